@@ -1,0 +1,38 @@
+/** An expected error. Its message names the place, the cause and the cure, so it needs no stack trace. */
+export class SimAgentError extends Error {
+  override name = 'SimAgentError';
+}
+
+/** A journal is damaged, or is in a format that this release cannot read. */
+export class JournalError extends SimAgentError {
+  override name = 'JournalError';
+}
+
+/** A run did something other than what its journal records. */
+export class DivergenceError extends SimAgentError {
+  override name = 'DivergenceError';
+}
+
+export type Status = 'completed' | 'limit' | 'failed' | 'interrupted';
+
+/** Ends a run early. It becomes the run's status, and never reaches the caller as an exception. */
+export class Stop extends Error {
+  constructor(
+    readonly status: Exclude<Status, 'completed'>,
+    readonly reason: string,
+    message: string,
+    cause?: unknown,
+  ) {
+    super(message, { cause });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The system's code for an error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}

@@ -1,0 +1,70 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+export const MAX_JSON_DEPTH = 200;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Copies a value as a journal would give it back, and throws on whatever JSON would silently change. */
+export function toJson(value: unknown, path = 'the value', depth = 0): Json {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number' && Number.isFinite(value)) return value === 0 ? 0 : value;
+  if (typeof value !== 'object') {
+    const what = typeof value === 'number' || value === undefined ? String(value) : `a ${typeof value}`;
+    throw new TypeError(`${path} is ${what}, which is not JSON`);
+  }
+  if (depth >= MAX_JSON_DEPTH) throw new TypeError(`it contains itself, or nests deeper than ${MAX_JSON_DEPTH}`);
+  if (Array.isArray(value)) return Array.from(value, (item, index) => toJson(item, `${path}[${index}]`, depth + 1));
+  if ('toJSON' in value && typeof value.toJSON === 'function') return toJson(value.toJSON(), path, depth + 1);
+  const tag = Object.prototype.toString.call(value).slice(8, -1);
+  if (tag !== 'Object') throw new TypeError(`${path} is a ${tag}, which is not JSON`);
+  const defined = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(defined.map(([key, item]) => [key, toJson(item, `${path}.${key}`, depth + 1)]));
+}
+
+export function parseJson(text: string): Json {
+  return toJson(JSON.parse(text));
+}
+
+/** JSON with sorted keys and no spaces, as in RFC 8785. */
+export function canonicalJson(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  entries.sort(([left], [right]) => (left < right ? -1 : 1));
+  return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${canonicalJson(item)}`).join(',')}}`;
+}
+
+/** Whether the much faster `JSON.stringify` already gives the canonical form. */
+export function hasSortedKeys(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  if (Array.isArray(value)) return value.every(hasSortedKeys);
+  let previous = '';
+  for (const key in value) {
+    if (key < previous || !hasSortedKeys((value as JsonObject)[key])) return false;
+    previous = key;
+  }
+  return true;
+}
+
+/** Text as it is, null as nothing, and anything else as JSON. */
+export function asText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  return value === null || value === undefined ? '' : JSON.stringify(value);
+}
+
+/** Drops the noise of binary floating point, so that ten times 0.1 is 1. */
+export function tidy(value: number): number {
+  return Math.round(value * 1e12) / 1e12;
+}
+
+/** A copy that a user's code may change without touching the run. */
+export function copy<Value extends Json | undefined>(value: Value): Value {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copy) as Value;
+  const copied: JsonObject = { ...(value as JsonObject) };
+  for (const key in copied) if (typeof copied[key] === 'object') copied[key] = copy(copied[key]);
+  return copied as Value;
+}

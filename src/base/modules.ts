@@ -1,0 +1,45 @@
+import { pathToFileURL } from 'node:url';
+
+/** A user's TypeScript or JavaScript file. */
+export interface Module {
+  /** As the plan names it. */
+  path: string;
+  file: string;
+  /** Covers all of `files`. */
+  hash: string;
+  /** The module and all that it imports by a relative path. */
+  files: { file: string; hash: string }[];
+}
+
+export type ModuleFunction = (argument: unknown) => unknown;
+
+// Node keeps its modules per process, so what it holds has to be known per process too.
+const mains = new Map<string, Promise<ModuleFunction>>();
+const hashInNode = new Map<string, string>();
+
+/** A module's default export. It is evaluated once per process, and again only if its files have changed. */
+export function loadModule(module: Module): Promise<ModuleFunction> {
+  const id = module.hash + module.file;
+  const main = mains.get(id) ?? importModule(module).then(mainOf);
+  mains.set(id, main);
+  return main;
+}
+
+async function importModule({ file, files }: Module): Promise<{ default?: unknown }> {
+  const url = pathToFileURL(file).href;
+  // Node's own loader starts much sooner than tsx, but reads no TypeScript and never forgets a file.
+  if (files.every((part) => part.file.endsWith('.mjs') && (hashInNode.get(part.file) ?? part.hash) === part.hash)) {
+    for (const part of files) hashInNode.set(part.file, part.hash);
+    return import(url);
+  }
+  const { tsImport } = await import('tsx/esm/api');
+  return tsImport(url, import.meta.url);
+}
+
+function mainOf(exports: { default?: unknown }): ModuleFunction {
+  // Outside an ESM package, tsx wraps the exports once more.
+  const main = (exports.default as { default?: unknown } | undefined)?.default ?? exports.default;
+  if (typeof main !== 'function')
+    throw new Error('its default export is not a function. Write "export default (context) => …"');
+  return main as ModuleFunction;
+}

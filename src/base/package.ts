@@ -1,0 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+// The compiled file and the bundle both lie two folders below the package's root.
+export const PACKAGE_ROOT: string = fileURLToPath(new URL('../../', import.meta.url));
+
+export const VERSION: string = JSON.parse(readFileSync(`${PACKAGE_ROOT}package.json`, 'utf8')).version;

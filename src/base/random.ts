@@ -1,0 +1,17 @@
+import seedrandom from 'seedrandom';
+
+export type Random = () => number;
+
+/** The stream for one key of one run. This derivation is part of the journal format. */
+export function randomStream(seed: number, key: string): Random {
+  return seedrandom.alea(`${seed}/${key}`);
+}
+
+/** Below 2³¹, since Ollama wraps seeds at 32 bits and takes the last one to mean "random". */
+export function deriveSeed(seed: number, key: string): number {
+  return Math.floor(randomStream(seed, key)() * 2 ** 31);
+}
+
+export function pick<Item>(items: readonly Item[], random: Random): Item {
+  return items[Math.floor(random() * items.length)] as Item;
+}

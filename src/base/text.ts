@@ -1,0 +1,36 @@
+import { distance } from 'fastest-levenshtein';
+
+/** " Did you mean X?" for a misspelt name, or else a list of the valid ones. */
+export function suggest(name: string, valid: Iterable<string>): string {
+  const names = [...new Set(valid)];
+  const typed = name.slice(0, 100).toLowerCase();
+  let nearest: string | undefined;
+  let least = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of names) {
+    const edits = distance(typed, candidate.toLowerCase());
+    if (edits < least && edits < Math.max(candidate.length, 2)) [nearest, least] = [candidate, edits];
+  }
+  if (nearest !== undefined) return ` Did you mean "${nearest}"?`;
+  return names.length > 0 ? ` Choose from: ${clip(names.join(', '), 400)}.` : '';
+}
+
+export function clip(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+/** Escapes the characters with which text could move a terminal's cursor or reorder what it shows. */
+export function printable(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escapeCharacter);
+}
+
+function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+export function oneLine(text: string, length: number): string {
+  return clip(printable(text.slice(0, length * 2).replace(/\s+/g, ' ')), length);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

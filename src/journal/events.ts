@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import type { Json, JsonObject } from '../base/json.js';
+
+// Only readers load this file: a run imports its types alone, and so starts without zod.
+// Unknown fields pass, so that a later release may add some.
+
+const json = z.custom<Json>((value) => value !== undefined);
+const object = z.custom<JsonObject>((value) => typeof value === 'object' && value !== null && !Array.isArray(value));
+const text = z.string();
+const count = z.number().nonnegative();
+const taints = z.array(z.object({ agent: text, reason: text }));
+const limits = z.record(text, count.nullable());
+const stopped = z.enum(['limit', 'failed', 'interrupted']);
+const spent = { costUsd: count, inputTokens: count, outputTokens: count };
+
+const start = z.object({
+  type: z.literal('start'),
+  format: z.int(),
+  version: text,
+  time: count,
+  plan: z.object({ file: text.nullable(), folder: text, relativeFolder: text, text }),
+  sources: z.array(
+    z.object({ path: text, copy: text, hash: text, text: text.optional(), imports: z.array(text).optional() }),
+  ),
+  limits,
+  params: object,
+  /** The parameters that were set from outside the plan. */
+  set: object,
+  model: z.union([text, z.object({ function: z.literal(true) })]).nullable(),
+  input: json,
+  seed: z.int(),
+  texts: z.record(text, text),
+  transcripts: z.boolean(),
+});
+
+const activation = z.object({
+  type: z.literal('activation'),
+  agent: text,
+  activation: z.int(),
+  from: text.nullable(),
+  rejected: z.boolean(),
+});
+
+const route = z.object({
+  type: z.literal('route'),
+  agent: text,
+  activation: z.int(),
+  verdict: text,
+  route: text.nullable(),
+  to: z.array(text),
+  critique: text.nullable(),
+  packets: z.array(z.object({ author: text, outputHash: text, taints })),
+});
+
+const message = z.object({
+  type: z.literal('message'),
+  id: text,
+  previous: text.nullable(),
+  role: z.enum(['system', 'user', 'assistant']),
+  content: text,
+});
+
+const settings = z.object({ type: z.literal('settings'), id: text, settings: object });
+
+const effect = {
+  key: text,
+  kind: text,
+  requestHash: text,
+  request: object,
+  label: text.optional(),
+  nested: z.array(text).optional(),
+  time: count,
+  durationMs: count,
+};
+
+const outcome = z
+  .object({ type: z.literal('outcome'), ...effect, value: json, usage: z.object(spent).optional() })
+  .refine(({ kind, value }) => kind !== 'model' || typeof (value as JsonObject | null)?.text === 'string');
+
+const failure = z.object({ type: z.literal('failure'), ...effect, status: stopped, reason: text, error: text });
+
+const model = z.object({ type: z.literal('model'), model: text, digest: text, version: text });
+
+const end = z.object({
+  type: z.literal('end'),
+  time: count,
+  status: z.enum(['completed', ...stopped.options]),
+  reason: text.nullable(),
+  error: text.nullable(),
+  digest: text,
+});
+
+export const EVENT_SCHEMAS = { start, activation, route, message, settings, outcome, failure, model, end };
+
+export type StartEvent = z.infer<typeof start>;
+export type ActivationEvent = z.infer<typeof activation>;
+export type RouteEvent = z.infer<typeof route>;
+export type MessageEvent = z.infer<typeof message>;
+export type OutcomeEvent = z.infer<typeof outcome>;
+export type FailureEvent = z.infer<typeof failure>;
+export type EndEvent = z.infer<typeof end>;
+
+/** What the scheduler did. */
+export type StepEvent = ActivationEvent | RouteEvent;
+/** What came of an effect. */
+export type EffectEvent = OutcomeEvent | FailureEvent;
+export type Event = z.infer<(typeof EVENT_SCHEMAS)[keyof typeof EVENT_SCHEMAS]>;
+/** One line of `events.jsonl`. */
+export type JournalEvent = Event & { seq: number; hash: string };

@@ -1,0 +1,65 @@
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { codeOf, SimAgentError } from '../base/errors.js';
+import { fileError } from '../base/files.js';
+import { clip } from '../base/text.js';
+import { EVENTS_FILE } from './format.js';
+
+export const DEFAULT_JOURNAL_DIR = 'journal';
+
+/** Makes `PREFIX_YYYYMMDD_HHMMSS`, in UTC. Making the folder is what claims its name among several processes. */
+export function createFolder(journalDir: string, prefix: string): string {
+  const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '_');
+  try {
+    mkdirSync(journalDir, { recursive: true });
+    for (let suffix = 1; ; suffix++) {
+      const folder = join(journalDir, `${prefix}_${stamp}${suffix > 1 ? `_${suffix}` : ''}`);
+      try {
+        if (existsSync(folder)) continue;
+        mkdirSync(folder);
+        return folder;
+      } catch (error) {
+        if (codeOf(error) !== 'EEXIST') throw error;
+      }
+    }
+  } catch (error) {
+    throw fileError('make a journal in', journalDir, error);
+  }
+}
+
+export function isJournal(folder: string): boolean {
+  return existsSync(join(folder, EVENTS_FILE));
+}
+
+/** The journals in a directory, oldest first. A folder that was renamed has no time, and comes before the rest. */
+export function listJournals(journalDir: string): string[] {
+  if (!existsSync(journalDir) || !statSync(journalDir).isDirectory()) return [];
+  const order = (name: string): string => {
+    const [, stamp = '', suffix = ''] = /_(\d{8}_\d{6})(?:_(\d+))?$/.exec(name) ?? [];
+    return `${stamp.padEnd(15)} ${suffix.padStart(9)} ${name}`;
+  };
+  const names = readdirSync(journalDir).sort((left, right) => (order(left) < order(right) ? -1 : 1));
+  return names.map((name) => join(journalDir, name)).filter(isJournal);
+}
+
+/** The folder for a path, for `latest`, or for the start of a run's name. */
+export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR): string {
+  if (isJournal(run)) return run;
+  if (basename(run) === EVENTS_FILE && existsSync(run)) return dirname(run);
+  const journals = listJournals(journalDir);
+  const names = (folder: string): string[] => [basename(folder), basename(folder).replace(/^[a-z]+_/, '')];
+  const exact = run === 'latest' ? journals.at(-1) : journals.find((folder) => names(folder).includes(run));
+  const matches = exact ? [exact] : journals.filter((folder) => names(folder).some((name) => name.startsWith(run)));
+  if (matches.length === 1 && matches[0]) return matches[0];
+  if (matches.length > 1) {
+    throw new SimAgentError(
+      `"${run}" could be any of ${clip(matches.map((folder) => basename(folder)).join(', '), 300)}. Give more of the name.`,
+    );
+  }
+  if (journals.length === 0) {
+    throw new SimAgentError(
+      `"${run}" is no journal folder, and there are no runs in ${journalDir}. Give a run's folder, or --journal-dir.`,
+    );
+  }
+  throw new SimAgentError(`There is no run "${run}" in ${journalDir}. "sim-agent list" shows those that there are.`);
+}

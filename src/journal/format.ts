@@ -1,0 +1,31 @@
+import { sha256 } from '../base/hash.js';
+import type { StepEvent } from './events.js';
+
+export const FORMAT_VERSION = 1;
+export const EVENTS_FILE = 'events.jsonl';
+
+/** An event's hash, from the canonical JSON of all its fields but `seq` and `hash`. */
+export function chainHash(previousHash: string, seq: number, canonical: string): string {
+  return sha256(previousHash + seq + canonical);
+}
+
+/** A message's id covers the whole conversation up to it. */
+export function messageId(previous: string | null, message: { role: string; content: string }): string {
+  return sha256(`${previous ?? ''}\n${message.role}\n${message.content}`);
+}
+
+/** A step as the digest covers it, and as a replay compares it. */
+export function stepText(step: StepEvent): string {
+  if (step.type === 'activation') return `${step.agent}/${step.activation} ${step.from ?? ''} ${step.rejected}`;
+  let text = `${step.agent}/${step.activation} ${step.verdict} ${step.route ?? ''} ${step.to.join()} ${JSON.stringify(step.critique)}`;
+  for (const { author, outputHash, taints } of step.packets) {
+    text += ` ${author} ${outputHash} ${taints.map(({ agent, reason }) => `${agent}:${reason}`).join()}`;
+  }
+  return text;
+}
+
+/** The agent and the activation that a key, such as `Writer/2/sample.0/model`, belongs to. */
+export function ownerOf(key: string): { agent: string; activation: number } {
+  const slash = key.indexOf('/');
+  return { agent: key.slice(0, slash), activation: Number.parseInt(key.slice(slash + 1), 10) };
+}

@@ -1,0 +1,27 @@
+import { asText, type JsonObject } from '../base/json.js';
+import { oneLine } from '../base/text.js';
+import type { Event } from './events.js';
+
+/** One readable line for an event, for `journal.log`. */
+export function logLine(event: Event): string {
+  switch (event.type) {
+    case 'start':
+      return `start ${oneLine(event.plan.file ?? 'a plan given as text', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
+    case 'activation':
+      return `${event.agent}/${event.activation} starts${event.from ? `, ${event.rejected ? 'sent back by' : 'after'} ${event.from}` : ''}`;
+    case 'route':
+      return `${event.agent}/${event.activation} ${event.verdict}${event.to.length > 0 ? ` -> ${event.to.join(', ')}` : ''}`;
+    case 'message':
+      return `${event.role} message: ${oneLine(event.content, 60)}`;
+    case 'settings':
+      return `settings ${oneLine(asText(event.settings), 120)}`;
+    case 'outcome':
+      return `${event.key} = ${oneLine(asText(event.kind === 'model' ? (event.value as JsonObject).text : event.value), 60)}`;
+    case 'failure':
+      return `${event.key} ${event.reason}: ${oneLine(event.error, 300)}`;
+    case 'model':
+      return oneLine(`model ${event.model}, digest ${event.digest}, server ${event.version}`, 300);
+    case 'end':
+      return `end ${event.status}${event.reason ? ` (${event.reason})` : ''}, digest ${event.digest}`;
+  }
+}

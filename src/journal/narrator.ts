@@ -1,0 +1,76 @@
+import { asText, type Json, type JsonObject } from '../base/json.js';
+import type { Event, RouteEvent } from './events.js';
+import { promptText, Requests } from './requests.js';
+
+/** One passage of a run, as a person reads it. */
+export type Passage = {
+  kind: 'heading' | 'prompt' | 'thinking' | 'reply' | 'value' | 'failure' | 'route' | 'end';
+  title: string;
+  text: Json;
+};
+
+/** Turns a journal's events into passages, in their order. */
+export class Narrator {
+  private readonly requests = new Requests();
+
+  passagesOf(event: Event): Passage[] {
+    this.requests.add(event);
+    switch (event.type) {
+      case 'start':
+        return [
+          {
+            kind: 'heading',
+            title: `${event.plan.file ?? 'A plan given as text'}, seed ${event.seed}`,
+            text: event.input,
+          },
+        ];
+      case 'activation':
+        return [
+          {
+            kind: 'heading',
+            title: `${event.agent}, activation ${event.activation}${event.rejected ? `, sent back by ${event.from}` : ''}`,
+            text: null,
+          },
+        ];
+      case 'outcome': {
+        if (event.kind !== 'model')
+          return [{ kind: 'value', title: `${event.kind} ${event.label ?? event.key}`, text: event.value }];
+        const { text = '', thinking } = event.value as JsonObject;
+        const thought: Passage[] = thinking ? [{ kind: 'thinking', title: 'thinking', text: thinking }] : [];
+        return [this.prompt(event), ...thought, { kind: 'reply', title: 'reply', text }];
+      }
+      case 'failure':
+        return [
+          ...(event.kind === 'model' ? [this.prompt(event)] : []),
+          { kind: 'failure', title: event.reason, text: event.error },
+        ];
+      case 'route':
+        return [{ kind: 'route', title: routeText(event), text: event.critique }];
+      case 'end':
+        return [
+          {
+            kind: 'end',
+            title: `${event.status}${event.reason ? ` (${event.reason})` : ''}, digest ${event.digest}`,
+            text: event.error,
+          },
+        ];
+      default:
+        return [];
+    }
+  }
+
+  private prompt({ key, request }: { key: string; request: JsonObject }): Passage {
+    return { kind: 'prompt', title: `prompt ${key}`, text: promptText(this.requests.newMessages(request)) };
+  }
+}
+
+export function routeText({ agent, verdict, to, packets }: RouteEvent): string {
+  const taints = packets.flatMap((packet) =>
+    packet.taints.filter((taint) => taint.agent === agent).map(({ reason }) => reason),
+  );
+  return `${verdict}${taints.length > 0 ? ` [${[...new Set(taints)].join(', ')}]` : ''}${to.length > 0 ? ` -> ${to.join(', ')}` : ''}`;
+}
+
+export function passageText({ text }: Passage): string {
+  return typeof text === 'object' && text !== null ? JSON.stringify(text, null, 2) : asText(text);
+}

@@ -1,0 +1,53 @@
+import type { JsonObject } from '../base/json.js';
+import type { Event, MessageEvent } from './events.js';
+
+/** Puts requests back together from the messages and settings that a journal stores once each. */
+export class Requests {
+  private readonly messages = new Map<string, MessageEvent>();
+  private readonly settings = new Map<string, JsonObject>();
+  private readonly shown = new Set<string>();
+
+  add(event: Event): void {
+    if (event.type === 'message') this.messages.set(event.id, event);
+    else if (event.type === 'settings') this.settings.set(event.id, event.settings);
+  }
+
+  /** The messages of a request that no earlier request given to this method had, and always its last one. */
+  newMessages(request: JsonObject): MessageEvent[] {
+    const messages = this.conversation(request, this.shown);
+    for (const { id } of messages) this.shown.add(id);
+    return messages;
+  }
+
+  /** The whole request, as lines to compare. */
+  describe(request: JsonObject): string {
+    const fields = {
+      ...this.settings.get(String(request.settings)),
+      ...request,
+      settings: undefined,
+      message: undefined,
+    };
+    const lines = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
+    const messages = this.conversation(request).map(({ role, content }) => `[${role}]\n${content}\n`);
+    return lines.map(([name, value]) => `${name}: ${JSON.stringify(value)}\n`).join('') + messages.join('');
+  }
+
+  private conversation(request: JsonObject, known?: Set<string>): MessageEvent[] {
+    const messages: MessageEvent[] = [];
+    for (
+      let message = this.messages.get(String(request.message));
+      message;
+      message = this.messages.get(message.previous ?? '')
+    ) {
+      if (messages.length > 0 && known?.has(message.id)) break;
+      messages.push(message);
+    }
+    return messages.reverse();
+  }
+}
+
+/** A lone user message as it is, and anything else with its roles. */
+export function promptText(messages: MessageEvent[]): string {
+  if (messages.length === 1 && messages[0]?.role === 'user') return messages[0].content;
+  return messages.map(({ role, content }) => `[${role}]\n${content}`).join('\n\n');
+}

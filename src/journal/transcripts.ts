@@ -1,0 +1,29 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { JsonObject } from '../base/json.js';
+import type { Event } from './events.js';
+import { ownerOf } from './format.js';
+import { promptText, Requests } from './requests.js';
+
+/** Writes `agents/NAME/001_prompt.txt` and its like, for each model call. */
+export class Transcripts {
+  private readonly requests = new Requests();
+  private readonly callsByAgent = new Map<string, number>();
+
+  constructor(private readonly folder: string) {}
+
+  add(event: Event): void {
+    this.requests.add(event);
+    if (event.type !== 'outcome' || event.kind !== 'model') return;
+    const agent = ownerOf(event.key).agent.replace(/[^\p{L}\p{M}\p{N}_-]/gu, '_');
+    const call = (this.callsByAgent.get(agent) ?? 0) + 1;
+    this.callsByAgent.set(agent, call);
+    const folder = join(this.folder, 'agents', agent);
+    if (call === 1) mkdirSync(folder, { recursive: true });
+    const stem = `${folder}/${String(call).padStart(3, '0')}`;
+    const { text, thinking } = event.value as JsonObject;
+    writeFileSync(`${stem}_prompt.txt`, promptText(this.requests.newMessages(event.request)));
+    writeFileSync(`${stem}_output.txt`, String(text));
+    if (thinking) writeFileSync(`${stem}_thinking.txt`, String(thinking));
+  }
+}

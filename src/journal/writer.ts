@@ -1,0 +1,125 @@
+import { closeSync, fdatasyncSync, openSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, Stop } from '../base/errors.js';
+import { fileError } from '../base/files.js';
+import { canonicalJson, hasSortedKeys } from '../base/json.js';
+import type { Event, JournalEvent } from './events.js';
+import { chainHash, EVENTS_FILE } from './format.js';
+import { logLine } from './log-line.js';
+import { Transcripts } from './transcripts.js';
+
+export type EventListener = (event: JournalEvent) => void;
+
+const BUFFER_CHARACTERS = 32 * 1024;
+
+/** Appends to `events.jsonl`, and keeps its readable views up to date. */
+export class JournalWriter {
+  private readonly events: number;
+  private readonly log: number;
+  private readonly transcripts: Transcripts | undefined;
+  private readonly storedIds = new Set<string>();
+  private seq = 0;
+  private hash = '';
+  private unwritten: Event[] = [];
+  private unwrittenLines = '';
+  private unwrittenLog = '';
+  private broken: Stop | undefined;
+
+  constructor(
+    readonly folder: string,
+    transcripts: boolean,
+    private readonly onEvent?: EventListener,
+  ) {
+    this.events = openSync(join(folder, EVENTS_FILE), 'a');
+    this.log = openSync(join(folder, 'journal.log'), 'w');
+    this.transcripts = transcripts ? new Transcripts(folder) : undefined;
+  }
+
+  get isWatched(): boolean {
+    return this.onEvent !== undefined;
+  }
+
+  /** Whether the message or the settings with this id are in the journal. */
+  holds(id: string): boolean {
+    return this.storedIds.has(id);
+  }
+
+  /** The event waits for the next `write`, so that a whole call costs one system call. Sorted keys are fastest. */
+  append(event: Event): void {
+    const body = JSON.stringify(event);
+    this.seq += 1;
+    this.hash = chainHash(this.hash, this.seq, hasSortedKeys(event) ? body : canonicalJson(event));
+    this.unwrittenLines += `{"seq":${this.seq},${body.slice(1, -1)},"hash":"${this.hash}"}\n`;
+    this.unwritten.push(event);
+    if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
+    if (this.unwrittenLines.length > BUFFER_CHARACTERS) this.write();
+  }
+
+  /** Hands the waiting events to the system, after which they survive the death of this process. */
+  write(): void {
+    if (this.broken) throw this.broken;
+    const { unwritten, unwrittenLines } = this;
+    if (unwritten.length === 0) return;
+    this.unwritten = [];
+    this.unwrittenLines = '';
+    try {
+      writeAll(this.events, unwrittenLines);
+      let seq = this.seq - unwritten.length;
+      for (const event of unwritten) this.show(event, ++seq);
+    } catch (error) {
+      throw this.breakOff(error);
+    }
+    if (this.onEvent) for (const line of unwrittenLines.slice(0, -1).split('\n')) this.notify(line);
+  }
+
+  /** Brings every file up to date. With `durable`, the events survive a loss of power too. */
+  flush(durable = false): void {
+    this.write();
+    try {
+      if (durable) fdatasyncSync(this.events);
+      this.writeLog();
+    } catch (error) {
+      throw this.breakOff(error);
+    }
+  }
+
+  close(): void {
+    closeSync(this.events);
+    closeSync(this.log);
+    this.broken ??= new Stop('failed', 'journal_error', 'The run has ended, and its journal is closed.');
+  }
+
+  private show(event: Event, seq: number): void {
+    this.transcripts?.add(event);
+    this.unwrittenLog += `${seq} ${logLine(event)}\n`;
+    if (this.unwrittenLog.length > BUFFER_CHARACTERS) this.writeLog();
+  }
+
+  private writeLog(): void {
+    if (this.unwrittenLog !== '') writeAll(this.log, this.unwrittenLog);
+    this.unwrittenLog = '';
+  }
+
+  /** A listener gets its own copy, and nothing that it throws or rejects with reaches the run. */
+  private notify(line: string): void {
+    (async (): Promise<void> => this.onEvent?.(JSON.parse(line)))().catch(() => {});
+  }
+
+  /** Nothing may follow a line that was written in part, or it would be damage rather than a torn end. */
+  private breakOff(error: unknown): Stop {
+    this.broken = writeFailure(this.folder, error);
+    return this.broken;
+  }
+}
+
+export function writeFailure(folder: string, error: unknown): Stop {
+  const full = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '');
+  return new Stop('failed', full ? 'disk_full' : 'journal_error', fileError('write to', folder, error).message, error);
+}
+
+function writeAll(descriptor: number, text: string): void {
+  let written = writeSync(descriptor, text);
+  if (written === Buffer.byteLength(text)) return;
+  const bytes = Buffer.from(text);
+  while (written < bytes.length) written += writeSync(descriptor, bytes, written);
+}

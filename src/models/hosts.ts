@@ -1,0 +1,34 @@
+import { isIPv6 } from 'node:net';
+import { type Model, ModelError } from './model.js';
+
+const OLLAMA_PORT = '11434';
+
+/** Reads a host as Ollama itself does: `name`, `:port`, `name:port`, an IPv6 address, or a URL with or without a path. */
+export function parseHost(text: string): URL | undefined {
+  const host = text.trim().replace(/^["']+|["']+$/g, '');
+  const hasScheme = host.includes('://');
+  const address = isIPv6(host) ? `[${host}]` : host.replace(/^(?=:|$)/, '127.0.0.1');
+  const href = hasScheme ? host : `http://${address}`;
+  if (!URL.canParse(href)) return undefined;
+  const url = new URL(href);
+  if (!hasScheme && !/^[^/]*:\d+(\/|$)/.test(address)) url.port = OLLAMA_PORT;
+  // These are addresses to listen on, and not every system can connect to them.
+  if (url.hostname === '0.0.0.0') url.hostname = '127.0.0.1';
+  if (url.hostname === '[::]') url.hostname = '[::1]';
+  return ['http:', 'https:'].includes(url.protocol) ? url : undefined;
+}
+
+export function hasCredentials(url: URL): boolean {
+  return url.username !== '' || url.password !== '' || url.search !== '';
+}
+
+/** Where a model is served, without a final slash. */
+export function hostOf(model: Model): string {
+  const variable = 'OLLAMA_HOST';
+  const url = parseHost(model.host ?? process.env[variable] ?? '');
+  // The value is not quoted here, since it may hold a password.
+  if (!url) throw new ModelError(`${variable} is not an address. Set it to one like http://127.0.0.1:11434.`);
+  if (hasCredentials(url))
+    throw new ModelError(`${variable} has credentials in it, which could reach a journal. Remove them.`);
+  return url.href.replace(/\/+$/, '');
+}

@@ -1,0 +1,45 @@
+import { isObject, type Json, type JsonObject } from '../base/json.js';
+import { pick, type Random, randomStream } from '../base/random.js';
+import type { Completion, Model, ModelRequest, Provider } from './model.js';
+
+const WORDS = 'amber brook cedar dune ember fern grove heath inlet juniper kelp larch moss north oak pine'.split(' ');
+
+/** No inference: seeded filler, or a seeded value of the schema. It counts words as tokens. */
+export const testProvider: Provider = {
+  async complete(_model: Model, { messages, schema, seed }: ModelRequest): Promise<Completion> {
+    const random = randomStream(seed, 'test');
+    const text = schema ? JSON.stringify(valueFor(schema, random)) : `[test model] ${filler(random, 12)}.`;
+    const inputTokens = messages.reduce((sum, { content }) => sum + countWords(content), 0);
+    return { reply: { text }, inputTokens, outputTokens: countWords(text) };
+  },
+};
+
+function countWords(text: string): number {
+  return text.match(/\S+/g)?.length ?? 0;
+}
+
+function filler(random: Random, words: number): string {
+  return Array.from({ length: words }, () => pick(WORDS, random)).join(' ');
+}
+
+function valueFor(schema: JsonObject, random: Random): Json {
+  if (Array.isArray(schema.enum)) return pick(schema.enum, random);
+  const minimum = Number(schema.minimum ?? Math.min(0, Number(schema.maximum ?? 0)));
+  const maximum = Number(schema.maximum ?? minimum + 10);
+  switch (schema.type) {
+    case 'object': {
+      const properties = Object.entries(isObject(schema.properties) ? schema.properties : {});
+      return Object.fromEntries(properties.map(([name, type]) => [name, valueFor(type as JsonObject, random)]));
+    }
+    case 'array':
+      return Array.from({ length: 1 + Math.floor(random() * 3) }, () => valueFor(schema.items as JsonObject, random));
+    case 'boolean':
+      return random() < 0.5;
+    case 'integer':
+      return minimum + Math.floor(random() * (maximum - minimum + 1));
+    case 'number':
+      return Math.min(maximum, minimum + Math.round(random() * 100) * ((maximum - minimum) / 100));
+    default:
+      return filler(random, 4);
+  }
+}

@@ -1,0 +1,83 @@
+import { realpathSync, statSync } from 'node:fs';
+import { dirname, relative, resolve, sep } from 'node:path';
+import { readText } from '../base/files.js';
+import { hashJson, sha256 } from '../base/hash.js';
+import type { Module } from '../base/modules.js';
+
+export const MAX_SOURCE_MEGABYTES = 16;
+
+/** A file that a plan names, or that one of its modules imports. */
+export interface Source {
+  /** Relative to the plan's folder. */
+  path: string;
+  hash: string;
+  text: string;
+  /** Only a module has these. */
+  imports?: string[];
+}
+
+export function isModulePath(path: string): boolean {
+  return /\.(ts|mts|js|mjs)$/i.test(path);
+}
+
+/** The files that a plan uses, each read once: from its folder, or from a journal's record of them. */
+export class Sources {
+  private readonly used = new Map<string, Source>();
+
+  constructor(
+    readonly folder: string,
+    private readonly load: (path: string) => Source = (path) => readSource(folder, path),
+  ) {}
+
+  read(path: string): Source {
+    const source = this.used.get(path) ?? this.load(path);
+    this.used.set(path, source);
+    return source;
+  }
+
+  module(path: string): Module {
+    const closure = new Set([path]);
+    for (const member of closure) for (const imported of this.read(member).imports ?? []) closure.add(imported);
+    const files = [...closure].map((member) => ({ file: resolve(this.folder, member), hash: this.read(member).hash }));
+    return { path, file: resolve(this.folder, path), hash: hashJson(files.map(({ hash }) => hash)), files };
+  }
+
+  list(): Source[] {
+    return [...this.used.values()];
+  }
+}
+
+export function portablePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, '/');
+}
+
+function readSource(folder: string, path: string): Source {
+  const file = resolve(folder, path);
+  const text = readText(file, MAX_SOURCE_MEGABYTES, path);
+  if (!/\.[cm]?[jt]sx?$/i.test(path)) return { path, hash: sha256(text), text };
+  return {
+    path,
+    hash: sha256(text),
+    text,
+    imports: importsOf(file, text).map((imported) => portablePath(realpathSync(folder), imported)),
+  };
+}
+
+/** Errs on the side of too many: an import in a comment only puts one more file into the journal. */
+function importsOf(file: string, text: string): string[] {
+  const specifiers = text.matchAll(/\b(?:from|import|require)[\s(]{0,100}['"`](\.\.?\/[^'"`\n\0]{1,200})['"`]/g);
+  return [...specifiers].flatMap(([, specifier = '']) => {
+    const base = resolve(dirname(realpathSync(file)), specifier);
+    const endings = ['.ts', '.js', '.json', '/index.ts', '/index.js'];
+    const candidates = [base, base.replace(/js$/, 'ts'), ...endings.map((ending) => base + ending)];
+    return candidates.find((candidate) => /\.([cm]?[jt]sx?|json)$/.test(candidate) && isFile(candidate)) ?? [];
+  });
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
