@@ -1,0 +1,114 @@
+import type { JsonObject } from '../base/json.js';
+import { suggest } from '../base/text.js';
+import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import { Texts } from '../roles/kit/texts.js';
+import { DEFAULT_LIMITS, type LimitName } from '../runner/limits.js';
+import type { Plan } from '../runner/plan.js';
+import { Diagnostics } from '../syntax/diagnostics.js';
+import { Fields } from '../syntax/fields.js';
+import type { Document, Form } from '../syntax/form.js';
+import { applyParams } from '../syntax/params.js';
+import { parse } from '../syntax/parse.js';
+import type { Sources } from '../syntax/sources.js';
+import { checkFlow } from './flow.js';
+import { Graph } from './graph.js';
+import { type Declared, readAgents } from './read-agents.js';
+import { readLimits } from './read-limits.js';
+
+export interface PlanText {
+  document: Document;
+  sources: Sources;
+}
+
+/** What a run may change about a plan without editing it. */
+export interface Overrides {
+  params?: JsonObject;
+  /** Those that an earlier run set. */
+  inheritedParams?: JsonObject;
+  model?: ModelOverride;
+  /** The built-in texts, as a journal archived them. */
+  texts?: Record<string, string>;
+}
+
+export interface Compiled extends PlanText {
+  plan: Plan;
+  /** The overrides that took effect. */
+  set: JsonObject;
+  model: ModelOverride | undefined;
+  graph: Graph;
+  declared: Map<string, Declared>;
+  entry: Form[];
+  models: ModelCatalog;
+  texts: Texts;
+  /** Holds no error. */
+  diagnostics: Diagnostics;
+}
+
+/** Checks a plan, and throws a `PlanError` with all of its errors. Runs no hook and no model. */
+export function compile({ document, sources }: PlanText, overrides: Overrides = {}): Compiled {
+  const diagnostics = new Diagnostics();
+  const { root, params, set } = applyParams(
+    parse(document, 'system', diagnostics),
+    overrides.params ?? {},
+    overrides.inheritedParams ?? {},
+    diagnostics,
+  );
+  const fields = new Fields('A plan', root, root.items.slice(1), diagnostics);
+  fields.each('params');
+  const limits = readLimits(
+    fields.get('limits'),
+    DEFAULT_LIMITS,
+    Object.keys(DEFAULT_LIMITS) as LimitName[],
+    '(limits …)',
+  );
+  const models = new ModelCatalog(fields, sources, overrides.model);
+  const texts = new Texts(overrides.texts);
+  const declared = readAgents(fields, limits, { sources, models, texts, params });
+  const entry =
+    (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
+    [];
+  const result = fields.get('result')?.word();
+  fields.finish();
+
+  const plan: Plan = {
+    agents: new Map([...declared].map(([name, { agent }]) => [name, agent])),
+    entry: entry.map(({ text }) => text).filter((name) => declared.has(name)),
+    result: result?.text,
+    limits,
+    params,
+    models: [...models.used.keys()],
+  };
+  const graph = new Graph(plan);
+  // A route that is missing or misspelt would make every name beyond it look as if it could never arrive.
+  const routesAreKnown =
+    checkNames(declared, entry, result, diagnostics) && [...plan.agents.values()].every(({ role }) => role !== '');
+  checkFlow(graph, declared, entry, routesAreKnown, diagnostics);
+  diagnostics.throwIfErrors();
+  graph.placeJoins();
+  return { document, sources, plan, set, model: overrides.model, graph, declared, entry, models, texts, diagnostics };
+}
+
+/** Returns whether every route leads to an agent. */
+function checkNames(
+  declared: Map<string, Declared>,
+  entry: Form[],
+  result: Form | undefined,
+  diagnostics: Diagnostics,
+): boolean {
+  const all = [...declared.values()];
+  const targets = all.flatMap(({ definition }) => [...definition.routes.values()].flat());
+  for (const form of [...entry, ...targets, ...all.flatMap(({ waitFor }) => waitFor), ...(result ? [result] : [])]) {
+    if (!declared.has(form.text))
+      diagnostics.error(form, `There is no agent "${form.text}".${suggest(form.text, declared.keys())}`);
+  }
+  const [, secondChief] = all.filter(({ agent }) => agent.role === 'chief');
+  if (secondChief) diagnostics.error(secondChief.nameForm, 'A plan has at most one chief. Make this one a critic.');
+  const author = result && declared.get(result.text)?.agent;
+  if (author && author.behaviour.handles !== 'makes' && author.behaviour.whenEmpty !== 'makes') {
+    diagnostics.error(
+      result,
+      `The ${author.role} ${author.name} writes nothing of its own. Name the author of what it passes on.`,
+    );
+  }
+  return targets.every(({ text }) => declared.has(text));
+}

@@ -1,0 +1,30 @@
+import type { Json } from '../base/json.js';
+import type { Message } from '../models/model.js';
+import type { HookTools } from '../runner/hook-call.js';
+import type { Context } from '../runner/plan.js';
+import type { Verdict } from './kit/verdict.js';
+import type { SimulationStep } from './simulation/assess.js';
+
+/** What every hook is handed. `Known` narrows what you know more of, such as `{ input: string }`. */
+export type HookContext<Known = unknown> = Omit<Context, keyof Known> & HookTools & Known;
+
+type Hook<Value, Known, Added = unknown> = (
+  context: HookContext<Known> & Omit<Added, keyof Known>,
+) => Value | Promise<Value>;
+
+/** For `prompt-file`. */
+export type PromptHook<Known = unknown> = Hook<string | Message[], Known>;
+/** For `system-file`. */
+export type SystemHook<Known = unknown> = Hook<string, Known>;
+/** For `compute-file`. */
+export type ComputeHook<Known = unknown> = Hook<Json, Known>;
+/** For `self-critic-file`. */
+export type SelfCriticHook<Known = unknown> = Hook<Verdict<'ok' | 'revise'>, Known>;
+/** For `revision-file`. */
+export type RevisionHook<Known = unknown> = Hook<Json, Known>;
+/** For a critic's `parse-file`. `reply` is the model's text, if the critic has a prompt. */
+export type CriticHook<Known = unknown> = Hook<Verdict<'ok' | 'fail'>, Known, { reply?: string }>;
+/** For a chief's `parse-file`. */
+export type ChiefHook<Known = unknown> = Hook<Verdict<'ok' | 'fail' | 'stop'>, Known, { reply?: string }>;
+/** For `steps-file`. */
+export type StepsHook<Known = unknown> = Hook<SimulationStep[], Known>;

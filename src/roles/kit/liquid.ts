@@ -1,0 +1,42 @@
+import { type FilterImplOptions, Liquid } from 'liquidjs';
+import { asText } from '../../base/json.js';
+
+export const MAX_RENDER_SECONDS = 5;
+export const MAX_PROMPT_MEGABYTES = 64;
+
+/** These would make a prompt depend on a file, the clock, the locale or chance. */
+export const FORBIDDEN = /^(include|render|layout|block|sample|date(_\w+)?)$/;
+/** These would turn an object into "[object Object]". */
+const TEXT_FILTERS =
+  'append prepend strip lstrip rstrip upcase downcase capitalize truncate truncatewords replace remove split escape strip_newlines';
+
+type Filter = Extract<FilterImplOptions, (...values: never[]) => unknown>;
+
+function createLiquid(): Liquid {
+  const liquid = new Liquid({
+    strictVariables: true,
+    strictFilters: true,
+    lenientIf: true,
+    ownPropertyOnly: true,
+    outputEscape: asText,
+    renderLimit: MAX_RENDER_SECONDS * 1000,
+    memoryLimit: MAX_PROMPT_MEGABYTES * 1024 * 1024,
+  });
+  for (const table of [liquid.tags, liquid.filters]) {
+    for (const name of Object.keys(table)) if (FORBIDDEN.test(name)) delete table[name];
+  }
+  const objectAsText = (value: unknown): unknown => (typeof value === 'object' ? asText(value) : value);
+  for (const name of TEXT_FILTERS.split(' ')) {
+    const filter = liquid.filters[name] as Filter;
+    liquid.registerFilter(name, function (value: unknown, ...rest: unknown[]) {
+      return filter.call(this, objectAsText(value), ...rest.map(objectAsText));
+    });
+  }
+  const join = liquid.filters.join as Filter;
+  liquid.registerFilter('join', function (items: unknown, ...rest: unknown[]) {
+    return join.call(this, Array.isArray(items) ? items.map(asText) : asText(items), ...rest);
+  });
+  return liquid;
+}
+
+export const liquid: Liquid = createLiquid();

@@ -1,0 +1,38 @@
+/** All that sim-agent itself ever adds to a prompt. A journal archives those that its plan uses. */
+export const BUILT_IN_TEXTS = {
+  gateVerdict:
+    'Answer in JSON alone: {"status": "ok"} to accept, or {"status": "fail", "critique": "what is wrong"} to reject.',
+  chiefVerdict:
+    'Answer in JSON alone: {"status": "ok"} to accept, {"status": "fail", "critique": "what is wrong"} to reject, or {"status": "stop"} to end the run.',
+  selfVerdict:
+    'Answer in JSON alone: {"status": "ok"} if it needs no change, or {"status": "revise", "critique": "what to change"}.',
+  simulationSteps:
+    'Answer in JSON alone: {"steps": [{"description": "the step", "outcome": "favorable", "probability": 0.9}]}. Each outcome is favorable, neutral, unfavorable or uncertain.',
+  simulationAbort: 'A simulation advises against this. Its unfavorable steps: <steps>',
+  repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
+  notJson: 'it is not JSON',
+  missing: '<path> is missing',
+  wrongType: '<path> must be of type <type>',
+  notAChoice: '<path> must be one of <choices>',
+  tooSmall: '<path> must be at least <minimum>',
+  tooLarge: '<path> must be at most <maximum>',
+  tooLong: '<path> must have at most <maxItems> items',
+};
+
+export type TextName = keyof typeof BUILT_IN_TEXTS;
+
+/** A text with each `<name>` in it filled. */
+export type Text = (values?: Record<string, unknown>) => string;
+
+/** Hands out the built-in texts, in a journal's wording if there is one, and notes which were asked for. */
+export class Texts {
+  readonly used: Record<string, string> = {};
+
+  constructor(private readonly archived: Record<string, string> = {}) {}
+
+  get(name: TextName): Text {
+    const text = this.archived[name] ?? BUILT_IN_TEXTS[name];
+    this.used[name] = text;
+    return (values) => (values ? text.replace(/<(\w+)>/g, (mark, key: string) => String(values[key] ?? mark)) : text);
+  }
+}

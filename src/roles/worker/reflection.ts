@@ -1,0 +1,79 @@
+import { canonicalJson } from '../../base/json.js';
+import type { Conversation } from '../../models/conversation.js';
+import type { Effects } from '../../runner/effects.js';
+import { callHook } from '../../runner/hook-call.js';
+import type { Context } from '../../runner/plan.js';
+import type { Definition } from '../kit/definition.js';
+import { JsonCall } from '../kit/json-call.js';
+import { ANY_VALUE, type Stage, withPrompt } from '../kit/prompt.js';
+import { Template } from '../kit/template.js';
+import { type Verdict, verdictIn, verdictSchema, verdictShape } from '../kit/verdict.js';
+import { type Draft, drafterOf } from './drafter.js';
+
+/** One part of a worker's reflection. `system` is the start of its conversation. */
+interface Part<Value> {
+  calls: number;
+  run(context: Context, effects: Effects, system: Conversation | null): Promise<Value>;
+}
+
+export interface Reflection {
+  calls: number;
+  refine(first: Draft, context: Context, effects: Effects, system: Conversation | null): Promise<Draft>;
+}
+
+const STATUSES = ['ok', 'revise'];
+
+export function reflectionOf(definition: Definition, names: string[]): Reflection | undefined {
+  const criticStage = definition.stage('self-critic', verdictShape(STATUSES), names);
+  const revisionStage = definition.stage('revision', ANY_VALUE, names);
+  if (!criticStage !== !revisionStage)
+    definition.fields.error('To reflect, a worker needs both (self-critic …) and (revision …). Add the other.');
+  const cycles = definition.limits.max_self_cycles;
+  if (!criticStage || !revisionStage || cycles === 0) return undefined;
+  const critic = criticOf(criticStage, definition);
+  const reviser = reviserOf(revisionStage, definition);
+
+  return {
+    calls: cycles * critic.calls + (cycles - 1) * reviser.calls,
+    async refine(first, context, effects, system) {
+      let draft = first;
+      const earlier = new Set<string>();
+      for (let cycle = 1; ; cycle++) {
+        const judged = { ...context, draft: draft.value, critique: null };
+        const { status, critique = null } = await critic.run(judged, effects.step('critique'), system);
+        if (status === 'ok') return draft;
+        if (cycle === cycles) return { ...draft, flaws: [...draft.flaws, 'max_self_cycles'] };
+        earlier.add(canonicalJson(draft.value));
+        draft = await reviser.run({ ...judged, critique }, effects.step('revise'), system);
+        if (earlier.has(canonicalJson(draft.value))) return { ...draft, flaws: [...draft.flaws, 'stagnation'] };
+      }
+    },
+  };
+}
+
+function criticOf(stage: Stage<Verdict>, definition: Definition): Part<Verdict> {
+  if (!(stage instanceof Template))
+    return { calls: stage.calls, run: (context, effects) => callHook(effects, stage, context) };
+  const { texts } = definition.scope;
+  const call = new JsonCall<Verdict>(definition.model(), verdictSchema(STATUSES), 0, texts);
+  const request = texts.get('selfVerdict')();
+  return {
+    calls: call.calls,
+    run: async (context, effects, system) =>
+      verdictIn(await call.attempt(effects, withPrompt(system, stage.render(context), request)), 'revise'),
+  };
+}
+
+function reviserOf(stage: Stage<Draft['value']>, definition: Definition): Part<Draft> {
+  if (!(stage instanceof Template)) {
+    return {
+      calls: stage.calls,
+      run: async (context, effects) => ({ value: await callHook(effects, stage, context), flaws: [] }),
+    };
+  }
+  const drafter = drafterOf(definition);
+  return {
+    calls: drafter.calls,
+    run: (context, effects, system) => drafter.draft(effects, withPrompt(system, stage.render(context))),
+  };
+}

@@ -1,0 +1,35 @@
+import type { Json, JsonObject } from '../base/json.js';
+import type { EffectEvent, Event, OutcomeEvent, StepEvent } from '../journal/events.js';
+import type { Spent } from './tally.js';
+
+/** Anything that comes from outside the plan's own logic. */
+export interface Effect<Value extends Json = Json> {
+  kind: string;
+  /** Covers all that the callee sees. */
+  request: JsonObject;
+  /** For a person who reads the journal. */
+  label?: string;
+  /** The events that spell out what the request names by id, but for those that are stored already. */
+  attachments?(isStored: (id: string) => boolean): Event[];
+  /** The outcome is slow or dear to get, so it is synced to disk. */
+  precious?: boolean;
+  /** Fills with the keys of the effects that this one performs in its turn. */
+  nested?: string[];
+  /** Throws a `Stop` if it fails. */
+  perform(): Promise<Performed<Value>>;
+}
+
+export interface Performed<Value extends Json = Json> {
+  value: Value;
+  usage?: Spent;
+}
+
+/** What the run's own journal holds already. */
+export interface Past {
+  /** The record to use for an effect, or nothing if it is to be performed. */
+  recall(key: string, requestHash: string, effect: Effect): EffectEvent | undefined;
+  /** The record of an effect that a recalled one stands for. */
+  nested(key: string): OutcomeEvent;
+  /** Whether the journal holds this step. */
+  holds(step: StepEvent): boolean;
+}

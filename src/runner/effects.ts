@@ -1,0 +1,80 @@
+import type { Json } from '../base/json.js';
+import { type Random, randomStream } from '../base/random.js';
+import type { Effect } from './effect.js';
+import type { Gateway } from './gateway.js';
+import type { History } from './history.js';
+import type { Lane } from './lane.js';
+
+/** The activation that some effects belong to. */
+export interface Site {
+  gateway: Gateway;
+  activation: number;
+  input: Json;
+  inputHash: string;
+  history: History;
+}
+
+/** What a role is handed to reach the outside with. It stands for one place in the tree of keys. */
+export class Effects {
+  private counts: Map<string, number> | undefined;
+
+  constructor(
+    readonly site: Site,
+    readonly lane: Lane,
+    readonly key: string,
+    /** Which of a worker's samples this is, from 0. */
+    readonly sample = 0,
+  ) {}
+
+  /** The effects of one step, under `purpose.1`, then `purpose.2`… */
+  step(purpose: string): Effects {
+    return new Effects(this.site, this.lane, `${this.key}/${purpose}.${this.count(purpose)}`, this.sample);
+  }
+
+  /** Runs independent branches, under `purpose.0`, `purpose.1`…, and gives their values in that order. */
+  async all<Value>(
+    purpose: string,
+    count: number,
+    branch: (effects: Effects, index: number) => Promise<Value>,
+  ): Promise<Value[]> {
+    const values: Value[] = [];
+    for (let index = 0; index < count; index++) {
+      const key = `${this.key}/${purpose}.${this.count(purpose) - 1}`;
+      values.push(
+        await branch(new Effects(this.site, this.lane, key, purpose === 'sample' ? index : this.sample), index),
+      );
+    }
+    return values;
+  }
+
+  /** Gives the effect its key, which `describe` may need for a seed, and hands it to the gateway. */
+  perform<Value extends Json>(purpose: string, describe: (key: string) => Effect<Value>): Promise<Value> {
+    const key = this.keyFor(purpose);
+    return this.site.gateway.perform(this.lane, key, describe(key));
+  }
+
+  random(purpose: string): Random {
+    return randomStream(this.site.gateway.setup.seed, this.keyFor(purpose));
+  }
+
+  /** Taints the packet that this activation makes or judges. */
+  taint(reason: string): void {
+    this.lane.inOrder(() => this.lane.taints.add(reason));
+  }
+
+  countInvalidReply(): void {
+    this.lane.inOrder(() => this.site.gateway.tally.invalidReplies++);
+  }
+
+  private keyFor(purpose: string): string {
+    const count = this.count(purpose);
+    return count === 1 ? `${this.key}/${purpose}` : `${this.key}/${purpose}.${count}`;
+  }
+
+  private count(purpose: string): number {
+    this.counts ??= new Map();
+    const count = (this.counts.get(purpose) ?? 0) + 1;
+    this.counts.set(purpose, count);
+    return count;
+  }
+}

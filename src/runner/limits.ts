@@ -1,0 +1,41 @@
+export type Limits = {
+  max_iterations: number;
+  max_self_cycles: number;
+  max_pingpong: number;
+  max_agents: number;
+  max_depth: number;
+  max_tool_calls: number;
+  max_hook_calls: number;
+  max_calls: number | null;
+  max_total_tokens: number | null;
+  max_cost_usd: number;
+};
+
+export type LimitName = keyof Limits;
+
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  max_iterations: 100,
+  max_self_cycles: 5,
+  max_pingpong: 4,
+  max_agents: 50,
+  max_depth: 5,
+  max_tool_calls: 8,
+  max_hook_calls: 0,
+  max_calls: null,
+  max_total_tokens: null,
+  max_cost_usd: 5,
+};
+
+/** Those that an agent may override. */
+export const AGENT_LIMITS = [
+  'max_self_cycles',
+  'max_pingpong',
+  'max_depth',
+  'max_tool_calls',
+  'max_hook_calls',
+] as const;
+
+/** Those that end a run. They change nothing that it does before, so a resume may raise them. */
+export const RUN_LIMITS = ['max_iterations', 'max_calls', 'max_total_tokens', 'max_cost_usd'] as const;
+
+export type RunLimitName = (typeof RUN_LIMITS)[number];

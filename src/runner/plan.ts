@@ -1,0 +1,80 @@
+import type { Json, JsonObject } from '../base/json.js';
+import type { Model } from '../models/model.js';
+import type { Effects } from './effects.js';
+import type { Limits } from './limits.js';
+import type { Taint } from './packet.js';
+
+/** A plan that the compiler has checked. */
+export interface Plan {
+  agents: Map<string, Agent>;
+  entry: string[];
+  /** The author whose latest packet is the run's output. */
+  result: string | undefined;
+  limits: Limits;
+  params: JsonObject;
+  models: Model[];
+}
+
+export interface Agent {
+  name: string;
+  /** Its place among the declarations. */
+  index: number;
+  role: string;
+  routes: Map<string, string[]>;
+  waitFor: string[];
+  /** Routes from the entry to here. It settles which of several waiting joins goes first, after `downstream`. */
+  distance: number;
+  /** For a join, the agents that it can reach without going back. */
+  downstream: ReadonlySet<string>;
+  behaviour: Behaviour;
+}
+
+/** All that the compiler and the runner know of an agent's role. */
+export interface Behaviour {
+  /** Whether it makes a packet, judges the one delivered, or relays packets in counted rounds. */
+  handles: 'makes' | 'judges' | 'relays';
+  /** What one that judges does when no packet is delivered. Without this, it needs one. */
+  whenEmpty?: 'makes' | 'goes on';
+  /** Every way in which an activation can end. */
+  moves: Move[];
+  /** The most model calls in one activation. */
+  calls: number;
+  activate(context: Context, effects: Effects): Promise<Outcome>;
+}
+
+export interface Move {
+  verdict: string;
+  route?: string;
+  /** The packet goes as a rejection. */
+  rejects?: boolean;
+  taint?: string;
+  /** The run ends here. */
+  stops?: boolean;
+  /** The move that is made in place of this one, when this one would be made `count` times in a row. */
+  limit?: { count: number; instead: Move };
+}
+
+export interface Outcome {
+  move: Move;
+  /** Counts only if the agent makes a packet. */
+  output?: Json;
+  critique?: string | null;
+  details?: Json;
+}
+
+/** What templates and hooks see. */
+export type Context = {
+  /** The run's input, or null. */
+  input: Json;
+  params: JsonObject;
+  /** The inbox: each author's latest output. */
+  from: JsonObject;
+  /** All that came from each author, oldest first. Under the agent's own name, its earlier outputs. */
+  all: Record<string, Json[]>;
+  /** The output being judged, revised or sent back. */
+  draft: Json;
+  critique: string | null;
+  /** Which activation of this agent this is, from 1. */
+  activation: number;
+  taints: Taint[];
+};

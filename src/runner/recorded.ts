@@ -1,0 +1,29 @@
+import type { EffectEvent, OutcomeEvent, StepEvent } from '../journal/events.js';
+import { stepText } from '../journal/format.js';
+import type { RunRecord } from '../journal/record.js';
+import { differentStep, divergence } from './divergence.js';
+import type { Effect, Past } from './effect.js';
+
+/** A run's own journal, to whose steps the run is held for as long as they last. */
+export abstract class Recorded implements Past {
+  protected stepsTaken = 0;
+
+  constructor(protected readonly record: RunRecord) {}
+
+  abstract recall(key: string, requestHash: string, effect: Effect): EffectEvent | undefined;
+
+  nested(key: string): OutcomeEvent {
+    const recorded = this.record.effects.get(key);
+    if (recorded?.type !== 'outcome')
+      throw divergence(key, `the journal has no record of ${key}, which a hook asked for.`);
+    return recorded;
+  }
+
+  holds(step: StepEvent): boolean {
+    const recorded = this.record.steps[this.stepsTaken];
+    if (!recorded) return false;
+    if (stepText(recorded) !== stepText(step)) throw differentStep(recorded, step);
+    this.stepsTaken += 1;
+    return true;
+  }
+}

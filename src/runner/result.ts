@@ -1,0 +1,66 @@
+import { DivergenceError, JournalError, messageOf, type Status, Stop } from '../base/errors.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { Gateway, type RunSetup } from './gateway.js';
+import type { Taint } from './packet.js';
+import { Runner } from './runner.js';
+import type { Usage } from './tally.js';
+
+/** What a run came to. It is also the run's `result.json`. */
+export type RunResult = {
+  status: Status;
+  /** A short code from an open set, unless the run completed. */
+  reason: string | null;
+  /** The same as a sentence for a person. */
+  error: string | null;
+  output: Json;
+  taints: Taint[];
+  activations: string[];
+  /** Each author's latest output. */
+  outputs: JsonObject;
+  details: JsonObject;
+  usage: Usage;
+  seed: number;
+  digest: string;
+  /** The journal's folder. */
+  journal: string;
+};
+
+/** Runs a plan, and turns however it ends into a result. Only a journal that does not fit the run is thrown. */
+export async function runToResult(
+  setup: RunSetup,
+  input: Json,
+  folder: string,
+): Promise<{ result: RunResult; stop?: Stop }> {
+  const gateway = new Gateway(setup);
+  const runner = new Runner(gateway);
+  let stop: Stop | undefined;
+  try {
+    await runner.run(input);
+  } catch (error) {
+    if (error instanceof DivergenceError || error instanceof JournalError) throw error;
+    stop =
+      error instanceof Stop
+        ? error
+        : new Stop('failed', 'internal_error', `sim-agent has a fault: ${messageOf(error)}. Please report it.`, error);
+  } finally {
+    gateway.interrupts.close();
+  }
+  if (stop?.status === 'failed') gateway.digest.addFailure(stop.reason);
+  const result: RunResult = {
+    ...endingOf(stop),
+    output: runner.outcome?.output ?? null,
+    taints: runner.outcome?.taints ?? [],
+    activations: runner.activations,
+    outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
+    details: Object.fromEntries(runner.details),
+    usage: gateway.tally.usage(),
+    seed: setup.seed,
+    digest: gateway.digest.value(),
+    journal: folder,
+  };
+  return { result, stop };
+}
+
+export function endingOf(stop: Stop | undefined): Pick<RunResult, 'status' | 'reason' | 'error'> {
+  return { status: stop?.status ?? 'completed', reason: stop?.reason ?? null, error: stop?.message ?? null };
+}

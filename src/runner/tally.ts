@@ -1,0 +1,85 @@
+import { Stop } from '../base/errors.js';
+import { tidy } from '../base/json.js';
+import type { Limits, RunLimitName } from './limits.js';
+
+export type Spent = { costUsd: number; inputTokens: number; outputTokens: number };
+export type AgentUsage = { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
+
+export type Usage = {
+  calls: number;
+  /** The calls that this process sent to a provider. */
+  liveCalls: number;
+  /** Replies that had the wrong shape, and still had it after any repairs. */
+  invalidReplies: number;
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+  liveCostUsd: number;
+  byAgent: Record<string, AgentUsage>;
+};
+
+/** Counts a run's model calls, and holds them to its limits. */
+export class Tally {
+  invalidReplies = 0;
+  private readonly total = nothing();
+  private readonly live = nothing();
+  private readonly byAgent = new Map<string, AgentUsage>();
+
+  constructor(private readonly limits: Limits) {}
+
+  /** Throws unless one more call may be made. */
+  admit(): void {
+    const { calls, inputTokens, outputTokens, costUsd } = this.total;
+    this.holdTo('max_calls', calls);
+    this.holdTo('max_total_tokens', inputTokens + outputTokens);
+    this.holdTo('max_cost_usd', costUsd);
+  }
+
+  /** A reply that the run uses, whether it is live or recorded. */
+  countUsed(agent: string, spent: Spent): void {
+    if (!this.byAgent.has(agent)) this.byAgent.set(agent, nothing());
+    add(this.byAgent.get(agent) as AgentUsage, spent);
+    add(this.total, spent);
+  }
+
+  countLive(spent: Spent): void {
+    add(this.live, spent);
+  }
+
+  usage(): Usage {
+    const { calls, inputTokens, outputTokens, costUsd } = this.total;
+    const { invalidReplies, live } = this;
+    const byAgent = Object.fromEntries(this.byAgent);
+    return {
+      calls,
+      liveCalls: live.calls,
+      invalidReplies,
+      inputTokens,
+      outputTokens,
+      costUsd,
+      liveCostUsd: live.costUsd,
+      byAgent,
+    };
+  }
+
+  private holdTo(name: RunLimitName, used: number): void {
+    const limit = this.limits[name];
+    // A cost limit of 0 allows free models, and ends the run at the first call that costs anything.
+    if (limit !== null && used >= limit && (used > 0 || name !== 'max_cost_usd')) throw limitReached(name, limit);
+  }
+}
+
+export function limitReached(name: RunLimitName, limit: number): Stop {
+  return new Stop('limit', name, `The run reached its limit ${name} of ${limit}. Raise that limit to go further.`);
+}
+
+function nothing(): AgentUsage {
+  return { calls: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
+}
+
+function add(usage: AgentUsage, { inputTokens, outputTokens, costUsd }: Spent): void {
+  usage.calls += 1;
+  usage.inputTokens += inputTokens;
+  usage.outputTokens += outputTokens;
+  usage.costUsd = tidy(usage.costUsd + costUsd);
+}
