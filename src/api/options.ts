@@ -1,0 +1,101 @@
+import { inspect } from 'node:util';
+import { messageOf, SimAgentError } from '../base/errors.js';
+import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
+import { clip, suggest } from '../base/text.js';
+import type { EventListener } from '../journal/writer.js';
+import type { FunctionModel } from '../models/model.js';
+
+/** How a run is watched and stopped. None of it changes what the run does. */
+export interface LiveOptions {
+  /** Sees each event after it is written. */
+  onEvent?: EventListener;
+  /** Ends the run as `interrupted`. */
+  signal?: AbortSignal;
+  /** Adds the stack trace of a hook or a function model to `error`. */
+  dev?: boolean;
+}
+
+export interface RunOptions extends LiveOptions {
+  /** The path of a plan. Give this or `source`. */
+  plan?: string;
+  /** The text of a plan. Its paths are relative to the working folder. */
+  source?: string;
+  /** Any JSON value. */
+  input?: unknown;
+  /** The default is 0. */
+  seed?: number;
+  params?: JsonObject;
+  /** Replaces every agent's model: a model string, a declared name or a function. */
+  model?: string | FunctionModel;
+  /** The default is `journal`. */
+  journalDir?: string;
+  /** Whether to write the journal's `agents/` folder. The default is true. */
+  transcripts?: boolean;
+}
+
+export interface ReplayOptions {
+  /** Runs this plan and its hooks against the recorded replies. */
+  plan?: string;
+  /** The digest that the run must have. */
+  expect?: string;
+}
+
+/** What only the command line asks for. */
+export interface Watch {
+  onText?: (text: string) => void;
+}
+
+type Check = [expected: string, holds: (value: unknown) => boolean];
+
+const TEXT: Check = ['text', (value) => typeof value === 'string'];
+const FLAG: Check = ['true or false', (value) => typeof value === 'boolean'];
+
+const CHECKS = {
+  plan: TEXT,
+  source: TEXT,
+  input: ['JSON', () => true],
+  seed: ['a whole number', Number.isSafeInteger],
+  params: ['an object', isObject],
+  model: ['a model string or a function', (value) => typeof value === 'string' || typeof value === 'function'],
+  journalDir: TEXT,
+  transcripts: FLAG,
+  onEvent: ['a function', (value) => typeof value === 'function'],
+  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
+  dev: FLAG,
+  expect: TEXT,
+} satisfies Record<string, Check>;
+
+export type OptionName = keyof typeof CHECKS;
+
+export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev'];
+export const RUN_OPTIONS: OptionName[] = [
+  'plan',
+  'source',
+  'input',
+  'seed',
+  'params',
+  'model',
+  'journalDir',
+  'transcripts',
+  ...LIVE_OPTIONS,
+];
+
+/** A JavaScript caller has no types to catch a misspelt option, which would quietly run another experiment. */
+export function checkOptions(options: object, names: OptionName[]): void {
+  if (!isObject(options)) throw new SimAgentError(`The options must be an object with some of: ${names.join(', ')}.`);
+  for (const [name, value] of Object.entries(options)) {
+    if (!names.includes(name as OptionName))
+      throw new SimAgentError(`There is no option "${name}".${suggest(name, names)}`);
+    const [expected, holds] = CHECKS[name as OptionName];
+    if (value !== undefined && !holds(value))
+      throw new SimAgentError(`The option ${name} must be ${expected}, not ${clip(inspect(value), 80)}.`);
+  }
+}
+
+export function jsonOption(name: string, value: unknown): Json {
+  try {
+    return toJson(value ?? null, name);
+  } catch (error) {
+    throw new SimAgentError(`The option ${name} cannot be journalled: ${messageOf(error)}. Give plain JSON values.`);
+  }
+}

@@ -1,0 +1,52 @@
+import { basename } from 'node:path';
+import { messageOf, SimAgentError } from '../base/errors.js';
+import { listJournals } from '../journal/folders.js';
+import { Narrator, type Passage } from '../journal/narrator.js';
+import { readEvents } from '../journal/reader.js';
+
+export interface RunSummary {
+  name: string;
+  journal: string;
+  /** A run's own status, or `unfinished` or `damaged`. */
+  status: string;
+  reason: string | null;
+  plan: string | null;
+  calls: number;
+  digest: string | null;
+}
+
+/** The runs in a journal directory, oldest first. */
+export function listRuns(journalDir: string): RunSummary[] {
+  return listJournals(journalDir).map(summarise);
+}
+
+function summarise(journal: string): RunSummary {
+  const summary: RunSummary = {
+    name: basename(journal),
+    journal,
+    status: 'unfinished',
+    reason: null,
+    plan: null,
+    calls: 0,
+    digest: null,
+  };
+  try {
+    readEvents(journal, (event) => {
+      if (event.type === 'start') summary.plan = event.plan.file;
+      else if (event.type === 'outcome' && event.kind === 'model') summary.calls += 1;
+      else if (event.type === 'end')
+        Object.assign(summary, { status: event.status, reason: event.reason, digest: event.digest });
+    });
+  } catch (error) {
+    if (!(error instanceof SimAgentError)) throw error;
+    return { ...summary, status: 'damaged', reason: messageOf(error) };
+  }
+  return summary;
+}
+
+export function transcriptOf(folder: string): Passage[] {
+  const narrator = new Narrator();
+  const passages: Passage[] = [];
+  readEvents(folder, (event) => passages.push(...narrator.passagesOf(event)));
+  return passages;
+}

@@ -1,0 +1,60 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { JournalError, SimAgentError } from '../base/errors.js';
+import { cleanText, readText } from '../base/files.js';
+import type { Overrides, PlanText } from '../compiler/compile.js';
+import type { StartEvent } from '../journal/events.js';
+import type { RunRecord } from '../journal/record.js';
+import type { ModelOverride } from '../models/declaration.js';
+import type { FunctionModel } from '../models/model.js';
+import { MAX_PLAN_MEGABYTES } from '../syntax/parse.js';
+import { portablePath, Sources } from '../syntax/sources.js';
+
+export const UNNAMED_PLAN = '<source>';
+
+export function readPlan({ plan, source }: { plan?: string; source?: string }): PlanText {
+  if (source !== undefined && plan === undefined) {
+    return { document: { file: UNNAMED_PLAN, text: cleanText(source) }, sources: new Sources(process.cwd()) };
+  }
+  if (plan === undefined || source !== undefined)
+    throw new SimAgentError('Give either the option plan (a path) or source (the text of a plan).');
+  const text = readText(plan, MAX_PLAN_MEGABYTES);
+  return { document: { file: plan, text }, sources: new Sources(dirname(realpathSync(plan))) };
+}
+
+/** The plan as a journal holds it. It reads no file, and its modules cannot be loaded. */
+export function recordedPlan({ plan, sources }: StartEvent): PlanText {
+  const byPath = new Map(sources.map((source) => [source.path, source]));
+  return {
+    document: { file: plan.file ?? UNNAMED_PLAN, text: plan.text },
+    sources: new Sources(plan.folder, (path) => {
+      const source = byPath.get(path);
+      if (!source) throw new JournalError(`The journal has no record of ${path}.`);
+      return { ...source, text: source.text ?? '' };
+    }),
+  };
+}
+
+/** Where a recorded plan's files were, or where they are if the study has moved with its journals. */
+export function planFolderOf({ start: { plan }, folder }: RunRecord): string {
+  return existsSync(resolve(plan.folder, plan.file ?? '')) ? plan.folder : resolve(folder, plan.relativeFolder);
+}
+
+const absentFunction: FunctionModel = () => {
+  throw new Error("this run's model was a function handed to the library. Hand it over again, as the option model.");
+};
+
+/** What a recorded run changed about its plan. */
+export function recordedOverrides({ set, model, texts }: StartEvent): Overrides {
+  return { inheritedParams: set, model: typeof model === 'string' ? model : model ? absentFunction : undefined, texts };
+}
+
+/** A caller names a function model's file from the working folder, and a plan names it from its own. */
+export function modelFor(
+  model: ModelOverride | undefined,
+  { sources }: PlanText,
+  from = process.cwd(),
+): ModelOverride | undefined {
+  if (typeof model !== 'string' || !/^function:./i.test(model)) return model;
+  return `function:${portablePath(sources.folder, resolve(from, model.slice('function:'.length)))}`;
+}

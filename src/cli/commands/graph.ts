@@ -1,0 +1,10 @@
+import { compileFor } from '../../api/start.js';
+import { toMermaid } from '../../compiler/mermaid.js';
+import { Output } from '../output.js';
+import type { PlanFlags } from './check.js';
+
+export default function graph(plan: string, flags: PlanFlags): undefined {
+  // The topology does not depend on the model, so a plan that leaves it to --model has one too.
+  const mermaid = toMermaid(compileFor({ plan, params: flags.set, model: flags.model ?? 'test' }).graph);
+  new Output(flags).result({ mermaid }, () => mermaid);
+}

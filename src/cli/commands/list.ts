@@ -1,0 +1,15 @@
+import { listRuns } from '../../api/past-runs.js';
+import { DEFAULT_JOURNAL_DIR } from '../../journal/folders.js';
+import { type JournalFlags, Output, table } from '../output.js';
+
+export default function list(flags: JournalFlags): undefined {
+  const { journalDir = DEFAULT_JOURNAL_DIR } = flags;
+  const output = new Output(flags);
+  const runs = listRuns(journalDir);
+  if (runs.length === 0) output.note(`There are no runs in ${journalDir}.`);
+  const rows = runs.map(({ name, plan, status, reason, calls, digest }) => {
+    const ending = reason && ['limit', 'failed'].includes(status) ? `${status} (${reason})` : status;
+    return [name, plan ?? '', ending, calls, digest?.slice(0, 12) ?? ''];
+  });
+  output.result(runs, () => (rows.length > 0 ? table(['run', 'plan', 'status', 'calls', 'digest'], rows) : ''));
+}

@@ -1,0 +1,32 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+
+export function wholeNumber(least = Number.MIN_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^[+-]?\d+$/.test(text.trim()) ? Number(text) : Number.NaN;
+    if (Number.isSafeInteger(value) && value >= least) return value;
+    throw new InvalidArgumentError(`Give a whole number${least >= 0 ? ` of at least ${least}` : ''}.`);
+  };
+}
+
+export function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const equals = text.indexOf('=');
+  if (equals < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1) };
+}
+
+/** The flags that several commands share. */
+export const FLAGS = {
+  input: () => new Option('--input <text>', "the run's input").conflicts('inputFile'),
+  inputFile: () =>
+    new Option('--input-file <file>', 'read the input from a file, parsed if it is .json; - is standard input'),
+  seed: () => new Option('--seed <number>', 'the seed of every random draw').argParser(wholeNumber()),
+  set: () => new Option('--set <name=value>', 'override a parameter; may be repeated').argParser(assignment),
+  model: () => new Option('--model <model>', 'replace every agent\'s model; "test" needs none installed'),
+  journalDir: () => new Option('--journal-dir <dir>', `where the journals are (default: ${DEFAULT_JOURNAL_DIR})`),
+  transcripts: () => new Option('--no-transcripts', "leave out the journal's agents/ folder"),
+  strict: () => new Option('--strict', 'exit 1 if the output is tainted'),
+  dev: () => new Option('--dev', 'show prompts, replies and stack traces'),
+  json: () => new Option('--json', 'print the result as JSON'),
+  quiet: () => new Option('--quiet', 'print no progress'),
+} satisfies Record<string, () => Option>;

@@ -1,0 +1,66 @@
+import { Command } from 'commander';
+import { VERSION } from '../base/package.js';
+import { printable } from '../base/text.js';
+import { FLAGS } from './flags.js';
+
+/** Takes the arguments and then the flags, and may give an exit code. */
+type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
+
+const RUN = "a journal folder, latest, or the start of a run's name";
+
+/** Every command and flag. A command's code is loaded only when it runs. */
+export function createProgram(): Command {
+  const program = new Command('sim-agent')
+    .description('Declared, bounded, replayable experiments with LLM agents.')
+    .version(VERSION)
+    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .showHelpAfterError('Add --help to see what it takes.')
+    .exitOverride();
+
+  const add = (
+    name: string,
+    summary: string,
+    flags: (keyof typeof FLAGS)[],
+    load: () => Promise<{ default: Handler }>,
+  ): Command => {
+    const command = program.command(name).description(summary);
+    for (const flag of [...flags, 'json', 'quiet'] as const) command.addOption(FLAGS[flag]());
+    return command.action(async (...values: unknown[]) => {
+      process.exitCode = await (await load()).default(...(values as never[]));
+    });
+  };
+
+  add(
+    'init',
+    'write a starter plan that runs with no model installed',
+    [],
+    () => import('./commands/init.js'),
+  ).argument('[dir]', 'where to write it', '.');
+  add(
+    'check',
+    "report a plan's problems, its limits and the most it can cost",
+    ['set', 'model'],
+    () => import('./commands/check.js'),
+  ).argument('<plan>');
+  add('graph', "print a plan's topology as Mermaid", ['set', 'model'], () => import('./commands/graph.js')).argument(
+    '<plan>',
+  );
+  add(
+    'run',
+    'run a plan, and journal it',
+    ['input', 'inputFile', 'seed', 'set', 'model', 'journalDir', 'transcripts', 'strict', 'dev'],
+    () => import('./commands/run.js'),
+  ).argument('<plan>');
+  add(
+    'replay',
+    'reproduce a run from its journal, offline',
+    ['journalDir', 'dev'],
+    () => import('./commands/replay.js'),
+  )
+    .argument('<run>', RUN)
+    .option('--plan <file>', 'run this plan and its hooks against the recorded replies')
+    .option('--expect <digest>', 'the digest that the run must have');
+  add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
+  add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
+  return program;
+}

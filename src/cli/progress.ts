@@ -1,0 +1,53 @@
+import type { JournalEvent } from '../journal/events.js';
+import { Narrator, routeText } from '../journal/narrator.js';
+import { paint } from './output.js';
+import { formatPassage } from './passages.js';
+import { StatusLine } from './status-line.js';
+
+/** Shows a run as it goes: a line for each activation and, on a terminal, the text that is arriving. */
+export class Progress {
+  private readonly line = new StatusLine();
+  private readonly narrator: Narrator | undefined;
+  private agent = '';
+  private arriving = '';
+
+  constructor(
+    private readonly mostCalls: number,
+    dev: boolean,
+    private calls = 0,
+  ) {
+    this.narrator = dev ? new Narrator() : undefined;
+  }
+
+  readonly onEvent = (event: JournalEvent): void => {
+    if (event.type === 'activation') this.agent = event.agent;
+    if (event.type === 'outcome' && event.kind === 'model') this.calls += 1;
+    this.arriving = '';
+    if (this.narrator)
+      for (const passage of this.narrator.passagesOf(event)) this.line.print(formatPassage(passage, process.stderr));
+    else if (event.type === 'route') {
+      const counted = paint(`(${this.calls}/${this.mostCalls} calls)`, 'dim', process.stderr);
+      this.line.print(`${paint(event.agent, 'cyan', process.stderr)} ${paint(routeText(event))} ${counted}`);
+    }
+    this.line.show(this.status);
+  };
+
+  get onText(): ((text: string) => void) | undefined {
+    if (!this.line.isLive) return undefined;
+    return (text) => {
+      this.arriving = (this.arriving + text).slice(-this.line.width);
+      this.line.show(this.status);
+    };
+  }
+
+  close(): void {
+    this.line.close();
+  }
+
+  private readonly status = (): string => {
+    const head = `${this.agent} · ${this.calls} of at most ${this.mostCalls} calls`;
+    return this.arriving === ''
+      ? head
+      : `${head} · ${this.arriving.slice(-Math.max(1, this.line.width - head.length - 3))}`;
+  };
+}

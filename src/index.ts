@@ -1,0 +1,11 @@
+export type { ReplayOptions, RunOptions } from './api/options.js';
+export { SimAgent } from './api/sim-agent.js';
+export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
+export type { Json } from './base/json.js';
+export type { JournalEvent } from './journal/events.js';
+export type { FunctionModel } from './models/model.js';
+export type * from './roles/hook-types.js';
+export type { Assessment, SimulationStep } from './roles/simulation/assess.js';
+export { MentalSimulator } from './roles/simulation/mental-simulator.js';
+export type { RunResult } from './runner/result.js';
+export { type Diagnostic, PlanError } from './syntax/diagnostics.js';
