@@ -15,7 +15,7 @@ export function suggest(name: string, valid: Iterable<string>): string {
 }
 
 export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+  return text.length > length ? `${text.slice(0, length - 3)}...` : text;
 }
 
 /** Escapes the characters with which text could move a terminal's cursor or reorder what it shows. */
@@ -28,7 +28,8 @@ function escapeCharacter(character: string): string {
 }
 
 export function oneLine(text: string, length: number): string {
-  return clip(printable(text.slice(0, length * 2).replace(/\s+/g, ' ')), length);
+  const start = text.slice(0, length + 1);
+  return clip(/[^ -~]/.test(start) ? printable(text.slice(0, length * 2).replace(/\s+/g, ' ')) : start, length);
 }
 
 export function plural(count: number, noun: string): string {

@@ -1,5 +1,6 @@
 import { sha256 } from '../base/hash.js';
-import type { StepEvent } from './events.js';
+import type { JsonObject } from '../base/json.js';
+import type { OutcomeEvent, StepEvent } from './events.js';
 
 export const FORMAT_VERSION = 1;
 export const EVENTS_FILE = 'events.jsonl';
@@ -17,11 +18,23 @@ export function messageId(previous: string | null, message: { role: string; cont
 /** A step as the digest covers it, and as a replay compares it. */
 export function stepText(step: StepEvent): string {
   if (step.type === 'activation') return `${step.agent}/${step.activation} ${step.from ?? ''} ${step.rejected}`;
-  let text = `${step.agent}/${step.activation} ${step.verdict} ${step.route ?? ''} ${step.to.join()} ${JSON.stringify(step.critique)}`;
+  let text = `${step.agent}/${step.activation} ${step.verdict} ${step.route ?? ''} ${step.to.join()} ${counted(step.critique)}`;
   for (const { author, outputHash, taints } of step.packets) {
     text += ` ${author} ${outputHash} ${taints.map(({ agent, reason }) => `${agent}:${reason}`).join()}`;
   }
   return text;
+}
+
+/** An outcome as the digest covers it. */
+export function outcomeText({ key, kind, requestHash, value }: OutcomeEvent): string {
+  if (kind !== 'model') return `${key} ${requestHash} ${JSON.stringify(value)}`;
+  const { text, ...rest } = value as JsonObject;
+  return `${key} ${requestHash} ${counted(text as string)} ${JSON.stringify(rest)}`;
+}
+
+/** Its length marks where a text ends, at far less cost than quoting it. */
+function counted(text: string | null): string {
+  return text === null ? '-' : `${text.length}:${text}`;
 }
 
 /** The agent and the activation that a key, such as `Writer/2/sample.0/model`, belongs to. */

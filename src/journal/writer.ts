@@ -2,15 +2,15 @@ import { closeSync, fdatasyncSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
-import { canonicalJson, hasSortedKeys } from '../base/json.js';
+import { ChainedLines } from './chained-lines.js';
 import type { Event, JournalEvent } from './events.js';
-import { chainHash, EVENTS_FILE } from './format.js';
+import { EVENTS_FILE } from './format.js';
 import { logLine } from './log-line.js';
 import { Transcripts } from './transcripts.js';
 
 export type EventListener = (event: JournalEvent) => void;
 
-const BUFFER_CHARACTERS = 32 * 1024;
+const BUFFER_BYTES = 32 * 1024;
 
 /** Appends to `events.jsonl`, and keeps its readable views up to date. */
 export class JournalWriter {
@@ -18,10 +18,8 @@ export class JournalWriter {
   private readonly log: number;
   private readonly transcripts: Transcripts | undefined;
   private readonly storedIds = new Set<string>();
-  private seq = 0;
-  private hash = '';
+  private readonly lines = new ChainedLines();
   private unwritten: Event[] = [];
-  private unwrittenLines = '';
   private unwrittenLog = '';
   private broken: Stop | undefined;
 
@@ -46,30 +44,27 @@ export class JournalWriter {
 
   /** The event waits for the next `write`, so that a whole call costs one system call. Sorted keys are fastest. */
   append(event: Event): void {
-    const body = JSON.stringify(event);
-    this.seq += 1;
-    this.hash = chainHash(this.hash, this.seq, hasSortedKeys(event) ? body : canonicalJson(event));
-    this.unwrittenLines += `{"seq":${this.seq},${body.slice(1, -1)},"hash":"${this.hash}"}\n`;
+    this.lines.add(event);
     this.unwritten.push(event);
     if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
-    if (this.unwrittenLines.length > BUFFER_CHARACTERS) this.write();
+    if (this.lines.size > BUFFER_BYTES) this.write();
   }
 
   /** Hands the waiting events to the system, after which they survive the death of this process. */
   write(): void {
     if (this.broken) throw this.broken;
-    const { unwritten, unwrittenLines } = this;
+    const { unwritten } = this;
     if (unwritten.length === 0) return;
     this.unwritten = [];
-    this.unwrittenLines = '';
+    const bytes = this.lines.take();
     try {
-      writeAll(this.events, unwrittenLines);
-      let seq = this.seq - unwritten.length;
+      writeAll(this.events, bytes);
+      let seq = this.lines.seq - unwritten.length;
       for (const event of unwritten) this.show(event, ++seq);
     } catch (error) {
       throw this.breakOff(error);
     }
-    if (this.onEvent) for (const line of unwrittenLines.slice(0, -1).split('\n')) this.notify(line);
+    if (this.onEvent) for (const line of bytes.toString().slice(0, -1).split('\n')) this.notify(line);
   }
 
   /** Brings every file up to date. With `durable`, the events survive a loss of power too. */
@@ -92,11 +87,11 @@ export class JournalWriter {
   private show(event: Event, seq: number): void {
     this.transcripts?.add(event);
     this.unwrittenLog += `${seq} ${logLine(event)}\n`;
-    if (this.unwrittenLog.length > BUFFER_CHARACTERS) this.writeLog();
+    if (this.unwrittenLog.length > BUFFER_BYTES) this.writeLog();
   }
 
   private writeLog(): void {
-    if (this.unwrittenLog !== '') writeAll(this.log, this.unwrittenLog);
+    if (this.unwrittenLog !== '') writeAll(this.log, Buffer.from(this.unwrittenLog));
     this.unwrittenLog = '';
   }
 
@@ -117,9 +112,6 @@ export function writeFailure(folder: string, error: unknown): Stop {
   return new Stop('failed', full ? 'disk_full' : 'journal_error', fileError('write to', folder, error).message, error);
 }
 
-function writeAll(descriptor: number, text: string): void {
-  let written = writeSync(descriptor, text);
-  if (written === Buffer.byteLength(text)) return;
-  const bytes = Buffer.from(text);
-  while (written < bytes.length) written += writeSync(descriptor, bytes, written);
+function writeAll(descriptor: number, bytes: Buffer): void {
+  for (let written = 0; written < bytes.length; ) written += writeSync(descriptor, bytes, written);
 }

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { hashJson } from '../base/hash.js';
 import type { OutcomeEvent, StepEvent } from '../journal/events.js';
-import { stepText } from '../journal/format.js';
+import { outcomeText, stepText } from '../journal/format.js';
 
 const BATCH_CHARACTERS = 16 * 1024;
 
@@ -14,8 +13,8 @@ export class Digest {
     this.add(stepText(step));
   }
 
-  addOutcome({ key, requestHash, value }: OutcomeEvent): void {
-    this.add(`${key} ${requestHash} ${hashJson(value)}`);
+  addOutcome(outcome: OutcomeEvent): void {
+    this.add(outcomeText(outcome));
   }
 
   addFailure(reason: string): void {

@@ -1,0 +1,10 @@
+// Runs every benchmark, or those that are named: npm run bench -- calls
+const BENCHMARKS = ['calls'];
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
+for (const name of names) {
+  if (!BENCHMARKS.includes(name))
+    throw new Error(`There is no benchmark "${name}". Choose from: ${BENCHMARKS.join(', ')}.`);
+  console.log(`\n${name}`);
+  await (await import(`./${name}.mjs`)).default();
+}

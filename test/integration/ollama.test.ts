@@ -1,0 +1,109 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { SimAgent } from 'sim-agent';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { program, startOllama } from '../support/servers.ts';
+import { BIN, eventsOf, launch, ROOT, study, until } from '../support/study.ts';
+
+let ollama;
+beforeAll(async () => {
+  ollama = await startOllama();
+});
+afterAll(() => ollama?.stop());
+
+const WRITER = '(entry W) (agent W (role worker) (prompt "Say {{ input }}"))';
+const using = (options, { name = 'tiny', agents = WRITER, host = ollama.host } = {}) =>
+  study({ 'plan.sexpr': `(system (model default "${name}" (host "${host}") ${options}) ${agents})` });
+
+test("a worker gets text, and the journal the model's digest and the server's version", async () => {
+  const result = await using('(max-tokens 200) (stop "\\"")').run();
+  expect(result).toMatchObject({ status: 'completed', usage: { calls: 1, liveCalls: 1 } });
+  expect(result.taints).not.toContainEqual({ agent: 'W', reason: 'truncated' });
+  expect(result.usage.inputTokens).toBeGreaterThan(3);
+  expect(eventsOf(result.journal)).toContainEqual(
+    expect.objectContaining({
+      type: 'model',
+      digest: expect.stringMatching(/^[0-9a-f]{64}$/),
+      version: expect.stringMatching(/^\d+\./),
+    }),
+  );
+});
+
+test('the schema holds even a model of random weights to a valid verdict', async () => {
+  const agents =
+    '(entry W) (agent W (role worker) (prompt "p {{ critique }}") (send-to G)) (agent G (role critic) (prompt "{{ draft }}") (on-fail W))';
+  const result = await using('(max-tokens 400)', { agents }).run();
+  expect(result).toMatchObject({ status: 'completed', usage: { invalidReplies: 0 } });
+  const { value } = eventsOf(result.journal).find(({ key }) => key === 'G/1/model');
+  expect(['ok', 'fail']).toContain(JSON.parse(value.text).status);
+});
+
+test('a reply that the token limit cuts off is tainted', async () => {
+  expect(await using('(max-tokens 5)').run()).toMatchObject({
+    taints: [{ reason: 'truncated' }],
+    usage: { outputTokens: 5 },
+  });
+});
+
+test('a model that repeats one token is cut off by the server, and its text is kept', async () => {
+  await ollama.create('stuck', { repeats: true });
+  const result = await using('(max-tokens 500) (temperature 0)', { name: 'stuck' }).run();
+  expect(result).toMatchObject({
+    status: 'completed',
+    output: expect.stringMatching(/^a{20,99}$/),
+    taints: [{ reason: 'truncated' }],
+  });
+});
+
+test.each([
+  ['a prompt too long for the context', '(context 256)', {}, 'too long for the context'],
+  ["a context above the model's own", '(context 9999)', {}, 'only 4096 tokens'],
+  ['a missing model', '', { name: 'absent:1b' }, 'ollama pull absent:1b'],
+  ['thinking on a model without it', '(think true)', {}, 'cannot think'],
+  ['a timeout', '(max-tokens 3000) (timeout-s 0.1)', {}, 'timed out'],
+])('%s is one sentence with its cure', async (_, options, more, message) => {
+  const result = await using(options, more).run({ input: 'x'.repeat(600) });
+  expect(result).toMatchObject({ status: 'failed', reason: 'model_error', error: expect.stringContaining(message) });
+  expect((await SimAgent.replay(result.journal)).digest).toBe(result.digest);
+});
+
+test('OLLAMA_HOST is read in the forms that Ollama accepts', async () => {
+  const folder = study({ 'plan.sexpr': `(system (model default "tiny" (max-tokens 3)) ${WRITER})` });
+  const { port } = new URL(ollama.host);
+  for (const OLLAMA_HOST of [`:${port}`, `0.0.0.0:${port}`, `${ollama.host}/`])
+    expect((await folder.cli('plan.sexpr', { env: { OLLAMA_HOST } })).code).toBe(0);
+});
+
+test('on a terminal the text streams, and Ctrl-C interrupts the call', async () => {
+  const folder = using('(max-tokens 3900)', { agents: '(entry W) (agent W (role worker) (prompt "go") (send-to W))' });
+  const tmux = async (...args) => (await launch(program('tmux'), ['-S', folder.path('tmux'), ...args]).done).stdout;
+  const screen = () => tmux('capture-pane', '-p');
+  await tmux('new-session', '-d', '-x', '80', '-c', folder.dir, 'sh');
+  try {
+    await tmux('send-keys', `'${process.execPath}' '${BIN}' plan.sexpr; echo "exit $?"`, 'Enter');
+    await until(async () => /W · \d+ of at most 100 calls · \S{10}/.test(await screen()));
+    await tmux('send-keys', 'C-c');
+    await until(async () => /The run was interrupted/.test(await screen()));
+  } finally {
+    await tmux('kill-server');
+  }
+  expect((await folder.cli('replay latest --json')).json().status).toBe('interrupted');
+});
+
+test.each(readdirSync(join(ROOT, 'plans')).filter((name) => name.endsWith('.sexpr')))('%s runs', async (name) => {
+  const args = ['run', join(ROOT, 'plans', name), '--model', 'tiny', '--input', 'tides', '--json'];
+  const result = (await study().cli(args, { env: { OLLAMA_HOST: ollama.host } })).json();
+  expect(result).toMatchObject({ status: 'completed', usage: { liveCalls: result.usage.calls } });
+});
+
+test('with the server stopped, a run says how to start it, and an earlier run replays', async () => {
+  const own = await startOllama();
+  const folder = using('(max-tokens 20)', { host: own.host });
+  const earlier = await folder.run().finally(own.stop);
+  expect((await folder.run()).error).toMatch(/Cannot reach Ollama at .*"ollama serve"/);
+  expect(await SimAgent.replay(earlier.journal)).toMatchObject({
+    status: 'completed',
+    output: earlier.output,
+    digest: earlier.digest,
+  });
+});

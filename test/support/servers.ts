@@ -1,0 +1,85 @@
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { launch, ROOT, until } from './study.ts';
+import { writeTinyModel } from './tiny-model.ts';
+
+/** A program from PATH, or else from where .ci/install-servers puts it. A missing one fails the test. */
+export function program(name) {
+  const folders = [...process.env.PATH.split(delimiter), join(ROOT, '.servers', name, 'bin')];
+  const found = folders.map((folder) => join(folder, name)).find(existsSync);
+  if (!found) throw new Error(`This test needs ${name}. Put it on PATH, or run .ci/install-servers.`);
+  return found;
+}
+
+async function listening(handler) {
+  const server = createServer(handler);
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  return server;
+}
+
+export async function freePort() {
+  const server = await listening();
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** A loopback server for the faults that a real one cannot be made to have. */
+export async function standIn(answer) {
+  const requests = [];
+  const server = await listening(async (request, response) => {
+    const text = Buffer.concat(await request.toArray()).toString();
+    requests.push({ url: request.url, headers: request.headers, body: text && JSON.parse(text) });
+    answer(requests.at(-1), response, requests.length);
+  });
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return { host: `http://127.0.0.1:${server.address().port}`, requests };
+}
+
+export function sendJson(response, body, status = 200, headers = {}) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(`${JSON.stringify(body)}\n`);
+}
+
+async function serve(name, argsFor, envFor, healthPath) {
+  const dir = mkdtempSync(join(tmpdir(), `${name}-`));
+  const port = await freePort();
+  const host = `http://127.0.0.1:${port}`;
+  const env = envFor(dir, host);
+  const { child, done, printed } = launch(program(name), argsFor(dir, port), { env, detached: true });
+  await until(async () => {
+    if (child.exitCode !== null) throw new Error(`${name} did not start:\n${printed.stderr}`);
+    return (await fetch(host + healthPath).catch(() => undefined))?.ok;
+  });
+  const stop = async () => {
+    if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+    await done;
+    rmSync(dir, { recursive: true, force: true });
+  };
+  return { host, dir, env, stop };
+}
+
+/** The real Ollama on a free port, with the model `tiny`. */
+export async function startOllama() {
+  const envFor = (dir, host) => ({
+    HOME: dir,
+    OLLAMA_HOST: host,
+    OLLAMA_MODELS: join(dir, 'models'),
+    OLLAMA_NO_CLOUD: '1',
+  });
+  const server = await serve('ollama', () => ['serve'], envFor, '/api/version');
+  const create = async (name, weights) => {
+    writeTinyModel(join(server.dir, 'model.gguf'), weights);
+    writeFileSync(join(server.dir, 'Modelfile'), 'FROM ./model.gguf\nPARAMETER num_thread 1\n');
+    const { code, stderr } = await launch(program('ollama'), ['create', name], { cwd: server.dir, env: server.env })
+      .done;
+    if (code !== 0) throw new Error(stderr);
+  };
+  await create('tiny');
+  return { ...server, create };
+}

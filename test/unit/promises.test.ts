@@ -1,0 +1,77 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { JournalError, SimAgent } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { costliestModel, moodyModel, nestedPlans, SEED, tangledPlans } from '../support/generated-plans.ts';
+import { study } from '../support/study.ts';
+
+const boundOf = async (folder) => (await folder.cli('check plan.sexpr --model test --json')).json().bound;
+
+test('where a plan nests properly, the costliest run reaches the bound exactly', async () => {
+  const folder = study();
+  const property = fc.asyncProperty(nestedPlans, async (plan) => {
+    folder.write({ 'plan.sexpr': plan });
+    const bound = await boundOf(folder);
+    const { status, activations, usage } = await folder.run({ model: costliestModel, transcripts: false });
+    expect([status, bound.exact, activations.length, usage.calls]).toEqual([
+      'completed',
+      true,
+      bound.activations,
+      bound.calls,
+    ]);
+    for (const [name, { calls }] of Object.entries(bound.byAgent)) expect(usage.byAgent[name].calls).toBe(calls);
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 40 });
+});
+
+test.each([
+  ['nested', nestedPlans],
+  ['tangled', tangledPlans],
+])('every run of a %s plan ends within its bound, and replays to its digest', async (_, plans) => {
+  const folder = study();
+  const property = fc.asyncProperty(plans, async (plan) => {
+    folder.write({ 'plan.sexpr': plan });
+    const bound = await boundOf(folder);
+    for (let seed = 0; seed < 8; seed++) {
+      const result = await folder.run({ model: seed === 0 ? costliestModel : moodyModel, seed, transcripts: false });
+      expect([null, 'max_iterations', 'starved', 'invalid_reply']).toContain(result.reason);
+      expect(result.activations.length).toBeLessThanOrEqual(bound.activations);
+      expect(result.usage.calls).toBeLessThanOrEqual(bound.calls);
+      for (const [name, { calls }] of Object.entries(result.usage.byAgent))
+        expect(calls).toBeLessThanOrEqual(bound.byAgent[name].calls);
+      expect(await SimAgent.replay(result.journal)).toEqual({ ...result, usage: { ...result.usage, liveCalls: 0 } });
+    }
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 40 });
+});
+
+test('changing, dropping or reordering a line in the middle of a journal is caught, with its line', async () => {
+  const plan = `(system (entry W) (agent W (role worker) (prompt "p {{ critique }}") (send-to G)) (agent G (role critic) (prompt "j") (on-fail W)))`;
+  const { journal } = await study({ 'plan.sexpr': plan }).run({ model: costliestModel });
+  const file = join(journal, 'events.jsonl');
+  const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
+  const harms = {
+    change: (at, column) => {
+      const place = column % lines[at].length;
+      return lines.with(
+        at,
+        lines[at].slice(0, place) + (lines[at][place] === '7' ? '8' : '7') + lines[at].slice(place + 1),
+      );
+    },
+    drop: (at) => lines.toSpliced(at, 1),
+    swap: (at) => lines.toSpliced(at, 2, lines[at + 1], lines[at]),
+  };
+  const property = fc.asyncProperty(
+    fc.constantFrom(...Object.keys(harms)),
+    fc.integer({ min: 1, max: lines.length - 2 }),
+    fc.nat(),
+    async (harm, at, column) => {
+      writeFileSync(file, `${harms[harm](at, column).join('\n')}\n`);
+      const error = await SimAgent.replay(journal).catch((thrown) => thrown);
+      expect(error).toBeInstanceOf(JournalError);
+      expect(error.message).toContain(`events.jsonl:${at + 1}:`);
+    },
+  );
+  await fc.assert(property, { seed: SEED, numRuns: 300 });
+});

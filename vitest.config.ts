@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+// Tests import the built package by its name, as a user does. Node loads it, not Vite.
+const shared = { server: { deps: { external: [/\/dist\//] } }, hookTimeout: 300_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
+      { test: { ...shared, name: 'integration', include: ['test/integration/**/*.test.ts'], testTimeout: 300_000 } },
+      { test: { ...shared, name: 'papers', include: ['test/papers/**/*.test.ts'], testTimeout: 300_000 } },
+    ],
+  },
+});
