@@ -1,4 +1,4 @@
-export type { ReplayOptions, RunOptions } from './api/options.js';
+export type { ReplayOptions, ResumeOptions, RunOptions } from './api/options.js';
 export { SimAgent } from './api/sim-agent.js';
 export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
 export type { Json } from './base/json.js';

@@ -31,6 +31,17 @@ export interface RunOptions extends LiveOptions {
   journalDir?: string;
   /** Whether to write the journal's `agents/` folder. The default is true. */
   transcripts?: boolean;
+  /** A folder of replies that runs share. */
+  cache?: string;
+}
+
+export interface ResumeOptions extends LiveOptions {
+  /** Higher values for run-wide limits, such as `{ max_cost_usd: 100 }`. */
+  limits?: Record<string, number>;
+  /** The same function again, if the run's model was one. */
+  model?: FunctionModel;
+  /** The default is the one that the run began with. */
+  cache?: string;
 }
 
 export interface ReplayOptions {
@@ -63,6 +74,8 @@ const CHECKS = {
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
   dev: FLAG,
   expect: TEXT,
+  cache: TEXT,
+  limits: ['an object', isObject],
 } satisfies Record<string, Check>;
 
 export type OptionName = keyof typeof CHECKS;
@@ -77,6 +90,7 @@ export const RUN_OPTIONS: OptionName[] = [
   'model',
   'journalDir',
   'transcripts',
+  'cache',
   ...LIVE_OPTIONS,
 ];
 

@@ -34,6 +34,7 @@ function summarise(journal: string): RunSummary {
     readEvents(journal, (event) => {
       if (event.type === 'start') summary.plan = event.plan.file;
       else if (event.type === 'outcome' && event.kind === 'model') summary.calls += 1;
+      else if (event.type === 'resume') Object.assign(summary, { status: 'unfinished', reason: null, digest: null });
       else if (event.type === 'end')
         Object.assign(summary, { status: event.status, reason: event.reason, digest: event.digest });
     });

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { cleanText, readText } from '../base/files.js';
 import type { Overrides, PlanText } from '../compiler/compile.js';
@@ -36,13 +36,31 @@ export function recordedPlan({ plan, sources }: StartEvent): PlanText {
 }
 
 /** Where a recorded plan's files were, or where they are if the study has moved with its journals. */
-export function planFolderOf({ start: { plan }, folder }: RunRecord): string {
+export function planFolderOf({ start: { plan }, folder }: Pick<RunRecord, 'start' | 'folder'>): string {
   return existsSync(resolve(plan.folder, plan.file ?? '')) ? plan.folder : resolve(folder, plan.relativeFolder);
 }
 
-const absentFunction: FunctionModel = () => {
-  throw new Error("this run's model was a function handed to the library. Hand it over again, as the option model.");
-};
+/** A recorded plan as its files are now. Code is never loaded from a journal's copies. */
+export function currentPlan(record: Pick<RunRecord, 'start' | 'folder'>): PlanText {
+  const { file, text } = record.start.plan;
+  const folder = planFolderOf(record);
+  if (file === null) return { document: { file: UNNAMED_PLAN, text }, sources: new Sources(folder) };
+  const plan = relative('', resolve(folder, file));
+  if (existsSync(plan)) return readPlan({ plan });
+  throw new SimAgentError(
+    `This run's plan is no longer at ${resolve(record.start.plan.folder, file)}. Put it back, or name it with "sim-agent fork RUN --plan FILE".`,
+  );
+}
+
+export function requireFunction({ model }: StartEvent, given: ModelOverride | undefined): void {
+  if (given !== undefined || model === null || typeof model === 'string') return;
+  throw new SimAgentError(
+    "This run's model was a function handed to the library. Hand it over again, as the option model.",
+  );
+}
+
+/** Stands for such a function in a replay, which calls no model. */
+const absentFunction: FunctionModel = () => '';
 
 /** What a recorded run changed about its plan. */
 export function recordedOverrides({ set, model, texts }: StartEvent): Overrides {

@@ -1,6 +1,7 @@
 import { DivergenceError, JournalError } from '../base/errors.js';
 import { type Compiled, compile } from '../compiler/compile.js';
 import { type RunRecord, readRecord } from '../journal/record.js';
+import { raiseLimits } from '../runner/limits.js';
 import { Replaying } from '../runner/replaying.js';
 import { type RunResult, runToResult } from '../runner/result.js';
 import { PlanError } from '../syntax/diagnostics.js';
@@ -23,6 +24,7 @@ export async function replay(folder: string, options: ReplayOptions = {}): Promi
 export async function replayRecord(record: RunRecord, otherPlan?: string): Promise<RunResult> {
   const { start, end, folder } = record;
   const { plan } = otherPlan === undefined ? compileRecorded(record) : compileOther(record, otherPlan);
+  raiseLimits(plan.limits, record.raisedLimits);
   const past = new Replaying(record, otherPlan !== undefined);
   const { result } = await runToResult({ plan, seed: start.seed, past }, start.input, folder);
   past.checkEnd(result);

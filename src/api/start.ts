@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { realpathSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
@@ -8,11 +8,16 @@ import { type Compiled, compile } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { FORMAT_VERSION } from '../journal/format.js';
+import { Ledger } from '../journal/ledger.js';
+import { lockFolder } from '../journal/lock.js';
+import { Views } from '../journal/views.js';
 import { JournalWriter } from '../journal/writer.js';
+import { Cache } from '../runner/cache.js';
+import type { ParentStore } from '../runner/parent-store.js';
 import type { RunResult } from '../runner/result.js';
 import { portablePath } from '../syntax/sources.js';
 import { listSources, writeCopies } from './archive.js';
-import { execute } from './execute.js';
+import { execute, type Prepared } from './execute.js';
 import { jsonOption, type RunOptions, type Watch } from './options.js';
 import { modelFor, readPlan, UNNAMED_PLAN } from './plan-text.js';
 
@@ -24,24 +29,49 @@ export function compileFor(options: RunOptions): Compiled {
   });
 }
 
+export function prepareRun(options: RunOptions): Prepared {
+  const compiled = compileFor(options);
+  return { compiled, run: (live) => startRun(compiled, { ...options, ...live }) };
+}
+
+/** What a fork takes over. */
+export interface Lineage {
+  parent?: ParentStore;
+  raisedLimits?: Record<string, number>;
+}
+
 /** Runs a compiled plan in a new journal. */
-export function startRun(compiled: Compiled, options: RunOptions & Watch): Promise<RunResult> {
-  const { seed = 0, transcripts = true, signal, onText } = options;
+export async function startRun(
+  compiled: Compiled,
+  options: RunOptions & Watch,
+  { parent, raisedLimits = {} }: Lineage = {},
+): Promise<RunResult> {
+  const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, signal, onText } = options;
   const input = jsonOption('input', options.input);
-  const folder = createFolder(options.journalDir ?? DEFAULT_JOURNAL_DIR, 'run');
-  const start = startEvent(compiled, folder, { input, seed, transcripts });
+  const stores = [...(parent ? [parent] : []), ...(cache === undefined ? [] : [new Cache(cache)])];
+  const folder = createFolder(journalDir, 'run');
+  const from = (path: string | undefined): string | null => (path === undefined ? null : portablePath(folder, path));
+  const start = startEvent(compiled, folder, {
+    input,
+    seed,
+    transcripts,
+    raisedLimits,
+    parent: from(parent?.record.folder),
+    cache: from(cache),
+  });
+  const { journal, release } = openJournal(folder, compiled, start, options);
   return execute(
-    { plan: compiled.plan, seed, signal, onText },
-    openJournal(folder, compiled, start, options),
+    { plan: compiled.plan, seed, signal, onText, stores, ledger: new Ledger(journalDir) },
+    journal,
     input,
     options.dev,
-  );
+  ).finally(release);
 }
 
 function startEvent(
   compiled: Compiled,
   folder: string,
-  run: Pick<StartEvent, 'input' | 'seed' | 'transcripts'>,
+  run: Pick<StartEvent, 'input' | 'seed' | 'transcripts' | 'raisedLimits' | 'parent' | 'cache'>,
 ): StartEvent {
   const { document, sources, plan, set, model, texts } = compiled;
   return {
@@ -50,7 +80,7 @@ function startEvent(
     version: VERSION,
     time: Date.now(),
     plan: {
-      file: document.file === UNNAMED_PLAN ? null : basename(document.file),
+      file: document.file === UNNAMED_PLAN ? null : basename(realpathSync(document.file)),
       folder: sources.folder,
       relativeFolder: portablePath(folder, sources.folder),
       text: document.text,
@@ -66,16 +96,29 @@ function startEvent(
 }
 
 /** A run has started once its first event is written. Before that, a failure leaves nothing behind. */
-function openJournal(folder: string, compiled: Compiled, start: StartEvent, { onEvent }: RunOptions): JournalWriter {
+function openJournal(
+  folder: string,
+  compiled: Compiled,
+  start: StartEvent,
+  { onEvent }: RunOptions,
+): { journal: JournalWriter; release(): void } {
+  let views: Views | undefined;
   let journal: JournalWriter | undefined;
   try {
+    const unlock = lockFolder(folder);
     writeCopies(folder, compiled, start.sources);
-    journal = new JournalWriter(folder, start.transcripts, onEvent);
+    views = new Views(folder, start.transcripts);
+    journal = new JournalWriter(views, onEvent);
     journal.append(start);
     journal.write();
-    return journal;
+    const release = (): void => {
+      views?.close();
+      unlock();
+    };
+    return { journal, release };
   } catch (error) {
     journal?.close();
+    views?.close();
     rmSync(folder, { recursive: true, force: true });
     throw fileError('write to', folder, error instanceof Stop ? error.cause : error);
   }

@@ -25,6 +25,8 @@ export const FLAGS = {
   model: () => new Option('--model <model>', 'replace every agent\'s model; "test" needs none installed'),
   journalDir: () => new Option('--journal-dir <dir>', `where the journals are (default: ${DEFAULT_JOURNAL_DIR})`),
   transcripts: () => new Option('--no-transcripts', "leave out the journal's agents/ folder"),
+  cache: () => new Option('--cache <dir>', 'reuse the replies kept in this folder, and keep new ones there'),
+  limit: () => new Option('--limit <name=value>', 'raise a run-wide limit; may be repeated').argParser(assignment),
   strict: () => new Option('--strict', 'exit 1 if the output is tainted'),
   dev: () => new Option('--dev', 'show prompts, replies and stack traces'),
   json: () => new Option('--json', 'print the result as JSON'),

@@ -1,12 +1,12 @@
-import type { LiveOptions, Watch } from '../api/options.js';
+import type { Prepared } from '../api/execute.js';
 import { asText } from '../base/json.js';
 import { plural, printable } from '../base/text.js';
-import type { Compiled } from '../compiler/compile.js';
 import { review } from '../compiler/warnings.js';
+import type { Limits, RunLimitName } from '../runner/limits.js';
 import type { RunResult } from '../runner/result.js';
 import { EXIT, exitCodeFor } from './errors.js';
 import { interruptibly } from './interrupt.js';
-import { type CommonFlags, Output } from './output.js';
+import { type CommonFlags, Output, shellWord } from './output.js';
 import { Progress } from './progress.js';
 
 export interface LiveFlags extends CommonFlags {
@@ -15,19 +15,15 @@ export interface LiveFlags extends CommonFlags {
 }
 
 /** Shows a run's warnings, its progress and its result, and gives the exit code. */
-export async function showLiveRun(
-  compiled: Compiled,
-  flags: LiveFlags,
-  run: (options: LiveOptions & Watch) => Promise<RunResult>,
-): Promise<number> {
+export async function showLiveRun({ compiled, calls, run }: Prepared, flags: LiveFlags): Promise<number> {
   const output = new Output(flags);
-  const progress = flags.quiet ? undefined : new Progress(review(compiled).calls, flags.dev === true);
+  const progress = flags.quiet ? undefined : new Progress(review(compiled).calls, flags.dev === true, calls);
   if (compiled.diagnostics.list().length > 0) output.note(`${compiled.diagnostics.format()}\n`);
   const watch = { onEvent: progress?.onEvent, onText: progress?.onText, dev: flags.dev };
   const result = await interruptibly((signal) => run({ ...watch, signal })).finally(() => progress?.close());
 
   printResult(result, output, result.status);
-  if (result.error) output.problem(result.error);
+  if (result.error) output.problem([result.error, ...howToGoOn(result, compiled.plan.limits)].join('\n'));
   if (result.status !== 'completed' || !flags.strict || result.taints.length === 0) return exitCodeFor(result.status);
   output.problem(`The output is tainted, which --strict does not allow: ${taintText(result)}.`);
   return EXIT.failed;
@@ -57,4 +53,16 @@ export function printResult(result: RunResult, output: Output, headline: string)
 
 function taintText({ taints }: RunResult): string {
   return taints.map(({ agent, reason }) => `${reason} (${agent})`).join(', ');
+}
+
+function howToGoOn({ status, reason, journal }: RunResult, limits: Limits): string[] {
+  const resume = `To go on: sim-agent resume ${shellWord(journal)}`;
+  if (status === 'limit') return [`${resume} --limit ${reason}=${2 * (limits[reason as RunLimitName] || 1)}`];
+  const isFromOutside =
+    status === 'interrupted' || ['model_error', 'disk_full', 'journal_error'].includes(reason ?? '');
+  return [
+    isFromOutside
+      ? resume
+      : `Once that is mended, this reuses the replies so far: sim-agent fork ${shellWord(journal)}`,
+  ];
 }

@@ -8,6 +8,19 @@ type Handler = (...values: never[]) => Promise<number | undefined> | number | un
 
 const RUN = "a journal folder, latest, or the start of a run's name";
 
+const RUN_FLAGS: (keyof typeof FLAGS)[] = [
+  'input',
+  'inputFile',
+  'seed',
+  'set',
+  'model',
+  'journalDir',
+  'transcripts',
+  'cache',
+  'strict',
+  'dev',
+];
+
 /** Every command and flag. A command's code is loaded only when it runs. */
 export function createProgram(): Command {
   const program = new Command('sim-agent')
@@ -45,12 +58,7 @@ export function createProgram(): Command {
   add('graph', "print a plan's topology as Mermaid", ['set', 'model'], () => import('./commands/graph.js')).argument(
     '<plan>',
   );
-  add(
-    'run',
-    'run a plan, and journal it',
-    ['input', 'inputFile', 'seed', 'set', 'model', 'journalDir', 'transcripts', 'strict', 'dev'],
-    () => import('./commands/run.js'),
-  ).argument('<plan>');
+  add('run', 'run a plan, and journal it', RUN_FLAGS, () => import('./commands/run.js')).argument('<plan>');
   add(
     'replay',
     'reproduce a run from its journal, offline',
@@ -60,6 +68,23 @@ export function createProgram(): Command {
     .argument('<run>', RUN)
     .option('--plan <file>', 'run this plan and its hooks against the recorded replies')
     .option('--expect <digest>', 'the digest that the run must have');
+  add(
+    'resume',
+    'continue a run that stopped, paying for nothing twice',
+    ['limit', 'journalDir', 'cache', 'strict', 'dev'],
+    () => import('./commands/resume.js'),
+  ).argument('<run>', RUN);
+  add(
+    'fork',
+    'run again with changes, paying only for the calls that differ',
+    RUN_FLAGS,
+    () => import('./commands/fork.js'),
+  )
+    .argument('<run>', RUN)
+    .option('--plan <file>', "the plan; the default is the parent's file, as it is now");
+  add('diff', 'show where two runs part, and how', ['journalDir'], () => import('./commands/diff.js'))
+    .argument('<run>', RUN)
+    .argument('<other>', RUN);
   add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
   add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
   return program;

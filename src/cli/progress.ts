@@ -1,4 +1,5 @@
 import type { JournalEvent } from '../journal/events.js';
+import { logLine } from '../journal/log-line.js';
 import { Narrator, routeText } from '../journal/narrator.js';
 import { paint } from './output.js';
 import { formatPassage } from './passages.js';
@@ -28,7 +29,8 @@ export class Progress {
     else if (event.type === 'route') {
       const counted = paint(`(${this.calls}/${this.mostCalls} calls)`, 'dim', process.stderr);
       this.line.print(`${paint(event.agent, 'cyan', process.stderr)} ${paint(routeText(event))} ${counted}`);
-    }
+    } else if (event.type === 'retry' || event.type === 'warning')
+      this.line.print(paint(logLine(event), 'yellow', process.stderr));
     this.line.show(this.status);
   };
 

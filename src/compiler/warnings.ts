@@ -11,7 +11,7 @@ type Warn = (agent: string, message: string) => void;
 const MAX_COMPARED_TARGETS = 2000;
 
 /** Adds the warnings to a plan's diagnostics, and gives its bound. A run needs neither. */
-export function review({ graph, declared, diagnostics }: Compiled): Bound {
+export function review({ graph, declared, models, diagnostics }: Compiled): Bound {
   const { plan } = graph;
   const warn: Warn = (agent, message) => diagnostics.warn(declared.get(agent)?.nameForm as Place, message);
   const reachable = graph.reach(plan.entry);
@@ -19,6 +19,7 @@ export function review({ graph, declared, diagnostics }: Compiled): Bound {
     if (!reachable.has(name))
       warn(name, `${name} is unreachable: no route from the entry leads to it. Add one, or remove it.`);
   }
+  models.warnOfUnpriced();
   let compared = 0;
   warnOfFanOut(graph, undefined, plan.entry, warn);
   for (const name of reachable.keys()) {

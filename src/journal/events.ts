@@ -10,6 +10,7 @@ const text = z.string();
 const count = z.number().nonnegative();
 const taints = z.array(z.object({ agent: text, reason: text }));
 const limits = z.record(text, count.nullable());
+const raised = z.record(text, count);
 const stopped = z.enum(['limit', 'failed', 'interrupted']);
 const spent = { costUsd: count, inputTokens: count, outputTokens: count };
 
@@ -23,6 +24,7 @@ const start = z.object({
     z.object({ path: text, copy: text, hash: text, text: text.optional(), imports: z.array(text).optional() }),
   ),
   limits,
+  raisedLimits: raised,
   params: object,
   /** The parameters that were set from outside the plan. */
   set: object,
@@ -31,6 +33,9 @@ const start = z.object({
   seed: z.int(),
   texts: z.record(text, text),
   transcripts: z.boolean(),
+  /** Both are relative to the journal's folder. */
+  parent: text.nullable(),
+  cache: text.nullable(),
 });
 
 const activation = z.object({
@@ -74,12 +79,25 @@ const effect = {
 };
 
 const outcome = z
-  .object({ type: z.literal('outcome'), ...effect, value: json, usage: z.object(spent).optional() })
+  .object({
+    type: z.literal('outcome'),
+    ...effect,
+    value: json,
+    usage: z.object(spent).optional(),
+    taint: text.optional(),
+    reused: text.optional(),
+  })
   .refine(({ kind, value }) => kind !== 'model' || typeof (value as JsonObject | null)?.text === 'string');
 
 const failure = z.object({ type: z.literal('failure'), ...effect, status: stopped, reason: text, error: text });
 
 const model = z.object({ type: z.literal('model'), model: text, digest: text, version: text });
+
+const retry = z.object({ type: z.literal('retry'), time: count, error: text, delayMs: count });
+
+const warning = z.object({ type: z.literal('warning'), text });
+
+const resume = z.object({ type: z.literal('resume'), time: count, raisedLimits: raised });
 
 const end = z.object({
   type: z.literal('end'),
@@ -90,7 +108,20 @@ const end = z.object({
   digest: text,
 });
 
-export const EVENT_SCHEMAS = { start, activation, route, message, settings, outcome, failure, model, end };
+export const EVENT_SCHEMAS = {
+  start,
+  activation,
+  route,
+  message,
+  settings,
+  outcome,
+  failure,
+  model,
+  retry,
+  warning,
+  resume,
+  end,
+};
 
 export type StartEvent = z.infer<typeof start>;
 export type ActivationEvent = z.infer<typeof activation>;

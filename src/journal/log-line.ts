@@ -21,6 +21,14 @@ export function logLine(event: Event): string {
       return `${event.key} ${event.reason}: ${oneLine(event.error, 300)}`;
     case 'model':
       return oneLine(`model ${event.model}, digest ${event.digest}, server ${event.version}`, 300);
+    case 'retry':
+      return `trying again in ${event.delayMs / 1000} s: ${oneLine(event.error, 400)}`;
+    case 'warning':
+      return `warning: ${oneLine(event.text, 400)}`;
+    case 'resume':
+      return `resume ${new Date(event.time).toISOString()}${Object.entries(event.raisedLimits)
+        .map(([name, value]) => oneLine(`, ${name} ${value}`, 80))
+        .join('')}`;
     case 'end':
       return `end ${event.status}${event.reason ? ` (${event.reason})` : ''}, digest ${event.digest}`;
   }

@@ -1,5 +1,6 @@
 import { asText, type Json, type JsonObject } from '../base/json.js';
 import type { Event, RouteEvent } from './events.js';
+import { logLine } from './log-line.js';
 import { promptText, Requests } from './requests.js';
 
 /** One passage of a run, as a person reads it. */
@@ -37,7 +38,11 @@ export class Narrator {
           return [{ kind: 'value', title: `${event.kind} ${event.label ?? event.key}`, text: event.value }];
         const { text = '', thinking } = event.value as JsonObject;
         const thought: Passage[] = thinking ? [{ kind: 'thinking', title: 'thinking', text: thinking }] : [];
-        return [this.prompt(event), ...thought, { kind: 'reply', title: 'reply', text }];
+        return [
+          this.prompt(event),
+          ...thought,
+          { kind: 'reply', title: event.reused ? `reply, from the ${event.reused}` : 'reply', text },
+        ];
       }
       case 'failure':
         return [
@@ -54,6 +59,10 @@ export class Narrator {
             text: event.error,
           },
         ];
+      case 'retry':
+      case 'warning':
+      case 'resume':
+        return [{ kind: 'route', title: logLine(event), text: null }];
       default:
         return [];
     }

@@ -7,6 +7,10 @@ export interface RunRecord {
   start: StartEvent;
   steps: StepEvent[];
   effects: Map<string, EffectEvent>;
+  /** The run-wide limits that stand above the plan's own. */
+  raisedLimits: Record<string, number>;
+  /** The digest of each model that has one, by its model string. */
+  digests: Map<string, string>;
   /** Absent if the run was killed or is still going. */
   end: EndEvent | undefined;
   tail: Tail;
@@ -17,12 +21,23 @@ export function readRecord(folder: string, visit?: (event: JournalEvent) => void
   let end: EndEvent | undefined;
   const steps: StepEvent[] = [];
   const effects = new Map<string, EffectEvent>();
+  const raisedLimits: Record<string, number> = {};
+  const digests = new Map<string, string>();
+  const failed: string[] = [];
   const tail = readEvents(folder, (event) => {
     if (event.type === 'activation' || event.type === 'route') steps.push(event);
     else if (event.type === 'outcome' || event.type === 'failure') effects.set(event.key, event);
+    else if (event.type === 'model') digests.set(event.model, event.digest);
     else if (event.type === 'start') start = event;
     else if (event.type === 'end') end = event;
+    if (event.type === 'failure') failed.push(event.key);
+    if (event.type === 'start' || event.type === 'resume') {
+      // A resume takes back the end, and the failures that led to it.
+      end = undefined;
+      for (const key of failed.splice(0)) if (effects.get(key)?.type === 'failure') effects.delete(key);
+      Object.assign(raisedLimits, event.raisedLimits);
+    }
     visit?.(event);
   });
-  return { folder, start: start as StartEvent, steps, effects, end, tail };
+  return { folder, start: start as StartEvent, steps, effects, raisedLimits, digests, end, tail };
 }

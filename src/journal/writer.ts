@@ -1,36 +1,44 @@
-import { closeSync, fdatasyncSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fdatasyncSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { ChainedLines } from './chained-lines.js';
 import type { Event, JournalEvent } from './events.js';
 import { EVENTS_FILE } from './format.js';
-import { logLine } from './log-line.js';
-import { Transcripts } from './transcripts.js';
+import type { Tail } from './reader.js';
+import type { Views } from './views.js';
 
 export type EventListener = (event: JournalEvent) => void;
+
+/** What a journal that is reopened holds already. */
+export interface Written {
+  tail: Tail;
+  /** Those of its messages and settings. */
+  ids: Set<string>;
+}
 
 const BUFFER_BYTES = 32 * 1024;
 
 /** Appends to `events.jsonl`, and keeps its readable views up to date. */
 export class JournalWriter {
+  readonly folder: string;
   private readonly events: number;
-  private readonly log: number;
-  private readonly transcripts: Transcripts | undefined;
-  private readonly storedIds = new Set<string>();
-  private readonly lines = new ChainedLines();
+  private readonly storedIds: Set<string>;
+  private readonly lines: ChainedLines;
   private unwritten: Event[] = [];
-  private unwrittenLog = '';
   private broken: Stop | undefined;
 
   constructor(
-    readonly folder: string,
-    transcripts: boolean,
+    private readonly views: Views,
     private readonly onEvent?: EventListener,
+    written?: Written,
   ) {
-    this.events = openSync(join(folder, EVENTS_FILE), 'a');
-    this.log = openSync(join(folder, 'journal.log'), 'w');
-    this.transcripts = transcripts ? new Transcripts(folder) : undefined;
+    this.folder = views.folder;
+    this.storedIds = written?.ids ?? new Set();
+    this.lines = new ChainedLines(written?.tail.seq, written?.tail.hash);
+    this.events = openSync(join(this.folder, EVENTS_FILE), 'a');
+    if (written) ftruncateSync(this.events, written.tail.bytes);
+    if (written && !written.tail.endsInNewline) writeSync(this.events, '\n');
   }
 
   get isWatched(): boolean {
@@ -58,9 +66,9 @@ export class JournalWriter {
     this.unwritten = [];
     const bytes = this.lines.take();
     try {
-      writeAll(this.events, bytes);
+      for (let written = 0; written < bytes.length; ) written += writeSync(this.events, bytes, written);
       let seq = this.lines.seq - unwritten.length;
-      for (const event of unwritten) this.show(event, ++seq);
+      for (const event of unwritten) this.views.add(event, ++seq);
     } catch (error) {
       throw this.breakOff(error);
     }
@@ -72,7 +80,7 @@ export class JournalWriter {
     this.write();
     try {
       if (durable) fdatasyncSync(this.events);
-      this.writeLog();
+      this.views.flush();
     } catch (error) {
       throw this.breakOff(error);
     }
@@ -80,19 +88,7 @@ export class JournalWriter {
 
   close(): void {
     closeSync(this.events);
-    closeSync(this.log);
-    this.broken ??= new Stop('failed', 'journal_error', 'The run has ended, and its journal is closed.');
-  }
-
-  private show(event: Event, seq: number): void {
-    this.transcripts?.add(event);
-    this.unwrittenLog += `${seq} ${logLine(event)}\n`;
-    if (this.unwrittenLog.length > BUFFER_BYTES) this.writeLog();
-  }
-
-  private writeLog(): void {
-    if (this.unwrittenLog !== '') writeAll(this.log, Buffer.from(this.unwrittenLog));
-    this.unwrittenLog = '';
+    this.broken ??= CLOSED;
   }
 
   /** A listener gets its own copy, and nothing that it throws or rejects with reaches the run. */
@@ -107,11 +103,9 @@ export class JournalWriter {
   }
 }
 
+const CLOSED = new Stop('failed', 'journal_error', 'The run has ended, and its journal is closed.');
+
 export function writeFailure(folder: string, error: unknown): Stop {
   const full = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '');
   return new Stop('failed', full ? 'disk_full' : 'journal_error', fileError('write to', folder, error).message, error);
-}
-
-function writeAll(descriptor: number, bytes: Buffer): void {
-  for (let written = 0; written < bytes.length; ) written += writeSync(descriptor, bytes, written);
 }

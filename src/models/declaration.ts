@@ -4,12 +4,9 @@ import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Place } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
-import { hasCredentials, parseHost } from './hosts.js';
-import { type FunctionModel, type Model, type ModelOptions, type ProviderName, TEST_MODEL } from './model.js';
-
-const DEFAULTS = TEST_MODEL;
-const MAX_TIMEOUT_S = 2_000_000;
-const UNSUPPORTED: Record<ProviderName, string[]> = { ollama: [], function: ['host'], test: ['host'] };
+import { isRemote } from './hosts.js';
+import { type FunctionModel, type Model, modelString, type ProviderName, TEST_MODEL } from './model.js';
+import { optionsFor, readBudget, withDeclared } from './read-options.js';
 
 /** `--model`, or the library's `model`. */
 export type ModelOverride = string | FunctionModel;
@@ -29,9 +26,11 @@ export class ModelCatalog {
     private readonly override?: ModelOverride,
     private readonly diagnostics: Diagnostics = fields.diagnostics,
   ) {
-    for (const field of fields.each('model')) this.declare(field);
+    const fallbacks = new Map<Model, Field>();
+    for (const field of fields.each('model')) this.declare(field, fallbacks);
+    this.linkFallbacks(fallbacks, fields.get('budget'));
     if (typeof override === 'function')
-      this.replacement = { ...DEFAULTS, provider: 'function', name: '', function: override };
+      this.replacement = { ...TEST_MODEL, provider: 'function', name: '', function: override };
     else if (override !== undefined)
       this.replacement = this.declared.get(override) ?? this.fromString(override, fields.form);
   }
@@ -40,13 +39,25 @@ export class ModelCatalog {
   resolve(field: Field | undefined, place: Place): Model | undefined {
     const named = field ? this.named(field) : this.declared.get('default');
     const model = this.replacement ? this.replace(named, this.replacement) : named;
-    if (model && !this.used.has(model)) this.used.set(model, field?.form ?? place);
+    for (const each of [model, model?.fallback?.model])
+      if (each && !this.used.has(each)) this.used.set(each, field?.form ?? place);
     return model;
   }
 
   /** Reports a field that names no model, whether or not the model is ever called. */
   check(field: Field): void {
     this.named(field);
+  }
+
+  warnOfUnpriced(): void {
+    for (const [model, place] of this.used) {
+      if (model.price || !isRemote(model)) continue;
+      const cure = 'Declare it with (price IN OUT), or with (price 0 0) if it is free.';
+      this.diagnostics.warn(
+        place,
+        `${modelString(model)} is not on this machine and has no price, so max_cost_usd cannot protect you. ${cure}`,
+      );
+    }
   }
 
   private named(field: Field): Model | undefined {
@@ -64,21 +75,39 @@ export class ModelCatalog {
   /** Swaps the string, and keeps the declared options that still apply. */
   private replace(original: Model | undefined, replacement: Model): Model {
     if (!original || this.declared.has(String(this.override))) return replacement;
-    const { provider, name, module } = replacement;
-    const host = original.provider === provider ? original.host : undefined;
+    const { provider } = replacement;
+    const { host, apiKeyEnv, price, fallback, timeoutS, retries } = original;
     const model = this.replaced.get(original) ?? {
-      ...original,
-      provider,
-      name,
-      module,
-      host,
-      function: replacement.function,
+      ...replacement,
+      ...(original.provider === provider && { host, apiKeyEnv }),
+      ...(provider !== 'test' && {
+        price,
+        fallback: fallback && { ...fallback, model: this.replace(fallback.model, replacement) },
+      }),
+      options: optionsFor(provider, original.options),
+      timeoutS,
+      retries,
     };
     this.replaced.set(original, model);
     return model;
   }
 
-  private declare(field: Field): void {
+  private linkFallbacks(fallbacks: Map<Model, Field>, budgetField: Field | undefined): void {
+    const budget = readBudget(budgetField);
+    if (budgetField && fallbacks.size === 0)
+      this.diagnostics.warn(
+        budgetField.form,
+        'This budget does nothing, since no model has a (fallback MODEL). Add one, or use max_cost_usd.',
+      );
+    for (const [owner, field] of fallbacks) {
+      const model = this.named(field);
+      if (model && fallbacks.has(model))
+        field.error('A fallback cannot have a fallback of its own. Name another model.');
+      else if (model) owner.fallback = { model, budget };
+    }
+  }
+
+  private declare(field: Field, fallbacks: Map<Model, Field>): void {
     const [name, string] = field.values;
     if (name?.kind !== 'symbol' || !string) {
       field.error('Declare a model as (model NAME "STRING" OPTION…), like (model default "llama3.2:1b").');
@@ -88,15 +117,10 @@ export class ModelCatalog {
       this.diagnostics.error(name, `The model "${name.text}" is declared twice. Rename one.`);
     const model = this.fromString(field.at(1).text() ?? 'test', string);
     const fields = field.fields('A model', 2);
-    for (const option of UNSUPPORTED[model.provider]) {
-      fields.get(option)?.error(`The ${model.provider} provider cannot honour (${option} …). Remove it.`);
-    }
-    this.declared.set(name.text, {
-      ...model,
-      options: readOptions(fields),
-      host: readHost(fields.get('host')),
-      timeoutS: fields.get('timeout-s')?.number(0.001, MAX_TIMEOUT_S) ?? DEFAULTS.timeoutS,
-    });
+    const declared = withDeclared(model, fields);
+    this.declared.set(name.text, declared);
+    const fallback = fields.get('fallback');
+    if (fallback) fallbacks.set(declared, fallback);
     fields.finish();
   }
 
@@ -108,8 +132,8 @@ export class ModelCatalog {
 
   private parse(text: string, place: Place): Model {
     if (text === 'test') return TEST_MODEL;
-    const [, prefix = 'ollama', name = ''] = /^(?:(ollama|function):)?(.*)$/is.exec(text.trim()) ?? [];
-    const model: Model = { ...DEFAULTS, provider: prefix.toLowerCase() as ProviderName, name };
+    const [, prefix = 'ollama', name = ''] = /^(?:(ollama|openai|function):)?(.*)$/is.exec(text.trim()) ?? [];
+    const model: Model = { ...TEST_MODEL, provider: prefix.toLowerCase() as ProviderName, name };
     if (name === '') this.diagnostics.error(place, `"${text}" names no model. Write one like "llama3.2:1b".`);
     else if (model.provider === 'function') {
       try {
@@ -121,28 +145,4 @@ export class ModelCatalog {
     }
     return model;
   }
-}
-
-function readOptions(fields: Fields): ModelOptions {
-  const stop = fields.get('stop');
-  const think = fields.get('think')?.choice(['true', 'false', 'low', 'medium', 'high']);
-  const options: ModelOptions = {
-    temperature: fields.get('temperature')?.number(0),
-    topP: fields.get('top-p')?.number(0, 1),
-    maxTokens: fields.get('max-tokens')?.integer(1) ?? DEFAULTS.options.maxTokens,
-    context: fields.get('context')?.integer(1),
-    stop: stop?.words().map(({ text }) => text),
-    think: think === 'true' || think === 'false' ? think === 'true' : think,
-  };
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as ModelOptions;
-}
-
-function readHost(field: Field | undefined): string | undefined {
-  const host = field?.text();
-  if (!field || host === undefined) return undefined;
-  const url = parseHost(host);
-  if (!url) return field.error('This host is not an address. Write one like "http://127.0.0.1:11434".');
-  if (hasCredentials(url))
-    return field.error('This host has credentials in it, which would enter the journal. Remove them.');
-  return host;
 }

@@ -5,6 +5,7 @@ import { clip } from '../base/text.js';
 import {
   type Completion,
   type FunctionModelReply,
+  isCount,
   type Model,
   ModelError,
   type ModelRequest,
@@ -18,7 +19,7 @@ export const functionProvider: Provider = {
       const main = model.module ? await loadModule(model.module) : model.function;
       returned = await main?.(request);
     } catch (error) {
-      throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error });
+      throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error, passing: true });
     }
     if (typeof returned === 'string') return { reply: { text: returned }, inputTokens: 0, outputTokens: 0 };
     const { text, inputTokens = 0, outputTokens = 0 } = (returned ?? {}) as Partial<FunctionModelReply>;
@@ -32,8 +33,4 @@ export const functionProvider: Provider = {
 
 function nameOf(model: Model): string {
   return `The function model ${model.name}`.trimEnd();
-}
-
-function isCount(value: number): boolean {
-  return Number.isSafeInteger(value) && value >= 0;
 }

@@ -1,17 +1,19 @@
 import { isIPv6 } from 'node:net';
-import { type Model, ModelError } from './model.js';
+import { hostname } from 'node:os';
+import { isOnNetwork, type Model, ModelError, type ProviderName } from './model.js';
 
 const OLLAMA_PORT = '11434';
 
 /** Reads a host as Ollama itself does: `name`, `:port`, `name:port`, an IPv6 address, or a URL with or without a path. */
-export function parseHost(text: string): URL | undefined {
+export function parseHost(text: string, provider: ProviderName): URL | undefined {
   const host = text.trim().replace(/^["']+|["']+$/g, '');
   const hasScheme = host.includes('://');
   const address = isIPv6(host) ? `[${host}]` : host.replace(/^(?=:|$)/, '127.0.0.1');
   const href = hasScheme ? host : `http://${address}`;
   if (!URL.canParse(href)) return undefined;
   const url = new URL(href);
-  if (!hasScheme && !/^[^/]*:\d+(\/|$)/.test(address)) url.port = OLLAMA_PORT;
+  if (provider === 'openai' && url.pathname === '/') url.pathname = '/v1';
+  if (provider === 'ollama' && !hasScheme && !/^[^/]*:\d+(\/|$)/.test(address)) url.port = OLLAMA_PORT;
   // These are addresses to listen on, and not every system can connect to them.
   if (url.hostname === '0.0.0.0') url.hostname = '127.0.0.1';
   if (url.hostname === '[::]') url.hostname = '[::1]';
@@ -24,11 +26,23 @@ export function hasCredentials(url: URL): boolean {
 
 /** Where a model is served, without a final slash. */
 export function hostOf(model: Model): string {
-  const variable = 'OLLAMA_HOST';
-  const url = parseHost(model.host ?? process.env[variable] ?? '');
+  const [variable, otherwise] =
+    model.provider === 'openai' ? ['OPENAI_BASE_URL', 'https://api.openai.com'] : ['OLLAMA_HOST', ''];
+  const url = parseHost(model.host ?? (process.env[variable]?.trim() || otherwise), model.provider);
   // The value is not quoted here, since it may hold a password.
   if (!url) throw new ModelError(`${variable} is not an address. Set it to one like http://127.0.0.1:11434.`);
   if (hasCredentials(url))
     throw new ModelError(`${variable} has credentials in it, which could reach a journal. Remove them.`);
   return url.href.replace(/\/+$/, '');
+}
+
+/** Whether a model is served by another machine, as far as its address tells. */
+export function isRemote(model: Model): boolean {
+  try {
+    const name = isOnNetwork(model) ? new URL(hostOf(model)).hostname : 'localhost';
+    return !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(name) && name !== hostname().toLowerCase();
+  } catch {
+    // A bad address is reported when the model is called.
+    return false;
+  }
 }

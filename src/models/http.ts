@@ -17,3 +17,10 @@ export function rootCause(error: unknown): string {
   const cause = (error as { cause?: unknown } | undefined)?.cause;
   return cause ? rootCause(cause) : messageOf(error) || (codeOf(error) ?? 'no cause given');
 }
+
+/** Whether a status may pass, and how long the server asks to be left alone. */
+export function retryAdvice(status: number, headers: Headers | undefined): { passing: boolean; retryAfterMs?: number } {
+  const after = headers?.get('retry-after')?.trim() ?? '';
+  const ms = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+  return { passing: status === 429 || status >= 500, retryAfterMs: Number.isNaN(ms) ? undefined : Math.max(0, ms) };
+}

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../base/json.js';
+import { type Json, type JsonObject, tidy } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 
 export type Message = { role: 'system' | 'user' | 'assistant'; content: string };
@@ -13,7 +13,10 @@ export type ModelOptions = {
   think?: boolean | string;
 };
 
-export type ProviderName = 'ollama' | 'function' | 'test';
+export type ProviderName = 'ollama' | 'openai' | 'function' | 'test';
+
+/** Soft limits on spending, in dollars. */
+export type Budget = { request: number; hour: number; day: number; month: number };
 
 /** A model as a plan declares it. */
 export interface Model {
@@ -22,13 +25,25 @@ export interface Model {
   name: string;
   options: ModelOptions;
   host?: string;
+  apiKeyEnv?: string;
   timeoutS: number;
+  retries: number;
+  /** In dollars per million tokens. */
+  price?: { input: number; output: number };
+  /** Where calls go once a budget runs low. */
+  fallback?: { model: Model; budget: Budget };
   module?: Module;
   /** A function that was handed to the library. */
   function?: FunctionModel;
 }
 
-export const TEST_MODEL: Model = { provider: 'test', name: '', options: { maxTokens: 2048 }, timeoutS: 600 };
+export const TEST_MODEL: Model = {
+  provider: 'test',
+  name: '',
+  options: { maxTokens: 2048 },
+  timeoutS: 600,
+  retries: 0,
+};
 
 /** What a function model is handed. */
 export interface ModelRequest {
@@ -77,7 +92,25 @@ export interface Provider {
 }
 
 /** A call that failed, with a message that names the cause and the cure. */
-export class ModelError extends Error {}
+export class ModelError extends Error {
+  /** The fault may pass, so `retries` apply. */
+  readonly passing: boolean;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, options: { cause?: unknown; passing?: boolean; retryAfterMs?: number } = {}) {
+    super(message, { cause: options.cause });
+    this.passing = options.passing ?? false;
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+export function costOf({ price }: Model, inputTokens: number, outputTokens: number): number {
+  return price ? tidy((inputTokens * price.input + outputTokens * price.output) / 1e6) : 0;
+}
+
+export function isCount(value: number): boolean {
+  return Number.isSafeInteger(value) && value >= 0;
+}
 
 export function modelString({ provider, name }: Model): string {
   return name === '' ? provider : `${provider}:${name}`;

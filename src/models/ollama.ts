@@ -3,7 +3,7 @@ import { messageOf } from '../base/errors.js';
 import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { hostOf } from './hosts.js';
-import { patientFetch, rootCause } from './http.js';
+import { patientFetch, retryAdvice, rootCause } from './http.js';
 import {
   type CallControl,
   type Completion,
@@ -103,6 +103,7 @@ function clientFor(model: Model, signal: AbortSignal): Ollama {
     const response = await patientFetch(signal)(url, init).catch((error: unknown) => {
       throw new ModelError(
         `Cannot reach Ollama at ${host} (${rootCause(error)}). Start it with "ollama serve", or set OLLAMA_HOST to where it runs.`,
+        { passing: true },
       );
     });
     if (!response.ok) throw refusal(model, response, await response.text());
@@ -112,7 +113,7 @@ function clientFor(model: Model, signal: AbortSignal): Ollama {
   return new Ollama({ host, fetch: checkedFetch });
 }
 
-function refusal(model: Model, { status }: Response, body: string): ModelError {
+function refusal(model: Model, { status, headers }: Response, body: string): ModelError {
   const said = oneLine(/^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body, 300);
   if (status === 404 && /model/i.test(said)) return missingModel(model);
   if (status === 400 && /context/i.test(said)) {
@@ -126,6 +127,7 @@ function refusal(model: Model, { status }: Response, body: string): ModelError {
     return new ModelError(`${model.name} cannot call tools. Use a model that can.`);
   return new ModelError(
     `Ollama at ${hostOf(model)} answered ${status} for ${model.name}: ${said}. Its log may say more.`,
+    retryAdvice(status, headers),
   );
 }
 
@@ -139,6 +141,6 @@ function asModelError(model: Model, error: unknown): ModelError {
   if (error instanceof ModelError) return error;
   return new ModelError(
     `Ollama at ${hostOf(model)} broke off its answer (${rootCause(error)}). Check that it still runs.`,
-    { cause: error },
+    { cause: error, passing: true },
   );
 }

@@ -15,6 +15,8 @@ export interface Effect<Value extends Json = Json> {
   precious?: boolean;
   /** Fills with the keys of the effects that this one performs in its turn. */
   nested?: string[];
+  /** Present if an outcome from another run may serve. */
+  reuse?: Reuse;
   /** Throws a `Stop` if it fails. */
   perform(): Promise<Performed<Value>>;
 }
@@ -22,6 +24,20 @@ export interface Effect<Value extends Json = Json> {
 export interface Performed<Value extends Json = Json> {
   value: Value;
   usage?: Spent;
+  /** The outcome taints the packet of its activation. */
+  taint?: string;
+}
+
+export interface Reuse {
+  /** For a call: its model's name, what stands behind that name, and what its tokens cost now. */
+  model?: { name: string; origin(): Promise<string>; costOf(usage: Spent): number };
+}
+
+/** Outcomes from outside the run's own journal. */
+export interface Store {
+  name: string;
+  find(requestHash: string, reuse: Reuse): Promise<Performed | undefined>;
+  keep?(requestHash: string, reuse: Reuse, performed: Performed): Promise<void>;
 }
 
 /** What the run's own journal holds already. */

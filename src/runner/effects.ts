@@ -66,7 +66,8 @@ export class Effects {
     this.lane.inOrder(() => this.site.gateway.tally.invalidReplies++);
   }
 
-  private keyFor(purpose: string): string {
+  /** Takes the next key for a purpose. */
+  keyFor(purpose: string): string {
     const count = this.count(purpose);
     return count === 1 ? `${this.key}/${purpose}` : `${this.key}/${purpose}.${count}`;
   }

@@ -1,10 +1,12 @@
-import { Stop } from '../base/errors.js';
+import { messageOf, Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import type { EffectEvent, OutcomeEvent, StepEvent } from '../journal/events.js';
+import type { Ledger } from '../journal/ledger.js';
 import type { JournalWriter } from '../journal/writer.js';
+import { withoutKeys } from '../models/keys.js';
 import { Digest } from './digest.js';
-import type { Effect, Past, Performed } from './effect.js';
+import type { Effect, Past, Performed, Reuse, Store } from './effect.js';
 import { Interrupts } from './interrupts.js';
 import type { Lane } from './lane.js';
 import { ModelLine } from './model-line.js';
@@ -17,6 +19,10 @@ export interface RunSetup {
   /** A replay has none. */
   journal?: JournalWriter;
   past?: Past;
+  stores?: Store[];
+  ledger?: Ledger;
+  /** The digests that models must still have. */
+  digests?: Map<string, string>;
   signal?: AbortSignal;
   /** Sees a model's text as it arrives. */
   onText?: (text: string) => void;
@@ -72,6 +78,7 @@ export class Gateway {
     lane.keys.push(outcome.key);
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
+      if (outcome.taint) lane.taints.add(outcome.taint);
       if (outcome.usage) this.tally.countUsed(lane.agent.name, outcome.usage);
     });
   }
@@ -100,16 +107,18 @@ export class Gateway {
       if (effect.precious || journal.isWatched) journal.flush();
     }
 
-    const { kind, label, request } = effect;
+    const { kind, label, request, reuse } = effect;
     const time = Date.now();
     const nested = (): string[] | undefined => (effect.nested?.length ? [...effect.nested] : undefined);
-    let performed: Performed;
+    let performed: Performed & { reused?: string };
     try {
-      performed = await effect.perform();
+      const found = reuse && this.setup.stores?.length ? await this.find(requestHash, reuse) : undefined;
+      performed = found ?? (await effect.perform());
     } catch (error) {
       if (!(error instanceof Stop)) throw error;
+      error.message = withoutKeys(error.message, this.setup.plan.models);
       const { status, reason, message } = error;
-      const durationMs = Date.now() - time;
+      const durationMs = Math.max(0, Date.now() - time);
       this.write(
         {
           type: 'failure',
@@ -120,7 +129,7 @@ export class Gateway {
           request,
           requestHash,
           time,
-          durationMs: Math.max(0, durationMs),
+          durationMs,
           status,
           reason,
           error: message,
@@ -129,7 +138,7 @@ export class Gateway {
       );
       throw error;
     }
-    const { value, usage } = performed;
+    const { value, usage, taint, reused } = performed;
     const durationMs = Math.max(0, Date.now() - time);
     const outcome: OutcomeEvent = {
       durationMs,
@@ -139,14 +148,39 @@ export class Gateway {
       nested: nested(),
       request,
       requestHash,
+      reused,
+      taint,
       time,
       type: 'outcome',
       usage,
       value,
     };
-    if (usage) this.tally.countLive(usage);
-    this.write(outcome, effect.precious === true);
+    if (usage && !reused) this.tally.countLive(usage);
+    this.write(outcome, effect.precious === true && !reused);
+    if (!reused && (this.setup.stores?.length || usage?.costUsd)) await this.share(outcome, reuse);
     return outcome;
+  }
+
+  /** An outcome that another run has paid for. It counts at today's price, as if it were live. */
+  async find(requestHash: string, reuse: Reuse): Promise<(Performed & { reused: string }) | undefined> {
+    for (const store of this.setup.stores ?? []) {
+      const found = await store.find(requestHash, reuse);
+      if (!found) continue;
+      const usage = found.usage && { ...found.usage, costUsd: reuse.model?.costOf(found.usage) ?? 0 };
+      return { value: found.value, usage, reused: store.name };
+    }
+    return undefined;
+  }
+
+  /** Tells other runs of a live outcome. It is safe in the journal by now, so a failure here is only a warning. */
+  private async share(outcome: OutcomeEvent, reuse: Reuse | undefined): Promise<void> {
+    const { ledger, stores = [], journal } = this.setup;
+    try {
+      if (outcome.usage?.costUsd) ledger?.add(reuse?.model?.name ?? 'function', outcome.usage.costUsd);
+      if (reuse) for (const store of stores) await store.keep?.(outcome.requestHash, reuse, outcome);
+    } catch (error) {
+      journal?.append({ text: messageOf(error), type: 'warning' });
+    }
   }
 
   private write(event: EffectEvent, durable: boolean): void {

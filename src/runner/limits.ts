@@ -39,3 +39,10 @@ export const AGENT_LIMITS = [
 export const RUN_LIMITS = ['max_iterations', 'max_calls', 'max_total_tokens', 'max_cost_usd'] as const;
 
 export type RunLimitName = (typeof RUN_LIMITS)[number];
+
+export function raiseLimits(limits: Limits, raised: Record<string, number>): void {
+  for (const name of RUN_LIMITS) {
+    const [current, value] = [limits[name], raised[name]];
+    if (current !== null && value !== undefined) limits[name] = Math.max(current, value);
+  }
+}

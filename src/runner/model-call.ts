@@ -3,7 +3,8 @@ import { copy, type JsonObject } from '../base/json.js';
 import { deriveSeed } from '../base/random.js';
 import type { Event } from '../journal/events.js';
 import { type Conversation, messagesOf } from '../models/conversation.js';
-import { isOnNetwork, type Model, type ModelRequest, modelString, type Reply } from '../models/model.js';
+import { costOf, isOnNetwork, type Model, type ModelRequest, modelString, type Reply } from '../models/model.js';
+import { isOverBudget } from './budget.js';
 import type { Effect } from './effect.js';
 import type { Effects } from './effects.js';
 
@@ -11,6 +12,7 @@ import type { Effects } from './effects.js';
 export class Callee {
   readonly settings: JsonObject;
   readonly id: string;
+  readonly fallback: Callee | undefined;
 
   constructor(
     readonly model: Model,
@@ -20,11 +22,40 @@ export class Callee {
     const name = model.provider === 'function' ? 'function' : modelString(model);
     this.settings = { model: name, options: model.options, schema, source: model.module?.hash ?? null, tools: [] };
     this.id = hashJson(this.settings);
+    this.fallback = model.fallback && new Callee(model.fallback.model, schema);
   }
 }
 
 export function callModel(effects: Effects, callee: Callee, conversation: Conversation): Promise<Reply> {
+  if (callee.fallback) return callWithinBudget(effects, callee, callee.fallback, conversation);
   return effects.perform('model', (key) => modelEffect(effects, key, callee, conversation));
+}
+
+/** The choice of model depends on the clock and on other runs, so it is an effect of its own. */
+async function callWithinBudget(
+  effects: Effects,
+  first: Callee,
+  fallback: Callee,
+  conversation: Conversation,
+): Promise<Reply> {
+  const { gateway } = effects.site;
+  const key = effects.keyFor('model');
+  const calls = {
+    first: modelEffect(effects, key, first, conversation),
+    fallback: modelEffect(effects, key, fallback, conversation),
+  };
+  const isPaidFor = async ({ request, reuse }: Effect): Promise<boolean> =>
+    reuse !== undefined && (await gateway.find(hashJson(request), reuse)) !== undefined;
+  const choice = await effects.perform<keyof typeof calls>('budget', () => ({
+    kind: 'budget',
+    request: { fallback: fallback.id, first: first.id, message: conversation.id },
+    async perform() {
+      if (await isPaidFor(calls.first)) return { value: 'first' };
+      const falls = (await isPaidFor(calls.fallback)) || isOverBudget(first.model, conversation, gateway.setup.ledger);
+      return falls ? { value: 'fallback', taint: 'fallback' } : { value: 'first' };
+    },
+  }));
+  return gateway.perform(effects.lane, key, calls[choice]);
 }
 
 function modelEffect(
@@ -46,6 +77,16 @@ function modelEffect(
         ? { activation, agent, input: inputHash, message, sample, seed, settings }
         : { message, seed, settings },
     precious: isOnNetwork(model),
+    // A function that was handed to the library has no source by which to know it again.
+    reuse: model.function
+      ? undefined
+      : {
+          model: {
+            name: modelString(model),
+            origin: () => gateway.models.origin(model, agent),
+            costOf: (usage) => costOf(model, usage.inputTokens, usage.outputTokens),
+          },
+        },
     attachments: (isStored) => unstored(callee, conversation, isStored),
     async perform() {
       const request: ModelRequest = {
@@ -60,7 +101,7 @@ function modelEffect(
         input: model.provider === 'function' ? copy(input) : null,
       };
       const { reply, inputTokens, outputTokens } = await gateway.models.complete(model, request);
-      return { value: reply, usage: { costUsd: 0, inputTokens, outputTokens } };
+      return { value: reply, usage: { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens } };
     },
   };
 }

@@ -1,6 +1,10 @@
+import { setTimeout } from 'node:timers/promises';
 import { Stop } from '../base/errors.js';
+import { hostOf } from '../models/hosts.js';
+import { withoutKeys } from '../models/keys.js';
 import {
   type Completion,
+  isOnNetwork,
   type Model,
   ModelError,
   type ModelRequest,
@@ -10,6 +14,9 @@ import {
 import { loadProvider, withoutThinkBlock } from '../models/providers.js';
 import type { RunSetup } from './gateway.js';
 import type { Interrupts } from './interrupts.js';
+
+const FIRST_BACKOFF_MS = 500;
+const LONGEST_BACKOFF_MS = 30_000;
 
 /** One call's signal, which is made only if a provider asks for it. */
 class CallController extends AbortController {
@@ -21,7 +28,7 @@ class CallController extends AbortController {
 /** A run's live line to its models. */
 export class ModelLine {
   private readonly providers = new Map<Model, Provider>();
-  private opening: Promise<void> | undefined;
+  private readonly origins = new Map<Model, Promise<string>>();
   private isOpen = false;
 
   constructor(
@@ -30,41 +37,76 @@ export class ModelLine {
   ) {}
 
   async complete(model: Model, request: ModelRequest): Promise<Completion> {
-    try {
-      if (!this.isOpen) await this.open();
-      const provider = this.providers.get(model) as Provider;
-      const completion = await this.inTime(model, (control) => provider.complete(model, request, control));
-      return { ...completion, reply: withoutThinkBlock(completion.reply) };
-    } catch (error) {
-      if (!(error instanceof ModelError)) throw error;
-      throw new Stop('failed', 'model_error', `${request.agent}: ${error.message}`, error.cause);
-    }
+    if (!this.isOpen) await this.open(request.agent);
+    const provider = this.providers.get(model) as Provider;
+    const completion = await this.persist(model, request.agent, (control) =>
+      provider.complete(model, request, control),
+    );
+    return { ...completion, reply: withoutThinkBlock(completion.reply) };
+  }
+
+  /** What stands behind a model's name: its digest, or else its host. */
+  origin(model: Model, agent: string): Promise<string> {
+    const origin = this.origins.get(model) ?? this.identify(model, agent);
+    this.origins.set(model, origin);
+    return origin;
   }
 
   /** Checks every model before the first call, so that none is found missing after the others were paid. */
-  private open(): Promise<void> {
-    this.opening ??= this.identifyAll();
-    return this.opening;
-  }
-
-  private async identifyAll(): Promise<void> {
-    for (const model of this.setup.plan.models) {
-      const provider = await loadProvider(model.provider);
-      this.providers.set(model, provider);
-      const { identify } = provider;
-      if (!identify) continue;
-      const { digest, version } = await this.inTime(model, ({ signal }) => identify(model, signal));
-      this.setup.journal?.append({ digest, model: modelString(model), type: 'model', version });
-    }
+  private async open(agent: string): Promise<void> {
+    for (const model of this.setup.plan.models) await this.origin(model, agent);
     this.isOpen = true;
   }
 
-  private inTime<Value>(model: Model, work: (control: CallController) => Promise<Value>): Promise<Value> {
-    const control = new CallController(this.setup.onText);
-    const error = (): Error =>
+  private async identify(model: Model, agent: string): Promise<string> {
+    const provider = await loadProvider(model.provider);
+    this.providers.set(model, provider);
+    if (!isOnNetwork(model)) return '';
+    return this.persist(model, agent, async ({ signal }) => {
+      if (!provider.identify) return hostOf(model);
+      const { digest, version } = await provider.identify(model, signal);
+      const name = modelString(model);
+      if ((this.setup.digests?.get(name) ?? digest) !== digest) {
+        throw new ModelError(
+          `${name} is no longer the model that this began with. Restore that one, or start anew with "sim-agent fork".`,
+        );
+      }
+      this.setup.journal?.append({ digest, model: name, type: 'model', version });
+      return digest;
+    });
+  }
+
+  /** Tries work within the model's time, and again as often as its `retries` allow. */
+  private async persist<Value>(
+    model: Model,
+    agent: string,
+    work: (control: CallController) => Promise<Value>,
+  ): Promise<Value> {
+    const timeout = (): Error =>
       new ModelError(
         `${modelString(model)} timed out: no whole answer came within ${model.timeoutS} s. Raise the model's (timeout-s N).`,
+        { passing: true },
       );
-    return this.interrupts.race(work(control), control, { ms: model.timeoutS * 1000, error });
+    for (let retry = 0; ; retry++) {
+      const control = new CallController(this.setup.onText);
+      try {
+        return await this.interrupts.race(work(control), control, { ms: model.timeoutS * 1000, error: timeout });
+      } catch (error) {
+        if (!(error instanceof ModelError)) throw error;
+        const message = withoutKeys(`${agent}: ${error.message}`, this.setup.plan.models);
+        const delayMs = error.retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retry, LONGEST_BACKOFF_MS);
+        const isWorthWaiting = (error.retryAfterMs ?? 0) <= model.timeoutS * 1000;
+        if (!error.passing || retry >= model.retries || !isWorthWaiting)
+          throw new Stop('failed', 'model_error', message, error.cause);
+        await this.pause(message, delayMs);
+      }
+    }
+  }
+
+  private async pause(error: string, delayMs: number): Promise<void> {
+    this.setup.journal?.append({ delayMs, error, time: Date.now(), type: 'retry' });
+    this.setup.journal?.flush();
+    const control = new AbortController();
+    await this.interrupts.race(setTimeout(delayMs, undefined, { signal: control.signal }), control);
   }
 }

@@ -70,7 +70,11 @@ export class Tally {
 }
 
 export function limitReached(name: RunLimitName, limit: number): Stop {
-  return new Stop('limit', name, `The run reached its limit ${name} of ${limit}. Raise that limit to go further.`);
+  return new Stop(
+    'limit',
+    name,
+    `The run reached its limit ${name} of ${limit}. Resume it with a higher one to go further.`,
+  );
 }
 
 function nothing(): AgentUsage {

@@ -77,7 +77,11 @@ export class Diagnostics {
   }
 }
 
-function formatDiagnostic({ file, line, column, severity, message }: Diagnostic, { document, offset }: Place): string {
+function formatDiagnostic(
+  { file, line, column, severity, message }: Diagnostic,
+  { document, offset, secret }: Place,
+): string {
+  if (secret) return printable(`${file}:${line}:${column}: ${severity}: ${message}`);
   const before = document.text.slice(offset - Math.min(column - 1, EXCERPT_WIDTH / 2), offset);
   const after = document.text.slice(offset, offset + EXCERPT_WIDTH - before.length).split('\n')[0] ?? '';
   const indent = printable(before).replace(/[^\t]/g, ' ');

@@ -6,6 +6,8 @@ export interface Document {
 export interface Place {
   document: Document;
   offset: number;
+  /** A diagnostic must not show the line. */
+  secret?: boolean;
 }
 
 /** A node of an S-expression. A list has `items`; a string or a symbol has `text`. */

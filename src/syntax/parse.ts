@@ -125,9 +125,11 @@ class LocatingParser extends sExpression.Parser {
   }
 }
 
-/** Removes the indentation that a string's continuation lines share. */
+/** Removes the indentation that a string's continuation lines share, and the unseen spaces at the ends of lines. */
 function dedent(raw: string): string {
-  const [first, ...rest] = raw.split('\n');
+  const [first, ...rest] = raw
+    .split('\n')
+    .map((line, index, lines) => (index < lines.length - 1 ? line.trimEnd() : line));
   let shared = Number.POSITIVE_INFINITY;
   for (const line of rest) if (line.trim() !== '') shared = Math.min(shared, line.search(/[^ \t]/));
   return [first, ...rest.map((line) => line.slice(shared))].join('\n');

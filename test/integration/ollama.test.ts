@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { program, startOllama } from '../support/servers.ts';
-import { BIN, eventsOf, launch, ROOT, study, until } from '../support/study.ts';
+import { startOllama, terminal } from '../support/servers.ts';
+import { eventsOf, ROOT, study } from '../support/study.ts';
 
 let ollama;
 beforeAll(async () => {
@@ -76,17 +76,10 @@ test('OLLAMA_HOST is read in the forms that Ollama accepts', async () => {
 
 test('on a terminal the text streams, and Ctrl-C interrupts the call', async () => {
   const folder = using('(max-tokens 3900)', { agents: '(entry W) (agent W (role worker) (prompt "go") (send-to W))' });
-  const tmux = async (...args) => (await launch(program('tmux'), ['-S', folder.path('tmux'), ...args]).done).stdout;
-  const screen = () => tmux('capture-pane', '-p');
-  await tmux('new-session', '-d', '-x', '80', '-c', folder.dir, 'sh');
-  try {
-    await tmux('send-keys', `'${process.execPath}' '${BIN}' plan.sexpr; echo "exit $?"`, 'Enter');
-    await until(async () => /W · \d+ of at most 100 calls · \S{10}/.test(await screen()));
-    await tmux('send-keys', 'C-c');
-    await until(async () => /The run was interrupted/.test(await screen()));
-  } finally {
-    await tmux('kill-server');
-  }
+  const { keys, shows } = await terminal(folder, 'plan.sexpr');
+  await shows(/W · \d+ of at most 100 calls · \S{10}/);
+  await keys('C-c');
+  await shows(/The run was interrupted.\nTo go on: sim-agent resume journal.run_/);
   expect((await folder.cli('replay latest --json')).json().status).toBe('interrupted');
 });
 
@@ -106,4 +99,22 @@ test('with the server stopped, a run says how to start it, and an earlier run re
     output: earlier.output,
     digest: earlier.digest,
   });
+});
+
+test('once another model has the name, neither the cache nor a fork serves the old replies, and a resume refuses', async () => {
+  await ollama.create('changing', { seed: 'old' });
+  const folder = using('(max-tokens 8)', {
+    name: 'changing',
+    agents: '(limits (max_calls 1)) (entry W) (agent W (role worker) (prompt "p") (send-to W))',
+  });
+  const cache = folder.path('cache');
+  const { journal } = await folder.run({ cache });
+  const liveCalls = async () => [
+    (await folder.run({ cache })).usage.liveCalls,
+    (await SimAgent.fork(journal)).usage.liveCalls,
+  ];
+  expect(await liveCalls()).toEqual([0, 0]);
+  await ollama.create('changing', { seed: 'new' });
+  expect(await liveCalls()).toEqual([1, 1]);
+  expect((await SimAgent.resume(journal, { limits: { max_calls: 2 } })).error).toContain('no longer the model');
 });

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { launch, ROOT, until } from './study.ts';
+import { BIN, launch, ROOT, until } from './study.ts';
 import { writeTinyModel } from './tiny-model.ts';
 
 /** A program from PATH, or else from where .ci/install-servers puts it. A missing one fails the test. */
@@ -82,4 +82,44 @@ export async function startOllama() {
   };
   await create('tiny');
   return { ...server, create };
+}
+
+/** The real server of llama.cpp on a free port. It wants the given key. */
+export function startLlamaServer(key) {
+  const argsFor = (dir, port) => {
+    writeTinyModel(join(dir, 'tiny.gguf'));
+    return [
+      '-m',
+      join(dir, 'tiny.gguf'),
+      '--host',
+      '127.0.0.1',
+      '--port',
+      String(port),
+      '-t',
+      '1',
+      '-c',
+      '4096',
+      '-np',
+      '1',
+      '--api-key',
+      key,
+    ];
+  };
+  return serve('llama-server', argsFor, (dir) => ({ HOME: dir }), '/health');
+}
+
+/** Runs the command line in a real terminal, and gives ways to type and to look. */
+export async function terminal(folder, args, env = {}) {
+  const tmux = async (...words) =>
+    (await launch(program('tmux'), ['-u', '-S', folder.path('tmux'), ...words], { env }).done).stdout;
+  const screen = () => tmux('capture-pane', '-p', '-J', '-S', '-200');
+  await tmux('new-session', '-d', '-x', '80', '-y', '24', '-c', folder.dir, 'sh');
+  onTestFinished(() => tmux('kill-server'));
+  await tmux('send-keys', `'${process.execPath}' '${BIN}' ${args}`, 'Enter');
+  return {
+    tmux,
+    screen,
+    keys: (...keys) => tmux('send-keys', ...keys),
+    shows: (pattern) => until(async () => pattern.test(await screen())),
+  };
 }

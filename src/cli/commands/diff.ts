@@ -1,0 +1,25 @@
+import { diffRuns, type RunDiff } from '../../api/diff.js';
+import { findJournal } from '../../journal/folders.js';
+import { type JournalFlags, Output, paint } from '../output.js';
+
+export default function diff(first: string, second: string, flags: JournalFlags): undefined {
+  const [left, right] = [findJournal(first, flags.journalDir), findJournal(second, flags.journalDir)];
+  const found = diffRuns(left, right);
+  new Output(flags).result(found, () => [coloured(`  - ${left}\n  + ${right}`), ...describe(found)].join('\n\n'));
+}
+
+function describe({ changes, parting }: RunDiff): string[] {
+  const section = (title: string, lines: string): string => `${paint(title, 'bold')}\n${coloured(lines)}`;
+  const given = changes.map(({ what, diff: lines }) => section(`Given differently: ${what}`, lines));
+  if (!parting) return [...given, 'The runs did the same.'];
+  return [
+    ...given,
+    section(`They part at ${parting.agent}, activation ${parting.activation}, in ${parting.what}:`, parting.diff),
+  ];
+}
+
+function coloured(lines: string): string {
+  return lines.replace(/^.*$/gm, (line) =>
+    paint(line, line[2] === '-' ? 'red' : line[2] === '+' ? 'green' : undefined),
+  );
+}

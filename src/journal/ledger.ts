@@ -1,0 +1,64 @@
+import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileError } from '../base/files.js';
+import { tidy } from '../base/json.js';
+
+type Entry = { time: number; costUsd: number; model: string };
+
+/** What all the runs in one journal directory have spent, and when. Any number of processes may append to it. */
+export class Ledger {
+  private readonly file: string;
+  private bytesRead = 0;
+  private readonly times: number[] = [];
+  /** What had been spent before each entry, and after the last. */
+  private readonly totals = [0];
+
+  constructor(journalDir: string) {
+    this.file = join(journalDir, 'ledger.jsonl');
+  }
+
+  add(model: string, costUsd: number): void {
+    try {
+      appendFileSync(this.file, `${JSON.stringify({ time: Date.now(), costUsd, model } satisfies Entry)}\n`);
+    } catch (error) {
+      throw fileError('write to', this.file, error);
+    }
+  }
+
+  spentInLast(windowMs: number): number {
+    this.catchUp();
+    const since = Date.now() - windowMs;
+    let [low, high] = [0, this.times.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.times[middle] as number) < since) low = middle + 1;
+      else high = middle;
+    }
+    return tidy((this.totals.at(-1) as number) - (this.totals[low] as number));
+  }
+
+  private catchUp(): void {
+    if (!existsSync(this.file)) return;
+    const descriptor = openSync(this.file, 'r');
+    try {
+      const bytes = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - this.bytesRead));
+      const length = bytes.subarray(0, readSync(descriptor, bytes, { position: this.bytesRead })).lastIndexOf(10) + 1;
+      this.bytesRead += length;
+      for (const line of bytes.toString('utf8', 0, length).split('\n')) this.count(line);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  private count(line: string): void {
+    try {
+      // A line that a full disk tore runs on into the next.
+      const { time, costUsd }: Entry = JSON.parse(line.slice(line.lastIndexOf('{')));
+      if (!Number.isFinite(time) || !Number.isFinite(costUsd)) return;
+      this.times.push(Math.max(time, this.times.at(-1) ?? 0));
+      this.totals.push((this.totals.at(-1) as number) + costUsd);
+    } catch {
+      // Soft limits are no reason to stop a run over one line.
+    }
+  }
+}

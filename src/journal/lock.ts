@@ -1,0 +1,67 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { codeOf, SimAgentError } from '../base/errors.js';
+import { fileError } from '../base/files.js';
+
+const HOST = encodeURIComponent(hostname());
+const OWN_NAME = `lock.${process.pid}.${startOf(process.pid) ?? 0}.${HOST}`;
+
+/**
+ * Makes this process the one writer of a folder, and gives the function that lets it go.
+ * Each claimant makes a file of its own and then looks for others, so two can never both go ahead.
+ */
+export function lockFolder(folder: string): () => void {
+  const own = join(folder, OWN_NAME);
+  try {
+    writeFileSync(own, '', { flag: 'wx' });
+  } catch (error) {
+    throw codeOf(error) === 'EEXIST' ? busy(folder, OWN_NAME) : fileError('write to', folder, error);
+  }
+  const unlock = (): void => rmSync(own, { force: true });
+  for (const name of readdirSync(folder)) {
+    if (name === OWN_NAME || !/^lock\.\d+\.\d+\./.test(name)) continue;
+    if (!mayBeAlive(name)) rmSync(join(folder, name), { force: true });
+    else {
+      unlock();
+      throw busy(folder, name);
+    }
+  }
+  return unlock;
+}
+
+function holderOf(name: string): { pid: number; start: string; host: string } {
+  const [, pid, start = '', ...host] = name.split('.');
+  return { pid: Number(pid), start, host: host.join('.') };
+}
+
+function mayBeAlive(name: string): boolean {
+  const { pid, start, host } = holderOf(name);
+  if (host !== HOST) return true;
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+  return start === '0' || startOf(pid) === start;
+}
+
+/** When a live process started, where the system tells. It tells the holder from a later process with its number. */
+function startOf(pid: number): string | undefined {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    return fields[0] === 'Z' ? undefined : fields[19];
+  } catch {
+    return undefined;
+  }
+}
+
+function busy(folder: string, name: string): SimAgentError {
+  const { pid, host } = holderOf(name);
+  const elsewhere = host === HOST ? '' : ` It is on ${host}: if it has ended, remove ${join(folder, name)}.`;
+  return new SimAgentError(
+    `Another process (${pid}) is writing ${folder}. Wait for it or stop it, or use "sim-agent fork" for a new run.${elsewhere}`,
+  );
+}

@@ -1,0 +1,37 @@
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Event } from './events.js';
+import { logLine } from './log-line.js';
+import { Transcripts } from './transcripts.js';
+
+const BUFFER_CHARACTERS = 32 * 1024;
+
+/** Writes the readable views of a journal, from its first event on. */
+export class Views {
+  private readonly log: number;
+  private readonly transcripts: Transcripts | undefined;
+  private unwritten = '';
+
+  constructor(
+    readonly folder: string,
+    transcripts: boolean,
+  ) {
+    this.log = openSync(join(folder, 'journal.log'), 'w');
+    this.transcripts = transcripts ? new Transcripts(folder) : undefined;
+  }
+
+  add(event: Event, seq: number): void {
+    this.transcripts?.add(event);
+    this.unwritten += `${seq} ${logLine(event)}\n`;
+    if (this.unwritten.length > BUFFER_CHARACTERS) this.flush();
+  }
+
+  flush(): void {
+    if (this.unwritten !== '') writeFileSync(this.log, this.unwritten);
+    this.unwritten = '';
+  }
+
+  close(): void {
+    closeSync(this.log);
+  }
+}

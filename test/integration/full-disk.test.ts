@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { program } from '../support/servers.ts';
+import { BIN, hook, launch, study } from '../support/study.ts';
+
+test.each(['', '--no-transcripts'])(
+  'on a full disk a run stops with a clear error, and resumes once there is room %s',
+  async (flag) => {
+    const folder = study({
+      'plan.sexpr':
+        '(system (limits (max_calls 60)) (entry W) (agent W (role worker) (model "function:m.mjs") (prompt "{{ activation }}") (send-to W)))',
+      'm.mjs': hook(`({ seed }) => String(seed).repeat(500)`),
+      'disk/.keep': '',
+    });
+    const script = `sim() { "$0" "$BIN" "$@" --journal-dir disk --quiet --json; }
+    head -c 1900000 /dev/zero > disk/filler
+    sim run plan.sexpr ${flag} > full.json; echo $?
+    rm disk/filler
+    sim resume latest > resumed.json; sim replay latest > replayed.json`;
+    const smallDisk = ['--dev-bind', '/', '/', '--size', '2000000', '--tmpfs', folder.path('disk')];
+    const { stdout, stderr } = await launch(program('bwrap'), [...smallDisk, 'sh', '-c', script, process.execPath], {
+      cwd: folder.dir,
+      env: { BIN },
+    }).done;
+    const [full, resumed, replayed] = ['full', 'resumed', 'replayed'].map((name) =>
+      JSON.parse(folder.read(`${name}.json`)),
+    );
+    expect([stdout, full.reason]).toEqual(['1\n', 'disk_full']);
+    expect(stderr).toContain('the disk is full. Free some space');
+    expect([resumed.digest, replayed.digest]).toEqual(Array(2).fill((await folder.run()).digest));
+    expect(full.usage.liveCalls + resumed.usage.liveCalls).toBeLessThanOrEqual(61);
+  },
+);

@@ -1,0 +1,144 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { sendJson, standIn, startLlamaServer, startOllama, terminal } from '../support/servers.ts';
+import { eventsOf, study } from '../support/study.ts';
+
+const KEY = 'sk-test-0123456789abcdefghijklmnop';
+const env = { OPENAI_API_KEY: KEY };
+const WRITER = '(entry W) (agent W (role worker) (prompt "Say {{ input }}"))';
+const using = (host, options = '', agents = WRITER, model = 'openai:tiny') =>
+  study({ 'plan.sexpr': `(system (model default "${model}" (host "${host}") ${options}) ${agents})` });
+const run = async (folder, more = '') => (await folder.cli(`plan.sexpr --json${more}`, { env })).json();
+
+describe.each([
+  ["Ollama's /v1", startOllama],
+  ['llama-server', () => startLlamaServer(KEY)],
+])('%s', (_, start) => {
+  let server;
+  beforeAll(async () => {
+    server = await start();
+  });
+  afterAll(() => server?.stop());
+
+  test('gives text with its usage, and a cut-off reply is tainted', async () => {
+    const result = await run(using(`${server.host}/v1`, '(max-tokens 6) (price 0 1000000) (temperature 0.9)'));
+    expect(result).toMatchObject({
+      status: 'completed',
+      taints: [{ reason: 'truncated' }],
+      usage: { outputTokens: 6, costUsd: 6 },
+    });
+  });
+
+  test('holds a verdict to its schema', async () => {
+    const agents =
+      '(entry W) (agent W (role worker) (prompt "p {{ critique }}") (send-to G)) (agent G (role critic) (prompt "j") (on-fail W))';
+    expect(await run(using(server.host, '(max-tokens 400)', agents))).toMatchObject({
+      status: 'completed',
+      usage: { invalidReplies: 0 },
+    });
+  });
+
+  test('streams to a terminal, and still counts the tokens', async () => {
+    const folder = using(
+      server.host,
+      '(max-tokens 1500)',
+      '(limits (max_calls 4)) (entry W) (agent W (role worker) (prompt "go") (send-to W))',
+    );
+    const { shows } = await terminal(folder, 'plan.sexpr', env);
+    await shows(/calls · \S{10}/);
+    await shows(/To go on/);
+    const { reason, usage } = (await folder.cli('replay latest --json')).json();
+    expect([reason, usage.outputTokens > 100]).toEqual(['max_calls', true]);
+  });
+});
+
+const GOOD = {
+  choices: [{ message: { content: 'fine' }, finish_reason: 'stop' }],
+  usage: { prompt_tokens: 3, completion_tokens: 1 },
+};
+const refusing = (status, headers) => (response) =>
+  sendJson(response, { error: { message: `No, with the key ${KEY}` } }, status, headers);
+
+test.each([
+  ['401', refusing(401), 'Check the API key in OPENAI_API_KEY'],
+  ['429', refusing(429), 'rate limit'],
+  ['500', refusing(500), 'The fault is in the server'],
+  ['a dropped connection', (response) => response.destroy(), 'The connection to'],
+  [
+    'half a reply',
+    (response) =>
+      response.writeHead(200, { 'content-type': 'application/json' }).write('{"cho', () => response.destroy()),
+    'failed',
+  ],
+  ['no usage', (response) => sendJson(response, { ...GOOD, usage: undefined }), 'no usage'],
+  ['no choices', (response) => sendJson(response, { ...GOOD, choices: [] }), 'no choices'],
+  ['a web page', (response) => response.writeHead(200, { 'content-type': 'text/html' }).end('<p>Log in'), 'no choices'],
+  [
+    'a refusal',
+    (response) => sendJson(response, { ...GOOD, choices: [{ message: { content: null, refusal: 'I will not.' } }] }),
+    'refused to answer: I will not',
+  ],
+])('%s gives a sentence with its cause and a journal that resumes, and shows no key', async (_, fault, cause) => {
+  const { host, requests } = await standIn((__, response, count) =>
+    count === 1 ? fault(response) : sendJson(response, GOOD),
+  );
+  const folder = using(host);
+  const failed = await folder.cli('plan.sexpr --dev', { env });
+  expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${KEY}`]);
+  const files = readdirSync(folder.dir, { recursive: true })
+    .map((name) => folder.path(name))
+    .filter((file) => statSync(file).isFile());
+  expect([failed.stdout, failed.stderr, ...files.map((file) => readFileSync(file, 'utf8'))].join()).not.toContain(KEY);
+  expect(await folder.cli('resume latest', { env })).toMatchObject({ code: 0, stdout: 'fine\n' });
+});
+
+test('temperature 0 is sent as 0, and no key is sent where none is set', async () => {
+  const { host, requests } = await standIn((_, response) => sendJson(response, GOOD));
+  await using(host, '(temperature 0)').cli('plan.sexpr', { env: { OPENAI_API_KEY: '' } });
+  expect(requests).toMatchObject([
+    { url: '/v1/chat/completions', body: { temperature: 0, max_tokens: 2048, seed: expect.any(Number) } },
+  ]);
+  expect(requests[0].headers.authorization).toBeUndefined();
+});
+
+test('the cache misses when the same name is served by another host', async () => {
+  const cache = ` --cache ${study().dir}`;
+  const [one, other] = [
+    await standIn((_, response) => sendJson(response, GOOD)),
+    await standIn((_, response) => sendJson(response, GOOD)),
+  ];
+  for (const { host } of [one, one, other]) await run(using(host), cache);
+  expect([one.requests.length, other.requests.length]).toEqual([1, 1]);
+});
+
+const OLLAMA_ANSWERS = {
+  '/api/version': { version: '0' },
+  '/api/show': {},
+  '/api/tags': { models: [{ name: 'tiny:latest', digest: 'd' }] },
+  '/api/chat': { message: { content: 'fine' }, done: true },
+};
+
+test.each(['openai:tiny', 'ollama:tiny'])(
+  '%s retries what may pass, with backoff and Retry-After, and nothing else',
+  async (model) => {
+    const faults = [
+      refusing(429, { 'retry-after': '0.25' }),
+      (response) => response.destroy(),
+      refusing(503, { 'retry-after': '0' }),
+    ];
+    const { host } = await standIn(({ url }, response) => {
+      const fault = url.includes('chat') && faults.shift();
+      return fault ? fault(response) : sendJson(response, OLLAMA_ANSWERS[url] ?? GOOD);
+    });
+    const folder = using(host, '(retries 3)', WRITER, model);
+    const result = await run(folder);
+    const delays = eventsOf(folder.path(result.journal))
+      .filter(({ type }) => type === 'retry')
+      .map(({ delayMs }) => delayMs);
+    expect([result.output, result.usage.calls, delays]).toEqual(['fine', 1, [250, 1000, 0]]);
+    expect((await run(folder)).digest).toBe(result.digest);
+    faults.push(refusing(400));
+    expect((await run(folder)).reason).toBe('model_error');
+  },
+);
