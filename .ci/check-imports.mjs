@@ -10,6 +10,7 @@ const LAYERS = [
   ['roles'],
   ['compiler'],
   ['api'],
+  ['experiment'],
   ['index.ts', 'cli'],
 ];
 

@@ -2,6 +2,10 @@ export type { ReplayOptions, ResumeOptions, RunOptions } from './api/options.js'
 export { SimAgent } from './api/sim-agent.js';
 export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
 export type { Json } from './base/json.js';
+export { Experiment } from './experiment/experiment.js';
+export type { SweepReport } from './experiment/report.js';
+export type { ScoreHook } from './experiment/scoring/scorer.js';
+export type { ExperimentOptions } from './experiment/start-sweep.js';
 export type { JournalEvent } from './journal/events.js';
 export type { FunctionModel } from './models/model.js';
 export type * from './roles/hook-types.js';

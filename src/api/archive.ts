@@ -5,9 +5,10 @@ import { readText } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import type { PlanText } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import { isModulePath, MAX_SOURCE_MEGABYTES, portablePath } from '../syntax/sources.js';
 
-const PLAN_COPY = 'plan.sexpr';
+const MAIN_COPY = { start: 'plan.sexpr', sweep: 'experiment.sexpr' };
 
 /** A plan's files as the first event lists them. Their copies lie as they did, below the folder that holds them all. */
 export function listSources({ sources }: PlanText): StartEvent['sources'] {
@@ -24,8 +25,12 @@ export function listSources({ sources }: PlanText): StartEvent['sources'] {
   }));
 }
 
-export function writeCopies(folder: string, { document, sources }: PlanText, listed: StartEvent['sources']): void {
-  writeFileSync(join(folder, PLAN_COPY), document.text);
+export function writeCopies(
+  folder: string,
+  { document, sources }: PlanText,
+  { type, sources: listed }: StartEvent | SweepEvent,
+): void {
+  writeFileSync(join(folder, MAIN_COPY[type]), document.text);
   for (const { path, copy } of listed) {
     mkdirSync(dirname(join(folder, copy)), { recursive: true });
     writeFileSync(join(folder, copy), sources.read(path).text);
@@ -33,8 +38,8 @@ export function writeCopies(folder: string, { document, sources }: PlanText, lis
 }
 
 /** People read the copies, so one that is there must be what ran. */
-export function checkCopies(folder: string, { plan, sources }: StartEvent): void {
-  for (const { copy, hash } of [{ copy: PLAN_COPY, hash: sha256(plan.text) }, ...sources]) {
+export function checkCopies(folder: string, { type, plan, sources }: StartEvent | SweepEvent): void {
+  for (const { copy, hash } of [{ copy: MAIN_COPY[type], hash: sha256(plan.text) }, ...sources]) {
     if (!isPlainFileInside(folder, copy)) continue;
     const file = join(folder, copy);
     if (sha256(readText(file, MAX_SOURCE_MEGABYTES)) === hash) continue;

@@ -1,12 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Stop } from '../base/errors.js';
-import type { Json } from '../base/json.js';
 import type { Compiled } from '../compiler/compile.js';
 import { type JournalWriter, writeFailure } from '../journal/writer.js';
 import { withoutKeys } from '../models/keys.js';
-import type { RunSetup } from '../runner/gateway.js';
-import { endingOf, type RunResult, runToResult } from '../runner/result.js';
+import { endingOf, type RunResult, type RunSetup, runToResult } from '../runner/result.js';
 import type { LiveOptions, Watch } from './options.js';
 
 export const RESULT_FILE = 'result.json';
@@ -20,9 +18,9 @@ export interface Prepared {
 }
 
 /** Runs a plan into an open journal, and ends and closes that. */
-export async function execute(setup: RunSetup, journal: JournalWriter, input: Json, dev = false): Promise<RunResult> {
+export async function execute(setup: RunSetup, journal: JournalWriter, dev = false): Promise<RunResult> {
   try {
-    const { result, stop } = await runToResult({ ...setup, journal }, input, journal.folder);
+    const { result, stop } = await runToResult({ ...setup, journal }, journal.folder);
     const ended = end(journal, result);
     const stack = dev && stop?.cause instanceof Error ? stop.cause.stack : undefined;
     return stack ? { ...ended, error: `${ended.error}\n${withoutKeys(stack, setup.plan.models)}` } : ended;

@@ -1,7 +1,8 @@
 import { basename, dirname } from 'node:path';
 import type { JsonObject } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
-import { type RunLimitName, raiseLimits } from '../runner/limits.js';
+import { readRecord } from '../journal/record.js';
+import { type RunLimitName, withLimitsRaised } from '../runner/limits.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { Prepared } from './execute.js';
 import { jsonOption, type RunOptions } from './options.js';
@@ -11,8 +12,8 @@ import { startRun } from './start.js';
 
 /** A new run, which takes from its parent whatever the options leave out. */
 export function prepareFork(folder: string, options: RunOptions): Prepared {
-  const parent = new ParentStore(folder);
-  const { record } = parent;
+  const store = new ParentStore();
+  const record = readRecord(folder, store.add);
   const { start } = record;
   requireFunction(start, options.model);
   const text = options.plan === undefined && options.source === undefined ? currentPlan(record) : readPlan(options);
@@ -29,7 +30,7 @@ export function prepareFork(folder: string, options: RunOptions): Prepared {
   const raisedLimits = Object.fromEntries(
     Object.entries(record.raisedLimits).filter(([name]) => isUnchanged(name as RunLimitName)),
   );
-  raiseLimits(limits, raisedLimits);
+  compiled.plan = withLimitsRaised(compiled.plan, raisedLimits);
 
   const settings = {
     ...options,
@@ -38,5 +39,13 @@ export function prepareFork(folder: string, options: RunOptions): Prepared {
     transcripts: options.transcripts ?? start.transcripts,
     journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
   };
-  return { compiled, run: (live) => startRun(compiled, { ...settings, ...live }, { parent, raisedLimits }) };
+  return {
+    compiled,
+    run: (live) =>
+      startRun(
+        compiled,
+        { ...settings, ...live },
+        { parent: { folder, store }, raisedLimits, oracle: options.input === undefined ? start.oracle : null },
+      ),
+  };
 }

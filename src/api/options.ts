@@ -13,6 +13,8 @@ export interface LiveOptions {
   signal?: AbortSignal;
   /** Adds the stack trace of a hook or a function model to `error`. */
   dev?: boolean;
+  /** How many calls may be in flight at once. The default is 1. */
+  jobs?: number;
 }
 
 export interface RunOptions extends LiveOptions {
@@ -61,6 +63,9 @@ type Check = [expected: string, holds: (value: unknown) => boolean];
 const TEXT: Check = ['text', (value) => typeof value === 'string'];
 const FLAG: Check = ['true or false', (value) => typeof value === 'boolean'];
 
+const COUNT: Check = ['a whole number of at least 1', (value) => Number.isSafeInteger(value) && (value as number) >= 1];
+const FUNCTION: Check = ['a function', (value) => typeof value === 'function'];
+
 const CHECKS = {
   plan: TEXT,
   source: TEXT,
@@ -70,17 +75,22 @@ const CHECKS = {
   model: ['a model string or a function', (value) => typeof value === 'string' || typeof value === 'function'],
   journalDir: TEXT,
   transcripts: FLAG,
-  onEvent: ['a function', (value) => typeof value === 'function'],
+  onEvent: FUNCTION,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
   dev: FLAG,
   expect: TEXT,
   cache: TEXT,
+  jobs: COUNT,
+  file: TEXT,
+  limitRows: COUNT,
+  rescore: TEXT,
+  onProgress: FUNCTION,
   limits: ['an object', isObject],
 } satisfies Record<string, Check>;
 
 export type OptionName = keyof typeof CHECKS;
 
-export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev'];
+export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev', 'jobs'];
 export const RUN_OPTIONS: OptionName[] = [
   'plan',
   'source',

@@ -32,8 +32,9 @@ function summarise(journal: string): RunSummary {
   };
   try {
     readEvents(journal, (event) => {
-      if (event.type === 'start') summary.plan = event.plan.file;
+      if (event.type === 'start' || event.type === 'sweep') summary.plan = event.plan.file;
       else if (event.type === 'outcome' && event.kind === 'model') summary.calls += 1;
+      else if (event.type === 'trial') summary.calls += event.scores ? event.usage.calls : 0;
       else if (event.type === 'resume') Object.assign(summary, { status: 'unfinished', reason: null, digest: null });
       else if (event.type === 'end')
         Object.assign(summary, { status: event.status, reason: event.reason, digest: event.digest });

@@ -1,16 +1,17 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { cleanText, readText } from '../base/files.js';
 import type { Overrides, PlanText } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
-import type { RunRecord } from '../journal/record.js';
 import type { ModelOverride } from '../models/declaration.js';
 import type { FunctionModel } from '../models/model.js';
 import { MAX_PLAN_MEGABYTES } from '../syntax/parse.js';
 import { portablePath, Sources } from '../syntax/sources.js';
 
-export const UNNAMED_PLAN = '<source>';
+export type RecordedFiles = Pick<StartEvent, 'plan' | 'sources'>;
+
+const UNNAMED_PLAN = '<source>';
 
 export function readPlan({ plan, source }: { plan?: string; source?: string }): PlanText {
   if (source !== undefined && plan === undefined) {
@@ -19,11 +20,17 @@ export function readPlan({ plan, source }: { plan?: string; source?: string }): 
   if (plan === undefined || source !== undefined)
     throw new SimAgentError('Give either the option plan (a path) or source (the text of a plan).');
   const text = readText(plan, MAX_PLAN_MEGABYTES);
-  return { document: { file: plan, text }, sources: new Sources(dirname(realpathSync(plan))) };
+  return { document: { file: plan, text }, sources: new Sources(realpathSync(dirname(plan))) };
+}
+
+/** A plan and where it lies, as the journal in `folder` records them. */
+export function placeOf({ document, sources }: PlanText, folder: string): StartEvent['plan'] {
+  const file = document.file === UNNAMED_PLAN ? null : basename(document.file);
+  return { file, folder: sources.folder, relativeFolder: portablePath(folder, sources.folder), text: document.text };
 }
 
 /** The plan as a journal holds it. It reads no file, and its modules cannot be loaded. */
-export function recordedPlan({ plan, sources }: StartEvent): PlanText {
+export function recordedPlan({ plan, sources }: RecordedFiles): PlanText {
   const byPath = new Map(sources.map((source) => [source.path, source]));
   return {
     document: { file: plan.file ?? UNNAMED_PLAN, text: plan.text },
@@ -36,12 +43,12 @@ export function recordedPlan({ plan, sources }: StartEvent): PlanText {
 }
 
 /** Where a recorded plan's files were, or where they are if the study has moved with its journals. */
-export function planFolderOf({ start: { plan }, folder }: Pick<RunRecord, 'start' | 'folder'>): string {
+export function planFolderOf({ start: { plan }, folder }: { start: RecordedFiles; folder: string }): string {
   return existsSync(resolve(plan.folder, plan.file ?? '')) ? plan.folder : resolve(folder, plan.relativeFolder);
 }
 
 /** A recorded plan as its files are now. Code is never loaded from a journal's copies. */
-export function currentPlan(record: Pick<RunRecord, 'start' | 'folder'>): PlanText {
+export function currentPlan(record: { start: RecordedFiles; folder: string }): PlanText {
   const { file, text } = record.start.plan;
   const folder = planFolderOf(record);
   if (file === null) return { document: { file: UNNAMED_PLAN, text }, sources: new Sources(folder) };
@@ -52,7 +59,14 @@ export function currentPlan(record: Pick<RunRecord, 'start' | 'folder'>): PlanTe
   );
 }
 
-export function requireFunction({ model }: StartEvent, given: ModelOverride | undefined): void {
+/** The first of a recorded plan's files that is no longer as it was. */
+export function changedFile({ plan, sources }: RecordedFiles, now: PlanText): string | undefined {
+  return now.document.text === plan.text
+    ? sources.find(({ path, hash }) => now.sources.read(path).hash !== hash)?.path
+    : now.document.file;
+}
+
+export function requireFunction({ model }: Pick<StartEvent, 'model'>, given: ModelOverride | undefined): void {
   if (given !== undefined || model === null || typeof model === 'string') return;
   throw new SimAgentError(
     "This run's model was a function handed to the library. Hand it over again, as the option model.",

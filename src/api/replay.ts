@@ -1,9 +1,11 @@
 import { DivergenceError, JournalError } from '../base/errors.js';
 import { type Compiled, compile } from '../compiler/compile.js';
 import { type RunRecord, readRecord } from '../journal/record.js';
-import { raiseLimits } from '../runner/limits.js';
+import { withLimitsRaised } from '../runner/limits.js';
+import type { Plan } from '../runner/plan.js';
 import { Replaying } from '../runner/replaying.js';
 import { type RunResult, runToResult } from '../runner/result.js';
+import type { Surroundings } from '../runner/setup.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { checkCopies } from './archive.js';
 import type { ReplayOptions } from './options.js';
@@ -12,21 +14,31 @@ import { modelFor, planFolderOf, readPlan, recordedOverrides, recordedPlan } fro
 export async function replay(folder: string, options: ReplayOptions = {}): Promise<RunResult> {
   const record = readRecord(folder);
   if (options.plan === undefined) checkCopies(folder, record.start);
-  const result = await replayRecord(record, options.plan);
-  if (options.expect !== undefined && options.expect.trim().toLowerCase() !== result.digest) {
-    throw new DivergenceError(
-      `${folder} replays, but it is another run: its digest is ${result.digest}, not ${options.expect}.`,
-    );
-  }
+  const result = await replayRecord(
+    record,
+    options.plan === undefined ? {} : { plan: compileOther(record, options.plan).plan, runsHooks: true },
+  );
+  expectDigest(result, options.expect);
   return result;
 }
 
-export async function replayRecord(record: RunRecord, otherPlan?: string): Promise<RunResult> {
+export function expectDigest(
+  { journal, digest }: { journal: string; digest: string },
+  expected: string | undefined,
+): void {
+  if (expected === undefined || expected.trim().toLowerCase() === digest) return;
+  throw new DivergenceError(`${journal} replays, but it is another run: its digest is ${digest}, not ${expected}.`);
+}
+
+/** Without a `plan`, the recorded one is compiled. */
+export async function replayRecord(
+  record: RunRecord,
+  how: { plan?: Plan; runsHooks?: boolean } & Pick<Surroundings, 'onDraft'>,
+): Promise<RunResult> {
   const { start, end, folder } = record;
-  const { plan } = otherPlan === undefined ? compileRecorded(record) : compileOther(record, otherPlan);
-  raiseLimits(plan.limits, record.raisedLimits);
-  const past = new Replaying(record, otherPlan !== undefined);
-  const { result } = await runToResult({ plan, seed: start.seed, past }, start.input, folder);
+  const plan = withLimitsRaised(how.plan ?? compileRecorded(record).plan, record.raisedLimits);
+  const past = new Replaying(record, how.runsHooks === true);
+  const { result } = await runToResult({ plan, start, past, onDraft: how.onDraft }, folder);
   past.checkEnd(result);
   return { ...result, error: end?.error ?? result.error };
 }

@@ -1,25 +1,27 @@
-import { realpathSync, rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { rmSync } from 'node:fs';
 import { Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import type { JsonObject } from '../base/json.js';
 import { VERSION } from '../base/package.js';
-import { type Compiled, compile } from '../compiler/compile.js';
-import type { StartEvent } from '../journal/events.js';
+import { type Compiled, compile, type PlanText } from '../compiler/compile.js';
+import type { RunFields } from '../journal/event-fields.js';
+import type { Oracle, StartEvent } from '../journal/events.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { FORMAT_VERSION } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import { lockFolder } from '../journal/lock.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import { Views } from '../journal/views.js';
-import { JournalWriter } from '../journal/writer.js';
+import { type EventListener, JournalWriter } from '../journal/writer.js';
 import { Cache } from '../runner/cache.js';
-import type { ParentStore } from '../runner/parent-store.js';
+import type { Store } from '../runner/effect.js';
 import type { RunResult } from '../runner/result.js';
+import type { Surroundings } from '../runner/setup.js';
 import { portablePath } from '../syntax/sources.js';
 import { listSources, writeCopies } from './archive.js';
 import { execute, type Prepared } from './execute.js';
-import { jsonOption, type RunOptions, type Watch } from './options.js';
-import { modelFor, readPlan, UNNAMED_PLAN } from './plan-text.js';
+import { jsonOption, type LiveOptions, type RunOptions, type Watch } from './options.js';
+import { modelFor, placeOf, readPlan } from './plan-text.js';
 
 export function compileFor(options: RunOptions): Compiled {
   const text = readPlan(options);
@@ -36,78 +38,91 @@ export function prepareRun(options: RunOptions): Prepared {
 
 /** What a fork takes over. */
 export interface Lineage {
-  parent?: ParentStore;
+  parent?: { folder: string; store: Store };
   raisedLimits?: Record<string, number>;
+  oracle?: Oracle | null;
 }
+
+/** What a run is given, besides its plan. */
+export type Given = Pick<StartEvent, 'input' | 'seed' | 'transcripts'> &
+  Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle'>>;
 
 /** Runs a compiled plan in a new journal. */
 export async function startRun(
   compiled: Compiled,
   options: RunOptions & Watch,
-  { parent, raisedLimits = {} }: Lineage = {},
+  { parent, raisedLimits, oracle }: Lineage = {},
 ): Promise<RunResult> {
-  const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, signal, onText } = options;
+  const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache } = options;
   const input = jsonOption('input', options.input);
-  const stores = [...(parent ? [parent] : []), ...(cache === undefined ? [] : [new Cache(cache)])];
+  const stores = [...(parent ? [parent.store] : []), ...(cache === undefined ? [] : [new Cache(cache)])];
   const folder = createFolder(journalDir, 'run');
   const from = (path: string | undefined): string | null => (path === undefined ? null : portablePath(folder, path));
-  const start = startEvent(compiled, folder, {
-    input,
-    seed,
-    transcripts,
-    raisedLimits,
-    parent: from(parent?.record.folder),
-    cache: from(cache),
-  });
-  const { journal, release } = openJournal(folder, compiled, start, options);
-  return execute(
-    { plan: compiled.plan, seed, signal, onText, stores, ledger: new Ledger(journalDir) },
-    journal,
-    input,
-    options.dev,
-  ).finally(release);
+  const given = { input, seed, transcripts, raisedLimits, oracle, parent: from(parent?.folder), cache: from(cache) };
+  return runInFolder(compiled, folder, given, { ...options, stores, ledger: new Ledger(journalDir) });
 }
 
-function startEvent(
+/** Runs a compiled plan in a folder that is empty. */
+export async function runInFolder(
   compiled: Compiled,
   folder: string,
-  run: Pick<StartEvent, 'input' | 'seed' | 'transcripts' | 'raisedLimits' | 'parent' | 'cache'>,
-): StartEvent {
-  const { document, sources, plan, set, model, texts } = compiled;
+  given: Given,
+  surroundings: Surroundings & LiveOptions,
+): Promise<RunResult> {
+  const start = startEvent(compiled, folder, given);
+  const { journal, release } = openJournal(folder, compiled, start, surroundings.onEvent);
+  return execute({ ...surroundings, plan: compiled.plan, start }, journal, surroundings.dev).finally(release);
+}
+
+function startEvent(compiled: Compiled, folder: string, given: Given): StartEvent {
+  const { input, raisedLimits = {}, oracle = null } = given;
+  const { plan, set } = compiled;
   return {
     type: 'start',
+    ...runFieldsOf(compiled, folder, given),
+    limits: plan.limits,
+    raisedLimits,
+    params: plan.params,
+    set,
+    input,
+    oracle,
+  };
+}
+
+export function runFieldsOf(
+  text: PlanText & Pick<Compiled, 'model' | 'texts'>,
+  folder: string,
+  given: Omit<Given, 'input'>,
+): RunFields {
+  const { seed, transcripts, parent = null, cache = null } = given;
+  return {
     format: FORMAT_VERSION,
     version: VERSION,
     time: Date.now(),
-    plan: {
-      file: document.file === UNNAMED_PLAN ? null : basename(realpathSync(document.file)),
-      folder: sources.folder,
-      relativeFolder: portablePath(folder, sources.folder),
-      text: document.text,
-    },
-    sources: listSources(compiled),
-    limits: plan.limits,
-    params: plan.params,
-    set,
-    model: typeof model === 'function' ? { function: true } : (model ?? null),
-    texts: texts.used,
-    ...run,
+    plan: placeOf(text, folder),
+    sources: listSources(text),
+    model: typeof text.model === 'function' ? { function: true } : (text.model ?? null),
+    texts: text.texts.used,
+    seed,
+    transcripts,
+    parent,
+    cache,
   };
 }
 
 /** A run has started once its first event is written. Before that, a failure leaves nothing behind. */
-function openJournal(
+export function openJournal(
   folder: string,
-  compiled: Compiled,
-  start: StartEvent,
-  { onEvent }: RunOptions,
+  text: PlanText,
+  start: StartEvent | SweepEvent,
+  onEvent?: EventListener,
 ): { journal: JournalWriter; release(): void } {
   let views: Views | undefined;
   let journal: JournalWriter | undefined;
   try {
     const unlock = lockFolder(folder);
-    writeCopies(folder, compiled, start.sources);
-    views = new Views(folder, start.transcripts);
+    writeCopies(folder, text, start);
+    views = new Views(folder, start.type === 'start' && start.transcripts);
     journal = new JournalWriter(views, onEvent);
     journal.append(start);
     journal.write();

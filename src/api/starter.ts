@@ -1,17 +1,25 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { PACKAGE_ROOT } from '../base/package.js';
+import { suggest } from '../base/text.js';
 
-const STARTER = join(PACKAGE_ROOT, 'examples', 'starter');
+const shipped = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), 'utf8');
 
-/** Copies the starter into a folder, and gives the files' paths. It overwrites nothing. */
-export function writeStarter(dir: string): string[] {
-  const names = readdirSync(STARTER, { recursive: true, encoding: 'utf8' }).filter(
-    (name) => !name.startsWith('journal') && statSync(join(STARTER, name)).isFile(),
+/** Writes a plan with its hooks, and a study that compares it with one call. It overwrites nothing. */
+export function writeStarter(dir: string, from?: string): string[] {
+  const plan = from === undefined ? shipped('examples/starter/plan.sexpr') : readyPlan(from);
+  const hooks = [...plan.matchAll(/"(hooks\/[^"]+)"/g)].map(([, path = '']): [string, string] => [path, shipped(path)]);
+  const study = ['study.sexpr', 'questions.jsonl'].map((name): [string, string] => [
+    name,
+    shipped(`examples/starter/${name}`),
+  ]);
+  const files = new Map(
+    [['plan.sexpr', plan], ...hooks, ['baseline.sexpr', readyPlan('single')], ...study].map(
+      ([name = '', text = '']) => [join(dir, name), text],
+    ),
   );
-  const files = new Map(names.sort().map((name) => [join(dir, name), readFileSync(join(STARTER, name), 'utf8')]));
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken) throw new SimAgentError(`${taken} exists already, so nothing was written. Give init another folder.`);
   for (const [file, text] of files) {
@@ -23,4 +31,14 @@ export function writeStarter(dir: string): string[] {
     }
   }
   return [...files.keys()];
+}
+
+function readyPlan(name: string): string {
+  const names = readdirSync(join(PACKAGE_ROOT, 'plans')).flatMap((file) => /^(.*)\.sexpr$/.exec(file)?.[1] ?? []);
+  if (!names.includes(name)) throw new SimAgentError(`There is no ready plan "${name}".${suggest(name, names)}`);
+  const note = '; The "test" model writes filler. For a real one, change it below, or add: --model llama3.2:1b\n';
+  return shipped(`plans/${name}.sexpr`)
+    .replaceAll('"../hooks/', '"hooks/')
+    .replaceAll('"llama3.2:1b"', '"test"')
+    .replace(/^(?=\(system)/m, note);
 }

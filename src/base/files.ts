@@ -12,6 +12,8 @@ const CAUSES: Record<string, string> = {
   EROFS: 'the file system is read-only. Choose another path',
   ENOSPC: 'the disk is full. Free some space',
   EDQUOT: 'the disk quota is used up. Free some space',
+  Z_DATA_ERROR: 'it is not a gzip file, or is damaged. Zip it again, or drop the .gz from its name',
+  Z_BUF_ERROR: 'the gzip file is cut off. Get it again',
   ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8',
 };
 

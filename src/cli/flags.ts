@@ -27,6 +27,8 @@ export const FLAGS = {
   transcripts: () => new Option('--no-transcripts', "leave out the journal's agents/ folder"),
   cache: () => new Option('--cache <dir>', 'reuse the replies kept in this folder, and keep new ones there'),
   limit: () => new Option('--limit <name=value>', 'raise a run-wide limit; may be repeated').argParser(assignment),
+  jobs: () =>
+    new Option('--jobs <number>', 'how many calls may be in flight at once (default: 1)').argParser(wholeNumber(1)),
   strict: () => new Option('--strict', 'exit 1 if the output is tainted'),
   dev: () => new Option('--dev', 'show prompts, replies and stack traces'),
   json: () => new Option('--json', 'print the result as JSON'),

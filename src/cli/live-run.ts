@@ -12,6 +12,7 @@ import { Progress } from './progress.js';
 export interface LiveFlags extends CommonFlags {
   dev?: boolean;
   strict?: boolean;
+  jobs?: number;
 }
 
 /** Shows a run's warnings, its progress and its result, and gives the exit code. */
@@ -19,7 +20,7 @@ export async function showLiveRun({ compiled, calls, run }: Prepared, flags: Liv
   const output = new Output(flags);
   const progress = flags.quiet ? undefined : new Progress(review(compiled).calls, flags.dev === true, calls);
   if (compiled.diagnostics.list().length > 0) output.note(`${compiled.diagnostics.format()}\n`);
-  const watch = { onEvent: progress?.onEvent, onText: progress?.onText, dev: flags.dev };
+  const watch = { onEvent: progress?.onEvent, onText: progress?.onText, dev: flags.dev, jobs: flags.jobs };
   const result = await interruptibly((signal) => run({ ...watch, signal })).finally(() => progress?.close());
 
   printResult(result, output, result.status);

@@ -1,7 +1,7 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { VERSION } from '../base/package.js';
 import { printable } from '../base/text.js';
-import { FLAGS } from './flags.js';
+import { FLAGS, wholeNumber } from './flags.js';
 
 /** Takes the arguments and then the flags, and may give an exit code. */
 type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
@@ -17,6 +17,7 @@ const RUN_FLAGS: (keyof typeof FLAGS)[] = [
   'journalDir',
   'transcripts',
   'cache',
+  'jobs',
   'strict',
   'dev',
 ];
@@ -45,10 +46,12 @@ export function createProgram(): Command {
 
   add(
     'init',
-    'write a starter plan that runs with no model installed',
+    'write a starter plan and a small study, which run with no model installed',
     [],
     () => import('./commands/init.js'),
-  ).argument('[dir]', 'where to write it', '.');
+  )
+    .argument('[dir]', 'where to write it', '.')
+    .option('--from <plan>', 'start from one of the ready plans, such as debate');
   add(
     'check',
     "report a plan's problems, its limits and the most it can cost",
@@ -71,7 +74,7 @@ export function createProgram(): Command {
   add(
     'resume',
     'continue a run that stopped, paying for nothing twice',
-    ['limit', 'journalDir', 'cache', 'strict', 'dev'],
+    ['limit', 'journalDir', 'cache', 'jobs', 'strict', 'dev'],
     () => import('./commands/resume.js'),
   ).argument('<run>', RUN);
   add(
@@ -85,6 +88,19 @@ export function createProgram(): Command {
   add('diff', 'show where two runs part, and how', ['journalDir'], () => import('./commands/diff.js'))
     .argument('<run>', RUN)
     .argument('<other>', RUN);
+  add(
+    'sweep',
+    "run an experiment's variants on its dataset, and compare them",
+    ['jobs', 'seed', 'model', 'cache', 'journalDir', 'dev'],
+    () => import('./commands/sweep.js'),
+  )
+    .argument('<file>')
+    .option('--limit-rows <number>', 'take at most this many rows', wholeNumber(1))
+    .option('--transcripts', "give each trial's journal an agents/ folder");
+  add('report', "print a sweep's report", ['jobs', 'journalDir', 'dev'], () => import('./commands/report.js'))
+    .argument('<sweep>', RUN)
+    .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']))
+    .option('--rescore <file>', "apply this experiment's scorers, without running a plan again");
   add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
   add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
   return program;

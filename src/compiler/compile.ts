@@ -1,6 +1,8 @@
 import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import { Schemas } from '../roles/kit/schemas.js';
+import { CONTEXT_NAMES } from '../roles/kit/template.js';
 import { Texts } from '../roles/kit/texts.js';
 import { DEFAULT_LIMITS, type LimitName } from '../runner/limits.js';
 import type { Plan } from '../runner/plan.js';
@@ -35,7 +37,6 @@ export interface Compiled extends PlanText {
   /** The overrides that took effect. */
   set: JsonObject;
   model: ModelOverride | undefined;
-  graph: Graph;
   declared: Map<string, Declared>;
   entry: Form[];
   models: ModelCatalog;
@@ -63,7 +64,14 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   );
   const models = new ModelCatalog(fields, sources, overrides.model);
   const texts = new Texts(overrides.texts);
-  const declared = readAgents(fields, limits, { sources, models, texts, params });
+  const declared = readAgents(fields, limits, {
+    sources,
+    models,
+    texts,
+    params,
+    schemas: new Schemas(fields),
+    names: CONTEXT_NAMES,
+  });
   const entry =
     (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
     [];
@@ -85,7 +93,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   checkFlow(graph, declared, entry, routesAreKnown, diagnostics);
   diagnostics.throwIfErrors();
   graph.placeJoins();
-  return { document, sources, plan, set, model: overrides.model, graph, declared, entry, models, texts, diagnostics };
+  return { document, sources, plan, set, model: overrides.model, declared, entry, models, texts, diagnostics };
 }
 
 /** Returns whether every route leads to an agent. */

@@ -1,9 +1,11 @@
-import type { Graph } from './graph.js';
+import type { Plan } from '../runner/plan.js';
+import { Graph } from './graph.js';
 
 const SHAPES = { makes: ['[', ']'], judges: ['{', '}'], relays: ['([', '])'] };
 
 /** The topology as a Mermaid flowchart. Rejections are dotted. */
-export function toMermaid(graph: Graph): string {
+export function toMermaid(plan: Plan): string {
+  const graph = new Graph(plan);
   const id = (name: string): string => `a${graph.agent(name).index}`;
   const agents = [...graph.plan.agents.values()];
   const nodes = agents.map(({ name, role, waitFor, behaviour }) => {

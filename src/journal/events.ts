@@ -1,14 +1,11 @@
 import { z } from 'zod';
-import type { Json, JsonObject } from '../base/json.js';
+import type { JsonObject } from '../base/json.js';
+import { count, json, object, runFields, taints, text } from './event-fields.js';
+import { sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.
 
-const json = z.custom<Json>((value) => value !== undefined);
-const object = z.custom<JsonObject>((value) => typeof value === 'object' && value !== null && !Array.isArray(value));
-const text = z.string();
-const count = z.number().nonnegative();
-const taints = z.array(z.object({ agent: text, reason: text }));
 const limits = z.record(text, count.nullable());
 const raised = z.record(text, count);
 const stopped = z.enum(['limit', 'failed', 'interrupted']);
@@ -16,26 +13,14 @@ const spent = { costUsd: count, inputTokens: count, outputTokens: count };
 
 const start = z.object({
   type: z.literal('start'),
-  format: z.int(),
-  version: text,
-  time: count,
-  plan: z.object({ file: text.nullable(), folder: text, relativeFolder: text, text }),
-  sources: z.array(
-    z.object({ path: text, copy: text, hash: text, text: text.optional(), imports: z.array(text).optional() }),
-  ),
+  ...runFields,
   limits,
   raisedLimits: raised,
   params: object,
   /** The parameters that were set from outside the plan. */
   set: object,
-  model: z.union([text, z.object({ function: z.literal(true) })]).nullable(),
   input: json,
-  seed: z.int(),
-  texts: z.record(text, text),
-  transcripts: z.boolean(),
-  /** Both are relative to the journal's folder. */
-  parent: text.nullable(),
-  cache: text.nullable(),
+  oracle: z.object({ agents: z.array(text), gold: json }).nullable(),
 });
 
 const activation = z.object({
@@ -73,6 +58,7 @@ const effect = {
   requestHash: text,
   request: object,
   label: text.optional(),
+  trial: z.int().optional(),
   nested: z.array(text).optional(),
   time: count,
   durationMs: count,
@@ -85,6 +71,7 @@ const outcome = z
     value: json,
     usage: z.object(spent).optional(),
     taint: text.optional(),
+    origin: text.optional(),
     reused: text.optional(),
   })
   .refine(({ kind, value }) => kind !== 'model' || typeof (value as JsonObject | null)?.text === 'string');
@@ -121,14 +108,18 @@ export const EVENT_SCHEMAS = {
   warning,
   resume,
   end,
+  sweep,
+  trial,
 };
 
 export type StartEvent = z.infer<typeof start>;
+export type Oracle = NonNullable<StartEvent['oracle']>;
 export type ActivationEvent = z.infer<typeof activation>;
 export type RouteEvent = z.infer<typeof route>;
 export type MessageEvent = z.infer<typeof message>;
 export type OutcomeEvent = z.infer<typeof outcome>;
 export type FailureEvent = z.infer<typeof failure>;
+export type ModelEvent = z.infer<typeof model>;
 export type EndEvent = z.infer<typeof end>;
 
 /** What the scheduler did. */

@@ -13,9 +13,11 @@ export function createFolder(journalDir: string, prefix: string): string {
   try {
     mkdirSync(journalDir, { recursive: true });
     for (let suffix = 1; ; suffix++) {
-      const folder = join(journalDir, `${prefix}_${stamp}${suffix > 1 ? `_${suffix}` : ''}`);
+      const named = (kind: string): string => join(journalDir, `${kind}_${stamp}${suffix > 1 ? `_${suffix}` : ''}`);
+      const folder = named(prefix);
       try {
-        if (existsSync(folder)) continue;
+        // Runs and sweeps share the suffixes, so that `latest` can tell which came last.
+        if (existsSync(named('run')) || existsSync(named('sweep'))) continue;
         mkdirSync(folder);
         return folder;
       } catch (error) {
@@ -31,6 +33,10 @@ export function isJournal(folder: string): boolean {
   return existsSync(join(folder, EVENTS_FILE));
 }
 
+export function isSweep(folder: string): boolean {
+  return existsSync(join(folder, 'experiment.sexpr')) || existsSync(join(folder, 'rows.jsonl'));
+}
+
 /** The journals in a directory, oldest first. A folder that was renamed has no time, and comes before the rest. */
 export function listJournals(journalDir: string): string[] {
   if (!existsSync(journalDir) || !statSync(journalDir).isDirectory()) return [];
@@ -43,10 +49,10 @@ export function listJournals(journalDir: string): string[] {
 }
 
 /** The folder for a path, for `latest`, or for the start of a run's name. */
-export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR): string {
+export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?: 'run' | 'sweep'): string {
   if (isJournal(run)) return run;
   if (basename(run) === EVENTS_FILE && existsSync(run)) return dirname(run);
-  const journals = listJournals(journalDir);
+  const journals = listJournals(journalDir).filter((folder) => !kind || isSweep(folder) === (kind === 'sweep'));
   const names = (folder: string): string[] => [basename(folder), basename(folder).replace(/^[a-z]+_/, '')];
   const exact = run === 'latest' ? journals.at(-1) : journals.find((folder) => names(folder).includes(run));
   const matches = exact ? [exact] : journals.filter((folder) => names(folder).some((name) => name.startsWith(run)));
@@ -58,7 +64,7 @@ export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR): stri
   }
   if (journals.length === 0) {
     throw new SimAgentError(
-      `"${run}" is no journal folder, and there are no runs in ${journalDir}. Give a run's folder, or --journal-dir.`,
+      `"${run}" is no journal folder, and there are no ${kind ?? 'run'}s in ${journalDir}. Give a run's folder, or --journal-dir.`,
     );
   }
   throw new SimAgentError(`There is no run "${run}" in ${journalDir}. "sim-agent list" shows those that there are.`);

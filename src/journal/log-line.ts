@@ -7,6 +7,10 @@ export function logLine(event: Event): string {
   switch (event.type) {
     case 'start':
       return `start ${oneLine(event.plan.file ?? 'a plan given as text', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
+    case 'sweep':
+      return `sweep ${oneLine(event.plan.file ?? '', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
+    case 'trial':
+      return `trial ${event.trial} ${event.status}${event.scores?.map(({ score }) => ` ${score}`).join('') ?? ''}`;
     case 'activation':
       return `${event.agent}/${event.activation} starts${event.from ? `, ${event.rejected ? 'sent back by' : 'after'} ${event.from}` : ''}`;
     case 'route':

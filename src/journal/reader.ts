@@ -1,13 +1,11 @@
-import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { JournalError, SimAgentError } from '../base/errors.js';
-import { chunksOf, fileError, MEGABYTE } from '../base/files.js';
+import { JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { canonicalJson, isObject, type JsonObject, toJson } from '../base/json.js';
 import { EVENT_SCHEMAS, type JournalEvent } from './events.js';
 import { chainHash, EVENTS_FILE, FORMAT_VERSION, messageId } from './format.js';
+import { linesOf } from './lines.js';
 
-const MAX_LINE_MEGABYTES = 256;
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;
 
 /** Where a journal's last whole event ends. */
@@ -67,7 +65,8 @@ function refuseNewerFormat({ format, version }: JsonObject, file: string): void 
 function problemWith(event: JsonObject, line: string, tail: Tail): string | undefined {
   const seq = tail.seq + 1;
   if (event.seq !== seq) return `event ${seq} should stand here, so a line was dropped, added or moved`;
-  if (typeof event.type !== 'string' || (event.type === 'start') !== (seq === 1)) return 'this event is out of place';
+  if (typeof event.type !== 'string' || (event.type === 'start' || event.type === 'sweep') !== (seq === 1))
+    return 'this event is out of place';
   try {
     if (!hashHolds(event, line, tail.hash, seq)) return 'its hash does not match, so this line was changed';
     // Whatever uses a value later may then recurse into it.
@@ -94,35 +93,4 @@ function idHolds(event: JournalEvent): boolean {
   if (event.type === 'message') return event.id === messageId(event.previous, event);
   if (event.type === 'settings') return event.id === hashJson(event.settings);
   return event.type !== 'outcome' || event.requestHash === hashJson(event.request);
-}
-
-function* linesOf(file: string): Generator<{ text: string; bytes: number; whole: boolean }> {
-  let held: Buffer[] = [];
-  let heldBytes = 0;
-  try {
-    // A link or a pipe in a stranger's folder could lead outside it, or never end.
-    if (!lstatSync(file).isFile()) throw new SimAgentError(`${file} is not a plain file. Put a copy in its place.`);
-    for (const chunk of chunksOf(file)) {
-      let start = 0;
-      for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, start)) {
-        const text =
-          heldBytes > 0
-            ? Buffer.concat([...held, chunk.subarray(start, end)]).toString()
-            : chunk.toString('utf8', start, end);
-        yield { text, bytes: heldBytes + end + 1 - start, whole: true };
-        if (heldBytes > 0) [held, heldBytes] = [[], 0];
-        start = end + 1;
-      }
-      if (start < chunk.length) held.push(chunk.subarray(start));
-      heldBytes += chunk.length - start;
-      if (heldBytes > MAX_LINE_MEGABYTES * MEGABYTE) {
-        throw new JournalError(
-          `${file} has a line longer than the limit of ${MAX_LINE_MEGABYTES} MB. Restore it from an intact copy.`,
-        );
-      }
-    }
-  } catch (error) {
-    throw fileError('read', file, error);
-  }
-  if (heldBytes > 0) yield { text: Buffer.concat(held).toString(), bytes: heldBytes, whole: false };
 }

@@ -1,3 +1,4 @@
+import { SimAgentError } from '../base/errors.js';
 import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent } from './events.js';
 import { readEvents, type Tail } from './reader.js';
 
@@ -25,6 +26,10 @@ export function readRecord(folder: string, visit?: (event: JournalEvent) => void
   const digests = new Map<string, string>();
   const failed: string[] = [];
   const tail = readEvents(folder, (event) => {
+    if (event.type === 'sweep')
+      throw new SimAgentError(
+        `${folder} is a sweep, and this takes a run. Name one of its trials, or use "sim-agent report" or the class Experiment.`,
+      );
     if (event.type === 'activation' || event.type === 'route') steps.push(event);
     else if (event.type === 'outcome' || event.type === 'failure') effects.set(event.key, event);
     else if (event.type === 'model') digests.set(event.model, event.digest);

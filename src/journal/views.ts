@@ -32,6 +32,11 @@ export class Views {
   }
 
   close(): void {
+    try {
+      this.flush();
+    } catch {
+      // Whoever needed the log whole has flushed it, and has heard of any failure.
+    }
     closeSync(this.log);
   }
 }

@@ -85,10 +85,12 @@ export interface CallControl {
   onText?: ((text: string) => void) | undefined;
 }
 
+export type Identity = { digest: string; version: string };
+
 export interface Provider {
   complete(model: Model, request: ModelRequest, control: CallControl): Promise<Completion>;
   /** Checks that the model can be called, and says exactly which one it is. */
-  identify?(model: Model, signal: AbortSignal): Promise<{ digest: string; version: string }>;
+  identify?(model: Model, signal: AbortSignal): Promise<Identity>;
 }
 
 /** A call that failed, with a message that names the cause and the cure. */
@@ -118,4 +120,9 @@ export function modelString({ provider, name }: Model): string {
 
 export function isOnNetwork(model: Model): boolean {
   return model.provider !== 'function' && model.provider !== 'test';
+}
+
+/** Two hosts may have different models of one name. */
+export function placeOf(model: Model): string {
+  return model.host === undefined ? modelString(model) : `${modelString(model)} at ${model.host}`;
 }

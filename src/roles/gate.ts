@@ -1,14 +1,7 @@
-import type { Effects } from '../runner/effects.js';
-import { callHook } from '../runner/hook-call.js';
-import { Callee, callModel } from '../runner/model-call.js';
-import type { Behaviour, Context, Move } from '../runner/plan.js';
+import type { Behaviour, Move } from '../runner/plan.js';
+import { deciderOf } from './kit/decider.js';
 import type { Definition } from './kit/definition.js';
 import { type Verdict, verdictIn, verdictSchema, verdictShape } from './kit/verdict.js';
-
-interface Judge {
-  calls: number;
-  decide(context: Context, effects: Effects): Promise<Verdict>;
-}
 
 const OK: Move = { verdict: 'ok', route: 'on-ok' };
 
@@ -30,10 +23,13 @@ function rejection({ limits }: Definition): Move {
 
 function gate(definition: Definition, moves: Move[]): Behaviour {
   definition.route('on-ok');
-  const judge = judgeOf(
-    definition,
-    moves.map(({ verdict }) => verdict),
-  );
+  const statuses = moves.map(({ verdict }) => verdict);
+  const judge = deciderOf<Verdict, Verdict>(definition, {
+    shape: verdictShape(statuses),
+    schema: verdictSchema(statuses),
+    request: statuses.includes('stop') ? 'chiefVerdict' : 'gateVerdict',
+    ask: async (call, effects, conversation) => verdictIn(await call.attempt(effects, conversation), 'fail'),
+  });
   return {
     handles: 'judges',
     moves,
@@ -42,37 +38,5 @@ function gate(definition: Definition, moves: Move[]): Behaviour {
       const { status, critique } = await judge.decide(context, effects);
       return { move: moves.find(({ verdict }) => verdict === status) as Move, critique };
     },
-  };
-}
-
-function judgeOf(definition: Definition, statuses: string[]): Judge {
-  const hook = definition.hook('parse-file', verdictShape(statuses));
-  const question = definition.question(hook ? undefined : statuses.includes('stop') ? 'chiefVerdict' : 'gateVerdict');
-  if (hook)
-    definition.fields
-      .get('repairs')
-      ?.error('(repairs …) is for a verdict that the model gives, and here a hook gives it. Remove it.');
-
-  if (hook && question) {
-    const callee = new Callee(definition.model());
-    return {
-      calls: question.asks + 1 + hook.calls,
-      async decide(context, effects) {
-        const { text } = await callModel(effects, callee, await question.put(context, effects));
-        const withReply = { ...context, reply: text };
-        return callHook(effects, hook, withReply);
-      },
-    };
-  }
-  if (hook) return { calls: hook.calls, decide: (context, effects) => callHook(effects, hook, context) };
-  if (!question) {
-    definition.fields.error(`${definition.name} has no way to judge. Add (prompt "…") or (parse-file "…").`);
-    return { calls: 0, decide: async () => ({ status: 'fail' }) };
-  }
-  const call = definition.jsonCall<Verdict>(verdictSchema(statuses));
-  return {
-    calls: question.asks + call.calls,
-    decide: async (context, effects) =>
-      verdictIn(await call.attempt(effects, await question.put(context, effects)), 'fail'),
   };
 }

@@ -28,3 +28,9 @@ export type CriticHook<Known = unknown> = Hook<Verdict<'ok' | 'fail'>, Known, { 
 export type ChiefHook<Known = unknown> = Hook<Verdict<'ok' | 'fail' | 'stop'>, Known, { reply?: string }>;
 /** For `steps-file`. */
 export type StepsHook<Known = unknown> = Hook<SimulationStep[], Known>;
+/** For `for-each-file`. */
+export type ForEachHook<Known = unknown> = Hook<Json[], Known>;
+/** For a vote's `extract-file`. It gets one output as `draft`, and null is an abstention. */
+export type ExtractHook<Known = unknown> = Hook<Json, Known>;
+/** For a router's `parse-file`. It returns a label. */
+export type RouterHook<Known = unknown> = Hook<string, Known, { reply?: string }>;

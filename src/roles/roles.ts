@@ -1,6 +1,9 @@
 import { chief, critic } from './gate.js';
 import type { Role } from './kit/definition.js';
+import { loop } from './loop.js';
+import { router } from './router.js';
 import { simulation } from './simulation/simulation.js';
+import { vote } from './vote.js';
 import { worker } from './worker/worker.js';
 
-export const ROLES = { worker, critic, chief, simulation } satisfies Record<string, Role>;
+export const ROLES = { worker, critic, chief, simulation, vote, loop, router } satisfies Record<string, Role>;

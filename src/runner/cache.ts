@@ -3,6 +3,7 @@ import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, wri
 import { dirname, join } from 'node:path';
 import { fileError } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
+import type { OutcomeEvent } from '../journal/events.js';
 import type { Performed, Reuse, Store } from './effect.js';
 
 /** Replies by request, one file each. A file is renamed into place whole, so any number of processes may share it. */
@@ -19,20 +20,21 @@ export class Cache implements Store {
   }
 
   async find(requestHash: string, { model }: Reuse): Promise<Performed | undefined> {
-    if (!model) return undefined;
-    const key = cacheKey(requestHash, await model.origin());
+    if (!model || model.isSourceless) return undefined;
+    const origin = await model.origin();
+    const key = cacheKey(requestHash, origin);
     try {
       const { value, usage, check } = JSON.parse(readFileSync(this.fileFor(key), 'utf8'));
-      return check === hashJson([key, value, usage]) ? { value, usage } : undefined;
+      return check === hashJson([key, value, usage]) ? { value, usage, origin } : undefined;
     } catch {
       // An entry that is absent or damaged is a miss, and the new reply replaces it.
       return undefined;
     }
   }
 
-  async keep(requestHash: string, { model }: Reuse, { value, usage }: Performed): Promise<void> {
-    if (!model) return;
-    const key = cacheKey(requestHash, await model.origin());
+  keep({ requestHash, origin, value, usage }: OutcomeEvent, { model }: Reuse): void {
+    if (!model || model.isSourceless) return;
+    const key = cacheKey(requestHash, origin);
     const file = this.fileFor(key);
     const partial = `${file}.${randomUUID()}`;
     try {
@@ -50,6 +52,6 @@ export class Cache implements Store {
   }
 }
 
-export function cacheKey(requestHash: string, origin: string): string {
+export function cacheKey(requestHash: string, origin = ''): string {
   return sha256(`${requestHash} ${origin}`);
 }

@@ -26,18 +26,28 @@ export interface Performed<Value extends Json = Json> {
   usage?: Spent;
   /** The outcome taints the packet of its activation. */
   taint?: string;
+  /** What stood behind the model's name: its digest, or else its host. */
+  origin?: string;
 }
 
 export interface Reuse {
   /** For a call: its model's name, what stands behind that name, and what its tokens cost now. */
-  model?: { name: string; origin(): Promise<string>; costOf(usage: Spent): number };
+  model?: {
+    name: string;
+    origin(): Promise<string | undefined>;
+    costOf(usage: Spent): number;
+    /** A function that was handed to the library cannot be known again in another process. */
+    isSourceless: boolean;
+  };
 }
 
 /** Outcomes from outside the run's own journal. */
 export interface Store {
   name: string;
-  find(requestHash: string, reuse: Reuse): Promise<Performed | undefined>;
-  keep?(requestHash: string, reuse: Reuse, performed: Performed): Promise<void>;
+  /** With `claims`, the caller will perform what is not found, and then `release` it. */
+  find(requestHash: string, reuse: Reuse, claims: boolean): Promise<Performed | undefined>;
+  keep?(outcome: OutcomeEvent, reuse: Reuse): void;
+  release?(requestHash: string, reuse: Reuse): void;
 }
 
 /** What the run's own journal holds already. */

@@ -4,6 +4,8 @@ import type { Effect } from './effect.js';
 import type { Gateway } from './gateway.js';
 import type { History } from './history.js';
 import type { Lane } from './lane.js';
+import { overlap } from './overlap.js';
+import type { Packet } from './packet.js';
 
 /** The activation that some effects belong to. */
 export interface Site {
@@ -12,6 +14,8 @@ export interface Site {
   input: Json;
   inputHash: string;
   history: History;
+  /** A join's own names come first, in their order. */
+  inbox: readonly Packet[];
 }
 
 /** What a role is handed to reach the outside with. It stands for one place in the tree of keys. */
@@ -37,13 +41,21 @@ export class Effects {
     count: number,
     branch: (effects: Effects, index: number) => Promise<Value>,
   ): Promise<Value[]> {
-    const values: Value[] = [];
-    for (let index = 0; index < count; index++) {
-      const key = `${this.key}/${purpose}.${this.count(purpose) - 1}`;
-      values.push(
-        await branch(new Effects(this.site, this.lane, key, purpose === 'sample' ? index : this.sample), index),
+    const first = this.count(purpose, count) - count;
+    const run = (lane: Lane, index: number): Promise<Value> =>
+      branch(
+        new Effects(
+          this.site,
+          lane,
+          `${this.key}/${purpose}.${first + index}`,
+          purpose === 'sample' ? index : this.sample,
+        ),
+        index,
       );
-    }
+    const { jobs = 1 } = this.site.gateway.setup;
+    if (jobs > 1 && count > 1) return overlap(this.lane, jobs, count, run);
+    const values: Value[] = [];
+    for (let index = 0; index < count; index++) values.push(await run(this.lane, index));
     return values;
   }
 
@@ -62,6 +74,20 @@ export class Effects {
     this.lane.inOrder(() => this.lane.taints.add(reason));
   }
 
+  /** Shows an output, or a draft of one, to a scorer that follows this agent. */
+  noteDraft(draft: Json): void {
+    const { onDraft } = this.site.gateway.setup;
+    if (onDraft) this.lane.inOrder(() => onDraft(this.lane.agent.name, draft));
+  }
+
+  /** What the agent keeps at this place from one activation to the next. */
+  kept<Value>(create: () => Value): Value {
+    const { kept } = this.site.history;
+    const place = this.key.split('/').slice(2).join('/');
+    if (!kept.has(place)) kept.set(place, create());
+    return kept.get(place) as Value;
+  }
+
   countInvalidReply(): void {
     this.lane.inOrder(() => this.site.gateway.tally.invalidReplies++);
   }
@@ -72,9 +98,9 @@ export class Effects {
     return count === 1 ? `${this.key}/${purpose}` : `${this.key}/${purpose}.${count}`;
   }
 
-  private count(purpose: string): number {
+  private count(purpose: string, more = 1): number {
     this.counts ??= new Map();
-    const count = (this.counts.get(purpose) ?? 0) + 1;
+    const count = (this.counts.get(purpose) ?? 0) + more;
     this.counts.set(purpose, count);
     return count;
   }

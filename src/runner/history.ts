@@ -6,6 +6,8 @@ import type { Packet } from './packet.js';
 export class History {
   activations = 0;
   readonly all: Record<string, Json[]> = Object.create(null);
+  /** What its role keeps between activations. */
+  readonly kept = new Map<string, unknown>();
   private readonly seen = new Set<number>();
   private readonly unhashed: string[] = [];
   private hash = '';

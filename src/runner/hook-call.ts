@@ -8,7 +8,6 @@ import { clip } from '../base/text.js';
 import { extend } from '../models/conversation.js';
 import { Effects } from './effects.js';
 import { type Callee, callModel } from './model-call.js';
-import type { Context } from './plan.js';
 
 /** What a hook may return. */
 export interface Shape<Value extends Json> {
@@ -38,7 +37,7 @@ export type HookTools = {
 
 const ENDED = new Error('This hook has returned, so it can no longer ask.');
 
-export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>, context: Context): Promise<Value> {
+export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>, context: JsonObject): Promise<Value> {
   const { site } = effects;
   return effects.perform('hook', (key) => {
     const inner = new Effects(site, effects.lane.inner(), key, effects.sample);
@@ -53,7 +52,7 @@ export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>
   });
 }
 
-async function runHook<Value extends Json>(effects: Effects, hook: Hook<Value>, context: Context): Promise<Value> {
+async function runHook<Value extends Json>(effects: Effects, hook: Hook<Value>, context: JsonObject): Promise<Value> {
   const { lane, site } = effects;
   const failure = (what: string, cause?: unknown): unknown =>
     lane.halt(new Stop('failed', 'hook_error', `${lane.agent.name}: the hook ${hook.module.path} ${what}`, cause));

@@ -8,22 +8,56 @@ export class Lane {
   /** The effect that is under way. */
   pending: Promise<unknown> | undefined;
   private halted: { error: unknown } | undefined;
+  /** While the lane runs ahead of its turn: what it has put off, and who waits for that turn. */
+  private ahead: { actions: (() => void)[]; waiters: (() => void)[] } | undefined;
 
   constructor(
-    readonly agent: Agent,
+    readonly agent: Pick<Agent, 'name'> & { behaviour: { calls: number } },
     /** The reasons for which the activation taints its packet. */
     readonly taints: Set<string>,
     private readonly parent?: Lane,
   ) {}
+
+  get isAhead(): boolean {
+    return this.ahead !== undefined || (this.parent?.isAhead ?? false);
+  }
 
   /** A lane for the effects that are nested in one of this lane's. */
   inner(): Lane {
     return new Lane(this.agent, this.taints, this);
   }
 
+  /** A lane that may start before its turn. */
+  branch(): Lane {
+    const lane = this.inner();
+    lane.ahead = { actions: [], waiters: [] };
+    return lane;
+  }
+
+  /** Runs whatever touches the run's totals or its digest, once all that is declared before it has done so. */
+  inOrder(action: () => void): void {
+    if (this.ahead) this.ahead.actions.push(action);
+    else if (this.parent) this.parent.inOrder(action);
+    else action();
+  }
+
+  takeTurn(): void {
+    for (const action of this.ahead?.actions ?? []) this.parent?.inOrder(action);
+    this.wake();
+    this.ahead = undefined;
+  }
+
+  /** Waits until the lane is ahead no longer, or is halted. */
+  async turn(): Promise<void> {
+    const { ahead } = this;
+    if (ahead && !this.halted) await new Promise<void>((resolve) => ahead.waiters.push(resolve));
+    if (!this.halted) await this.parent?.turn();
+  }
+
   /** The first error stays, so that no hook or role can swallow it and go on. */
   halt(error: unknown): unknown {
     this.halted ??= { error };
+    this.wake();
     return this.halted.error;
   }
 
@@ -40,8 +74,7 @@ export class Lane {
     );
   }
 
-  /** Runs whatever touches the run's totals or its digest. */
-  inOrder(action: () => void): void {
-    action();
+  private wake(): void {
+    for (const waiter of this.ahead?.waiters.splice(0) ?? []) waiter();
   }
 }

@@ -40,9 +40,14 @@ export const RUN_LIMITS = ['max_iterations', 'max_calls', 'max_total_tokens', 'm
 
 export type RunLimitName = (typeof RUN_LIMITS)[number];
 
-export function raiseLimits(limits: Limits, raised: Record<string, number>): void {
+export function withLimitsRaised<Limited extends { limits: Limits }>(
+  plan: Limited,
+  raised: Record<string, number>,
+): Limited {
+  const limits = { ...plan.limits };
   for (const name of RUN_LIMITS) {
     const [current, value] = [limits[name], raised[name]];
     if (current !== null && value !== undefined) limits[name] = Math.max(current, value);
   }
+  return { ...plan, limits };
 }

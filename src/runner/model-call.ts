@@ -7,6 +7,7 @@ import { costOf, isOnNetwork, type Model, type ModelRequest, modelString, type R
 import { isOverBudget } from './budget.js';
 import type { Effect } from './effect.js';
 import type { Effects } from './effects.js';
+import { find } from './live.js';
 
 /** A model, and all else that stays the same from one call to the next. */
 export class Callee {
@@ -45,7 +46,7 @@ async function callWithinBudget(
     fallback: modelEffect(effects, key, fallback, conversation),
   };
   const isPaidFor = async ({ request, reuse }: Effect): Promise<boolean> =>
-    reuse !== undefined && (await gateway.find(hashJson(request), reuse)) !== undefined;
+    reuse !== undefined && (await find(gateway.setup, hashJson(request), reuse)) !== undefined;
   const choice = await effects.perform<keyof typeof calls>('budget', () => ({
     kind: 'budget',
     request: { fallback: fallback.id, first: first.id, message: conversation.id },
@@ -77,16 +78,14 @@ function modelEffect(
         ? { activation, agent, input: inputHash, message, sample, seed, settings }
         : { message, seed, settings },
     precious: isOnNetwork(model),
-    // A function that was handed to the library has no source by which to know it again.
-    reuse: model.function
-      ? undefined
-      : {
-          model: {
-            name: modelString(model),
-            origin: () => gateway.models.origin(model, agent),
-            costOf: (usage) => costOf(model, usage.inputTokens, usage.outputTokens),
-          },
-        },
+    reuse: {
+      model: {
+        name: modelString(model),
+        origin: () => gateway.models.origin(model, agent),
+        costOf: (usage) => costOf(model, usage.inputTokens, usage.outputTokens),
+        isSourceless: model.function !== undefined,
+      },
+    },
     attachments: (isStored) => unstored(callee, conversation, isStored),
     async perform() {
       const request: ModelRequest = {
@@ -100,8 +99,7 @@ function modelEffect(
         sample,
         input: model.provider === 'function' ? copy(input) : null,
       };
-      const { reply, inputTokens, outputTokens } = await gateway.models.complete(model, request);
-      return { value: reply, usage: { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens } };
+      return gateway.models.complete(model, request);
     },
   };
 }

@@ -3,17 +3,21 @@ import { Stop } from '../base/errors.js';
 import { hostOf } from '../models/hosts.js';
 import { withoutKeys } from '../models/keys.js';
 import {
-  type Completion,
+  costOf,
   isOnNetwork,
   type Model,
   ModelError,
   type ModelRequest,
   modelString,
   type Provider,
+  placeOf,
+  type Reply,
 } from '../models/model.js';
 import { loadProvider, withoutThinkBlock } from '../models/providers.js';
-import type { RunSetup } from './gateway.js';
+import type { Performed } from './effect.js';
 import type { Interrupts } from './interrupts.js';
+import type { Setup } from './setup.js';
+import type { Tally } from './tally.js';
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -28,25 +32,32 @@ class CallController extends AbortController {
 /** A run's live line to its models. */
 export class ModelLine {
   private readonly providers = new Map<Model, Provider>();
-  private readonly origins = new Map<Model, Promise<string>>();
+  private readonly origins = new Map<Model, Promise<string | undefined>>();
   private isOpen = false;
 
   constructor(
-    private readonly setup: RunSetup,
+    private readonly setup: Setup,
     private readonly interrupts: Interrupts,
+    private readonly tally: Tally,
   ) {}
 
-  async complete(model: Model, request: ModelRequest): Promise<Completion> {
+  async complete(model: Model, request: ModelRequest): Promise<Performed<Reply>> {
     if (!this.isOpen) await this.open(request.agent);
     const provider = this.providers.get(model) as Provider;
-    const completion = await this.persist(model, request.agent, (control) =>
+    const { reply, inputTokens, outputTokens } = await this.persist(model, request.agent, (control) =>
       provider.complete(model, request, control),
     );
-    return { ...completion, reply: withoutThinkBlock(completion.reply) };
+    const usage = { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens };
+    this.tally.countLive(usage);
+    return {
+      value: withoutThinkBlock(reply),
+      usage,
+      origin: isOnNetwork(model) ? await this.origin(model, request.agent) : undefined,
+    };
   }
 
   /** What stands behind a model's name: its digest, or else its host. */
-  origin(model: Model, agent: string): Promise<string> {
+  origin(model: Model, agent: string): Promise<string | undefined> {
     const origin = this.origins.get(model) ?? this.identify(model, agent);
     this.origins.set(model, origin);
     return origin;
@@ -58,20 +69,25 @@ export class ModelLine {
     this.isOpen = true;
   }
 
-  private async identify(model: Model, agent: string): Promise<string> {
+  private async identify(model: Model, agent: string): Promise<string | undefined> {
     const provider = await loadProvider(model.provider);
     this.providers.set(model, provider);
-    if (!isOnNetwork(model)) return '';
+    if (!isOnNetwork(model)) return undefined;
     return this.persist(model, agent, async ({ signal }) => {
       if (!provider.identify) return hostOf(model);
-      const { digest, version } = await provider.identify(model, signal);
+      const { digests, identities, journal } = this.setup;
+      const { digest, version } = identities?.get(model) ?? (await provider.identify(model, signal));
       const name = modelString(model);
-      if ((this.setup.digests?.get(name) ?? digest) !== digest) {
+      if ((digests?.get(placeOf(model)) ?? digest) !== digest) {
         throw new ModelError(
           `${name} is no longer the model that this began with. Restore that one, or start anew with "sim-agent fork".`,
         );
       }
-      this.setup.journal?.append({ digest, model: name, type: 'model', version });
+      const event = { digest, model: placeOf(model), type: 'model', version } as const;
+      if (!digests?.has(event.model)) this.setup.onIdentified?.(event);
+      digests?.set(event.model, digest);
+      identities?.set(model, { digest, version });
+      journal?.append(event);
       return digest;
     });
   }

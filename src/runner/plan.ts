@@ -39,6 +39,8 @@ export interface Behaviour {
   moves: Move[];
   /** The most model calls in one activation. */
   calls: number;
+  /** For a role that notes its own drafts: the most in one activation. */
+  drafts?: number;
   activate(context: Context, effects: Effects): Promise<Outcome>;
 }
 
@@ -77,4 +79,6 @@ export type Context = {
   /** Which activation of this agent this is, from 1. */
   activation: number;
   taints: Taint[];
+  /** In a sweep, the row's gold for an agent that is an oracle. Null for any other. */
+  gold: Json;
 };

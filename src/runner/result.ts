@@ -1,8 +1,11 @@
 import { DivergenceError, JournalError, messageOf, type Status, Stop } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
-import { Gateway, type RunSetup } from './gateway.js';
+import type { StartEvent } from '../journal/events.js';
+import { Gateway } from './gateway.js';
 import type { Taint } from './packet.js';
+import type { Plan } from './plan.js';
 import { Runner } from './runner.js';
+import type { Setup } from './setup.js';
 import type { Usage } from './tally.js';
 
 /** What a run came to. It is also the run's `result.json`. */
@@ -25,14 +28,16 @@ export type RunResult = {
   journal: string;
 };
 
+export type RunSetup = Omit<Setup, 'plan' | 'seed'> & {
+  plan: Plan;
+  start: Pick<StartEvent, 'input' | 'seed' | 'oracle'>;
+};
+
 /** Runs a plan, and turns however it ends into a result. Only a journal that does not fit the run is thrown. */
-export async function runToResult(
-  setup: RunSetup,
-  input: Json,
-  folder: string,
-): Promise<{ result: RunResult; stop?: Stop }> {
-  const gateway = new Gateway(setup);
-  const runner = new Runner(gateway);
+export async function runToResult(setup: RunSetup, folder: string): Promise<{ result: RunResult; stop?: Stop }> {
+  const { input, seed, oracle } = setup.start;
+  const gateway = new Gateway({ ...setup, seed });
+  const runner = new Runner(gateway, setup.plan, oracle);
   let stop: Stop | undefined;
   try {
     await runner.run(input);
@@ -54,7 +59,7 @@ export async function runToResult(
     outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
     details: Object.fromEntries(runner.details),
     usage: gateway.tally.usage(),
-    seed: setup.seed,
+    seed,
     digest: gateway.digest.value(),
     journal: folder,
   };

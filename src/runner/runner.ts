@@ -1,6 +1,7 @@
 import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
+import type { Oracle } from '../journal/events.js';
 import { Effects } from './effects.js';
 import type { Gateway } from './gateway.js';
 import { History } from './history.js';
@@ -26,12 +27,14 @@ export class Runner {
   readonly latest = new Map<string, Packet>();
   readonly details = new Map<string, Json>();
   private lastHandled: Packet | undefined;
-  private readonly plan: Plan;
   private readonly histories: History[];
   private state: State;
 
-  constructor(readonly gateway: Gateway) {
-    this.plan = gateway.setup.plan;
+  constructor(
+    readonly gateway: Gateway,
+    private readonly plan: Plan,
+    private readonly oracle: Oracle | null,
+  ) {
     this.histories = Array.from(this.plan.agents, () => new History());
     this.state = initialState(this.plan);
   }
@@ -76,7 +79,7 @@ export class Runner {
 
     const lane = new Lane(agent, new Set());
     const effects = new Effects(
-      { gateway, activation: number, input, inputHash, history },
+      { gateway, activation: number, input, inputHash, history, inbox: activation.inbox },
       lane,
       `${agent.name}/${number}`,
     );
@@ -107,6 +110,7 @@ export class Runner {
     });
     this.state = state;
     if (made) history.add(made);
+    if (made && agent.behaviour.drafts === undefined) effects.noteDraft(output);
     if (details !== undefined) this.details.set(agent.name, details);
     if (agent.behaviour.handles !== 'relays') for (const packet of packets) this.keep(packet);
     return move;
@@ -116,9 +120,7 @@ export class Runner {
     const { to: agent, packets, rejected, critique } = delivery;
     const { all, activations } = this.historyOf(agent);
     const from: JsonObject = Object.create(null);
-    // A join's own names come first and in their order, so that what it sees does not depend on who was quicker.
-    for (const { author, output } of agent.waitFor.length > 0 && !rejected ? [...packets, ...inbox] : inbox)
-      from[author] = output;
+    for (const { author, output } of inbox) from[author] = output;
     const draft = rejected || agent.behaviour.handles === 'judges' ? (packets.at(-1)?.output ?? null) : null;
     return {
       input,
@@ -129,6 +131,7 @@ export class Runner {
       critique,
       activation: activations,
       taints: taintsOf(inbox),
+      gold: this.oracle?.agents.includes(agent.name) ? this.oracle.gold : null,
     };
   }
 

@@ -58,7 +58,7 @@ export function advance(plan: Plan, state: State): { state: State; stored: Deliv
   const activate = (delivery: Delivery): { state: State; stored: Delivery[]; activation: Activation } => {
     const seat = seats[delivery.to.index] as Seat;
     if (seat.fresh.length > 0) seats[delivery.to.index] = { ...seat, fresh: [] };
-    return { state: { queue, seats }, stored, activation: { delivery, inbox: seat.inbox } };
+    return { state: { queue, seats }, stored, activation: { delivery, inbox: inOrder(delivery.to, seat) } };
   };
 
   for (let next = queue.take(); next; next = queue.take()) {
@@ -170,6 +170,13 @@ function isInRound(agent: Agent, seat: Seat): boolean {
 /** An idle loop starts on any delivery. */
 function isWaiting(agent: Agent, seat: Seat): boolean {
   return agent.waitFor.length > 0 && (agent.behaviour.handles !== 'relays' || isInRound(agent, seat));
+}
+
+/** A join's own names come first and in their order, so that what it sees does not depend on who was quicker. */
+function inOrder(agent: Agent, seat: Seat): readonly Packet[] {
+  return agent.waitFor.length === 0
+    ? seat.inbox
+    : [...new Set([...gathered(agent, seat, null).packets, ...seat.inbox])];
 }
 
 /** The packets that met a join's names, in `wait-for` order. */

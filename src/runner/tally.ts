@@ -23,6 +23,7 @@ export class Tally {
   invalidReplies = 0;
   private readonly total = nothing();
   private readonly live = nothing();
+  private readonly dearest = { tokens: 0, costUsd: 0 };
   private readonly byAgent = new Map<string, AgentUsage>();
 
   constructor(private readonly limits: Limits) {}
@@ -35,15 +36,29 @@ export class Tally {
     this.holdTo('max_cost_usd', costUsd);
   }
 
+  /** Whether so many more calls would stay within the limits, if each were as dear as the dearest so far. */
+  hasRoomFor(calls: number): boolean {
+    const { total, dearest, limits } = this;
+    const fits = (used: number, each: number, limit: number | null): boolean =>
+      limit === null || used + calls * each <= limit;
+    return (
+      fits(total.calls, 1, limits.max_calls) &&
+      fits(total.inputTokens + total.outputTokens, dearest.tokens, limits.max_total_tokens) &&
+      fits(total.costUsd, dearest.costUsd, limits.max_cost_usd)
+    );
+  }
+
   /** A reply that the run uses, whether it is live or recorded. */
   countUsed(agent: string, spent: Spent): void {
     if (!this.byAgent.has(agent)) this.byAgent.set(agent, nothing());
     add(this.byAgent.get(agent) as AgentUsage, spent);
     add(this.total, spent);
+    this.noteSize(spent);
   }
 
   countLive(spent: Spent): void {
     add(this.live, spent);
+    this.noteSize(spent);
   }
 
   usage(): Usage {
@@ -60,6 +75,11 @@ export class Tally {
       liveCostUsd: live.costUsd,
       byAgent,
     };
+  }
+
+  private noteSize({ inputTokens, outputTokens, costUsd }: Spent): void {
+    this.dearest.tokens = Math.max(this.dearest.tokens, inputTokens + outputTokens);
+    this.dearest.costUsd = Math.max(this.dearest.costUsd, costUsd);
   }
 
   private holdTo(name: RunLimitName, used: number): void {

@@ -14,11 +14,17 @@ export interface Diagnostic {
 export class PlanError extends SimAgentError {
   override name = 'PlanError';
 
+  readonly diagnostics: Diagnostic[];
+
+  /** @internal */
   constructor(
-    message: string,
-    readonly diagnostics: Diagnostic[],
+    /** @internal */
+    readonly source: Diagnostics,
+    ending = '',
   ) {
-    super(message);
+    super(source.format() + ending);
+    this.diagnostics = source.list();
+    Object.defineProperty(this, 'source', { enumerable: false });
   }
 }
 
@@ -44,11 +50,17 @@ export class Diagnostics {
     this.errorCount += 1;
     this.add('error', place, message);
     if (this.errorCount < MAX_DIAGNOSTICS) return undefined;
-    throw new PlanError(`${this.format()}\n\nStopped after ${MAX_DIAGNOSTICS} errors.`, this.list());
+    throw new PlanError(this, `\n\nStopped after ${MAX_DIAGNOSTICS} errors.`);
   }
 
   warn(place: Place, message: string): void {
     if (this.found.length < MAX_DIAGNOSTICS) this.add('warning', place, message);
+  }
+
+  /** Takes in the problems of a file that this one uses. */
+  adopt({ found }: Diagnostics): void {
+    for (const { diagnostic, place } of found)
+      this[diagnostic.severity === 'error' ? 'error' : 'warn'](place, diagnostic.message);
   }
 
   list(): Diagnostic[] {
@@ -60,7 +72,7 @@ export class Diagnostics {
   }
 
   toError(): PlanError {
-    return new PlanError(this.format(), this.list());
+    return new PlanError(this);
   }
 
   throwIfErrors(): void {
@@ -69,7 +81,15 @@ export class Diagnostics {
 
   private add(severity: Diagnostic['severity'], place: Place, fullMessage: string): void {
     const message = clip(fullMessage, 1000);
-    if (this.found.some((old) => old.place.offset === place.offset && old.diagnostic.message === message)) return;
+    if (
+      this.found.some(
+        (old) =>
+          old.place.offset === place.offset &&
+          old.diagnostic.file === place.document.file &&
+          old.diagnostic.message === message,
+      )
+    )
+      return;
     this.found.push({ diagnostic: { severity, message, ...locate(place) }, place });
     this.found.sort(({ diagnostic: a }, { diagnostic: b }) =>
       a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1,

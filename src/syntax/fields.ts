@@ -1,3 +1,5 @@
+import { messageOf } from '../base/errors.js';
+import { Pattern } from '../base/pattern.js';
 import { clip, suggest } from '../base/text.js';
 import type { Diagnostics } from './diagnostics.js';
 import { booleanIn, type Form, keyword, numberIn } from './form.js';
@@ -33,6 +35,15 @@ export class Field {
     return this.string()?.text;
   }
 
+  pattern(): Pattern | undefined {
+    const form = this.string();
+    try {
+      return form && new Pattern(form.text);
+    } catch (error) {
+      return this.diagnostics.error(form ?? this.form, messageOf(error));
+    }
+  }
+
   /** A name or a string. */
   word(): Form | undefined {
     return this.one('a name', (form) => (form.kind === 'list' ? undefined : form));
@@ -50,10 +61,12 @@ export class Field {
     return this.one('true or false', (form) => (form.kind === 'symbol' ? booleanIn(form.text) : undefined));
   }
 
-  choice<Choice extends string>(choices: readonly Choice[]): Choice | undefined {
+  choice<Choice extends string>(choices: readonly Choice[], isExact = false): Choice | undefined {
     const form = this.word();
     if (!form) return undefined;
-    const chosen = choices.find((choice) => keyword(choice) === keyword(form.text));
+    const chosen =
+      choices.find((choice) => choice === form.text) ??
+      choices.find((choice) => !isExact && keyword(choice) === keyword(form.text));
     return (
       chosen ?? this.diagnostics.error(form, `(${this.name} …) cannot be "${form.text}".${suggest(form.text, choices)}`)
     );

@@ -7,6 +7,15 @@ export const MAX_PLAN_MEGABYTES = 4;
 const MAX_NESTING = 64;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '"': '"', '\\': '\\' };
 
+const MIX_UPS = new Map([
+  ['experiment', 'This is an experiment, not a plan. Run it with "sim-agent sweep".'],
+  ['system', 'This is a plan, not an experiment. Run it with "sim-agent run", or name it in a (variant …).'],
+]);
+
+export function isExperiment({ text }: Document): boolean {
+  return /^\(\s*experiment\b/i.test(text.replace(/;.*/g, '').trimStart());
+}
+
 /** Reads a document that holds one list, such as `(system …)`, and returns that list. */
 export function parse(document: Document, head: string, diagnostics: Diagnostics): Form {
   return new LocatingParser(document, diagnostics).only(head);
@@ -35,7 +44,10 @@ class LocatingParser extends sExpression.Parser {
     if (nul >= 0) this.fail(nul, 'This is not UTF-8 text: it has a zero byte. Save it as UTF-8.');
     const form = this.expr();
     if (form === '' && this.peek() === '') this.fail(0, `This file is empty. Start it with (${head} …).`);
-    if (form === '' || keyword(form.items[0]?.text ?? '') !== head) {
+    const found = form === '' ? '' : keyword(form.items[0]?.text ?? '');
+    const mixUp = found !== head && MIX_UPS.get(found);
+    if (form !== '' && mixUp) this.fail(form.offset, mixUp);
+    if (form === '' || found !== head) {
       this.fail(
         form === '' ? this._pos : form.offset,
         `This file must start with (${head} …). Comments start with ";".`,

@@ -118,3 +118,22 @@ test('once another model has the name, neither the cache nor a fork serves the o
   expect(await liveCalls()).toEqual([1, 1]);
   expect((await SimAgent.resume(journal, { limits: { max_calls: 2 } })).error).toContain('no longer the model');
 });
+
+test('the worked study runs with one flag', async () => {
+  const args = [
+    'sweep',
+    join(ROOT, 'examples/voting/study.sexpr'),
+    '--model',
+    'tiny',
+    '--limit-rows',
+    '1',
+    '--jobs',
+    '2',
+    '--json',
+  ];
+  const report = (await study().cli(args, { env: { OLLAMA_HOST: ollama.host } })).json();
+  expect(report).toMatchObject({
+    status: 'completed',
+    variants: Array(4).fill({ models: ['ollama:tiny'], trials: 3 }),
+  });
+});

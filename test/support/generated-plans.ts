@@ -3,7 +3,7 @@ import fc from 'fast-check';
 export const SEED = 20260301;
 
 const leaf = fc.oneof(
-  fc.record({ kind: fc.constant('worker'), cycles: fc.nat(2) }),
+  fc.record({ kind: fc.constant('worker'), cycles: fc.nat(2), samples: fc.integer({ min: 1, max: 3 }) }),
   fc.record({ kind: fc.constant('worker'), cycles: fc.constant(0) }),
 );
 
@@ -18,6 +18,7 @@ const block = fc.letrec((tie) => ({
       pingpong: fc.integer({ min: 1, max: 3 }),
       repairs: fc.nat(1),
     }),
+    fc.record({ kind: fc.constant('loop'), body: tie('block'), times: fc.integer({ min: 1, max: 3 }) }),
     fc.record({ kind: fc.constant('fan'), branches: fc.array(tie('block'), { minLength: 2, maxLength: 3 }) }),
   ),
 })).block;
@@ -31,12 +32,12 @@ export const nestedPlans = block.map((root) => {
   };
   const worker = (cycles = 0, more = '') =>
     add(
-      `(role worker) (prompt "{{ from }} {{ critique }}") (self-critic "c") (revision "r") (limits (max_self_cycles ${cycles})) ${more}`,
+      `(role worker) (prompt "{{ from.size }} {{ critique }}") (self-critic "c") (revision "r") (limits (max_self_cycles ${cycles})) ${more}`,
       'send-to',
     );
   const build = (node) => {
     if (node.kind === 'worker') {
-      const only = worker(node.cycles);
+      const only = worker(node.cycles, node.samples ? `(samples ${node.samples})` : '');
       return { head: only, tail: only };
     }
     if (node.kind === 'chain') {
@@ -54,6 +55,12 @@ export const nestedPlans = block.map((root) => {
       return { head, tail: gate };
     }
     const head = worker();
+    if (node.kind === 'loop') {
+      const body = build(node.body);
+      const loop = add(`(role loop) (times ${node.times}) (on-repeat ${body.head.name})`, 'on-done');
+      for (const feeder of [head, body.tail]) feeder.to.push(loop.name);
+      return { head, tail: loop };
+    }
     const branches = node.branches.map(build);
     const join = worker(0, `(wait-for ${branches.map(({ tail }) => tail.name).join(' ')})`);
     for (const branch of branches) {
@@ -72,7 +79,7 @@ export const nestedPlans = block.map((root) => {
 const SIZE = 5;
 const targets = (minLength) => fc.uniqueArray(fc.nat(SIZE - 1), { minLength, maxLength: 2 });
 const tangledAgent = fc.record({
-  role: fc.constantFrom('worker', 'worker', 'join', 'critic', 'critic', 'simulation'),
+  role: fc.constantFrom('worker', 'worker', 'join', 'critic', 'critic', 'simulation', 'router', 'loop'),
   onward: targets(0),
   back: targets(1),
   limit: fc.integer({ min: 1, max: 3 }),
@@ -92,8 +99,10 @@ export const tangledPlans = fc
         join: `(role worker) ${route('wait-for', feeders)} ${route('send-to', onward)}`,
         critic: `(role critic) ${pingpong} ${route('on-ok', onward)} ${route('on-fail', back)}`,
         simulation: `(role simulation) ${pingpong} ${route('on-proceed', onward)} ${route('on-abort', back)}`,
+        router: `(role router) ${route('route x', back)} ${route('route y', onward)}`,
+        loop: `(role loop) (times ${limit}) ${route('on-repeat', back.slice(0, 1))} ${route('on-done', onward)}`,
       };
-      return `(agent A${index} (prompt "{{ from }} {{ draft }}") ${fields[role]})`;
+      return `(agent A${index} ${role === 'loop' ? '' : '(prompt "{{ from }} {{ draft }}")'} ${fields[role]})`;
     });
     return `(system (limits (max_iterations ${iterations})) (entry Start) (agent Start (role worker) (prompt "go") (send-to A0 A1))\n${text.join('\n')})`;
   });
@@ -104,7 +113,8 @@ export const costliestModel = ({ seed }) => `text ${seed}`;
 /** Gives any kind of answer, as its seed says. */
 export function moodyModel({ seed, schema }) {
   if (!schema || seed % 7 === 0) return `text ${seed % 5}`;
-  const { status, steps } = schema.properties;
+  const { status, steps, route } = schema.properties;
+  if (route) return route.enum[seed % route.enum.length];
   if (status) return JSON.stringify({ status: status.enum[seed % status.enum.length], critique: `why ${seed}` });
   const outcome = ['favorable', 'neutral', 'unfavorable'][seed % 3];
   return JSON.stringify(steps ? { steps: [1, 2].map(() => ({ description: 'step', outcome })) } : {});

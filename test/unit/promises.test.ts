@@ -34,7 +34,12 @@ test.each([
     folder.write({ 'plan.sexpr': plan });
     const bound = await boundOf(folder);
     for (let seed = 0; seed < 8; seed++) {
-      const result = await folder.run({ model: seed === 0 ? costliestModel : moodyModel, seed, transcripts: false });
+      const result = await folder.run({
+        model: seed === 0 ? costliestModel : moodyModel,
+        seed,
+        jobs: 1 + (seed % 3),
+        transcripts: false,
+      });
       expect([null, 'max_iterations', 'starved', 'invalid_reply']).toContain(result.reason);
       expect(result.activations.length).toBeLessThanOrEqual(bound.activations);
       expect(result.usage.calls).toBeLessThanOrEqual(bound.calls);

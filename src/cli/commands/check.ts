@@ -1,9 +1,11 @@
+import { readPlan } from '../../api/plan-text.js';
 import { compileFor } from '../../api/start.js';
 import { plural } from '../../base/text.js';
 import type { Bound } from '../../compiler/bound.js';
 import type { Compiled } from '../../compiler/compile.js';
 import { review } from '../../compiler/warnings.js';
-import { PlanError } from '../../syntax/diagnostics.js';
+import { type Diagnostics, PlanError } from '../../syntax/diagnostics.js';
+import { isExperiment } from '../../syntax/parse.js';
 import { EXIT } from '../errors.js';
 import { type CommonFlags, Output, table } from '../output.js';
 
@@ -12,20 +14,37 @@ export interface PlanFlags extends CommonFlags {
   model?: string;
 }
 
-export default function check(plan: string, flags: PlanFlags): number {
+export interface Checked {
+  diagnostics: Diagnostics;
+  figures: object;
+  text: string;
+}
+
+export default async function check(file: string, flags: PlanFlags): Promise<number> {
   const output = new Output(flags);
   try {
-    const compiled = compileFor({ plan, params: flags.set, model: flags.model });
-    const bound = review(compiled);
-    const diagnostics = compiled.diagnostics.list();
-    if (diagnostics.length > 0 && !flags.json) output.note(`${compiled.diagnostics.format()}\n`);
-    output.result({ diagnostics, limits: compiled.plan.limits, bound }, () => describe(compiled, bound));
+    const checker = isExperiment(readPlan({ plan: file }).document)
+      ? (await import('../check-sweep.js')).checkSweep
+      : checkPlan;
+    const { diagnostics, figures, text } = await checker(file, flags);
+    if (diagnostics.list().length > 0 && !flags.json) output.note(`${diagnostics.format()}\n`);
+    output.result({ diagnostics: diagnostics.list(), ...figures }, () => text);
     return EXIT.done;
   } catch (error) {
     if (!(error instanceof PlanError) || !flags.json) throw error;
     output.result({ diagnostics: error.diagnostics, limits: null, bound: null });
     return EXIT.badInput;
   }
+}
+
+function checkPlan(plan: string, flags: PlanFlags): Checked {
+  const compiled = compileFor({ plan, params: flags.set, model: flags.model });
+  const bound = review(compiled);
+  return {
+    diagnostics: compiled.diagnostics,
+    figures: { limits: compiled.plan.limits, bound },
+    text: describe(compiled, bound),
+  };
 }
 
 function describe({ plan }: Compiled, bound: Bound): string {

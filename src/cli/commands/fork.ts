@@ -4,5 +4,8 @@ import { showLiveRun } from '../live-run.js';
 import { optionsFrom, type RunFlags } from '../run-flags.js';
 
 export default async function fork(run: string, flags: RunFlags & { plan?: string }): Promise<number> {
-  return showLiveRun(prepareFork(findJournal(run, flags.journalDir), await optionsFrom(flags.plan, flags)), flags);
+  return showLiveRun(
+    prepareFork(findJournal(run, flags.journalDir, 'run'), await optionsFrom(flags.plan, flags)),
+    flags,
+  );
 }

@@ -1,12 +1,22 @@
 import type { ReplayOptions } from '../../api/options.js';
 import { replay as replayRun } from '../../api/replay.js';
-import { findJournal } from '../../journal/folders.js';
+import { findJournal, isSweep } from '../../journal/folders.js';
 import { printResult } from '../live-run.js';
 import { type JournalFlags, Output } from '../output.js';
 
 export default async function replay(run: string, flags: JournalFlags & ReplayOptions): Promise<undefined> {
   const output = new Output(flags);
-  const result = await replayRun(findJournal(run, flags.journalDir), flags);
+  const folder = findJournal(run, flags.journalDir, flags.plan === undefined ? undefined : 'run');
+  if (isSweep(folder) && flags.plan === undefined) {
+    const [{ replaySweep }, { printReport }] = await Promise.all([
+      import('../../experiment/replay-sweep.js'),
+      import('../live-sweep.js'),
+    ]);
+    printReport(await replaySweep(folder, flags.expect), flags);
+    output.note('Every trial is reproduced.', 'green');
+    return;
+  }
+  const result = await replayRun(folder, flags);
   printResult(result, output, `reproduced, ${result.status}`);
   if (result.error) output.note(result.error);
 }

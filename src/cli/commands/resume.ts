@@ -1,5 +1,5 @@
 import { prepareResume } from '../../api/resume.js';
-import { findJournal } from '../../journal/folders.js';
+import { findJournal, isSweep } from '../../journal/folders.js';
 import { numberIn } from '../../syntax/form.js';
 import { type LiveFlags, showLiveRun } from '../live-run.js';
 import type { JournalFlags } from '../output.js';
@@ -9,13 +9,17 @@ interface ResumeFlags extends LiveFlags, JournalFlags {
   cache?: string;
 }
 
-export default function resume(run: string, flags: ResumeFlags): Promise<number> {
+export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
   const raised = Object.entries(flags.limit ?? {}).map(([name, text]) => [
     name.toLowerCase().replaceAll('-', '_'),
     numberIn(text.trim()) ?? Number.NaN,
   ]);
-  return showLiveRun(
-    prepareResume(findJournal(run, flags.journalDir), { limits: Object.fromEntries(raised), cache: flags.cache }),
-    flags,
-  );
+  const folder = findJournal(run, flags.journalDir);
+  const options = { limits: Object.fromEntries(raised), cache: flags.cache };
+  if (!isSweep(folder)) return showLiveRun(prepareResume(folder, options), flags);
+  const [{ prepareSweepResume }, { showLiveSweep }] = await Promise.all([
+    import('../../experiment/resume-sweep.js'),
+    import('../live-sweep.js'),
+  ]);
+  return showLiveSweep(prepareSweepResume(folder, options), flags);
 }

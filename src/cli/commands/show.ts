@@ -1,10 +1,12 @@
 import { transcriptOf } from '../../api/past-runs.js';
-import { findJournal } from '../../journal/folders.js';
+import { findJournal, isSweep } from '../../journal/folders.js';
 import { type JournalFlags, Output } from '../output.js';
 import { formatPassage } from '../passages.js';
 
-export default function show(run: string, flags: JournalFlags): undefined {
-  const passages = transcriptOf(findJournal(run, flags.journalDir));
+export default async function show(run: string, flags: JournalFlags): Promise<undefined> {
+  const folder = findJournal(run, flags.journalDir);
+  if (isSweep(folder)) return void (await (await import('./report.js')).default(folder, flags));
+  const passages = transcriptOf(folder);
   const unfinished = passages.at(-1)?.kind === 'end' ? [] : ['\nunfinished: this run was killed, or is still going'];
   const text = (): string =>
     [...passages.map((passage) => formatPassage(passage, process.stdout)), ...unfinished].join('\n');

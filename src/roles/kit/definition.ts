@@ -13,7 +13,8 @@ import { type Form, type Place, placeInString } from '../../syntax/form.js';
 import { isModulePath, type Sources } from '../../syntax/sources.js';
 import { JsonCall } from './json-call.js';
 import { PROMPT, Question, type Stage, TEXT } from './prompt.js';
-import { CONTEXT_NAMES, Template } from './template.js';
+import type { Schemas } from './schemas.js';
+import { Template } from './template.js';
 import type { TextName, Texts } from './texts.js';
 
 /** A role reads its own fields, and says how an agent with those fields behaves. */
@@ -24,6 +25,9 @@ export interface Scope {
   sources: Sources;
   models: ModelCatalog;
   texts: Texts;
+  schemas: Schemas;
+  /** The variables that every template has. */
+  names: string[];
   params: JsonObject;
 }
 
@@ -100,8 +104,14 @@ export class Definition {
   }
 
   /** A call for JSON, with the agent's `repairs`. */
-  jsonCall<Value extends Json>(schema: JsonObject, model = this.model()): JsonCall<Value> {
-    return new JsonCall(model, schema, this.fields.get('repairs')?.integer(0, MAX_REPAIRS) ?? 0, this.scope.texts);
+  jsonCall<Value extends Json>(schema: JsonObject, soleField?: string, model = this.model()): JsonCall<Value> {
+    return new JsonCall(
+      model,
+      schema,
+      this.fields.get('repairs')?.integer(0, MAX_REPAIRS) ?? 0,
+      this.scope.texts,
+      soleField,
+    );
   }
 
   template(field: Field, names: string[] = []): Template {
@@ -109,9 +119,23 @@ export class Definition {
     return this.compile(form?.text ?? '', (offset) => (form ? placeInString(form, offset) : field.form), names);
   }
 
+  /** A variable like `input.chunks`, as a template that gives its JSON. */
+  expression(field: Field): Template {
+    const form = field.word();
+    return this.compile(form ? `{{ ${form.text} | json }}` : '', () => form ?? field.form, []);
+  }
+
+  warnIfNotRandom(samples: Field, model = this.model()): void {
+    if (model.options.temperature !== 0) return;
+    this.fields.diagnostics.warn(
+      samples.form,
+      'At temperature 0 these samples will all be alike. Raise the temperature, or take one.',
+    );
+  }
+
   private fromFile<Value extends Json>(field: Field, shape: Shape<Value>, names: string[]): Stage<Value> {
     const path = pathIn(field);
-    if (path !== undefined && isModulePath(path)) return this.hookAt(field, shape, true);
+    if (path !== undefined && isModulePath(path)) return this.hookAt(field, shape);
     let text = '';
     try {
       if (path !== undefined && !/\.(md|txt|liquid)$/i.test(path)) {
@@ -131,7 +155,7 @@ export class Definition {
 
   private compile(text: string, placeAt: (offset: number) => Place, names: string[]): Template {
     const { diagnostics } = this.fields;
-    const template = Template.compile(this.name, text, placeAt, [...CONTEXT_NAMES, ...names], diagnostics);
+    const template = Template.compile(this.name, text, placeAt, [...this.scope.names, ...names], diagnostics);
     const params = Object.keys(this.scope.params);
     for (const use of template.uses) {
       if (use.name !== 'params' || use.member === undefined || params.includes(use.member)) continue;
@@ -143,7 +167,7 @@ export class Definition {
     return template;
   }
 
-  private hookAt<Value extends Json>(field: Field, shape: Shape<Value>, mayAsk: boolean): Hook<Value> {
+  hookAt<Value extends Json>(field: Field, shape: Shape<Value>, mayAsk = true): Hook<Value> {
     const path = pathIn(field);
     const model =
       mayAsk && this.limits.max_hook_calls > 0

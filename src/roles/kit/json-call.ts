@@ -1,5 +1,5 @@
 import { Stop } from '../../base/errors.js';
-import { type Json, type JsonObject, parseJson } from '../../base/json.js';
+import { isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
 import { oneLine } from '../../base/text.js';
 import { type Conversation, extend } from '../../models/conversation.js';
 import type { Model, Reply } from '../../models/model.js';
@@ -24,6 +24,8 @@ export class JsonCall<Value extends Json = Json> {
     private readonly schema: JsonObject,
     private readonly repairs: number,
     texts: Texts,
+    /** A reply may be the bare value of this field, since the object around it is only for the provider. */
+    private readonly soleField?: string,
   ) {
     this.calls = 1 + repairs;
     this.callee = new Callee(model, schema);
@@ -60,12 +62,15 @@ export class JsonCall<Value extends Json = Json> {
 
   private read(reply: Reply): JsonReply<Value> {
     const text = reply.text.trim();
-    let value: Json;
+    let value: Json | undefined;
     try {
       value = parseJson(/^```(?:json)?\n(.*)```$/is.exec(text)?.[1] ?? text);
-    } catch {
-      return { reply, problem: this.problems.notJson() };
+    } catch {}
+    if (this.soleField !== undefined && !isObject(value)) {
+      const wrapped = { [this.soleField]: value ?? text };
+      if (!problemWith(wrapped, this.schema, this.problems)) value = wrapped;
     }
+    if (value === undefined) return { reply, problem: this.problems.notJson() };
     const problem = problemWith(value, this.schema, this.problems);
     return problem === undefined ? { reply, value: value as Value } : { reply, problem };
   }

@@ -9,6 +9,8 @@ export const BUILT_IN_TEXTS = {
   simulationSteps:
     'Answer in JSON alone: {"steps": [{"description": "the step", "outcome": "favorable", "probability": 0.9}]}. Each outcome is favorable, neutral, unfavorable or uncertain.',
   simulationAbort: 'A simulation advises against this. Its unfavorable steps: <steps>',
+  routerChoice: 'Answer in JSON alone: {"route": LABEL}, where LABEL is one of <labels>.',
+  score: 'Answer in JSON alone: {"score": N}, where N is a number from 0 (worst) to 1 (best).',
   repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
   notJson: 'it is not JSON',
   missing: '<path> is missing',
@@ -28,7 +30,7 @@ export type Text = (values?: Record<string, unknown>) => string;
 export class Texts {
   readonly used: Record<string, string> = {};
 
-  constructor(private readonly archived: Record<string, string> = {}) {}
+  constructor(readonly archived: Record<string, string> = {}) {}
 
   get(name: TextName): Text {
     const text = this.archived[name] ?? BUILT_IN_TEXTS[name];

@@ -18,6 +18,14 @@ export interface Drafter {
 }
 
 export function drafterOf(definition: Definition): Drafter {
+  const output = definition.fields.get('output');
+  if (output) {
+    const call = definition.jsonCall(definition.scope.schemas.named(output));
+    return {
+      calls: call.calls,
+      draft: async (effects, conversation) => ({ value: (await call.require(effects, conversation)).value, flaws: [] }),
+    };
+  }
   const callee = new Callee(definition.model());
   return {
     calls: 1,

@@ -45,6 +45,7 @@ export function reflectionOf(definition: Definition, names: string[]): Reflectio
         if (cycle === cycles) return { ...draft, flaws: [...draft.flaws, 'max_self_cycles'] };
         earlier.add(canonicalJson(draft.value));
         draft = await reviser.run({ ...judged, critique }, effects.step('revise'), system);
+        effects.noteDraft(draft.value);
         if (earlier.has(canonicalJson(draft.value))) return { ...draft, flaws: [...draft.flaws, 'stagnation'] };
       }
     },

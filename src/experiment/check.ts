@@ -1,0 +1,77 @@
+import { SimAgentError } from '../base/errors.js';
+import { isObject } from '../base/json.js';
+import type { Most } from '../compiler/bound.js';
+import { review } from '../compiler/warnings.js';
+import { Template, type Use } from '../roles/kit/template.js';
+import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
+import type { Study } from './study.js';
+
+const MAX_TRIALS = 10_000_000;
+
+/** The most that a whole sweep can do. */
+export type SweepBound = Most & { scoringCalls: number; byVariant: Record<string, Most> };
+
+/** A study's rows, held to what its scorers and its templates need of them. */
+export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INFINITY): AsyncGenerator<Row> {
+  const { dataset, variants, repeats, panel, diagnostics } = study;
+  const unseen = inputUses(study);
+  const problemWith = ({ input, gold }: Row): string | undefined => {
+    for (const name of unseen.keys()) {
+      const column = isObject(input) ? Object.keys(input).find((key) => isSameName(key, name)) : undefined;
+      if (isObject(input) && Object.hasOwn(input, name)) unseen.delete(name);
+      else if (column !== undefined)
+        return `the column is "${column}" here, and a template uses input.${name}. Spell them alike.`;
+    }
+    return panel.scorers.map(({ method }) => method.problemWith?.(gold)).find(Boolean);
+  };
+  let trials = 0;
+  for await (const row of rowsOf({ ...dataset, limit: Math.min(dataset.limit, limitRows) }, problemWith)) {
+    trials += variants.length * repeats;
+    if (trials > MAX_TRIALS)
+      throw new SimAgentError(
+        `This sweep has more than the limit of ${MAX_TRIALS} trials. Split it with (skip N) and (limit N).`,
+      );
+    yield row;
+  }
+  for (const [name, { place }] of unseen) {
+    const why = dataset.gold.some((column) => isSameName(column, name))
+      ? 'it is gold, which only an oracle sees, as {{ gold }}'
+      : `${dataset.name} has no such column`;
+    diagnostics.warn(place, `No row gives input.${name}: ${why}.`);
+  }
+}
+
+/** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
+export function reviewStudy({ variants, repeats, panel, diagnostics }: Study, rows: number): SweepBound {
+  const each = rows * repeats;
+  const bound: SweepBound = { activations: 0, calls: 0, scoringCalls: 0, byVariant: Object.create(null) };
+  for (const { name, compiled } of variants) {
+    const { activations, calls, byAgent } = review(compiled);
+    diagnostics.adopt(compiled.diagnostics);
+    const draftsOf = (agent = ''): number => {
+      const behaviour = compiled.plan.agents.get(agent)?.behaviour;
+      return behaviour ? (byAgent[agent]?.activations ?? 0) * (behaviour.drafts ?? 1) : 0;
+    };
+    const scoringCalls = panel.scorers.reduce(
+      (sum, scorer) => sum + scorer.method.calls * (1 + draftsOf(scorer.each?.text)),
+      0,
+    );
+    bound.byVariant[name] = { activations: activations * each, calls: calls * each };
+    bound.activations += activations * each;
+    bound.calls += (calls + scoringCalls) * each;
+    bound.scoringCalls += scoringCalls * each;
+  }
+  return bound;
+}
+
+function inputUses({ variants }: Study): Map<string, Use> {
+  const stages = variants.flatMap(({ compiled }) =>
+    [...compiled.declared.values()].flatMap(({ definition }) => [...definition.stages.values()]),
+  );
+  const uses = stages.flatMap((stage) => (stage instanceof Template ? stage.uses : []));
+  return new Map(
+    uses.flatMap((use) =>
+      use.name === 'input' && use.member !== undefined && use.member !== 'size' ? [[use.member, use]] : [],
+    ),
+  );
+}

@@ -1,0 +1,51 @@
+import { checkOptions, type OptionName } from '../api/options.js';
+import { SimAgentError } from '../base/errors.js';
+import { findJournal } from '../journal/folders.js';
+import type { SweepReport } from './report.js';
+import type { ResumeSweepOptions } from './resume-sweep.js';
+import type { ExperimentOptions } from './start-sweep.js';
+import type { SweepControl } from './sweep.js';
+
+const CONTROL: OptionName[] = ['jobs', 'signal', 'onProgress'];
+
+/** One sweep of an experiment. Its code is loaded only when it is used. */
+export class Experiment {
+  readonly #options: ExperimentOptions;
+
+  constructor(options: ExperimentOptions) {
+    checkOptions(options, ['file', 'seed', 'model', 'limitRows', 'cache', 'journalDir', 'transcripts', ...CONTROL]);
+    if (options.file === undefined) throw new SimAgentError("Give the option file, the path of the experiment's file.");
+    this.#options = { ...options };
+  }
+
+  /** Rejects if the file, a plan or the dataset is bad. A sweep that has started resolves, with its status. */
+  async run(): Promise<SweepReport> {
+    const { prepareSweep } = await import('./start-sweep.js');
+    return (await prepareSweep(this.#options)).run(this.#options);
+  }
+
+  /** Finishes a sweep in its own folder. */
+  static async resume(journal: string, options: ResumeSweepOptions = {}): Promise<SweepReport> {
+    checkOptions(options, ['limits', 'model', 'cache', ...CONTROL]);
+    return (await import('./resume-sweep.js')).prepareSweepResume(findJournal(journal), options).run(options);
+  }
+
+  /** Reproduces every trial and its scores, or rejects with a `DivergenceError` or a `JournalError`. */
+  static async replay(journal: string, options: { expect?: string } = {}): Promise<SweepReport> {
+    checkOptions(options, ['expect']);
+    return (await import('./replay-sweep.js')).replaySweep(findJournal(journal), options.expect);
+  }
+
+  /** A sweep's report. With `rescore`, the scorers are those of that file. */
+  static async report(journal: string, options: { rescore?: string } & SweepControl = {}): Promise<SweepReport> {
+    checkOptions(options, ['rescore', ...CONTROL]);
+    const folder = findJournal(journal);
+    if (options.rescore !== undefined)
+      return (await import('./rescore.js')).prepareRescore(folder, options.rescore).run(options);
+    const [{ recordedReport }, { readSweep }] = await Promise.all([
+      import('./replay-sweep.js'),
+      import('./sweep-record.js'),
+    ]);
+    return recordedReport(readSweep(folder));
+  }
+}

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { checkCopies } from '../api/archive.js';
+import { recordedPlan } from '../api/plan-text.js';
+import { compileRecorded, expectDigest, replayRecord } from '../api/replay.js';
+import { DivergenceError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
+import type { OutcomeEvent } from '../journal/events.js';
+import { readRecord } from '../journal/record.js';
+import { Texts } from '../roles/kit/texts.js';
+import type { Plan } from '../runner/plan.js';
+import { reportOf, type SweepReport, scoresText } from './report.js';
+import { recordedScoring } from './scoring/score-trial.js';
+import { fieldsOf, readPanel } from './study.js';
+import { forgetLiveCalls, groupsOf, homeOf, readSweep, type Slot, type SweepRecord } from './sweep-record.js';
+import { type Conduct, settleTrial } from './trial.js';
+
+/** Replays each trial and its scoring, from the sweep's folder alone. */
+export async function replaySweep(folder: string, expect?: string): Promise<SweepReport> {
+  const outcomes = new Map<string, OutcomeEvent>();
+  const record = readSweep(
+    folder,
+    (event) => event.type === 'outcome' && outcomes.set(`${event.trial} ${event.key}`, event),
+  );
+  const { start, end } = record;
+  checkCopies(folder, start);
+  const text = recordedPlan(start);
+  const panel = readPanel(fieldsOf(text), text, start.goldColumns, new Texts(start.texts));
+  const replayed = trialReplayer(record);
+  forgetLiveCalls(record.trials);
+
+  for (const group of groupsOf(record)) {
+    for (const slot of group) {
+      const recorded = record.trials[slot.trial];
+      try {
+        if (recorded && !recorded.scores) await replayed(slot)({});
+        if (!recorded?.scores) continue;
+        const trial = await settleTrial(
+          slot,
+          replayed(slot),
+          panel,
+          {},
+          { past: recordedScoring(outcomes, slot.trial) },
+        );
+        if (trial.digest !== recorded.digest)
+          throw new DivergenceError(`its digest is ${trial.digest}, but the sweep recorded ${recorded.digest}.`);
+        if (scoresText(trial) !== scoresText(recorded))
+          throw new DivergenceError(`it scores ${scoresText(trial)}, but the sweep recorded ${scoresText(recorded)}.`);
+        record.trials[slot.trial] = { ...trial, error: recorded.error };
+      } catch (error) {
+        throw error instanceof DivergenceError
+          ? new DivergenceError(`The trial ${join(homeOf(record), slot.path)} diverges: ${error.message}`)
+          : error;
+      }
+    }
+  }
+  const report = recordedReport(record);
+  if (end && end.digest !== report.digest)
+    throw new DivergenceError(`The sweep's digest is ${report.digest}, but its journal says ${end.digest}.`);
+  expectDigest(report, expect);
+  return report;
+}
+
+export function recordedReport(record: SweepRecord): SweepReport {
+  const { end } = record;
+  if (!end) return reportOf(record, { status: 'interrupted', message: 'It was killed, or is still going.' });
+  return reportOf(
+    record,
+    end.status === 'completed' || end.error === null ? undefined : { status: end.status, message: end.error },
+  );
+}
+
+/** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
+export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
+  const plans = new Map<string, Plan>();
+  return ({ path, row, seed, variant }) =>
+    ({ onDraft }) => {
+      const record = readRecord(join(homeOf(sweep), path));
+      const { plan: place, sources, set, model, texts, input, oracle } = record.start;
+      const oracles = sweep.start.variants[variant]?.oracles ?? [];
+      if (hashJson([input, record.start.seed, oracle?.agents ?? []]) !== hashJson([row.input, seed, oracles])) {
+        throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
+      }
+      const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts]);
+      const plan = plans.get(key) ?? compileRecorded(record).plan;
+      plans.set(key, plan);
+      return replayRecord(record, { plan, onDraft });
+    };
+}

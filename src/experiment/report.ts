@@ -1,0 +1,156 @@
+import { createHash } from 'node:crypto';
+import type { Status, Stop } from '../base/errors.js';
+import { tidy } from '../base/json.js';
+import { randomStream } from '../base/random.js';
+import { plural } from '../base/text.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import { holm } from './statistics.js';
+import { type Column, compare, type Difference, type ScoreSummary, summarise } from './summary.js';
+import { type SweepRecord, trialCount } from './sweep-record.js';
+
+export type SweepUsage = TrialEvent['usage'];
+
+export type VariantReport = {
+  name: string;
+  oracle: boolean;
+  models: string[];
+  trials: number;
+  /** Those that the plan itself failed, which score 0. */
+  failed: number;
+  /** Those that hit a limit of their own, which are scored on what they had. */
+  limited: number;
+  /** Those that were ended from outside or never began, which are not scored. */
+  unfinished: number;
+  tainted: number;
+  usage: SweepUsage;
+  scores: Record<string, ScoreSummary>;
+};
+
+export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & { pAdjusted: number };
+
+/** What a sweep came to. It is also the sweep's `report.json`. */
+export type SweepReport = {
+  /** `completed` only if no trial is unfinished. */
+  status: Status;
+  error: string | null;
+  unfinished: number;
+  digest: string;
+  journal: string;
+  rows: number;
+  repeats: number;
+  variants: VariantReport[];
+  comparisons: Comparison[];
+  /** What the judges used. */
+  scoring: SweepUsage;
+  /** Why trials failed or are unfinished, each with its first error. */
+  problems: { status: string; reason: string; trials: number; error: string }[];
+};
+
+export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
+  const { start, folder } = record;
+  const { rows, repeats, scorers, seed } = start;
+  const trials = Array.from({ length: trialCount(start) }, (_, trial) => record.trials[trial]);
+  const byVariant = start.variants.map((_, place) =>
+    trials.filter((__, trial) => trial % start.variants.length === place),
+  );
+  const columnOf = (variant: number, scorer: number): Column =>
+    Array.from({ length: rows }, (_, row) => {
+      const scores = (byVariant[variant] ?? [])
+        .slice(row * repeats, (row + 1) * repeats)
+        .flatMap((trial) => trial?.scores?.[scorer] ?? []);
+      return scores.length === repeats ? scores : undefined;
+    });
+
+  const variants = start.variants.map(({ name, oracles, models }, place): VariantReport => {
+    const own = byVariant[place] ?? [];
+    const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
+    return {
+      name,
+      oracle: oracles.length > 0,
+      models,
+      trials: own.length,
+      failed: count((trial) => trial?.status === 'failed'),
+      limited: count((trial) => trial?.status === 'limit'),
+      unfinished: count((trial) => !trial?.scores),
+      tainted: count((trial) => trial?.taints.length),
+      usage: total(own.map((trial) => trial?.usage)),
+      scores: Object.fromEntries(
+        scorers.map((scorer, at) => [
+          scorer.name,
+          summarise(columnOf(place, at), randomStream(seed, `interval/${scorer.name}`)),
+        ]),
+      ),
+    };
+  });
+  const differences = scorers.flatMap(({ name: scorer }, at) =>
+    start.comparisons.map(([baseline, variant]) => ({
+      scorer,
+      baseline: variants[baseline]?.name ?? '',
+      variant: variants[variant]?.name ?? '',
+      ...compare(columnOf(baseline, at), columnOf(variant, at), randomStream(seed, `comparison/${scorer}`)),
+    })),
+  );
+  const adjusted = holm(differences.map(({ p }) => p));
+  const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
+  const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(trials.length, 'trial')} are unfinished, and are not scored.`;
+  return {
+    status: unfinished === 0 ? 'completed' : (stop?.status ?? 'failed'),
+    error: unfinished === 0 ? null : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
+    unfinished,
+    digest: digestOf(record, trials),
+    journal: folder,
+    rows,
+    repeats,
+    variants,
+    comparisons: differences.map((difference, at) => ({ ...difference, pAdjusted: adjusted[at] as number })),
+    scoring: total(trials.map((trial) => trial?.scoring)),
+    problems: problemsOf(trials),
+  };
+}
+
+function total(usages: (SweepUsage | undefined)[]): SweepUsage {
+  const sum = (figure: keyof SweepUsage): number =>
+    tidy(usages.reduce((all, usage) => all + (usage?.[figure] ?? 0), 0));
+  return {
+    calls: sum('calls'),
+    liveCalls: sum('liveCalls'),
+    inputTokens: sum('inputTokens'),
+    outputTokens: sum('outputTokens'),
+    costUsd: sum('costUsd'),
+  };
+}
+
+/** Covers the rows with their gold, the variants, and each trial's digest and scores, in the trials' own order. */
+function digestOf({ start }: SweepRecord, trials: (TrialEvent | undefined)[]): string {
+  const { rowsHash, repeats, variants, scorers } = start;
+  const hash = createHash('sha256').update(
+    JSON.stringify([
+      rowsHash,
+      repeats,
+      variants.map(({ name, oracles }) => [name, oracles]),
+      scorers.map(({ name }) => name),
+    ]),
+  );
+  for (const trial of trials) hash.update(`\n${trial?.scores ? `${trial.digest} ${scoresText(trial)}` : 'unfinished'}`);
+  return hash.digest('hex');
+}
+
+export function scoresText({ scores }: TrialEvent): string {
+  return JSON.stringify(scores?.map(({ score, steps = [] }) => [score, ...steps]) ?? null);
+}
+
+function problemsOf(trials: (TrialEvent | undefined)[]): SweepReport['problems'] {
+  const problems = new Map<string, SweepReport['problems'][number]>();
+  for (const trial of trials) {
+    if (trial?.status !== 'failed' && trial?.status !== 'unfinished') continue;
+    const { status, reason, error } = trial;
+    const problem = problems.get(`${status} ${reason}`) ?? {
+      status,
+      reason: reason ?? '',
+      trials: 0,
+      error: error ?? '',
+    };
+    problems.set(`${status} ${reason}`, { ...problem, trials: problem.trials + 1 });
+  }
+  return [...problems.values()];
+}

@@ -1,0 +1,112 @@
+import { rmSync } from 'node:fs';
+import { modelFor, readPlan } from '../api/plan-text.js';
+import { openJournal, runFieldsOf } from '../api/start.js';
+import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { Ledger } from '../journal/ledger.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import type { JournalWriter } from '../journal/writer.js';
+import type { ModelOverride } from '../models/declaration.js';
+import { type FunctionModel, modelString } from '../models/model.js';
+import { Cache } from '../runner/cache.js';
+import type { Surroundings } from '../runner/setup.js';
+import { portablePath } from '../syntax/sources.js';
+import { checkedRows } from './check.js';
+import { liveTrial } from './live-trials.js';
+import type { SweepReport } from './report.js';
+import type { Panel } from './scoring/score-trial.js';
+import { compileStudy, type Study } from './study.js';
+import { Cap, carryOut, type SweepControl } from './sweep.js';
+import { writeRows } from './sweep-record.js';
+
+export interface ExperimentOptions extends SweepControl {
+  /** The path of the experiment's file. */
+  file: string;
+  /** The default is 0. */
+  seed?: number;
+  /** Replaces every agent's model, in every variant. Judges keep theirs. */
+  model?: string | FunctionModel;
+  /** Takes at most this many of the dataset's rows. */
+  limitRows?: number;
+  /** A folder of replies that runs share. */
+  cache?: string;
+  /** The default is `journal`. */
+  journalDir?: string;
+  /** Whether each trial's journal gets an `agents/` folder. The default is false. */
+  transcripts?: boolean;
+}
+
+/** A sweep that is ready to go. */
+export interface PreparedSweep {
+  study?: Study;
+  start: SweepEvent;
+  maxCostUsd: number;
+  run(control: SweepControl): Promise<SweepReport>;
+}
+
+export function loadStudy(file: string, given?: ModelOverride): { study: Study; model: ModelOverride | undefined } {
+  const text = readPlan({ plan: file });
+  const model = modelFor(given, text);
+  return { study: compileStudy(text, model), model };
+}
+
+/** Checks everything, the dataset to its last row, and then begins the sweep's journal. */
+export async function prepareSweep(options: ExperimentOptions): Promise<PreparedSweep> {
+  const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache } = options;
+  const { study, model } = loadStudy(options.file, options.model);
+  const stores = cache === undefined ? [] : [new Cache(cache)];
+  const folder = createFolder(journalDir, 'sweep');
+  const rows = await writeRows(folder, checkedRows(study, options.limitRows)).catch((error: unknown) => {
+    rmSync(folder, { recursive: true });
+    throw error;
+  });
+  const start: SweepEvent = {
+    type: 'sweep',
+    ...runFieldsOf({ ...study, model }, folder, { seed, transcripts, cache: cache && portablePath(folder, cache) }),
+    ...rows,
+    maxCostUsd: study.maxCostUsd,
+    goldColumns: study.dataset.gold,
+    repeats: study.repeats,
+    variants: study.variants.map(({ name, oracles, compiled: { plan } }, place) => ({
+      name,
+      folder: `${place + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
+      oracles: oracles.map(({ text }) => text),
+      models: [...new Set(plan.models.map(modelString))],
+      params: plan.params,
+    })),
+    scorers: scorersOf(study.panel),
+    comparisons: study.comparisons,
+  };
+  const { journal, release } = openJournal(folder, study, start);
+  const record = { folder, start, trials: [] };
+  const sweep = {
+    record,
+    journal,
+    panel: study.panel,
+    cap: new Cap(start.maxCostUsd),
+    surroundings: { ...sharedBy(journal, journalDir), stores },
+  };
+  const run: PreparedSweep['run'] = (control) =>
+    carryOut({ ...sweep, conductOf: (slot) => liveTrial(record, study, slot) }, control).finally(release);
+  return { study, start, maxCostUsd: start.maxCostUsd, run };
+}
+
+export function scorersOf({ scorers }: Panel): SweepEvent['scorers'] {
+  return scorers.map(({ name, each }) => ({ name, each: each?.text ?? null }));
+}
+
+/** What all the trials share. The sweep journals each model's digest, so that a resume can hold the model to it. */
+export function sharedBy(
+  journal: JournalWriter,
+  journalDir: string,
+  digests = new Map<string, string>(),
+): Surroundings {
+  return {
+    ledger: new Ledger(journalDir),
+    digests,
+    identities: new Map(),
+    onIdentified(event) {
+      journal.append(event);
+      journal.write();
+    },
+  };
+}

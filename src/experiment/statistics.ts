@@ -1,0 +1,86 @@
+import type { Random } from '../base/random.js';
+
+export type Interval = [low: number, high: number];
+
+/** The normal quantile for a two-sided interval of 95%. */
+const Z = 1.959963984540054;
+const BOOTSTRAP_DRAWS = 2000;
+const PERMUTATIONS = 9999;
+/** With no more differences than this, trying every pattern of signs is the smaller job. */
+const MOST_TO_ENUMERATE = 13;
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+export function wilson(successes: number, count: number): Interval {
+  const centre = (successes + Z ** 2 / 2) / (count + Z ** 2);
+  const half = (Z * Math.sqrt((successes * (count - successes)) / count + Z ** 2 / 4)) / (count + Z ** 2);
+  return [Math.max(0, centre - half), Math.min(1, centre + half)];
+}
+
+/** The percentile interval of a mean. */
+export function bootstrap(values: readonly number[], random: Random): Interval {
+  const pool = Float64Array.from(values);
+  const means = new Float64Array(BOOTSTRAP_DRAWS);
+  for (let draw = 0; draw < BOOTSTRAP_DRAWS; draw++) {
+    let sum = 0;
+    for (let taken = 0; taken < pool.length; taken++) sum += pool[(random() * pool.length) | 0] as number;
+    means[draw] = sum / pool.length;
+  }
+  means.sort();
+  const tail = BOOTSTRAP_DRAWS * 0.025;
+  return [means[tail - 1] as number, means[BOOTSTRAP_DRAWS - tail] as number];
+}
+
+/** The exact two-sided test of wins against losses. It works in logarithms, since 2⁻ⁿ soon underflows. */
+export function mcNemar(wins: number, losses: number): number {
+  const count = wins + losses;
+  let logChance = -count * Math.LN2;
+  let tail = Math.exp(logChance);
+  for (let fewer = 1; fewer <= Math.min(wins, losses); fewer++) {
+    logChance += Math.log((count - fewer + 1) / fewer);
+    tail += Math.exp(logChance);
+  }
+  return Math.min(1, 2 * tail);
+}
+
+/** The two-sided paired test: how often random signs give a sum as far from 0 as these differences do. */
+export function permutationTest(differences: readonly number[], random: Random): number {
+  const sizes = Float64Array.from(differences.filter((difference) => difference !== 0));
+  const observed = Math.abs(sizes.reduce((sum, size) => sum + size, 0));
+  // Sums that are equal may differ in their last digits.
+  const slack = 1e-12 * sizes.reduce((sum, size) => sum + Math.abs(size), 0);
+  const isExact = sizes.length <= MOST_TO_ENUMERATE;
+  const patterns = isExact ? 2 ** sizes.length : PERMUTATIONS;
+  let asFar = 0;
+  for (let pattern = 0; pattern < patterns; pattern++) {
+    let sum = 0;
+    for (let at = 0, signs = pattern; at < sizes.length; at++, signs >>>= 1) {
+      if (!isExact && at % 24 === 0) signs = random() * 2 ** 24;
+      sum += ((signs & 1) * 2 - 1) * (sizes[at] as number);
+    }
+    if (Math.abs(sum) >= observed - slack) asFar += 1;
+  }
+  return isExact ? asFar / patterns : (asFar + 1) / (patterns + 1);
+}
+
+/** Holm's adjustment, in the order given. */
+export function holm(pValues: readonly number[]): number[] {
+  const adjusted = [...pValues];
+  let floor = 0;
+  for (const [rank, [index, p]] of [...pValues.entries()].sort(([, left], [, right]) => left - right).entries()) {
+    floor = Math.max(floor, Math.min(1, (pValues.length - rank) * p));
+    adjusted[index] = floor;
+  }
+  return adjusted;
+}
+
+/** For each k from 1: the chance that k of these tries, drawn without putting back, are all among the chosen ones. */
+export function chancesOfAll(chosen: number, tries: number): number[] {
+  let chance = 1;
+  return Array.from({ length: tries }, (_, drawn) => {
+    chance *= Math.max(0, chosen - drawn) / (tries - drawn);
+    return chance;
+  });
+}

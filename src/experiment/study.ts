@@ -1,0 +1,99 @@
+import type { PlanText } from '../compiler/compile.js';
+import { readLimits } from '../compiler/read-limits.js';
+import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import { Schemas } from '../roles/kit/schemas.js';
+import { Texts } from '../roles/kit/texts.js';
+import { DEFAULT_LIMITS } from '../runner/limits.js';
+import { Diagnostics } from '../syntax/diagnostics.js';
+import { Fields } from '../syntax/fields.js';
+import { parse } from '../syntax/parse.js';
+import { type Dataset, readDatasetField } from './dataset/dataset.js';
+import type { Panel } from './scoring/score-trial.js';
+import { SCORED_NAMES, Scorer } from './scoring/scorer.js';
+import { readVariants, requireAgent, type Variant } from './variants.js';
+
+/** An experiment's file, checked, with its plans compiled. */
+export interface Study extends PlanText {
+  dataset: Dataset;
+  repeats: number;
+  variants: Variant[];
+  panel: Panel;
+  /** Each is a baseline and a variant, by their places. */
+  comparisons: [number, number][];
+  maxCostUsd: number;
+  texts: Texts;
+  diagnostics: Diagnostics;
+}
+
+const MAX_REPEATS = 1000;
+
+export function fieldsOf({ document }: PlanText): Fields {
+  const diagnostics = new Diagnostics();
+  const root = parse(document, 'experiment', diagnostics);
+  return new Fields('An experiment', root, root.items.slice(1), diagnostics);
+}
+
+export function compileStudy(text: PlanText, model: ModelOverride | undefined, texts = new Texts()): Study {
+  const fields = fieldsOf(text);
+  const { diagnostics } = fields;
+  const datasetField = fields.require('dataset');
+  const dataset = datasetField && readDatasetField(datasetField, text.sources.folder);
+  const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
+  const { variants, names } = readVariants(fields, text, model, texts);
+  const panel = readPanel(fields, text, dataset?.gold ?? ['gold'], texts);
+  const comparisons =
+    readComparisons(fields, names) ?? names.slice(1).map((_, index): [number, number] => [0, index + 1]);
+  const maxCostUsd = readCap(fields);
+  for (const { each } of panel.scorers) if (each && variants.length > 0) requireAgent(each, variants, diagnostics);
+  for (const { oracles } of variants) {
+    if (oracles[0] && dataset?.gold.length === 0)
+      diagnostics.error(
+        oracles[0],
+        'An oracle is given the gold, and there is none. Add (gold COLUMN) to the dataset.',
+      );
+  }
+  fields.finish();
+  diagnostics.throwIfErrors();
+  return {
+    ...text,
+    dataset: dataset as Dataset,
+    repeats,
+    variants,
+    panel,
+    comparisons,
+    maxCostUsd,
+    texts,
+    diagnostics,
+  };
+}
+
+export function readPanel(fields: Fields, { sources }: PlanText, goldColumns: string[], texts: Texts): Panel {
+  const models = new ModelCatalog(fields, sources);
+  const scope = { sources, models, texts, params: {}, schemas: new Schemas(fields), names: SCORED_NAMES };
+  const scorers: Scorer[] = [];
+  for (const field of fields.each('scorer')) {
+    const scorer = new Scorer(field, scope, goldColumns);
+    if (scorers.some(({ name }) => name === scorer.name))
+      field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
+    scorers.push(scorer);
+  }
+  models.warnOfUnpriced();
+  return { scorers, models: [...models.used.keys()] };
+}
+
+/** Nothing, if the file names no pair. */
+export function readComparisons(fields: Fields, names: string[]): [number, number][] | undefined {
+  const pairs = new Map<string, [number, number]>();
+  for (const field of fields.each('compare')) {
+    const [baseline = '', variant = ''] =
+      field.values.length === 2 ? [0, 1].map((at) => field.at(at).choice(names, true)) : [];
+    if (field.values.length !== 2) field.error('Write a comparison as (compare BASELINE VARIANT).');
+    else if (baseline !== '' && baseline === variant) field.error('This compares a variant with itself. Name two.');
+    pairs.set(JSON.stringify([baseline, variant]), [names.indexOf(baseline), names.indexOf(variant)]);
+  }
+  return pairs.size > 0 ? [...pairs.values()] : undefined;
+}
+
+export function readCap(fields: Fields): number {
+  return readLimits(fields.get('limits'), DEFAULT_LIMITS, ['max_cost_usd'], "An experiment's (limits …)").max_cost_usd;
+}

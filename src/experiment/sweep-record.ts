@@ -1,0 +1,126 @@
+import { createHash } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { JournalError, SimAgentError } from '../base/errors.js';
+import { fileError } from '../base/files.js';
+import { deriveSeed } from '../base/random.js';
+import type { EndEvent, JournalEvent } from '../journal/events.js';
+import { linesOf } from '../journal/lines.js';
+import { readEvents, type Tail } from '../journal/reader.js';
+import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Row } from './dataset/dataset.js';
+
+const ROWS_FILE = 'rows.jsonl';
+const BATCH_CHARACTERS = 64 * 1024;
+
+/** A sweep's own journal. The trials' journals stay on disk. */
+export interface SweepRecord {
+  folder: string;
+  start: SweepEvent;
+  /** The latest of each, by its number. */
+  trials: (TrialEvent | undefined)[];
+  end?: EndEvent;
+}
+
+/** The place of one trial. */
+export interface Slot {
+  trial: number;
+  variant: number;
+  row: Row;
+  /** From 1. */
+  repeat: number;
+  seed: number;
+  /** Relative to the sweep's folder. */
+  path: string;
+}
+
+export function readSweep(folder: string, visit?: (event: JournalEvent) => void): SweepRecord & { tail: Tail } {
+  let start: SweepEvent | undefined;
+  let end: EndEvent | undefined;
+  const trials: SweepRecord['trials'] = [];
+  const tail = readEvents(folder, (event) => {
+    if (event.type === 'start')
+      throw new SimAgentError(`${folder} is a run, not a sweep. Name a sweep's folder, or use "sim-agent show".`);
+    if (event.type === 'sweep') start = event;
+    else if (event.type === 'trial') trials[event.trial] = event;
+    else if (event.type === 'end') end = event;
+    else if (event.type === 'resume') end = undefined;
+    if (event.type === 'resume') forgetLiveCalls(trials);
+    visit?.(event);
+  });
+  const record = { folder, start: start as SweepEvent, trials, end, tail };
+  const hash = createHash('sha256');
+  let rows = 0;
+  for (const line of rowLines(record)) hash.update(`${line}\n`) && rows++;
+  if (hash.digest('hex') === record.start.rowsHash && rows === record.start.rows) return record;
+  throw new JournalError(
+    `${join(homeOf(record), ROWS_FILE)} was changed after the sweep began. Restore it from an intact copy.`,
+  );
+}
+
+/** A report counts as live only what the process that makes it has sent. */
+export function forgetLiveCalls(trials: SweepRecord['trials']): void {
+  trials.forEach((trial) => {
+    if (trial) [trial.usage.liveCalls, trial.scoring.liveCalls] = [0, 0];
+  });
+}
+
+/** The folder with the rows and the trials. A rescoring lies inside it. */
+export function homeOf({ folder, start }: SweepRecord): string {
+  return start.parent === null ? folder : dirname(folder);
+}
+
+export function trialCount({ rows, repeats, variants }: SweepEvent): number {
+  return rows * repeats * variants.length;
+}
+
+/** The sweep keeps its own copy of the rows, so that it needs the dataset no more. */
+export async function writeRows(
+  folder: string,
+  rows: AsyncIterable<Row>,
+): Promise<Pick<SweepEvent, 'rows' | 'rowsHash'>> {
+  const hash = createHash('sha256');
+  let count = 0;
+  let batch = '';
+  const write = (): void => {
+    try {
+      appendFileSync(join(folder, ROWS_FILE), batch);
+    } catch (error) {
+      throw fileError('write to', folder, error);
+    }
+    hash.update(batch);
+    batch = '';
+  };
+  for await (const row of rows) {
+    count += 1;
+    batch += `${JSON.stringify(row)}\n`;
+    if (batch.length > BATCH_CHARACTERS) write();
+  }
+  write();
+  return { rows: count, rowsHash: hash.digest('hex') };
+}
+
+/** The trials in their order, in groups that have the same row, repeat and seed. */
+export function* groupsOf(record: SweepRecord): Generator<Slot[]> {
+  const { seed: sweepSeed, repeats, variants } = record.start;
+  let [trial, position] = [0, 0];
+  for (const line of rowLines(record)) {
+    const row: Row = JSON.parse(line);
+    position += 1;
+    for (let repeat = 1; repeat <= repeats; repeat++) {
+      const seed = deriveSeed(sweepSeed, `trial/${row.id}/${repeat}`);
+      yield variants.map(({ folder }, variant) => ({
+        trial: trial++,
+        variant,
+        row,
+        repeat,
+        seed,
+        path: `trials/${folder}/${position}-${repeat}`,
+      }));
+    }
+  }
+}
+
+function* rowLines(record: SweepRecord): Generator<string> {
+  for (const { text } of linesOf(join(homeOf(record), ROWS_FILE))) if (text.trim() !== '') yield text.trim();
+}

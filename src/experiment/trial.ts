@@ -1,0 +1,60 @@
+import type { Json } from '../base/json.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import type { RunResult } from '../runner/result.js';
+import type { Setup, Surroundings } from '../runner/setup.js';
+import { type Panel, scoreTrial } from './scoring/score-trial.js';
+import type { Slot } from './sweep-record.js';
+
+/** Gets a trial's result: by running it, resuming it or replaying it. */
+export type Conduct = (surroundings: Surroundings) => Promise<RunResult>;
+
+/** A run that fails for one of these says nothing of its plan. */
+const FROM_OUTSIDE = ['model_error', 'sandbox_error', 'disk_full', 'journal_error', 'internal_error', 'sweep_cost'];
+const NOTHING = { calls: 0, costUsd: 0, inputTokens: 0, liveCalls: 0, outputTokens: 0 };
+
+/** Conducts a trial and scores it. No error may flatter or punish a variant: see docs/experiments.md. */
+export async function settleTrial(
+  { trial, row, seed }: Slot,
+  conduct: Conduct,
+  panel: Panel,
+  surroundings: Surroundings,
+  scoring: Pick<Setup, 'journal' | 'past' | 'stores'>,
+): Promise<TrialEvent> {
+  const drafts = new Map(panel.scorers.flatMap(({ each }) => (each ? [[each.text, [] as Json[]]] : [])));
+  const result = await conduct({
+    ...surroundings,
+    onDraft: drafts.size > 0 ? (agent, draft) => drafts.get(agent)?.push(draft) : undefined,
+  });
+  const { status, reason, error, digest, taints, output } = result;
+  const { calls, costUsd, inputTokens, liveCalls, outputTokens } = result.usage;
+  const usage = { calls, costUsd, inputTokens, liveCalls, outputTokens };
+  const unscored: TrialEvent = {
+    digest,
+    error,
+    reason,
+    scores: null,
+    scoring: { ...NOTHING },
+    status: 'unfinished',
+    taints,
+    trial,
+    type: 'trial',
+    usage,
+  };
+
+  if (status === 'interrupted' || FROM_OUTSIDE.includes(reason ?? '')) return unscored;
+  if (status === 'failed')
+    return {
+      ...unscored,
+      status,
+      scores: panel.scorers.map(({ each }) => ({ score: 0, ...(each && { steps: [0] }), unextracted: false })),
+    };
+  const scored = { output, gold: row.gold, input: row.input, result };
+  const { stop, ...scores } = await scoreTrial(panel, scored, drafts, { ...surroundings, ...scoring, seed, trial });
+  if (!stop) return { ...unscored, ...scores, status };
+  return {
+    ...unscored,
+    ...scores,
+    reason: stop.status === 'failed' ? 'scorer_error' : stop.reason,
+    error: stop.message,
+  };
+}

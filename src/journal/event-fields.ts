@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { Json, JsonObject } from '../base/json.js';
+
+export const json = z.custom<Json>((value) => value !== undefined);
+export const object = z.custom<JsonObject>(
+  (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
+);
+export const text = z.string();
+export const count = z.number().nonnegative();
+export const taints = z.array(z.object({ agent: text, reason: text }));
+
+/** What the first event has, of a run and of a sweep alike. */
+export const runFields = {
+  format: z.int(),
+  version: text,
+  time: count,
+  plan: z.object({ file: text.nullable(), folder: text, relativeFolder: text, text }),
+  sources: z.array(
+    z.object({ path: text, copy: text, hash: text, text: text.optional(), imports: z.array(text).optional() }),
+  ),
+  model: z.union([text, z.object({ function: z.literal(true) })]).nullable(),
+  seed: z.int(),
+  texts: z.record(text, text),
+  transcripts: z.boolean(),
+  /** Both are relative to the journal's folder. */
+  parent: text.nullable(),
+  cache: text.nullable(),
+};
+
+export type RunFields = z.infer<z.ZodObject<typeof runFields>>;

@@ -1,0 +1,37 @@
+import { lstatSync } from 'node:fs';
+import { JournalError, SimAgentError } from '../base/errors.js';
+import { chunksOf, fileError, MEGABYTE } from '../base/files.js';
+
+const MAX_LINE_MEGABYTES = 256;
+
+/** The lines of a journal's file. Only the last can be other than `whole`. */
+export function* linesOf(file: string): Generator<{ text: string; bytes: number; whole: boolean }> {
+  let held: Buffer[] = [];
+  let heldBytes = 0;
+  try {
+    // A link or a pipe in a stranger's folder could lead outside it, or never end.
+    if (!lstatSync(file).isFile()) throw new SimAgentError(`${file} is not a plain file. Put a copy in its place.`);
+    for (const chunk of chunksOf(file)) {
+      let start = 0;
+      for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, start)) {
+        const text =
+          heldBytes > 0
+            ? Buffer.concat([...held, chunk.subarray(start, end)]).toString()
+            : chunk.toString('utf8', start, end);
+        yield { text, bytes: heldBytes + end + 1 - start, whole: true };
+        if (heldBytes > 0) [held, heldBytes] = [[], 0];
+        start = end + 1;
+      }
+      if (start < chunk.length) held.push(chunk.subarray(start));
+      heldBytes += chunk.length - start;
+      if (heldBytes > MAX_LINE_MEGABYTES * MEGABYTE) {
+        throw new JournalError(
+          `${file} has a line longer than the limit of ${MAX_LINE_MEGABYTES} MB. Restore it from an intact copy.`,
+        );
+      }
+    }
+  } catch (error) {
+    throw fileError('read', file, error);
+  }
+  if (heldBytes > 0) yield { text: Buffer.concat(held).toString(), bytes: heldBytes, whole: false };
+}

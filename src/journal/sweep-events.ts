@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { count, object, runFields, taints, text } from './event-fields.js';
+
+const usage = z.object({ calls: count, liveCalls: count, inputTokens: count, outputTokens: count, costUsd: count });
+
+/** The first event of a sweep's own journal. `plan` is the experiment's file. */
+export const sweep = z.object({
+  type: z.literal('sweep'),
+  ...runFields,
+  maxCostUsd: count,
+  goldColumns: z.array(text),
+  rows: z.int().positive(),
+  rowsHash: text,
+  repeats: z.int().positive(),
+  variants: z.array(
+    z.object({
+      name: text,
+      folder: text.regex(/^\d+[\w=.,-]*$/),
+      oracles: z.array(text),
+      models: z.array(text),
+      params: object,
+    }),
+  ),
+  scorers: z.array(z.object({ name: text, each: text.nullable() })),
+  comparisons: z.array(z.tuple([z.int(), z.int()])),
+});
+
+const score = z.object({ score: z.number(), unextracted: z.boolean(), steps: z.array(z.number()).optional() });
+
+export const trial = z.object({
+  type: z.literal('trial'),
+  /** Trials are numbered from 0: by row, then by repeat, then by variant. */
+  trial: z.int().nonnegative(),
+  status: z.enum(['completed', 'limit', 'failed', 'unfinished']),
+  reason: text.nullable(),
+  error: text.nullable(),
+  taints,
+  digest: text,
+  usage,
+  scoring: usage,
+  /** In the order of the scorers. An unfinished trial has none. */
+  scores: z.array(score).nullable(),
+});
+
+export type SweepEvent = z.infer<typeof sweep>;
+export type TrialEvent = z.infer<typeof trial>;
+export type Score = z.infer<typeof score>;

@@ -1,0 +1,59 @@
+import type { Json, JsonObject } from '../../base/json.js';
+import type { Conversation } from '../../models/conversation.js';
+import type { Effects } from '../../runner/effects.js';
+import { callHook, type Shape } from '../../runner/hook-call.js';
+import { Callee, callModel } from '../../runner/model-call.js';
+import type { Context } from '../../runner/plan.js';
+import type { Definition } from './definition.js';
+import type { JsonCall } from './json-call.js';
+import type { TextName } from './texts.js';
+
+export interface Decider<Value> {
+  calls: number;
+  decide(context: Context, effects: Effects): Promise<Value>;
+}
+
+/** What is to be decided, and how a model is asked for it. */
+export interface Decision<Value extends Json, Reply extends Json> {
+  shape: Shape<Value>;
+  schema: JsonObject;
+  soleField?: string;
+  request: TextName;
+  values?: Record<string, unknown>;
+  ask(call: JsonCall<Reply>, effects: Effects, conversation: Conversation): Promise<Value>;
+}
+
+/** With `parse-file` a hook decides, with `prompt` the model, and with both the hook reads the model's free reply. */
+export function deciderOf<Value extends Json, Reply extends Json>(
+  definition: Definition,
+  decision: Decision<Value, Reply>,
+): Decider<Value> {
+  const hook = definition.hook('parse-file', decision.shape);
+  const question = definition.question(hook ? undefined : decision.request, decision.values);
+  if (hook)
+    definition.fields
+      .get('repairs')
+      ?.error('(repairs …) is for what the model decides, and here a hook decides. Remove it.');
+
+  if (hook && question) {
+    const callee = new Callee(definition.model());
+    return {
+      calls: question.asks + 1 + hook.calls,
+      async decide(context, effects) {
+        const { text } = await callModel(effects, callee, await question.put(context, effects));
+        const withReply = { ...context, reply: text };
+        return callHook(effects, hook, withReply);
+      },
+    };
+  }
+  if (hook) return { calls: hook.calls, decide: (context, effects) => callHook(effects, hook, context) };
+  if (!question) {
+    definition.fields.error(`${definition.name} has no way to decide. Add (prompt "…") or (parse-file "…").`);
+    return { calls: 0, decide: () => Promise.reject(new Error('no way to decide')) };
+  }
+  const call = definition.jsonCall<Reply>(decision.schema, decision.soleField);
+  return {
+    calls: question.asks + call.calls,
+    decide: async (context, effects) => decision.ask(call, effects, await question.put(context, effects)),
+  };
+}

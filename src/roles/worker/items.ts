@@ -1,0 +1,54 @@
+import { Stop } from '../../base/errors.js';
+import { type Json, parseJson } from '../../base/json.js';
+import { oneLine } from '../../base/text.js';
+import type { Effects } from '../../runner/effects.js';
+import type { Shape } from '../../runner/hook-call.js';
+import type { Context } from '../../runner/plan.js';
+import type { Definition } from '../kit/definition.js';
+import { asksOf, evaluate } from '../kit/prompt.js';
+
+/** The list that a worker's `for-each` goes through. */
+export interface Items {
+  max: number;
+  asks: number;
+  list(context: Context, effects: Effects): Promise<Json[]>;
+}
+
+export const MAX_TRIES = 1_000_000;
+const DEFAULT_MAX = 64;
+const LIST: Shape<Json[]> = { expected: 'a list', accepts: (value) => Array.isArray(value) };
+
+export function itemsOf(definition: Definition): Items | undefined {
+  const [inline, file] = ['for-each', 'for-each-file'].map((name) => definition.fields.get(name));
+  const field = inline ?? file;
+  if (!field) return undefined;
+  if (inline && file) file.error('(for-each …) and (for-each-file …) cannot both stand here. Keep one.');
+  const stage = inline ? definition.expression(field.at(0)) : definition.hookAt(field.at(0), LIST);
+  definition.stages.set('for-each', stage);
+  const options = field.fields(`(${field.name} …)`, 1);
+  const max = options.get('max')?.integer(1, MAX_TRIES) ?? DEFAULT_MAX;
+  options.finish();
+
+  return {
+    max,
+    asks: asksOf(stage),
+    async list(context, effects) {
+      const value = await evaluate(stage, context, effects.step('items'));
+      const items = typeof value === 'string' ? parseJson(value || 'null') : value;
+      const what = `${definition.name}: for-each`;
+      if (!Array.isArray(items))
+        throw new Stop(
+          'failed',
+          'template_error',
+          `${what} needs a list, and got ${oneLine(JSON.stringify(items), 80)}. Name a list.`,
+        );
+      if (items.length > max)
+        throw new Stop(
+          'failed',
+          'too_many_items',
+          `${what} got ${items.length} items, and its max is ${max}. Raise (max N), or shorten the list.`,
+        );
+      return items;
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { Json } from '../base/json.js';
+import type { ModelEvent } from '../journal/events.js';
+import type { Ledger } from '../journal/ledger.js';
+import type { JournalWriter } from '../journal/writer.js';
+import type { Identity, Model } from '../models/model.js';
+import type { Past, Store } from './effect.js';
+import type { Limits } from './limits.js';
+
+/** A limit that several runs share. */
+export interface Meter {
+  /** Throws a `Stop` unless one more call may be made. */
+  admit(): void;
+  count(costUsd: number): void;
+}
+
+/** What a run is placed in. None of it changes what the run does, but some of it can stop it. */
+export interface Surroundings {
+  signal?: AbortSignal;
+  /** How many calls may be in flight. */
+  jobs?: number;
+  stores?: Store[];
+  ledger?: Ledger;
+  meter?: Meter;
+  /** The digests that models must have, by `placeOf`. It gains those that are learnt. */
+  digests?: Map<string, string>;
+  /** Spares runs that share it from each asking a server about the same model. */
+  identities?: Map<Model, Identity>;
+  /** Is told the first time that a model is identified. */
+  onIdentified?: (event: ModelEvent) => void;
+  /** Sees a model's text as it arrives. */
+  onText?: (text: string) => void;
+  /** Sees each output, drafts included. */
+  onDraft?: (agent: string, draft: Json) => void;
+}
+
+/** What a gateway works with. */
+export interface Setup extends Surroundings {
+  plan: { limits: Limits; models: Model[] };
+  seed: number;
+  /** A replay has none. */
+  journal?: JournalWriter;
+  past?: Past;
+  /** Marks the effects, where those of many trials go into one journal. */
+  trial?: number;
+}
