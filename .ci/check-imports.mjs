@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 const LAYERS = [
   ['base'],
   ['syntax', 'journal'],
-  ['models'],
+  ['models', 'sandbox'],
   ['runner'],
   ['roles'],
   ['compiler'],

@@ -8,6 +8,7 @@ import type { Prepared } from './execute.js';
 import { jsonOption, type RunOptions } from './options.js';
 import { currentPlan, modelFor, planFolderOf, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { compileRecorded } from './replay.js';
+import { sandboxChoice } from './sandbox.js';
 import { startRun } from './start.js';
 
 /** A new run, which takes from its parent whatever the options leave out. */
@@ -34,6 +35,7 @@ export function prepareFork(folder: string, options: RunOptions): Prepared {
 
   const settings = {
     ...options,
+    ...sandboxChoice(options, start),
     input: options.input === undefined ? start.input : options.input,
     seed: options.seed ?? start.seed,
     transcripts: options.transcripts ?? start.transcripts,

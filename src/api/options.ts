@@ -4,6 +4,9 @@ import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { clip, suggest } from '../base/text.js';
 import type { EventListener } from '../journal/writer.js';
 import type { FunctionModel } from '../models/model.js';
+import type { Person } from '../runner/setup.js';
+import { BACKENDS, type BackendName } from '../sandbox/backend.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 
 /** How a run is watched and stopped. None of it changes what the run does. */
 export interface LiveOptions {
@@ -17,7 +20,7 @@ export interface LiveOptions {
   jobs?: number;
 }
 
-export interface RunOptions extends LiveOptions {
+export interface RunOptions extends LiveOptions, SandboxOptions {
   /** The path of a plan. Give this or `source`. */
   plan?: string;
   /** The text of a plan. Its paths are relative to the working folder. */
@@ -37,7 +40,7 @@ export interface RunOptions extends LiveOptions {
   cache?: string;
 }
 
-export interface ResumeOptions extends LiveOptions {
+export interface ResumeOptions extends LiveOptions, SandboxOptions {
   /** Higher values for run-wide limits, such as `{ max_cost_usd: 100 }`. */
   limits?: Record<string, number>;
   /** The same function again, if the run's model was one. */
@@ -56,6 +59,7 @@ export interface ReplayOptions {
 /** What only the command line asks for. */
 export interface Watch {
   onText?: (text: string) => void;
+  person?: Person;
 }
 
 type Check = [expected: string, holds: (value: unknown) => boolean];
@@ -81,6 +85,8 @@ const CHECKS = {
   expect: TEXT,
   cache: TEXT,
   jobs: COUNT,
+  sandbox: [`one of ${BACKENDS.join(', ')}`, (value) => BACKENDS.includes(value as BackendName)],
+  image: TEXT,
   file: TEXT,
   limitRows: COUNT,
   rescore: TEXT,
@@ -90,7 +96,7 @@ const CHECKS = {
 
 export type OptionName = keyof typeof CHECKS;
 
-export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev', 'jobs'];
+export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev', 'jobs', 'sandbox', 'image'];
 export const RUN_OPTIONS: OptionName[] = [
   'plan',
   'source',

@@ -3,6 +3,9 @@ import { messageOf, SimAgentError } from '../base/errors.js';
 import { listJournals } from '../journal/folders.js';
 import { Narrator, type Passage } from '../journal/narrator.js';
 import { readEvents } from '../journal/reader.js';
+import { readRecord } from '../journal/record.js';
+import type { SearchDetails } from '../roles/search/search.js';
+import { compileRecorded, replayRecord } from './replay.js';
 
 export interface RunSummary {
   name: string;
@@ -51,4 +54,16 @@ export function transcriptOf(folder: string): Passage[] {
   const passages: Passage[] = [];
   readEvents(folder, (event) => passages.push(...narrator.passagesOf(event)));
   return passages;
+}
+
+/** A journal holds no tree, since a replay gives it. */
+export async function searchesOf(folder: string): Promise<[string, SearchDetails][]> {
+  const record = readRecord(folder);
+  const { plan } = compileRecorded(record);
+  const isSearch = (name: string): boolean => plan.agents.get(name)?.role === 'search';
+  if (![...plan.agents.keys()].some(isSearch)) return [];
+  return Object.entries((await replayRecord(record, { plan })).details).filter(([name]) => isSearch(name)) as [
+    string,
+    SearchDetails,
+  ][];
 }

@@ -21,12 +21,12 @@ export interface Reopened {
 }
 
 /** `compileFor` may refuse, and then nothing is touched. */
-export function reopen(folder: string, compileFor: (start: StartEvent) => Compiled): Reopened {
+export async function reopen(folder: string, compileFor: (start: StartEvent) => Compiled): Promise<Reopened> {
   const reopening = new Reopening(folder);
   const { release } = reopening;
   let compiled: Compiled | undefined;
   let calls = 0;
-  const record = reopening.orRelease(() =>
+  const record = await reopening.orRelease(() =>
     readRecord(folder, (event) => {
       if (event.type === 'start') compiled = compileFor(event);
       if (event.type === 'outcome' && event.kind === 'model') calls += 1;

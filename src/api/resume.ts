@@ -17,15 +17,22 @@ import type { Prepared } from './execute.js';
 import type { ResumeOptions } from './options.js';
 import { changedFile, currentPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { reopen } from './reopen.js';
+import { openSandbox, sandboxChoice } from './sandbox.js';
 
 /** Takes a run's folder over. It is let go when the run that this gives has ended. */
-export function prepareResume(folder: string, options: ResumeOptions): Prepared {
-  const { compiled, record, calls, goOn, release } = reopen(folder, (start) =>
+export async function prepareResume(folder: string, options: ResumeOptions): Promise<Prepared> {
+  const { compiled, record, calls, goOn, release } = await reopen(folder, (start) =>
     compileUnchanged(folder, start, options),
   );
   try {
     const raised = checkRaised(options.limits ?? {}, compiled.plan.limits);
-    const surroundings = { ...options, stores: storesFor(record, options), ledger: new Ledger(dirname(folder)) };
+    const isolation = await openSandbox([compiled.plan.needs], sandboxChoice(options, record.start));
+    const surroundings = {
+      ...options,
+      isolation,
+      stores: storesFor(record, options),
+      ledger: new Ledger(dirname(folder)),
+    };
     return {
       compiled: { ...compiled, plan: withLimitsRaised(compiled.plan, raised) },
       calls,

@@ -33,7 +33,8 @@ export class SimAgent {
   /** Continues a run in its own folder, and pays for nothing that the journal holds. */
   static async resume(journal: string, options: ResumeOptions = {}): Promise<RunResult> {
     checkOptions(options, ['limits', 'model', 'cache', ...LIVE_OPTIONS]);
-    return (await import('./resume.js')).prepareResume(findJournal(journal), options).run({});
+    const { prepareResume } = await import('./resume.js');
+    return (await prepareResume(findJournal(journal), options)).run({});
   }
 
   /** Makes a new run, and pays only for the calls that differ from this one's. What is not given is the parent's. */

@@ -17,11 +17,13 @@ import { Cache } from '../runner/cache.js';
 import type { Store } from '../runner/effect.js';
 import type { RunResult } from '../runner/result.js';
 import type { Surroundings } from '../runner/setup.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 import { listSources, writeCopies } from './archive.js';
 import { execute, type Prepared } from './execute.js';
 import { jsonOption, type LiveOptions, type RunOptions, type Watch } from './options.js';
 import { modelFor, placeOf, readPlan } from './plan-text.js';
+import { openSandbox } from './sandbox.js';
 
 export function compileFor(options: RunOptions): Compiled {
   const text = readPlan(options);
@@ -45,7 +47,8 @@ export interface Lineage {
 
 /** What a run is given, besides its plan. */
 export type Given = Pick<StartEvent, 'input' | 'seed' | 'transcripts'> &
-  Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle'>>;
+  Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle'>> &
+  SandboxOptions;
 
 /** Runs a compiled plan in a new journal. */
 export async function startRun(
@@ -53,13 +56,24 @@ export async function startRun(
   options: RunOptions & Watch,
   { parent, raisedLimits, oracle }: Lineage = {},
 ): Promise<RunResult> {
-  const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache } = options;
+  const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const input = jsonOption('input', options.input);
   const stores = [...(parent ? [parent.store] : []), ...(cache === undefined ? [] : [new Cache(cache)])];
+  const isolation = await openSandbox([compiled.plan.needs], options);
   const folder = createFolder(journalDir, 'run');
   const from = (path: string | undefined): string | null => (path === undefined ? null : portablePath(folder, path));
-  const given = { input, seed, transcripts, raisedLimits, oracle, parent: from(parent?.folder), cache: from(cache) };
-  return runInFolder(compiled, folder, given, { ...options, stores, ledger: new Ledger(journalDir) });
+  const given = {
+    input,
+    seed,
+    sandbox,
+    image,
+    transcripts,
+    raisedLimits,
+    oracle,
+    parent: from(parent?.folder),
+    cache: from(cache),
+  };
+  return runInFolder(compiled, folder, given, { ...options, stores, isolation, ledger: new Ledger(journalDir) });
 }
 
 /** Runs a compiled plan in a folder that is empty. */
@@ -94,7 +108,7 @@ export function runFieldsOf(
   folder: string,
   given: Omit<Given, 'input'>,
 ): RunFields {
-  const { seed, transcripts, parent = null, cache = null } = given;
+  const { seed, transcripts, parent = null, cache = null, sandbox = null, image = null } = given;
   return {
     format: FORMAT_VERSION,
     version: VERSION,
@@ -105,6 +119,8 @@ export function runFieldsOf(
     texts: text.texts.used,
     seed,
     transcripts,
+    sandbox,
+    image,
     parent,
     cache,
   };

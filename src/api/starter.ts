@@ -2,15 +2,18 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
+import { walk } from '../base/folder.js';
 import { PACKAGE_ROOT } from '../base/package.js';
 import { suggest } from '../base/text.js';
+import { isModulePath, portablePath, Sources } from '../syntax/sources.js';
 
 const shipped = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), 'utf8');
 
 /** Writes a plan with its hooks, and a study that compares it with one call. It overwrites nothing. */
 export function writeStarter(dir: string, from?: string): string[] {
   const plan = from === undefined ? shipped('examples/starter/plan.sexpr') : readyPlan(from);
-  const hooks = [...plan.matchAll(/"(hooks\/[^"]+)"/g)].map(([, path = '']): [string, string] => [path, shipped(path)]);
+  const used = [...plan.matchAll(/"((?:hooks|examples)\/[^"]+)"/g)].flatMap(([, path = '']) => filesAt(path));
+  const hooks = used.map((path): [string, string] => [path, shipped(path)]);
   const study = ['study.sexpr', 'questions.jsonl'].map((name): [string, string] => [
     name,
     shipped(`examples/starter/${name}`),
@@ -38,7 +41,14 @@ function readyPlan(name: string): string {
   if (!names.includes(name)) throw new SimAgentError(`There is no ready plan "${name}".${suggest(name, names)}`);
   const note = '; The "test" model writes filler. For a real one, change it below, or add: --model llama3.2:1b\n';
   return shipped(`plans/${name}.sexpr`)
-    .replaceAll('"../hooks/', '"hooks/')
+    .replaceAll('"../', '"')
     .replaceAll('"llama3.2:1b"', '"test"')
     .replace(/^(?=\(system)/m, note);
+}
+
+/** The files of a folder, or a hook with what it imports. */
+function filesAt(path: string): string[] {
+  if (isModulePath(path))
+    return new Sources(PACKAGE_ROOT).module(path).files.map(({ file }) => portablePath(PACKAGE_ROOT, file));
+  return [...walk(join(PACKAGE_ROOT, path))].map((name) => `${path}/${name}`);
 }

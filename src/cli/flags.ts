@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { BACKENDS } from '../sandbox/backend.js';
 
 export function wholeNumber(least = Number.MIN_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -29,6 +30,9 @@ export const FLAGS = {
   limit: () => new Option('--limit <name=value>', 'raise a run-wide limit; may be repeated').argParser(assignment),
   jobs: () =>
     new Option('--jobs <number>', 'how many calls may be in flight at once (default: 1)').argParser(wholeNumber(1)),
+  sandbox: () =>
+    new Option('--sandbox <kind>', 'what isolates commands (default: bubblewrap on Linux)').choices(BACKENDS),
+  image: () => new Option('--image <name>', "a container's image (default: python:3.12-slim)"),
   strict: () => new Option('--strict', 'exit 1 if the output is tainted'),
   dev: () => new Option('--dev', 'show prompts, replies and stack traces'),
   json: () => new Option('--json', 'print the result as JSON'),

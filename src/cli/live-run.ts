@@ -4,12 +4,14 @@ import { plural, printable } from '../base/text.js';
 import { review } from '../compiler/warnings.js';
 import type { Limits, RunLimitName } from '../runner/limits.js';
 import type { RunResult } from '../runner/result.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { EXIT, exitCodeFor } from './errors.js';
 import { interruptibly } from './interrupt.js';
 import { type CommonFlags, Output, shellWord } from './output.js';
+import { personAtTerminal } from './person.js';
 import { Progress } from './progress.js';
 
-export interface LiveFlags extends CommonFlags {
+export interface LiveFlags extends CommonFlags, SandboxOptions {
   dev?: boolean;
   strict?: boolean;
   jobs?: number;
@@ -20,11 +22,17 @@ export async function showLiveRun({ compiled, calls, run }: Prepared, flags: Liv
   const output = new Output(flags);
   const progress = flags.quiet ? undefined : new Progress(review(compiled).calls, flags.dev === true, calls);
   if (compiled.diagnostics.list().length > 0) output.note(`${compiled.diagnostics.format()}\n`);
-  const watch = { onEvent: progress?.onEvent, onText: progress?.onText, dev: flags.dev, jobs: flags.jobs };
+  const watch = {
+    onEvent: progress?.onEvent,
+    onText: progress?.onText,
+    dev: flags.dev,
+    jobs: flags.jobs,
+    person: personAtTerminal(() => progress?.close()),
+  };
   const result = await interruptibly((signal) => run({ ...watch, signal })).finally(() => progress?.close());
 
   printResult(result, output, result.status);
-  if (result.error) output.problem([result.error, ...howToGoOn(result, compiled.plan.limits)].join('\n'));
+  if (result.error) output.problem([result.error, ...howToGoOn(result, compiled.plan.limits, flags)].join('\n'));
   if (result.status !== 'completed' || !flags.strict || result.taints.length === 0) return exitCodeFor(result.status);
   output.problem(`The output is tainted, which --strict does not allow: ${taintText(result)}.`);
   return EXIT.failed;
@@ -56,14 +64,19 @@ function taintText({ taints }: RunResult): string {
   return taints.map(({ agent, reason }) => `${reason} (${agent})`).join(', ');
 }
 
-function howToGoOn({ status, reason, journal }: RunResult, limits: Limits): string[] {
-  const resume = `To go on: sim-agent resume ${shellWord(journal)}`;
+function howToGoOn({ status, reason, journal }: RunResult, limits: Limits, flags: LiveFlags): string[] {
+  const resume = resumeCommand(journal, flags);
   if (status === 'limit') return [`${resume} --limit ${reason}=${2 * (limits[reason as RunLimitName] || 1)}`];
   const isFromOutside =
-    status === 'interrupted' || ['model_error', 'disk_full', 'journal_error'].includes(reason ?? '');
+    status === 'interrupted' ||
+    ['model_error', 'sandbox_error', 'merge_error', 'disk_full', 'journal_error'].includes(reason ?? '');
   return [
     isFromOutside
       ? resume
       : `Once that is mended, this reuses the replies so far: sim-agent fork ${shellWord(journal)}`,
   ];
+}
+
+export function resumeCommand(journal: string, { sandbox }: SandboxOptions): string {
+  return `To go on: sim-agent resume ${shellWord(journal)}${sandbox === 'none' ? ' --sandbox none' : ''}`;
 }

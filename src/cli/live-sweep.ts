@@ -4,13 +4,15 @@ import type { SweepReport } from '../experiment/report.js';
 import type { PreparedSweep } from '../experiment/start-sweep.js';
 import type { SweepProgress } from '../experiment/sweep.js';
 import { trialCount } from '../experiment/sweep-record.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { exitCodeFor } from './errors.js';
 import { interruptibly } from './interrupt.js';
-import { type CommonFlags, Output, shellWord } from './output.js';
+import { resumeCommand } from './live-run.js';
+import { type CommonFlags, Output } from './output.js';
 import { reportAsMarkdown, reportAsText } from './report-text.js';
 import { StatusLine } from './status-line.js';
 
-export interface SweepFlags extends CommonFlags {
+export interface SweepFlags extends CommonFlags, SandboxOptions {
   jobs?: number;
   format?: 'text' | 'markdown' | 'json';
 }
@@ -36,7 +38,7 @@ export async function showLiveSweep(
   printReport(report, flags);
   if (report.error && study) {
     const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (maxCostUsd || 1)}` : '';
-    output.problem(`${report.error}\nTo go on: sim-agent resume ${shellWord(report.journal)}${limit}`);
+    output.problem(`${report.error}\n${resumeCommand(report.journal, flags)}${limit}`);
   }
   return exitCodeFor(report.status);
 }

@@ -18,6 +18,8 @@ const RUN_FLAGS: (keyof typeof FLAGS)[] = [
   'transcripts',
   'cache',
   'jobs',
+  'sandbox',
+  'image',
   'strict',
   'dev',
 ];
@@ -74,7 +76,7 @@ export function createProgram(): Command {
   add(
     'resume',
     'continue a run that stopped, paying for nothing twice',
-    ['limit', 'journalDir', 'cache', 'jobs', 'strict', 'dev'],
+    ['limit', 'journalDir', 'cache', 'jobs', 'sandbox', 'image', 'strict', 'dev'],
     () => import('./commands/resume.js'),
   ).argument('<run>', RUN);
   add(
@@ -91,13 +93,18 @@ export function createProgram(): Command {
   add(
     'sweep',
     "run an experiment's variants on its dataset, and compare them",
-    ['jobs', 'seed', 'model', 'cache', 'journalDir', 'dev'],
+    ['jobs', 'sandbox', 'image', 'seed', 'model', 'cache', 'journalDir', 'dev'],
     () => import('./commands/sweep.js'),
   )
     .argument('<file>')
     .option('--limit-rows <number>', 'take at most this many rows', wholeNumber(1))
     .option('--transcripts', "give each trial's journal an agents/ folder");
-  add('report', "print a sweep's report", ['jobs', 'journalDir', 'dev'], () => import('./commands/report.js'))
+  add(
+    'report',
+    "print a sweep's report",
+    ['jobs', 'sandbox', 'image', 'journalDir', 'dev'],
+    () => import('./commands/report.js'),
+  )
     .argument('<sweep>', RUN)
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']))
     .option('--rescore <file>', "apply this experiment's scorers, without running a plan again");

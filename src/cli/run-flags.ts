@@ -12,7 +12,7 @@ export interface RunFlags extends LiveFlags, InputFlags {
 }
 
 export async function optionsFrom(plan: string | undefined, flags: RunFlags): Promise<RunOptions> {
-  const { seed, set: params, model, journalDir, cache } = flags;
+  const { seed, set: params, model, journalDir, cache, sandbox, image } = flags;
   return {
     plan,
     input: await readInput(flags),
@@ -21,6 +21,8 @@ export async function optionsFrom(plan: string | undefined, flags: RunFlags): Pr
     model,
     journalDir,
     cache,
+    sandbox,
+    image,
     transcripts: flags.transcripts ? undefined : false,
   };
 }

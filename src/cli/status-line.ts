@@ -27,7 +27,7 @@ export class StatusLine {
 
   close(): void {
     clearTimeout(this.timer);
-    this.text = undefined;
+    [this.text, this.timer] = [undefined, undefined];
     if (this.isLive) process.stderr.write(CLEAR);
   }
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
-import { Schemas } from '../roles/kit/schemas.js';
+import { readScope } from '../roles/kit/scope.js';
 import { CONTEXT_NAMES } from '../roles/kit/template.js';
 import { Texts } from '../roles/kit/texts.js';
 import { DEFAULT_LIMITS, type LimitName } from '../runner/limits.js';
@@ -64,14 +64,8 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   );
   const models = new ModelCatalog(fields, sources, overrides.model);
   const texts = new Texts(overrides.texts);
-  const declared = readAgents(fields, limits, {
-    sources,
-    models,
-    texts,
-    params,
-    schemas: new Schemas(fields),
-    names: CONTEXT_NAMES,
-  });
+  const scope = readScope(fields, { sources, models, texts, params, names: CONTEXT_NAMES });
+  const declared = readAgents(fields, limits, scope);
   const entry =
     (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
     [];
@@ -85,6 +79,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     limits,
     params,
     models: [...models.used.keys()],
+    needs: scope.needs,
   };
   const graph = new Graph(plan);
   // A route that is missing or misspelt would make every name beyond it look as if it could never arrive.

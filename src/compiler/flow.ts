@@ -1,5 +1,5 @@
 import { suggest } from '../base/text.js';
-import { isLiquidMember, Template } from '../roles/kit/template.js';
+import { isLiquidMember } from '../roles/kit/template.js';
 import type { Agent } from '../runner/plan.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Form } from '../syntax/form.js';
@@ -50,9 +50,7 @@ export function checkFlow(
         `${name} waits for ${form.text}, but nothing that ${form.text} writes or delivers can reach it. Add a route, or remove the name.`,
       );
     }
-    for (const use of [...definition.stages.values()].flatMap((stage) =>
-      stage instanceof Template ? stage.uses : [],
-    )) {
+    for (const use of definition.templates.flatMap(({ uses }) => uses)) {
       const { member } = use;
       if (member === undefined || !['from', 'all'].includes(use.name) || authors.has(member)) continue;
       if (

@@ -2,7 +2,7 @@ import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
-import { Template, type Use } from '../roles/kit/template.js';
+import type { Use } from '../roles/kit/template.js';
 import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
 import type { Study } from './study.js';
 
@@ -65,10 +65,8 @@ export function reviewStudy({ variants, repeats, panel, diagnostics }: Study, ro
 }
 
 function inputUses({ variants }: Study): Map<string, Use> {
-  const stages = variants.flatMap(({ compiled }) =>
-    [...compiled.declared.values()].flatMap(({ definition }) => [...definition.stages.values()]),
-  );
-  const uses = stages.flatMap((stage) => (stage instanceof Template ? stage.uses : []));
+  const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
+  const uses = agents.flatMap(({ definition }) => definition.templates.flatMap((template) => template.uses));
   return new Map(
     uses.flatMap((use) =>
       use.name === 'input' && use.member !== undefined && use.member !== 'size' ? [[use.member, use]] : [],

@@ -1,12 +1,13 @@
 import { checkOptions, type OptionName } from '../api/options.js';
 import { SimAgentError } from '../base/errors.js';
 import { findJournal } from '../journal/folders.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { SweepReport } from './report.js';
 import type { ResumeSweepOptions } from './resume-sweep.js';
 import type { ExperimentOptions } from './start-sweep.js';
 import type { SweepControl } from './sweep.js';
 
-const CONTROL: OptionName[] = ['jobs', 'signal', 'onProgress'];
+const CONTROL: OptionName[] = ['jobs', 'signal', 'onProgress', 'sandbox', 'image'];
 
 /** One sweep of an experiment. Its code is loaded only when it is used. */
 export class Experiment {
@@ -27,7 +28,8 @@ export class Experiment {
   /** Finishes a sweep in its own folder. */
   static async resume(journal: string, options: ResumeSweepOptions = {}): Promise<SweepReport> {
     checkOptions(options, ['limits', 'model', 'cache', ...CONTROL]);
-    return (await import('./resume-sweep.js')).prepareSweepResume(findJournal(journal), options).run(options);
+    const { prepareSweepResume } = await import('./resume-sweep.js');
+    return (await prepareSweepResume(findJournal(journal), options)).run(options);
   }
 
   /** Reproduces every trial and its scores, or rejects with a `DivergenceError` or a `JournalError`. */
@@ -37,11 +39,14 @@ export class Experiment {
   }
 
   /** A sweep's report. With `rescore`, the scorers are those of that file. */
-  static async report(journal: string, options: { rescore?: string } & SweepControl = {}): Promise<SweepReport> {
+  static async report(
+    journal: string,
+    options: { rescore?: string } & SweepControl & SandboxOptions = {},
+  ): Promise<SweepReport> {
     checkOptions(options, ['rescore', ...CONTROL]);
     const folder = findJournal(journal);
     if (options.rescore !== undefined)
-      return (await import('./rescore.js')).prepareRescore(folder, options.rescore).run(options);
+      return (await (await import('./rescore.js')).prepareRescore(folder, options.rescore, options)).run(options);
     const [{ recordedReport }, { readSweep }] = await Promise.all([
       import('./replay-sweep.js'),
       import('./sweep-record.js'),

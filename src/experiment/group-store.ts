@@ -1,4 +1,5 @@
 import type { Event, OutcomeEvent } from '../journal/events.js';
+import { isReusable } from '../journal/format.js';
 import { cacheKey } from '../runner/cache.js';
 import type { Performed, Reuse, Store } from '../runner/effect.js';
 
@@ -12,7 +13,7 @@ export class GroupStore implements Store {
   private readonly inFlight = new Map<string, { owner: Reuse; waiters: (() => void)[] }>();
 
   async find(requestHash: string, reuse: Reuse, claims: boolean): Promise<Performed | undefined> {
-    const key = cacheKey(requestHash, await reuse.model?.origin());
+    const key = cacheKey(requestHash, await reuse.origin());
     for (let call = this.inFlight.get(requestHash); call; call = this.inFlight.get(requestHash)) {
       const { waiters } = call;
       await new Promise<void>((resolve) => waiters.push(resolve));
@@ -22,7 +23,7 @@ export class GroupStore implements Store {
   }
 
   readonly keep = (event: Event): void => {
-    if (event.type === 'outcome' && event.kind !== 'hook')
+    if (event.type === 'outcome' && isReusable(event))
       this.outcomes.set(cacheKey(event.requestHash, event.origin), event);
   };
 

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { reopen } from '../api/reopen.js';
+import { sandboxChoice } from '../api/sandbox.js';
 import { runInFolder } from '../api/start.js';
 import { fileError } from '../base/files.js';
 import type { JournalEvent } from '../journal/events.js';
@@ -27,13 +28,13 @@ export function liveTrial(
     } catch (error) {
       throw fileError('write to', folder, error);
     }
-    if (!isNew && hasBegun(folder)) return reopen(folder, () => compiled).goOn({}, surroundings);
+    if (!isNew && hasBegun(folder)) return (await reopen(folder, () => compiled)).goOn({}, surroundings);
     if (!isNew) rmSync(join(folder, EVENTS_FILE), { force: true });
     const oracle = oracles.length > 0 ? { agents: oracles.map(({ text }) => text), gold: row.gold } : null;
     return runInFolder(
       compiled,
       folder,
-      { input: row.input, seed, oracle, transcripts: start.transcripts },
+      { input: row.input, seed, oracle, transcripts: start.transcripts, ...sandboxChoice({}, start) },
       surroundings,
     );
   };

@@ -1,11 +1,13 @@
 import { dirname, resolve } from 'node:path';
 import { readPlan } from '../api/plan-text.js';
+import { openSandbox, sandboxChoice } from '../api/sandbox.js';
 import { openJournal, runFieldsOf } from '../api/start.js';
 import { createFolder, listJournals } from '../journal/folders.js';
 import { readEvents } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../roles/kit/texts.js';
 import { ParentStore } from '../runner/parent-store.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { trialReplayer } from './replay-sweep.js';
 import { type PreparedSweep, scorersOf, sharedBy } from './start-sweep.js';
 import { fieldsOf, readCap, readComparisons, readPanel } from './study.js';
@@ -13,7 +15,7 @@ import { Cap, carryOut, type Sweep } from './sweep.js';
 import { homeOf, readSweep } from './sweep-record.js';
 
 /** Applies the scorers of another file to a sweep's trials. The new record lies inside the sweep's, which stays as it is. */
-export function prepareRescore(folder: string, file: string): PreparedSweep {
+export async function prepareRescore(folder: string, file: string, options: SandboxOptions): Promise<PreparedSweep> {
   const judged = new ParentStore();
   const home = homeOf(readSweep(folder));
   const original = readSweep(home, judged.add);
@@ -35,13 +37,16 @@ export function prepareRescore(folder: string, file: string): PreparedSweep {
   fields.finish();
   fields.diagnostics.throwIfErrors();
 
+  const choice = sandboxChoice(options, original.start);
+  const isolation = await openSandbox([panel.needs], choice);
   const own = createFolder(home, 'rescore');
   const { seed, transcripts } = original.start;
-  const { type, goldColumns, rows, rowsHash, repeats, variants } = original.start;
-  const given = runFieldsOf({ ...text, texts, model: undefined }, own, { seed, transcripts, parent: '..' });
+  const { type, archives, goldColumns, rows, rowsHash, repeats, variants } = original.start;
+  const given = runFieldsOf({ ...text, texts, model: undefined }, own, { ...choice, seed, transcripts, parent: '..' });
   const start: SweepEvent = {
     type,
     ...given,
+    archives,
     goldColumns,
     rows,
     rowsHash,
@@ -59,7 +64,7 @@ export function prepareRescore(folder: string, file: string): PreparedSweep {
     panel,
     judged,
     cap: new Cap(maxCostUsd),
-    surroundings: sharedBy(journal, dirname(resolve(home))),
+    surroundings: { ...sharedBy(journal, dirname(resolve(home))), isolation },
     conductOf: (slot) => original.trials[slot.trial] && replayed(slot),
   };
   return { start, maxCostUsd, run: (control) => carryOut(sweep, control).finally(release) };

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { changedFile, currentPlan } from '../api/plan-text.js';
 import { checkRaised, sameModel } from '../api/resume.js';
+import { openSandbox, sandboxChoice } from '../api/sandbox.js';
 import { SimAgentError } from '../base/errors.js';
 import { Reopening } from '../journal/reopening.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
@@ -9,13 +10,14 @@ import { Texts } from '../roles/kit/texts.js';
 import { Cache } from '../runner/cache.js';
 import { DEFAULT_LIMITS } from '../runner/limits.js';
 import { ParentStore } from '../runner/parent-store.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { liveTrial, visitTrial } from './live-trials.js';
-import { type PreparedSweep, sharedBy } from './start-sweep.js';
+import { frozenFor, needsOf, type PreparedSweep, sharedBy } from './start-sweep.js';
 import { compileStudy, type Study } from './study.js';
 import { Cap, carryOut, type Sweep, type SweepControl } from './sweep.js';
 import { forgetLiveCalls, groupsOf, readSweep, type SweepRecord } from './sweep-record.js';
 
-export interface ResumeSweepOptions extends SweepControl {
+export interface ResumeSweepOptions extends SweepControl, SandboxOptions {
   /** A higher cap on the sweep's cost. */
   limits?: { max_cost_usd?: number };
   /** The same function again, if the sweep's model was one. */
@@ -24,9 +26,9 @@ export interface ResumeSweepOptions extends SweepControl {
   cache?: string;
 }
 
-export function prepareSweepResume(folder: string, options: ResumeSweepOptions): PreparedSweep {
+export function prepareSweepResume(folder: string, options: ResumeSweepOptions): Promise<PreparedSweep> {
   const reopening = new Reopening(folder);
-  return reopening.orRelease(() => {
+  return reopening.orRelease(async () => {
     const judged = new ParentStore();
     const digests = new Map<string, string>();
     let compiled: Study | undefined;
@@ -45,6 +47,7 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
     const cap = capSoFar(record, raisedLimits.max_cost_usd ?? maxCostUsd);
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
     const stores = cache ? [new Cache(cache)] : [];
+    const isolation = await openSandbox(needsOf(study), sandboxChoice(options, start));
     forgetLiveCalls(record.trials);
 
     const journal = reopening.resume(record.tail, raisedLimits);
@@ -54,7 +57,12 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
       cap,
       judged,
       panel: study.panel,
-      surroundings: { ...sharedBy(journal, dirname(folder), digests), stores },
+      surroundings: {
+        ...sharedBy(journal, dirname(folder), digests),
+        stores,
+        isolation,
+        frozen: frozenFor(study, start),
+      },
       conductOf: (slot) => liveTrial(record, study, slot),
       warm(group, store) {
         for (const slot of group) visitTrial(record, slot, store.keep);

@@ -1,5 +1,7 @@
 import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { modelFor, readPlan } from '../api/plan-text.js';
+import { openSandbox } from '../api/sandbox.js';
 import { openJournal, runFieldsOf } from '../api/start.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
@@ -7,8 +9,11 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { type FunctionModel, modelString } from '../models/model.js';
+import { archiveSize } from '../runner/archive-effects.js';
 import { Cache } from '../runner/cache.js';
+import type { Needs } from '../runner/plan.js';
 import type { Surroundings } from '../runner/setup.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 import { checkedRows } from './check.js';
 import { liveTrial } from './live-trials.js';
@@ -18,7 +23,7 @@ import { compileStudy, type Study } from './study.js';
 import { Cap, carryOut, type SweepControl } from './sweep.js';
 import { writeRows } from './sweep-record.js';
 
-export interface ExperimentOptions extends SweepControl {
+export interface ExperimentOptions extends SweepControl, SandboxOptions {
   /** The path of the experiment's file. */
   file: string;
   /** The default is 0. */
@@ -51,9 +56,10 @@ export function loadStudy(file: string, given?: ModelOverride): { study: Study; 
 
 /** Checks everything, the dataset to its last row, and then begins the sweep's journal. */
 export async function prepareSweep(options: ExperimentOptions): Promise<PreparedSweep> {
-  const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache } = options;
+  const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const { study, model } = loadStudy(options.file, options.model);
   const stores = cache === undefined ? [] : [new Cache(cache)];
+  const isolation = await openSandbox(needsOf(study), options);
   const folder = createFolder(journalDir, 'sweep');
   const rows = await writeRows(folder, checkedRows(study, options.limitRows)).catch((error: unknown) => {
     rmSync(folder, { recursive: true });
@@ -61,9 +67,20 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
   });
   const start: SweepEvent = {
     type: 'sweep',
-    ...runFieldsOf({ ...study, model }, folder, { seed, transcripts, cache: cache && portablePath(folder, cache) }),
+    ...runFieldsOf({ ...study, model }, folder, {
+      seed,
+      transcripts,
+      sandbox,
+      image,
+      cache: cache && portablePath(folder, cache),
+    }),
     ...rows,
     maxCostUsd: study.maxCostUsd,
+    archives: Object.fromEntries(
+      needsOf(study)
+        .flatMap(({ archives }) => archives)
+        .map((file) => [portablePath(study.sources.folder, file), archiveSize(file)]),
+    ),
     goldColumns: study.dataset.gold,
     repeats: study.repeats,
     variants: study.variants.map(({ name, oracles, compiled: { plan } }, place) => ({
@@ -83,11 +100,19 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
     journal,
     panel: study.panel,
     cap: new Cap(start.maxCostUsd),
-    surroundings: { ...sharedBy(journal, journalDir), stores },
+    surroundings: { ...sharedBy(journal, journalDir), stores, isolation, frozen: frozenFor(study, start) },
   };
   const run: PreparedSweep['run'] = (control) =>
     carryOut({ ...sweep, conductOf: (slot) => liveTrial(record, study, slot) }, control).finally(release);
   return { study, start, maxCostUsd: start.maxCostUsd, run };
+}
+
+export function needsOf({ panel, variants }: Study): Needs[] {
+  return [panel.needs, ...variants.map(({ compiled }) => compiled.plan.needs)];
+}
+
+export function frozenFor({ sources }: Study, { archives }: SweepEvent): Surroundings['frozen'] {
+  return { archives: new Map(Object.entries(archives).map(([path, bytes]) => [resolve(sources.folder, path), bytes])) };
 }
 
 export function scorersOf({ scorers }: Panel): SweepEvent['scorers'] {

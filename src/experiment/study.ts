@@ -1,7 +1,7 @@
 import type { PlanText } from '../compiler/compile.js';
 import { readLimits } from '../compiler/read-limits.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
-import { Schemas } from '../roles/kit/schemas.js';
+import { readScope } from '../roles/kit/scope.js';
 import { Texts } from '../roles/kit/texts.js';
 import { DEFAULT_LIMITS } from '../runner/limits.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
@@ -69,7 +69,7 @@ export function compileStudy(text: PlanText, model: ModelOverride | undefined, t
 
 export function readPanel(fields: Fields, { sources }: PlanText, goldColumns: string[], texts: Texts): Panel {
   const models = new ModelCatalog(fields, sources);
-  const scope = { sources, models, texts, params: {}, schemas: new Schemas(fields), names: SCORED_NAMES };
+  const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
   const scorers: Scorer[] = [];
   for (const field of fields.each('scorer')) {
     const scorer = new Scorer(field, scope, goldColumns);
@@ -78,7 +78,7 @@ export function readPanel(fields: Fields, { sources }: PlanText, goldColumns: st
     scorers.push(scorer);
   }
   models.warnOfUnpriced();
-  return { scorers, models: [...models.used.keys()] };
+  return { scorers, models: [...models.used.keys()], needs: scope.needs };
 }
 
 /** Nothing, if the file names no pair. */

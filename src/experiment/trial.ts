@@ -9,7 +9,17 @@ import type { Slot } from './sweep-record.js';
 export type Conduct = (surroundings: Surroundings) => Promise<RunResult>;
 
 /** A run that fails for one of these says nothing of its plan. */
-const FROM_OUTSIDE = ['model_error', 'sandbox_error', 'disk_full', 'journal_error', 'internal_error', 'sweep_cost'];
+const FROM_OUTSIDE = [
+  'model_error',
+  'sandbox_error',
+  'workspace_error',
+  'patch_error',
+  'precedents_error',
+  'disk_full',
+  'journal_error',
+  'internal_error',
+  'sweep_cost',
+];
 const NOTHING = { calls: 0, costUsd: 0, inputTokens: 0, liveCalls: 0, outputTokens: 0 };
 
 /** Conducts a trial and scores it. No error may flatter or punish a variant: see docs/experiments.md. */

@@ -22,6 +22,9 @@ export const runFields = {
   seed: z.int(),
   texts: z.record(text, text),
   transcripts: z.boolean(),
+  /** As they were asked for. Null is the default. */
+  sandbox: z.enum(['bubblewrap', 'docker', 'podman', 'none']).nullable(),
+  image: text.nullable(),
   /** Both are relative to the journal's folder. */
   parent: text.nullable(),
   cache: text.nullable(),

@@ -5,6 +5,13 @@ import type { OutcomeEvent, StepEvent } from './events.js';
 export const FORMAT_VERSION = 1;
 export const EVENTS_FILE = 'events.jsonl';
 
+/** Holds a run's private copies while it goes on. */
+export const SCRATCH_FOLDER = 'scratch';
+
+export function isReusable({ kind }: OutcomeEvent): boolean {
+  return kind === 'model' || kind === 'command';
+}
+
 /** An event's hash, from the canonical JSON of all its fields but `seq` and `hash`. */
 export function chainHash(previousHash: string, seq: number, canonical: string): string {
   return sha256(previousHash + seq + canonical);

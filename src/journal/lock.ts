@@ -1,8 +1,10 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
+import { removeFolder } from '../base/folder.js';
+import { SCRATCH_FOLDER } from './format.js';
 
 const HOST = encodeURIComponent(hostname());
 const OWN_NAME = `lock.${process.pid}.${startOf(process.pid) ?? 0}.${HOST}`;
@@ -19,7 +21,8 @@ export function lockFolder(folder: string): () => void {
     throw codeOf(error) === 'EEXIST' ? busy(folder, OWN_NAME) : fileError('write to', folder, error);
   }
   const unlock = (): void => rmSync(own, { force: true });
-  for (const name of readdirSync(folder)) {
+  const names = readdirSync(folder);
+  for (const name of names) {
     if (name === OWN_NAME || !/^lock\.\d+\.\d+\./.test(name)) continue;
     if (!mayBeAlive(name)) rmSync(join(folder, name), { force: true });
     else {
@@ -27,7 +30,13 @@ export function lockFolder(folder: string): () => void {
       throw busy(folder, name);
     }
   }
-  return unlock;
+  // Private copies are their maker's, so those of a killed run go now.
+  const scratch = join(folder, SCRATCH_FOLDER);
+  if (names.includes(SCRATCH_FOLDER)) removeFolder(scratch);
+  return () => {
+    if (existsSync(scratch)) removeFolder(scratch);
+    unlock();
+  };
 }
 
 function holderOf(name: string): { pid: number; start: string; host: string } {

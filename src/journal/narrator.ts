@@ -34,6 +34,8 @@ export class Narrator {
           },
         ];
       case 'outcome': {
+        if (event.kind === 'workspace')
+          return [{ kind: 'value', title: `workspace ${event.request.path}`, text: null }];
         if (event.kind !== 'model')
           return [{ kind: 'value', title: `${event.kind} ${event.label ?? event.key}`, text: event.value }];
         const { text = '', thinking } = event.value as JsonObject;

@@ -24,9 +24,9 @@ export class Reopening {
   }
 
   /** Lets the folder go if the work throws. */
-  orRelease<Value>(work: () => Value): Value {
+  async orRelease<Value>(work: () => Value | Promise<Value>): Promise<Value> {
     try {
-      const value = work();
+      const value = await work();
       this.views?.flush();
       return value;
     } catch (error) {

@@ -8,6 +8,8 @@ export const sweep = z.object({
   type: z.literal('sweep'),
   ...runFields,
   maxCostUsd: count,
+  /** The size of each archive at the start, by its path from the experiment. */
+  archives: z.record(text, count),
   goldColumns: z.array(text),
   rows: z.int().positive(),
   rowsHash: text,

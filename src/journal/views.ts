@@ -1,6 +1,7 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Event } from './events.js';
+import type { Event, OutcomeEvent } from './events.js';
+import { ownerOf } from './format.js';
 import { logLine } from './log-line.js';
 import { Transcripts } from './transcripts.js';
 
@@ -22,6 +23,7 @@ export class Views {
 
   add(event: Event, seq: number): void {
     this.transcripts?.add(event);
+    if (event.type === 'outcome' && event.kind === 'patch') this.writePatch(event);
     this.unwritten += `${seq} ${logLine(event)}\n`;
     if (this.unwritten.length > BUFFER_CHARACTERS) this.flush();
   }
@@ -29,6 +31,16 @@ export class Views {
   flush(): void {
     if (this.unwritten !== '') writeFileSync(this.log, this.unwritten);
     this.unwritten = '';
+  }
+
+  private writePatch({ key, value }: OutcomeEvent): void {
+    mkdirSync(join(this.folder, 'patches'), { recursive: true });
+    const { agent, activation } = ownerOf(key);
+    const finalist = /patch\.(\d+)$/.exec(key)?.[1] ?? 1;
+    writeFileSync(
+      join(this.folder, 'patches', `${agent.replace(/[./\\]/g, '_')}-${activation}-${finalist}.patch`),
+      String(value),
+    );
   }
 
   close(): void {

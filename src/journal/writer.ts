@@ -1,5 +1,6 @@
-import { closeSync, fdatasyncSync, ftruncateSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fdatasync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { codeOf, Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { ChainedLines } from './chained-lines.js';
@@ -75,11 +76,18 @@ export class JournalWriter {
     if (this.onEvent) for (const line of bytes.toString().slice(0, -1).split('\n')) this.notify(line);
   }
 
-  /** Brings every file up to date. With `durable`, the events survive a loss of power too. */
-  flush(durable = false): void {
+  /** Makes the events survive a loss of power too. Other trials go on meanwhile. */
+  async sync(): Promise<void> {
+    this.write();
+    await promisify(fdatasync)(this.events).catch((error: unknown) => {
+      throw this.breakOff(error);
+    });
+  }
+
+  /** Brings every file up to date. */
+  flush(): void {
     this.write();
     try {
-      if (durable) fdatasyncSync(this.events);
       this.views.flush();
     } catch (error) {
       throw this.breakOff(error);

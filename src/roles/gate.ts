@@ -1,5 +1,6 @@
 import type { Behaviour, Move } from '../runner/plan.js';
-import { deciderOf } from './kit/decider.js';
+import { commandCheck } from './kit/command.js';
+import { type Decider, deciderOf } from './kit/decider.js';
 import type { Definition } from './kit/definition.js';
 import { type Verdict, verdictIn, verdictSchema, verdictShape } from './kit/verdict.js';
 
@@ -24,12 +25,15 @@ function rejection({ limits }: Definition): Move {
 function gate(definition: Definition, moves: Move[]): Behaviour {
   definition.route('on-ok');
   const statuses = moves.map(({ verdict }) => verdict);
-  const judge = deciderOf<Verdict, Verdict>(definition, {
-    shape: verdictShape(statuses),
-    schema: verdictSchema(statuses),
-    request: statuses.includes('stop') ? 'chiefVerdict' : 'gateVerdict',
-    ask: async (call, effects, conversation) => verdictIn(await call.attempt(effects, conversation), 'fail'),
-  });
+  const command = definition.fields.get('command');
+  const judge: Decider<Verdict> = command
+    ? { calls: 0, decide: commandCheck(command, definition) }
+    : deciderOf<Verdict, Verdict>(definition, {
+        shape: verdictShape(statuses),
+        schema: verdictSchema(statuses),
+        request: statuses.includes('stop') ? 'chiefVerdict' : 'gateVerdict',
+        ask: async (call, effects, conversation) => verdictIn(await call.attempt(effects, conversation), 'fail'),
+      });
   return {
     handles: 'judges',
     moves,

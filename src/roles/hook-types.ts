@@ -1,5 +1,6 @@
 import type { Json } from '../base/json.js';
 import type { Message } from '../models/model.js';
+import type { Trace } from '../runner/archive-effects.js';
 import type { HookTools } from '../runner/hook-call.js';
 import type { Context } from '../runner/plan.js';
 import type { Verdict } from './kit/verdict.js';
@@ -34,3 +35,15 @@ export type ForEachHook<Known = unknown> = Hook<Json[], Known>;
 export type ExtractHook<Known = unknown> = Hook<Json, Known>;
 /** For a router's `parse-file`. It returns a label. */
 export type RouterHook<Known = unknown> = Hook<string, Known, { reply?: string }>;
+
+/** What a search adds to the context. */
+type Searching = { steps: Json[]; failures: string[]; files: Record<string, string>; precedents: Trace[] };
+
+/** For `propose-file`. With a workspace, each step is `{summary, edits: [{path, content}]}`. */
+export type ProposeHook<Known = unknown> = Hook<Json[], Known, Searching>;
+/** For `verify-file`. */
+export type VerifyHook<Known = unknown> = Hook<Verdict<'ok' | 'fail'>, Known, Searching>;
+/** For a search's `score-file`. */
+export type SearchScoreHook<Known = unknown> = Hook<number, Known, Searching>;
+/** For `goal-file`. */
+export type GoalHook<Known = unknown> = Hook<boolean, Known, Searching>;

@@ -2,8 +2,9 @@ import { chief, critic } from './gate.js';
 import type { Role } from './kit/definition.js';
 import { loop } from './loop.js';
 import { router } from './router.js';
+import { search } from './search/search.js';
 import { simulation } from './simulation/simulation.js';
 import { vote } from './vote.js';
 import { worker } from './worker/worker.js';
 
-export const ROLES = { worker, critic, chief, simulation, vote, loop, router } satisfies Record<string, Role>;
+export const ROLES = { worker, critic, chief, simulation, vote, loop, router, search } satisfies Record<string, Role>;

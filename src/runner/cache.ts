@@ -19,9 +19,9 @@ export class Cache implements Store {
     }
   }
 
-  async find(requestHash: string, { model }: Reuse): Promise<Performed | undefined> {
+  async find(requestHash: string, { model, origin: originOf }: Reuse): Promise<Performed | undefined> {
     if (!model || model.isSourceless) return undefined;
-    const origin = await model.origin();
+    const origin = await originOf();
     const key = cacheKey(requestHash, origin);
     try {
       const { value, usage, check } = JSON.parse(readFileSync(this.fileFor(key), 'utf8'));

@@ -26,15 +26,16 @@ export interface Performed<Value extends Json = Json> {
   usage?: Spent;
   /** The outcome taints the packet of its activation. */
   taint?: string;
-  /** What stood behind the model's name: its digest, or else its host. */
+  /** What stood behind the request: a model's digest or host, or a command's sandbox. */
   origin?: string;
 }
 
 export interface Reuse {
-  /** For a call: its model's name, what stands behind that name, and what its tokens cost now. */
+  /** What stands behind the request, and must be the same too. */
+  origin(): Promise<string | undefined>;
   model?: {
     name: string;
-    origin(): Promise<string | undefined>;
+    /** What these tokens cost now. */
     costOf(usage: Spent): number;
     /** A function that was handed to the library cannot be known again in another process. */
     isSourceless: boolean;

@@ -29,25 +29,21 @@ export async function obtain(setup: Setup, key: string, requestHash: string, eff
       error.message = withoutKeys(error.message, setup.plan.models);
       const { status, reason, message } = error;
       const durationMs = Math.max(0, Date.now() - time);
-      write(
-        setup,
-        {
-          type: 'failure',
-          trial,
-          key,
-          kind,
-          label,
-          nested: nestedKeys(),
-          request,
-          requestHash,
-          time,
-          durationMs,
-          status,
-          reason,
-          error: message,
-        },
-        false,
-      );
+      write(setup, {
+        type: 'failure',
+        trial,
+        key,
+        kind,
+        label,
+        nested: nestedKeys(),
+        request,
+        requestHash,
+        time,
+        durationMs,
+        status,
+        reason,
+        error: message,
+      });
       throw error;
     }
     const { value, usage, taint, origin, reused } = obtained;
@@ -71,7 +67,8 @@ export async function obtain(setup: Setup, key: string, requestHash: string, eff
       value,
     };
     if (usage) meter?.count(usage.costUsd);
-    write(setup, outcome, effect.precious === true && !reused);
+    write(setup, outcome);
+    if (effect.precious && !reused) await journal?.sync();
     if (!reused && reuse) share(setup, outcome, reuse);
     return outcome;
   } finally {
@@ -105,8 +102,7 @@ function share({ ledger, stores = [], journal }: Setup, outcome: OutcomeEvent, r
   }
 }
 
-function write({ journal }: Setup, event: EffectEvent, durable: boolean): void {
+function write({ journal }: Setup, event: EffectEvent): void {
   journal?.append(event);
-  if (durable) journal?.flush(true);
-  else journal?.write();
+  journal?.write();
 }

@@ -79,9 +79,9 @@ function modelEffect(
         : { message, seed, settings },
     precious: isOnNetwork(model),
     reuse: {
+      origin: () => gateway.models.origin(model, agent),
       model: {
         name: modelString(model),
-        origin: () => gateway.models.origin(model, agent),
         costOf: (usage) => costOf(model, usage.inputTokens, usage.outputTokens),
         isSourceless: model.function !== undefined,
       },

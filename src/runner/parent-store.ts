@@ -1,4 +1,5 @@
 import type { JournalEvent, OutcomeEvent } from '../journal/events.js';
+import { isReusable } from '../journal/format.js';
 import type { Performed, Reuse, Store } from './effect.js';
 
 /** The outcomes of an earlier journal, such as a fork's parent. It serves a request wherever that stood there. */
@@ -7,14 +8,14 @@ export class ParentStore implements Store {
   private readonly outcomes = new Map<string, OutcomeEvent>();
 
   readonly add = (event: JournalEvent): void => {
-    if (event.type === 'outcome' && event.kind !== 'hook') this.outcomes.set(event.requestHash, event);
+    if (event.type === 'outcome' && isReusable(event)) this.outcomes.set(event.requestHash, event);
   };
 
-  async find(requestHash: string, { model }: Reuse): Promise<Performed | undefined> {
+  async find(requestHash: string, { model, origin }: Reuse): Promise<Performed | undefined> {
     const outcome = model?.isSourceless ? undefined : this.outcomes.get(requestHash);
     const digest = outcome?.origin;
     // A host may move, but another digest is another model. If its server is down, nothing newer is to be had.
-    if (!model || !digest || digest.includes('://')) return outcome;
-    return (await model.origin().catch(() => digest)) === digest ? outcome : undefined;
+    if (!digest || digest.includes('://')) return outcome;
+    return (await origin().catch(() => digest)) === digest ? outcome : undefined;
   }
 }

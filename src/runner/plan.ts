@@ -13,6 +13,13 @@ export interface Plan {
   limits: Limits;
   params: JsonObject;
   models: Model[];
+  needs: Needs;
+}
+
+/** What has to be made ready outside before a run. */
+export interface Needs {
+  sandbox: boolean;
+  archives: string[];
 }
 
 export interface Agent {

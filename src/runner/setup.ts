@@ -3,6 +3,7 @@ import type { ModelEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { Identity, Model } from '../models/model.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import type { Past, Store } from './effect.js';
 import type { Limits } from './limits.js';
 
@@ -13,6 +14,9 @@ export interface Meter {
   count(costUsd: number): void;
 }
 
+/** Gives one of the choices, if there are any, or null if the person is gone. */
+export type Person = (question: string, choices: string[] | undefined, signal: AbortSignal) => Promise<string | null>;
+
 /** What a run is placed in. None of it changes what the run does, but some of it can stop it. */
 export interface Surroundings {
   signal?: AbortSignal;
@@ -21,6 +25,10 @@ export interface Surroundings {
   stores?: Store[];
   ledger?: Ledger;
   meter?: Meter;
+  isolation?: Sandbox;
+  person?: Person;
+  /** In a sweep, nothing outside is changed, and each archive is read only up to the size that it had at the start. */
+  frozen?: { archives: Map<string, number> };
   /** The digests that models must have, by `placeOf`. It gains those that are learnt. */
   digests?: Map<string, string>;
   /** Spares runs that share it from each asking a server about the same model. */

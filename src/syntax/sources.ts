@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from 'node:fs';
+import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
@@ -26,13 +26,18 @@ export class Sources {
 
   constructor(
     readonly folder: string,
-    private readonly load: (path: string) => Source = (path) => readSource(folder, path),
+    /** Gives the files of a journal's record, and then the disk is never touched. */
+    private readonly recorded?: (path: string) => Source,
   ) {}
 
   read(path: string): Source {
-    const source = this.used.get(path) ?? this.load(path);
+    const source = this.used.get(path) ?? this.recorded?.(path) ?? readSource(this.folder, path);
     this.used.set(path, source);
     return source;
+  }
+
+  hasFolder(path: string): boolean {
+    return this.recorded !== undefined || statsOf(resolve(this.folder, path))?.isDirectory() === true;
   }
 
   module(path: string): Module {
@@ -70,14 +75,16 @@ function importsOf(file: string, text: string): string[] {
     const base = resolve(dirname(realpathSync(file)), specifier);
     const endings = ['.ts', '.js', '.json', '/index.ts', '/index.js'];
     const candidates = [base, base.replace(/js$/, 'ts'), ...endings.map((ending) => base + ending)];
-    return candidates.find((candidate) => /\.([cm]?[jt]sx?|json)$/.test(candidate) && isFile(candidate)) ?? [];
+    return (
+      candidates.find((candidate) => /\.([cm]?[jt]sx?|json)$/.test(candidate) && statsOf(candidate)?.isFile()) ?? []
+    );
   });
 }
 
-function isFile(path: string): boolean {
+function statsOf(path: string): Stats | undefined {
   try {
-    return statSync(path).isFile();
+    return statSync(path);
   } catch {
-    return false;
+    return undefined;
   }
 }

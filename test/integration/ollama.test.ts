@@ -1,9 +1,8 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startOllama, terminal } from '../support/servers.ts';
-import { eventsOf, ROOT, study } from '../support/study.ts';
+import { eventsOf, READY_PLANS, ROOT, readyPlan, study } from '../support/study.ts';
 
 let ollama;
 beforeAll(async () => {
@@ -83,8 +82,8 @@ test('on a terminal the text streams, and Ctrl-C interrupts the call', async () 
   expect((await folder.cli('replay latest --json')).json().status).toBe('interrupted');
 });
 
-test.each(readdirSync(join(ROOT, 'plans')).filter((name) => name.endsWith('.sexpr')))('%s runs', async (name) => {
-  const args = ['run', join(ROOT, 'plans', name), '--model', 'tiny', '--input', 'tides', '--json'];
+test.each(READY_PLANS.all)('%s runs', async (name) => {
+  const args = ['run', readyPlan(name), '--model', 'tiny', '--input', 'tides', '--json'];
   const result = (await study().cli(args, { env: { OLLAMA_HOST: ollama.host } })).json();
   expect(result).toMatchObject({ status: 'completed', usage: { liveCalls: result.usage.calls } });
 });

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -75,3 +75,11 @@ export function eventsOf(journal) {
 export async function until(condition) {
   while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 5));
 }
+
+const planNames = readdirSync(join(ROOT, 'plans')).flatMap((file) => /^(.*)\.sexpr$/.exec(file)?.[1] ?? []);
+export const readyPlan = (name) => join(ROOT, 'plans', `${name}.sexpr`);
+/** The ready plans, and those of them that need only Node. */
+export const READY_PLANS = {
+  all: planNames,
+  plain: planNames.filter((name) => !/\(command|\(tools.* bash/.test(readFileSync(readyPlan(name), 'utf8'))),
+};

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { hook, launch, ROOT, study, until } from '../support/study.ts';
+import { hook, launch, READY_PLANS, ROOT, readyPlan, study, until } from '../support/study.ts';
 
 const echoing = (fields = '', top = '') => ({
   'plan.sexpr': `(system ${top} (model default "function:echo.mjs") (entry A) (agent A (role worker) (prompt "{{ input }}") ${fields}))`,
@@ -125,17 +125,14 @@ test('the library refuses an option that it does not know', () => {
   expect(() => new SimAgent({ plan: 'p', seed: 0.5 })).toThrow('a whole number');
 });
 
-test.each(readdirSync(join(ROOT, 'plans')).filter((name) => name.endsWith('.sexpr')))(
-  '%s has no warning, and runs on the test model within its bound',
-  async (name) => {
-    const folder = study();
-    const plan = join(ROOT, 'plans', name);
-    const { diagnostics, bound } = (await folder.cli(['check', plan, '--json'])).json();
-    const result = await folder.run({ plan, model: 'test', input: 'tides' });
-    expect([diagnostics, result.status]).toEqual([[], 'completed']);
-    expect(result.usage.calls).toBeLessThanOrEqual(bound.calls);
-  },
-);
+test.each(READY_PLANS.plain)('%s has no warning, and runs on the test model within its bound', async (name) => {
+  const folder = study();
+  const plan = readyPlan(name);
+  const { diagnostics, bound } = (await folder.cli(['check', plan, '--json'])).json();
+  const result = await folder.run({ plan, model: 'test', input: 'tides' });
+  expect([diagnostics, result.status]).toEqual([[], 'completed']);
+  expect(result.usage.calls).toBeLessThanOrEqual(bound.calls);
+});
 
 test('the research script runs', async () => {
   const tsx = join(ROOT, 'node_modules/tsx/dist/cli.mjs');

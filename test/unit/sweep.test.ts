@@ -4,7 +4,7 @@ import { parse } from 'csv-parse/sync';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { jsonLines } from '../support/papers.ts';
-import { hook, ROOT, study, until } from '../support/study.ts';
+import { hook, READY_PLANS, ROOT, study, until } from '../support/study.ts';
 
 const ROWS = Array.from({ length: 12 }, (_, n) => `${JSON.stringify({ n, answer: String(n * n) })}\n`).join('');
 const SINGLE =
@@ -335,11 +335,8 @@ test('the worked study runs with no model installed', async () => {
   ]);
 });
 
-test.each(['', ...readdirSync(join(ROOT, 'plans')).flatMap((file) => /^(.*)\.sexpr$/.exec(file)?.[1] ?? [])])(
-  'init writes a study that runs, from "%s"',
-  async (from) => {
-    const folder = study();
-    await folder.cli(from ? `init --from ${from}` : 'init');
-    expect(await sweep(folder, { limitRows: 1 })).toMatchObject({ status: 'completed', problems: [] });
-  },
-);
+test.each(['', ...READY_PLANS.plain])('init writes a study that runs, from "%s"', async (from) => {
+  const folder = study();
+  await folder.cli(from ? `init --from ${from}` : 'init');
+  expect(await sweep(folder, { limitRows: 1 })).toMatchObject({ status: 'completed', problems: [] });
+});

@@ -11,7 +11,7 @@ export default async function report(
   flags: SweepFlags & JournalFlags & { rescore?: string },
 ): Promise<number> {
   const folder = findJournal(sweep, flags.journalDir, 'sweep');
-  if (flags.rescore !== undefined) return showLiveSweep(prepareRescore(folder, flags.rescore), flags);
+  if (flags.rescore !== undefined) return showLiveSweep(await prepareRescore(folder, flags.rescore, flags), flags);
   const found = recordedReport(readSweep(folder));
   printReport(found, flags);
   return found.status === 'completed' ? EXIT.done : EXIT.failed;

@@ -15,11 +15,16 @@ export default async function resume(run: string, flags: ResumeFlags): Promise<n
     numberIn(text.trim()) ?? Number.NaN,
   ]);
   const folder = findJournal(run, flags.journalDir);
-  const options = { limits: Object.fromEntries(raised), cache: flags.cache };
-  if (!isSweep(folder)) return showLiveRun(prepareResume(folder, options), flags);
+  const options = {
+    limits: Object.fromEntries(raised),
+    cache: flags.cache,
+    sandbox: flags.sandbox,
+    image: flags.image,
+  };
+  if (!isSweep(folder)) return showLiveRun(await prepareResume(folder, options), flags);
   const [{ prepareSweepResume }, { showLiveSweep }] = await Promise.all([
     import('../../experiment/resume-sweep.js'),
     import('../live-sweep.js'),
   ]);
-  return showLiveSweep(prepareSweepResume(folder, options), flags);
+  return showLiveSweep(await prepareSweepResume(folder, options), flags);
 }

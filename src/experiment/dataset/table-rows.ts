@@ -75,7 +75,7 @@ function rowOf(columns: string[], cells: string[], name: string, line: number): 
     throw rowError(
       name,
       line,
-      `this row has ${cells.length} cells, and the header has ${columns.length}. Mend it, and put quotes around a cell that has the delimiter in it.`,
+      `this row has ${cells.length} cells, and the header has ${columns.length}. Mend it, and put quotes around a cell that has the delimiter in it. The header must be the first row.`,
     );
   }
   if (columns.every((column, at) => cells[at]?.trim() === column))

@@ -10,6 +10,7 @@ import { Gateway } from '../../runner/gateway.js';
 import { History } from '../../runner/history.js';
 import { Lane } from '../../runner/lane.js';
 import { DEFAULT_LIMITS } from '../../runner/limits.js';
+import type { Needs } from '../../runner/plan.js';
 import type { Setup } from '../../runner/setup.js';
 import type { Scored, Scorer } from './scorer.js';
 
@@ -17,6 +18,7 @@ export interface Panel {
   scorers: Scorer[];
   /** Those that the scorers call. */
   models: Model[];
+  needs: Needs;
 }
 
 export type Scoring = Pick<TrialEvent, 'scores' | 'scoring'> & { stop?: Stop };

@@ -1,6 +1,7 @@
 import { asText, type Json } from '../../base/json.js';
 import type { Pattern } from '../../base/pattern.js';
 import type { Score } from '../../journal/sweep-events.js';
+import { commandCheck } from '../../roles/kit/command.js';
 import { Definition, type Scope } from '../../roles/kit/definition.js';
 import { withPrompt } from '../../roles/kit/prompt.js';
 import { scoreCall } from '../../roles/kit/score-call.js';
@@ -39,6 +40,10 @@ const METHODS: Record<string, (field: Field, definition: Definition, goldColumns
   match: matchMethod,
   'score-file': (field, definition) => hookMethod(definition.hookAt(field, SCORE, false)),
   judge: judgeMethod,
+  command(field, definition) {
+    const check = commandCheck(field, definition);
+    return { calls: 0, score: async (scored, effects) => Number((await check(scored, effects())).status === 'ok') };
+  },
 };
 
 export class Scorer {

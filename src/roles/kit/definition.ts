@@ -4,10 +4,11 @@ import type { Json, JsonObject } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
 import type { ModelCatalog } from '../../models/declaration.js';
 import { type Model, TEST_MODEL } from '../../models/model.js';
+import type { CommandCall } from '../../runner/command-call.js';
 import type { Hook, Shape } from '../../runner/hook-call.js';
 import type { Limits } from '../../runner/limits.js';
 import { Callee } from '../../runner/model-call.js';
-import type { Behaviour } from '../../runner/plan.js';
+import type { Behaviour, Needs } from '../../runner/plan.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../../syntax/form.js';
 import { isModulePath, type Sources } from '../../syntax/sources.js';
@@ -28,6 +29,8 @@ export interface Scope {
   schemas: Schemas;
   /** The variables that every template has. */
   names: string[];
+  mounts: CommandCall['mounts'];
+  needs: Needs;
   params: JsonObject;
 }
 
@@ -36,7 +39,8 @@ const MAX_REPAIRS = 100;
 /** One agent's fields, as its role reads them. A reader that finds an error reports it, and carries on. */
 export class Definition {
   readonly routes = new Map<string, Form[]>();
-  /** Each template and hook, by the name of its field. */
+  readonly templates: Template[] = [];
+  /** The templates and hooks that have a field of their own, by its name. */
   readonly stages = new Map<string, Stage<Json>>();
   private readonly modelField: Field | undefined;
 
@@ -77,9 +81,12 @@ export class Definition {
     name: string,
     shape: Shape<Value>,
     names: string[] = [],
-    inline = this.fields.get(name),
+    fields = this.fields,
+    hasOptions = false,
   ): Stage<Value> | undefined {
-    const file = this.fields.get(`${name}-file`);
+    const [inline, file] = [name, `${name}-file`].map((each) =>
+      hasOptions ? fields.get(each)?.at(0) : fields.get(each),
+    );
     if (inline && file) file.error(`(${name} …) and (${name}-file …) cannot both stand here. Keep one.`);
     const stage = inline ? this.template(inline, names) : file && this.fromFile(file, shape, names);
     if (stage) this.stages.set(name, stage);
@@ -164,6 +171,7 @@ export class Definition {
         `There is no parameter "${use.member}".${suggest(use.member, params) || ' Declare it in (params …).'}`,
       );
     }
+    this.templates.push(template);
     return template;
   }
 

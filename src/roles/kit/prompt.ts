@@ -1,9 +1,8 @@
-import { isObject, type Json } from '../../base/json.js';
+import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import { type Conversation, extend } from '../../models/conversation.js';
 import type { Message } from '../../models/model.js';
 import type { Effects } from '../../runner/effects.js';
 import { callHook, type Hook, type Shape } from '../../runner/hook-call.js';
-import type { Context } from '../../runner/plan.js';
 import { Template } from './template.js';
 
 /** A field and its `-file` twin give one or the other. */
@@ -26,7 +25,7 @@ export function asksOf(...stages: (Stage<Json> | undefined)[]): number {
 
 export function evaluate<Value extends Json>(
   stage: Stage<Value>,
-  context: Context,
+  context: JsonObject,
   effects: Effects,
 ): string | Promise<Value> {
   return stage instanceof Template ? stage.render(context) : callHook(effects, stage, context);
@@ -35,7 +34,7 @@ export function evaluate<Value extends Json>(
 /** The start of a conversation: the system message, if there is one. */
 export async function opening(
   system: Stage<string> | undefined,
-  context: Context,
+  context: JsonObject,
   effects: Effects,
 ): Promise<Conversation | null> {
   return system
@@ -68,7 +67,7 @@ export class Question {
     this.asks = asksOf(system, prompt);
   }
 
-  async put(context: Context, effects: Effects): Promise<Conversation> {
+  async put(context: JsonObject, effects: Effects): Promise<Conversation> {
     const before = this.system ? await opening(this.system, context, effects) : null;
     return withPrompt(before, await evaluate(this.prompt, context, effects), this.request);
   }

@@ -11,6 +11,18 @@ export const BUILT_IN_TEXTS = {
   simulationAbort: 'A simulation advises against this. Its unfavorable steps: <steps>',
   routerChoice: 'Answer in JSON alone: {"route": LABEL}, where LABEL is one of <labels>.',
   score: 'Answer in JSON alone: {"score": N}, where N is a number from 0 (worst) to 1 (best).',
+  searchSteps: 'Answer in JSON alone: {"steps": ["one possible next step", "another"]}.',
+  searchEdit:
+    'Answer in JSON alone: {"summary": "what it does", "edits": [{"path": "a file", "content": "all of its new text, or null to delete it"}]}.',
+  searchEdits:
+    'Answer in JSON alone: {"steps": [STEP, STEP]}, where each STEP is one possible change: {"summary": "what it does", "edits": [{"path": "a file", "content": "all of its new text, or null to delete it"}]}.',
+  collapseChoice: 'Answer in JSON alone: {"choice": N}, where N is the number of the best finalist, from 1 to <count>.',
+  editMalformed: 'A step must be {summary, edits: [{path, content}]}.',
+  editOutside: 'The path <path> is not inside the workspace.',
+  editGit: 'The path <path> touches .git.',
+  editLink: 'The path <path> is, or goes through, a symbolic link.',
+  editNotWritable: 'The file <path> may not be changed.',
+  editNotAFile: 'The path <path> is a folder, or lies below a file.',
   repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
   notJson: 'it is not JSON',
   missing: '<path> is missing',

@@ -24,7 +24,6 @@ export function itemsOf(definition: Definition): Items | undefined {
   if (!field) return undefined;
   if (inline && file) file.error('(for-each …) and (for-each-file …) cannot both stand here. Keep one.');
   const stage = inline ? definition.expression(field.at(0)) : definition.hookAt(field.at(0), LIST);
-  definition.stages.set('for-each', stage);
   const options = field.fields(`(${field.name} …)`, 1);
   const max = options.get('max')?.integer(1, MAX_TRIES) ?? DEFAULT_MAX;
   options.finish();

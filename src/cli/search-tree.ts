@@ -1,0 +1,41 @@
+import { oneLine } from '../base/text.js';
+import { summaryOf } from '../roles/search/collapse.js';
+import type { SearchDetails } from '../roles/search/search.js';
+import type { NodeReport } from '../roles/search/tree.js';
+import { paint } from './output.js';
+
+const MAX_INDENT = 120;
+
+/** A search's nodes, each below its parent. A star marks the winning line. */
+export function searchTree(agent: string, { nodes, winner }: SearchDetails): string {
+  const children = nodes.map((): NodeReport[] => []);
+  for (const node of nodes) if (node.parent !== null) children[node.parent]?.push(node);
+  const winning = new Set<number>();
+  for (let id = winner; id !== null; id = nodes[id]?.parent ?? null) winning.add(id);
+
+  const lines = [paint(`\nThe latest search of ${agent}${winner === null ? ', with no winner' : ''}`, 'bold')];
+  const below = (id: number, indent: string): { node: NodeReport; indent: string; isLast: boolean }[] =>
+    (children[id] ?? []).map((node, at, all) => ({ node, indent, isLast: at === all.length - 1 })).reverse();
+  for (let waiting = below(0, ''), next = waiting.pop(); next; next = waiting.pop()) {
+    const { node, indent, isLast } = next;
+    const style = winning.has(node.id) ? 'green' : node.pruned ? 'dim' : undefined;
+    lines.push(
+      `${indent}${isLast ? '└─' : '├─'} ${paint(`${winning.has(node.id) ? '* ' : ''}${describe(node)}`, style)}`,
+    );
+    for (const child of below(node.id, `${indent}${isLast ? '   ' : '│  '}`.slice(-MAX_INDENT))) waiting.push(child);
+  }
+  return lines.join('\n');
+}
+
+function describe({ step, score, visits, goal, pruned }: NodeReport): string {
+  const why =
+    pruned &&
+    `pruned by ${pruned.reason}${pruned.critique ? `: ${oneLine(pruned.critique.split('\n').at(-1) ?? '', 80)}` : ''}`;
+  const facts = [
+    score !== null && `score ${Number(score.toPrecision(3))}`,
+    visits && `visits ${visits}`,
+    goal && 'goal',
+    why,
+  ];
+  return `${oneLine(summaryOf(step), 60)}  (${facts.filter(Boolean).join(', ')})`;
+}

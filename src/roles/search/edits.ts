@@ -1,0 +1,105 @@
+import picomatch from 'picomatch';
+import { parentsOf } from '../../base/folder.js';
+import { isObject, type Json } from '../../base/json.js';
+import { clip } from '../../base/text.js';
+import type { Effects } from '../../runner/effects.js';
+import { type Edits, Workspace } from '../../runner/workspace-effects.js';
+import { isLink } from '../../sandbox/snapshot.js';
+import type { Field } from '../../syntax/fields.js';
+import { folderIn } from '../kit/command.js';
+import type { Definition } from '../kit/definition.js';
+import { objectSchema } from '../kit/json-schema.js';
+import { relativePath } from '../kit/paths.js';
+import type { Text } from '../kit/texts.js';
+
+export type EditStep = { summary: string; edits: { path: string; content: string | null }[] };
+
+export const EDIT_STEP_SCHEMA = objectSchema({
+  summary: { type: 'string' },
+  edits: { type: 'array', items: objectSchema({ path: { type: 'string' }, content: { type: ['string', 'null'] } }) },
+});
+
+const REFUSALS = ['editMalformed', 'editOutside', 'editGit', 'editLink', 'editNotWritable', 'editNotAFile'] as const;
+
+type Refusal = (typeof REFUSALS)[number];
+
+/** What a search may see of a folder, and what it may change. */
+export class WorkspaceRules {
+  private readonly place: { path: string; folder: string };
+  private readonly shownGlobs: string[];
+  private readonly isShown: (path: string) => boolean;
+  private readonly isWritable: (path: string) => boolean;
+  private readonly refusals: Record<Refusal, Text>;
+
+  constructor(field: Field, { fields, scope }: Definition) {
+    this.place = folderIn(field, scope.sources) ?? { path: '', folder: '' };
+    const globs = (name: string): string[] | undefined =>
+      fields
+        .get(name)
+        ?.words()
+        .map(({ text }) => text);
+    this.shownGlobs = globs('files') ?? [];
+    this.isShown = matcher(this.shownGlobs);
+    this.isWritable = matcher(globs('writable') ?? ['**']);
+    this.refusals = Object.fromEntries(REFUSALS.map((name) => [name, scope.texts.get(name)])) as Record<Refusal, Text>;
+  }
+
+  async open(effects: Effects): Promise<Files> {
+    const workspace = await Workspace.open(effects, this.place, this.shownGlobs, this.isShown);
+    const folders = new Set(Object.keys(workspace.manifest).flatMap(parentsOf));
+    return {
+      workspace,
+      shownWith: (edits) => {
+        const shown = [
+          ...new Map([...Object.entries(workspace.shown), ...[...edits].filter(([path]) => this.isShown(path))]),
+        ];
+        return Object.fromEntries(shown.filter(([, content]) => content !== null));
+      },
+      after: (before, step) => {
+        if (!isEditStep(step)) return this.refusals.editMalformed();
+        const edits = new Map(before);
+        for (const { path: given, content } of step.edits) {
+          const path = relativePath(given);
+          const refusal = path === undefined ? 'editOutside' : this.refusalOf(path, workspace, folders, edits);
+          if (refusal) return this.refusals[refusal]({ path: JSON.stringify(clip(given, 200)) });
+          edits.set(path as string, content);
+        }
+        return edits;
+      },
+    };
+  }
+
+  private refusalOf(path: string, { manifest }: Workspace, folders: Set<string>, edits: Edits): Refusal | undefined {
+    const parents = parentsOf(path);
+    if (/(^|\/)(\.git[. ]*|git~1)(\/|:|$)/i.test(path)) return 'editGit';
+    if ([...parents, path].some((part) => isLink(manifest[part]))) return 'editLink';
+    if (!this.isWritable(path)) return 'editNotWritable';
+    const isFolder = folders.has(path) || [...edits.keys()].some((other) => other.startsWith(`${path}/`));
+    return isFolder || parents.some((parent) => parent in manifest || edits.has(parent)) ? 'editNotAFile' : undefined;
+  }
+}
+
+/** The workspace of one search. */
+export interface Files {
+  workspace: Workspace;
+  shownWith(edits: Edits): Record<string, string | null>;
+  /** The edits with a step's added, or why that step is refused. */
+  after(before: Edits, step: Json): Edits | string;
+}
+
+/** A glob that starts with `!` takes paths away. */
+function matcher(globs: string[]): (path: string) => boolean {
+  const given = globs.filter((glob) => glob.replace(/^!/, '') !== '');
+  const [kept, ignore] = [
+    given.filter((glob) => !glob.startsWith('!')),
+    given.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1)),
+  ];
+  const matches = picomatch(kept.length === 0 && ignore.length > 0 ? '**' : kept, { dot: true, ignore });
+  return (path) => matches(path);
+}
+
+function isEditStep(step: Json): step is EditStep {
+  const isEdit = (edit: Json): boolean =>
+    isObject(edit) && typeof edit.path === 'string' && (typeof edit.content === 'string' || edit.content === null);
+  return isObject(step) && Array.isArray(step.edits) && step.edits.every(isEdit);
+}

@@ -1,0 +1,152 @@
+import { type Json, type JsonObject, tidy } from '../../base/json.js';
+import type { Conversation } from '../../models/conversation.js';
+import type { Model } from '../../models/model.js';
+import type { Tree } from '../../runner/command-call.js';
+import type { Effects } from '../../runner/effects.js';
+import { callHook, type Shape } from '../../runner/hook-call.js';
+import { Callee, callModel } from '../../runner/model-call.js';
+import type { Field, Fields } from '../../syntax/fields.js';
+import { commandCheck } from '../kit/command.js';
+import type { Definition } from '../kit/definition.js';
+import { objectSchema } from '../kit/json-schema.js';
+import { asksOf, opening, TEXT, withPrompt } from '../kit/prompt.js';
+import { scoreCall } from '../kit/score-call.js';
+import { Template } from '../kit/template.js';
+import { type Verdict, verdictShape } from '../kit/verdict.js';
+import { EDIT_STEP_SCHEMA } from './edits.js';
+import { MAX_NODES } from './strategies.js';
+
+export interface SearchStage<Value> {
+  calls: number;
+  run(context: JsonObject, effects: Effects, tree: () => Tree | undefined): Promise<Value>;
+}
+
+/** A stage whose template goes to a model. */
+interface Asking {
+  model: Model;
+  samples: number | undefined;
+  asks: number;
+  put(context: JsonObject, effects: Effects, request?: string): Promise<Conversation>;
+}
+
+export const SEARCH_NAMES = ['steps', 'failures', 'files', 'precedents'];
+
+const DEFAULT_WIDTH = 8;
+const LIST: Shape<Json[]> = { expected: 'a list of steps', accepts: (value) => Array.isArray(value) };
+const NUMBER: Shape<number> = { expected: 'a finite number', accepts: (value) => typeof value === 'number' };
+const BOOLEAN: Shape<boolean> = { expected: 'true or false', accepts: (value) => typeof value === 'boolean' };
+
+/** A reply that is not valid proposes nothing, since one bad branch should not end a search. */
+export function proposeStage(definition: Definition, editsFiles: boolean): SearchStage<Json[]> & { width: number } {
+  const given = definition.fields.get('width')?.integer(1, MAX_NODES);
+  if (!definition.has('propose'))
+    definition.fields.error('A search needs (propose "…") or (propose-file "…"). Add one.');
+  const stage = readStage(definition, 'propose', LIST);
+  if (!stage || 'run' in stage) return { calls: 0, run: async () => [], ...stage, width: given ?? DEFAULT_WIDTH };
+
+  const { model, samples, asks, put } = stage;
+  const width = Math.min(given ?? samples ?? DEFAULT_WIDTH, samples ?? MAX_NODES);
+  const { texts } = definition.scope;
+  if (samples === undefined) {
+    const schema = objectSchema({
+      steps: { type: 'array', items: editsFiles ? EDIT_STEP_SCHEMA : { type: 'string' } },
+    });
+    const call = definition.jsonCall<{ steps: Json[] }>(schema, 'steps', model);
+    const request = texts.get(editsFiles ? 'searchEdits' : 'searchSteps')();
+    return {
+      width,
+      calls: asks + call.calls,
+      run: async (context, effects) =>
+        (await call.attempt(effects, await put(context, effects, request))).value?.steps ?? [],
+    };
+  }
+  const call = editsFiles ? definition.jsonCall(EDIT_STEP_SCHEMA, undefined, model) : undefined;
+  const request = editsFiles ? texts.get('searchEdit')() : undefined;
+  const callee = new Callee(model);
+  return {
+    width,
+    calls: asks + width * (call?.calls ?? 1),
+    async run(context, effects) {
+      const asked = await put(context, effects, request);
+      const steps = await effects.all('sample', width, async (branch) =>
+        call ? (await call.attempt(branch, asked)).value : (await callModel(branch, callee, asked)).text.trim(),
+      );
+      return steps.flatMap((step) => (step ? [step] : []));
+    },
+  };
+}
+
+/** Gives null if no reply is valid. */
+export function scoreStage(definition: Definition): SearchStage<number | null> | undefined {
+  const stage = readStage(definition, 'score', NUMBER);
+  if (!stage || 'run' in stage) return stage;
+  const { model, samples = 1, asks, put } = stage;
+  const { call, request } = scoreCall(definition, model);
+  return {
+    calls: asks + samples * call.calls,
+    async run(context, effects) {
+      const asked = await put(context, effects, request);
+      const scores = (await effects.all('sample', samples, (branch) => call.attempt(branch, asked))).flatMap(
+        ({ value }) => value?.score ?? [],
+      );
+      return scores.length > 0 ? tidy(scores.reduce((sum, score) => sum + score) / scores.length) : null;
+    },
+  };
+}
+
+export function verifyStage(definition: Definition): SearchStage<Verdict> | undefined {
+  return checkStage(definition, 'verify', verdictShape(['ok', 'fail']), (verdict) => verdict);
+}
+
+export function goalStage(definition: Definition): SearchStage<boolean> | undefined {
+  return checkStage(definition, 'goal', BOOLEAN, ({ status }) => status === 'ok');
+}
+
+function checkStage<Value extends Json>(
+  definition: Definition,
+  name: string,
+  shape: Shape<Value>,
+  read: (verdict: Verdict) => Value,
+): SearchStage<Value> | undefined {
+  const hook = definition.hook(`${name}-file`, shape);
+  const inline = definition.fields.get(name);
+  if (inline && hook) inline.error(`(${name} …) and (${name}-file …) cannot both stand here. Keep one.`);
+  if (hook) return { calls: hook.calls, run: (context, effects) => callHook(effects, hook, context) };
+  const fields = inline?.fields(`(${name} …)`);
+  const command = fields?.require('command');
+  fields?.finish();
+  const check = command && commandCheck(command, definition, SEARCH_NAMES);
+  return check && { calls: 0, run: async (context, effects, tree) => read(await check(context, effects, tree())) };
+}
+
+function readStage<Value extends Json>(
+  definition: Definition,
+  name: string,
+  shape: Shape<Value>,
+): SearchStage<Value> | Asking | undefined {
+  const field = definition.fields.get(name) ?? definition.fields.get(`${name}-file`);
+  const stage = definition.stage(name, shape, SEARCH_NAMES, definition.fields, true);
+  if (!field || !stage) return undefined;
+  const options = field.fields(`(${field.name} …)`, 1);
+  const read =
+    stage instanceof Template
+      ? asking(definition, stage, options)
+      : { calls: stage.calls, run: (context: JsonObject, effects: Effects) => callHook(effects, stage, context) };
+  options.finish();
+  return read;
+}
+
+function asking(definition: Definition, template: Template, options: Fields): Asking {
+  const model = definition.model(options.get('model'));
+  const samplesField: Field | undefined = options.get('samples');
+  const samples = samplesField?.integer(1, MAX_NODES);
+  if (samplesField && (samples ?? 1) > 1) definition.warnIfNotRandom(samplesField, model);
+  const system = definition.stage('system', TEXT, SEARCH_NAMES, options);
+  return {
+    model,
+    samples,
+    asks: asksOf(system),
+    put: async (context, effects, request) =>
+      withPrompt(await opening(system, context, effects), template.render(context), request),
+  };
+}

@@ -1,0 +1,63 @@
+import type { Json } from '../../base/json.js';
+import type { Edits } from '../../runner/workspace-effects.js';
+
+export type Pruned = { reason: 'edit' | 'verify' | 'score' | 'invalid_reply'; critique: string | null };
+
+/** A node as `details` has it. The root has the id 0, and no step. */
+export type NodeReport = {
+  id: number;
+  parent: number | null;
+  step: Json;
+  score: number | null;
+  goal: boolean;
+  pruned: Pruned | null;
+  /** Only in MCTS. `value` is the mean of what was backed up. */
+  visits?: number;
+  value?: number;
+};
+
+/** A path from the root. */
+export class SearchNode {
+  readonly children: SearchNode[] = [];
+  readonly depth: number;
+  score: number | null = null;
+  isGoal = false;
+  pruned: Pruned | null = null;
+  /** All that its path has changed in the workspace. */
+  edits: Edits = new Map();
+  visits = 0;
+  total = 0;
+
+  constructor(
+    readonly id: number,
+    readonly parent: SearchNode | undefined,
+    readonly step: Json,
+  ) {
+    this.depth = parent ? parent.depth + 1 : 0;
+    parent?.children.push(this);
+  }
+
+  get steps(): Json[] {
+    const steps: Json[] = [];
+    for (let node: SearchNode = this; node.parent; node = node.parent) steps.push(node.step);
+    return steps.reverse();
+  }
+
+  report(): NodeReport {
+    const { id, step, score, isGoal: goal, pruned, visits, total } = this;
+    return {
+      id,
+      parent: this.parent?.id ?? null,
+      step,
+      score,
+      goal,
+      pruned,
+      ...(visits > 0 && { visits, value: total / visits }),
+    };
+  }
+}
+
+/** The best first. Ties keep their order. */
+export function byScore(nodes: SearchNode[]): SearchNode[] {
+  return nodes.toSorted((left, right) => (right.score ?? 0) - (left.score ?? 0));
+}

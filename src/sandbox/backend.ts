@@ -1,0 +1,46 @@
+export const BACKENDS = ['bubblewrap', 'docker', 'podman', 'none'] as const;
+export const WORK_FOLDER = '/workspace';
+export const HOME_FOLDER = '/home/agent';
+
+export const AUTONOMY = {
+  planning: { megabytes: 256, cpus: 0.5, processes: 32, writable: false },
+  supervised: { megabytes: 512, cpus: 1, processes: 64, writable: true },
+  autonomous: { megabytes: 1024, cpus: 2, processes: 128, writable: true },
+};
+
+export type BackendName = (typeof BACKENDS)[number];
+export type Autonomy = keyof typeof AUTONOMY;
+
+/** A folder or file of the host, and where a command sees it, read-only. */
+export type Mount = { source: string; target: string };
+
+/** One command, in a folder that is ready for it. */
+export interface Job {
+  argv: string[];
+  folder: string;
+  mounts: Mount[];
+  autonomy: Autonomy;
+  timeoutS: number;
+}
+
+export type CommandResult = {
+  /** Null if it was stopped. */
+  exitCode: number | null;
+  /** The end of what it printed, on both streams. */
+  output: string;
+  stopped?: 'timeout' | 'output';
+};
+
+/** A way of isolating commands. Both methods throw a `SandboxError` that names the cure. */
+export interface Backend {
+  /** Checks that it works, and says what a command's result depends on. */
+  identify(): Promise<string>;
+  run(job: Job, signal: AbortSignal): Promise<CommandResult>;
+}
+
+/** The sandbox failed, which says nothing of the command. */
+export class SandboxError extends Error {}
+
+export function noSuchProgram(program: string, cure: string): SandboxError {
+  return new SandboxError(`The sandbox has no program "${program}". ${cure}`);
+}

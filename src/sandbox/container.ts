@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import { lchownSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { oneLine } from '../base/text.js';
+import {
+  AUTONOMY,
+  type Backend,
+  type CommandResult,
+  HOME_FOLDER,
+  type Job,
+  noSuchProgram,
+  SandboxError,
+  WORK_FOLDER,
+} from './backend.js';
+import { findProgram, runProcess } from './process.js';
+
+const NOBODY = 65534;
+/** How long the engine may take to start and to remove a container. */
+const ENGINE_SECONDS = 30;
+const [ENGINE_FAILED, NOT_FOUND, KILLED] = [125, 127, 137];
+
+/** Docker or Podman, whose command lines are the same. */
+export class Container implements Backend {
+  constructor(
+    private readonly engine: 'docker' | 'podman',
+    private readonly image: string,
+  ) {}
+
+  async identify(): Promise<string> {
+    const { engine, image } = this;
+    if (!findProgram(engine))
+      throw new SandboxError(
+        `Commands need a sandbox, and ${engine} is not installed. Install it, or use --sandbox none for no isolation.`,
+      );
+    const { exitCode, output } = await this.call(['image', 'inspect', '--format', '{{.Id}}', '--', image]);
+    if (exitCode === 0) return `${engine} ${output.trim()}`;
+    throw new SandboxError(
+      `${engine} cannot use the image ${image} (${oneLine(output, 200).trim()}). Start its engine, and run "${engine} pull ${image}".`,
+    );
+  }
+
+  async run(job: Job, signal: AbortSignal): Promise<CommandResult> {
+    const name = `sim-agent-${randomUUID()}`;
+    const began = performance.now();
+    // The limit on time is inside the container, so that it holds even if this process is killed.
+    const timed = ['--entrypoint', 'timeout', '--', this.image, '-s', 'KILL', String(job.timeoutS), ...job.argv];
+    const { exitCode, output, stopped } = await this.call(
+      ['run', '--rm', '--name', name, ...this.isolation(job), ...timed],
+      job.timeoutS,
+      signal,
+    );
+    if (exitCode === null) await this.call(['rm', '--force', name]);
+    if (exitCode === ENGINE_FAILED && /^(docker|Error):/m.test(output))
+      throw new SandboxError(
+        `${this.engine} could not run the container (${oneLine(output, 300).trim()}). Check its engine.`,
+      );
+    const [program = ''] = job.argv;
+    if (exitCode === NOT_FOUND && output.startsWith('timeout:') && !program.includes('/'))
+      throw noSuchProgram(program, 'Give an --image that has it.');
+    if (exitCode === KILLED && performance.now() - began >= job.timeoutS * 1000)
+      return { exitCode: null, output, stopped: 'timeout' };
+    return { exitCode, output, ...(stopped && { stopped }) };
+  }
+
+  private isolation({ folder, mounts, autonomy }: Job): string[] {
+    const { megabytes, cpus, processes, writable } = AUTONOMY[autonomy];
+    const [uid, gid] = process.getuid?.() ? [process.getuid(), process.getgid?.()] : [NOBODY, NOBODY];
+    if (process.getuid?.() === 0) handOver(folder);
+    const quoted = (field: string): string => `"${field.replaceAll('"', '""')}"`;
+    const bind = (source: string, target: string, readOnly: boolean): string[] => [
+      '--mount',
+      `type=bind,${quoted(`src=${source}`)},${quoted(`dst=${target}`)}${readOnly ? ',readonly' : ''}`,
+    ];
+    return [
+      ...'--pull never --network none --cap-drop ALL --security-opt no-new-privileges --read-only --init --tmpfs /tmp'.split(
+        ' ',
+      ),
+      ...(this.engine === 'podman' && uid !== NOBODY ? ['--userns', 'keep-id'] : []),
+      ...[
+        '--user',
+        `${uid}:${gid}`,
+        '--tmpfs',
+        `${HOME_FOLDER}:mode=1777`,
+        '--env',
+        `HOME=${HOME_FOLDER}`,
+        '--workdir',
+        WORK_FOLDER,
+      ],
+      ...[
+        '--memory',
+        `${megabytes}m`,
+        '--memory-swap',
+        `${megabytes}m`,
+        '--cpus',
+        String(cpus),
+        '--pids-limit',
+        String(processes),
+      ],
+      ...bind(folder, WORK_FOLDER, !writable),
+      ...mounts.flatMap(({ source, target }) => bind(source, target, true)),
+    ];
+  }
+
+  private call(args: string[], seconds = 0, signal?: AbortSignal): Promise<CommandResult> {
+    return runProcess({ argv: [this.engine, ...args], env: process.env, timeoutS: seconds + ENGINE_SECONDS, signal });
+  }
+}
+
+/** Root's files would be closed to the container's user. */
+function handOver(folder: string): void {
+  lchownSync(folder, NOBODY, NOBODY);
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) handOver(join(folder, entry.name));
+    else lchownSync(join(folder, entry.name), NOBODY, NOBODY);
+  }
+}

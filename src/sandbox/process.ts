@@ -1,0 +1,79 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { messageOf } from '../base/errors.js';
+import { MEGABYTE } from '../base/files.js';
+import { type CommandResult, SandboxError } from './backend.js';
+
+const MAX_OUTPUT_MEGABYTES = 8;
+const KEPT_BYTES = 16 * 1024;
+/** How long a process that has left its group may keep the pipes open. */
+const DRAIN_MS = 200;
+
+export interface Launch {
+  argv: string[];
+  env: NodeJS.ProcessEnv;
+  cwd?: string;
+  timeoutS: number;
+  signal?: AbortSignal;
+}
+
+export function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {
+  return path
+    .split(delimiter)
+    .flatMap((folder) => [join(folder, name), join(folder, `${name}.exe`)])
+    .find(existsSync);
+}
+
+/** Runs a program in a process group of its own, and ends that whole group. `status` is what it wrote to descriptor 3. */
+export function runProcess({
+  argv: [program = '', ...args],
+  env,
+  cwd,
+  timeoutS,
+  signal,
+}: Launch): Promise<CommandResult & { status: string }> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, { env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
+    let tail = Buffer.alloc(0);
+    let bytes = 0;
+    let status = '';
+    let stopped: CommandResult['stopped'];
+    const kill = (): void => {
+      try {
+        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+      } catch {
+        child.kill('SIGKILL');
+      }
+    };
+    const stop = (why: CommandResult['stopped']): void => {
+      stopped ??= why;
+      kill();
+    };
+    let timer = setTimeout(stop, timeoutS * 1000, 'timeout');
+    signal?.addEventListener('abort', kill);
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.on('data', (chunk: Buffer) => {
+        tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
+        bytes += chunk.length;
+        if (bytes > MAX_OUTPUT_MEGABYTES * MEGABYTE) stop('output');
+      });
+    }
+    (child.stdio[3] as Readable).on('data', (chunk: Buffer) => {
+      status = (status + chunk).slice(-1000);
+    });
+    child.on('error', (error) => reject(new SandboxError(`Cannot start ${program}: ${messageOf(error)}.`)));
+    child.on('exit', () => {
+      kill();
+      clearTimeout(timer);
+      timer = setTimeout(() => child.stdio.map((stream) => stream?.destroy()), DRAIN_MS);
+    });
+    child.on('close', (exitCode) => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', kill);
+      resolve({ exitCode: stopped ? null : exitCode, output: tail.toString(), ...(stopped && { stopped }), status });
+    });
+    if (signal?.aborted) kill();
+  });
+}
