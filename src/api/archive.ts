@@ -1,12 +1,12 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { JournalError } from '../base/errors.js';
-import { readText } from '../base/files.js';
+import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import type { PlanText } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { isModulePath, MAX_SOURCE_MEGABYTES, portablePath } from '../syntax/sources.js';
+import { isModulePath, portablePath } from '../syntax/sources.js';
 
 const MAIN_COPY = { start: 'plan.sexpr', sweep: 'experiment.sexpr' };
 

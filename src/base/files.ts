@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { codeOf, messageOf, SimAgentError } from './errors.js';
 
 export const MEGABYTE = 1024 * 1024;
+export const MAX_SOURCE_MEGABYTES = 16;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file. Check the path',

@@ -1,4 +1,7 @@
 import { pathToFileURL } from 'node:url';
+import { Stop } from './errors.js';
+import { MAX_SOURCE_MEGABYTES, readText } from './files.js';
+import { sha256 } from './hash.js';
 
 /** A user's TypeScript or JavaScript file. */
 export interface Module {
@@ -21,11 +24,20 @@ const hashInNode = new Map<string, string>();
 export function loadModule(module: Module): Promise<ModuleFunction> {
   const id = module.hash + module.file;
   const main = mains.get(id) ?? importModule(module).then(mainOf);
+  if (!mains.has(id)) main.catch(() => mains.delete(id));
   mains.set(id, main);
   return main;
 }
 
 async function importModule({ file, files }: Module): Promise<{ default?: unknown }> {
+  // The journal and the cache know a module by its hash, so no other code may run under it.
+  const changed = files.find((part) => sha256(readText(part.file, MAX_SOURCE_MEGABYTES)) !== part.hash);
+  if (changed)
+    throw new Stop(
+      'failed',
+      'source_changed',
+      `${changed.file} has changed since the run began. Undo that and resume, or fork the run.`,
+    );
   const url = pathToFileURL(file).href;
   // Node's own loader starts much sooner than tsx, but reads no TypeScript and never forgets a file.
   if (files.every((part) => part.file.endsWith('.mjs') && (hashInNode.get(part.file) ?? part.hash) === part.hash)) {

@@ -1,10 +1,12 @@
+import { SimAgentError } from '../base/errors.js';
 import { plural } from '../base/text.js';
 import { checkedRows, reviewStudy } from '../experiment/check.js';
 import { loadStudy } from '../experiment/start-sweep.js';
 import type { Checked, PlanFlags } from './commands/check.js';
 import { table } from './output.js';
 
-export async function checkSweep(file: string, { model }: PlanFlags): Promise<Checked> {
+export async function checkSweep(file: string, { model, set }: PlanFlags): Promise<Checked> {
+  if (set) throw new SimAgentError('--set is for a plan. In an experiment, give a variant (set (NAME VALUE)).');
   const { study } = loadStudy(file, model);
   let rows = 0;
   for await (const _ of checkedRows(study)) rows += 1;

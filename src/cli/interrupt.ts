@@ -1,4 +1,4 @@
-import { Stop } from '../base/errors.js';
+import { messageOf, Stop } from '../base/errors.js';
 import { EXIT } from './errors.js';
 
 /** Runs work that the first Ctrl-C stops cleanly. The second ends the process at once. */
@@ -14,9 +14,18 @@ export async function interruptibly<Value>(work: (signal: AbortSignal) => Promis
   // Node would otherwise exit in silence when all that is left is a promise that nothing will settle.
   const onIdle = (): void =>
     controller.abort(
-      new Stop('failed', 'hook_error', 'A hook returned a promise that never settles. Make it return or throw.'),
+      new Stop('failed', 'stray_error', 'A hook returned a promise that never settles. Make it return or throw.'),
     );
-  process.on('SIGINT', onSignal).on('SIGTERM', onSignal).on('beforeExit', onIdle);
+  const onStray = (error: unknown): void =>
+    controller.abort(
+      new Stop(
+        'failed',
+        'stray_error',
+        `A hook or a function model threw outside its call: ${messageOf(error)}. Make it await all that it starts.`,
+        error,
+      ),
+    );
+  process.on('SIGINT', onSignal).on('SIGTERM', onSignal).on('beforeExit', onIdle).on('uncaughtException', onStray);
   try {
     return await work(controller.signal);
   } finally {

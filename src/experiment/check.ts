@@ -4,6 +4,7 @@ import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
 import type { Use } from '../roles/kit/template.js';
 import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
+import { goldProblem } from './scoring/score-trial.js';
 import type { Study } from './study.js';
 
 const MAX_TRIALS = 10_000_000;
@@ -22,7 +23,7 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
       else if (column !== undefined)
         return `the column is "${column}" here, and a template uses input.${name}. Spell them alike.`;
     }
-    return panel.scorers.map(({ method }) => method.problemWith?.(gold)).find(Boolean);
+    return goldProblem(panel, gold);
   };
   let trials = 0;
   for await (const row of rowsOf({ ...dataset, limit: Math.min(dataset.limit, limitRows) }, problemWith)) {

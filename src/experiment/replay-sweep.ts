@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import { checkCopies } from '../api/archive.js';
 import { recordedPlan } from '../api/plan-text.js';
 import { compileRecorded, expectDigest, replayRecord } from '../api/replay.js';
-import { DivergenceError } from '../base/errors.js';
+import { DivergenceError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { OutcomeEvent } from '../journal/events.js';
+import { isJournal } from '../journal/folders.js';
 import { readRecord } from '../journal/record.js';
 import { Texts } from '../roles/kit/texts.js';
 import type { Plan } from '../runner/plan.js';
@@ -74,7 +75,10 @@ export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
   const plans = new Map<string, Plan>();
   return ({ path, row, seed, variant }) =>
     ({ onDraft }) => {
-      const record = readRecord(join(homeOf(sweep), path));
+      const folder = join(homeOf(sweep), path);
+      if (!isJournal(folder))
+        throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
+      const record = readRecord(folder);
       const { plan: place, sources, set, model, texts, input, oracle } = record.start;
       const oracles = sweep.start.variants[variant]?.oracles ?? [];
       if (hashJson([input, record.start.seed, oracle?.agents ?? []]) !== hashJson([row.input, seed, oracles])) {

@@ -36,7 +36,8 @@ export function sectionsOf(report: SweepReport): Section[] {
 }
 
 export function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
-  const perTrial = (amount: number, { trials }: VariantReport): number => Number((amount / trials).toFixed(1));
+  const perTrial = (amount: number, { started }: VariantReport): number =>
+    Number((amount / Math.max(1, started)).toFixed(1));
   const counts: [string, (variant: VariantReport) => number][] = [
     ['unfinished', ({ unfinished }) => unfinished],
     ['failed', ({ failed }) => failed],

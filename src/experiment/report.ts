@@ -15,6 +15,8 @@ export type VariantReport = {
   oracle: boolean;
   models: string[];
   trials: number;
+  /** Those that `usage` covers. */
+  started: number;
   /** Those that the plan itself failed, which score 0. */
   failed: number;
   /** Those that hit a limit of their own, which are scored on what they had. */
@@ -69,6 +71,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       oracle: oracles.length > 0,
       models,
       trials: own.length,
+      started: count((trial) => trial),
       failed: count((trial) => trial?.status === 'failed'),
       limited: count((trial) => trial?.status === 'limit'),
       unfinished: count((trial) => !trial?.scores),

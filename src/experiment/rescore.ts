@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { readPlan } from '../api/plan-text.js';
 import { openSandbox, sandboxChoice } from '../api/sandbox.js';
 import { openJournal, runFieldsOf } from '../api/start.js';
+import { SimAgentError } from '../base/errors.js';
 import { createFolder, listJournals } from '../journal/folders.js';
 import { readEvents } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
@@ -9,10 +10,12 @@ import { Texts } from '../roles/kit/texts.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { trialReplayer } from './replay-sweep.js';
+import { goldProblem } from './scoring/score-trial.js';
 import { type PreparedSweep, scorersOf, sharedBy } from './start-sweep.js';
 import { fieldsOf, readCap, readComparisons, readPanel } from './study.js';
 import { Cap, carryOut, type Sweep } from './sweep.js';
-import { homeOf, readSweep } from './sweep-record.js';
+import { groupsOf, homeOf, readSweep, type Slot } from './sweep-record.js';
+import { requireAgent } from './variants.js';
 
 /** Applies the scorers of another file to a sweep's trials. The new record lies inside the sweep's, which stays as it is. */
 export async function prepareRescore(folder: string, file: string, options: SandboxOptions): Promise<PreparedSweep> {
@@ -35,7 +38,13 @@ export async function prepareRescore(folder: string, file: string, options: Sand
   // The file may be the whole experiment, but the trials are those that were run.
   for (const name of ['dataset', 'scenarios', 'repeats', 'variant']) fields.each(name);
   fields.finish();
+  const agents = original.start.variants.flatMap((variant) => variant.agents);
+  for (const { each } of panel.scorers) if (each) requireAgent(each, agents, fields.diagnostics);
   fields.diagnostics.throwIfErrors();
+  for (const [{ row }] of groupsOf(original) as Iterable<[Slot]>) {
+    const problem = goldProblem(panel, row.gold);
+    if (problem) throw new SimAgentError(`In the row ${row.id} of ${home}: ${problem}`);
+  }
 
   const choice = sandboxChoice(options, original.start);
   const isolation = await openSandbox([panel.needs], choice);
@@ -63,6 +72,7 @@ export async function prepareRescore(folder: string, file: string, options: Sand
     journal,
     panel,
     judged,
+    models: [],
     cap: new Cap(maxCostUsd),
     surroundings: { ...sharedBy(journal, dirname(resolve(home))), isolation },
     conductOf: (slot) => original.trials[slot.trial] && replayed(slot),

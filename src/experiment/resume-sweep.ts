@@ -12,7 +12,7 @@ import { DEFAULT_LIMITS } from '../runner/limits.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { liveTrial, visitTrial } from './live-trials.js';
-import { frozenFor, needsOf, type PreparedSweep, sharedBy } from './start-sweep.js';
+import { frozenFor, modelsOf, needsOf, type PreparedSweep, sharedBy } from './start-sweep.js';
 import { compileStudy, type Study } from './study.js';
 import { Cap, carryOut, type Sweep, type SweepControl } from './sweep.js';
 import { forgetLiveCalls, groupsOf, readSweep, type SweepRecord } from './sweep-record.js';
@@ -57,6 +57,7 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
       cap,
       judged,
       panel: study.panel,
+      models: modelsOf(study),
       surroundings: {
         ...sharedBy(journal, dirname(folder), digests),
         stores,

@@ -8,7 +8,7 @@ import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { ModelOverride } from '../models/declaration.js';
-import { type FunctionModel, modelString } from '../models/model.js';
+import { type FunctionModel, type Model, modelString } from '../models/model.js';
 import { archiveSize } from '../runner/archive-effects.js';
 import { Cache } from '../runner/cache.js';
 import type { Needs } from '../runner/plan.js';
@@ -86,6 +86,7 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
     variants: study.variants.map(({ name, oracles, compiled: { plan } }, place) => ({
       name,
       folder: `${place + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
+      agents: [...plan.agents.keys()],
       oracles: oracles.map(({ text }) => text),
       models: [...new Set(plan.models.map(modelString))],
       params: plan.params,
@@ -99,12 +100,17 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
     record,
     journal,
     panel: study.panel,
+    models: modelsOf(study),
     cap: new Cap(start.maxCostUsd),
     surroundings: { ...sharedBy(journal, journalDir), stores, isolation, frozen: frozenFor(study, start) },
   };
   const run: PreparedSweep['run'] = (control) =>
     carryOut({ ...sweep, conductOf: (slot) => liveTrial(record, study, slot) }, control).finally(release);
   return { study, start, maxCostUsd: start.maxCostUsd, run };
+}
+
+export function modelsOf({ variants }: Study): Model[] {
+  return variants.flatMap(({ compiled }) => compiled.plan.models);
 }
 
 export function needsOf({ panel, variants }: Study): Needs[] {

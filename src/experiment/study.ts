@@ -10,7 +10,7 @@ import { parse } from '../syntax/parse.js';
 import { type Dataset, readDatasetField } from './dataset/dataset.js';
 import type { Panel } from './scoring/score-trial.js';
 import { SCORED_NAMES, Scorer } from './scoring/scorer.js';
-import { readVariants, requireAgent, type Variant } from './variants.js';
+import { agentsOf, readVariants, requireAgent, type Variant } from './variants.js';
 
 /** An experiment's file, checked, with its plans compiled. */
 export interface Study extends PlanText {
@@ -44,7 +44,8 @@ export function compileStudy(text: PlanText, model: ModelOverride | undefined, t
   const comparisons =
     readComparisons(fields, names) ?? names.slice(1).map((_, index): [number, number] => [0, index + 1]);
   const maxCostUsd = readCap(fields);
-  for (const { each } of panel.scorers) if (each && variants.length > 0) requireAgent(each, variants, diagnostics);
+  for (const { each } of panel.scorers)
+    if (each && variants.length > 0) requireAgent(each, agentsOf(variants), diagnostics);
   for (const { oracles } of variants) {
     if (oracles[0] && dataset?.gold.length === 0)
       diagnostics.error(

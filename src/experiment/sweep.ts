@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { DivergenceError, JournalError, messageOf, SimAgentError, Stop } from '../base/errors.js';
 import { tidy } from '../base/json.js';
 import { type JournalWriter, writeFailure } from '../journal/writer.js';
+import { jobsFor, type Model } from '../models/model.js';
 import type { Store } from '../runner/effect.js';
 import { Interrupts } from '../runner/interrupts.js';
 import type { Meter, Surroundings } from '../runner/setup.js';
@@ -53,6 +54,8 @@ export interface Sweep {
   record: SweepRecord;
   journal: JournalWriter;
   panel: Panel;
+  /** Those that the plans call. */
+  models: Model[];
   cap: Cap;
   surroundings: Surroundings;
   /** What the judges have said before. */
@@ -96,10 +99,7 @@ export async function carryOut(sweep: Sweep, control: SweepControl): Promise<Swe
   }
 }
 
-async function settleAll(
-  sweep: Sweep,
-  { jobs = 1, signal: outer, onProgress }: SweepControl,
-): Promise<Stop | undefined> {
+async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: SweepControl): Promise<Stop | undefined> {
   const { record, journal, panel, cap, judged } = sweep;
   const halt = new AbortController();
   const signal = outer ? AbortSignal.any([outer, halt.signal]) : halt.signal;
@@ -139,7 +139,9 @@ async function settleAll(
       halt.abort();
     }
   };
-  await Promise.all(Array.from({ length: Math.min(jobs, progress.trials) }, work));
+  await Promise.all(
+    Array.from({ length: Math.min(jobsFor([...sweep.models, ...panel.models], jobs), progress.trials) }, work),
+  );
   pending.return(undefined);
   interrupts.close();
 
@@ -154,6 +156,7 @@ async function settleAll(
           messageOf(failure),
           failure,
         );
+  if (signal.reason instanceof Stop) return signal.reason;
   return signal.aborted ? new Stop('interrupted', 'interrupted', 'It was interrupted.') : cap.stop;
 }
 

@@ -11,6 +11,8 @@ export type Conduct = (surroundings: Surroundings) => Promise<RunResult>;
 /** A run that fails for one of these says nothing of its plan. */
 const FROM_OUTSIDE = [
   'model_error',
+  'source_changed',
+  'stray_error',
   'sandbox_error',
   'workspace_error',
   'patch_error',
@@ -61,10 +63,12 @@ export async function settleTrial(
   const scored = { output, gold: row.gold, input: row.input, result };
   const { stop, ...scores } = await scoreTrial(panel, scored, drafts, { ...surroundings, ...scoring, seed, trial });
   if (!stop) return { ...unscored, ...scores, status };
+  // A reply that was paid for is never asked for again, so a resume would get the same one.
+  const cure = stop.reason === 'invalid_reply' ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".' : '';
   return {
     ...unscored,
     ...scores,
     reason: stop.status === 'failed' ? 'scorer_error' : stop.reason,
-    error: stop.message,
+    error: stop.message + cure,
   };
 }

@@ -55,7 +55,7 @@ export function readVariants(
           oracles,
           compiled: compile(plan, { params: { ...set, ...point }, model: override, texts: texts.archived }),
         });
-        for (const oracle of oracles) requireAgent(oracle, variants.slice(-1), fields.diagnostics);
+        for (const oracle of oracles) requireAgent(oracle, agentsOf(variants.slice(-1)), fields.diagnostics);
       } catch (error) {
         if (!(error instanceof PlanError)) throw error;
         field.error(`The plan of the variant ${stem} has errors.`);
@@ -72,8 +72,11 @@ export function readVariants(
   return { variants, names };
 }
 
-export function requireAgent(name: Form, variants: Variant[], diagnostics: Diagnostics): void {
-  const agents = variants.flatMap(({ compiled }) => [...compiled.plan.agents.keys()]);
+export function agentsOf(variants: Variant[]): string[] {
+  return variants.flatMap(({ compiled }) => [...compiled.plan.agents.keys()]);
+}
+
+export function requireAgent(name: Form, agents: string[], diagnostics: Diagnostics): void {
   if (!agents.includes(name.text))
     diagnostics.error(name, `There is no agent "${name.text}".${suggest(name.text, agents)}`);
 }

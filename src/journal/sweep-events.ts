@@ -18,6 +18,7 @@ export const sweep = z.object({
     z.object({
       name: text,
       folder: text.regex(/^\d+[\w=.,-]*$/),
+      agents: z.array(text),
       oracles: z.array(text),
       models: z.array(text),
       params: object,

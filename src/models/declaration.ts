@@ -82,7 +82,7 @@ export class ModelCatalog {
       ...(original.provider === provider && { host, apiKeyEnv }),
       ...(provider !== 'test' && {
         price,
-        fallback: fallback && { ...fallback, model: this.replace(fallback.model, replacement) },
+        fallback,
       }),
       options: optionsFor(provider, original.options),
       timeoutS,

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { messageOf } from '../base/errors.js';
+import { messageOf, Stop } from '../base/errors.js';
 import { loadModule } from '../base/modules.js';
 import { clip } from '../base/text.js';
 import {
@@ -19,6 +19,7 @@ export const functionProvider: Provider = {
       const main = model.module ? await loadModule(model.module) : model.function;
       returned = await main?.(request);
     } catch (error) {
+      if (error instanceof Stop) throw error;
       throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error, passing: true });
     }
     if (typeof returned === 'string') return { reply: { text: returned }, inputTokens: 0, outputTokens: 0 };

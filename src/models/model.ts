@@ -126,3 +126,8 @@ export function isOnNetwork(model: Model): boolean {
 export function placeOf(model: Model): string {
   return model.host === undefined ? modelString(model) : `${modelString(model)} at ${model.host}`;
 }
+
+/** The choice of a fallback depends on all that was spent before it, so such calls must go one at a time. */
+export function jobsFor(models: Model[], jobs = 1): number {
+  return models.some(({ fallback }) => fallback) ? 1 : jobs;
+}

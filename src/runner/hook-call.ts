@@ -58,7 +58,7 @@ async function runHook<Value extends Json>(effects: Effects, hook: Hook<Value>, 
     lane.halt(new Stop('failed', 'hook_error', `${lane.agent.name}: the hook ${hook.module.path} ${what}`, cause));
   const invoke = async (): Promise<unknown> => {
     const main = await loadModule(hook.module).catch((error: unknown) => {
-      throw failure(`cannot be loaded: ${messageOf(error)}`, error);
+      throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
     });
     return main(Object.assign(lazyCopy(context), toolsFor(effects, hook, failure)));
   };

@@ -1,6 +1,7 @@
 import { DivergenceError, JournalError, messageOf, type Status, Stop } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import type { StartEvent } from '../journal/events.js';
+import { jobsFor } from '../models/model.js';
 import { Gateway } from './gateway.js';
 import type { Taint } from './packet.js';
 import type { Plan } from './plan.js';
@@ -36,7 +37,7 @@ export type RunSetup = Omit<Setup, 'plan' | 'seed'> & {
 /** Runs a plan, and turns however it ends into a result. Only a journal that does not fit the run is thrown. */
 export async function runToResult(setup: RunSetup, folder: string): Promise<{ result: RunResult; stop?: Stop }> {
   const { input, seed, oracle } = setup.start;
-  const gateway = new Gateway({ ...setup, seed });
+  const gateway = new Gateway({ ...setup, seed, jobs: jobsFor(setup.plan.models, setup.jobs) });
   const runner = new Runner(gateway, setup.plan, oracle);
   let stop: Stop | undefined;
   try {

@@ -1,10 +1,8 @@
 import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { readText } from '../base/files.js';
+import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import type { Module } from '../base/modules.js';
-
-export const MAX_SOURCE_MEGABYTES = 16;
 
 /** A file that a plan names, or that one of its modules imports. */
 export interface Source {

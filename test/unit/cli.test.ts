@@ -66,6 +66,12 @@ test.each([
     1,
     'h.mjs returned 5. It must return text',
   ],
+  [
+    'plan.sexpr',
+    { ...echoing(), 'echo.mjs': hook('() => new Promise(() => setTimeout(() => { throw new Error("late") }))') },
+    1,
+    'threw outside its call: late',
+  ],
   ['missing.sexpr', {}, 2, 'there is no such file'],
   ['plan.sexpr', { 'plan.sexpr': '('.repeat(200_000) }, 2, 'limit of 64'],
   ['plan.sexpr --seed x', echoing(), 2, 'whole number'],

@@ -116,3 +116,12 @@ test('check warns of a model on another machine that has no price', async () => 
     await warnings('(host "http://localhost:8080")'),
   ]).toEqual([[], []]);
 });
+
+test('--model leaves the fallback as it is, and --jobs does not outrun a budget', async () => {
+  const plan = `(system ${withFallback('(budget (hour 0.25))')} (entry W) (agent W (role worker) (prompt "p") (samples 4)))`;
+  const result = await study({ ...looping(''), 'plan.sexpr': plan }).run({
+    jobs: 4,
+    model: () => ({ text: 'other', inputTokens: 1000 }),
+  });
+  expect(result.output).toEqual(['other', 'other', 'cheap', 'cheap']);
+});

@@ -102,3 +102,9 @@ describe('the cache', () => {
     expect([warm.usage.liveCalls, new Set(together.map(({ journal }) => journal)).size]).toEqual([0, 4]);
   });
 });
+
+test('a module that is edited during a run is not run under its old hash', async () => {
+  const folder = study(FILES);
+  const onEvent = () => folder.write({ 'model.mjs': hook('() => "edited"') });
+  expect(await folder.run({ onEvent })).toMatchObject({ reason: 'source_changed', usage: { calls: 0 } });
+});

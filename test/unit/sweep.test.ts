@@ -173,6 +173,7 @@ test("the sweep's own cap stops it, and a resume with a higher one repeats no ca
   });
   expect(await folder.cli('sweep study.sexpr')).toMatchObject({
     code: 3,
+    stdout: expect.stringMatching(/\(5 rows\) .* to \S+ +1 +1 /),
     stderr: expect.stringContaining('--limit max_cost_usd=10'),
   });
   expect([(await folder.cli('resume latest')).code, callsIn(folder).length]).toEqual([3, 5]);
@@ -298,6 +299,22 @@ describe('scorers', () => {
       (await Experiment.replay(folder.path(first.journal))).digest,
       (await Experiment.report(report.journal)).digest,
     ]).toEqual([first.digest, report.digest]);
+  });
+
+  test('are checked against the gold and the agents by --rescore too', async () => {
+    const { folder } = await scoring('(match exact)', [['Lima', 'Rome']]);
+    folder.write({
+      'number.sexpr': '(experiment (scorer n (match number)))',
+      'each.sexpr': '(experiment (scorer n (match exact) (each Z)))',
+    });
+    expect(await folder.cli('report latest --rescore number.sexpr')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('is not a number'),
+    });
+    expect(await folder.cli('report latest --rescore each.sexpr')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('no agent "Z"'),
+    });
   });
 
   test('leave a formula as text in trials.csv', async () => {

@@ -93,7 +93,9 @@ function rowFrom({ line, value }: RawRow, position: number, { name, gold, id }: 
     const key = Object.hasOwn(value, wanted) ? wanted : Object.keys(value).find((column) => isSameName(column, wanted));
     if (key === undefined)
       throw rowError(name, line, `this row has no ${kind} column "${wanted}".${suggest(wanted, Object.keys(value))}`);
-    return value[key] ?? null;
+    const found = value[key] ?? null;
+    if (!Number.isInteger(found) || Number.isSafeInteger(found)) return found;
+    throw rowError(name, line, `this row's ${wanted} is too large for JSON to keep its digits. Put it in quotes.`);
   };
   const golds: JsonObject = Object.fromEntries(gold.map((column) => [column, cell(column, 'gold')]));
   const given = id === undefined ? position : cell(id, 'id');

@@ -66,19 +66,18 @@ function columnsOf(cells: string[], name: string, line: number, delimiter: strin
       throw rowError(name, line, `the column "${column}" is named twice. Rename one.`);
     seen.add(column);
   }
-  while (columns.at(-1) === '') columns.pop();
   return columns;
 }
 
 function rowOf(columns: string[], cells: string[], name: string, line: number): Record<string, string> {
-  if (cells.length < columns.length || cells.slice(columns.length).some((cell) => cell.trim() !== '')) {
+  if (columns.slice(cells.length).some(Boolean) || cells.slice(columns.length).some((cell) => cell.trim() !== '')) {
     throw rowError(
       name,
       line,
       `this row has ${cells.length} cells, and the header has ${columns.length}. Mend it, and put quotes around a cell that has the delimiter in it. The header must be the first row.`,
     );
   }
-  if (columns.every((column, at) => cells[at]?.trim() === column))
+  if (columns.every((column, at) => (cells[at] ?? '').trim() === column))
     throw rowError(name, line, 'this row repeats the header. Remove it.');
   return Object.fromEntries(columns.flatMap((column, at) => (column === '' ? [] : [[column, cells[at] ?? '']])));
 }

@@ -26,6 +26,11 @@ export type Scoring = Pick<TrialEvent, 'scores' | 'scoring'> & { stop?: Stop };
 // Scoring answers to the sweep's own limit.
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
 
+/** Why a scorer could not use this gold. */
+export function goldProblem({ scorers }: Panel, gold: Json): string | undefined {
+  return scorers.map(({ method }) => method.problemWith?.(gold)).find(Boolean);
+}
+
 /** Scores a trial. Hooks and judges go through a gateway as in a run, with the sweep's journal for their own. */
 export async function scoreTrial(
   { scorers, models }: Panel,
