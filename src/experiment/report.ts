@@ -15,7 +15,7 @@ export type VariantReport = {
   oracle: boolean;
   models: string[];
   trials: number;
-  /** Those that `usage` covers. */
+  /** Those that are finished or have made a call, which `usage` covers. */
   started: number;
   /** Those that the plan itself failed, which score 0. */
   failed: number;
@@ -71,7 +71,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       oracle: oracles.length > 0,
       models,
       trials: own.length,
-      started: count((trial) => trial),
+      started: count((trial) => trial?.scores ?? trial?.usage.calls),
       failed: count((trial) => trial?.status === 'failed'),
       limited: count((trial) => trial?.status === 'limit'),
       unfinished: count((trial) => !trial?.scores),
