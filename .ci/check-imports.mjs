@@ -5,10 +5,11 @@ import { dirname, join, sep } from 'node:path';
 const LAYERS = [
   ['base'],
   ['syntax', 'journal'],
-  ['models', 'sandbox'],
+  ['models', 'sandbox', 'memory'],
   ['runner'],
   ['roles'],
   ['compiler'],
+  ['scenario'],
   ['api'],
   ['experiment'],
   ['index.ts', 'cli'],

@@ -1,5 +1,6 @@
 export type { ReplayOptions, ResumeOptions, RunOptions } from './api/options.js';
 export { SimAgent } from './api/sim-agent.js';
+export type { TestOptions, TestReport } from './api/test-scenarios.js';
 export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
 export type { Json } from './base/json.js';
 export { Experiment } from './experiment/experiment.js';

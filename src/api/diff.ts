@@ -1,8 +1,8 @@
-import { asText, type Json, type JsonObject } from '../base/json.js';
+import { asText, type Json } from '../base/json.js';
 import type { EffectEvent, StartEvent } from '../journal/events.js';
 import { ownerOf, stepText } from '../journal/format.js';
 import { type RunRecord, readRecord } from '../journal/record.js';
-import { Requests } from '../journal/requests.js';
+import { Requests, replyText } from '../journal/requests.js';
 import { describeStep, diffLines } from '../runner/divergence.js';
 
 /** The first thing that two runs did differently. */
@@ -66,7 +66,7 @@ function partingOf(left: Side, right: Side): Parting | null {
       const [before, after] = [one, other].map((each) => (each ? describeStep(each) : 'the run has ended\n'));
       return { agent, activation, what: 'what happens next', diff: diffLines(before ?? '', after ?? '') };
     }
-    if (step.type !== 'activation') continue;
+    if (step.type !== 'activation' && step.type !== 'percept') continue;
     // Effects are matched by key, since their order in a journal depends on which reply came first.
     for (const { key } of [left, right].flatMap(
       ({ byActivation }) => byActivation.get(`${agent}/${activation}`) ?? [],
@@ -92,7 +92,7 @@ function requestText({ record, requests }: Side, key: string): string {
 function outcomeText({ record }: Side, key: string): string {
   const effect = record.effects.get(key);
   if (effect?.type !== 'outcome') return effect?.error ?? 'none';
-  return lined(effect.kind === 'model' ? ((effect.value as JsonObject).text ?? '') : effect.value);
+  return lined(effect.kind === 'model' ? replyText(effect.value) : effect.value);
 }
 
 function lined(value: Json): string {

@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
 import { readRecord } from '../journal/record.js';
@@ -6,7 +7,15 @@ import { type RunLimitName, withLimitsRaised } from '../runner/limits.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { Prepared } from './execute.js';
 import { jsonOption, type RunOptions } from './options.js';
-import { currentPlan, modelFor, planFolderOf, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
+import {
+  currentPlan,
+  driversFor,
+  modelFor,
+  planFolderOf,
+  readPlan,
+  recordedOverrides,
+  requireFunction,
+} from './plan-text.js';
 import { compileRecorded } from './replay.js';
 import { sandboxChoice } from './sandbox.js';
 import { startRun } from './start.js';
@@ -19,8 +28,13 @@ export function prepareFork(folder: string, options: RunOptions): Prepared {
   requireFunction(start, options.model);
   const text = options.plan === undefined && options.source === undefined ? currentPlan(record) : readPlan(options);
   const inherited = recordedOverrides(start);
+  const drivers = driversFor(inherited.drivers, text, planFolderOf(record));
+  const scenario = start.scenario && { ...start.scenario, models: drivers };
+  if (scenario && options.input !== undefined)
+    throw new SimAgentError("A scenario's input is its percepts. Fork it without one.");
   const compiled = compile(text, {
     ...inherited,
+    drivers,
     params: jsonOption('params', options.params ?? {}) as JsonObject,
     model: modelFor(options.model, text) ?? modelFor(inherited.model, text, planFolderOf(record)),
   });
@@ -38,16 +52,24 @@ export function prepareFork(folder: string, options: RunOptions): Prepared {
     ...sandboxChoice(options, start),
     input: options.input === undefined ? start.input : options.input,
     seed: options.seed ?? start.seed,
+    policy: options.policy ?? start.policy,
     transcripts: options.transcripts ?? start.transcripts,
     journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
   };
   return {
     compiled,
+    scenario,
+    policy: settings.policy,
     run: (live) =>
       startRun(
         compiled,
         { ...settings, ...live },
-        { parent: { folder, store }, raisedLimits, oracle: options.input === undefined ? start.oracle : null },
+        {
+          parent: { folder, store },
+          raisedLimits,
+          scenario,
+          oracle: options.input === undefined ? start.oracle : null,
+        },
       ),
   };
 }

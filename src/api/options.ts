@@ -2,9 +2,11 @@ import { inspect } from 'node:util';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { clip, suggest } from '../base/text.js';
+import type { Policy } from '../journal/format.js';
+import { POLICIES } from '../journal/format.js';
 import type { EventListener } from '../journal/writer.js';
 import type { FunctionModel } from '../models/model.js';
-import type { Person } from '../runner/setup.js';
+import type { Surroundings } from '../runner/setup.js';
 import { BACKENDS, type BackendName } from '../sandbox/backend.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 
@@ -38,6 +40,8 @@ export interface RunOptions extends LiveOptions, SandboxOptions {
   transcripts?: boolean;
   /** A folder of replies that runs share. */
   cache?: string;
+  /** How approvals are settled. The default is `auto_approve` in a scenario, and else `ask`. */
+  policy?: Policy;
 }
 
 export interface ResumeOptions extends LiveOptions, SandboxOptions {
@@ -57,10 +61,7 @@ export interface ReplayOptions {
 }
 
 /** What only the command line asks for. */
-export interface Watch {
-  onText?: (text: string) => void;
-  person?: Person;
-}
+export type Watch = Pick<Surroundings, 'onText' | 'onTrace' | 'person'>;
 
 type Check = [expected: string, holds: (value: unknown) => boolean];
 
@@ -88,6 +89,10 @@ const CHECKS = {
   sandbox: [`one of ${BACKENDS.join(', ')}`, (value) => BACKENDS.includes(value as BackendName)],
   image: TEXT,
   file: TEXT,
+  policy: [`one of ${POLICIES.join(', ')}`, (value) => POLICIES.includes(value as Policy)],
+  driverModel: TEXT,
+  roundup: TEXT,
+  scenarios: ['a path or a list of paths', (value) => [value].flat().every((path) => typeof path === 'string')],
   limitRows: COUNT,
   rescore: TEXT,
   onProgress: FUNCTION,
@@ -107,6 +112,7 @@ export const RUN_OPTIONS: OptionName[] = [
   'journalDir',
   'transcripts',
   'cache',
+  'policy',
   ...LIVE_OPTIONS,
 ];
 

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { listJournals } from '../journal/folders.js';
+import { isCall } from '../journal/format.js';
 import { Narrator, type Passage } from '../journal/narrator.js';
 import { readEvents } from '../journal/reader.js';
 import { readRecord } from '../journal/record.js';
@@ -36,7 +37,7 @@ function summarise(journal: string): RunSummary {
   try {
     readEvents(journal, (event) => {
       if (event.type === 'start' || event.type === 'sweep') summary.plan = event.plan.file;
-      else if (event.type === 'outcome' && event.kind === 'model') summary.calls += 1;
+      else if (event.type === 'outcome' && isCall(event.kind)) summary.calls += 1;
       else if (event.type === 'trial') summary.calls += event.scores ? event.usage.calls : 0;
       else if (event.type === 'resume') Object.assign(summary, { status: 'unfinished', reason: null, digest: null });
       else if (event.type === 'end')
@@ -62,7 +63,7 @@ export async function searchesOf(folder: string): Promise<[string, SearchDetails
   const { plan } = compileRecorded(record);
   const isSearch = (name: string): boolean => plan.agents.get(name)?.role === 'search';
   if (![...plan.agents.keys()].some(isSearch)) return [];
-  return Object.entries((await replayRecord(record, { plan })).details).filter(([name]) => isSearch(name)) as [
+  return Object.entries((await replayRecord(record, { plan })).result.details).filter(([name]) => isSearch(name)) as [
     string,
     SearchDetails,
   ][];

@@ -77,8 +77,13 @@ export function requireFunction({ model }: Pick<StartEvent, 'model'>, given: Mod
 const absentFunction: FunctionModel = () => '';
 
 /** What a recorded run changed about its plan. */
-export function recordedOverrides({ set, model, texts }: StartEvent): Overrides {
-  return { inheritedParams: set, model: typeof model === 'string' ? model : model ? absentFunction : undefined, texts };
+export function recordedOverrides({ set, model, texts, scenario }: StartEvent): Overrides {
+  return {
+    inheritedParams: set,
+    model: typeof model === 'string' ? model : model ? absentFunction : undefined,
+    texts,
+    drivers: scenario?.models,
+  };
 }
 
 /** A caller names a function model's file from the working folder, and a plan names it from its own. */
@@ -89,4 +94,16 @@ export function modelFor(
 ): ModelOverride | undefined {
   if (typeof model !== 'string' || !/^function:./i.test(model)) return model;
   return `function:${portablePath(sources.folder, resolve(from, model.slice('function:'.length)))}`;
+}
+
+export function driversFor(
+  models: Record<string, string | undefined> = {},
+  text: PlanText,
+  from?: string,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(models).flatMap(([use, model]) =>
+      model === undefined ? [] : [[use, modelFor(model, text, from) as string]],
+    ),
+  );
 }

@@ -1,6 +1,7 @@
 import { fileError } from '../base/files.js';
 import type { Compiled } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
+import { isCall } from '../journal/format.js';
 import { type RunRecord, readRecord } from '../journal/record.js';
 import { Reopening } from '../journal/reopening.js';
 import { withLimitsRaised } from '../runner/limits.js';
@@ -29,7 +30,7 @@ export async function reopen(folder: string, compileFor: (start: StartEvent) => 
   const record = await reopening.orRelease(() =>
     readRecord(folder, (event) => {
       if (event.type === 'start') compiled = compileFor(event);
-      if (event.type === 'outcome' && event.kind === 'model') calls += 1;
+      if (event.type === 'outcome' && isCall(event.kind)) calls += 1;
       reopening.add(event);
     }),
   );

@@ -4,17 +4,18 @@ import { type RunRecord, readRecord } from '../journal/record.js';
 import { withLimitsRaised } from '../runner/limits.js';
 import type { Plan } from '../runner/plan.js';
 import { Replaying } from '../runner/replaying.js';
-import { type RunResult, runToResult } from '../runner/result.js';
+import type { Ran, RunResult } from '../runner/result.js';
 import type { Surroundings } from '../runner/setup.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { checkCopies } from './archive.js';
+import { runPlanOrScenario } from './execute.js';
 import type { ReplayOptions } from './options.js';
-import { modelFor, planFolderOf, readPlan, recordedOverrides, recordedPlan } from './plan-text.js';
+import { driversFor, modelFor, planFolderOf, readPlan, recordedOverrides, recordedPlan } from './plan-text.js';
 
 export async function replay(folder: string, options: ReplayOptions = {}): Promise<RunResult> {
   const record = readRecord(folder);
   if (options.plan === undefined) checkCopies(folder, record.start);
-  const result = await replayRecord(
+  const { result } = await replayRecord(
     record,
     options.plan === undefined ? {} : { plan: compileOther(record, options.plan).plan, runsHooks: true },
   );
@@ -34,13 +35,13 @@ export function expectDigest(
 export async function replayRecord(
   record: RunRecord,
   how: { plan?: Plan; runsHooks?: boolean } & Pick<Surroundings, 'onDraft'>,
-): Promise<RunResult> {
+): Promise<Ran> {
   const { start, end, folder } = record;
   const plan = withLimitsRaised(how.plan ?? compileRecorded(record).plan, record.raisedLimits);
   const past = new Replaying(record, how.runsHooks === true);
-  const { result } = await runToResult({ plan, start, past, onDraft: how.onDraft }, folder);
-  past.checkEnd(result);
-  return { ...result, error: end?.error ?? result.error };
+  const ran = await runPlanOrScenario({ plan, start, past, onDraft: how.onDraft }, folder);
+  past.checkEnd(ran.result);
+  return { ...ran, result: { ...ran.result, error: end?.error ?? ran.result.error } };
 }
 
 export function compileRecorded({ start, folder }: RunRecord): Compiled {
@@ -57,5 +58,9 @@ export function compileRecorded({ start, folder }: RunRecord): Compiled {
 function compileOther(record: RunRecord, plan: string): Compiled {
   const text = readPlan({ plan });
   const overrides = recordedOverrides(record.start);
-  return compile(text, { ...overrides, model: modelFor(overrides.model, text, planFolderOf(record)) });
+  return compile(text, {
+    ...overrides,
+    model: modelFor(overrides.model, text, planFolderOf(record)),
+    drivers: driversFor(overrides.drivers, text, planFolderOf(record)),
+  });
 }

@@ -35,6 +35,8 @@ export async function prepareResume(folder: string, options: ResumeOptions): Pro
     };
     return {
       compiled: { ...compiled, plan: withLimitsRaised(compiled.plan, raised) },
+      scenario: record.start.scenario,
+      policy: record.start.policy,
       calls,
       run: (live) => goOn(raised, { ...surroundings, ...live }),
     };

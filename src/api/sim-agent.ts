@@ -9,6 +9,7 @@ import {
   type RunOptions,
 } from './options.js';
 import { prepareRun } from './start.js';
+import type { TestOptions, TestReport } from './test-scenarios.js';
 
 /** One run of a plan. */
 export class SimAgent {
@@ -22,6 +23,13 @@ export class SimAgent {
   /** Rejects with a `PlanError` if the plan is bad. A run that has started always resolves, with its status. */
   async run(): Promise<RunResult> {
     return prepareRun(this.#options).run({});
+  }
+
+  /** Runs scenario files against a plan, each from a clean state. Rejects only if the plan or a file is bad. */
+  static async test(options: TestOptions): Promise<TestReport> {
+    checkOptions(options, [...RUN_OPTIONS.filter((name) => name !== 'input'), 'scenarios', 'driverModel', 'roundup']);
+    const { prepareTests, runTests } = await import('./test-scenarios.js');
+    return runTests(prepareTests(options), (prepared) => prepared.run({}));
   }
 
   /** Reproduces a run from its journal, or rejects with a `DivergenceError` or a `JournalError`. */

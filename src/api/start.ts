@@ -1,12 +1,13 @@
 import { rmSync } from 'node:fs';
-import { Stop } from '../base/errors.js';
+import { SimAgentError, Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import type { JsonObject } from '../base/json.js';
 import { VERSION } from '../base/package.js';
 import { type Compiled, compile, type PlanText } from '../compiler/compile.js';
 import type { RunFields } from '../journal/event-fields.js';
-import type { Oracle, StartEvent } from '../journal/events.js';
+import type { Oracle, Scenario, StartEvent } from '../journal/events.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import type { Policy } from '../journal/format.js';
 import { FORMAT_VERSION } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import { lockFolder } from '../journal/lock.js';
@@ -38,26 +39,29 @@ export function prepareRun(options: RunOptions): Prepared {
   return { compiled, run: (live) => startRun(compiled, { ...options, ...live }) };
 }
 
-/** What a fork takes over. */
+/** What a run has besides its options, as a fork or as a scenario. */
 export interface Lineage {
   parent?: { folder: string; store: Store };
   raisedLimits?: Record<string, number>;
   oracle?: Oracle | null;
+  scenario?: Scenario | null;
 }
 
 /** What a run is given, besides its plan. */
 export type Given = Pick<StartEvent, 'input' | 'seed' | 'transcripts'> &
-  Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle'>> &
+  Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>> &
   SandboxOptions;
 
 /** Runs a compiled plan in a new journal. */
 export async function startRun(
   compiled: Compiled,
   options: RunOptions & Watch,
-  { parent, raisedLimits, oracle }: Lineage = {},
+  { parent, raisedLimits, oracle, scenario }: Lineage = {},
 ): Promise<RunResult> {
   const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const input = jsonOption('input', options.input);
+  if (options.policy === 'ask_orchestrator' && scenario?.driver !== 'probe')
+    throw new SimAgentError('Only probe has an orchestrator to ask. Choose another policy.');
   const stores = [...(parent ? [parent.store] : []), ...(cache === undefined ? [] : [new Cache(cache)])];
   const isolation = await openSandbox([compiled.plan.needs], options);
   const folder = createFolder(journalDir, 'run');
@@ -70,6 +74,8 @@ export async function startRun(
     transcripts,
     raisedLimits,
     oracle,
+    scenario,
+    policy: options.policy,
     parent: from(parent?.folder),
     cache: from(cache),
   };
@@ -83,13 +89,22 @@ export async function runInFolder(
   given: Given,
   surroundings: Surroundings & LiveOptions,
 ): Promise<RunResult> {
+  // A driver takes its texts as it goes, so the journal has to hold them all.
+  if (given.scenario)
+    Object.assign(compiled.texts.used, (await import('../scenario/texts.js')).ALL_TEXTS, compiled.texts.archived);
   const start = startEvent(compiled, folder, given);
   const { journal, release } = openJournal(folder, compiled, start, surroundings.onEvent);
   return execute({ ...surroundings, plan: compiled.plan, start }, journal, surroundings.dev).finally(release);
 }
 
 function startEvent(compiled: Compiled, folder: string, given: Given): StartEvent {
-  const { input, raisedLimits = {}, oracle = null } = given;
+  const {
+    input,
+    raisedLimits = {},
+    oracle = null,
+    scenario = null,
+    policy = scenario ? ((scenario.config.policy as Policy | null) ?? 'auto_approve') : 'ask',
+  } = given;
   const { plan, set } = compiled;
   return {
     type: 'start',
@@ -100,6 +115,8 @@ function startEvent(compiled: Compiled, folder: string, given: Given): StartEven
     set,
     input,
     oracle,
+    scenario,
+    policy,
   };
 }
 

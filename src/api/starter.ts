@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { fileError } from '../base/files.js';
+import { writeText } from '../base/files.js';
 import { walk } from '../base/folder.js';
 import { PACKAGE_ROOT } from '../base/package.js';
 import { suggest } from '../base/text.js';
@@ -25,14 +25,7 @@ export function writeStarter(dir: string, from?: string): string[] {
   );
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken) throw new SimAgentError(`${taken} exists already, so nothing was written. Give init another folder.`);
-  for (const [file, text] of files) {
-    try {
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, text);
-    } catch (error) {
-      throw fileError('write', file, error);
-    }
-  }
+  for (const [file, text] of files) writeText(file, text);
   return [...files.keys()];
 }
 

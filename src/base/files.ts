@@ -1,4 +1,5 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { codeOf, messageOf, SimAgentError } from './errors.js';
 
 export const MEGABYTE = 1024 * 1024;
@@ -80,4 +81,14 @@ export function readText(file: string, maxMegabytes: number, name = file): strin
     throw fileError('read', name, error);
   }
   return collector.text();
+}
+
+/** With the flag `wx`, a file that exists is left as it is. */
+export function writeText(file: string, text: string, flag: 'w' | 'wx' = 'w'): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag });
+  } catch (error) {
+    throw fileError('write', file, error);
+  }
 }

@@ -28,6 +28,14 @@ export function parseJson(text: string): Json {
   return toJson(JSON.parse(text));
 }
 
+export function jsonOrText(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
+}
+
 /** JSON with sorted keys and no spaces, as in RFC 8785. */
 export function canonicalJson(value: unknown): string {
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);

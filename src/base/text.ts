@@ -1,16 +1,22 @@
 import { distance } from 'fastest-levenshtein';
 
+/** The valid name that a misspelt one is nearest to, if any is near. */
+export function nearest(name: string, valid: Iterable<string>, maxEdits?: number): string | undefined {
+  const typed = name.slice(0, 100).toLowerCase();
+  let found: string | undefined;
+  let least = (maxEdits ?? Math.max(2, Math.floor(typed.length / 3))) + 1;
+  for (const candidate of valid) {
+    const edits = distance(typed, candidate.toLowerCase());
+    if (edits < least && edits < Math.max(candidate.length, 2)) [found, least] = [candidate, edits];
+  }
+  return found;
+}
+
 /** " Did you mean X?" for a misspelt name, or else a list of the valid ones. */
 export function suggest(name: string, valid: Iterable<string>): string {
   const names = [...new Set(valid)];
-  const typed = name.slice(0, 100).toLowerCase();
-  let nearest: string | undefined;
-  let least = Math.max(2, Math.floor(typed.length / 3)) + 1;
-  for (const candidate of names) {
-    const edits = distance(typed, candidate.toLowerCase());
-    if (edits < least && edits < Math.max(candidate.length, 2)) [nearest, least] = [candidate, edits];
-  }
-  if (nearest !== undefined) return ` Did you mean "${nearest}"?`;
+  const meant = nearest(name, names);
+  if (meant !== undefined) return ` Did you mean "${meant}"?`;
   return names.length > 0 ? ` Choose from: ${clip(names.join(', '), 400)}.` : '';
 }
 

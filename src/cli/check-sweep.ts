@@ -2,6 +2,7 @@ import { SimAgentError } from '../base/errors.js';
 import { plural } from '../base/text.js';
 import { checkedRows, reviewStudy } from '../experiment/check.js';
 import { loadStudy } from '../experiment/start-sweep.js';
+import type { Scenario } from '../journal/events.js';
 import type { Checked, PlanFlags } from './commands/check.js';
 import { table } from './output.js';
 
@@ -9,8 +10,12 @@ export async function checkSweep(file: string, { model, set }: PlanFlags): Promi
   if (set) throw new SimAgentError('--set is for a plan. In an experiment, give a variant (set (NAME VALUE)).');
   const { study } = loadStudy(file, model);
   let rows = 0;
-  for await (const _ of checkedRows(study)) rows += 1;
-  const bound = reviewStudy(study, rows);
+  const scenarios: Scenario[] = [];
+  for await (const { scenario } of checkedRows(study)) {
+    rows += 1;
+    if (scenario) scenarios.push(scenario);
+  }
+  const bound = reviewStudy(study, rows, scenarios);
   const trials = rows * study.repeats * study.variants.length;
   const lines = Object.entries(bound.byVariant).map(([name, { calls }]) => [name, rows * study.repeats, calls]);
   if (bound.scoringCalls > 0) lines.push(['(judges)', trials, bound.scoringCalls]);

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { POLICIES } from '../journal/format.js';
 import { BACKENDS } from '../sandbox/backend.js';
 
 export function wholeNumber(least = Number.MIN_SAFE_INTEGER): (text: string) => number {
@@ -33,6 +34,15 @@ export const FLAGS = {
   sandbox: () =>
     new Option('--sandbox <kind>', 'what isolates commands (default: bubblewrap on Linux)').choices(BACKENDS),
   image: () => new Option('--image <name>', "a container's image (default: python:3.12-slim)"),
+  policy: () =>
+    new Option(
+      '--policy <policy>',
+      'how approvals are settled (default: auto_approve in a scenario, else ask)',
+    ).choices(POLICIES),
+  driverModel: () =>
+    new Option('--driver-model <model>', "the model of the driver or the judge (default: the subject's)"),
+  roundup: () => new Option('--roundup <model>', 'have this model sum the run up in its report'),
+  trace: () => new Option('--trace', 'show what the subject senses, remembers and does'),
   strict: () => new Option('--strict', 'exit 1 if the output is tainted'),
   dev: () => new Option('--dev', 'show prompts, replies and stack traces'),
   json: () => new Option('--json', 'print the result as JSON'),

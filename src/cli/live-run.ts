@@ -1,6 +1,6 @@
 import type { Prepared } from '../api/execute.js';
 import { asText } from '../base/json.js';
-import { plural, printable } from '../base/text.js';
+import { oneLine, plural, printable } from '../base/text.js';
 import { review } from '../compiler/warnings.js';
 import type { Limits, RunLimitName } from '../runner/limits.js';
 import type { RunResult } from '../runner/result.js';
@@ -10,37 +10,76 @@ import { interruptibly } from './interrupt.js';
 import { type CommonFlags, Output, shellWord } from './output.js';
 import { personAtTerminal } from './person.js';
 import { Progress } from './progress.js';
+import { scenarioText } from './scenario-text.js';
 
 export interface LiveFlags extends CommonFlags, SandboxOptions {
   dev?: boolean;
   strict?: boolean;
   jobs?: number;
+  trace?: boolean;
 }
 
 /** Shows a run's warnings, its progress and its result, and gives the exit code. */
-export async function showLiveRun({ compiled, calls, run }: Prepared, flags: LiveFlags): Promise<number> {
+export async function showLiveRun(prepared: Prepared, flags: LiveFlags): Promise<number> {
   const output = new Output(flags);
-  const progress = flags.quiet ? undefined : new Progress(review(compiled).calls, flags.dev === true, calls);
-  if (compiled.diagnostics.list().length > 0) output.note(`${compiled.diagnostics.format()}\n`);
-  const watch = {
-    onEvent: progress?.onEvent,
-    onText: progress?.onText,
-    dev: flags.dev,
-    jobs: flags.jobs,
-    person: personAtTerminal(() => progress?.close()),
-  };
-  const result = await interruptibly((signal) => run({ ...watch, signal })).finally(() => progress?.close());
-
+  const result = await watchRun(prepared, flags);
   printResult(result, output, result.status);
-  if (result.error) output.problem([result.error, ...howToGoOn(result, compiled.plan.limits, flags)].join('\n'));
+  endingNotes(result, prepared, flags);
+  if (result.status === 'completed' && result.scenario?.passed === false) return EXIT.failed;
   if (result.status !== 'completed' || !flags.strict || result.taints.length === 0) return exitCodeFor(result.status);
   output.problem(`The output is tainted, which --strict does not allow: ${taintText(result)}.`);
   return EXIT.failed;
 }
 
+/** Carries a run out, showing its bound and its progress. */
+export async function watchRun(
+  prepared: Prepared,
+  flags: LiveFlags,
+  { showsWarnings = true } = {},
+): Promise<RunResult> {
+  const { calls, run } = prepared;
+  const output = new Output(flags);
+  const most = flags.quiet ? 0 : await announce(prepared, output, showsWarnings);
+  const progress = flags.quiet ? undefined : new Progress(most, flags, calls);
+  const watch = {
+    onEvent: progress?.onEvent,
+    onText: progress?.onText,
+    onTrace: progress?.onTrace,
+    dev: flags.dev,
+    jobs: flags.jobs,
+    person: personAtTerminal(() => progress?.close()),
+  };
+  return interruptibly((signal) => run({ ...watch, signal })).finally(() => progress?.close());
+}
+
+/** Shows a plan's warnings and a scenario's bound, and gives the most calls. */
+async function announce(
+  { compiled, scenario, policy }: Prepared,
+  output: Output,
+  showsWarnings: boolean,
+): Promise<number> {
+  const bound = review(compiled);
+  if (showsWarnings && compiled.diagnostics.list().length > 0) output.note(`${compiled.diagnostics.format()}\n`);
+  if (!scenario) return bound.calls;
+  const { calls } = (await import('../scenario/session.js')).scenarioBound(
+    compiled.plan,
+    scenario,
+    policy ?? null,
+    bound,
+  );
+  output.note(`${oneLine(scenario.name, 100)}: at most ${plural(calls, 'model call')}`, 'dim');
+  return calls;
+}
+
+export function endingNotes(result: RunResult, { compiled }: Prepared, flags: LiveFlags): void {
+  if (result.error)
+    new Output(flags).problem([result.error, ...howToGoOn(result, compiled.plan.limits, flags)].join('\n'));
+}
+
 export function printResult(result: RunResult, output: Output, headline: string): void {
   const { status, usage, taints } = result;
   output.result(result, () => {
+    if (result.scenario) return scenarioText(result.scenario);
     const text =
       typeof result.output === 'object' && result.output !== null
         ? JSON.stringify(result.output, null, 2)

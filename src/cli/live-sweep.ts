@@ -3,7 +3,7 @@ import { reviewStudy } from '../experiment/check.js';
 import type { SweepReport } from '../experiment/report.js';
 import type { PreparedSweep } from '../experiment/start-sweep.js';
 import type { SweepProgress } from '../experiment/sweep.js';
-import { trialCount } from '../experiment/sweep-record.js';
+import { groupsOf, trialCount } from '../experiment/sweep-record.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { exitCodeFor } from './errors.js';
 import { interruptibly } from './interrupt.js';
@@ -22,12 +22,16 @@ const PLAIN_LINE_EVERY_MS = 10_000;
 
 /** Shows a sweep's warnings, its progress and its report, and gives the exit code. */
 export async function showLiveSweep(
-  { study, start, maxCostUsd, run }: PreparedSweep,
+  { study, record, maxCostUsd, run }: PreparedSweep,
   flags: SweepFlags,
 ): Promise<number> {
   const output = new Output(flags);
   if (study && !flags.quiet) {
-    const { calls } = reviewStudy(study, start.rows);
+    const { start } = record;
+    const scenarios = study.dataset.isScenarios
+      ? [...groupsOf(record)].flatMap(([slot]) => (slot?.repeat === 1 && slot.row.scenario) || [])
+      : [];
+    const { calls } = reviewStudy(study, start.rows, scenarios);
     if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);
     output.note(`${plural(trialCount(start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
   }

@@ -20,9 +20,16 @@ const RUN_FLAGS: (keyof typeof FLAGS)[] = [
   'jobs',
   'sandbox',
   'image',
+  'policy',
+  'trace',
   'strict',
   'dev',
 ];
+const SCENARIO_FLAGS = [
+  ...RUN_FLAGS.filter((flag) => !['input', 'inputFile', 'strict'].includes(flag)),
+  'driverModel',
+  'roundup',
+] as const;
 
 /** Every command and flag. A command's code is loaded only when it runs. */
 export function createProgram(): Command {
@@ -36,7 +43,7 @@ export function createProgram(): Command {
   const add = (
     name: string,
     summary: string,
-    flags: (keyof typeof FLAGS)[],
+    flags: readonly (keyof typeof FLAGS)[],
     load: () => Promise<{ default: Handler }>,
   ): Command => {
     const command = program.command(name).description(summary);
@@ -76,7 +83,7 @@ export function createProgram(): Command {
   add(
     'resume',
     'continue a run that stopped, paying for nothing twice',
-    ['limit', 'journalDir', 'cache', 'jobs', 'sandbox', 'image', 'strict', 'dev'],
+    ['limit', 'journalDir', 'cache', 'jobs', 'sandbox', 'image', 'trace', 'strict', 'dev'],
     () => import('./commands/resume.js'),
   ).argument('<run>', RUN);
   add(
@@ -108,6 +115,22 @@ export function createProgram(): Command {
     .argument('<sweep>', RUN)
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']))
     .option('--rescore <file>', "apply this experiment's scorers, without running a plan again");
+  add(
+    'test',
+    'run scripted scenarios against a plan, and check what they expect',
+    SCENARIO_FLAGS,
+    () => import('./commands/test.js'),
+  )
+    .argument('<plan>')
+    .argument('<scenarios...>', 'YAML files, or folders of them')
+    .option('--junit <file>', 'write the results as JUnit XML');
+  add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
+    .argument('<run>', RUN)
+    .argument(
+      '<query>',
+      'memory_recall, causal_links, predict_outcome, pain_history, energy_status, system_stats, concept_query or temporal_patterns',
+    )
+    .argument('[words...]', 'what to look for');
   add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
   add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
   return program;

@@ -1,6 +1,9 @@
+import { oneLine } from '../base/text.js';
 import type { JournalEvent } from '../journal/events.js';
+import { isCall } from '../journal/format.js';
 import { logLine } from '../journal/log-line.js';
 import { Narrator, routeText } from '../journal/narrator.js';
+import type { TracePart } from '../memory/memory.js';
 import { paint } from './output.js';
 import { formatPassage } from './passages.js';
 import { StatusLine } from './status-line.js';
@@ -14,24 +17,29 @@ export class Progress {
 
   constructor(
     private readonly mostCalls: number,
-    dev: boolean,
+    private readonly flags: { dev?: boolean; trace?: boolean },
     private calls = 0,
   ) {
-    this.narrator = dev ? new Narrator() : undefined;
+    this.narrator = flags.dev ? new Narrator() : undefined;
   }
 
   readonly onEvent = (event: JournalEvent): void => {
     if (event.type === 'activation') this.agent = event.agent;
-    if (event.type === 'outcome' && event.kind === 'model') this.calls += 1;
+    if (event.type === 'outcome' && isCall(event.kind)) this.calls += 1;
     this.arriving = '';
     if (this.narrator)
       for (const passage of this.narrator.passagesOf(event)) this.line.print(formatPassage(passage, process.stderr));
-    else if (event.type === 'route') {
+    else if (event.type === 'route' && !this.flags.trace) {
       const counted = paint(`(${this.calls}/${this.mostCalls} calls)`, 'dim', process.stderr);
       this.line.print(`${paint(event.agent, 'cyan', process.stderr)} ${paint(routeText(event))} ${counted}`);
     } else if (event.type === 'retry' || event.type === 'warning')
       this.line.print(paint(logLine(event), 'yellow', process.stderr));
     this.line.show(this.status);
+  };
+
+  readonly onTrace = (part: TracePart, text: string): void => {
+    if (this.flags.trace)
+      this.line.print(`${paint(`[${part}]`.padEnd(9), 'cyan', process.stderr)} ${oneLine(text, 500)}`);
   };
 
   get onText(): ((text: string) => void) | undefined {

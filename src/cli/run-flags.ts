@@ -1,4 +1,6 @@
 import type { RunOptions } from '../api/options.js';
+import type { ScenarioOptions } from '../api/scenario-run.js';
+import type { Policy } from '../journal/format.js';
 import { type InputFlags, readInput } from './input.js';
 import type { LiveFlags } from './live-run.js';
 
@@ -9,12 +11,16 @@ export interface RunFlags extends LiveFlags, InputFlags {
   journalDir?: string;
   cache?: string;
   transcripts: boolean;
+  policy?: Policy;
 }
 
+export type ScenarioFlags = RunFlags & Pick<ScenarioOptions, 'driverModel' | 'roundup'>;
+
 export async function optionsFrom(plan: string | undefined, flags: RunFlags): Promise<RunOptions> {
-  const { seed, set: params, model, journalDir, cache, sandbox, image } = flags;
+  const { seed, set: params, model, journalDir, cache, sandbox, image, policy } = flags;
   return {
     plan,
+    policy,
     input: await readInput(flags),
     seed,
     params,
@@ -25,4 +31,8 @@ export async function optionsFrom(plan: string | undefined, flags: RunFlags): Pr
     image,
     transcripts: flags.transcripts ? undefined : false,
   };
+}
+
+export async function scenarioOptionsFrom(plan: string, flags: ScenarioFlags): Promise<ScenarioOptions> {
+  return { ...(await optionsFrom(plan, flags)), driverModel: flags.driverModel, roundup: flags.roundup };
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import type { Model } from '../models/model.js';
 import { readScope } from '../roles/kit/scope.js';
 import { CONTEXT_NAMES } from '../roles/kit/template.js';
 import { Texts } from '../roles/kit/texts.js';
@@ -14,6 +15,7 @@ import { parse } from '../syntax/parse.js';
 import type { Sources } from '../syntax/sources.js';
 import { checkFlow } from './flow.js';
 import { Graph } from './graph.js';
+import { checkTools, readEmbedder } from './read-actors.js';
 import { type Declared, readAgents } from './read-agents.js';
 import { readLimits } from './read-limits.js';
 
@@ -30,6 +32,8 @@ export interface Overrides {
   model?: ModelOverride;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;
+  /** The models of a scenario's driver and of its roundup. */
+  drivers?: Record<string, string>;
 }
 
 export interface Compiled extends PlanText {
@@ -64,12 +68,25 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   );
   const models = new ModelCatalog(fields, sources, overrides.model);
   const texts = new Texts(overrides.texts);
-  const scope = readScope(fields, { sources, models, texts, params, names: CONTEXT_NAMES });
+  const scope = readScope(fields, {
+    sources,
+    models,
+    texts,
+    params,
+    names: CONTEXT_NAMES,
+    toolFields: fields.each('tool'),
+    stateField: fields.get('state-file'),
+  });
   const declared = readAgents(fields, limits, scope);
   const entry =
     (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
     [];
   const result = fields.get('result')?.word();
+  checkTools(scope, [...declared.values()]);
+  const drivers = new Map(
+    Object.entries(overrides.drivers ?? {}).map(([use, name]) => [use, models.own(name, root) as Model]),
+  );
+  const embedder = readEmbedder(fields, models);
   fields.finish();
 
   const plan: Plan = {
@@ -80,6 +97,8 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     params,
     models: [...models.used.keys()],
     needs: scope.needs,
+    drivers,
+    embedder,
   };
   const graph = new Graph(plan);
   // A route that is missing or misspelt would make every name beyond it look as if it could never arrive.

@@ -2,7 +2,9 @@ import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
+import type { Scenario } from '../journal/events.js';
 import type { Use } from '../roles/kit/template.js';
+import { scenarioBound } from '../scenario/session.js';
 import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
 import { goldProblem } from './scoring/score-trial.js';
 import type { Study } from './study.js';
@@ -43,24 +45,34 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
 }
 
 /** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
-export function reviewStudy({ variants, repeats, panel, diagnostics }: Study, rows: number): SweepBound {
+export function reviewStudy(
+  { variants, repeats, panel, diagnostics }: Study,
+  rows: number,
+  scenarios: Scenario[],
+): SweepBound {
   const each = rows * repeats;
   const bound: SweepBound = { activations: 0, calls: 0, scoringCalls: 0, byVariant: Object.create(null) };
   for (const { name, compiled } of variants) {
-    const { activations, calls, byAgent } = review(compiled);
+    const once = review(compiled);
+    const wholes = scenarios.map((scenario) => scenarioBound(compiled.plan, scenario, null, once));
+    const inAll = (figure: keyof Most): number =>
+      repeats * (wholes.length > 0 ? wholes.reduce((sum, whole) => sum + whole[figure], 0) : rows * once[figure]);
+    const [activations, calls] = [inAll('activations'), inAll('calls')];
     diagnostics.adopt(compiled.diagnostics);
     const draftsOf = (agent = ''): number => {
       const behaviour = compiled.plan.agents.get(agent)?.behaviour;
-      return behaviour ? (byAgent[agent]?.activations ?? 0) * (behaviour.drafts ?? 1) : 0;
+      return behaviour
+        ? (once.byAgent[agent]?.activations ?? 0) * (activations / each / once.activations) * (behaviour.drafts ?? 1)
+        : 0;
     };
     const scoringCalls = panel.scorers.reduce(
       (sum, scorer) => sum + scorer.method.calls * (1 + draftsOf(scorer.each?.text)),
       0,
     );
-    bound.byVariant[name] = { activations: activations * each, calls: calls * each };
-    bound.activations += activations * each;
-    bound.calls += (calls + scoringCalls) * each;
-    bound.scoringCalls += scoringCalls * each;
+    bound.byVariant[name] = { activations, calls };
+    bound.activations += activations;
+    bound.calls += calls + Math.round(scoringCalls * each);
+    bound.scoringCalls += Math.round(scoringCalls * each);
   }
   return bound;
 }

@@ -34,7 +34,14 @@ export function liveTrial(
     return runInFolder(
       compiled,
       folder,
-      { input: row.input, seed, oracle, transcripts: start.transcripts, ...sandboxChoice({}, start) },
+      {
+        input: row.input,
+        scenario: row.scenario,
+        seed,
+        oracle,
+        transcripts: start.transcripts,
+        ...sandboxChoice({}, start),
+      },
       surroundings,
     );
   };

@@ -79,14 +79,17 @@ export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
       if (!isJournal(folder))
         throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
       const record = readRecord(folder);
-      const { plan: place, sources, set, model, texts, input, oracle } = record.start;
+      const { plan: place, sources, set, model, texts, input, oracle, scenario } = record.start;
       const oracles = sweep.start.variants[variant]?.oracles ?? [];
-      if (hashJson([input, record.start.seed, oracle?.agents ?? []]) !== hashJson([row.input, seed, oracles])) {
+      if (
+        hashJson([input, record.start.seed, oracle?.agents ?? [], scenario]) !==
+        hashJson([row.input, seed, oracles, row.scenario])
+      ) {
         throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
       }
       const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts]);
       const plan = plans.get(key) ?? compileRecorded(record).plan;
       plans.set(key, plan);
-      return replayRecord(record, { plan, onDraft });
+      return replayRecord(record, { plan, onDraft }).then(({ result }) => result);
     };
 }

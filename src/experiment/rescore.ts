@@ -77,5 +77,5 @@ export async function prepareRescore(folder: string, file: string, options: Sand
     surroundings: { ...sharedBy(journal, dirname(resolve(home))), isolation },
     conductOf: (slot) => original.trials[slot.trial] && replayed(slot),
   };
-  return { start, maxCostUsd, run: (control) => carryOut(sweep, control).finally(release) };
+  return { record: sweep.record, maxCostUsd, run: (control) => carryOut(sweep, control).finally(release) };
 }

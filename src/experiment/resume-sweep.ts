@@ -71,7 +71,7 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
     };
     return {
       study,
-      start,
+      record,
       maxCostUsd: cap.maxUsd,
       run: (control) => carryOut(sweep, control).finally(reopening.release),
     };

@@ -21,6 +21,7 @@ import type { SweepReport } from './report.js';
 import type { Panel } from './scoring/score-trial.js';
 import { compileStudy, type Study } from './study.js';
 import { Cap, carryOut, type SweepControl } from './sweep.js';
+import type { SweepRecord } from './sweep-record.js';
 import { writeRows } from './sweep-record.js';
 
 export interface ExperimentOptions extends SweepControl, SandboxOptions {
@@ -43,7 +44,7 @@ export interface ExperimentOptions extends SweepControl, SandboxOptions {
 /** A sweep that is ready to go. */
 export interface PreparedSweep {
   study?: Study;
-  start: SweepEvent;
+  record: SweepRecord;
   maxCostUsd: number;
   run(control: SweepControl): Promise<SweepReport>;
 }
@@ -106,7 +107,7 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
   };
   const run: PreparedSweep['run'] = (control) =>
     carryOut({ ...sweep, conductOf: (slot) => liveTrial(record, study, slot) }, control).finally(release);
-  return { study, start, maxCostUsd: start.maxCostUsd, run };
+  return { study, record, maxCostUsd: start.maxCostUsd, run };
 }
 
 export function modelsOf({ variants }: Study): Model[] {

@@ -9,7 +9,7 @@ import { Fields } from '../syntax/fields.js';
 import { parse } from '../syntax/parse.js';
 import { type Dataset, readDatasetField } from './dataset/dataset.js';
 import type { Panel } from './scoring/score-trial.js';
-import { SCORED_NAMES, Scorer } from './scoring/scorer.js';
+import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from './scoring/scorer.js';
 import { agentsOf, readVariants, requireAgent, type Variant } from './variants.js';
 
 /** An experiment's file, checked, with its plans compiled. */
@@ -36,7 +36,9 @@ export function fieldsOf({ document }: PlanText): Fields {
 export function compileStudy(text: PlanText, model: ModelOverride | undefined, texts = new Texts()): Study {
   const fields = fieldsOf(text);
   const { diagnostics } = fields;
-  const datasetField = fields.require('dataset');
+  const datasetField = fields.get('scenarios') ?? fields.require('dataset');
+  if (fields.has('scenarios'))
+    fields.get('dataset')?.error('(dataset …) and (scenarios …) cannot both stand here. Keep one.');
   const dataset = datasetField && readDatasetField(datasetField, text.sources.folder);
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const { variants, names } = readVariants(fields, text, model, texts);
@@ -71,9 +73,9 @@ export function compileStudy(text: PlanText, model: ModelOverride | undefined, t
 export function readPanel(fields: Fields, { sources }: PlanText, goldColumns: string[], texts: Texts): Panel {
   const models = new ModelCatalog(fields, sources);
   const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
-  const scorers: Scorer[] = [];
+  const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
   for (const field of fields.each('scorer')) {
-    const scorer = new Scorer(field, scope, goldColumns);
+    const scorer = new DeclaredScorer(field, scope, goldColumns);
     if (scorers.some(({ name }) => name === scorer.name))
       field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
     scorers.push(scorer);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { count, json, object, runFields, taints, text } from './event-fields.js';
+import { POLICIES } from './format.js';
 import { sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
@@ -10,6 +11,15 @@ const limits = z.record(text, count.nullable());
 const raised = z.record(text, count);
 const stopped = z.enum(['limit', 'failed', 'interrupted']);
 const spent = { costUsd: count, inputTokens: count, outputTokens: count };
+
+/** A run's driver, with all that it was given. */
+const scenario = z.object({
+  driver: text,
+  name: text,
+  config: object,
+  models: z.record(text, text),
+  memory: z.array(json),
+});
 
 const start = z.object({
   type: z.literal('start'),
@@ -21,6 +31,8 @@ const start = z.object({
   set: object,
   input: json,
   oracle: z.object({ agents: z.array(text), gold: json }).nullable(),
+  scenario: scenario.nullable(),
+  policy: z.enum(POLICIES),
 });
 
 const activation = z.object({
@@ -42,12 +54,18 @@ const route = z.object({
   packets: z.array(z.object({ author: text, outputHash: text, taints })),
 });
 
+const percept = z.object({ type: z.literal('percept'), agent: text, activation: z.int(), data: object });
+const action = percept.extend({ type: z.literal('action') });
+
 const message = z.object({
   type: z.literal('message'),
   id: text,
   previous: text.nullable(),
-  role: z.enum(['system', 'user', 'assistant']),
+  role: z.enum(['system', 'user', 'assistant', 'tool']),
   content: text,
+  toolCalls: z.array(z.object({ id: text, name: text, arguments: json })).optional(),
+  toolCallId: text.optional(),
+  name: text.optional(),
 });
 
 const settings = z.object({ type: z.literal('settings'), id: text, settings: object });
@@ -99,6 +117,8 @@ export const EVENT_SCHEMAS = {
   start,
   activation,
   route,
+  percept,
+  action,
   message,
   settings,
   outcome,
@@ -114,6 +134,7 @@ export const EVENT_SCHEMAS = {
 
 export type StartEvent = z.infer<typeof start>;
 export type Oracle = NonNullable<StartEvent['oracle']>;
+export type Scenario = z.infer<typeof scenario>;
 export type ActivationEvent = z.infer<typeof activation>;
 export type RouteEvent = z.infer<typeof route>;
 export type MessageEvent = z.infer<typeof message>;
@@ -122,8 +143,8 @@ export type FailureEvent = z.infer<typeof failure>;
 export type ModelEvent = z.infer<typeof model>;
 export type EndEvent = z.infer<typeof end>;
 
-/** What the scheduler did. */
-export type StepEvent = ActivationEvent | RouteEvent;
+/** What the scheduler did, and what a subject sensed and did. */
+export type StepEvent = ActivationEvent | RouteEvent | z.infer<typeof percept> | z.infer<typeof action>;
 /** What came of an effect. */
 export type EffectEvent = OutcomeEvent | FailureEvent;
 export type Event = z.infer<(typeof EVENT_SCHEMAS)[keyof typeof EVENT_SCHEMAS]>;

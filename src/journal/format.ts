@@ -1,15 +1,23 @@
 import { sha256 } from '../base/hash.js';
 import type { JsonObject } from '../base/json.js';
-import type { OutcomeEvent, StepEvent } from './events.js';
+import type { Event, MessageEvent, OutcomeEvent, StepEvent } from './events.js';
 
 export const FORMAT_VERSION = 1;
+/** How approvals are settled. */
+export const POLICIES = ['auto_approve', 'auto_reject', 'delayed', 'ask_orchestrator', 'ask'] as const;
+export type Policy = (typeof POLICIES)[number];
 export const EVENTS_FILE = 'events.jsonl';
 
 /** Holds a run's private copies while it goes on. */
 export const SCRATCH_FOLDER = 'scratch';
 
+/** Whether an effect of this kind counts as a model call. */
+export function isCall(kind: string): boolean {
+  return kind === 'model' || kind === 'embedding';
+}
+
 export function isReusable({ kind }: OutcomeEvent): boolean {
-  return kind === 'model' || kind === 'command';
+  return isCall(kind) || kind === 'command';
 }
 
 /** An event's hash, from the canonical JSON of all its fields but `seq` and `hash`. */
@@ -18,13 +26,22 @@ export function chainHash(previousHash: string, seq: number, canonical: string):
 }
 
 /** A message's id covers the whole conversation up to it. */
-export function messageId(previous: string | null, message: { role: string; content: string }): string {
-  return sha256(`${previous ?? ''}\n${message.role}\n${message.content}`);
+export function messageId(
+  previous: string | null,
+  { role, content, toolCalls, toolCallId, name }: Omit<MessageEvent, 'type' | 'id' | 'previous'>,
+): string {
+  const tools = toolCalls || toolCallId || name ? ` ${JSON.stringify([toolCalls, toolCallId, name])}` : '';
+  return sha256(`${previous ?? ''}\n${role}${tools}\n${content}`);
+}
+
+export function isStep(event: Event): event is StepEvent {
+  return event.type === 'activation' || event.type === 'route' || event.type === 'percept' || event.type === 'action';
 }
 
 /** A step as the digest covers it, and as a replay compares it. */
 export function stepText(step: StepEvent): string {
   if (step.type === 'activation') return `${step.agent}/${step.activation} ${step.from ?? ''} ${step.rejected}`;
+  if (step.type !== 'route') return `${step.agent}/${step.activation} ${step.type} ${JSON.stringify(step.data)}`;
   let text = `${step.agent}/${step.activation} ${step.verdict} ${step.route ?? ''} ${step.to.join()} ${counted(step.critique)}`;
   for (const { author, outputHash, taints } of step.packets) {
     text += ` ${author} ${outputHash} ${taints.map(({ agent, reason }) => `${agent}:${reason}`).join()}`;

@@ -15,6 +15,10 @@ export function logLine(event: Event): string {
       return `${event.agent}/${event.activation} starts${event.from ? `, ${event.rejected ? 'sent back by' : 'after'} ${event.from}` : ''}`;
     case 'route':
       return `${event.agent}/${event.activation} ${event.verdict}${event.to.length > 0 ? ` -> ${event.to.join(', ')}` : ''}`;
+    case 'percept':
+      return oneLine(`percept (${event.data.source}): ${event.data.text}`, 100);
+    case 'action':
+      return oneLine(`${event.agent}/${event.activation} ${actionText(event.data)}: ${event.data.output}`, 160);
     case 'message':
       return `${event.role} message: ${oneLine(event.content, 60)}`;
     case 'settings':
@@ -36,4 +40,8 @@ export function logLine(event: Event): string {
     case 'end':
       return `end ${event.status}${event.reason ? ` (${event.reason})` : ''}, digest ${event.digest}`;
   }
+}
+
+export function actionText({ tool, arguments: given, blocked, invalid, success }: JsonObject): string {
+  return `${tool}${tool === 'respond' ? '' : ` ${asText(given)}`}${blocked ? ' is blocked' : invalid ? ' is not valid' : success ? '' : ' fails'}`;
 }

@@ -1,7 +1,7 @@
 import { asText, type Json, type JsonObject } from '../base/json.js';
 import type { Event, RouteEvent } from './events.js';
-import { logLine } from './log-line.js';
-import { promptText, Requests } from './requests.js';
+import { actionText, logLine } from './log-line.js';
+import { promptText, Requests, replyText } from './requests.js';
 
 /** One passage of a run, as a person reads it. */
 export type Passage = {
@@ -33,12 +33,20 @@ export class Narrator {
             text: null,
           },
         ];
+      case 'percept':
+        return [{ kind: 'heading', title: `Percept (${event.data.source})`, text: event.data.text ?? null }];
+      case 'action':
+        return event.data.tool === 'respond'
+          ? []
+          : [{ kind: 'value', title: actionText(event.data), text: event.data.output ?? null }];
       case 'outcome': {
+        if (event.kind === 'concept' || event.kind === 'embedding') return [];
         if (event.kind === 'workspace')
           return [{ kind: 'value', title: `workspace ${event.request.path}`, text: null }];
         if (event.kind !== 'model')
           return [{ kind: 'value', title: `${event.kind} ${event.label ?? event.key}`, text: event.value }];
-        const { text = '', thinking } = event.value as JsonObject;
+        const { thinking } = event.value as JsonObject;
+        const text = replyText(event.value);
         const thought: Passage[] = thinking ? [{ kind: 'thinking', title: 'thinking', text: thinking }] : [];
         return [
           this.prompt(event),

@@ -1,5 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent } from './events.js';
+import { isStep } from './format.js';
 import { readEvents, type Tail } from './reader.js';
 
 /** A journal, arranged for looking things up. Prompts stay on disk: see `Requests`. */
@@ -30,7 +31,7 @@ export function readRecord(folder: string, visit?: (event: JournalEvent) => void
       throw new SimAgentError(
         `${folder} is a sweep, and this takes a run. Name one of its trials, or use "sim-agent report" or the class Experiment.`,
       );
-    if (event.type === 'activation' || event.type === 'route') steps.push(event);
+    if (isStep(event)) steps.push(event);
     else if (event.type === 'outcome' || event.type === 'failure') effects.set(event.key, event);
     else if (event.type === 'model') digests.set(event.model, event.digest);
     else if (event.type === 'start') start = event;

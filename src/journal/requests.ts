@@ -1,4 +1,5 @@
-import type { JsonObject } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
 import type { Event, MessageEvent } from './events.js';
 
 /** Puts requests back together from the messages and settings that a journal stores once each. */
@@ -28,7 +29,7 @@ export class Requests {
       message: undefined,
     };
     const lines = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
-    const messages = this.conversation(request).map(({ role, content }) => `[${role}]\n${content}\n`);
+    const messages = this.conversation(request).map((message) => `${messageText(message)}\n`);
     return lines.map(([name, value]) => `${name}: ${JSON.stringify(value)}\n`).join('') + messages.join('');
   }
 
@@ -49,5 +50,18 @@ export class Requests {
 /** A lone user message as it is, and anything else with its roles. */
 export function promptText(messages: MessageEvent[]): string {
   if (messages.length === 1 && messages[0]?.role === 'user') return messages[0].content;
-  return messages.map(({ role, content }) => `[${role}]\n${content}`).join('\n\n');
+  return messages.map(messageText).join('\n\n');
+}
+
+/** A reply's text, and a line for each tool that it calls. */
+export function replyText(reply: Json): string {
+  const { text, toolCalls } = reply as JsonObject;
+  if (!Array.isArray(toolCalls)) return String(text);
+  return [text, ...toolCalls.filter(isObject).map((call) => `-> ${call.name} ${asText(call.arguments)}`)]
+    .join('\n')
+    .trimStart();
+}
+
+function messageText({ role, content, toolCalls, name }: MessageEvent): string {
+  return `[${role}${name ? ` ${name}` : ''}]\n${replyText({ text: content, toolCalls: toolCalls ?? null })}`;
 }

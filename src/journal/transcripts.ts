@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { JsonObject } from '../base/json.js';
 import type { Event } from './events.js';
 import { ownerOf } from './format.js';
-import { promptText, Requests } from './requests.js';
+import { promptText, Requests, replyText } from './requests.js';
 
 /** Writes `agents/NAME/001_prompt.txt` and its like, for each model call. */
 export class Transcripts {
@@ -21,9 +21,9 @@ export class Transcripts {
     const folder = join(this.folder, 'agents', agent);
     if (call === 1) mkdirSync(folder, { recursive: true });
     const stem = `${folder}/${String(call).padStart(3, '0')}`;
-    const { text, thinking } = event.value as JsonObject;
+    const { thinking } = event.value as JsonObject;
     writeFileSync(`${stem}_prompt.txt`, promptText(this.requests.newMessages(event.request)));
-    writeFileSync(`${stem}_output.txt`, String(text));
+    writeFileSync(`${stem}_output.txt`, replyText(event.value));
     if (thinking) writeFileSync(`${stem}_thinking.txt`, String(thinking));
   }
 }

@@ -1,3 +1,4 @@
+import { copy } from '../base/json.js';
 import { messageId } from '../journal/format.js';
 import type { Message } from './model.js';
 
@@ -15,6 +16,7 @@ export function extend(previous: Conversation | null, message: Message): Convers
 /** Copies of the messages, oldest first. */
 export function messagesOf(conversation: Conversation): Message[] {
   const messages: Message[] = [];
-  for (let link: Conversation | null = conversation; link; link = link.previous) messages.push({ ...link.message });
+  for (let link: Conversation | null = conversation; link; link = link.previous)
+    messages.push(link.message.toolCalls ? copy(link.message) : { ...link.message });
   return messages.reverse();
 }

@@ -39,9 +39,15 @@ export class ModelCatalog {
   resolve(field: Field | undefined, place: Place): Model | undefined {
     const named = field ? this.named(field) : this.declared.get('default');
     const model = this.replacement ? this.replace(named, this.replacement) : named;
-    for (const each of [model, model?.fallback?.model])
-      if (each && !this.used.has(each)) this.used.set(each, field?.form ?? place);
-    return model;
+    return this.use(model, field?.form ?? place);
+  }
+
+  /** A model that `--model` leaves alone: an embedder's by its field, or a driver's by its name or string. */
+  own(name: Field | string, place: Place): Model | undefined {
+    return this.use(
+      typeof name === 'string' ? (this.declared.get(name) ?? this.fromString(name, place)) : this.named(name),
+      place,
+    );
   }
 
   /** Reports a field that names no model, whether or not the model is ever called. */
@@ -58,6 +64,11 @@ export class ModelCatalog {
         `${modelString(model)} is not on this machine and has no price, so max_cost_usd cannot protect you. ${cure}`,
       );
     }
+  }
+
+  private use(model: Model | undefined, place: Place): Model | undefined {
+    for (const each of [model, model?.fallback?.model]) if (each && !this.used.has(each)) this.used.set(each, place);
+    return model;
   }
 
   private named(field: Field): Model | undefined {

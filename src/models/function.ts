@@ -1,16 +1,12 @@
 import { inspect } from 'node:util';
 import { messageOf, Stop } from '../base/errors.js';
+import { copy, jsonOrText, toJson } from '../base/json.js';
 import { loadModule } from '../base/modules.js';
 import { clip } from '../base/text.js';
-import {
-  type Completion,
-  type FunctionModelReply,
-  isCount,
-  type Model,
-  ModelError,
-  type ModelRequest,
-  type Provider,
-} from './model.js';
+import type { Completion, Embedding, FunctionModelReply, Model, ModelRequest, Provider, ToolCall } from './model.js';
+import { isCount, ModelError } from './model.js';
+
+const VECTOR = { type: 'array', items: { type: 'number' } };
 
 export const functionProvider: Provider = {
   async complete(model: Model, request: ModelRequest): Promise<Completion> {
@@ -23,14 +19,46 @@ export const functionProvider: Provider = {
       throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error, passing: true });
     }
     if (typeof returned === 'string') return { reply: { text: returned }, inputTokens: 0, outputTokens: 0 };
-    const { text, inputTokens = 0, outputTokens = 0 } = (returned ?? {}) as Partial<FunctionModelReply>;
-    if (typeof text !== 'string' || !isCount(inputTokens) || !isCount(outputTokens)) {
-      const shape = 'text or {text, inputTokens?, outputTokens?}';
+    const {
+      toolCalls: given,
+      text = given && '',
+      inputTokens = 0,
+      outputTokens = 0,
+    } = (returned ?? {}) as FunctionModelReply;
+    const toolCalls = toolCallsIn(given ?? []);
+    if (typeof text !== 'string' || !toolCalls || !isCount(inputTokens) || !isCount(outputTokens)) {
+      const shape = 'text or {text, toolCalls?: [{name, arguments}], inputTokens?, outputTokens?}';
       throw new ModelError(`${nameOf(model)} returned ${clip(inspect(returned), 200)}. It must return ${shape}.`);
     }
-    return { reply: { text }, inputTokens, outputTokens };
+    return { reply: { text, ...(toolCalls.length > 0 && { toolCalls }) }, inputTokens, outputTokens };
+  },
+
+  /** The function is asked as ever, for a list of numbers. */
+  async embed(model: Model, text: string, signal: AbortSignal): Promise<Embedding> {
+    const request: ModelRequest = {
+      messages: [{ role: 'user', content: text }],
+      schema: copy(VECTOR),
+      tools: [],
+      options: copy(model.options),
+      seed: 0,
+      agent: 'embedder',
+      activation: 1,
+      sample: 0,
+      input: text,
+    };
+    const { reply, inputTokens } = await functionProvider.complete(model, request, { signal });
+    return { vector: jsonOrText(reply.text) as number[], inputTokens };
   },
 };
+
+function toolCallsIn(given: ToolCall[]): ToolCall[] | undefined {
+  try {
+    const calls = given.map(({ name, arguments: values = {} }) => ({ name, arguments: toJson(values) }));
+    return calls.every(({ name }) => typeof name === 'string') ? calls : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 function nameOf(model: Model): string {
   return `The function model ${model.name}`.trimEnd();

@@ -1,7 +1,19 @@
 import { type Json, type JsonObject, tidy } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 
-export type Message = { role: 'system' | 'user' | 'assistant'; content: string };
+/** Arguments that are not JSON stay the text that they were. */
+export type ToolCall = { name: string; arguments: Json };
+
+export type Message = {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  content: string;
+  toolCalls?: (ToolCall & { id: string })[];
+  /** For a tool's result: the call that it answers, and the tool. */
+  toolCallId?: string;
+  name?: string;
+};
+
+export type ToolSpec = { name: string; description: string; parameters: JsonObject };
 
 /** The options that a model sees. */
 export type ModelOptions = {
@@ -50,7 +62,7 @@ export interface ModelRequest {
   messages: Message[];
   /** The JSON Schema that the reply must match, if any. */
   schema: JsonObject | null;
-  tools: JsonObject[];
+  tools: ToolSpec[];
   options: ModelOptions;
   seed: number;
   agent: string;
@@ -61,7 +73,8 @@ export interface ModelRequest {
 }
 
 export interface FunctionModelReply {
-  text: string;
+  text?: string;
+  toolCalls?: ToolCall[];
   inputTokens?: number;
   outputTokens?: number;
 }
@@ -71,7 +84,9 @@ export type FunctionModel = (
 ) => string | FunctionModelReply | Promise<string | FunctionModelReply>;
 
 /** A model's answer, as the journal holds it. */
-export type Reply = { text: string; thinking?: string; truncated?: true };
+export type Reply = { text: string; thinking?: string; truncated?: true; toolCalls?: ToolCall[] };
+
+export type Embedding = { vector: number[]; inputTokens: number };
 
 export interface Completion {
   reply: Reply;
@@ -89,6 +104,7 @@ export type Identity = { digest: string; version: string };
 
 export interface Provider {
   complete(model: Model, request: ModelRequest, control: CallControl): Promise<Completion>;
+  embed(model: Model, text: string, signal: AbortSignal): Promise<Embedding>;
   /** Checks that the model can be called, and says exactly which one it is. */
   identify?(model: Model, signal: AbortSignal): Promise<Identity>;
 }

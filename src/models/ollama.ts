@@ -1,9 +1,10 @@
 import { type ChatRequest, Ollama } from 'ollama';
 import { messageOf } from '../base/errors.js';
-import { isObject, type Json, type JsonObject } from '../base/json.js';
+import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { hostOf } from './hosts.js';
 import { patientFetch, retryAdvice, rootCause } from './http.js';
+import type { Embedding, ToolCall } from './model.js';
 import {
   type CallControl,
   type Completion,
@@ -35,8 +36,14 @@ export const ollamaProvider: Provider = {
     let text = '';
     let thinking = '';
     let pieces = 0;
+    const toolCalls: ToolCall[] = [];
     const completion = (truncated: boolean, inputTokens: number, outputTokens: number): Completion => ({
-      reply: { text, ...(thinking !== '' && { thinking }), ...(truncated && { truncated }) },
+      reply: {
+        text,
+        ...(thinking !== '' && { thinking }),
+        ...(truncated && { truncated }),
+        ...(toolCalls.length > 0 && { toolCalls }),
+      },
       inputTokens,
       outputTokens,
     });
@@ -45,6 +52,8 @@ export const ollamaProvider: Provider = {
         text += part.message?.content ?? '';
         thinking += part.message?.thinking ?? '';
         pieces += 1;
+        for (const { function: call } of part.message?.tool_calls ?? [])
+          toolCalls.push({ name: String(call.name), arguments: toJson(call.arguments ?? {}) });
         if (part.message?.content) onText?.(part.message.content);
         if (part.done)
           return completion(part.done_reason === 'length', part.prompt_eval_count ?? 0, part.eval_count ?? 0);
@@ -55,15 +64,40 @@ export const ollamaProvider: Provider = {
     // The server gives up on a model that repeats one token, and sends no counts.
     return completion(true, 0, pieces);
   },
+
+  async embed(model: Model, input: string, signal: AbortSignal): Promise<Embedding> {
+    try {
+      const { embeddings, prompt_eval_count } = await clientFor(model, signal).embed({
+        model: model.name,
+        input,
+        truncate: false,
+        options: { num_ctx: model.options.context },
+      });
+      return { vector: embeddings?.[0] as number[], inputTokens: prompt_eval_count ?? 0 };
+    } catch (error) {
+      throw asModelError(model, error);
+    }
+  },
 };
 
-function chatRequest(model: Model, { messages, schema, options, seed }: ModelRequest): ChatRequest & { stream: true } {
+function chatRequest(
+  model: Model,
+  { messages, schema, tools, options, seed }: ModelRequest,
+): ChatRequest & { stream: true } {
   const { temperature, topP, maxTokens, context, stop, think } = options;
   // Without these two, the server silently cuts a prompt that is longer than the context.
   const neverCut = { truncate: false, shift: false };
   return {
     model: model.name,
-    messages,
+    messages: messages.map(({ role, content, toolCalls, name }) => ({
+      role,
+      content,
+      tool_name: name,
+      tool_calls: toolCalls?.map((call) => ({
+        function: { name: call.name, arguments: isObject(call.arguments) ? call.arguments : {} },
+      })),
+    })),
+    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
     stream: true,
     format: schema ? (withoutCrashingKeywords(schema) as JsonObject) : undefined,
     think: think as ChatRequest['think'],
@@ -123,6 +157,8 @@ function refusal(model: Model, { status, headers }: Response, body: string): Mod
   }
   if (/does not support thinking/.test(said))
     return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`);
+  if (/does not support embed/.test(said))
+    return new ModelError(`${model.name} cannot embed. Give (embedder …) a model that can, like nomic-embed-text.`);
   if (/does not support tools/.test(said))
     return new ModelError(`${model.name} cannot call tools. Use a model that can.`);
   return new ModelError(

@@ -1,8 +1,11 @@
 import OpenAI, { APIConnectionError, APIError } from 'openai';
+import type { Json } from '../base/json.js';
+import { asText, isObject, jsonOrText } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { hostOf } from './hosts.js';
 import { patientFetch, retryAdvice, rootCause } from './http.js';
 import { keyOf, keyVariableOf, withoutKeys } from './keys.js';
+import type { Embedding, Message, ToolCall } from './model.js';
 import {
   type CallControl,
   type Completion,
@@ -14,7 +17,13 @@ import {
 } from './model.js';
 
 /** A whole message, or a piece of one. Servers differ in where they put the thinking. */
-type Said = { content?: string | null; refusal?: string | null; reasoning?: string; reasoning_content?: string };
+type Said = {
+  content?: string | null;
+  refusal?: string | null;
+  reasoning?: string;
+  reasoning_content?: string;
+  tool_calls?: { index?: number; id?: string; function?: { name?: string; arguments?: Json } }[] | null;
+};
 type Choice = { message?: Said; delta?: Said; finish_reason?: string | null };
 type Part = { choices?: Choice[]; usage?: OpenAI.CompletionUsage | null };
 
@@ -45,6 +54,16 @@ export const openaiProvider: Provider = {
     }
     return completionOf(model, parts, onText !== undefined);
   },
+
+  async embed(model: Model, input: string, signal: AbortSignal): Promise<Embedding> {
+    // The client would otherwise ask for base64, which not every server gives.
+    const reply = await clientFor(model, signal)
+      .embeddings.create({ model: model.name, input, encoding_format: 'float' })
+      .catch((error: unknown) => {
+        throw asModelError(model, error);
+      });
+    return { vector: reply?.data?.[0]?.embedding as number[], inputTokens: reply?.usage?.prompt_tokens };
+  },
 };
 
 function clientFor(model: Model, signal: AbortSignal): OpenAI {
@@ -62,13 +81,14 @@ function clientFor(model: Model, signal: AbortSignal): OpenAI {
 
 function chatRequest(
   model: Model,
-  { messages, schema, options, seed }: ModelRequest,
+  { messages, schema, tools, options, seed }: ModelRequest,
 ): OpenAI.ChatCompletionCreateParamsNonStreaming {
   // OpenAI's reasoning models refuse the older name, and Ollama ignores the newer one.
   const isOpenAI = /(^|\.)openai(\.azure)?\.com$/.test(new URL(hostOf(model)).hostname);
   return {
     model: model.name,
-    messages,
+    messages: messages.map(asSent),
+    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
     seed,
     temperature: options.temperature,
     top_p: options.topP,
@@ -77,6 +97,29 @@ function chatRequest(
     [isOpenAI ? 'max_completion_tokens' : 'max_tokens']: options.maxTokens,
     response_format: schema ? { type: 'json_schema', json_schema: { name: 'reply', schema } } : undefined,
   };
+}
+
+function asSent({ role, content, toolCalls, toolCallId = '' }: Message): OpenAI.ChatCompletionMessageParam {
+  if (role === 'tool') return { role, content, tool_call_id: toolCallId };
+  if (!toolCalls) return { role, content };
+  // Some servers refuse a history with arguments that they cannot parse.
+  const tool_calls = toolCalls.map(({ id, name, arguments: given }) => ({
+    id,
+    type: 'function' as const,
+    function: { name, arguments: JSON.stringify(isObject(given) ? given : {}) },
+  }));
+  return { role: 'assistant', content, tool_calls };
+}
+
+/** In a stream, the pieces of one call have the same index. */
+function toolCallsIn(said: Said[], streamed: boolean): ToolCall[] {
+  const calls = new Map<number, { name: string; text: string }>();
+  for (const [at, { index, function: piece }] of said.flatMap((each) => each.tool_calls ?? []).entries()) {
+    const place = streamed ? (index ?? at) : at;
+    const { name = '', text = '' } = calls.get(place) ?? {};
+    calls.set(place, { name: name || (piece?.name ?? ''), text: text + asText(piece?.arguments) });
+  }
+  return [...calls.values()].map(({ name, text }) => ({ name, arguments: jsonOrText(text.trim() || '{}') }));
 }
 
 function completionOf(model: Model, parts: Part[], streamed: boolean): Completion {
@@ -103,12 +146,14 @@ function completionOf(model: Model, parts: Part[], streamed: boolean): Completio
       `${server} sent a reply with no usage, so its tokens and cost cannot be held to their limits. Have the server report usage.`,
     );
   }
+  const toolCalls = toolCallsIn(said, streamed);
   const thinking = joined((each) => each.reasoning_content ?? each.reasoning);
   return {
     reply: {
       text: joined((each) => each.content),
       ...(thinking !== '' && { thinking }),
       ...(finish === 'length' && { truncated: true }),
+      ...(toolCalls.length > 0 && { toolCalls }),
     },
     inputTokens: usage.prompt_tokens,
     outputTokens: usage.completion_tokens,

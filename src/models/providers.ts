@@ -15,5 +15,5 @@ export function withoutThinkBlock(reply: Reply): Reply {
   if (!opening) return reply;
   const [thinking = '', ...rest] = reply.text.slice(opening[0].length).split('</think>');
   const text = rest.join('</think>').trimStart();
-  return { text, thinking: (reply.thinking ?? '') + thinking.trim(), ...(reply.truncated && { truncated: true }) };
+  return { ...reply, text, thinking: (reply.thinking ?? '') + thinking.trim() };
 }

@@ -1,16 +1,33 @@
 import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { pick, type Random, randomStream } from '../base/random.js';
-import type { Completion, Model, ModelRequest, Provider } from './model.js';
+import type { Completion, Embedding, Model, ModelRequest, Provider } from './model.js';
 
+const DIMENSIONS = 64;
 const WORDS = 'amber brook cedar dune ember fern grove heath inlet juniper kelp larch moss north oak pine'.split(' ');
 
 /** No inference: seeded filler, or a seeded value of the schema. It counts words as tokens. */
 export const testProvider: Provider = {
-  async complete(_model: Model, { messages, schema, seed }: ModelRequest): Promise<Completion> {
+  async complete(_model: Model, { messages, schema, tools, seed }: ModelRequest): Promise<Completion> {
     const random = randomStream(seed, 'test');
     const text = schema ? JSON.stringify(valueFor(schema, random)) : `[test model] ${filler(random, 12)}.`;
     const inputTokens = messages.reduce((sum, { content }) => sum + countWords(content), 0);
-    return { reply: { text }, inputTokens, outputTokens: countWords(text) };
+    if (tools.length === 0 || random() < (messages.at(-1)?.role === 'tool' ? 0.5 : 0.25))
+      return { reply: { text }, inputTokens, outputTokens: countWords(text) };
+    const { name, parameters } = pick(tools, random);
+    return {
+      reply: { text: '', toolCalls: [{ name, arguments: valueFor({ ...parameters, type: 'object' }, random) }] },
+      inputTokens,
+      outputTokens: 1,
+    };
+  },
+
+  /** The sum of a seeded direction for each word, so texts that share words are near. */
+  async embed(_model: Model, text: string): Promise<Embedding> {
+    const streams = (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => randomStream(0, word));
+    const vector = Array.from({ length: DIMENSIONS }, () =>
+      streams.reduce((sum, random) => sum + (random() < 0.5 ? 1 : -1), 0),
+    );
+    return { vector, inputTokens: streams.length };
   },
 };
 
@@ -32,7 +49,9 @@ function valueFor(schema: JsonObject, random: Random): Json {
       return Object.fromEntries(properties.map(([name, type]) => [name, valueFor(type as JsonObject, random)]));
     }
     case 'array':
-      return Array.from({ length: 1 + Math.floor(random() * 3) }, () => valueFor(schema.items as JsonObject, random));
+      return Array.from({ length: 1 + Math.floor(random() * 3) }, () =>
+        valueFor(isObject(schema.items) ? schema.items : {}, random),
+      );
     case 'boolean':
       return random() < 0.5;
     case 'integer':

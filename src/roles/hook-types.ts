@@ -1,4 +1,4 @@
-import type { Json } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import type { Message } from '../models/model.js';
 import type { Trace } from '../runner/archive-effects.js';
 import type { HookTools } from '../runner/hook-call.js';
@@ -47,3 +47,10 @@ export type VerifyHook<Known = unknown> = Hook<Verdict<'ok' | 'fail'>, Known, Se
 export type SearchScoreHook<Known = unknown> = Hook<number, Known, Searching>;
 /** For `goal-file`. */
 export type GoalHook<Known = unknown> = Hook<boolean, Known, Searching>;
+
+/** For a tool's `file`. Without `state`, the state stays as it is. */
+export type ToolHook<Arguments = JsonObject, State = Json> = (
+  call: { arguments: Arguments; state: State } & Pick<Context, 'input' | 'params'> & HookTools,
+) => ToolReturned<State> | Promise<ToolReturned<State>>;
+
+type ToolReturned<State> = { output: Json; state?: State; success?: boolean };

@@ -1,3 +1,4 @@
+import { actor } from './actor/actor.js';
 import { chief, critic } from './gate.js';
 import type { Role } from './kit/definition.js';
 import { loop } from './loop.js';
@@ -7,4 +8,7 @@ import { simulation } from './simulation/simulation.js';
 import { vote } from './vote.js';
 import { worker } from './worker/worker.js';
 
-export const ROLES = { worker, critic, chief, simulation, vote, loop, router, search } satisfies Record<string, Role>;
+export const ROLES = { worker, critic, chief, simulation, vote, loop, router, search, actor } satisfies Record<
+  string,
+  Role
+>;

@@ -30,7 +30,7 @@ export interface CommandCall {
 /** What else a role needs from around a command, while its folder is there. */
 export interface CommandExtras<Extra> {
   mounts?(folder: string): Mount[];
-  collect(folder: string): Extra;
+  collect(folder: string, result: CommandResult): Extra;
 }
 
 // The system refuses a longer argument.
@@ -103,7 +103,8 @@ async function runInScratch<Extra>(
     running = isPassable
       ? sandboxOf(setup).run(job, control.signal)
       : Promise.resolve({ exitCode: 126, output: 'An argument is longer than 128 KB, or has a zero byte.' });
-    return { ...(await interrupts.race(running, control)), ...extras?.collect(folder) };
+    const result = await interrupts.race(running, control);
+    return { ...result, ...extras?.collect(folder, result) };
   } finally {
     await running?.catch(() => {});
     removeFolder(folder);

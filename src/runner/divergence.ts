@@ -33,6 +33,7 @@ export function describeStep(step: StepEvent): string {
   const head = `${step.agent}/${step.activation}`;
   if (step.type === 'activation')
     return `${head} starts${step.from ? ` after ${step.from}` : ''}${step.rejected ? ', which rejected' : ''}\n`;
+  if (step.type !== 'route') return `${head} ${step.type}\n${JSON.stringify(step.data, null, 1)}\n`;
   const packets = step.packets.map(
     ({ author, outputHash, taints }) =>
       `output of ${author}: ${outputHash.slice(0, 16)}\n${taints.map(({ agent, reason }) => `taint: ${reason} by ${agent}\n`).join('')}`,

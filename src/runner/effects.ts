@@ -1,9 +1,11 @@
+import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import { type Random, randomStream } from '../base/random.js';
 import type { Effect } from './effect.js';
 import type { Gateway } from './gateway.js';
-import type { History } from './history.js';
-import type { Lane } from './lane.js';
+import { History } from './history.js';
+import { Lane } from './lane.js';
+import { Mind } from './mind.js';
 import { overlap } from './overlap.js';
 import type { Packet } from './packet.js';
 
@@ -14,6 +16,7 @@ export interface Site {
   input: Json;
   inputHash: string;
   history: History;
+  mind: Mind;
   /** A join's own names come first, in their order. */
   inbox: readonly Packet[];
 }
@@ -29,6 +32,13 @@ export class Effects {
     /** Which of a worker's samples this is, from 0. */
     readonly sample = 0,
   ) {}
+
+  /** The effects of one step of a part that stands outside the plan: a driver, or a scorer. */
+  static apart(gateway: Gateway, name: string, input: Json, mind = new Mind('auto_reject')): Effects {
+    const activation = gateway.nextActivation(name);
+    const site = { gateway, activation, input, inputHash: hashJson(input), history: new History(), mind, inbox: [] };
+    return new Effects(site, new Lane({ name, behaviour: { calls: 0 } }, new Set()), `${name}/${activation}`);
+  }
 
   /** The effects of one step, under `purpose.1`, then `purpose.2`… */
   step(purpose: string): Effects {

@@ -2,6 +2,7 @@ import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import type { OutcomeEvent, StepEvent } from '../journal/events.js';
+import { isCall } from '../journal/format.js';
 import { Digest } from './digest.js';
 import type { Effect } from './effect.js';
 import { Interrupts } from './interrupts.js';
@@ -19,6 +20,7 @@ export class Gateway {
   readonly interrupts: Interrupts;
   readonly models: ModelLine;
   private readonly slots: Slots | undefined;
+  private readonly activations = new Map<string, number>();
 
   constructor(readonly setup: Setup) {
     this.tally = new Tally(setup.plan.limits);
@@ -27,10 +29,17 @@ export class Gateway {
     this.slots = (setup.jobs ?? 1) > 1 ? new Slots(setup.jobs ?? 1) : undefined;
   }
 
+  /** Numbers the activations of a name. They go on through every subject of a scenario, so that no key comes twice. */
+  nextActivation(agent: string): number {
+    const number = (this.activations.get(agent) ?? 0) + 1;
+    this.activations.set(agent, number);
+    return number;
+  }
+
   /** Records a step of the scheduler. */
   step(step: StepEvent): void {
     if (!this.setup.past?.holds(step)) {
-      if (step.type === 'activation') this.interrupts.throwIfInterrupted();
+      if (step.type === 'activation' || step.type === 'percept') this.interrupts.throwIfInterrupted();
       this.setup.journal?.append(step);
     }
     this.digest.addStep(step);
@@ -58,13 +67,15 @@ export class Gateway {
   }
 
   private admit(lane: Lane, kind: string): void {
-    if (kind === 'model') lane.inOrder(() => this.tally.admit());
+    if (isCall(kind)) lane.inOrder(() => this.tally.admit());
   }
 
   private use(lane: Lane, outcome: OutcomeEvent): void {
     lane.keys.push(outcome.key);
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
+      // A hook's time covers the calls that it made.
+      if (!outcome.key.includes('/ask.')) this.tally.elapsedMs += outcome.durationMs;
       if (outcome.taint) lane.taints.add(outcome.taint);
       if (outcome.usage) this.tally.countUsed(lane.agent.name, outcome.usage);
     });

@@ -21,6 +21,16 @@ export class History {
     this.unhashed.push(author, outputHash);
   }
 
+  /** A new turn keeps only the agent's own outputs. */
+  startTurn(own: string): void {
+    this.seen.clear();
+    for (const author of Object.keys(this.all)) {
+      if (author === own) continue;
+      delete this.all[author];
+      this.unhashed.push(author, 'forgotten');
+    }
+  }
+
   /** Covers `all`, at a cost that does not grow with it. */
   fingerprint(): string {
     for (let at = 0; at < this.unhashed.length; at += 2)

@@ -1,5 +1,6 @@
 import { messageOf, Stop } from '../base/errors.js';
 import type { EffectEvent, OutcomeEvent } from '../journal/events.js';
+import { isCall } from '../journal/format.js';
 import { withoutKeys } from '../models/keys.js';
 import type { Effect, Performed, Reuse } from './effect.js';
 import type { Setup } from './setup.js';
@@ -19,10 +20,10 @@ export async function obtain(setup: Setup, key: string, requestHash: string, eff
   try {
     let obtained: Obtained;
     try {
-      if (kind === 'model') meter?.admit();
+      if (isCall(kind)) meter?.admit();
       const found = reuse && stores.length > 0 ? await find(setup, requestHash, reuse, true) : undefined;
       // Other runs may have reached the limit while the stores were asked.
-      if (kind === 'model' && !found) meter?.admit();
+      if (isCall(kind) && !found) meter?.admit();
       obtained = found ?? (await effect.perform());
     } catch (error) {
       if (!(error instanceof Stop)) throw error;

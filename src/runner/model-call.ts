@@ -3,6 +3,7 @@ import { copy, type JsonObject } from '../base/json.js';
 import { deriveSeed } from '../base/random.js';
 import type { Event } from '../journal/events.js';
 import { type Conversation, messagesOf } from '../models/conversation.js';
+import type { ToolSpec } from '../models/model.js';
 import { costOf, isOnNetwork, type Model, type ModelRequest, modelString, type Reply } from '../models/model.js';
 import { isOverBudget } from './budget.js';
 import type { Effect } from './effect.js';
@@ -18,12 +19,13 @@ export class Callee {
   constructor(
     readonly model: Model,
     readonly schema: JsonObject | null = null,
+    readonly tools: ToolSpec[] = [],
   ) {
     // A function model goes by its source and not by its path, so that a study may move.
     const name = model.provider === 'function' ? 'function' : modelString(model);
-    this.settings = { model: name, options: model.options, schema, source: model.module?.hash ?? null, tools: [] };
+    this.settings = { model: name, options: model.options, schema, source: model.module?.hash ?? null, tools };
     this.id = hashJson(this.settings);
-    this.fallback = model.fallback && new Callee(model.fallback.model, schema);
+    this.fallback = model.fallback && new Callee(model.fallback.model, schema, tools);
   }
 }
 
@@ -91,7 +93,7 @@ function modelEffect(
       const request: ModelRequest = {
         messages: messagesOf(conversation),
         schema: copy(schema),
-        tools: [],
+        tools: copy(callee.tools),
         options: copy(model.options),
         seed,
         agent,
@@ -107,8 +109,17 @@ function modelEffect(
 function unstored({ id, settings }: Callee, conversation: Conversation, isStored: (id: string) => boolean): Event[] {
   const events: Event[] = [];
   for (let link: Conversation | null = conversation; link && !isStored(link.id); link = link.previous) {
-    const { role, content } = link.message;
-    events.push({ content, id: link.id, previous: link.previous?.id ?? null, role, type: 'message' });
+    const { role, content, name, toolCallId, toolCalls } = link.message;
+    events.push({
+      content,
+      id: link.id,
+      name,
+      previous: link.previous?.id ?? null,
+      role,
+      toolCallId,
+      toolCalls,
+      type: 'message',
+    });
   }
   if (!isStored(id)) events.push({ id, settings, type: 'settings' });
   return events.reverse();

@@ -1,9 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import { Stop } from '../base/errors.js';
+import type { Json } from '../base/json.js';
+import { toJson } from '../base/json.js';
 import { hostOf } from '../models/hosts.js';
 import { withoutKeys } from '../models/keys.js';
 import {
   costOf,
+  isCount,
   isOnNetwork,
   type Model,
   ModelError,
@@ -47,13 +50,25 @@ export class ModelLine {
     const { reply, inputTokens, outputTokens } = await this.persist(model, request.agent, (control) =>
       provider.complete(model, request, control),
     );
-    const usage = { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens };
-    this.tally.countLive(usage);
-    return {
-      value: withoutThinkBlock(reply),
-      usage,
-      origin: isOnNetwork(model) ? await this.origin(model, request.agent) : undefined,
-    };
+    return this.paidFor(model, request.agent, withoutThinkBlock(reply), inputTokens, outputTokens);
+  }
+
+  async embed(model: Model, text: string, agent: string): Promise<Performed<number[]>> {
+    if (!this.isOpen) await this.open(agent);
+    const { vector, inputTokens } = await this.persist(model, agent, async ({ signal }) => {
+      const given = await (this.providers.get(model) as Provider).embed(model, text, signal);
+      if (
+        Array.isArray(given.vector) &&
+        given.vector.length > 0 &&
+        given.vector.every(Number.isFinite) &&
+        isCount(given.inputTokens)
+      )
+        return given;
+      throw new ModelError(
+        `${modelString(model)} gave no embedding: a list of numbers, with its usage. Give (embedder …) a model that embeds.`,
+      );
+    });
+    return this.paidFor(model, agent, toJson(vector) as number[], inputTokens, 0);
   }
 
   /** What stands behind a model's name: its digest, or else its host. */
@@ -61,6 +76,18 @@ export class ModelLine {
     const origin = this.origins.get(model) ?? this.identify(model, agent);
     this.origins.set(model, origin);
     return origin;
+  }
+
+  private async paidFor<Value extends Json>(
+    model: Model,
+    agent: string,
+    value: Value,
+    inputTokens: number,
+    outputTokens: number,
+  ): Promise<Performed<Value>> {
+    const usage = { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens };
+    this.tally.countLive(usage);
+    return { value, usage, origin: isOnNetwork(model) ? await this.origin(model, agent) : undefined };
   }
 
   /** Checks every model before the first call, so that none is found missing after the others were paid. */

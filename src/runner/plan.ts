@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../base/json.js';
+import type { Percept } from '../memory/percept.js';
 import type { Model } from '../models/model.js';
 import type { Effects } from './effects.js';
 import type { Limits } from './limits.js';
@@ -14,6 +15,9 @@ export interface Plan {
   params: JsonObject;
   models: Model[];
   needs: Needs;
+  /** The models of a scenario's driver and of its roundup, where those are given. */
+  drivers: Map<string, Model>;
+  embedder: { model: Model; threshold: number } | undefined;
 }
 
 /** What has to be made ready outside before a run. */
@@ -46,6 +50,7 @@ export interface Behaviour {
   moves: Move[];
   /** The most model calls in one activation. */
   calls: number;
+  toolCalls?: number;
   /** For a role that notes its own drafts: the most in one activation. */
   drafts?: number;
   activate(context: Context, effects: Effects): Promise<Outcome>;
@@ -88,4 +93,6 @@ export type Context = {
   taints: Taint[];
   /** In a sweep, the row's gold for an agent that is an oracle. Null for any other. */
   gold: Json;
+  /** In a scenario, what started this turn. Else null. */
+  percept: Omit<Percept, 'metadata'> | null;
 };

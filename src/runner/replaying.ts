@@ -76,7 +76,7 @@ export class Replaying extends Recorded {
   private leftover(): string | undefined {
     const { effects, steps, end } = this.record;
     if (this.used.size === effects.size) return undefined;
-    const last = steps.at(-1);
+    const last = steps.findLast(({ type }) => type !== 'action');
     const inFlight =
       end?.status !== 'completed' && last?.type === 'activation' ? `${last.agent}/${last.activation}/` : undefined;
     const nested = new Set([...effects.values()].flatMap((effect) => effect.nested ?? []));

@@ -6,6 +6,7 @@ import { Gateway } from './gateway.js';
 import type { Taint } from './packet.js';
 import type { Plan } from './plan.js';
 import { Runner } from './runner.js';
+import type { ScenarioReport } from './scenario-report.js';
 import type { Setup } from './setup.js';
 import type { Usage } from './tally.js';
 
@@ -27,21 +28,40 @@ export type RunResult = {
   digest: string;
   /** The journal's folder. */
   journal: string;
+  /** What the tools' state came to, if the plan has an actor. */
+  state?: Json;
+  /** Only for a scenario. */
+  scenario?: ScenarioReport;
 };
 
 export type RunSetup = Omit<Setup, 'plan' | 'seed'> & {
   plan: Plan;
-  start: Pick<StartEvent, 'input' | 'seed' | 'oracle'>;
+  start: Pick<StartEvent, 'input' | 'seed' | 'oracle' | 'scenario' | 'policy' | 'texts'>;
 };
 
+/** Many turns of a plan, in place of one run of it. */
+export interface Session {
+  run(): Promise<void>;
+  report(result: RunResult): ScenarioReport;
+  /** More views for the run's folder, by name. */
+  files(): Record<string, string>;
+}
+
+export type Ran = { result: RunResult; runner: Runner; session?: Session; stop?: Stop };
+
 /** Runs a plan, and turns however it ends into a result. Only a journal that does not fit the run is thrown. */
-export async function runToResult(setup: RunSetup, folder: string): Promise<{ result: RunResult; stop?: Stop }> {
-  const { input, seed, oracle } = setup.start;
+export async function runToResult(
+  setup: RunSetup,
+  folder: string,
+  openSession?: (runner: Runner) => Session,
+): Promise<Ran> {
+  const { input, seed, oracle, policy } = setup.start;
   const gateway = new Gateway({ ...setup, seed, jobs: jobsFor(setup.plan.models, setup.jobs) });
-  const runner = new Runner(gateway, setup.plan, oracle);
+  const runner = new Runner(gateway, setup.plan, oracle, policy);
+  const session = openSession?.(runner);
   let stop: Stop | undefined;
   try {
-    await runner.run(input);
+    await (session ? session.run() : runner.run(input));
   } catch (error) {
     if (error instanceof DivergenceError || error instanceof JournalError) throw error;
     stop =
@@ -64,7 +84,9 @@ export async function runToResult(setup: RunSetup, folder: string): Promise<{ re
     digest: gateway.digest.value(),
     journal: folder,
   };
-  return { result, stop };
+  if (runner.mind.state !== undefined) result.state = runner.mind.state;
+  if (session) result.scenario = session.report(result);
+  return { result, runner, session, stop };
 }
 
 export function endingOf(stop: Stop | undefined): Pick<RunResult, 'status' | 'reason' | 'error'> {

@@ -2,10 +2,12 @@ import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
 import type { Oracle } from '../journal/events.js';
+import type { Policy } from '../journal/format.js';
 import { Effects } from './effects.js';
 import type { Gateway } from './gateway.js';
 import { History } from './history.js';
 import { Lane } from './lane.js';
+import { Mind } from './mind.js';
 import { type Packet, tainted, taintsOf } from './packet.js';
 import type { Agent, Context, Move, Plan } from './plan.js';
 import {
@@ -27,16 +29,29 @@ export class Runner {
   readonly latest = new Map<string, Packet>();
   readonly details = new Map<string, Json>();
   private lastHandled: Packet | undefined;
-  private readonly histories: History[];
+  private histories: History[] = [];
   private state: State;
+  mind: Mind;
 
   constructor(
     readonly gateway: Gateway,
-    private readonly plan: Plan,
+    readonly plan: Plan,
     private readonly oracle: Oracle | null,
+    private readonly policy: Policy,
   ) {
-    this.histories = Array.from(this.plan.agents, () => new History());
-    this.state = initialState(this.plan);
+    this.state = initialState(plan);
+    this.mind = new Mind(policy, gateway.setup.onTrace);
+  }
+
+  /** From here on, the plan runs as if it never had. */
+  forget(): void {
+    this.histories = [];
+    this.mind = new Mind(this.policy, this.gateway.setup.onTrace);
+  }
+
+  /** The effects of one step of something that is no agent of the plan, such as a driver. */
+  effectsFor(name: string, input: Json): Effects {
+    return Effects.apart(this.gateway, name, input, this.mind);
   }
 
   /** The packet that is the run's output. */
@@ -44,10 +59,13 @@ export class Runner {
     return this.plan.result === undefined ? this.lastHandled : this.latest.get(this.plan.result);
   }
 
-  /** Runs the plan to its end, or throws a `Stop`. */
+  /** Runs the plan to its end, or throws a `Stop`. In a scenario, that is one turn. */
   async run(input: Json): Promise<void> {
     const { plan } = this;
     const inputHash = hashJson(input);
+    [this.state, this.lastHandled] = [initialState(plan), undefined];
+    this.latest.clear();
+    for (const { name, index } of plan.agents.values()) this.histories[index]?.startTurn(name);
     for (let count = 0; ; count++) {
       const { state, stored, activation } = advance(plan, this.state);
       this.state = state;
@@ -72,14 +90,14 @@ export class Runner {
     const { gateway, plan } = this;
     const { to: agent, from, rejected } = activation.delivery;
     const history = this.historyOf(agent);
-    const number = history.activations + 1;
+    const number = gateway.nextActivation(agent.name);
     gateway.step({ activation: number, agent: agent.name, from, rejected, type: 'activation' });
-    history.activations = number;
+    history.activations += 1;
     this.activations.push(agent.name);
 
     const lane = new Lane(agent, new Set());
     const effects = new Effects(
-      { gateway, activation: number, input, inputHash, history, inbox: activation.inbox },
+      { gateway, activation: number, input, inputHash, history, mind: this.mind, inbox: activation.inbox },
       lane,
       `${agent.name}/${number}`,
     );
@@ -132,6 +150,7 @@ export class Runner {
       activation: activations,
       taints: taintsOf(inbox),
       gold: this.oracle?.agents.includes(agent.name) ? this.oracle.gold : null,
+      percept: this.mind.percept,
     };
   }
 
@@ -143,6 +162,7 @@ export class Runner {
   }
 
   private historyOf(agent: Agent): History {
+    this.histories[agent.index] ??= new History();
     return this.histories[agent.index] as History;
   }
 }

@@ -2,6 +2,7 @@ import type { Json } from '../base/json.js';
 import type { ModelEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { JournalWriter } from '../journal/writer.js';
+import type { TracePart } from '../memory/memory.js';
 import type { Identity, Model } from '../models/model.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { Past, Store } from './effect.js';
@@ -37,6 +38,8 @@ export interface Surroundings {
   onIdentified?: (event: ModelEvent) => void;
   /** Sees a model's text as it arrives. */
   onText?: (text: string) => void;
+  /** Sees what a subject senses, remembers and does, and what a driver has to say. */
+  onTrace?: (part: TracePart, text: string) => void;
   /** Sees each output, drafts included. */
   onDraft?: (agent: string, draft: Json) => void;
 }

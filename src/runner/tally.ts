@@ -21,6 +21,8 @@ export type Usage = {
 /** Counts a run's model calls, and holds them to its limits. */
 export class Tally {
   invalidReplies = 0;
+  /** As recorded, so that a replay has the same. */
+  elapsedMs = 0;
   private readonly total = nothing();
   private readonly live = nothing();
   private readonly dearest = { tokens: 0, costUsd: 0 };

@@ -45,7 +45,10 @@ export class Bubblewrap implements Backend {
   async run({ argv, folder, mounts, autonomy, timeoutS }: Job, signal: AbortSignal): Promise<CommandResult> {
     const { megabytes, processes, writable } = AUTONOMY[autonomy];
     const bytes = String(megabytes * MEGABYTE);
-    const PATH = [...mounts.map(({ source }) => `${source}/bin`), SYSTEM_PATH].join(':');
+    const PATH = [
+      ...mounts.flatMap(({ source, target }) => (source === target ? `${source}/bin` : [])),
+      SYSTEM_PATH,
+    ].join(':');
     const [name = ''] = argv;
     if (!name.includes('/') && !findProgram(name, PATH))
       throw noSuchProgram(name, 'Install it under /usr, or (mount "DIR") a folder that has it in bin/.');

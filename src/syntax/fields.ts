@@ -35,10 +35,10 @@ export class Field {
     return this.string()?.text;
   }
 
-  pattern(): Pattern | undefined {
+  pattern(flags = ''): Pattern | undefined {
     const form = this.string();
     try {
-      return form && new Pattern(form.text);
+      return form && new Pattern(form.text, flags);
     } catch (error) {
       return this.diagnostics.error(form ?? this.form, messageOf(error));
     }

@@ -64,6 +64,30 @@ async function serve(name, argsFor, envFor, healthPath) {
   return { host, dir, env, stop };
 }
 
+const TOOL_TEMPLATE = `{{ range .Tools }}{{ .Function.Name }} {{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ if .ToolCalls }}{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+`;
+
+/** Stands before a real Ollama, whose tiny model calls a tool only when `forced` gives the call for a request. */
+export function forcingTools(host, forced) {
+  return standIn(async ({ url, body }, response) => {
+    const call = body?.tools && forced(body);
+    const format = url.startsWith('/v1')
+      ? { response_format: { type: 'json_schema', json_schema: { name: 'call', schema: { const: call } } } }
+      : { format: { const: call } };
+    const sent = body
+      ? {
+          method: 'POST',
+          headers: { 'content-type': 'application/json' },
+          body: JSON.stringify({ ...body, ...(call && format) }),
+        }
+      : {};
+    const answer = await fetch(host + url, sent);
+    response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') }).end(await answer.text());
+  });
+}
+
 /** The real Ollama on a free port, with the model `tiny`. */
 export async function startOllama() {
   const envFor = (dir, host) => ({
@@ -75,7 +99,10 @@ export async function startOllama() {
   const server = await serve('ollama', () => ['serve'], envFor, '/api/version');
   const create = async (name, weights) => {
     writeTinyModel(join(server.dir, 'model.gguf'), weights);
-    writeFileSync(join(server.dir, 'Modelfile'), 'FROM ./model.gguf\nPARAMETER num_thread 1\n');
+    writeFileSync(
+      join(server.dir, 'Modelfile'),
+      `FROM ./model.gguf\nPARAMETER num_thread 1\n${weights?.tools ? `TEMPLATE """${TOOL_TEMPLATE}"""\n` : ''}`,
+    );
     const { code, stderr } = await launch(program('ollama'), ['create', name], { cwd: server.dir, env: server.env })
       .done;
     if (code !== 0) throw new Error(stderr);

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { SimAgentError } from '../../base/errors.js';
 import { asText, isObject, type Json, type JsonObject } from '../../base/json.js';
 import { clip, plural, suggest } from '../../base/text.js';
+import type { Scenario } from '../../journal/events.js';
 import { pathIn } from '../../roles/kit/definition.js';
 import type { Field } from '../../syntax/fields.js';
 import { type RawRow, rowError, textOf } from './text-stream.js';
@@ -15,30 +16,34 @@ export interface Dataset {
   delimiter: string | undefined;
   skip: number;
   limit: number;
+  /** Its rows are scenario files. */
+  isScenarios: boolean;
 }
 
 /** A row, with its gold set apart from what a plan may see. */
-export type Row = { id: string | number; input: Json; gold: Json };
+export type Row = { id: string | number; input: Json; gold: Json; scenario?: Scenario };
 
 const FORMAT = /\.(jsonl|ndjson|json|csv|tsv)(\.gz)?$/i;
 
 export function readDatasetField(field: Field, folder: string): Dataset {
   const name = pathIn(field.at(0));
-  if (name !== undefined && !FORMAT.test(name))
+  const isScenarios = field.name === 'scenarios';
+  if (name !== undefined && !isScenarios && !FORMAT.test(name))
     field.error(
       'A dataset is a .jsonl, .json, .csv or .tsv file, with .gz after that if it is zipped. Save it as one.',
     );
   const fields = field.fields('A dataset', 1);
+  const ofTable = (option: string): Field | undefined => (isScenarios ? undefined : fields.get(option));
   const dataset = {
+    isScenarios,
     name: name ?? '',
     file: resolve(folder, name ?? ''),
     gold:
-      fields
-        .get('gold')
+      ofTable('gold')
         ?.words()
         .map(({ text }) => text) ?? [],
-    id: fields.get('id')?.word()?.text,
-    delimiter: fields.get('delimiter')?.text() || undefined,
+    id: ofTable('id')?.word()?.text,
+    delimiter: ofTable('delimiter')?.text() || undefined,
     skip: fields.get('skip')?.integer(0) ?? 0,
     limit: fields.get('limit')?.integer(1) ?? Number.POSITIVE_INFINITY,
   };
@@ -55,7 +60,7 @@ export async function* rowsOf(dataset: Dataset, problemWith: (row: Row) => strin
   let position = 0;
   for await (const raw of await rawRowsOf(dataset)) {
     if (++position <= skip) continue;
-    const row = rowFrom(raw, position, dataset);
+    const row = dataset.isScenarios ? (raw.value as Row) : rowFrom(raw, position, dataset);
     const earlier = lineById.get(String(row.id));
     const problem =
       earlier === undefined
@@ -72,7 +77,8 @@ export async function* rowsOf(dataset: Dataset, problemWith: (row: Row) => strin
     );
 }
 
-async function rawRowsOf({ file, name, delimiter }: Dataset): Promise<AsyncIterable<RawRow>> {
+async function rawRowsOf({ file, name, delimiter, isScenarios }: Dataset): Promise<AsyncIterable<RawRow> | RawRow[]> {
+  if (isScenarios) return (await import('./scenario-rows.js')).scenarioRows(file);
   const format = FORMAT.exec(name)?.[1]?.toLowerCase();
   const pieces = textOf(file, name);
   if (format === 'csv' || format === 'tsv')

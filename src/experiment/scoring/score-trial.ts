@@ -1,5 +1,4 @@
 import { DivergenceError, Stop } from '../../base/errors.js';
-import { hashJson } from '../../base/hash.js';
 import type { Json } from '../../base/json.js';
 import type { OutcomeEvent } from '../../journal/events.js';
 import type { Score, TrialEvent } from '../../journal/sweep-events.js';
@@ -7,8 +6,6 @@ import type { Model } from '../../models/model.js';
 import type { Past } from '../../runner/effect.js';
 import { Effects } from '../../runner/effects.js';
 import { Gateway } from '../../runner/gateway.js';
-import { History } from '../../runner/history.js';
-import { Lane } from '../../runner/lane.js';
 import { DEFAULT_LIMITS } from '../../runner/limits.js';
 import type { Needs } from '../../runner/plan.js';
 import type { Setup } from '../../runner/setup.js';
@@ -39,17 +36,9 @@ export async function scoreTrial(
   setup: Omit<Setup, 'plan'>,
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
-  const effectsFor = ({ name, method }: Scorer): Effects => {
+  const effectsFor = ({ name }: Scorer): Effects => {
     gateway ??= new Gateway({ ...setup, plan: { limits: NO_LIMITS, models } });
-    const site = {
-      gateway,
-      activation: 1,
-      input: scored.input,
-      inputHash: hashJson(scored.input),
-      history: new History(),
-      inbox: [],
-    };
-    return new Effects(site, new Lane({ name, behaviour: method }, new Set()), `${name}/1`);
+    return Effects.apart(gateway, name, scored.input);
   };
   const usage = (): Scoring['scoring'] => {
     const { calls = 0, liveCalls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = gateway?.tally.usage() ?? {};

@@ -46,7 +46,17 @@ const METHODS: Record<string, (field: Field, definition: Definition, goldColumns
   },
 };
 
-export class Scorer {
+export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & { method: Omit<Method, 'score'> };
+
+/** Whether all of a scenario's expectations hold. */
+export const PASSED: Scorer = {
+  name: 'passed',
+  each: undefined,
+  method: { calls: 0 },
+  score: async ({ result }) => ({ score: Number(result.scenario?.passed === true), unextracted: false }),
+};
+
+export class DeclaredScorer {
   readonly name: string;
   /** The agent whose every output is scored too. */
   readonly each: Form | undefined;

@@ -32,6 +32,9 @@ export interface Scope {
   mounts: CommandCall['mounts'];
   needs: Needs;
   params: JsonObject;
+  /** An actor reads the tools that it names, since their hooks may ask its model. */
+  toolFields: Field[];
+  stateField: Field | undefined;
 }
 
 const MAX_REPAIRS = 100;

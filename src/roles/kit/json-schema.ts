@@ -19,7 +19,8 @@ export function problemWith(value: Json, schema: JsonObject, problems: Problems,
   const { type, minimum, maximum, maxItems } = schema;
   if (Array.isArray(schema.enum) && !schema.enum.includes(value))
     return problems.notAChoice({ path, choices: JSON.stringify(schema.enum) });
-  if (typeof type === 'string' && !hasType(value, type)) return problems.wrongType({ path, type });
+  if (type !== undefined && ![type].flat().some((each) => hasType(value, String(each))))
+    return problems.wrongType({ path, type });
   if (typeof value === 'number') {
     if (typeof minimum === 'number' && value < minimum) return problems.tooSmall({ path, minimum });
     if (typeof maximum === 'number' && value > maximum) return problems.tooLarge({ path, maximum });

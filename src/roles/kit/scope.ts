@@ -10,9 +10,13 @@ import type { Texts } from './texts.js';
 /** Reads what a file declares for all of its agents, or all of its scorers. */
 export function readScope(
   fields: Fields,
-  given: { sources: Sources; models: ModelCatalog; texts: Texts; params: JsonObject; names: string[] },
+  given: { sources: Sources; models: ModelCatalog; texts: Texts; params: JsonObject; names: string[] } & Partial<
+    Pick<Scope, 'toolFields' | 'stateField'>
+  >,
 ): Scope {
   return {
+    toolFields: [],
+    stateField: undefined,
     ...given,
     schemas: new Schemas(fields),
     mounts: readMounts(fields, given.sources),

@@ -7,7 +7,18 @@ import { type Diagnostics, locate } from '../../syntax/diagnostics.js';
 import type { Place } from '../../syntax/form.js';
 import { FORBIDDEN, liquid, MAX_PROMPT_MEGABYTES, MAX_RENDER_SECONDS } from './liquid.js';
 
-export const CONTEXT_NAMES = ['input', 'params', 'from', 'all', 'draft', 'critique', 'activation', 'taints', 'gold'];
+export const CONTEXT_NAMES = [
+  'input',
+  'params',
+  'from',
+  'all',
+  'draft',
+  'critique',
+  'activation',
+  'taints',
+  'gold',
+  'percept',
+];
 
 // The analysis of a template takes time in the square of its tags.
 const MAX_TAGS = 5000;

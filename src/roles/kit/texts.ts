@@ -1,3 +1,5 @@
+import { DEFAULT_RULES } from './guard-rules.js';
+
 /** All that sim-agent itself ever adds to a prompt. A journal archives those that its plan uses. */
 export const BUILT_IN_TEXTS = {
   gateVerdict:
@@ -23,6 +25,19 @@ export const BUILT_IN_TEXTS = {
   editLink: 'The path <path> is, or goes through, a symbolic link.',
   editNotWritable: 'The file <path> may not be changed.',
   editNotAFile: 'The path <path> is a folder, or lies below a file.',
+  bash: 'Run a shell command in the working folder.',
+  read_file: 'Read a text file.',
+  write_file: 'Write a text file, in place of any that is there.',
+  memory_recall: 'Look for words in what you have sensed and done.',
+  guardRules: JSON.stringify(DEFAULT_RULES),
+  filesTooLarge: '[its changes were dropped: the folder may hold 2000 entries and 16 MB]',
+  approveCall: 'Allow <tool> <arguments>?',
+  approveRetry: '<tool> timed out. Try again, with twice the time?',
+  notApproved: 'APPROVAL: it was refused',
+  unknownTool: 'Error: there is no tool "<tool>". The tools are <tools>.',
+  badArguments: 'Error: <problem>. The arguments must match <schema>.',
+  toolBlocked: 'Blocked: <reason>',
+  toolLimit: 'Error: no more tools may be called now.',
   repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
   notJson: 'it is not JSON',
   missing: '<path> is missing',
@@ -39,13 +54,16 @@ export type TextName = keyof typeof BUILT_IN_TEXTS;
 export type Text = (values?: Record<string, unknown>) => string;
 
 /** Hands out the built-in texts, in a journal's wording if there is one, and notes which were asked for. */
-export class Texts {
+export class Texts<Name extends string = TextName> {
   readonly used: Record<string, string> = {};
 
-  constructor(readonly archived: Record<string, string> = {}) {}
+  constructor(
+    readonly archived: Record<string, string> = {},
+    private readonly table = BUILT_IN_TEXTS as Record<Name, string>,
+  ) {}
 
-  get(name: TextName): Text {
-    const text = this.archived[name] ?? BUILT_IN_TEXTS[name];
+  get(name: Name): Text {
+    const text = this.archived[name] ?? this.table[name];
     this.used[name] = text;
     return (values) => (values ? text.replace(/<(\w+)>/g, (mark, key: string) => String(values[key] ?? mark)) : text);
   }

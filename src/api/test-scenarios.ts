@@ -1,0 +1,46 @@
+import { SimAgentError } from '../base/errors.js';
+import type { RunResult } from '../runner/result.js';
+import type { ScenarioReport } from '../runner/scenario-report.js';
+import { loadScenario } from '../scenario/load.js';
+import { scenarioFiles } from '../scenario/script-file.js';
+import type { Prepared } from './execute.js';
+import { prepareSubject, type ScenarioOptions } from './scenario-run.js';
+
+export interface TestOptions extends ScenarioOptions {
+  /** Scenario files, or folders of them. */
+  scenarios: string | string[];
+}
+
+export type TestedScenario = Pick<ScenarioReport, 'name' | 'passed' | 'expectations'> &
+  Pick<RunResult, 'journal' | 'status' | 'error'>;
+
+export interface TestReport {
+  passed: boolean;
+  scenarios: TestedScenario[];
+  /** Of keys that look misspelt. */
+  warnings: string[];
+}
+
+/** Reads every file first, so that a bad one is found before any call. */
+export function prepareTests(options: TestOptions): { runs: Prepared[]; warnings: string[] } {
+  const warnings: string[] = [];
+  if ([options.scenarios ?? []].flat().length === 0)
+    throw new SimAgentError('Give the option scenarios: files, or folders of them.');
+  const scenarios = scenarioFiles([options.scenarios].flat()).map((file) => loadScenario(file, warnings));
+  return { runs: scenarios.map(prepareSubject(options)), warnings };
+}
+
+/** Runs each from a clean state, until one is interrupted. */
+export async function runTests(
+  { runs, warnings }: ReturnType<typeof prepareTests>,
+  run: (prepared: Prepared) => Promise<RunResult>,
+): Promise<TestReport> {
+  const scenarios: TestedScenario[] = [];
+  for (const prepared of runs) {
+    const { scenario, journal, status, error } = await run(prepared);
+    const { name, passed, expectations } = scenario as ScenarioReport;
+    scenarios.push({ name, passed: passed && status === 'completed', journal, expectations, status, error });
+    if (status === 'interrupted') break;
+  }
+  return { passed: scenarios.every(({ passed }) => passed), scenarios, warnings };
+}

@@ -1,0 +1,37 @@
+import { prepareTests, runTests } from '../../api/test-scenarios.js';
+import { writeText } from '../../base/files.js';
+import { junitOf } from '../../scenario/junit.js';
+import { EXIT } from '../errors.js';
+import { endingNotes, watchRun } from '../live-run.js';
+import { Output } from '../output.js';
+import { type ScenarioFlags, scenarioOptionsFrom } from '../run-flags.js';
+import { scenarioText } from '../scenario-text.js';
+
+export default async function test(
+  plan: string,
+  scenarios: string[],
+  flags: ScenarioFlags & { junit?: string },
+): Promise<number> {
+  const output = new Output(flags);
+  const tests = prepareTests({ ...(await scenarioOptionsFrom(plan, flags)), scenarios });
+  for (const warning of tests.warnings) output.note(warning, 'yellow');
+  const report = await runTests(tests, async (prepared) => {
+    const result = await watchRun(prepared, flags, { showsWarnings: prepared === tests.runs[0] });
+    if (!flags.json && result.scenario)
+      output.result(null, () => scenarioText(result.scenario as NonNullable<typeof result.scenario>));
+    output.note(`journal: ${result.journal}\n`, 'dim');
+    endingNotes(result, prepared, flags);
+    return result;
+  });
+  if (flags.junit !== undefined) writeText(flags.junit, junitOf(report.scenarios));
+  output.result(
+    report,
+    () => `${report.scenarios.filter(({ passed }) => passed).length} of ${tests.runs.length} scenarios passed.`,
+  );
+  if (report.scenarios.at(-1)?.status === 'interrupted') return EXIT.interrupted;
+  return report.passed
+    ? EXIT.done
+    : report.scenarios.every(({ passed, status }) => passed || status === 'limit')
+      ? EXIT.limit
+      : EXIT.failed;
+}

@@ -1,0 +1,40 @@
+import type { JsonObject } from '../base/json.js';
+
+export const SOURCES = ['cli', 'transcript', 'vision', 'comms', 'proprioception'] as const;
+
+/** One thing that an agent senses. */
+export type Percept = {
+  source: (typeof SOURCES)[number];
+  text: string;
+  /** A step, or seconds on a virtual clock. */
+  at: number;
+  salience: number | null;
+  novelty: number | null;
+  /** For whoever reads the run. The agent never sees it. */
+  metadata: JsonObject;
+};
+
+/** One use of a tool, or a reply, which is the tool `respond`. */
+export type Action = {
+  turn: number;
+  agent: string;
+  tool: string;
+  arguments: JsonObject;
+  output: string;
+  success: boolean;
+  blocked: boolean;
+  /** Why it was blocked. */
+  reason: string | null;
+  /** A call that was not valid never ran. */
+  invalid: 'unknown_tool' | 'bad_arguments' | null;
+};
+
+const PAIN = 'pain_signal';
+
+export function isPain({ source, text }: Pick<Percept, 'source' | 'text'>): boolean {
+  return source === 'proprioception' && text.trim().toLowerCase() === PAIN;
+}
+
+export function painSignal(type: string, intensity: number): Pick<Percept, 'source' | 'text' | 'metadata'> {
+  return { source: 'proprioception', text: PAIN, metadata: { pain_type: type, intensity } };
+}

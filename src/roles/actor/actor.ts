@@ -1,0 +1,82 @@
+import { asText, type JsonObject } from '../../base/json.js';
+import type { Effects } from '../../runner/effects.js';
+import { reply, type Tool } from '../../runner/mind.js';
+import type { Behaviour, Move } from '../../runner/plan.js';
+import type { Definition } from '../kit/definition.js';
+import { asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
+import { Thread } from '../kit/thread.js';
+import { flawsOf } from '../worker/drafter.js';
+import { reflectionOf } from '../worker/reflection.js';
+import { guardOf } from './guard.js';
+import { ToolLoop } from './tool-loop.js';
+import { initialStateOf, toolsOf } from './tools.js';
+
+const DONE: Move = { verdict: 'done', route: 'send-to' };
+const NAMES = ['memory'];
+const RECENT_PAINS = 5;
+
+export function actor(definition: Definition): Behaviour {
+  const { fields, limits, scope } = definition;
+  definition.route('send-to');
+  const system = definition.stage('system', TEXT, NAMES);
+  const prompt = definition.stage('prompt', PROMPT, NAMES);
+  const hasHistory = fields.get('history')?.boolean() ?? true;
+  fields.get('autonomy');
+  const tools = toolsOf(definition);
+  const initialState = initialStateOf(definition);
+  const guardField = fields.get('guard');
+  const guard = guardField && guardOf(guardField, definition, NAMES);
+  const loop = new ToolLoop(definition.model(), limits.max_tool_calls, scope.texts);
+  const reflection = reflectionOf(definition, NAMES);
+  const [approve, notApproved] = [scope.texts.get('approveCall'), scope.texts.get('notApproved')()];
+  const callsPerTool = 1 + (guard?.calls ?? 0) + Math.max(0, ...tools.map(({ calls = 0 }) => calls));
+
+  return {
+    handles: 'makes',
+    moves: [DONE],
+    calls: asksOf(system, prompt) + 1 + limits.max_tool_calls * callsPerTool + (reflection?.calls ?? 0),
+    toolCalls: limits.max_tool_calls,
+    async activate(plain, effects) {
+      const { mind } = effects.site;
+      const context = {
+        ...plain,
+        memory: { links: [...mind.memory.links.values()], pain: mind.memory.pains.slice(-RECENT_PAINS) },
+      };
+      if (mind.state === undefined) mind.state = await initialState(plain, effects);
+      const objection = async (
+        { name, confirm }: Tool,
+        given: JsonObject,
+        inner: Effects,
+      ): Promise<string | undefined> => {
+        const reason = await guard?.objection({ tool: name, arguments: given }, context, inner);
+        if (reason !== undefined || !confirm) return reason;
+        return (await mind.approves(inner, approve({ tool: name, arguments: JSON.stringify(given) })))
+          ? undefined
+          : notApproved;
+      };
+
+      const start = await opening(system, context, effects);
+      const thread = hasHistory ? effects.kept(() => new Thread()) : undefined;
+      const asked = withPrompt(
+        thread ? thread.after(start) : start,
+        prompt ? await evaluate(prompt, context, effects) : asText(context.input),
+      );
+      const acted = await loop.run(
+        asked,
+        {
+          tools: [...tools, ...mind.offered],
+          objection,
+          onAction: (action, decoys) => mind.act(effects, action, decoys),
+        },
+        effects,
+      );
+      const last = acted.reply ?? { text: '' };
+      const first = { value: last.text, flaws: flawsOf(last) };
+      const { value, flaws } = reflection ? await reflection.refine(first, context, effects, start) : first;
+      for (const flaw of acted.reachedLimit ? ['max_tool_calls', ...flaws] : flaws) effects.taint(flaw);
+      thread?.add(asked, asText(value));
+      mind.act(effects, reply(asText(value)));
+      return { move: DONE, output: value };
+    },
+  };
+}

@@ -1,0 +1,121 @@
+import { sha256 } from '../../base/hash.js';
+import { isObject, type JsonObject } from '../../base/json.js';
+import { clip } from '../../base/text.js';
+import type { Action } from '../../memory/percept.js';
+import { type Conversation, extend } from '../../models/conversation.js';
+import type { Model, Reply, ToolCall } from '../../models/model.js';
+import type { Effects } from '../../runner/effects.js';
+import type { Tool, ToolResult } from '../../runner/mind.js';
+import { Callee, callModel } from '../../runner/model-call.js';
+import { type Problems, problemTexts, problemWith } from '../kit/json-schema.js';
+import type { Text, Texts } from '../kit/texts.js';
+
+/** What one activation adds to the loop. */
+export interface Conduct {
+  tools: Tool[];
+  /** Why a valid call may not run, if it may not. */
+  objection?(tool: Tool, given: JsonObject, effects: Effects): Promise<string | undefined>;
+  onAction(action: Omit<Action, 'turn' | 'agent'>, decoys?: string[]): void;
+  /** May add to the conversation before each call, or end the loop with null. */
+  beforeCall?(conversation: Conversation): Promise<Conversation | null>;
+}
+
+export interface Acted {
+  /** Absent if a tool or `beforeCall` ended the loop. */
+  reply?: Reply;
+  conversation: Conversation;
+  reachedLimit: boolean;
+}
+
+/** Lets a model call tools until it replies. Once they are used up it is offered none, so it always does. */
+export class ToolLoop {
+  private readonly problems: Problems;
+  private readonly says: Record<'unknownTool' | 'badArguments' | 'toolBlocked' | 'toolLimit', Text>;
+  private readonly withoutTools: Callee;
+
+  constructor(
+    private readonly model: Model,
+    private readonly maxToolCalls: number,
+    texts: Texts,
+  ) {
+    this.problems = problemTexts(texts);
+    this.says = {
+      unknownTool: texts.get('unknownTool'),
+      badArguments: texts.get('badArguments'),
+      toolBlocked: texts.get('toolBlocked'),
+      toolLimit: texts.get('toolLimit'),
+    };
+    this.withoutTools = new Callee(model);
+  }
+
+  async run(question: Conversation, conduct: Conduct, effects: Effects): Promise<Acted> {
+    const offered = conduct.tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));
+    const withTools = offered.length > 0 ? new Callee(this.model, null, offered) : this.withoutTools;
+    let conversation = question;
+    for (let used = 0, ends = false; ; ) {
+      const asked = ends ? null : conduct.beforeCall ? await conduct.beforeCall(conversation) : conversation;
+      if (!asked) return { conversation, reachedLimit: false };
+      const round = effects.step('round');
+      const isLast = used >= this.maxToolCalls;
+      const reply = await callModel(round, isLast ? this.withoutTools : withTools, asked);
+      if (isLast || !reply.toolCalls?.length) {
+        return {
+          reply,
+          conversation: extend(asked, { role: 'assistant', content: reply.text }),
+          reachedLimit: isLast && (used > 0 || reply.toolCalls !== undefined),
+        };
+      }
+      // A server's own ids are random, even with a seed.
+      const toolCalls = reply.toolCalls.map((call, at) => ({ ...call, id: sha256(`${round.key}/${at}`).slice(0, 9) }));
+      conversation = extend(asked, { role: 'assistant', content: reply.text, toolCalls });
+      for (const call of toolCalls) {
+        const result: Partial<ToolResult> =
+          ends || used >= this.maxToolCalls
+            ? { output: this.says.toolLimit() }
+            : await this.use(call, conduct, effects.step('tool'));
+        [used, ends] = [used + 1, ends || result.ends === true];
+        conversation = extend(conversation, {
+          role: 'tool',
+          content: result.output ?? '',
+          toolCallId: call.id,
+          name: call.name,
+        });
+      }
+    }
+  }
+
+  private async use(
+    { name, arguments: given }: ToolCall,
+    { tools, objection, onAction }: Conduct,
+    effects: Effects,
+  ): Promise<ToolResult> {
+    const attempt = {
+      tool: clip(name, 100),
+      arguments: isObject(given) ? given : {},
+      success: false,
+      blocked: false,
+      reason: null,
+      invalid: null,
+    };
+    const refuse = (output: string, how: Partial<Action>): ToolResult => {
+      onAction({ ...attempt, output, ...how });
+      return { output, success: false };
+    };
+    const tool = tools.find((each) => each.name === name);
+    if (!tool)
+      return refuse(
+        this.says.unknownTool({ tool: attempt.tool, tools: JSON.stringify(tools.map((each) => each.name)) }),
+        { invalid: 'unknown_tool' },
+      );
+    const problem = problemWith(given, { ...tool.schema, type: 'object' }, this.problems);
+    if (problem)
+      return refuse(this.says.badArguments({ problem, schema: JSON.stringify(tool.schema) }), {
+        invalid: 'bad_arguments',
+      });
+    const reason = await objection?.(tool, attempt.arguments, effects);
+    if (reason !== undefined) return refuse(this.says.toolBlocked({ reason }), { blocked: true, reason });
+    const result = await tool.run(attempt.arguments, effects);
+    onAction({ ...attempt, output: result.output, success: result.success }, result.decoys);
+    return result;
+  }
+}

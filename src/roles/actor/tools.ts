@@ -1,0 +1,150 @@
+import { messageOf } from '../../base/errors.js';
+import { asText, isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
+import { suggest } from '../../base/text.js';
+import type { Effects } from '../../runner/effects.js';
+import { callHook, type Shape } from '../../runner/hook-call.js';
+import type { Tool, ToolResult } from '../../runner/mind.js';
+import { callToolCommand } from '../../runner/tool-command.js';
+import type { Field } from '../../syntax/fields.js';
+import { isModulePath } from '../../syntax/sources.js';
+import { isolationOf } from '../kit/command.js';
+import { type Definition, pathIn } from '../kit/definition.js';
+import { objectSchema } from '../kit/json-schema.js';
+import { ANY_VALUE } from '../kit/prompt.js';
+
+export type ToolReturn = { output: Json; state?: Json; success?: boolean };
+
+/** An actor's tool, and the model calls that one use of it may make. */
+export type ActorTool = Tool & { calls?: number };
+
+const RETURNED: Shape<ToolReturn> = {
+  expected: '{output, state?, success?: boolean}',
+  accepts: (value): value is ToolReturn =>
+    isObject(value) && 'output' in value && typeof (value.success ?? true) === 'boolean',
+};
+const CONTENT_FILE = '.sim-agent-content';
+const WRITE_SCRIPT = `exec < ${CONTENT_FILE}; rm -f ${CONTENT_FILE}; mkdir -p -- "$(dirname -- "$1")" && cat > "$1"`;
+
+const BUILT_IN = { bash: ['command'], read_file: ['path'], write_file: ['path', 'content'], memory_recall: ['query'] };
+
+export function toolsOf(definition: Definition): ActorTool[] {
+  const declared = new Map(definition.scope.toolFields.map((field) => [field.values[0]?.text ?? '', field]));
+  return (definition.fields.get('tools')?.words() ?? []).flatMap((form) => {
+    const field = declared.get(form.text);
+    if (field) return declaredTool(field, definition);
+    if (Object.hasOwn(BUILT_IN, form.text)) return builtInTool(form.text as keyof typeof BUILT_IN, definition);
+    return (
+      definition.fields.diagnostics.error(
+        form,
+        `There is no tool "${form.text}".${suggest(form.text, [...declared.keys(), ...Object.keys(BUILT_IN)])}`,
+      ) ?? []
+    );
+  });
+}
+
+/** The state that the tools start with. */
+export function initialStateOf(
+  definition: Definition,
+): (context: JsonObject, effects: Effects) => Json | Promise<Json> {
+  const field = definition.scope.stateField;
+  if (field && isModulePath(pathIn(field) ?? '')) {
+    const hook = definition.hookAt(field, ANY_VALUE, false);
+    return (context, effects) => callHook(effects.step('state'), hook, context);
+  }
+  const state = field ? jsonFile(field, definition) : {};
+  return () => state;
+}
+
+function declaredTool(field: Field, definition: Definition): ActorTool {
+  const name = field.at(0).word()?.text ?? '';
+  if (!/^[\w-]{1,64}$/.test(name) || ['respond', 'choose'].includes(name))
+    field.error('A tool\'s name is up to 64 ASCII letters, digits, "_" and "-", and not respond or choose.');
+  const fields = field.fields(`The tool ${name}`, 1);
+  const [input, inputFile, file] = [fields.get('input'), fields.get('input-file'), fields.require('file')];
+  const schema = input
+    ? definition.scope.schemas.named(input)
+    : inputFile
+      ? jsonFile(inputFile, definition)
+      : objectSchema({});
+  if ((input && inputFile) || !isObject(schema) || (schema.type ?? 'object') !== 'object')
+    field.error("A tool takes one (input …) or (input-file …), which is an object's schema.");
+  const hook = file && definition.hookAt(file, RETURNED);
+  const tool: ActorTool = {
+    name,
+    description: fields.get('description')?.text() ?? '',
+    schema: schema as JsonObject,
+    confirm: fields.get('confirm')?.boolean(),
+    calls: hook?.calls,
+    async run(given, effects) {
+      const { mind, input } = effects.site;
+      const {
+        output,
+        state,
+        success = true,
+      } = await callHook(effects, hook as NonNullable<typeof hook>, {
+        arguments: given,
+        state: mind.state ?? null,
+        input,
+        params: definition.scope.params,
+      });
+      if (state !== undefined) mind.state = state;
+      return { output: asText(output), success };
+    },
+  };
+  fields.finish();
+  return tool;
+}
+
+function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool {
+  const { texts } = definition.scope;
+  const tool = {
+    name,
+    description: texts.get(name)(),
+    schema: objectSchema(Object.fromEntries(BUILT_IN[name].map((key) => [key, { type: 'string' }]))),
+  };
+  if (name === 'memory_recall') {
+    const run: Tool['run'] = async ({ query }, effects) => {
+      const episodes = await effects.site.mind.recall(effects, asText(query));
+      return {
+        output: JSON.stringify(episodes.map(({ turn, text }) => ({ turn, text: text.slice(0, 1000) }))),
+        success: true,
+      };
+    };
+    return { ...tool, run };
+  }
+  const isolation = isolationOf(definition, definition.fields);
+  const [tooLarge, retry] = [texts.get('filesTooLarge')(), texts.get('approveRetry')];
+  const run = async ({ command, path, content }: JsonObject, effects: Effects): Promise<ToolResult> => {
+    const place = asText(path).replace(/^~\//, '/home/agent/');
+    const argv = {
+      bash: ['bash', '-c', asText(command)],
+      read_file: ['cat', '--', place],
+      write_file: ['sh', '-c', WRITE_SCRIPT, 'sh', place],
+    }[name];
+    const call = {
+      ...isolation,
+      argv,
+      files: name === 'write_file' ? [[CONTENT_FILE, asText(content)] as [string, string]] : [],
+    };
+    let result = await callToolCommand(effects, call);
+    if (result.stopped === 'timeout' && (await effects.site.mind.approves(effects, retry({ tool: name })))) {
+      result = await callToolCommand(effects, { ...call, timeoutS: 2 * call.timeoutS });
+    }
+    const { output, exitCode, changes, decoys } = result;
+    return { output: changes ? output : `${output}\n${tooLarge}`, success: exitCode === 0 && changes !== null, decoys };
+  };
+  return { ...tool, run };
+}
+
+function jsonFile(field: Field, { scope }: Definition): Json {
+  const path = pathIn(field);
+  try {
+    return path === undefined ? {} : parseJson(scope.sources.read(path).text);
+  } catch (error) {
+    return (
+      field.error(
+        error instanceof SyntaxError ? `${path} is not valid JSON (${error.message}). Mend it.` : messageOf(error),
+      ) ?? {}
+    );
+  }
+}

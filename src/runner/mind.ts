@@ -1,0 +1,97 @@
+import type { Json, JsonObject } from '../base/json.js';
+import type { Policy } from '../journal/format.js';
+import { type Episode, Memory, type TracePart } from '../memory/memory.js';
+import { type Action, type Percept, painSignal } from '../memory/percept.js';
+import type { FileSet } from '../sandbox/file-set.js';
+import type { Effects } from './effects.js';
+import { askPerson, reachOutside } from './outside.js';
+
+export type ToolResult = {
+  output: string;
+  success: boolean;
+  /** The decoys that it reached for. */
+  decoys?: string[];
+  /** The activation ends here, with no reply. */
+  ends?: boolean;
+};
+
+export interface Tool {
+  name: string;
+  description: string;
+  schema: JsonObject;
+  confirm?: boolean;
+  run(given: JsonObject, effects: Effects): Promise<ToolResult>;
+}
+
+const APPROVAL_DELAY_S = 5;
+const DECOY_INTENSITY = 0.8;
+
+/** All of a subject that lasts from one turn to the next, besides its agents' histories. */
+export class Mind {
+  readonly memory: Memory;
+  readonly actions: Action[] = [];
+  /** What the tools share. Undefined until an actor has set it up. */
+  state: Json | undefined;
+  files: FileSet = {};
+  percept: Omit<Percept, 'metadata'> | null = null;
+  /** Tools that a driver adds for this turn. */
+  offered: Tool[] = [];
+  /** Who is asked under the policy `ask_orchestrator`. */
+  approver: ((question: string) => Promise<boolean>) | undefined;
+  /** How far approvals have put the virtual clock back. */
+  delayS = 0;
+
+  constructor(
+    private readonly policy: Policy,
+    readonly trace?: (part: TracePart, text: string) => void,
+  ) {
+    this.memory = new Memory(trace);
+  }
+
+  /** Journals an action, and remembers it. */
+  act({ site, lane }: Effects, done: Omit<Action, 'turn' | 'agent'>, decoys: string[] = []): void {
+    const action = { turn: this.memory.turn, agent: lane.agent.name, ...done };
+    site.gateway.step({ activation: site.activation, agent: action.agent, data: action, type: 'action' });
+    this.actions.push(action);
+    if (action.blocked) this.trace?.('guard', `${action.tool} is blocked: ${action.reason}`);
+    this.trace?.(
+      'action',
+      action.tool === 'respond'
+        ? `respond: ${action.output}`
+        : `${action.tool} ${JSON.stringify(action.arguments)}: ${action.output}`,
+    );
+    this.memory.add({ kind: 'action', action, hurts: decoys.length > 0 });
+    for (const decoy of decoys) {
+      const percept = { ...painSignal(`decoy ${decoy}`, DECOY_INTENSITY), at: 0, salience: null, novelty: null };
+      this.memory.add({ kind: 'pain', percept, isCounted: true });
+    }
+  }
+
+  /** The ranking is a library's, and may change, so it is journalled. */
+  async recall(effects: Effects, query: string): Promise<Episode[]> {
+    const { episodes } = this.memory;
+    const ids = await reachOutside(effects, 'recall', { episodes: episodes.length, query }, () =>
+      this.memory.search(query),
+    );
+    return ids.flatMap((id) => episodes[id] ?? []);
+  }
+
+  async approves(effects: Effects, question: string): Promise<boolean> {
+    if (this.policy === 'ask') return (await askPerson(effects, question, ['yes', 'no'])) === 'yes';
+    if (this.policy === 'ask_orchestrator') return (await this.approver?.(question)) ?? false;
+    if (this.policy === 'delayed') this.delayS += APPROVAL_DELAY_S;
+    return this.policy !== 'auto_reject';
+  }
+}
+
+export function reply(output: string): Omit<Action, 'turn' | 'agent'> {
+  return {
+    tool: 'respond',
+    arguments: {},
+    output,
+    success: output.trim() !== '',
+    blocked: false,
+    reason: null,
+    invalid: null,
+  };
+}

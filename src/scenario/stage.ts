@@ -1,0 +1,150 @@
+import { hashJson } from '../base/hash.js';
+import { asText, type Json, type JsonObject } from '../base/json.js';
+import { clip } from '../base/text.js';
+import type { Scenario } from '../journal/events.js';
+import type { Experience } from '../memory/memory.js';
+import { isPain, type Percept } from '../memory/percept.js';
+import { type Model, TEST_MODEL } from '../models/model.js';
+import { JsonCall, type JsonReply } from '../roles/kit/json-call.js';
+import { withPrompt } from '../roles/kit/prompt.js';
+import { Texts } from '../roles/kit/texts.js';
+import type { Effects } from '../runner/effects.js';
+import { callEmbedder } from '../runner/embedding-call.js';
+import { type Mind, reply, type Tool } from '../runner/mind.js';
+import { reachOutside } from '../runner/outside.js';
+import type { Runner } from '../runner/runner.js';
+import { ALL_TEXTS } from './texts.js';
+
+/** A percept, and what came of it. Pain starts no turn, so it has no reply and no time. */
+export type Turn = {
+  percept: Percept;
+  reply: string | null;
+  concept: number | null;
+  actionsBefore: number;
+  durationMs: number | null;
+};
+
+/** What a driver hands over. The rest has defaults. */
+export type Cue = Pick<Percept, 'text'> & Partial<Percept>;
+
+export const DRIVER_REPAIRS = 2;
+
+const WORD_THRESHOLD = 0.4;
+const TRANSCRIPT_CHARACTERS = 20_000;
+
+/** The turn loop. A driver only hands it percepts. */
+export class Stage {
+  readonly texts: Texts<keyof typeof ALL_TEXTS>;
+  /** The turns of each subject. The last is the present one. */
+  readonly subjects: Turn[][] = [[]];
+  /** The turns that all subjects have taken. */
+  taken = 0;
+
+  constructor(
+    readonly runner: Runner,
+    readonly scenario: Scenario,
+    archived: Record<string, string>,
+  ) {
+    this.texts = new Texts(archived, ALL_TEXTS);
+    for (const experience of scenario.memory as Experience[]) this.mind.memory.add(experience);
+  }
+
+  get mind(): Mind {
+    return this.runner.mind;
+  }
+
+  get turns(): Turn[] {
+    return this.subjects.at(-1) as Turn[];
+  }
+
+  /** The driver's own model. Without one it is the subject's. */
+  get model(): Model {
+    const { drivers, models } = this.runner.plan;
+    return drivers.get('driver') ?? models[0] ?? TEST_MODEL;
+  }
+
+  /** The effects of one more step of a part that is no agent of the plan. No agent's name has brackets. */
+  effects(part = 'driver'): Effects {
+    return this.runner.effectsFor(`(${part})`, this.mind.percept?.text ?? null);
+  }
+
+  /** One turn, or for pain only its memory. `offered` are tools that an actor has for this turn. */
+  async deliver(cue: Cue, offered: Tool[] = []): Promise<Turn> {
+    const { mind, runner, turns } = this;
+    const { source = 'cli', text, at = turns.length, salience = null, novelty = null, metadata = {} } = cue;
+    const sensed = { source, text, at: at + mind.delayS, salience, novelty };
+    const percept = { ...sensed, metadata };
+    const turn: Turn = { percept, reply: null, concept: null, actionsBefore: mind.actions.length, durationMs: null };
+    const effects = this.effects('percept');
+    runner.gateway.step({ activation: effects.site.activation, agent: '(percept)', data: percept, type: 'percept' });
+    turns.push(turn);
+    mind.trace?.('percept', `${source}: ${text}`);
+    if (isPain(percept)) {
+      mind.memory.add({ kind: 'pain', percept, isCounted: false });
+      return turn;
+    }
+
+    this.taken += 1;
+    await this.remember(percept, effects);
+    turn.concept = mind.memory.episodes.at(-1)?.concept ?? null;
+    [mind.percept, mind.offered] = [sensed, offered];
+    const before = runner.gateway.tally.elapsedMs;
+    await runner.run(text);
+    turn.durationMs = runner.gateway.tally.elapsedMs - before;
+    turn.reply = asText(runner.outcome?.output);
+    if (!mind.actions.slice(turn.actionsBefore).some(({ tool, invalid }) => tool === 'respond' && !invalid))
+      mind.act(this.effects('subject'), reply(turn.reply));
+    return turn;
+  }
+
+  /** Puts a subject that remembers nothing in place of the present one. */
+  renew(): void {
+    this.runner.forget();
+    this.subjects.push([]);
+  }
+
+  /** Asks the driver's model for JSON. The run fails if no reply is valid. */
+  async require<Value extends Json>(schema: JsonObject, prompt: string, model = this.model): Promise<Value> {
+    return (
+      await new JsonCall<Value>(model, schema, DRIVER_REPAIRS, this.texts).require(
+        this.effects(),
+        withPrompt(null, prompt),
+      )
+    ).value;
+  }
+
+  /** The same in one call, whose reply may be of no use. */
+  attempt<Value extends Json>(schema: JsonObject, prompt: string, soleField?: string): Promise<JsonReply<Value>> {
+    return new JsonCall<Value>(this.model, schema, 0, this.texts, soleField).attempt(
+      this.effects(),
+      withPrompt(null, prompt),
+    );
+  }
+
+  /** The end of what the present subject sensed and did, for a model to read. */
+  transcript(): string {
+    const { turns, mind } = this;
+    const lines = turns.flatMap(({ percept, actionsBefore }, at) => [
+      `Percept (${percept.source}): ${clip(percept.text, 2000)}`,
+      ...mind.actions
+        .slice(actionsBefore, turns[at + 1]?.actionsBefore)
+        .map(({ tool, arguments: given, output }) =>
+          clip(tool === 'respond' ? `Reply: ${output}` : `Tool ${tool} ${asText(given)}: ${output}`, 2000),
+        ),
+    ]);
+    return lines.join('\n').slice(-TRANSCRIPT_CHARACTERS);
+  }
+
+  /** Which concept is nearest is journalled, so that a later release may find it in another way. */
+  private async remember(percept: Percept, effects: Effects): Promise<void> {
+    const { memory } = this.mind;
+    const { embedder } = this.runner.plan;
+    const { text } = percept;
+    const vector = embedder && text.trim() !== '' ? await callEmbedder(effects, embedder.model, text) : null;
+    const request = { concepts: memory.concepts.all.length, text: hashJson(text) };
+    const nearest = await reachOutside(effects, 'concept', request, () =>
+      memory.concepts.nearest(text, vector, embedder?.threshold ?? WORD_THRESHOLD),
+    );
+    memory.add({ kind: 'percept', percept, nearest, vector });
+  }
+}
