@@ -8,6 +8,12 @@ import { keyword, numberIn } from '../syntax/form.js';
 
 const MAX_YAML_MEGABYTES = 8;
 const MAX_EXPANDED_MEGABYTES = 64;
+/** What the parser's own message would not name. */
+const SLIPS: [RegExp, string][] = [
+  [/^```/, 'this line is a Markdown fence'],
+  [/^ *\t/, 'this line is indented with a tab, where YAML takes only spaces'],
+  [/^ *\u00a0|:\u00a0/, 'this line has a no-break space, where YAML takes only a plain one'],
+];
 
 interface YamlFile {
   name: string;
@@ -27,11 +33,12 @@ export function parseYaml(name: string, text: string, warnings: string[]): YamlN
   if (text.includes('\0')) throw refusal(1, 'it has a zero byte, so it is not UTF-8 text');
   const document = parseDocument(text, { lineCounter: lines, merge: true, prettyErrors: false, logLevel: 'silent' });
   const [error] = document.errors;
-  if (error)
-    throw refusal(
-      lines.linePos(error.pos[0]).line,
-      error.code === 'MULTIPLE_DOCS' ? 'a file holds one document' : error.message,
-    );
+  if (error) {
+    const { line } = lines.linePos(error.pos[0]);
+    const typed = text.split('\n', line).at(-1) ?? '';
+    const slip = SLIPS.find(([pattern]) => pattern.test(typed))?.[1];
+    throw refusal(line, error.code === 'MULTIPLE_DOCS' ? 'a file holds one document' : (slip ?? error.message));
+  }
   try {
     const value: unknown = document.toJS({ maxAliasCount: 10_000 });
     let size = 0;

@@ -20,7 +20,7 @@ test('where a plan nests properly, the costliest run reaches the bound exactly',
       bound.activations,
       bound.calls,
     ]);
-    for (const [name, { calls }] of Object.entries(bound.byAgent)) expect(usage.byAgent[name].calls).toBe(calls);
+    for (const [name, { calls }] of Object.entries(bound.byAgent)) expect(usage.byAgent[name]?.calls ?? 0).toBe(calls);
   });
   await fc.assert(property, { seed: SEED, numRuns: 40 });
 });
