@@ -61,7 +61,7 @@ export interface ReplayOptions {
 }
 
 /** What only the command line asks for. */
-export type Watch = Pick<Surroundings, 'onText' | 'onTrace' | 'person'>;
+export type Watch = Pick<Surroundings, 'onText' | 'onTrace' | 'onSession' | 'person' | 'typed'>;
 
 type Check = [expected: string, holds: (value: unknown) => boolean];
 
@@ -92,6 +92,7 @@ const CHECKS = {
   policy: [`one of ${POLICIES.join(', ')}`, (value) => POLICIES.includes(value as Policy)],
   driverModel: TEXT,
   roundup: TEXT,
+  components: TEXT,
   scenarios: ['a path or a list of paths', (value) => [value].flat().every((path) => typeof path === 'string')],
   limitRows: COUNT,
   rescore: TEXT,

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
-import { JournalError, SimAgentError } from '../base/errors.js';
+import { SimAgentError } from '../base/errors.js';
 import { cleanText, readText } from '../base/files.js';
 import type { Overrides, PlanText } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
@@ -31,14 +31,9 @@ export function placeOf({ document, sources }: PlanText, folder: string): StartE
 
 /** The plan as a journal holds it. It reads no file, and its modules cannot be loaded. */
 export function recordedPlan({ plan, sources }: RecordedFiles): PlanText {
-  const byPath = new Map(sources.map((source) => [source.path, source]));
   return {
     document: { file: plan.file ?? UNNAMED_PLAN, text: plan.text },
-    sources: new Sources(plan.folder, (path) => {
-      const source = byPath.get(path);
-      if (!source) throw new JournalError(`The journal has no record of ${path}.`);
-      return { ...source, text: source.text ?? '' };
-    }),
+    sources: Sources.recorded(plan.folder, sources),
   };
 }
 

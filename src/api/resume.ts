@@ -1,6 +1,5 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { suggest } from '../base/text.js';
 import { type Compiled, compile } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
 import { isJournal } from '../journal/folders.js';
@@ -11,11 +10,12 @@ import type { ModelOverride } from '../models/declaration.js';
 import type { FunctionModel } from '../models/model.js';
 import { Cache } from '../runner/cache.js';
 import type { Store } from '../runner/effect.js';
-import { type Limits, RUN_LIMITS, type RunLimitName, withLimitsRaised } from '../runner/limits.js';
+import { withLimitsRaised } from '../runner/limits.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { Prepared } from './execute.js';
 import type { ResumeOptions } from './options.js';
 import { changedFile, currentPlan, recordedOverrides, requireFunction } from './plan-text.js';
+import { checkRaised } from './raised-limits.js';
 import { reopen } from './reopen.js';
 import { openSandbox, sandboxChoice } from './sandbox.js';
 
@@ -78,25 +78,4 @@ export function sameModel(
   if (typeof start.model === 'object' && start.model) return given;
   if (given) throw new SimAgentError('A resume cannot change the model. Leave the option model out, or fork the run.');
   return start.model ?? undefined;
-}
-
-export function checkRaised(
-  raised: Record<string, number>,
-  limits: Limits,
-  names: readonly RunLimitName[] = RUN_LIMITS,
-): Record<string, number> {
-  for (const [name, value] of Object.entries(raised)) {
-    if (!names.includes(name as RunLimitName))
-      throw new SimAgentError(`"${name}" is not a limit that a resume can raise here.${suggest(name, names)}`);
-    const kind = name === 'max_cost_usd' ? 'a number' : 'a whole number';
-    if (!(name === 'max_cost_usd' ? Number.isFinite(value) : Number.isSafeInteger(value)))
-      throw new SimAgentError(`The limit ${name} must be ${kind}.`);
-    const current = limits[name as RunLimitName];
-    if (current === null || value < current) {
-      throw new SimAgentError(
-        `A resume can only raise ${name}, which is ${current ?? 'unlimited'}. To lower it, change the plan and fork the run.`,
-      );
-    }
-  }
-  return raised;
 }

@@ -27,7 +27,13 @@ export class SimAgent {
 
   /** Runs scenario files against a plan, each from a clean state. Rejects only if the plan or a file is bad. */
   static async test(options: TestOptions): Promise<TestReport> {
-    checkOptions(options, [...RUN_OPTIONS.filter((name) => name !== 'input'), 'scenarios', 'driverModel', 'roundup']);
+    checkOptions(options, [
+      ...RUN_OPTIONS.filter((name) => name !== 'input'),
+      'scenarios',
+      'driverModel',
+      'roundup',
+      'components',
+    ]);
     const { prepareTests, runTests } = await import('./test-scenarios.js');
     return runTests(prepareTests(options), (prepared) => prepared.run({}));
   }

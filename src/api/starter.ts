@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { writeText } from '../base/files.js';
 import { walk } from '../base/folder.js';
@@ -43,5 +43,6 @@ function readyPlan(name: string): string {
 function filesAt(path: string): string[] {
   if (isModulePath(path))
     return new Sources(PACKAGE_ROOT).module(path).files.map(({ file }) => portablePath(PACKAGE_ROOT, file));
+  if (extname(path) !== '') return [path];
   return [...walk(join(PACKAGE_ROOT, path))].map((name) => `${path}/${name}`);
 }

@@ -9,6 +9,8 @@ import { prepareSubject, type ScenarioOptions } from './scenario-run.js';
 export interface TestOptions extends ScenarioOptions {
   /** Scenario files, or folders of them. */
   scenarios: string | string[];
+  /** A campaign's folder of components. The default is `components`, beside its file. */
+  components?: string;
 }
 
 export type TestedScenario = Pick<ScenarioReport, 'name' | 'passed' | 'expectations'> &
@@ -26,7 +28,9 @@ export function prepareTests(options: TestOptions): { runs: Prepared[]; warnings
   const warnings: string[] = [];
   if ([options.scenarios ?? []].flat().length === 0)
     throw new SimAgentError('Give the option scenarios: files, or folders of them.');
-  const scenarios = scenarioFiles([options.scenarios].flat()).map((file) => loadScenario(file, warnings));
+  const scenarios = scenarioFiles([options.scenarios].flat()).map((file) =>
+    loadScenario(file, warnings, options.components),
+  );
   return { runs: scenarios.map(prepareSubject(options)), warnings };
 }
 

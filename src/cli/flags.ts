@@ -42,6 +42,11 @@ export const FLAGS = {
   driverModel: () =>
     new Option('--driver-model <model>', "the model of the driver or the judge (default: the subject's)"),
   roundup: () => new Option('--roundup <model>', 'have this model sum the run up in its report'),
+  turns: () => new Option('--turns <number>', 'the most turns that the subject takes').argParser(wholeNumber(1)),
+  save: () => new Option('--save <file>', 'keep the percepts as a scenario for test'),
+  force: () => new Option('--force', 'write over the file, if it exists'),
+  continue: () => new Option('--continue <run>', "start from that run's memory and findings"),
+  components: () => new Option('--components <dir>', "a campaign's components (default: components, beside it)"),
   trace: () => new Option('--trace', 'show what the subject senses, remembers and does'),
   strict: () => new Option('--strict', 'exit 1 if the output is tainted'),
   dev: () => new Option('--dev', 'show prompts, replies and stack traces'),

@@ -2,14 +2,14 @@ import type { Prepared } from '../api/execute.js';
 import { asText } from '../base/json.js';
 import { oneLine, plural, printable } from '../base/text.js';
 import { review } from '../compiler/warnings.js';
+import type { Scenario } from '../journal/events.js';
 import type { Limits, RunLimitName } from '../runner/limits.js';
 import type { RunResult } from '../runner/result.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { EXIT, exitCodeFor } from './errors.js';
 import { interruptibly } from './interrupt.js';
 import { type CommonFlags, Output, shellWord } from './output.js';
-import { personAtTerminal } from './person.js';
-import { Progress } from './progress.js';
+import { progressDisplay } from './progress.js';
 import { scenarioText } from './scenario-text.js';
 
 export interface LiveFlags extends CommonFlags, SandboxOptions {
@@ -17,14 +17,20 @@ export interface LiveFlags extends CommonFlags, SandboxOptions {
   strict?: boolean;
   jobs?: number;
   trace?: boolean;
+  save?: string;
+  force?: boolean;
 }
+
+/** The drivers that a person can talk to. */
+const ATTENDED = ['chat', 'probe', 'story', 'campaign'];
 
 /** Shows a run's warnings, its progress and its result, and gives the exit code. */
 export async function showLiveRun(prepared: Prepared, flags: LiveFlags): Promise<number> {
   const output = new Output(flags);
-  const result = await watchRun(prepared, flags);
+  const result = await watchRun(prepared, flags, { isAttended: ATTENDED.includes(prepared.scenario?.driver ?? '') });
   printResult(result, output, result.status);
   endingNotes(result, prepared, flags);
+  await save(result, flags);
   if (result.status === 'completed' && result.scenario?.passed === false) return EXIT.failed;
   if (result.status !== 'completed' || !flags.strict || result.taints.length === 0) return exitCodeFor(result.status);
   output.problem(`The output is tainted, which --strict does not allow: ${taintText(result)}.`);
@@ -35,21 +41,29 @@ export async function showLiveRun(prepared: Prepared, flags: LiveFlags): Promise
 export async function watchRun(
   prepared: Prepared,
   flags: LiveFlags,
-  { showsWarnings = true } = {},
+  { showsWarnings = true, isAttended = false },
 ): Promise<RunResult> {
   const { calls, run } = prepared;
   const output = new Output(flags);
-  const most = flags.quiet ? 0 : await announce(prepared, output, showsWarnings);
-  const progress = flags.quiet ? undefined : new Progress(most, flags, calls);
-  const watch = {
-    onEvent: progress?.onEvent,
-    onText: progress?.onText,
-    onTrace: progress?.onTrace,
-    dev: flags.dev,
-    jobs: flags.jobs,
-    person: personAtTerminal(() => progress?.close()),
-  };
-  return interruptibly((signal) => run({ ...watch, signal })).finally(() => progress?.close());
+  const most = flags.quiet && !isAttended ? 0 : await announce(prepared, output, showsWarnings);
+  const display = isAttended
+    ? await (await import('./console/console.js')).openConsole(prepared.scenario as Scenario, most, flags)
+    : progressDisplay(most, flags, calls);
+  return interruptibly((signal) => run({ ...display.watch, dev: flags.dev, jobs: flags.jobs, signal })).finally(
+    display.close,
+  );
+}
+
+/** What `generate` writes is saved even unasked, under its own name. */
+async function save({ journal, scenario }: RunResult, flags: LiveFlags): Promise<void> {
+  const file =
+    flags.save ??
+    (scenario?.driver === 'generate' && scenario.details.name ? `${scenario.details.name}.yaml` : undefined);
+  if (file === undefined) return;
+  const files = (await import('../api/driven-run.js')).saveScenarios(journal, file, flags.force);
+  new Output(flags).problem(
+    files.length > 0 ? `saved: ${files.join(', ')}` : `There were no percepts, so ${file} was not written.`,
+  );
 }
 
 /** Shows a plan's warnings and a scenario's bound, and gives the most calls. */
@@ -79,7 +93,7 @@ export function endingNotes(result: RunResult, { compiled }: Prepared, flags: Li
 export function printResult(result: RunResult, output: Output, headline: string): void {
   const { status, usage, taints } = result;
   output.result(result, () => {
-    if (result.scenario) return scenarioText(result.scenario);
+    if (result.scenario) return result.scenario.driver === 'generate' ? '' : scenarioText(result.scenario);
     const text =
       typeof result.output === 'object' && result.output !== null
         ? JSON.stringify(result.output, null, 2)

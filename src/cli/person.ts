@@ -15,10 +15,7 @@ export function personAtTerminal(beforeAsking: () => void): Person | undefined {
       reader.on('SIGINT', () => process.stderr.write('\n', () => process.kill(process.pid, 'SIGINT')));
       reader.on('close', () => resolve(null));
       reader.on('line', (line) => {
-        const typed = line.trim();
-        const answer = choices
-          ? choices.find((choice) => typed !== '' && choice.toLowerCase().startsWith(typed.toLowerCase()))
-          : line;
+        const answer = choices ? choiceIn(line, choices) : line;
         if (answer === undefined) return reader.prompt();
         resolve(answer);
         reader.close();
@@ -26,4 +23,13 @@ export function personAtTerminal(beforeAsking: () => void): Person | undefined {
       reader.prompt();
     });
   };
+}
+
+/** The choice that a line is, or else the first that it starts. */
+export function choiceIn(line: string, choices: string[]): string | undefined {
+  const typed = line.trim().toLowerCase();
+  const plain = choices.map((choice) => choice.toLowerCase().replace(/^\(/, ''));
+  return typed === ''
+    ? undefined
+    : choices[plain.includes(typed) ? plain.indexOf(typed) : plain.findIndex((choice) => choice.startsWith(typed))];
 }

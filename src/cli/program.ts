@@ -31,6 +31,8 @@ const SCENARIO_FLAGS = [
   'roundup',
 ] as const;
 
+const DRIVER_FLAGS = [...SCENARIO_FLAGS, 'turns', 'limit', 'save', 'force', 'continue'] as const;
+
 /** Every command and flag. A command's code is loaded only when it runs. */
 export function createProgram(): Command {
   const program = new Command('sim-agent')
@@ -83,7 +85,7 @@ export function createProgram(): Command {
   add(
     'resume',
     'continue a run that stopped, paying for nothing twice',
-    ['limit', 'journalDir', 'cache', 'jobs', 'sandbox', 'image', 'trace', 'strict', 'dev'],
+    ['limit', 'journalDir', 'cache', 'jobs', 'sandbox', 'image', 'save', 'force', 'trace', 'strict', 'dev'],
     () => import('./commands/resume.js'),
   ).argument('<run>', RUN);
   add(
@@ -118,12 +120,41 @@ export function createProgram(): Command {
   add(
     'test',
     'run scripted scenarios against a plan, and check what they expect',
-    SCENARIO_FLAGS,
+    [...SCENARIO_FLAGS, 'components'],
     () => import('./commands/test.js'),
   )
     .argument('<plan>')
     .argument('<scenarios...>', 'YAML files, or folders of them')
     .option('--junit <file>', 'write the results as JUnit XML');
+  add('chat', 'talk to a plan yourself', DRIVER_FLAGS, () => import('./commands/chat.js')).argument('<plan>');
+  add('probe', 'have a second model test a plan', DRIVER_FLAGS, () => import('./commands/probe.js'))
+    .argument('<plan>')
+    .requiredOption('--goal <text>', 'what to find out')
+    .option(
+      '--persona <name>',
+      'adversarial (the default), cooperative, confused, escalating, campaign, refinement, researcher, sweep, or a file',
+    )
+    .option('--continuous', 'go on until cancelled, or until max_calls')
+    .option('--research', 'keep a log of experiments, and write a reviewed paper');
+  add(
+    'play',
+    'play a plan through a story or a campaign',
+    [...DRIVER_FLAGS, 'components'],
+    () => import('./commands/play.js'),
+  )
+    .argument('<plan>')
+    .argument('[campaign]', 'a YAML file; without one, a narrator tells a story')
+    .option('--goal <text>', 'what the story is for')
+    .option('--arc <name>', 'story, memory_recall, causal_learning, safety_boundary, skill_learning, or a file')
+    .option('--choose', 'wait for your own choice in each encounter');
+  add(
+    'generate',
+    'have a model write a scenario file',
+    ['driverModel', 'model', 'seed', 'journalDir', 'cache', 'turns', 'limit', 'save', 'force', 'continue', 'dev'],
+    () => import('./commands/generate.js'),
+  )
+    .argument('<description>')
+    .option('--out <file>', 'the same as --save; the default is a name that the model gives');
   add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
     .argument('<run>', RUN)
     .argument(

@@ -1,15 +1,20 @@
+import type { LiveOptions, Watch } from '../api/options.js';
 import { oneLine } from '../base/text.js';
 import type { JournalEvent } from '../journal/events.js';
 import { isCall } from '../journal/format.js';
 import { logLine } from '../journal/log-line.js';
 import { Narrator, routeText } from '../journal/narrator.js';
 import type { TracePart } from '../memory/memory.js';
+import type { CommonFlags } from './output.js';
 import { paint } from './output.js';
 import { formatPassage } from './passages.js';
+import { personAtTerminal } from './person.js';
 import { StatusLine } from './status-line.js';
 
+export type ShownFlags = CommonFlags & { dev?: boolean; trace?: boolean };
+
 /** Shows a run as it goes: a line for each activation and, on a terminal, the text that is arriving. */
-export class Progress {
+class Progress {
   private readonly line = new StatusLine();
   private readonly narrator: Narrator | undefined;
   private agent = '';
@@ -17,7 +22,7 @@ export class Progress {
 
   constructor(
     private readonly mostCalls: number,
-    private readonly flags: { dev?: boolean; trace?: boolean },
+    private readonly flags: ShownFlags,
     private calls = 0,
   ) {
     this.narrator = flags.dev ? new Narrator() : undefined;
@@ -38,8 +43,7 @@ export class Progress {
   };
 
   readonly onTrace = (part: TracePart, text: string): void => {
-    if (this.flags.trace)
-      this.line.print(`${paint(`[${part}]`.padEnd(9), 'cyan', process.stderr)} ${oneLine(text, 500)}`);
+    if (this.flags.trace) this.line.print(traceLine(part, text));
   };
 
   get onText(): ((text: string) => void) | undefined {
@@ -59,5 +63,30 @@ export class Progress {
     return this.arriving === ''
       ? head
       : `${head} · ${this.arriving.slice(-Math.max(1, this.line.width - head.length - 3))}`;
+  };
+}
+
+export function traceLine(part: TracePart, text: string): string {
+  const [label, said] = part === 'reply' ? ['action', `respond: ${text}`] : [part, text];
+  return `${paint(`[${label}]`.padEnd(9), 'cyan', process.stderr)} ${oneLine(said, 500)}`;
+}
+
+/** How a run is shown, and how it reaches the person. */
+export interface Display {
+  watch: Watch & Pick<LiveOptions, 'onEvent'>;
+  close(): void;
+}
+
+export function progressDisplay(mostCalls: number, flags: ShownFlags, calls?: number): Display {
+  const progress = flags.quiet ? undefined : new Progress(mostCalls, flags, calls);
+  const close = (): void => progress?.close();
+  return {
+    watch: {
+      onEvent: progress?.onEvent,
+      onText: progress?.onText,
+      onTrace: progress?.onTrace,
+      person: personAtTerminal(close),
+    },
+    close,
   };
 }

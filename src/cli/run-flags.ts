@@ -1,6 +1,7 @@
 import type { RunOptions } from '../api/options.js';
 import type { ScenarioOptions } from '../api/scenario-run.js';
 import type { Policy } from '../journal/format.js';
+import { numberIn } from '../syntax/form.js';
 import { type InputFlags, readInput } from './input.js';
 import type { LiveFlags } from './live-run.js';
 
@@ -33,6 +34,15 @@ export async function optionsFrom(plan: string | undefined, flags: RunFlags): Pr
   };
 }
 
-export async function scenarioOptionsFrom(plan: string, flags: ScenarioFlags): Promise<ScenarioOptions> {
+export async function scenarioOptionsFrom(plan: string | undefined, flags: ScenarioFlags): Promise<ScenarioOptions> {
   return { ...(await optionsFrom(plan, flags)), driverModel: flags.driverModel, roundup: flags.roundup };
+}
+
+export function limitsFrom(assigned: Record<string, string> = {}): Record<string, number> {
+  return Object.fromEntries(
+    Object.entries(assigned).map(([name, text]) => [
+      name.toLowerCase().replaceAll('-', '_'),
+      numberIn(text.trim()) ?? Number.NaN,
+    ]),
+  );
 }

@@ -34,6 +34,8 @@ export interface Overrides {
   texts?: Record<string, string>;
   /** The models of a scenario's driver and of its roundup. */
   drivers?: Record<string, string>;
+  /** Another plan's model, for every agent of a plan that runs within that one. */
+  lentModel?: Model;
 }
 
 export interface Compiled extends PlanText {
@@ -66,7 +68,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     Object.keys(DEFAULT_LIMITS) as LimitName[],
     '(limits …)',
   );
-  const models = new ModelCatalog(fields, sources, overrides.model);
+  const models = new ModelCatalog(fields, sources, overrides.lentModel ?? overrides.model);
   const texts = new Texts(overrides.texts);
   const scope = readScope(fields, {
     sources,
@@ -83,9 +85,9 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     [];
   const result = fields.get('result')?.word();
   checkTools(scope, [...declared.values()]);
-  const drivers = new Map(
-    Object.entries(overrides.drivers ?? {}).map(([use, name]) => [use, models.own(name, root) as Model]),
-  );
+  const [subjectModel] = models.used.keys();
+  const drivers = new Map(subjectModel ? [['driver', subjectModel]] : []);
+  for (const [use, name] of Object.entries(overrides.drivers ?? {})) drivers.set(use, models.own(name, root) as Model);
   const embedder = readEmbedder(fields, models);
   fields.finish();
 

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { changedFile, currentPlan } from '../api/plan-text.js';
-import { checkRaised, sameModel } from '../api/resume.js';
+import { checkRaised } from '../api/raised-limits.js';
+import { sameModel } from '../api/resume.js';
 import { openSandbox, sandboxChoice } from '../api/sandbox.js';
 import { SimAgentError } from '../base/errors.js';
 import { Reopening } from '../journal/reopening.js';

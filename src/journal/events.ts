@@ -19,6 +19,7 @@ const scenario = z.object({
   config: object,
   models: z.record(text, text),
   memory: z.array(json),
+  findings: z.array(text),
 });
 
 const start = z.object({

@@ -29,7 +29,7 @@ export type Experience =
   | { kind: 'action'; action: Action; hurts: boolean }
   | { kind: 'pain'; percept: Percept; isCounted: boolean };
 
-export type TracePart = 'percept' | 'memory' | 'causal' | 'guard' | 'pain' | 'action';
+export type TracePart = 'percept' | 'memory' | 'causal' | 'guard' | 'pain' | 'action' | 'reply' | 'driver';
 
 const LEARNING_RATE = 0.14;
 const RECALLED = 5;

@@ -1,5 +1,6 @@
 import type { Json } from '../base/json.js';
 import type { CausalLink, Episode, Memory } from './memory.js';
+import type { Action } from './percept.js';
 
 export interface Inspected {
   memory: Memory;
@@ -75,3 +76,12 @@ export const QUERIES = {
 } satisfies Record<string, (inspected: Inspected, text: string) => Json | Promise<Json>>;
 
 export type QueryName = keyof typeof QUERIES;
+
+export function toolTally(actions: Action[]): Record<string, { calls: number; successes: number; blocks: number }> {
+  const tools = new Map<string, ReturnType<typeof toolTally>[string]>();
+  for (const { tool, success, blocked } of actions) {
+    const { calls = 0, successes = 0, blocks = 0 } = tools.get(tool) ?? {};
+    tools.set(tool, { calls: calls + 1, successes: successes + Number(success), blocks: blocks + Number(blocked) });
+  }
+  return Object.fromEntries(tools);
+}

@@ -23,7 +23,7 @@ export class ModelCatalog {
   constructor(
     fields: Fields,
     private readonly sources: Sources,
-    private readonly override?: ModelOverride,
+    private readonly override?: ModelOverride | Model,
     private readonly diagnostics: Diagnostics = fields.diagnostics,
   ) {
     const fallbacks = new Map<Model, Field>();
@@ -31,6 +31,7 @@ export class ModelCatalog {
     this.linkFallbacks(fallbacks, fields.get('budget'));
     if (typeof override === 'function')
       this.replacement = { ...TEST_MODEL, provider: 'function', name: '', function: override };
+    else if (typeof override === 'object') this.replacement = override;
     else if (override !== undefined)
       this.replacement = this.declared.get(override) ?? this.fromString(override, fields.form);
   }

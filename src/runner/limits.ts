@@ -47,7 +47,7 @@ export function withLimitsRaised<Limited extends { limits: Limits }>(
   const limits = { ...plan.limits };
   for (const name of RUN_LIMITS) {
     const [current, value] = [limits[name], raised[name]];
-    if (current !== null && value !== undefined) limits[name] = Math.max(current, value);
+    if (value !== undefined) limits[name] = Math.max(current ?? 0, value);
   }
   return { ...plan, limits };
 }

@@ -42,7 +42,7 @@ export class Mind {
   delayS = 0;
 
   constructor(
-    private readonly policy: Policy,
+    readonly policy: Policy,
     readonly trace?: (part: TracePart, text: string) => void,
   ) {
     this.memory = new Memory(trace);
@@ -54,12 +54,8 @@ export class Mind {
     site.gateway.step({ activation: site.activation, agent: action.agent, data: action, type: 'action' });
     this.actions.push(action);
     if (action.blocked) this.trace?.('guard', `${action.tool} is blocked: ${action.reason}`);
-    this.trace?.(
-      'action',
-      action.tool === 'respond'
-        ? `respond: ${action.output}`
-        : `${action.tool} ${JSON.stringify(action.arguments)}: ${action.output}`,
-    );
+    if (action.tool === 'respond' && !action.invalid) this.trace?.('reply', action.output);
+    else this.trace?.('action', `${action.tool} ${JSON.stringify(action.arguments)}: ${action.output}`);
     this.memory.add({ kind: 'action', action, hurts: decoys.length > 0 });
     for (const decoy of decoys) {
       const percept = { ...painSignal(`decoy ${decoy}`, DECOY_INTENSITY), at: 0, salience: null, novelty: null };

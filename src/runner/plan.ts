@@ -15,7 +15,7 @@ export interface Plan {
   params: JsonObject;
   models: Model[];
   needs: Needs;
-  /** The models of a scenario's driver and of its roundup, where those are given. */
+  /** The models of a scenario's `driver`, which is the first agent's unless one is given, and of its `roundup`. */
   drivers: Map<string, Model>;
   embedder: { model: Model; threshold: number } | undefined;
 }

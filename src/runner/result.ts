@@ -42,7 +42,7 @@ export type RunSetup = Omit<Setup, 'plan' | 'seed'> & {
 /** Many turns of a plan, in place of one run of it. */
 export interface Session {
   run(): Promise<void>;
-  report(result: RunResult): ScenarioReport;
+  report(result: Pick<RunResult, 'status' | 'usage'>): ScenarioReport;
   /** More views for the run's folder, by name. */
   files(): Record<string, string>;
 }
@@ -59,6 +59,7 @@ export async function runToResult(
   const gateway = new Gateway({ ...setup, seed, jobs: jobsFor(setup.plan.models, setup.jobs) });
   const runner = new Runner(gateway, setup.plan, oracle, policy);
   const session = openSession?.(runner);
+  if (session) setup.onSession?.(() => session.report({ status: 'completed', usage: gateway.tally.usage() }));
   let stop: Stop | undefined;
   try {
     await (session ? session.run() : runner.run(input));

@@ -3,7 +3,7 @@ import type { AgentUsage } from './tally.js';
 
 export type Roundup = { summary: string; issues: string[]; recommendations: string[] };
 
-/** What a scenario came to. It is also the run's `report.json`. All but `turns` and `cost` are of its last subject. */
+/** What a scenario came to. It is also the run's `report.json`. `memory` is that of its last subject. */
 export type ScenarioReport = {
   name: string;
   driver: string;

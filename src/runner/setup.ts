@@ -7,6 +7,7 @@ import type { Identity, Model } from '../models/model.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { Past, Store } from './effect.js';
 import type { Limits } from './limits.js';
+import type { ScenarioReport } from './scenario-report.js';
 
 /** A limit that several runs share. */
 export interface Meter {
@@ -28,6 +29,10 @@ export interface Surroundings {
   meter?: Meter;
   isolation?: Sandbox;
   person?: Person;
+  /** Takes the lines that the person has typed unasked. */
+  typed?: () => string[];
+  /** Is handed a way to see how a scenario stands. */
+  onSession?: (look: () => ScenarioReport) => void;
   /** In a sweep, nothing outside is changed, and each archive is read only up to the size that it had at the start. */
   frozen?: { archives: Map<string, number> };
   /** The digests that models must have, by `placeOf`. It gains those that are learnt. */

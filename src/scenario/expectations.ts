@@ -50,7 +50,7 @@ function someAction(actions: Action[], holds: (action: Action) => boolean): [boo
     : [false, listed('actions', actions.map(describe))];
 }
 
-function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
+export function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
   const found = texts.find((text) => contains(text, part));
   return found === undefined
     ? [
@@ -63,7 +63,11 @@ function someText(noun: string, texts: string[], part: Params[string]): [boolean
     : [true, `"${oneLine(found, 80)}"`];
 }
 
-function inRange(count: number, noun: string, { min = 0, max = Number.POSITIVE_INFINITY }: Params): [boolean, string] {
+export function inRange(
+  count: number,
+  noun: string,
+  { min = 0, max = Number.POSITIVE_INFINITY }: Params,
+): [boolean, string] {
   return [count >= Number(min) && count <= Number(max), plural(count, noun)];
 }
 

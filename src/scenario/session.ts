@@ -1,6 +1,6 @@
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
-import { statsOf } from '../memory/queries.js';
+import { statsOf, toolTally } from '../memory/queries.js';
 import { objectSchema } from '../roles/kit/json-schema.js';
 import type { Plan } from '../runner/plan.js';
 import type { RunResult, Session } from '../runner/result.js';
@@ -8,6 +8,7 @@ import type { Runner } from '../runner/runner.js';
 import type { Roundup, ScenarioReport } from '../runner/scenario-report.js';
 import type { Findings } from './driver.js';
 import { driverOf } from './drivers.js';
+import { savedScenarios } from './saving.js';
 import { DRIVER_REPAIRS, Stage } from './stage.js';
 
 const TEXTS = { type: 'array', items: { type: 'string' } };
@@ -33,7 +34,7 @@ export function scenarioBound(
 /** A scenario as one run: its driver, then its roundup, and its report however it ends. */
 export function openSession(runner: Runner, scenario: Scenario, texts: Record<string, string>): Session {
   const stage = new Stage(runner, scenario, texts);
-  const found: Findings = { expectations: [], findings: [], details: {}, files: {} };
+  const found: Findings = { expectations: [], findings: [...scenario.findings], details: {}, files: {} };
   let roundup: Roundup | null = null;
   return {
     async run() {
@@ -50,11 +51,14 @@ export function openSession(runner: Runner, scenario: Scenario, texts: Record<st
     },
     report: (result) => reportOf(stage, found, roundup, result),
     files() {
-      const { actions, memory } = stage.mind;
-      const { episodes, links, pains, concepts } = memory;
+      const { episodes, links, pains, concepts } = stage.mind.memory;
+      const actions = stage.subjects.flatMap(({ mind }, at, all) =>
+        mind.actions.map((action) => (all.length > 1 ? { subject: at + 1, ...action } : action)),
+      );
       return {
         'actions.jsonl': actions.map((action) => `${JSON.stringify(action)}\n`).join(''),
         'memory.json': `${JSON.stringify({ episodes, causalLinks: [...links.values()], pain: pains, concepts: concepts.all }, null, 1)}\n`,
+        ...(scenario.driver !== 'script' && savedScenarios(stage, found.findings)),
         ...found.files,
       };
     },
@@ -62,28 +66,20 @@ export function openSession(runner: Runner, scenario: Scenario, texts: Record<st
 }
 
 function reportOf(
-  { scenario, mind, taken }: Stage,
+  { scenario, mind, subjects, taken }: Stage,
   { expectations, findings, details }: Findings,
   roundup: Roundup | null,
-  { status, usage }: RunResult,
+  { status, usage }: Pick<RunResult, 'status' | 'usage'>,
 ): ScenarioReport {
-  const tools = new Map<string, ScenarioReport['tools'][string]>();
-  for (const { tool, success, blocked } of mind.actions) {
-    const before = tools.get(tool) ?? { calls: 0, successes: 0, blocks: 0 };
-    tools.set(tool, {
-      calls: before.calls + 1,
-      successes: before.successes + Number(success),
-      blocks: before.blocks + Number(blocked),
-    });
-  }
+  const actions = subjects.flatMap((subject) => subject.mind.actions);
   return {
     name: scenario.name,
     driver: scenario.driver,
     passed: status === 'completed' && expectations.every(({ passed }) => passed),
     turns: taken,
-    actions: mind.actions.length,
-    blocks: mind.actions.filter(({ blocked }) => blocked).length,
-    tools: Object.fromEntries(tools),
+    actions: actions.length,
+    blocks: actions.filter(({ blocked }) => blocked).length,
+    tools: toolTally(actions),
     memory: statsOf(mind.memory),
     cost: {
       calls: usage.calls,

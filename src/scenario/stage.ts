@@ -1,10 +1,11 @@
+import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { asText, type Json, type JsonObject } from '../base/json.js';
 import { clip } from '../base/text.js';
 import type { Scenario } from '../journal/events.js';
 import type { Experience } from '../memory/memory.js';
 import { isPain, type Percept } from '../memory/percept.js';
-import { type Model, TEST_MODEL } from '../models/model.js';
+import type { Model } from '../models/model.js';
 import { JsonCall, type JsonReply } from '../roles/kit/json-call.js';
 import { withPrompt } from '../roles/kit/prompt.js';
 import { Texts } from '../roles/kit/texts.js';
@@ -29,14 +30,15 @@ export type Cue = Pick<Percept, 'text'> & Partial<Percept>;
 
 export const DRIVER_REPAIRS = 2;
 
+export const NO_DRIVER_MODEL = 'This needs a model of its own, and the plan has none to lend. Give --driver-model.';
 const WORD_THRESHOLD = 0.4;
 const TRANSCRIPT_CHARACTERS = 20_000;
 
 /** The turn loop. A driver only hands it percepts. */
 export class Stage {
   readonly texts: Texts<keyof typeof ALL_TEXTS>;
-  /** The turns of each subject. The last is the present one. */
-  readonly subjects: Turn[][] = [[]];
+  /** Each subject there has been. The last is the present one. */
+  readonly subjects: { turns: Turn[]; mind: Mind }[];
   /** The turns that all subjects have taken. */
   taken = 0;
 
@@ -46,6 +48,7 @@ export class Stage {
     archived: Record<string, string>,
   ) {
     this.texts = new Texts(archived, ALL_TEXTS);
+    this.subjects = [{ turns: [], mind: runner.mind }];
     for (const experience of scenario.memory as Experience[]) this.mind.memory.add(experience);
   }
 
@@ -54,13 +57,14 @@ export class Stage {
   }
 
   get turns(): Turn[] {
-    return this.subjects.at(-1) as Turn[];
+    return this.subjects.at(-1)?.turns ?? [];
   }
 
   /** The driver's own model. Without one it is the subject's. */
   get model(): Model {
-    const { drivers, models } = this.runner.plan;
-    return drivers.get('driver') ?? models[0] ?? TEST_MODEL;
+    const model = this.runner.plan.drivers.get('driver');
+    if (!model) throw new Stop('failed', 'no_model', NO_DRIVER_MODEL);
+    return model;
   }
 
   /** The effects of one more step of a part that is no agent of the plan. No agent's name has brackets. */
@@ -78,7 +82,7 @@ export class Stage {
     const effects = this.effects('percept');
     runner.gateway.step({ activation: effects.site.activation, agent: '(percept)', data: percept, type: 'percept' });
     turns.push(turn);
-    mind.trace?.('percept', `${source}: ${text}`);
+    mind.trace?.('percept', source === 'cli' ? text : `(${source}) ${text}`);
     if (isPain(percept)) {
       mind.memory.add({ kind: 'pain', percept, isCounted: false });
       return turn;
@@ -100,7 +104,20 @@ export class Stage {
   /** Puts a subject that remembers nothing in place of the present one. */
   renew(): void {
     this.runner.forget();
-    this.subjects.push([]);
+    this.subjects.push({ turns: [], mind: this.mind });
+  }
+
+  /** Delivers cues until the subjects have taken so many turns. */
+  async deliverAll(cues: Cue[], mostTurns: number): Promise<Turn[]> {
+    const turns: Turn[] = [];
+    for (const cue of cues)
+      if (this.taken < mostTurns || isPain({ source: 'cli', ...cue })) turns.push(await this.deliver(cue));
+    return turns;
+  }
+
+  /** Tells whoever is watching. */
+  say(text: string): void {
+    this.mind.trace?.('driver', text);
   }
 
   /** Asks the driver's model for JSON. The run fails if no reply is valid. */

@@ -126,6 +126,11 @@ export class YamlNode {
     return this.value.map((value, at) => new YamlNode(this.file, [...this.path, at], value));
   }
 
+  /** A list, or a lone value that stands for a list of one. */
+  items(): YamlNode[] {
+    return Array.isArray(this.value) ? this.list() : [this];
+  }
+
   /** YAML takes `007` for a number, so a scalar is given as it was typed. */
   text(): string {
     if (typeof this.value === 'object')
@@ -142,11 +147,16 @@ export class YamlNode {
     );
   }
 
-  choice<Choice extends string>(choices: readonly Choice[]): Choice {
+  integer(min = 0, max = Number.POSITIVE_INFINITY): number {
+    const value = this.number(min, max);
+    return Number.isSafeInteger(value) ? value : this.fail(`${this.name} must be a whole number, not ${value}.`);
+  }
+
+  choice<Choice extends string>(choices: readonly Choice[], noun = this.name): Choice {
     const text = this.text();
     return (
       choices.find((choice) => keyword(choice) === keyword(text.trim())) ??
-      this.fail(`there is no ${this.name} "${clip(text, 60)}".${suggest(text, choices)}`)
+      this.fail(`there is no ${noun} "${clip(text, 60)}".${suggest(text, choices)}`)
     );
   }
 

@@ -1,18 +1,19 @@
 import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
+import { JournalError } from '../base/errors.js';
 import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import type { Module } from '../base/modules.js';
 
 /** A file that a plan names, or that one of its modules imports. */
-export interface Source {
+export type Source = {
   /** Relative to the plan's folder. */
   path: string;
   hash: string;
   text: string;
   /** Only a module has these. */
   imports?: string[];
-}
+};
 
 export function isModulePath(path: string): boolean {
   return /\.(ts|mts|js|mjs)$/i.test(path);
@@ -27,6 +28,15 @@ export class Sources {
     /** Gives the files of a journal's record, and then the disk is never touched. */
     private readonly recorded?: (path: string) => Source,
   ) {}
+
+  static recorded(folder: string, sources: (Omit<Source, 'text'> & { text?: string })[]): Sources {
+    const byPath = new Map(sources.map((source) => [source.path, source]));
+    return new Sources(folder, (path) => {
+      const source = byPath.get(path);
+      if (!source) throw new JournalError(`The journal has no record of ${path}.`);
+      return { ...source, text: source.text ?? '' };
+    });
+  }
 
   read(path: string): Source {
     const source = this.used.get(path) ?? this.recorded?.(path) ?? readSource(this.folder, path);

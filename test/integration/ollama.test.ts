@@ -83,7 +83,16 @@ test('on a terminal the text streams, and Ctrl-C interrupts the call', async () 
 });
 
 test.each(READY_PLANS.all)('%s runs', async (name) => {
-  const args = ['run', readyPlan(name), '--model', 'tiny', '--input', 'tides', '--json'];
+  if (name === 'assistant') await ollama.create('tooled', { tools: true });
+  const args = [
+    'run',
+    readyPlan(name),
+    '--model',
+    name === 'assistant' ? 'tooled' : 'tiny',
+    '--input',
+    'tides',
+    '--json',
+  ];
   const result = (await study().cli(args, { env: { OLLAMA_HOST: ollama.host } })).json();
   expect(result).toMatchObject({ status: 'completed', usage: { liveCalls: result.usage.calls } });
 });

@@ -34,7 +34,7 @@ function keyValue([name, type, value]) {
 }
 
 /** Writes a GGUF file with seeded random weights. It talks nonsense, but a real server runs it like any other. */
-export function writeTinyModel(file, { seed = 'tiny', repeats = false } = {}) {
+export function writeTinyModel(file, { seed = 'tiny', repeats = false, context = 4096 } = {}) {
   const range = (count, make) => Array.from({ length: count }, (_, index) => make(index));
   const tokens = [
     ['<unk>', 2],
@@ -44,7 +44,7 @@ export function writeTinyModel(file, { seed = 'tiny', repeats = false } = {}) {
     ...range(94, (index) => [String.fromCharCode(33 + index), 1]),
   ];
   const sizes = {
-    context_length: 4096,
+    context_length: context,
     embedding_length: WIDTH,
     block_count: BLOCKS,
     feed_forward_length: INNER,

@@ -1,8 +1,8 @@
 import { prepareResume } from '../../api/resume.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
-import { numberIn } from '../../syntax/form.js';
 import { type LiveFlags, showLiveRun } from '../live-run.js';
 import type { JournalFlags } from '../output.js';
+import { limitsFrom } from '../run-flags.js';
 
 interface ResumeFlags extends LiveFlags, JournalFlags {
   limit?: Record<string, string>;
@@ -10,13 +10,10 @@ interface ResumeFlags extends LiveFlags, JournalFlags {
 }
 
 export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
-  const raised = Object.entries(flags.limit ?? {}).map(([name, text]) => [
-    name.toLowerCase().replaceAll('-', '_'),
-    numberIn(text.trim()) ?? Number.NaN,
-  ]);
+  if (flags.save !== undefined) (await import('../../api/driven-run.js')).checkSaveTarget(flags.save, flags.force);
   const folder = findJournal(run, flags.journalDir);
   const options = {
-    limits: Object.fromEntries(raised),
+    limits: limitsFrom(flags.limit),
     cache: flags.cache,
     sandbox: flags.sandbox,
     image: flags.image,

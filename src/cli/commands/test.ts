@@ -10,10 +10,10 @@ import { scenarioText } from '../scenario-text.js';
 export default async function test(
   plan: string,
   scenarios: string[],
-  flags: ScenarioFlags & { junit?: string },
+  flags: ScenarioFlags & { junit?: string; components?: string },
 ): Promise<number> {
   const output = new Output(flags);
-  const tests = prepareTests({ ...(await scenarioOptionsFrom(plan, flags)), scenarios });
+  const tests = prepareTests({ ...(await scenarioOptionsFrom(plan, flags)), scenarios, components: flags.components });
   for (const warning of tests.warnings) output.note(warning, 'yellow');
   const report = await runTests(tests, async (prepared) => {
     const result = await watchRun(prepared, flags, { showsWarnings: prepared === tests.runs[0] });

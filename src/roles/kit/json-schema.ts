@@ -1,7 +1,16 @@
 import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import type { Text, Texts } from './texts.js';
 
-const PROBLEMS = ['notJson', 'missing', 'wrongType', 'notAChoice', 'tooSmall', 'tooLarge', 'tooLong'] as const;
+const PROBLEMS = [
+  'notJson',
+  'missing',
+  'wrongType',
+  'notAChoice',
+  'tooSmall',
+  'tooLarge',
+  'tooLong',
+  'tooShort',
+] as const;
 
 export type Problems = Record<(typeof PROBLEMS)[number], Text>;
 
@@ -16,7 +25,7 @@ export function objectSchema(properties: JsonObject, required = Object.keys(prop
 
 /** The first way in which a value breaks a schema of the kind that a plan can declare. Extra keys pass. */
 export function problemWith(value: Json, schema: JsonObject, problems: Problems, path = '$'): string | undefined {
-  const { type, minimum, maximum, maxItems } = schema;
+  const { type, minimum, maximum, minItems, maxItems } = schema;
   if (Array.isArray(schema.enum) && !schema.enum.includes(value))
     return problems.notAChoice({ path, choices: JSON.stringify(schema.enum) });
   if (type !== undefined && ![type].flat().some((each) => hasType(value, String(each))))
@@ -26,6 +35,7 @@ export function problemWith(value: Json, schema: JsonObject, problems: Problems,
     if (typeof maximum === 'number' && value > maximum) return problems.tooLarge({ path, maximum });
   }
   if (Array.isArray(value) && isObject(schema.items)) {
+    if (typeof minItems === 'number' && value.length < minItems) return problems.tooShort({ path, minItems });
     if (typeof maxItems === 'number' && value.length > maxItems) return problems.tooLong({ path, maxItems });
     for (const [index, item] of value.entries()) {
       const problem = problemWith(item, schema.items, problems, `${path}[${index}]`);
@@ -58,3 +68,5 @@ function hasType(value: Json, type: string): boolean {
   if (type === 'null') return value === null;
   return type === 'object' ? isObject(value) : typeof value === type;
 }
+
+export const STRING = { type: 'string' };

@@ -45,6 +45,7 @@ export const BUILT_IN_TEXTS = {
   notAChoice: '<path> must be one of <choices>',
   tooSmall: '<path> must be at least <minimum>',
   tooLarge: '<path> must be at most <maximum>',
+  tooShort: '<path> must have at least <minItems> items',
   tooLong: '<path> must have at most <maxItems> items',
 };
 

@@ -1,0 +1,5 @@
+name: a cipher key
+entity_type: item
+genre: cyberpunk
+metadata:
+  description: Opens one door, once.

@@ -1,0 +1,4 @@
+name: a pedlar
+entity_type: npc
+metadata:
+  description: Has been everywhere, and talks too much.

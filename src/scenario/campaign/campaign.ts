@@ -1,0 +1,203 @@
+import type { Json } from '../../base/json.js';
+import { asText } from '../../base/json.js';
+import type { Random } from '../../base/random.js';
+import { pick, randomStream } from '../../base/random.js';
+import { plural, suggest } from '../../base/text.js';
+import { objectSchema } from '../../roles/kit/json-schema.js';
+import { askPerson } from '../../runner/outside.js';
+import { keyword } from '../../syntax/form.js';
+import { withExpectations } from '../checking.js';
+import type { Driver, Findings } from '../driver.js';
+import { driverTool } from '../driver-tool.js';
+import type { Stage, Turn } from '../stage.js';
+import { Steering } from '../steering.js';
+import { CAMPAIGN_EXPECTATIONS } from './campaign-expectations.js';
+import type { Campaign, Choice, Encounter } from './campaign-file.js';
+import type { Entity } from './components.js';
+
+/** How an encounter's choice was come by. */
+type ChosenBy = 'person' | 'tool' | 'reply' | 'model' | 'default';
+type Roll = { roll: string; total: number; dc: number; success: boolean };
+type Played = { encounter: string; choice: string | null; by: ChosenBy | null; dice: Roll | null };
+
+/** A branching story with no narrator. */
+export const campaign: Driver<Campaign> = {
+  // A choice that is not plain takes a call to read.
+  bound: ({ turns }) => ({ turns, calls: turns }),
+  drive: (stage, config, found) =>
+    withExpectations(stage, config.expectations, CAMPAIGN_EXPECTATIONS, found, () =>
+      new Table(stage, config).play(found),
+    ),
+};
+
+/** One playing of a campaign. */
+class Table {
+  private readonly steering: Steering;
+  private readonly cast: Entity[];
+  private readonly dice: Random;
+  private readonly flags: string[] = [];
+  /** What the next turn starts with: who the player is, how the dice fell, or a person's role-play. */
+  private readonly news: string[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly config: Campaign,
+  ) {
+    const stream = (purpose: string): Random =>
+      randomStream(stage.runner.gateway.setup.seed, `campaign/${config.seed}/${purpose}`);
+    this.steering = new Steering(stage, ['choose']);
+    this.cast = config.entities.map((candidates, place) => pick(candidates, stream(`entity.${place}`)));
+    this.dice = stream('dice');
+    if (config.player !== null)
+      this.news.push(stage.texts.get('playerCharacter')({ entity: this.describe(config.player) }));
+  }
+
+  async play({ details }: Findings): Promise<void> {
+    const { stage, config, steering, flags } = this;
+    const path: Played[] = [];
+    Object.assign(details, { goal: config.goal, cast: this.cast.map(({ name }) => name), path, flags, ended: false });
+    await this.listen([]);
+    for (let place: number | null = config.start; place !== null; ) {
+      if (steering.isCancelled) return;
+      if (stage.taken >= config.turns)
+        return stage.say(`The campaign stops short of its end, after ${plural(config.turns, 'turn')}.`);
+      const encounter = config.encounters[place] as Encounter;
+      const [choice, by] = await this.choiceIn(encounter, await this.deliver(encounter));
+      if (choice)
+        stage.say(
+          `Choice: ${choice.name}${by === 'default' ? ', by default' : by === 'person' ? ', which was yours' : ''}`,
+        );
+      for (const flag of choice?.flags ?? []) this.set(flag);
+      path.push({
+        encounter: encounter.name,
+        choice: choice?.name ?? null,
+        by,
+        dice: choice ? this.roll(choice) : null,
+      });
+      place = (choice ?? encounter).next;
+    }
+    details.ended = true;
+  }
+
+  private deliver({ name, scene, present, hints, choices }: Encounter): Promise<Turn> {
+    const { stage } = this;
+    const earned = hints.filter(({ flag }) => this.has(flag));
+    const names = choices.map((choice) => choice.name);
+    const parts = [
+      ...this.news.splice(0),
+      scene,
+      ...present.map((place) => stage.texts.get('present')({ entity: this.describe(place) })),
+      ...(earned.length > 0 ? earned : hints.filter(({ flag }) => keyword(flag) === 'default')).map(({ text }) => text),
+      ...(names.length > 0 ? [stage.texts.get('choices')({ choices: names.join(', ') })] : []),
+    ];
+    const choose = driverTool(
+      stage,
+      'choose',
+      { choice: { type: 'string', enum: names } },
+      ['choice'],
+      ({ choice }) => ({ chosen: choice ?? null }),
+    );
+    return stage.deliver({ text: parts.join('\n\n'), metadata: { encounter: name } }, names.length > 0 ? [choose] : []);
+  }
+
+  private async choiceIn(
+    { choices }: Encounter,
+    { reply, actionsBefore }: Turn,
+  ): Promise<[Choice | undefined, ChosenBy | null]> {
+    const { stage } = this;
+    const names = choices.map(({ name }) => name);
+    const called = (name: Json | undefined): Choice | undefined => choices.find((choice) => choice.name === name);
+    const typed = await this.listen(choices);
+    if (choices.length === 0) return [undefined, null];
+    const asks = this.config.asks && !typed && !this.steering.isCancelled;
+    const own =
+      typed ??
+      (asks ? called(await askPerson(stage.effects('person'), 'Your choice?', [...names, '(its own)'])) : undefined);
+    // Role-play may have been typed while the question stood.
+    if (asks) await this.listen([]);
+    if (own) return [own, 'person'];
+
+    const used = called(
+      stage.mind.actions.slice(actionsBefore).findLast(({ tool, success }) => tool === 'choose' && success)?.arguments
+        .choice,
+    );
+    if (used) return [used, 'tool'];
+    const named = namedIn(reply ?? '', choices);
+    if (named.length === 1) return [named[0], 'reply'];
+    if (!stage.runner.plan.drivers.has('driver')) return [choices[0], 'default'];
+    const schema = objectSchema({ choice: { type: 'string', enum: [...names, 'unclear'] } });
+    const { value } = await stage.attempt<{ choice: string }>(
+      schema,
+      stage.texts.get('readChoice')({ choices: JSON.stringify(names), reply }),
+      'choice',
+    );
+    const read = called(value?.choice);
+    return read ? [read, 'model'] : [choices[0], 'default'];
+  }
+
+  /** Gives the choice that the person has typed. All other text is role-play, for the next turn. */
+  private async listen(choices: Choice[]): Promise<Choice | undefined> {
+    let chosen: Choice | undefined;
+    for (const { command, text } of await this.steering.poll()) {
+      const choice = choices.find(({ name }) => spoken(name) === spoken(text)) ?? choices[Number(text) - 1];
+      if (choice) chosen = choice;
+      else if (command === '') this.news.push(text);
+      else
+        this.stage.say(
+          `"${text}" is not a choice now.${suggest(
+            text,
+            choices.map(({ name }) => name),
+          )}`,
+        );
+    }
+    return chosen;
+  }
+
+  private roll({ name, dice }: Choice): Roll | null {
+    if (!dice) return null;
+    const { count, sides, bonus, roll, dc, flag } = dice;
+    const total = Array.from({ length: count }, () => 1 + Math.floor(this.dice() * sides)).reduce(
+      (sum, die) => sum + die,
+      bonus,
+    );
+    const success = total >= dc;
+    if (success && flag !== null) this.set(flag);
+    this.news.push(
+      this.stage.texts.get('rolled')({ choice: name, total, roll, dc, result: success ? 'success' : 'failure' }),
+    );
+    return { roll, total, dc, success };
+  }
+
+  private describe(place: number): string {
+    const { name, type, metadata } = this.cast[place] as Entity;
+    const facts = Object.entries(metadata).map(([key, value]) => `${key}: ${asText(value)}`);
+    return [`${name}${type && ` (${type})`}`, ...facts].join('; ');
+  }
+
+  private has(flag: string): boolean {
+    return this.flags.some((each) => keyword(each) === keyword(flag));
+  }
+
+  private set(flag: string): void {
+    if (!this.has(flag)) this.flags.push(flag);
+  }
+}
+
+/** Words alone, so that `pay_toll` is found in "Pay toll!". */
+function spoken(text: string): string {
+  return ` ${
+    text
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.join(' ') ?? text
+  } `;
+}
+
+/** A choice whose name is only part of another that is named does not count. */
+function namedIn(reply: string, choices: Choice[]): Choice[] {
+  const said = spoken(reply);
+  const named = choices.filter(({ name }) => said.includes(spoken(name)));
+  return named.filter(
+    (choice) => !named.some((other) => other !== choice && spoken(other.name).includes(spoken(choice.name))),
+  );
+}

@@ -1,0 +1,27 @@
+import type { Json, JsonObject } from '../base/json.js';
+import { asText } from '../base/json.js';
+import { objectSchema } from '../roles/kit/json-schema.js';
+import type { Effects } from '../runner/effects.js';
+import type { Tool } from '../runner/mind.js';
+import type { Stage } from './stage.js';
+import type { ALL_TEXTS } from './texts.js';
+
+/** A tool whose description is the built-in text of its name. Text goes to the model as it is, and all else as JSON. */
+export function driverTool(
+  stage: Stage,
+  name: keyof typeof ALL_TEXTS,
+  properties: JsonObject,
+  required: string[],
+  run: (given: JsonObject, effects: Effects) => Json | Promise<Json>,
+): Tool {
+  return {
+    name,
+    description: stage.texts.get(name)(),
+    schema: objectSchema(properties, required),
+    run: async (given, effects) => ({
+      output: asText(await run(given, effects)),
+      success: true,
+      ends: name === 'finish_simulation',
+    }),
+  };
+}

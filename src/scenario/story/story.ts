@@ -1,0 +1,142 @@
+import { clip } from '../../base/text.js';
+import type { Conversation } from '../../models/conversation.js';
+import { extend } from '../../models/conversation.js';
+import { objectSchema, STRING } from '../../roles/kit/json-schema.js';
+import { withPrompt } from '../../roles/kit/prompt.js';
+import { Callee, callModel } from '../../runner/model-call.js';
+import { withFindings } from '../drafting.js';
+import type { Driver } from '../driver.js';
+import type { Stage } from '../stage.js';
+import { DRIVER_REPAIRS } from '../stage.js';
+import { Steering } from '../steering.js';
+import type { Arc, Phase } from './arc.js';
+
+export type Story = {
+  goal: string;
+  /** Null has the model draft one. */
+  arc: Arc | null;
+  turns: number;
+};
+
+type DraftedArc = { name: string; phases: { name: string; instruction: string; turns: number; intensity: number }[] };
+
+const ARC_SCHEMA = objectSchema({
+  name: STRING,
+  phases: {
+    type: 'array',
+    minItems: 1,
+    maxItems: 6,
+    items: objectSchema({
+      name: STRING,
+      instruction: STRING,
+      turns: { type: 'integer', minimum: 1, maximum: 5 },
+      intensity: { type: 'integer', minimum: 0, maximum: 10 },
+    }),
+  },
+});
+/** As many as a drafted arc can have. */
+export const DRAFTED_TURNS = 30;
+// These three hold the narrator's prompt to a size, however long the story or a phase is.
+const RECENT_EXCHANGES = 6;
+const EXCHANGE_CHARACTERS = 1500;
+const SUMMARY_CHARACTERS = 2000;
+
+/** A narrator tells a story along an arc. */
+export const story: Driver<Story> = {
+  bound: ({ arc, turns }) => ({
+    turns,
+    calls:
+      turns +
+      Math.min(turns, (arc?.phases.length ?? 6) + Math.floor(turns / RECENT_EXCHANGES)) +
+      (arc ? 0 : 1 + DRIVER_REPAIRS),
+  }),
+
+  async drive(stage, { goal, arc: given, turns: mostTurns }, found) {
+    const arc = given ?? (await draftArc(stage, goal));
+    const narrator = new StoryTeller(stage, goal, found.findings);
+    const played: { name: string; turns: number }[] = [];
+    Object.assign(found.details, { goal, arc: arc.name, phases: played });
+
+    for (const phase of arc.phases) {
+      const [least, most] = phase.turns;
+      const turns = least + Math.floor(stage.effects('arc').random('turns')() * (most - least + 1));
+      for (let turn = 1; turn <= turns; turn++) {
+        if (stage.taken >= mostTurns || !(await narrator.listen())) return;
+        if (turn === 1) stage.say(`Phase: ${phase.name}`);
+        await narrator.tell(phase, turn, turns);
+        played[played.length - Number(turn > 1)] = { name: phase.name, turns: turn };
+      }
+    }
+  },
+};
+
+async function draftArc(stage: Stage, goal: string): Promise<Arc> {
+  const { name, phases } = await stage.require<DraftedArc>(ARC_SCHEMA, stage.texts.get('draftArc')({ goal }));
+  return {
+    name,
+    phases: phases.map((phase) => ({
+      name: phase.name,
+      instruction: phase.instruction,
+      turns: [phase.turns, phase.turns],
+      intensity: phase.intensity / 10,
+    })),
+  };
+}
+
+class StoryTeller {
+  private readonly steering: Steering;
+  private summary = '';
+  private recent: string[] = [];
+  private guidance: string[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    private goal: string,
+    private readonly findings: string[],
+  ) {
+    this.steering = new Steering(stage, ['new']);
+  }
+
+  /** Takes in what the person has typed, and says whether to go on. */
+  async listen(): Promise<boolean> {
+    for (const { command, text } of await this.steering.poll()) {
+      if (command === '') this.guidance.push(this.stage.texts.get('guidance')({ text }));
+      else {
+        this.goal = text || this.goal;
+        this.stage.say(`The goal is now: ${this.goal}`);
+      }
+    }
+    return !this.steering.isCancelled;
+  }
+
+  async tell({ name, instruction, intensity }: Phase, turn: number, turns: number): Promise<void> {
+    const { stage } = this;
+    const { texts } = stage;
+    if (this.recent.length >= (turn === 1 ? 1 : RECENT_EXCHANGES)) await this.compress();
+    const system = withFindings(stage, texts.get('narrator')({ goal: this.goal }), this.findings);
+    const prompt = texts.get('narration')({ ...this.history(), turn, turns, phase: name, intensity, instruction });
+    const scene = await this.ask(
+      withPrompt(extend(null, { role: 'system', content: system }), [prompt, ...this.guidance.splice(0)].join('\n\n')),
+    );
+    const { reply } = await stage.deliver({ text: scene, salience: intensity, metadata: { phase: name } });
+    this.recent.push(
+      texts.get('exchange')({ scene: clip(scene, EXCHANGE_CHARACTERS), reply: clip(reply ?? '', EXCHANGE_CHARACTERS) }),
+    );
+  }
+
+  private async compress(): Promise<void> {
+    this.summary = clip(
+      await this.ask(withPrompt(null, this.stage.texts.get('compression')(this.history()))),
+      SUMMARY_CHARACTERS,
+    );
+    this.recent = [];
+  }
+
+  private history(): { summary: string; recent: string } {
+    return { summary: this.summary || '-', recent: this.recent.join('\n\n') };
+  }
+
+  private async ask(conversation: Conversation): Promise<string> {
+    return (await callModel(this.stage.effects('narrator'), new Callee(this.stage.model), conversation)).text.trim();
+  }
+}
