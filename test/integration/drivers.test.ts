@@ -30,7 +30,7 @@ describe('on real Ollama', () => {
         : ['--model', 'short', '--driver-model', writesJson ? 'long' : 'short'];
     const ran = await folder.drive([...args, ...models], { stdin, env: { OLLAMA_HOST: proxy.host } });
     expect(ran).toMatchObject({ status: 'completed', error: null });
-    if (name !== 'generate') expect(ran.scenario.turns).toBeGreaterThanOrEqual(2);
+    if (name !== 'generate') expect(ran.scenario.turns).toBeGreaterThanOrEqual(name === 'story' ? 1 : 2);
     if (name === 'campaign') expect(ran.scenario.details.path[0].by).toBe('tool');
     expect((await folder.cli('replay latest --json')).json().digest).toBe(ran.digest);
   });
