@@ -1,6 +1,6 @@
-// Compiles the library with its types, and bundles the command line so that it starts quickly.
+// Compiles the library with its types, and bundles the command line, so that it starts quickly, and the page.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
@@ -9,9 +9,11 @@ const compiler = join(dirname(createRequire(import.meta.url).resolve('typescript
 
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [compiler], { stdio: 'inherit' });
-rmSync('dist/cli', { recursive: true });
+// The library imports none of these, and the bundle has them.
+for (const folder of ['cli', 'trace', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
 
-await build({
+const commandLine = await build({
+  metafile: true,
   entryPoints: { 'sim-agent': 'src/cli/main.ts' },
   outdir: 'dist/bin',
   bundle: true,
@@ -20,7 +22,7 @@ await build({
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['tsx', 'ollama', 'undici', 'openai'],
+  external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis'],
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: {
     js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
@@ -28,3 +30,23 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/bin/sim-agent.js', 0o755);
+
+const page = await build({
+  metafile: true,
+  entryPoints: ['src/viewer/page/main.tsx', 'src/viewer/page/main.css'],
+  outdir: 'dist/page',
+  bundle: true,
+  minify: true,
+  target: 'es2023',
+  banner: { js: "/* The licences of the libraries in here are in sim-agent's dist/LICENSES.txt. */" },
+  logLevel: 'warning',
+});
+
+const bundled = [commandLine, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const packages = new Set(bundled.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+const licences = [...packages].sort().map((folder) => {
+  const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+  return `${name}\n\n${file ? readFileSync(join(folder, file), 'utf8').trim() : license}\n`;
+});
+writeFileSync('dist/LICENSES.txt', licences.join(`\n${'-'.repeat(80)}\n`));

@@ -12,6 +12,8 @@ const LAYERS = [
   ['scenario'],
   ['api'],
   ['experiment'],
+  ['trace'],
+  ['viewer'],
   ['index.ts', 'cli'],
 ];
 
@@ -19,7 +21,7 @@ const folderOf = (file) => file.split(sep)[0];
 const layerOf = (file) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));
 const problems = [];
 
-for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {
+for (const file of readdirSync('src', { recursive: true }).filter((name) => /\.tsx?$/.test(name))) {
   if (layerOf(file) < 0) problems.push(`src/${file} is in no layer: add its folder to .ci/check-imports.mjs`);
   for (const [, path] of readFileSync(join('src', file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g)) {
     const target = join(dirname(file), path).replace(/\.js$/, '.ts');

@@ -1,4 +1,5 @@
 import { DivergenceError, JournalError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
 import { type Compiled, compile } from '../compiler/compile.js';
 import { type RunRecord, readRecord } from '../journal/record.js';
 import { withLimitsRaised } from '../runner/limits.js';
@@ -34,14 +35,26 @@ export function expectDigest(
 /** Without a `plan`, the recorded one is compiled. */
 export async function replayRecord(
   record: RunRecord,
-  how: { plan?: Plan; runsHooks?: boolean } & Pick<Surroundings, 'onDraft'>,
+  how: { plan?: Plan; runsHooks?: boolean } & Pick<Surroundings, 'onDraft' | 'onSettled'>,
 ): Promise<Ran> {
   const { start, end, folder } = record;
   const plan = withLimitsRaised(how.plan ?? compileRecorded(record).plan, record.raisedLimits);
   const past = new Replaying(record, how.runsHooks === true);
-  const ran = await runPlanOrScenario({ plan, start, past, onDraft: how.onDraft }, folder);
+  const ran = await runPlanOrScenario({ plan, start, past, onDraft: how.onDraft, onSettled: how.onSettled }, folder);
   past.checkEnd(ran.result);
   return { ...ran, result: { ...ran.result, error: end?.error ?? ran.result.error } };
+}
+
+/** Compiles each plan once, however many records have it. */
+export function recordCompiler(): (record: RunRecord) => Plan {
+  const plans = new Map<string, Plan>();
+  return (record) => {
+    const { plan: place, sources, set, model, texts } = record.start;
+    const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts]);
+    const plan = plans.get(key) ?? compileRecorded(record).plan;
+    plans.set(key, plan);
+    return plan;
+  };
 }
 
 export function compileRecorded({ start, folder }: RunRecord): Compiled {

@@ -4,6 +4,7 @@ import { oneLine, plural, printable } from '../base/text.js';
 import { review } from '../compiler/warnings.js';
 import type { Scenario } from '../journal/events.js';
 import type { Limits, RunLimitName } from '../runner/limits.js';
+import { taintText } from '../runner/packet.js';
 import type { RunResult } from '../runner/result.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { EXIT, exitCodeFor } from './errors.js';
@@ -33,7 +34,7 @@ export async function showLiveRun(prepared: Prepared, flags: LiveFlags): Promise
   await save(result, flags);
   if (result.status === 'completed' && result.scenario?.passed === false) return EXIT.failed;
   if (result.status !== 'completed' || !flags.strict || result.taints.length === 0) return exitCodeFor(result.status);
-  output.problem(`The output is tainted, which --strict does not allow: ${taintText(result)}.`);
+  output.problem(`The output is tainted, which --strict does not allow: ${taintText(result.taints)}.`);
   return EXIT.failed;
 }
 
@@ -109,12 +110,8 @@ export function printResult(result: RunResult, output: Output, headline: string)
   if (usage.costUsd > 0) figures.push(`$${usage.costUsd.toFixed(4)}`);
   if (usage.invalidReplies > 0) figures.push(`${usage.invalidReplies} invalid`);
   output.note(`${headline}: ${figures.join(', ')}`, status === 'completed' ? 'green' : 'red');
-  if (taints.length > 0) output.note(`tainted: ${taintText(result)}`, 'yellow');
+  if (taints.length > 0) output.note(`tainted: ${taintText(taints)}`, 'yellow');
   output.note(`journal: ${result.journal}\ndigest:  ${result.digest}`, 'dim');
-}
-
-function taintText({ taints }: RunResult): string {
-  return taints.map(({ agent, reason }) => `${reason} (${agent})`).join(', ');
 }
 
 function howToGoOn({ status, reason, journal }: RunResult, limits: Limits, flags: LiveFlags): string[] {

@@ -164,5 +164,29 @@ export function createProgram(): Command {
     .argument('[words...]', 'what to look for');
   add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
   add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
+  add(
+    'view',
+    'open a run, two runs or a sweep as one HTML page',
+    ['journalDir', 'dev'],
+    () => import('./commands/view.js'),
+  )
+    .argument('<run>', RUN)
+    .argument('[other]', 'a run to show beside it')
+    .option('--out <file>', 'write the page there, and open no browser');
+  add(
+    'export',
+    'print a run or a sweep in a format for other tools',
+    ['journalDir', 'dev'],
+    () => import('./commands/export.js'),
+  )
+    .argument('<run>', RUN)
+    .addOption(
+      new Option(
+        '--format <format>',
+        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex or json',
+      ).choices(['json', 'chat', 'otel', 'markdown', 'latex']),
+    )
+    .option('--out <file>', 'write it there')
+    .addOption(new Option('--transcripts', "write the journal's agents/ folder").conflicts(['format', 'out']));
   return program;
 }

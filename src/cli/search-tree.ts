@@ -1,17 +1,14 @@
 import { oneLine } from '../base/text.js';
-import { summaryOf } from '../roles/search/collapse.js';
 import type { SearchDetails } from '../roles/search/search.js';
 import type { NodeReport } from '../roles/search/tree.js';
+import { shapeOf, summaryOf } from '../roles/search/tree.js';
 import { paint } from './output.js';
 
 const MAX_INDENT = 120;
 
 /** A search's nodes, each below its parent. A star marks the winning line. */
 export function searchTree(agent: string, { nodes, winner }: SearchDetails): string {
-  const children = nodes.map((): NodeReport[] => []);
-  for (const node of nodes) if (node.parent !== null) children[node.parent]?.push(node);
-  const winning = new Set<number>();
-  for (let id = winner; id !== null; id = nodes[id]?.parent ?? null) winning.add(id);
+  const { children, winning } = shapeOf({ nodes, winner });
 
   const lines = [paint(`\nThe latest search of ${agent}${winner === null ? ', with no winner' : ''}`, 'bold')];
   const below = (id: number, indent: string): { node: NodeReport; indent: string; isLast: boolean }[] =>

@@ -1,14 +1,13 @@
 import { join } from 'node:path';
 import { checkCopies } from '../api/archive.js';
 import { recordedPlan } from '../api/plan-text.js';
-import { compileRecorded, expectDigest, replayRecord } from '../api/replay.js';
+import { expectDigest, recordCompiler, replayRecord } from '../api/replay.js';
 import { DivergenceError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import { isJournal } from '../journal/folders.js';
 import { readRecord } from '../journal/record.js';
 import { Texts } from '../roles/kit/texts.js';
-import type { Plan } from '../runner/plan.js';
 import { reportOf, type SweepReport, scoresText } from './report.js';
 import { recordedScoring } from './scoring/score-trial.js';
 import { fieldsOf, readPanel } from './study.js';
@@ -72,14 +71,14 @@ export function recordedReport(record: SweepRecord): SweepReport {
 
 /** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
 export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
-  const plans = new Map<string, Plan>();
+  const planOf = recordCompiler();
   return ({ path, row, seed, variant }) =>
     ({ onDraft }) => {
       const folder = join(homeOf(sweep), path);
       if (!isJournal(folder))
         throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
       const record = readRecord(folder);
-      const { plan: place, sources, set, model, texts, input, oracle, scenario } = record.start;
+      const { input, oracle, scenario } = record.start;
       const oracles = sweep.start.variants[variant]?.oracles ?? [];
       if (
         hashJson([input, record.start.seed, oracle?.agents ?? [], scenario]) !==
@@ -87,9 +86,6 @@ export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
       ) {
         throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
       }
-      const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts]);
-      const plan = plans.get(key) ?? compileRecorded(record).plan;
-      plans.set(key, plan);
-      return replayRecord(record, { plan, onDraft }).then(({ result }) => result);
+      return replayRecord(record, { plan: planOf(record), onDraft }).then(({ result }) => result);
     };
 }

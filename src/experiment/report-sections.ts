@@ -106,7 +106,7 @@ function stepTable({ variants }: SweepReport, scorer: string): Section[] {
     : [];
 }
 
-function labelOf({ name, oracle }: VariantReport): string {
+export function labelOf({ name, oracle }: VariantReport): string {
   return oracle ? `${name} (oracle)` : name;
 }
 

@@ -67,7 +67,7 @@ function cellsOf({ start, trials }: SweepRecord, slot: Slot, params: string[], o
 }
 
 /** Outputs stay on disk until now, so that memory grows only with the scores. */
-async function outputOf(journal: string): Promise<Json> {
+export async function outputOf(journal: string): Promise<Json> {
   try {
     return JSON.parse(readFileSync(join(journal, RESULT_FILE), 'utf8')).output;
   } catch {

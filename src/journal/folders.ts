@@ -69,3 +69,10 @@ export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?
   }
   throw new SimAgentError(`There is no run "${run}" in ${journalDir}. "sim-agent list" shows those that there are.`);
 }
+
+/** A view can be made again, and a record cannot. */
+export function checkNotRecord(file: string): void {
+  if ([EVENTS_FILE, 'rows.jsonl'].includes(basename(file)) && isJournal(dirname(file))) {
+    throw new SimAgentError(`${file} is part of a journal's record, and is never written over. Name another file.`);
+  }
+}

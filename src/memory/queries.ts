@@ -1,5 +1,6 @@
 import type { Json } from '../base/json.js';
-import type { CausalLink, Episode, Memory } from './memory.js';
+import type { Concept } from './concepts.js';
+import type { CausalLink, Episode, Memory, Pain } from './memory.js';
 import type { Action } from './percept.js';
 
 export interface Inspected {
@@ -33,6 +34,13 @@ export function statsOf({ turn, episodes, associations, links, pains, concepts }
     painSignals: pains.length,
     concepts: concepts.all.length,
   };
+}
+
+/** A memory as `memory.json` has it. */
+export type Remembered = { episodes: Episode[]; causalLinks: CausalLink[]; pain: Pain[]; concepts: Concept[] };
+
+export function rememberedIn({ episodes, links, pains, concepts }: Memory): Remembered {
+  return { episodes, causalLinks: [...links.values()], pain: pains, concepts: concepts.all };
 }
 
 export function temporalBins({

@@ -1,6 +1,7 @@
-import { copy } from '../base/json.js';
+import { sha256 } from '../base/hash.js';
+import { copy, isObject } from '../base/json.js';
 import { messageId } from '../journal/format.js';
-import type { Message } from './model.js';
+import type { Message, ToolCall } from './model.js';
 
 /** A conversation is its last message and a link to the rest, so that a new turn costs the same however long it is. */
 export interface Conversation {
@@ -19,4 +20,22 @@ export function messagesOf(conversation: Conversation): Message[] {
   for (let link: Conversation | null = conversation; link; link = link.previous)
     messages.push(link.message.toolCalls ? copy(link.message) : { ...link.message });
   return messages.reverse();
+}
+
+/** A message in the form of OpenAI's chat API. */
+export function asChatMessage({ role, content, toolCalls, toolCallId = '' }: Message): object {
+  if (role === 'tool') return { role, content, tool_call_id: toolCallId };
+  if (!toolCalls) return { role, content };
+  // Some servers refuse a history with arguments that they cannot parse.
+  const tool_calls = toolCalls.map(({ id, name, arguments: given }) => ({
+    id,
+    type: 'function',
+    function: { name, arguments: JSON.stringify(isObject(given) ? given : {}) },
+  }));
+  return { role: 'assistant', content, tool_calls };
+}
+
+/** A server's own ids are random, even with a seed, so they come from the key of the step that asked. */
+export function withIds(calls: ToolCall[], key: string): NonNullable<Message['toolCalls']> {
+  return calls.map((call, at) => ({ ...call, id: sha256(`${key}/${at}`).slice(0, 9) }));
 }

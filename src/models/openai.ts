@@ -1,11 +1,12 @@
 import OpenAI, { APIConnectionError, APIError } from 'openai';
 import type { Json } from '../base/json.js';
-import { asText, isObject, jsonOrText } from '../base/json.js';
+import { asText, jsonOrText } from '../base/json.js';
 import { oneLine } from '../base/text.js';
+import { asChatMessage } from './conversation.js';
 import { hostOf } from './hosts.js';
 import { patientFetch, retryAdvice, rootCause } from './http.js';
 import { keyOf, keyVariableOf, withoutKeys } from './keys.js';
-import type { Embedding, Message, ToolCall } from './model.js';
+import type { Embedding, ToolCall } from './model.js';
 import {
   type CallControl,
   type Completion,
@@ -87,7 +88,7 @@ function chatRequest(
   const isOpenAI = /(^|\.)openai(\.azure)?\.com$/.test(new URL(hostOf(model)).hostname);
   return {
     model: model.name,
-    messages: messages.map(asSent),
+    messages: messages.map(asChatMessage) as OpenAI.ChatCompletionMessageParam[],
     tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
     seed,
     temperature: options.temperature,
@@ -97,18 +98,6 @@ function chatRequest(
     [isOpenAI ? 'max_completion_tokens' : 'max_tokens']: options.maxTokens,
     response_format: schema ? { type: 'json_schema', json_schema: { name: 'reply', schema } } : undefined,
   };
-}
-
-function asSent({ role, content, toolCalls, toolCallId = '' }: Message): OpenAI.ChatCompletionMessageParam {
-  if (role === 'tool') return { role, content, tool_call_id: toolCallId };
-  if (!toolCalls) return { role, content };
-  // Some servers refuse a history with arguments that they cannot parse.
-  const tool_calls = toolCalls.map(({ id, name, arguments: given }) => ({
-    id,
-    type: 'function' as const,
-    function: { name, arguments: JSON.stringify(isObject(given) ? given : {}) },
-  }));
-  return { role: 'assistant', content, tool_calls };
 }
 
 /** In a stream, the pieces of one call have the same index. */

@@ -22,10 +22,14 @@ export function mergeTaints(taints: Taint[], more: Taint[]): Taint[] {
   return merged;
 }
 
-export function taintsOf(packets: readonly Packet[]): Taint[] {
+export function taintsOf(packets: readonly Pick<Packet, 'taints'>[]): Taint[] {
   return packets.reduce((taints: Taint[], packet) => mergeTaints(taints, packet.taints), []);
 }
 
 export function tainted(packet: Packet, taints: Taint[]): Packet {
   return taints.length === 0 ? packet : { ...packet, taints: mergeTaints(packet.taints, taints) };
+}
+
+export function taintText(taints: Taint[]): string {
+  return taints.map(({ agent, reason }) => `${reason} (${agent})`).join(', ');
 }

@@ -130,6 +130,7 @@ export class Runner {
     if (made) history.add(made);
     if (made && agent.behaviour.drafts === undefined) effects.noteDraft(output);
     if (details !== undefined) this.details.set(agent.name, details);
+    gateway.setup.onSettled?.(agent.name, number, { output: made?.output, details });
     if (agent.behaviour.handles !== 'relays') for (const packet of packets) this.keep(packet);
     return move;
   }

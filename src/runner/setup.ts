@@ -47,6 +47,8 @@ export interface Surroundings {
   onTrace?: (part: TracePart, text: string) => void;
   /** Sees each output, drafts included. */
   onDraft?: (agent: string, draft: Json) => void;
+  /** Sees what each activation made, and what else its role reports. */
+  onSettled?: (agent: string, activation: number, outcome: { output?: Json; details?: Json }) => void;
 }
 
 /** What a gateway works with. */

@@ -1,6 +1,6 @@
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
-import { statsOf, toolTally } from '../memory/queries.js';
+import { rememberedIn, statsOf, toolTally } from '../memory/queries.js';
 import { objectSchema } from '../roles/kit/json-schema.js';
 import type { Plan } from '../runner/plan.js';
 import type { RunResult, Session } from '../runner/result.js';
@@ -51,13 +51,12 @@ export function openSession(runner: Runner, scenario: Scenario, texts: Record<st
     },
     report: (result) => reportOf(stage, found, roundup, result),
     files() {
-      const { episodes, links, pains, concepts } = stage.mind.memory;
       const actions = stage.subjects.flatMap(({ mind }, at, all) =>
         mind.actions.map((action) => (all.length > 1 ? { subject: at + 1, ...action } : action)),
       );
       return {
         'actions.jsonl': actions.map((action) => `${JSON.stringify(action)}\n`).join(''),
-        'memory.json': `${JSON.stringify({ episodes, causalLinks: [...links.values()], pain: pains, concepts: concepts.all }, null, 1)}\n`,
+        'memory.json': `${JSON.stringify(rememberedIn(stage.mind.memory), null, 1)}\n`,
         ...(scenario.driver !== 'script' && savedScenarios(stage, found.findings)),
         ...found.files,
       };

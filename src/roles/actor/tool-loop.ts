@@ -1,8 +1,7 @@
-import { sha256 } from '../../base/hash.js';
 import { isObject, type JsonObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { Action } from '../../memory/percept.js';
-import { type Conversation, extend } from '../../models/conversation.js';
+import { type Conversation, extend, withIds } from '../../models/conversation.js';
 import type { Model, Reply, ToolCall } from '../../models/model.js';
 import type { Effects } from '../../runner/effects.js';
 import type { Tool, ToolResult } from '../../runner/mind.js';
@@ -65,8 +64,8 @@ export class ToolLoop {
           reachedLimit: isLast && (used > 0 || reply.toolCalls !== undefined),
         };
       }
-      // A server's own ids are random, even with a seed.
-      const toolCalls = reply.toolCalls.map((call, at) => ({ ...call, id: sha256(`${round.key}/${at}`).slice(0, 9) }));
+
+      const toolCalls = withIds(reply.toolCalls, round.key);
       conversation = extend(asked, { role: 'assistant', content: reply.text, toolCalls });
       for (const call of toolCalls) {
         const result: Partial<ToolResult> =

@@ -1,4 +1,4 @@
-import { asText, isObject, type Json, type JsonObject } from '../../base/json.js';
+import type { Json, JsonObject } from '../../base/json.js';
 import type { Effects } from '../../runner/effects.js';
 import { askPerson } from '../../runner/outside.js';
 import type { Workspace } from '../../runner/workspace-effects.js';
@@ -8,6 +8,7 @@ import { objectSchema } from '../kit/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
 import { SEARCH_NAMES } from './stages.js';
 import type { SearchNode } from './tree.js';
+import { summaryOf } from './tree.js';
 
 export type Finalist = { number: number; score: number | null; steps: Json[]; patch: string };
 
@@ -41,10 +42,6 @@ const CHOOSERS: Record<string, Collapse['choose']> = {
     return answer !== null && numbers.includes(answer) ? Number(answer) : null;
   },
 };
-
-export function summaryOf(step: Json): string {
-  return asText(isObject(step) && typeof step.summary === 'string' ? step.summary : step);
-}
 
 export function collapseOf(field: Field | undefined, definition: Definition): Collapse {
   if (field?.values[0]?.kind !== 'list')

@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json.js';
+import { asText, isObject } from '../../base/json.js';
 import type { Edits } from '../../runner/workspace-effects.js';
 
 export type Pruned = { reason: 'edit' | 'verify' | 'score' | 'invalid_reply'; critique: string | null };
@@ -60,4 +61,20 @@ export class SearchNode {
 /** The best first. Ties keep their order. */
 export function byScore(nodes: SearchNode[]): SearchNode[] {
   return nodes.toSorted((left, right) => (right.score ?? 0) - (left.score ?? 0));
+}
+
+/** The children of each node by its id, and the ids on the way to the winner. */
+export function shapeOf({ nodes, winner }: { nodes: NodeReport[]; winner: number | null }): {
+  children: NodeReport[][];
+  winning: Set<number>;
+} {
+  const children = nodes.map((): NodeReport[] => []);
+  for (const node of nodes) if (node.parent !== null) children[node.parent]?.push(node);
+  const winning = new Set<number>();
+  for (let id = winner; id !== null; id = nodes[id]?.parent ?? null) winning.add(id);
+  return { children, winning };
+}
+
+export function summaryOf(step: Json): string {
+  return asText(isObject(step) && typeof step.summary === 'string' ? step.summary : step);
 }

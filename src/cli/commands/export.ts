@@ -1,0 +1,65 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { SimAgentError } from '../../base/errors.js';
+import { fileError, writeText } from '../../base/files.js';
+import { printable } from '../../base/text.js';
+import { recordedReport } from '../../experiment/replay-sweep.js';
+import type { SweepReport } from '../../experiment/report.js';
+import { readSweep } from '../../experiment/sweep-record.js';
+import { checkNotRecord, findJournal, isSweep } from '../../journal/folders.js';
+import { chatLines } from '../../trace/chat-lines.js';
+import { otlpPieces } from '../../trace/otel.js';
+import { readTrace } from '../../trace/read-trace.js';
+import type { RunTrace } from '../../trace/trace.js';
+import { writeTranscripts } from '../../trace/write-transcripts.js';
+import type { JournalFlags } from '../output.js';
+import { Output, paint } from '../output.js';
+import { reportAsLatex, reportAsMarkdown } from '../report-text.js';
+
+const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
+  json: (trace) => [JSON.stringify(trace), '\n'],
+  chat: chatLines,
+  otel: otlpPieces,
+};
+
+const OF_SWEEP: Record<string, (report: SweepReport) => string> = {
+  markdown: reportAsMarkdown,
+  latex: reportAsLatex,
+  json: (report) => JSON.stringify(report, null, 2),
+};
+
+export default async function exportJournal(
+  run: string,
+  flags: JournalFlags & { format?: string; out?: string; transcripts?: boolean },
+): Promise<undefined> {
+  const folder = findJournal(run, flags.journalDir);
+  if (flags.transcripts) {
+    const journals = writeTranscripts(folder);
+    return void new Output(flags).result({ journal: folder, journals }, () =>
+      paint(isSweep(folder) ? join(folder, 'trials') : join(folder, 'agents')),
+    );
+  }
+  const pieces = await piecesOf(folder, flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json'));
+  const { out } = flags;
+  if (out !== undefined) {
+    checkNotRecord(out);
+    writeText(out, '');
+    await pipeline(pieces, createWriteStream(out)).catch((error: unknown) => {
+      throw fileError('write', out, error);
+    });
+    return void new Output(flags).result({ file: out }, () => paint(out));
+  }
+  for (const piece of pieces)
+    await new Promise((resolve) => process.stdout.write(process.stdout.isTTY ? printable(piece) : piece, resolve));
+}
+
+async function piecesOf(folder: string, format: string): Promise<Iterable<string>> {
+  const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
+  if (ofSweep) return [ofSweep(recordedReport(readSweep(folder))), '\n'];
+  if (ofRun) return ofRun(await readTrace(folder));
+  const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
+  throw new SimAgentError(
+    `${folder} is a ${kind}, which has no format ${format}. Choose from: ${Object.keys(formats).join(', ')}.`,
+  );
+}

@@ -1,0 +1,29 @@
+import { asChatMessage, withIds } from '../models/conversation.js';
+import type { Message } from '../models/model.js';
+import type { RunTrace, TraceEffect } from './trace.js';
+import { replyIn, sentIn } from './trace.js';
+
+/** A line for each call that was answered: its whole conversation and its reply, in OpenAI's chat format. */
+export function* chatLines(trace: RunTrace): Generator<string> {
+  for (const { agent, effects } of trace.steps) {
+    for (const effect of effects) {
+      const answer = answerIn(effect);
+      if (!answer) continue;
+      const tools = trace.settings[effect.call?.settings ?? -1]?.tools ?? [];
+      const line = {
+        messages: [...sentIn(trace, effect), answer].map(asChatMessage),
+        tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
+        agent,
+        key: effect.key,
+      };
+      yield `${JSON.stringify(line)}\n`;
+    }
+  }
+}
+
+/** A call's reply, as the message that a later call would have. */
+export function answerIn(effect: TraceEffect): Message | undefined {
+  const reply = replyIn(effect);
+  const toolCalls = reply?.toolCalls && withIds(reply.toolCalls, effect.key.replace(/\/[^/]*$/, ''));
+  return reply && { role: 'assistant', content: reply.text, toolCalls };
+}

@@ -1,0 +1,103 @@
+import type { JSX } from 'preact';
+import { clip, plural } from '../../base/text.js';
+import type { Remembered } from '../../memory/queries.js';
+import type { ScenarioReport } from '../../runner/scenario-report.js';
+import type { TraceStep } from '../../trace/trace.js';
+import { linkTo } from './address.js';
+import { ActionView } from './step-view.js';
+import { Passage } from './text.js';
+import { Badge, Fold, Table, useFirst } from './widgets.js';
+
+export function Verdicts({ report }: { report: ScenarioReport }): JSX.Element {
+  const { passed, turns, actions, blocks, expectations, findings, roundup } = report;
+  const mark = (holds: boolean): JSX.Element => (
+    <Badge tone={holds ? 'good' : 'bad'}>{holds ? 'passed' : 'failed'}</Badge>
+  );
+  return (
+    <section id="output">
+      <h2>Scenario {expectations.length > 0 && mark(passed)}</h2>
+      <p>
+        {plural(turns, 'turn')}, {plural(actions, 'action')}, {blocks} blocked
+      </p>
+      {expectations.length > 0 && (
+        <Table
+          head={['result', 'expectation', 'what happened']}
+          rows={expectations.map((each) => [mark(each.passed), each.description ?? each.type, each.detail])}
+        />
+      )}
+      {findings.map((finding, at) => (
+        <Passage key={at} label="Finding" value={finding} />
+      ))}
+      {roundup && (
+        <Passage
+          label="Roundup"
+          value={[
+            roundup.summary,
+            ...roundup.issues.map((text) => `Issue: ${text}`),
+            ...roundup.recommendations.map((text) => `Recommendation: ${text}`),
+          ].join('\n')}
+        />
+      )}
+    </section>
+  );
+}
+
+export function Turns({ steps, memory }: { steps: TraceStep[]; memory: Remembered }): JSX.Element {
+  const starts = steps.flatMap(({ percept }, place) => (percept ? [{ percept, place }] : []));
+  const [shown, more] = useFirst(starts, 30);
+  const { causalLinks, concepts, pain, episodes } = memory;
+  return (
+    <>
+      <h3>Turns</h3>
+      {shown.map(({ percept, place }, at) => (
+        <section key={place} class="effect turn">
+          <p>
+            <a href={linkTo({ step: place + 1 })}>Step {place + 1}</a>
+          </p>
+          <Passage label={`Percept (${percept.source})`} value={percept.text} />
+          {steps
+            .slice(place, starts[at + 1]?.place)
+            .flatMap(({ actions }) => actions)
+            .map((action, key) => (
+              <ActionView key={key} action={action} />
+            ))}
+        </section>
+      ))}
+      {more}
+      <h3>Memory</h3>
+      {causalLinks.length > 0 && (
+        <Table
+          head={['causal link', 'valence', 'value', 'confidence', 'observations']}
+          rows={causalLinks.map((link) => [
+            link.event,
+            link.valence,
+            Number(link.value.toFixed(3)),
+            Number(link.confidence.toFixed(3)),
+            link.observations,
+          ])}
+        />
+      )}
+      <Fold title={plural(episodes.length, 'episode')}>
+        {() => (
+          <Table
+            head={['turn', 'kind', 'text', 'salience', 'novelty']}
+            rows={episodes.map((each) => [each.turn, each.kind, clip(each.text, 500), each.salience, each.novelty])}
+          />
+        )}
+      </Fold>
+      <Fold title={plural(concepts.length, 'concept')}>
+        {() => <Table head={['concept', 'percepts']} rows={concepts.map(({ name, percepts }) => [name, percepts])} />}
+      </Fold>
+      {pain.length > 0 && (
+        <Fold open title={plural(pain.length, 'pain signal')}>
+          {() => (
+            <Table
+              head={['turn', 'type', 'intensity', 'counted against']}
+              rows={pain.map((each) => [each.turn, each.type, each.intensity, each.against])}
+            />
+          )}
+        </Fold>
+      )}
+    </>
+  );
+}

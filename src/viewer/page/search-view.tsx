@@ -1,0 +1,99 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { clip, plural } from '../../base/text.js';
+import type { SearchDetails } from '../../roles/search/search.js';
+import type { NodeReport } from '../../roles/search/tree.js';
+import { shapeOf, summaryOf } from '../../roles/search/tree.js';
+import { Passage, Patch } from './text.js';
+import { Badge, Figures, Fold, useFirst } from './widgets.js';
+
+interface Tree {
+  children: NodeReport[][];
+  winning: Set<number>;
+  isSmall: boolean;
+}
+
+/** A tree of up to so many nodes opens whole, and a larger one along its winning line. */
+const SMALL_TREE = 40;
+const DEEPEST_OPEN = 50;
+
+export function SearchView({ search }: { search: SearchDetails }): JSX.Element {
+  const { nodes, winner, collapse } = search;
+  const tree = useMemo(() => ({ ...shapeOf(search), isSmall: nodes.length <= SMALL_TREE }), [search]);
+  const outcome = collapse?.applied
+    ? 'applied'
+    : collapse?.conflicts.length
+      ? `refused, since ${collapse.conflicts.join(', ')} changed`
+      : 'not applied';
+  return (
+    <>
+      <Figures
+        of={{
+          nodes: nodes.length - 1,
+          pruned: nodes.filter(({ pruned }) => pruned).length,
+          'winning score': winner === null ? 'no winner' : (nodes[winner]?.score ?? ''),
+        }}
+      />
+      {winner !== null && <p class="muted">★ marks the winning line.</p>}
+      <div class="tree scrolls">
+        <Branches tree={tree} parent={0} depth={0} />
+      </div>
+      {collapse?.finalists.map(({ number, score, patch }) => (
+        <Fold
+          key={number}
+          open={number === (collapse.chosen ?? 1)}
+          title={`Patch of finalist ${number}, score ${score}${number === (collapse.chosen ?? 1) ? `: ${outcome}` : ''}`}
+        >
+          {() => <Patch text={patch} />}
+        </Fold>
+      ))}
+    </>
+  );
+}
+
+function Branches({ tree, parent, depth }: { tree: Tree; parent: number; depth: number }): JSX.Element {
+  const all = tree.children[parent] ?? [];
+  const [shown, more] = useFirst(all, Math.max(50, all.findIndex(({ id }) => tree.winning.has(id)) + 1));
+  return (
+    <ul>
+      {shown.map(({ id, step, score, visits, goal, pruned }) => {
+        const wins = tree.winning.has(id);
+        const summary = summaryOf(step);
+        const title = (
+          <span class={wins ? 'node winning' : pruned ? 'node muted' : 'node'}>
+            {wins && '★ '}
+            {clip(summary, 160)} {score !== null && <span class="badge">score {Number(score.toPrecision(3))}</span>}{' '}
+            {visits && <span class="badge">{plural(visits, 'visit')}</span>} {goal && <Badge tone="good">goal</Badge>}{' '}
+            {pruned && <Badge tone="bad">pruned by {pruned.reason}</Badge>}
+          </span>
+        );
+        const [hasChildren, isCut] = [tree.children[id]?.length !== 0, summary.length > 160];
+        return (
+          <li key={id}>
+            {hasChildren || isCut || pruned?.critique ? (
+              <Fold
+                title={title}
+                open={
+                  (tree.isSmall || wins) &&
+                  depth < DEEPEST_OPEN &&
+                  (hasChildren || (pruned?.critique?.length ?? 999) < 200)
+                }
+              >
+                {() => (
+                  <>
+                    {isCut && <Passage value={summary} />}
+                    {pruned?.critique && <Passage value={pruned.critique} kind="code" />}
+                    {hasChildren && <Branches tree={tree} parent={id} depth={depth + 1} />}
+                  </>
+                )}
+              </Fold>
+            ) : (
+              title
+            )}
+          </li>
+        );
+      })}
+      {more && <li>{more}</li>}
+    </ul>
+  );
+}

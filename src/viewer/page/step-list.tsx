@@ -1,0 +1,66 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { asText } from '../../base/json.js';
+import { clip } from '../../base/text.js';
+import type { RunTrace, TraceEffect, TraceStep } from '../../trace/trace.js';
+import { linkTo } from './address.js';
+import { endingText, newlySent } from './step-view.js';
+
+const PAGE = 100;
+
+/** The places of the steps that have a text in what they newly sent, got or did. */
+export function matching(trace: RunTrace, sought: string): number[] {
+  const has = (value: unknown): boolean =>
+    typeof value === 'object' && value !== null
+      ? Object.values(value).some(has)
+      : asText(value).toLowerCase().includes(sought);
+  const inEffect = (effect: TraceEffect): boolean =>
+    has([effect.value, effect.failure, newlySent(trace, effect).map(({ content }) => content)]);
+  return trace.steps.flatMap(({ agent, effects, actions, percept, ending, output }, place) =>
+    sought === '' || has([agent, actions, percept?.text, ending?.critique, output]) || effects.some(inEffect)
+      ? place
+      : [],
+  );
+}
+
+/** The page of steps that has the current one. */
+export function StepList({
+  trace,
+  places,
+  current,
+}: {
+  trace: RunTrace;
+  places: number[];
+  current: number;
+}): JSX.Element {
+  const list = useRef<HTMLOListElement>(null);
+  const first = Math.floor(Math.max(0, places.indexOf(current)) / PAGE) * PAGE;
+  useLayoutEffect(() => {
+    const item = list.current?.querySelector<HTMLElement>('[aria-current="true"]');
+    if (item) list.current?.scrollTo(0, item.offsetTop - 80);
+  }, [current]);
+  const jump = (label: string, place: number | undefined): JSX.Element | false =>
+    place !== undefined && (
+      <li>
+        <a href={linkTo({ step: place + 1 })}>{label}</a>
+      </li>
+    );
+  return (
+    <ol class="steps" ref={list}>
+      {jump('Earlier steps…', places[first - 1])}
+      {places.slice(first, first + PAGE).map((place) => {
+        const step = trace.steps[place] as TraceStep;
+        return (
+          <li key={place}>
+            <a href={linkTo({ step: place + 1 })} aria-current={place === current}>
+              <span class="muted">{place + 1}</span> <b>{step.agent}</b>{' '}
+              <span class="muted">{step.percept ? clip(step.percept.text, 60) : endingText(step)}</span>
+            </a>
+          </li>
+        );
+      })}
+      {jump('Later steps…', places[first + PAGE])}
+      {jump('The last step', places.length > first + PAGE ? places.at(-1) : undefined)}
+    </ol>
+  );
+}
