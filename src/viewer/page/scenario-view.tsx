@@ -19,12 +19,11 @@ export function Verdicts({ report }: { report: ScenarioReport }): JSX.Element {
       <p>
         {plural(turns, 'turn')}, {plural(actions, 'action')}, {blocks} blocked
       </p>
-      {expectations.length > 0 && (
-        <Table
-          head={['result', 'expectation', 'what happened']}
-          rows={expectations.map((each) => [mark(each.passed), each.description ?? each.type, each.detail])}
-        />
-      )}
+      {expectations.map((each, at) => (
+        <p key={at} class="expectation">
+          {mark(each.passed)} <b>{each.description ?? each.type}</b> <span class="muted">{each.detail}</span>
+        </p>
+      ))}
       {findings.map((finding, at) => (
         <Passage key={at} label="Finding" value={finding} />
       ))}

@@ -1,4 +1,4 @@
-import { diffWordsWithSpace } from 'diff';
+import { diffWords } from 'diff';
 import { createContext, type JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
 import type { Json } from '../../base/json.js';
@@ -59,7 +59,7 @@ export function Passage({
 
 export function WordDiff({ label, before, after }: { label: string; before: Json; after: Json }): JSX.Element {
   const changes = useMemo(
-    () => diffWordsWithSpace(readable(before), readable(after), { timeout: MAX_DIFF_MS }),
+    () => diffWords(readable(before), readable(after), { timeout: MAX_DIFF_MS }),
     [before, after],
   );
   return (
@@ -69,7 +69,7 @@ export function WordDiff({ label, before, after }: { label: string; before: Json
       </div>
       <div class="text" dir="auto">
         {changes?.length === 1 && !changes[0]?.added && !changes[0]?.removed ? (
-          <i class="muted">no change</i>
+          <i class="muted">no word changed</i>
         ) : (
           (changes?.map(({ value, added, removed }, at) =>
             added ? <ins key={at}>{value}</ins> : removed ? <del key={at}>{value}</del> : value,

@@ -71,7 +71,7 @@ export function TopologyGraph({
                   stroke-dasharray={rejects ? '6 4' : undefined}
                   marker-end="url(#arrow)"
                 />
-                <text x={x} y={y + 4}>
+                <text x={x} y={y + 4} stroke="white" stroke-width="6" paint-order="stroke">
                   {label}
                 </text>
               </g>
@@ -139,12 +139,7 @@ function laidOut({ entry, agents, routes }: Topology): {
     }),
   );
   for (const [at, { from, to, label }] of all.entries()) {
-    graph.setEdge(
-      id(from),
-      id(to),
-      { width: label.length * 6.5, height: label ? 14 : 0, labelpos: 'r', labeloffset: 6 },
-      `e${at}`,
-    );
+    graph.setEdge(id(from), id(to), { width: label.length * 6.5, height: label ? 14 : 0, labelpos: 'c' }, `e${at}`);
   }
   dagre.layout(graph);
   const { width = 0, height = 0 } = graph.graph();
