@@ -28,7 +28,7 @@ export function listSources({ sources }: PlanText): StartEvent['sources'] {
 export function writeCopies(
   folder: string,
   { document, sources }: PlanText,
-  { type, sources: listed }: StartEvent | SweepEvent,
+  { type, sources: listed }: Pick<StartEvent | SweepEvent, 'type' | 'sources'>,
 ): void {
   writeFileSync(join(folder, MAIN_COPY[type]), document.text);
   for (const { path, copy } of listed) {

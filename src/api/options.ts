@@ -2,8 +2,8 @@ import { inspect } from 'node:util';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { clip, suggest } from '../base/text.js';
-import type { Policy } from '../journal/format.js';
-import { POLICIES } from '../journal/format.js';
+import type { Policy, Priority } from '../journal/format.js';
+import { POLICIES, PRIORITIES } from '../journal/format.js';
 import type { EventListener } from '../journal/writer.js';
 import type { FunctionModel } from '../models/model.js';
 import type { Surroundings } from '../runner/setup.js';
@@ -97,6 +97,11 @@ const CHECKS = {
   limitRows: COUNT,
   rescore: TEXT,
   onProgress: FUNCTION,
+  onNotice: FUNCTION,
+  queue: TEXT,
+  priority: [`one of ${PRIORITIES.join(', ')}`, (value) => PRIORITIES.includes(value as Priority)],
+  study: TEXT,
+  lockS: COUNT,
   limits: ['an object', isObject],
 } satisfies Record<string, Check>;
 
@@ -124,8 +129,10 @@ export function checkOptions(options: object, names: OptionName[]): void {
     if (!names.includes(name as OptionName))
       throw new SimAgentError(`There is no option "${name}".${suggest(name, names)}`);
     const [expected, holds] = CHECKS[name as OptionName];
-    if (value !== undefined && !holds(value))
-      throw new SimAgentError(`The option ${name} must be ${expected}, not ${clip(inspect(value), 80)}.`);
+    if (value === undefined || holds(value)) continue;
+    // An address may hold a password.
+    const given = name === 'queue' ? '' : `, not ${clip(inspect(value), 80)}`;
+    throw new SimAgentError(`The option ${name} must be ${expected}${given}.`);
   }
 }
 

@@ -50,7 +50,12 @@ export interface Lineage {
 /** What a run is given, besides its plan. */
 export type Given = Pick<StartEvent, 'input' | 'seed' | 'transcripts'> &
   Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>> &
-  SandboxOptions;
+  SandboxOptions & {
+    /** Where the plan lies, if the journal is for another machine. */ place?: Pick<
+      StartEvent['plan'],
+      'folder' | 'relativeFolder'
+    >;
+  };
 
 /** Runs a compiled plan in a new journal. */
 export async function startRun(
@@ -130,7 +135,7 @@ export function runFieldsOf(
     format: FORMAT_VERSION,
     version: VERSION,
     time: Date.now(),
-    plan: placeOf(text, folder),
+    plan: { ...placeOf(text, folder), ...given.place },
     sources: listSources(text),
     model: typeof text.model === 'function' ? { function: true } : (text.model ?? null),
     texts: text.texts.used,

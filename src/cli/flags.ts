@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
-import { POLICIES } from '../journal/format.js';
+import { POLICIES, PRIORITIES } from '../journal/format.js';
 import { BACKENDS } from '../sandbox/backend.js';
 
 export function wholeNumber(least = Number.MIN_SAFE_INTEGER): (text: string) => number {
@@ -31,6 +31,8 @@ export const FLAGS = {
   limit: () => new Option('--limit <name=value>', 'raise a run-wide limit; may be repeated').argParser(assignment),
   jobs: () =>
     new Option('--jobs <number>', 'how many calls may be in flight at once (default: 1)').argParser(wholeNumber(1)),
+  queue: () => new Option('--queue <url>', 'the Redis that joins a sweep and its workers: redis://HOST'),
+  priority: () => new Option('--priority <priority>', 'on a queue, high overtakes other sweeps').choices(PRIORITIES),
   sandbox: () =>
     new Option('--sandbox <kind>', 'what isolates commands (default: bubblewrap on Linux)').choices(BACKENDS),
   image: () => new Option('--image <name>', "a container's image (default: python:3.12-slim)"),

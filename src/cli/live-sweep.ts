@@ -1,4 +1,4 @@
-import { plural } from '../base/text.js';
+import { plural, printable } from '../base/text.js';
 import { reviewStudy } from '../experiment/check.js';
 import type { SweepReport } from '../experiment/report.js';
 import type { PreparedSweep } from '../experiment/start-sweep.js';
@@ -8,7 +8,7 @@ import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { exitCodeFor } from './errors.js';
 import { interruptibly } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
-import { type CommonFlags, Output } from './output.js';
+import { type CommonFlags, Output, paint } from './output.js';
 import { reportAsMarkdown, reportAsText } from './report-text.js';
 import { StatusLine } from './status-line.js';
 
@@ -47,6 +47,11 @@ export async function showLiveSweep(
   return exitCodeFor(report.status);
 }
 
+/** Shown even under `--quiet`, since the sweep may be waiting for it to be mended. */
+export function printNotice(text: string): void {
+  new StatusLine().print(paint(text, 'yellow', process.stderr));
+}
+
 export function printReport(report: SweepReport, flags: SweepFlags): void {
   const output = new Output({ ...flags, json: flags.json || flags.format === 'json' });
   output.result(report, () => (flags.format === 'markdown' ? reportAsMarkdown(report) : reportAsText(report)));
@@ -56,8 +61,9 @@ export function printReport(report: SweepReport, flags: SweepFlags): void {
 function progressOn(line: StatusLine): (progress: SweepProgress) => void {
   const began = performance.now();
   let [ended, printedAt] = [0, began];
-  return ({ done, trials, unfinished, costUsd }) => {
+  return ({ done, trials, unfinished, costUsd, workers = {} }) => {
     ended += 1;
+    const byWorker = Object.entries(workers);
     const text = (): string => {
       const seconds = Math.ceil((((performance.now() - began) / ended) * (trials - done)) / 1000);
       const left =
@@ -66,11 +72,16 @@ function progressOn(line: StatusLine): (progress: SweepProgress) => void {
           : seconds < 7200
             ? `${Math.round(seconds / 60)} min`
             : `${(seconds / 3600).toFixed(1)} h`;
-      return `${done}/${trials} trials${unfinished > 0 ? ` (${unfinished} unfinished)` : ''}, $${costUsd.toFixed(2)}, ${left} left`;
+      return `${done}/${trials} trials${unfinished > 0 ? ` (${unfinished} unfinished)` : ''}, $${costUsd.toFixed(2)}, ${left} left${byWorker.map(([name, count]) => `; ${name}: ${count}`).join('')}`;
     };
     line.show(() => `${'█'.repeat(Math.floor((BAR_WIDTH * done) / trials)).padEnd(BAR_WIDTH, '░')} ${text()}`);
-    if (line.isLive || (done < trials && performance.now() - printedAt < PLAIN_LINE_EVERY_MS)) return;
+    if (
+      done < trials
+        ? line.isLive || performance.now() - printedAt < PLAIN_LINE_EVERY_MS
+        : line.isLive && byWorker.length === 0
+    )
+      return;
     printedAt = performance.now();
-    line.print(text());
+    line.print(printable(text()));
   };
 }

@@ -38,7 +38,7 @@ export function createProgram(): Command {
   const program = new Command('sim-agent')
     .description('Declared, bounded, replayable experiments with LLM agents.')
     .version(VERSION)
-    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .configureOutput({ outputError: (text, write) => write(printable(text.replace(/(rediss?:\/\/)\S*@/g, '$1…@'))) })
     .showHelpAfterError('Add --help to see what it takes.')
     .exitOverride();
 
@@ -85,7 +85,21 @@ export function createProgram(): Command {
   add(
     'resume',
     'continue a run that stopped, paying for nothing twice',
-    ['limit', 'journalDir', 'cache', 'jobs', 'sandbox', 'image', 'save', 'force', 'trace', 'strict', 'dev'],
+    [
+      'limit',
+      'journalDir',
+      'cache',
+      'jobs',
+      'queue',
+      'priority',
+      'sandbox',
+      'image',
+      'save',
+      'force',
+      'trace',
+      'strict',
+      'dev',
+    ],
     () => import('./commands/resume.js'),
   ).argument('<run>', RUN);
   add(
@@ -102,12 +116,24 @@ export function createProgram(): Command {
   add(
     'sweep',
     "run an experiment's variants on its dataset, and compare them",
-    ['jobs', 'sandbox', 'image', 'seed', 'model', 'cache', 'journalDir', 'dev'],
+    ['jobs', 'queue', 'priority', 'sandbox', 'image', 'seed', 'model', 'cache', 'journalDir', 'dev'],
     () => import('./commands/sweep.js'),
   )
     .argument('<file>')
     .option('--limit-rows <number>', 'take at most this many rows', wholeNumber(1))
     .option('--transcripts', "give each trial's journal an agents/ folder");
+  add(
+    'worker',
+    'run the trials of queued sweeps, from the study in this folder',
+    ['jobs', 'sandbox', 'image', 'cache', 'journalDir', 'dev'],
+    () => import('./commands/worker.js'),
+  )
+    .addOption(FLAGS.queue().makeOptionMandatory())
+    .option(
+      '--lock-s <seconds>',
+      'how long it may be silent before its trials go to another (default: 5)',
+      wholeNumber(1),
+    );
   add(
     'report',
     "print a sweep's report",

@@ -2,19 +2,31 @@ import { checkOptions, type OptionName } from '../api/options.js';
 import { SimAgentError } from '../base/errors.js';
 import { findJournal } from '../journal/folders.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { WorkerOptions } from './queue/options.js';
 import type { SweepReport } from './report.js';
 import type { ResumeSweepOptions } from './resume-sweep.js';
 import type { ExperimentOptions } from './start-sweep.js';
 import type { SweepControl } from './sweep.js';
 
 const CONTROL: OptionName[] = ['jobs', 'signal', 'onProgress', 'sandbox', 'image'];
+const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
 
 /** One sweep of an experiment. Its code is loaded only when it is used. */
 export class Experiment {
   readonly #options: ExperimentOptions;
 
   constructor(options: ExperimentOptions) {
-    checkOptions(options, ['file', 'seed', 'model', 'limitRows', 'cache', 'journalDir', 'transcripts', ...CONTROL]);
+    checkOptions(options, [
+      'file',
+      'seed',
+      'model',
+      'limitRows',
+      'cache',
+      'journalDir',
+      'transcripts',
+      ...CONTROL,
+      ...QUEUE,
+    ]);
     if (options.file === undefined) throw new SimAgentError("Give the option file, the path of the experiment's file.");
     this.#options = { ...options };
   }
@@ -27,9 +39,27 @@ export class Experiment {
 
   /** Finishes a sweep in its own folder. */
   static async resume(journal: string, options: ResumeSweepOptions = {}): Promise<SweepReport> {
-    checkOptions(options, ['limits', 'model', 'cache', ...CONTROL]);
+    checkOptions(options, ['limits', 'model', 'cache', ...CONTROL, ...QUEUE]);
     const { prepareSweepResume } = await import('./resume-sweep.js');
     return (await prepareSweepResume(findJournal(journal), options)).run(options);
+  }
+
+  /** Runs the trials of queued sweeps, until `signal` ends it. */
+  static async worker(options: WorkerOptions): Promise<void> {
+    checkOptions(options, [
+      'queue',
+      'study',
+      'jobs',
+      'lockS',
+      'cache',
+      'journalDir',
+      'sandbox',
+      'image',
+      'signal',
+      'onNotice',
+    ]);
+    if (options.queue === undefined) throw new SimAgentError('Give the option queue, like redis://HOST.');
+    return (await import('./queue/worker.js')).work(options);
   }
 
   /** Reproduces every trial and its scores, or rejects with a `DivergenceError` or a `JournalError`. */

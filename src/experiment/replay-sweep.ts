@@ -4,9 +4,10 @@ import { recordedPlan } from '../api/plan-text.js';
 import { expectDigest, recordCompiler, replayRecord } from '../api/replay.js';
 import { DivergenceError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import type { OutcomeEvent } from '../journal/events.js';
+import type { OutcomeEvent, StartEvent } from '../journal/events.js';
 import { isJournal } from '../journal/folders.js';
 import { readRecord } from '../journal/record.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../roles/kit/texts.js';
 import { reportOf, type SweepReport, scoresText } from './report.js';
 import { recordedScoring } from './scoring/score-trial.js';
@@ -72,20 +73,19 @@ export function recordedReport(record: SweepRecord): SweepReport {
 /** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
 export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
   const planOf = recordCompiler();
-  return ({ path, row, seed, variant }) =>
+  return (slot) =>
     ({ onDraft }) => {
-      const folder = join(homeOf(sweep), path);
+      const folder = join(homeOf(sweep), slot.path);
       if (!isJournal(folder))
         throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
       const record = readRecord(folder);
-      const { input, oracle, scenario } = record.start;
-      const oracles = sweep.start.variants[variant]?.oracles ?? [];
-      if (
-        hashJson([input, record.start.seed, oracle?.agents ?? [], scenario]) !==
-        hashJson([row.input, seed, oracles, row.scenario])
-      ) {
-        throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
-      }
+      checkPlace(record.start, sweep.start, slot);
       return replayRecord(record, { plan: planOf(record), onDraft }).then(({ result }) => result);
     };
+}
+
+export function checkPlace({ input, seed, oracle, scenario }: StartEvent, { variants }: SweepEvent, slot: Slot): void {
+  const expected = [slot.row.input, slot.seed, variants[slot.variant]?.oracles ?? [], slot.row.scenario];
+  if (hashJson([input, seed, oracle?.agents ?? [], scenario]) === hashJson(expected)) return;
+  throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
 }

@@ -9,11 +9,12 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../roles/kit/texts.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import { Cap } from './cap.js';
 import { trialReplayer } from './replay-sweep.js';
 import { goldProblem } from './scoring/score-trial.js';
 import { type PreparedSweep, scorersOf, sharedBy } from './start-sweep.js';
 import { fieldsOf, readCap, readComparisons, readPanel } from './study.js';
-import { Cap, carryOut, type Sweep } from './sweep.js';
+import { carryOut, type Sweep } from './sweep.js';
 import { groupsOf, homeOf, readSweep, type Slot } from './sweep-record.js';
 import { requireAgent } from './variants.js';
 

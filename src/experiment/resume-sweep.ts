@@ -5,20 +5,23 @@ import { sameModel } from '../api/resume.js';
 import { openSandbox, sandboxChoice } from '../api/sandbox.js';
 import { SimAgentError } from '../base/errors.js';
 import { Reopening } from '../journal/reopening.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { QueueEvent, SweepEvent } from '../journal/sweep-events.js';
 import type { FunctionModel } from '../models/model.js';
 import { Texts } from '../roles/kit/texts.js';
 import { Cache } from '../runner/cache.js';
 import { DEFAULT_LIMITS } from '../runner/limits.js';
 import { ParentStore } from '../runner/parent-store.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import { Cap } from './cap.js';
 import { liveTrial, visitTrial } from './live-trials.js';
+import type { QueueOptions } from './queue/options.js';
+import { withQueue } from './queue/placement.js';
 import { frozenFor, modelsOf, needsOf, type PreparedSweep, sharedBy } from './start-sweep.js';
 import { compileStudy, type Study } from './study.js';
-import { Cap, carryOut, type Sweep, type SweepControl } from './sweep.js';
+import { carryOut, type Sweep, type SweepControl } from './sweep.js';
 import { forgetLiveCalls, groupsOf, readSweep, type SweepRecord } from './sweep-record.js';
 
-export interface ResumeSweepOptions extends SweepControl, SandboxOptions {
+export interface ResumeSweepOptions extends SweepControl, SandboxOptions, QueueOptions {
   /** A higher cap on the sweep's cost. */
   limits?: { max_cost_usd?: number };
   /** The same function again, if the sweep's model was one. */
@@ -34,10 +37,12 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
     const digests = new Map<string, string>();
     let compiled: Study | undefined;
     let maxCostUsd = 0;
+    let queued: QueueEvent | undefined;
     const record = readSweep(folder, (event) => {
       if (event.type === 'sweep') [compiled, maxCostUsd] = [compileUnchanged(folder, event, options), event.maxCostUsd];
       if (event.type === 'resume') maxCostUsd = event.raisedLimits.max_cost_usd ?? maxCostUsd;
       if (event.type === 'model') digests.set(event.model, event.digest);
+      if (event.type === 'queue') queued = event;
       judged.add(event);
       reopening.add(event);
     });
@@ -48,34 +53,39 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
     const cap = capSoFar(record, raisedLimits.max_cost_usd ?? maxCostUsd);
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
     const stores = cache ? [new Cache(cache)] : [];
-    const isolation = await openSandbox(needsOf(study), sandboxChoice(options, start));
-    forgetLiveCalls(record.trials);
+    return withQueue(options, queued, async (place) => {
+      const isolation = await openSandbox(
+        place.isLocal ? needsOf(study) : [study.panel.needs],
+        sandboxChoice(options, start),
+      );
+      forgetLiveCalls(record.trials);
 
-    const journal = reopening.resume(record.tail, raisedLimits);
-    const sweep: Sweep = {
-      record,
-      journal,
-      cap,
-      judged,
-      panel: study.panel,
-      models: modelsOf(study),
-      surroundings: {
-        ...sharedBy(journal, dirname(folder), digests),
-        stores,
-        isolation,
-        frozen: frozenFor(study, start),
-      },
-      conductOf: (slot) => liveTrial(record, study, slot),
-      warm(group, store) {
-        for (const slot of group) visitTrial(record, slot, store.keep);
-      },
-    };
-    return {
-      study,
-      record,
-      maxCostUsd: cap.maxUsd,
-      run: (control) => carryOut(sweep, control).finally(reopening.release),
-    };
+      const journal = reopening.resume(record.tail, raisedLimits);
+      const sweep: Sweep = {
+        record,
+        journal,
+        cap,
+        judged,
+        panel: study.panel,
+        models: modelsOf(study),
+        surroundings: {
+          ...sharedBy(journal, dirname(folder), digests),
+          stores,
+          isolation,
+          frozen: frozenFor(study, start),
+        },
+        conductOf: (slot) => liveTrial(record, study, slot),
+        warm(group, store) {
+          for (const slot of group) visitTrial(record, slot, store.keep);
+        },
+      };
+      return {
+        study,
+        record,
+        maxCostUsd: cap.maxUsd,
+        run: (control) => carryOut(place.apply(sweep, study), control).finally(reopening.release),
+      };
+    });
   });
 }
 

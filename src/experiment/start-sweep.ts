@@ -15,16 +15,21 @@ import type { Needs } from '../runner/plan.js';
 import type { Surroundings } from '../runner/setup.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
+import { Cap } from './cap.js';
 import { checkedRows } from './check.js';
 import { liveTrial } from './live-trials.js';
+import type { QueueOptions } from './queue/options.js';
+import type { Placement } from './queue/placement.js';
+import { withQueue } from './queue/placement.js';
 import type { SweepReport } from './report.js';
 import type { Panel } from './scoring/score-trial.js';
 import { compileStudy, type Study } from './study.js';
-import { Cap, carryOut, type SweepControl } from './sweep.js';
+import type { Sweep } from './sweep.js';
+import { carryOut, type SweepControl } from './sweep.js';
 import type { SweepRecord } from './sweep-record.js';
 import { writeRows } from './sweep-record.js';
 
-export interface ExperimentOptions extends SweepControl, SandboxOptions {
+export interface ExperimentOptions extends SweepControl, SandboxOptions, QueueOptions {
   /** The path of the experiment's file. */
   file: string;
   /** The default is 0. */
@@ -56,11 +61,15 @@ export function loadStudy(file: string, given?: ModelOverride): { study: Study; 
 }
 
 /** Checks everything, the dataset to its last row, and then begins the sweep's journal. */
-export async function prepareSweep(options: ExperimentOptions): Promise<PreparedSweep> {
+export function prepareSweep(options: ExperimentOptions): Promise<PreparedSweep> {
+  return withQueue(options, undefined, (place) => begin(options, place));
+}
+
+async function begin(options: ExperimentOptions, place: Placement): Promise<PreparedSweep> {
   const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const { study, model } = loadStudy(options.file, options.model);
   const stores = cache === undefined ? [] : [new Cache(cache)];
-  const isolation = await openSandbox(needsOf(study), options);
+  const isolation = await openSandbox(place.isLocal ? needsOf(study) : [study.panel.needs], options);
   const folder = createFolder(journalDir, 'sweep');
   const rows = await writeRows(folder, checkedRows(study, options.limitRows)).catch((error: unknown) => {
     rmSync(folder, { recursive: true });
@@ -84,9 +93,9 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
     ),
     goldColumns: study.dataset.gold,
     repeats: study.repeats,
-    variants: study.variants.map(({ name, oracles, compiled: { plan } }, place) => ({
+    variants: study.variants.map(({ name, oracles, compiled: { plan } }, at) => ({
       name,
-      folder: `${place + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
+      folder: `${at + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
       agents: [...plan.agents.keys()],
       oracles: oracles.map(({ text }) => text),
       models: [...new Set(plan.models.map(modelString))],
@@ -97,17 +106,21 @@ export async function prepareSweep(options: ExperimentOptions): Promise<Prepared
   };
   const { journal, release } = openJournal(folder, study, start);
   const record = { folder, start, trials: [] };
-  const sweep = {
+  const sweep: Sweep = {
     record,
     journal,
+    conductOf: (slot) => liveTrial(record, study, slot),
     panel: study.panel,
     models: modelsOf(study),
     cap: new Cap(start.maxCostUsd),
     surroundings: { ...sharedBy(journal, journalDir), stores, isolation, frozen: frozenFor(study, start) },
   };
-  const run: PreparedSweep['run'] = (control) =>
-    carryOut({ ...sweep, conductOf: (slot) => liveTrial(record, study, slot) }, control).finally(release);
-  return { study, record, maxCostUsd: start.maxCostUsd, run };
+  return {
+    study,
+    record,
+    maxCostUsd: start.maxCostUsd,
+    run: (control) => carryOut(place.apply(sweep, study), control).finally(release),
+  };
 }
 
 export function modelsOf({ variants }: Study): Model[] {

@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { DivergenceError, JournalError, messageOf, SimAgentError, Stop } from '../base/errors.js';
-import { tidy } from '../base/json.js';
+import { tell } from '../base/listener.js';
 import { type JournalWriter, writeFailure } from '../journal/writer.js';
 import { jobsFor, type Model } from '../models/model.js';
 import type { Store } from '../runner/effect.js';
 import { Interrupts } from '../runner/interrupts.js';
-import type { Meter, Surroundings } from '../runner/setup.js';
+import type { Surroundings } from '../runner/setup.js';
+import type { Cap } from './cap.js';
 import { GroupStore } from './group-store.js';
 import { reportOf, type SweepReport } from './report.js';
 import type { Panel } from './scoring/score-trial.js';
@@ -19,6 +20,8 @@ export interface SweepProgress {
   trials: number;
   unfinished: number;
   costUsd: number;
+  /** Only on a queue: how many trials each worker has ended. */
+  workers?: Record<string, number>;
 }
 
 export interface SweepControl {
@@ -30,23 +33,14 @@ export interface SweepControl {
   onProgress?: (progress: SweepProgress) => void;
 }
 
-/** A sweep's cap on cost. Like a run's, it counts reused calls too. */
-export class Cap implements Meter {
-  spentUsd = 0;
-  /** Set once a call was refused. */
-  stop: Stop | undefined;
+/** A trial that is still to be settled, with the stores that it may draw on. */
+export type Pending = [Slot, Store[]];
 
-  constructor(readonly maxUsd: number) {}
-
-  admit(): void {
-    if (this.spentUsd < this.maxUsd || this.spentUsd === 0) return;
-    this.stop ??= new Stop('limit', 'sweep_cost', `The sweep reached its max_cost_usd of ${this.maxUsd}.`);
-    throw this.stop;
-  }
-
-  count(costUsd: number): void {
-    this.spentUsd = tidy(this.spentUsd + costUsd);
-  }
+/** Has trials run elsewhere, and gives each back once its journal is here. */
+export interface Dispatcher {
+  readonly workers: Record<string, number>;
+  dispatch(pending: Iterator<Pending>, signal: AbortSignal): { next(): Promise<IteratorResult<Pending>> };
+  close(): Promise<void>;
 }
 
 /** All that it takes to bring a sweep to its end. */
@@ -64,6 +58,7 @@ export interface Sweep {
   conductOf(slot: Slot): Conduct | undefined;
   /** Gives a group's store what its trials have paid for before. */
   warm?(group: Slot[], store: GroupStore): void;
+  dispatcher?: Dispatcher;
 }
 
 /** Settles each trial that is not finished, and ends and closes the journal. */
@@ -100,7 +95,7 @@ export async function carryOut(sweep: Sweep, control: SweepControl): Promise<Swe
 }
 
 async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: SweepControl): Promise<Stop | undefined> {
-  const { record, journal, panel, cap, judged } = sweep;
+  const { record, journal, panel, cap, judged, dispatcher } = sweep;
   const halt = new AbortController();
   const signal = outer ? AbortSignal.any([outer, halt.signal]) : halt.signal;
   setMaxListeners(0, signal);
@@ -111,6 +106,7 @@ async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: Swee
     unfinished: 0,
   };
   const pending = pendingSlots(sweep);
+  const ready = dispatcher?.dispatch(pending, signal) ?? pending;
   const failures: unknown[] = [];
 
   const settle = async (slot: Slot, stores: Store[]): Promise<void> => {
@@ -126,11 +122,18 @@ async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: Swee
     journal.write();
     progress.done += 1;
     if (!trial.scores) progress.unfinished += 1;
-    if (onProgress) (async (): Promise<void> => onProgress({ ...progress, costUsd: cap.spentUsd }))().catch(() => {});
+    if (onProgress)
+      tell(onProgress, {
+        ...progress,
+        costUsd: cap.spentUsd,
+        ...(dispatcher && { workers: { ...dispatcher.workers } }),
+      });
   };
   const work = async (): Promise<void> => {
     try {
-      for (let next = pending.next(); !next.done && !signal.aborted && !cap.stop; next = pending.next()) {
+      while (!signal.aborted && !cap.stop) {
+        const next = await ready.next();
+        if (next.done) return;
         await settle(...next.value);
         await interrupts.breathe();
       }
@@ -142,6 +145,7 @@ async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: Swee
   await Promise.all(
     Array.from({ length: Math.min(jobsFor([...sweep.models, ...panel.models], jobs), progress.trials) }, work),
   );
+  await dispatcher?.close().catch((error: unknown) => failures.push(error));
   pending.return(undefined);
   interrupts.close();
 
@@ -160,7 +164,7 @@ async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: Swee
   return signal.aborted ? new Stop('interrupted', 'interrupted', 'It was interrupted.') : cap.stop;
 }
 
-function* pendingSlots({ record, surroundings, warm }: Sweep): Generator<[Slot, Store[]], undefined> {
+function* pendingSlots({ record, surroundings, warm }: Sweep): Generator<Pending, undefined> {
   for (const group of groupsOf(record)) {
     const slots = group.filter(({ trial }) => !record.trials[trial]?.scores);
     const store = group.length > 1 && slots.length > 0 ? new GroupStore() : undefined;

@@ -9,7 +9,7 @@ import type { Slot } from './sweep-record.js';
 export type Conduct = (surroundings: Surroundings) => Promise<RunResult>;
 
 /** A run that fails for one of these says nothing of its plan. */
-const FROM_OUTSIDE = [
+export const FROM_OUTSIDE = [
   'model_error',
   'source_changed',
   'stray_error',

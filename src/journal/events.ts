@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { count, json, object, runFields, taints, text } from './event-fields.js';
 import { POLICIES } from './format.js';
-import { sweep, trial } from './sweep-events.js';
+import { queue, sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.
@@ -131,6 +131,7 @@ export const EVENT_SCHEMAS = {
   end,
   sweep,
   trial,
+  queue,
 };
 
 export type StartEvent = z.infer<typeof start>;

@@ -1,7 +1,8 @@
-import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { fileError } from '../base/files.js';
 import { tidy } from '../base/json.js';
+import { wholeLinesFrom } from './lines.js';
 
 type Entry = { time: number; costUsd: number; model: string };
 
@@ -19,6 +20,7 @@ export class Ledger {
 
   add(model: string, costUsd: number): void {
     try {
+      mkdirSync(dirname(this.file), { recursive: true });
       appendFileSync(this.file, `${JSON.stringify({ time: Date.now(), costUsd, model } satisfies Entry)}\n`);
     } catch (error) {
       throw fileError('write to', this.file, error);
@@ -39,15 +41,9 @@ export class Ledger {
 
   private catchUp(): void {
     if (!existsSync(this.file)) return;
-    const descriptor = openSync(this.file, 'r');
-    try {
-      const bytes = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - this.bytesRead));
-      const length = bytes.subarray(0, readSync(descriptor, bytes, { position: this.bytesRead })).lastIndexOf(10) + 1;
-      this.bytesRead += length;
-      for (const line of bytes.toString('utf8', 0, length).split('\n')) this.count(line);
-    } finally {
-      closeSync(descriptor);
-    }
+    const bytes = wholeLinesFrom(this.file, this.bytesRead);
+    this.bytesRead += bytes.length;
+    for (const line of bytes.toString().split('\n')) this.count(line);
   }
 
   private count(line: string): void {

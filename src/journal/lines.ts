@@ -1,4 +1,4 @@
-import { lstatSync } from 'node:fs';
+import { closeSync, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { chunksOf, fileError, MEGABYTE } from '../base/files.js';
 
@@ -34,4 +34,16 @@ export function* linesOf(file: string): Generator<{ text: string; bytes: number;
     throw fileError('read', file, error);
   }
   if (heldBytes > 0) yield { text: Buffer.concat(held).toString(), bytes: heldBytes, whole: false };
+}
+
+/** The bytes of a file that others append to, from an offset up to its last line end. */
+export function wholeLinesFrom(file: string, offset: number): Buffer {
+  const descriptor = openSync(file, 'r');
+  try {
+    const buffer = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - offset));
+    const bytes = buffer.subarray(0, readSync(descriptor, buffer, { position: offset }));
+    return bytes.subarray(0, bytes.lastIndexOf(10) + 1);
+  } finally {
+    closeSync(descriptor);
+  }
 }

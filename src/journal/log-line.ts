@@ -9,6 +9,8 @@ export function logLine(event: Event): string {
       return `start ${oneLine(event.plan.file ?? 'a plan given as text', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
     case 'sweep':
       return `sweep ${oneLine(event.plan.file ?? '', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
+    case 'queue':
+      return oneLine(`queue ${event.url ?? 'none'}, priority ${event.priority}`, 300);
     case 'trial':
       return `trial ${event.trial} ${event.status}${event.scores?.map(({ score }) => ` ${score}`).join('') ?? ''}`;
     case 'activation':

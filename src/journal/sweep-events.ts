@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
+import { PRIORITIES } from './format.js';
 
 const usage = z.object({ calls: count, liveCalls: count, inputTokens: count, outputTokens: count, costUsd: count });
 
@@ -45,6 +46,15 @@ export const trial = z.object({
   scores: z.array(score).nullable(),
 });
 
+/** Where the trials go from here on. `url` has no password, and null is this machine. */
+export const queue = z.object({
+  type: z.literal('queue'),
+  url: text.nullable(),
+  id: z.uuid(),
+  priority: z.enum(PRIORITIES),
+});
+
+export type QueueEvent = z.infer<typeof queue>;
 export type SweepEvent = z.infer<typeof sweep>;
 export type TrialEvent = z.infer<typeof trial>;
 export type Score = z.infer<typeof score>;

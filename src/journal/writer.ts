@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf, Stop } from '../base/errors.js';
 import { fileError } from '../base/files.js';
+import { tell } from '../base/listener.js';
 import { ChainedLines } from './chained-lines.js';
 import type { Event, JournalEvent } from './events.js';
 import { EVENTS_FILE } from './format.js';
@@ -73,7 +74,8 @@ export class JournalWriter {
     } catch (error) {
       throw this.breakOff(error);
     }
-    if (this.onEvent) for (const line of bytes.toString().slice(0, -1).split('\n')) this.notify(line);
+    if (this.onEvent)
+      for (const line of bytes.toString().slice(0, -1).split('\n')) tell(this.onEvent, JSON.parse(line));
   }
 
   /** Makes the events survive a loss of power too. Other trials go on meanwhile. */
@@ -97,11 +99,6 @@ export class JournalWriter {
   close(): void {
     closeSync(this.events);
     this.broken ??= CLOSED;
-  }
-
-  /** A listener gets its own copy, and nothing that it throws or rejects with reaches the run. */
-  private notify(line: string): void {
-    (async (): Promise<void> => this.onEvent?.(JSON.parse(line)))().catch(() => {});
   }
 
   /** Nothing may follow a line that was written in part, or it would be damage rather than a torn end. */

@@ -139,7 +139,7 @@ export function isOnNetwork(model: Model): boolean {
 }
 
 /** Two hosts may have different models of one name. */
-export function placeOf(model: Model): string {
+export function placeOfModel(model: Model): string {
   return model.host === undefined ? modelString(model) : `${modelString(model)} at ${model.host}`;
 }
 

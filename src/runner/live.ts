@@ -9,7 +9,7 @@ type Obtained = Performed & { reused?: string };
 
 /** Gets an outcome that the run's own journal lacks, and journals it before anything can act on it. */
 export async function obtain(setup: Setup, key: string, requestHash: string, effect: Effect): Promise<OutcomeEvent> {
-  const { journal, meter, stores = [], trial } = setup;
+  const { journal, meter, relay, stores = [], trial } = setup;
   const { kind, label, request, reuse } = effect;
   if (journal) {
     for (const event of effect.attachments?.((id) => journal.holds(id)) ?? []) journal.append(event);
@@ -20,6 +20,7 @@ export async function obtain(setup: Setup, key: string, requestHash: string, eff
   try {
     let obtained: Obtained;
     try {
+      if (relay) await relay.before(kind);
       if (isCall(kind)) meter?.admit();
       const found = reuse && stores.length > 0 ? await find(setup, requestHash, reuse, true) : undefined;
       // Other runs may have reached the limit while the stores were asked.
@@ -71,6 +72,7 @@ export async function obtain(setup: Setup, key: string, requestHash: string, eff
     write(setup, outcome);
     if (effect.precious && !reused) await journal?.sync();
     if (!reused && reuse) share(setup, outcome, reuse);
+    if (relay) await relay.after(outcome);
     return outcome;
   } finally {
     if (reuse) for (const store of stores) store.release?.(requestHash, reuse);

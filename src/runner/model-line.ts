@@ -13,7 +13,7 @@ import {
   type ModelRequest,
   modelString,
   type Provider,
-  placeOf,
+  placeOfModel,
   type Reply,
 } from '../models/model.js';
 import { loadProvider, withoutThinkBlock } from '../models/providers.js';
@@ -105,12 +105,12 @@ export class ModelLine {
       const { digests, identities, journal } = this.setup;
       const { digest, version } = identities?.get(model) ?? (await provider.identify(model, signal));
       const name = modelString(model);
-      if ((digests?.get(placeOf(model)) ?? digest) !== digest) {
+      if ((digests?.get(placeOfModel(model)) ?? digest) !== digest) {
         throw new ModelError(
           `${name} is no longer the model that this began with. Restore that one, or start anew with "sim-agent fork".`,
         );
       }
-      const event = { digest, model: placeOf(model), type: 'model', version } as const;
+      const event = { digest, model: placeOfModel(model), type: 'model', version } as const;
       if (!digests?.has(event.model)) this.setup.onIdentified?.(event);
       digests?.set(event.model, digest);
       identities?.set(model, { digest, version });

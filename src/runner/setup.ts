@@ -1,5 +1,5 @@
 import type { Json } from '../base/json.js';
-import type { ModelEvent } from '../journal/events.js';
+import type { ModelEvent, OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { TracePart } from '../memory/memory.js';
@@ -16,6 +16,13 @@ export interface Meter {
   count(costUsd: number): void;
 }
 
+/** Shares a run with other machines as it goes. Either method may throw a `Stop`. */
+export interface Relay {
+  before(kind: string): Promise<void>;
+  /** The run uses an outcome only once this has settled. */
+  after(outcome: OutcomeEvent): Promise<void>;
+}
+
 /** Gives one of the choices, if there are any, or null if the person is gone. */
 export type Person = (question: string, choices: string[] | undefined, signal: AbortSignal) => Promise<string | null>;
 
@@ -27,6 +34,7 @@ export interface Surroundings {
   stores?: Store[];
   ledger?: Ledger;
   meter?: Meter;
+  relay?: Relay;
   isolation?: Sandbox;
   person?: Person;
   /** Takes the lines that the person has typed unasked. */
@@ -35,7 +43,7 @@ export interface Surroundings {
   onSession?: (look: () => ScenarioReport) => void;
   /** In a sweep, nothing outside is changed, and each archive is read only up to the size that it had at the start. */
   frozen?: { archives: Map<string, number> };
-  /** The digests that models must have, by `placeOf`. It gains those that are learnt. */
+  /** The digests that models must have, by `placeOfModel`. It gains those that are learnt. */
   digests?: Map<string, string>;
   /** Spares runs that share it from each asking a server about the same model. */
   identities?: Map<Model, Identity>;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { SimAgentError } from '../base/errors.js';
+import { JournalError, SimAgentError } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import { removeFolder, writeInside } from '../base/folder.js';
 import { hashJson, sha256 } from '../base/hash.js';
@@ -42,6 +42,11 @@ export class Workspace {
     const { manifest, shown } = await reachOutside(effects, 'workspace', { files: globs, path }, (setup) =>
       workspace.take(setup, isShown),
     );
+    const stray = Object.keys(manifest).find((each) => /(^|[\\/])\.\.([\\/]|$)/.test(each));
+    if (stray)
+      throw new JournalError(
+        `The journal lists ${stray}, which is outside the workspace. Restore it from an intact copy.`,
+      );
     return Object.assign(workspace, {
       manifest: Object.assign(Object.create(null), manifest),
       shown,

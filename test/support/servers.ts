@@ -135,6 +135,36 @@ export function startLlamaServer(key) {
   return serve('llama-server', argsFor, (dir) => ({ HOME: dir }), '/health');
 }
 
+/** The real Redis on a free port, with its append-only file on, until the test ends. */
+export async function startRedis(...more) {
+  const dir = mkdtempSync(join(tmpdir(), 'redis-'));
+  const port = await freePort();
+  let server;
+  const start = async () => {
+    server = launch(program('redis-server'), [
+      '--bind',
+      '127.0.0.1',
+      '--port',
+      String(port),
+      '--dir',
+      dir,
+      '--appendonly',
+      'yes',
+      ...more,
+    ]);
+    await until(() => /Ready to accept/.test(server.printed.stdout));
+  };
+  const kill = () => server.child.kill('SIGKILL') && server.done;
+  await start();
+  onTestFinished(async () => {
+    await kill();
+    rmSync(dir, { recursive: true, force: true });
+  });
+  const command = async (...words) =>
+    (await launch(program('redis-cli'), ['-p', String(port), ...words]).done).stdout.trim();
+  return { url: `redis://127.0.0.1:${port}`, port, start, kill, command };
+}
+
 /** Runs the command line in a real terminal, and gives ways to type and to look. */
 export async function terminal(folder, args, env = {}) {
   const tmux = async (...words) =>

@@ -1,10 +1,12 @@
 import { prepareResume } from '../../api/resume.js';
+import { SimAgentError } from '../../base/errors.js';
+import type { QueueOptions } from '../../experiment/queue/options.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
 import { type LiveFlags, showLiveRun } from '../live-run.js';
 import type { JournalFlags } from '../output.js';
 import { limitsFrom } from '../run-flags.js';
 
-interface ResumeFlags extends LiveFlags, JournalFlags {
+interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
   limit?: Record<string, string>;
   cache?: string;
 }
@@ -18,10 +20,13 @@ export default async function resume(run: string, flags: ResumeFlags): Promise<n
     sandbox: flags.sandbox,
     image: flags.image,
   };
+  const { queue, priority } = flags;
+  if (!isSweep(folder) && (queue ?? priority))
+    throw new SimAgentError(`${folder} is a run, and only a sweep goes on a queue. Leave out --queue and --priority.`);
   if (!isSweep(folder)) return showLiveRun(await prepareResume(folder, options), flags);
-  const [{ prepareSweepResume }, { showLiveSweep }] = await Promise.all([
+  const [{ prepareSweepResume }, { printNotice, showLiveSweep }] = await Promise.all([
     import('../../experiment/resume-sweep.js'),
     import('../live-sweep.js'),
   ]);
-  return showLiveSweep(await prepareSweepResume(folder, options), flags);
+  return showLiveSweep(await prepareSweepResume(folder, { ...options, queue, priority, onNotice: printNotice }), flags);
 }

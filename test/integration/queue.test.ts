@@ -1,0 +1,210 @@
+import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { Experiment } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { cluster, studyFiles } from '../support/cluster.js';
+import { freePort, program, startOllama, startRedis } from '../support/servers.js';
+import { launch, ROOT, study, until } from '../support/study.js';
+
+test('a coordinator and three workers give the folder of a local sweep', async () => {
+  const lab = await cluster({ rows: 20, price: 0.01 });
+  const workers = [lab.worker(), lab.worker(), lab.worker()];
+  for (const worker of workers) await worker.says('waits for trials');
+  const { json, stderr } = await lab.expectAsLocal(lab.sweep('--transcripts'));
+  expect(json().variants[0].usage.liveCalls).toBe(60);
+  for (const { child } of workers) expect(stderr).toMatch(new RegExp(`-${child.pid}-\\w+: \\d+`));
+  const trial = `${json().journal}/trials/1-v_v=1/1-1`;
+  expect(readdirSync(lab.home.path(trial)).sort()).toEqual([
+    'agents',
+    'events.jsonl',
+    'journal.log',
+    'plan.sexpr',
+    'result.json',
+    'sources',
+  ]);
+  expect((await lab.run(`fork ${trial} --json`).done).json().usage.liveCalls).toBe(0);
+});
+
+test.each([
+  ['killed', 'SIGKILL', 1],
+  ['frozen past its lock, and then woken', 'SIGSTOP', 1],
+  ['told to stop', 'SIGTERM', 0],
+])('a worker that is %s loses at most its call in flight', async (_, signal, repeats) => {
+  const lab = await cluster({ rows: 3, price: 0.01 });
+  lab.home.write({ hold: '' });
+  const [sweep, first] = [lab.sweep(), lab.worker()];
+  await lab.held(first);
+  first.child.kill(signal);
+  if (signal === 'SIGTERM') await first.says('Stopping');
+  else {
+    // The second attempt is in the same call when the first wakes.
+    const second = lab.worker({ args: '--jobs 6' });
+    await until(() => lab.repeats() === 1);
+    await lab.held(second);
+  }
+  rmSync(lab.home.path('hold'));
+  first.child.kill('SIGCONT');
+  if (signal === 'SIGTERM') expect([(await first.done).code, lab.calls().length]).toEqual([0, 2]);
+  lab.worker();
+  await lab.expectAsLocal(sweep, repeats);
+});
+
+test.each(['SIGKILL', 'SIGINT'])('a coordinator that gets %s is resumed, and repeats no call', async (signal) => {
+  const lab = await cluster({ price: 0.01 });
+  lab.worker({ args: '--jobs 3' });
+  const sweep = lab.sweep();
+  await until(() => lab.calls().length > 20);
+  sweep.child.kill(signal);
+  await sweep.done;
+  await lab.expectAsLocal(lab.run('resume latest --json'));
+});
+
+test('Redis may be killed and started again', async () => {
+  const lab = await cluster({ price: 0.01 });
+  const [sweep] = [lab.sweep(), lab.worker(), lab.worker()];
+  await until(() => lab.calls().length > 20);
+  await lab.redis.kill();
+  await sweep.says('has gone');
+  await lab.redis.start();
+  await lab.expectAsLocal(sweep, 2);
+});
+
+test('a worker with another hook refuses, the sweep says so, and the file can be mended', async () => {
+  const lab = await cluster({ rows: 2 });
+  const sweep = lab.sweep('--quiet');
+  await sweep.says('There is no worker');
+  const worker = lab.worker({ changes: { 'hooks/prompt.mjs': "export default () => 'other';" } });
+  for (const each of [worker, sweep]) await each.says('hooks/prompt.mjs differs');
+  expect(lab.calls()).toEqual([]);
+  worker.folder.write(studyFiles({ rows: 2 }));
+  await lab.expectAsLocal(sweep);
+});
+
+test('a path outside the study is refused, also behind a link', async () => {
+  const lab = await cluster();
+  const outside = study({ 'model.mjs': studyFiles()['model.mjs'] });
+  const worker = lab.worker();
+  await lab.sweep(`--model function:${outside.path('model.mjs')}`).says('model.mjs is outside its study');
+  rmSync(worker.folder.path('model.mjs'));
+  symlinkSync(outside.path('model.mjs'), worker.folder.path('model.mjs'));
+  await lab.sweep().says(': model.mjs is outside its study');
+  expect(lab.calls()).toEqual([]);
+});
+
+test('workers whose models differ in digest are not mixed', async ({ onTestFinished }) => {
+  const servers = [await startOllama(), await startOllama()];
+  onTestFinished(() => Promise.all(servers.map(({ stop }) => stop())));
+  await servers[1].create('tiny', { tools: true });
+  const lab = await cluster({ rows: 500, model: '"tiny" (max-tokens 4)' });
+  const sweep = lab.sweep();
+  await lab.worker({ env: { OLLAMA_HOST: servers[0].host } }).says('Running trials');
+  lab.worker({ env: { OLLAMA_HOST: servers[1].host } });
+  await sweep.says('ollama:tiny has the digest');
+});
+
+test('a sweep of high priority overtakes another, which goes on later without repeating a call', async () => {
+  const lab = await cluster({ rows: 2 });
+  lab.home.write({ hold: '' });
+  const [ordinary, worker] = [lab.sweep(), lab.worker()];
+  await lab.held(worker);
+  const urgent = lab.sweep('--priority high --seed 1');
+  await until(async () => (await lab.redis.command('zcard', 'sim-agent:trials:prioritized')) === '7');
+  rmSync(lab.home.path('hold'));
+  const { digest } = (await urgent.done).json();
+  await lab.expectAsLocal(ordinary);
+  expect(
+    lab
+      .calls()
+      .map((line) => line.split(' ')[2])
+      .join(''),
+  ).toBe(`AB${'ABC'.repeat(4)}C${'ABC'.repeat(3)}`);
+  expect((await lab.run('sweep study.sexpr --seed 1 --json').done).json().digest).toBe(digest);
+});
+
+test('the cap is passed by at most the calls in flight, and a resume raises it', async () => {
+  const lab = await cluster({ price: 1, cap: 20 });
+  for (let count = 0; count < 3; count++) lab.worker();
+  const capped = await lab.sweep().done;
+  expect([capped.code, capped.json().status]).toEqual([3, 'limit']);
+  expect([20, 21, 22]).toContain(lab.calls().length);
+  expect(capped.json().variants.reduce((sum, { usage }) => sum + usage.costUsd, 0)).toBe(lab.calls().length);
+  expect((await lab.run('resume latest --limit max_cost_usd=40').done).code).toBe(3);
+  expect([40, 41, 42]).toContain(lab.calls().length);
+  const { code } = await lab.run('resume latest --limit max_cost_usd=60 --queue none').done;
+  expect([code, lab.calls().length, lab.repeats()]).toEqual([0, 60, 0]);
+});
+
+test('each way of not reaching the queue has its sentence, and the password is written nowhere', async () => {
+  const lab = await cluster({ rows: 1 }, '--requirepass', 'open-sesame');
+  const withPassword = (password) => lab.redis.url.replace('//', `//:${password}@`);
+  const cures = {
+    [`redis://:sesame@127.0.0.1:${await freePort()}`]: 'start redis-server',
+    [lab.redis.url]: 'needs a password',
+    [withPassword('shut-sesame')]: 'refused the password',
+    [withPassword('sesame/#')]: 'not valid',
+  };
+  for (const [url, cure] of Object.entries(cures)) {
+    for (const command of ['sweep study.sexpr', 'worker']) {
+      const { code, stderr } = await lab.run(`${command} --queue ${url}`).done;
+      expect([code, stderr.split('\n').length, stderr.includes(cure), stderr.includes('sesame')], stderr).toEqual([
+        2,
+        2,
+        true,
+        false,
+      ]);
+    }
+  }
+  const worker = lab.worker({ env: { REDIS_PASSWORD: 'open-sesame' } });
+  const { code, stdout, stderr } = await lab.run(`sweep study.sexpr --queue ${withPassword('open-sesame')}`).done;
+  expect([code, (stdout + stderr + worker.printed.stderr).includes('sesame')]).toEqual([0, false]);
+  expect((await launch('grep', ['-r', 'sesame', lab.home.dir]).done).code).toBe(1);
+
+  for (const name of ['dist/bin', 'package.json'])
+    cpSync(`${ROOT}${name}`, lab.home.path('bare', name), { recursive: true });
+  const bare = await launch(process.execPath, ['bare/dist/bin/sim-agent.js', 'worker', '--queue', lab.redis.url], {
+    cwd: lab.home.dir,
+  }).done;
+  expect(bare.stderr).toContain('npm install bullmq ioredis');
+});
+
+test('TLS works with the authority that it is given', async () => {
+  const folder = study();
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  await launch(program('openssl'), request.split(' '), { cwd: folder.dir }).done;
+  const port = await freePort();
+  await startRedis(
+    '--tls-port',
+    String(port),
+    '--tls-cert-file',
+    folder.path('cert'),
+    '--tls-key-file',
+    folder.path('key'),
+    '--tls-auth-clients',
+    'no',
+  );
+  const command = `worker --queue rediss://127.0.0.1:${port}`;
+  expect((await folder.cli(command)).stderr).toContain('NODE_EXTRA_CA_CERTS');
+  const { child, printed, done } = folder.start(command, { env: { NODE_EXTRA_CA_CERTS: folder.path('cert') } });
+  await until(() => printed.stderr !== '');
+  child.kill('SIGTERM');
+  expect(await done).toMatchObject({ code: 0, stderr: expect.stringContaining('waits for trials') });
+});
+
+test('the library does the same, with a judge, and lets its process end', async () => {
+  const files = studyFiles({ model: '"test"', more: '(scorer liked (judge test "{{ output }}"))' });
+  const [{ url }, home, away] = [await startRedis(), study(files), study(files)];
+  const script = `import { Experiment } from 'sim-agent';
+    const [queue, file, journalDir, study] = process.argv.slice(1);
+    const control = new AbortController();
+    const worker = Experiment.worker({ queue, study, jobs: 4, signal: control.signal });
+    console.log((await new Experiment({ file, journalDir, queue }).run()).digest);
+    control.abort();
+    await worker;`;
+  const options = { file: home.path('study.sexpr'), journalDir: home.path('journal') };
+  const ran = await launch(
+    process.execPath,
+    ['--input-type=module', '-e', script, url, ...Object.values(options), away.dir],
+    { cwd: ROOT },
+  ).done;
+  expect(ran).toMatchObject({ code: 0, stderr: '', stdout: `${(await new Experiment(options).run()).digest}\n` });
+});
