@@ -21,6 +21,8 @@ const commandLine = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // Less to parse at each start. Names stay, for the sake of stack traces.
+  minifyWhitespace: true,
   mainFields: ['module', 'main'],
   external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis'],
   // Bundled CommonJS packages call require() for Node's own modules.

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { clip, suggest } from '../base/text.js';
 import type { Policy, Priority } from '../journal/format.js';
 import { POLICIES, PRIORITIES } from '../journal/format.js';
-import type { EventListener } from '../journal/writer.js';
+import type { EventListener, Listeners } from '../journal/writer.js';
 import type { FunctionModel } from '../models/model.js';
 import type { Surroundings } from '../runner/setup.js';
 import { BACKENDS, type BackendName } from '../sandbox/backend.js';
@@ -61,7 +61,8 @@ export interface ReplayOptions {
 }
 
 /** What only the command line asks for. */
-export type Watch = Pick<Surroundings, 'onText' | 'onTrace' | 'onSession' | 'person' | 'typed'>;
+export type Watch = Pick<Surroundings, 'onText' | 'onTrace' | 'onSession' | 'person' | 'typed'> &
+  Pick<Listeners, 'onAppend'>;
 
 type Check = [expected: string, holds: (value: unknown) => boolean];
 

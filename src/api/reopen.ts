@@ -40,7 +40,7 @@ export async function reopen(folder: string, compileFor: (start: StartEvent) => 
     try {
       if (record.end?.status === 'completed')
         return writeResult(await replayRecord(record, { plan, onDraft: surroundings.onDraft }));
-      const journal = reopening.resume(record.tail, raisedLimits, surroundings.onEvent);
+      const journal = reopening.resume(record.tail, raisedLimits, surroundings);
       const setup = {
         digests: record.digests,
         ...surroundings,

@@ -13,7 +13,8 @@ import { Ledger } from '../journal/ledger.js';
 import { lockFolder } from '../journal/lock.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Views } from '../journal/views.js';
-import { type EventListener, JournalWriter } from '../journal/writer.js';
+import type { Listeners } from '../journal/writer.js';
+import { JournalWriter } from '../journal/writer.js';
 import { Cache } from '../runner/cache.js';
 import type { Store } from '../runner/effect.js';
 import type { RunResult } from '../runner/result.js';
@@ -98,7 +99,7 @@ export async function runInFolder(
   if (given.scenario)
     Object.assign(compiled.texts.used, (await import('../scenario/texts.js')).ALL_TEXTS, compiled.texts.archived);
   const start = startEvent(compiled, folder, given);
-  const { journal, release } = openJournal(folder, compiled, start, surroundings.onEvent);
+  const { journal, release } = openJournal(folder, compiled, start, surroundings);
   return execute({ ...surroundings, plan: compiled.plan, start }, journal, surroundings.dev).finally(release);
 }
 
@@ -153,7 +154,7 @@ export function openJournal(
   folder: string,
   text: PlanText,
   start: StartEvent | SweepEvent,
-  onEvent?: EventListener,
+  listeners?: Listeners,
 ): { journal: JournalWriter; release(): void } {
   let views: Views | undefined;
   let journal: JournalWriter | undefined;
@@ -161,7 +162,7 @@ export function openJournal(
     const unlock = lockFolder(folder);
     writeCopies(folder, text, start);
     views = new Views(folder, start.type === 'start' && start.transcripts);
-    journal = new JournalWriter(views, onEvent);
+    journal = new JournalWriter(views, listeners);
     journal.append(start);
     journal.write();
     const release = (): void => {

@@ -25,7 +25,15 @@ export function toJson(value: unknown, path = 'the value', depth = 0): Json {
 }
 
 export function parseJson(text: string): Json {
-  return toJson(JSON.parse(text));
+  const value: Json = JSON.parse(text);
+  return isFlat(value) ? value : toJson(value);
+}
+
+/** Most replies are one object of texts, in which `toJson` would find nothing to change. */
+function isFlat(value: Json): boolean {
+  if (!isObject(value)) return false;
+  for (const key in value) if (typeof value[key] !== 'string') return false;
+  return true;
 }
 
 export function jsonOrText(text: string): Json {
@@ -43,18 +51,6 @@ export function canonicalJson(value: unknown): string {
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
   entries.sort(([left], [right]) => (left < right ? -1 : 1));
   return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${canonicalJson(item)}`).join(',')}}`;
-}
-
-/** Whether the much faster `JSON.stringify` already gives the canonical form. */
-export function hasSortedKeys(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return true;
-  if (Array.isArray(value)) return value.every(hasSortedKeys);
-  let previous = '';
-  for (const key in value) {
-    if (key < previous || !hasSortedKeys((value as JsonObject)[key])) return false;
-    previous = key;
-  }
-  return true;
 }
 
 /** Text as it is, null as nothing, and anything else as JSON. */

@@ -1,6 +1,6 @@
-import type { LiveOptions, Watch } from '../api/options.js';
+import type { Watch } from '../api/options.js';
 import { oneLine } from '../base/text.js';
-import type { JournalEvent } from '../journal/events.js';
+import type { Event } from '../journal/events.js';
 import { isCall } from '../journal/format.js';
 import { logLine } from '../journal/log-line.js';
 import { Narrator, routeText } from '../journal/narrator.js';
@@ -28,7 +28,7 @@ class Progress {
     this.narrator = flags.dev ? new Narrator() : undefined;
   }
 
-  readonly onEvent = (event: JournalEvent): void => {
+  readonly onAppend = (event: Event): void => {
     if (event.type === 'activation') this.agent = event.agent;
     if (event.type === 'outcome' && isCall(event.kind)) this.calls += 1;
     this.arriving = '';
@@ -73,7 +73,7 @@ export function traceLine(part: TracePart, text: string): string {
 
 /** How a run is shown, and how it reaches the person. */
 export interface Display {
-  watch: Watch & Pick<LiveOptions, 'onEvent'>;
+  watch: Watch;
   close(): void;
 }
 
@@ -82,7 +82,7 @@ export function progressDisplay(mostCalls: number, flags: ShownFlags, calls?: nu
   const close = (): void => progress?.close();
   return {
     watch: {
-      onEvent: progress?.onEvent,
+      onAppend: progress?.onAppend,
       onText: progress?.onText,
       onTrace: progress?.onTrace,
       person: personAtTerminal(close),

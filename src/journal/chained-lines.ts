@@ -1,50 +1,50 @@
 import { sha256 } from '../base/hash.js';
-import { canonicalJson, hasSortedKeys } from '../base/json.js';
+import { canonicalJson } from '../base/json.js';
+import { JsonBytes } from '../base/json-bytes.js';
 import type { Event } from './events.js';
 import { chainHash } from './format.js';
-
-/** Room for the hash before an event, and for what closes its line. */
-const MARGIN = 200;
-
 /** Turns events into the lines of `events.jsonl`. Text is encoded once, for both its hash and its line. */
 export class ChainedLines {
-  size = 0;
-  private bytes = Buffer.allocUnsafe(4000);
+  private readonly out = new JsonBytes();
 
   constructor(
     public seq = 0,
     private hash = '',
   ) {}
 
-  add(event: Event): void {
-    const body = JSON.stringify(event);
-    this.reserve(body.length * 3 + 2 * MARGIN);
-    const { bytes, size } = this;
-    this.seq += 1;
-    const start = size + bytes.write(this.hash + this.seq, size, 'latin1');
-    const end = start + bytes.write(body, start);
-    // These bytes are what `chainHash` would hash.
-    this.hash = hasSortedKeys(event)
-      ? sha256(bytes.subarray(size, end))
-      : chainHash(this.hash, this.seq, canonicalJson(event));
+  get size(): number {
+    return this.out.size;
+  }
 
-    const head = `{"seq":${this.seq},`;
-    bytes.copyWithin(size + head.length, start + 1, end - 1);
-    const tail = size + bytes.write(head, size, 'latin1') + end - start - 2;
-    this.size = tail + bytes.write(`,"hash":"${this.hash}"}\n`, tail, 'latin1');
+  add(event: Event): void {
+    const { out } = this;
+    const lineStart = out.size;
+    const seq = `${++this.seq}`;
+    out.ascii(this.hash.padStart(64));
+    out.ascii(seq);
+    const bodyStart = out.size;
+    out.isSorted = true;
+    out.json(event);
+    const { bytes, size: end } = out;
+    // These bytes are what `chainHash` would hash.
+    const hashed = new Uint8Array(bytes.buffer, bytes.byteOffset + lineStart, end - lineStart);
+    this.hash = out.isSorted && this.seq > 1 ? sha256(hashed) : chainHash(this.hash, this.seq, canonicalJson(event));
+
+    out.size = lineStart;
+    out.ascii('{"seq":');
+    out.ascii(seq);
+    out.ascii(',');
+    bytes.copyWithin(out.size, bodyStart + 1, end - 1);
+    out.size += end - bodyStart - 2;
+    out.ascii(',"hash":"');
+    out.ascii(this.hash);
+    out.ascii('"}\n');
   }
 
   /** The lines so far. They are valid until the next `add`. */
   take(): Buffer {
-    const lines = this.bytes.subarray(0, this.size);
-    this.size = 0;
+    const lines = this.out.bytes.subarray(0, this.out.size);
+    this.out.size = 0;
     return lines;
-  }
-
-  private reserve(more: number): void {
-    if (this.size + more <= this.bytes.length) return;
-    const larger = Buffer.allocUnsafe(2 * this.size + more);
-    this.bytes.copy(larger, 0, 0, this.size);
-    this.bytes = larger;
   }
 }

@@ -56,8 +56,9 @@ export function stepText(step: StepEvent): string {
 /** An outcome as the digest covers it. */
 export function outcomeText({ key, kind, requestHash, value }: OutcomeEvent): string {
   if (kind !== 'model') return `${key} ${requestHash} ${JSON.stringify(value)}`;
-  const { text, ...rest } = value as JsonObject;
-  return `${key} ${requestHash} ${counted(text as string)} ${JSON.stringify(rest)}`;
+  const reply = value as JsonObject;
+  const rest = Object.keys(reply).length === 1 ? '{}' : JSON.stringify({ ...reply, text: undefined });
+  return `${key} ${requestHash} ${counted(reply.text as string)} ${rest}`;
 }
 
 /** Its length marks where a text ends, at far less cost than quoting it. */

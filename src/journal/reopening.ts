@@ -3,7 +3,8 @@ import type { JournalEvent } from './events.js';
 import { lockFolder } from './lock.js';
 import type { Tail } from './reader.js';
 import { Views } from './views.js';
-import { type EventListener, JournalWriter } from './writer.js';
+import type { Listeners } from './writer.js';
+import { JournalWriter } from './writer.js';
 
 /** Takes over a journal that exists. It is shown each event as that is read, and can then append. */
 export class Reopening {
@@ -35,8 +36,8 @@ export class Reopening {
     }
   }
 
-  resume(tail: Tail, raisedLimits: Record<string, number>, onEvent?: EventListener): JournalWriter {
-    const journal = new JournalWriter(this.views as Views, onEvent, { tail, ids: this.ids });
+  resume(tail: Tail, raisedLimits: Record<string, number>, listeners?: Listeners): JournalWriter {
+    const journal = new JournalWriter(this.views as Views, listeners, { tail, ids: this.ids });
     journal.append({ raisedLimits, time: Date.now(), type: 'resume' });
     return journal;
   }

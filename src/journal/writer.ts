@@ -12,6 +12,13 @@ import type { Views } from './views.js';
 
 export type EventListener = (event: JournalEvent) => void;
 
+export interface Listeners {
+  /** Gets its own copy of each event, once that is written. */
+  onEvent?: EventListener;
+  /** Is for the command line's display, which need not wait, and changes nothing. */
+  onAppend?: (event: Event) => void;
+}
+
 /** What a journal that is reopened holds already. */
 export interface Written {
   tail: Tail;
@@ -32,7 +39,7 @@ export class JournalWriter {
 
   constructor(
     private readonly views: Views,
-    private readonly onEvent?: EventListener,
+    private readonly listeners: Listeners = {},
     written?: Written,
   ) {
     this.folder = views.folder;
@@ -44,7 +51,7 @@ export class JournalWriter {
   }
 
   get isWatched(): boolean {
-    return this.onEvent !== undefined;
+    return this.listeners.onEvent !== undefined;
   }
 
   /** Whether the message or the settings with this id are in the journal. */
@@ -56,6 +63,7 @@ export class JournalWriter {
   append(event: Event): void {
     this.lines.add(event);
     this.unwritten.push(event);
+    tell(this.listeners.onAppend, event);
     if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
     if (this.lines.size > BUFFER_BYTES) this.write();
   }
@@ -74,8 +82,8 @@ export class JournalWriter {
     } catch (error) {
       throw this.breakOff(error);
     }
-    if (this.onEvent)
-      for (const line of bytes.toString().slice(0, -1).split('\n')) tell(this.onEvent, JSON.parse(line));
+    if (this.isWatched)
+      for (const line of bytes.toString().slice(0, -1).split('\n')) tell(this.listeners.onEvent, JSON.parse(line));
   }
 
   /** Makes the events survive a loss of power too. Other trials go on meanwhile. */

@@ -89,7 +89,7 @@ function modelEffect(
       },
     },
     attachments: (isStored) => unstored(callee, conversation, isStored),
-    async perform() {
+    perform() {
       const request: ModelRequest = {
         messages: messagesOf(conversation),
         schema: copy(schema),

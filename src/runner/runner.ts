@@ -22,6 +22,9 @@ import {
 } from './scheduler.js';
 import { limitReached } from './tally.js';
 
+/** An agent may be named `constructor`. An object made from this inherits no name, and is quicker than one made from null. */
+const NO_NAMES = Object.create(null);
+
 /** Drives the scheduler with real outcomes, and keeps what the result needs. */
 export class Runner {
   readonly activations: string[] = [];
@@ -138,7 +141,7 @@ export class Runner {
   private contextFor({ delivery, inbox }: Activation, input: Json): Context {
     const { to: agent, packets, rejected, critique } = delivery;
     const { all, activations } = this.historyOf(agent);
-    const from: JsonObject = Object.create(null);
+    const from: JsonObject = Object.create(NO_NAMES);
     for (const { author, output } of inbox) from[author] = output;
     const draft = rejected || agent.behaviour.handles === 'judges' ? (packets.at(-1)?.output ?? null) : null;
     return {

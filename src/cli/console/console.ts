@@ -1,5 +1,5 @@
 import { oneLine, plural, printable } from '../../base/text.js';
-import type { JournalEvent, Scenario } from '../../journal/events.js';
+import type { Event, Scenario } from '../../journal/events.js';
 import { logLine } from '../../journal/log-line.js';
 import { Narrator } from '../../journal/narrator.js';
 import type { TracePart } from '../../memory/memory.js';
@@ -78,7 +78,7 @@ export async function openConsole({ driver, name }: Scenario, mostCalls: number,
     else if (isSplit || flags.trace || part === 'action' || part === 'guard') screen.show('log', traceLine(part, text));
   };
   const narrator = flags.dev ? new Narrator() : undefined;
-  const onEvent = (event: JournalEvent): void => {
+  const onAppend = (event: Event): void => {
     if (narrator)
       for (const passage of narrator.passagesOf(event)) screen.show('log', formatPassage(passage, process.stderr));
     else if (event.type === 'retry' || event.type === 'warning')
@@ -89,7 +89,7 @@ export async function openConsole({ driver, name }: Scenario, mostCalls: number,
   };
   const typed = (): string[] => keyboard.takeAll().filter((line) => !answered(line));
   return {
-    watch: { onTrace, onEvent, onSession, typed, person: isChat || atTerminal ? person : undefined },
+    watch: { onTrace, onAppend, onSession, typed, person: isChat || atTerminal ? person : undefined },
     close: () => screen.close(),
   };
 }

@@ -28,8 +28,7 @@ export function problemWith(value: Json, schema: JsonObject, problems: Problems,
   const { type, minimum, maximum, minItems, maxItems } = schema;
   if (Array.isArray(schema.enum) && !schema.enum.includes(value))
     return problems.notAChoice({ path, choices: JSON.stringify(schema.enum) });
-  if (type !== undefined && ![type].flat().some((each) => hasType(value, String(each))))
-    return problems.wrongType({ path, type });
+  if (type !== undefined && !hasType(value, type)) return problems.wrongType({ path, type });
   if (typeof value === 'number') {
     if (typeof minimum === 'number' && value < minimum) return problems.tooSmall({ path, minimum });
     if (typeof maximum === 'number' && value > maximum) return problems.tooLarge({ path, maximum });
@@ -51,7 +50,9 @@ function problemWithFields(
   problems: Problems,
   path: string,
 ): string | undefined {
-  for (const [name, schema] of Object.entries(isObject(properties) ? properties : {})) {
+  if (!isObject(properties)) return undefined;
+  for (const name in properties) {
+    const schema = properties[name];
     const field = Object.hasOwn(value, name) ? value[name] : undefined;
     const isRequired = Array.isArray(required) && required.includes(name);
     if (field === undefined && isRequired) return problems.missing({ path: `${path}.${name}` });
@@ -62,7 +63,8 @@ function problemWithFields(
   return undefined;
 }
 
-function hasType(value: Json, type: string): boolean {
+function hasType(value: Json, type: Json): boolean {
+  if (Array.isArray(type)) return type.some((each) => hasType(value, each));
   if (type === 'integer') return Number.isInteger(value);
   if (type === 'array') return Array.isArray(value);
   if (type === 'null') return value === null;

@@ -14,6 +14,8 @@ type Filter = Extract<FilterImplOptions, (...values: never[]) => unknown>;
 
 function createLiquid(): Liquid {
   const liquid = new Liquid({
+    // Asking the system for its own would take longer than a short run does.
+    locale: 'en-US',
     strictVariables: true,
     strictFilters: true,
     lenientIf: true,

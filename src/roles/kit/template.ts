@@ -6,6 +6,7 @@ import { clip, suggest } from '../../base/text.js';
 import { type Diagnostics, locate } from '../../syntax/diagnostics.js';
 import type { Place } from '../../syntax/form.js';
 import { FORBIDDEN, liquid, MAX_PROMPT_MEGABYTES, MAX_RENDER_SECONDS } from './liquid.js';
+import { plainTemplate } from './plain-template.js';
 
 export const CONTEXT_NAMES = [
   'input',
@@ -39,6 +40,7 @@ export class Template {
     private readonly parsed: Parsed[],
     private readonly placeAt: (offset: number) => Place,
     readonly uses: Use[],
+    private readonly plain?: ReturnType<typeof plainTemplate>,
   ) {
     this.authors = uses.filter(({ name, member }) => (name === 'from' || name === 'all') && member !== undefined);
   }
@@ -61,7 +63,7 @@ export class Template {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
       }
-      return new Template(owner, parsed, placeAt, uses);
+      return new Template(owner, parsed, placeAt, uses, plainTemplate(text));
     } catch (error) {
       diagnostics.error(placeAt(offsetOf(error)), `This template cannot be read: ${syntaxProblem(error)}.`);
       return new Template(owner, [], placeAt, []);
@@ -70,7 +72,7 @@ export class Template {
 
   render(context: JsonObject): string {
     try {
-      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(context));
+      const text: string = this.plain?.(context) ?? liquid.renderSync(this.parsed, this.withAbsentAuthors(context));
       if (text.length > MAX_PROMPT_MEGABYTES * MEGABYTE) throw new Error('memory alloc limit exceeded');
       return text;
     } catch (error) {
