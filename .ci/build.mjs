@@ -5,32 +5,42 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 
-const compiler = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
+const require = createRequire(import.meta.url);
+const compiler = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');
 
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [compiler], { stdio: 'inherit' });
 // The library imports none of these, and the bundle has them.
 for (const folder of ['cli', 'trace', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
 
-const commandLine = await build({
+// One CommonJS file starts a quarter sooner than many modules do. What is large and seldom needed gets a file of its own.
+const APART = ['zod', 'yaml', 'csv-parse', 'minisearch', 'wrap-ansi'];
+const forNode = {
   metafile: true,
-  entryPoints: { 'sim-agent': 'src/cli/main.ts' },
   outdir: 'dist/bin',
   bundle: true,
-  splitting: true,
-  format: 'esm',
+  format: 'cjs',
   platform: 'node',
   target: 'node20',
-  // Less to parse at each start. Names stay, for the sake of stack traces.
-  minifyWhitespace: true,
   mainFields: ['module', 'main'],
-  external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis'],
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: {
-    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-  },
   logLevel: 'warning',
+};
+const apart = await build({
+  ...forNode,
+  minify: true,
+  entryPoints: Object.fromEntries(APART.map((name) => [name, require.resolve(name)])),
 });
+const commandLine = await build({
+  ...forNode,
+  entryPoints: { 'sim-agent': 'src/cli/main.ts' },
+  // Names stay, for the sake of stack traces.
+  minifyWhitespace: true,
+  alias: Object.fromEntries(APART.map((name) => [name, `./${name}.js`])),
+  external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis', ...APART.map((name) => `./${name}.js`)],
+  define: { 'import.meta.url': 'bundleUrl' },
+  banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+});
+writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
 chmodSync('dist/bin/sim-agent.js', 0o755);
 
 const page = await build({
@@ -44,7 +54,7 @@ const page = await build({
   logLevel: 'warning',
 });
 
-const bundled = [commandLine, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = [apart, commandLine, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const packages = new Set(bundled.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
 const licences = [...packages].sort().map((folder) => {
   const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

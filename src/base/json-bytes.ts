@@ -14,6 +14,11 @@ export class JsonBytes {
   /** Turns false at an object whose keys are out of order. */
   isSorted = true;
 
+  raw(bytes: Uint8Array): void {
+    this.withRoom(bytes.length).set(bytes, this.size);
+    this.size += bytes.length;
+  }
+
   ascii(text: string): void {
     const bytes = this.withRoom(text.length);
     let { size } = this;

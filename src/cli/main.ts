@@ -17,13 +17,13 @@ const [first = ''] = args;
 const isCommand = program.commands.some((command) => command.name() === first);
 if (!isCommand && !first.startsWith('-') && (/[./\\]/.test(first) || existsSync(first))) args.unshift('run');
 
-try {
-  await program.parseAsync(args, { from: 'user' });
-} catch (error) {
-  process.exitCode = reportError(error, args);
-}
-// A hook may have left a timer or a socket open.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
-);
-process.exit();
+program
+  .parseAsync(args, { from: 'user' })
+  .catch((error: unknown) => {
+    process.exitCode = reportError(error, args);
+  })
+  .then(() =>
+    Promise.all([process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve)))),
+  )
+  // A hook may have left a timer or a socket open.
+  .then(() => process.exit());

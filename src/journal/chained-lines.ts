@@ -6,11 +6,14 @@ import { chainHash } from './format.js';
 /** Turns events into the lines of `events.jsonl`. Text is encoded once, for both its hash and its line. */
 export class ChainedLines {
   private readonly out = new JsonBytes();
+  private readonly hashBytes = Buffer.alloc(64);
 
   constructor(
     public seq = 0,
     private hash = '',
-  ) {}
+  ) {
+    this.hashBytes.write(hash);
+  }
 
   get size(): number {
     return this.out.size;
@@ -20,7 +23,7 @@ export class ChainedLines {
     const { out } = this;
     const lineStart = out.size;
     const seq = `${++this.seq}`;
-    out.ascii(this.hash.padStart(64));
+    out.raw(this.hashBytes);
     out.ascii(seq);
     const bodyStart = out.size;
     out.isSorted = true;
@@ -37,7 +40,8 @@ export class ChainedLines {
     bytes.copyWithin(out.size, bodyStart + 1, end - 1);
     out.size += end - bodyStart - 2;
     out.ascii(',"hash":"');
-    out.ascii(this.hash);
+    this.hashBytes.write(this.hash, 'latin1');
+    out.raw(this.hashBytes);
     out.ascii('"}\n');
   }
 

@@ -100,7 +100,7 @@ export interface CallControl {
   onText?: ((text: string) => void) | undefined;
 }
 
-export type Identity = { digest: string; version: string };
+export type Identity = { digest: string; version: string; warning?: string };
 
 export interface Provider {
   complete(model: Model, request: ModelRequest, control: CallControl): Promise<Completion>;

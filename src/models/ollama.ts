@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { hostOf } from './hosts.js';
 import { patientFetch, retryAdvice, rootCause } from './http.js';
-import type { Embedding, ToolCall } from './model.js';
+import type { Embedding, Identity, ToolCall } from './model.js';
 import {
   type CallControl,
   type Completion,
@@ -17,8 +17,11 @@ import {
 // How the client reports a stream that the server ended in good order, but without its final line.
 const ENDED_EARLY = 'Did not receive done';
 
+// Later servers say so, in the stream or as a status.
+const REPEATED_ITSELF = 'token repeat limit';
+
 export const ollamaProvider: Provider = {
-  async identify(model: Model, signal: AbortSignal): Promise<{ digest: string; version: string }> {
+  async identify(model: Model, signal: AbortSignal): Promise<Identity> {
     const client = clientFor(model, signal);
     try {
       const { version } = await client.version();
@@ -26,7 +29,10 @@ export const ollamaProvider: Provider = {
       checkContext(model, shown.model_info as unknown as JsonObject | undefined);
       const listed = (await client.list()).models.find(({ name }) => fullName(name) === fullName(model.name));
       if (!listed) throw missingModel(model);
-      return { digest: String(listed.digest), version: String(version) };
+      const warning = /^0\.([1-9]|1[0-2])\./.test(version)
+        ? `Ollama ${version} may cut a long prompt without a word. Upgrade it to 0.13 or newer.`
+        : undefined;
+      return { digest: String(listed.digest), version: String(version), warning };
     } catch (error) {
       throw asModelError(model, error);
     }
@@ -59,7 +65,9 @@ export const ollamaProvider: Provider = {
           return completion(part.done_reason === 'length', part.prompt_eval_count ?? 0, part.eval_count ?? 0);
       }
     } catch (error) {
-      if (pieces === 0 || !messageOf(error).startsWith(ENDED_EARLY)) throw asModelError(model, error);
+      const isCutOff =
+        messageOf(error).includes(REPEATED_ITSELF) || (pieces > 0 && messageOf(error).startsWith(ENDED_EARLY));
+      if (!isCutOff) throw asModelError(model, error);
     }
     // The server gives up on a model that repeats one token, and sends no counts.
     return completion(true, 0, pieces);

@@ -1,6 +1,6 @@
 import OpenAI, { APIConnectionError, APIError } from 'openai';
 import type { Json } from '../base/json.js';
-import { asText, jsonOrText } from '../base/json.js';
+import { asText, isObject, jsonOrText } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { asChatMessage } from './conversation.js';
 import { hostOf } from './hosts.js';
@@ -75,8 +75,19 @@ function clientFor(model: Model, signal: AbortSignal): OpenAI {
     defaultHeaders: key === undefined ? { Authorization: null } : {},
     maxRetries: 0,
     timeout: LONGEST_TIMER_MS,
-    fetch: patientFetch(signal),
+    fetch: async (url, init) => withErrorField(await patientFetch(signal)(url, init)),
     logLevel: 'off',
+  });
+}
+
+/** The client drops what a server says of a failure, unless that stands under `error`. */
+async function withErrorField(response: Response): Promise<Response> {
+  if (response.ok || response.status < 400) return response;
+  const said = jsonOrText(await response.text());
+  const { status, headers } = response;
+  return new Response(asText(isObject(said) && !said.error ? { error: said } : said), {
+    status,
+    headers: [...headers],
   });
 }
 
@@ -145,7 +156,11 @@ function completionOf(model: Model, parts: Part[], streamed: boolean): Completio
       ...(toolCalls.length > 0 && { toolCalls }),
     },
     inputTokens: usage.prompt_tokens,
-    outputTokens: usage.completion_tokens,
+    // Some servers count reasoning only in the total.
+    outputTokens: Math.max(
+      usage.completion_tokens,
+      isCount(usage.total_tokens) ? usage.total_tokens - usage.prompt_tokens : 0,
+    ),
   };
 }
 

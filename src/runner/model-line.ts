@@ -103,7 +103,7 @@ export class ModelLine {
     return this.persist(model, agent, async ({ signal }) => {
       if (!provider.identify) return hostOf(model);
       const { digests, identities, journal } = this.setup;
-      const { digest, version } = identities?.get(model) ?? (await provider.identify(model, signal));
+      const { digest, version, warning } = identities?.get(model) ?? (await provider.identify(model, signal));
       const name = modelString(model);
       if ((digests?.get(placeOfModel(model)) ?? digest) !== digest) {
         throw new ModelError(
@@ -113,8 +113,9 @@ export class ModelLine {
       const event = { digest, model: placeOfModel(model), type: 'model', version } as const;
       if (!digests?.has(event.model)) this.setup.onIdentified?.(event);
       digests?.set(event.model, digest);
-      identities?.set(model, { digest, version });
+      identities?.set(model, { digest, version, warning });
       journal?.append(event);
+      if (warning) journal?.append({ text: warning, type: 'warning' });
       return digest;
     });
   }

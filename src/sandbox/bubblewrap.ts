@@ -26,16 +26,23 @@ export class Bubblewrap implements Backend {
     ...['/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc/alternatives', '/etc/ld.so.cache'].flatMap(asOnHost),
   ];
 
+  /** Before 0.7, and when it is setuid, bubblewrap cannot limit the size of a tmpfs. */
+  private limitsSize = true;
+
   async identify(): Promise<string> {
     if (!this.program)
       throw new SandboxError(
         `Commands need a sandbox, and bubblewrap is not installed. Get it with "apt install bubblewrap". ${OTHER_WAYS}`,
       );
-    const { exitCode, output } = await runProcess({
-      argv: [this.program, ...this.system, 'prlimit', 'true'],
-      env: { PATH: SYSTEM_PATH },
-      timeoutS: 30,
-    });
+    const probe = (): Promise<CommandResult> =>
+      runProcess({
+        argv: [this.program as string, ...this.system, ...this.tmpfs('/tmp', MEGABYTE), 'prlimit', 'true'],
+        env: { PATH: SYSTEM_PATH },
+        timeoutS: 30,
+      });
+    let { exitCode, output } = await probe();
+    this.limitsSize = !output.includes('--size');
+    if (!this.limitsSize) ({ exitCode, output } = await probe());
     if (exitCode === 0) return 'bubblewrap';
     throw new SandboxError(
       `bubblewrap does not work here (${oneLine(output, 200).trim()}). It needs user namespaces, and prlimit from util-linux. ${OTHER_WAYS}`,
@@ -54,7 +61,7 @@ export class Bubblewrap implements Backend {
       throw noSuchProgram(name, 'Install it under /usr, or (mount "DIR") a folder that has it in bin/.');
     const isolation = [
       ...this.system,
-      ...['/tmp', '/dev/shm', HOME_FOLDER].flatMap((path) => ['--size', bytes, '--tmpfs', path]),
+      ...['/tmp', '/dev/shm', HOME_FOLDER].flatMap((path) => this.tmpfs(path, megabytes * MEGABYTE)),
       ...mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
       ...[
         writable ? '--bind' : '--ro-bind',
@@ -82,6 +89,10 @@ export class Bubblewrap implements Backend {
     throw new SandboxError(
       `The sandbox could not be set up (${oneLine(result.output, 300).trim()}). Check the plan's mounts.`,
     );
+  }
+
+  private tmpfs(path: string, bytes: number): string[] {
+    return [...(this.limitsSize ? ['--size', String(bytes)] : []), '--tmpfs', path];
   }
 }
 

@@ -17,7 +17,7 @@ import { findProgram, runProcess } from './process.js';
 const NOBODY = 65534;
 /** How long the engine may take to start and to remove a container. */
 const ENGINE_SECONDS = 30;
-const [ENGINE_FAILED, NOT_FOUND, KILLED] = [125, 127, 137];
+const [ENGINE_FAILED, CANNOT_RUN, NOT_FOUND, KILLED] = [125, 126, 127, 137];
 
 /** Docker or Podman, whose command lines are the same. */
 export class Container implements Backend {
@@ -50,7 +50,9 @@ export class Container implements Backend {
       signal,
     );
     if (exitCode === null) await this.call(['rm', '--force', name]);
-    if (exitCode === ENGINE_FAILED && /^(docker|Error):/m.test(output))
+    // Podman reports a failure of its runtime with the codes of a command that cannot be run.
+    const complaint = exitCode === ENGINE_FAILED ? /^(docker|Error):/m : /^(docker|Error):.*OCI runtime/m;
+    if ([ENGINE_FAILED, CANNOT_RUN, NOT_FOUND].includes(exitCode ?? 0) && complaint.test(output))
       throw new SandboxError(
         `${this.engine} could not run the container (${oneLine(output, 300).trim()}). Check its engine.`,
       );
@@ -66,13 +68,14 @@ export class Container implements Backend {
     const { megabytes, cpus, processes, writable } = AUTONOMY[autonomy];
     const [uid, gid] = process.getuid?.() ? [process.getuid(), process.getgid?.()] : [NOBODY, NOBODY];
     if (process.getuid?.() === 0) handOver(folder);
-    const quoted = (field: string): string => `"${field.replaceAll('"', '""')}"`;
+    // Podman 3 reads no quotes, so only a field that needs them gets them.
+    const quoted = (field: string): string => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field);
     const bind = (source: string, target: string, readOnly: boolean): string[] => [
       '--mount',
       `type=bind,${quoted(`src=${source}`)},${quoted(`dst=${target}`)}${readOnly ? ',readonly' : ''}`,
     ];
     return [
-      ...'--pull never --network none --cap-drop ALL --security-opt no-new-privileges --read-only --init --tmpfs /tmp'.split(
+      ...'--pull never --network none --cap-drop ALL --security-opt no-new-privileges --read-only --init --tmpfs /tmp:exec,mode=1777'.split(
         ' ',
       ),
       ...(this.engine === 'podman' && uid !== NOBODY ? ['--userns', 'keep-id'] : []),
@@ -80,7 +83,7 @@ export class Container implements Backend {
         '--user',
         `${uid}:${gid}`,
         '--tmpfs',
-        `${HOME_FOLDER}:mode=1777`,
+        `${HOME_FOLDER}:exec,mode=1777`,
         '--env',
         `HOME=${HOME_FOLDER}`,
         '--workdir',

@@ -142,3 +142,25 @@ test.each(['openai:tiny', 'ollama:tiny'])(
     expect((await run(folder)).reason).toBe('model_error');
   },
 );
+
+test('reasoning that is only in the total is paid for, and an error with no "error" field keeps its words', async () => {
+  const { host } = await standIn((_, response, count) =>
+    count === 1
+      ? sendJson(response, { ...GOOD, usage: { prompt_tokens: 12, completion_tokens: 1, total_tokens: 399 } })
+      : sendJson(response, { object: 'error', message: 'maximum context length is 8' }, 400),
+  );
+  expect((await run(using(host))).usage.outputTokens).toBe(387);
+  expect((await run(using(host))).error).toContain('maximum context length is 8. Shorten');
+});
+
+test("Ollama's error for a model that repeats itself is a cut-off reply, and an old server is warned of", async () => {
+  const answers = { ...OLLAMA_ANSWERS, '/api/version': { version: '0.11.4' } };
+  const { host } = await standIn(({ url }, response) =>
+    url === '/api/chat'
+      ? response.end('{"message":{"content":"aaa"}}\n{"error":"prediction aborted, token repeat limit reached"}\n')
+      : sendJson(response, answers[url]),
+  );
+  const { json, stderr } = await using(host, '', WRITER, 'tiny').cli('plan.sexpr --json');
+  expect([json().output, json().taints]).toEqual(['aaa', [{ agent: 'W', reason: 'truncated' }]]);
+  expect(stderr).toContain('Ollama 0.11.4 may cut');
+});

@@ -1,9 +1,9 @@
 import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { cluster, studyFiles } from '../support/cluster.js';
-import { freePort, program, startOllama, startRedis } from '../support/servers.js';
-import { launch, ROOT, study, until } from '../support/study.js';
+import { cluster, studyFiles } from '../support/cluster.ts';
+import { freePort, program, startOllama, startRedis } from '../support/servers.ts';
+import { launch, ROOT, study, until } from '../support/study.ts';
 
 test('a coordinator and three workers give the folder of a local sweep', async () => {
   const lab = await cluster({ rows: 20, price: 0.01 });
@@ -66,6 +66,26 @@ test('Redis may be killed and started again', async () => {
   await sweep.says('has gone');
   await lab.redis.start();
   await lab.expectAsLocal(sweep, 2);
+});
+
+test('a Redis that comes back empty is filled again, and the attempt from before stays shut out', async () => {
+  const lab = await cluster({ rows: 1 });
+  lab.home.write({ hold: '' });
+  const sweep = lab.sweep();
+  await lab.held(lab.worker());
+  await lab.redis.command('flushall');
+  await lab.held(lab.worker());
+  rmSync(lab.home.path('hold'));
+  await lab.expectAsLocal(sweep, 2);
+});
+
+test('a Redis that is full stops the sweep with the cure', async () => {
+  const lab = await cluster({ rows: 1 });
+  await lab.redis.command('config', 'set', 'maxmemory', '1');
+  expect(await lab.sweep().done).toMatchObject({ code: 1, stderr: expect.stringContaining('more maxmemory') });
+  await lab.redis.command('config', 'set', 'maxmemory', '0');
+  lab.worker();
+  await lab.expectAsLocal(lab.run('resume latest --json'));
 });
 
 test('a worker with another hook refuses, the sweep says so, and the file can be mended', async () => {

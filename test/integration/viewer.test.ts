@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { useViewer } from '../support/browser.js';
-import { hook, study, until, verdict } from '../support/study.js';
-import { calls, PAIN, subject } from '../support/subjects.js';
+import { useViewer } from '../support/browser.ts';
+import { hook, study, until, verdict } from '../support/study.ts';
+import { calls, PAIN, subject } from '../support/subjects.ts';
 
 const view = useViewer();
 const json = (folder, name) => JSON.parse(readFileSync(join(folder, name), 'utf8'));

@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { program } from './servers.js';
+import { program } from './servers.ts';
 
 /** Keeps one real Chromium for a file's tests. A page that uses the network, or logs anything, fails its test. */
 export function useViewer() {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { Experiment } from 'sim-agent';
 import { expect, onTestFinished } from 'vitest';
-import { startRedis } from './servers.js';
-import { study, until } from './study.js';
+import { startRedis } from './servers.ts';
+import { study, until } from './study.ts';
 
 /** Logs each call as it starts, and holds it for as long as the file HOLD exists. */
 const MODEL = `import { appendFileSync, existsSync } from 'node:fs';

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { study } from '../support/study.js';
-import { calls, subject } from '../support/subjects.js';
+import { study } from '../support/study.ts';
+import { calls, subject } from '../support/subjects.ts';
 
 async function toolRun() {
   const folder = subject();

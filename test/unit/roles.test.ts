@@ -229,8 +229,8 @@ describe('a hook', () => {
         (agent Boss (role chief) (parse-file "hooks/stop.ts")))`,
       'hooks/shared.ts': 'export const MARK: string = "!";',
       'hooks/prompt.ts': hook('({ critique }: { critique: string | null }): string => critique ?? "first"'),
-      'hooks/self.ts': `import { MARK } from './shared.js';\n${hook('({ draft }: { draft: string }) => ({ status: draft.endsWith(MARK) ? "ok" : "revise" })')}`,
-      'hooks/revise.ts': `import { MARK } from './shared.js';\n${hook('({ draft }: { draft: string }): string => draft + MARK')}`,
+      'hooks/self.ts': `import { MARK } from './shared.ts';\n${hook('({ draft }: { draft: string }) => ({ status: draft.endsWith(MARK) ? "ok" : "revise" })')}`,
+      'hooks/revise.ts': `import { MARK } from './shared.ts';\n${hook('({ draft }: { draft: string }): string => draft + MARK')}`,
       'hooks/read.ts': hook(
         '({ draft }: { draft: string }) => (draft === "second!" ? { status: "ok" } : { status: "fail", critique: "second" })',
       ),

@@ -20,6 +20,7 @@ const RESEND_MS = 1000;
 export interface Host {
   name: string;
   notice(text: string): void;
+  stopping: AbortSignal;
   /** Whether the trial should be put aside now. */
   needsSlot(hasCalled: boolean): Promise<boolean>;
 }
@@ -92,7 +93,7 @@ export class Attempt implements Relay {
         this.sent = length;
         if (length === expected) return true;
       } catch (error) {
-        if (messageOf(error) === 'Connection is closed.') throw error;
+        if (this.host.stopping.aborted) throw error;
         if (tries === 0) this.host.notice(`Redis refuses a reply (${messageOf(error)}). Trying until it has room.`);
         await sleep(RESEND_MS);
       }

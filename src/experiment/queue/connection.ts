@@ -59,9 +59,11 @@ export async function connect(address: string, notice: (text: string) => void): 
     notice(`Redis at ${url} is back.`);
     state = 'up';
   });
-  const policy = /maxmemory_policy:(\S+)/.exec(await redis.info('memory').catch(() => ''))?.[1] ?? 'noeviction';
-  if (policy !== 'noeviction')
+  const info = await redis.info().catch(() => '');
+  if (/maxmemory_policy:(?!noeviction)/.test(info))
     notice(`Redis at ${url} may drop replies that are paid for. Set its maxmemory-policy to noeviction.`);
+  if (info.includes('aof_enabled:0'))
+    notice(`If Redis at ${url} restarts, the trials under way are paid for again. Start it with --appendonly yes.`);
   // BullMQ's own check of the server would print to the console.
   const jobs = new bullmq.Queue<TrialJob>(QUEUE_NAME, {
     connection: redis,

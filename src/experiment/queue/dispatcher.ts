@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Stop } from '../../base/errors.js';
+import { messageOf, Stop } from '../../base/errors.js';
+import { oneLine } from '../../base/text.js';
 import type { Priority } from '../../journal/format.js';
 import { isCall } from '../../journal/format.js';
 import { Interrupts } from '../../runner/interrupts.js';
@@ -56,7 +57,7 @@ class QueueDispatcher implements Dispatcher {
   private arrivals: AsyncGenerator<Pending, undefined> | undefined;
   private interrupts = new Interrupts(undefined);
   private order: Order | undefined;
-  private round = 0;
+
   private isCapped = false;
 
   constructor(
@@ -79,7 +80,13 @@ class QueueDispatcher implements Dispatcher {
   unlessStopped<Value>(work: Promise<Value>): Promise<Value | undefined> {
     return this.interrupts.race(work).catch((error: unknown) => {
       if (error instanceof Stop && error.status === 'interrupted') return undefined;
-      throw error;
+      if (!/\b(OOM|MISCONF|READONLY|NOPERM)\b/.test(messageOf(error))) throw error;
+      const cure = 'Give it more maxmemory, disk or rights, and resume.';
+      throw new Stop(
+        'failed',
+        'queue_error',
+        `Redis at ${this.connection.url} refuses to store more (${oneLine(messageOf(error), 80)}). ${cure}`,
+      );
     });
   }
 
@@ -109,7 +116,8 @@ class QueueDispatcher implements Dispatcher {
 
   private async *arrive(pending: Iterator<Pending>, signal: AbortSignal): AsyncGenerator<Pending, undefined> {
     this.order = orderFor(this.sweep.record, this.study);
-    this.round = await this.shared.nextRound();
+    await this.shared.forgetFaults();
+
     let [lookedAt, movedAt] = [0, performance.now()];
     while (!signal.aborted) {
       const hasMore = !this.isCapped && (await this.fill(pending));
@@ -164,8 +172,9 @@ class QueueDispatcher implements Dispatcher {
 
   /** Each step of this changes nothing that is there already. */
   private async offer(trials: Held[]): Promise<void> {
-    const { shared, round, sweep } = this;
-    await Promise.all([
+    const { shared, sweep } = this;
+    const [[now]] = await Promise.all([
+      this.connection.redis.time(),
       ...[...(sweep.surroundings.digests ?? [])].map(([model, digest]) =>
         shared.agreeOn(model, { digest, version: '' }),
       ),
@@ -179,7 +188,7 @@ class QueueDispatcher implements Dispatcher {
           sweep: shared.id,
           trial: slot.trial,
           variant: slot.variant,
-          round,
+          addedAt: Number(now),
           input,
           seed,
           transcripts,

@@ -38,8 +38,8 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
     sweep: z.uuid(),
     trial: z.int(),
     variant: z.int(),
-    /** Counts the coordinator's starts, since a job that is added anew counts its attempts from 1 again. */
-    round: z.int(),
+    /** By Redis's clock, in seconds. A job that is added anew counts its attempts from 1 again, and this tells them apart. */
+    addedAt: z.int(),
   });
 
 export type Order = z.infer<typeof ORDER>;

@@ -37,11 +37,12 @@ return ARGV[3] + #ARGV[4]`;
 
 const FORGET = `${PRELUDE}
 if not held then return end
+-- A Redis that is full goes on with a script only if that starts by freeing memory.
+redis.call('DEL', journal)
 setCost(0)
 redis.call('HSET', state, 'homeUsd', ARGV[2])
 redis.call('HDEL', state, 'attempt.' .. trial, 'cost.' .. trial)
-redis.call('HDEL', ended, trial)
-redis.call('DEL', journal)`;
+redis.call('HDEL', ended, trial)`;
 
 /** How a worker left a trial. */
 export type TrialEnd = { worker: string; status: string; reason: string | null };
@@ -64,12 +65,11 @@ export class SharedSweep {
     [this.ended, this.refused, this.models] = [`${this.state}:ended`, `${this.state}:refused`, `${this.state}:models`];
   }
 
-  /** What was left unfinished before is tried again. Gives the number of this round. */
-  async nextRound(): Promise<number> {
+  /** What was left unfinished before is tried again. */
+  async forgetFaults(): Promise<void> {
     for (const [trial, { status }] of await this.endings())
       if (status !== 'completed') await this.redis.hdel(this.ended, String(trial));
     await this.redis.del(this.refused);
-    return this.redis.hincrby(this.state, 'round', 1);
   }
 
   async open(order: Order, { maxUsd, spentUsd }: Cap): Promise<void> {

@@ -30,7 +30,7 @@ import { OPEN_SWEEPS, SharedSweep } from './shared-sweep.js';
 const DEFAULT_LOCK_S = 5;
 const MAX_STALLS = 20;
 /** BullMQ's count of attempts stays far below this. */
-const ATTEMPTS_PER_ROUND = 1e8;
+const MAX_ATTEMPTS = 1e6;
 const REFUSED_MS = 1000;
 const LONGEST_REST_MS = 30_000;
 const KEPT_SWEEPS = 16;
@@ -111,9 +111,13 @@ class TrialWorker {
       result = accepted && (await this.attempt(shared, accepted, given, job));
     } catch (error) {
       await this.refuse(shared, oneLine(messageOf(error), 1000));
-      await job.moveToDelayed(Date.now() + REFUSED_MS / 2, token);
-      // With nothing else to do, this worker would only keep the jobs from those that can run them.
-      if ((await redis.smembers(OPEN_SWEEPS)).every((id) => this.refused.has(id))) await this.rest(REFUSED_MS);
+      // With nothing else to do, this worker stands back. Otherwise the job does, and ever longer, so that other sweeps get their turn.
+      const isIdle = (await redis.smembers(OPEN_SWEEPS)).every((id) => this.refused.has(id));
+      await job.moveToDelayed(
+        Date.now() + (isIdle ? REFUSED_MS / 2 : Math.min(LONGEST_REST_MS, REFUSED_MS * job.attemptsStarted)),
+        token,
+      );
+      if (isIdle) await this.rest(REFUSED_MS);
       throw new bullmq.DelayedError();
     }
     if (result?.status === 'interrupted' && (await shared.order())) {
@@ -139,7 +143,12 @@ class TrialWorker {
     const folder = mkdtempSync(join(tmpdir(), 'sim-agent-trial-'));
     this.attempts += 1;
     try {
-      const attempt = new Attempt(shared, given, numberOf(given, job), folder, { name: this.name, notice, needsSlot });
+      const attempt = new Attempt(shared, given, numberOf(given, job), folder, {
+        name: this.name,
+        notice,
+        needsSlot,
+        stopping: this.stopping.signal,
+      });
       return await attempt.run({ ...accepted, surroundings: { ...accepted.surroundings, ...this.surroundings } });
     } finally {
       this.attempts -= 1;
@@ -187,6 +196,6 @@ class TrialWorker {
   }
 }
 
-function numberOf({ round }: TrialJob, { attemptsStarted }: Job): number {
-  return round * ATTEMPTS_PER_ROUND + attemptsStarted;
+function numberOf({ addedAt }: TrialJob, { attemptsStarted }: Job): number {
+  return addedAt * MAX_ATTEMPTS + attemptsStarted;
 }
