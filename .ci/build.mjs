@@ -28,6 +28,8 @@ const forNode = {
 const apart = await build({
   ...forNode,
   minify: true,
+  // The default import of a CommonJS file is all of its exports.
+  footer: { js: "if (typeof module.exports.default === 'function') module.exports = module.exports.default;" },
   entryPoints: Object.fromEntries(APART.map((name) => [name, require.resolve(name)])),
 });
 const commandLine = await build({

@@ -178,9 +178,7 @@ export function createProgram(): Command {
     'have a model write a scenario file',
     ['driverModel', 'model', 'seed', 'journalDir', 'cache', 'turns', 'limit', 'save', 'force', 'continue', 'dev'],
     () => import('./commands/generate.js'),
-  )
-    .argument('<description>')
-    .option('--out <file>', 'the same as --save; the default is a name that the model gives');
+  ).argument('<description>');
   add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
     .argument('<run>', RUN)
     .argument(

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { reopen } from '../api/reopen.js';
 import { sandboxChoice } from '../api/sandbox.js';
@@ -9,6 +9,7 @@ import type { Compiled } from '../compiler/compile.js';
 import type { JournalEvent } from '../journal/events.js';
 import { isJournal } from '../journal/folders.js';
 import { EVENTS_FILE } from '../journal/format.js';
+import { linesOf } from '../journal/lines.js';
 import { readEvents } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Study } from './study.js';
@@ -55,5 +56,6 @@ export function visitTrial({ folder: home }: SweepRecord, { path }: Slot, visit:
 
 /** A kill may have come before the first event was whole. */
 export function hasBegun(folder: string): boolean {
-  return isJournal(folder) && readFileSync(join(folder, EVENTS_FILE)).includes(10);
+  for (const { whole } of isJournal(folder) ? linesOf(join(folder, EVENTS_FILE)) : []) return whole;
+  return false;
 }

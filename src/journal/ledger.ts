@@ -1,10 +1,13 @@
-import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
+import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileError } from '../base/files.js';
+import { Stop } from '../base/errors.js';
+import { fileError, MEGABYTE } from '../base/files.js';
 import { tidy } from '../base/json.js';
 import { wholeLinesFrom } from './lines.js';
 
 type Entry = { time: number; costUsd: number; model: string };
+
+const MAX_LEDGER_MEGABYTES = 256;
 
 /** What all the runs in one journal directory have spent, and when. Any number of processes may append to it. */
 export class Ledger {
@@ -40,7 +43,14 @@ export class Ledger {
   }
 
   private catchUp(): void {
-    if (!existsSync(this.file)) return;
+    const size = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
+    if (size <= this.bytesRead) return;
+    if (size > MAX_LEDGER_MEGABYTES * MEGABYTE)
+      throw new Stop(
+        'failed',
+        'journal_error',
+        `${this.file} is larger than the limit of ${MAX_LEDGER_MEGABYTES} MB. Remove its older lines.`,
+      );
     const bytes = wholeLinesFrom(this.file, this.bytesRead);
     this.bytesRead += bytes.length;
     for (const line of bytes.toString().split('\n')) this.count(line);

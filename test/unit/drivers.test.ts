@@ -241,21 +241,16 @@ test('what generate writes loads under test, and it writes over no file unasked'
   expect(again.stderr).toMatch(/The scenario is in journal.*scenario.yaml/);
 });
 
-test('run never loads the terminal library, or a driver', async () => {
-  const loader = `import { appendFileSync } from 'node:fs';
-    export async function load(url, context, next) { const loaded = await next(url, context); appendFileSync('loaded', String(loaded.source)); return loaded; }`;
+test('run never loads the terminal library, or the readers of YAML and of journals', async () => {
   const folder = driven({
-    files: {
-      'loader.mjs': loader,
-      'register.mjs': "import { register } from 'node:module'; register('./loader.mjs', import.meta.url);",
-    },
+    files: { 'spy.cjs': "process.on('exit', () => console.log(JSON.stringify(Object.keys(require.cache))));" },
   });
-  await launch(process.execPath, ['--import', './register.mjs', BIN, 'run', 'plan.sexpr', '--input', 'x'], {
-    cwd: folder.dir,
-  }).done;
-  const mark = 'node_modules/wrap-ansi/';
-  expect(
-    ['src/runner/runner.ts', mark, '// src/scenario/'].map((text) => folder.read('loaded').includes(text)),
-  ).toEqual([true, false, false]);
-  expect((await launch('grep', ['-rl', mark, join(ROOT, 'dist/bin')]).done).stdout).toContain('split-screen');
+  const { stdout } = await launch(
+    process.execPath,
+    ['--require', './spy.cjs', BIN, 'run', 'plan.sexpr', '--input', 'x'],
+    { cwd: folder.dir },
+  ).done;
+  expect(JSON.parse(stdout.trim().split('\n').at(-1))).toEqual([folder.path('spy.cjs'), BIN]);
+  const holders = await launch('grep', ['-rl', 'wordWrap===', join(ROOT, 'dist/bin')]).done;
+  expect(holders.stdout.trim()).toBe(join(ROOT, 'dist/bin/wrap-ansi.js'));
 });

@@ -8,10 +8,10 @@ import { showLiveRun } from '../live-run.js';
 /** Every run has a plan, though this one is never activated. */
 const NO_SUBJECT = '(system (entry Nobody) (agent Nobody (role actor) (model test)))';
 
-export default async function generate(description: string, given: DriveFlags & { out?: string }): Promise<number> {
+export default async function generate(description: string, given: DriveFlags): Promise<number> {
   const flags = {
     ...given,
-    save: given.out ?? given.save,
+
     driverModel: given.driverModel ?? given.model,
     model: undefined,
   };

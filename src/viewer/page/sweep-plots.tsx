@@ -76,16 +76,23 @@ function intervals(points: Scored[], width: number): PlotOptions {
   };
 }
 
-function againstCost(points: Scored[], unit: string, width: number): PlotOptions {
-  const { margin, label } = naming(points, width);
+/** A plot of means, with room for names on its right. */
+function meansWithNames(margin: number): PlotOptions {
   return {
     height: 260,
     marginRight: margin,
     marginLeft: 46,
     marginTop: 28,
     marginBottom: 40,
-    x: { label: `${unit} per trial`, zero: true, nice: true, ticks: 4 },
     y: { label: 'mean', grid: true, nice: true },
+  };
+}
+
+function againstCost(points: Scored[], unit: string, width: number): PlotOptions {
+  const { margin, label } = naming(points, width);
+  return {
+    ...meansWithNames(margin),
+    x: { label: `${unit} per trial`, zero: true, nice: true, ticks: 4 },
     marks: [
       ruleX(points, { x: 'cost', y1: 'low', y2: 'high', stroke: 'ink' }),
       dot(points, { x: 'cost', y: 'mean', fill: 'ink', r: 4.5 }),
@@ -98,13 +105,8 @@ function byStep(curves: (Scored & { step: number })[][], width: number): PlotOpt
   const ends = curves.flatMap((curve) => curve.slice(-1));
   const { margin, label } = naming(ends, width);
   return {
-    height: 260,
-    marginRight: margin,
-    marginLeft: 46,
-    marginTop: 28,
-    marginBottom: 40,
+    ...meansWithNames(margin),
     x: { label: 'step', type: 'linear', interval: 1, tickFormat: 'd', inset: 8 },
-    y: { label: 'mean', grid: true, nice: true },
     marks: [
       line(curves.flat(), { x: 'step', y: 'mean', z: 'number', stroke: 'ink' }),
       dot(curves.flat(), { x: 'step', y: 'mean', fill: 'ink' }),

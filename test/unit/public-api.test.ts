@@ -1,0 +1,111 @@
+// What these files hold is released. A change to one may add to it, and never take away.
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import seedrandom from 'seedrandom';
+import * as library from 'sim-agent';
+import { expect, test } from 'vitest';
+import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
+import { ROOT, study } from '../support/study.ts';
+
+const matchesFile = (lines, name) => expect(`${lines.join('\n')}\n`).toMatchFileSnapshot(`../fixtures/api/${name}.txt`);
+const withoutComments = (file) => readFileSync(file, 'utf8').replace(/^ *\/\*\*[\s\S]*?\*\/\n/gm, '');
+
+/** The declaration of a name, and those of the project's own types that it uses. */
+function declare(file, name, found) {
+  const text = withoutComments(file);
+  const from = new RegExp(
+    `^(?:import|export) (?:type )?\\{[^}]*\\b${name}\\b[^}]*\\} from '(\\.[^']*)\\.js'`,
+    'm',
+  ).exec(text)?.[1];
+  if (from) return declare(join(dirname(file), `${from}.d.ts`), name, found);
+  const declaration = new RegExp(
+    `^(?:export )?(?:declare )?(?:class|interface|type|const) ${name}\\b.*\\n(?:[ }].*\\n)*`,
+    'm',
+  ).exec(text)?.[0];
+  if (!declaration || found.has(declaration)) return;
+  found.add(declaration);
+  // docs/journal.md and the stored journals hold the events.
+  if (name !== 'JournalEvent') for (const used of new Set(declaration.match(/\b[A-Z]\w+/g))) declare(file, used, found);
+}
+
+test("the library's exports and their types", async () => {
+  const index = `${ROOT}dist/index.d.ts`;
+  const hookTypes = `${ROOT}dist/roles/hook-types.d.ts`;
+  const names = [...withoutComments(index).matchAll(/\{(.*)\}/g)].flatMap(([, list]) => list.match(/\b[A-Z]\w+/g));
+  const found = new Set();
+  for (const name of names) declare(index, name, found);
+  for (const [, name] of withoutComments(hookTypes).matchAll(/^export type (\w+)/gm)) declare(hookTypes, name, found);
+  const declarations = [...found].map((text) =>
+    text
+      .replace(/^ *(private .*|#private;)\n/gm, '')
+      .replace(/^(export )?(declare )?/, '')
+      .trimEnd(),
+  );
+  await matchesFile(
+    [`values: ${Object.keys(library).sort().join(' ')}`, `names: ${names.sort().join(' ')}`, ...declarations.sort()],
+    'library',
+  );
+});
+
+test('the commands and their flags', async () => {
+  const { cli } = study();
+  const commands = [...(await cli('--help')).stdout.split('Commands:')[1].matchAll(/^ {2}(?!help)(\w+)/gm)].map(
+    ([, name]) => name,
+  );
+  const lines = [];
+  for (const name of commands.sort()) {
+    const { stdout } = await cli([name, '--help']);
+    lines.push(stdout.split('\n')[0], ...stdout.match(/^ {2}--[\w-]+( <\S+>)?/gm).sort());
+  }
+  await matchesFile(lines, 'commands');
+});
+
+function pathsIn(value, path) {
+  if (typeof value !== 'object' || value === null) return [path];
+  if (Array.isArray(value)) return [path, ...value.flatMap((item) => pathsIn(item, `${path}[]`))];
+  return Object.entries(value).flatMap(([key, item]) =>
+    pathsIn(item, `${path}.${/^([A-Z]|tool:)/.test(key) ? 'NAME' : key}`),
+  );
+}
+
+test('the shapes of what --json prints, and of the tables', async () => {
+  const folder = study({
+    ...EVERY_ROLE_FILES,
+    'all.sexpr': everyRolePlan(seedrandom('plan 0')).plan,
+    'warned.sexpr': '(system (entry A) (agent A (role worker) (prompt "?")) (agent B (role worker) (prompt "?")))',
+    's.yaml': 'percepts: [{ cli_input: hello }]\nexpectations: [{ type: tool_used, tool: respond }]',
+    'each.sexpr':
+      '(experiment (dataset "questions.jsonl" (gold answer)) (variant A (plan "plan.sexpr")) (variant B (plan "plan.sexpr")) (scorer Score (match exact) (each Writer)))',
+  });
+  await folder.run({ plan: folder.path('all.sexpr'), model: everyRoleModel, input: 'text' });
+  const commands = [
+    'replay latest',
+    'export latest',
+    'show latest',
+    'init',
+    'check warned.sexpr --model test',
+    'graph plan.sexpr',
+    'run plan.sexpr',
+    'diff latest FIRST',
+    'list',
+    'test plan.sexpr s.yaml',
+    'replay latest',
+    'check each.sexpr',
+    'sweep each.sexpr',
+    'view latest --out page.html',
+    'run missing.sexpr',
+  ];
+  const [{ journal: first }] = (await folder.cli('list --json')).json();
+  const paths = [];
+  for (const command of commands) {
+    const printed = (await folder.cli(`${command.replace('FIRST', first)} --json`)).json();
+    paths.push(...pathsIn(printed, command.split(' ')[0]));
+    if (command.startsWith('sweep'))
+      paths.push(`trials.csv ${folder.read(`${printed.journal}/trials.csv`).split('\n')[0]}`);
+  }
+  const isRepeated = (path) =>
+    /^export\.(result|steps\[\]\.(details|output|effects\[\]\.value)|settings\[\]\.(schema|tools\[\]\.parameters))[.[]/.test(
+      path,
+    );
+  await matchesFile([...new Set(paths)].filter((path) => !isRepeated(path)).sort(), 'json');
+});

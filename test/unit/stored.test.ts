@@ -1,0 +1,69 @@
+// Files that a release wrote. They are never written anew: every later release must open them as they are.
+import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { Experiment, SimAgent } from 'sim-agent';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ROOT, study } from '../support/study.ts';
+
+function stored() {
+  const folder = study();
+  cpSync(`${ROOT}test/fixtures/stored/format-1`, folder.dir, { recursive: true });
+  return { ...folder, json: (name) => JSON.parse(folder.read(name)) };
+}
+const withoutLive = (value) =>
+  JSON.parse(JSON.stringify(value, (key, part) => (/^(live|journal$)/.test(key) ? undefined : part)));
+
+test.each(['every-role', 'search', 'scenario', 'campaign', 'story', 'probe', 'chat', 'workspace', 'stopped'])(
+  'the journal %s replays to its result, and can be viewed',
+  async (name) => {
+    const { path, json, cli } = stored();
+    expect(await SimAgent.replay(path('journal', name))).toMatchObject(
+      withoutLive(json(`journal/${name}/result.json`)),
+    );
+    expect((await cli(`view journal/${name} --out page.html`)).code).toBe(0);
+  },
+);
+
+test('a journal that a limit stopped resumes, and a whole one forks, without paying again', async () => {
+  const { path, json } = stored();
+  const { digest, usage, output } = json('journal/every-role/result.json');
+  expect(await SimAgent.resume(path('journal/stopped'), { limits: { max_calls: 999 } })).toMatchObject({
+    output,
+    usage: { liveCalls: usage.calls - 5 },
+  });
+  expect(await SimAgent.fork(path('journal/every-role'), { journalDir: path('new') })).toMatchObject({
+    digest,
+    usage: { liveCalls: 0 },
+  });
+});
+
+test('a sweep replays to its report, and one that its cap stopped resumes to the same', async () => {
+  const { path, json } = stored();
+  const report = withoutLive(json('journal/sweep/report.json'));
+  for (const name of ['sweep', 'queued-sweep'])
+    expect(await Experiment.replay(path('journal', name))).toMatchObject(report);
+  expect(await Experiment.resume(path('journal/capped-sweep'), { limits: { max_cost_usd: 99 } })).toMatchObject(report);
+});
+
+test('a cache serves its replies', async () => {
+  const { path, run } = stored();
+  expect((await run({ plan: path('priced.sexpr'), input: 'cached', cache: path('cache') })).usage).toMatchObject({
+    calls: 1,
+    liveCalls: 0,
+  });
+});
+
+test('a ledger counts against the budget', async () => {
+  const { path, run } = stored();
+  onTestFinished(() => vi.useRealTimers());
+  vi.setSystemTime(JSON.parse(readFileSync(path('journal/ledger.jsonl'), 'utf8').trimEnd().split('\n').at(-1)).time);
+  expect((await run({ plan: path('budget.sexpr') })).taints).toEqual([{ agent: 'A', reason: 'fallback' }]);
+  rmSync(path('journal/ledger.jsonl'));
+  expect((await run({ plan: path('budget.sexpr') })).taints).toEqual([]);
+});
+
+test('an archive gives its precedents', async () => {
+  const { path, run, json } = stored();
+  expect(
+    (await run({ plan: path('search.sexpr'), input: 'task', seed: 99, params: { steps: 'never' } })).output,
+  ).toEqual(json('journal/search/result.json').output);
+});
