@@ -1,7 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { extname, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { writeText } from '../base/files.js';
 import type { Scenario } from '../journal/events.js';
 import { NO_DRIVER_MODEL } from '../scenario/stage.js';
 import type { Prepared } from './execute.js';
@@ -10,7 +7,6 @@ import type { ScenarioOptions } from './scenario-run.js';
 import { prepareSubject } from './scenario-run.js';
 
 export interface DriveOptions extends ScenarioOptions {
-  turns?: number;
   /** The folder of a run to take the memory and the findings from. */
   continue?: string;
 }
@@ -31,26 +27,4 @@ export async function prepareDriven(scenario: Scenario, options: DriveOptions): 
     );
   }
   return prepared;
-}
-
-/** Refuses before anything is paid for, if the file is one that may not be written over. */
-export function checkSaveTarget(file: string | undefined, force = false): void {
-  if (file !== undefined && !force && existsSync(file))
-    throw new SimAgentError(`${file} exists already. Name another file, or add --force to write over it.`);
-}
-
-/** Copies a run's scenario out of its folder, and that of each earlier subject beside it. Gives the files. */
-export function saveScenarios(journal: string, file: string, force = false): string[] {
-  const stem = file.slice(0, file.length - extname(file).length);
-  const copies = readdirSync(journal).flatMap((name) => {
-    const [matched, number] = /^scenario(\.\d+)?\.yaml$/.exec(name) ?? [];
-    return matched ? { from: join(journal, name), to: number ? `${stem}${number}${extname(file)}` : file } : [];
-  });
-  const taken = !force && copies.find(({ to }) => existsSync(to));
-  if (taken)
-    throw new SimAgentError(
-      `${taken.to} exists already, so nothing was saved there. The scenario is in ${taken.from}. Add --force to write over a file.`,
-    );
-  for (const { from, to } of copies) writeText(to, readFileSync(from, 'utf8'));
-  return copies.map(({ to }) => to);
 }

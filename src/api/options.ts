@@ -128,7 +128,7 @@ export function checkOptions(options: object, names: OptionName[]): void {
   if (!isObject(options)) throw new SimAgentError(`The options must be an object with some of: ${names.join(', ')}.`);
   for (const [name, value] of Object.entries(options)) {
     if (!names.includes(name as OptionName))
-      throw new SimAgentError(`There is no option "${name}".${suggest(name, names)}`);
+      throw new SimAgentError(`There is no option "${name}".${suggest(name === 'set' ? 'params' : name, names)}`);
     const [expected, holds] = CHECKS[name as OptionName];
     if (value === undefined || holds(value)) continue;
     // An address may hold a password.

@@ -41,3 +41,7 @@ export function oneLine(text: string, length: number): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+export function contains(text: string | null, part: string | number = ''): boolean {
+  return (text ?? '').toLowerCase().includes(String(part).toLowerCase());
+}

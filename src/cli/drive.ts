@@ -1,7 +1,8 @@
 import type { DriveOptions } from '../api/driven-run.js';
-import { checkSaveTarget, prepareDriven } from '../api/driven-run.js';
+import { prepareDriven } from '../api/driven-run.js';
 import type { Scenario } from '../journal/events.js';
 import { findJournal } from '../journal/folders.js';
+import { checkSaveTarget } from '../scenario/saving.js';
 import { showLiveRun } from './live-run.js';
 import { Output } from './output.js';
 import type { ScenarioFlags } from './run-flags.js';

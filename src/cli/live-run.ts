@@ -12,6 +12,7 @@ import { interruptibly } from './interrupt.js';
 import { type CommonFlags, Output, shellWord } from './output.js';
 import { progressDisplay } from './progress.js';
 import { scenarioText } from './scenario-text.js';
+import { searchNotes } from './search-tree.js';
 
 export interface LiveFlags extends CommonFlags, SandboxOptions {
   dev?: boolean;
@@ -61,7 +62,7 @@ async function save({ journal, scenario }: RunResult, flags: LiveFlags): Promise
     flags.save ??
     (scenario?.driver === 'generate' && scenario.details.name ? `${scenario.details.name}.yaml` : undefined);
   if (file === undefined) return;
-  const files = (await import('../api/driven-run.js')).saveScenarios(journal, file, flags.force);
+  const files = (await import('../scenario/saving.js')).saveScenarios(journal, file, flags.force);
   new Output(flags).problem(
     files.length > 0 ? `saved: ${files.join(', ')}` : `There were no percepts, so ${file} was not written.`,
   );
@@ -110,6 +111,7 @@ export function printResult(result: RunResult, output: Output, headline: string)
   if (usage.costUsd > 0) figures.push(`$${usage.costUsd.toFixed(4)}`);
   if (usage.invalidReplies > 0) figures.push(`${usage.invalidReplies} invalid`);
   output.note(`${headline}: ${figures.join(', ')}`, status === 'completed' ? 'green' : 'red');
+  for (const note of searchNotes(result)) output.note(note);
   if (taints.length > 0) output.note(`tainted: ${taintText(taints)}`, 'yellow');
   output.note(`journal: ${result.journal}\ndigest:  ${result.digest}`, 'dim');
 }

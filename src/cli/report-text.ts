@@ -1,7 +1,9 @@
 import { printable } from '../base/text.js';
 import type { SweepReport } from '../experiment/report.js';
 import { type Section, sectionsOf } from '../experiment/report-sections.js';
-import { paint, table } from './output.js';
+import { listJournals } from '../journal/folders.js';
+import type { CommonFlags } from './output.js';
+import { Output, paint, shellWord, table } from './output.js';
 
 const STYLES = { alert: 'yellow', heading: 'bold', text: undefined } as const;
 
@@ -63,4 +65,13 @@ function asMarkdown(section: Section): string {
 
 function escaped(text: string): string {
   return printable(text.replace(/\s+/g, ' ')).replace(/[\\`*_[\]<>|&~$#]/g, '\\$&');
+}
+
+export function noteRescorings(folder: string, flags: CommonFlags): void {
+  const latest = listJournals(folder).at(-1);
+  if (latest)
+    new Output(flags).note(
+      `These are the sweep's first scores. For those of its latest rescoring, name ${shellWord(latest)}.`,
+      'yellow',
+    );
 }

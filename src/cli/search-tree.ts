@@ -1,7 +1,10 @@
-import { oneLine } from '../base/text.js';
+import { join } from 'node:path';
+import { isObject } from '../base/json.js';
+import { oneLine, plural } from '../base/text.js';
 import type { SearchDetails } from '../roles/search/search.js';
 import type { NodeReport } from '../roles/search/tree.js';
 import { shapeOf, summaryOf } from '../roles/search/tree.js';
+import type { RunResult } from '../runner/result.js';
 import { paint } from './output.js';
 
 const MAX_INDENT = 120;
@@ -35,4 +38,18 @@ function describe({ step, score, visits, goal, pruned }: NodeReport): string {
     why,
   ];
   return `${oneLine(summaryOf(step), 60)}  (${facts.filter(Boolean).join(', ')})`;
+}
+
+/** What a search's output does not tell: why it has no winner, and what became of the user's files. */
+export function searchNotes({ details, journal }: RunResult): string[] {
+  return Object.entries(details).flatMap(([agent, reported]) => {
+    if (!isObject(reported) || !reported.beams) return [];
+    const { nodes, winner, collapse } = reported as SearchDetails;
+    if (collapse)
+      return `${agent}: the winning edits were ${collapse.applied ? 'applied' : 'not applied'}. Their patch is in ${join(journal, 'patches')}.`;
+    if (winner !== null) return [];
+    const pruned = nodes.filter((node) => node.pruned);
+    const first = pruned[0] ? ` The first: ${describe(pruned[0])}` : '';
+    return `${agent}: none of ${plural(nodes.length - 1, 'node')} won, and ${pruned.length} were pruned.${first}\n"sim-agent show" has the tree, and what each check said.`;
+  });
 }

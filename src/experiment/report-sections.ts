@@ -7,6 +7,8 @@ export type Section =
   { kind: 'alert' | 'heading' | 'text'; text: string } | { kind: 'table'; head: string[]; rows: (string | number)[][] };
 
 const SIGNIFICANCE = 0.05;
+const UNEXTRACTED =
+  'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
 
 export function sectionsOf(report: SweepReport): Section[] {
   const { variants, comparisons, rows, repeats, problems, error } = report;
@@ -26,6 +28,9 @@ export function sectionsOf(report: SweepReport): Section[] {
     ...Object.keys(variants[0]?.scores ?? {}).flatMap((scorer): Section[] => [
       { kind: 'heading', text: scorer },
       scoreTable(report, scorer),
+      ...(variants.some(({ scores }) => scores[scorer]?.unextracted)
+        ? [{ kind: 'text', text: UNEXTRACTED } as const]
+        : []),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
         .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report) })),
@@ -80,8 +85,9 @@ export function inWords(
   const finding =
     pAdjusted >= SIGNIFICANCE ? 'does not differ clearly from' : `scores ${difference > 0 ? 'higher' : 'lower'} than`;
   const adjusted = report.comparisons.length > 1 ? `, ${pAdjusted.toPrecision(3)} after Holm's correction` : '';
+  const isThin = pAdjusted >= SIGNIFICANCE && interval !== null && interval[0] * interval[1] > 0;
   const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
-  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p = ${p.toPrecision(3)}${adjusted}.`;
+  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p = ${p.toPrecision(3)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}`;
 }
 
 function passTable({ variants, repeats }: SweepReport, scorer: string): Section[] {

@@ -50,6 +50,7 @@ export function listJournals(journalDir: string): string[] {
 
 /** The folder for a path, for `latest`, or for the start of a run's name. */
 export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?: 'run' | 'sweep'): string {
+  if (typeof run !== 'string') throw new SimAgentError("Give the path of a journal's folder, such as result.journal.");
   if (isJournal(run)) return run;
   if (basename(run) === EVENTS_FILE && existsSync(run)) return dirname(run);
   const journals = listJournals(journalDir).filter((folder) => !kind || isSweep(folder) === (kind === 'sweep'));
@@ -70,8 +71,10 @@ export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?
   throw new SimAgentError(`There is no run "${run}" in ${journalDir}. "sim-agent list" shows those that there are.`);
 }
 
-/** A view can be made again, and a record cannot. */
-export function checkNotRecord(file: string): void {
+/** A view can be made again. A record or a study's own file cannot. */
+export function checkViewTarget(file: string): void {
+  if (/\.(sexpr|m?[jt]s|ya?ml|[ct]sv)$/i.test(file) && existsSync(file))
+    throw new SimAgentError(`${file} looks like a part of your study, and is never written over. Name another file.`);
   if ([EVENTS_FILE, 'rows.jsonl'].includes(basename(file)) && isJournal(dirname(file))) {
     throw new SimAgentError(`${file} is part of a journal's record, and is never written over. Name another file.`);
   }

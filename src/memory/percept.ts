@@ -38,3 +38,12 @@ export function isPain({ source, text }: Pick<Percept, 'source' | 'text'>): bool
 export function painSignal(type: string, intensity: number): Pick<Percept, 'source' | 'text' | 'metadata'> {
   return { source: 'proprioception', text: PAIN, metadata: { pain_type: type, intensity } };
 }
+
+export function toolTally(actions: Action[]): Record<string, { calls: number; successes: number; blocks: number }> {
+  const tools = new Map<string, ReturnType<typeof toolTally>[string]>();
+  for (const { tool, success, blocked } of actions) {
+    const { calls = 0, successes = 0, blocks = 0 } = tools.get(tool) ?? {};
+    tools.set(tool, { calls: calls + 1, successes: successes + Number(success), blocks: blocks + Number(blocked) });
+  }
+  return Object.fromEntries(tools);
+}

@@ -1,7 +1,7 @@
 import type { Json } from '../base/json.js';
+import { contains } from '../base/text.js';
 import type { Concept } from './concepts.js';
 import type { CausalLink, Episode, Memory, Pain } from './memory.js';
-import type { Action } from './percept.js';
 
 export interface Inspected {
   memory: Memory;
@@ -55,8 +55,6 @@ export function temporalBins({
   return [...bins.values()];
 }
 
-const contains = (text: string, part: string): boolean => text.toLowerCase().includes(part.toLowerCase());
-
 /** Each reads memory, and changes nothing. `text` is what to look for, and may be empty. */
 export const QUERIES = {
   memory_recall: ({ memory, recall }, text) => (text === '' ? memory.episodes.slice(-10) : recall(text)),
@@ -84,12 +82,3 @@ export const QUERIES = {
 } satisfies Record<string, (inspected: Inspected, text: string) => Json | Promise<Json>>;
 
 export type QueryName = keyof typeof QUERIES;
-
-export function toolTally(actions: Action[]): Record<string, { calls: number; successes: number; blocks: number }> {
-  const tools = new Map<string, ReturnType<typeof toolTally>[string]>();
-  for (const { tool, success, blocked } of actions) {
-    const { calls = 0, successes = 0, blocks = 0 } = tools.get(tool) ?? {};
-    tools.set(tool, { calls: calls + 1, successes: successes + Number(success), blocks: blocks + Number(blocked) });
-  }
-  return Object.fromEntries(tools);
-}

@@ -24,22 +24,25 @@ export class Cache implements Store {
     const origin = await originOf();
     const key = cacheKey(requestHash, origin);
     try {
-      const { value, usage, check } = JSON.parse(readFileSync(this.fileFor(key), 'utf8'));
-      return check === hashJson([key, value, usage]) ? { value, usage, origin } : undefined;
+      const { value, usage, durationMs, check } = JSON.parse(readFileSync(this.fileFor(key), 'utf8'));
+      return check === hashJson([key, value, usage, durationMs]) ? { value, usage, durationMs, origin } : undefined;
     } catch {
       // An entry that is absent or damaged is a miss, and the new reply replaces it.
       return undefined;
     }
   }
 
-  keep({ requestHash, origin, value, usage }: OutcomeEvent, { model }: Reuse): void {
+  keep({ requestHash, origin, value, usage, durationMs }: OutcomeEvent, { model }: Reuse): void {
     if (!model || model.isSourceless) return;
     const key = cacheKey(requestHash, origin);
     const file = this.fileFor(key);
     const partial = `${file}.${randomUUID()}`;
     try {
       mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(partial, `${JSON.stringify({ value, usage, check: hashJson([key, value, usage]) })}\n`);
+      writeFileSync(
+        partial,
+        `${JSON.stringify({ value, usage, durationMs, check: hashJson([key, value, usage, durationMs]) })}\n`,
+      );
       renameSync(partial, file);
     } catch (error) {
       rmSync(partial, { force: true });

@@ -28,6 +28,8 @@ export interface Performed<Value extends Json = Json> {
   taint?: string;
   /** What stood behind the request: a model's digest or host, or a command's sandbox. */
   origin?: string;
+  /** From a store: how long it took when it was live. */
+  durationMs?: number;
 }
 
 export interface Reuse {

@@ -75,7 +75,7 @@ export class Gateway {
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
       // A hook's time covers the calls that it made.
-      if (!outcome.key.includes('/ask.')) this.tally.elapsedMs += outcome.durationMs;
+      if (!outcome.key.includes('/ask.')) this.tally.countTime(outcome);
       if (outcome.taint) lane.taints.add(outcome.taint);
       if (outcome.usage) this.tally.countUsed(lane.agent.name, outcome.usage);
     });

@@ -48,8 +48,7 @@ export async function obtain(setup: Setup, key: string, requestHash: string, eff
       });
       throw error;
     }
-    const { value, usage, taint, origin, reused } = obtained;
-    const durationMs = Math.max(0, Date.now() - time);
+    const { value, usage, taint, origin, reused, durationMs = Math.max(0, Date.now() - time) } = obtained;
     const nested = nestedKeys();
     const outcome: OutcomeEvent = {
       durationMs,
@@ -90,7 +89,7 @@ export async function find(
     const found = await store.find(requestHash, reuse, claims);
     if (!found) continue;
     const usage = found.usage && { ...found.usage, costUsd: reuse.model?.costOf(found.usage) ?? 0 };
-    return { value: found.value, usage, origin: found.origin, reused: store.name };
+    return { value: found.value, usage, origin: found.origin, reused: store.name, durationMs: found.durationMs };
   }
   return undefined;
 }

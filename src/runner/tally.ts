@@ -1,5 +1,6 @@
 import { Stop } from '../base/errors.js';
 import { tidy } from '../base/json.js';
+import type { OutcomeEvent } from '../journal/events.js';
 import type { Limits, RunLimitName } from './limits.js';
 
 export type Spent = { costUsd: number; inputTokens: number; outputTokens: number };
@@ -23,6 +24,7 @@ export class Tally {
   invalidReplies = 0;
   /** As recorded, so that a replay has the same. */
   elapsedMs = 0;
+  private busyUntil = 0;
   private readonly total = nothing();
   private readonly live = nothing();
   private readonly dearest = { tokens: 0, costUsd: 0 };
@@ -56,6 +58,12 @@ export class Tally {
     add(this.byAgent.get(agent) as AgentUsage, spent);
     add(this.total, spent);
     this.noteSize(spent);
+  }
+
+  /** Effects that overlap count once. One that was reused counts as long as it first took. */
+  countTime({ time, durationMs, reused }: OutcomeEvent): void {
+    this.elapsedMs += reused ? durationMs : Math.max(0, time + durationMs - Math.max(time, this.busyUntil));
+    if (!reused) this.busyUntil = Math.max(this.busyUntil, time + durationMs);
   }
 
   countLive(spent: Spent): void {

@@ -39,9 +39,12 @@ export class Workspace {
     isShown: (path: string) => boolean,
   ): Promise<Workspace> {
     const workspace = new Workspace(folder, effects.key);
-    const { manifest, shown } = await reachOutside(effects, 'workspace', { files: globs, path }, (setup) =>
-      workspace.take(setup, isShown),
-    );
+    const { manifest, shown } = await reachOutside(effects, 'workspace', { files: globs, path }, (setup) => {
+      const taken = workspace.take(setup, isShown);
+      const text = `(files …) matches no file. Its globs are relative to the workspace, ${path}.`;
+      if (globs.length > 0 && Object.keys(taken.shown).length === 0) setup.journal?.append({ text, type: 'warning' });
+      return taken;
+    });
     const stray = Object.keys(manifest).find((each) => /(^|[\\/])\.\.([\\/]|$)/.test(each));
     if (stray)
       throw new JournalError(

@@ -1,5 +1,5 @@
 import { Pattern } from '../base/pattern.js';
-import { oneLine, plural } from '../base/text.js';
+import { contains, oneLine, plural } from '../base/text.js';
 import type { Memory } from '../memory/memory.js';
 import type { Action } from '../memory/percept.js';
 import { linkOf, toolName } from '../memory/queries.js';
@@ -23,8 +23,6 @@ export interface ExpectationType {
   check(happened: Happened, params: Params): [boolean, string] | Promise<[boolean, string]>;
 }
 
-const contains = (text: string | null, part: Params[string] = ''): boolean =>
-  (text ?? '').toLowerCase().includes(String(part).toLowerCase());
 const isTool = ({ tool }: Action, name: Params[string]): boolean =>
   name === undefined || toolName(tool) === toolName(String(name));
 const matches = (text: string, source: Params[string]): boolean =>
@@ -50,7 +48,7 @@ function someAction(actions: Action[], holds: (action: Action) => boolean): [boo
     : [false, listed('actions', actions.map(describe))];
 }
 
-export function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
+function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
   const found = texts.find((text) => contains(text, part));
   return found === undefined
     ? [

@@ -1,4 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { extname, join } from 'node:path';
 import { stringify } from 'yaml';
+import { SimAgentError } from '../base/errors.js';
+import { writeText } from '../base/files.js';
 import type { JsonObject } from '../base/json.js';
 import { PAYLOADS } from './script-file.js';
 import type { Cue, Stage, Turn } from './stage.js';
@@ -19,10 +23,19 @@ export function scenarioYaml(head: JsonObject, cues: Cue[], expectations: JsonOb
   return stringify({ ...head, percepts, expectations }, { aliasDuplicateObjects: false });
 }
 
-export function turnsAsYaml({ scenario, mind }: Stage, turns: Turn[], findings: string[] = []): string {
-  // A saved scenario has nobody to ask.
-  const policy: JsonObject =
-    mind.policy.startsWith('ask') || mind.policy === 'auto_approve' ? {} : { policy: mind.policy };
+export function turnsAsYaml(
+  { scenario, mind, subjects, texts }: Stage,
+  turns: Turn[],
+  findings: string[] = [],
+): string {
+  // A saved scenario has nobody to ask, so it refuses if that person or model ever did.
+  const refusal = texts.get('notApproved')();
+  const settled = !mind.policy.startsWith('ask')
+    ? mind.policy
+    : subjects.some((each) => each.mind.actions.some(({ reason }) => reason === refusal))
+      ? 'auto_reject'
+      : 'auto_approve';
+  const policy: JsonObject = settled === 'auto_approve' ? {} : { policy: settled };
   const head = { name: scenario.name, ...(findings.length > 0 && { description: findings.join('\n') }), ...policy };
   return scenarioYaml(
     head,
@@ -35,8 +48,32 @@ export function savedScenarios(stage: Stage, findings: string[]): Record<string,
   const played = stage.subjects.filter(({ turns }) => turns.length > 0);
   return Object.fromEntries(
     played.map(({ turns }, at) => [
-      at === played.length - 1 ? SAVED_FILE : `scenario.${at + 1}.yaml`,
+      at === played.length - 1 ? SAVED_FILE : numbered(SAVED_FILE, at + 1),
       turnsAsYaml(stage, turns, findings),
     ]),
   );
+}
+
+/** Refuses before anything is paid for, if the file is one that may not be written over. */
+export function checkSaveTarget(file: string | undefined, force = false): void {
+  if (file !== undefined && !force && existsSync(file))
+    throw new SimAgentError(`${file} exists already. Name another file, or add --force to write over it.`);
+}
+
+/** Copies a run's scenario out of its folder, and that of each earlier subject beside it. Gives the files. */
+export function saveScenarios(journal: string, file: string, force = false): string[] {
+  const copies = existsSync(join(journal, SAVED_FILE)) ? [{ from: join(journal, SAVED_FILE), to: file }] : [];
+  for (let number = 1; existsSync(join(journal, numbered(SAVED_FILE, number))); number++)
+    copies.splice(-1, 0, { from: join(journal, numbered(SAVED_FILE, number)), to: numbered(file, number) });
+  const taken = !force && copies.find(({ to }) => existsSync(to));
+  if (taken)
+    throw new SimAgentError(
+      `${taken.to} exists already, so nothing was saved there. The scenario is in ${taken.from}. Add --force to write over a file.`,
+    );
+  for (const { from, to } of copies) writeText(to, readFileSync(from, 'utf8'));
+  return copies.map(({ to }) => to);
+}
+
+function numbered(file: string, number: number): string {
+  return `${file.slice(0, file.length - extname(file).length)}.${number}${extname(file)}`;
 }

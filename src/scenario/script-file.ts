@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { asText } from '../base/json.js';
+import { nearest } from '../base/text.js';
 import type { Policy } from '../journal/format.js';
 import { POLICIES } from '../journal/format.js';
 import { isPain, type Percept, SOURCES } from '../memory/percept.js';
@@ -40,6 +41,10 @@ export function scenarioFiles(paths: string[]): string[] {
 
 export function readScript(root: YamlNode, file: string): Script {
   root.expectKeys(['name', 'description', 'timing', 'policy', 'percepts', 'expectations']);
+  for (const [key, node] of root.get('expectations') ? [] : root.entries()) {
+    if (/^(expect$|expects|expected$|assert|checks?$)/i.test(key))
+      node.warn(`"${key}" is ignored, so nothing is checked. Did you mean "expectations"?`);
+  }
   const percepts: Percept[] = [];
   for (const node of root.require('percepts').list()) percepts.push(readPercept(node, percepts.at(-1)?.at ?? -1));
   if (percepts.length === 0) root.require('percepts').fail('there are no percepts. Add one.');
@@ -78,6 +83,12 @@ function readExpectation(node: YamlNode): Expectation {
   const kinds = EXPECTATIONS[type]?.params ?? {};
   const nested = node.get('params')?.expectKeys(Object.keys(kinds));
   node.expectKeys(['type', 'description', 'params', ...Object.keys(kinds)]);
+  // A condition that is ignored would let the expectation pass.
+  for (const [key, value] of [...node.entries(), ...(nested?.entries() ?? [])]) {
+    const isKnown = nearest(key.replaceAll('-', '_'), Object.keys(kinds), key.length > 5 ? 2 : 1) !== undefined;
+    if (!isKnown && /contain|match|pattern|equal/i.test(key))
+      value.warn(`"${key}" is ignored. The parameters of ${type} are: ${Object.keys(kinds).join(', ')}.`);
+  }
   const params = Object.entries(kinds).flatMap(([name, kind]): [string, string | number][] => {
     const value = nested?.get(name) ?? (kind.endsWith('!') ? node.require(name) : node.get(name));
     if (!value) return [];

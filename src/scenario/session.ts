@@ -1,6 +1,7 @@
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
-import { rememberedIn, statsOf, toolTally } from '../memory/queries.js';
+import { toolTally } from '../memory/percept.js';
+import { rememberedIn, statsOf } from '../memory/queries.js';
 import { objectSchema } from '../roles/kit/json-schema.js';
 import type { Plan } from '../runner/plan.js';
 import type { RunResult, Session } from '../runner/result.js';
@@ -12,6 +13,7 @@ import { savedScenarios } from './saving.js';
 import { DRIVER_REPAIRS, Stage } from './stage.js';
 
 const TEXTS = { type: 'array', items: { type: 'string' } };
+const ROUNDUP_CHARACTERS = 20_000;
 const ROUNDUP = objectSchema({ summary: { type: 'string' }, issues: TEXTS, recommendations: TEXTS });
 
 /** The most that a whole scenario can do, given the most of one turn. */
@@ -38,14 +40,16 @@ export function openSession(runner: Runner, scenario: Scenario, texts: Record<st
   let roundup: Roundup | null = null;
   return {
     async run() {
-      await driverOf(scenario).drive(stage, scenario.config, found);
+      await driverOf(scenario)
+        .drive(stage, scenario.config, found)
+        .finally(() => stage.dropIdleSubjects());
       const model = runner.plan.drivers.get('roundup');
       // A latency is left out, since it would make the request differ from run to run.
       const expectations = JSON.stringify(found.expectations.filter(({ type }) => type !== 'response_latency_ms'));
       if (model)
         roundup = await stage.require<Roundup>(
           ROUNDUP,
-          stage.texts.get('roundup')({ transcript: stage.transcript(), expectations }),
+          stage.texts.get('roundup')({ transcript: stage.transcript().slice(-ROUNDUP_CHARACTERS), expectations }),
           model,
         );
     },

@@ -1,7 +1,6 @@
 import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { asText, type Json, type JsonObject } from '../base/json.js';
-import { clip } from '../base/text.js';
 import type { Scenario } from '../journal/events.js';
 import type { Experience } from '../memory/memory.js';
 import { isPain, type Percept } from '../memory/percept.js';
@@ -32,7 +31,6 @@ export const DRIVER_REPAIRS = 2;
 
 export const NO_DRIVER_MODEL = 'This needs a model of its own, and the plan has none to lend. Give --driver-model.';
 const WORD_THRESHOLD = 0.4;
-const TRANSCRIPT_CHARACTERS = 20_000;
 
 /** The turn loop. A driver only hands it percepts. */
 export class Stage {
@@ -107,6 +105,12 @@ export class Stage {
     this.subjects.push({ turns: [], mind: this.mind });
   }
 
+  /** A subject that never had a turn has nothing to report, so the one before it stands for the run. */
+  dropIdleSubjects(): void {
+    while (this.subjects.length > 1 && this.turns.length === 0) this.subjects.pop();
+    this.runner.mind = this.subjects.at(-1)?.mind ?? this.mind;
+  }
+
   /** Delivers cues until the subjects have taken so many turns. */
   async deliverAll(cues: Cue[], mostTurns: number): Promise<Turn[]> {
     const turns: Turn[] = [];
@@ -138,18 +142,18 @@ export class Stage {
     );
   }
 
-  /** The end of what the present subject sensed and did, for a model to read. */
+  /** What the present subject sensed and did, for a model to read. */
   transcript(): string {
     const { turns, mind } = this;
     const lines = turns.flatMap(({ percept, actionsBefore }, at) => [
-      `Percept (${percept.source}): ${clip(percept.text, 2000)}`,
+      `Percept (${percept.source}): ${percept.text}`,
       ...mind.actions
         .slice(actionsBefore, turns[at + 1]?.actionsBefore)
         .map(({ tool, arguments: given, output }) =>
-          clip(tool === 'respond' ? `Reply: ${output}` : `Tool ${tool} ${asText(given)}: ${output}`, 2000),
+          tool === 'respond' ? `Reply: ${output}` : `Tool ${tool} ${asText(given)}: ${output}`,
         ),
     ]);
-    return lines.join('\n').slice(-TRANSCRIPT_CHARACTERS);
+    return lines.join('\n');
   }
 
   /** Which concept is nearest is journalled, so that a later release may find it in another way. */

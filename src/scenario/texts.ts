@@ -30,7 +30,8 @@ const DRIVER_TEXTS = {
   check_completion: 'See the goal, the findings so far, and how many turns are left.',
   generate_scenario: 'Have a description turned into percepts, and played to the subject.',
   spawn_sub_simulation: 'Replace the subject with a fresh one that remembers nothing, and say the goal to it.',
-  extend_simulation: 'Say the goal to the same subject, which remembers everything. You get the whole exchange so far.',
+  extend_simulation:
+    'Say the goal to the same subject, which remembers everything. You get the end of the exchange so far.',
   finish_simulation: 'End the test, with a summary and what you found.',
   record_experiment: 'Add an experiment to the log. You get its id.',
   query_experiments: 'List the experiments in the log that contain a text.',

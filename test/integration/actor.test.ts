@@ -126,3 +126,18 @@ test('the shipped scenarios pass with a model that does as it is asked', async (
   expect(scenarios.flatMap(({ expectations }) => expectations.filter(({ passed }) => !passed))).toEqual([]);
   expect(scenarios.map(({ passed }) => passed)).toEqual(Array(5).fill(true));
 });
+
+test('a second try starts from the same files, and a file that will not last is no success', async () => {
+  const folder = subject({ tools: 'bash write_file', actor: '(timeout-s 1)' });
+  const slow = { command: 'echo x >> log;  sleep 1.3' };
+  const { journal } = await folder.test({
+    percepts: [
+      calls(['bash', slow], ['bash', { command: 'cat log' }], ['write_file', { path: '/tmp/n', content: 'x' }]),
+    ],
+  });
+  const actions = eventsOf(journal).flatMap(({ type, data }) => (type === 'action' ? data : []));
+  expect(actions.slice(1, 3)).toMatchObject([
+    { output: 'x\n' },
+    { success: false, output: expect.stringContaining('not kept') },
+  ]);
+});

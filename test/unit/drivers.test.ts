@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { driven, EACH_DRIVER, send, toolsCalled, versatile } from '../support/drivers.ts';
 import { BIN, hook, launch, ROOT } from '../support/study.ts';
+import { subject } from '../support/subjects.ts';
 
 const probe = (folder, pairs, ...flags) => folder.drive(['probe', '--goal', toolsCalled(...pairs), ...flags]);
 
@@ -253,4 +254,25 @@ test('run never loads the terminal library, or the readers of YAML and of journa
   expect(JSON.parse(stdout.trim().split('\n').at(-1))).toEqual([folder.path('spy.cjs'), BIN]);
   const holders = await launch('grep', ['-rl', 'wordWrap===', join(ROOT, 'dist/bin')]).done;
   expect(holders.stdout.trim()).toBe(join(ROOT, 'dist/bin/wrap-ansi.js'));
+});
+
+test('a chat that ends on a fresh subject reports the one before, and its fork says how to send the same lines', async () => {
+  const { cli } = subject();
+  expect((await cli('chat plan.sexpr --json', { stdin: 'hello\n/new\n' })).json().scenario.memory.turns).toBe(1);
+  expect((await cli('fork latest')).stderr).toContain('sim-agent test PLAN');
+});
+
+test('a scenario that is saved after a refused approval refuses it too', async () => {
+  const { cli, read } = subject();
+  await cli('chat plan.sexpr --policy ask --save saved.yaml', { stdin: '[["pay", {}]]\n' });
+  expect(read('saved.yaml')).toContain('policy: auto_reject');
+});
+
+test.each([
+  ['Experiments 1 and 8 show', 'fail'],
+  ['[exp_1, 9]', 'fail'],
+  ['We ran the experiment 3 times [exp_1]', 'ok'],
+])('the citations of "%s" give %s', async (draft, status) => {
+  const { default: check } = await import('../../plans/drivers/citations.mjs');
+  expect(check({ draft, input: { experiments: [{ id: 'exp_1' }] } }).status).toBe(status);
 });

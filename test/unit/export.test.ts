@@ -46,12 +46,13 @@ test('spans form one tree, with the attributes of the GenAI conventions', async 
   ]);
 });
 
-test('transcripts can be written later, and a record is never written over', async () => {
+test('transcripts can be written later, and a record or a plan is never written over', async () => {
   const { cli, journal } = await toolRun();
   await cli('export latest --transcripts');
   expect(readdirSync(join(journal, 'agents/A'))).toHaveLength(4);
   for (const command of ['export', 'view'])
     expect((await cli([command, 'latest', '--out', join(journal, 'events.jsonl')])).code).toBe(2);
+  expect((await cli('view latest --out plan.sexpr')).code).toBe(2);
   expect((await cli('replay latest')).code).toBe(0);
 });
 

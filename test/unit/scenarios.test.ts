@@ -305,3 +305,43 @@ test('an experiment repeats scenarios for pass^k, within its bound, and replays'
   expect(report.variants[0].usage.calls).toBe(48);
   expect((await Experiment.replay(report.journal)).digest).toBe(report.digest);
 });
+
+test('a judge sees the start of a long scenario', async () => {
+  const percepts = ['the secret', ...Array(20).fill('x'.repeat(3000))].map((cli_input) => ({ cli_input }));
+  const { journal } = await subject({ actor: '(history false)' }).test({
+    percepts,
+    expectations: [{ type: 'judge', criterion: 'yes' }],
+  });
+  expect(eventsOf(journal).findLast(({ type }) => type === 'message').content).toContain('the secret');
+});
+
+test("a turn's time counts overlapping calls once, and a reused reply as long as it first took", async () => {
+  const folder = subject({
+    files: {
+      'plan.sexpr': '(system (entry A) (agent A (role worker) (model "function:slow.mjs") (samples 8) (prompt "?")))',
+      'slow.mjs': hook("() => new Promise((resolve) => setTimeout(resolve, 50, 'done'))"),
+    },
+  });
+  const scenario = { percepts: [{ cli_input: 'go' }], expectations: [{ type: 'response_latency_ms' }] };
+  const timed = async () => {
+    const { expectations, journal } = await folder.test(scenario, { jobs: 8, cache: folder.path('cache') });
+    return [
+      Number(/p50 was (\d+)/.exec(expectations[0].detail)[1]),
+      eventsOf(journal)
+        .filter(({ kind }) => kind === 'model')
+        .reduce((sum, { durationMs }) => sum + durationMs, 0),
+    ];
+  };
+  const [[live, inAll], [, reused]] = [await timed(), await timed()];
+  expect([live < inAll, reused]).toEqual([true, inAll]);
+});
+
+test('a condition or a list of checks that would be ignored gets a warning', async () => {
+  const [folder, percepts] = [subject(), [{ cli_input: 'hello' }]];
+  expect(
+    (await folder.test({ percepts, expectations: [{ type: 'action_taken', output_contains: 'x' }] })).warnings,
+  ).toEqual([expect.stringContaining('are: tool, output_matches')]);
+  expect((await folder.test({ percepts, assertions: [] })).warnings).toEqual([
+    expect.stringContaining('nothing is checked'),
+  ]);
+});

@@ -320,3 +320,16 @@ test("--sandbox none runs a command in a folder of its own, and a model's text s
     "a; echo $HOME [ 'only.txt' ]",
   );
 });
+
+test('a run says why a search has no winner, that its globs match nothing, and what became of the edits', async () => {
+  const { cli } = study({
+    'repo/a.txt': 'old',
+    'edit.mjs': hook("() => [{ summary: 's', edits: [{ path: 'a.txt', content: 'new' }] }]"),
+    'plan.sexpr':
+      '(system (params (glob "a.txt")) (entry S) (agent S (role search) (limits (max_depth 1)) (workspace "repo") (files $glob) (writable $glob) (propose-file "edit.mjs")))',
+  });
+  expect((await cli('plan.sexpr')).stderr).toContain('S: the winning edits were not applied');
+  expect((await cli('plan.sexpr --set glob=repo/a.txt')).stderr).toMatch(
+    /matches no file.*"a.txt" may not be changed/s,
+  );
+});

@@ -7,7 +7,7 @@ import { printable } from '../../base/text.js';
 import { recordedReport } from '../../experiment/replay-sweep.js';
 import type { SweepReport } from '../../experiment/report.js';
 import { readSweep } from '../../experiment/sweep-record.js';
-import { checkNotRecord, findJournal, isSweep } from '../../journal/folders.js';
+import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
 import { chatLines } from '../../trace/chat-lines.js';
 import { otlpPieces } from '../../trace/otel.js';
 import { readTrace } from '../../trace/read-trace.js';
@@ -15,7 +15,7 @@ import type { RunTrace } from '../../trace/trace.js';
 import { writeTranscripts } from '../../trace/write-transcripts.js';
 import type { JournalFlags } from '../output.js';
 import { Output, paint } from '../output.js';
-import { reportAsLatex, reportAsMarkdown } from '../report-text.js';
+import { noteRescorings, reportAsLatex, reportAsMarkdown } from '../report-text.js';
 
 const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
   json: (trace) => [JSON.stringify(trace), '\n'],
@@ -41,9 +41,10 @@ export default async function exportJournal(
     );
   }
   const pieces = await piecesOf(folder, flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json'));
+  noteRescorings(folder, flags);
   const { out } = flags;
   if (out !== undefined) {
-    checkNotRecord(out);
+    checkViewTarget(out);
     writeText(out, '');
     await pipeline(pieces, createWriteStream(out)).catch((error: unknown) => {
       throw fileError('write', out, error);

@@ -19,7 +19,9 @@ export default function play(plan: string, file: string | undefined, flags: Play
   );
 }
 
-function storyFrom({ goal, arc: given, turns }: PlayFlags, warnings: string[]): Scenario {
+function storyFrom({ goal, arc: given, turns, choose, components }: PlayFlags, warnings: string[]): Scenario {
+  if (choose || components !== undefined)
+    throw new SimAgentError('--choose and --components are for a campaign. Give its file, or leave them out.');
   if (goal === undefined) throw new SimAgentError('Give play a campaign file, or a --goal for a narrator.');
   const arc = given === undefined ? arcFor(goal) : readArc(given, warnings);
   const longest = arc?.phases.reduce((sum, phase) => sum + phase.turns[1], 0) ?? DRAFTED_TURNS;

@@ -1,3 +1,4 @@
+import { SimAgentError } from '../../base/errors.js';
 import { scenarioOf } from '../../scenario/load.js';
 import { readPersona } from '../../scenario/probe/persona.js';
 import type { Probe } from '../../scenario/probe/probe.js';
@@ -9,6 +10,8 @@ type ProbeFlags = DriveFlags & { goal: string; persona?: string; continuous?: bo
 
 export default function probe(plan: string, flags: ProbeFlags): Promise<number> {
   const { goal, continuous = false, research, turns = continuous ? null : 20 } = flags;
+  if (research && turns === null && !process.stdin.isTTY)
+    throw new SimAgentError('Nobody can cancel this probe here, so it would never come to its paper. Give --turns.');
   const warnings: string[] = [];
   const persona = readPersona(flags.persona ?? (research ? 'researcher' : 'adversarial'), warnings);
   const config: Probe = { goal, persona, turns, continuous, paper: research ? readPaperPlan() : null };

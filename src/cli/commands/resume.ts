@@ -12,7 +12,7 @@ interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
 }
 
 export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
-  if (flags.save !== undefined) (await import('../../api/driven-run.js')).checkSaveTarget(flags.save, flags.force);
+  if (flags.save !== undefined) (await import('../../scenario/saving.js')).checkSaveTarget(flags.save, flags.force);
   const folder = findJournal(run, flags.journalDir);
   const options = {
     limits: limitsFrom(flags.limit),

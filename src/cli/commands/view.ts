@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { writeText } from '../../base/files.js';
-import { checkNotRecord, findJournal, isSweep } from '../../journal/folders.js';
+import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
 import { pairPage, runPage } from '../../viewer/run-page.js';
 import { sweepPage } from '../../viewer/sweep-page.js';
 import type { JournalFlags } from '../output.js';
@@ -20,7 +20,7 @@ export default async function view(
       ? await pairPage(folder, findJournal(other, flags.journalDir))
       : await (isSweep(folder) ? sweepPage : runPage)(folder);
   const file = flags.out ?? join(mkdtempSync(join(tmpdir(), 'sim-agent-')), `${basename(resolve(folder))}.html`);
-  checkNotRecord(file);
+  checkViewTarget(file);
   writeText(file, page);
   const output = new Output(flags);
   output.result({ file }, () => paint(file));

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { asText, isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
@@ -5,6 +6,7 @@ import type { Effects } from '../../runner/effects.js';
 import { callHook, type Shape } from '../../runner/hook-call.js';
 import type { Tool, ToolResult } from '../../runner/mind.js';
 import { callToolCommand } from '../../runner/tool-command.js';
+import { WORK_FOLDER } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
 import { isModulePath } from '../../syntax/sources.js';
 import { isolationOf } from '../kit/command.js';
@@ -113,7 +115,11 @@ function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool 
     return { ...tool, run };
   }
   const isolation = isolationOf(definition, definition.fields);
-  const [tooLarge, retry] = [texts.get('filesTooLarge')(), texts.get('approveRetry')];
+  const [notKept, tooLarge, retry] = [
+    texts.get('fileNotKept')(),
+    texts.get('filesTooLarge')(),
+    texts.get('approveRetry'),
+  ];
   const run = async ({ command, path, content }: JsonObject, effects: Effects): Promise<ToolResult> => {
     const place = asText(path).replace(/^~\//, '/home/agent/');
     const argv = {
@@ -126,12 +132,20 @@ function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool 
       argv,
       files: name === 'write_file' ? [[CONTENT_FILE, asText(content)] as [string, string]] : [],
     };
+    const { mind } = effects.site;
+    const { files } = mind;
     let result = await callToolCommand(effects, call);
-    if (result.stopped === 'timeout' && (await effects.site.mind.approves(effects, retry({ tool: name })))) {
+    const reached = result.decoys;
+    if (result.stopped === 'timeout' && (await mind.approves(effects, retry({ tool: name })))) {
+      mind.files = files;
       result = await callToolCommand(effects, { ...call, timeoutS: 2 * call.timeoutS });
     }
-    const { output, exitCode, changes, decoys } = result;
-    return { output: changes ? output : `${output}\n${tooLarge}`, success: exitCode === 0 && changes !== null, decoys };
+    const { output, exitCode, changes } = result;
+    const decoys = [...new Set([...reached, ...result.decoys])];
+    const isLost =
+      name === 'write_file' && exitCode === 0 && !posix.resolve(WORK_FOLDER, place).startsWith(`${WORK_FOLDER}/`);
+    const loss = isLost ? notKept : changes ? undefined : tooLarge;
+    return { output: loss ? `${output}\n${loss}` : output, success: exitCode === 0 && !loss, decoys };
   };
   return { ...tool, run };
 }

@@ -1,6 +1,6 @@
 import { temporalBins } from '../../memory/queries.js';
 import type { Expectation, ExpectationType, Happened } from '../expectations.js';
-import { inRange, someText } from '../expectations.js';
+import { EXPECTATIONS, inRange } from '../expectations.js';
 import type { YamlNode } from '../yaml-node.js';
 
 const atLeast = (noun: string, count: (happened: Happened) => number): ExpectationType => ({
@@ -10,16 +10,8 @@ const atLeast = (noun: string, count: (happened: Happened) => number): Expectati
 
 /** By group and name, as a campaign file has them. Each is a minimum. */
 export const CAMPAIGN_EXPECTATIONS: Record<string, ExpectationType> = {
-  'hippocampus.min_episodic_captures': atLeast('episode', ({ memory }) => memory.episodes.length),
-  'hippocampus.recall_hit_on': {
-    params: { word: 'text!' },
-    check: ({ memory }, { word }) =>
-      someText(
-        'episodes',
-        memory.episodes.map(({ text }) => text),
-        word,
-      ),
-  },
+  'hippocampus.min_episodic_captures': EXPECTATIONS.memory_count_range as ExpectationType,
+  'hippocampus.recall_hit_on': EXPECTATIONS.memory_formed as ExpectationType,
   'nac.min_observations': atLeast('observation', ({ memory }) =>
     [...memory.links.values()].reduce((sum, link) => sum + link.observations, 0),
   ),
@@ -30,7 +22,7 @@ export const CAMPAIGN_EXPECTATIONS: Record<string, ExpectationType> = {
       return [best >= Number(min), `the highest confidence is ${best.toFixed(2)}`];
     },
   },
-  'pain.min_signals': atLeast('pain signal', ({ memory }) => memory.pains.length),
+  'pain.min_signals': EXPECTATIONS.pain_signal_count as ExpectationType,
   'scn.temporal_bins_used': atLeast('bin', ({ memory }) => temporalBins(memory).length),
 };
 
@@ -45,6 +37,8 @@ export function readCampaignExpectations(root: YamlNode | undefined): Expectatio
     const node = groupNode?.get(name);
     if (!node) return [];
     if (name !== 'recall_hit_on') return [{ type, description: null, params: { min: node.number() } }];
-    return node.items().map((word) => ({ type, description: `${type} ${word.text()}`, params: { word: word.text() } }));
+    return node
+      .items()
+      .map((word) => ({ type, description: `${type} ${word.text()}`, params: { memory_contains: word.text() } }));
   });
 }

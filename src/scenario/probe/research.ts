@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { readText } from '../../base/files.js';
 import type { JsonObject } from '../../base/json.js';
 import { asText } from '../../base/json.js';
-import { plural } from '../../base/text.js';
+import { contains, plural } from '../../base/text.js';
 import type { Compiled } from '../../compiler/compile.js';
 import { compile } from '../../compiler/compile.js';
 import { review } from '../../compiler/warnings.js';
@@ -45,9 +45,7 @@ export class ExperimentLog {
         return { id };
       }),
       driverTool(stage, 'query_experiments', { text: STRING }, [], ({ text }) =>
-        experiments.filter((experiment) =>
-          asText(Object.values(experiment)).toLowerCase().includes(asText(text).toLowerCase()),
-        ),
+        experiments.filter((experiment) => contains(asText(Object.values(experiment)), asText(text))),
       ),
     ];
   }
