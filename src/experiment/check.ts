@@ -3,13 +3,12 @@ import { isObject } from '../base/json.js';
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
 import type { Scenario } from '../journal/events.js';
+import { MAX_TRIALS } from '../journal/format.js';
 import type { Use } from '../roles/kit/template.js';
 import { scenarioBound } from '../scenario/session.js';
 import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
 import { goldProblem } from './scoring/score-trial.js';
 import type { Study } from './study.js';
-
-const MAX_TRIALS = 10_000_000;
 
 /** The most that a whole sweep can do. */
 export type SweepBound = Most & { scoringCalls: number; byVariant: Record<string, Most> };

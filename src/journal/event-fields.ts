@@ -7,13 +7,15 @@ export const object = z.custom<JsonObject>(
 );
 export const text = z.string();
 export const count = z.number().nonnegative();
+/** In milliseconds, up to the last that a date can have. */
+export const time = count.max(8.64e15);
 export const taints = z.array(z.object({ agent: text, reason: text }));
 
 /** What the first event has, of a run and of a sweep alike. */
 export const runFields = {
   format: z.int(),
   version: text,
-  time: count,
+  time,
   plan: z.object({ file: text.nullable(), folder: text, relativeFolder: text, text }),
   sources: z.array(
     z.object({ path: text, copy: text, hash: text, text: text.optional(), imports: z.array(text).optional() }),

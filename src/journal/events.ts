@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { JsonObject } from '../base/json.js';
-import { count, json, object, runFields, taints, text } from './event-fields.js';
+import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { POLICIES } from './format.js';
 import { queue, sweep, trial } from './sweep-events.js';
 
@@ -79,7 +79,7 @@ const effect = {
   label: text.optional(),
   trial: z.int().optional(),
   nested: z.array(text).optional(),
-  time: count,
+  time,
   durationMs: count,
 };
 
@@ -99,15 +99,15 @@ const failure = z.object({ type: z.literal('failure'), ...effect, status: stoppe
 
 const model = z.object({ type: z.literal('model'), model: text, digest: text, version: text });
 
-const retry = z.object({ type: z.literal('retry'), time: count, error: text, delayMs: count });
+const retry = z.object({ type: z.literal('retry'), time, error: text, delayMs: count });
 
 const warning = z.object({ type: z.literal('warning'), text });
 
-const resume = z.object({ type: z.literal('resume'), time: count, raisedLimits: raised });
+const resume = z.object({ type: z.literal('resume'), time, raisedLimits: raised });
 
 const end = z.object({
   type: z.literal('end'),
-  time: count,
+  time,
   status: z.enum(['completed', ...stopped.options]),
   reason: text.nullable(),
   error: text.nullable(),

@@ -10,6 +10,8 @@ export type Policy = (typeof POLICIES)[number];
 export const PRIORITIES = ['high', 'normal'] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
+export const MAX_TRIALS = 10_000_000;
+
 export const EVENTS_FILE = 'events.jsonl';
 
 /** Holds a run's private copies while it goes on. */

@@ -1,33 +1,37 @@
 import { z } from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
-import { PRIORITIES } from './format.js';
+import { MAX_TRIALS, PRIORITIES } from './format.js';
 
 const usage = z.object({ calls: count, liveCalls: count, inputTokens: count, outputTokens: count, costUsd: count });
 
 /** The first event of a sweep's own journal. `plan` is the experiment's file. */
-export const sweep = z.object({
-  type: z.literal('sweep'),
-  ...runFields,
-  maxCostUsd: count,
-  /** The size of each archive at the start, by its path from the experiment. */
-  archives: z.record(text, count),
-  goldColumns: z.array(text),
-  rows: z.int().positive(),
-  rowsHash: text,
-  repeats: z.int().positive(),
-  variants: z.array(
-    z.object({
-      name: text,
-      folder: text.regex(/^\d+[\w=.,-]*$/),
-      agents: z.array(text),
-      oracles: z.array(text),
-      models: z.array(text),
-      params: object,
-    }),
-  ),
-  scorers: z.array(z.object({ name: text, each: text.nullable() })),
-  comparisons: z.array(z.tuple([z.int(), z.int()])),
-});
+export const sweep = z
+  .object({
+    type: z.literal('sweep'),
+    ...runFields,
+    maxCostUsd: count,
+    /** The size of each archive at the start, by its path from the experiment. */
+    archives: z.record(text, count),
+    goldColumns: z.array(text),
+    rows: z.int().positive(),
+    rowsHash: text,
+    repeats: z.int().positive(),
+    variants: z.array(
+      z.object({
+        name: text,
+        folder: text.regex(/^\d+[\w=.,-]*$/),
+        agents: z.array(text),
+        oracles: z.array(text),
+        models: z.array(text),
+        params: object,
+      }),
+    ),
+    scorers: z.array(z.object({ name: text, each: text.nullable() })),
+    comparisons: z.array(z.tuple([z.int(), z.int()])),
+  })
+  .refine(({ rows, repeats, variants }) => variants.length > 0 && rows * repeats * variants.length <= MAX_TRIALS, {
+    path: ['variants'],
+  });
 
 const score = z.object({ score: z.number(), unextracted: z.boolean(), steps: z.array(z.number()).optional() });
 

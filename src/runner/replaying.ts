@@ -1,4 +1,4 @@
-import { DivergenceError, Stop } from '../base/errors.js';
+import { DivergenceError, JournalError, Stop } from '../base/errors.js';
 import type { EffectEvent, OutcomeEvent, StepEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
 import { differentRequest, divergence } from './divergence.js';
@@ -46,6 +46,11 @@ export class Replaying extends Recorded {
   /** Throws unless the run used the whole record, and ended as it says. */
   checkEnd({ status, reason, error, digest }: RunResult): void {
     const { end, steps } = this.record;
+    if (reason === 'internal_error' && end?.reason !== reason) {
+      throw new JournalError(
+        `${this.record.folder} holds a value that no run could have written. Restore it from an intact copy. If it is intact, ${error}`,
+      );
+    }
     const ended = `the run is ${status}${error ? ` (${error})` : ''}`;
     const step = steps[this.stepsTaken];
     if (step) throw divergence(`${step.agent}/${step.activation}`, `${ended}, but the journal has more steps.`);

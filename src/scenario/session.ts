@@ -1,5 +1,6 @@
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
+import type { Experience } from '../memory/memory.js';
 import { toolTally } from '../memory/percept.js';
 import { rememberedIn, statsOf } from '../memory/queries.js';
 import { objectSchema } from '../roles/kit/json-schema.js';
@@ -40,6 +41,7 @@ export function openSession(runner: Runner, scenario: Scenario, texts: Record<st
   let roundup: Roundup | null = null;
   return {
     async run() {
+      for (const experience of scenario.memory as Experience[]) stage.mind.memory.add(experience);
       await driverOf(scenario)
         .drive(stage, scenario.config, found)
         .finally(() => stage.dropIdleSubjects());

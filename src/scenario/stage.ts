@@ -2,7 +2,6 @@ import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { asText, type Json, type JsonObject } from '../base/json.js';
 import type { Scenario } from '../journal/events.js';
-import type { Experience } from '../memory/memory.js';
 import { isPain, type Percept } from '../memory/percept.js';
 import type { Model } from '../models/model.js';
 import { JsonCall, type JsonReply } from '../roles/kit/json-call.js';
@@ -47,7 +46,6 @@ export class Stage {
   ) {
     this.texts = new Texts(archived, ALL_TEXTS);
     this.subjects = [{ turns: [], mind: runner.mind }];
-    for (const experience of scenario.memory as Experience[]) this.mind.memory.add(experience);
   }
 
   get mind(): Mind {

@@ -155,3 +155,21 @@ test.each(Object.keys(JOURNALS))(
     expect(accepted).toBeGreaterThan(0);
   },
 );
+
+test.each([
+  ['sweep', 'report', { time: 1e300 }],
+  ['sweep', 'report', { repeats: 1e15 }],
+  ['sweep', 'view --out page.html', { variants: [] }],
+  [
+    'scenario',
+    'replay',
+    { scenario: { driver: 'script', name: '', config: {}, models: {}, findings: [], memory: [null] } },
+  ],
+])('the journal of a %s, under %s, is refused as damaged with %j', async (kind, command, forged) => {
+  const [, { journal }] = await JOURNALS[kind]();
+  writeFileSync(join(journal, 'events.jsonl'), chained([{ ...eventsOf(journal)[0], ...forged }]));
+  expect(await study().cli([...command.split(' '), journal])).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining('Restore it'),
+  });
+});

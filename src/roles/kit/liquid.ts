@@ -1,4 +1,4 @@
-import { type FilterImplOptions, Liquid } from 'liquidjs';
+import { type FilterImplOptions, Liquid, type Template as Parsed, Token, type Variable } from 'liquidjs';
 import { asText } from '../../base/json.js';
 
 export const MAX_RENDER_SECONDS = 5;
@@ -42,3 +42,17 @@ function createLiquid(): Liquid {
 }
 
 export const liquid: Liquid = createLiquid();
+
+/** The variables that a template takes from outside. Each one's `location.col` is its offset in the text. */
+export function variablesIn(parsed: Parsed[]): Variable[] {
+  // Liquid would count the lines from the start for each variable, which takes time in the square of the text.
+  const { getPosition } = Token.prototype;
+  Token.prototype.getPosition = function () {
+    return [0, this.begin];
+  };
+  try {
+    return Object.values(liquid.analyzeSync(parsed, { partials: false }).globals).flat();
+  } finally {
+    Token.prototype.getPosition = getPosition;
+  }
+}

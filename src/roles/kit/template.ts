@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../base/json.js';
 import { clip, suggest } from '../../base/text.js';
 import { type Diagnostics, locate } from '../../syntax/diagnostics.js';
 import type { Place } from '../../syntax/form.js';
-import { FORBIDDEN, liquid, MAX_PROMPT_MEGABYTES, MAX_RENDER_SECONDS } from './liquid.js';
+import { FORBIDDEN, liquid, MAX_PROMPT_MEGABYTES, MAX_RENDER_SECONDS, variablesIn } from './liquid.js';
 import { plainTemplate } from './plain-template.js';
 
 export const CONTEXT_NAMES = [
@@ -21,7 +21,6 @@ export const CONTEXT_NAMES = [
   'percept',
 ];
 
-// The analysis of a template takes time in the square of its tags.
 const MAX_TAGS = 5000;
 
 /** A use of `name` or of `name.member`. */
@@ -57,8 +56,7 @@ export class Template {
       if (text.split(/\{[{%]/, MAX_TAGS + 2).length > MAX_TAGS + 1)
         throw new Error(`it has more than the limit of ${MAX_TAGS} tags`);
       const parsed = liquid.parse(text);
-      const variables = Object.values(liquid.analyzeSync(parsed, { partials: false }).globals).flat();
-      const uses = variables.map((variable) => useOf(variable, text, placeAt));
+      const uses = variablesIn(parsed).map((variable) => useOf(variable, placeAt));
       for (const { name, place } of uses) {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
@@ -103,17 +101,12 @@ export function isLiquidMember(name: string): boolean {
   return name === 'size';
 }
 
-function useOf(
-  { segments: [name, member], location }: Variable,
-  text: string,
-  placeAt: (offset: number) => Place,
-): Use {
+function useOf({ segments: [name, member], location }: Variable, placeAt: (offset: number) => Place): Use {
   return {
     name: String(name),
     member: typeof member === 'string' ? member : undefined,
     get place(): Place {
-      const lineStart = text.split('\n', location.row - 1).reduce((length, line) => length + line.length + 1, 0);
-      return placeAt(lineStart + location.col - 1);
+      return placeAt(location.col);
     },
   };
 }
