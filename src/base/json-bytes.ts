@@ -1,7 +1,10 @@
 import type { JsonObject } from './json.js';
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what JSON escapes, but for quotes and line ends
-const NEEDS_RARE_ESCAPE = /[\\\0-\t\v-\x1f\ud800-\udfff]/;
+/** What JSON writes for each byte that it must escape. */
+const ESCAPES = Array.from({ length: 93 }, (_, code) => JSON.stringify(String.fromCharCode(code)).slice(1, -1));
+/** Text is encoded here, and copied from here with its escapes. */
+const encoded = Buffer.allocUnsafeSlow(64 * 1024);
+const encodedWords = new Int32Array(encoded.buffer);
 /** A shorter text is copied here sooner than Node could be called to do it. */
 const LONG_TEXT = 100;
 const [QUOTE, BACKSLASH, COMMA, COLON] = [34, 92, 44, 58];
@@ -63,12 +66,20 @@ export class JsonBytes {
 
   private text(text: string): void {
     if (text.length < LONG_TEXT && this.plainText(text)) return;
-    if (NEEDS_RARE_ESCAPE.test(text)) this.utf8(JSON.stringify(text));
-    else {
-      this.byte(QUOTE);
-      this.utf8(text.replaceAll('"', '\\"').replaceAll('\n', '\\n'));
-      this.byte(QUOTE);
+    if (3 * text.length > encoded.length || !text.isWellFormed()) {
+      const json = JSON.stringify(text);
+      this.size += this.withRoom(3 * json.length).write(json, this.size);
+      return;
     }
+    const length = encoded.write(text);
+    this.byte(QUOTE);
+    for (let from = 0; from < length; ) {
+      const to = nextEscape(from, length);
+      this.copyEncoded(from, to);
+      if (to < length) this.ascii(ESCAPES[encoded[to] as number] as string);
+      from = to + 1;
+    }
+    this.byte(QUOTE);
   }
 
   /** Gives false, and adds nothing, unless the text is ASCII with nothing to escape. */
@@ -86,8 +97,11 @@ export class JsonBytes {
     return true;
   }
 
-  private utf8(text: string): void {
-    this.size += this.withRoom(3 * text.length).write(text, this.size);
+  private copyEncoded(from: number, to: number): void {
+    const bytes = this.withRoom(to - from);
+    if (to - from > LONG_TEXT) bytes.set(new Uint8Array(encoded.buffer, from, to - from), this.size);
+    else for (let at = from, place = this.size; at < to; ) bytes[place++] = encoded[at++] as number;
+    this.size += to - from;
   }
 
   private byte(code: number): void {
@@ -99,4 +113,19 @@ export class JsonBytes {
       this.bytes = Buffer.concat([this.bytes.subarray(0, this.size)], 2 * this.size + more);
     return this.bytes;
   }
+}
+
+function nextEscape(from: number, end: number): number {
+  for (let at = from; at < end; at++) {
+    if (at % 4 === 0) while (at + 4 < end && isPlainWord(encodedWords[at >> 2] as number)) at += 4;
+    const code = encoded[at] as number;
+    if (code < 32 || code === QUOTE || code === BACKSLASH) return at;
+  }
+  return end;
+}
+
+/** Tests four bytes at once: a subtraction borrows into the top bit of each byte that is below what is taken from it. */
+function isPlainWord(word: number): boolean {
+  const borrows = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  return (borrows & ~word & 0x80808080) === 0;
 }

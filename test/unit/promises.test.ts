@@ -80,3 +80,53 @@ test('changing, dropping or reordering a line in the middle of a journal is caug
   );
   await fc.assert(property, { seed: SEED, numRuns: 300 });
 });
+
+test('any text and any JSON are journalled exactly as JSON.stringify writes them', async () => {
+  const folder = study({ 'plan.sexpr': '(system (entry W) (agent W (role worker) (prompt "?")))' });
+  const unit = fc.constantFrom(
+    'a',
+    'plain words here',
+    '"',
+    '\\',
+    '\n',
+    '\0',
+    '\x1f',
+    '\x7f',
+    'é',
+    '\u2028',
+    '漢',
+    '😀',
+    '\ud800',
+  );
+  const texts = fc.array(fc.string({ unit, maxLength: 300, size: 'max' }), { minLength: 20, maxLength: 20 });
+  const property = fc.asyncProperty(texts, fc.jsonValue(), async (many, value) => {
+    const input = [many, value, many.join('').repeat(9)];
+    const { journal } = await folder.run({ input, model: () => many[0], transcripts: false });
+    expect(readFileSync(join(journal, 'events.jsonl'), 'utf8').includes(`"input":${JSON.stringify(input)},`)).toBe(
+      true,
+    );
+    expect((await SimAgent.replay(journal)).output).toBe(many[0]);
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 100 });
+});
+
+test('a long, quick run has all its transcripts when it ends', async () => {
+  const plan = '(system (entry W) (agent W (role worker) (samples 2000) (prompt "?")))';
+  const { journal, output } = await study({ 'plan.sexpr': plan }).run({ model: ({ sample }) => `reply ${sample}` });
+  expect(
+    output.map((_, at) =>
+      readFileSync(join(journal, `agents/W/${String(at + 1).padStart(3, '0')}_output.txt`), 'utf8'),
+    ),
+  ).toEqual(output);
+});
+
+test('a template of plain variables gives what Liquid gives', async () => {
+  const plan = (mark) =>
+    `(system (entry W) (agent W (role worker) (prompt "{{ input.a }}|{{input.b.size}}|{{ critique }}|{{ input }} }}${mark}")))`;
+  const property = fc.asyncProperty(fc.jsonValue(), fc.jsonValue(), async (a, b) => {
+    const run = (mark) =>
+      study({ 'plan.sexpr': plan(mark) }).run({ input: { a, b }, model: ({ messages }) => messages[0].content });
+    expect((await run('')).output).toEqual((await run('{% if false %}{% endif %}')).output);
+  });
+  await fc.assert(property, { seed: SEED, numRuns: 60 });
+});
