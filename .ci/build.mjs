@@ -3,6 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const require = createRequire(import.meta.url);
@@ -34,7 +36,7 @@ const apart = await build({
 });
 const commandLine = await build({
   ...forNode,
-  entryPoints: { 'sim-agent': 'src/cli/main.ts' },
+  entryPoints: ['src/cli/main.ts'],
   // Names stay, for the sake of stack traces.
   minifyWhitespace: true,
   alias: Object.fromEntries(APART.map((name) => [name, `./${name}.js`])),
@@ -42,6 +44,13 @@ const commandLine = await build({
   define: { 'import.meta.url': 'bundleUrl' },
   banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
 });
+const wrapped = `(function (require, __filename, IMPORT) {${readFileSync('dist/bin/main.js', 'utf8').replace(/\bimport\(/g, 'IMPORT(')}})`;
+writeFileSync('dist/bin/main.js', wrapped);
+setFlagsFromString('--no-lazy');
+const script = new Script(wrapped, { filename: 'sim-agent/dist/bin/main.js' });
+setFlagsFromString('--lazy');
+writeFileSync('dist/bin/main.bytecode', script.createCachedData());
+await build({ ...forNode, entryPoints: { 'sim-agent': 'src/cli/launch.ts' } });
 writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
 chmodSync('dist/bin/sim-agent.js', 0o755);
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { SimAgent } from 'sim-agent';
+import { SimAgent } from '../dist/index.js';
 import model from './loop/model.mjs';
 import { BIN, here, inProcess, report, sideBySide, timeMs } from './measure.mjs';
 

@@ -29,7 +29,7 @@ export default async function measure() {
     );
   };
 
-  const long = await sideBySide(3, {
+  const long = await sideBySide(5, {
     bare: ms(ours('plan', 'rounds=10000', '--no-transcripts')),
     langgraph: ms(peer('langgraph', 'review', 20_000)),
     full: ms(ours('plan', 'rounds=10000')),

@@ -1,7 +1,7 @@
 // What it costs to use a record, beside what it cost to make it.
 import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { SimAgent } from 'sim-agent';
+import { SimAgent } from '../dist/index.js';
 import { here, inProcess, inScratch, median, report } from './measure.mjs';
 
 export async function replay(journal) {

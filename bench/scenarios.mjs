@@ -1,7 +1,7 @@
 // A long scenario, memory and concepts included, beside a short one.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SimAgent } from 'sim-agent';
+import { SimAgent } from '../dist/index.js';
 import { inProcess, report, sideBySide } from './measure.mjs';
 
 const TOPICS = 200;

@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SimAgent } from 'sim-agent';
+import { SimAgent } from '../dist/index.js';
 import { inProcess, report, sideBySide, timeMs } from './measure.mjs';
 
 const BARE =

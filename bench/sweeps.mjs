@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Experiment } from 'sim-agent';
+import { Experiment } from '../dist/index.js';
 import { here, inProcess, inScratch, report, sideBySide } from './measure.mjs';
 
 export function writeStudy(dir, rows, model = `"function:model.mjs"`) {
