@@ -27,6 +27,7 @@ export interface Written {
 }
 
 const BUFFER_BYTES = 32 * 1024;
+const IDLE_MS = 50;
 
 /** Appends to `events.jsonl`, and keeps its readable views up to date. */
 export class JournalWriter {
@@ -36,6 +37,9 @@ export class JournalWriter {
   private readonly lines: ChainedLines;
   private unwritten: Event[] = [];
   private broken: Stop | undefined;
+  private readonly idleTimer = setTimeout(() => this.flushIfIdle(), IDLE_MS).unref();
+  /** The last event when the timer was started, or nothing while it rests. */
+  private timedFrom: number | undefined = 0;
 
   constructor(
     private readonly views: Views,
@@ -63,6 +67,7 @@ export class JournalWriter {
   append(event: Event): void {
     this.lines.add(event);
     this.unwritten.push(event);
+    if (this.timedFrom === undefined) this.startTimer();
     tell(this.listeners.onAppend, event);
     if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
     if (this.lines.size > BUFFER_BYTES) this.write();
@@ -105,8 +110,28 @@ export class JournalWriter {
   }
 
   close(): void {
+    clearTimeout(this.idleTimer);
     closeSync(this.events);
     this.broken ??= CLOSED;
+  }
+
+  private startTimer(): void {
+    this.timedFrom = this.lines.seq;
+    this.idleTimer.refresh();
+  }
+
+  /** While a run waits for something slow, its folder shows how far it has come. */
+  private flushIfIdle(): void {
+    if (this.timedFrom !== this.lines.seq) {
+      this.startTimer();
+      return;
+    }
+    this.timedFrom = undefined;
+    try {
+      this.flush();
+    } catch {
+      // The run hears of it at its next write.
+    }
   }
 
   /** Nothing may follow a line that was written in part, or it would be damage rather than a torn end. */

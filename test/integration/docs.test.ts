@@ -132,7 +132,7 @@ test('every command and flag that the docs name exists, and every link leads som
         .matchAll(/`([^`]*)`/g),
     ]
       .map(([, text]) => text)
-      .filter((text) => !/^(redis-server|NODE_OPTIONS|prlimit|npm) ?/.test(text));
+      .filter((text) => !/^(redis-server|NODE_OPTIONS|du|npm)\b/.test(text));
     const named = quoted
       .flatMap((text) => text.match(/--[a-z][\w-]*|sim-agent [a-z]+/g) ?? [])
       .filter((name) => !known.includes(name));
