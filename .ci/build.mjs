@@ -49,7 +49,7 @@ writeFileSync('dist/bin/main.js', wrapped);
 setFlagsFromString('--no-lazy');
 const script = new Script(wrapped, { filename: 'sim-agent/dist/bin/main.js' });
 setFlagsFromString('--lazy');
-writeFileSync('dist/bin/main.bytecode', script.createCachedData());
+writeFileSync(`dist/bin/${process.version}-${process.platform}-${process.arch}.bytecode`, script.createCachedData());
 await build({ ...forNode, entryPoints: { 'sim-agent': 'src/cli/launch.ts' } });
 writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
 chmodSync('dist/bin/sim-agent.js', 0o755);
