@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // Tests import the built package by its name, as a user does. Node loads it, not Vite.
@@ -5,6 +6,8 @@ const shared = { server: { deps: { external: [/\/dist\//] } }, hookTimeout: 300_
 
 export default defineConfig({
   test: {
+    // Most tests wait for processes, so even two cores have room for two files at once.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       { test: { ...shared, name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
       { test: { ...shared, name: 'integration', include: ['test/integration/**/*.test.ts'], testTimeout: 300_000 } },
