@@ -15,7 +15,7 @@ execFileSync(process.execPath, [compiler], { stdio: 'inherit' });
 // The library imports none of these, and the bundle has them.
 for (const folder of ['cli', 'trace', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
 
-// One CommonJS file starts a quarter sooner than many modules do. What is large and seldom needed gets a file of its own.
+// One CommonJS file can be started from bytecode, which many modules cannot. What is large and seldom needed gets a file of its own.
 const APART = ['zod', 'yaml', 'csv-parse', 'minisearch', 'wrap-ansi'];
 const forNode = {
   metafile: true,

@@ -10,7 +10,7 @@ const LONG_TEXT = 100;
 const [QUOTE, BACKSLASH, COMMA, COLON] = [34, 92, 44, 58];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 
-/** A growing buffer that takes the bytes of `JSON.stringify`, in half the time that it takes to make and encode that text. */
+/** A growing buffer that takes the bytes of `JSON.stringify`, without making that text first. */
 export class JsonBytes {
   bytes = Buffer.allocUnsafe(4000);
   size = 0;

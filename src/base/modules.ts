@@ -18,11 +18,11 @@ export type ModuleFunction = (argument: unknown) => unknown;
 
 // Node keeps its modules per process, so what it holds has to be known per process too.
 const mains = new Map<string, Promise<ModuleFunction>>();
-const loaded = new WeakMap<Module, ModuleFunction>();
+const loaded = new WeakMap<Module, Promise<ModuleFunction>>();
 const hashInNode = new Map<string, string>();
 
 /** A module's default export. It is evaluated once per process, and again only if its files have changed. */
-export function loadModule(module: Module): ModuleFunction | Promise<ModuleFunction> {
+export function loadModule(module: Module): Promise<ModuleFunction> {
   return loaded.get(module) ?? load(module);
 }
 
@@ -31,7 +31,8 @@ async function load(module: Module): Promise<ModuleFunction> {
   const main = mains.get(id) ?? importModule(module).then(mainOf);
   if (!mains.has(id)) main.catch(() => mains.delete(id));
   mains.set(id, main);
-  loaded.set(module, await main);
+  await main;
+  loaded.set(module, main);
   return main;
 }
 

@@ -54,10 +54,7 @@ export function prepareSweepResume(folder: string, options: ResumeSweepOptions):
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
     const stores = cache ? [new Cache(cache)] : [];
     return withQueue(options, queued, async (place) => {
-      const isolation = await openSandbox(
-        place.isLocal ? needsOf(study) : [study.panel.needs],
-        sandboxChoice(options, start),
-      );
+      const isolation = await openSandbox(needsOf(study, place), sandboxChoice(options, start));
       forgetLiveCalls(record.trials);
 
       const journal = reopening.resume(record.tail, raisedLimits);

@@ -69,7 +69,7 @@ async function begin(options: ExperimentOptions, place: Placement): Promise<Prep
   const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const { study, model } = loadStudy(options.file, options.model);
   const stores = cache === undefined ? [] : [new Cache(cache)];
-  const isolation = await openSandbox(place.isLocal ? needsOf(study) : [study.panel.needs], options);
+  const isolation = await openSandbox(needsOf(study, place), options);
   const folder = createFolder(journalDir, 'sweep');
   const rows = await writeRows(folder, checkedRows(study, options.limitRows)).catch((error: unknown) => {
     rmSync(folder, { recursive: true });
@@ -127,11 +127,12 @@ export function modelsOf({ variants }: Study): Model[] {
   return variants.flatMap(({ compiled }) => compiled.plan.models);
 }
 
-export function needsOf({ panel, variants }: Study): Needs[] {
-  return [panel.needs, ...variants.map(({ compiled }) => compiled.plan.needs)];
+/** With its trials on a queue, this machine needs only what the scorers do. */
+export function needsOf({ panel, variants }: Study, { isLocal } = { isLocal: true }): Needs[] {
+  return [panel.needs, ...(isLocal ? variants : []).map(({ compiled }) => compiled.plan.needs)];
 }
 
-export function frozenFor({ sources }: Study, { archives }: SweepEvent): Surroundings['frozen'] {
+export function frozenFor({ sources }: Study, { archives }: Pick<SweepEvent, 'archives'>): Surroundings['frozen'] {
   return { archives: new Map(Object.entries(archives).map(([path, bytes]) => [resolve(sources.folder, path), bytes])) };
 }
 

@@ -1,7 +1,7 @@
 import { sha256 } from '../base/hash.js';
 import { copy, isObject } from '../base/json.js';
 import { messageId } from '../journal/format.js';
-import type { Message, ToolCall } from './model.js';
+import type { Message, ToolCall, ToolSpec } from './model.js';
 
 /** A conversation is its last message and a link to the rest, so that a new turn costs the same however long it is. */
 export interface Conversation {
@@ -33,6 +33,11 @@ export function asChatMessage({ role, content, toolCalls, toolCallId = '' }: Mes
     function: { name, arguments: JSON.stringify(isObject(given) ? given : {}) },
   }));
   return { role: 'assistant', content, tool_calls };
+}
+
+/** Tools as that API and Ollama's take them. Neither wants an empty list. */
+export function asChatTools(tools: ToolSpec[]): { type: 'function'; function: ToolSpec }[] | undefined {
+  return tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined;
 }
 
 /** A server's own ids are random, even with a seed, so they come from the key of the step that asked. */

@@ -12,8 +12,8 @@ export const functionProvider: Provider = {
   async complete(model: Model, request: ModelRequest): Promise<Completion> {
     let returned: unknown;
     try {
-      const main = model.module ? loadModule(model.module) : model.function;
-      returned = await (main instanceof Promise ? await main : main)?.(request);
+      const main = model.module ? await loadModule(model.module) : model.function;
+      returned = await main?.(request);
     } catch (error) {
       if (error instanceof Stop) throw error;
       throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error, passing: true });

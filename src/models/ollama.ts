@@ -2,6 +2,7 @@ import { type ChatRequest, Ollama } from 'ollama';
 import { messageOf } from '../base/errors.js';
 import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { oneLine } from '../base/text.js';
+import { asChatTools } from './conversation.js';
 import { hostOf } from './hosts.js';
 import { patientFetch, retryAdvice, rootCause } from './http.js';
 import type { Embedding, Identity, ToolCall } from './model.js';
@@ -105,7 +106,7 @@ function chatRequest(
         function: { name: call.name, arguments: isObject(call.arguments) ? call.arguments : {} },
       })),
     })),
-    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
+    tools: asChatTools(tools),
     stream: true,
     format: schema ? (withoutCrashingKeywords(schema) as JsonObject) : undefined,
     think: think as ChatRequest['think'],

@@ -2,7 +2,7 @@ import OpenAI, { APIConnectionError, APIError } from 'openai';
 import type { Json } from '../base/json.js';
 import { asText, isObject, jsonOrText } from '../base/json.js';
 import { oneLine } from '../base/text.js';
-import { asChatMessage } from './conversation.js';
+import { asChatMessage, asChatTools } from './conversation.js';
 import { hostOf } from './hosts.js';
 import { patientFetch, retryAdvice, rootCause } from './http.js';
 import { keyOf, keyVariableOf, withoutKeys } from './keys.js';
@@ -82,7 +82,7 @@ function clientFor(model: Model, signal: AbortSignal): OpenAI {
 
 /** The client drops what a server says of a failure, unless that stands under `error`. */
 async function withErrorField(response: Response): Promise<Response> {
-  if (response.ok || response.status < 400) return response;
+  if (response.status < 400) return response;
   const said = jsonOrText(await response.text());
   const { status, headers } = response;
   return new Response(asText(isObject(said) && !said.error ? { error: said } : said), {
@@ -100,7 +100,7 @@ function chatRequest(
   return {
     model: model.name,
     messages: messages.map(asChatMessage) as OpenAI.ChatCompletionMessageParam[],
-    tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
+    tools: asChatTools(tools),
     seed,
     temperature: options.temperature,
     top_p: options.topP,

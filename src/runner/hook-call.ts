@@ -57,7 +57,7 @@ async function runHook<Value extends Json>(effects: Effects, hook: Hook<Value>, 
   const failure = (what: string, cause?: unknown): unknown =>
     lane.halt(new Stop('failed', 'hook_error', `${lane.agent.name}: the hook ${hook.module.path} ${what}`, cause));
   const invoke = async (): Promise<unknown> => {
-    const main = await Promise.resolve(loadModule(hook.module)).catch((error: unknown) => {
+    const main = await loadModule(hook.module).catch((error: unknown) => {
       throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
     });
     return main(Object.assign(lazyCopy(context), toolsFor(effects, hook, failure)));

@@ -2,12 +2,12 @@ import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { asText } from '../base/json.js';
-import { nearest } from '../base/text.js';
 import type { Policy } from '../journal/format.js';
 import { POLICIES } from '../journal/format.js';
 import { isPain, type Percept, SOURCES } from '../memory/percept.js';
 import { EXPECTATIONS, type Expectation } from './expectations.js';
 import type { YamlNode } from './yaml-node.js';
+import { meantBy } from './yaml-node.js';
 
 /** A scenario file, as a journal holds it. */
 export type Script = {
@@ -85,7 +85,7 @@ function readExpectation(node: YamlNode): Expectation {
   node.expectKeys(['type', 'description', 'params', ...Object.keys(kinds)]);
   // A condition that is ignored would let the expectation pass.
   for (const [key, value] of [...node.entries(), ...(nested?.entries() ?? [])]) {
-    const isKnown = nearest(key.replaceAll('-', '_'), Object.keys(kinds), key.length > 5 ? 2 : 1) !== undefined;
+    const isKnown = meantBy(key.replaceAll('-', '_'), Object.keys(kinds)) !== undefined;
     if (!isKnown && /contain|match|pattern|equal/i.test(key))
       value.warn(`"${key}" is ignored. The parameters of ${type} are: ${Object.keys(kinds).join(', ')}.`);
   }

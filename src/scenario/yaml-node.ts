@@ -99,9 +99,7 @@ export class YamlNode {
   /** Other keys are ignored, with a warning for one that looks like a misspelling. */
   expectKeys(known: string[]): this {
     for (const [key, node] of this.entries()) {
-      const meant = known.some((each) => keyword(each) === keyword(key.trim()))
-        ? undefined
-        : nearest(key, known, key.length > 5 ? 2 : 1);
+      const meant = known.some((each) => keyword(each) === keyword(key.trim())) ? undefined : meantBy(key, known);
       if (meant) node.warn(`"${key}" is ignored. Did you mean "${meant}"?`);
     }
     return this;
@@ -177,4 +175,9 @@ export class YamlNode {
     }
     return `${name}:1`;
   }
+}
+
+/** The known key that this one is, or is a slip for. */
+export function meantBy(key: string, known: string[]): string | undefined {
+  return nearest(key, known, key.length > 5 ? 2 : 1);
 }

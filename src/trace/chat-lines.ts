@@ -1,4 +1,4 @@
-import { asChatMessage, withIds } from '../models/conversation.js';
+import { asChatMessage, asChatTools, withIds } from '../models/conversation.js';
 import type { Message } from '../models/model.js';
 import type { RunTrace, TraceEffect } from './trace.js';
 import { replyIn, sentIn } from './trace.js';
@@ -12,7 +12,7 @@ export function* chatLines(trace: RunTrace): Generator<string> {
       const tools = trace.settings[effect.call?.settings ?? -1]?.tools ?? [];
       const line = {
         messages: [...sentIn(trace, effect), answer].map(asChatMessage),
-        tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
+        tools: asChatTools(tools),
         agent,
         key: effect.key,
       };

@@ -13,7 +13,7 @@ import { Texts } from '../../roles/kit/texts.js';
 import type { Surroundings } from '../../runner/setup.js';
 import type { SandboxOptions } from '../../sandbox/sandbox.js';
 import { portablePath } from '../../syntax/sources.js';
-import { modelsOf } from '../start-sweep.js';
+import { frozenFor, modelsOf } from '../start-sweep.js';
 import type { Study } from '../study.js';
 import { compileStudy } from '../study.js';
 import type { Order } from './order.js';
@@ -36,18 +36,19 @@ export async function accept(
   root: string,
   options: SandboxOptions,
 ): Promise<Accepted> {
-  const { version } = JSON.parse(ordered);
+  const given = JSON.parse(ordered);
+  const { version } = given;
   if (version !== VERSION)
     throw new SimAgentError(`It has sim-agent ${VERSION}, and the sweep has ${version}. Install the same on both.`);
-  const order = ORDER.parse(JSON.parse(ordered));
+  const order = ORDER.parse(given);
   const study = ownStudy(order, root);
   const isolation = await openSandbox(
     study.variants.map(({ compiled }) => compiled.plan.needs),
     sandboxChoice(options, order),
   );
-  const frozen = {
-    archives: new Map(order.archives.map(({ path, bytes }) => [resolve(study.sources.folder, path), bytes])),
-  };
+  const frozen = frozenFor(study, {
+    archives: Object.fromEntries(order.archives.map(({ path, bytes }) => [path, bytes])),
+  });
   return { order, study, surroundings: { isolation, frozen, identities: await agreedModels(shared, study) } };
 }
 
@@ -86,8 +87,8 @@ function ownStudy({ experiment, sources, archives, model, texts }: Order, root: 
   for (const { path, hash, bytes } of archives) check(fileAt(path), hash, () => archiveHash(fileAt(path), bytes));
 
   const study = compileStudy(text, model ?? undefined, new Texts(texts));
-  for (const { path } of study.sources.list())
-    check(fileAt(path), sources.find((source) => source.path === path)?.hash ?? '');
+  for (const { path, hash } of study.sources.list())
+    check(fileAt(path), sources.find((source) => source.path === path)?.hash ?? '', () => hash);
   return study;
 }
 

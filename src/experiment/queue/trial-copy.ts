@@ -20,12 +20,12 @@ import type { Conduct } from '../trial.js';
 /** The coordinator's copy of a trial's journal. */
 export class TrialCopy {
   readonly folder: string;
-  bytes = Buffer.alloc(0);
+  bytes: Buffer = Buffer.alloc(0);
   costUsd = 0;
-  isCompleted = false;
+
   /** What workers have sent to a provider since this was first read. */
   private readonly live = { liveCalls: 0, liveCostUsd: 0 };
-  private seq = 0;
+
   private record: RunRecord | undefined;
 
   constructor(
@@ -39,6 +39,10 @@ export class TrialCopy {
     Object.assign(this.live, { liveCalls: 0, liveCostUsd: 0 });
   }
 
+  get isCompleted(): boolean {
+    return this.record?.end?.status === 'completed';
+  }
+
   /** The journal is on the disk for good when this returns, so Redis may then forget it. */
   async update(bytes: Buffer | null): Promise<void> {
     if (!bytes || bytes.length <= this.bytes.length) return;
@@ -48,7 +52,7 @@ export class TrialCopy {
       writeCopies(this.folder, this.compiled, { type: 'start', sources: listSources(this.compiled) });
       await writeFile(`${file}.partial`, bytes, { flush: true });
       await rename(`${file}.partial`, file);
-      this.bytes = Buffer.from(bytes);
+      this.bytes = bytes;
       this.read();
     } catch (error) {
       throw fileError('write to', this.folder, error);
@@ -71,11 +75,12 @@ export class TrialCopy {
   };
 
   private read(): RunRecord {
+    const countedUpTo = this.record?.tail.seq ?? 0;
     const views = new Views(this.folder, this.sweep.start.transcripts);
     try {
       this.record = readRecord(this.folder, (event) => {
         views.add(event, event.seq);
-        if (event.type !== 'outcome' || !event.usage || event.seq <= this.seq) return;
+        if (event.type !== 'outcome' || !event.usage || event.seq <= countedUpTo) return;
         this.costUsd = tidy(this.costUsd + event.usage.costUsd);
         if (!event.reused)
           Object.assign(this.live, {
@@ -86,7 +91,7 @@ export class TrialCopy {
     } finally {
       views.close();
     }
-    [this.seq, this.isCompleted] = [this.record.tail.seq, this.record.end?.status === 'completed'];
+
     return this.record;
   }
 }
