@@ -173,6 +173,9 @@ test('each way of not reaching the queue has its sentence, and the password is w
       ]);
     }
   }
+  const slip = await lab.run(`worker --queue ${lab.redis.url.replace('//', '//sesame@')}`, { REDIS_PASSWORD: 'other' })
+    .done;
+  expect([slip.code, slip.stderr.includes('sesame')]).toEqual([2, false]);
   const worker = lab.worker({ env: { REDIS_PASSWORD: 'open-sesame' } });
   const { code, stdout, stderr } = await lab.run(`sweep study.sexpr --queue ${withPassword('open-sesame')}`).done;
   expect([code, (stdout + stderr + worker.printed.stderr).includes('sesame')]).toEqual([0, false]);

@@ -46,7 +46,8 @@ export async function connect(address: string, notice: (text: string) => void): 
     if (firstError) throw firstError;
   } catch (error) {
     redis.disconnect();
-    throw refusal(url, firstError ?? error);
+    // Until Redis has accepted it, the word before the @ may be a password that lacks its colon.
+    throw refusal(url.replace(/\/\/.*@/, '//'), firstError ?? error);
   } finally {
     clearTimeout(deadline);
   }
