@@ -40,7 +40,17 @@ const commandLine = await build({
   // Names stay, for the sake of stack traces.
   minifyWhitespace: true,
   alias: Object.fromEntries(APART.map((name) => [name, `./${name}.js`])),
-  external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis', ...APART.map((name) => `./${name}.js`)],
+  external: [
+    'tsx',
+    'ollama',
+    'undici',
+    'openai',
+    'open',
+    'bullmq',
+    'ioredis',
+    '@cortex-js/compute-engine',
+    ...APART.map((name) => `./${name}.js`),
+  ],
   define: { 'import.meta.url': 'bundleUrl' },
   banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
 });

@@ -4,7 +4,7 @@ import { dirname, join, sep } from 'node:path';
 
 const LAYERS = [
   ['base'],
-  ['syntax', 'journal'],
+  ['syntax', 'journal', 'replies'],
   ['models', 'sandbox', 'memory'],
   ['runner'],
   ['roles'],

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Stop } from '../base/errors.js';
 import type { Compiled } from '../compiler/compile.js';
@@ -62,4 +62,13 @@ export function writeResult({ result, session }: Ran): RunResult {
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(result.journal, name), text);
   return result;
+}
+
+/** Gives nothing if the view is missing or damaged. */
+export function storedResult(folder: string): RunResult | undefined {
+  try {
+    return JSON.parse(readFileSync(join(folder, RESULT_FILE), 'utf8'));
+  } catch {
+    return undefined;
+  }
 }

@@ -38,8 +38,7 @@ export async function reopen(folder: string, compileFor: (start: StartEvent) => 
 
   const goOn: Reopened['goOn'] = async (raisedLimits, surroundings) => {
     try {
-      if (record.end?.status === 'completed')
-        return writeResult(await replayRecord(record, { plan, onDraft: surroundings.onDraft }));
+      if (record.end?.status === 'completed') return writeResult(await replayRecord(record, { ...surroundings, plan }));
       const journal = reopening.resume(record.tail, raisedLimits, surroundings);
       const setup = {
         digests: record.digests,

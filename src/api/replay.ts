@@ -6,7 +6,7 @@ import { withLimitsRaised } from '../runner/limits.js';
 import type { Plan } from '../runner/plan.js';
 import { Replaying } from '../runner/replaying.js';
 import type { Ran, RunResult } from '../runner/result.js';
-import type { Surroundings } from '../runner/setup.js';
+import type { Observers } from '../runner/setup.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { checkCopies } from './archive.js';
 import { runPlanOrScenario } from './execute.js';
@@ -35,12 +35,13 @@ export function expectDigest(
 /** Without a `plan`, the recorded one is compiled. */
 export async function replayRecord(
   record: RunRecord,
-  how: { plan?: Plan; runsHooks?: boolean } & Pick<Surroundings, 'onDraft' | 'onSettled'>,
+  how: { plan?: Plan; runsHooks?: boolean } & Observers,
 ): Promise<Ran> {
   const { start, end, folder } = record;
   const plan = withLimitsRaised(how.plan ?? compileRecorded(record).plan, record.raisedLimits);
   const past = new Replaying(record, how.runsHooks === true);
-  const ran = await runPlanOrScenario({ plan, start, past, onDraft: how.onDraft, onSettled: how.onSettled }, folder);
+  const { onDraft, onFlaw, onSettled } = how;
+  const ran = await runPlanOrScenario({ plan, start, past, onDraft, onFlaw, onSettled }, folder);
   past.checkEnd(ran.result);
   return { ...ran, result: { ...ran.result, error: end?.error ?? ran.result.error } };
 }

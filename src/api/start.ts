@@ -50,7 +50,7 @@ export interface Lineage {
 
 /** What a run is given, besides its plan. */
 export type Given = Pick<StartEvent, 'input' | 'seed' | 'transcripts'> &
-  Partial<Pick<StartEvent, 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>> &
+  Partial<Pick<StartEvent, 'format' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>> &
   SandboxOptions & {
     /** Where the plan lies, if the journal is for another machine. */ place?: Pick<
       StartEvent['plan'],
@@ -133,7 +133,7 @@ export function runFieldsOf(
 ): RunFields {
   const { seed, transcripts, parent = null, cache = null, sandbox = null, image = null } = given;
   return {
-    format: FORMAT_VERSION,
+    format: given.format ?? FORMAT_VERSION,
     version: VERSION,
     time: Date.now(),
     plan: { ...placeOf(text, folder), ...given.place },

@@ -9,17 +9,19 @@ import { isModulePath, portablePath, Sources } from '../syntax/sources.js';
 
 const shipped = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), 'utf8');
 
-/** Writes a plan with its hooks, and a study that compares it with one call. It overwrites nothing. */
+/** Writes a plan with its hooks, and a study that compares one call with a vote, or with the ready plan. It overwrites nothing. */
 export function writeStarter(dir: string, from?: string): string[] {
   const plan = from === undefined ? shipped('examples/starter/plan.sexpr') : readyPlan(from);
   const used = [...plan.matchAll(/"((?:hooks|examples)\/[^"]+)"/g)].flatMap(([, path = '']) => filesAt(path));
   const hooks = used.map((path): [string, string] => [path, shipped(path)]);
-  const study = ['study.sexpr', 'questions.jsonl'].map((name): [string, string] => [
-    name,
-    shipped(`examples/starter/${name}`),
-  ]);
+  const starter = (name: string): [string, string] => [name, shipped(`examples/starter/${name}`)];
+  const [studyName, study] = starter('study.sexpr');
+  const studyFiles: [string, string][] =
+    from === undefined
+      ? [starter('vote.sexpr'), [studyName, study]]
+      : [[studyName, study.replace('(variant vote (plan "vote.sexpr"))', '(variant plan (plan "plan.sexpr"))')]];
   const files = new Map(
-    [['plan.sexpr', plan], ...hooks, ['baseline.sexpr', readyPlan('single')], ...study].map(
+    [['plan.sexpr', plan], ...hooks, starter('baseline.sexpr'), ...studyFiles, starter('questions.jsonl')].map(
       ([name = '', text = '']) => [join(dir, name), text],
     ),
   );

@@ -1,12 +1,9 @@
-import { type Context, createContext, Script } from 'node:vm';
-import { codeOf, messageOf, Stop } from './errors.js';
+import { messageOf, Stop } from './errors.js';
 import { clip } from './text.js';
+import { isOutOfTime, withinTime } from './time-limit.js';
 
 const MAX_PATTERN_LENGTH = 10_000;
 const MAX_MATCH_SECONDS = 2;
-
-// Only a script can be stopped in the middle of a match.
-let guard: { script: Script; context: Context } | undefined;
 
 /** A user's regular expression, which runs under a limit of time. It may start with flags, like `(?i)`. */
 export class Pattern {
@@ -45,15 +42,12 @@ export class Pattern {
   }
 
   private inTime<Value>(work: () => Value): Value {
-    guard ??= { script: new Script('work()'), context: createContext() };
-    guard.context.work = work;
     try {
-      return guard.script.runInContext(guard.context, { timeout: MAX_MATCH_SECONDS * 1000 });
+      return withinTime(MAX_MATCH_SECONDS, work);
     } catch (error) {
-      const why =
-        codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT'
-          ? `took longer than the limit of ${MAX_MATCH_SECONDS} s`
-          : `failed: ${messageOf(error)}`;
+      const why = isOutOfTime(error)
+        ? `took longer than the limit of ${MAX_MATCH_SECONDS} s`
+        : `failed: ${messageOf(error)}`;
       throw new Stop(
         'failed',
         'pattern_error',

@@ -1,10 +1,12 @@
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
+import { suggest } from '../base/text.js';
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
 import type { Scenario } from '../journal/events.js';
 import { MAX_TRIALS } from '../journal/format.js';
-import type { Use } from '../roles/kit/template.js';
+import { NO_QUESTION, questionIn } from '../roles/kit/question.js';
+import type { Template, Use } from '../roles/kit/template.js';
 import { scenarioBound } from '../scenario/session.js';
 import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
 import { goldProblem } from './scoring/score-trial.js';
@@ -17,7 +19,11 @@ export type SweepBound = Most & { scoringCalls: number; byVariant: Record<string
 export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INFINITY): AsyncGenerator<Row> {
   const { dataset, variants, repeats, panel, diagnostics } = study;
   const unseen = inputUses(study);
+  let hasQuestion = false;
+  let columns: string[] = [];
   const problemWith = ({ input, gold }: Row): string | undefined => {
+    hasQuestion ||= questionIn(input) !== undefined;
+    if (columns.length === 0 && isObject(input)) columns = Object.keys(input);
     for (const name of unseen.keys()) {
       const column = isObject(input) ? Object.keys(input).find((key) => isSameName(key, name)) : undefined;
       if (isObject(input) && Object.hasOwn(input, name)) unseen.delete(name);
@@ -35,12 +41,22 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
       );
     yield row;
   }
+  const needs = templatesOf(study).flatMap((template) => template.needs.filter(({ name }) => name === 'input'));
+  const asking = needs.find(({ asksQuestion, member }) => asksQuestion && member === undefined);
+  if (asking && !hasQuestion)
+    diagnostics.error(
+      asking.place,
+      `In every row of ${dataset.name}, ${NO_QUESTION}. Rename a column, or name it here, like {{ input.${columns[0] ?? 'NAME'} }}.`,
+    );
   for (const [name, { place }] of unseen) {
     const why = dataset.gold.some((column) => isSameName(column, name))
       ? 'it is gold, which only an oracle sees, as {{ gold }}'
       : `${dataset.name} has no such column`;
-    diagnostics.warn(place, `No row gives input.${name}: ${why}.`);
+    const need = needs.find(({ member }) => member === name);
+    if (need) diagnostics.error(need.place, `No row gives input.${name}: ${why}.${suggest(name, columns)}`);
+    else diagnostics.warn(place, `No row gives input.${name}: ${why}.`);
   }
+  diagnostics.throwIfErrors();
 }
 
 /** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
@@ -76,9 +92,16 @@ export function reviewStudy(
   return bound;
 }
 
-function inputUses({ variants }: Study): Map<string, Use> {
+function templatesOf({ variants, panel }: Study): Template[] {
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
-  const uses = agents.flatMap(({ definition }) => definition.templates.flatMap((template) => template.uses));
+  return [
+    ...agents.flatMap(({ definition }) => definition.templates),
+    ...panel.scorers.flatMap(({ method }) => method.template ?? []),
+  ];
+}
+
+function inputUses(study: Study): Map<string, Use> {
+  const uses = templatesOf(study).flatMap((template) => template.uses);
   return new Map(
     uses.flatMap((use) =>
       use.name === 'input' && use.member !== undefined && use.member !== 'size' ? [[use.member, use]] : [],

@@ -26,6 +26,8 @@ export function liveTrial({ folder, start }: SweepRecord, { variants }: Study, s
 export function givenTo(start: SweepEvent, { variant, row: { input, scenario, gold }, seed }: Slot): Given {
   const agents = start.variants[variant]?.oracles ?? [];
   return {
+    // A sweep that is resumed reads all of its trials alike.
+    format: start.format,
     input,
     scenario,
     seed,

@@ -25,7 +25,7 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
   const { start, end } = record;
   checkCopies(folder, start);
   const text = recordedPlan(start);
-  const panel = readPanel(fieldsOf(text), text, start.goldColumns, new Texts(start.texts));
+  const panel = readPanel(fieldsOf(text), text, start.goldColumns, new Texts(start.texts), start.format);
   const replayed = trialReplayer(record);
   forgetLiveCalls(record.trials);
 
@@ -46,7 +46,7 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
           throw new DivergenceError(`its digest is ${trial.digest}, but the sweep recorded ${recorded.digest}.`);
         if (scoresText(trial) !== scoresText(recorded))
           throw new DivergenceError(`it scores ${scoresText(trial)}, but the sweep recorded ${scoresText(recorded)}.`);
-        record.trials[slot.trial] = { ...trial, error: recorded.error };
+        record.trials[slot.trial] = { ...trial, error: recorded.error, scoring: recorded.scoring };
       } catch (error) {
         throw error instanceof DivergenceError
           ? new DivergenceError(`The trial ${join(homeOf(record), slot.path)} diverges: ${error.message}`)
@@ -73,15 +73,14 @@ export function recordedReport(record: SweepRecord): SweepReport {
 /** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
 export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
   const planOf = recordCompiler();
-  return (slot) =>
-    ({ onDraft }) => {
-      const folder = join(homeOf(sweep), slot.path);
-      if (!isJournal(folder))
-        throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
-      const record = readRecord(folder);
-      checkPlace(record.start, sweep.start, slot);
-      return replayRecord(record, { plan: planOf(record), onDraft }).then(({ result }) => result);
-    };
+  return (slot) => (observers) => {
+    const folder = join(homeOf(sweep), slot.path);
+    if (!isJournal(folder))
+      throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
+    const record = readRecord(folder);
+    checkPlace(record.start, sweep.start, slot);
+    return replayRecord(record, { ...observers, plan: planOf(record) }).then(({ result }) => result);
+  };
 }
 
 export function checkPlace({ input, seed, oracle, scenario }: StartEvent, { variants }: SweepEvent, slot: Slot): void {

@@ -1,36 +1,27 @@
 import { plural } from '../base/text.js';
+import { figure, pValue, range, SIGNIFICANCE } from './figures.js';
 import type { Comparison, SweepReport, VariantReport } from './report.js';
-import type { Interval } from './statistics.js';
+import { alertsOf } from './report-alerts.js';
 
 /** A part of a report, before it is laid out as text, Markdown or a page. */
 export type Section =
   { kind: 'alert' | 'heading' | 'text'; text: string } | { kind: 'table'; head: string[]; rows: (string | number)[][] };
 
-const SIGNIFICANCE = 0.05;
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
+const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 export function sectionsOf(report: SweepReport): Section[] {
-  const { variants, comparisons, rows, repeats, problems, error } = report;
-  const oracles = variants.filter(({ oracle }) => oracle).map(({ name }) => name);
+  const { variants, comparisons, rows, repeats } = report;
   const models = [...new Set(variants.flatMap((variant) => variant.models))].join(', ') || 'no model';
-  const alert = (text: string): Section => ({ kind: 'alert', text });
   return [
-    ...(error ? [alert(error)] : []),
-    ...problems.map(({ status, reason, trials, error: first }) =>
-      alert(`${trials} ${status === 'failed' ? 'failed, and score 0' : 'unfinished'} (${reason}). The first: ${first}`),
-    ),
-    ...(oracles.length > 0
-      ? [alert(`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`)]
-      : []),
+    ...alertsOf(report).map((text): Section => ({ kind: 'alert', text })),
     { kind: 'text', text: `${plural(rows, 'row')}, ${plural(repeats, 'repeat')}, on ${models}` },
     ...(Object.keys(variants[0]?.scores ?? {}).length === 0 ? [scoreTable(report, undefined)] : []),
     ...Object.keys(variants[0]?.scores ?? {}).flatMap((scorer): Section[] => [
       { kind: 'heading', text: scorer },
       scoreTable(report, scorer),
-      ...(variants.some(({ scores }) => scores[scorer]?.unextracted)
-        ? [{ kind: 'text', text: UNEXTRACTED } as const]
-        : []),
+      ...notesOn(report, scorer),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
         .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report) })),
@@ -40,15 +31,28 @@ export function sectionsOf(report: SweepReport): Section[] {
   ];
 }
 
+function notesOn({ variants }: SweepReport, scorer: string): Section[] {
+  const notes = [
+    ['unextracted', UNEXTRACTED],
+    ['inferred', INFERRED],
+  ] as const;
+  return notes.flatMap(([count, text]) =>
+    variants.some(({ scores }) => scores[scorer]?.[count]) ? { kind: 'text', text } : [],
+  );
+}
+
 export function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
   const perTrial = (amount: number, { started }: VariantReport): number =>
-    Number((amount / Math.max(1, started)).toFixed(1));
+    Number(figure(amount / Math.max(1, started), 1));
   const counts: [string, (variant: VariantReport) => number][] = [
     ['unfinished', ({ unfinished }) => unfinished],
     ['failed', ({ failed }) => failed],
     ['limited', ({ limited }) => limited],
     ['tainted', ({ tainted }) => tainted],
     ['unextracted', ({ scores }) => scores[scorer ?? '']?.unextracted ?? 0],
+    ['unparsed', ({ scores }) => scores[scorer ?? '']?.unparsed ?? 0],
+    ['inferred', ({ scores }) => scores[scorer ?? '']?.inferred ?? 0],
+    ['invalid replies', ({ invalidReplies }) => invalidReplies],
     ['cost ($)', ({ usage }) => Number(usage.costUsd.toPrecision(3))],
   ];
   const shown = counts.filter(([, count]) => variants.some(count));
@@ -84,10 +88,10 @@ export function inWords(
   if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
   const finding =
     pAdjusted >= SIGNIFICANCE ? 'does not differ clearly from' : `scores ${difference > 0 ? 'higher' : 'lower'} than`;
-  const adjusted = report.comparisons.length > 1 ? `, ${pAdjusted.toPrecision(3)} after Holm's correction` : '';
+  const adjusted = report.comparisons.length > 1 ? `, ${pValue(pAdjusted)} after Holm's correction` : '';
   const isThin = pAdjusted >= SIGNIFICANCE && interval !== null && interval[0] * interval[1] > 0;
   const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
-  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p = ${p.toPrecision(3)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}`;
+  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p ${p === 0 ? '' : '= '}${pValue(p)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}`;
 }
 
 function passTable({ variants, repeats }: SweepReport, scorer: string): Section[] {
@@ -114,12 +118,4 @@ function stepTable({ variants }: SweepReport, scorer: string): Section[] {
 
 export function labelOf({ name, oracle }: VariantReport): string {
   return oracle ? `${name} (oracle)` : name;
-}
-
-function figure(value: number | null | undefined): string {
-  return value?.toFixed(3) ?? 'none';
-}
-
-function range(interval: Interval | null): string {
-  return interval ? `${figure(interval[0])} to ${figure(interval[1])}` : 'none';
 }

@@ -1,12 +1,16 @@
 import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { storedResult } from '../api/execute.js';
 import type { Status, Stop } from '../base/errors.js';
 import { tidy } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { inferenceFor } from './inference.js';
+import { type Flaw, flawsOf, type Problem, problemsOf } from './report-problems.js';
 import { holm } from './statistics.js';
 import { type Column, compare, type Difference, type ScoreSummary, summarise } from './summary.js';
-import { type SweepRecord, trialCount } from './sweep-record.js';
+import { groupsOf, homeOf, type SweepRecord, trialCount } from './sweep-record.js';
 
 export type SweepUsage = TrialEvent['usage'];
 
@@ -24,6 +28,9 @@ export type VariantReport = {
   /** Those that were ended from outside or never began, which are not scored. */
   unfinished: number;
   tainted: number;
+  /** The number of trials with each reason. */
+  taints: Record<string, number>;
+  invalidReplies: number;
   usage: SweepUsage;
   scores: Record<string, ScoreSummary>;
 };
@@ -44,12 +51,16 @@ export type SweepReport = {
   comparisons: Comparison[];
   /** What the judges used. */
   scoring: SweepUsage;
-  /** Why trials failed or are unfinished, each with its first error. */
-  problems: { status: string; reason: string; trials: number; error: string }[];
+  /** Why trials failed or are unfinished. */
+  problems: Problem[];
+  /** The kinds of flawed reply that more than one trial in twenty of some variant had. */
+  flaws: Flaw[];
 };
 
 export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
   const { start, folder } = record;
+  const inference = inferenceFor(start.format);
+  if (start.format === 1) recallInvalidReplies(record);
   const { rows, repeats, scorers, seed } = start;
   const trials = Array.from({ length: trialCount(start) }, (_, trial) => record.trials[trial]);
   const byVariant = start.variants.map((_, place) =>
@@ -76,11 +87,13 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       limited: count((trial) => trial?.status === 'limit'),
       unfinished: count((trial) => !trial?.scores),
       tainted: count((trial) => trial?.taints.length),
+      taints: taintCounts(own),
+      invalidReplies: own.reduce((sum, trial) => sum + (trial?.invalidReplies ?? 0), 0),
       usage: total(own.map((trial) => trial?.usage)),
       scores: Object.fromEntries(
         scorers.map((scorer, at) => [
           scorer.name,
-          summarise(columnOf(place, at), randomStream(seed, `interval/${scorer.name}`)),
+          summarise(columnOf(place, at), inference, randomStream(seed, `interval/${scorer.name}`)),
         ]),
       ),
     };
@@ -90,7 +103,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       scorer,
       baseline: variants[baseline]?.name ?? '',
       variant: variants[variant]?.name ?? '',
-      ...compare(columnOf(baseline, at), columnOf(variant, at), randomStream(seed, `comparison/${scorer}`)),
+      ...compare(columnOf(baseline, at), columnOf(variant, at), inference, randomStream(seed, `comparison/${scorer}`)),
     })),
   );
   const adjusted = holm(differences.map(({ p }) => p));
@@ -107,8 +120,28 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
     variants,
     comparisons: differences.map((difference, at) => ({ ...difference, pAdjusted: adjusted[at] as number })),
     scoring: total(trials.map((trial) => trial?.scoring)),
-    problems: problemsOf(trials),
+    problems: problemsOf(record),
+    flaws: flawsOf(record),
   };
+}
+
+/** A sweep of format 1 has this count only in each trial's own result. */
+function recallInvalidReplies(record: SweepRecord): void {
+  for (const group of groupsOf(record)) {
+    for (const { trial, path } of group) {
+      const event = record.trials[trial];
+      if (event) event.invalidReplies ??= storedResult(join(homeOf(record), path))?.usage.invalidReplies;
+    }
+  }
+}
+
+function taintCounts(trials: (TrialEvent | undefined)[]): Record<string, number> {
+  const counts = new Map<string, number>();
+  for (const trial of trials) {
+    for (const reason of new Set(trial?.taints.map((taint) => taint.reason)))
+      counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  }
+  return Object.fromEntries(counts);
 }
 
 function total(usages: (SweepUsage | undefined)[]): SweepUsage {
@@ -140,20 +173,4 @@ function digestOf({ start }: SweepRecord, trials: (TrialEvent | undefined)[]): s
 
 export function scoresText({ scores }: TrialEvent): string {
   return JSON.stringify(scores?.map(({ score, steps = [] }) => [score, ...steps]) ?? null);
-}
-
-function problemsOf(trials: (TrialEvent | undefined)[]): SweepReport['problems'] {
-  const problems = new Map<string, SweepReport['problems'][number]>();
-  for (const trial of trials) {
-    if (trial?.status !== 'failed' && trial?.status !== 'unfinished') continue;
-    const { status, reason, error } = trial;
-    const problem = problems.get(`${status} ${reason}`) ?? {
-      status,
-      reason: reason ?? '',
-      trials: 0,
-      error: error ?? '',
-    };
-    problems.set(`${status} ${reason}`, { ...problem, trials: problem.trials + 1 });
-  }
-  return [...problems.values()];
 }

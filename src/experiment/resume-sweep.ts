@@ -97,7 +97,7 @@ function compileUnchanged(folder: string, start: SweepEvent, { model }: ResumeSw
     throw new SimAgentError(
       `${changed} has changed since the sweep began, so it cannot be resumed. Undo that, or start a new sweep.`,
     );
-  return compileStudy(text, sameModel(start, model), new Texts(start.texts));
+  return compileStudy(text, sameModel(start, model), new Texts(start.texts), start.format);
 }
 
 /** A trial that was under way at a kill has spent money that only its own journal knows of. */
@@ -107,7 +107,7 @@ function capSoFar(record: SweepRecord, maxUsd: number): Cap {
     for (const slot of group) {
       const trial = record.trials[slot.trial];
       if (trial?.scores) cap.count(trial.usage.costUsd + trial.scoring.costUsd);
-      else visitTrial(record, slot, (event) => event.type === 'outcome' && cap.count(event.usage?.costUsd ?? 0));
+      else visitTrial(record, slot, (event) => 'usage' in event && cap.count(event.usage?.costUsd ?? 0));
     }
   }
   return cap;

@@ -4,6 +4,11 @@ export type Interval = [low: number, high: number];
 
 /** The normal quantile for a two-sided interval of 95%. */
 const Z = 1.959963984540054;
+/** Student's quantiles for the same, from 1 degree of freedom on. */
+const T = [
+  12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.16, 2.145, 2.131, 2.12, 2.11,
+  2.101, 2.093, 2.086, 2.08, 2.074, 2.069, 2.064, 2.06, 2.056, 2.052, 2.048, 2.045,
+];
 const BOOTSTRAP_DRAWS = 2000;
 const PERMUTATIONS = 9999;
 /** With no more differences than this, trying every pattern of signs is the smaller job. */
@@ -17,6 +22,27 @@ export function wilson(successes: number, count: number): Interval {
   const centre = (successes + Z ** 2 / 2) / (count + Z ** 2);
   const half = (Z * Math.sqrt((successes * (count - successes)) / count + Z ** 2 / 4)) / (count + Z ** 2);
   return [Math.max(0, centre - half), Math.min(1, centre + half)];
+}
+
+/** Bonett and Price's interval for paired differences from -1 to 1: as if one more row were won, and one lost. */
+export function bonettPrice(differences: readonly number[]): Interval {
+  const padded = [...differences, 1, -1];
+  const [centre, observed] = [mean(padded), mean(differences)];
+  const half = (Z * Math.sqrt(squaresAround(centre, padded))) / padded.length;
+  return [Math.max(-1, Math.min(observed, centre - half)), Math.min(1, Math.max(observed, centre + half))];
+}
+
+/** Student's interval of a mean. Values that are all equal say nothing of their spread, and have none. */
+export function student(values: readonly number[]): Interval | null {
+  if (new Set(values).size < 2) return null;
+  const [centre, freedom] = [mean(values), values.length - 1];
+  const half =
+    (T[Math.min(freedom, T.length) - 1] as number) * Math.sqrt(squaresAround(centre, values) / freedom / values.length);
+  return [centre - half, centre + half];
+}
+
+function squaresAround(centre: number, values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + (value - centre) ** 2, 0);
 }
 
 /** The percentile interval of a mean. */
@@ -63,6 +89,20 @@ export function permutationTest(differences: readonly number[], random: Random):
     if (Math.abs(sum) >= observed - slack) asFar += 1;
   }
   return isExact ? asFar / patterns : (asFar + 1) / (patterns + 1);
+}
+
+/** Chernoff's upper bound on the same chance. Unlike a count of random signs, it has no floor. */
+export function chernoffBound(differences: readonly number[]): number {
+  const observed = Math.abs(differences.reduce((sum, size) => sum + size, 0));
+  const squares = squaresAround(0, differences);
+  if (observed === 0) return 1;
+  const logCosh = (x: number): number => x + Math.log1p(Math.exp(-2 * x)) - Math.LN2;
+  // Every tilt gives a true bound. The best one is at least the normal approximation's, where these start.
+  const logBounds = Array.from({ length: 24 }, (_, step) => {
+    const tilt = (observed / squares) * 1.25 ** step;
+    return differences.reduce((sum, size) => sum + logCosh(tilt * Math.abs(size)), -tilt * observed);
+  });
+  return Math.min(1, 2 * Math.exp(Math.min(...logBounds)));
 }
 
 /** Holm's adjustment, in the order given. */

@@ -1,6 +1,8 @@
 import type { PlanText } from '../compiler/compile.js';
 import { readLimits } from '../compiler/read-limits.js';
+import { FORMAT_VERSION } from '../journal/format.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import { readingFor } from '../replies/reading.js';
 import { readScope } from '../roles/kit/scope.js';
 import { Texts } from '../roles/kit/texts.js';
 import { DEFAULT_LIMITS } from '../runner/limits.js';
@@ -33,7 +35,12 @@ export function fieldsOf({ document }: PlanText): Fields {
   return new Fields('An experiment', root, root.items.slice(1), diagnostics);
 }
 
-export function compileStudy(text: PlanText, model: ModelOverride | undefined, texts = new Texts()): Study {
+export function compileStudy(
+  text: PlanText,
+  model: ModelOverride | undefined,
+  texts = new Texts(),
+  format = FORMAT_VERSION,
+): Study {
   const fields = fieldsOf(text);
   const { diagnostics } = fields;
   const datasetField = fields.get('scenarios') ?? fields.require('dataset');
@@ -42,7 +49,7 @@ export function compileStudy(text: PlanText, model: ModelOverride | undefined, t
   const dataset = datasetField && readDatasetField(datasetField, text.sources.folder);
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const { variants, names } = readVariants(fields, text, model, texts);
-  const panel = readPanel(fields, text, dataset?.gold ?? ['gold'], texts);
+  const panel = readPanel(fields, text, dataset?.gold ?? ['gold'], texts, format);
   const comparisons =
     readComparisons(fields, names) ?? names.slice(1).map((_, index): [number, number] => [0, index + 1]);
   const maxCostUsd = readCap(fields);
@@ -70,18 +77,24 @@ export function compileStudy(text: PlanText, model: ModelOverride | undefined, t
   };
 }
 
-export function readPanel(fields: Fields, { sources }: PlanText, goldColumns: string[], texts: Texts): Panel {
+export function readPanel(
+  fields: Fields,
+  { sources }: PlanText,
+  goldColumns: string[],
+  texts: Texts,
+  format = FORMAT_VERSION,
+): Panel {
   const models = new ModelCatalog(fields, sources);
   const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
   const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
   for (const field of fields.each('scorer')) {
-    const scorer = new DeclaredScorer(field, scope, goldColumns);
+    const scorer = new DeclaredScorer(field, scope, { goldColumns, format });
     if (scorers.some(({ name }) => name === scorer.name))
       field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
     scorers.push(scorer);
   }
   models.warnOfUnpriced();
-  return { scorers, models: [...models.used.keys()], needs: scope.needs };
+  return { scorers, reading: readingFor(format), models: [...models.used.keys()], needs: scope.needs };
 }
 
 /** Nothing, if the file names no pair. */

@@ -1,7 +1,8 @@
 import { tidy } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import type { Score } from '../journal/sweep-events.js';
-import { bootstrap, chancesOfAll, type Interval, mcNemar, mean, permutationTest, wilson } from './statistics.js';
+import type { Inference } from './inference.js';
+import { chancesOfAll, type Interval, mcNemar, mean, wilson } from './statistics.js';
 
 /** One variant's scores from one scorer: for each row those of its repeats, or nothing if any is unfinished. */
 export type Column = (Score[] | undefined)[];
@@ -18,6 +19,10 @@ export type ScoreSummary = {
   passAllK?: number[];
   /** The trials in which `extract` found nothing. */
   unextracted: number;
+  /** Those in which no answer could be read, which score 0. */
+  unparsed: number;
+  /** Those whose answer was not marked as one. */
+  inferred: number;
   /** Only with `each`. */
   steps?: ({ mean: number } & Transitions)[];
 } & Partial<Transitions>;
@@ -31,32 +36,38 @@ export type Difference = {
   p: number;
 };
 
-export function summarise(column: Column, random: Random): ScoreSummary {
+export function summarise(column: Column, inference: Inference, random: Random): ScoreSummary {
   const rows = column.filter((repeats) => repeats !== undefined);
   const all = rows.flat();
-  const unextracted = all.filter((score) => score.unextracted).length;
-  if (rows.length === 0) return { rows: 0, mean: null, interval: null, unextracted };
+  const counts = {
+    unextracted: all.filter(({ unextracted }) => unextracted).length,
+    unparsed: all.filter(({ counted }) => counted === 'unparsed').length,
+    inferred: all.filter(({ counted }) => counted === 'inferred').length,
+  };
+  if (rows.length === 0) return { rows: 0, mean: null, interval: null, ...counts };
   const means = rows.map(meanOf);
-  const interval = isOneBinaryTry(rows) ? wilson(means.filter(Boolean).length, rows.length) : bootstrap(means, random);
+  const interval = isOneBinaryTry(rows)
+    ? wilson(means.filter(Boolean).length, rows.length)
+    : inference.ofMean(means, all.every(isShare), random);
   return {
     rows: rows.length,
     mean: tidy(mean(means)),
     interval: tidied(interval),
     ...(all.every(isBinary) && passRates(rows)),
-    unextracted,
+    ...counts,
     ...stepsOf(all),
   };
 }
 
 /** Compares two variants on the rows that both have finished. */
-export function compare(baseline: Column, variant: Column, random: Random): Difference {
+export function compare(baseline: Column, variant: Column, inference: Inference, random: Random): Difference {
   const pairs = baseline.flatMap((before, row) => (before && variant[row] ? [[before, variant[row]] as const] : []));
   if (pairs.length === 0) return { rows: 0, difference: null, interval: null, wins: 0, losses: 0, p: 1 };
   const differences = pairs.map(([before, after]) => tidy(meanOf(after) - meanOf(before)));
   const wins = differences.filter((difference) => difference > 0).length;
   const losses = differences.filter((difference) => difference < 0).length;
-  const interval = tidied(bootstrap(differences, random));
-  const p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : permutationTest(differences, random);
+  const interval = tidied(inference.ofDifference(differences, pairs.flat(2).every(isShare), random));
+  const p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : inference.p(differences, random);
   return { rows: pairs.length, difference: tidy(mean(differences)), interval, wins, losses, p };
 }
 
@@ -64,8 +75,12 @@ function meanOf(repeats: Score[]): number {
   return mean(repeats.map(({ score }) => score));
 }
 
-function tidied([low, high]: Interval): Interval {
-  return [tidy(low), tidy(high)];
+function tidied(interval: Interval | null): Interval | null {
+  return interval && [tidy(interval[0]), tidy(interval[1])];
+}
+
+function isShare({ score }: Score): boolean {
+  return score >= 0 && score <= 1;
 }
 
 function isBinary({ score }: Score): boolean {

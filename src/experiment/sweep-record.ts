@@ -121,6 +121,19 @@ export function* groupsOf(record: SweepRecord): Generator<Slot[]> {
   }
 }
 
+/** The ids of the first few rows that these trials belong to. */
+export function rowIdsOf(record: SweepRecord, trials: TrialEvent[], most: number): Row['id'][] {
+  const { repeats, variants } = record.start;
+  const positions = new Set(trials.map(({ trial }) => Math.floor(trial / (repeats * variants.length))));
+  const ids: Row['id'][] = [];
+  let position = 0;
+  for (const line of rowLines(record)) {
+    if (positions.has(position++)) ids.push((JSON.parse(line) as Row).id);
+    if (ids.length >= Math.min(most, positions.size)) break;
+  }
+  return ids;
+}
+
 function* rowLines(record: SweepRecord): Generator<string> {
   for (const { text } of linesOf(join(homeOf(record), ROWS_FILE))) if (text.trim() !== '') yield text.trim();
 }

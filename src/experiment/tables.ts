@@ -1,6 +1,6 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { RESULT_FILE } from '../api/execute.js';
+import { storedResult } from '../api/execute.js';
 import { replay } from '../api/replay.js';
 import { asText, type Json, type JsonObject } from '../base/json.js';
 import { numberIn } from '../syntax/form.js';
@@ -63,16 +63,14 @@ function cellsOf({ start, trials }: SweepRecord, slot: Slot, params: string[], o
     journal: trial ? `${start.parent === null ? '' : '../'}${slot.path}` : null,
     ...Object.fromEntries(params.map((name) => [`param.${name}`, variant?.params[name] ?? null])),
     ...Object.fromEntries(start.scorers.map(({ name }, at) => [`score.${name}`, trial?.scores?.[at]?.score ?? null])),
+    gold: slot.row.gold,
+    ...Object.fromEntries(start.scorers.map(({ name }, at) => [`answer.${name}`, trial?.scores?.[at]?.answer ?? null])),
   };
 }
 
 /** Outputs stay on disk until now, so that memory grows only with the scores. */
 export async function outputOf(journal: string): Promise<Json> {
-  try {
-    return JSON.parse(readFileSync(join(journal, RESULT_FILE), 'utf8')).output;
-  } catch {
-    return (await replay(journal)).output;
-  }
+  return (storedResult(journal) ?? (await replay(journal))).output;
 }
 
 function csvLine(cells: Json[]): string {

@@ -1,4 +1,5 @@
-import type { Json } from '../base/json.js';
+import { asText, type Json } from '../base/json.js';
+import { oneLine } from '../base/text.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { RunResult } from '../runner/result.js';
 import type { Setup, Surroundings } from '../runner/setup.js';
@@ -22,6 +23,7 @@ export const FROM_OUTSIDE = [
   'internal_error',
   'sweep_cost',
 ];
+const EXAMPLE_CHARACTERS = 80;
 const NOTHING = { calls: 0, costUsd: 0, inputTokens: 0, liveCalls: 0, outputTokens: 0 };
 
 /** Conducts a trial and scores it. No error may flatter or punish a variant: see docs/experiments.md. */
@@ -33,16 +35,24 @@ export async function settleTrial(
   scoring: Pick<Setup, 'journal' | 'past' | 'stores'>,
 ): Promise<TrialEvent> {
   const drafts = new Map(panel.scorers.flatMap(({ each }) => (each ? [[each.text, [] as Json[]]] : [])));
+  const cutOff = new Set<string>();
+  const examples: NonNullable<TrialEvent['examples']> = {};
   const result = await conduct({
     ...surroundings,
     onDraft: drafts.size > 0 ? (agent, draft) => drafts.get(agent)?.push(draft) : undefined,
+    onFlaw(flaw, text) {
+      if (flaw === 'truncated') cutOff.add(text.trim());
+      examples[flaw] ??= flaw === 'truncated' ? endOf(text) : oneLine(text, EXAMPLE_CHARACTERS);
+    },
   });
   const { status, reason, error, digest, taints, output } = result;
-  const { calls, costUsd, inputTokens, liveCalls, outputTokens } = result.usage;
+  const { calls, costUsd, inputTokens, invalidReplies, liveCalls, outputTokens } = result.usage;
   const usage = { calls, costUsd, inputTokens, liveCalls, outputTokens };
   const unscored: TrialEvent = {
     digest,
     error,
+    examples,
+    invalidReplies,
     reason,
     scores: null,
     scoring: { ...NOTHING },
@@ -61,14 +71,28 @@ export async function settleTrial(
       scores: panel.scorers.map(({ each }) => ({ score: 0, ...(each && { steps: [0] }), unextracted: false })),
     };
   const scored = { output, gold: row.gold, input: row.input, result };
-  const { stop, ...scores } = await scoreTrial(panel, scored, drafts, { ...surroundings, ...scoring, seed, trial });
+  const { stop, ...scores } = await scoreTrial(
+    panel,
+    scored,
+    { drafts, cutOff },
+    { ...surroundings, ...scoring, seed, trial },
+  );
+  if (scores.scores?.some(({ counted }) => counted === 'unparsed')) examples.unparsed = endOf(asText(output));
   if (!stop) return { ...unscored, ...scores, status };
   // A reply that was paid for is never asked for again, so a resume would get the same one.
-  const cure = stop.reason === 'invalid_reply' ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".' : '';
+  const cure = ['invalid_reply', 'refused', 'context'].includes(stop.reason)
+    ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".'
+    : '';
   return {
     ...unscored,
     ...scores,
     reason: stop.status === 'failed' ? 'scorer_error' : stop.reason,
     error: stop.message + cure,
   };
+}
+
+/** An answer, or the lack of one, is at the end of a reply. */
+function endOf(text: string): string {
+  const end = text.trimEnd().slice(-EXAMPLE_CHARACTERS);
+  return `${end.length < text.trim().length ? '...' : ''}${oneLine(end, 2 * EXAMPLE_CHARACTERS).trim()}`;
 }

@@ -101,6 +101,9 @@ const model = z.object({ type: z.literal('model'), model: text, digest: text, ve
 
 const retry = z.object({ type: z.literal('retry'), time, error: text, delayMs: count });
 
+/** What a try cost that gave no reply. */
+const unused = z.object({ type: z.literal('unused'), key: text, trial: z.int().optional(), usage: z.object(spent) });
+
 const warning = z.object({ type: z.literal('warning'), text });
 
 const resume = z.object({ type: z.literal('resume'), time, raisedLimits: raised });
@@ -126,6 +129,7 @@ export const EVENT_SCHEMAS = {
   failure,
   model,
   retry,
+  unused,
   warning,
   resume,
   end,
@@ -142,6 +146,7 @@ export type RouteEvent = z.infer<typeof route>;
 export type MessageEvent = z.infer<typeof message>;
 export type OutcomeEvent = z.infer<typeof outcome>;
 export type FailureEvent = z.infer<typeof failure>;
+export type UnusedEvent = z.infer<typeof unused>;
 export type ModelEvent = z.infer<typeof model>;
 export type EndEvent = z.infer<typeof end>;
 

@@ -2,7 +2,7 @@ import { sha256 } from '../base/hash.js';
 import type { JsonObject } from '../base/json.js';
 import type { Event, MessageEvent, OutcomeEvent, StepEvent } from './events.js';
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 /** How approvals are settled. */
 export const POLICIES = ['auto_approve', 'auto_reject', 'delayed', 'ask_orchestrator', 'ask'] as const;
 export type Policy = (typeof POLICIES)[number];

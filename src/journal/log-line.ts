@@ -33,6 +33,8 @@ export function logLine(event: Event): string {
       return oneLine(`model ${event.model}, digest ${event.digest}, server ${event.version}`, 300);
     case 'retry':
       return `trying again in ${event.delayMs / 1000} s: ${oneLine(event.error, 400)}`;
+    case 'unused':
+      return `${event.key} gave no reply for ${event.usage.inputTokens + event.usage.outputTokens} tokens`;
     case 'warning':
       return `warning: ${oneLine(event.text, 400)}`;
     case 'resume':

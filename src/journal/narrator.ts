@@ -45,13 +45,17 @@ export class Narrator {
           return [{ kind: 'value', title: `workspace ${event.request.path}`, text: null }];
         if (event.kind !== 'model')
           return [{ kind: 'value', title: `${event.kind} ${event.label ?? event.key}`, text: event.value }];
-        const { thinking } = event.value as JsonObject;
+        const { thinking, refusal, malformedCall } = event.value as JsonObject;
         const text = replyText(event.value);
         const thought: Passage[] = thinking ? [{ kind: 'thinking', title: 'thinking', text: thinking }] : [];
+        const failure = (title: string, said: Json | undefined): Passage[] =>
+          said === undefined ? [] : [{ kind: 'failure', title, text: said }];
         return [
           this.prompt(event),
           ...thought,
           { kind: 'reply', title: event.reused ? `reply, from the ${event.reused}` : 'reply', text },
+          ...failure('refused', refusal),
+          ...failure('its tool call did not parse', malformedCall),
         ];
       }
       case 'failure':
@@ -70,6 +74,7 @@ export class Narrator {
           },
         ];
       case 'retry':
+      case 'unused':
       case 'warning':
       case 'resume':
         return [{ kind: 'route', title: logLine(event), text: null }];

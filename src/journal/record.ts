@@ -1,5 +1,5 @@
 import { SimAgentError } from '../base/errors.js';
-import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent } from './events.js';
+import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
 import { isStep } from './format.js';
 import { readEvents, type Tail } from './reader.js';
 
@@ -9,6 +9,8 @@ export interface RunRecord {
   start: StartEvent;
   steps: StepEvent[];
   effects: Map<string, EffectEvent>;
+  /** What was paid for without a reply, by the key of the call. */
+  unused: Map<string, UnusedEvent['usage'][]>;
   /** The run-wide limits that stand above the plan's own. */
   raisedLimits: Record<string, number>;
   /** The digest of each model that has one, by its model string. */
@@ -23,6 +25,7 @@ export function readRecord(folder: string, visit?: (event: JournalEvent) => void
   let end: EndEvent | undefined;
   const steps: StepEvent[] = [];
   const effects = new Map<string, EffectEvent>();
+  const unused: RunRecord['unused'] = new Map();
   const raisedLimits: Record<string, number> = {};
   const digests = new Map<string, string>();
   const failed: string[] = [];
@@ -33,6 +36,7 @@ export function readRecord(folder: string, visit?: (event: JournalEvent) => void
       );
     if (isStep(event)) steps.push(event);
     else if (event.type === 'outcome' || event.type === 'failure') effects.set(event.key, event);
+    else if (event.type === 'unused') unused.set(event.key, [...(unused.get(event.key) ?? []), event.usage]);
     else if (event.type === 'model') digests.set(event.model, event.digest);
     else if (event.type === 'start') start = event;
     else if (event.type === 'end') end = event;
@@ -45,5 +49,5 @@ export function readRecord(folder: string, visit?: (event: JournalEvent) => void
     }
     visit?.(event);
   });
-  return { folder, start: start as StartEvent, steps, effects, raisedLimits, digests, end, tail };
+  return { folder, start: start as StartEvent, steps, effects, unused, raisedLimits, digests, end, tail };
 }

@@ -33,7 +33,14 @@ export const sweep = z
     path: ['variants'],
   });
 
-const score = z.object({ score: z.number(), unextracted: z.boolean(), steps: z.array(z.number()).optional() });
+const score = z.object({
+  score: z.number(),
+  unextracted: z.boolean(),
+  steps: z.array(z.number()).optional(),
+  /** What was read from the output, by a scorer that reads an answer. */
+  answer: text.optional(),
+  counted: z.enum(['unparsed', 'inferred']).optional(),
+});
 
 export const trial = z.object({
   type: z.literal('trial'),
@@ -46,6 +53,9 @@ export const trial = z.object({
   digest: text,
   usage,
   scoring: usage,
+  invalidReplies: count.optional(),
+  /** A short example of each kind of reply that a report warns of. */
+  examples: z.partialRecord(z.enum(['unparsed', 'refused', 'truncated', 'invalid']), text).optional(),
   /** In the order of the scorers. An unfinished trial has none. */
   scores: z.array(score).nullable(),
 });

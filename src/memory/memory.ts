@@ -87,7 +87,7 @@ export class Memory {
       null,
     );
     // A tool that does not exist can be learnt nothing of.
-    if (invalid === 'unknown_tool') return;
+    if (invalid === 'unknown_tool' || tool === '') return;
     this.lastEvent = event;
     this.learn(event, success && !hurts ? 1 : 0);
   }

@@ -3,7 +3,16 @@ import { messageOf, Stop } from '../base/errors.js';
 import { copy, jsonOrText, toJson } from '../base/json.js';
 import { loadModule } from '../base/modules.js';
 import { clip } from '../base/text.js';
-import type { Completion, Embedding, FunctionModelReply, Model, ModelRequest, Provider, ToolCall } from './model.js';
+import type {
+  Completion,
+  Embedding,
+  FunctionModelReply,
+  Model,
+  ModelRequest,
+  Provider,
+  Reply,
+  ToolCall,
+} from './model.js';
 import { isCount, ModelError } from './model.js';
 
 const VECTOR = { type: 'array', items: { type: 'number' } };
@@ -21,16 +30,28 @@ export const functionProvider: Provider = {
     if (typeof returned === 'string') return { reply: { text: returned }, inputTokens: 0, outputTokens: 0 };
     const {
       toolCalls: given,
-      text = given && '',
+      truncated,
+      refusal,
+      text = (given ?? refusal) === undefined ? undefined : '',
       inputTokens = 0,
       outputTokens = 0,
     } = (returned ?? {}) as FunctionModelReply;
     const toolCalls = toolCallsIn(given ?? []);
-    if (typeof text !== 'string' || !toolCalls || !isCount(inputTokens) || !isCount(outputTokens)) {
-      const shape = 'text or {text, toolCalls?: [{name, arguments}], inputTokens?, outputTokens?}';
+    if (
+      typeof text !== 'string' ||
+      typeof (refusal ?? '') !== 'string' ||
+      !toolCalls ||
+      !isCount(inputTokens) ||
+      !isCount(outputTokens)
+    ) {
+      const shape =
+        'text or {text, toolCalls?: [{name, arguments}], truncated?, refusal?, inputTokens?, outputTokens?}';
       throw new ModelError(`${nameOf(model)} returned ${clip(inspect(returned), 200)}. It must return ${shape}.`);
     }
-    return { reply: { text, ...(toolCalls.length > 0 && { toolCalls }) }, inputTokens, outputTokens };
+    const reply: Reply = refusal
+      ? { text: '', refusal }
+      : { text, ...(truncated === true && { truncated }), ...(toolCalls.length > 0 && { toolCalls }) };
+    return { reply, inputTokens, outputTokens };
   },
 
   /** The function is asked as ever, for a list of numbers. */

@@ -1,8 +1,8 @@
 import { type Json, type JsonObject, tidy } from '../base/json.js';
 import type { Module } from '../base/modules.js';
+import type { Reply, ToolCall } from '../replies/reply.js';
 
-/** Arguments that are not JSON stay the text that they were. */
-export type ToolCall = { name: string; arguments: Json };
+export type { Reply, ToolCall };
 
 export type Message = {
   role: 'system' | 'user' | 'assistant' | 'tool';
@@ -75,6 +75,10 @@ export interface ModelRequest {
 export interface FunctionModelReply {
   text?: string;
   toolCalls?: ToolCall[];
+  /** The text was cut off. */
+  truncated?: boolean;
+  /** The model declined, in these words. */
+  refusal?: string;
   inputTokens?: number;
   outputTokens?: number;
 }
@@ -83,15 +87,12 @@ export type FunctionModel = (
   request: ModelRequest,
 ) => string | FunctionModelReply | Promise<string | FunctionModelReply>;
 
-/** A model's answer, as the journal holds it. */
-export type Reply = { text: string; thinking?: string; truncated?: true; toolCalls?: ToolCall[] };
-
 export type Embedding = { vector: number[]; inputTokens: number };
 
-export interface Completion {
+export type Tokens = { inputTokens: number; outputTokens: number };
+
+export interface Completion extends Tokens {
   reply: Reply;
-  inputTokens: number;
-  outputTokens: number;
 }
 
 export interface CallControl {
@@ -109,16 +110,24 @@ export interface Provider {
   identify?(model: Model, signal: AbortSignal): Promise<Identity>;
 }
 
+interface Failure {
+  cause?: unknown;
+  /** The fault may pass, so `retries` apply. */
+  passing?: boolean;
+  retryAfterMs?: number;
+  /** Why the run fails, if it is not `model_error`. */
+  reason?: 'context';
+  /** What the server counted all the same. */
+  tokens?: Tokens;
+}
+
 /** A call that failed, with a message that names the cause and the cure. */
 export class ModelError extends Error {
-  /** The fault may pass, so `retries` apply. */
-  readonly passing: boolean;
-  readonly retryAfterMs: number | undefined;
-
-  constructor(message: string, options: { cause?: unknown; passing?: boolean; retryAfterMs?: number } = {}) {
-    super(message, { cause: options.cause });
-    this.passing = options.passing ?? false;
-    this.retryAfterMs = options.retryAfterMs;
+  constructor(
+    message: string,
+    readonly failure: Failure = {},
+  ) {
+    super(message, { cause: failure.cause });
   }
 }
 

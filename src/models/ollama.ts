@@ -14,9 +14,13 @@ import {
   type ModelRequest,
   type Provider,
 } from './model.js';
+import { saysMalformedCall, saysTooLong } from './server-words.js';
 
 // How the client reports a stream that the server ended in good order, but without its final line.
 const ENDED_EARLY = 'Did not receive done';
+
+// The server ends a stream in that way once a model has repeated one token this often.
+const MOST_REPEATS = 30;
 
 // Later servers say so, in the stream or as a status.
 const REPEATED_ITSELF = 'token repeat limit';
@@ -43,6 +47,7 @@ export const ollamaProvider: Provider = {
     let text = '';
     let thinking = '';
     let pieces = 0;
+    let last = { token: '', repeats: 0 };
     const toolCalls: ToolCall[] = [];
     const completion = (truncated: boolean, inputTokens: number, outputTokens: number): Completion => ({
       reply: {
@@ -59,6 +64,8 @@ export const ollamaProvider: Provider = {
         text += part.message?.content ?? '';
         thinking += part.message?.thinking ?? '';
         pieces += 1;
+        const token = (part.message?.content || part.message?.thinking || '').trim();
+        last = { token, repeats: token === last.token ? last.repeats + 1 : 1 };
         for (const { function: call } of part.message?.tool_calls ?? [])
           toolCalls.push({ name: String(call.name), arguments: toJson(call.arguments ?? {}) });
         if (part.message?.content) onText?.(part.message.content);
@@ -66,9 +73,11 @@ export const ollamaProvider: Provider = {
           return completion(part.done_reason === 'length', part.prompt_eval_count ?? 0, part.eval_count ?? 0);
       }
     } catch (error) {
-      const isCutOff =
-        messageOf(error).includes(REPEATED_ITSELF) || (pieces > 0 && messageOf(error).startsWith(ENDED_EARLY));
-      if (!isCutOff) throw asModelError(model, error);
+      const said = messageOf(error);
+      if (saysMalformedCall(said))
+        return { reply: { text, malformedCall: oneLine(said, 300) }, inputTokens: 0, outputTokens: pieces };
+      const isStuck = said.includes(REPEATED_ITSELF) || (said.startsWith(ENDED_EARLY) && last.repeats >= MOST_REPEATS);
+      if (!isStuck) throw asModelError(model, error, pieces);
     }
     // The server gives up on a model that repeats one token, and sends no counts.
     return completion(true, 0, pieces);
@@ -149,19 +158,20 @@ function clientFor(model: Model, signal: AbortSignal): Ollama {
         { passing: true },
       );
     });
-    if (!response.ok) throw refusal(model, response, await response.text());
+    if (!response.ok) throw statusError(model, response, await response.text());
     if (!response.headers.get('content-type')?.includes('html')) return response;
     throw new ModelError(`${host} answers with a web page, so it is not an Ollama server. Check the host.`);
   };
   return new Ollama({ host, fetch: checkedFetch });
 }
 
-function refusal(model: Model, { status, headers }: Response, body: string): ModelError {
+function statusError(model: Model, { status, headers }: Response, body: string): ModelError {
   const said = oneLine(/^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body, 300);
   if (status === 404 && /model/i.test(said)) return missingModel(model);
-  if (status === 400 && /context/i.test(said)) {
+  if (saysTooLong(status, said) || (status === 400 && /context/i.test(said))) {
     return new ModelError(
       `The prompt is too long for the context of ${model.name} (${said}). Shorten it, or raise the model's (context N).`,
+      { reason: 'context' },
     );
   }
   if (/does not support thinking/.test(said))
@@ -182,10 +192,11 @@ function missingModel(model: Model): ModelError {
   );
 }
 
-function asModelError(model: Model, error: unknown): ModelError {
+/** Each piece that arrived was a token, at least. */
+function asModelError(model: Model, error: unknown, pieces = 0): ModelError {
   if (error instanceof ModelError) return error;
   return new ModelError(
     `Ollama at ${hostOf(model)} broke off its answer (${rootCause(error)}). Check that it still runs.`,
-    { cause: error, passing: true },
+    { cause: error, passing: true, ...(pieces > 0 && { tokens: { inputTokens: 0, outputTokens: pieces } }) },
   );
 }

@@ -32,7 +32,7 @@ function gate(definition: Definition, moves: Move[]): Behaviour {
         shape: verdictShape(statuses),
         schema: verdictSchema(statuses),
         request: statuses.includes('stop') ? 'chiefVerdict' : 'gateVerdict',
-        ask: async (call, effects, conversation) => verdictIn(await call.attempt(effects, conversation), 'fail'),
+        read: (answer) => verdictIn(answer, 'fail'),
       });
   return {
     handles: 'judges',

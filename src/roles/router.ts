@@ -1,6 +1,7 @@
 import type { Behaviour, Move } from '../runner/plan.js';
 import { deciderOf } from './kit/decider.js';
 import type { Definition } from './kit/definition.js';
+import { validIn } from './kit/json-call.js';
 import { objectSchema } from './kit/json-schema.js';
 
 export function router(definition: Definition): Behaviour {
@@ -24,7 +25,7 @@ export function router(definition: Definition): Behaviour {
     soleField: 'route',
     request: 'routerChoice',
     values: { labels: JSON.stringify(labels) },
-    ask: async (call, effects, conversation) => (await call.require(effects, conversation)).value.route,
+    read: (answer, effects) => validIn(answer, effects).route,
   });
   return {
     handles: 'judges',

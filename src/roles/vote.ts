@@ -1,12 +1,20 @@
 import { asText, canonicalJson, type Json } from '../base/json.js';
 import { pick } from '../base/random.js';
+import { type KindName, readAnswer, type Source } from '../replies/answers/answer.js';
+import { readAnyKind } from '../replies/answers/ballots.js';
+import { normalised } from '../replies/answers/text.js';
 import type { Effects } from '../runner/effects.js';
 import { callHook } from '../runner/hook-call.js';
+import { compareMath } from '../runner/math-call.js';
 import type { Behaviour, Context, Move } from '../runner/plan.js';
 import type { Definition } from './kit/definition.js';
 import { ANY_VALUE } from './kit/prompt.js';
 
+/** An answer as the vote would give it, and what it has in common with those that count with it. */
+type Ballot = { answer: Json; key: string };
+
 const DONE: Move = { verdict: 'done', route: 'send-to' };
+const KINDS = ['number', 'choice', 'yes-no', 'math', 'text', 'any'] as const;
 
 export function vote(definition: Definition): Behaviour {
   const { fields } = definition;
@@ -15,11 +23,31 @@ export function vote(definition: Definition): Behaviour {
   const hook = definition.hook('extract-file', ANY_VALUE, false);
   if (pattern && hook) fields.error('(extract …) and (extract-file …) cannot both stand here. Keep one.');
   const tie = fields.get('tie')?.choice(['first', 'random']);
+  const kind = fields.get('answer')?.choice(KINDS);
+  const isStrict = kind && fields.get('strict')?.boolean();
 
-  const answerIn = async (ballot: Json, context: Context, effects: Effects): Promise<Json> => {
-    if (pattern) return pattern.extract(asText(ballot)) ?? null;
-    const answer = hook ? await callHook(effects, hook, { ...context, draft: ballot }) : ballot;
-    return typeof answer === 'string' ? answer.trim() || null : answer;
+  const pickedFrom = async (output: Json, context: Context, effects: Effects): Promise<Json> => {
+    if (pattern) return pattern.extract(asText(output)) ?? null;
+    const picked = hook ? await callHook(effects, hook, { ...context, draft: output }) : output;
+    return typeof picked === 'string' ? picked.trim() || null : picked;
+  };
+
+  const ballotsIn = async (context: Context, effects: Effects): Promise<(Ballot | undefined)[]> => {
+    const outputs = effects.site.inbox.flatMap(({ output }) => flatten(output));
+    const picked: Json[] = [];
+    for (const output of outputs) picked.push(await pickedFrom(output, context, effects));
+    if (!kind) return picked.map((answer) => (answer === null ? undefined : { answer, key: canonicalJson(answer) }));
+    const sources = outputs.map(
+      (output, at): Source => ({
+        // A hook that gives null abstains.
+        output: hook ? null : output,
+        input: context.input,
+        isCutOff: effects.wasCutOff(output),
+        isStrict,
+        ...((pattern || hook) && { extracted: asText(picked[at]) || null }),
+      }),
+    );
+    return kind === 'any' ? readAnyKind(sources) : readAll(kind, sources, effects);
   };
 
   return {
@@ -27,21 +55,44 @@ export function vote(definition: Definition): Behaviour {
     moves: [DONE],
     calls: 0,
     async activate(context, effects) {
+      const ballots = await ballotsIn(context, effects);
       const counts = new Map<string, { answer: Json; votes: number }>();
-      let abstentions = 0;
-      for (const ballot of effects.site.inbox.flatMap(({ output }) => flatten(output))) {
-        const answer = await answerIn(ballot, context, effects);
-        const key = canonicalJson(answer);
-        if (answer === null) abstentions += 1;
-        else counts.set(key, { answer, votes: (counts.get(key)?.votes ?? 0) + 1 });
+      for (const { answer, key } of ballots.filter((ballot) => ballot !== undefined)) {
+        const count = counts.get(key) ?? { answer, votes: 0 };
+        counts.set(key, { ...count, votes: count.votes + 1 });
       }
       const tally = [...counts.values()].sort((left, right) => right.votes - left.votes);
       const leaders = tally.filter(({ votes }) => votes === tally[0]?.votes);
       const winner = tie === 'random' ? pick(leaders, effects.random('tie')) : leaders[0];
       if (!winner) effects.taint('no_answer');
+      const abstentions = ballots.filter((ballot) => ballot === undefined).length;
       return { move: DONE, output: winner?.answer ?? null, details: { tally, abstentions } };
     },
   };
+}
+
+async function readAll(kind: KindName, sources: Source[], effects: Effects): Promise<(Ballot | undefined)[]> {
+  const answers = sources.map((source) => readAnswer(kind, source)?.text);
+  const distinct = new Set(answers.filter((answer) => answer !== undefined));
+  const keys = kind === 'math' ? await firstEquals(distinct, effects) : undefined;
+  return answers.map((answer) =>
+    answer === undefined
+      ? undefined
+      : { answer, key: kind === 'text' ? normalised(answer) : (keys?.get(answer) ?? answer) },
+  );
+}
+
+/** For each expression, the first one that equals it. */
+async function firstEquals(expressions: Set<string>, effects: Effects): Promise<Map<string, string>> {
+  const firsts = new Map<string, string>();
+  for (const expression of expressions) {
+    for (const first of new Set([...firsts.values(), expression])) {
+      if (!(await compareMath(() => effects, expression, first))) continue;
+      firsts.set(expression, first);
+      break;
+    }
+  }
+  return firsts;
 }
 
 function flatten(output: Json): Json[] {

@@ -35,6 +35,8 @@ export interface Performed<Value extends Json = Json> {
 export interface Reuse {
   /** What stands behind the request, and must be the same too. */
   origin(): Promise<string | undefined>;
+  /** Reads a stored value by this run's rules. */
+  reread?(stored: Performed): Json;
   model?: {
     name: string;
     /** What these tokens cost now. */
@@ -59,6 +61,8 @@ export interface Past {
   recall(key: string, requestHash: string, effect: Effect): EffectEvent | undefined;
   /** The record of an effect that a recalled one stands for. */
   nested(key: string): OutcomeEvent;
+  /** What the tries of a call cost that gave no reply. */
+  unused?(key: string): Spent[];
   /** Whether the journal holds this step. */
   holds(step: StepEvent): boolean;
 }

@@ -1,6 +1,7 @@
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import { type Random, randomStream } from '../base/random.js';
+import type { Reading } from '../replies/reading.js';
 import type { Effect } from './effect.js';
 import type { Gateway } from './gateway.js';
 import { History } from './history.js';
@@ -98,8 +99,25 @@ export class Effects {
     return kept.get(place) as Value;
   }
 
-  countInvalidReply(): void {
-    this.lane.inOrder(() => this.site.gateway.tally.invalidReplies++);
+  get reading(): Reading {
+    return this.site.gateway.setup.reading;
+  }
+
+  wasCutOff(output: Json): boolean {
+    return typeof output === 'string' && this.site.gateway.cutOff.has(output.trim());
+  }
+
+  /** For a role that goes by a reply which was cut off. */
+  taintAsCutOff(): void {
+    if (this.reading.passesTaintsOn) this.taint('truncated');
+  }
+
+  countInvalidReply(text: string): void {
+    const { tally, setup } = this.site.gateway;
+    this.lane.inOrder(() => {
+      tally.invalidReplies += 1;
+      setup.onFlaw?.('invalid', text);
+    });
   }
 
   /** Takes the next key for a purpose. */

@@ -3,6 +3,7 @@ import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import type { OutcomeEvent, StepEvent } from '../journal/events.js';
 import { isCall } from '../journal/format.js';
+import type { Reply } from '../replies/reply.js';
 import { Digest } from './digest.js';
 import type { Effect } from './effect.js';
 import { Interrupts } from './interrupts.js';
@@ -19,6 +20,10 @@ export class Gateway {
   readonly tally: Tally;
   readonly interrupts: Interrupts;
   readonly models: ModelLine;
+  /** The text of each reply that was cut off, trimmed, so that whatever picks one later can tell. */
+  readonly cutOff = new Set<string>();
+  /** The words of each refusal so far. */
+  readonly refusals: string[] = [];
   private readonly slots: Slots | undefined;
   private readonly activations = new Map<string, number>();
 
@@ -56,7 +61,10 @@ export class Gateway {
         this.recall(lane, key, requestHash, effect) ?? this.inDueTime(lane, key, requestHash, effect),
       );
       lane.pending = pending;
-      const outcome = await pending;
+      const outcome = await pending.catch((error: unknown) => {
+        this.countUnused(lane, key);
+        throw error;
+      });
       this.use(lane, outcome);
       return outcome.value as Value;
     } catch (error) {
@@ -72,13 +80,31 @@ export class Gateway {
 
   private use(lane: Lane, outcome: OutcomeEvent): void {
     lane.keys.push(outcome.key);
+    this.countUnused(lane, outcome.key);
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
       // A hook's time covers the calls that it made.
       if (!outcome.key.includes('/ask.')) this.tally.countTime(outcome);
       if (outcome.taint) lane.taints.add(outcome.taint);
       if (outcome.usage) this.tally.countUsed(lane.agent.name, outcome.usage);
+      if (outcome.kind === 'model') this.noteFlaws(lane, outcome);
     });
+  }
+
+  private countUnused(lane: Lane, key: string): void {
+    for (const spent of [...(this.setup.past?.unused?.(key) ?? []), ...(this.models.unused.get(key) ?? [])])
+      lane.inOrder(() => this.tally.countUsed(lane.agent.name, spent, 0));
+  }
+
+  private noteFlaws(lane: Lane, { key, value }: OutcomeEvent): void {
+    const { text, truncated, refusal } = value as Reply;
+    if (refusal === undefined && !truncated) return;
+    const flaw = refusal === undefined ? 'truncated' : 'refused';
+    if (refusal === undefined) this.cutOff.add(text.trim());
+    else this.refusals.push(refusal);
+    this.setup.onFlaw?.(flaw, refusal ?? text);
+    // A hook is handed the text alone, and is not run in a replay.
+    if (key.includes('/ask.') && (flaw === 'refused' || this.setup.reading.passesTaintsOn)) lane.taints.add(flaw);
   }
 
   private recall(lane: Lane, key: string, requestHash: string, effect: Effect): OutcomeEvent | undefined {

@@ -89,7 +89,13 @@ export async function find(
     const found = await store.find(requestHash, reuse, claims);
     if (!found) continue;
     const usage = found.usage && { ...found.usage, costUsd: reuse.model?.costOf(found.usage) ?? 0 };
-    return { value: found.value, usage, origin: found.origin, reused: store.name, durationMs: found.durationMs };
+    return {
+      value: reuse.reread?.(found) ?? found.value,
+      usage,
+      origin: found.origin,
+      reused: store.name,
+      durationMs: found.durationMs,
+    };
   }
   return undefined;
 }

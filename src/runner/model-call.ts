@@ -1,6 +1,8 @@
+import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { copy, type JsonObject } from '../base/json.js';
 import { deriveSeed } from '../base/random.js';
+import { oneLine } from '../base/text.js';
 import type { Event } from '../journal/events.js';
 import { type Conversation, messagesOf } from '../models/conversation.js';
 import type { ToolSpec } from '../models/model.js';
@@ -32,6 +34,14 @@ export class Callee {
 export function callModel(effects: Effects, callee: Callee, conversation: Conversation): Promise<Reply> {
   if (callee.fallback) return callWithinBudget(effects, callee, callee.fallback, conversation);
   return effects.perform('model', (key) => modelEffect(effects, key, callee, conversation));
+}
+
+export function refusalBy(agent: string, words: string): Stop {
+  return new Stop(
+    'failed',
+    'refused',
+    `${agent}: the model refused to answer: ${oneLine(words, 300).replace(/\.$/, '')}. Change the prompt or the model.`,
+  );
 }
 
 /** The choice of model depends on the clock and on other runs, so it is an effect of its own. */
@@ -82,6 +92,8 @@ function modelEffect(
     precious: isOnNetwork(model),
     reuse: {
       origin: () => gateway.models.origin(model, agent),
+      reread: ({ value, usage }) =>
+        gateway.setup.reading.reply(value as Reply, (usage?.outputTokens ?? 0) >= model.options.maxTokens),
       model: {
         name: modelString(model),
         costOf: (usage) => costOf(model, usage.inputTokens, usage.outputTokens),
@@ -101,7 +113,7 @@ function modelEffect(
         sample,
         input: model.provider === 'function' ? copy(input) : null,
       };
-      return gateway.models.complete(model, request);
+      return gateway.models.complete(model, request, key);
     },
   };
 }

@@ -15,12 +15,13 @@ import {
   type Provider,
   placeOfModel,
   type Reply,
+  type Tokens,
 } from '../models/model.js';
-import { loadProvider, withoutThinkBlock } from '../models/providers.js';
+import { loadProvider } from '../models/providers.js';
 import type { Performed } from './effect.js';
 import type { Interrupts } from './interrupts.js';
 import type { Setup } from './setup.js';
-import type { Tally } from './tally.js';
+import type { Spent, Tally } from './tally.js';
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -34,6 +35,8 @@ class CallController extends AbortController {
 
 /** A run's live line to its models. */
 export class ModelLine {
+  /** What this process paid for without a reply, by the key of the call. */
+  readonly unused = new Map<string, Spent[]>();
   private readonly providers = new Map<Model, Provider>();
   private readonly origins = new Map<Model, Promise<string | undefined>>();
   private isOpen = false;
@@ -44,13 +47,17 @@ export class ModelLine {
     private readonly tally: Tally,
   ) {}
 
-  async complete(model: Model, request: ModelRequest): Promise<Performed<Reply>> {
+  async complete(model: Model, request: ModelRequest, key: string): Promise<Performed<Reply>> {
     if (!this.isOpen) await this.open(request.agent);
     const provider = this.providers.get(model) as Provider;
-    const { reply, inputTokens, outputTokens } = await this.persist(model, request.agent, (control) =>
-      provider.complete(model, request, control),
+    const { reply, inputTokens, outputTokens } = await this.persist(
+      model,
+      request.agent,
+      (control) => provider.complete(model, request, control),
+      key,
     );
-    return this.paidFor(model, request.agent, withoutThinkBlock(reply), inputTokens, outputTokens);
+    const read = this.setup.reading.reply(reply, outputTokens >= model.options.maxTokens);
+    return this.paidFor(model, request.agent, read, inputTokens, outputTokens);
   }
 
   async embed(model: Model, text: string, agent: string): Promise<Performed<number[]>> {
@@ -125,6 +132,7 @@ export class ModelLine {
     model: Model,
     agent: string,
     work: (control: CallController) => Promise<Value>,
+    key?: string,
   ): Promise<Value> {
     const timeout = (): Error =>
       new ModelError(
@@ -138,13 +146,35 @@ export class ModelLine {
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
         const message = withoutKeys(`${agent}: ${error.message}`, this.setup.plan.models);
-        const delayMs = error.retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retry, LONGEST_BACKOFF_MS);
-        const isWorthWaiting = (error.retryAfterMs ?? 0) <= model.timeoutS * 1000;
-        if (!error.passing || retry >= model.retries || !isWorthWaiting)
-          throw new Stop('failed', 'model_error', message, error.cause);
+        const { passing, retryAfterMs, reason = 'model_error', tokens } = error.failure;
+        if (tokens && key !== undefined) await this.paidInVain(model, key, tokens);
+        const delayMs = retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retry, LONGEST_BACKOFF_MS);
+        const isWorthWaiting = (retryAfterMs ?? 0) <= model.timeoutS * 1000;
+        if (!passing || retry >= model.retries || !isWorthWaiting)
+          throw new Stop('failed', reason, message, error.cause);
         await this.pause(message, delayMs);
+        if (tokens) await this.admitAgain(key ?? '');
       }
     }
+  }
+
+  private async paidInVain(model: Model, key: string, { inputTokens, outputTokens }: Tokens): Promise<void> {
+    const { journal, ledger, meter, relay, trial } = this.setup;
+    const usage = { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens };
+    journal?.append({ key, trial, type: 'unused', usage });
+    journal?.write();
+    this.unused.set(key, [...(this.unused.get(key) ?? []), usage]);
+    this.tally.countLive(usage, 0);
+    meter?.count(usage.costUsd);
+    if (usage.costUsd > 0) ledger?.add(modelString(model), usage.costUsd);
+    await relay?.after({ usage });
+  }
+
+  /** A try that was paid for may have used up a limit, and then no other follows it. */
+  private async admitAgain(key: string): Promise<void> {
+    this.tally.admitRetry(this.unused.get(key) ?? []);
+    await this.setup.relay?.before('model');
+    this.setup.meter?.admit();
   }
 
   private async pause(error: string, delayMs: number): Promise<void> {

@@ -3,6 +3,7 @@ import { stepText } from '../journal/format.js';
 import type { RunRecord } from '../journal/record.js';
 import { differentStep, divergence } from './divergence.js';
 import type { Effect, Past } from './effect.js';
+import type { Spent } from './tally.js';
 
 /** A run's own journal, to whose steps the run is held for as long as they last. */
 export abstract class Recorded implements Past {
@@ -17,6 +18,10 @@ export abstract class Recorded implements Past {
     if (recorded?.type !== 'outcome')
       throw divergence(key, `the journal has no record of ${key}, which a hook asked for.`);
     return recorded;
+  }
+
+  unused(key: string): Spent[] {
+    return this.record.unused.get(key) ?? [];
   }
 
   holds(step: StepEvent): boolean {

@@ -1,8 +1,10 @@
 import { DivergenceError, JournalError, messageOf, type Status, Stop } from '../base/errors.js';
-import type { Json, JsonObject } from '../base/json.js';
+import { asText, type Json, type JsonObject } from '../base/json.js';
 import type { StartEvent } from '../journal/events.js';
 import { jobsFor } from '../models/model.js';
+import { readingFor } from '../replies/reading.js';
 import { Gateway } from './gateway.js';
+import { refusalBy } from './model-call.js';
 import type { Taint } from './packet.js';
 import type { Plan } from './plan.js';
 import { Runner } from './runner.js';
@@ -34,9 +36,9 @@ export type RunResult = {
   scenario?: ScenarioReport;
 };
 
-export type RunSetup = Omit<Setup, 'plan' | 'seed'> & {
+export type RunSetup = Omit<Setup, 'plan' | 'seed' | 'reading'> & {
   plan: Plan;
-  start: Pick<StartEvent, 'input' | 'seed' | 'oracle' | 'scenario' | 'policy' | 'texts'>;
+  start: Pick<StartEvent, 'format' | 'input' | 'seed' | 'oracle' | 'scenario' | 'policy' | 'texts'>;
 };
 
 /** Many turns of a plan, in place of one run of it. */
@@ -55,14 +57,20 @@ export async function runToResult(
   folder: string,
   openSession?: (runner: Runner) => Session,
 ): Promise<Ran> {
-  const { input, seed, oracle, policy } = setup.start;
-  const gateway = new Gateway({ ...setup, seed, jobs: jobsFor(setup.plan.models, setup.jobs) });
+  const { format, input, seed, oracle, policy } = setup.start;
+  const gateway = new Gateway({
+    ...setup,
+    seed,
+    reading: readingFor(format),
+    jobs: jobsFor(setup.plan.models, setup.jobs),
+  });
   const runner = new Runner(gateway, setup.plan, oracle, policy);
   const session = openSession?.(runner);
   if (session) setup.onSession?.(() => session.report({ status: 'completed', usage: gateway.tally.usage() }));
   let stop: Stop | undefined;
   try {
     await (session ? session.run() : runner.run(input));
+    if (!session) failIfRefused(runner);
   } catch (error) {
     if (error instanceof DivergenceError || error instanceof JournalError) throw error;
     stop =
@@ -88,6 +96,16 @@ export async function runToResult(
   if (runner.mind.state !== undefined) result.state = runner.mind.state;
   if (session) result.scenario = session.report(result);
   return { result, runner, session, stop };
+}
+
+/** In a scenario, a refusal is one turn's blank reply, and the next turn follows. */
+function failIfRefused({ outcome, gateway }: Runner): void {
+  const refused = outcome?.taints.find(({ reason }) => reason === 'refused');
+  if (refused && isBlank(outcome?.output ?? null)) throw refusalBy(refused.agent, gateway.refusals.at(-1) ?? '');
+}
+
+function isBlank(output: Json): boolean {
+  return Array.isArray(output) ? output.every(isBlank) : asText(output).trim() === '';
 }
 
 export function endingOf(stop: Stop | undefined): Pick<RunResult, 'status' | 'reason' | 'error'> {

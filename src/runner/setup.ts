@@ -4,6 +4,7 @@ import type { Ledger } from '../journal/ledger.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { TracePart } from '../memory/memory.js';
 import type { Identity, Model } from '../models/model.js';
+import type { Reading } from '../replies/reading.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { Past, Store } from './effect.js';
 import type { Limits } from './limits.js';
@@ -20,11 +21,13 @@ export interface Meter {
 export interface Relay {
   before(kind: string): Promise<void>;
   /** The run uses an outcome only once this has settled. */
-  after(outcome: OutcomeEvent): Promise<void>;
+  after(outcome: Pick<OutcomeEvent, 'usage'>): Promise<void>;
 }
 
 /** Gives one of the choices, if there are any, or null if the person is gone. */
 export type Person = (question: string, choices: string[] | undefined, signal: AbortSignal) => Promise<string | null>;
+
+export type Flaw = 'truncated' | 'refused' | 'invalid';
 
 /** What a run is placed in. None of it changes what the run does, but some of it can stop it. */
 export interface Surroundings {
@@ -55,14 +58,20 @@ export interface Surroundings {
   onTrace?: (part: TracePart, text: string) => void;
   /** Sees each output, drafts included. */
   onDraft?: (agent: string, draft: Json) => void;
+  /** Sees each reply that is cut off or invalid, and the words of each refusal. */
+  onFlaw?: (flaw: Flaw, text: string) => void;
   /** Sees what each activation made, and what else its role reports. */
   onSettled?: (agent: string, activation: number, outcome: { output?: Json; details?: Json }) => void;
 }
+
+/** Those of the surroundings that a replay serves too. */
+export type Observers = Pick<Surroundings, 'onDraft' | 'onFlaw' | 'onSettled'>;
 
 /** What a gateway works with. */
 export interface Setup extends Surroundings {
   plan: { limits: Limits; models: Model[] };
   seed: number;
+  reading: Reading;
   /** A replay has none. */
   journal?: JournalWriter;
   past?: Past;

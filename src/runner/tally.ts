@@ -40,6 +40,14 @@ export class Tally {
     this.holdTo('max_cost_usd', costUsd);
   }
 
+  /** The same for another try of a call, whose earlier tries are not counted yet. */
+  admitRetry(tries: Spent[]): void {
+    const total = { ...this.total };
+    for (const spent of tries) add(total, spent, 0);
+    this.holdTo('max_total_tokens', total.inputTokens + total.outputTokens);
+    this.holdTo('max_cost_usd', total.costUsd);
+  }
+
   /** Whether so many more calls would stay within the limits, if each were as dear as the dearest so far. */
   hasRoomFor(calls: number): boolean {
     const { total, dearest, limits } = this;
@@ -52,11 +60,11 @@ export class Tally {
     );
   }
 
-  /** A reply that the run uses, whether it is live or recorded. */
-  countUsed(agent: string, spent: Spent): void {
+  /** A reply that the run uses, whether it is live or recorded. A try that gave no reply counts as 0 calls. */
+  countUsed(agent: string, spent: Spent, calls = 1): void {
     if (!this.byAgent.has(agent)) this.byAgent.set(agent, nothing());
-    add(this.byAgent.get(agent) as AgentUsage, spent);
-    add(this.total, spent);
+    add(this.byAgent.get(agent) as AgentUsage, spent, calls);
+    add(this.total, spent, calls);
     this.noteSize(spent);
   }
 
@@ -66,8 +74,8 @@ export class Tally {
     if (!reused) this.busyUntil = Math.max(this.busyUntil, time + durationMs);
   }
 
-  countLive(spent: Spent): void {
-    add(this.live, spent);
+  countLive(spent: Spent, calls = 1): void {
+    add(this.live, spent, calls);
     this.noteSize(spent);
   }
 
@@ -111,8 +119,8 @@ function nothing(): AgentUsage {
   return { calls: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
 }
 
-function add(usage: AgentUsage, { inputTokens, outputTokens, costUsd }: Spent): void {
-  usage.calls += 1;
+function add(usage: AgentUsage, { inputTokens, outputTokens, costUsd }: Spent, calls: number): void {
+  usage.calls += calls;
   usage.inputTokens += inputTokens;
   usage.outputTokens += outputTokens;
   usage.costUsd = tidy(usage.costUsd + costUsd);

@@ -44,5 +44,5 @@ export async function withExpectations(
 /** One call to the driver's model. */
 export async function verdictOn(stage: Stage, question: string): Promise<Verdict> {
   const prompt = `${question}\n\n${stage.texts.get('gateVerdict')()}`;
-  return verdictIn(await stage.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt), 'fail');
+  return verdictIn(await stage.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question }), 'fail');
 }

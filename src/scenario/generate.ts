@@ -14,7 +14,8 @@ export const generate: Driver<{ description: string; turns: number }> = {
       withFindings(stage, stage.texts.get('draftScenario')({ description }), found.findings),
     );
     const name =
-      draft.name
+      stage
+        .ownName(draft.name, description)
         .toLowerCase()
         .match(/[\p{L}\p{N}]+/gu)
         ?.join('_')

@@ -1,9 +1,11 @@
 import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { asText, type Json, type JsonObject } from '../base/json.js';
+import { clip } from '../base/text.js';
 import type { Scenario } from '../journal/events.js';
 import { isPain, type Percept } from '../memory/percept.js';
 import type { Model } from '../models/model.js';
+import type { JsonWanted } from '../replies/json.js';
 import { JsonCall, type JsonReply } from '../roles/kit/json-call.js';
 import { withPrompt } from '../roles/kit/prompt.js';
 import { Texts } from '../roles/kit/texts.js';
@@ -123,21 +125,24 @@ export class Stage {
   }
 
   /** Asks the driver's model for JSON. The run fails if no reply is valid. */
-  async require<Value extends Json>(schema: JsonObject, prompt: string, model = this.model): Promise<Value> {
-    return (
-      await new JsonCall<Value>(model, schema, DRIVER_REPAIRS, this.texts).require(
-        this.effects(),
-        withPrompt(null, prompt),
-      )
-    ).value;
+  require<Value extends Json>(schema: JsonObject, prompt: string, model = this.model): Promise<Value> {
+    const call = new JsonCall<Value>(model, schema, DRIVER_REPAIRS, this.texts, { instruction: prompt });
+    return call.require(this.effects(), withPrompt(null, prompt));
   }
 
   /** The same in one call, whose reply may be of no use. */
-  attempt<Value extends Json>(schema: JsonObject, prompt: string, soleField?: string): Promise<JsonReply<Value>> {
-    return new JsonCall<Value>(this.model, schema, 0, this.texts, soleField).attempt(
-      this.effects(),
-      withPrompt(null, prompt),
-    );
+  attempt<Value extends Json>(
+    schema: JsonObject,
+    prompt: string,
+    { soleField, judged }: Pick<JsonWanted, 'soleField' | 'judged'> = {},
+  ): Promise<JsonReply<Value>> {
+    const call = new JsonCall<Value>(this.model, schema, 0, this.texts, { soleField, instruction: prompt });
+    return call.attempt(this.effects(), withPrompt(null, prompt), judged);
+  }
+
+  /** The name that a model gave to its draft, unless it only copied our example. */
+  ownName(drafted: string, otherwise: string): string {
+    return this.runner.gateway.setup.reading.isCopiedName(drafted) ? clip(otherwise, 50) : drafted;
   }
 
   /** What the present subject sensed and did, for a model to read. */

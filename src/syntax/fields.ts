@@ -3,6 +3,7 @@ import { Pattern } from '../base/pattern.js';
 import { clip, suggest } from '../base/text.js';
 import type { Diagnostics } from './diagnostics.js';
 import { booleanIn, type Form, keyword, numberIn } from './form.js';
+import { latexInPattern } from './latex-escapes.js';
 
 /** One `(name value…)`. A reader reports a value of the wrong kind, and then returns undefined. */
 export class Field {
@@ -37,6 +38,8 @@ export class Field {
 
   pattern(flags = ''): Pattern | undefined {
     const form = this.string();
+    const warning = form && latexInPattern(form.text);
+    if (form && warning) this.diagnostics.warn(form, warning);
     try {
       return form && new Pattern(form.text, flags);
     } catch (error) {

@@ -2,6 +2,7 @@ import sExpression from 's-expression';
 import { MEGABYTE } from '../base/files.js';
 import type { Diagnostics } from './diagnostics.js';
 import { type Document, type Form, keyword } from './form.js';
+import { latexInString } from './latex-escapes.js';
 
 export const MAX_PLAN_MEGABYTES = 4;
 const MAX_NESTING = 64;
@@ -83,6 +84,8 @@ class LocatingParser extends sExpression.Parser {
     if (/[^\s();]/.test(this.peek()) || (raw.includes('\n') && /\([\w-]+ $/.test(raw.slice(-40)))) {
       this.suspectString ??= offset;
     }
+    const latex = latexInString(raw);
+    if (latex) this.diagnostics.warn({ document: this.document, offset: offset + 1 + latex.offset }, latex.message);
     return dedent(raw).replace(/\\([nt"\\])/g, (_, character: string) => ESCAPES[character] ?? character);
   }
 

@@ -21,8 +21,14 @@ export default async function report(
     );
     return showLiveSweep(prepared, flags);
   }
-  const found = recordedReport(readSweep(folder));
+  const record = readSweep(folder);
+  const found = recordedReport(record);
   printReport(found, flags);
+  if (record.start.format === 1)
+    new Output(flags).note(
+      "This sweep is in format 1, so its answers were read by that format's rules. For today's, add --rescore FILE.",
+      'yellow',
+    );
   noteRescorings(folder, flags);
   return found.status === 'completed' ? EXIT.done : EXIT.failed;
 }

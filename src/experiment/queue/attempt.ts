@@ -52,6 +52,7 @@ export class Attempt implements Relay {
     [this.sent, this.costUsd] = [claimed.journal.length, claimed.costUsd];
     writeFileSync(this.file, claimed.journal);
     const given = {
+      format: order.format,
       input,
       seed,
       oracle,
@@ -76,7 +77,7 @@ export class Attempt implements Relay {
     if (isCall(kind)) cap.admit(heldUsd);
   }
 
-  async after({ usage }: OutcomeEvent): Promise<void> {
+  async after({ usage }: Pick<OutcomeEvent, 'usage'>): Promise<void> {
     this.costUsd = tidy(this.costUsd + (usage?.costUsd ?? 0));
     this.hasCalled = true;
     if (!(await this.send())) throw putAside();

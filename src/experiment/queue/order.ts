@@ -19,6 +19,7 @@ const file = z.object({ path: text, hash: text });
 export const ORDER = z.object({
   name: text,
   version: text,
+  format: runFields.format.default(1),
   /** Its whole path on the coordinator's machine. */
   experiment: file,
   /** These are relative to the experiment. */
@@ -46,10 +47,11 @@ export type Order = z.infer<typeof ORDER>;
 export type TrialJob = z.infer<typeof TRIAL_JOB>;
 
 export function orderFor({ folder, start }: SweepRecord, { sources, variants, document }: Study): Order {
-  const { model, texts, sandbox, image } = start;
+  const { format, model, texts, sandbox, image } = start;
   return {
     name: basename(resolve(folder)),
     version: VERSION,
+    format,
     experiment: {
       path: resolve(sources.folder, basename(document.file)).replaceAll(sep, '/'),
       hash: sha256(document.text),

@@ -60,11 +60,11 @@ export class TrialCopy {
   }
 
   /** A replay against the coordinator's own plan gives the result, and proves that the worker ran that plan. */
-  readonly conduct: Conduct = async ({ onDraft }) => {
+  readonly conduct: Conduct = async (observers) => {
     const record = this.record as RunRecord;
     try {
       checkPlace(record.start, this.sweep.start, this.slot);
-      const ran = await replayRecord(record, { plan: this.compiled.plan, onDraft });
+      const ran = await replayRecord(record, { ...observers, plan: this.compiled.plan });
       Object.assign(ran.result.usage, this.live);
       return writeResult(ran);
     } catch (error) {
@@ -80,11 +80,11 @@ export class TrialCopy {
     try {
       this.record = readRecord(this.folder, (event) => {
         views.add(event, event.seq);
-        if (event.type !== 'outcome' || !event.usage || event.seq <= countedUpTo) return;
+        if (!('usage' in event) || !event.usage || event.seq <= countedUpTo) return;
         this.costUsd = tidy(this.costUsd + event.usage.costUsd);
-        if (!event.reused)
+        if (!('reused' in event))
           Object.assign(this.live, {
-            liveCalls: this.live.liveCalls + 1,
+            liveCalls: this.live.liveCalls + Number(event.type === 'outcome'),
             liveCostUsd: tidy(this.live.liveCostUsd + event.usage.costUsd),
           });
       });

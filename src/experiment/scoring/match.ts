@@ -1,46 +1,97 @@
 import { asText, isObject, type Json } from '../../base/json.js';
-import { oneLine } from '../../base/text.js';
+import { clip, oneLine } from '../../base/text.js';
+import { type KindName, readAnswer } from '../../replies/answers/answer.js';
+import { goldAs, spellingsOf } from '../../replies/answers/gold.js';
+import { normalised, tokenF1 } from '../../replies/answers/text.js';
+import { numberIn } from '../../replies/format-1.js';
 import type { Definition } from '../../roles/kit/definition.js';
+import type { Effects } from '../../runner/effects.js';
+import { compareMath } from '../../runner/math-call.js';
 import type { Field } from '../../syntax/fields.js';
-import type { Method } from './scorer.js';
+import type { Method, Setting } from './scorer.js';
 
-const NUMBER =
-  /^([+-]?)\p{Sc}? ?([+-]?)((?:\d{1,3}(?:[, \u00a0\u202f]\d{3})+|\d+)(?:\.\d+)?|\.\d+)(e[+-]?\d+)? ?\p{Sc}?\.?$/iu;
+/** The texts that a row's gold accepts. */
+type Accepted = (gold: Json) => string[];
 
-/** `(match exact | contains | number)`: compares the output with the gold. */
-export function matchMethod(field: Field, { fields, name }: Definition, goldColumns: string[]): Method {
-  const kind = field.choice(['exact', 'contains', 'number']);
+const KINDS = ['exact', 'contains', 'number', 'choice', 'yes-no', 'math', 'text', 'f1'] as const;
+/** The journal keeps this much of an answer. */
+const ANSWER_CHARACTERS = 200;
+
+const EXPECTED: Record<KindName, string> = {
+  number: 'a number, so <scorer> cannot score it. Write it with a decimal point',
+  choice: 'a label from A to Z, so <scorer> cannot score it. Write the letter of the right choice',
+  'yes-no': 'yes, no, true or false, so <scorer> cannot score it. Write one of those',
+  math: 'one expression, so <scorer> cannot score it. Write the answer alone or in \\boxed{…}',
+  text: 'text, so <scorer> cannot score it. Fill it in',
+};
+
+/** `(match KIND)`: compares the output with the gold. */
+export function matchMethod(field: Field, { fields, name }: Definition, { goldColumns, format }: Setting): Method {
+  const kind = field.choice(KINDS) ?? 'exact';
   const pattern = fields.get('gold-extract')?.pattern();
   const column = fields.get('column')?.choice(goldColumns);
   if (goldColumns.length === 0) field.error('There is no gold to match. Add (gold COLUMN) to the dataset.');
   if (goldColumns.length > 1 && !fields.has('column'))
     field.error('The dataset has several gold columns. Say which one with (column NAME).');
 
-  const expectedIn = (gold: Json): string => {
-    const text = asText(goldColumns.length > 1 && isObject(gold) ? gold[column ?? ''] : gold);
-    return (pattern?.extract(text) ?? text).trim().normalize();
+  const ownPart = (gold: Json): Json =>
+    goldColumns.length > 1 && isObject(gold) ? (gold[column ?? ''] ?? null) : gold;
+  const accepted: Accepted = (gold) =>
+    (format === 1 ? [asText(ownPart(gold))] : spellingsOf(ownPart(gold), kind === 'exact' || kind === 'contains'))
+      .map((text) => (pattern?.extract(text) ?? text).trim().normalize())
+      .filter((text) => text !== '');
+  const method =
+    format === 1 || kind === 'exact' || kind === 'contains'
+      ? literalMatch(kind, accepted)
+      : answerMatch(kind, accepted, fields.get('strict')?.boolean());
+  return {
+    ...method,
+    problemWith: (gold) =>
+      accepted(gold).length === 0
+        ? `this row's gold is blank, so ${name} cannot score it. Fill it in, or remove the row.`
+        : method.problemWith?.(gold)?.replace('<scorer>', name),
   };
+}
+
+/** Looks for no marker. Only a sweep of format 1 matches a number in this way. */
+function literalMatch(kind: string, accepted: Accepted): Method {
   return {
     calls: 0,
-    problemWith(gold) {
-      const expected = expectedIn(gold);
-      if (expected === '')
-        return `this row's gold is blank, so ${name} cannot score it. Fill it in, or remove the row.`;
-      if (kind !== 'number' || numberIn(expected) !== undefined) return undefined;
-      return `this row's gold, "${oneLine(expected, 60)}", is not a number, so ${name} cannot score it. Write it with a decimal point, or add (gold-extract "…").`;
-    },
     async score({ output, gold }) {
-      const [given, expected] = [asText(output).trim().normalize(), expectedIn(gold)];
-      if (kind === 'number') return Number(numberIn(given) === numberIn(expected));
-      return Number(kind === 'contains' ? given.includes(expected) : given === expected);
+      const given = asText(output).trim().normalize();
+      const matches = (expected: string): boolean => {
+        if (kind === 'number') return numberIn(given) === numberIn(expected);
+        return kind === 'contains' ? given.includes(expected) : given === expected;
+      };
+      return { score: Number(accepted(gold).some(matches)), answer: clip(given, ANSWER_CHARACTERS) };
     },
   };
 }
 
-/** Whole numbers too large for a double are kept exact. */
-function numberIn(text: string): number | bigint | undefined {
-  const [, before, after, digits, exponent = ''] = (text.length < 400 && NUMBER.exec(text.replace('−', '-'))) || [];
-  if (digits === undefined || (before && after)) return undefined;
-  const plain = `${before}${after}${digits.replace(/[^\d.]/g, '')}${exponent}`;
-  return /^[+-]?\d+$/.test(plain) && !Number.isSafeInteger(Number(plain)) ? BigInt(plain) : Number(plain);
+function answerMatch(kind: KindName | 'f1', accepted: Accepted, isStrict: boolean | undefined): Method {
+  const readAs = kind === 'f1' ? 'text' : kind;
+  const answersIn = (gold: Json): string[] => accepted(gold).flatMap((text) => goldAs(readAs, text) ?? []);
+  const likeness = async (answer: string, expected: string, effects: () => Effects): Promise<number | null> => {
+    if (kind === 'f1') return tokenF1(answer, expected);
+    if (kind === 'text') return Number(normalised(answer) === normalised(expected));
+    const isSame = kind === 'math' ? await compareMath(effects, answer, expected) : answer === expected;
+    return isSame === null ? null : Number(isSame);
+  };
+  return {
+    calls: 0,
+    seesBlank: true,
+    problemWith: (gold) =>
+      answersIn(gold).length > 0
+        ? undefined
+        : `this row's gold, "${oneLine(accepted(gold)[0] ?? '', 60)}", is not ${EXPECTED[readAs]}, or add (gold-extract "…").`,
+    async score({ gold }, effects, source) {
+      const answer = readAnswer(readAs, { ...source, isStrict });
+      if (!answer) return { score: 0, counted: 'unparsed' };
+      const scores: (number | null)[] = [];
+      for (const expected of answersIn(gold)) scores.push(await likeness(answer.text, expected, effects));
+      const score = scores.reduce((best: number, each) => Math.max(best, each ?? 0), 0);
+      const counted = score === 0 && scores.includes(null) ? 'unparsed' : answer.isInferred && 'inferred';
+      return { score, answer: clip(answer.text, ANSWER_CHARACTERS), ...(counted && { counted }) };
+    },
+  };
 }

@@ -3,16 +3,18 @@ import type { Json } from '../../base/json.js';
 import type { OutcomeEvent } from '../../journal/events.js';
 import type { Score, TrialEvent } from '../../journal/sweep-events.js';
 import type { Model } from '../../models/model.js';
+import type { Reading } from '../../replies/reading.js';
 import type { Past } from '../../runner/effect.js';
 import { Effects } from '../../runner/effects.js';
 import { Gateway } from '../../runner/gateway.js';
 import { DEFAULT_LIMITS } from '../../runner/limits.js';
 import type { Needs } from '../../runner/plan.js';
 import type { Setup } from '../../runner/setup.js';
-import type { Scored, Scorer } from './scorer.js';
+import type { Scored, Scorer, Seen } from './scorer.js';
 
 export interface Panel {
   scorers: Scorer[];
+  reading: Reading;
   /** Those that the scorers call. */
   models: Model[];
   needs: Needs;
@@ -30,14 +32,14 @@ export function goldProblem({ scorers }: Panel, gold: Json): string | undefined 
 
 /** Scores a trial. Hooks and judges go through a gateway as in a run, with the sweep's journal for their own. */
 export async function scoreTrial(
-  { scorers, models }: Panel,
+  { scorers, models, reading }: Panel,
   scored: Scored,
-  drafts: Map<string, Json[]>,
-  setup: Omit<Setup, 'plan'>,
+  seen: Seen,
+  setup: Omit<Setup, 'plan' | 'reading'>,
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
   const effectsFor = ({ name }: Scorer): Effects => {
-    gateway ??= new Gateway({ ...setup, plan: { limits: NO_LIMITS, models } });
+    gateway ??= new Gateway({ ...setup, reading, plan: { limits: NO_LIMITS, models } });
     return Effects.apart(gateway, name, scored.input);
   };
   const usage = (): Scoring['scoring'] => {
@@ -48,9 +50,7 @@ export async function scoreTrial(
     const scores: Score[] = [];
     for (const scorer of scorers) {
       let effects: Effects | undefined;
-      scores.push(
-        await scorer.score(scored, drafts.get(scorer.each?.text ?? '') ?? [], () => (effects ??= effectsFor(scorer))),
-      );
+      scores.push(await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer))));
     }
     return { scores, scoring: usage() };
   } catch (error) {

@@ -1,10 +1,12 @@
 import { asText, type Json } from '../../base/json.js';
 import type { Pattern } from '../../base/pattern.js';
 import type { Score } from '../../journal/sweep-events.js';
+import type { Source } from '../../replies/answers/answer.js';
 import { commandCheck } from '../../roles/kit/command.js';
 import { Definition, type Scope } from '../../roles/kit/definition.js';
 import { withPrompt } from '../../roles/kit/prompt.js';
 import { scoreCall } from '../../roles/kit/score-call.js';
+import type { Template } from '../../roles/kit/template.js';
 import type { Effects } from '../../runner/effects.js';
 import { callHook, type Hook, type Shape } from '../../runner/hook-call.js';
 import { DEFAULT_LIMITS } from '../../runner/limits.js';
@@ -23,12 +25,27 @@ export type ScoreHook<Known = unknown> = (
 
 export const SCORED_NAMES = ['output', 'gold', 'input', 'result'];
 
+/** What was observed while a trial ran. */
+export interface Seen {
+  /** Each output of the agents that scorers follow. */
+  drafts: Map<string, Json[]>;
+  /** The trimmed text of each reply that was cut off. */
+  cutOff: Set<string>;
+}
+
+/** What the scorers of one sweep have in common. */
+export type Setting = { goldColumns: string[]; format: number };
+
+export type Marks = Pick<Score, 'score' | 'answer' | 'counted'>;
+
 export interface Method {
   calls: number;
-  /** Only a hook may give a blank output more than 0. */
+  template?: Template;
+  /** Otherwise a blank output scores 0 unseen. */
   seesBlank?: boolean;
   problemWith?(gold: Json): string | undefined;
-  score(scored: Scored, effects: () => Effects): Promise<number>;
+  /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
+  score(scored: Scored, effects: () => Effects, source: Source): Promise<Marks>;
 }
 
 const SCORE: Shape<number | boolean> = {
@@ -36,13 +53,16 @@ const SCORE: Shape<number | boolean> = {
   accepts: (value) => typeof value === 'number' || typeof value === 'boolean',
 };
 
-const METHODS: Record<string, (field: Field, definition: Definition, goldColumns: string[]) => Method> = {
+const METHODS: Record<string, (field: Field, definition: Definition, setting: Setting) => Method> = {
   match: matchMethod,
   'score-file': (field, definition) => hookMethod(definition.hookAt(field, SCORE, false)),
   judge: judgeMethod,
   command(field, definition) {
     const check = commandCheck(field, definition);
-    return { calls: 0, score: async (scored, effects) => Number((await check(scored, effects())).status === 'ok') };
+    return {
+      calls: 0,
+      score: async (scored, effects) => ({ score: Number((await check(scored, effects())).status === 'ok') }),
+    };
   },
 };
 
@@ -63,14 +83,14 @@ export class DeclaredScorer {
   readonly method: Method;
   private readonly pattern: Pattern | undefined;
 
-  constructor(field: Field, scope: Scope, goldColumns: string[]) {
+  constructor(field: Field, scope: Scope, setting: Setting) {
     this.name = field.at(0).word()?.text ?? '';
     if (!/^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u.test(this.name))
       field.error('A scorer starts with its name, of letters and digits: (scorer NAME …).');
     const fields = field.fields(`The scorer ${this.name}`, 1);
     const definition = new Definition(this.name, fields, DEFAULT_LIMITS, scope);
     const methods = Object.entries(METHODS).flatMap(([kind, read]) =>
-      fields.each(kind).map((given) => read(given, definition, goldColumns)),
+      fields.each(kind).map((given) => read(given, definition, setting)),
     );
     if (methods.length !== 1)
       fields.error(
@@ -78,33 +98,38 @@ export class DeclaredScorer {
           .map((kind) => `(${kind} …)`)
           .join(', ')}.`,
       );
-    this.method = methods[0] ?? { calls: 0, score: async () => 0 };
+    this.method = methods[0] ?? { calls: 0, score: async () => ({ score: 0 }) };
     this.pattern = fields.get('extract')?.pattern();
     this.each = fields.get('each')?.word();
     fields.finish();
   }
 
-  /** `drafts` are the outputs of the agent that `each` names. */
-  async score(scored: Scored, drafts: Json[], effects: () => Effects): Promise<Score> {
-    const last = this.extracted(scored.output);
-    const score = await this.scoreOne({ ...scored, output: last ?? scored.output }, effects);
-    if (!this.each) return { score, unextracted: last === undefined };
+  async score(scored: Scored, { drafts, cutOff }: Seen, effects: () => Effects): Promise<Score> {
+    const last = await this.scoreOne(scored, cutOff, effects);
+    if (!this.each) return last;
     const steps: number[] = [];
-    for (const draft of drafts) {
-      const [output, before] = [this.extracted(draft), steps.at(-1)];
-      if (output === undefined && before !== undefined) steps.push(before);
-      else if (asText(draft) === asText(scored.output)) steps.push(score);
-      else steps.push(await this.scoreOne({ ...scored, output: output ?? draft }, () => effects().step('step')));
+    for (const output of drafts.get(this.each.text) ?? []) {
+      const before = steps.at(-1);
+      // A draft that states no answer leaves the one before it standing.
+      if (before !== undefined && this.extracted(output) === null) steps.push(before);
+      else if (asText(output) === asText(scored.output)) steps.push(last.score);
+      else steps.push((await this.scoreOne({ ...scored, output }, cutOff, () => effects().step('step'))).score);
     }
-    return { score, steps: steps.length > 0 ? steps : [score], unextracted: last === undefined };
+    return { ...last, steps: steps.length > 0 ? steps : [last.score] };
   }
 
-  private extracted(output: Json): Json | undefined {
-    return this.pattern ? this.pattern.extract(asText(output)) : output;
+  private extracted(output: Json): Source['extracted'] {
+    return this.pattern && (this.pattern.extract(asText(output)) ?? null);
   }
 
-  private async scoreOne(scored: Scored, effects: () => Effects): Promise<number> {
-    return this.method.seesBlank || asText(scored.output).trim() !== '' ? this.method.score(scored, effects) : 0;
+  private async scoreOne(scored: Scored, cutOff: Seen['cutOff'], effects: () => Effects): Promise<Score> {
+    const { output, input } = scored;
+    const extracted = this.extracted(output);
+    const unextracted = extracted === null;
+    if (!this.method.seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
+    const end = Array.isArray(output) ? output.at(-1) : output;
+    const source = { output, input, extracted, isCutOff: cutOff.has(asText(end).trim()) };
+    return { ...(await this.method.score({ ...scored, output: extracted ?? output }, effects, source)), unextracted };
   }
 }
 
@@ -112,7 +137,7 @@ function hookMethod(hook: Hook<number | boolean>): Method {
   return {
     calls: 0,
     seesBlank: true,
-    score: async (scored, effects) => Number(await callHook(effects(), hook, scored)),
+    score: async (scored, effects) => ({ score: Number(await callHook(effects(), hook, scored)) }),
   };
 }
 
@@ -122,7 +147,9 @@ function judgeMethod(field: Field, definition: Definition): Method {
   const { call, request } = scoreCall(definition, definition.model(field.at(0)));
   return {
     calls: call.calls,
-    score: async (scored, effects) =>
-      (await call.require(effects(), withPrompt(null, template.render(scored), request))).value.score,
+    template,
+    score: async (scored, effects) => ({
+      score: (await call.require(effects(), withPrompt(null, template.render(scored), request), scored.output)).score,
+    }),
   };
 }

@@ -1,11 +1,11 @@
 import { asText, type JsonObject } from '../../base/json.js';
+import { flawsOf } from '../../replies/reply.js';
 import type { Effects } from '../../runner/effects.js';
 import { reply, type Tool } from '../../runner/mind.js';
 import type { Behaviour, Move } from '../../runner/plan.js';
 import type { Definition } from '../kit/definition.js';
 import { asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
 import { Thread } from '../kit/thread.js';
-import { flawsOf } from '../worker/drafter.js';
 import { reflectionOf } from '../worker/reflection.js';
 import { guardOf } from './guard.js';
 import { ToolLoop } from './tool-loop.js';

@@ -68,18 +68,14 @@ function readRule(field: Field): Finding[] {
 function reviewOf(field: Field, definition: Definition, names: string[]): Guard {
   const template = definition.template(field.at(0), [...names, 'action']);
   const options = field.fields('(review …)', 1);
-  const call = definition.jsonCall<Verdict>(
-    verdictSchema(['ok', 'fail']),
-    undefined,
-    definition.model(options.get('model')),
-  );
+  const call = definition.jsonCall<Verdict>(verdictSchema(['ok', 'fail']), definition.model(options.get('model')));
   options.finish();
   const request = definition.scope.texts.get('gateVerdict')();
   return {
     calls: call.calls,
     async objection(action, context, effects) {
       const asked = withPrompt(null, template.render({ ...context, action }), request);
-      const { status, critique } = verdictIn(await call.attempt(effects.step('review'), asked), 'fail');
+      const { status, critique } = verdictIn(await call.attempt(effects.step('review'), asked, action), 'fail');
       return status === 'ok' ? undefined : `REVIEW: ${critique ?? ''}`.trim();
     },
   };

@@ -3,10 +3,11 @@ import { clip } from '../../base/text.js';
 import type { Action } from '../../memory/percept.js';
 import { type Conversation, extend, withIds } from '../../models/conversation.js';
 import type { Model, Reply, ToolCall } from '../../models/model.js';
+import type { Problems } from '../../replies/problems.js';
 import type { Effects } from '../../runner/effects.js';
 import type { Tool, ToolResult } from '../../runner/mind.js';
 import { Callee, callModel } from '../../runner/model-call.js';
-import { type Problems, problemTexts, problemWith } from '../kit/json-schema.js';
+import { problemTexts } from '../kit/json-schema.js';
 import type { Text, Texts } from '../kit/texts.js';
 
 /** What one activation adds to the loop. */
@@ -26,10 +27,12 @@ export interface Acted {
   reachedLimit: boolean;
 }
 
+const NOT_RUN = { success: false, blocked: false, reason: null, invalid: null };
+
 /** Lets a model call tools until it replies. Once they are used up it is offered none, so it always does. */
 export class ToolLoop {
   private readonly problems: Problems;
-  private readonly says: Record<'unknownTool' | 'badArguments' | 'toolBlocked' | 'toolLimit', Text>;
+  private readonly says: Record<'unknownTool' | 'badArguments' | 'toolBlocked' | 'toolLimit' | 'malformedCall', Text>;
   private readonly withoutTools: Callee;
 
   constructor(
@@ -43,6 +46,7 @@ export class ToolLoop {
       badArguments: texts.get('badArguments'),
       toolBlocked: texts.get('toolBlocked'),
       toolLimit: texts.get('toolLimit'),
+      malformedCall: texts.get('malformedCall'),
     };
     this.withoutTools = new Callee(model);
   }
@@ -57,6 +61,17 @@ export class ToolLoop {
       const round = effects.step('round');
       const isLast = used >= this.maxToolCalls;
       const reply = await callModel(round, isLast ? this.withoutTools : withTools, asked);
+      if (reply.malformedCall !== undefined) effects.countInvalidReply(reply.malformedCall);
+      if (reply.malformedCall !== undefined && !isLast) {
+        const output = this.says.malformedCall({ problem: reply.malformedCall });
+        conduct.onAction({ ...NOT_RUN, tool: '', arguments: {}, output, invalid: 'bad_arguments' });
+        conversation = extend(extend(asked, { role: 'assistant', content: reply.text }), {
+          role: 'user',
+          content: output,
+        });
+        used += 1;
+        continue;
+      }
       if (isLast || !reply.toolCalls?.length) {
         return {
           reply,
@@ -91,10 +106,7 @@ export class ToolLoop {
     const attempt = {
       tool: clip(name, 100),
       arguments: isObject(given) ? given : {},
-      success: false,
-      blocked: false,
-      reason: null,
-      invalid: null,
+      ...NOT_RUN,
     };
     const refuse = (output: string, how: Partial<Action>): ToolResult => {
       onAction({ ...attempt, output, ...how });
@@ -106,11 +118,12 @@ export class ToolLoop {
         this.says.unknownTool({ tool: attempt.tool, tools: JSON.stringify(tools.map((each) => each.name)) }),
         { invalid: 'unknown_tool' },
       );
-    const problem = problemWith(given, { ...tool.schema, type: 'object' }, this.problems);
+    const { value, problem } = effects.reading.fit(given, { ...tool.schema, type: 'object' }, this.problems);
     if (problem)
       return refuse(this.says.badArguments({ problem, schema: JSON.stringify(tool.schema) }), {
         invalid: 'bad_arguments',
       });
+    attempt.arguments = value as JsonObject;
     const reason = await objection?.(tool, attempt.arguments, effects);
     if (reason !== undefined) return refuse(this.says.toolBlocked({ reason }), { blocked: true, reason });
     const result = await tool.run(attempt.arguments, effects);

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { asText, isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
-import { suggest } from '../../base/text.js';
+import { clip, suggest } from '../../base/text.js';
+import { whyUncheckable } from '../../replies/json-schema.js';
 import type { Effects } from '../../runner/effects.js';
 import { callHook, type Shape } from '../../runner/hook-call.js';
 import type { Tool, ToolResult } from '../../runner/mind.js';
@@ -70,6 +71,12 @@ function declaredTool(field: Field, definition: Definition): ActorTool {
       : objectSchema({});
   if ((input && inputFile) || !isObject(schema) || (schema.type ?? 'object') !== 'object')
     field.error("A tool takes one (input …) or (input-file …), which is an object's schema.");
+  const flaw = inputFile && isObject(schema) && whyUncheckable(schema);
+  if (flaw)
+    inputFile.diagnostics.warn(
+      inputFile.form,
+      `This is not a valid JSON Schema (${clip(flaw, 200)}), so only its types, ranges and required fields are checked. Mend it.`,
+    );
   const hook = file && definition.hookAt(file, RETURNED);
   const tool: ActorTool = {
     name,

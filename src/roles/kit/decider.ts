@@ -1,11 +1,10 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import type { Conversation } from '../../models/conversation.js';
 import type { Effects } from '../../runner/effects.js';
 import { callHook, type Shape } from '../../runner/hook-call.js';
 import { Callee, callModel } from '../../runner/model-call.js';
 import type { Context } from '../../runner/plan.js';
 import type { Definition } from './definition.js';
-import type { JsonCall } from './json-call.js';
+import type { JsonReply } from './json-call.js';
 import type { TextName } from './texts.js';
 
 export interface Decider<Value> {
@@ -20,7 +19,8 @@ export interface Decision<Value extends Json, Reply extends Json> {
   soleField?: string;
   request: TextName;
   values?: Record<string, unknown>;
-  ask(call: JsonCall<Reply>, effects: Effects, conversation: Conversation): Promise<Value>;
+  /** What a reply decides, also when it is not valid. */
+  read(answer: JsonReply<Reply>, effects: Effects): Value;
 }
 
 /** With `parse-file` a hook decides, with `prompt` the model, and with both the hook reads the model's free reply. */
@@ -40,8 +40,13 @@ export function deciderOf<Value extends Json, Reply extends Json>(
     return {
       calls: question.asks + 1 + hook.calls,
       async decide(context, effects) {
-        const { text } = await callModel(effects, callee, await question.put(context, effects));
-        const withReply = { ...context, reply: text };
+        const reply = await callModel(effects, callee, await question.put(context, effects));
+        if (reply.refusal !== undefined) {
+          effects.countInvalidReply(reply.refusal);
+          return decision.read({ reply, problem: 'it is a refusal' }, effects);
+        }
+        if (reply.truncated) effects.taintAsCutOff();
+        const withReply = { ...context, reply: reply.text };
         return callHook(effects, hook, withReply);
       },
     };
@@ -51,9 +56,12 @@ export function deciderOf<Value extends Json, Reply extends Json>(
     definition.fields.error(`${definition.name} has no way to decide. Add (prompt "…") or (parse-file "…").`);
     return { calls: 0, decide: () => Promise.reject(new Error('no way to decide')) };
   }
-  const call = definition.jsonCall<Reply>(decision.schema, decision.soleField);
+  const call = definition.jsonCall<Reply>(decision.schema, definition.model(), { soleField: decision.soleField });
   return {
     calls: question.asks + call.calls,
-    decide: async (context, effects) => decision.ask(call, effects, await question.put(context, effects)),
+    async decide(context, effects) {
+      const judged = [context.draft ?? context.input, ...Object.values(context.from)];
+      return decision.read(await call.attempt(effects, await question.put(context, effects), judged), effects);
+    },
   };
 }

@@ -12,7 +12,7 @@ import type { Behaviour, Needs } from '../../runner/plan.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../../syntax/form.js';
 import { isModulePath, type Sources } from '../../syntax/sources.js';
-import { JsonCall } from './json-call.js';
+import { JsonCall, type JsonOptions } from './json-call.js';
 import { PROMPT, Question, type Stage, TEXT } from './prompt.js';
 import type { Schemas } from './schemas.js';
 import { Template } from './template.js';
@@ -114,13 +114,13 @@ export class Definition {
   }
 
   /** A call for JSON, with the agent's `repairs`. */
-  jsonCall<Value extends Json>(schema: JsonObject, soleField?: string, model = this.model()): JsonCall<Value> {
+  jsonCall<Value extends Json>(schema: JsonObject, model = this.model(), options?: JsonOptions): JsonCall<Value> {
     return new JsonCall(
       model,
       schema,
       this.fields.get('repairs')?.integer(0, MAX_REPAIRS) ?? 0,
       this.scope.texts,
-      soleField,
+      options,
     );
   }
 

@@ -1,5 +1,6 @@
-import { type FilterImplOptions, Liquid, type Template as Parsed, Token, type Variable } from 'liquidjs';
+import { type FilterImplOptions, Liquid, Output, type Template as Parsed, Token, type Variable } from 'liquidjs';
 import { asText } from '../../base/json.js';
+import { NO_QUESTION, questionIn } from './question.js';
 
 export const MAX_RENDER_SECONDS = 5;
 export const MAX_PROMPT_MEGABYTES = 64;
@@ -38,6 +39,11 @@ function createLiquid(): Liquid {
   liquid.registerFilter('join', function (items: unknown, ...rest: unknown[]) {
     return join.call(this, Array.isArray(items) ? items.map(asText) : asText(items), ...rest);
   });
+  liquid.registerFilter('question', (input: unknown) => {
+    const question = questionIn(input);
+    if (question === undefined) throw new Error(`${NO_QUESTION}. Rename one, or name yours: {{ input.NAME }}`);
+    return question;
+  });
   return liquid;
 }
 
@@ -55,4 +61,9 @@ export function variablesIn(parsed: Parsed[]): Variable[] {
   } finally {
     Token.prototype.getPosition = getPosition;
   }
+}
+
+/** The outputs that stand under no tag and have no default, so that they are rendered whatever the context. */
+export function unguardedOutputs(parsed: Parsed[]): Output[] {
+  return parsed.filter((part) => part instanceof Output).filter(({ value }) => value.filters[0]?.name !== 'default');
 }

@@ -10,5 +10,8 @@ export function scoreCall(
   definition: Definition,
   model: Model,
 ): { call: JsonCall<{ score: number }>; request: string } {
-  return { call: definition.jsonCall(SCHEMA, 'score', model), request: definition.scope.texts.get('score')() };
+  return {
+    call: definition.jsonCall(SCHEMA, model, { soleField: 'score' }),
+    request: definition.scope.texts.get('score')(),
+  };
 }

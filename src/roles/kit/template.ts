@@ -5,7 +5,14 @@ import type { Json, JsonObject } from '../../base/json.js';
 import { clip, suggest } from '../../base/text.js';
 import { type Diagnostics, locate } from '../../syntax/diagnostics.js';
 import type { Place } from '../../syntax/form.js';
-import { FORBIDDEN, liquid, MAX_PROMPT_MEGABYTES, MAX_RENDER_SECONDS, variablesIn } from './liquid.js';
+import {
+  FORBIDDEN,
+  liquid,
+  MAX_PROMPT_MEGABYTES,
+  MAX_RENDER_SECONDS,
+  unguardedOutputs,
+  variablesIn,
+} from './liquid.js';
 import { plainTemplate } from './plain-template.js';
 
 export const CONTEXT_NAMES = [
@@ -66,6 +73,16 @@ export class Template {
       diagnostics.error(placeAt(offsetOf(error)), `This template cannot be read: ${syntaxProblem(error)}.`);
       return new Template(owner, [], placeAt, []);
     }
+  }
+
+  /** The uses without which it cannot be rendered. `asksQuestion` marks one that goes to the filter `question`. */
+  get needs(): (Use & { asksQuestion: boolean })[] {
+    return unguardedOutputs(this.parsed).flatMap((output) => {
+      const asksQuestion = output.value.filters[0]?.name === 'question';
+      return variablesIn([output])
+        .slice(0, 1)
+        .map((variable) => ({ ...useOf(variable, this.placeAt), asksQuestion }));
+    });
   }
 
   render(context: JsonObject): string {

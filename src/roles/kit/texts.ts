@@ -39,6 +39,7 @@ export const BUILT_IN_TEXTS = {
   badArguments: 'Error: <problem>. The arguments must match <schema>.',
   toolBlocked: 'Blocked: <reason>',
   toolLimit: 'Error: no more tools may be called now.',
+  malformedCall: 'Error: your tool call could not be read: <problem>. Try again, with arguments that are valid JSON.',
   repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
   notJson: 'it is not JSON',
   missing: '<path> is missing',
@@ -48,6 +49,8 @@ export const BUILT_IN_TEXTS = {
   tooLarge: '<path> must be at most <maximum>',
   tooShort: '<path> must have at least <minItems> items',
   tooLong: '<path> must have at most <maxItems> items',
+  breaksRule: '<path> must match <rule>',
+  copied: '<text> only copies the example, in place of your own words',
 };
 
 export type TextName = keyof typeof BUILT_IN_TEXTS;

@@ -56,15 +56,15 @@ export function collapseOf(field: Field | undefined, definition: Definition): Co
   const calls = Array.from({ length: MAX_FINALISTS }, (_, at) =>
     definition.jsonCall<{ choice: number }>(
       objectSchema({ choice: { type: 'integer', minimum: 1, maximum: at + 1 } }),
-      'choice',
       model,
+      { soleField: 'choice' },
     ),
   );
   return {
     calls: calls[0]?.calls ?? 1,
     async choose(finalists, context, effects) {
       const asked = withPrompt(null, template.render({ ...context, finalists }), request({ count: finalists.length }));
-      return (await calls[finalists.length - 1]?.require(effects, asked))?.value.choice ?? null;
+      return (await calls[finalists.length - 1]?.require(effects, asked, finalists))?.choice ?? null;
     },
   };
 }

@@ -44,6 +44,7 @@ export function search(definition: Definition): Behaviour {
   const run = async (context: Context, effects: Effects, files: Files | undefined): Promise<Outcome> => {
     const task =
       Object.keys(context.from).length > 0 ? { input: context.input, from: { ...context.from } } : context.input;
+    const refusalsBefore = effects.site.gateway.refusals.length;
     const exploration = new Exploration(
       stages,
       context,
@@ -63,6 +64,8 @@ export function search(definition: Definition): Behaviour {
           )
         : null;
     const winner = best[(collapsed?.chosen ?? 1) - 1];
+    if (winner?.steps.some((step) => effects.wasCutOff(step))) effects.taintAsCutOff();
+    if (!winner && effects.site.gateway.refusals.length > refusalsBefore) effects.taint('refused');
     if (winner && archive)
       await archiveTrace(effects, archive, { task, steps: winner.steps, score: winner.score ?? 0 });
     const details: SearchDetails = {

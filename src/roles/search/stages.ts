@@ -51,8 +51,8 @@ export function proposeStage(definition: Definition, editsFiles: boolean): Searc
     const schema = objectSchema({
       steps: { type: 'array', items: editsFiles ? EDIT_STEP_SCHEMA : { type: 'string' } },
     });
-    const call = definition.jsonCall<{ steps: Json[] }>(schema, 'steps', model);
     const request = texts.get(editsFiles ? 'searchEdits' : 'searchSteps')();
+    const call = definition.jsonCall<{ steps: Json[] }>(schema, model, { soleField: 'steps', instruction: request });
     return {
       width,
       calls: asks + call.calls,
@@ -60,8 +60,8 @@ export function proposeStage(definition: Definition, editsFiles: boolean): Searc
         (await call.attempt(effects, await put(context, effects, request))).value?.steps ?? [],
     };
   }
-  const call = editsFiles ? definition.jsonCall(EDIT_STEP_SCHEMA, undefined, model) : undefined;
   const request = editsFiles ? texts.get('searchEdit')() : undefined;
+  const call = editsFiles ? definition.jsonCall(EDIT_STEP_SCHEMA, model, { instruction: request }) : undefined;
   const callee = new Callee(model);
   return {
     width,
@@ -86,9 +86,9 @@ export function scoreStage(definition: Definition): SearchStage<number | null> |
     calls: asks + samples * call.calls,
     async run(context, effects) {
       const asked = await put(context, effects, request);
-      const scores = (await effects.all('sample', samples, (branch) => call.attempt(branch, asked))).flatMap(
-        ({ value }) => value?.score ?? [],
-      );
+      const scores = (
+        await effects.all('sample', samples, (branch) => call.attempt(branch, asked, context.steps))
+      ).flatMap(({ value }) => value?.score ?? []);
       return scores.length > 0 ? tidy(scores.reduce((sum, score) => sum + score) / scores.length) : null;
     },
   };

@@ -78,10 +78,13 @@ function forecasterOf(definition: Definition): Forecaster {
   if (!question) return { calls: 0, steps: async () => steps };
   const call = definition.jsonCall<{ steps: SimulationStep[] }>(
     objectSchema({ steps: { type: 'array', items: STEP_SCHEMA, maxItems: MAX_STEPS } }),
+    definition.model(),
+    { instruction: definition.scope.texts.get('simulationSteps')() },
   );
   return {
     calls: question.asks + call.calls,
-    steps: async (context, effects) => (await call.require(effects, await question.put(context, effects))).value.steps,
+    steps: async (context, effects) =>
+      (await call.require(effects, await question.put(context, effects), context.draft)).steps,
   };
 }
 

@@ -1,9 +1,10 @@
 import type { Json } from '../../base/json.js';
 import type { Conversation } from '../../models/conversation.js';
-import type { Reply } from '../../models/model.js';
+import { flawsOf } from '../../replies/reply.js';
 import type { Effects } from '../../runner/effects.js';
 import { Callee, callModel } from '../../runner/model-call.js';
 import type { Definition } from '../kit/definition.js';
+import { validIn } from '../kit/json-call.js';
 
 /** An output, and the taints that it brings if it is the one that is kept. */
 export interface Draft {
@@ -23,7 +24,11 @@ export function drafterOf(definition: Definition): Drafter {
     const call = definition.jsonCall(definition.scope.schemas.named(output));
     return {
       calls: call.calls,
-      draft: async (effects, conversation) => ({ value: (await call.require(effects, conversation)).value, flaws: [] }),
+      async draft(effects, conversation) {
+        const answer = await call.attempt(effects, conversation);
+        if (answer.reply.refusal !== undefined) return { value: null, flaws: ['refused'] };
+        return { value: validIn(answer, effects), flaws: [] };
+      },
     };
   }
   const callee = new Callee(definition.model());
@@ -31,11 +36,8 @@ export function drafterOf(definition: Definition): Drafter {
     calls: 1,
     async draft(effects, conversation) {
       const reply = await callModel(effects, callee, conversation);
+      if (reply.malformedCall !== undefined) effects.countInvalidReply(reply.malformedCall);
       return { value: reply.text, flaws: flawsOf(reply) };
     },
   };
-}
-
-export function flawsOf({ text, truncated }: Reply): string[] {
-  return [...(truncated ? ['truncated'] : []), ...(/\S/.test(text) ? [] : ['empty'])];
 }

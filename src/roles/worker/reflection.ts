@@ -36,6 +36,7 @@ export function reflectionOf(definition: Definition, names: string[]): Reflectio
   return {
     calls: cycles * critic.calls + (cycles - 1) * reviser.calls,
     async refine(first, context, effects, system) {
+      if (first.flaws.includes('refused')) return first;
       let draft = first;
       const earlier = new Set<string>();
       for (let cycle = 1; ; cycle++) {
@@ -44,7 +45,9 @@ export function reflectionOf(definition: Definition, names: string[]): Reflectio
         if (status === 'ok') return draft;
         if (cycle === cycles) return { ...draft, flaws: [...draft.flaws, 'max_self_cycles'] };
         earlier.add(canonicalJson(draft.value));
-        draft = await reviser.run({ ...judged, critique }, effects.step('revise'), system);
+        const revised = await reviser.run({ ...judged, critique }, effects.step('revise'), system);
+        if (revised.flaws.includes('refused')) return { ...draft, flaws: [...draft.flaws, 'refused'] };
+        draft = revised;
         effects.noteDraft(draft.value);
         if (earlier.has(canonicalJson(draft.value))) return { ...draft, flaws: [...draft.flaws, 'stagnation'] };
       }
@@ -61,7 +64,10 @@ function criticOf(stage: Stage<Verdict>, definition: Definition): Part<Verdict> 
   return {
     calls: call.calls,
     run: async (context, effects, system) =>
-      verdictIn(await call.attempt(effects, withPrompt(system, stage.render(context), request)), 'revise'),
+      verdictIn(
+        await call.attempt(effects, withPrompt(system, stage.render(context), request), context.draft),
+        'revise',
+      ),
   };
 }
 

@@ -129,7 +129,7 @@ class Table {
     const { value } = await stage.attempt<{ choice: string }>(
       schema,
       stage.texts.get('readChoice')({ choices: JSON.stringify(names), reply }),
-      'choice',
+      { soleField: 'choice', judged: reply },
     );
     const read = called(value?.choice);
     return read ? [read, 'model'] : [choices[0], 'default'];

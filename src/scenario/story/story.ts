@@ -3,7 +3,7 @@ import type { Conversation } from '../../models/conversation.js';
 import { extend } from '../../models/conversation.js';
 import { objectSchema, STRING } from '../../roles/kit/json-schema.js';
 import { withPrompt } from '../../roles/kit/prompt.js';
-import { Callee, callModel } from '../../runner/model-call.js';
+import { Callee, callModel, refusalBy } from '../../runner/model-call.js';
 import { withFindings } from '../drafting.js';
 import type { Driver } from '../driver.js';
 import type { Stage } from '../stage.js';
@@ -73,9 +73,9 @@ export const story: Driver<Story> = {
 async function draftArc(stage: Stage, goal: string): Promise<Arc> {
   const { name, phases } = await stage.require<DraftedArc>(ARC_SCHEMA, stage.texts.get('draftArc')({ goal }));
   return {
-    name,
-    phases: phases.map((phase) => ({
-      name: phase.name,
+    name: stage.ownName(name, goal),
+    phases: phases.map((phase, at) => ({
+      name: stage.ownName(phase.name, `phase ${at + 1}`),
       instruction: phase.instruction,
       turns: [phase.turns, phase.turns],
       intensity: phase.intensity / 10,
@@ -137,6 +137,12 @@ class StoryTeller {
   }
 
   private async ask(conversation: Conversation): Promise<string> {
-    return (await callModel(this.stage.effects('narrator'), new Callee(this.stage.model), conversation)).text.trim();
+    const { text, refusal } = await callModel(
+      this.stage.effects('narrator'),
+      new Callee(this.stage.model),
+      conversation,
+    );
+    if (refusal !== undefined) throw refusalBy('(narrator)', refusal);
+    return text.trim();
   }
 }

@@ -1,0 +1,85 @@
+import { ComputeEngine } from '@cortex-js/compute-engine';
+import { withinTime } from '../../base/time-limit.js';
+import { latexOf, partsOf } from './latex.js';
+import { numberKind } from './number.js';
+
+const MAX_SECONDS = 2;
+const DIGITS = 60;
+/** Where formulas with variables are compared. Some are negative, so that `x` differs from `|x|`. */
+const POINTS = [0.7310585, 2.3180417, -1.4142771, 5.0931147, -0.3719283];
+
+let shared: ComputeEngine | undefined;
+
+/** Whether two answers are the same expression. Gives null if that could not be decided in time. */
+export function isSameMath(left: string, right: string): boolean | null {
+  shared ??= new ComputeEngine({ precision: DIGITS, tolerance: 1e-300 });
+  const engine = shared;
+  try {
+    return withinTime(MAX_SECONDS, () => isSame(engine, latexOf(left), latexOf(right)));
+  } catch {
+    // An engine that was stopped halfway is in no known state.
+    shared = undefined;
+    return null;
+  }
+}
+
+function isSame(engine: ComputeEngine, left: string, right: string): boolean {
+  if (squashed(left) === squashed(right)) return true;
+  const [ours, theirs] = [partsOf(left), partsOf(right)];
+  if (ours.shape !== theirs.shape || ours.parts.length !== theirs.parts.length)
+    return isSameAssigned(engine, left, right);
+  if (ours.shape === '') return isSameValue(engine, left, right);
+  if (ours.isOrdered) return ours.parts.every((part, at) => isSame(engine, part, theirs.parts[at] ?? ''));
+  const unmatched = [...theirs.parts];
+  return ours.parts.every((part) => {
+    const at = unmatched.findIndex((other) => isSame(engine, part, other));
+    return at >= 0 && unmatched.splice(at, 1).length > 0;
+  });
+}
+
+/** `x = 5` and `2 + 3 = 5` answer a question whose gold is `5`. An equation like `x + y = 5` does not. */
+function isSameAssigned(engine: ComputeEngine, left: string, right: string): boolean {
+  const valueIn = (latex: string): string => {
+    const [, name = '', value = latex] = /^([^=,]*)(?:=|\\in\b)(?:.*=)?([^=]*)$/.exec(latex) ?? [];
+    const isName = /^\s*\\?[a-z]+(?:_\{?\w+\}?)?(?:\(\w+\))?\s*$/i.test(name);
+    return isName || !/[a-z]/i.test(name.replace(/\\[a-z]+/gi, '')) ? value : latex;
+  };
+  const [ours, theirs] = [valueIn(left), valueIn(right)];
+  return (ours !== left || theirs !== right) && isSame(engine, ours, theirs);
+}
+
+function isSameValue(engine: ComputeEngine, left: string, right: string): boolean {
+  // As products of letters, "east" and "seat" would be equal.
+  if ([left, right].some((latex) => /^[a-z ]{3,}$/i.test(latex.trim()))) return wordsOf(left) === wordsOf(right);
+  const [ours, theirs] = [left, right].map((latex) => engine.parse(asFormula(latex)));
+  if (!ours?.isValid || !theirs?.isValid) return false;
+  const names = [...new Set([...ours.unknowns, ...theirs.unknowns])];
+  const verdicts = (names.length === 0 ? [0] : POINTS).map((point, round) => {
+    const values = Object.fromEntries(names.map((name, at) => [name, point * (1 + (at * (round + 2)) / 7)]));
+    const [one, other] = [ours.subs(values).N(), theirs.subs(values).N()];
+    const size = Math.max(Math.hypot(one.re, one.im), Math.hypot(other.re, other.im));
+    if (!Number.isFinite(size)) return undefined;
+    // Complex numbers and points have a double's digits only. Real constants have all, so 0.3333333333333 is not 1/3.
+    if (names.length > 0 || one.im !== 0 || other.im !== 0)
+      return Math.hypot(one.re - other.re, one.im - other.im) <= 1e-11 * size;
+    const gap = engine.bignum(one.bignumRe ?? one.re).minus(other.bignumRe ?? other.re);
+    return gap.abs().lte(size * 1e-45) || (size < 1e-50 && [left, right].some((latex) => latex.trim() === '0'));
+  });
+  return verdicts.includes(true) ? !verdicts.includes(false) : !verdicts.includes(false) && ours.isSame(theirs);
+}
+
+/** The engine takes a few capitals for functions of its own. */
+function asFormula(latex: string): string {
+  const number = /^[-\d\s,.]+$/.test(latex) ? numberKind.bare(latex) : undefined;
+  return (
+    number ?? latex.replace(/\\[a-z]+|[DN]/gi, (found) => (/^[DN]$/.test(found) ? `Z_{${found.charCodeAt(0)}}` : found))
+  );
+}
+
+function squashed(latex: string): string {
+  return latex.replace(/(?<!\d)\s+|\s+(?!\d)/g, '');
+}
+
+function wordsOf(latex: string): string {
+  return squashed(latex).toLowerCase();
+}

@@ -1,0 +1,46 @@
+/** What a reply marks as its answer. */
+export type Place = { at: number; text: string };
+
+/** A reply that marks more than this has the earlier ones ignored, which keeps reading linear. */
+const MAX_PLACES = 10;
+
+const MARKER =
+  /(?<![\p{L}\p{N}])(?:final answer(?![\p{L}\p{N}])(?:[*_ ]{0,4}is\b)?|answer[*_"]{0,3} ?(?:[:：]|is\b))|####/giu;
+const BOX = /\\(?:boxed|fbox)\s?\{/g;
+
+/** Each `\boxed{…}`, and what follows each marker, the last first. */
+export function placesIn(reply: string): Place[] {
+  const boxes = [...reply.matchAll(BOX)].slice(-MAX_PLACES).flatMap(({ 0: opening, index }) => {
+    const text = braced(reply, index + opening.length);
+    return text?.trim() ? [{ at: index, text }] : [];
+  });
+  const isInBox = (at: number): boolean => boxes.some((box) => at > box.at && at < box.at + box.text.length);
+  const markers = [...reply.matchAll(MARKER)].slice(-MAX_PLACES).flatMap(({ 0: marker, index }) => {
+    const rest = reply.slice(index + marker.length);
+    return isInBox(index) || (marker === '####' && isHeading(rest)) ? [] : [{ at: index, text: firstLine(rest) }];
+  });
+  return [...boxes, ...markers].sort((left, right) => right.at - left.at);
+}
+
+function braced(text: string, start: number): string | undefined {
+  let depth = 1;
+  for (let at = start; at < text.length; at += text[at] === '\\' ? 2 : 1) {
+    if (text[at] === '{') depth += 1;
+    if (text[at] === '}' && --depth === 0) return text.slice(start, at);
+  }
+  return undefined;
+}
+
+/** Markdown has `####` too: before words, with more lines below. */
+function isHeading(rest: string): boolean {
+  const [line = '', next] = rest.trim().split('\n', 2);
+  return next !== undefined && /\p{L}{2}/u.test(line);
+}
+
+/** The first line that says something. One that ends in a colon goes on in the next. */
+function firstLine(rest: string): string {
+  const [own = '', ...below] = rest.split('\n', 12);
+  const lines = [own.replace(/^[\s*_]{0,8}[:：]/, ''), ...below.map((line) => line.replace(/^\s*[-*>•] /, ''))];
+  const [first = '', second = ''] = lines.filter((line) => !/^(?:[\s*_:$]|\\[[\]]|`{3}\w*)*$/.test(line.slice(0, 200)));
+  return (/:[*_\s]{0,4}$/.test(first) ? `${first.trim()} ${second}` : first).trim();
+}

@@ -1,0 +1,97 @@
+import { canonicalJson, isObject, type Json, type JsonObject, parseJson } from '../base/json.js';
+import { fit } from './json-schema.js';
+import { type Found, jsonValuesIn } from './json-values.js';
+import { withoutCopies } from './placeholders.js';
+import type { Problems } from './problems.js';
+import type { Reply } from './reply.js';
+
+export interface JsonWanted {
+  schema: JsonObject;
+  problems: Problems;
+  /** A reply may be the bare value of this field, since the object around it is only for the provider. */
+  soleField?: string;
+  /** Our own words that ask for the value, whose placeholders a model may copy. */
+  instruction?: string;
+  /** What the model was asked to judge. A value amid prose that stands there too may be only a quotation. */
+  judged?: Json;
+}
+
+/** `cause` is for a person, where the words for the model say too little. */
+export type JsonRead = { value: Json; problem?: undefined } | { value?: undefined; problem: string; cause?: string };
+
+/** Each one costs a search of the judged text. */
+const MAX_QUOTES = 20;
+const FENCED = /^```\w*[ \t]*\r?\n(.*)```$/is;
+
+/** The one value in a reply that fits the schema, wherever it stands. */
+export function readJson(reply: Reply, wanted: JsonWanted): JsonRead {
+  const trimmed = reply.text.trim();
+  const text = FENCED.exec(trimmed)?.[1]?.trim() ?? trimmed;
+  const whole = wholeValue(text);
+  const bare = wanted.soleField !== undefined && !isObject(whole) && asSoleField(whole ?? text, wanted);
+  if (bare && bare.problem === undefined) return uncopied(bare, wanted);
+  if (whole !== undefined) return uncopied(fitting(whole, wanted), wanted);
+  return amidProse(text, reply.truncated === true, wanted);
+}
+
+function amidProse(text: string, isCutOff: boolean, wanted: JsonWanted): JsonRead {
+  const notJson = (cause?: string): JsonRead => ({ problem: wanted.problems.notJson(), cause });
+  const { found, endsInsideOne } = jsonValuesIn(text);
+  if (endsInsideOne || (isCutOff && found.length === 0)) return notJson('its JSON is cut off');
+
+  const isQuoted = quotationTest(text, wanted.judged);
+  const fits = new Map<string, JsonRead>();
+  let misfit: JsonRead | undefined;
+  let quotes = 0;
+  for (const [source, candidate] of new Map(found.map((each) => [text.slice(each.start, each.end), each]))) {
+    const isAll = source.length === text.length;
+    const asField = isAll && wanted.soleField !== undefined && !isObject(candidate.value);
+    const read = uncopied(asField ? asSoleField(candidate.value, wanted) : fitting(candidate.value, wanted), wanted);
+    if (read.problem !== undefined) misfit = isObject(candidate.value) ? read : misfit;
+    else if (!isAll && isQuoted(candidate)) quotes += 1;
+    else fits.set(canonicalJson(read.value), read);
+    if (fits.size > 1) return notJson('it holds two different values');
+    if (quotes > MAX_QUOTES) break;
+  }
+  const [only] = fits.values();
+  if (only && quotes <= MAX_QUOTES) return only;
+  return quotes > 0 ? notJson('its value also stands in the text that it judges') : (misfit ?? notJson());
+}
+
+function quotationTest(text: string, judged: Json | undefined): (found: Found) => boolean {
+  const squashed = (words: string): string => words.replace(/[\s"'\\]/g, '').toLowerCase();
+  const source = squashed([JSON.stringify(judged), ...textsIn(judged)].join('\n'));
+  return ({ start, end, value }) =>
+    [text.slice(start, end), JSON.stringify(value)].some((spelling) => source.includes(squashed(spelling)));
+}
+
+function textsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+function wholeValue(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Some models put the one object that was asked for into a list. */
+function fitting(value: Json, { schema, problems }: JsonWanted): JsonRead {
+  const read = fit(value, schema, problems);
+  const [only, other] = Array.isArray(value) ? value : [];
+  const inner = read.problem !== undefined && isObject(only) && other === undefined && fit(only, schema, problems);
+  return inner && inner.problem === undefined ? inner : read;
+}
+
+function asSoleField(value: Json, { schema, soleField = '', problems }: JsonWanted): JsonRead {
+  return fit({ [soleField]: value }, schema, problems);
+}
+
+function uncopied(read: JsonRead, { instruction, problems }: JsonWanted): JsonRead {
+  if (read.problem !== undefined || instruction === undefined) return read;
+  const own = withoutCopies(read.value, instruction);
+  return 'copied' in own ? { problem: problems.copied({ text: JSON.stringify(own.copied) }) } : own;
+}
