@@ -1,5 +1,16 @@
 // Runs every benchmark, or those that are named: npm run bench -- calls
-const BENCHMARKS = ['calls', 'records', 'sweeps', 'searches', 'scenarios', 'pages', 'queue', 'readers', 'peers'];
+const BENCHMARKS = [
+  'calls',
+  'records',
+  'sweeps',
+  'searches',
+  'scenarios',
+  'pages',
+  'queue',
+  'readers',
+  'replies',
+  'peers',
+];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 for (const name of names) {

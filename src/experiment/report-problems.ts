@@ -1,28 +1,27 @@
 import type { TrialEvent } from '../journal/sweep-events.js';
-import type { Row } from './dataset/dataset.js';
 import { rowIdsOf, type SweepRecord } from './sweep-record.js';
 
 /** Trials that ended for one reason, with the first one's error and the first few rows. */
-export type Problem = { status: string; reason: string; trials: number; error: string; rows: Row['id'][] };
+export type Problem = { status: string; reason: string; trials: number; error: string; rows: (string | number)[] };
 
 export type Flaw = {
-  kind: keyof typeof HAS_FLAW;
+  kind: 'unparsed' | 'refused' | 'truncated' | 'invalid';
   /** How many trials had it, for each variant in which more than one in twenty did. */
   trials: Record<string, number>;
   /** The first of those trials. A sweep of format 1 kept no example. */
-  row: Row['id'];
+  row: string | number;
   example: string | null;
 };
 
 const ROWS_NAMED = 10;
 const TOLERATED_SHARE = 1 / 20;
 
-const HAS_FLAW = {
-  unparsed: ({ scores }: TrialEvent): boolean => scores?.some(({ counted }) => counted === 'unparsed') === true,
-  refused: ({ examples }: TrialEvent): boolean => examples?.refused !== undefined,
-  truncated: ({ examples, taints }: TrialEvent): boolean =>
+const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
+  unparsed: ({ scores }) => scores?.some(({ counted }) => counted === 'unparsed') === true,
+  refused: ({ examples }) => examples?.refused !== undefined,
+  truncated: ({ examples, taints }) =>
     examples?.truncated !== undefined || taints.some(({ reason }) => reason === 'truncated'),
-  invalid: ({ invalidReplies = 0 }: TrialEvent): boolean => invalidReplies > 0,
+  invalid: ({ invalidReplies = 0 }) => invalidReplies > 0,
 };
 
 export function problemsOf(record: SweepRecord): Problem[] {

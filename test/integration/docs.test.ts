@@ -28,13 +28,13 @@ async function clone() {
     'plans/solved.ts': hook('() => true'),
   });
   for (const name of readdirSync(folder.path('bin'))) chmodSync(folder.path('bin', name), 0o755);
-  for (const name of ['plans', 'hooks', 'examples', 'journal/sample'])
+  for (const name of ['plans', 'hooks', 'examples', 'journal/sample', 'journal/first-study'])
     cpSync(ROOT + name, folder.path(name), { recursive: true });
   cpSync(`${ROOT}journal/sample`, folder.path('journal/run_20260301_141503'), { recursive: true });
   mkdirSync(folder.path('node_modules'));
   symlinkSync(ROOT, folder.path('node_modules/sim-agent'));
   await folder.cli('init start');
-  for (const name of ['plan.sexpr', 'baseline.sexpr', 'study.sexpr', 'questions.jsonl'])
+  for (const name of ['plan.sexpr', 'baseline.sexpr', 'vote.sexpr', 'study.sexpr', 'questions.jsonl'])
     cpSync(folder.path('start', name), folder.path(name));
   return folder;
 }

@@ -62,7 +62,8 @@ test.each([
   ['a timeout', '(max-tokens 3000) (timeout-s 0.1)', {}, 'timed out'],
 ])('%s is one sentence with its cure', async (_, options, more, message) => {
   const result = await using(options, more).run({ input: 'x'.repeat(600) });
-  expect(result).toMatchObject({ status: 'failed', reason: 'model_error', error: expect.stringContaining(message) });
+  const reason = message.includes('too long') ? 'context' : 'model_error';
+  expect(result).toMatchObject({ status: 'failed', reason, error: expect.stringContaining(message) });
   expect((await SimAgent.replay(result.journal)).digest).toBe(result.digest);
 });
 

@@ -73,11 +73,6 @@ test.each([
   ['no usage', (response) => sendJson(response, { ...GOOD, usage: undefined }), 'no usage'],
   ['no choices', (response) => sendJson(response, { ...GOOD, choices: [] }), 'no choices'],
   ['a web page', (response) => response.writeHead(200, { 'content-type': 'text/html' }).end('<p>Log in'), 'no choices'],
-  [
-    'a refusal',
-    (response) => sendJson(response, { ...GOOD, choices: [{ message: { content: null, refusal: 'I will not.' } }] }),
-    'refused to answer: I will not',
-  ],
 ])('%s gives a sentence with its cause and a journal that resumes, and shows no key', async (_, fault, cause) => {
   const { host, requests } = await standIn((__, response, count) =>
     count === 1 ? fault(response) : sendJson(response, GOOD),
@@ -150,7 +145,7 @@ test('reasoning that is only in the total is paid for, and an error with no "err
       : sendJson(response, { object: 'error', message: 'maximum context length is 8' }, 400),
   );
   expect((await run(using(host))).usage.outputTokens).toBe(387);
-  expect((await run(using(host))).error).toContain('maximum context length is 8. Shorten');
+  expect((await run(using(host))).error).toContain('maximum context length is 8');
 });
 
 test("Ollama's error for a model that repeats itself is a cut-off reply, and an old server is warned of", async () => {

@@ -145,8 +145,8 @@ test('a forged journal with a sound chain still has to agree with itself', async
   await expect(SimAgent.replay(journal)).rejects.toThrow('at W, activation 1');
   forge(journal, events.toSpliced(at, 0, { ...events[at], key: 'W/1/sample.1/model' }));
   await expect(SimAgent.replay(journal)).rejects.toThrow('left over');
-  forge(journal, events.with(0, { ...events[0], format: 2, version: '9.0.0' }));
-  await expect(SimAgent.replay(journal)).rejects.toThrow('journal format 2, from sim-agent 9.0.0');
+  forge(journal, events.with(0, { ...events[0], format: 3, version: '9.0.0' }));
+  await expect(SimAgent.replay(journal)).rejects.toThrow('journal format 3, from sim-agent 9.0.0');
 });
 
 test('a copy of a hook that was changed afterwards is caught', async () => {

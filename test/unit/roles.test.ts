@@ -45,7 +45,7 @@ describe('a worker', () => {
     const result = await runPlan(plan, () => '<think>hm</think>\n\nYes <think>');
     expect(result.output).toBe('Yes <think>');
     expect(eventsOf(result.journal).find(({ kind }) => kind === 'model').value.thinking).toBe('hm');
-    expect(reasons(await runPlan(plan, () => '<think>never ends'))).toEqual(['empty']);
+    expect(reasons(await runPlan(plan, () => '<think>never ends'))).toEqual(['truncated', 'empty']);
   });
 });
 

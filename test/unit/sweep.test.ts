@@ -59,7 +59,7 @@ test('a sweep runs each variant on each row and repeat, and sends a request that
 
   const table = parse(readFileSync(join(report.journal, 'trials.csv')));
   expect(table[0].join()).toBe(
-    'variant,row,repeat,seed,status,reason,taints,output,calls,inputTokens,outputTokens,costUsd,journal,param.samples,score.correct',
+    'variant,row,repeat,seed,status,reason,taints,output,calls,inputTokens,outputTokens,costUsd,journal,param.samples,score.correct,gold,answer.correct',
   );
   expect([table.length, new Set(trialsOf(report).map(({ seed }) => seed)).size]).toEqual([73, 24]);
   expect(JSON.parse(readFileSync(join(report.journal, 'report.json'), 'utf8'))).toEqual(report);
@@ -221,20 +221,20 @@ describe('scorers', () => {
     };
   };
 
-  test('number ignores separators, a currency sign and a final full stop, and nothing else', async () => {
+  test('number ignores separators, a currency sign, a unit and a final full stop', async () => {
     const right = [
       ['$1,234.', 1234],
       ['-€5', '-5'],
       ['0.50', '.5'],
       ['1 000', '1,000'],
+      ['12 apples', 12],
     ];
     const wrong = [
       ['1,5', 15],
-      ['12 apples', 12],
       ['0x10', 16],
       ['9007199254740993', '9007199254740992'],
     ];
-    expect((await scoring('(match number)', [...right, ...wrong])).scores).toEqual([1, 1, 1, 1, 0, 0, 0, 0]);
+    expect((await scoring('(match number)', [...right, ...wrong])).scores).toEqual([1, 1, 1, 1, 1, 0, 0, 0]);
   });
 
   test('compare the whole output where extract finds nothing, and count that', async () => {

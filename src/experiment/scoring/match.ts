@@ -72,8 +72,9 @@ function answerMatch(kind: KindName | 'f1', accepted: Accepted, isStrict: boolea
   const readAs = kind === 'f1' ? 'text' : kind;
   const answersIn = (gold: Json): string[] => accepted(gold).flatMap((text) => goldAs(readAs, text) ?? []);
   const likeness = async (answer: string, expected: string, effects: () => Effects): Promise<number | null> => {
-    if (kind === 'f1') return tokenF1(answer, expected);
-    if (kind === 'text') return Number(normalised(answer) === normalised(expected));
+    // A whole list counts only if it is matched whole, or words from different members would add up.
+    if (kind === 'f1' && !/^\[.*\]$/s.test(expected)) return tokenF1(answer, expected);
+    if (readAs === 'text') return Number(normalised(answer) === normalised(expected));
     const isSame = kind === 'math' ? await compareMath(effects, answer, expected) : answer === expected;
     return isSame === null ? null : Number(isSame);
   };

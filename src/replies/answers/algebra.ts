@@ -1,7 +1,8 @@
 import { ComputeEngine } from '@cortex-js/compute-engine';
 import { withinTime } from '../../base/time-limit.js';
 import { latexOf, partsOf } from './latex.js';
-import { numberKind } from './number.js';
+
+type Expression = ReturnType<ComputeEngine['box']>;
 
 const MAX_SECONDS = 2;
 const DIGITS = 60;
@@ -12,7 +13,7 @@ let shared: ComputeEngine | undefined;
 
 /** Whether two answers are the same expression. Gives null if that could not be decided in time. */
 export function isSameMath(left: string, right: string): boolean | null {
-  shared ??= new ComputeEngine({ precision: DIGITS, tolerance: 1e-300 });
+  shared ??= new ComputeEngine({ precision: DIGITS });
   const engine = shared;
   try {
     return withinTime(MAX_SECONDS, () => isSame(engine, latexOf(left), latexOf(right)));
@@ -53,27 +54,36 @@ function isSameValue(engine: ComputeEngine, left: string, right: string): boolea
   if ([left, right].some((latex) => /^[a-z ]{3,}$/i.test(latex.trim()))) return wordsOf(left) === wordsOf(right);
   const [ours, theirs] = [left, right].map((latex) => engine.parse(asFormula(latex)));
   if (!ours?.isValid || !theirs?.isValid) return false;
+  const exact = [ours.evaluate(), theirs.evaluate()];
+  if (exact.every((value) => value.isNumberLiteral && value.isRational)) return new Set(exact.map(String)).size === 1;
+
   const names = [...new Set([...ours.unknowns, ...theirs.unknowns])];
   const verdicts = (names.length === 0 ? [0] : POINTS).map((point, round) => {
     const values = Object.fromEntries(names.map((name, at) => [name, point * (1 + (at * (round + 2)) / 7)]));
-    const [one, other] = [ours.subs(values).N(), theirs.subs(values).N()];
-    const size = Math.max(Math.hypot(one.re, one.im), Math.hypot(other.re, other.im));
-    if (!Number.isFinite(size)) return undefined;
-    // Complex numbers and points have a double's digits only. Real constants have all, so 0.3333333333333 is not 1/3.
-    if (names.length > 0 || one.im !== 0 || other.im !== 0)
-      return Math.hypot(one.re - other.re, one.im - other.im) <= 1e-11 * size;
-    const gap = engine.bignum(one.bignumRe ?? one.re).minus(other.bignumRe ?? other.re);
-    return gap.abs().lte(size * 1e-45) || (size < 1e-50 && [left, right].some((latex) => latex.trim() === '0'));
+    return isNear(engine, ours.subs(values).N(), theirs.subs(values).N(), names.length === 0);
   });
-  return verdicts.includes(true) ? !verdicts.includes(false) : !verdicts.includes(false) && ours.isSame(theirs);
+  return !verdicts.includes(false) && (verdicts.includes(true) || String(ours) === String(theirs));
 }
 
-/** The engine takes a few capitals for functions of its own. */
+/** Gives nothing where the values say nothing: the engine rounds what is tiny to 0. */
+function isNear(engine: ComputeEngine, one: Expression, other: Expression, isConstant: boolean): boolean | undefined {
+  const size = Math.max(Math.hypot(one.re, one.im), Math.hypot(other.re, other.im));
+  if (!Number.isFinite(size) || size === 0) return undefined;
+  // Only real constants have more digits than a double.
+  if (!isConstant || one.im !== 0 || other.im !== 0)
+    return Math.hypot(one.re - other.re, one.im - other.im) <= 1e-11 * size;
+  const gap = engine.bignum(one.bignumRe ?? one.re).minus(other.bignumRe ?? other.re);
+  return gap.abs().lte(size * 1e-45);
+}
+
+/** Decimals become exact fractions. The engine has its own use for subscripts, `D` and `N`, so those become names. */
 function asFormula(latex: string): string {
-  const number = /^[-\d\s,.]+$/.test(latex) ? numberKind.bare(latex) : undefined;
-  return (
-    number ?? latex.replace(/\\[a-z]+|[DN]/gi, (found) => (/^[DN]$/.test(found) ? `Z_{${found.charCodeAt(0)}}` : found))
-  );
+  return latex
+    .replace(/(\d*)\.(\d+)/g, (_, whole, part) => `{\\frac{${BigInt(whole + part)}}{1${'0'.repeat(part.length)}}}`)
+    .replace(/\\[a-z]+|([a-z])_(?:\{(\w+)\}|(\w))|[DN]/gi, (found, letter, braced, single) => {
+      if (letter) return `\\mathrm{${letter}Sub${braced ?? single}}`;
+      return /^[DN]$/.test(found) ? `\\mathrm{capital${found}}` : found;
+    });
 }
 
 function squashed(latex: string): string {

@@ -4,6 +4,7 @@ import { choiceKind, yesNoKind } from './labels.js';
 import { mathKind } from './math.js';
 import { numberKind } from './number.js';
 import { placesIn } from './places.js';
+import { sentencesOf } from './prose.js';
 import { textKind } from './text.js';
 
 export const KINDS = { number: numberKind, choice: choiceKind, 'yes-no': yesNoKind, math: mathKind, text: textKind };
@@ -34,10 +35,14 @@ export function readAnswer(name: KindName, source: Source): Answer | undefined {
   const given = givenText(source.input);
   const places = placesIn(text);
   for (const [at, place] of places.entries()) {
-    const found = kind.marked(place.text, given);
+    // A sentence that the cut ran through might have gone on to say anything.
+    const isUnfinished =
+      isCutOff && sentencesOf(place.text).length === 1 && text.trimEnd().endsWith(place.text.slice(-20));
+    const found = place.mayBeHeading || isUnfinished ? kind.bare(place.text) : kind.marked(place.text, given);
     if (found === UNCLEAR) return undefined;
     // A later marker with nothing after it may be small talk, or may take the answer back.
-    if (found !== undefined) return at > 0 && isCutOff ? undefined : { text: found, isInferred: at > 0 };
+    if (found !== undefined)
+      return at > 0 && isCutOff ? undefined : { text: found, isInferred: at > 0 || place.mayBeHeading === true };
   }
   const whole = kind.bare(text) ?? (extracted === undefined ? undefined : kind.marked(text, given));
   if (whole !== undefined || isCutOff) return stated(whole);

@@ -31,7 +31,7 @@ export const mathKind: Kind = {
 export function unwrapped(text: string): string {
   const inner = text
     .trim()
-    .replace(/^(?:\*\*|`|:)+|(?:\*\*|`|(?<!\\right)\.)+$/g, '')
+    .replace(/^[*`:]+|(?:[*`]|(?<!\\right)\.)+$/g, '')
     .replace(/^\$\$?([^$]*)\$\$?$|^\\\((.*)\\\)$|^\\\[(.*)\\\]$|^\\boxed\{(.*)\}$|^\$(?=[\d,.]+$)/s, '$1$2$3$4');
   return inner === text ? text : unwrapped(inner);
 }

@@ -7,6 +7,8 @@ const AROUND_BARE = /^[\s"'“([\p{Sc}]*$/u;
 const AFTER_BARE = /^[\s%°\p{Sc}]*(?:[\p{L}/²³°]+(?:\^\d)? ?){0,3}[\s"'”)\]\p{Sc}.!]*$/u;
 const NO_UNIT = /\b(?:or|not|no|is|was|isn|wrong|pi|plus|minus|squared|cubed|hundred|dozen)\b|π/i;
 
+const ROUNDED_TO = /\bround(?:s|ed|ing)? (?:down|up) to $/i;
+
 export const numberKind: Kind = {
   bare(text) {
     const plain = withPlainNumbers(text).replace(/^([+-]) /, '$1');
@@ -57,8 +59,10 @@ function choose(sentence: string, given: string, otherwise: 'first' | 'last'): S
   );
   const equals = sentence.lastIndexOf('=');
   const result = equals < 0 ? undefined : numerals.find(({ start }) => start > equals);
+  const rounded = stated.findLast(({ start }) => ROUNDED_TO.test(before(sentence, start)));
   const held = new Set(stated.length > 1 ? numeralsIn(withPlainNumbers(given)).map(({ value }) => value) : []);
   const chosen =
+    rounded ??
     stated.find((numeral) => numeral === result) ??
     stated.findLast(({ value }) => !held.has(value)) ??
     stated.at(otherwise === 'first' ? 0 : -1);

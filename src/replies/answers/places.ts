@@ -1,11 +1,14 @@
-/** What a reply marks as its answer. */
-export type Place = { at: number; text: string };
+/** What a reply marks as its answer. Markdown has `####` too, so words after that may be only a heading. */
+export type Place = { at: number; text: string; mayBeHeading?: boolean };
 
 /** A reply that marks more than this has the earlier ones ignored, which keeps reading linear. */
 const MAX_PLACES = 10;
 
 const MARKER =
   /(?<![\p{L}\p{N}])(?:final answer(?![\p{L}\p{N}])(?:[*_ ]{0,4}is\b)?|answer[*_"]{0,3} ?(?:[:：]|is\b))|####/giu;
+/** A model may repeat the prompt's "Answer: ...". */
+const ECHO = /^(?:\.\.\.|…)['"’”]/;
+const HEADING = /\b(?:step|part|case|explanation|solution|reasoning|check|verification|conclusion|summary|notes?)\b/i;
 const BOX = /\\(?:boxed|fbox)\s?\{/g;
 
 /** Each `\boxed{…}`, and what follows each marker, the last first. */
@@ -17,7 +20,11 @@ export function placesIn(reply: string): Place[] {
   const isInBox = (at: number): boolean => boxes.some((box) => at > box.at && at < box.at + box.text.length);
   const markers = [...reply.matchAll(MARKER)].slice(-MAX_PLACES).flatMap(({ 0: marker, index }) => {
     const rest = reply.slice(index + marker.length);
-    return isInBox(index) || (marker === '####' && isHeading(rest)) ? [] : [{ at: index, text: firstLine(rest) }];
+    const text = firstLine(rest);
+    const mayBeHeading = marker === '####' && /\p{L}{2}/u.test(text) && rest.trim().includes('\n');
+    return isInBox(index) || ECHO.test(text) || (mayBeHeading && HEADING.test(text))
+      ? []
+      : { at: index, text, mayBeHeading };
   });
   return [...boxes, ...markers].sort((left, right) => right.at - left.at);
 }
@@ -29,12 +36,6 @@ function braced(text: string, start: number): string | undefined {
     if (text[at] === '}' && --depth === 0) return text.slice(start, at);
   }
   return undefined;
-}
-
-/** Markdown has `####` too: before words, with more lines below. */
-function isHeading(rest: string): boolean {
-  const [line = '', next] = rest.trim().split('\n', 2);
-  return next !== undefined && /\p{L}{2}/u.test(line);
 }
 
 /** The first line that says something. One that ends in a colon goes on in the next. */

@@ -1,0 +1,138 @@
+import seedrandom from 'seedrandom';
+import { Experiment, SimAgent } from 'sim-agent';
+import { describe, expect, test } from 'vitest';
+import { replyCases, scoreReplies } from '../support/scoring.ts';
+import { readyPlan, runPlan, study } from '../support/study.ts';
+
+describe('a scorer', () => {
+  const cases = replyCases('answers');
+
+  test.each([...new Set(cases.map(({ kind }) => kind))])(
+    'reads each case of the kind %s, and replays',
+    async (kind) => {
+      const rows = cases.filter((each) => each.kind === kind);
+      const { marks, report } = await scoreReplies(rows, `(scorer s (match ${kind}))`);
+      expect(marks.map(({ score, counted }, at) => [rows[at].reply, score, counted])).toEqual(
+        rows.map(({ reply, score, counted }) => [reply, score, counted]),
+      );
+      expect((await Experiment.replay(report.journal)).digest).toBe(report.digest);
+    },
+  );
+
+  test('reads at least 96% of the real replies that state an answer, and infers none from one that was cut off', async () => {
+    const rows = replyCases('real-replies');
+    const { marks } = await scoreReplies(rows, '(scorer s (match number))');
+    const read = rows.map((row, at) => ({ ...row, ...marks[at] }));
+    const stating = read.filter(({ stated }) => stated !== null);
+    expect(stating.filter(({ stated, answer }) => Number(answer) === Number(stated)).length).toBeGreaterThanOrEqual(
+      0.96 * stating.length,
+    );
+    expect(read.filter(({ truncated }) => truncated).map(({ counted }) => counted)).toEqual(['unparsed', 'unparsed']);
+  });
+
+  test.each([
+    ['number', (pick) => pick(['7', '42', '1,250', '3.5', '-8', '100'])],
+    ['choice', (pick) => pick([...'ABCDE'])],
+    ['yes-no', (pick) => pick(['yes', 'no'])],
+    ['math', (pick) => pick(['\\frac{1}{2}', '2\\sqrt{3}', 'x^2+1', '17', '(1, 2)'])],
+    ['text', (pick) => pick(['Lisbon', 'Porto', 'New York'])],
+  ])('never passes a wrong %s in any dress, and never fails a right one uncounted', async (kind, draw) => {
+    const random = seedrandom(kind);
+    const pick = (items) => items[Math.floor(random() * items.length)];
+    const rows = Array.from({ length: 300 }, () => {
+      const [gold, answer] = [draw(pick), draw(pick)];
+      const dressed = pick(['_', '**_**', '*_*', '`_`', ...(kind === 'text' ? [] : ['$_$', '\\(_\\)']), '\\boxed{_}']);
+      const marker = pick([
+        'Answer: ',
+        '**Answer:** ',
+        '**Answer**: ',
+        'So the answer is ',
+        'FINAL ANSWER:\n',
+        '## Final Answer\n\n',
+        '#### ',
+      ]);
+      const lead = pick([
+        '',
+        `At first I thought of ${gold}.\n`,
+        `Answer: ${gold}\nWait, no.\n`,
+        `<think>${gold}</think>`,
+        '#### Step 1: think\r\n',
+      ]);
+      const end = pick(['', '.', '\r\n', '\n\nI hope that helps!', '\nThat took 3 steps.']);
+      return { gold, isRight: gold === answer, reply: lead + marker + dressed.replace('_', () => answer) + end };
+    });
+    const { marks } = await scoreReplies(rows, `(scorer s (match ${kind}))`);
+    const read = rows.map((row, at) => ({ ...row, ...marks[at] }));
+    expect(read.filter(({ isRight, score, counted }) => (isRight ? score === 0 && !counted : score !== 0))).toEqual([]);
+    expect(read.filter(({ score }) => score === 1).length).toBeGreaterThan(
+      0.9 * rows.filter(({ isRight }) => isRight).length,
+    );
+  });
+
+  test('takes a pattern first, and then only a bare answer; with strict, only ever a bare one', async () => {
+    const rows = ['A: **42** eggs, I think', '42', 'Answer: 42', 'A: 42'].map((reply) => ({ reply, gold: 42 }));
+    const scoresWith = async (fields) =>
+      (await scoreReplies(rows, `(scorer s (match number) ${fields})`)).marks.map(({ score }) => score);
+    expect(await scoresWith('(extract "A: (.*)")')).toEqual([1, 1, 0, 1]);
+    expect(await scoresWith('(strict true)')).toEqual([0, 1, 0, 0]);
+    expect(await scoresWith('(strict true) (extract "A: (.*)")')).toEqual([0, 1, 0, 1]);
+  });
+
+  test("passes over the input's own numbers", async () => {
+    const row = { question: 'Of 48 melons, 3 are sold.', reply: 'There are 45 melons left after selling 3.', gold: 45 };
+    expect((await scoreReplies([row], '(scorer s (match number))')).marks).toMatchObject([{ score: 1, answer: '45' }]);
+  });
+
+  test('counts an expression that the algebra cannot finish as unparsed', async () => {
+    const rows = ['\\boxed{\\sum_{k=1}^{9999} (k!)^{k!}+(99999999!)!}', '\\boxed{4/2}'].map((reply) => ({
+      reply,
+      gold: '2',
+    }));
+    expect((await scoreReplies(rows, '(scorer s (match math))')).marks.map(({ score }) => score)).toEqual([0, 1]);
+  });
+
+  test.each([
+    ['number', 'many'],
+    ['choice', 'Lisbon'],
+    ['yes-no', 'maybe'],
+    ['math', 'It is hard to say'],
+  ])('refuses a gold that is no %s', (kind, gold) =>
+    expect(scoreReplies([{ gold }], `(scorer s (match ${kind}))`)).rejects.toThrow(`gold, "${gold}", is not`),
+  );
+});
+
+describe('a vote', () => {
+  const voteOn = (kind, replies) =>
+    runPlan(
+      `(entry S) (agent S (role worker) (samples ${replies.length}) (prompt "?") (send-to V)) (agent V (role vote) (answer ${kind}))`,
+      ({ sample }) => replies[sample],
+    );
+
+  test.each([
+    ['number', ['1,000', '7', '**1000**', '7', '$1000.00'], '1000', 3],
+    ['any', ['7', '**Answer:** 14', 'Answer: \\boxed{14}', 'Answer: 7', 'So there are 14 left.'], '14', 3],
+    ['any', ['Answer: Porto', 'Answer: **Lisbon**.', 'lisbon', 'Hard to say. It depends.'], 'Lisbon', 2],
+    ['any', ['Answer: Gemini 11', 'Answer: Apollo 11', 'Answer: Apollo 11'], 'Apollo 11', 2],
+    ['choice', ['(A)', 'The answer is b.', 'B. Lisbon'], 'B', 2],
+    ['yes-no', ['No', 'True', 'Answer: yes'], 'yes', 2],
+    ['math', ['3', '\\boxed{\\frac{1}{2}}', 'Answer: $0.5$'], '\\frac{1}{2}', 2],
+  ])('counts answers of the kind %s by value: %j', async (kind, replies, answer, votes) => {
+    const { output, details, journal, digest } = await voteOn(kind, replies);
+    expect([output, details.V.tally[0]]).toEqual([answer, { answer, votes }]);
+    expect((await SimAgent.replay(journal)).digest).toBe(digest);
+  });
+
+  test('counts a refusal, and a reply cut off before its answer, as abstentions', async () => {
+    const replies = [{ refusal: 'No.' }, { text: 'First take 3', truncated: true }, 'Answer: 5'];
+    expect(await voteOn('number', replies)).toMatchObject({
+      status: 'completed',
+      output: '5',
+      details: { V: { abstentions: 2 } },
+      taints: [{ reason: 'refused' }, { reason: 'truncated' }],
+    });
+  });
+
+  test.each(['self-consistency', 'debate'])('of the ready plan %s takes a Windows line end', async (name) => {
+    expect((await study().run({ plan: readyPlan(name), model: () => 'Answer: 12\r\n' })).output).toBe('12');
+  });
+});
