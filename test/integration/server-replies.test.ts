@@ -14,14 +14,14 @@ const planFor = (host, options = '', agents = WORKER, name = 'openai:m') =>
 const inTurn = (...bodies) => standIn((_, response, count) => sendJson(response, ...[bodies[count - 1]].flat()));
 
 describe('a sweep', () => {
-  async function sweepOf(answer, limits = '') {
+  async function sweepOf(answer, cap) {
     const { host, requests } = await standIn(({ body }, response) =>
       sendJson(response, ...[answer(Number(promptOf(body)))].flat()),
     );
     const folder = study({
       'rows.csv': `question,gold\n${Array.from({ length: 100 }, (_, at) => `${at + 1},0\n`).join('')}`,
       'plan.sexpr': planFor(host, '(max-tokens 1) (retries 2)'),
-      'study.sexpr': `(experiment ${limits} (dataset "rows.csv" (gold gold)) (variant a (plan "plan.sexpr")) (scorer s (match number)))`,
+      'study.sexpr': `(experiment (limits (max_cost_usd ${cap})) (dataset "rows.csv" (gold gold)) (variant a (plan "plan.sexpr")) (scorer s (match number)))`,
     });
     return { ...folder, requests };
   }
@@ -33,24 +33,23 @@ describe('a sweep', () => {
       8: saying({ content: '' }, 'content_filter'),
       9: [{ error: { message: "This model's maximum context length is 8 tokens." } }, 400],
     };
-    const { cli, path, requests } = await sweepOf((row) => faults[row] ?? right);
+    const { cli, path, requests } = await sweepOf((row) => faults[row] ?? right, 200);
     const { code, stdout } = await cli('sweep study.sexpr');
     expect(code).toBe(0);
     expect(stdout).toMatch(/\(refused\), in rows 7, 8\..*I will not.*\(context\), in row 9\..*0\.970/s);
     const report = (await cli('resume latest --json')).json();
     expect(report).toMatchObject({
       status: 'completed',
-      variants: [{ trials: 100, failed: 3, unfinished: 0, scores: { s: { mean: 0.97 } } }],
-      usage: { costUsd: 99 },
+      variants: [{ trials: 100, failed: 3, unfinished: 0, scores: { s: { mean: 0.97 } }, usage: { costUsd: 99 } }],
     });
     expect(requests).toHaveLength(100);
     expect((await Experiment.replay(path(report.journal))).digest).toBe(report.digest);
   });
 
   test('keeps to its cost cap when nine rows in ten are refused', async () => {
-    const { cli, requests } = await sweepOf((row) => (row % 10 ? refusal : right), '(limits (max_cost_usd 50))');
+    const { cli, requests } = await sweepOf((row) => (row % 10 ? refusal : right), 50);
     const report = (await cli('sweep study.sexpr --jobs 4 --json')).json();
-    expect([report.status, report.usage.costUsd]).toEqual(['limit', requests.length]);
+    expect([report.status, report.variants[0].usage.costUsd]).toEqual(['limit', requests.length]);
     expect(requests.length).toBeLessThanOrEqual(50);
   });
 });

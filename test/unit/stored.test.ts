@@ -1,12 +1,12 @@
 // Files that a release wrote. They are never written anew: every later release must open them as they are.
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { Experiment, SimAgent } from 'sim-agent';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ROOT, study } from '../support/study.ts';
 
-function stored() {
+function stored(name = 'format-1') {
   const folder = study();
-  cpSync(`${ROOT}test/fixtures/stored/format-1`, folder.dir, { recursive: true });
+  cpSync(`${ROOT}test/fixtures/stored/${name}`, folder.dir, { recursive: true });
   return { ...folder, json: (name) => JSON.parse(folder.read(name)) };
 }
 const withoutLive = (value) =>
@@ -66,4 +66,35 @@ test('an archive gives its precedents', async () => {
   expect(
     (await run({ plan: path('search.sexpr'), input: 'task', seed: 99, params: { steps: 'never' } })).output,
   ).toEqual(json('journal/search/result.json').output);
+});
+
+describe('records of format 1 with untidy replies', () => {
+  const untidy = () => stored('format-1-untidy');
+
+  test('replay and resume with the reading that made them', async () => {
+    const { path, json } = untidy();
+    const result = withoutLive(json('journal/whole/result.json'));
+    expect(result).toMatchObject({ output: expect.stringContaining('</think>'), usage: { invalidReplies: 2 } });
+    expect(await SimAgent.replay(path('journal/whole'))).toMatchObject(result);
+    expect(await SimAgent.resume(path('journal/stopped'), { limits: { max_calls: 99 } })).toMatchObject(result);
+  });
+
+  test('report their old scores, and new ones only when rescored', async () => {
+    const { path, json } = untidy();
+    const report = withoutLive(json('journal/sweep/report.json'));
+    expect(report.variants[0].scores.correct.mean).toBe(0);
+    expect(await Experiment.replay(path('journal/sweep'))).toMatchObject(report);
+    expect(await Experiment.report(path('journal/sweep'))).toMatchObject(report);
+    expect(await Experiment.resume(path('journal/capped-sweep'), { limits: { max_cost_usd: 99 } })).toMatchObject(report);
+    const rescored = await Experiment.report(path('journal/sweep'), { rescore: path('study.sexpr') });
+    expect(rescored.variants[0].scores.correct.mean).toBe(0.75);
+  });
+
+  test("pay, in a fork or from a cache, only for the requests that today's reading changes", async () => {
+    const { path, json, run } = untidy();
+    // The solver's reply is reused. Its thinking is now left out, so the two prompts that quote it are new.
+    const today = { output: 'Noted: **Answer:** 5', taints: [], usage: { calls: 3, liveCalls: 2, invalidReplies: 0 } };
+    expect(await SimAgent.fork(path('journal/whole'), { journalDir: path('new') })).toMatchObject(today);
+    expect(await run({ input: json('input.json'), cache: path('cache') })).toMatchObject(today);
+  });
 });

@@ -15,6 +15,8 @@ let shared: ComputeEngine | undefined;
 export function isSameMath(left: string, right: string): boolean | null {
   shared ??= new ComputeEngine({ precision: DIGITS });
   const engine = shared;
+  // By default the engine takes 10^{-12} for 0.
+  engine.tolerance = 1e-300;
   try {
     return withinTime(MAX_SECONDS, () => isSame(engine, latexOf(left), latexOf(right)));
   } catch {
@@ -58,22 +60,22 @@ function isSameValue(engine: ComputeEngine, left: string, right: string): boolea
   if (exact.every((value) => value.isNumberLiteral && value.isRational)) return new Set(exact.map(String)).size === 1;
 
   const names = [...new Set([...ours.unknowns, ...theirs.unknowns])];
+  // The engine gives more digits than a double only for constants, and not for their logarithms.
+  const isPrecise = names.length === 0 && !/\\l(?:n|og)/.test(left + right);
   const verdicts = (names.length === 0 ? [0] : POINTS).map((point, round) => {
     const values = Object.fromEntries(names.map((name, at) => [name, point * (1 + (at * (round + 2)) / 7)]));
-    return isNear(engine, ours.subs(values).N(), theirs.subs(values).N(), names.length === 0);
+    return isNear(engine, ours.subs(values).N(), theirs.subs(values).N(), isPrecise);
   });
   return !verdicts.includes(false) && (verdicts.includes(true) || String(ours) === String(theirs));
 }
 
-/** Gives nothing where the values say nothing: the engine rounds what is tiny to 0. */
-function isNear(engine: ComputeEngine, one: Expression, other: Expression, isConstant: boolean): boolean | undefined {
-  const size = Math.max(Math.hypot(one.re, one.im), Math.hypot(other.re, other.im));
+/** Gives nothing where the values say nothing, as outside a function's domain. */
+function isNear(engine: ComputeEngine, one: Expression, other: Expression, isPrecise: boolean): boolean | undefined {
+  const [ours, theirs] = [engine.bignum(one.bignumRe ?? one.re), engine.bignum(other.bignumRe ?? other.re)];
+  const size = Math.max(Math.hypot(ours.toNumber(), one.im), Math.hypot(theirs.toNumber(), other.im));
   if (!Number.isFinite(size) || size === 0) return undefined;
-  // Only real constants have more digits than a double.
-  if (!isConstant || one.im !== 0 || other.im !== 0)
-    return Math.hypot(one.re - other.re, one.im - other.im) <= 1e-11 * size;
-  const gap = engine.bignum(one.bignumRe ?? one.re).minus(other.bignumRe ?? other.re);
-  return gap.abs().lte(size * 1e-45);
+  const gap = Math.hypot(ours.minus(theirs).toNumber(), one.im - other.im);
+  return gap <= size * (isPrecise && one.im === 0 && other.im === 0 ? 1e-45 : 1e-11);
 }
 
 /** Decimals become exact fractions. The engine has its own use for subscripts, `D` and `N`, so those become names. */
