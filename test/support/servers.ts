@@ -111,6 +111,14 @@ export async function startOllama() {
   return { ...server, create };
 }
 
+/** The real Ollama on a free port, with the pretrained model that .ci/install-model gave it. */
+export function startRealModel() {
+  const models = join(ROOT, '.servers/models');
+  if (!existsSync(join(models, 'manifests'))) throw new Error('This test needs a real model. Run .ci/install-model.');
+  const envFor = (dir, host) => ({ HOME: dir, OLLAMA_HOST: host, OLLAMA_MODELS: models, OLLAMA_NO_CLOUD: '1' });
+  return serve('ollama', () => ['serve'], envFor, '/api/version');
+}
+
 /** The real server of llama.cpp on a free port. It wants the given key. */
 export function startLlamaServer(key) {
   const argsFor = (dir, port) => {
