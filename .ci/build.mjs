@@ -3,8 +3,6 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const require = createRequire(import.meta.url);
@@ -15,53 +13,24 @@ execFileSync(process.execPath, [compiler], { stdio: 'inherit' });
 // The library imports none of these, and the bundle has them.
 for (const folder of ['cli', 'trace', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
 
-// One CommonJS file can be started from bytecode, which many modules cannot. What is large and seldom needed gets a file of its own.
-const APART = ['zod', 'yaml', 'csv-parse', 'minisearch', 'wrap-ansi'];
-const forNode = {
+const commandLine = await build({
   metafile: true,
+  entryPoints: { 'sim-agent': 'src/cli/main.ts' },
   outdir: 'dist/bin',
   bundle: true,
-  format: 'cjs',
+  // Each dynamic import becomes a file of its own, which is loaded only when it is needed.
+  splitting: true,
+  format: 'esm',
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
+  external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis', '@cortex-js/compute-engine'],
+  // The CommonJS packages in the bundle require Node's own modules.
+  banner: {
+    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
   logLevel: 'warning',
-};
-const apart = await build({
-  ...forNode,
-  minify: true,
-  // The default import of a CommonJS file is all of its exports.
-  footer: { js: "if (typeof module.exports.default === 'function') module.exports = module.exports.default;" },
-  entryPoints: Object.fromEntries(APART.map((name) => [name, require.resolve(name)])),
 });
-const commandLine = await build({
-  ...forNode,
-  entryPoints: ['src/cli/main.ts'],
-  // Names stay, for the sake of stack traces.
-  minifyWhitespace: true,
-  alias: Object.fromEntries(APART.map((name) => [name, `./${name}.js`])),
-  external: [
-    'tsx',
-    'ollama',
-    'undici',
-    'openai',
-    'open',
-    'bullmq',
-    'ioredis',
-    '@cortex-js/compute-engine',
-    ...APART.map((name) => `./${name}.js`),
-  ],
-  define: { 'import.meta.url': 'bundleUrl' },
-  banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
-});
-const wrapped = `(function (require, __filename, IMPORT) {${readFileSync('dist/bin/main.js', 'utf8').replace(/\bimport\(/g, 'IMPORT(')}})`;
-writeFileSync('dist/bin/main.js', wrapped);
-setFlagsFromString('--no-lazy');
-const script = new Script(wrapped, { filename: 'sim-agent/dist/bin/main.js' });
-setFlagsFromString('--lazy');
-writeFileSync(`dist/bin/${process.version}-${process.platform}-${process.arch}.bytecode`, script.createCachedData());
-await build({ ...forNode, entryPoints: { 'sim-agent': 'src/cli/launch.ts' } });
-writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');
 chmodSync('dist/bin/sim-agent.js', 0o755);
 
 const page = await build({
@@ -75,7 +44,7 @@ const page = await build({
   logLevel: 'warning',
 });
 
-const bundled = [apart, commandLine, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = [commandLine, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const packages = new Set(bundled.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
 const licences = [...packages].sort().map((folder) => {
   const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

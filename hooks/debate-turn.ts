@@ -7,7 +7,7 @@ const debateTurn: PromptHook<{ from: Record<string, string> }> = ({ input, from,
   const others = Object.entries(from).filter(([author]) => author !== agent);
   if (others.length === 0) return `${questionIn(input)}\n\nThink step by step. ${ENDING}`;
   const views = others.map(([author, text]) => `${author} says:\n${text}`).join('\n\n');
-  return `${views}\n\nWeigh these against your own reasoning, and answer again. ${ENDING}`;
+  return `${views}\n\nThey may be wrong. Answer the question again: ${questionIn(input)}\n\n${ENDING}`;
 };
 
 export default debateTurn;

@@ -48,8 +48,9 @@ export function searchNotes({ details, journal }: RunResult): string[] {
     if (collapse)
       return `${agent}: the winning edits were ${collapse.applied ? 'applied' : 'not applied'}. Their patch is in ${join(journal, 'patches')}.`;
     if (winner !== null) return [];
+    if (nodes.length === 1) return `${agent}: no valid step was proposed. "sim-agent show" has what the model wrote.`;
     const pruned = nodes.filter((node) => node.pruned);
     const first = pruned[0] ? ` The first: ${describe(pruned[0])}` : '';
-    return `${agent}: none of ${plural(nodes.length - 1, 'node')} won, and ${pruned.length} were pruned.${first}\n"sim-agent show" has the tree, and what each check said.`;
+    return `${agent}: none of ${plural(nodes.length - 1, 'node')} won, and ${pruned.length} ${pruned.length === 1 ? 'was' : 'were'} pruned.${first}\n"sim-agent show" has the tree, and what each check said.`;
   });
 }

@@ -20,8 +20,10 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
   const { dataset, variants, repeats, panel, diagnostics } = study;
   const unseen = inputUses(study);
   let hasQuestion = false;
+  let hasListedNumbers = false;
   let columns: string[] = [];
   const problemWith = ({ input, gold }: Row): string | undefined => {
+    hasListedNumbers ||= Array.isArray(gold) && gold.length > 1 && gold.every((each) => typeof each === 'number');
     hasQuestion ||= questionIn(input) !== undefined;
     if (columns.length === 0 && isObject(input)) columns = Object.keys(input);
     for (const name of unseen.keys()) {
@@ -41,6 +43,12 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
       );
     yield row;
   }
+  const matching = panel.scorers.find(({ method }) => method.place)?.method.place;
+  if (hasListedNumbers && matching)
+    diagnostics.warn(
+      matching,
+      'A gold is a list of numbers, and any one of them will score 1. If the whole list is the answer, write it as text.',
+    );
   const needs = templatesOf(study).flatMap((template) => template.needs.filter(({ name }) => name === 'input'));
   const asking = needs.find(({ asksQuestion, member }) => asksQuestion && member === undefined);
   if (asking && !hasQuestion)

@@ -7,6 +7,11 @@ export type Found = { value: Json; start: number; end: number };
 const SCALAR = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
 const OPENS_LIKE_JSON = /^[\s[]*(?:\{\s*["']|["'])/;
 
+/** A text without the code fence around it, if it has one. */
+export function unfenced(text: string): string {
+  return (/^```\w*[ \t]*\r?\n(.*)```$/is.exec(text.trim())?.[1] ?? text).trim();
+}
+
 /**
  * The outermost objects and lists in a text, in one pass. Only trailing commas and the spelling of strings are mended:
  * `jsonrepair` on a whole value would also complete one that was cut off, and make JSON of prose.

@@ -1,6 +1,6 @@
 import { canonicalJson, isObject, type Json, type JsonObject, parseJson } from '../base/json.js';
 import { fit } from './json-schema.js';
-import { type Found, jsonValuesIn } from './json-values.js';
+import { type Found, jsonValuesIn, unfenced } from './json-values.js';
 import { withoutCopies } from './placeholders.js';
 import type { Problems } from './problems.js';
 import type { Reply } from './reply.js';
@@ -21,12 +21,10 @@ export type JsonRead = { value: Json; problem?: undefined } | { value?: undefine
 
 /** Each one costs a search of the judged text. */
 const MAX_QUOTES = 20;
-const FENCED = /^```\w*[ \t]*\r?\n(.*)```$/is;
 
 /** The one value in a reply that fits the schema, wherever it stands. */
 export function readJson(reply: Reply, wanted: JsonWanted): JsonRead {
-  const trimmed = reply.text.trim();
-  const text = FENCED.exec(trimmed)?.[1]?.trim() ?? trimmed;
+  const text = unfenced(reply.text);
   const whole = wholeValue(text);
   const bare = wanted.soleField !== undefined && !isObject(whole) && asSoleField(whole ?? text, wanted);
   if (bare && bare.problem === undefined) return uncopied(bare, wanted);
@@ -43,6 +41,7 @@ function amidProse(text: string, isCutOff: boolean, wanted: JsonWanted): JsonRea
   const fits = new Map<string, JsonRead>();
   let misfit: JsonRead | undefined;
   let quotes = 0;
+  let end = 0;
   for (const [source, candidate] of new Map(found.map((each) => [text.slice(each.start, each.end), each]))) {
     const isAll = source.length === text.length;
     const asField = isAll && wanted.soleField !== undefined && !isObject(candidate.value);
@@ -50,12 +49,20 @@ function amidProse(text: string, isCutOff: boolean, wanted: JsonWanted): JsonRea
     if (read.problem !== undefined) misfit = isObject(candidate.value) ? read : misfit;
     else if (!isAll && isQuoted(candidate)) quotes += 1;
     else fits.set(canonicalJson(read.value), read);
+    if (read.problem === undefined) end = Math.max(end, candidate.end);
     if (fits.size > 1) return notJson('it holds two different values');
     if (quotes > MAX_QUOTES) break;
   }
   const [only] = fits.values();
+  if (only && triesAgain(text.slice(end), wanted.schema)) return misfit ?? notJson('a later value does not parse');
   if (only && quotes <= MAX_QUOTES) return only;
   return quotes > 0 ? notJson('its value also stands in the text that it judges') : (misfit ?? notJson());
+}
+
+/** A later value with the schema's own key may take the first one back, even though it does not fit. */
+function triesAgain(rest: string, { required }: JsonObject): boolean {
+  const keys = [...rest.matchAll(/\{\s{0,20}["']?(\w+)["']?\s?:/g)].map(([, key = '']) => key);
+  return Array.isArray(required) && keys.some((key) => required.includes(key));
 }
 
 function quotationTest(text: string, judged: Json | undefined): (found: Found) => boolean {

@@ -24,7 +24,11 @@ export function isCopiedName(name: string): boolean {
 }
 
 function isPlaceholder(text: string, instruction: string): boolean {
-  const plain = text.trim().toLowerCase().replace('...', '…').replace(/\.$/, '');
+  const plain = text
+    .trim()
+    .toLowerCase()
+    .replace('...', '…')
+    .replace(/^\[ ?|\]$|\.$/g, '');
   return PLACEHOLDERS.includes(plain) && instruction.includes(`"${plain}"`);
 }
 

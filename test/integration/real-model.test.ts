@@ -21,7 +21,8 @@ test('in the starter study, a score is 1 just where the answer that was read is 
   const report = await onModel(folder, 'sweep', 'study.sexpr', '--limit-rows', '1');
   const trials = jsonLines(folder.path(report.journal, 'trials.jsonl'));
   expect([report.status, trials.length]).toEqual(['completed', 4]);
-  for (const trial of trials) expect(trial['score.correct']).toBe(Number(trial['answer.correct'] === String(trial.gold)));
+  for (const trial of trials)
+    expect(trial['score.correct']).toBe(Number(trial['answer.correct'] === String(trial.gold)));
   const unparsed = report.variants.reduce((sum, { scores }) => sum + scores.correct.unparsed, 0);
   expect(unparsed).toBe(trials.filter((trial) => trial['answer.correct'] === null).length);
   expect((await Experiment.replay(folder.path(report.journal))).digest).toBe(report.digest);

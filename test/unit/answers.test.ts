@@ -2,7 +2,7 @@ import seedrandom from 'seedrandom';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { replyCases, scoreReplies } from '../support/scoring.ts';
-import { readyPlan, runPlan, study } from '../support/study.ts';
+import { hook, readyPlan, runPlan, study } from '../support/study.ts';
 
 describe('a scorer', () => {
   const cases = replyCases('answers');
@@ -101,6 +101,16 @@ describe('a scorer', () => {
   );
 });
 
+test('the command line does algebra too, and warns that a list of numbers accepts each one', async () => {
+  const { stdout, stderr } = await study({
+    'rows.jsonl': '{"instruction": "Halve 1.", "input": "", "gold": ["1/2"]}\n{"input": "Sort.", "gold": [1, 2]}',
+    'model.mjs': hook("({ messages }) => (messages[0].content.startsWith('Halve 1.') ? 'Answer: 0.5' : '3')"),
+    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold gold)) (variant a (plan ${JSON.stringify(readyPlan('single'))})) (scorer s (match math)))`,
+  }).cli('sweep study.sexpr --model function:model.mjs --json');
+  expect(JSON.parse(stdout).variants[0].scores.s.mean).toBe(0.5);
+  expect(stderr).toContain('any one of them will score 1');
+});
+
 describe('a vote', () => {
   const voteOn = (kind, replies) =>
     runPlan(
@@ -113,6 +123,13 @@ describe('a vote', () => {
     ['any', ['7', '**Answer:** 14', 'Answer: \\boxed{14}', 'Answer: 7', 'So there are 14 left.'], '14', 3],
     ['any', ['Answer: Porto', 'Answer: **Lisbon**.', 'lisbon', 'Hard to say. It depends.'], 'Lisbon', 2],
     ['any', ['Answer: Gemini 11', 'Answer: Apollo 11', 'Answer: Apollo 11'], 'Apollo 11', 2],
+    ...['3x + 2', '12 Angry Men', '1990s', '1/3', 'x-1', 'Yes, because 7 is prime'].map((answer) => [
+      'any',
+      [`Answer: ${answer}`, `Answer: ${answer}`],
+      answer,
+      2,
+    ]),
+    ['any', ['C', 'C', 'B) 12', 'B. Paris, France', 'Answer: (B) 12'], 'B', 3],
     ['choice', ['(A)', 'The answer is b.', 'B. Lisbon'], 'B', 2],
     ['yes-no', ['No', 'True', 'Answer: yes'], 'yes', 2],
     ['math', ['3', '\\boxed{\\frac{1}{2}}', 'Answer: $0.5$'], '\\frac{1}{2}', 2],

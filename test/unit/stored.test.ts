@@ -85,7 +85,9 @@ describe('records of format 1 with untidy replies', () => {
     expect(report.variants[0].scores.correct.mean).toBe(0);
     expect(await Experiment.replay(path('journal/sweep'))).toMatchObject(report);
     expect(await Experiment.report(path('journal/sweep'))).toMatchObject(report);
-    expect(await Experiment.resume(path('journal/capped-sweep'), { limits: { max_cost_usd: 99 } })).toMatchObject(report);
+    expect(await Experiment.resume(path('journal/capped-sweep'), { limits: { max_cost_usd: 99 } })).toMatchObject(
+      report,
+    );
     const rescored = await Experiment.report(path('journal/sweep'), { rescore: path('study.sexpr') });
     expect(rescored.variants[0].scores.correct.mean).toBe(0.75);
   });

@@ -46,6 +46,7 @@ export function matchMethod(field: Field, { fields, name }: Definition, { goldCo
       : answerMatch(kind, accepted, fields.get('strict')?.boolean());
   return {
     ...method,
+    place: field.form,
     problemWith: (gold) =>
       accepted(gold).length === 0
         ? `this row's gold is blank, so ${name} cannot score it. Fill it in, or remove the row.`

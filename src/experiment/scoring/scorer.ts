@@ -41,6 +41,8 @@ export type Marks = Pick<Score, 'score' | 'answer' | 'counted'>;
 export interface Method {
   calls: number;
   template?: Template;
+  /** Where it is declared, if it compares with the gold. */
+  place?: Form;
   /** Otherwise a blank output scores 0 unseen. */
   seesBlank?: boolean;
   problemWith?(gold: Json): string | undefined;

@@ -11,14 +11,20 @@ const POINTS = [0.7310585, 2.3180417, -1.4142771, 5.0931147, -0.3719283];
 
 let shared: ComputeEngine | undefined;
 
-/** Whether two answers are the same expression. Gives null if that could not be decided in time. */
+/** Whether two answers are the same expression. Gives null if one cannot be parsed, or time runs out. */
 export function isSameMath(left: string, right: string): boolean | null {
   shared ??= new ComputeEngine({ precision: DIGITS });
   const engine = shared;
   // By default the engine takes 10^{-12} for 0.
   engine.tolerance = 1e-300;
   try {
-    return withinTime(MAX_SECONDS, () => isSame(engine, latexOf(left), latexOf(right)));
+    return withinTime(MAX_SECONDS, () => {
+      const both = [latexOf(left), latexOf(right)] as const;
+      if (isSame(engine, ...both)) return true;
+      return both.some((latex) => partsOf(latex).shape === '' && !engine.parse(asFormula(latex)).isValid)
+        ? null
+        : false;
+    });
   } catch {
     // An engine that was stopped halfway is in no known state.
     shared = undefined;
@@ -43,7 +49,7 @@ function isSame(engine: ComputeEngine, left: string, right: string): boolean {
 /** `x = 5` and `2 + 3 = 5` answer a question whose gold is `5`. An equation like `x + y = 5` does not. */
 function isSameAssigned(engine: ComputeEngine, left: string, right: string): boolean {
   const valueIn = (latex: string): string => {
-    const [, name = '', value = latex] = /^([^=,]*)(?:=|\\in\b)(?:.*=)?([^=]*)$/.exec(latex) ?? [];
+    const [, name = '', value = latex] = /^([^=,]*)(?:=|\\in\b)(?:[^,]*=)?([^=]*)$/.exec(latex) ?? [];
     const isName = /^\s*\\?[a-z]+(?:_\{?\w+\}?)?(?:\(\w+\))?\s*$/i.test(name);
     return isName || !/[a-z]/i.test(name.replace(/\\[a-z]+/gi, '')) ? value : latex;
   };

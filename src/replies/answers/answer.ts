@@ -1,4 +1,5 @@
-import { asText, isObject, type Json } from '../../base/json.js';
+import { asText, isObject, type Json, jsonOrText } from '../../base/json.js';
+import { unfenced } from '../json-values.js';
 import { type Kind, UNCLEAR } from './kind.js';
 import { choiceKind, yesNoKind } from './labels.js';
 import { mathKind } from './math.js';
@@ -58,10 +59,11 @@ function stated(text: ReturnType<Kind['marked']>): Answer | undefined {
 export function textOf(output: Json): string {
   if (Array.isArray(output) && output.length === 1) return textOf(output[0] ?? null);
   if (Array.isArray(output) && output.every((step) => typeof step === 'string')) return output.join('\n');
-  if (!isObject(output)) return asText(output);
-  const names = Object.keys(output);
+  const fields = typeof output === 'string' ? jsonOrText(unfenced(output)) : output;
+  if (!isObject(fields)) return asText(output);
+  const names = Object.keys(fields);
   const name = names.length === 1 ? names[0] : names.find((each) => /^(?:final_?)?answer$/i.test(each));
-  return name === undefined ? asText(output) : textOf(output[name] ?? null);
+  return name === undefined ? asText(output) : textOf(fields[name] ?? null);
 }
 
 function givenText(input: Json): string {

@@ -13,6 +13,8 @@ const LEADS_TO_LETTER =
 const FOLLOWS_LABEL = /^ ?(?:$|[^\p{L}\p{N} ]|(?:or|and|because|since|as|is|but|which|given)\b)/iu;
 
 const YES_OR_NO = /(?<![\p{L}\p{N}-])(?:yes|no|true|false)(?![\p{L}\p{N}]|-\p{L})/giu;
+/** After one of these, "true" is not being asserted. */
+const DOUBT = /\b(?:not?|cannot|never|unlikely|unclear|hardly|whether|if)\b|n['’]t\b/i;
 const FOLLOWS_NO = /^ (?:it|the|this|that|there|he|she|they|we|you|i)\b/i;
 
 export const choiceKind: Kind = {
@@ -31,7 +33,11 @@ export const yesNoKind: Kind = {
     const word = /^["'(]?(yes|no|true|false)[.!]?["')]?[.!]?$/i.exec(plain(text))?.[1];
     return word && yesOrNo(word);
   },
-  marked: (text) => firstOf(plain(text), yesesAndNoesIn),
+  marked(text) {
+    const line = plain(text);
+    const lead = line.slice(0, yesesAndNoesIn(line)[0]?.start ?? 0);
+    return DOUBT.test(lead) ? UNCLEAR : firstOf(line, yesesAndNoesIn);
+  },
   inferred(reply) {
     const [first = ''] = plain(reply).split('\n');
     return yesesAndNoesIn(first)[0]?.start === 0 ? firstOf(first, yesesAndNoesIn) : undefined;

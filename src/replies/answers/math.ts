@@ -42,7 +42,7 @@ function hasProse(formula: string): boolean {
     .replace(/\\(?:text\w*|mbox|mathrm|begin|end|operatorname)\s?\{[^{}]*\}|\\[a-z]+/gi, '#')
     .replace(FUNCTION_NAMES, '#');
   return (
-    /\s/.test(outsideCommands) && /(?:^|\s)(?:\p{L}{3,}|is|or|so|to|it|of|no)(?![\p{L}\d^_])/iu.test(outsideCommands)
+    /\s/.test(outsideCommands) && /(?:^|\s\(?)(?:\p{L}{3,}|is|or|so|to|it|of|no)(?![\p{L}\d^_])/iu.test(outsideCommands)
   );
 }
 

@@ -19,13 +19,16 @@ export const numberKind: Kind = {
   },
 
   marked(text, given) {
-    const sentence = sentencesOf(withPlainNumbers(text)).find(hasNumber);
-    return numberKind.bare(text) ?? (sentence && choose(sentence, given, 'first'));
+    // If the first sentence has no number, the marker only opens the working.
+    const [sentence = ''] = sentencesOf(withPlainNumbers(text));
+    return (
+      numberKind.bare(text) ?? (hasNumber(sentence) ? choose(withoutRemarks(sentence), given, 'first') : undefined)
+    );
   },
 
   inferred(reply, given) {
     const sentence = lastSentenceWithNumber(reply);
-    return sentence && choose(sentence, given, 'last');
+    return sentence && choose(withoutRemarks(sentence), given, 'last');
   },
 };
 
@@ -34,6 +37,14 @@ export function lastSentenceWithNumber(reply: string): string | undefined {
   const plain = withPlainNumbers(reply).replace(/\bstep \d+\b/gi, 'step');
   const isList = (plain.match(numbering)?.length ?? 0) > 1;
   return sentencesOf(isList ? plain.replace(numbering, '') : plain).findLast(hasNumber);
+}
+
+/** What stands in brackets, or after "because", only explains a number that the sentence has already. */
+function withoutRemarks(sentence: string): string {
+  const [claim = ''] = sentence.split(/ (?:since|because) /i);
+  const main = hasNumber(claim) ? claim : sentence;
+  const outsideBrackets = main.replace(/ \((?!or )[^()]{1,200}\)/g, '');
+  return hasNumber(outsideBrackets) ? outsideBrackets : main;
 }
 
 function isUnit(text: string): boolean {
@@ -77,8 +88,9 @@ function isAlternative(gap: string): boolean {
   return gap.length < 40 && OR.test(gap.replace(/[(\p{Sc}]+$/u, '')) && gap.trim().split(' ').length < 6;
 }
 
+/** Also holds between the parts of "2 hours 30 minutes". */
 function isListOrRange(gap: string): boolean {
-  return gap.length < 10 && /^[%$]? ?(?:,|,? ?and|to|;)? ?$/i.test(gap);
+  return gap.length < 16 && /^(?:[%$]| (?:hours?|minutes?|feet|foot))? ?(?:,|,? ?and|to|;)? ?$/i.test(gap);
 }
 
 /** A part of a sum, a power, a root, a time of day or a range is not itself an answer. */

@@ -12,6 +12,7 @@ const NUMERAL = new RegExp(
 );
 const WELL_FORMED = /^(?:[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+|\d*)(?:\.\d+)?$/;
 const POWERS: Record<string, number> = { thousand: 3, million: 6, billion: 9, trillion: 12 };
+const SCALES: Record<string, string> = { K: 'thousand', M: 'million', B: 'billion' };
 const MAX_DIGITS = 400;
 
 /** Spells the numbers and the signs of a text in one way. */
@@ -29,7 +30,10 @@ export function withPlainNumbers(text: string): string {
     .replace(/\\div\b/g, '÷')
     .replace(/\d?[¼-¾⅐-⅞]/g, (fraction) => fraction.replace(/^\d/, '$& ').normalize('NFKC').replace('⁄', '/'))
     .replace(/[０-９]/g, (digit) => digit.normalize('NFKC'))
-    .replace(/[−–]/g, '-');
+    .replace(/[−–]/g, '-')
+    .replace(/\bnegative (?=\d)/gi, '-')
+    .replace(/(\p{Sc}[\d.]{1,9})([kKMB])\b/gu, (_, sum, letter) => `${sum} ${SCALES[letter.toUpperCase()]}`)
+    .replace(/\b\d{1,2} (?=decimal places?|significant (?:figures|digits))/g, '');
   return undressed(plain);
 }
 

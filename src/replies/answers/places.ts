@@ -1,3 +1,5 @@
+import { before } from './prose.js';
+
 /** What a reply marks as its answer. Markdown has `####` too, so words after that may be only a heading. */
 export type Place = { at: number; text: string; mayBeHeading?: boolean };
 
@@ -5,7 +7,9 @@ export type Place = { at: number; text: string; mayBeHeading?: boolean };
 const MAX_PLACES = 10;
 
 const MARKER =
-  /(?<![\p{L}\p{N}])(?:final answer(?![\p{L}\p{N}])(?:[*_ ]{0,4}is\b)?|answer[*_"]{0,3} ?(?:[:：]|is\b))|####/giu;
+  /(?<![\p{L}\p{N}])(?:final answer(?![\p{L}\p{N}])(?:[*_ ]{0,4}is\b)?|answer[*_"]{0,3} ?(?:[:：]|is\b))|####|<answer>/giu;
+/** These words make "answer" a part of the explanation. */
+const IN_PASSING = /\b(?:wrong|incorrect|this|that|other|previous|common) $/i;
 /** A model may repeat the prompt's "Answer: ...". */
 const ECHO = /^(?:\.\.\.|…)['"’”]/;
 const HEADING = /\b(?:step|part|case|explanation|solution|reasoning|check|verification|conclusion|summary|notes?)\b/i;
@@ -13,20 +17,33 @@ const BOX = /\\(?:boxed|fbox)\s?\{/g;
 
 /** Each `\boxed{…}`, and what follows each marker, the last first. */
 export function placesIn(reply: string): Place[] {
-  const boxes = [...reply.matchAll(BOX)].slice(-MAX_PLACES).flatMap(({ 0: opening, index }) => {
-    const text = braced(reply, index + opening.length);
-    return text?.trim() ? [{ at: index, text }] : [];
-  });
+  const boxes = boxesIn(reply);
   const isInBox = (at: number): boolean => boxes.some((box) => at > box.at && at < box.at + box.text.length);
   const markers = [...reply.matchAll(MARKER)].slice(-MAX_PLACES).flatMap(({ 0: marker, index }) => {
     const rest = reply.slice(index + marker.length);
     const text = firstLine(rest);
     const mayBeHeading = marker === '####' && /\p{L}{2}/u.test(text) && rest.trim().includes('\n');
-    return isInBox(index) || ECHO.test(text) || (mayBeHeading && HEADING.test(text))
-      ? []
-      : { at: index, text, mayBeHeading };
+    const opensWorking = (mayBeHeading && HEADING.test(text)) || (/^1[.)] \D/.test(text) && /^2[.)] /m.test(rest));
+    const isMention = isInBox(index) || ECHO.test(text) || IN_PASSING.test(before(reply, index));
+    return opensWorking || isMention ? [] : { at: index, text, mayBeHeading };
   });
   return [...boxes, ...markers].sort((left, right) => right.at - left.at);
+}
+
+/** Boxes with only "or", "and" or a comma between them are one answer. */
+function boxesIn(reply: string): Place[] {
+  const boxes: Place[] = [];
+  let end = 0;
+  for (const { 0: opening, index } of [...reply.matchAll(BOX)].slice(-MAX_PLACES)) {
+    const text = braced(reply, index + opening.length);
+    if (!text?.trim()) continue;
+    const last = boxes.at(-1);
+    const gap = reply.slice(end, index).replace(/\\(?:text|q?quad|[()])|[\s${}]/g, '');
+    if (last && /^(?:,|,?and|,?or)$/.test(gap)) last.text += gap.endsWith('or') ? ` or ${text}` : `, ${text}`;
+    else boxes.push({ at: index, text });
+    end = index + opening.length + text.length;
+  }
+  return boxes;
 }
 
 function braced(text: string, start: number): string | undefined {

@@ -3,7 +3,11 @@ import { undressed } from './prose.js';
 
 export const textKind: Kind = {
   bare: (text) => text.trim() || undefined,
-  marked: (text) => undressed(text).replace(/(?<!\.\p{L})\.$/u, '') || undefined,
+  marked(text) {
+    // A stop after a short word may be an abbreviation's, as in "St. Louis".
+    const [sentence = ''] = undressed(text).split(/(?<=\p{Ll}{4})\. (?=\p{Lu})/u);
+    return sentence.replace(/(?<!\.\p{L})\.$/u, '') || undefined;
+  },
   inferred: () => undefined,
 };
 

@@ -2,13 +2,15 @@ import { asText, isObject } from '../../base/json.js';
 
 const COLUMNS = ['question', 'problem', 'prompt', 'input', 'query', 'text'];
 
-export const NO_QUESTION = `the input has no field that is named ${COLUMNS.join(', ').replace(/, (?=\w+$)/, ' or ')}`;
+export const NO_QUESTION = `the input has no text in a field named ${COLUMNS.join(', ')} or instruction`;
 
-/** Text as it is, or the one column of a row that asks something. The others may hold the solution. */
+/** Text as it is, or the column of a row that asks something, after its instruction. The others may hold the solution. */
 export function questionIn(input: unknown): string | undefined {
   if (!isObject(input)) return asText(input);
-  const names = Object.keys(input);
-  const named = COLUMNS.flatMap((column) => names.filter((name) => name.trim().toLowerCase() === column));
-  const name = named[0] ?? (names.length === 1 ? names[0] : undefined);
-  return name === undefined ? undefined : asText(input[name]);
+  const fields = Object.entries(input).map(([name, value]) => ({ name, text: asText(value) }));
+  const filled = fields.filter(({ text }) => text.trim() !== '');
+  const named = (column: string): string[] =>
+    filled.flatMap(({ name, text }) => (name.trim().toLowerCase() === column ? [text] : []));
+  const parts = [...named('instruction'), ...COLUMNS.flatMap(named).slice(0, 1)];
+  return parts.join('\n\n') || (fields.length === 1 ? filled[0]?.text : undefined);
 }
