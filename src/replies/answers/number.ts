@@ -43,7 +43,7 @@ export function lastSentenceWithNumber(reply: string): string | undefined {
 function withoutRemarks(sentence: string): string {
   const [claim = ''] = sentence.split(/ (?:since|because) /i);
   const main = hasNumber(claim) ? claim : sentence;
-  const outsideBrackets = main.replace(/ \((?!or )[^()]{1,200}\)/g, '');
+  const outsideBrackets = main.replace(/ \((?!or |round\w* (?:down|up) )[^()]{1,200}\)/g, '');
   return hasNumber(outsideBrackets) ? outsideBrackets : main;
 }
 
