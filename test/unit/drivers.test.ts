@@ -243,17 +243,18 @@ test('what generate writes loads under test, and it writes over no file unasked'
 });
 
 test('run never loads the terminal library, or the readers of YAML and of journals', async () => {
-  const folder = driven({
-    files: { 'spy.cjs': "process.on('exit', () => console.log(JSON.stringify(Object.keys(require.cache))));" },
-  });
-  const { stdout } = await launch(
-    process.execPath,
-    ['--require', './spy.cjs', BIN, 'run', 'plan.sexpr', '--input', 'x'],
-    { cwd: folder.dir },
-  ).done;
-  expect(JSON.parse(stdout.trim().split('\n').at(-1))).toEqual([folder.path('spy.cjs'), BIN]);
-  const holders = await launch('grep', ['-rl', 'wordWrap===', join(ROOT, 'dist/bin')]).done;
-  expect(holders.stdout.trim()).toBe(join(ROOT, 'dist/bin/wrap-ansi.js'));
+  const folder = driven();
+  // Coverage lists each file that a process loaded.
+  await folder.cli('run plan.sexpr --input x', { env: { NODE_V8_COVERAGE: folder.path('loaded') } });
+  const loaded = readdirSync(folder.path('loaded')).map((name) => folder.read(`loaded/${name}`));
+  const files = readdirSync(dirname(BIN)).map((name) => ({ name, code: readFileSync(join(dirname(BIN), name), 'utf8') }));
+  const isLoaded = (words) => {
+    const holders = files.filter(({ code }) => code.includes(words));
+    expect(holders).not.toEqual([]);
+    return holders.some(({ name }) => loaded.join().includes(name));
+  };
+  const marks = ['The plan has no entry', 'wordWrap', 'YAMLParseError', 'the journal is damaged'];
+  expect(marks.map(isLoaded)).toEqual([true, false, false, false]);
 });
 
 test('a chat that ends on a fresh subject reports the one before, and its fork says how to send the same lines', async () => {
