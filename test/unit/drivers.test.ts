@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { driven, EACH_DRIVER, send, toolsCalled, versatile } from '../support/drivers.ts';
-import { BIN, hook, launch, ROOT } from '../support/study.ts';
+import { BIN, hook, ROOT } from '../support/study.ts';
 import { subject } from '../support/subjects.ts';
 
 const probe = (folder, pairs, ...flags) => folder.drive(['probe', '--goal', toolsCalled(...pairs), ...flags]);
@@ -247,7 +247,10 @@ test('run never loads the terminal library, or the readers of YAML and of journa
   // Coverage lists each file that a process loaded.
   await folder.cli('run plan.sexpr --input x', { env: { NODE_V8_COVERAGE: folder.path('loaded') } });
   const loaded = readdirSync(folder.path('loaded')).map((name) => folder.read(`loaded/${name}`));
-  const files = readdirSync(dirname(BIN)).map((name) => ({ name, code: readFileSync(join(dirname(BIN), name), 'utf8') }));
+  const files = readdirSync(dirname(BIN)).map((name) => ({
+    name,
+    code: readFileSync(join(dirname(BIN), name), 'utf8'),
+  }));
   const isLoaded = (words) => {
     const holders = files.filter(({ code }) => code.includes(words));
     expect(holders).not.toEqual([]);
