@@ -68,6 +68,19 @@ test('an archive gives its precedents', async () => {
   ).toEqual(json('journal/search/result.json').output);
 });
 
+test('records of format 2 replay, resume and serve from their cache', async () => {
+  const { path, json, run } = stored('format-2');
+  const [result, report] = ['whole/result.json', 'sweep/report.json'].map((name) =>
+    withoutLive(json(`journal/${name}`)),
+  );
+  const limits = { max_cost_usd: 99 };
+  expect(await SimAgent.replay(path('journal/whole'))).toMatchObject(result);
+  expect(await SimAgent.resume(path('journal/stopped'), { limits: { max_calls: 99 } })).toMatchObject(result);
+  expect(await Experiment.replay(path('journal/sweep'))).toMatchObject(report);
+  expect(await Experiment.resume(path('journal/capped-sweep'), { limits })).toMatchObject(report);
+  expect((await run({ input: json('input.json'), cache: path('cache') })).usage.liveCalls).toBe(0);
+});
+
 describe('records of format 1 with untidy replies', () => {
   const untidy = () => stored('format-1-untidy');
 
@@ -99,4 +112,12 @@ describe('records of format 1 with untidy replies', () => {
     expect(await SimAgent.fork(path('journal/whole'), { journalDir: path('new') })).toMatchObject(today);
     expect(await run({ input: json('input.json'), cache: path('cache') })).toMatchObject(today);
   });
+});
+
+test("the README's first study replays to its report, and the README shows its table", async () => {
+  const folder = `${ROOT}journal/first-study`;
+  const report = JSON.parse(readFileSync(`${folder}/report.json`, 'utf8'));
+  expect(await Experiment.replay(folder)).toMatchObject(withoutLive(report));
+  const table = /^variant +mean.*\n.*\n.*\n/m.exec((await study().cli(['report', folder])).stdout)[0];
+  expect(readFileSync(`${ROOT}README.md`, 'utf8')).toContain(table);
 });
