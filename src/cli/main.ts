@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import { codeOf } from '../base/errors.js';
 import { reportError } from './errors.js';

@@ -32,7 +32,7 @@ test('a search taints its output just if the reply that it picked was cut off', 
   const folder = study({
     'plan.sexpr': `(system (model default "m" (max-tokens 12)) (model judge "m") (entry S)
       (agent S (role search) (limits (max_depth 1))
-        (propose "Tell a long story." (samples 2)) (score "Is this good? {{ steps }}" (model judge) (repairs 1))))`,
+        (propose "Tell a long story." (samples 2)) (score "Is this good? {{ steps }}" (model judge)) (repairs 1)))`,
   });
   const { output, taints, journal } = await onModel(folder, 'plan.sexpr');
   const picked = repliesIn(folder.path(journal)).find(({ text }) => text.trim() === output[0].trim());

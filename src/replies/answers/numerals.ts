@@ -31,7 +31,7 @@ export function withPlainNumbers(text: string): string {
     .replace(/\d?[¼-¾⅐-⅞]/g, (fraction) => fraction.replace(/^\d/, '$& ').normalize('NFKC').replace('⁄', '/'))
     .replace(/[０-９]/g, (digit) => digit.normalize('NFKC'))
     .replace(/[−–]/g, '-')
-    .replace(/\bnegative (?=\p{Sc}?\d)/giu, '-')
+    .replace(/\bnegative (?=\d)/gi, '-')
     .replace(/(\p{Sc}[\d.]{1,9})([kKMB])\b/gu, (_, sum, letter) => `${sum} ${SCALES[letter.toUpperCase()]}`)
     .replace(/\b\d{1,2} (?=decimal places?|significant (?:figures|digits))/g, '');
   return undressed(plain);
