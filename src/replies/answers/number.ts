@@ -98,6 +98,6 @@ function isOperand(sentence: string, { start, end }: Numeral): boolean {
   const [left, right] = [before(sentence, start), sentence.slice(end, end + 12)];
   return (
     /(?:[\d)%] ?[-x/]|[+×÷^√]|\d:|\\sqrt ?\{?|sqrt ?\(|\\[dt]?frac\{|\}\{) ?\(?$/.test(left) ||
-    /^(?:%? ?[-x/] ?[(\p{Sc}]?\d| ?[+×÷^]|[²³]|[xy] [-+=]|:\d| ?(?:π|√|\\pi|\\sqrt|pi\b))/u.test(right)
+    /^(?:%? ?[-x/] ?[(\p{Sc}]?\d| ?[+×÷^]|[²³]|:\d| ?(?:π|√|\\pi|\\sqrt|pi\b))/u.test(right)
   );
 }
