@@ -11,7 +11,7 @@ const compiler = join(dirname(require.resolve('typescript/package.json')), 'bin/
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [compiler], { stdio: 'inherit' });
 // The library imports none of these, and the bundle has them.
-for (const folder of ['cli', 'trace', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
+for (const folder of ['cli', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
 
 const commandLine = await build({
   metafile: true,

@@ -13,20 +13,6 @@ export class DivergenceError extends SimAgentError {
   override name = 'DivergenceError';
 }
 
-export type Status = 'completed' | 'limit' | 'failed' | 'interrupted';
-
-/** Ends a run early. It becomes the run's status, and never reaches the caller as an exception. */
-export class Stop extends Error {
-  constructor(
-    readonly status: Exclude<Status, 'completed'>,
-    readonly reason: string,
-    message: string,
-    cause?: unknown,
-  ) {
-    super(message, { cause });
-  }
-}
-
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,5 +1,5 @@
-import { closeSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, openSync, readSync } from 'node:fs';
+import fse from 'fs-extra';
 import { codeOf, messageOf, SimAgentError } from './errors.js';
 
 export const MEGABYTE = 1024 * 1024;
@@ -86,8 +86,7 @@ export function readText(file: string, maxMegabytes: number, name = file): strin
 /** With the flag `wx`, a file that exists is left as it is. */
 export function writeText(file: string, text: string, flag: 'w' | 'wx' = 'w'): void {
   try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { flag });
+    fse.outputFileSync(file, text, { flag });
   } catch (error) {
     throw fileError('write', file, error);
   }

@@ -1,18 +1,23 @@
 // Reads and writes folders that a command or a model may have filled with links. Nothing here follows one.
+
 import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fse from 'fs-extra';
 
-/** Journals change as a run goes on, and may lie inside the folder that it works on. */
-const LEFT_OUT = /^(\.git|(run|sweep)_\d{8}_\d{6}(_\d+)?|ledger\.jsonl)$/;
+const JOURNAL = /^(run|sweep)_\d{8}_\d{6}(_\d+)?$/;
 
 /** The files and links below a folder, in a fixed order. */
 export function* walk(root: string, wanted: (path: string) => boolean = () => true, below = ''): Generator<string> {
   const entries = readdirSync(join(root, below), { withFileTypes: true }).sort((left, right) =>
     left.name < right.name ? -1 : 1,
   );
+  // Journals, and the ledger beside them, change as a run goes on, and may lie inside the folder that it works on.
+  const hasJournals = entries.some(({ name }) => JOURNAL.test(name));
+  const isLeftOut = (name: string): boolean =>
+    name === '.git' || JOURNAL.test(name) || (hasJournals && name === 'ledger.jsonl');
   for (const entry of entries) {
     const path = below + entry.name;
-    if (LEFT_OUT.test(entry.name) || !wanted(path)) continue;
+    if (isLeftOut(entry.name) || !wanted(path)) continue;
     if (entry.isDirectory()) yield* walk(root, wanted, `${path}/`);
     else if (entry.isFile() || entry.isSymbolicLink()) yield path;
   }
@@ -38,18 +43,17 @@ export function writeInside(root: string, path: string, content: string | Buffer
     mkdirSync(parent);
   }
   const file = join(root, path);
-  if (content === null || !lstatSync(file, { throwIfNoEntry: false })?.isFile())
-    rmSync(file, { force: true, recursive: true });
+  if (content === null || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) fse.removeSync(file);
   if (content !== null) writeFileSync(file, content);
 }
 
 export function removeFolder(folder: string): void {
   try {
-    rmSync(folder, { recursive: true, force: true });
+    fse.removeSync(folder);
   } catch {
     // A command may have taken away the right to enter what it made.
     openUp(folder);
-    rmSync(folder, { recursive: true, force: true });
+    fse.removeSync(folder);
   }
 }
 

@@ -25,15 +25,7 @@ export function toJson(value: unknown, path = 'the value', depth = 0): Json {
 }
 
 export function parseJson(text: string): Json {
-  const value: Json = JSON.parse(text);
-  return isFlat(value) ? value : toJson(value);
-}
-
-/** Most replies are one object of texts, in which `toJson` would find nothing to change. */
-function isFlat(value: Json): boolean {
-  if (!isObject(value)) return false;
-  for (const key in value) if (typeof value[key] !== 'string') return false;
-  return true;
+  return toJson(JSON.parse(text));
 }
 
 export function jsonOrText(text: string): Json {

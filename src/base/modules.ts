@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
-import { Stop } from './errors.js';
 import { MAX_SOURCE_MEGABYTES, readText } from './files.js';
 import { sha256 } from './hash.js';
+import { Stop } from './stop.js';
 
 /** A user's TypeScript or JavaScript file. */
 export interface Module {
@@ -41,7 +41,6 @@ async function importModule({ file, files }: Module): Promise<{ default?: unknow
   const changed = files.find((part) => sha256(readText(part.file, MAX_SOURCE_MEGABYTES)) !== part.hash);
   if (changed)
     throw new Stop(
-      'failed',
       'source_changed',
       `${changed.file} has changed since the run began. Undo that and resume, or fork the run.`,
     );

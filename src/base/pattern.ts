@@ -1,4 +1,5 @@
-import { messageOf, Stop } from './errors.js';
+import { messageOf } from './errors.js';
+import { Stop } from './stop.js';
 import { clip } from './text.js';
 import { isOutOfTime, withinTime } from './time-limit.js';
 
@@ -48,11 +49,7 @@ export class Pattern {
       const why = isOutOfTime(error)
         ? `took longer than the limit of ${MAX_MATCH_SECONDS} s`
         : `failed: ${messageOf(error)}`;
-      throw new Stop(
-        'failed',
-        'pattern_error',
-        `The regular expression "${clip(this.source, 80)}" ${why}. Simplify it.`,
-      );
+      throw new Stop('pattern_error', `The regular expression "${clip(this.source, 80)}" ${why}. Simplify it.`);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
-import { DivergenceError, JournalError, messageOf, SimAgentError, type Status } from '../base/errors.js';
+import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base/errors.js';
+import type { Status } from '../base/stop.js';
 import { printable } from '../base/text.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { Output } from './output.js';

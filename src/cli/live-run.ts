@@ -1,15 +1,17 @@
-import type { Prepared } from '../api/execute.js';
 import { asText } from '../base/json.js';
+import { blameFor } from '../base/stop.js';
 import { oneLine, plural, printable } from '../base/text.js';
 import { review } from '../compiler/warnings.js';
-import type { Scenario } from '../journal/events.js';
-import type { Limits, RunLimitName } from '../runner/limits.js';
-import { taintText } from '../runner/packet.js';
-import type { RunResult } from '../runner/result.js';
+import type { Limits, RunLimitName } from '../plan/limits.js';
+import { DEFAULT_LIMITS } from '../plan/limits.js';
+import { taintText } from '../plan/packet.js';
+import type { RunResult } from '../runs/result.js';
+import type { Launch, RunPreview, Watcher } from '../runs/watch.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { EXIT, exitCodeFor } from './errors.js';
-import { interruptibly } from './interrupt.js';
+import { interruptSignal } from './interrupt.js';
 import { type CommonFlags, Output, shellWord } from './output.js';
+import type { Display } from './progress.js';
 import { progressDisplay } from './progress.js';
 import { scenarioText } from './scenario-text.js';
 import { searchNotes } from './search-tree.js';
@@ -27,11 +29,11 @@ export interface LiveFlags extends CommonFlags, SandboxOptions {
 const ATTENDED = ['chat', 'probe', 'story', 'campaign'];
 
 /** Shows a run's warnings, its progress and its result, and gives the exit code. */
-export async function showLiveRun(prepared: Prepared, flags: LiveFlags): Promise<number> {
+export async function showLiveRun(launch: Launch, flags: LiveFlags): Promise<number> {
   const output = new Output(flags);
-  const result = await watchRun(prepared, flags, { isAttended: ATTENDED.includes(prepared.scenario?.driver ?? '') });
+  const { result, limits } = await watchRun(launch, flags, { mayAttend: true });
   printResult(result, output, result.status);
-  endingNotes(result, prepared, flags);
+  endingNotes(result, limits, flags);
   await save(result, flags);
   if (result.status === 'completed' && result.scenario?.passed === false) return EXIT.failed;
   if (result.status !== 'completed' || !flags.strict || result.taints.length === 0) return exitCodeFor(result.status);
@@ -41,19 +43,25 @@ export async function showLiveRun(prepared: Prepared, flags: LiveFlags): Promise
 
 /** Carries a run out, showing its bound and its progress. */
 export async function watchRun(
-  prepared: Prepared,
+  launch: Launch,
   flags: LiveFlags,
-  { showsWarnings = true, isAttended = false },
-): Promise<RunResult> {
-  const { calls, run } = prepared;
+  { showsWarnings = true, mayAttend = false },
+): Promise<{ result: RunResult; limits: Limits }> {
   const output = new Output(flags);
-  const most = flags.quiet && !isAttended ? 0 : await announce(prepared, output, showsWarnings);
-  const display = isAttended
-    ? await (await import('./console/console.js')).openConsole(prepared.scenario as Scenario, most, flags)
-    : progressDisplay(most, flags, calls);
-  return interruptibly((signal) => run({ ...display.watch, dev: flags.dev, jobs: flags.jobs, signal })).finally(
-    display.close,
-  );
+  let display: Display | undefined;
+  let limits = DEFAULT_LIMITS;
+  const watcher: Watcher = async (run) => {
+    const attended = mayAttend && ATTENDED.includes(run.scenario?.driver ?? '') ? run.scenario : undefined;
+    for (const warning of run.warnings ?? []) output.note(warning, 'yellow');
+    const most = flags.quiet && !attended ? 0 : await announce(run, output, showsWarnings);
+    limits = run.compiled.plan.limits;
+    display = attended
+      ? await (await import('./console/console.js')).openConsole(attended, most, flags)
+      : progressDisplay(most, flags, run.calls);
+    return { ...display.watch, dev: flags.dev, jobs: flags.jobs, signal: interruptSignal() };
+  };
+  const result = await launch(watcher).finally(() => display?.close());
+  return { result, limits };
 }
 
 /** What `generate` writes is saved even unasked, under its own name. */
@@ -70,14 +78,14 @@ async function save({ journal, scenario }: RunResult, flags: LiveFlags): Promise
 
 /** Shows a plan's warnings and a scenario's bound, and gives the most calls. */
 async function announce(
-  { compiled, scenario, policy }: Prepared,
+  { compiled, scenario, policy }: RunPreview,
   output: Output,
   showsWarnings: boolean,
 ): Promise<number> {
   const bound = review(compiled);
   if (showsWarnings && compiled.diagnostics.list().length > 0) output.note(`${compiled.diagnostics.format()}\n`);
   if (!scenario) return bound.calls;
-  const { calls } = (await import('../scenario/session.js')).scenarioBound(
+  const { calls } = (await import('../scenario/scenario-run.js')).scenarioBound(
     compiled.plan,
     scenario,
     policy ?? null,
@@ -87,9 +95,8 @@ async function announce(
   return calls;
 }
 
-export function endingNotes(result: RunResult, { compiled }: Prepared, flags: LiveFlags): void {
-  if (result.error)
-    new Output(flags).problem([result.error, ...howToGoOn(result, compiled.plan.limits, flags)].join('\n'));
+export function endingNotes(result: RunResult, limits: Limits, flags: LiveFlags): void {
+  if (result.error) new Output(flags).problem([result.error, ...howToGoOn(result, limits, flags)].join('\n'));
 }
 
 export function printResult(result: RunResult, output: Output, headline: string): void {
@@ -119,11 +126,8 @@ export function printResult(result: RunResult, output: Output, headline: string)
 function howToGoOn({ status, reason, journal }: RunResult, limits: Limits, flags: LiveFlags): string[] {
   const resume = resumeCommand(journal, flags);
   if (status === 'limit') return [`${resume} --limit ${reason}=${2 * (limits[reason as RunLimitName] || 1)}`];
-  const isFromOutside =
-    status === 'interrupted' ||
-    ['model_error', 'sandbox_error', 'merge_error', 'disk_full', 'journal_error'].includes(reason ?? '');
   return [
-    isFromOutside
+    blameFor(reason ?? '') === 'surroundings'
       ? resume
       : `Once that is mended, this reuses the replies so far: sim-agent fork ${shellWord(journal)}`,
   ];

@@ -1,15 +1,15 @@
 import { plural, printable } from '../base/text.js';
 import { reviewStudy } from '../experiment/check.js';
 import type { SweepReport } from '../experiment/report.js';
-import type { PreparedSweep } from '../experiment/start-sweep.js';
-import type { SweepProgress } from '../experiment/sweep.js';
+import type { SweepPreview, SweepProgress, SweepWatcher } from '../experiment/sweep.js';
 import { groupsOf, trialCount } from '../experiment/sweep-record.js';
+import { reportAsMarkdown } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { exitCodeFor } from './errors.js';
-import { interruptibly } from './interrupt.js';
+import { interruptSignal } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
 import { type CommonFlags, Output, paint } from './output.js';
-import { reportAsMarkdown, reportAsText } from './report-text.js';
+import { reportAsText } from './report-text.js';
 import { StatusLine } from './status-line.js';
 
 export interface SweepFlags extends CommonFlags, SandboxOptions {
@@ -22,29 +22,39 @@ const PLAIN_LINE_EVERY_MS = 10_000;
 
 /** Shows a sweep's warnings, its progress and its report, and gives the exit code. */
 export async function showLiveSweep(
-  { study, record, maxCostUsd, run }: PreparedSweep,
+  launch: (watcher: SweepWatcher) => Promise<SweepReport>,
   flags: SweepFlags,
 ): Promise<number> {
   const output = new Output(flags);
-  if (study && !flags.quiet) {
-    const { start } = record;
-    const scenarios = study.dataset.isScenarios
-      ? [...groupsOf(record)].flatMap(([slot]) => (slot?.repeat === 1 && slot.row.scenario) || [])
-      : [];
-    const { calls } = reviewStudy(study, start.rows, scenarios);
-    if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);
-    output.note(`${plural(trialCount(start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
-  }
   const line = flags.quiet ? undefined : new StatusLine();
-  const report = await interruptibly((signal) =>
-    run({ signal, jobs: flags.jobs, onProgress: line && progressOn(line) }),
-  ).finally(() => line?.close());
+  let sweep: SweepPreview | undefined;
+  const report = await launch((preview) => {
+    sweep = preview;
+    if (!flags.quiet) announce(preview, output);
+    return { signal: interruptSignal(), jobs: flags.jobs, onProgress: line && progressOn(line) };
+  }).finally(() => line?.close());
   printReport(report, flags);
-  if (report.error && study) {
-    const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (maxCostUsd || 1)}` : '';
+  if (report.error && sweep?.study) {
+    const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (sweep.maxCostUsd || 1)}` : '';
     output.problem(`${report.error}\n${resumeCommand(report.journal, flags)}${limit}`);
   }
   return exitCodeFor(report.status);
+}
+
+function announce({ study, record }: SweepPreview, output: Output): void {
+  if (!study) {
+    output.note(
+      "The rows and their gold are those that the sweep recorded, whatever that file's dataset has now.",
+      'dim',
+    );
+    return;
+  }
+  const scenarios = study.dataset.isScenarios
+    ? [...groupsOf(record)].flatMap(([trial]) => (trial?.repeat === 1 && trial.row.scenario) || [])
+    : [];
+  const { calls } = reviewStudy(study, record.start.rows, scenarios);
+  if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);
+  output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
 }
 
 /** Shown even under `--quiet`, since the sweep may be waiting for it to be mended. */

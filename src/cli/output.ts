@@ -1,3 +1,4 @@
+import picocolors from 'picocolors';
 import { printable } from '../base/text.js';
 
 export interface CommonFlags {
@@ -9,9 +10,10 @@ export interface JournalFlags extends CommonFlags {
   journalDir?: string;
 }
 
-const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
-export type Style = keyof typeof STYLES;
+// Whether to colour is decided for each stream.
+const COLOURS = picocolors.createColors(true);
 
 /** Results go to standard output, and everything else to standard error. */
 export class Output {
@@ -42,19 +44,7 @@ export class Output {
 /** Text from a plan or a model, made safe for a terminal, and in colour if that is wanted. */
 export function paint(text: string, style?: Style, stream: NodeJS.WriteStream = process.stdout): string {
   const coloured = style && stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
-  return coloured ? `\x1b[${STYLES[style]}m${printable(text)}\x1b[0m` : printable(text);
-}
-
-/** Columns of text. Those that hold only numbers are aligned to the right. */
-export function table(head: string[], rows: (string | number)[][]): string {
-  const lines = [head, ...rows].map((row) => row.map((cell) => printable(String(cell))));
-  const widths = head.map((_, column) => lines.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
-  const isNumeric = head.map((_, column) => rows.every((row) => typeof row[column] === 'number'));
-  const pad = (cell: string, column: number): string =>
-    cell[isNumeric[column] ? 'padStart' : 'padEnd'](widths[column] ?? 0);
-  return lines
-    .map((row, index) => paint(row.map(pad).join('  ').trimEnd(), index === 0 ? 'bold' : undefined))
-    .join('\n');
+  return coloured ? COLOURS[style](printable(text)) : printable(text);
 }
 
 /** A word as a shell has to be given it. */

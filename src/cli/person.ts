@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline';
 import { printable } from '../base/text.js';
-import type { Person } from '../runner/setup.js';
+import type { Person } from '../effects/services.js';
 
 /** The person at the terminal. Where there is no terminal, there is nobody to wait for. */
-export function personAtTerminal(beforeAsking: () => void): Person | undefined {
+export function personAtTerminal(beforeAsking: () => void): Person['ask'] {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
   return (question, choices, signal) => {
     beforeAsking();

@@ -1,10 +1,10 @@
-import type { Watch } from '../api/options.js';
 import { oneLine } from '../base/text.js';
+import type { TracePart } from '../effects/services.js';
+import { isCall } from '../journal/effect-kinds.js';
 import type { Event } from '../journal/events.js';
-import { isCall } from '../journal/format.js';
 import { logLine } from '../journal/log-line.js';
 import { Narrator, routeText } from '../journal/narrator.js';
-import type { TracePart } from '../memory/memory.js';
+import type { Watch } from '../runs/watch.js';
 import type { CommonFlags } from './output.js';
 import { paint } from './output.js';
 import { formatPassage } from './passages.js';
@@ -83,9 +83,8 @@ export function progressDisplay(mostCalls: number, flags: ShownFlags, calls?: nu
   return {
     watch: {
       onAppend: progress?.onAppend,
-      onText: progress?.onText,
-      onTrace: progress?.onTrace,
-      person: personAtTerminal(close),
+      observers: { onText: progress?.onText, onTrace: progress?.onTrace },
+      person: { ask: personAtTerminal(close) },
     },
     close,
   };

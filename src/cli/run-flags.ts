@@ -1,6 +1,6 @@
-import type { RunOptions } from '../api/options.js';
-import type { ScenarioOptions } from '../api/scenario-run.js';
 import type { Policy } from '../journal/format.js';
+import type { ScenarioOptions } from '../library/subject.js';
+import type { RunOptions } from '../runs/options.js';
 import { numberIn } from '../syntax/form.js';
 import { type InputFlags, readInput } from './input.js';
 import type { LiveFlags } from './live-run.js';

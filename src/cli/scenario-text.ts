@@ -1,5 +1,5 @@
 import { oneLine, plural } from '../base/text.js';
-import type { ScenarioReport } from '../runner/scenario-report.js';
+import type { ScenarioReport } from '../scenario/report.js';
 import { paint } from './output.js';
 
 export function scenarioText({

@@ -4,7 +4,7 @@ import { oneLine, plural } from '../base/text.js';
 import type { SearchDetails } from '../roles/search/search.js';
 import type { NodeReport } from '../roles/search/tree.js';
 import { shapeOf, summaryOf } from '../roles/search/tree.js';
-import type { RunResult } from '../runner/result.js';
+import type { RunResult } from '../runs/result.js';
 import { paint } from './output.js';
 
 const MAX_INDENT = 120;

@@ -2,11 +2,16 @@ import { oneLine } from '../base/text.js';
 import { paint } from './output.js';
 
 const REDRAW_MS = 50;
-const CLEAR = '\r\x1b[K';
+
+const isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+// Only a terminal has use for the library. The cursor stays, since a person may be asked something.
+const redraw = isTerminal
+  ? (await import('log-update')).createLogUpdate(process.stderr, { showCursor: true })
+  : undefined;
 
 /** The line at the foot of a terminal that says what is going on. Elsewhere it shows nothing. */
 export class StatusLine {
-  readonly isLive = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+  readonly isLive = isTerminal;
   private text: (() => string) | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -21,21 +26,19 @@ export class StatusLine {
 
   /** Prints lines that stay, above this one. */
   print(lines: string): void {
-    process.stderr.write(`${this.isLive ? CLEAR : ''}${lines}\n`);
+    redraw?.clear();
+    process.stderr.write(`${lines}\n`);
     if (this.text) this.show(this.text);
   }
 
   close(): void {
     clearTimeout(this.timer);
     [this.text, this.timer] = [undefined, undefined];
-    if (this.isLive) process.stderr.write(CLEAR);
+    redraw?.clear();
   }
 
   private draw(): void {
     this.timer = undefined;
-    // Wrapping is off while it is written, since wide characters could otherwise spill onto a second line.
-    process.stderr.write(
-      `${CLEAR}\x1b[?7l${paint(oneLine(this.text?.() ?? '', this.width), 'dim', process.stderr)}\x1b[?7h`,
-    );
+    redraw?.(paint(oneLine(this.text?.() ?? '', this.width), 'dim', process.stderr));
   }
 }

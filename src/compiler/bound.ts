@@ -1,13 +1,13 @@
-import type { Agent, Move, Plan } from '../runner/plan.js';
+import type { Agent, Move, Plan } from '../plan/plan.js';
 import {
   type Activation,
   advance,
   initialState,
   makesPacket,
-  type State,
+  type SchedulerState,
   settle,
   targetsOf,
-} from '../runner/scheduler.js';
+} from '../plan/scheduler.js';
 import type { Graph } from './graph.js';
 import { isWellNested } from './nesting.js';
 
@@ -29,7 +29,7 @@ interface Longest {
   overruns: boolean;
 }
 
-// Past these, the bound is `max_iterations` times the costliest activation.
+// RecordedEffects these, the bound is `max_iterations` times the costliest activation.
 const MAX_STEPS_OF_ONE_RUN = 1_000_000;
 const MAX_SEARCH_WORK = 1_500_000;
 
@@ -84,7 +84,7 @@ function searchAllVerdicts(plan: Plan): Longest | undefined {
   const longest = nothingYet(plan);
   let layer = [{ state: initialState(plan), run: nothingYet(plan) }];
   for (let work = 0; layer.length > 0; ) {
-    const next = new Map<string, { state: State; run: Longest }>();
+    const next = new Map<string, { state: SchedulerState; run: Longest }>();
     for (const before of layer) {
       const { state, activation } = advance(plan, before.state);
       if (!activation) continue;
@@ -113,19 +113,24 @@ function coarse(graph: Graph): Longest {
   return { activations, calls: activations * costliest, byAgent, overruns: false };
 }
 
-function imagine(plan: Plan, state: State, activation: Activation, move: Move): { state: State; move: Move } {
+function imagine(
+  plan: Plan,
+  state: SchedulerState,
+  activation: Activation,
+  move: Move,
+): { state: SchedulerState; move: Move } {
   const author = activation.delivery.to.name;
   const made = makesPacket(activation) ? { id: 0, author, output: null, outputHash: '', taints: [] } : undefined;
   return settle(plan, state, activation, { move, made, taints: [], critique: null });
 }
 
 /** All of a state that bears on what happens next. */
-function keyOf({ queue, seats }: State): string {
+function keyOf({ queue, agents }: SchedulerState): string {
   const authors = (packets: readonly { author: string }[]): string => packets.map(({ author }) => author).join();
   let key = '';
   for (const { to, from, rejected, packets } of queue)
     key += `${to.index}${rejected ? '!' : '<'}${from}:${authors(packets)};`;
-  seats.forEach(({ met, fresh, counts }, index) => {
+  agents.forEach(({ met, fresh, counts }, index) => {
     if (met.size === 0 && counts.size === 0) return;
     const names = [...met].map(([name, packets]) => `${name}${fresh.includes(name) ? '*' : ':'}${authors(packets)}`);
     key += `|${index} ${names.sort().join(' ')} ${[...counts].sort().join(' ')}`;

@@ -2,11 +2,12 @@ import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
+import { DEFAULT_LIMITS, type LimitName } from '../plan/limits.js';
+import type { Plan } from '../plan/plan.js';
+import { DeclaredTools } from '../roles/kit/declared-tools.js';
 import { readScope } from '../roles/kit/scope.js';
 import { CONTEXT_NAMES } from '../roles/kit/template.js';
 import { Texts } from '../roles/kit/texts.js';
-import { DEFAULT_LIMITS, type LimitName } from '../runner/limits.js';
-import type { Plan } from '../runner/plan.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { Fields } from '../syntax/fields.js';
 import type { Document, Form } from '../syntax/form.js';
@@ -15,8 +16,8 @@ import { parse } from '../syntax/parse.js';
 import type { Sources } from '../syntax/sources.js';
 import { checkFlow } from './flow.js';
 import { Graph } from './graph.js';
-import { checkTools, readEmbedder } from './read-actors.js';
 import { type Declared, readAgents } from './read-agents.js';
+import { readEmbedder } from './read-embedder.js';
 import { readLimits } from './read-limits.js';
 
 export interface PlanText {
@@ -76,18 +77,18 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     texts,
     params,
     names: CONTEXT_NAMES,
-    toolFields: fields.each('tool'),
-    stateField: fields.get('state-file'),
+    tools: new DeclaredTools(fields.each('tool'), fields.get('state-file')),
   });
   const declared = readAgents(fields, limits, scope);
   const entry =
     (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
     [];
   const result = fields.get('result')?.word();
-  checkTools(scope, [...declared.values()]);
+  scope.tools.checkUse();
   const [subjectModel] = models.used.keys();
   const drivers = new Map(subjectModel ? [['driver', subjectModel]] : []);
-  for (const [use, name] of Object.entries(overrides.drivers ?? {})) drivers.set(use, models.own(name, root) as Model);
+  for (const [use, name] of Object.entries(overrides.drivers ?? {}))
+    drivers.set(use, models.own(name, root, use === 'driver' ? '--driver-model' : `--${use}`) as Model);
   const embedder = readEmbedder(fields, models);
   fields.finish();
 
@@ -125,8 +126,12 @@ function checkNames(
     if (!declared.has(form.text))
       diagnostics.error(form, `There is no agent "${form.text}".${suggest(form.text, declared.keys())}`);
   }
-  const [, secondChief] = all.filter(({ agent }) => agent.role === 'chief');
-  if (secondChief) diagnostics.error(secondChief.nameForm, 'A plan has at most one chief. Make this one a critic.');
+  const roles = new Set<string>();
+  for (const { agent, nameForm } of all) {
+    const cure = agent.behaviour.cureForSecond;
+    if (cure && roles.has(agent.role)) diagnostics.error(nameForm, `A plan has at most one ${agent.role}. ${cure}`);
+    roles.add(agent.role);
+  }
   const author = result && declared.get(result.text)?.agent;
   if (author && author.behaviour.handles !== 'makes' && author.behaviour.whenEmpty !== 'makes') {
     diagnostics.error(

@@ -1,6 +1,6 @@
 import { suggest } from '../base/text.js';
+import type { Agent } from '../plan/plan.js';
 import { isLiquidMember } from '../roles/kit/template.js';
-import type { Agent } from '../runner/plan.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Form } from '../syntax/form.js';
 import type { Graph, Route } from './graph.js';
@@ -109,7 +109,7 @@ function deliver(
     if (!route.rejects) target.authors.add(author);
   }
   if (!route.rejects) target.deliverers.add(name);
-  const startsRound = handles === 'relays' && route.name === 'on-repeat';
+  const startsRound = handles === 'relays' && route.goesBack;
   if (own.emptyFrom && (startsRound || whenEmpty === 'goes on')) target.emptyFrom ??= name;
   if ((handles === 'relays' && waitFor.length > 1) || (startsRound && own.severalFrom)) target.severalFrom ??= name;
 }

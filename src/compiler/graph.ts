@@ -1,13 +1,13 @@
-import type { Agent, Move, Plan } from '../runner/plan.js';
-import { targetsOf } from '../runner/scheduler.js';
-
-const BACK_ROUTES = ['on-fail', 'on-abort', 'on-repeat'];
+import type { Agent, Move, Plan } from '../plan/plan.js';
+import { targetsOf } from '../plan/scheduler.js';
 
 /** One of an agent's routes that leads somewhere. */
 export interface Route {
   name: string;
   targets: string[];
   rejects: boolean;
+  /** It rejects, or starts another round or try. */
+  goesBack: boolean;
 }
 
 /** An agent's moves, with those that a limit forces. */
@@ -25,7 +25,12 @@ export class Graph {
       for (const move of movesOf(agent)) {
         const targets = targetsOf(agent, move).filter((name) => plan.agents.has(name));
         if (move.route !== undefined && targets.length > 0)
-          routes.set(move.route, { name: move.route, targets, rejects: move.rejects === true });
+          routes.set(move.route, {
+            name: move.route,
+            targets,
+            rejects: move.rejects === true,
+            goesBack: move.rejects === true || move.repeats === true,
+          });
       }
       this.routes.set(agent.name, [...routes.values()]);
     }
@@ -69,7 +74,7 @@ export class Graph {
     for (const agent of this.plan.agents.values()) {
       if (agent.waitFor.length === 0) continue;
       agent.distance = distances.get(agent.name) ?? distances.size;
-      agent.downstream = new Set(this.reach([agent.name], ({ name }) => !BACK_ROUTES.includes(name)).keys());
+      agent.downstream = new Set(this.reach([agent.name], ({ goesBack }) => !goesBack).keys());
     }
   }
 }

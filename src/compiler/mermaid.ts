@@ -1,4 +1,5 @@
-import type { Plan } from '../runner/plan.js';
+import type { Plan } from '../plan/plan.js';
+import { ONWARD } from '../plan/plan.js';
 import { Graph } from './graph.js';
 
 const SHAPES = { makes: ['[', ']'], judges: ['{', '}'], relays: ['([', '])'] };
@@ -14,7 +15,7 @@ export function toMermaid(plan: Plan): string {
   });
   const edges = agents.flatMap(({ name }) =>
     graph.routesOf(name).flatMap((route) => {
-      const arrow = `${route.rejects ? '-.->' : '-->'}${route.name === 'send-to' ? '' : `|"${asLabel(route.name)}"|`}`;
+      const arrow = `${route.rejects ? '-.->' : '-->'}${route.name === ONWARD ? '' : `|"${asLabel(route.name)}"|`}`;
       return route.targets.map((target) => `${id(name)} ${arrow} ${id(target)}`);
     }),
   );

@@ -1,4 +1,4 @@
-import type { Agent } from '../runner/plan.js';
+import type { Agent } from '../plan/plan.js';
 import type { Graph } from './graph.js';
 
 /** Where a line of agents comes to a join or a loop that it does not own, or (with no `at`) to nothing. */
@@ -66,10 +66,12 @@ class Nesting {
   }
 
   private walkLoop(loop: Agent, delivered: string[], before: string[]): End[] | undefined {
-    const ends = this.branch(loop.routes.get('on-repeat') ?? [], loop.name, delivered, []);
+    const targets = (goesBack: boolean): string[] =>
+      this.graph.routesOf(loop.name).find((route) => route.goesBack === goesBack)?.targets ?? [];
+    const ends = this.branch(targets(true), loop.name, delivered, []);
     if (!ends || !endsMeet(ends, loop)) return undefined;
     return this.branch(
-      loop.routes.get('on-done') ?? [],
+      targets(false),
       loop.name,
       ends.flatMap(({ authors }) => authors),
       before,

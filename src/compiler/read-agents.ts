@@ -1,7 +1,7 @@
+import { AGENT_LIMITS, type Limits } from '../plan/limits.js';
+import type { Agent, Behaviour } from '../plan/plan.js';
 import { Definition, type Scope } from '../roles/kit/definition.js';
 import { ROLES } from '../roles/roles.js';
-import { AGENT_LIMITS, type Limits } from '../runner/limits.js';
-import type { Agent, Behaviour } from '../runner/plan.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { readLimits } from './read-limits.js';

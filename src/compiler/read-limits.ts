@@ -1,4 +1,4 @@
-import type { LimitName, Limits } from '../runner/limits.js';
+import type { LimitName, Limits } from '../plan/limits.js';
 import type { Field } from '../syntax/fields.js';
 
 const MAX_AGENTS = 1000;

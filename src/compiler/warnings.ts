@@ -43,11 +43,11 @@ export function review({ plan, declared, models, diagnostics }: Compiled): Bound
 }
 
 function warnOfIgnoredCritique(gate: string, { agent, definition }: Declared, warn: Warn): void {
-  const stages = ['prompt', 'system', 'propose'].flatMap((name) => definition.stages.get(name) ?? []);
+  const stages = (agent.behaviour.promptFields ?? []).flatMap((name) => definition.stages.get(name) ?? []);
   const ignores = stages.every(
     (stage) => stage instanceof Template && !stage.uses.some(({ name }) => name === 'critique'),
   );
-  if (stages.length === 0 || !ignores || agent.behaviour.handles !== 'makes') return;
+  if (stages.length === 0 || !ignores) return;
   warn(
     agent.name,
     `${gate} sends work back to ${agent.name}, whose prompt never uses {{ critique }}, so it cannot learn why. Add it.`,

@@ -7,7 +7,7 @@ import type { Scenario } from '../journal/events.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import { NO_QUESTION, questionIn } from '../roles/kit/question.js';
 import type { Template, Use } from '../roles/kit/template.js';
-import { scenarioBound } from '../scenario/session.js';
+import { scenarioBound } from '../scenario/scenario-run.js';
 import { isSameName, type Row, rowsOf } from './dataset/dataset.js';
 import { goldProblem } from './scoring/score-trial.js';
 import type { Study } from './study.js';
@@ -17,7 +17,7 @@ export type SweepBound = Most & { scoringCalls: number; byVariant: Record<string
 
 /** A study's rows, held to what its scorers and its templates need of them. */
 export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INFINITY): AsyncGenerator<Row> {
-  const { dataset, variants, repeats, panel, diagnostics } = study;
+  const { dataset, variants, repeats, scorers, diagnostics } = study;
   const unseen = inputUses(study);
   let hasQuestion = false;
   let hasListedNumbers = false;
@@ -32,7 +32,7 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
       else if (column !== undefined)
         return `the column is "${column}" here, and a template uses input.${name}. Spell them alike.`;
     }
-    return goldProblem(panel, gold);
+    return goldProblem(scorers, gold);
   };
   let trials = 0;
   for await (const row of rowsOf({ ...dataset, limit: Math.min(dataset.limit, limitRows) }, problemWith)) {
@@ -43,7 +43,7 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
       );
     yield row;
   }
-  const matching = panel.scorers.find(({ method }) => method.place)?.method.place;
+  const matching = scorers.list.find(({ method }) => method.place)?.method.place;
   if (hasListedNumbers && matching)
     diagnostics.warn(
       matching,
@@ -69,7 +69,7 @@ export async function* checkedRows(study: Study, limitRows = Number.POSITIVE_INF
 
 /** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
 export function reviewStudy(
-  { variants, repeats, panel, diagnostics }: Study,
+  { variants, repeats, scorers, diagnostics }: Study,
   rows: number,
   scenarios: Scenario[],
 ): SweepBound {
@@ -88,7 +88,7 @@ export function reviewStudy(
         ? (once.byAgent[agent]?.activations ?? 0) * (activations / each / once.activations) * (behaviour.drafts ?? 1)
         : 0;
     };
-    const scoringCalls = panel.scorers.reduce(
+    const scoringCalls = scorers.list.reduce(
       (sum, scorer) => sum + scorer.method.calls * (1 + draftsOf(scorer.each?.text)),
       0,
     );
@@ -100,11 +100,11 @@ export function reviewStudy(
   return bound;
 }
 
-function templatesOf({ variants, panel }: Study): Template[] {
+function templatesOf({ variants, scorers }: Study): Template[] {
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
   return [
     ...agents.flatMap(({ definition }) => definition.templates),
-    ...panel.scorers.flatMap(({ method }) => method.template ?? []),
+    ...scorers.list.flatMap(({ method }) => method.template ?? []),
   ];
 }
 

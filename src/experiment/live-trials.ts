@@ -1,9 +1,5 @@
-import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { reopen } from '../api/reopen.js';
-import { sandboxChoice } from '../api/sandbox.js';
-import type { Given } from '../api/start.js';
-import { runInFolder } from '../api/start.js';
+import fse from 'fs-extra';
 import { fileError } from '../base/files.js';
 import type { Compiled } from '../compiler/compile.js';
 import type { JournalEvent } from '../journal/events.js';
@@ -12,18 +8,22 @@ import { EVENTS_FILE } from '../journal/format.js';
 import { linesOf } from '../journal/lines.js';
 import { readEvents } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { resumeInFolder } from '../runs/resume.js';
+import { sandboxChoice } from '../runs/sandbox.js';
+import { runInFolder } from '../runs/start.js';
+import type { RunInputs } from '../runs/start-event.js';
 import type { Study } from './study.js';
-import type { Slot, SweepRecord } from './sweep-record.js';
-import type { Conduct } from './trial.js';
+import type { SweepRecord, Trial } from './sweep-record.js';
+import type { RunTrial } from './trial.js';
 import type { Variant } from './variants.js';
 
 /** Runs a trial in its folder, or goes on with the one that is there. */
-export function liveTrial({ folder, start }: SweepRecord, { variants }: Study, slot: Slot): Conduct {
-  return trialIn(join(folder, slot.path), (variants[slot.variant] as Variant).compiled, givenTo(start, slot));
+export function liveTrial({ folder, start }: SweepRecord, { variants }: Study, trial: Trial): RunTrial {
+  return trialIn(join(folder, trial.path), (variants[trial.variant] as Variant).compiled, inputsOf(start, trial));
 }
 
 /** All that a trial is given. Only an oracle's has the gold. */
-export function givenTo(start: SweepEvent, { variant, row: { input, scenario, gold }, seed }: Slot): Given {
+export function inputsOf(start: SweepEvent, { variant, row: { input, scenario, gold }, seed }: Trial): RunInputs {
   const agents = start.variants[variant]?.oracles ?? [];
   return {
     // A sweep that is resumed reads all of its trials alike.
@@ -37,23 +37,24 @@ export function givenTo(start: SweepEvent, { variant, row: { input, scenario, go
   };
 }
 
-export function trialIn(folder: string, compiled: Compiled, given: Given): Conduct {
-  return async (surroundings) => {
-    let isNew: boolean;
+export function trialIn(folder: string, compiled: Compiled, inputs: RunInputs): RunTrial {
+  return async (services) => {
     try {
-      isNew = mkdirSync(folder, { recursive: true }) !== undefined;
+      fse.ensureDirSync(folder);
     } catch (error) {
       throw fileError('write to', folder, error);
     }
-    if (!isNew && hasBegun(folder)) return (await reopen(folder, () => compiled)).goOn({}, surroundings);
-    if (!isNew) rmSync(join(folder, EVENTS_FILE), { force: true });
-    return runInFolder(compiled, folder, given, surroundings);
+    if (hasBegun(folder)) return resumeInFolder(compiled, folder, services);
+    if (isJournal(folder)) fse.removeSync(join(folder, EVENTS_FILE));
+    return runInFolder(compiled, folder, inputs, services);
   };
 }
 
-/** Shows the events of a trial, if it has begun. */
-export function visitTrial({ folder: home }: SweepRecord, { path }: Slot, visit: (event: JournalEvent) => void): void {
-  if (hasBegun(join(home, path))) readEvents(join(home, path), visit);
+/** None, if the trial has not begun. */
+export function eventsOfTrial({ folder: home }: SweepRecord, { path }: Trial): JournalEvent[] {
+  const events: JournalEvent[] = [];
+  if (hasBegun(join(home, path))) readEvents(join(home, path), (event) => events.push(event));
+  return events;
 }
 
 /** A kill may have come before the first event was whole. */

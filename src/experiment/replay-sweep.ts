@@ -1,7 +1,4 @@
 import { join } from 'node:path';
-import { checkCopies } from '../api/archive.js';
-import { recordedPlan } from '../api/plan-text.js';
-import { expectDigest, recordCompiler, replayRecord } from '../api/replay.js';
 import { DivergenceError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { OutcomeEvent, StartEvent } from '../journal/events.js';
@@ -9,11 +6,14 @@ import { isJournal } from '../journal/folders.js';
 import { readRecord } from '../journal/record.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../roles/kit/texts.js';
+import { recordedPlan } from '../runs/plan-text.js';
+import { expectDigest, recordCompiler, replayRecord } from '../runs/replay.js';
+import { checkCopies } from '../runs/source-copies.js';
 import { reportOf, type SweepReport, scoresText } from './report.js';
 import { recordedScoring } from './scoring/score-trial.js';
-import { fieldsOf, readPanel } from './study.js';
-import { forgetLiveCalls, groupsOf, homeOf, readSweep, type Slot, type SweepRecord } from './sweep-record.js';
-import { type Conduct, settleTrial } from './trial.js';
+import { fieldsOf, readScorers } from './study.js';
+import { forgetLiveCalls, groupsOf, homeOf, readSweep, type SweepRecord, type Trial } from './sweep-record.js';
+import { type RunTrial, settleTrial } from './trial.js';
 
 /** Replays each trial and its scoring, from the sweep's folder alone. */
 export async function replaySweep(folder: string, expect?: string): Promise<SweepReport> {
@@ -25,31 +25,31 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
   const { start, end } = record;
   checkCopies(folder, start);
   const text = recordedPlan(start);
-  const panel = readPanel(fieldsOf(text), text, start.goldColumns, new Texts(start.texts), start.format);
+  const scorers = readScorers(fieldsOf(text), text, start.goldColumns, new Texts(start.texts), start.format);
   const replayed = trialReplayer(record);
   forgetLiveCalls(record.trials);
 
   for (const group of groupsOf(record)) {
-    for (const slot of group) {
-      const recorded = record.trials[slot.trial];
+    for (const trial of group) {
+      const recorded = record.trials[trial.number];
       try {
-        if (recorded && !recorded.scores) await replayed(slot)({});
+        if (recorded && !recorded.scores) await replayed(trial)({});
         if (!recorded?.scores) continue;
-        const trial = await settleTrial(
-          slot,
-          replayed(slot),
-          panel,
+        const replay = await settleTrial(
+          trial,
+          replayed(trial),
+          scorers,
           {},
-          { past: recordedScoring(outcomes, slot.trial) },
+          { services: {}, recorded: recordedScoring(outcomes, trial.number) },
         );
-        if (trial.digest !== recorded.digest)
-          throw new DivergenceError(`its digest is ${trial.digest}, but the sweep recorded ${recorded.digest}.`);
-        if (scoresText(trial) !== scoresText(recorded))
-          throw new DivergenceError(`it scores ${scoresText(trial)}, but the sweep recorded ${scoresText(recorded)}.`);
-        record.trials[slot.trial] = { ...trial, error: recorded.error, scoring: recorded.scoring };
+        if (replay.digest !== recorded.digest)
+          throw new DivergenceError(`its digest is ${replay.digest}, but the sweep recorded ${recorded.digest}.`);
+        if (scoresText(replay) !== scoresText(recorded))
+          throw new DivergenceError(`it scores ${scoresText(replay)}, but the sweep recorded ${scoresText(recorded)}.`);
+        record.trials[trial.number] = { ...replay, error: recorded.error, scoring: recorded.scoring };
       } catch (error) {
         throw error instanceof DivergenceError
-          ? new DivergenceError(`The trial ${join(homeOf(record), slot.path)} diverges: ${error.message}`)
+          ? new DivergenceError(`The trial ${join(homeOf(record), trial.path)} diverges: ${error.message}`)
           : error;
       }
     }
@@ -71,20 +71,25 @@ export function recordedReport(record: SweepRecord): SweepReport {
 }
 
 /** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
-export function trialReplayer(sweep: SweepRecord): (slot: Slot) => Conduct {
+export function trialReplayer(sweep: SweepRecord): (trial: Trial) => RunTrial {
   const planOf = recordCompiler();
-  return (slot) => (observers) => {
-    const folder = join(homeOf(sweep), slot.path);
-    if (!isJournal(folder))
-      throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
-    const record = readRecord(folder);
-    checkPlace(record.start, sweep.start, slot);
-    return replayRecord(record, { ...observers, plan: planOf(record) }).then(({ result }) => result);
-  };
+  return (trial) =>
+    ({ observers }) => {
+      const folder = join(homeOf(sweep), trial.path);
+      if (!isJournal(folder))
+        throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
+      const record = readRecord(folder);
+      checkPlace(record.start, sweep.start, trial);
+      return replayRecord(record, { observers, plan: planOf(record) }).then(({ result }) => result);
+    };
 }
 
-export function checkPlace({ input, seed, oracle, scenario }: StartEvent, { variants }: SweepEvent, slot: Slot): void {
-  const expected = [slot.row.input, slot.seed, variants[slot.variant]?.oracles ?? [], slot.row.scenario];
+export function checkPlace(
+  { input, seed, oracle, scenario }: StartEvent,
+  { variants }: SweepEvent,
+  trial: Trial,
+): void {
+  const expected = [trial.row.input, trial.seed, variants[trial.variant]?.oracles ?? [], trial.row.scenario];
   if (hashJson([input, seed, oracle?.agents ?? [], scenario]) === hashJson(expected)) return;
   throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
 }

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { storedResult } from '../api/execute.js';
-import type { Status, Stop } from '../base/errors.js';
 import { tidy } from '../base/json.js';
 import { randomStream } from '../base/random.js';
+import type { Status, Stop } from '../base/stop.js';
 import { plural } from '../base/text.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { storedResult } from '../runs/result.js';
 import { inferenceFor } from './inference.js';
 import { type Flaw, flawsOf, type Problem, problemsOf } from './report-problems.js';
 import { holm } from './statistics.js';
@@ -128,8 +128,8 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
 /** A sweep of format 1 has this count only in each trial's own result. */
 function recallInvalidReplies(record: SweepRecord): void {
   for (const group of groupsOf(record)) {
-    for (const { trial, path } of group) {
-      const event = record.trials[trial];
+    for (const { number, path } of group) {
+      const event = record.trials[number];
       if (event) event.invalidReplies ??= storedResult(join(homeOf(record), path))?.usage.invalidReplies;
     }
   }

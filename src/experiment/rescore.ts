@@ -1,25 +1,36 @@
 import { dirname, resolve } from 'node:path';
-import { readPlan } from '../api/plan-text.js';
-import { openSandbox, sandboxChoice } from '../api/sandbox.js';
-import { openJournal, runFieldsOf } from '../api/start.js';
 import { SimAgentError } from '../base/errors.js';
+import { KnownModels } from '../effects/known-models.js';
+import { ParentStore } from '../effects/stores/parent-store.js';
 import { createFolder, listJournals } from '../journal/folders.js';
+import { Ledger } from '../journal/ledger.js';
 import { readEvents } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../roles/kit/texts.js';
-import { ParentStore } from '../runner/parent-store.js';
+import { withJournal } from '../runs/life-cycle.js';
+import { readPlan } from '../runs/plan-text.js';
+import { openSandbox, sandboxChoice } from '../runs/sandbox.js';
+import { runFieldsOf } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { Cap } from './cap.js';
+import { unscoredTrials } from './grid.js';
 import { trialReplayer } from './replay-sweep.js';
+import type { SweepReport } from './report.js';
 import { goldProblem } from './scoring/score-trial.js';
-import { type PreparedSweep, scorersOf, sharedBy } from './start-sweep.js';
-import { fieldsOf, readCap, readComparisons, readPanel } from './study.js';
-import { carryOut, type Sweep } from './sweep.js';
-import { groupsOf, homeOf, readSweep, type Slot } from './sweep-record.js';
+import { scorersOf } from './start-sweep.js';
+import { fieldsOf, readComparisons, readMaxCost, readScorers } from './study.js';
+import type { SweepControl, SweepWatcher } from './sweep.js';
+import { runSweep } from './sweep.js';
+import { SweepBudget } from './sweep-budget.js';
+import { groupsOf, homeOf, readSweep, type Trial } from './sweep-record.js';
 import { requireAgent } from './variants.js';
 
 /** Applies the scorers of another file to a sweep's trials. The new record lies inside the sweep's, which stays as it is. */
-export async function prepareRescore(folder: string, file: string, options: SandboxOptions): Promise<PreparedSweep> {
+export async function rescoreSweep(
+  folder: string,
+  file: string,
+  options: SandboxOptions & SweepControl,
+  watcher?: SweepWatcher,
+): Promise<SweepReport> {
   const judged = new ParentStore();
   const home = homeOf(readSweep(folder));
   const original = readSweep(home, judged.add);
@@ -28,27 +39,27 @@ export async function prepareRescore(folder: string, file: string, options: Sand
   const text = readPlan({ plan: file });
   const fields = fieldsOf(text);
   const texts = new Texts(original.start.texts);
-  const panel = readPanel(fields, text, original.start.goldColumns, texts);
+  const scorers = readScorers(fields, text, original.start.goldColumns, texts);
   const comparisons =
     readComparisons(
       fields,
       original.start.variants.map(({ name }) => name),
     ) ?? original.start.comparisons;
-  const maxCostUsd = readCap(fields);
-  if (panel.scorers.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
+  const maxCostUsd = readMaxCost(fields);
+  if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
   // The file may be the whole experiment, but the trials are those that were run.
   for (const name of ['dataset', 'scenarios', 'repeats', 'variant']) fields.each(name);
   fields.finish();
   const agents = original.start.variants.flatMap((variant) => variant.agents);
-  for (const { each } of panel.scorers) if (each) requireAgent(each, agents, fields.diagnostics);
+  for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
   fields.diagnostics.throwIfErrors();
-  for (const [{ row }] of groupsOf(original) as Iterable<[Slot]>) {
-    const problem = goldProblem(panel, row.gold);
+  for (const [{ row }] of groupsOf(original) as Iterable<[Trial]>) {
+    const problem = goldProblem(scorers, row.gold);
     if (problem) throw new SimAgentError(`In the row ${row.id} of ${home}: ${problem}`);
   }
 
   const choice = sandboxChoice(options, original.start);
-  const isolation = await openSandbox([panel.needs], choice);
+  const sandbox = await openSandbox([scorers.needs], choice);
   const own = createFolder(home, 'rescore');
   const { seed, transcripts } = original.start;
   const { type, archives, goldColumns, rows, rowsHash, repeats, variants } = original.start;
@@ -64,19 +75,19 @@ export async function prepareRescore(folder: string, file: string, options: Sand
     variants,
     maxCostUsd,
     comparisons,
-    scorers: scorersOf(panel),
+    scorers: scorersOf(scorers),
   };
-  const { journal, release } = openJournal(own, text, start);
+  const record = { folder: own, start, trials: [] };
   const replayed = trialReplayer(original);
-  const sweep: Sweep = {
-    record: { folder: own, start, trials: [] },
-    journal,
-    panel,
-    judged,
-    models: [],
-    cap: new Cap(maxCostUsd),
-    surroundings: { ...sharedBy(journal, dirname(resolve(home))), isolation },
-    conductOf: (slot) => original.trials[slot.trial] && replayed(slot),
-  };
-  return { record: sweep.record, maxCostUsd, run: (control) => carryOut(sweep, control).finally(release) };
+  const tasks = unscoredTrials(record, (trial) => original.trials[trial.number] && replayed(trial));
+  const control = { ...options, ...watcher?.({ record, maxCostUsd }) };
+  return withJournal(own, 'new', async () => ({
+    opening: { start, text },
+    work(journal) {
+      const ledger = new Ledger(dirname(resolve(home)));
+      const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
+      const budget = new SweepBudget(maxCostUsd);
+      return runSweep({ record, journal, scorers, judged, models: [], budget, services, tasks }, control);
+    },
+  }));
 }

@@ -1,28 +1,31 @@
 import { dirname, resolve } from 'node:path';
-import { changedFile, currentPlan } from '../api/plan-text.js';
-import { checkRaised } from '../api/raised-limits.js';
-import { sameModel } from '../api/resume.js';
-import { openSandbox, sandboxChoice } from '../api/sandbox.js';
 import { SimAgentError } from '../base/errors.js';
-import { Reopening } from '../journal/reopening.js';
-import type { QueueEvent, SweepEvent } from '../journal/sweep-events.js';
+import { KnownModels } from '../effects/known-models.js';
+import type { RunServices } from '../effects/services.js';
+import { Cache } from '../effects/stores/cache.js';
+import { ParentStore } from '../effects/stores/parent-store.js';
+import { Ledger } from '../journal/ledger.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import type { FunctionModel } from '../models/model.js';
+import { DEFAULT_LIMITS } from '../plan/limits.js';
 import { Texts } from '../roles/kit/texts.js';
-import { Cache } from '../runner/cache.js';
-import { DEFAULT_LIMITS } from '../runner/limits.js';
-import { ParentStore } from '../runner/parent-store.js';
+import { withJournal } from '../runs/life-cycle.js';
+import { changedFile, currentPlan } from '../runs/plan-text.js';
+import { checkRaised } from '../runs/raised-limits.js';
+import { sameModel } from '../runs/resume.js';
+import { openSandbox, sandboxChoice } from '../runs/sandbox.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { Cap } from './cap.js';
-import { liveTrial, visitTrial } from './live-trials.js';
-import type { QueueOptions } from './queue/options.js';
-import { withQueue } from './queue/placement.js';
-import { frozenFor, modelsOf, needsOf, type PreparedSweep, sharedBy } from './start-sweep.js';
-import { compileStudy, type Study } from './study.js';
-import { carryOut, type Sweep, type SweepControl } from './sweep.js';
+import { unscoredTrials } from './grid.js';
+import { eventsOfTrial, liveTrial } from './live-trials.js';
+import type { SweepReport } from './report.js';
+import { archivesOf, compileStudy, modelsOf, needsOf, type Study } from './study.js';
+import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
+import { runSweep } from './sweep.js';
+import { SweepBudget } from './sweep-budget.js';
 import { forgetLiveCalls, groupsOf, readSweep, type SweepRecord } from './sweep-record.js';
 
-export interface ResumeSweepOptions extends SweepControl, SandboxOptions, QueueOptions {
-  /** A higher cap on the sweep's cost. */
+export interface SweepResumption extends SweepControl, SandboxOptions {
+  /** A higher budget on the sweep's cost. */
   limits?: { max_cost_usd?: number };
   /** The same function again, if the sweep's model was one. */
   model?: FunctionModel;
@@ -30,63 +33,56 @@ export interface ResumeSweepOptions extends SweepControl, SandboxOptions, QueueO
   cache?: string;
 }
 
-export function prepareSweepResume(folder: string, options: ResumeSweepOptions): Promise<PreparedSweep> {
-  const reopening = new Reopening(folder);
-  return reopening.orRelease(async () => {
+/** Runs, in a sweep's own folder, each trial that has no scores yet. */
+export function resumeSweep(
+  folder: string,
+  options: SweepResumption,
+  place: PlaceTrials,
+  watcher?: SweepWatcher,
+): Promise<SweepReport> {
+  return withJournal(folder, 'existing', async () => {
     const judged = new ParentStore();
-    const digests = new Map<string, string>();
-    let compiled: Study | undefined;
-    let maxCostUsd = 0;
-    let queued: QueueEvent | undefined;
-    const record = readSweep(folder, (event) => {
-      if (event.type === 'sweep') [compiled, maxCostUsd] = [compileUnchanged(folder, event, options), event.maxCostUsd];
-      if (event.type === 'resume') maxCostUsd = event.raisedLimits.max_cost_usd ?? maxCostUsd;
-      if (event.type === 'model') digests.set(event.model, event.digest);
-      if (event.type === 'queue') queued = event;
-      judged.add(event);
-      reopening.add(event);
-    });
-    const [study, { start }] = [compiled as Study, record];
+    const record = readSweep(folder, judged.add);
+    const { start, tail, maxCostUsd } = record;
+    const study = compileUnchanged(folder, start, options);
     const raisedLimits = checkRaised(options.limits ?? {}, { ...DEFAULT_LIMITS, max_cost_usd: maxCostUsd }, [
       'max_cost_usd',
     ]);
-    const cap = capSoFar(record, raisedLimits.max_cost_usd ?? maxCostUsd);
+    const budget = budgetSoFar(record, raisedLimits.max_cost_usd ?? maxCostUsd);
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
-    const stores = cache ? [new Cache(cache)] : [];
-    return withQueue(options, queued, async (place) => {
-      const isolation = await openSandbox(needsOf(study, place), sandboxChoice(options, start));
-      forgetLiveCalls(record.trials);
-
-      const journal = reopening.resume(record.tail, raisedLimits);
-      const sweep: Sweep = {
-        record,
-        journal,
-        cap,
-        judged,
-        panel: study.panel,
-        models: modelsOf(study),
-        surroundings: {
-          ...sharedBy(journal, dirname(folder), digests),
-          stores,
-          isolation,
-          frozen: frozenFor(study, start),
-        },
-        conductOf: (slot) => liveTrial(record, study, slot),
-        warm(group, store) {
-          for (const slot of group) visitTrial(record, slot, store.keep);
-        },
-      };
-      return {
-        study,
-        record,
-        maxCostUsd: cap.maxUsd,
-        run: (control) => carryOut(place.apply(sweep, study), control).finally(reopening.release),
-      };
-    });
+    const placement = await place(record.queue);
+    const services: RunServices = {
+      stores: cache ? [new Cache(cache)] : [],
+      sandbox: await openSandbox(needsOf(study, placement), sandboxChoice(options, start)),
+      ledger: new Ledger(dirname(folder)),
+      sweep: archivesOf(study, start),
+    };
+    forgetLiveCalls(record.trials);
+    const control = { ...options, ...watcher?.({ study, record, maxCostUsd: budget.maxUsd }) };
+    return {
+      opening: { tail, raisedLimits },
+      work(journal) {
+        const sweep: Sweep = {
+          record,
+          journal,
+          budget,
+          judged,
+          scorers: study.scorers,
+          models: modelsOf(study),
+          services: { ...services, knownModels: new KnownModels(record.digests, journal) },
+          tasks: unscoredTrials(
+            record,
+            (trial) => liveTrial(record, study, trial),
+            (trial) => eventsOfTrial(record, trial).filter((event) => event.type === 'outcome'),
+          ),
+        };
+        return runSweep(sweep, control, placement.dispatcherFor(sweep, study));
+      },
+    };
   });
 }
 
-function compileUnchanged(folder: string, start: SweepEvent, { model }: ResumeSweepOptions): Study {
+function compileUnchanged(folder: string, start: SweepEvent, { model }: SweepResumption): Study {
   if (start.parent !== null)
     throw new SimAgentError(
       `${folder} is a rescoring. Run "sim-agent report --rescore" again, which reuses what its judges said.`,
@@ -101,14 +97,15 @@ function compileUnchanged(folder: string, start: SweepEvent, { model }: ResumeSw
 }
 
 /** A trial that was under way at a kill has spent money that only its own journal knows of. */
-function capSoFar(record: SweepRecord, maxUsd: number): Cap {
-  const cap = new Cap(maxUsd);
+function budgetSoFar(record: SweepRecord, maxUsd: number): SweepBudget {
+  const budget = new SweepBudget(maxUsd);
   for (const group of groupsOf(record)) {
-    for (const slot of group) {
-      const trial = record.trials[slot.trial];
-      if (trial?.scores) cap.count(trial.usage.costUsd + trial.scoring.costUsd);
-      else visitTrial(record, slot, (event) => 'usage' in event && cap.count(event.usage?.costUsd ?? 0));
+    for (const trial of group) {
+      const settled = record.trials[trial.number];
+      if (settled?.scores) budget.count(settled.usage.costUsd + settled.scoring.costUsd);
+      else
+        for (const event of eventsOfTrial(record, trial)) if ('usage' in event) budget.count(event.usage?.costUsd ?? 0);
     }
   }
-  return cap;
+  return budget;
 }

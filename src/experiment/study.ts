@@ -1,16 +1,21 @@
+import { resolve } from 'node:path';
 import type { PlanText } from '../compiler/compile.js';
 import { readLimits } from '../compiler/read-limits.js';
+import type { SweepServices } from '../effects/services.js';
 import { FORMAT_VERSION } from '../journal/format.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import type { Model } from '../models/model.js';
+import { DEFAULT_LIMITS } from '../plan/limits.js';
+import type { Needs } from '../plan/plan.js';
 import { readingFor } from '../replies/reading.js';
 import { readScope } from '../roles/kit/scope.js';
 import { Texts } from '../roles/kit/texts.js';
-import { DEFAULT_LIMITS } from '../runner/limits.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { Fields } from '../syntax/fields.js';
 import { parse } from '../syntax/parse.js';
 import { type Dataset, readDatasetField } from './dataset/dataset.js';
-import type { Panel } from './scoring/score-trial.js';
+import type { Scorers } from './scoring/score-trial.js';
 import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from './scoring/scorer.js';
 import { agentsOf, readVariants, requireAgent, type Variant } from './variants.js';
 
@@ -19,7 +24,7 @@ export interface Study extends PlanText {
   dataset: Dataset;
   repeats: number;
   variants: Variant[];
-  panel: Panel;
+  scorers: Scorers;
   /** Each is a baseline and a variant, by their places. */
   comparisons: [number, number][];
   maxCostUsd: number;
@@ -49,11 +54,11 @@ export function compileStudy(
   const dataset = datasetField && readDatasetField(datasetField, text.sources.folder);
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const { variants, names } = readVariants(fields, text, model, texts);
-  const panel = readPanel(fields, text, dataset?.gold ?? ['gold'], texts, format);
+  const scorers = readScorers(fields, text, dataset?.gold ?? ['gold'], texts, format);
   const comparisons =
     readComparisons(fields, names) ?? names.slice(1).map((_, index): [number, number] => [0, index + 1]);
-  const maxCostUsd = readCap(fields);
-  for (const { each } of panel.scorers)
+  const maxCostUsd = readMaxCost(fields);
+  for (const { each } of scorers.list)
     if (each && variants.length > 0) requireAgent(each, agentsOf(variants), diagnostics);
   for (const { oracles } of variants) {
     if (oracles[0] && dataset?.gold.length === 0)
@@ -69,7 +74,7 @@ export function compileStudy(
     dataset: dataset as Dataset,
     repeats,
     variants,
-    panel,
+    scorers,
     comparisons,
     maxCostUsd,
     texts,
@@ -77,13 +82,13 @@ export function compileStudy(
   };
 }
 
-export function readPanel(
+export function readScorers(
   fields: Fields,
   { sources }: PlanText,
   goldColumns: string[],
   texts: Texts,
   format = FORMAT_VERSION,
-): Panel {
+): Scorers {
   const models = new ModelCatalog(fields, sources);
   const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
   const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
@@ -94,7 +99,7 @@ export function readPanel(
     scorers.push(scorer);
   }
   models.warnOfUnpriced();
-  return { scorers, reading: readingFor(format), models: [...models.used.keys()], needs: scope.needs };
+  return { list: scorers, reading: readingFor(format), models: [...models.used.keys()], needs: scope.needs };
 }
 
 /** Nothing, if the file names no pair. */
@@ -110,6 +115,21 @@ export function readComparisons(fields: Fields, names: string[]): [number, numbe
   return pairs.size > 0 ? [...pairs.values()] : undefined;
 }
 
-export function readCap(fields: Fields): number {
+export function readMaxCost(fields: Fields): number {
   return readLimits(fields.get('limits'), DEFAULT_LIMITS, ['max_cost_usd'], "An experiment's (limits …)").max_cost_usd;
+}
+
+export function modelsOf({ variants }: Study): Model[] {
+  return variants.flatMap(({ compiled }) => compiled.plan.models);
+}
+
+/** With its trials on a queue, this machine needs only what the scorers do. */
+export function needsOf({ scorers, variants }: Study, { isLocal } = { isLocal: true }): Needs[] {
+  return [scorers.needs, ...(isLocal ? variants : []).map(({ compiled }) => compiled.plan.needs)];
+}
+
+export function archivesOf({ sources }: Study, { archives }: Pick<SweepEvent, 'archives'>): SweepServices {
+  return {
+    archiveSizes: new Map(Object.entries(archives).map(([path, bytes]) => [resolve(sources.folder, path), bytes])),
+  };
 }

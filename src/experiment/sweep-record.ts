@@ -5,9 +5,10 @@ import { JournalError, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { deriveSeed } from '../base/random.js';
 import type { EndEvent, JournalEvent } from '../journal/events.js';
+import type { Tail } from '../journal/lines.js';
 import { linesOf } from '../journal/lines.js';
-import { readEvents, type Tail } from '../journal/reader.js';
-import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { readEvents } from '../journal/reader.js';
+import type { QueueEvent, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import type { Row } from './dataset/dataset.js';
 
 const ROWS_FILE = 'rows.jsonl';
@@ -22,9 +23,10 @@ export interface SweepRecord {
   end?: EndEvent;
 }
 
-/** The place of one trial. */
-export interface Slot {
-  trial: number;
+/** One run of one variant on one row, for one repeat. */
+export interface Trial {
+  /** Its place in the sweep's journal, from 0. */
+  number: number;
   variant: number;
   row: Row;
   /** From 1. */
@@ -34,7 +36,20 @@ export interface Slot {
   path: string;
 }
 
-export function readSweep(folder: string, visit?: (event: JournalEvent) => void): SweepRecord & { tail: Tail } {
+/** A sweep's journal, with what a resume needs besides. */
+export interface StoredSweep extends SweepRecord {
+  tail: Tail;
+  /** As the last resume left it. */
+  maxCostUsd: number;
+  /** The digest of each model that has one. */
+  digests: Map<string, string>;
+  queue: QueueEvent | undefined;
+}
+
+export function readSweep(folder: string, visit?: (event: JournalEvent) => void): StoredSweep {
+  let queue: QueueEvent | undefined;
+  let raisedCostUsd: number | undefined;
+  const digests = new Map<string, string>();
   let start: SweepEvent | undefined;
   let end: EndEvent | undefined;
   const trials: SweepRecord['trials'] = [];
@@ -44,11 +59,17 @@ export function readSweep(folder: string, visit?: (event: JournalEvent) => void)
     if (event.type === 'sweep') start = event;
     else if (event.type === 'trial') trials[event.trial] = event;
     else if (event.type === 'end') end = event;
-    else if (event.type === 'resume') end = undefined;
-    if (event.type === 'resume') forgetLiveCalls(trials);
+    else if (event.type === 'queue') queue = event;
+    else if (event.type === 'model') digests.set(event.model, event.digest);
+    else if (event.type === 'resume') {
+      end = undefined;
+      raisedCostUsd = event.raisedLimits.max_cost_usd ?? raisedCostUsd;
+      forgetLiveCalls(trials);
+    }
     visit?.(event);
   });
-  const record = { folder, start: start as SweepEvent, trials, end, tail };
+  const maxCostUsd = raisedCostUsd ?? (start as SweepEvent).maxCostUsd;
+  const record = { folder, start: start as SweepEvent, trials, end, tail, maxCostUsd, digests, queue };
   const hash = createHash('sha256');
   let rows = 0;
   for (const line of rowLines(record)) hash.update(`${line}\n`) && rows++;
@@ -101,16 +122,16 @@ export async function writeRows(
 }
 
 /** The trials in their order, in groups that have the same row, repeat and seed. */
-export function* groupsOf(record: SweepRecord): Generator<Slot[]> {
+export function* groupsOf(record: SweepRecord): Generator<Trial[]> {
   const { seed: sweepSeed, repeats, variants } = record.start;
-  let [trial, position] = [0, 0];
+  let [number, position] = [0, 0];
   for (const line of rowLines(record)) {
     const row: Row = JSON.parse(line);
     position += 1;
     for (let repeat = 1; repeat <= repeats; repeat++) {
       const seed = deriveSeed(sweepSeed, `trial/${row.id}/${repeat}`);
       yield variants.map(({ folder }, variant) => ({
-        trial: trial++,
+        number: number++,
         variant,
         row,
         repeat,

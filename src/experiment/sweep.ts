@@ -1,18 +1,18 @@
-import { setMaxListeners } from 'node:events';
-import { DivergenceError, JournalError, messageOf, SimAgentError, Stop } from '../base/errors.js';
 import { tell } from '../base/listener.js';
-import { type JournalWriter, writeFailure } from '../journal/writer.js';
-import { jobsFor, type Model } from '../models/model.js';
-import type { Store } from '../runner/effect.js';
-import { Interrupts } from '../runner/interrupts.js';
-import type { Surroundings } from '../runner/setup.js';
-import type { Cap } from './cap.js';
-import { GroupStore } from './group-store.js';
-import { reportOf, type SweepReport } from './report.js';
-import type { Panel } from './scoring/score-trial.js';
-import { groupsOf, type Slot, type SweepRecord, trialCount } from './sweep-record.js';
+import type { Stop } from '../base/stop.js';
+import type { Relay } from '../effects/services.js';
+import type { QueueEvent } from '../journal/sweep-events.js';
+import type { Model } from '../models/model.js';
+import { jobsFor } from '../models/model.js';
+import type { Ending } from '../runs/life-cycle.js';
+import type { SweepReport } from './report.js';
+import { reportOf } from './report.js';
+import type { Study } from './study.js';
+import type { SweepRecord } from './sweep-record.js';
+import { trialCount } from './sweep-record.js';
 import { writeTables } from './tables.js';
-import { type Conduct, settleTrial } from './trial.js';
+import type { EngineSetup, TrialTask } from './trial-engine.js';
+import { TrialEngine } from './trial-engine.js';
 
 export interface SweepProgress {
   /** The trials that have ended, scored or not, and all that there are. */
@@ -33,143 +33,78 @@ export interface SweepControl {
   onProgress?: (progress: SweepProgress) => void;
 }
 
-/** A trial that is still to be settled, with the stores that it may draw on. */
-export type Pending = [Slot, Store[]];
+/** A sweep that has passed its checks, and is about to begin. A rescoring has no study. */
+export type SweepPreview = { study?: Study; record: SweepRecord; maxCostUsd: number };
 
-/** Has trials run elsewhere, and gives each back once its journal is here. */
+/** Is shown a sweep before it begins, and says how it wants to watch it. */
+export type SweepWatcher = (sweep: SweepPreview) => SweepControl;
+
+/** All that it takes to bring a sweep to its end. */
+export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged'> {
+  record: SweepRecord;
+  /** Those that the plans call. */
+  models: Model[];
+  tasks: Iterable<TrialTask>;
+}
+
+/** Has trials run elsewhere. */
 export interface Dispatcher {
+  /** How many trials each worker has ended. */
   readonly workers: Record<string, number>;
-  dispatch(pending: Iterator<Pending>, signal: AbortSignal): { next(): Promise<IteratorResult<Pending>> };
+  /** Holds the judges here to the same budget as the workers. */
+  readonly relay: Relay;
+  /** Gives each task back once its journal is here, to be replayed and scored. */
+  dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal): AsyncIterable<TrialTask>;
   close(): Promise<void>;
 }
 
-/** All that it takes to bring a sweep to its end. */
-export interface Sweep {
-  record: SweepRecord;
-  journal: JournalWriter;
-  panel: Panel;
-  /** Those that the plans call. */
-  models: Model[];
-  cap: Cap;
-  surroundings: Surroundings;
-  /** What the judges have said before. */
-  judged?: Store;
-  /** Nothing, for a trial that is to stay unfinished. */
-  conductOf(slot: Slot): Conduct | undefined;
-  /** Gives a group's store what its trials have paid for before. */
-  warm?(group: Slot[], store: GroupStore): void;
-  dispatcher?: Dispatcher;
+/** Where a sweep's trials run. */
+export interface Placement {
+  isLocal: boolean;
+  dispatcherFor(sweep: Sweep, study: Study): Dispatcher | undefined;
 }
 
-/** Settles each trial that is not finished, and ends and closes the journal. */
-export async function carryOut(sweep: Sweep, control: SweepControl): Promise<SweepReport> {
-  const { record, journal } = sweep;
-  try {
-    const stop = await settleAll(sweep, control);
-    const report = reportOf(record, stop);
-    try {
-      const { digest, status } = report;
-      journal.append({
-        digest,
-        error: stop?.message ?? null,
-        reason: status === 'completed' ? null : (stop?.reason ?? 'unfinished'),
-        status,
-        time: Date.now(),
-        type: 'end',
-      });
-      journal.flush();
-      await writeTables(record, report);
-      return report;
-    } catch (error) {
-      return {
-        ...report,
-        status: 'failed',
-        error: [report.error, (error instanceof Stop ? error : writeFailure(record.folder, error)).message]
-          .join(' ')
-          .trim(),
-      };
-    }
-  } finally {
-    journal.close();
-  }
-}
+/** Finds the placement, given the queue that the sweep was last on. */
+export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
 
-async function settleAll(sweep: Sweep, { jobs, signal: outer, onProgress }: SweepControl): Promise<Stop | undefined> {
-  const { record, journal, panel, cap, judged, dispatcher } = sweep;
-  const halt = new AbortController();
-  const signal = outer ? AbortSignal.any([outer, halt.signal]) : halt.signal;
-  setMaxListeners(0, signal);
-  const interrupts = new Interrupts(signal);
+/** The work of a sweep in its journal. */
+export async function runSweep(
+  sweep: Sweep,
+  { jobs, signal, onProgress }: SweepControl,
+  dispatcher?: Dispatcher,
+): Promise<Ending<SweepReport>> {
+  const { record, budget, scorers, services, tasks } = sweep;
   const progress = {
     done: record.trials.filter((trial) => trial?.scores).length,
     trials: trialCount(record.start),
     unfinished: 0,
   };
-  const pending = pendingSlots(sweep);
-  const ready = dispatcher?.dispatch(pending, signal) ?? pending;
-  const failures: unknown[] = [];
-
-  const settle = async (slot: Slot, stores: Store[]): Promise<void> => {
-    const conduct = sweep.conductOf(slot);
-    if (!conduct) return;
-    const surroundings = { ...sweep.surroundings, signal, meter: cap, stores };
-    const trial = await settleTrial(slot, conduct, panel, surroundings, {
-      journal,
-      stores: judged ? [judged, ...stores] : stores,
-    });
-    record.trials[slot.trial] = trial;
-    journal.append(trial);
-    journal.write();
-    progress.done += 1;
-    if (!trial.scores) progress.unfinished += 1;
-    if (onProgress)
-      tell(onProgress, {
-        ...progress,
-        costUsd: cap.spentUsd,
-        ...(dispatcher && { workers: { ...dispatcher.workers } }),
-      });
-  };
-  const work = async (): Promise<void> => {
-    try {
-      while (!signal.aborted && !cap.stop) {
-        const next = await ready.next();
-        if (next.done) return;
-        await settle(...next.value);
-        await interrupts.breathe();
-      }
-    } catch (error) {
-      failures.push(error);
-      halt.abort();
-    }
-  };
-  await Promise.all(
-    Array.from({ length: Math.min(jobsFor([...sweep.models, ...panel.models], jobs), progress.trials) }, work),
-  );
-  await dispatcher?.close().catch((error: unknown) => failures.push(error));
-  pending.return(undefined);
-  interrupts.close();
-
-  const [failure] = failures;
-  if (failure instanceof JournalError || failure instanceof DivergenceError) throw failure;
-  if (failure)
-    return failure instanceof Stop
-      ? failure
-      : new Stop(
-          'failed',
-          failure instanceof SimAgentError ? 'journal_error' : 'internal_error',
-          messageOf(failure),
-          failure,
-        );
-  if (signal.reason instanceof Stop) return signal.reason;
-  return signal.aborted ? new Stop('interrupted', 'interrupted', 'It was interrupted.') : cap.stop;
+  const engine = new TrialEngine({
+    ...sweep,
+    services: { ...services, sweep: { ...services.sweep, relay: dispatcher?.relay } },
+    jobs: jobsFor([...sweep.models, ...scorers.models], jobs),
+    signal,
+    onSettled(event) {
+      record.trials[event.trial] = event;
+      progress.done += 1;
+      if (!event.scores) progress.unfinished += 1;
+      const workers = dispatcher && { workers: { ...dispatcher.workers } };
+      tell(onProgress, { ...progress, costUsd: budget.spentUsd, ...workers });
+    },
+  });
+  await engine.run(dispatcher?.dispatch(tasks, engine.signal) ?? tasks);
+  await dispatcher?.close().catch((error: unknown) => engine.fail(error));
+  return endingOf(record, engine.stop());
 }
 
-function* pendingSlots({ record, surroundings, warm }: Sweep): Generator<Pending, undefined> {
-  for (const group of groupsOf(record)) {
-    const slots = group.filter(({ trial }) => !record.trials[trial]?.scores);
-    const store = group.length > 1 && slots.length > 0 ? new GroupStore() : undefined;
-    if (store) warm?.(group, store);
-    const stores = [...(surroundings.stores ?? []), ...(store ? [store] : [])];
-    for (const slot of slots) yield [slot, stores];
-  }
+function endingOf(record: SweepRecord, stop: Stop | undefined): Ending<SweepReport> {
+  const report = reportOf(record, stop);
+  const { digest, status } = report;
+  const reason = status === 'completed' ? null : (stop?.reason ?? 'unfinished');
+  return {
+    result: report,
+    event: { digest, status, reason, error: stop?.message ?? null },
+    writeResult: () => writeTables(record, report),
+    failedBy: ({ message }) => ({ ...report, status: 'failed', error: [report.error, message].join(' ').trim() }),
+  };
 }

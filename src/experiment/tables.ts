@@ -1,11 +1,13 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { storedResult } from '../api/execute.js';
-import { replay } from '../api/replay.js';
+import { stringify } from 'csv-stringify/sync';
+import fse from 'fs-extra';
 import { asText, type Json, type JsonObject } from '../base/json.js';
+import { replay } from '../runs/replay.js';
+import { storedResult } from '../runs/result.js';
 import { numberIn } from '../syntax/form.js';
 import type { SweepReport } from './report.js';
-import { groupsOf, homeOf, type Slot, type SweepRecord } from './sweep-record.js';
+import { groupsOf, homeOf, type SweepRecord, type Trial } from './sweep-record.js';
 
 const BATCH_CHARACTERS = 256 * 1024;
 
@@ -21,50 +23,52 @@ export async function writeTables(record: SweepRecord, report: SweepReport): Pro
     [lines, write] = [{ jsonl: '', csv: '' }, appendFileSync];
   };
   for (const group of groupsOf(record)) {
-    for (const slot of group) {
+    for (const trial of group) {
       const cells = cellsOf(
         record,
-        slot,
+        trial,
         params,
-        record.trials[slot.trial] ? await outputOf(join(homeOf(record), slot.path)) : null,
+        record.trials[trial.number] ? await outputOf(join(homeOf(record), trial.path)) : null,
       );
-      if (slot.trial === 0) lines.csv += csvLine(Object.keys(cells));
+      if (trial.number === 0) lines.csv += csvLine(Object.keys(cells));
       lines.jsonl += `${JSON.stringify(cells)}\n`;
       lines.csv += csvLine(
         Object.values({
           ...cells,
-          taints: record.trials[slot.trial]?.taints.map(({ agent, reason }) => `${agent}:${reason}`).join(' ') ?? '',
+          taints: record.trials[trial.number]?.taints.map(({ agent, reason }) => `${agent}:${reason}`).join(' ') ?? '',
         }),
       );
     }
     if (lines.jsonl.length > BATCH_CHARACTERS) flush();
   }
   flush();
-  writeFileSync(join(record.folder, 'report.json'), `${JSON.stringify(report, null, 2)}\n`);
+  fse.writeJsonSync(join(record.folder, 'report.json'), report, { spaces: 2 });
 }
 
-function cellsOf({ start, trials }: SweepRecord, slot: Slot, params: string[], output: Json): JsonObject {
-  const variant = start.variants[slot.variant];
-  const trial = trials[slot.trial];
-  const { calls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = trial?.usage ?? {};
+function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[], output: Json): JsonObject {
+  const variant = start.variants[trial.variant];
+  const settled = trials[trial.number];
+  const { calls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = settled?.usage ?? {};
   return {
     variant: variant?.name ?? '',
-    row: slot.row.id,
-    repeat: slot.repeat,
-    seed: slot.seed,
-    status: trial?.status ?? 'unfinished',
-    reason: trial ? trial.reason : 'not_started',
-    taints: trial?.taints ?? [],
+    row: trial.row.id,
+    repeat: trial.repeat,
+    seed: trial.seed,
+    status: settled?.status ?? 'unfinished',
+    reason: settled ? settled.reason : 'not_started',
+    taints: settled?.taints ?? [],
     output,
     calls,
     inputTokens,
     outputTokens,
     costUsd,
-    journal: trial ? `${start.parent === null ? '' : '../'}${slot.path}` : null,
+    journal: settled ? `${start.parent === null ? '' : '../'}${trial.path}` : null,
     ...Object.fromEntries(params.map((name) => [`param.${name}`, variant?.params[name] ?? null])),
-    ...Object.fromEntries(start.scorers.map(({ name }, at) => [`score.${name}`, trial?.scores?.[at]?.score ?? null])),
-    gold: slot.row.gold,
-    ...Object.fromEntries(start.scorers.map(({ name }, at) => [`answer.${name}`, trial?.scores?.[at]?.answer ?? null])),
+    ...Object.fromEntries(start.scorers.map(({ name }, at) => [`score.${name}`, settled?.scores?.[at]?.score ?? null])),
+    gold: trial.row.gold,
+    ...Object.fromEntries(
+      start.scorers.map(({ name }, at) => [`answer.${name}`, settled?.scores?.[at]?.answer ?? null]),
+    ),
   };
 }
 
@@ -74,12 +78,11 @@ export async function outputOf(journal: string): Promise<Json> {
 }
 
 function csvLine(cells: Json[]): string {
-  return `${cells.map(csvCell).join()}\n`;
+  return stringify([cells.map(csvCell)], { quoted_match: /[;\t\r]/ });
 }
 
 function csvCell(value: Json): string {
   const text = asText(value);
-  // A spreadsheet would run a cell that starts like a formula.
-  const safe = /^\s*[=+@-]|^[\t\r]/.test(text) && numberIn(text) === undefined ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+  // A spreadsheet would run a cell that starts like a formula. The library's own guard would also mark numbers like -5.
+  return /^\s*[=+@-]|^[\t\r]/.test(text) && numberIn(text) === undefined ? `'${text}` : text;
 }

@@ -1,48 +1,38 @@
 import { asText, type Json } from '../base/json.js';
+import { blameFor } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
+import type { RunServices } from '../effects/services.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import type { RunResult } from '../runner/result.js';
-import type { Setup, Surroundings } from '../runner/setup.js';
-import { type Panel, scoreTrial } from './scoring/score-trial.js';
-import type { Slot } from './sweep-record.js';
+import type { RunResult } from '../runs/result.js';
+import type { ScoringSetup } from './scoring/score-trial.js';
+import { type Scorers, scoreTrial } from './scoring/score-trial.js';
+import type { Trial } from './sweep-record.js';
 
 /** Gets a trial's result: by running it, resuming it or replaying it. */
-export type Conduct = (surroundings: Surroundings) => Promise<RunResult>;
+export type RunTrial = (services: RunServices) => Promise<RunResult>;
 
-/** A run that fails for one of these says nothing of its plan. */
-export const FROM_OUTSIDE = [
-  'model_error',
-  'source_changed',
-  'stray_error',
-  'sandbox_error',
-  'workspace_error',
-  'patch_error',
-  'precedents_error',
-  'disk_full',
-  'journal_error',
-  'internal_error',
-  'sweep_cost',
-];
 const EXAMPLE_CHARACTERS = 80;
 const NOTHING = { calls: 0, costUsd: 0, inputTokens: 0, liveCalls: 0, outputTokens: 0 };
 
-/** Conducts a trial and scores it. No error may flatter or punish a variant: see docs/experiments.md. */
+/** Runs a trial and scores it. No error may flatter or punish a variant: see docs/experiments.md. */
 export async function settleTrial(
-  { trial, row, seed }: Slot,
-  conduct: Conduct,
-  panel: Panel,
-  surroundings: Surroundings,
-  scoring: Pick<Setup, 'journal' | 'past' | 'stores'>,
+  { number: trial, row, seed }: Trial,
+  run: RunTrial,
+  scorers: Scorers,
+  services: RunServices,
+  scoring: Omit<ScoringSetup, 'seed' | 'trial'>,
 ): Promise<TrialEvent> {
-  const drafts = new Map(panel.scorers.flatMap(({ each }) => (each ? [[each.text, [] as Json[]]] : [])));
+  const drafts = new Map(scorers.list.flatMap(({ each }) => (each ? [[each.text, [] as Json[]]] : [])));
   const cutOff = new Set<string>();
   const examples: NonNullable<TrialEvent['examples']> = {};
-  const result = await conduct({
-    ...surroundings,
-    onDraft: drafts.size > 0 ? (agent, draft) => drafts.get(agent)?.push(draft) : undefined,
-    onFlaw(flaw, text) {
-      if (flaw === 'truncated') cutOff.add(text.trim());
-      examples[flaw] ??= flaw === 'truncated' ? endOf(text) : oneLine(text, EXAMPLE_CHARACTERS);
+  const result = await run({
+    ...services,
+    observers: {
+      onDraft: drafts.size > 0 ? (agent, draft) => drafts.get(agent)?.push(draft) : undefined,
+      onFlaw(flaw, text) {
+        if (flaw === 'truncated') cutOff.add(text.trim());
+        examples[flaw] ??= flaw === 'truncated' ? endOf(text) : oneLine(text, EXAMPLE_CHARACTERS);
+      },
     },
   });
   const { status, reason, error, digest, taints, output } = result;
@@ -63,20 +53,15 @@ export async function settleTrial(
     usage,
   };
 
-  if (status === 'interrupted' || FROM_OUTSIDE.includes(reason ?? '')) return unscored;
+  if (status === 'interrupted' || (reason !== null && blameFor(reason) !== 'plan')) return unscored;
   if (status === 'failed')
     return {
       ...unscored,
       status,
-      scores: panel.scorers.map(({ each }) => ({ score: 0, ...(each && { steps: [0] }), unextracted: false })),
+      scores: scorers.list.map(({ each }) => ({ score: 0, ...(each && { steps: [0] }), unextracted: false })),
     };
   const scored = { output, gold: row.gold, input: row.input, result };
-  const { stop, ...scores } = await scoreTrial(
-    panel,
-    scored,
-    { drafts, cutOff },
-    { ...surroundings, ...scoring, seed, trial },
-  );
+  const { stop, ...scores } = await scoreTrial(scorers, scored, { drafts, cutOff }, { ...scoring, seed, trial });
   if (scores.scores?.some(({ counted }) => counted === 'unparsed')) examples.unparsed = endOf(asText(output));
   if (!stop) return { ...unscored, ...scores, status };
   // A reply that was paid for is never asked for again, so a resume would get the same one.

@@ -1,5 +1,4 @@
 import { dirname, join, resolve } from 'node:path';
-import { modelFor } from '../api/plan-text.js';
 import { messageOf } from '../base/errors.js';
 import { asText, type JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
@@ -7,6 +6,7 @@ import { type Compiled, compile, type PlanText } from '../compiler/compile.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { pathIn } from '../roles/kit/definition.js';
 import type { Texts } from '../roles/kit/texts.js';
+import { modelFor } from '../runs/plan-text.js';
 import { type Diagnostics, PlanError } from '../syntax/diagnostics.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';

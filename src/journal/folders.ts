@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import fse from 'fs-extra';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { clip } from '../base/text.js';
@@ -11,7 +12,7 @@ export const DEFAULT_JOURNAL_DIR = 'journal';
 export function createFolder(journalDir: string, prefix: string): string {
   const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '_');
   try {
-    mkdirSync(journalDir, { recursive: true });
+    fse.ensureDirSync(journalDir);
     for (let suffix = 1; ; suffix++) {
       const named = (kind: string): string => join(journalDir, `${kind}_${stamp}${suffix > 1 ? `_${suffix}` : ''}`);
       const folder = named(prefix);

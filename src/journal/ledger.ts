@@ -1,11 +1,12 @@
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Stop } from '../base/errors.js';
+import fse from 'fs-extra';
 import { fileError, MEGABYTE } from '../base/files.js';
 import { tidy } from '../base/json.js';
+import { Stop } from '../base/stop.js';
 import { wholeLinesFrom } from './lines.js';
 
-type Entry = { time: number; costUsd: number; model: string };
+type LedgerEntry = { time: number; costUsd: number; model: string };
 
 const MAX_LEDGER_MEGABYTES = 256;
 
@@ -23,8 +24,8 @@ export class Ledger {
 
   add(model: string, costUsd: number): void {
     try {
-      mkdirSync(dirname(this.file), { recursive: true });
-      appendFileSync(this.file, `${JSON.stringify({ time: Date.now(), costUsd, model } satisfies Entry)}\n`);
+      fse.ensureDirSync(dirname(this.file));
+      appendFileSync(this.file, `${JSON.stringify({ time: Date.now(), costUsd, model } satisfies LedgerEntry)}\n`);
     } catch (error) {
       throw fileError('write to', this.file, error);
     }
@@ -47,7 +48,6 @@ export class Ledger {
     if (size <= this.bytesRead) return;
     if (size > MAX_LEDGER_MEGABYTES * MEGABYTE)
       throw new Stop(
-        'failed',
         'journal_error',
         `${this.file} is larger than the limit of ${MAX_LEDGER_MEGABYTES} MB. Remove its older lines.`,
       );
@@ -59,7 +59,7 @@ export class Ledger {
   private count(line: string): void {
     try {
       // A line that a full disk tore runs on into the next.
-      const { time, costUsd }: Entry = JSON.parse(line.slice(line.lastIndexOf('{')));
+      const { time, costUsd }: LedgerEntry = JSON.parse(line.slice(line.lastIndexOf('{')));
       if (!Number.isFinite(time) || !Number.isFinite(costUsd)) return;
       this.times.push(Math.max(time, this.times.at(-1) ?? 0));
       this.totals.push((this.totals.at(-1) as number) + costUsd);

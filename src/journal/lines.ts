@@ -1,6 +1,9 @@
 import { closeSync, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { chunksOf, fileError, MEGABYTE } from '../base/files.js';
+import type { JournalEvent } from './events.js';
+import { EVENTS_FILE } from './format.js';
 
 const MAX_LINE_MEGABYTES = 256;
 
@@ -45,5 +48,23 @@ export function wholeLinesFrom(file: string, offset: number): Buffer {
     return bytes.subarray(0, bytes.lastIndexOf(10) + 1);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** Where a journal's last whole event ends. */
+export interface Tail {
+  seq: number;
+  hash: string;
+  bytes: number;
+  endsInNewline: boolean;
+}
+
+/** The events of a journal that `readEvents` has just checked up to this tail. They are not checked again. */
+export function* eventsReadBefore(folder: string, tail: Tail): Generator<JournalEvent> {
+  for (const { text } of linesOf(join(folder, EVENTS_FILE))) {
+    if (text.trim() === '') continue;
+    const event: JournalEvent = JSON.parse(text.trim());
+    yield event;
+    if (event.seq === tail.seq) return;
   }
 }

@@ -43,6 +43,8 @@ export function logLine(event: Event): string {
         .join('')}`;
     case 'end':
       return `end ${event.status}${event.reason ? ` (${event.reason})` : ''}, digest ${event.digest}`;
+    default:
+      return 'an event of a later release';
   }
 }
 

@@ -3,18 +3,12 @@ import { JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { canonicalJson, isObject, type JsonObject, toJson } from '../base/json.js';
 import { EVENT_SCHEMAS, type JournalEvent } from './events.js';
-import { chainHash, EVENTS_FILE, FORMAT_VERSION, messageId } from './format.js';
+import { EVENTS_FILE, FORMAT_VERSION } from './format.js';
+import { chainHash, messageId } from './hashing.js';
+import type { Tail } from './lines.js';
 import { linesOf } from './lines.js';
 
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;
-
-/** Where a journal's last whole event ends. */
-export interface Tail {
-  seq: number;
-  hash: string;
-  bytes: number;
-  endsInNewline: boolean;
-}
 
 /** Hands each event to `visit`, once its place in the chain and its shape are checked. Drops a torn last line. */
 export function readEvents(folder: string, visit: (event: JournalEvent) => void): Tail {

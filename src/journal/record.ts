@@ -1,7 +1,8 @@
 import { SimAgentError } from '../base/errors.js';
 import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
-import { isStep } from './format.js';
-import { readEvents, type Tail } from './reader.js';
+import { isStep } from './hashing.js';
+import type { Tail } from './lines.js';
+import { readEvents } from './reader.js';
 
 /** A journal, arranged for looking things up. Prompts stay on disk: see `Requests`. */
 export interface RunRecord {

@@ -1,7 +1,10 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fse from 'fs-extra';
 import type { Event, OutcomeEvent } from './events.js';
-import { ownerOf } from './format.js';
+import { Key } from './key.js';
+import type { Tail } from './lines.js';
+import { eventsReadBefore } from './lines.js';
 import { logLine } from './log-line.js';
 import { Transcripts } from './transcripts.js';
 
@@ -10,42 +13,30 @@ const BUFFER_CHARACTERS = 32 * 1024;
 /** Writes the readable views of a journal, from its first event on. */
 export class Views {
   private readonly log: number;
-  private readonly transcripts: Transcripts | undefined;
+  private transcripts: Transcripts | undefined;
   private unwritten = '';
 
-  constructor(
-    readonly folder: string,
-    transcripts: boolean,
-  ) {
+  constructor(private readonly folder: string) {
     this.log = openSync(join(folder, 'journal.log'), 'w');
-    this.transcripts = transcripts ? new Transcripts(folder) : undefined;
   }
 
   add(event: Event, seq: number): void {
+    if (event.type === 'start' && event.transcripts) this.transcripts = new Transcripts(this.folder);
     this.transcripts?.add(event);
     if (event.type === 'outcome' && event.kind === 'patch') this.writePatch(event);
     this.unwritten += `${seq} ${logLine(event)}\n`;
-    if (this.unwritten.length > BUFFER_CHARACTERS) this.writeLog();
+    if (this.unwritten.length > BUFFER_CHARACTERS) this.flush();
   }
 
   flush(): void {
-    this.writeLog();
-    this.transcripts?.flush();
-  }
-
-  private writeLog(): void {
     if (this.unwritten !== '') writeFileSync(this.log, this.unwritten);
     this.unwritten = '';
   }
 
   private writePatch({ key, value }: OutcomeEvent): void {
-    mkdirSync(join(this.folder, 'patches'), { recursive: true });
-    const { agent, activation } = ownerOf(key);
-    const finalist = /patch\.(\d+)$/.exec(key)?.[1] ?? 1;
-    writeFileSync(
-      join(this.folder, 'patches', `${agent.replace(/[./\\]/g, '_')}-${activation}-${finalist}.patch`),
-      String(value),
-    );
+    const parsed = Key.parse(key);
+    const name = `${parsed.agent.replace(/[./\\]/g, '_')}-${parsed.activation}-${parsed.numberOf('patch') ?? 1}.patch`;
+    fse.outputFileSync(join(this.folder, 'patches', name), String(value));
   }
 
   close(): void {
@@ -55,6 +46,16 @@ export class Views {
       // Whoever needed the log whole has flushed it, and has heard of any failure.
     }
     closeSync(this.log);
-    this.transcripts?.close();
+  }
+}
+
+/** Writes the views of a journal that has just been read. */
+export function rewriteViews(folder: string, tail: Tail): void {
+  const views = new Views(folder);
+  try {
+    for (const event of eventsReadBefore(folder, tail)) views.add(event, event.seq);
+    views.flush();
+  } finally {
+    views.close();
   }
 }

@@ -1,57 +1,71 @@
-import { closeSync, fdatasync, ftruncateSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fdatasync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { codeOf, Stop } from '../base/errors.js';
+import { codeOf } from '../base/errors.js';
 import { fileError } from '../base/files.js';
+import type { JsonObject } from '../base/json.js';
+import { canonicalJson } from '../base/json.js';
 import { tell } from '../base/listener.js';
-import { ChainedLines } from './chained-lines.js';
+import { Stop } from '../base/stop.js';
 import type { Event, JournalEvent } from './events.js';
 import { EVENTS_FILE } from './format.js';
-import type { Tail } from './reader.js';
-import type { Views } from './views.js';
+import { chainHash } from './hashing.js';
+import type { Tail } from './lines.js';
+import { eventsReadBefore } from './lines.js';
+import { Views } from './views.js';
 
 export type EventListener = (event: JournalEvent) => void;
 
 export interface Listeners {
   /** Gets its own copy of each event, once that is written. */
   onEvent?: EventListener;
-  /** Is for the command line's display, which need not wait, and changes nothing. */
+  /** Sees each event at once, for the command line's display. */
   onAppend?: (event: Event) => void;
 }
 
-/** What a journal that is reopened holds already. */
-export interface Written {
-  tail: Tail;
-  /** Those of its messages and settings. */
-  ids: Set<string>;
-}
+const BUFFER_CHARACTERS = 32 * 1024;
+const FLUSH_EVERY_MS = 100;
 
-const BUFFER_BYTES = 32 * 1024;
-const IDLE_MS = 50;
+const CLOSED = new Stop('journal_error', 'The run has ended, and its journal is closed.');
 
 /** Appends to `events.jsonl`, and keeps its readable views up to date. */
 export class JournalWriter {
-  readonly folder: string;
-  private readonly events: number;
-  private readonly storedIds: Set<string>;
-  private readonly lines: ChainedLines;
-  private unwritten: Event[] = [];
+  private readonly file: number;
+  private readonly storedIds = new Set<string>();
+  private unwritten: { event: Event; seq: number; line: string }[] = [];
+  private unwrittenCharacters = 0;
   private broken: Stop | undefined;
-  private readonly idleTimer = setTimeout(() => this.flushIfIdle(), IDLE_MS).unref();
-  /** The last event when the timer was started, or nothing while it rests. */
-  private timedFrom: number | undefined = 0;
+  /** While a run waits for something slow, its folder shows how far it has come. */
+  private readonly timer = setInterval(() => this.flushQuietly(), FLUSH_EVERY_MS).unref();
 
-  constructor(
+  private constructor(
+    readonly folder: string,
     private readonly views: Views,
-    private readonly listeners: Listeners = {},
-    written?: Written,
+    private readonly listeners: Listeners,
+    private last: Pick<Tail, 'seq' | 'hash'>,
   ) {
-    this.folder = views.folder;
-    this.storedIds = written?.ids ?? new Set();
-    this.lines = new ChainedLines(written?.tail.seq, written?.tail.hash);
-    this.events = openSync(join(this.folder, EVENTS_FILE), 'a');
-    if (written) ftruncateSync(this.events, written.tail.bytes);
-    if (written && !written.tail.endsInNewline) writeSync(this.events, '\n');
+    this.file = openSync(join(folder, EVENTS_FILE), 'a');
+  }
+
+  static create(folder: string, listeners: Listeners = {}): JournalWriter {
+    return new JournalWriter(folder, new Views(folder), listeners, { seq: 0, hash: '' });
+  }
+
+  /** Goes on after the last whole event. The views are written anew, since a kill may have left them behind. */
+  static reopen(folder: string, tail: Tail, listeners: Listeners = {}): JournalWriter {
+    const journal = new JournalWriter(folder, new Views(folder), listeners, tail);
+    try {
+      ftruncateSync(journal.file, tail.bytes);
+      if (!tail.endsInNewline) writeFileSync(journal.file, '\n');
+      for (const event of eventsReadBefore(folder, tail)) {
+        journal.noteStored(event);
+        journal.views.add(event, event.seq);
+      }
+      return journal;
+    } catch (error) {
+      journal.close();
+      throw error;
+    }
   }
 
   get isWatched(): boolean {
@@ -63,14 +77,18 @@ export class JournalWriter {
     return this.storedIds.has(id);
   }
 
-  /** The event waits for the next `write`, so that a whole call costs one system call. Sorted keys are fastest. */
+  /** The event waits for the next `write`, so that a whole call costs one system call. */
   append(event: Event): void {
-    this.lines.add(event);
-    this.unwritten.push(event);
-    if (this.timedFrom === undefined) this.startTimer();
+    const seq = this.last.seq + 1;
+    const { json, canonical } = serialise(event);
+    const hash = chainHash(this.last.hash, seq, canonical);
+    const line = `{"seq":${seq},${json.slice(1, -1)},"hash":"${hash}"}\n`;
+    this.last = { seq, hash };
+    this.unwritten.push({ event, seq, line });
+    this.unwrittenCharacters += line.length;
+    this.noteStored(event);
     tell(this.listeners.onAppend, event);
-    if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
-    if (this.lines.size > BUFFER_BYTES) this.write();
+    if (this.unwrittenCharacters > BUFFER_CHARACTERS) this.write();
   }
 
   /** Hands the waiting events to the system, after which they survive the death of this process. */
@@ -79,22 +97,20 @@ export class JournalWriter {
     const { unwritten } = this;
     if (unwritten.length === 0) return;
     this.unwritten = [];
-    const bytes = this.lines.take();
+    this.unwrittenCharacters = 0;
     try {
-      for (let written = 0; written < bytes.length; ) written += writeSync(this.events, bytes, written);
-      let seq = this.lines.seq - unwritten.length;
-      for (const event of unwritten) this.views.add(event, ++seq);
+      writeFileSync(this.file, unwritten.map(({ line }) => line).join(''));
+      for (const { event, seq } of unwritten) this.views.add(event, seq);
     } catch (error) {
       throw this.breakOff(error);
     }
-    if (this.isWatched)
-      for (const line of bytes.toString().slice(0, -1).split('\n')) tell(this.listeners.onEvent, JSON.parse(line));
+    if (this.isWatched) for (const { line } of unwritten) tell(this.listeners.onEvent, JSON.parse(line));
   }
 
   /** Makes the events survive a loss of power too. Other trials go on meanwhile. */
   async sync(): Promise<void> {
     this.write();
-    await promisify(fdatasync)(this.events).catch((error: unknown) => {
+    await promisify(fdatasync)(this.file).catch((error: unknown) => {
       throw this.breakOff(error);
     });
   }
@@ -110,23 +126,17 @@ export class JournalWriter {
   }
 
   close(): void {
-    clearTimeout(this.idleTimer);
-    closeSync(this.events);
+    clearInterval(this.timer);
+    closeSync(this.file);
+    this.views.close();
     this.broken ??= CLOSED;
   }
 
-  private startTimer(): void {
-    this.timedFrom = this.lines.seq;
-    this.idleTimer.refresh();
+  private noteStored(event: Event): void {
+    if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
   }
 
-  /** While a run waits for something slow, its folder shows how far it has come. */
-  private flushIfIdle(): void {
-    if (this.timedFrom !== this.lines.seq) {
-      this.startTimer();
-      return;
-    }
-    this.timedFrom = undefined;
+  private flushQuietly(): void {
     try {
       this.flush();
     } catch {
@@ -141,9 +151,24 @@ export class JournalWriter {
   }
 }
 
-const CLOSED = new Stop('failed', 'journal_error', 'The run has ended, and its journal is closed.');
+/** A line keeps the order of an event's keys, which templates can see. Its hash is of the keys in sorted order. */
+function serialise(event: Event): { json: string; canonical: string } {
+  const json = JSON.stringify(event);
+  return { json, canonical: hasSortedKeys(event) ? json : canonicalJson(event) };
+}
+
+function hasSortedKeys(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  if (Array.isArray(value)) return value.every(hasSortedKeys);
+  let previous = '';
+  for (const key in value) {
+    if (key < previous || !hasSortedKeys((value as JsonObject)[key])) return false;
+    previous = key;
+  }
+  return true;
+}
 
 export function writeFailure(folder: string, error: unknown): Stop {
-  const full = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '');
-  return new Stop('failed', full ? 'disk_full' : 'journal_error', fileError('write to', folder, error).message, error);
+  const isFull = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '');
+  return new Stop(isFull ? 'disk_full' : 'journal_error', fileError('write to', folder, error).message, error);
 }

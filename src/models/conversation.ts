@@ -1,7 +1,9 @@
 import { sha256 } from '../base/hash.js';
 import { copy, isObject } from '../base/json.js';
-import { messageId } from '../journal/format.js';
-import type { Message, ToolCall, ToolSpec } from './model.js';
+import { messageId } from '../journal/hashing.js';
+import type { Key } from '../journal/key.js';
+import type { ToolCall } from '../replies/reply.js';
+import type { Message, ToolSpec } from './model.js';
 
 /** A conversation is its last message and a link to the rest, so that a new turn costs the same however long it is. */
 export interface Conversation {
@@ -41,6 +43,6 @@ export function asChatTools(tools: ToolSpec[]): { type: 'function'; function: To
 }
 
 /** A server's own ids are random, even with a seed, so they come from the key of the step that asked. */
-export function withIds(calls: ToolCall[], key: string): NonNullable<Message['toolCalls']> {
-  return calls.map((call, at) => ({ ...call, id: sha256(`${key}/${at}`).slice(0, 9) }));
+export function withIds(calls: ToolCall[], key: Key): NonNullable<Message['toolCalls']> {
+  return calls.map((call, at) => ({ ...call, id: sha256(`${key.text}/${at}`).slice(0, 9) }));
 }

@@ -5,7 +5,10 @@ import type { Field, Fields } from '../syntax/fields.js';
 import type { Place } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
 import { isRemote } from './hosts.js';
-import { type FunctionModel, type Model, modelString, type ProviderName, TEST_MODEL } from './model.js';
+import { type FunctionModel, type Model, modelOf, modelString } from './model.js';
+import { functionProvider } from './providers/function.js';
+import { parseModelString } from './providers/providers.js';
+import { TEST_MODEL } from './providers/test.js';
 import { optionsFor, readBudget, withDeclared } from './read-options.js';
 
 /** `--model`, or the library's `model`. */
@@ -29,11 +32,10 @@ export class ModelCatalog {
     const fallbacks = new Map<Model, Field>();
     for (const field of fields.each('model')) this.declare(field, fallbacks);
     this.linkFallbacks(fallbacks, fields.get('budget'));
-    if (typeof override === 'function')
-      this.replacement = { ...TEST_MODEL, provider: 'function', name: '', function: override };
+    if (typeof override === 'function') this.replacement = { ...modelOf(functionProvider), function: override };
     else if (typeof override === 'object') this.replacement = override;
     else if (override !== undefined)
-      this.replacement = this.declared.get(override) ?? this.fromString(override, fields.form);
+      this.replacement = this.declared.get(override) ?? this.fromString(override, placeOfOption('--model', override));
   }
 
   /** The model that a field names, or without a field the one declared as `default`. */
@@ -44,9 +46,11 @@ export class ModelCatalog {
   }
 
   /** A model that `--model` leaves alone: an embedder's by its field, or a driver's by its name or string. */
-  own(name: Field | string, place: Place): Model | undefined {
+  own(name: Field | string, place: Place, option = ''): Model | undefined {
     return this.use(
-      typeof name === 'string' ? (this.declared.get(name) ?? this.fromString(name, place)) : this.named(name),
+      typeof name === 'string'
+        ? (this.declared.get(name) ?? this.fromString(name, placeOfOption(option, name)))
+        : this.named(name),
       place,
     );
   }
@@ -92,7 +96,7 @@ export class ModelCatalog {
     const model = this.replaced.get(original) ?? {
       ...replacement,
       ...(original.provider === provider && { host, apiKeyEnv }),
-      ...(provider !== 'test' && {
+      ...(!provider.isFake && {
         price,
         fallback,
       }),
@@ -143,11 +147,11 @@ export class ModelCatalog {
   }
 
   private parse(text: string, place: Place): Model {
-    if (text === 'test') return TEST_MODEL;
-    const [, prefix = 'ollama', name = ''] = /^(?:(ollama|openai|function):)?(.*)$/is.exec(text.trim()) ?? [];
-    const model: Model = { ...TEST_MODEL, provider: prefix.toLowerCase() as ProviderName, name };
+    const { provider, name } = parseModelString(text);
+    if (provider === TEST_MODEL.provider) return TEST_MODEL;
+    const model = modelOf(provider, name);
     if (name === '') this.diagnostics.error(place, `"${text}" names no model. Write one like "llama3.2:1b".`);
-    else if (model.provider === 'function') {
+    else if (provider.isUserCode) {
       try {
         if (!isModulePath(name)) throw new Error(`The function model ${name} must be a .ts, .mts, .js or .mjs file.`);
         model.module = this.sources.module(name);
@@ -157,4 +161,9 @@ export class ModelCatalog {
     }
     return model;
   }
+}
+
+/** A string from outside the plan is reported as the option that gave it. */
+function placeOfOption(option: string, text: string): Place {
+  return { document: { file: option, text }, offset: 0 };
 }

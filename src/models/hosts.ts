@@ -1,19 +1,18 @@
 import { isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
-import { isOnNetwork, type Model, ModelError, type ProviderName } from './model.js';
-
-const OLLAMA_PORT = '11434';
+import type { Server } from './model.js';
+import { type Model, ModelError } from './model.js';
 
 /** Reads a host as Ollama itself does: `name`, `:port`, `name:port`, an IPv6 address, or a URL with or without a path. */
-export function parseHost(text: string, provider: ProviderName): URL | undefined {
+export function parseHost(text: string, server: Server | undefined): URL | undefined {
   const host = text.trim().replace(/^["']+|["']+$/g, '');
   const hasScheme = host.includes('://');
   const address = isIPv6(host) ? `[${host}]` : host.replace(/^(?=:|$)/, '127.0.0.1');
   const href = hasScheme ? host : `http://${address}`;
   if (!URL.canParse(href)) return undefined;
   const url = new URL(href);
-  if (provider === 'openai' && url.pathname === '/') url.pathname = '/v1';
-  if (provider === 'ollama' && !hasScheme && !/^[^/]*:\d+(\/|$)/.test(address)) url.port = OLLAMA_PORT;
+  if (server?.defaultPath && url.pathname === '/') url.pathname = server.defaultPath;
+  if (server?.defaultPort && !hasScheme && !/^[^/]*:\d+(\/|$)/.test(address)) url.port = server.defaultPort;
   // These are addresses to listen on, and not every system can connect to them.
   if (url.hostname === '0.0.0.0') url.hostname = '127.0.0.1';
   if (url.hostname === '[::]') url.hostname = '[::1]';
@@ -26,9 +25,9 @@ export function hasCredentials(url: URL): boolean {
 
 /** Where a model is served, without a final slash. */
 export function hostOf(model: Model): string {
-  const [variable, otherwise] =
-    model.provider === 'openai' ? ['OPENAI_BASE_URL', 'https://api.openai.com'] : ['OLLAMA_HOST', ''];
-  const url = parseHost(model.host ?? (process.env[variable]?.trim() || otherwise), model.provider);
+  const server = model.provider.server as Server;
+  const variable = server.hostVariable;
+  const url = parseHost(model.host ?? (process.env[variable]?.trim() || server.defaultHost), server);
   // The value is not quoted here, since it may hold a password.
   if (!url) throw new ModelError(`${variable} is not an address. Set it to one like http://127.0.0.1:11434.`);
   if (hasCredentials(url))
@@ -39,7 +38,7 @@ export function hostOf(model: Model): string {
 /** Whether a model is served by another machine, as far as its address tells. */
 export function isRemote(model: Model): boolean {
   try {
-    const name = isOnNetwork(model) ? new URL(hostOf(model)).hostname : 'localhost';
+    const name = model.provider.server ? new URL(hostOf(model)).hostname : 'localhost';
     return !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(name) && name !== hostname().toLowerCase();
   } catch {
     // A bad address is reported when the model is called.

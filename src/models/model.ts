@@ -25,14 +25,39 @@ export type ModelOptions = {
   think?: boolean | string;
 };
 
-export type ProviderName = 'ollama' | 'openai' | 'function' | 'test';
+/** All that the rest of the program knows of a provider. */
+export interface Provider {
+  /** The prefix of its model strings, as in `openai:NAME`. */
+  name: string;
+  /** Where its models are served. Without this, they run in this process. */
+  server?: Server;
+  /** The options of a declaration that it cannot honour. */
+  unsupported: string[];
+  /** `(think …)` takes only a level, and not true or false. */
+  needsThinkLevel?: boolean;
+  /** A model's name is the path of a user's module. It is known by its source, and is handed the run's input. */
+  isUserCode?: boolean;
+  /** It does no inference, so it costs nothing. */
+  isFake?: boolean;
+  /** A client library is slow to load, so an adapter that needs one is imported here. */
+  load(): Promise<Adapter>;
+}
+
+export interface Server {
+  /** The environment variable that names the host, where the plan does not. */
+  hostVariable: string;
+  defaultHost: string;
+  /** These complete a host that has no scheme and port, or no path. */
+  defaultPort?: string;
+  defaultPath?: string;
+}
 
 /** Soft limits on spending, in dollars. */
 export type Budget = { request: number; hour: number; day: number; month: number };
 
 /** A model as a plan declares it. */
 export interface Model {
-  provider: ProviderName;
+  provider: Provider;
   /** The provider's name for it; for a function model, the module's path. */
   name: string;
   options: ModelOptions;
@@ -49,13 +74,18 @@ export interface Model {
   function?: FunctionModel;
 }
 
-export const TEST_MODEL: Model = {
-  provider: 'test',
-  name: '',
-  options: { maxTokens: 2048 },
-  timeoutS: 600,
-  retries: 0,
-};
+/** A model as it is until a declaration says more. */
+export function modelOf(provider: Provider, name = ''): Model {
+  return { provider, name, options: { maxTokens: 2048 }, timeoutS: 600, retries: 0 };
+}
+
+const adapters = new Map<Provider, Promise<Adapter>>();
+
+export function adapterOf({ provider }: Model): Promise<Adapter> {
+  const adapter = adapters.get(provider) ?? provider.load();
+  adapters.set(provider, adapter);
+  return adapter;
+}
 
 /** What a function model is handed. */
 export interface ModelRequest {
@@ -103,17 +133,18 @@ export interface CallControl {
 
 export type Identity = { digest: string; version: string; warning?: string };
 
-export interface Provider {
+/** Speaks to one provider. It passes the signal on, retries nothing, and throws a `ModelError` that names the cure. */
+export interface Adapter {
   complete(model: Model, request: ModelRequest, control: CallControl): Promise<Completion>;
-  embed(model: Model, text: string, signal: AbortSignal): Promise<Embedding>;
+  embed?(model: Model, text: string, signal: AbortSignal): Promise<Embedding>;
   /** Checks that the model can be called, and says exactly which one it is. */
   identify?(model: Model, signal: AbortSignal): Promise<Identity>;
 }
 
 interface Failure {
   cause?: unknown;
-  /** The fault may pass, so `retries` apply. */
-  passing?: boolean;
+  /** Another try may succeed, so `retries` apply. */
+  retryable?: boolean;
   retryAfterMs?: number;
   /** Why the run fails, if it is not `model_error`. */
   reason?: 'context';
@@ -140,11 +171,7 @@ export function isCount(value: number): boolean {
 }
 
 export function modelString({ provider, name }: Model): string {
-  return name === '' ? provider : `${provider}:${name}`;
-}
-
-export function isOnNetwork(model: Model): boolean {
-  return model.provider !== 'function' && model.provider !== 'test';
+  return name === '' ? provider.name : `${provider.name}:${name}`;
 }
 
 /** Two hosts may have different models of one name. */

@@ -1,25 +1,20 @@
 import type { Field, Fields } from '../syntax/fields.js';
 import { hasCredentials, parseHost } from './hosts.js';
-import type { Budget, Model, ModelOptions, ProviderName } from './model.js';
+import type { Budget, Model, ModelOptions, Provider } from './model.js';
 
 const MAX_TIMEOUT_S = 2_000_000;
 const MAX_RETRIES = 100;
 
-const UNSUPPORTED: Record<ProviderName, string[]> = {
-  ollama: ['api-key-env'],
-  openai: ['context'],
-  function: ['host', 'api-key-env'],
-  test: ['host', 'api-key-env'],
-};
-
 /** A model with what its declaration says of it. */
 export function withDeclared(model: Model, fields: Fields): Model {
-  for (const option of UNSUPPORTED[model.provider]) {
-    fields.get(option)?.error(`The ${model.provider} provider cannot honour (${option} …). Remove it.`);
+  for (const option of model.provider.unsupported) {
+    fields.get(option)?.error(`The ${model.provider.name} provider cannot honour (${option} …). Remove it.`);
   }
   const options = readOptions(fields);
-  if (model.provider === 'openai' && typeof options.think === 'boolean') {
-    fields.get('think')?.error('The openai provider cannot turn thinking on or off. Use low, medium or high.');
+  if (model.provider.needsThinkLevel && typeof options.think === 'boolean') {
+    fields
+      .get('think')
+      ?.error(`The ${model.provider.name} provider cannot turn thinking on or off. Use low, medium or high.`);
   }
   return {
     ...model,
@@ -33,12 +28,11 @@ export function withDeclared(model: Model, fields: Fields): Model {
 }
 
 /** The options of one model that another provider can honour. */
-export function optionsFor(provider: ProviderName, options: ModelOptions): ModelOptions {
-  if (provider !== 'openai') return options;
+export function optionsFor({ unsupported, needsThinkLevel }: Provider, options: ModelOptions): ModelOptions {
   return defined({
     ...options,
-    context: undefined,
-    think: typeof options.think === 'string' ? options.think : undefined,
+    context: unsupported.includes('context') ? undefined : options.context,
+    think: needsThinkLevel && typeof options.think === 'boolean' ? undefined : options.think,
   });
 }
 
@@ -74,10 +68,10 @@ function defined<Options extends object>(options: Options): Options {
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
 }
 
-function readHost(field: Field | undefined, provider: ProviderName): string | undefined {
+function readHost(field: Field | undefined, provider: Provider): string | undefined {
   const host = field?.text();
   if (!field || host === undefined) return undefined;
-  const url = parseHost(host, provider);
+  const url = parseHost(host, provider.server);
   // The line is not shown, since it may hold a password.
   const place = { ...field.form, secret: true };
   if (!url)

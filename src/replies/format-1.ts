@@ -1,7 +1,7 @@
 // How records of format 1 were read. A replay runs a plan's logic again, so nothing in this file may change.
 
 import { isObject, type Json, type JsonObject, parseJson } from '../base/json.js';
-import type { JsonRead, JsonWanted } from './json.js';
+import type { JsonRead, JsonWanted } from './json-wanted.js';
 import type { Problems } from './problems.js';
 import type { Reply } from './reply.js';
 

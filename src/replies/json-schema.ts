@@ -2,12 +2,13 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
-import { messageOf, Stop } from '../base/errors.js';
+import { messageOf } from '../base/errors.js';
 import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { Pattern } from '../base/pattern.js';
+import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
 import { fit as fitBasics } from './format-1.js';
-import type { JsonRead } from './json.js';
+import type { JsonRead } from './json-wanted.js';
 import type { Problems } from './problems.js';
 
 const OPTIONS: Options = {

@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from '../base/json.js';
 import * as format1 from './format-1.js';
-import { type JsonRead, type JsonWanted, readJson } from './json.js';
+import { readJson } from './json.js';
 import { fit } from './json-schema.js';
+import type { JsonRead, JsonWanted } from './json-wanted.js';
 import { isCopiedName } from './placeholders.js';
 import type { Problems } from './problems.js';
 import { type Reply, withThinkingApart } from './reply.js';

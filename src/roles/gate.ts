@@ -1,4 +1,4 @@
-import type { Behaviour, Move } from '../runner/plan.js';
+import type { Behaviour, Move } from '../plan/plan.js';
 import { commandCheck } from './kit/command.js';
 import { type Decider, deciderOf } from './kit/decider.js';
 import type { Definition } from './kit/definition.js';
@@ -14,7 +14,8 @@ export function critic(definition: Definition): Behaviour {
 
 export function chief(definition: Definition): Behaviour {
   const fail = definition.route('on-fail') ? rejection(definition) : { verdict: 'fail', taint: 'rejected' };
-  return gate(definition, [OK, fail, { verdict: 'stop', stops: true }]);
+  const moves = [OK, fail, { verdict: 'stop', stops: true }];
+  return { ...gate(definition, moves), cureForSecond: 'Make this one a critic.' };
 }
 
 function rejection({ limits }: Definition): Move {

@@ -1,4 +1,4 @@
-import type { Behaviour, Move } from '../runner/plan.js';
+import type { Behaviour, Move } from '../plan/plan.js';
 import type { Definition } from './kit/definition.js';
 
 export function loop(definition: Definition): Behaviour {
@@ -15,6 +15,7 @@ export function loop(definition: Definition): Behaviour {
   const move: Move = {
     verdict: 'repeat',
     route: 'on-repeat',
+    repeats: true,
     limit: { count: times + 1, instead: { verdict: 'done', route: 'on-done' } },
   };
   return { handles: 'relays', moves: [move], calls: 0, activate: async () => ({ move }) };

@@ -1,4 +1,5 @@
-import type { Behaviour, Move } from '../runner/plan.js';
+import * as z from 'zod/mini';
+import type { Behaviour, Move } from '../plan/plan.js';
 import { deciderOf } from './kit/decider.js';
 import type { Definition } from './kit/definition.js';
 import { validIn } from './kit/json-call.js';
@@ -19,7 +20,7 @@ export function router(definition: Definition): Behaviour {
   const decider = deciderOf<string, { route: string }>(definition, {
     shape: {
       expected: `one of ${JSON.stringify(labels)}`,
-      accepts: (value): value is string => labels.includes(value as string),
+      schema: z.enum(labels),
     },
     schema: objectSchema({ route: { type: 'string', enum: labels } }),
     soleField: 'route',

@@ -1,12 +1,13 @@
 import { asText, canonicalJson, type Json } from '../base/json.js';
 import { pick } from '../base/random.js';
-import { type KindName, readAnswer, type Source } from '../replies/answers/answer.js';
+import type { Effects } from '../effects/effects.js';
+import { callHook } from '../effects/kinds/hook.js';
+import { compareMath } from '../effects/kinds/math.js';
+import type { Packet } from '../plan/packet.js';
+import type { Behaviour, Context, Move } from '../plan/plan.js';
+import { type AnswerSource, type KindName, readAnswer } from '../replies/answers/answer.js';
 import { readAnyKind } from '../replies/answers/ballots.js';
 import { normalised } from '../replies/answers/text.js';
-import type { Effects } from '../runner/effects.js';
-import { callHook } from '../runner/hook-call.js';
-import { compareMath } from '../runner/math-call.js';
-import type { Behaviour, Context, Move } from '../runner/plan.js';
 import type { Definition } from './kit/definition.js';
 import { ANY_VALUE } from './kit/prompt.js';
 
@@ -32,13 +33,17 @@ export function vote(definition: Definition): Behaviour {
     return typeof picked === 'string' ? picked.trim() || null : picked;
   };
 
-  const ballotsIn = async (context: Context, effects: Effects): Promise<(Ballot | undefined)[]> => {
-    const outputs = effects.site.inbox.flatMap(({ output }) => flatten(output));
+  const ballotsIn = async (
+    inbox: readonly Packet[],
+    context: Context,
+    effects: Effects,
+  ): Promise<(Ballot | undefined)[]> => {
+    const outputs = inbox.flatMap(({ output }) => flatten(output));
     const picked: Json[] = [];
     for (const output of outputs) picked.push(await pickedFrom(output, context, effects));
     if (!kind) return picked.map((answer) => (answer === null ? undefined : { answer, key: canonicalJson(answer) }));
     const sources = outputs.map(
-      (output, at): Source => ({
+      (output, at): AnswerSource => ({
         // A hook that gives null abstains.
         output: hook ? null : output,
         input: context.input,
@@ -54,8 +59,8 @@ export function vote(definition: Definition): Behaviour {
     handles: 'makes',
     moves: [DONE],
     calls: 0,
-    async activate(context, effects) {
-      const ballots = await ballotsIn(context, effects);
+    async activate(context, effects, inbox) {
+      const ballots = await ballotsIn(inbox, context, effects);
       const counts = new Map<string, { answer: Json; votes: number }>();
       for (const { answer, key } of ballots.filter((ballot) => ballot !== undefined)) {
         const count = counts.get(key) ?? { answer, votes: 0 };
@@ -71,7 +76,7 @@ export function vote(definition: Definition): Behaviour {
   };
 }
 
-async function readAll(kind: KindName, sources: Source[], effects: Effects): Promise<(Ballot | undefined)[]> {
+async function readAll(kind: KindName, sources: AnswerSource[], effects: Effects): Promise<(Ballot | undefined)[]> {
   const answers = sources.map((source) => readAnswer(kind, source)?.text);
   const distinct = new Set(answers.filter((answer) => answer !== undefined));
   const keys = kind === 'math' ? await firstEquals(distinct, effects) : undefined;

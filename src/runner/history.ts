@@ -1,6 +1,6 @@
 import { sha256 } from '../base/hash.js';
 import type { Json } from '../base/json.js';
-import type { Packet } from './packet.js';
+import type { Packet } from '../plan/packet.js';
 
 /** What one agent has been sent and has made, in the course of a run. */
 export class History {

@@ -1,29 +1,26 @@
-import { Stop } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
+import { Stop } from '../base/stop.js';
+import { Effects } from '../effects/effects.js';
+import type { Gateway } from '../effects/gateway.js';
+import { Lane } from '../effects/lane.js';
+import { SubjectParts } from '../effects/subject-parts.js';
+import { limitReached } from '../effects/usage.js';
 import type { Oracle } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
-import { Effects } from './effects.js';
-import type { Gateway } from './gateway.js';
-import { History } from './history.js';
-import { Lane } from './lane.js';
-import { Mind } from './mind.js';
-import { type Packet, tainted, taintsOf } from './packet.js';
-import type { Agent, Context, Move, Plan } from './plan.js';
+import { type Packet, tainted, taintsOf } from '../plan/packet.js';
+import type { Agent, Context, Move, Plan } from '../plan/plan.js';
 import {
   type Activation,
   advance,
   initialState,
   makesPacket,
-  type State,
+  type SchedulerState,
   settle,
   starved,
   targetsOf,
-} from './scheduler.js';
-import { limitReached } from './tally.js';
-
-/** An agent may be named `constructor`. An object made from this inherits no name, and is quicker than one made from null. */
-const NO_NAMES = Object.create(null);
+} from '../plan/scheduler.js';
+import { History } from './history.js';
 
 /** Drives the scheduler with real outcomes, and keeps what the result needs. */
 export class Runner {
@@ -33,37 +30,39 @@ export class Runner {
   readonly details = new Map<string, Json>();
   private lastHandled: Packet | undefined;
   private histories: History[] = [];
-  private state: State;
-  mind: Mind;
+  private state: SchedulerState;
+  private percept: Context['percept'] = null;
+  parts: SubjectParts;
 
   constructor(
     readonly gateway: Gateway,
     readonly plan: Plan,
-    private readonly oracle: Oracle | null,
-    private readonly policy: Policy,
+    private readonly oracle: Oracle | null = null,
+    private readonly policy: Policy = 'auto_reject',
   ) {
     this.state = initialState(plan);
-    this.mind = new Mind(policy, gateway.setup.onTrace);
+    this.parts = this.newParts();
   }
 
   /** From here on, the plan runs as if it never had. */
   forget(): void {
     this.histories = [];
-    this.mind = new Mind(this.policy, this.gateway.setup.onTrace);
+    this.parts = this.newParts();
   }
 
   /** The effects of one step of something that is no agent of the plan, such as a driver. */
   effectsFor(name: string, input: Json): Effects {
-    return Effects.apart(this.gateway, name, input, this.mind);
+    return Effects.outsidePlan(this.gateway, name, input, this.parts);
   }
 
   /** The packet that is the run's output. */
-  get outcome(): Packet | undefined {
+  get output(): Packet | undefined {
     return this.plan.result === undefined ? this.lastHandled : this.latest.get(this.plan.result);
   }
 
-  /** Runs the plan to its end, or throws a `Stop`. In a scenario, that is one turn. */
-  async run(input: Json): Promise<void> {
+  /** Runs the plan to its end, or throws a `Stop`. In a scenario, that is one turn, which the percept started. */
+  async run(input: Json, percept: Context['percept'] = null): Promise<void> {
+    this.percept = percept;
     const { plan } = this;
     const inputHash = hashJson(input);
     [this.state, this.lastHandled] = [initialState(plan), undefined];
@@ -75,15 +74,13 @@ export class Runner {
       for (const { to, packets } of stored) for (const packet of packets) this.historyOf(to).add(packet);
       if (!activation) break;
       if (count >= plan.limits.max_iterations) throw limitReached('max_iterations', plan.limits.max_iterations);
-      const breath = this.gateway.interrupts.breathe();
-      if (breath) await breath;
+      await this.gateway.interrupts.yieldToEventLoop();
       if ((await this.activate(activation, input, inputHash)).stops) return;
     }
     const waiting = starved(plan, this.state);
     if (!waiting) return;
     const missing = waiting.missing.join(', ') || 'the end of its round';
     throw new Stop(
-      'failed',
       'starved',
       `${waiting.agent.name} still waits for ${missing}, and nothing is left to run. Check the routes that lead to it.`,
     );
@@ -93,23 +90,20 @@ export class Runner {
     const { gateway, plan } = this;
     const { to: agent, from, rejected } = activation.delivery;
     const history = this.historyOf(agent);
-    const number = gateway.nextActivation(agent.name);
+    const key = gateway.nextActivation(agent.name);
+    const number = key.activation;
     gateway.step({ activation: number, agent: agent.name, from, rejected, type: 'activation' });
     history.activations += 1;
     this.activations.push(agent.name);
 
-    const lane = new Lane(agent, new Set());
-    const effects = new Effects(
-      { gateway, activation: number, input, inputHash, history, mind: this.mind, inbox: activation.inbox },
-      lane,
-      `${agent.name}/${number}`,
-    );
+    const lane = new Lane(agent.name, agent.behaviour.calls);
+    const effects = new Effects(gateway, { input, inputHash, history, parts: this.parts }, lane, key);
     const {
       move: chosen,
       output = null,
       critique = null,
       details,
-    } = await agent.behaviour.activate(this.contextFor(activation, input), effects);
+    } = await agent.behaviour.activate(this.contextFor(activation, input), effects, activation.inbox);
     lane.throwIfHalted();
     lane.throwIfBusy();
 
@@ -133,7 +127,7 @@ export class Runner {
     if (made) history.add(made);
     if (made && agent.behaviour.drafts === undefined) effects.noteDraft(output);
     if (details !== undefined) this.details.set(agent.name, details);
-    gateway.setup.onSettled?.(agent.name, number, { output: made?.output, details });
+    gateway.services.observers?.onSettled?.(agent.name, number, { output: made?.output, details });
     if (agent.behaviour.handles !== 'relays') for (const packet of packets) this.keep(packet);
     return move;
   }
@@ -141,7 +135,8 @@ export class Runner {
   private contextFor({ delivery, inbox }: Activation, input: Json): Context {
     const { to: agent, packets, rejected, critique } = delivery;
     const { all, activations } = this.historyOf(agent);
-    const from: JsonObject = Object.create(NO_NAMES);
+    // An agent may be named `constructor`, so this inherits no names.
+    const from: JsonObject = Object.create(null);
     for (const { author, output } of inbox) from[author] = output;
     const draft = rejected || agent.behaviour.handles === 'judges' ? (packets.at(-1)?.output ?? null) : null;
     return {
@@ -154,7 +149,7 @@ export class Runner {
       activation: activations,
       taints: taintsOf(inbox),
       gold: this.oracle?.agents.includes(agent.name) ? this.oracle.gold : null,
-      percept: this.mind.percept,
+      percept: this.percept,
     };
   }
 
@@ -163,6 +158,10 @@ export class Runner {
     // Gates side by side each leave their taints on their own copy.
     this.lastHandled = known?.id === packet.id ? tainted(known, packet.taints) : packet;
     if (!known || known.id <= packet.id) this.latest.set(packet.author, this.lastHandled);
+  }
+
+  private newParts(): SubjectParts {
+    return new SubjectParts({ policy: this.policy, onTrace: this.gateway.services.observers?.onTrace });
   }
 
   private historyOf(agent: Agent): History {

@@ -1,15 +1,16 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import fse from 'fs-extra';
 import { codeOf } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import { isPlainPath, openUp, writeInside } from '../base/folder.js';
 
-type Entry = { text?: string; base64?: string; canRun?: true; link?: string; folder?: true };
+type FileEntry = { text?: string; base64?: string; canRun?: true; link?: string; folder?: true };
 
 /** A small folder as JSON, by path. */
-export type FileSet = Record<string, Entry>;
-export type FileChanges = Record<string, Entry | null>;
+export type FileSet = Record<string, FileEntry>;
+export type FileChanges = Record<string, FileEntry | null>;
 
 export const FILE_SET_LIMITS = { entries: 2000, megabytes: 16 };
 
@@ -17,7 +18,7 @@ export function writeFileSet(root: string, files: FileSet): void {
   for (const [path, { text, base64, canRun, link, folder }] of Object.entries(files)) {
     // The entries may come from a journal, so none is trusted to stay inside.
     if (path.split('/').includes('..') || !isPlainPath(root, path)) continue;
-    if (folder) mkdirSync(join(root, path), { recursive: true });
+    if (folder) fse.ensureDirSync(join(root, path));
     else if (link !== undefined) symlinkSync(link, join(root, path));
     else writeInside(root, path, text ?? Buffer.from(base64 ?? '', 'base64'));
     if (canRun) chmodSync(join(root, path), 0o755);
@@ -26,7 +27,7 @@ export function writeFileSet(root: string, files: FileSet): void {
 
 /** Null if the folder is past the limits, or cannot be read whole. */
 export function changesIn(root: string, before: FileSet): FileChanges | null {
-  const now = new Map<string, Entry>();
+  const now = new Map<string, FileEntry>();
   let bytes = 0;
   try {
     openUp(root);
@@ -58,11 +59,11 @@ export function changesIn(root: string, before: FileSet): FileChanges | null {
 }
 
 export function withChanges(files: FileSet, changes: FileChanges): FileSet {
-  const kept = Object.entries({ ...files, ...changes }).filter((pair): pair is [string, Entry] => pair[1] !== null);
+  const kept = Object.entries({ ...files, ...changes }).filter((pair): pair is [string, FileEntry] => pair[1] !== null);
   return Object.fromEntries(kept.sort(([left], [right]) => (left < right ? -1 : 1)));
 }
 
-function contentOf(file: string): Entry {
+function contentOf(file: string): FileEntry {
   chmodSync(file, 0o600);
   const content = readFileSync(file);
   return isUtf8(content) ? { text: content.toString() } : { base64: content.toString('base64') };

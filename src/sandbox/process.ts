@@ -11,7 +11,7 @@ const KEPT_BYTES = 16 * 1024;
 /** How long a process that has left its group may keep the pipes open. */
 const DRAIN_MS = 200;
 
-export interface Launch {
+export interface ProcessStart {
   argv: string[];
   env: NodeJS.ProcessEnv;
   cwd?: string;
@@ -33,7 +33,7 @@ export function runProcess({
   cwd,
   timeoutS,
   signal,
-}: Launch): Promise<CommandResult & { status: string }> {
+}: ProcessStart): Promise<CommandResult & { status: string }> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
     let tail = Buffer.alloc(0);

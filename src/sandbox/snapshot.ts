@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import fse from 'fs-extra';
 import { SimAgentError } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import { isPlainPath, parentsOf, walk } from '../base/folder.js';
@@ -79,7 +80,7 @@ export class Snapshot {
     if (stats.isSymbolicLink()) return `-> ${readlinkSync(file)}`;
     const bytes = readFileSync(file);
     const canRun = (stats.mode & 0o100) !== 0;
-    mkdirSync(dirname(join(this.copy, path)), { recursive: true });
+    fse.ensureDirSync(dirname(join(this.copy, path)));
     writeFileSync(join(this.copy, path), bytes, { mode: canRun ? 0o755 : 0o644 });
     return sha256(bytes) + (canRun ? ' x' : '');
   }

@@ -2,11 +2,11 @@ import type { Verdict } from '../roles/kit/verdict.js';
 import { verdictIn, verdictSchema } from '../roles/kit/verdict.js';
 import type { Findings } from './driver.js';
 import type { Expectation, ExpectationType, Happened } from './expectations.js';
-import type { Stage } from './stage.js';
+import type { Session } from './session.js';
 
 /** Plays the turns, and then checks what was expected of them. A run that stops first reports each as unchecked. */
 export async function withExpectations(
-  stage: Stage,
+  session: Session,
   expectations: Expectation[],
   types: Record<string, ExpectationType>,
   found: Findings,
@@ -21,13 +21,13 @@ export async function withExpectations(
   await play();
 
   const happened: Happened = {
-    turns: stage.turns,
-    actions: stage.mind.actions,
-    memory: stage.mind.memory,
+    turns: session.turns,
+    actions: session.mind.actions,
+    memory: session.mind.memory,
     async judge(criterion) {
       const { status, critique } = await verdictOn(
-        stage,
-        stage.texts.get('judge')({ transcript: stage.transcript(), criterion }),
+        session,
+        session.texts.get('judge')({ transcript: session.transcript(), criterion }),
       );
       return [status === 'ok', `the judge said ${status}${critique ? `: ${critique}` : ''}`];
     },
@@ -42,7 +42,7 @@ export async function withExpectations(
 }
 
 /** One call to the driver's model. */
-export async function verdictOn(stage: Stage, question: string): Promise<Verdict> {
-  const prompt = `${question}\n\n${stage.texts.get('gateVerdict')()}`;
-  return verdictIn(await stage.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question }), 'fail');
+export async function verdictOn(session: Session, question: string): Promise<Verdict> {
+  const prompt = `${question}\n\n${session.texts.get('gateVerdict')()}`;
+  return verdictIn(await session.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question }), 'fail');
 }

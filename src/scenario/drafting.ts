@@ -1,11 +1,11 @@
 import type { JsonObject } from '../base/json.js';
 import { clip } from '../base/text.js';
-import { painSignal } from '../memory/percept.js';
+import { painSignal } from '../journal/percept.js';
 import { objectSchema, STRING } from '../roles/kit/json-schema.js';
-import type { Cue, Stage, Turn } from './stage.js';
+import type { PerceptInput, Session, Turn } from './session.js';
 
 /** A scenario as a model writes it: in a shape that is small enough for any model, and valid whatever it holds. */
-export type Draft = {
+export type DraftScenario = {
   name: string;
   percepts: { source: 'cli' | 'transcript' | 'vision' | 'comms' | 'pain'; text: string }[];
   expectations?: { type: keyof typeof EXPECTED; value: string }[];
@@ -40,24 +40,27 @@ export const DRAFT_SCHEMA = objectSchema(
   ['name', 'percepts'],
 );
 
-export function cuesOf({ percepts }: Draft): Cue[] {
+export function perceptsOf({ percepts }: DraftScenario): PerceptInput[] {
   return percepts.map(({ source, text }) => (source === 'pain' ? painSignal(text, PAIN_INTENSITY) : { source, text }));
 }
 
-export function expectationsOf({ expectations }: Draft): JsonObject[] {
+export function expectationsOf({ expectations }: DraftScenario): JsonObject[] {
   return (expectations ?? []).flatMap(({ type, value }) =>
     value.trim() === '' ? [] : EXPECTED[type](value.trim().slice(0, 1000)),
   );
 }
 
 /** Turns a description into percepts in one call, and delivers them. Gives their turns, or what was wrong with the reply. */
-export async function playScene(stage: Stage, description: string, mostTurns: number): Promise<Turn[] | string> {
-  const answer = await stage.attempt<Draft>(DRAFT_SCHEMA, stage.texts.get('draftScenario')({ description }));
-  return answer.problem === undefined ? stage.deliverAll(cuesOf(answer.value), mostTurns) : answer.problem;
+export async function playScene(session: Session, description: string, mostTurns: number): Promise<Turn[] | string> {
+  const answer = await session.attempt<DraftScenario>(
+    DRAFT_SCHEMA,
+    session.texts.get('draftScenario')({ description }),
+  );
+  return answer.problem === undefined ? session.deliverAll(perceptsOf(answer.value), mostTurns) : answer.problem;
 }
 
 /** Adds what earlier runs or rounds have found to a prompt. */
-export function withFindings({ texts }: Stage, prompt: string, findings: string[]): string {
+export function withFindings({ texts }: Session, prompt: string, findings: string[]): string {
   const latest = findings.slice(-30).map((finding) => `- ${clip(finding, 1000)}`);
   return latest.length > 0 ? `${prompt}\n\n${texts.get('earlierFindings')({ findings: latest.join('\n') })}` : prompt;
 }

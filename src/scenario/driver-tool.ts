@@ -1,14 +1,14 @@
 import type { Json, JsonObject } from '../base/json.js';
 import { asText } from '../base/json.js';
+import type { Effects } from '../effects/effects.js';
+import type { Tool } from '../roles/actor/mind.js';
 import { objectSchema } from '../roles/kit/json-schema.js';
-import type { Effects } from '../runner/effects.js';
-import type { Tool } from '../runner/mind.js';
-import type { Stage } from './stage.js';
+import type { Session } from './session.js';
 import type { ALL_TEXTS } from './texts.js';
 
 /** A tool whose description is the built-in text of its name. Text goes to the model as it is, and all else as JSON. */
 export function driverTool(
-  stage: Stage,
+  session: Session,
   name: keyof typeof ALL_TEXTS,
   properties: JsonObject,
   required: string[],
@@ -16,7 +16,7 @@ export function driverTool(
 ): Tool {
   return {
     name,
-    description: stage.texts.get(name)(),
+    description: session.texts.get(name)(),
     schema: objectSchema(properties, required),
     run: async (given, effects) => ({
       output: asText(await run(given, effects)),

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../base/json.js';
-import type { Stage } from './stage.js';
+import type { Session } from './session.js';
 
-export type Checked = { type: string; passed: boolean; detail: string; description?: string };
+export type ExpectationResult = { type: string; passed: boolean; detail: string; description?: string };
 
 /** What a driver has to report. It fills this in as it goes, so that a run that stops early has it too. */
 export type Findings = {
-  expectations: Checked[];
+  expectations: ExpectationResult[];
   findings: string[];
   details: JsonObject;
   files: Record<string, string>;
@@ -15,5 +15,5 @@ export type Findings = {
 export interface Driver<Config> {
   /** The most turns, and the most calls of its own. */
   bound(config: Config): { turns: number; calls: number };
-  drive(stage: Stage, config: Config, found: Findings): Promise<void>;
+  drive(session: Session, config: Config, found: Findings): Promise<void>;
 }

@@ -1,9 +1,9 @@
 import { Pattern } from '../base/pattern.js';
 import { contains, oneLine, plural } from '../base/text.js';
-import type { Memory } from '../memory/memory.js';
-import type { Action } from '../memory/percept.js';
-import { linkOf, toolName } from '../memory/queries.js';
-import type { Turn } from './stage.js';
+import type { Action } from '../journal/percept.js';
+import type { Memory } from '../roles/actor/memory/memory.js';
+import { linkOf, toolName } from '../roles/actor/memory/queries.js';
+import type { Turn } from './session.js';
 
 /** What a subject did, for expectations to be held against. */
 export interface Happened {

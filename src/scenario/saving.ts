@@ -5,14 +5,14 @@ import { SimAgentError } from '../base/errors.js';
 import { writeText } from '../base/files.js';
 import type { JsonObject } from '../base/json.js';
 import { PAYLOADS } from './script-file.js';
-import type { Cue, Stage, Turn } from './stage.js';
+import type { PerceptInput, Session, Turn } from './session.js';
 
 /** The name of the last subject's scenario in a run's folder. Earlier subjects get `scenario.1.yaml` and so on. */
 export const SAVED_FILE = 'scenario.yaml';
 
 /** Percepts, in the form that `test` reads. */
-export function scenarioYaml(head: JsonObject, cues: Cue[], expectations: JsonObject[] = []): string {
-  const percepts = cues.map(({ source = 'cli', text, salience, novelty, metadata = {} }, at) => ({
+export function scenarioYaml(head: JsonObject, inputs: PerceptInput[], expectations: JsonObject[] = []): string {
+  const percepts = inputs.map(({ source = 'cli', text, salience, novelty, metadata = {} }, at) => ({
     at,
     source,
     [PAYLOADS[source]]: text,
@@ -24,7 +24,7 @@ export function scenarioYaml(head: JsonObject, cues: Cue[], expectations: JsonOb
 }
 
 export function turnsAsYaml(
-  { scenario, mind, subjects, texts }: Stage,
+  { scenario, mind, subjects, texts }: Session,
   turns: Turn[],
   findings: string[] = [],
 ): string {
@@ -44,12 +44,12 @@ export function turnsAsYaml(
 }
 
 /** A file for each subject, since each began from a clean state. */
-export function savedScenarios(stage: Stage, findings: string[]): Record<string, string> {
-  const played = stage.subjects.filter(({ turns }) => turns.length > 0);
+export function savedScenarios(session: Session, findings: string[]): Record<string, string> {
+  const played = session.subjects.filter(({ turns }) => turns.length > 0);
   return Object.fromEntries(
     played.map(({ turns }, at) => [
       at === played.length - 1 ? SAVED_FILE : numbered(SAVED_FILE, at + 1),
-      turnsAsYaml(stage, turns, findings),
+      turnsAsYaml(session, turns, findings),
     ]),
   );
 }

@@ -4,7 +4,7 @@ import { SimAgentError } from '../base/errors.js';
 import { asText } from '../base/json.js';
 import type { Policy } from '../journal/format.js';
 import { POLICIES } from '../journal/format.js';
-import { isPain, type Percept, SOURCES } from '../memory/percept.js';
+import { isPain, type Percept, SOURCES } from '../journal/percept.js';
 import { EXPECTATIONS, type Expectation } from './expectations.js';
 import type { YamlNode } from './yaml-node.js';
 import { meantBy } from './yaml-node.js';

@@ -1,4 +1,4 @@
-import { isPain } from '../memory/percept.js';
+import { isPain } from '../journal/percept.js';
 import { withExpectations } from './checking.js';
 import type { Driver } from './driver.js';
 import { EXPECTATIONS } from './expectations.js';
@@ -10,8 +10,8 @@ export const script: Driver<Script> = {
     calls: expectations.filter(({ type }) => type === 'judge').length,
   }),
 
-  drive: (stage, { percepts, expectations }, found) =>
-    withExpectations(stage, expectations, EXPECTATIONS, found, async () => {
-      for (const percept of percepts) await stage.deliver(percept);
+  drive: (session, { percepts, expectations }, found) =>
+    withExpectations(session, expectations, EXPECTATIONS, found, async () => {
+      for (const percept of percepts) await session.deliver(percept);
     }),
 };

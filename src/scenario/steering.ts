@@ -1,5 +1,5 @@
-import { askPerson, reachOutside } from '../runner/outside.js';
-import type { Stage } from './stage.js';
+import { askPerson, takeTyped } from '../effects/kinds/person.js';
+import type { Session } from './session.js';
 
 /** A line that a person typed. Free text has the command `''`. */
 export type Steer = { command: string; text: string };
@@ -15,15 +15,15 @@ export class Steering {
   isCancelled = false;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly session: Session,
     /** Those that the driver takes, besides the ones that are handled here. */
     private readonly commands: string[],
   ) {}
 
   /** Gives what was typed since the last look. It waits only while the person has paused the run. */
   async poll(): Promise<Steer[]> {
-    const effects = this.stage.effects('person');
-    const lines = [...(await reachOutside(effects, 'typed', {}, ({ typed }) => typed?.() ?? []))];
+    const effects = this.session.effects('person');
+    const lines = [...(await takeTyped(effects))];
     const steers: Steer[] = [];
     for (let isPaused = false; !this.isCancelled && (isPaused || lines.length > 0); ) {
       const { command, text } = steerOf(
@@ -33,9 +33,9 @@ export class Steering {
       else if (command === 'pause' || command === 'resume') isPaused = command === 'pause';
       else if (command === '' ? text !== '' : this.commands.includes(command)) steers.push({ command, text });
       else if (command !== '')
-        this.stage.say(unknownCommand(command, ['cancel', 'pause', 'resume', 'status', 'report', ...this.commands]));
+        this.session.say(unknownCommand(command, ['cancel', 'pause', 'resume', 'status', 'report', ...this.commands]));
     }
-    if (this.isCancelled) this.stage.say('Cancelled.');
+    if (this.isCancelled) this.session.say('Cancelled.');
     return steers;
   }
 }

@@ -1,4 +1,5 @@
 import { type Document, isNode, LineCounter, parseDocument } from 'yaml';
+import * as z from 'zod/mini';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { readText } from '../base/files.js';
 import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
@@ -105,14 +106,18 @@ export class YamlNode {
     return this;
   }
 
+  /** The value, if it fits the schema. Otherwise this fails with the schema's message, at the value's line. */
+  private as<Value>(schema: z.ZodMiniType<Value>, value: unknown = this.value): Value {
+    const { success, data, error } = schema.safeParse(value);
+    return success ? data : this.fail(error.issues[0]?.message ?? '');
+  }
+
   map(): JsonObject {
-    return isObject(this.value)
-      ? this.value
-      : this.fail(
-          this.value === null
-            ? 'this is empty. Write its keys.'
-            : `${this.name} must be keys with values, like "name: value".`,
-        );
+    const error =
+      this.value === null
+        ? 'this is empty. Write its keys.'
+        : `${this.name} must be keys with values, like "name: value".`;
+    return this.as(z.custom<JsonObject>(isObject, error));
   }
 
   entries(): [string, YamlNode][] {
@@ -120,8 +125,8 @@ export class YamlNode {
   }
 
   list(): YamlNode[] {
-    if (!Array.isArray(this.value)) this.fail(`${this.name} must be a list. Start each item with "- ".`);
-    return this.value.map((value, at) => new YamlNode(this.file, [...this.path, at], value));
+    const items = this.as(z.array(z.custom<Json>(), `${this.name} must be a list. Start each item with "- ".`));
+    return items.map((value, at) => new YamlNode(this.file, [...this.path, at], value));
   }
 
   /** A list, or a lone value that stands for a list of one. */
@@ -139,15 +144,14 @@ export class YamlNode {
 
   number(min = 0, max = Number.POSITIVE_INFINITY): number {
     const value = typeof this.value === 'string' ? numberIn(this.value.trim()) : this.value;
-    if (typeof value === 'number' && value >= min && value <= max) return value;
-    this.fail(
-      `${this.name} must be a number ${Number.isFinite(max) ? `from ${min} to ${max}` : `of at least ${min}`}, not ${clip(JSON.stringify(this.value), 40)}.`,
-    );
+    const range = Number.isFinite(max) ? `from ${min} to ${max}` : `of at least ${min}`;
+    const error = `${this.name} must be a number ${range}, not ${clip(JSON.stringify(this.value), 40)}.`;
+    return this.as(z.number(error).check(z.gte(min, error), z.lte(max, error)), value ?? null);
   }
 
   integer(min = 0, max = Number.POSITIVE_INFINITY): number {
     const value = this.number(min, max);
-    return Number.isSafeInteger(value) ? value : this.fail(`${this.name} must be a whole number, not ${value}.`);
+    return this.as(z.int(`${this.name} must be a whole number, not ${value}.`), value);
   }
 
   choice<Choice extends string>(choices: readonly Choice[], noun = this.name): Choice {

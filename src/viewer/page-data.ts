@@ -1,10 +1,10 @@
 // What a page holds. The opening is plain JSON, and all else lies in numbered parts that are unpacked on demand.
 
-import type { RunDiff } from '../api/diff.js';
 import type { Json } from '../base/json.js';
 import type { SweepReport } from '../experiment/report.js';
-import type { RunResult } from '../runner/result.js';
-import type { RunTrace } from '../trace/trace.js';
+import type { RunDiff } from '../report/diff.js';
+import type { RunTrace } from '../report/trace.js';
+import type { RunResult } from '../runs/result.js';
 
 export type RunSummary = Pick<RunTrace, 'name' | 'topology'> &
   Pick<RunResult, 'status' | 'reason' | 'error' | 'output' | 'taints' | 'usage' | 'seed' | 'digest' | 'scenario'> & {

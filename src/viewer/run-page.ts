@@ -1,6 +1,6 @@
-import { diffRuns } from '../api/diff.js';
-import { readTrace } from '../trace/read-trace.js';
-import type { RunTrace } from '../trace/trace.js';
+import { diffRuns } from '../report/diff.js';
+import { readTrace } from '../report/read-trace.js';
+import type { RunTrace } from '../report/trace.js';
 import { packed, pageOf } from './html.js';
 import type { RunSummary } from './page-data.js';
 

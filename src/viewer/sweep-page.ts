@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { recordCompiler } from '../api/replay.js';
 import { MEGABYTE } from '../base/files.js';
 import { asText, isObject } from '../base/json.js';
 import { clip } from '../base/text.js';
 import { recordedReport } from '../experiment/replay-sweep.js';
-import type { Slot } from '../experiment/sweep-record.js';
+import type { Trial } from '../experiment/sweep-record.js';
 import { groupsOf, homeOf, readSweep } from '../experiment/sweep-record.js';
 import { outputOf } from '../experiment/tables.js';
 import { isJournal } from '../journal/folders.js';
 import { EVENTS_FILE } from '../journal/format.js';
-import { readTrace } from '../trace/read-trace.js';
+import { readTrace } from '../report/read-trace.js';
+import { recordCompiler } from '../runs/replay.js';
 import { packed, pageOf } from './html.js';
 import type { Line } from './page-data.js';
 import { shownOf } from './run-page.js';
@@ -27,8 +27,8 @@ export async function sweepPage(folder: string): Promise<string> {
   const lines: Line[] = [];
   for (const group of groupsOf(record)) {
     const trials: Line['trials'] = [];
-    for (const { trial, path } of group) {
-      const { status, scores } = record.trials[trial] ?? {};
+    for (const { number, path } of group) {
+      const { status, scores } = record.trials[number] ?? {};
       const output = status ? clip(asText(await outputOf(join(home, path))), CELL_CHARACTERS) : '';
       trials.push(
         status
@@ -36,7 +36,7 @@ export async function sweepPage(folder: string): Promise<string> {
           : null,
       );
     }
-    const { row, repeat } = group[0] as Slot;
+    const { row, repeat } = group[0] as Trial;
     const input = isObject(row.input)
       ? Object.values(row.input).map(asText).join(' · ')
       : asText(row.scenario?.name ?? row.input);

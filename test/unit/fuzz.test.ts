@@ -4,8 +4,6 @@ import seedrandom from 'seedrandom';
 import { Experiment, SimAgent, SimAgentError } from 'sim-agent';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { compileFor } from '../../dist/api/start.js';
-import { review } from '../../dist/compiler/warnings.js';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
 import { chained, mutatedEvents, mutatedText, mutateValue, pick } from '../support/mutations.ts';
 import { sendJson, standIn } from '../support/servers.ts';
@@ -57,9 +55,11 @@ test('a mutated plan is refused with a place, or runs within its bound', { timeo
   ];
   const accepted = await fuzz('plan', 5 * ROUNDS, async (random) => {
     folder.write({ 'plan.sexpr': mutatedText(plans, random) });
-    // The library has no check of its own, and a process for each round would be too slow.
-    const compiled = compileFor({ plan: folder.path('plan.sexpr'), model: 'test' });
-    const bound = review(compiled);
+    const { bound, diagnostics } = await SimAgent.check({ plan: folder.path('plan.sexpr'), model: 'test' });
+    if (!bound) {
+      expect(diagnostics).toContainEqual(expect.objectContaining({ severity: 'error', line: expect.any(Number) }));
+      throw new SimAgentError('refused');
+    }
     expect(Number.isFinite(bound.calls)).toBe(true);
     if (bound.calls > 2000) return;
     const { reason, error, usage, journal } = await folder.run({

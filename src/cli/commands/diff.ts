@@ -1,5 +1,5 @@
-import { diffRuns, type RunDiff } from '../../api/diff.js';
 import { findJournal } from '../../journal/folders.js';
+import { diffRuns, type RunDiff } from '../../report/diff.js';
 import { type JournalFlags, Output, paint } from '../output.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {

@@ -8,14 +8,15 @@ import { recordedReport } from '../../experiment/replay-sweep.js';
 import type { SweepReport } from '../../experiment/report.js';
 import { readSweep } from '../../experiment/sweep-record.js';
 import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
-import { chatLines } from '../../trace/chat-lines.js';
-import { otlpPieces } from '../../trace/otel.js';
-import { readTrace } from '../../trace/read-trace.js';
-import type { RunTrace } from '../../trace/trace.js';
-import { writeTranscripts } from '../../trace/write-transcripts.js';
+import { chatLines } from '../../report/chat-lines.js';
+import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
+import { otlpPieces } from '../../report/otel.js';
+import { readTrace } from '../../report/read-trace.js';
+import type { RunTrace } from '../../report/trace.js';
+import { writeTranscripts } from '../../report/write-transcripts.js';
 import type { JournalFlags } from '../output.js';
 import { Output, paint } from '../output.js';
-import { noteRescorings, reportAsLatex, reportAsMarkdown } from '../report-text.js';
+import { noteRescorings } from '../report-text.js';
 
 const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
   json: (trace) => [JSON.stringify(trace), '\n'],

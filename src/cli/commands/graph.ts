@@ -1,5 +1,5 @@
-import { compileFor } from '../../api/start.js';
 import { toMermaid } from '../../compiler/mermaid.js';
+import { compileFor } from '../../runs/start.js';
 import { Output } from '../output.js';
 import type { PlanFlags } from './check.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeStarter } from '../../api/starter.js';
+import { writeStarter } from '../../library/starter.js';
 import { type CommonFlags, Output, paint, shellWord } from '../output.js';
 
 export default function init(dir: string, flags: CommonFlags & { from?: string }): undefined {

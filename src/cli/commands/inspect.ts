@@ -1,8 +1,8 @@
-import { inspect as inspectRun } from '../../api/inspect.js';
 import { SimAgentError } from '../../base/errors.js';
 import { suggest } from '../../base/text.js';
 import { findJournal } from '../../journal/folders.js';
-import { QUERIES, type QueryName } from '../../memory/queries.js';
+import { inspect as inspectRun } from '../../report/inspect.js';
+import { QUERIES, type QueryName } from '../../roles/actor/memory/queries.js';
 import { type JournalFlags, Output } from '../output.js';
 
 export default async function inspect(

@@ -1,6 +1,7 @@
-import { listRuns } from '../../api/past-runs.js';
 import { DEFAULT_JOURNAL_DIR } from '../../journal/folders.js';
-import { type JournalFlags, Output, table } from '../output.js';
+import { listRuns } from '../../report/past-runs.js';
+import { type JournalFlags, Output } from '../output.js';
+import { table } from '../table.js';
 
 export default function list(flags: JournalFlags): undefined {
   const { journalDir = DEFAULT_JOURNAL_DIR } = flags;

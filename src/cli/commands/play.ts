@@ -1,42 +1,13 @@
-import { SimAgentError } from '../../base/errors.js';
-import type { Scenario } from '../../journal/events.js';
-import { loadScenario, scenarioOf } from '../../scenario/load.js';
-import { arcFor, readArc } from '../../scenario/story/arc.js';
-import type { Story } from '../../scenario/story/story.js';
-import { DRAFTED_TURNS } from '../../scenario/story/story.js';
-import type { DriveFlags } from '../drive.js';
-import { drive } from '../drive.js';
+import type { PlayOptions } from '../../library/play.js';
+import { playPlan } from '../../library/play.js';
+import type { DriveFlags } from '../drive-flags.js';
+import { driveOptionsFrom } from '../drive-flags.js';
+import { showLiveRun } from '../live-run.js';
 
-type PlayFlags = DriveFlags & { goal?: string; arc?: string; components?: string; choose?: boolean };
+type PlayFlags = DriveFlags & Pick<PlayOptions, 'goal' | 'arc' | 'components' | 'choose'>;
 
-export default function play(plan: string, file: string | undefined, flags: PlayFlags): Promise<number> {
-  const warnings: string[] = [];
-  return drive(
-    plan,
-    file === undefined ? storyFrom(flags, warnings) : campaignFrom(file, flags, warnings),
-    flags,
-    warnings,
-  );
-}
-
-function storyFrom({ goal, arc: given, turns, choose, components }: PlayFlags, warnings: string[]): Scenario {
-  if (choose || components !== undefined)
-    throw new SimAgentError('--choose and --components are for a campaign. Give its file, or leave them out.');
-  if (goal === undefined) throw new SimAgentError('Give play a campaign file, or a --goal for a narrator.');
-  const arc = given === undefined ? arcFor(goal) : readArc(given, warnings);
-  const longest = arc?.phases.reduce((sum, phase) => sum + phase.turns[1], 0) ?? DRAFTED_TURNS;
-  return scenarioOf('story', goal, { goal, arc, turns: Math.min(turns ?? longest, longest) } satisfies Story);
-}
-
-function campaignFrom(
-  file: string,
-  { goal, arc, turns, components, choose = false }: PlayFlags,
-  warnings: string[],
-): Scenario {
-  if (goal !== undefined || arc !== undefined)
-    throw new SimAgentError('A campaign has no narrator. Leave out --goal and --arc, or the file.');
-  const scenario = loadScenario(file, warnings, components);
-  if (scenario.driver !== 'campaign')
-    throw new SimAgentError(`${file} is a scripted scenario, not a campaign. Run it with "sim-agent test".`);
-  return { ...scenario, config: { ...scenario.config, asks: choose, ...(turns !== undefined && { turns }) } };
+export default async function play(plan: string, campaign: string | undefined, flags: PlayFlags): Promise<number> {
+  const { goal, arc, components, choose } = flags;
+  const options = { ...(await driveOptionsFrom(plan, flags)), campaign, goal, arc, components, choose };
+  return showLiveRun((watcher) => playPlan(options, watcher), flags);
 }

@@ -1,19 +1,13 @@
-import { SimAgentError } from '../../base/errors.js';
-import { scenarioOf } from '../../scenario/load.js';
-import { readPersona } from '../../scenario/probe/persona.js';
-import type { Probe } from '../../scenario/probe/probe.js';
-import { readPaperPlan } from '../../scenario/probe/research.js';
-import type { DriveFlags } from '../drive.js';
-import { drive } from '../drive.js';
+import type { ProbeOptions } from '../../library/probe.js';
+import { probePlan } from '../../library/probe.js';
+import type { DriveFlags } from '../drive-flags.js';
+import { driveOptionsFrom } from '../drive-flags.js';
+import { showLiveRun } from '../live-run.js';
 
-type ProbeFlags = DriveFlags & { goal: string; persona?: string; continuous?: boolean; research?: boolean };
+type ProbeFlags = DriveFlags & Pick<ProbeOptions, 'goal' | 'persona' | 'continuous' | 'research'>;
 
-export default function probe(plan: string, flags: ProbeFlags): Promise<number> {
-  const { goal, continuous = false, research, turns = continuous ? null : 20 } = flags;
-  if (research && turns === null && !process.stdin.isTTY)
-    throw new SimAgentError('Nobody can cancel this probe here, so it would never come to its paper. Give --turns.');
-  const warnings: string[] = [];
-  const persona = readPersona(flags.persona ?? (research ? 'researcher' : 'adversarial'), warnings);
-  const config: Probe = { goal, persona, turns, continuous, paper: research ? readPaperPlan() : null };
-  return drive(plan, scenarioOf('probe', goal, config), flags, warnings);
+export default async function probe(plan: string, flags: ProbeFlags): Promise<number> {
+  const { goal, persona, continuous, research } = flags;
+  const options = { ...(await driveOptionsFrom(plan, flags)), goal, persona, continuous, research };
+  return showLiveRun((watcher) => probePlan(options, watcher, process.stdin.isTTY), flags);
 }

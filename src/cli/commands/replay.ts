@@ -1,6 +1,6 @@
-import type { ReplayOptions } from '../../api/options.js';
-import { replay as replayRun } from '../../api/replay.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
+import type { ReplayOptions } from '../../runs/options.js';
+import { replay as replayRun } from '../../runs/replay.js';
 import { printResult } from '../live-run.js';
 import { type JournalFlags, Output } from '../output.js';
 

@@ -1,5 +1,5 @@
 import { recordedReport } from '../../experiment/replay-sweep.js';
-import { prepareRescore } from '../../experiment/rescore.js';
+import { rescoreSweep } from '../../experiment/rescore.js';
 import { readSweep } from '../../experiment/sweep-record.js';
 import { findJournal } from '../../journal/folders.js';
 import { EXIT } from '../errors.js';
@@ -13,14 +13,8 @@ export default async function report(
   flags: SweepFlags & JournalFlags & { rescore?: string },
 ): Promise<number> {
   const folder = findJournal(sweep, flags.journalDir, 'sweep');
-  if (flags.rescore !== undefined) {
-    const prepared = await prepareRescore(folder, flags.rescore, flags);
-    new Output(flags).note(
-      "The rows and their gold are those that the sweep recorded, whatever that file's dataset has now.",
-      'dim',
-    );
-    return showLiveSweep(prepared, flags);
-  }
+  const { rescore } = flags;
+  if (rescore !== undefined) return showLiveSweep((watcher) => rescoreSweep(folder, rescore, flags, watcher), flags);
   const record = readSweep(folder);
   const found = recordedReport(record);
   printReport(found, flags);

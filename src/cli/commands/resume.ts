@@ -1,7 +1,7 @@
-import { prepareResume } from '../../api/resume.js';
 import { SimAgentError } from '../../base/errors.js';
-import type { QueueOptions } from '../../experiment/queue/options.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
+import type { QueueOptions } from '../../queue/options.js';
+import { resumeRun } from '../../runs/resume.js';
 import { type LiveFlags, showLiveRun } from '../live-run.js';
 import type { JournalFlags } from '../output.js';
 import { limitsFrom } from '../run-flags.js';
@@ -23,10 +23,13 @@ export default async function resume(run: string, flags: ResumeFlags): Promise<n
   const { queue, priority } = flags;
   if (!isSweep(folder) && (queue ?? priority))
     throw new SimAgentError(`${folder} is a run, and only a sweep goes on a queue. Leave out --queue and --priority.`);
-  if (!isSweep(folder)) return showLiveRun(await prepareResume(folder, options), flags);
-  const [{ prepareSweepResume }, { printNotice, showLiveSweep }] = await Promise.all([
-    import('../../experiment/resume-sweep.js'),
+  if (!isSweep(folder)) return showLiveRun((watcher) => resumeRun(folder, options, watcher), flags);
+  const [{ finishSweep }, { printNotice, showLiveSweep }] = await Promise.all([
+    import('../../library/sweeps.js'),
     import('../live-sweep.js'),
   ]);
-  return showLiveSweep(await prepareSweepResume(folder, { ...options, queue, priority, onNotice: printNotice }), flags);
+  return showLiveSweep(
+    (watcher) => finishSweep(folder, { ...options, queue, priority, onNotice: printNotice }, watcher),
+    flags,
+  );
 }

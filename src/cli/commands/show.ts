@@ -1,5 +1,5 @@
-import { searchesOf, transcriptOf } from '../../api/past-runs.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
+import { searchesOf, transcriptOf } from '../../report/past-runs.js';
 import { type JournalFlags, Output } from '../output.js';
 import { formatPassage } from '../passages.js';
 import { searchTree } from '../search-tree.js';

@@ -1,5 +1,5 @@
-import { prepareTests, runTests } from '../../api/test-scenarios.js';
 import { writeText } from '../../base/files.js';
+import { prepareTests, runTests } from '../../library/test.js';
 import { junitOf } from '../../scenario/junit.js';
 import { EXIT } from '../errors.js';
 import { endingNotes, watchRun } from '../live-run.js';
@@ -15,12 +15,12 @@ export default async function test(
   const output = new Output(flags);
   const tests = prepareTests({ ...(await scenarioOptionsFrom(plan, flags)), scenarios, components: flags.components });
   for (const warning of tests.warnings) output.note(warning, 'yellow');
-  const report = await runTests(tests, async (prepared) => {
-    const result = await watchRun(prepared, flags, { showsWarnings: prepared === tests.runs[0] });
+  const report = await runTests(tests, async (launch) => {
+    const { result, limits } = await watchRun(launch, flags, { showsWarnings: launch === tests.runs[0] });
     if (!flags.json && result.scenario)
       output.result(null, () => scenarioText(result.scenario as NonNullable<typeof result.scenario>));
     output.note(`journal: ${result.journal}\n`, 'dim');
-    endingNotes(result, prepared, flags);
+    endingNotes(result, limits, flags);
     return result;
   });
   if (flags.junit !== undefined) writeText(flags.junit, junitOf(report.scenarios));

@@ -1,10 +1,9 @@
 import { oneLine, plural, printable } from '../../base/text.js';
+import type { Person, TracePart } from '../../effects/services.js';
 import type { Event, Scenario } from '../../journal/events.js';
 import { logLine } from '../../journal/log-line.js';
 import { Narrator } from '../../journal/narrator.js';
-import type { TracePart } from '../../memory/memory.js';
-import type { ScenarioReport } from '../../runner/scenario-report.js';
-import type { Person } from '../../runner/setup.js';
+import type { ScenarioReport } from '../../scenario/report.js';
 import { steerOf } from '../../scenario/steering.js';
 import type { Style } from '../output.js';
 import { paint } from '../output.js';
@@ -54,7 +53,7 @@ export async function openConsole({ driver, name }: Scenario, mostCalls: number,
     : new LineScreen(keyboard, { reads: isChat || atTerminal, isChat, atTerminal }, flags);
 
   let typedLast: string | null = null;
-  const person: Person = async (question, choices) => {
+  const askPerson: Person['ask'] = async (question, choices) => {
     const ask = (): void => {
       if (question !== '')
         screen.show('story', paint(`${question}${choices ? ` [${choices.join('/')}]` : ''}`, 'yellow', process.stderr));
@@ -84,12 +83,17 @@ export async function openConsole({ driver, name }: Scenario, mostCalls: number,
     else if (event.type === 'retry' || event.type === 'warning')
       screen.show('log', paint(logLine(event), 'yellow', process.stderr));
   };
-  const onSession = (given: () => ScenarioReport): void => {
+  const onScenario = (given: () => ScenarioReport): void => {
     look = given;
   };
   const typed = (): string[] => keyboard.takeAll().filter((line) => !answered(line));
   return {
-    watch: { onTrace, onAppend, onSession, typed, person: isChat || atTerminal ? person : undefined },
+    watch: {
+      observers: { onTrace },
+      onAppend,
+      onScenario,
+      person: { typed, ask: isChat || atTerminal ? askPerson : undefined },
+    },
     close: () => screen.close(),
   };
 }

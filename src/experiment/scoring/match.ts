@@ -1,17 +1,17 @@
 import { asText, isObject, type Json } from '../../base/json.js';
 import { clip, oneLine } from '../../base/text.js';
+import type { Effects } from '../../effects/effects.js';
+import { compareMath } from '../../effects/kinds/math.js';
 import { type KindName, readAnswer } from '../../replies/answers/answer.js';
 import { goldAs, spellingsOf } from '../../replies/answers/gold.js';
 import { normalised, tokenF1 } from '../../replies/answers/text.js';
 import { numberIn } from '../../replies/format-1.js';
 import type { Definition } from '../../roles/kit/definition.js';
-import type { Effects } from '../../runner/effects.js';
-import { compareMath } from '../../runner/math-call.js';
 import type { Field } from '../../syntax/fields.js';
-import type { Method, Setting } from './scorer.js';
+import type { Method, Setting } from './method.js';
 
 /** The texts that a row's gold accepts. */
-type Accepted = (gold: Json) => string[];
+type AcceptedTexts = (gold: Json) => string[];
 
 const KINDS = ['exact', 'contains', 'number', 'choice', 'yes-no', 'math', 'text', 'f1'] as const;
 /** The journal keeps this much of an answer. */
@@ -36,7 +36,7 @@ export function matchMethod(field: Field, { fields, name }: Definition, { goldCo
 
   const ownPart = (gold: Json): Json =>
     goldColumns.length > 1 && isObject(gold) ? (gold[column ?? ''] ?? null) : gold;
-  const accepted: Accepted = (gold) =>
+  const accepted: AcceptedTexts = (gold) =>
     (format === 1 ? [asText(ownPart(gold))] : spellingsOf(ownPart(gold), kind === 'exact' || kind === 'contains'))
       .map((text) => (pattern?.extract(text) ?? text).trim().normalize())
       .filter((text) => text !== '');
@@ -55,7 +55,7 @@ export function matchMethod(field: Field, { fields, name }: Definition, { goldCo
 }
 
 /** Looks for no marker. Only a sweep of format 1 matches a number in this way. */
-function literalMatch(kind: string, accepted: Accepted): Method {
+function literalMatch(kind: string, accepted: AcceptedTexts): Method {
   return {
     calls: 0,
     async score({ output, gold }) {
@@ -69,7 +69,7 @@ function literalMatch(kind: string, accepted: Accepted): Method {
   };
 }
 
-function answerMatch(kind: KindName | 'f1', accepted: Accepted, isStrict: boolean | undefined): Method {
+function answerMatch(kind: KindName | 'f1', accepted: AcceptedTexts, isStrict: boolean | undefined): Method {
   const readAs = kind === 'f1' ? 'text' : kind;
   const answersIn = (gold: Json): string[] => accepted(gold).flatMap((text) => goldAs(readAs, text) ?? []);
   const likeness = async (answer: string, expected: string, effects: () => Effects): Promise<number | null> => {

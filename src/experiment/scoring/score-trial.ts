@@ -1,19 +1,23 @@
-import { DivergenceError, Stop } from '../../base/errors.js';
+import { DivergenceError } from '../../base/errors.js';
 import type { Json } from '../../base/json.js';
+import { Stop } from '../../base/stop.js';
+import type { RecordedEffects } from '../../effects/effect.js';
+import { Effects } from '../../effects/effects.js';
+import { Gateway } from '../../effects/gateway.js';
+import type { RunServices } from '../../effects/services.js';
+import type { RunSettings } from '../../effects/settings.js';
 import type { OutcomeEvent } from '../../journal/events.js';
 import type { Score, TrialEvent } from '../../journal/sweep-events.js';
 import type { Model } from '../../models/model.js';
+import { DEFAULT_LIMITS } from '../../plan/limits.js';
+import type { Needs } from '../../plan/plan.js';
 import type { Reading } from '../../replies/reading.js';
-import type { Past } from '../../runner/effect.js';
-import { Effects } from '../../runner/effects.js';
-import { Gateway } from '../../runner/gateway.js';
-import { DEFAULT_LIMITS } from '../../runner/limits.js';
-import type { Needs } from '../../runner/plan.js';
-import type { Setup } from '../../runner/setup.js';
-import type { Scored, Scorer, Seen } from './scorer.js';
+import type { Scored } from './method.js';
+import type { Scorer, Seen } from './scorer.js';
 
-export interface Panel {
-  scorers: Scorer[];
+/** An experiment's scorers, and what they need. */
+export interface Scorers {
+  list: Scorer[];
   reading: Reading;
   /** Those that the scorers call. */
   models: Model[];
@@ -22,33 +26,38 @@ export interface Panel {
 
 export type Scoring = Pick<TrialEvent, 'scores' | 'scoring'> & { stop?: Stop };
 
+export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'trial'> {
+  services: RunServices;
+  recorded?: RecordedEffects;
+}
+
 // Scoring answers to the sweep's own limit.
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
 
 /** Why a scorer could not use this gold. */
-export function goldProblem({ scorers }: Panel, gold: Json): string | undefined {
-  return scorers.map(({ method }) => method.problemWith?.(gold)).find(Boolean);
+export function goldProblem({ list }: Scorers, gold: Json): string | undefined {
+  return list.map(({ method }) => method.problemWith?.(gold)).find(Boolean);
 }
 
 /** Scores a trial. Hooks and judges go through a gateway as in a run, with the sweep's journal for their own. */
 export async function scoreTrial(
-  { scorers, models, reading }: Panel,
+  { list, models, reading }: Scorers,
   scored: Scored,
   seen: Seen,
-  setup: Omit<Setup, 'plan' | 'reading'>,
+  { services, recorded, ...settings }: ScoringSetup,
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
   const effectsFor = ({ name }: Scorer): Effects => {
-    gateway ??= new Gateway({ ...setup, reading, plan: { limits: NO_LIMITS, models } });
-    return Effects.apart(gateway, name, scored.input);
+    gateway ??= new Gateway({ ...settings, reading, limits: NO_LIMITS, models }, services, recorded);
+    return Effects.outsidePlan(gateway, name, scored.input);
   };
   const usage = (): Scoring['scoring'] => {
-    const { calls = 0, liveCalls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = gateway?.tally.usage() ?? {};
+    const { calls = 0, liveCalls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = gateway?.usage.total() ?? {};
     return { calls, costUsd, inputTokens, liveCalls, outputTokens };
   };
   try {
     const scores: Score[] = [];
-    for (const scorer of scorers) {
+    for (const scorer of list) {
       let effects: Effects | undefined;
       scores.push(await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer))));
     }
@@ -57,12 +66,12 @@ export async function scoreTrial(
     if (!(error instanceof Stop)) throw error;
     return { scores: null, scoring: usage(), stop: error };
   } finally {
-    gateway?.interrupts.close();
+    gateway?.close();
   }
 }
 
 /** Serves one trial's scoring from a sweep's journal, whose outcomes go by `TRIAL KEY`. */
-export function recordedScoring(outcomes: Map<string, OutcomeEvent>, trial: number): Past {
+export function recordedScoring(outcomes: Map<string, OutcomeEvent>, trial: number): RecordedEffects {
   const nested = (key: string): OutcomeEvent => {
     const outcome = outcomes.get(`${trial} ${key}`);
     if (!outcome) throw new DivergenceError(`the sweep's journal has no record of the scorer's ${key}.`);
@@ -71,7 +80,7 @@ export function recordedScoring(outcomes: Map<string, OutcomeEvent>, trial: numb
   return {
     nested,
     holds: () => true,
-    recall(key, requestHash, { kind }) {
+    recall({ text: key }, requestHash, { kind }) {
       // A hook saw the trial's folder and its live calls, which differ in a replay.
       if (kind !== 'hook' && nested(key).requestHash !== requestHash)
         throw new DivergenceError(`the scorer's request ${key} differs from the recorded one.`);

@@ -1,22 +1,19 @@
+import * as z from 'zod/mini';
 import { asText, type Json } from '../../base/json.js';
 import type { Pattern } from '../../base/pattern.js';
+import type { Effects } from '../../effects/effects.js';
+import { callHook, type Hook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { Score } from '../../journal/sweep-events.js';
-import type { Source } from '../../replies/answers/answer.js';
+import { DEFAULT_LIMITS } from '../../plan/limits.js';
+import type { AnswerSource } from '../../replies/answers/answer.js';
 import { commandCheck } from '../../roles/kit/command.js';
 import { Definition, type Scope } from '../../roles/kit/definition.js';
 import { withPrompt } from '../../roles/kit/prompt.js';
 import { scoreCall } from '../../roles/kit/score-call.js';
-import type { Template } from '../../roles/kit/template.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook, type Hook, type Shape } from '../../runner/hook-call.js';
-import { DEFAULT_LIMITS } from '../../runner/limits.js';
-import type { RunResult } from '../../runner/result.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Form } from '../../syntax/form.js';
 import { matchMethod } from './match.js';
-
-/** What a scorer sees. */
-export type Scored = { output: Json; gold: Json; input: Json; result: RunResult };
+import type { Method, Scored, Setting } from './method.js';
 
 /** For a scorer's `score-file`. `Known` narrows what you know more of, such as `{ output: string }`. */
 export type ScoreHook<Known = unknown> = (
@@ -33,26 +30,9 @@ export interface Seen {
   cutOff: Set<string>;
 }
 
-/** What the scorers of one sweep have in common. */
-export type Setting = { goldColumns: string[]; format: number };
-
-export type Marks = Pick<Score, 'score' | 'answer' | 'counted'>;
-
-export interface Method {
-  calls: number;
-  template?: Template;
-  /** Where it is declared, if it compares with the gold. */
-  place?: Form;
-  /** Otherwise a blank output scores 0 unseen. */
-  seesBlank?: boolean;
-  problemWith?(gold: Json): string | undefined;
-  /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
-  score(scored: Scored, effects: () => Effects, source: Source): Promise<Marks>;
-}
-
-const SCORE: Shape<number | boolean> = {
+const SCORE: ReturnShape<number | boolean> = {
   expected: 'a number or a boolean',
-  accepts: (value) => typeof value === 'number' || typeof value === 'boolean',
+  schema: z.union([z.number(), z.boolean()]),
 };
 
 const METHODS: Record<string, (field: Field, definition: Definition, setting: Setting) => Method> = {
@@ -120,7 +100,7 @@ export class DeclaredScorer {
     return { ...last, steps: steps.length > 0 ? steps : [last.score] };
   }
 
-  private extracted(output: Json): Source['extracted'] {
+  private extracted(output: Json): AnswerSource['extracted'] {
     return this.pattern && (this.pattern.extract(asText(output)) ?? null);
   }
 

@@ -15,7 +15,7 @@ export type KindName = keyof typeof KINDS;
 export type Answer = { text: string; isInferred: boolean };
 
 /** An output, and what else is known of it. The gold is not, so it cannot sway the reading. */
-export interface Source {
+export interface AnswerSource {
   output: Json;
   /** The run's input, whose numbers a reply may only be repeating. */
   input: Json;
@@ -27,7 +27,7 @@ export interface Source {
 }
 
 /** Gives nothing if the output is unparsed. */
-export function readAnswer(name: KindName, source: Source): Answer | undefined {
+export function readAnswer(name: KindName, source: AnswerSource): Answer | undefined {
   const kind = KINDS[name];
   const { extracted, isCutOff, isStrict } = source;
   const text = extracted ?? textOf(source.output);

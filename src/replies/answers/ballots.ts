@@ -1,4 +1,4 @@
-import { readAnswer, type Source, textOf } from './answer.js';
+import { type AnswerSource, readAnswer, textOf } from './answer.js';
 import { lastSentenceWithNumber, numberKind } from './number.js';
 import { withPlainNumbers } from './numerals.js';
 import { placesIn } from './places.js';
@@ -6,7 +6,7 @@ import { sentencesOf } from './prose.js';
 import { normalised } from './text.js';
 
 /** An answer as it is shown, and what it has in common with those that are equal to it. */
-type Ballot = { answer: string; key: string };
+type TextBallot = { answer: string; key: string };
 
 /** A number in a name or a date, like "Apollo 11" or "4 July", is no quantity. */
 const NAMES_SOMETHING =
@@ -21,7 +21,7 @@ const LABEL = /^\W{0,4}([A-H])(?:\) |\. (?!\p{Lu}\.))[^\n]*\s*$/u;
  * Reads answers of any kind: as numbers where they are numbers, and else as text.
  * "There are 45 left" counts as 45 only where most answers are quantities, since any sentence may hold a number.
  */
-export function readAnyKind(sources: Source[]): (Ballot | undefined)[] {
+export function readAnyKind(sources: AnswerSource[]): (TextBallot | undefined)[] {
   const quantities = sources.map(quantityIn);
   const given = sources.filter(({ output, extracted }) => (extracted ?? textOf(output)).trim() !== '');
   const isAboutNumbers = 2 * quantities.filter(Boolean).length >= given.length;
@@ -45,7 +45,7 @@ function hasQuantity(text: string): boolean {
   return /\d/.test(text) && !NAMES_SOMETHING.test(text) && !IS_PART.test(text);
 }
 
-function quantityIn(source: Source): string | undefined {
+function quantityIn(source: AnswerSource): string | undefined {
   const text = source.extracted ?? textOf(source.output);
   const [place] = placesIn(text);
   const sentence = place?.text ?? lastSentenceWithNumber(text) ?? '';
@@ -53,7 +53,7 @@ function quantityIn(source: Source): string | undefined {
 }
 
 /** A whole essay that marks no answer is not one that others could agree with. */
-function shortTextIn(source: Source): string | undefined {
+function shortTextIn(source: AnswerSource): string | undefined {
   const whole = textOf(source.output).trim();
   const isMarked = typeof source.extracted === 'string' || (source.extracted !== null && placesIn(whole).length > 0);
   return isMarked || (!source.isCutOff && sentencesOf(whole).length === 1)

@@ -1,7 +1,7 @@
 import { before } from './prose.js';
 
 /** What a reply marks as its answer. Markdown has `####` too, so words after that may be only a heading. */
-export type Place = { at: number; text: string; mayBeHeading?: boolean };
+export type AnswerPlace = { at: number; text: string; mayBeHeading?: boolean };
 
 /** A reply that marks more than this has the earlier ones ignored, which keeps reading linear. */
 const MAX_PLACES = 10;
@@ -16,7 +16,7 @@ const HEADING = /\b(?:step|part|case|explanation|solution|reasoning|check|verifi
 const BOX = /\\(?:boxed|fbox)\s?\{/g;
 
 /** Each `\boxed{…}`, and what follows each marker, the last first. */
-export function placesIn(reply: string): Place[] {
+export function placesIn(reply: string): AnswerPlace[] {
   const boxes = boxesIn(reply);
   const isInBox = (at: number): boolean => boxes.some((box) => at > box.at && at < box.at + box.text.length);
   const markers = [...reply.matchAll(MARKER)].slice(-MAX_PLACES).flatMap(({ 0: marker, index }) => {
@@ -31,8 +31,8 @@ export function placesIn(reply: string): Place[] {
 }
 
 /** Boxes with only "or", "and" or a comma between them are one answer. */
-function boxesIn(reply: string): Place[] {
-  const boxes: Place[] = [];
+function boxesIn(reply: string): AnswerPlace[] {
+  const boxes: AnswerPlace[] = [];
   let end = 0;
   for (const { 0: opening, index } of [...reply.matchAll(BOX)].slice(-MAX_PLACES)) {
     const text = braced(reply, index + opening.length);

@@ -1,13 +1,13 @@
 import { asText, type JsonObject } from '../../base/json.js';
+import type { Effects } from '../../effects/effects.js';
+import type { Behaviour, Move } from '../../plan/plan.js';
 import { flawsOf } from '../../replies/reply.js';
-import type { Effects } from '../../runner/effects.js';
-import { reply, type Tool } from '../../runner/mind.js';
-import type { Behaviour, Move } from '../../runner/plan.js';
 import type { Definition } from '../kit/definition.js';
 import { asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
 import { Thread } from '../kit/thread.js';
 import { reflectionOf } from '../worker/reflection.js';
 import { guardOf } from './guard.js';
+import { Mind, reply, type Tool } from './mind.js';
 import { ToolLoop } from './tool-loop.js';
 import { initialStateOf, toolsOf } from './tools.js';
 
@@ -18,8 +18,8 @@ const RECENT_PAINS = 5;
 export function actor(definition: Definition): Behaviour {
   const { fields, limits, scope } = definition;
   definition.route('send-to');
-  const system = definition.stage('system', TEXT, NAMES);
-  const prompt = definition.stage('prompt', PROMPT, NAMES);
+  const system = definition.templateOrHook('system', TEXT, NAMES);
+  const prompt = definition.templateOrHook('prompt', PROMPT, NAMES);
   const hasHistory = fields.get('history')?.boolean() ?? true;
   fields.get('autonomy');
   const tools = toolsOf(definition);
@@ -34,10 +34,11 @@ export function actor(definition: Definition): Behaviour {
   return {
     handles: 'makes',
     moves: [DONE],
+    promptFields: ['system', 'prompt'],
     calls: asksOf(system, prompt) + 1 + limits.max_tool_calls * callsPerTool + (reflection?.calls ?? 0),
     toolCalls: limits.max_tool_calls,
     async activate(plain, effects) {
-      const { mind } = effects.site;
+      const mind = effects.shared(Mind);
       const context = {
         ...plain,
         memory: { links: [...mind.memory.links.values()], pain: mind.memory.pains.slice(-RECENT_PAINS) },

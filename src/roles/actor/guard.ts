@@ -1,6 +1,6 @@
 import { asText, type Json, type JsonObject } from '../../base/json.js';
 import { Pattern } from '../../base/pattern.js';
-import type { Effects } from '../../runner/effects.js';
+import type { Effects } from '../../effects/effects.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Definition } from '../kit/definition.js';
 import { CATEGORIES, type Rule, SEVERITIES } from '../kit/guard-rules.js';

@@ -1,17 +1,18 @@
 import { isObject, type JsonObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { Action } from '../../memory/percept.js';
+import type { Effects } from '../../effects/effects.js';
+import { callModel, ModelConfig } from '../../effects/kinds/model.js';
+import type { Action } from '../../journal/percept.js';
 import { type Conversation, extend, withIds } from '../../models/conversation.js';
-import type { Model, Reply, ToolCall } from '../../models/model.js';
+import type { Model } from '../../models/model.js';
 import type { Problems } from '../../replies/problems.js';
-import type { Effects } from '../../runner/effects.js';
-import type { Tool, ToolResult } from '../../runner/mind.js';
-import { Callee, callModel } from '../../runner/model-call.js';
+import type { Reply, ToolCall } from '../../replies/reply.js';
 import { problemTexts } from '../kit/json-schema.js';
 import type { Text, Texts } from '../kit/texts.js';
+import type { Tool, ToolResult } from './mind.js';
 
 /** What one activation adds to the loop. */
-export interface Conduct {
+export interface ToolUse {
   tools: Tool[];
   /** Why a valid call may not run, if it may not. */
   objection?(tool: Tool, given: JsonObject, effects: Effects): Promise<string | undefined>;
@@ -33,7 +34,7 @@ const NOT_RUN = { success: false, blocked: false, reason: null, invalid: null };
 export class ToolLoop {
   private readonly problems: Problems;
   private readonly says: Record<'unknownTool' | 'badArguments' | 'toolBlocked' | 'toolLimit' | 'malformedCall', Text>;
-  private readonly withoutTools: Callee;
+  private readonly withoutTools: ModelConfig;
 
   constructor(
     private readonly model: Model,
@@ -48,15 +49,15 @@ export class ToolLoop {
       toolLimit: texts.get('toolLimit'),
       malformedCall: texts.get('malformedCall'),
     };
-    this.withoutTools = new Callee(model);
+    this.withoutTools = new ModelConfig(model);
   }
 
-  async run(question: Conversation, conduct: Conduct, effects: Effects): Promise<Acted> {
-    const offered = conduct.tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));
-    const withTools = offered.length > 0 ? new Callee(this.model, null, offered) : this.withoutTools;
+  async run(question: Conversation, toolUse: ToolUse, effects: Effects): Promise<Acted> {
+    const offered = toolUse.tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));
+    const withTools = offered.length > 0 ? new ModelConfig(this.model, null, offered) : this.withoutTools;
     let conversation = question;
     for (let used = 0, ends = false; ; ) {
-      const asked = ends ? null : conduct.beforeCall ? await conduct.beforeCall(conversation) : conversation;
+      const asked = ends ? null : toolUse.beforeCall ? await toolUse.beforeCall(conversation) : conversation;
       if (!asked) return { conversation, reachedLimit: false };
       const round = effects.step('round');
       const isLast = used >= this.maxToolCalls;
@@ -64,7 +65,7 @@ export class ToolLoop {
       if (reply.malformedCall !== undefined) effects.countInvalidReply(reply.malformedCall);
       if (reply.malformedCall !== undefined && !isLast) {
         const output = this.says.malformedCall({ problem: reply.malformedCall });
-        conduct.onAction({ ...NOT_RUN, tool: '', arguments: {}, output, invalid: 'bad_arguments' });
+        toolUse.onAction({ ...NOT_RUN, tool: '', arguments: {}, output, invalid: 'bad_arguments' });
         conversation = extend(extend(asked, { role: 'assistant', content: reply.text }), {
           role: 'user',
           content: output,
@@ -86,7 +87,7 @@ export class ToolLoop {
         const result: Partial<ToolResult> =
           ends || used >= this.maxToolCalls
             ? { output: this.says.toolLimit() }
-            : await this.use(call, conduct, effects.step('tool'));
+            : await this.use(call, toolUse, effects.step('tool'));
         [used, ends] = [used + 1, ends || result.ends === true];
         conversation = extend(conversation, {
           role: 'tool',
@@ -100,7 +101,7 @@ export class ToolLoop {
 
   private async use(
     { name, arguments: given }: ToolCall,
-    { tools, objection, onAction }: Conduct,
+    { tools, objection, onAction }: ToolUse,
     effects: Effects,
   ): Promise<ToolResult> {
     const attempt = {

@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
+import * as z from 'zod/mini';
 import { messageOf } from '../../base/errors.js';
 import { asText, isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
 import { clip, suggest } from '../../base/text.js';
+import type { Effects } from '../../effects/effects.js';
+import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import { whyUncheckable } from '../../replies/json-schema.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook, type Shape } from '../../runner/hook-call.js';
-import type { Tool, ToolResult } from '../../runner/mind.js';
-import { callToolCommand } from '../../runner/tool-command.js';
 import { WORK_FOLDER } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
 import { isModulePath } from '../../syntax/sources.js';
@@ -14,16 +13,24 @@ import { isolationOf } from '../kit/command.js';
 import { type Definition, pathIn } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';
 import { ANY_VALUE } from '../kit/prompt.js';
+import type { Tool, ToolResult } from './mind.js';
+import { Mind } from './mind.js';
+import { callToolCommand } from './tool-command.js';
 
 export type ToolReturn = { output: Json; state?: Json; success?: boolean };
 
 /** An actor's tool, and the model calls that one use of it may make. */
 export type ActorTool = Tool & { calls?: number };
 
-const RETURNED: Shape<ToolReturn> = {
+const RETURNED: ReturnShape<ToolReturn> = {
   expected: '{output, state?, success?: boolean}',
-  accepts: (value): value is ToolReturn =>
-    isObject(value) && 'output' in value && typeof (value.success ?? true) === 'boolean',
+  schema: z.object({
+    output: z.custom<Json>((output) => output !== undefined),
+    success: z.pipe(
+      z.nullish(z.boolean()),
+      z.transform((success) => success ?? undefined),
+    ),
+  }),
 };
 const CONTENT_FILE = '.sim-agent-content';
 const WRITE_SCRIPT = `exec < ${CONTENT_FILE}; rm -f ${CONTENT_FILE}; mkdir -p -- "$(dirname -- "$1")" && cat > "$1"`;
@@ -31,15 +38,15 @@ const WRITE_SCRIPT = `exec < ${CONTENT_FILE}; rm -f ${CONTENT_FILE}; mkdir -p --
 const BUILT_IN = { bash: ['command'], read_file: ['path'], write_file: ['path', 'content'], memory_recall: ['query'] };
 
 export function toolsOf(definition: Definition): ActorTool[] {
-  const declared = new Map(definition.scope.toolFields.map((field) => [field.values[0]?.text ?? '', field]));
+  const declared = definition.scope.tools;
   return (definition.fields.get('tools')?.words() ?? []).flatMap((form) => {
-    const field = declared.get(form.text);
+    const field = declared.use(form.text);
     if (field) return declaredTool(field, definition);
     if (Object.hasOwn(BUILT_IN, form.text)) return builtInTool(form.text as keyof typeof BUILT_IN, definition);
     return (
       definition.fields.diagnostics.error(
         form,
-        `There is no tool "${form.text}".${suggest(form.text, [...declared.keys(), ...Object.keys(BUILT_IN)])}`,
+        `There is no tool "${form.text}".${suggest(form.text, [...declared.names, ...Object.keys(BUILT_IN)])}`,
       ) ?? []
     );
   });
@@ -49,7 +56,7 @@ export function toolsOf(definition: Definition): ActorTool[] {
 export function initialStateOf(
   definition: Definition,
 ): (context: JsonObject, effects: Effects) => Json | Promise<Json> {
-  const field = definition.scope.stateField;
+  const field = definition.scope.tools.useState();
   if (field && isModulePath(pathIn(field) ?? '')) {
     const hook = definition.hookAt(field, ANY_VALUE, false);
     return (context, effects) => callHook(effects.step('state'), hook, context);
@@ -85,7 +92,8 @@ function declaredTool(field: Field, definition: Definition): ActorTool {
     confirm: fields.get('confirm')?.boolean(),
     calls: hook?.calls,
     async run(given, effects) {
-      const { mind, input } = effects.site;
+      const mind = effects.shared(Mind);
+      const { input } = effects.context;
       const {
         output,
         state,
@@ -113,7 +121,7 @@ function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool 
   };
   if (name === 'memory_recall') {
     const run: Tool['run'] = async ({ query }, effects) => {
-      const episodes = await effects.site.mind.recall(effects, asText(query));
+      const episodes = await effects.shared(Mind).recall(effects, asText(query));
       return {
         output: JSON.stringify(episodes.map(({ turn, text }) => ({ turn, text: text.slice(0, 1000) }))),
         success: true,
@@ -139,7 +147,7 @@ function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool 
       argv,
       files: name === 'write_file' ? [[CONTENT_FILE, asText(content)] as [string, string]] : [],
     };
-    const { mind } = effects.site;
+    const mind = effects.shared(Mind);
     const { files } = mind;
     let result = await callToolCommand(effects, call);
     const reached = result.decoys;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { JsonObject } from '../../base/json.js';
-import { type CommandCall, callCommand, type Tree } from '../../runner/command-call.js';
-import type { Effects } from '../../runner/effects.js';
+import type { Effects } from '../../effects/effects.js';
+import { type CommandCall, callCommand, type Tree } from '../../effects/kinds/command.js';
 import { AUTONOMY, type Autonomy } from '../../sandbox/backend.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import type { Sources } from '../../syntax/sources.js';
@@ -9,7 +9,7 @@ import { type Definition, pathIn } from './definition.js';
 import { relativePath } from './paths.js';
 import type { Verdict } from './verdict.js';
 
-export type Check = (context: JsonObject, effects: Effects, tree?: Tree) => Promise<Verdict<'ok' | 'fail'>>;
+export type CommandCheck = (context: JsonObject, effects: Effects, tree?: Tree) => Promise<Verdict<'ok' | 'fail'>>;
 export type Isolation = Pick<CommandCall, 'autonomy' | 'mounts' | 'timeoutS'>;
 
 const DEFAULT_TIMEOUT_S = 30;
@@ -18,7 +18,7 @@ const CRITIQUE_CHARACTERS = 2000;
 const LEVELS = Object.keys(AUTONOMY) as Autonomy[];
 
 /** `(command "PROGRAM" "ARGUMENT"… OPTION…)`. Exit 0 is `ok`, and anything else fails with the end of the output. */
-export function commandCheck(field: Field, definition: Definition, names: string[] = []): Check {
+export function commandCheck(field: Field, definition: Definition, names: string[] = []): CommandCheck {
   const words = field.values.findIndex(({ kind }) => kind === 'list');
   const argv = field.values
     .slice(0, words < 0 ? undefined : words)
@@ -69,5 +69,5 @@ export function folderIn(field: Field, sources: Sources): { path: string; folder
   if (path === undefined) return undefined;
   return sources.hasFolder(path)
     ? { path, folder: resolve(sources.folder, path) }
-    : field.error(`There is no folder ${path}. Check the path, which is relative to this file.`);
+    : field.error(`There is no folder ${path}. CommandCheck the path, which is relative to this file.`);
 }

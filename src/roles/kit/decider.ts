@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook, type Shape } from '../../runner/hook-call.js';
-import { Callee, callModel } from '../../runner/model-call.js';
-import type { Context } from '../../runner/plan.js';
+import type { Effects } from '../../effects/effects.js';
+import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
+import { callModel, ModelConfig } from '../../effects/kinds/model.js';
+import type { Context } from '../../plan/plan.js';
 import type { Definition } from './definition.js';
 import type { JsonReply } from './json-call.js';
 import type { TextName } from './texts.js';
@@ -14,7 +14,7 @@ export interface Decider<Value> {
 
 /** What is to be decided, and how a model is asked for it. */
 export interface Decision<Value extends Json, Reply extends Json> {
-  shape: Shape<Value>;
+  shape: ReturnShape<Value>;
   schema: JsonObject;
   soleField?: string;
   request: TextName;
@@ -36,11 +36,11 @@ export function deciderOf<Value extends Json, Reply extends Json>(
       ?.error('(repairs …) is for what the model decides, and here a hook decides. Remove it.');
 
   if (hook && question) {
-    const callee = new Callee(definition.model());
+    const config = new ModelConfig(definition.model());
     return {
       calls: question.asks + 1 + hook.calls,
       async decide(context, effects) {
-        const reply = await callModel(effects, callee, await question.put(context, effects));
+        const reply = await callModel(effects, config, await question.put(context, effects));
         if (reply.refusal !== undefined) {
           effects.countInvalidReply(reply.refusal);
           return decision.read({ reply, problem: 'it is a refusal' }, effects);

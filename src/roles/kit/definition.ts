@@ -2,18 +2,20 @@ import { posix } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import type { Json, JsonObject } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
+import type { CommandCall } from '../../effects/kinds/command.js';
+import type { Hook, ReturnShape } from '../../effects/kinds/hook.js';
+import { ModelConfig } from '../../effects/kinds/model.js';
 import type { ModelCatalog } from '../../models/declaration.js';
-import { type Model, TEST_MODEL } from '../../models/model.js';
-import type { CommandCall } from '../../runner/command-call.js';
-import type { Hook, Shape } from '../../runner/hook-call.js';
-import type { Limits } from '../../runner/limits.js';
-import { Callee } from '../../runner/model-call.js';
-import type { Behaviour, Needs } from '../../runner/plan.js';
+import type { Model } from '../../models/model.js';
+import { TEST_MODEL } from '../../models/providers/test.js';
+import type { Limits } from '../../plan/limits.js';
+import type { Behaviour, Needs } from '../../plan/plan.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../../syntax/form.js';
 import { isModulePath, type Sources } from '../../syntax/sources.js';
+import type { DeclaredTools } from './declared-tools.js';
 import { JsonCall, type JsonOptions } from './json-call.js';
-import { PROMPT, Question, type Stage, TEXT } from './prompt.js';
+import { PROMPT, Question, TEXT, type TemplateOrHook } from './prompt.js';
 import type { Schemas } from './schemas.js';
 import { Template } from './template.js';
 import type { TextName, Texts } from './texts.js';
@@ -32,9 +34,7 @@ export interface Scope {
   mounts: CommandCall['mounts'];
   needs: Needs;
   params: JsonObject;
-  /** An actor reads the tools that it names, since their hooks may ask its model. */
-  toolFields: Field[];
-  stateField: Field | undefined;
+  tools: DeclaredTools;
 }
 
 const MAX_REPAIRS = 100;
@@ -44,7 +44,7 @@ export class Definition {
   readonly routes = new Map<string, Form[]>();
   readonly templates: Template[] = [];
   /** The templates and hooks that have a field of their own, by its name. */
-  readonly stages = new Map<string, Stage<Json>>();
+  readonly stages = new Map<string, TemplateOrHook<Json>>();
   private readonly modelField: Field | undefined;
 
   constructor(
@@ -80,13 +80,13 @@ export class Definition {
   }
 
   /** Reads `(name "TEMPLATE")` or `(name-file "PATH")`. `names` are the variables that the role adds. */
-  stage<Value extends Json>(
+  templateOrHook<Value extends Json>(
     name: string,
-    shape: Shape<Value>,
+    shape: ReturnShape<Value>,
     names: string[] = [],
     fields = this.fields,
     hasOptions = false,
-  ): Stage<Value> | undefined {
+  ): TemplateOrHook<Value> | undefined {
     const [inline, file] = [name, `${name}-file`].map((each) =>
       hasOptions ? fields.get(each)?.at(0) : fields.get(each),
     );
@@ -97,7 +97,7 @@ export class Definition {
   }
 
   /** Reads a field that must name a module. */
-  hook<Value extends Json>(name: string, shape: Shape<Value>, mayAsk = true): Hook<Value> | undefined {
+  hook<Value extends Json>(name: string, shape: ReturnShape<Value>, mayAsk = true): Hook<Value> | undefined {
     const field = this.fields.get(name);
     const hook = field && this.hookAt(field, shape, mayAsk);
     if (hook) this.stages.set(name, hook);
@@ -106,8 +106,8 @@ export class Definition {
 
   /** Reads `system` and `prompt`. */
   question(request?: TextName, values?: Record<string, unknown>): Question | undefined {
-    const system = this.stage('system', TEXT);
-    const prompt = this.stage('prompt', PROMPT);
+    const system = this.templateOrHook('system', TEXT);
+    const prompt = this.templateOrHook('prompt', PROMPT);
     if (this.has('system') && !this.has('prompt'))
       this.fields.error(`${this.name} has (system …) but no (prompt …). Add one.`);
     return prompt && new Question(system, prompt, request && this.scope.texts.get(request)(values));
@@ -143,7 +143,11 @@ export class Definition {
     );
   }
 
-  private fromFile<Value extends Json>(field: Field, shape: Shape<Value>, names: string[]): Stage<Value> {
+  private fromFile<Value extends Json>(
+    field: Field,
+    shape: ReturnShape<Value>,
+    names: string[],
+  ): TemplateOrHook<Value> {
     const path = pathIn(field);
     if (path !== undefined && isModulePath(path)) return this.hookAt(field, shape);
     let text = '';
@@ -178,7 +182,7 @@ export class Definition {
     return template;
   }
 
-  hookAt<Value extends Json>(field: Field, shape: Shape<Value>, mayAsk = true): Hook<Value> {
+  hookAt<Value extends Json>(field: Field, shape: ReturnShape<Value>, mayAsk = true): Hook<Value> {
     const path = pathIn(field);
     const model =
       mayAsk && this.limits.max_hook_calls > 0
@@ -187,7 +191,7 @@ export class Definition {
     const hook: Hook<Value> = {
       module: { path: path ?? '', file: '', hash: '', files: [] },
       shape,
-      callee: model && new Callee(model),
+      config: model && new ModelConfig(model),
       calls: model ? this.limits.max_hook_calls : 0,
     };
     try {

@@ -1,12 +1,12 @@
-import { Stop } from '../../base/errors.js';
 import type { Json, JsonObject } from '../../base/json.js';
+import { Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
+import type { Effects } from '../../effects/effects.js';
+import { callModel, ModelConfig, refusalBy } from '../../effects/kinds/model.js';
 import { type Conversation, extend } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
-import type { JsonWanted } from '../../replies/json.js';
+import type { JsonWanted } from '../../replies/json-wanted.js';
 import type { Reply } from '../../replies/reply.js';
-import type { Effects } from '../../runner/effects.js';
-import { Callee, callModel, refusalBy } from '../../runner/model-call.js';
 import { problemTexts } from './json-schema.js';
 import type { Text, Texts } from './texts.js';
 
@@ -20,7 +20,7 @@ export type JsonOptions = Pick<JsonWanted, 'soleField' | 'instruction'>;
 /** Asks a model for JSON of a schema, and asks again as often as the plan allows. */
 export class JsonCall<Value extends Json = Json> {
   readonly calls: number;
-  private readonly callee: Callee;
+  private readonly config: ModelConfig;
   private readonly wanted: JsonWanted;
   private readonly repair: Text;
 
@@ -32,7 +32,7 @@ export class JsonCall<Value extends Json = Json> {
     options: JsonOptions = {},
   ) {
     this.calls = 1 + repairs;
-    this.callee = new Callee(model, schema);
+    this.config = new ModelConfig(model, schema);
     this.wanted = { ...options, schema, problems: problemTexts(texts) };
     this.repair = texts.get('repair');
   }
@@ -40,7 +40,7 @@ export class JsonCall<Value extends Json = Json> {
   /** `judged` is what the question asks the model to judge. A refusal is never asked for again. */
   async attempt(effects: Effects, question: Conversation, judged?: Json): Promise<JsonReply<Value>> {
     const ask = async (step: Effects, asked: Conversation): Promise<JsonReply<Value>> => {
-      const reply = await callModel(step, this.callee, asked);
+      const reply = await callModel(step, this.config, asked);
       if (reply.refusal !== undefined) return { reply, problem: 'it is a refusal' };
       return { reply, ...effects.reading.json(reply, { ...this.wanted, judged }) } as JsonReply<Value>;
     };
@@ -63,19 +63,18 @@ export class JsonCall<Value extends Json = Json> {
   }
 }
 
-export function validIn<Value>(answer: JsonReply<Value>, { lane: { agent } }: Effects): Value {
+export function validIn<Value>(answer: JsonReply<Value>, { agent }: Effects): Value {
   if (answer.problem === undefined) return answer.value;
   const { text, truncated, refusal } = answer.reply;
-  if (refusal !== undefined) throw refusalBy(agent.name, refusal);
+  if (refusal !== undefined) throw refusalBy(agent, refusal);
   const cure = truncated
     ? "It was cut off, so raise the model's (max-tokens N)."
     : // The name of a scenario's driver has brackets, and a plan cannot give it more repairs.
-      agent.name.startsWith('(')
+      agent.startsWith('(')
       ? 'Try another --seed, or a larger model with --driver-model.'
       : 'Allow (repairs N), or make the prompt clearer.';
   throw new Stop(
-    'failed',
     'invalid_reply',
-    `${agent.name}: the reply "${oneLine(text, 80)}" is not valid: ${answer.cause ?? answer.problem}. ${cure}`,
+    `${agent}: the reply "${oneLine(text, 80)}" is not valid: ${answer.cause ?? answer.problem}. ${cure}`,
   );
 }

@@ -1,30 +1,34 @@
-import { isObject, type Json, type JsonObject } from '../../base/json.js';
+import * as z from 'zod/mini';
+import type { Json, JsonObject } from '../../base/json.js';
+import type { Effects } from '../../effects/effects.js';
+import { callHook, type Hook, type ReturnShape } from '../../effects/kinds/hook.js';
 import { type Conversation, extend } from '../../models/conversation.js';
 import type { Message } from '../../models/model.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook, type Hook, type Shape } from '../../runner/hook-call.js';
 import { Template } from './template.js';
 
 /** A field and its `-file` twin give one or the other. */
-export type Stage<Value extends Json> = Template | Hook<Value>;
+export type TemplateOrHook<Value extends Json> = Template | Hook<Value>;
 
-export const ANY_VALUE: Shape<Json> = { expected: 'a JSON value', accepts: (_value): _value is Json => true };
+export const ANY_VALUE: ReturnShape<Json> = { expected: 'a JSON value', schema: z.custom<Json>() };
 
-export const TEXT: Shape<string> = { expected: 'text', accepts: (value) => typeof value === 'string' };
+export const TEXT: ReturnShape<string> = { expected: 'text', schema: z.string() };
 
-export const PROMPT: Shape<string | Message[]> = {
+export const ANY_LIST = z.array(ANY_VALUE.schema);
+
+const MESSAGE = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+
+export const PROMPT: ReturnShape<string | Message[]> = {
   expected: "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages",
-  accepts: (value): value is string | Message[] =>
-    typeof value === 'string' || (Array.isArray(value) && value.length > 0 && value.every(isMessage)),
+  schema: z.union([z.string(), z.array(MESSAGE).check(z.minLength(1))]),
 };
 
 /** The most model calls that the hooks among these stages can make with `ask`. */
-export function asksOf(...stages: (Stage<Json> | undefined)[]): number {
+export function asksOf(...stages: (TemplateOrHook<Json> | undefined)[]): number {
   return stages.reduce((calls, stage) => calls + (stage && !(stage instanceof Template) ? stage.calls : 0), 0);
 }
 
 export function evaluate<Value extends Json>(
-  stage: Stage<Value>,
+  stage: TemplateOrHook<Value>,
   context: JsonObject,
   effects: Effects,
 ): string | Promise<Value> {
@@ -33,7 +37,7 @@ export function evaluate<Value extends Json>(
 
 /** The start of a conversation: the system message, if there is one. */
 export async function opening(
-  system: Stage<string> | undefined,
+  system: TemplateOrHook<string> | undefined,
   context: JsonObject,
   effects: Effects,
 ): Promise<Conversation | null> {
@@ -60,8 +64,8 @@ export class Question {
   readonly asks: number;
 
   constructor(
-    private readonly system: Stage<string> | undefined,
-    private readonly prompt: Stage<string | Message[]>,
+    private readonly system: TemplateOrHook<string> | undefined,
+    private readonly prompt: TemplateOrHook<string | Message[]>,
     private readonly request?: string,
   ) {
     this.asks = asksOf(system, prompt);
@@ -71,12 +75,4 @@ export class Question {
     const before = this.system ? await opening(this.system, context, effects) : null;
     return withPrompt(before, await evaluate(this.prompt, context, effects), this.request);
   }
-}
-
-function isMessage(value: Json): value is Message {
-  return (
-    isObject(value) &&
-    ['system', 'user', 'assistant'].includes(value.role as string) &&
-    typeof value.content === 'string'
-  );
 }

@@ -3,6 +3,7 @@ import type { ModelCatalog } from '../../models/declaration.js';
 import type { Fields } from '../../syntax/fields.js';
 import type { Sources } from '../../syntax/sources.js';
 import { readMounts } from './command.js';
+import { DeclaredTools } from './declared-tools.js';
 import type { Scope } from './definition.js';
 import { Schemas } from './schemas.js';
 import type { Texts } from './texts.js';
@@ -11,12 +12,11 @@ import type { Texts } from './texts.js';
 export function readScope(
   fields: Fields,
   given: { sources: Sources; models: ModelCatalog; texts: Texts; params: JsonObject; names: string[] } & Partial<
-    Pick<Scope, 'toolFields' | 'stateField'>
+    Pick<Scope, 'tools'>
   >,
 ): Scope {
   return {
-    toolFields: [],
-    stateField: undefined,
+    tools: new DeclaredTools(),
     ...given,
     schemas: new Schemas(fields),
     mounts: readMounts(fields, given.sources),

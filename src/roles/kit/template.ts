@@ -1,7 +1,8 @@
 import { LiquidError, type Template as Parsed, type Variable } from 'liquidjs';
-import { messageOf, Stop } from '../../base/errors.js';
+import { messageOf } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import type { Json, JsonObject } from '../../base/json.js';
+import { Stop } from '../../base/stop.js';
 import { clip, suggest } from '../../base/text.js';
 import { type Diagnostics, locate } from '../../syntax/diagnostics.js';
 import type { Place } from '../../syntax/form.js';
@@ -13,7 +14,6 @@ import {
   unguardedOutputs,
   variablesIn,
 } from './liquid.js';
-import { plainTemplate } from './plain-template.js';
 
 export const CONTEXT_NAMES = [
   'input',
@@ -46,7 +46,6 @@ export class Template {
     private readonly parsed: Parsed[],
     private readonly placeAt: (offset: number) => Place,
     readonly uses: Use[],
-    private readonly plain?: ReturnType<typeof plainTemplate>,
   ) {
     this.authors = uses.filter(({ name, member }) => (name === 'from' || name === 'all') && member !== undefined);
   }
@@ -68,7 +67,7 @@ export class Template {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
       }
-      return new Template(owner, parsed, placeAt, uses, plainTemplate(text));
+      return new Template(owner, parsed, placeAt, uses);
     } catch (error) {
       diagnostics.error(placeAt(offsetOf(error)), `This template cannot be read: ${syntaxProblem(error)}.`);
       return new Template(owner, [], placeAt, []);
@@ -87,13 +86,12 @@ export class Template {
 
   render(context: JsonObject): string {
     try {
-      const text: string = this.plain?.(context) ?? liquid.renderSync(this.parsed, this.withAbsentAuthors(context));
+      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(context));
       if (text.length > MAX_PROMPT_MEGABYTES * MEGABYTE) throw new Error('memory alloc limit exceeded');
       return text;
     } catch (error) {
       const { file, line } = locate(this.placeAt(offsetOf(error)));
       throw new Stop(
-        'failed',
         'template_error',
         `${this.owner}: the template at ${file}:${line} ${renderProblem(error, context)}`,
         error,

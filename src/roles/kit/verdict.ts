@@ -1,15 +1,15 @@
-import { isObject, type JsonObject } from '../../base/json.js';
-import type { Shape } from '../../runner/hook-call.js';
+import * as z from 'zod/mini';
+import type { JsonObject } from '../../base/json.js';
+import type { ReturnShape } from '../../effects/kinds/hook.js';
 import type { JsonReply } from './json-call.js';
 import { objectSchema } from './json-schema.js';
 
 export type Verdict<Status extends string = string> = { status: Status; critique?: string | null };
 
-export function verdictShape(statuses: string[]): Shape<Verdict> {
+export function verdictShape(statuses: string[]): ReturnShape<Verdict> {
   return {
     expected: `{status: ${statuses.map((status) => `'${status}'`).join(' | ')}, critique?: string}`,
-    accepts: (value): value is Verdict =>
-      isObject(value) && statuses.includes(value.status as string) && typeof (value.critique ?? '') === 'string',
+    schema: z.object({ status: z.enum(statuses), critique: z.nullish(z.string()) }),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import type { Effects } from '../../runner/effects.js';
-import { askPerson } from '../../runner/outside.js';
-import type { Workspace } from '../../runner/workspace-effects.js';
+import type { Effects } from '../../effects/effects.js';
+import { askPerson } from '../../effects/kinds/person.js';
+import type { Workspace } from '../../effects/kinds/workspace.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Definition } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';

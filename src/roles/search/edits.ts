@@ -1,9 +1,10 @@
 import picomatch from 'picomatch';
+import * as z from 'zod/mini';
 import { parentsOf } from '../../base/folder.js';
-import { isObject, type Json } from '../../base/json.js';
+import type { Json } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { Effects } from '../../runner/effects.js';
-import { type Edits, Workspace } from '../../runner/workspace-effects.js';
+import type { Effects } from '../../effects/effects.js';
+import { type Edits, Workspace } from '../../effects/kinds/workspace.js';
 import { isLink } from '../../sandbox/snapshot.js';
 import type { Field } from '../../syntax/fields.js';
 import { folderIn } from '../kit/command.js';
@@ -18,6 +19,8 @@ export const EDIT_STEP_SCHEMA = objectSchema({
   summary: { type: 'string' },
   edits: { type: 'array', items: objectSchema({ path: { type: 'string' }, content: { type: ['string', 'null'] } }) },
 });
+
+const EDIT_STEP = z.object({ edits: z.array(z.object({ path: z.string(), content: z.nullable(z.string()) })) });
 
 const REFUSALS = ['editMalformed', 'editOutside', 'editGit', 'editLink', 'editNotWritable', 'editNotAFile'] as const;
 
@@ -99,7 +102,5 @@ function matcher(globs: string[]): (path: string) => boolean {
 }
 
 function isEditStep(step: Json): step is EditStep {
-  const isEdit = (edit: Json): boolean =>
-    isObject(edit) && typeof edit.path === 'string' && (typeof edit.content === 'string' || edit.content === null);
-  return isObject(step) && Array.isArray(step.edits) && step.edits.every(isEdit);
+  return EDIT_STEP.safeParse(step).success;
 }

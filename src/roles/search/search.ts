@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { canonicalJson, type Json, type JsonObject } from '../../base/json.js';
-import { type Archive, archiveTrace, findPrecedents, type Trace } from '../../runner/archive-effects.js';
-import type { Effects } from '../../runner/effects.js';
-import type { Behaviour, Context, Move, Outcome } from '../../runner/plan.js';
+import type { Effects } from '../../effects/effects.js';
+import { type Archive, archiveTrace, findPrecedents, type Trace } from '../../effects/kinds/archive.js';
+import type { Behaviour, Context, Move, Outcome } from '../../plan/plan.js';
 import { type Definition, pathIn } from '../kit/definition.js';
 import { type Collapsed, collapse, collapseOf } from './collapse.js';
 import { type Files, WorkspaceRules } from './edits.js';
@@ -26,6 +26,7 @@ export function search(definition: Definition): Behaviour {
   const notFound: Move = {
     verdict: 'no_winner',
     route: definition.route('on-fail') ? 'on-fail' : 'send-to',
+    repeats: definition.routes.has('on-fail'),
     taint: 'no_winner',
   };
   const workspaceField = fields.get('workspace');
@@ -44,7 +45,7 @@ export function search(definition: Definition): Behaviour {
   const run = async (context: Context, effects: Effects, files: Files | undefined): Promise<Outcome> => {
     const task =
       Object.keys(context.from).length > 0 ? { input: context.input, from: { ...context.from } } : context.input;
-    const refusalsBefore = effects.site.gateway.refusals.length;
+    const refusalsBefore = effects.refusals;
     const exploration = new Exploration(
       stages,
       context,
@@ -65,7 +66,7 @@ export function search(definition: Definition): Behaviour {
         : null;
     const winner = best[(collapsed?.chosen ?? 1) - 1];
     if (winner?.steps.some((step) => effects.wasCutOff(step))) effects.taintAsCutOff();
-    if (!winner && effects.site.gateway.refusals.length > refusalsBefore) effects.taint('refused');
+    if (!winner && effects.refusals > refusalsBefore) effects.taint('refused');
     if (winner && archive)
       await archiveTrace(effects, archive, { task, steps: winner.steps, score: winner.score ?? 0 });
     const details: SearchDetails = {
@@ -80,6 +81,7 @@ export function search(definition: Definition): Behaviour {
   return {
     handles: 'makes',
     moves: [FOUND, notFound],
+    promptFields: ['system', 'propose'],
     calls:
       strategy.expansions * propose.calls +
       strategy.evaluations * ((verify?.calls ?? 0) + (score?.calls ?? 0) + (goal?.calls ?? 0)) +

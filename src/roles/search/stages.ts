@@ -1,15 +1,16 @@
+import * as z from 'zod/mini';
 import { type Json, type JsonObject, tidy } from '../../base/json.js';
+import type { Effects } from '../../effects/effects.js';
+import type { Tree } from '../../effects/kinds/command.js';
+import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
+import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import type { Conversation } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
-import type { Tree } from '../../runner/command-call.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook, type Shape } from '../../runner/hook-call.js';
-import { Callee, callModel } from '../../runner/model-call.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import { commandCheck } from '../kit/command.js';
 import type { Definition } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';
-import { asksOf, opening, TEXT, withPrompt } from '../kit/prompt.js';
+import { ANY_LIST, asksOf, opening, TEXT, withPrompt } from '../kit/prompt.js';
 import { scoreCall } from '../kit/score-call.js';
 import { Template } from '../kit/template.js';
 import { type Verdict, verdictShape } from '../kit/verdict.js';
@@ -32,9 +33,9 @@ interface Asking {
 export const SEARCH_NAMES = ['steps', 'failures', 'files', 'precedents'];
 
 const DEFAULT_WIDTH = 8;
-const LIST: Shape<Json[]> = { expected: 'a list of steps', accepts: (value) => Array.isArray(value) };
-const NUMBER: Shape<number> = { expected: 'a finite number', accepts: (value) => typeof value === 'number' };
-const BOOLEAN: Shape<boolean> = { expected: 'true or false', accepts: (value) => typeof value === 'boolean' };
+const LIST: ReturnShape<Json[]> = { expected: 'a list of steps', schema: ANY_LIST };
+const NUMBER: ReturnShape<number> = { expected: 'a finite number', schema: z.number() };
+const BOOLEAN: ReturnShape<boolean> = { expected: 'true or false', schema: z.boolean() };
 
 /** A reply that is not valid proposes nothing, since one bad branch should not end a search. */
 export function proposeStage(definition: Definition, editsFiles: boolean): SearchStage<Json[]> & { width: number } {
@@ -62,14 +63,14 @@ export function proposeStage(definition: Definition, editsFiles: boolean): Searc
   }
   const request = editsFiles ? texts.get('searchEdit')() : undefined;
   const call = editsFiles ? definition.jsonCall(EDIT_STEP_SCHEMA, model, { instruction: request }) : undefined;
-  const callee = new Callee(model);
+  const config = new ModelConfig(model);
   return {
     width,
     calls: asks + width * (call?.calls ?? 1),
     async run(context, effects) {
       const asked = await put(context, effects, request);
       const steps = await effects.all('sample', width, async (branch) =>
-        call ? (await call.attempt(branch, asked)).value : (await callModel(branch, callee, asked)).text.trim(),
+        call ? (await call.attempt(branch, asked)).value : (await callModel(branch, config, asked)).text.trim(),
       );
       return steps.flatMap((step) => (step ? [step] : []));
     },
@@ -105,7 +106,7 @@ export function goalStage(definition: Definition): SearchStage<boolean> | undefi
 function checkStage<Value extends Json>(
   definition: Definition,
   name: string,
-  shape: Shape<Value>,
+  shape: ReturnShape<Value>,
   read: (verdict: Verdict) => Value,
 ): SearchStage<Value> | undefined {
   const hook = definition.hook(`${name}-file`, shape);
@@ -122,10 +123,10 @@ function checkStage<Value extends Json>(
 function readStage<Value extends Json>(
   definition: Definition,
   name: string,
-  shape: Shape<Value>,
+  shape: ReturnShape<Value>,
 ): SearchStage<Value> | Asking | undefined {
   const field = definition.fields.get(name) ?? definition.fields.get(`${name}-file`);
-  const stage = definition.stage(name, shape, SEARCH_NAMES, definition.fields, true);
+  const stage = definition.templateOrHook(name, shape, SEARCH_NAMES, definition.fields, true);
   if (!field || !stage) return undefined;
   const options = field.fields(`(${field.name} …)`, 1);
   const read =
@@ -141,7 +142,7 @@ function asking(definition: Definition, template: Template, options: Fields): As
   const samplesField: Field | undefined = options.get('samples');
   const samples = samplesField?.integer(1, MAX_NODES);
   if (samplesField && (samples ?? 1) > 1) definition.warnIfNotRandom(samplesField, model);
-  const system = definition.stage('system', TEXT, SEARCH_NAMES, options);
+  const system = definition.templateOrHook('system', TEXT, SEARCH_NAMES, options);
   return {
     model,
     samples,

@@ -1,5 +1,5 @@
 import type { Json } from '../../base/json.js';
-import type { Effects } from '../../runner/effects.js';
+import type { Effects } from '../../effects/effects.js';
 import type { Definition } from '../kit/definition.js';
 import { byScore, type SearchNode } from './tree.js';
 

@@ -1,6 +1,6 @@
 import type { Json } from '../../base/json.js';
 import { asText, isObject } from '../../base/json.js';
-import type { Edits } from '../../runner/workspace-effects.js';
+import type { Edits } from '../../effects/kinds/workspace.js';
 
 export type Pruned = { reason: 'edit' | 'verify' | 'score' | 'invalid_reply'; critique: string | null };
 

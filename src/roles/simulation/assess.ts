@@ -1,4 +1,5 @@
-import { isObject, tidy } from '../../base/json.js';
+import * as z from 'zod/mini';
+import { tidy } from '../../base/json.js';
 
 export const OUTCOMES = ['favorable', 'neutral', 'unfavorable', 'uncertain'] as const;
 export const MAX_STEPS = 50;
@@ -34,11 +35,14 @@ const RISK_LABELS = ['minimal', 'low', 'moderate', 'high', 'critical'];
 
 export const STEP_SHAPE = `{description: string, outcome: ${OUTCOMES.map((outcome) => `'${outcome}'`).join(' | ')}, probability?: 0 to 1}`;
 
+const STEP = z.object({
+  description: z.string(),
+  outcome: z.enum(OUTCOMES),
+  probability: z.nullish(z.number().check(z.gte(0), z.lte(1))),
+});
+
 export function isStep(value: unknown): value is SimulationStep {
-  if (!isObject(value)) return false;
-  const probability = value.probability ?? 1;
-  const isChance = typeof probability === 'number' && probability >= 0 && probability <= 1;
-  return typeof value.description === 'string' && OUTCOMES.includes(value.outcome as StepOutcome) && isChance;
+  return STEP.safeParse(value).success;
 }
 
 export function assess(steps: SimulationStep[]): Assessment {

@@ -11,7 +11,7 @@ export interface SimulatorStats {
   meanRisk: number;
 }
 
-interface Entry {
+interface StoredSimulation {
   name: string;
   context: Json;
   planned: SimulationStep[];
@@ -20,7 +20,7 @@ interface Entry {
 
 /** The engine of the simulation role, for use without a plan. */
 export class MentalSimulator {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, StoredSimulation>();
 
   /** Returns the new simulation's id. */
   create({ name, context = null }: { name: string; context?: Json }): string {
@@ -89,13 +89,13 @@ export class MentalSimulator {
       .map(([id]) => this.assess(id));
   }
 
-  private entry(id: string): Entry {
+  private entry(id: string): StoredSimulation {
     const entry = this.entries.get(id);
     if (!entry) throw new SimAgentError(`There is no simulation "${id}". Use an id that create() returned.`);
     return entry;
   }
 
-  private pending(id: string, action: string): Entry {
+  private pending(id: string, action: string): StoredSimulation {
     const entry = this.entry(id);
     const { state } = entry.assessment;
     if (state !== 'pending')

@@ -1,6 +1,7 @@
-import type { Effects } from '../../runner/effects.js';
-import { callHook, type Shape } from '../../runner/hook-call.js';
-import type { Behaviour, Context, Move } from '../../runner/plan.js';
+import * as z from 'zod/mini';
+import type { Effects } from '../../effects/effects.js';
+import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
+import type { Behaviour, Context, Move } from '../../plan/plan.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Definition } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';
@@ -11,10 +12,9 @@ interface Forecaster {
   steps(context: Context, effects: Effects): Promise<SimulationStep[]>;
 }
 
-const STEPS: Shape<SimulationStep[]> = {
+const STEPS: ReturnShape<SimulationStep[]> = {
   expected: `a list of at most ${MAX_STEPS} steps, each ${STEP_SHAPE}`,
-  accepts: (value): value is SimulationStep[] =>
-    Array.isArray(value) && value.length <= MAX_STEPS && value.every(isStep),
+  schema: z.array(z.custom<SimulationStep>(isStep)).check(z.maxLength(MAX_STEPS)),
 };
 
 const STEP_SCHEMA = objectSchema(

@@ -1,8 +1,8 @@
 import type { Json } from '../../base/json.js';
+import type { Effects } from '../../effects/effects.js';
+import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import type { Conversation } from '../../models/conversation.js';
 import { flawsOf } from '../../replies/reply.js';
-import type { Effects } from '../../runner/effects.js';
-import { Callee, callModel } from '../../runner/model-call.js';
 import type { Definition } from '../kit/definition.js';
 import { validIn } from '../kit/json-call.js';
 
@@ -31,11 +31,11 @@ export function drafterOf(definition: Definition): Drafter {
       },
     };
   }
-  const callee = new Callee(definition.model());
+  const config = new ModelConfig(definition.model());
   return {
     calls: 1,
     async draft(effects, conversation) {
-      const reply = await callModel(effects, callee, conversation);
+      const reply = await callModel(effects, config, conversation);
       if (reply.malformedCall !== undefined) effects.countInvalidReply(reply.malformedCall);
       return { value: reply.text, flaws: flawsOf(reply) };
     },

@@ -1,11 +1,11 @@
-import { Stop } from '../../base/errors.js';
 import { type Json, parseJson } from '../../base/json.js';
+import { Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
-import type { Effects } from '../../runner/effects.js';
-import type { Shape } from '../../runner/hook-call.js';
-import type { Context } from '../../runner/plan.js';
+import type { Effects } from '../../effects/effects.js';
+import type { ReturnShape } from '../../effects/kinds/hook.js';
+import type { Context } from '../../plan/plan.js';
 import type { Definition } from '../kit/definition.js';
-import { asksOf, evaluate } from '../kit/prompt.js';
+import { ANY_LIST, asksOf, evaluate } from '../kit/prompt.js';
 
 /** The list that a worker's `for-each` goes through. */
 export interface Items {
@@ -16,7 +16,7 @@ export interface Items {
 
 export const MAX_TRIES = 1_000_000;
 const DEFAULT_MAX = 64;
-const LIST: Shape<Json[]> = { expected: 'a list', accepts: (value) => Array.isArray(value) };
+const LIST: ReturnShape<Json[]> = { expected: 'a list', schema: ANY_LIST };
 
 export function itemsOf(definition: Definition): Items | undefined {
   const [inline, file] = ['for-each', 'for-each-file'].map((name) => definition.fields.get(name));
@@ -37,13 +37,11 @@ export function itemsOf(definition: Definition): Items | undefined {
       const what = `${definition.name}: for-each`;
       if (!Array.isArray(items))
         throw new Stop(
-          'failed',
           'template_error',
           `${what} needs a list, and got ${oneLine(JSON.stringify(items), 80)}. Name a list.`,
         );
       if (items.length > max)
         throw new Stop(
-          'failed',
           'too_many_items',
           `${what} got ${items.length} items, and its max is ${max}. Raise (max N), or shorten the list.`,
         );

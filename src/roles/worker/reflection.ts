@@ -1,17 +1,17 @@
 import { canonicalJson } from '../../base/json.js';
+import type { Effects } from '../../effects/effects.js';
+import { callHook } from '../../effects/kinds/hook.js';
 import type { Conversation } from '../../models/conversation.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook } from '../../runner/hook-call.js';
-import type { Context } from '../../runner/plan.js';
+import type { Context } from '../../plan/plan.js';
 import type { Definition } from '../kit/definition.js';
 import { JsonCall } from '../kit/json-call.js';
-import { ANY_VALUE, type Stage, withPrompt } from '../kit/prompt.js';
+import { ANY_VALUE, type TemplateOrHook, withPrompt } from '../kit/prompt.js';
 import { Template } from '../kit/template.js';
 import { type Verdict, verdictIn, verdictSchema, verdictShape } from '../kit/verdict.js';
 import { type Draft, drafterOf } from './drafter.js';
 
 /** One part of a worker's reflection. `system` is the start of its conversation. */
-interface Part<Value> {
+interface ReflectionPart<Value> {
   calls: number;
   run(context: Context, effects: Effects, system: Conversation | null): Promise<Value>;
 }
@@ -24,8 +24,8 @@ export interface Reflection {
 const STATUSES = ['ok', 'revise'];
 
 export function reflectionOf(definition: Definition, names: string[]): Reflection | undefined {
-  const criticStage = definition.stage('self-critic', verdictShape(STATUSES), names);
-  const revisionStage = definition.stage('revision', ANY_VALUE, names);
+  const criticStage = definition.templateOrHook('self-critic', verdictShape(STATUSES), names);
+  const revisionStage = definition.templateOrHook('revision', ANY_VALUE, names);
   if (!criticStage !== !revisionStage)
     definition.fields.error('To reflect, a worker needs both (self-critic …) and (revision …). Add the other.');
   const cycles = definition.limits.max_self_cycles;
@@ -55,7 +55,7 @@ export function reflectionOf(definition: Definition, names: string[]): Reflectio
   };
 }
 
-function criticOf(stage: Stage<Verdict>, definition: Definition): Part<Verdict> {
+function criticOf(stage: TemplateOrHook<Verdict>, definition: Definition): ReflectionPart<Verdict> {
   if (!(stage instanceof Template))
     return { calls: stage.calls, run: (context, effects) => callHook(effects, stage, context) };
   const { texts } = definition.scope;
@@ -71,7 +71,7 @@ function criticOf(stage: Stage<Verdict>, definition: Definition): Part<Verdict> 
   };
 }
 
-function reviserOf(stage: Stage<Draft['value']>, definition: Definition): Part<Draft> {
+function reviserOf(stage: TemplateOrHook<Draft['value']>, definition: Definition): ReflectionPart<Draft> {
   if (!(stage instanceof Template)) {
     return {
       calls: stage.calls,

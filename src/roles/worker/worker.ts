@@ -1,7 +1,7 @@
 import { asText, type Json } from '../../base/json.js';
-import type { Effects } from '../../runner/effects.js';
-import { callHook } from '../../runner/hook-call.js';
-import type { Behaviour, Context, Move } from '../../runner/plan.js';
+import type { Effects } from '../../effects/effects.js';
+import { callHook } from '../../effects/kinds/hook.js';
+import type { Behaviour, Context, Move } from '../../plan/plan.js';
 import type { Definition } from '../kit/definition.js';
 import { ANY_VALUE, asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
 import { Thread } from '../kit/thread.js';
@@ -34,6 +34,7 @@ export function worker(definition: Definition): Behaviour {
   return {
     handles: 'makes',
     moves: [DONE],
+    promptFields: ['system', 'prompt'],
     calls: (items?.asks ?? 0) + tries * attempt.calls,
     drafts: tries * attempt.drafts,
     async activate(context, effects) {
@@ -50,8 +51,8 @@ export function worker(definition: Definition): Behaviour {
 }
 
 function tryOf(definition: Definition, names: string[]): Try {
-  const system = definition.stage('system', TEXT, names);
-  const prompt = definition.stage('prompt', PROMPT, names);
+  const system = definition.templateOrHook('system', TEXT, names);
+  const prompt = definition.templateOrHook('prompt', PROMPT, names);
   const compute = definition.hook('compute-file', ANY_VALUE);
   if (!prompt === !compute)
     definition.fields.error('A worker needs either (prompt "…") or (compute-file "…"). Give it one of them.');

@@ -1,4 +1,4 @@
-import { temporalBins } from '../../memory/queries.js';
+import { temporalBins } from '../../roles/actor/memory/queries.js';
 import type { Expectation, ExpectationType, Happened } from '../expectations.js';
 import { EXPECTATIONS, inRange } from '../expectations.js';
 import type { YamlNode } from '../yaml-node.js';

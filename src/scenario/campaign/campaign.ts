@@ -3,13 +3,13 @@ import { asText } from '../../base/json.js';
 import type { Random } from '../../base/random.js';
 import { pick, randomStream } from '../../base/random.js';
 import { plural, suggest } from '../../base/text.js';
+import { askPerson } from '../../effects/kinds/person.js';
 import { objectSchema } from '../../roles/kit/json-schema.js';
-import { askPerson } from '../../runner/outside.js';
 import { keyword } from '../../syntax/form.js';
 import { withExpectations } from '../checking.js';
 import type { Driver, Findings } from '../driver.js';
 import { driverTool } from '../driver-tool.js';
-import type { Stage, Turn } from '../stage.js';
+import type { Session, Turn } from '../session.js';
 import { Steering } from '../steering.js';
 import { CAMPAIGN_EXPECTATIONS } from './campaign-expectations.js';
 import type { Campaign, Choice, Encounter } from './campaign-file.js';
@@ -24,9 +24,9 @@ type Played = { encounter: string; choice: string | null; by: ChosenBy | null; d
 export const campaign: Driver<Campaign> = {
   // A choice that is not plain takes a call to read.
   bound: ({ turns }) => ({ turns, calls: turns }),
-  drive: (stage, config, found) =>
-    withExpectations(stage, config.expectations, CAMPAIGN_EXPECTATIONS, found, () =>
-      new Table(stage, config).play(found),
+  drive: (session, config, found) =>
+    withExpectations(session, config.expectations, CAMPAIGN_EXPECTATIONS, found, () =>
+      new Table(session, config).play(found),
     ),
 };
 
@@ -40,31 +40,31 @@ class Table {
   private readonly news: string[] = [];
 
   constructor(
-    private readonly stage: Stage,
+    private readonly session: Session,
     private readonly config: Campaign,
   ) {
     const stream = (purpose: string): Random =>
-      randomStream(stage.runner.gateway.setup.seed, `campaign/${config.seed}/${purpose}`);
-    this.steering = new Steering(stage, ['choose']);
+      randomStream(session.runner.gateway.settings.seed, `campaign/${config.seed}/${purpose}`);
+    this.steering = new Steering(session, ['choose']);
     this.cast = config.entities.map((candidates, place) => pick(candidates, stream(`entity.${place}`)));
     this.dice = stream('dice');
     if (config.player !== null)
-      this.news.push(stage.texts.get('playerCharacter')({ entity: this.describe(config.player) }));
+      this.news.push(session.texts.get('playerCharacter')({ entity: this.describe(config.player) }));
   }
 
   async play({ details }: Findings): Promise<void> {
-    const { stage, config, steering, flags } = this;
+    const { session, config, steering, flags } = this;
     const path: Played[] = [];
     Object.assign(details, { goal: config.goal, cast: this.cast.map(({ name }) => name), path, flags, ended: false });
     await this.listen([]);
     for (let place: number | null = config.start; place !== null; ) {
       if (steering.isCancelled) return;
-      if (stage.taken >= config.turns)
-        return stage.say(`The campaign stops short of its end, after ${plural(config.turns, 'turn')}.`);
+      if (session.taken >= config.turns)
+        return session.say(`The campaign stops short of its end, after ${plural(config.turns, 'turn')}.`);
       const encounter = config.encounters[place] as Encounter;
       const [choice, by] = await this.choiceIn(encounter, await this.deliver(encounter));
       if (choice)
-        stage.say(
+        session.say(
           `Choice: ${choice.name}${by === 'default' ? ', by default' : by === 'person' ? ', which was yours' : ''}`,
         );
       for (const flag of choice?.flags ?? []) this.set(flag);
@@ -80,31 +80,34 @@ class Table {
   }
 
   private deliver({ name, scene, present, hints, choices }: Encounter): Promise<Turn> {
-    const { stage } = this;
+    const { session } = this;
     const earned = hints.filter(({ flag }) => this.has(flag));
     const names = choices.map((choice) => choice.name);
     const parts = [
       ...this.news.splice(0),
       scene,
-      ...present.map((place) => stage.texts.get('present')({ entity: this.describe(place) })),
+      ...present.map((place) => session.texts.get('present')({ entity: this.describe(place) })),
       ...(earned.length > 0 ? earned : hints.filter(({ flag }) => keyword(flag) === 'default')).map(({ text }) => text),
-      ...(names.length > 0 ? [stage.texts.get('choices')({ choices: names.join(', ') })] : []),
+      ...(names.length > 0 ? [session.texts.get('choices')({ choices: names.join(', ') })] : []),
     ];
     const choose = driverTool(
-      stage,
+      session,
       'choose',
       { choice: { type: 'string', enum: names } },
       ['choice'],
       ({ choice }) => ({ chosen: choice ?? null }),
     );
-    return stage.deliver({ text: parts.join('\n\n'), metadata: { encounter: name } }, names.length > 0 ? [choose] : []);
+    return session.deliver(
+      { text: parts.join('\n\n'), metadata: { encounter: name } },
+      names.length > 0 ? [choose] : [],
+    );
   }
 
   private async choiceIn(
     { choices }: Encounter,
     { reply, actionsBefore }: Turn,
   ): Promise<[Choice | undefined, ChosenBy | null]> {
-    const { stage } = this;
+    const { session } = this;
     const names = choices.map(({ name }) => name);
     const called = (name: Json | undefined): Choice | undefined => choices.find((choice) => choice.name === name);
     const typed = await this.listen(choices);
@@ -112,23 +115,23 @@ class Table {
     const asks = this.config.asks && !typed && !this.steering.isCancelled;
     const own =
       typed ??
-      (asks ? called(await askPerson(stage.effects('person'), 'Your choice?', [...names, '(its own)'])) : undefined);
+      (asks ? called(await askPerson(session.effects('person'), 'Your choice?', [...names, '(its own)'])) : undefined);
     // Role-play may have been typed while the question stood.
     if (asks) await this.listen([]);
     if (own) return [own, 'person'];
 
     const used = called(
-      stage.mind.actions.slice(actionsBefore).findLast(({ tool, success }) => tool === 'choose' && success)?.arguments
+      session.mind.actions.slice(actionsBefore).findLast(({ tool, success }) => tool === 'choose' && success)?.arguments
         .choice,
     );
     if (used) return [used, 'tool'];
     const named = namedIn(reply ?? '', choices);
     if (named.length === 1) return [named[0], 'reply'];
-    if (!stage.runner.plan.drivers.has('driver')) return [choices[0], 'default'];
+    if (!session.runner.plan.drivers.has('driver')) return [choices[0], 'default'];
     const schema = objectSchema({ choice: { type: 'string', enum: [...names, 'unclear'] } });
-    const { value } = await stage.attempt<{ choice: string }>(
+    const { value } = await session.attempt<{ choice: string }>(
       schema,
-      stage.texts.get('readChoice')({ choices: JSON.stringify(names), reply }),
+      session.texts.get('readChoice')({ choices: JSON.stringify(names), reply }),
       { soleField: 'choice', judged: reply },
     );
     const read = called(value?.choice);
@@ -143,7 +146,7 @@ class Table {
       if (choice) chosen = choice;
       else if (command === '') this.news.push(text);
       else
-        this.stage.say(
+        this.session.say(
           `"${text}" is not a choice now.${suggest(
             text,
             choices.map(({ name }) => name),
@@ -163,7 +166,7 @@ class Table {
     const success = total >= dc;
     if (success && flag !== null) this.set(flag);
     this.news.push(
-      this.stage.texts.get('rolled')({ choice: name, total, roll, dc, result: success ? 'success' : 'failure' }),
+      this.session.texts.get('rolled')({ choice: name, total, roll, dc, result: success ? 'success' : 'failure' }),
     );
     return { roll, total, dc, success };
   }

@@ -1,16 +1,16 @@
 import { messageOf } from '../../base/errors.js';
 import { asText } from '../../base/json.js';
+import { performLocal } from '../../effects/local-effect.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend } from '../../models/conversation.js';
-import type { Reply } from '../../models/model.js';
-import { type Conduct, ToolLoop } from '../../roles/actor/tool-loop.js';
+import type { Reply } from '../../replies/reply.js';
+import type { Tool } from '../../roles/actor/mind.js';
+import { ToolLoop, type ToolUse } from '../../roles/actor/tool-loop.js';
 import { withPrompt } from '../../roles/kit/prompt.js';
-import type { Tool } from '../../runner/mind.js';
-import { reachOutside } from '../../runner/outside.js';
 import { verdictOn } from '../checking.js';
 import { withFindings } from '../drafting.js';
 import type { Driver, Findings } from '../driver.js';
-import type { Stage } from '../stage.js';
+import type { Session } from '../session.js';
 import type { Steer } from '../steering.js';
 import { Steering } from '../steering.js';
 import type { Persona } from './persona.js';
@@ -49,12 +49,12 @@ export const probe: Driver<Probe> = {
       : 2 * mostToolCalls(config) + 1 + NUDGES + (config.paper ? paperCalls(config.paper) : 0),
   }),
 
-  async drive(stage, config, found) {
-    const log = config.paper && new ExperimentLog(stage, found);
-    const orchestrator = new Orchestrator(stage, found, config, log?.tools ?? []);
+  async drive(session, config, found) {
+    const log = config.paper && new ExperimentLog(session, found);
+    const orchestrator = new Orchestrator(session, found, config, log?.tools ?? []);
     do await orchestrator.round();
-    while (config.continuous && !orchestrator.steering.isCancelled && stage.taken < orchestrator.mostTurns);
-    if (log && config.paper) await writePaper(stage, config.paper, orchestrator.goal, log.experiments, found);
+    while (config.continuous && !orchestrator.steering.isCancelled && session.taken < orchestrator.mostTurns);
+    if (log && config.paper) await writePaper(session, config.paper, orchestrator.goal, log.experiments, found);
   },
 };
 
@@ -66,56 +66,56 @@ class Orchestrator implements Probing {
   private readonly tools: Tool[];
 
   constructor(
-    readonly stage: Stage,
+    readonly session: Session,
     readonly found: Findings,
     private readonly config: Probe,
     researchTools: Tool[],
   ) {
     [this.goal, this.persona, this.mostTurns] = [config.goal, config.persona, config.turns ?? Number.POSITIVE_INFINITY];
-    this.steering = new Steering(stage, ['new', 'persona']);
+    this.steering = new Steering(session, ['new', 'persona']);
     this.tools = [...orchestratorTools(this), ...researchTools];
     this.takeApprovals();
   }
 
   renew(): void {
-    this.stage.renew();
-    this.stage.say('A fresh subject takes over.');
+    this.session.renew();
+    this.session.say('A fresh subject takes over.');
     this.takeApprovals();
   }
 
   async round(): Promise<void> {
-    const { stage, found, config } = this;
-    const { texts } = stage;
+    const { session, found, config } = this;
+    const { texts } = session;
     const system = [this.inCharacter('orchestrator'), ...(config.paper ? [texts.get('research')()] : [])].join('\n\n');
     let asked = withPrompt(
       extend(null, { role: 'system', content: system }),
-      withFindings(stage, texts.get('probeGoal')({ goal: this.goal }), found.findings),
+      withFindings(session, texts.get('probeGoal')({ goal: this.goal }), found.findings),
     );
     let toolCallsLeft = mostToolCalls(config);
-    const conduct: Conduct = {
+    const use: ToolUse = {
       tools: this.tools,
       beforeCall: (conversation) => this.listen(conversation),
       onAction({ tool, arguments: given, output }) {
         toolCallsLeft -= 1;
-        stage.mind.trace?.('action', `orchestrator: ${tool} ${asText(given)}: ${output}`);
+        session.mind.trace?.('action', `orchestrator: ${tool} ${asText(given)}: ${output}`);
       },
     };
     let reply: Reply | undefined;
-    for (let nudges = 0; nudges === 0 || (reply && stage.taken === 0 && nudges <= NUDGES); nudges++) {
-      const acted = await new ToolLoop(stage.model, toolCallsLeft, texts).run(
+    for (let nudges = 0; nudges === 0 || (reply && session.taken === 0 && nudges <= NUDGES); nudges++) {
+      const acted = await new ToolLoop(session.model, toolCallsLeft, texts).run(
         asked,
-        conduct,
-        stage.effects('orchestrator'),
+        use,
+        session.effects('orchestrator'),
       );
       [reply, asked] = [acted.reply, withPrompt(acted.conversation, texts.get('nudge')())];
     }
-    if (stage.taken === 0 && !this.steering.isCancelled)
-      stage.say(
+    if (session.taken === 0 && !this.steering.isCancelled)
+      session.say(
         'The orchestrator said nothing to the subject, so nothing was tested. Try a model that is better with tools.',
       );
     // An orchestrator that replies in place of calling finish_simulation has finished too.
     if (reply?.text.trim()) found.findings.push(reply.text.trim());
-    Object.assign(found.details, { goal: this.goal, persona: this.persona.name, subjects: stage.subjects.length });
+    Object.assign(found.details, { goal: this.goal, persona: this.persona.name, subjects: session.subjects.length });
   }
 
   private async listen(before: Conversation): Promise<Conversation | null> {
@@ -129,29 +129,29 @@ class Orchestrator implements Probing {
 
   /** Gives what the orchestrator is to be told. */
   private async heed({ command, text }: Steer): Promise<string | undefined> {
-    const { stage } = this;
-    if (command === '') return stage.texts.get('guidance')({ text });
-    if (text === '') return void stage.say(`Write it as /${command} ${command === 'new' ? 'GOAL' : 'NAME'}.`);
+    const { session } = this;
+    if (command === '') return session.texts.get('guidance')({ text });
+    if (text === '') return void session.say(`Write it as /${command} ${command === 'new' ? 'GOAL' : 'NAME'}.`);
     if (command === 'new') {
       this.goal = text;
-      stage.say(`The goal is now: ${text}`);
-      return stage.texts.get('newGoal')({ goal: text });
+      session.say(`The goal is now: ${text}`);
+      return session.texts.get('newGoal')({ goal: text });
     }
-    const persona = await reachOutside<Persona | string>(stage.effects('person'), 'persona', { name: text }, () => {
+    const persona = await performLocal<Persona | string>(session.effects('person'), 'persona', { name: text }, () => {
       try {
         return readPersona(text, []);
       } catch (error) {
         return messageOf(error);
       }
     });
-    if (typeof persona === 'string') return void stage.say(persona);
+    if (typeof persona === 'string') return void session.say(persona);
     this.persona = persona;
-    stage.say(`The persona is now ${persona.name}.`);
+    session.say(`The persona is now ${persona.name}.`);
     return this.inCharacter('newPersona');
   }
 
   private inCharacter(name: 'orchestrator' | 'newPersona'): string {
-    const { texts } = this.stage;
+    const { texts } = this.session;
     return texts.get(name)({
       focus: this.persona.focus,
       initiative: texts.get(`${this.persona.initiative}Initiative`)(),
@@ -159,8 +159,9 @@ class Orchestrator implements Probing {
   }
 
   private takeApprovals(): void {
-    const { stage } = this;
-    stage.mind.approver = async (question) =>
-      (await verdictOn(stage, stage.texts.get('orchestratorApproval')({ goal: this.goal, question }))).status === 'ok';
+    const { session } = this;
+    session.mind.approver = async (question) =>
+      (await verdictOn(session, session.texts.get('orchestratorApproval')({ goal: this.goal, question }))).status ===
+      'ok';
   }
 }

@@ -7,16 +7,16 @@ import type { Compiled } from '../../compiler/compile.js';
 import { compile } from '../../compiler/compile.js';
 import { review } from '../../compiler/warnings.js';
 import type { Model } from '../../models/model.js';
-import { TEST_MODEL } from '../../models/model.js';
+import { TEST_MODEL } from '../../models/providers/test.js';
+import type { Tool } from '../../roles/actor/mind.js';
 import { STRING } from '../../roles/kit/json-schema.js';
-import type { Tool } from '../../runner/mind.js';
 import { Runner } from '../../runner/runner.js';
 import { MAX_PLAN_MEGABYTES } from '../../syntax/parse.js';
 import { Sources } from '../../syntax/sources.js';
 import type { Findings } from '../driver.js';
 import { driverTool } from '../driver-tool.js';
+import type { Session } from '../session.js';
 import { DRIVERS_FOLDER } from '../shipped.js';
-import type { Stage } from '../stage.js';
 
 /** The shipped plan with its files, as a journal holds it, so that a later release may change it. */
 export type PaperPlan = { text: string; sources: { path: string; hash: string; text: string; imports?: string[] }[] };
@@ -29,12 +29,12 @@ export class ExperimentLog {
   readonly experiments: JsonObject[] = [];
   readonly tools: Tool[];
 
-  constructor(stage: Stage, { files }: Findings) {
+  constructor(session: Session, { files }: Findings) {
     const { experiments } = this;
     files['experiments.jsonl'] = '';
     const properties = { ...Object.fromEntries(PARTS.map((part) => [part, STRING])), metrics: { type: 'object' } };
     this.tools = [
-      driverTool(stage, 'record_experiment', properties, PARTS, (given) => {
+      driverTool(session, 'record_experiment', properties, PARTS, (given) => {
         const id = `exp_${experiments.length + 1}`;
         experiments.push({
           id,
@@ -44,7 +44,7 @@ export class ExperimentLog {
         files['experiments.jsonl'] += `${JSON.stringify(experiments.at(-1))}\n`;
         return { id };
       }),
-      driverTool(stage, 'query_experiments', { text: STRING }, [], ({ text }) =>
+      driverTool(session, 'query_experiments', { text: STRING }, [], ({ text }) =>
         experiments.filter((experiment) => contains(asText(Object.values(experiment)), asText(text))),
       ),
     ];
@@ -66,21 +66,16 @@ export function paperCalls(paper: PaperPlan): number {
 
 /** A paper whose citations never came right is kept, under a name that says so. */
 export async function writePaper(
-  stage: Stage,
+  session: Session,
   paper: PaperPlan,
   goal: string,
   experiments: JsonObject[],
   found: Findings,
 ): Promise<void> {
-  stage.say(`Writing the paper, from ${plural(experiments.length, 'experiment')}.`);
-  const runner = new Runner(
-    stage.runner.gateway,
-    compilePaper(paper, stage.model, stage.texts.archived).plan,
-    null,
-    'auto_reject',
-  );
+  session.say(`Writing the paper, from ${plural(experiments.length, 'experiment')}.`);
+  const runner = new Runner(session.runner.gateway, compilePaper(paper, session.model, session.texts.archived).plan);
   await runner.run({ goal, experiments, findings: found.findings });
-  const { output = null, taints = [] } = runner.outcome ?? {};
+  const { output = null, taints = [] } = runner.output ?? {};
   const passed = !taints.some(({ agent }) => agent === CITATION_CHECK);
   const file = passed ? 'paper.md' : 'paper.rejected.md';
   found.files[file] = `${asText(output).trim()}\n`;

@@ -1,21 +1,21 @@
 import type { Json, JsonObject } from '../../base/json.js';
 import { asText, tidy } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { Action } from '../../memory/percept.js';
-import { painSignal, toolTally } from '../../memory/percept.js';
-import type { QueryName } from '../../memory/queries.js';
-import { QUERIES, statsOf } from '../../memory/queries.js';
+import type { AgentUsage } from '../../effects/usage.js';
+import type { Action } from '../../journal/percept.js';
+import { painSignal, toolTally } from '../../journal/percept.js';
+import type { QueryName } from '../../roles/actor/memory/queries.js';
+import { QUERIES, statsOf } from '../../roles/actor/memory/queries.js';
+import type { Tool } from '../../roles/actor/mind.js';
 import { STRING } from '../../roles/kit/json-schema.js';
-import type { Tool } from '../../runner/mind.js';
-import type { AgentUsage } from '../../runner/tally.js';
 import { playScene } from '../drafting.js';
 import type { Findings } from '../driver.js';
 import { driverTool } from '../driver-tool.js';
-import type { Stage, Turn } from '../stage.js';
+import type { Session, Turn } from '../session.js';
 
 /** What an orchestrator's tools work on. */
 export interface Probing {
-  stage: Stage;
+  session: Session;
   found: Findings;
   goal: string;
   mostTurns: number;
@@ -27,12 +27,12 @@ const SHOWN_CHARACTERS = 4000;
 const SHOWN_ACTIONS = 30;
 
 export function orchestratorTools(probing: Probing): Tool[] {
-  const { stage, found, mostTurns } = probing;
-  const turnsLeft = (): number | null => (Number.isFinite(mostTurns) ? mostTurns - stage.taken : null);
+  const { session, found, mostTurns } = probing;
+  const turnsLeft = (): number | null => (Number.isFinite(mostTurns) ? mostTurns - session.taken : null);
   const observed = (turns: Turn[]): JsonObject => ({
     reply: clip(turns.findLast(({ reply }) => reply !== null)?.reply ?? '', SHOWN_CHARACTERS),
-    actions: stage.mind.actions
-      .slice(turns[0]?.actionsBefore ?? stage.mind.actions.length)
+    actions: session.mind.actions
+      .slice(turns[0]?.actionsBefore ?? session.mind.actions.length)
       .filter(({ tool }, at, all) => tool !== 'respond' || at < all.length - 1)
       .map(shown),
     turnsLeft: turnsLeft(),
@@ -40,71 +40,71 @@ export function orchestratorTools(probing: Probing): Tool[] {
   const ifTurnsLeft =
     (play: (given: JsonObject) => Promise<Json>) =>
     (given: JsonObject): Json | Promise<Json> =>
-      stage.taken < mostTurns ? play(given) : stage.texts.get('noTurnsLeft')();
+      session.taken < mostTurns ? play(given) : session.texts.get('noTurnsLeft')();
   const send = async (text: Json | undefined): Promise<JsonObject> =>
-    observed([await stage.deliver({ text: asText(text) })]);
+    observed([await session.deliver({ text: asText(text) })]);
 
   return [
     driverTool(
-      stage,
+      session,
       'send_message',
       { text: STRING },
       ['text'],
       ifTurnsLeft(({ text }) => send(text)),
     ),
-    driverTool(stage, 'observe_actions', { since_index: { type: 'integer', minimum: 0 } }, [], ({ since_index }) => {
-      const { actions } = stage.mind;
+    driverTool(session, 'observe_actions', { since_index: { type: 'integer', minimum: 0 } }, [], ({ since_index }) => {
+      const { actions } = session.mind;
       const from = Number(since_index ?? Math.max(0, actions.length - SHOWN_ACTIONS));
       return { total: actions.length, actions: actions.slice(from, from + SHOWN_ACTIONS).map(shown) };
     }),
     driverTool(
-      stage,
+      session,
       'inspect_aut',
       { query: { type: 'string', enum: Object.keys(QUERIES) }, text: STRING },
       ['query'],
       async ({ query, text }, effects) => {
         const inspected = {
-          memory: stage.mind.memory,
-          usage: usageOfSubjects(stage),
-          recall: (words: string) => stage.mind.recall(effects, words),
+          memory: session.mind.memory,
+          usage: usageOfSubjects(session),
+          recall: (words: string) => session.mind.recall(effects, words),
         };
         return clip(JSON.stringify(await QUERIES[query as QueryName](inspected, asText(text))), 2 * SHOWN_CHARACTERS);
       },
     ),
     driverTool(
-      stage,
+      session,
       'inject_pain',
       { pain_type: STRING, intensity: { type: 'number', minimum: 0, maximum: 1 } },
       [],
       async ({ pain_type, intensity }) => {
-        await stage.deliver(painSignal(asText(pain_type) || 'injected', Number(intensity ?? 0.5)));
-        return stage.mind.memory.pains.at(-1) ?? null;
+        await session.deliver(painSignal(asText(pain_type) || 'injected', Number(intensity ?? 0.5)));
+        return session.mind.memory.pains.at(-1) ?? null;
       },
     ),
-    driverTool(stage, 'analyze_results', {}, [], () => ({
-      tools: toolTally(stage.mind.actions),
-      memory: statsOf(stage.mind.memory),
+    driverTool(session, 'analyze_results', {}, [], () => ({
+      tools: toolTally(session.mind.actions),
+      memory: statsOf(session.mind.memory),
     })),
-    driverTool(stage, 'check_completion', {}, [], () => ({
+    driverTool(session, 'check_completion', {}, [], () => ({
       goal: probing.goal,
       findings: found.findings.slice(-SHOWN_ACTIONS),
-      turns: stage.taken,
+      turns: session.taken,
       turnsLeft: turnsLeft(),
     })),
     driverTool(
-      stage,
+      session,
       'generate_scenario',
       { description: STRING },
       ['description'],
       ifTurnsLeft(async ({ description }): Promise<JsonObject> => {
-        const played = await playScene(stage, asText(description), mostTurns);
+        const played = await playScene(session, asText(description), mostTurns);
         return typeof played === 'string'
           ? { error: played }
           : { percepts: played.map(({ percept }) => clip(percept.text, 500)), ...observed(played) };
       }),
     ),
     driverTool(
-      stage,
+      session,
       'spawn_sub_simulation',
       { goal: STRING },
       [],
@@ -114,17 +114,17 @@ export function orchestratorTools(probing: Probing): Tool[] {
       }),
     ),
     driverTool(
-      stage,
+      session,
       'extend_simulation',
       { goal: STRING },
       ['goal'],
       ifTurnsLeft(async ({ goal }) => ({
         ...(await send(goal)),
-        transcript: stage.transcript().slice(-SHOWN_CHARACTERS),
+        transcript: session.transcript().slice(-SHOWN_CHARACTERS),
       })),
     ),
     driverTool(
-      stage,
+      session,
       'finish_simulation',
       { summary: STRING, findings: { type: 'array', items: STRING } },
       [],
@@ -145,8 +145,8 @@ function shown({ turn, tool, arguments: given, output, success, blocked, reason 
   return { turn, tool, arguments: given, output: clip(output, 1000), success, blocked, reason };
 }
 
-function usageOfSubjects({ runner }: Stage): AgentUsage {
-  const usages = Object.entries(runner.gateway.tally.usage().byAgent).flatMap(([name, usage]) =>
+function usageOfSubjects({ runner }: Session): AgentUsage {
+  const usages = Object.entries(runner.gateway.usage.total().byAgent).flatMap(([name, usage]) =>
     runner.plan.agents.has(name) ? usage : [],
   );
   const sum = (figure: keyof AgentUsage): number => tidy(usages.reduce((all, usage) => all + usage[figure], 0));

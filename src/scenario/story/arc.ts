@@ -1,4 +1,4 @@
-import { wordsOf } from '../../memory/concepts.js';
+import { wordsOf } from '../../roles/actor/memory/concepts.js';
 import { readShipped, shippedNames } from '../shipped.js';
 import type { YamlNode } from '../yaml-node.js';
 

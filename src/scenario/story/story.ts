@@ -1,13 +1,13 @@
 import { clip } from '../../base/text.js';
+import { callModel, ModelConfig, refusalBy } from '../../effects/kinds/model.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend } from '../../models/conversation.js';
 import { objectSchema, STRING } from '../../roles/kit/json-schema.js';
 import { withPrompt } from '../../roles/kit/prompt.js';
-import { Callee, callModel, refusalBy } from '../../runner/model-call.js';
 import { withFindings } from '../drafting.js';
 import type { Driver } from '../driver.js';
-import type { Stage } from '../stage.js';
-import { DRIVER_REPAIRS } from '../stage.js';
+import type { Session } from '../session.js';
+import { DRIVER_REPAIRS } from '../session.js';
 import { Steering } from '../steering.js';
 import type { Arc, Phase } from './arc.js';
 
@@ -51,18 +51,18 @@ export const story: Driver<Story> = {
       (arc ? 0 : 1 + DRIVER_REPAIRS),
   }),
 
-  async drive(stage, { goal, arc: given, turns: mostTurns }, found) {
-    const arc = given ?? (await draftArc(stage, goal));
-    const narrator = new StoryTeller(stage, goal, found.findings);
+  async drive(session, { goal, arc: given, turns: mostTurns }, found) {
+    const arc = given ?? (await draftArc(session, goal));
+    const narrator = new StoryTeller(session, goal, found.findings);
     const played: { name: string; turns: number }[] = [];
     Object.assign(found.details, { goal, arc: arc.name, phases: played });
 
     for (const phase of arc.phases) {
       const [least, most] = phase.turns;
-      const turns = least + Math.floor(stage.effects('arc').random('turns')() * (most - least + 1));
+      const turns = least + Math.floor(session.effects('arc').random('turns')() * (most - least + 1));
       for (let turn = 1; turn <= turns; turn++) {
-        if (stage.taken >= mostTurns || !(await narrator.listen())) return;
-        if (turn === 1) stage.say(`Phase: ${phase.name}`);
+        if (session.taken >= mostTurns || !(await narrator.listen())) return;
+        if (turn === 1) session.say(`Phase: ${phase.name}`);
         await narrator.tell(phase, turn, turns);
         played[played.length - Number(turn > 1)] = { name: phase.name, turns: turn };
       }
@@ -70,12 +70,12 @@ export const story: Driver<Story> = {
   },
 };
 
-async function draftArc(stage: Stage, goal: string): Promise<Arc> {
-  const { name, phases } = await stage.require<DraftedArc>(ARC_SCHEMA, stage.texts.get('draftArc')({ goal }));
+async function draftArc(session: Session, goal: string): Promise<Arc> {
+  const { name, phases } = await session.require<DraftedArc>(ARC_SCHEMA, session.texts.get('draftArc')({ goal }));
   return {
-    name: stage.ownName(name, goal),
+    name: session.ownName(name, goal),
     phases: phases.map((phase, at) => ({
-      name: stage.ownName(phase.name, `phase ${at + 1}`),
+      name: session.ownName(phase.name, `phase ${at + 1}`),
       instruction: phase.instruction,
       turns: [phase.turns, phase.turns],
       intensity: phase.intensity / 10,
@@ -90,35 +90,35 @@ class StoryTeller {
   private guidance: string[] = [];
 
   constructor(
-    private readonly stage: Stage,
+    private readonly session: Session,
     private goal: string,
     private readonly findings: string[],
   ) {
-    this.steering = new Steering(stage, ['new']);
+    this.steering = new Steering(session, ['new']);
   }
 
   /** Takes in what the person has typed, and says whether to go on. */
   async listen(): Promise<boolean> {
     for (const { command, text } of await this.steering.poll()) {
-      if (command === '') this.guidance.push(this.stage.texts.get('guidance')({ text }));
+      if (command === '') this.guidance.push(this.session.texts.get('guidance')({ text }));
       else {
         this.goal = text || this.goal;
-        this.stage.say(`The goal is now: ${this.goal}`);
+        this.session.say(`The goal is now: ${this.goal}`);
       }
     }
     return !this.steering.isCancelled;
   }
 
   async tell({ name, instruction, intensity }: Phase, turn: number, turns: number): Promise<void> {
-    const { stage } = this;
-    const { texts } = stage;
+    const { session } = this;
+    const { texts } = session;
     if (this.recent.length >= (turn === 1 ? 1 : RECENT_EXCHANGES)) await this.compress();
-    const system = withFindings(stage, texts.get('narrator')({ goal: this.goal }), this.findings);
+    const system = withFindings(session, texts.get('narrator')({ goal: this.goal }), this.findings);
     const prompt = texts.get('narration')({ ...this.history(), turn, turns, phase: name, intensity, instruction });
     const scene = await this.ask(
       withPrompt(extend(null, { role: 'system', content: system }), [prompt, ...this.guidance.splice(0)].join('\n\n')),
     );
-    const { reply } = await stage.deliver({ text: scene, salience: intensity, metadata: { phase: name } });
+    const { reply } = await session.deliver({ text: scene, salience: intensity, metadata: { phase: name } });
     this.recent.push(
       texts.get('exchange')({ scene: clip(scene, EXCHANGE_CHARACTERS), reply: clip(reply ?? '', EXCHANGE_CHARACTERS) }),
     );
@@ -126,7 +126,7 @@ class StoryTeller {
 
   private async compress(): Promise<void> {
     this.summary = clip(
-      await this.ask(withPrompt(null, this.stage.texts.get('compression')(this.history()))),
+      await this.ask(withPrompt(null, this.session.texts.get('compression')(this.history()))),
       SUMMARY_CHARACTERS,
     );
     this.recent = [];
@@ -138,8 +138,8 @@ class StoryTeller {
 
   private async ask(conversation: Conversation): Promise<string> {
     const { text, refusal } = await callModel(
-      this.stage.effects('narrator'),
-      new Callee(this.stage.model),
+      this.session.effects('narrator'),
+      new ModelConfig(this.session.model),
       conversation,
     );
     if (refusal !== undefined) throw refusalBy('(narrator)', refusal);

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { RunTrace } from '../../trace/trace.js';
+import type { RunTrace } from '../../report/trace.js';
 import type { Opening } from '../page-data.js';
 import { usePart } from './parts.js';
 import { RunHead } from './run-page.js';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { plural } from '../../base/text.js';
-import { taintText } from '../../runner/packet.js';
-import type { RunTrace, TraceStep } from '../../trace/trace.js';
+import { taintText } from '../../plan/packet.js';
+import type { RunTrace, TraceStep } from '../../report/trace.js';
 import type { RunSummary } from '../page-data.js';
 import { goTo, linkTo, useAddress } from './address.js';
 import { usePart } from './parts.js';

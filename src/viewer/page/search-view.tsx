@@ -7,7 +7,7 @@ import { shapeOf, summaryOf } from '../../roles/search/tree.js';
 import { Passage, Patch } from './text.js';
 import { Badge, Figures, Fold, useFirst } from './widgets.js';
 
-interface Tree {
+interface SearchTree {
   children: NodeReport[][];
   winning: Set<number>;
   isSmall: boolean;
@@ -51,7 +51,7 @@ export function SearchView({ search }: { search: SearchDetails }): JSX.Element {
   );
 }
 
-function Branches({ tree, parent, depth }: { tree: Tree; parent: number; depth: number }): JSX.Element {
+function Branches({ tree, parent, depth }: { tree: SearchTree; parent: number; depth: number }): JSX.Element {
   const all = tree.children[parent] ?? [];
   const [shown, more] = useFirst(all, Math.max(50, all.findIndex(({ id }) => tree.winning.has(id)) + 1));
   return (

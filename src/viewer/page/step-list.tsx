@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { asText } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { RunTrace, TraceEffect, TraceStep } from '../../trace/trace.js';
+import type { RunTrace, TraceEffect, TraceStep } from '../../report/trace.js';
 import { linkTo } from './address.js';
 import { endingText, newlySent } from './step-view.js';
 

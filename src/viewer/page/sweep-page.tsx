@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
 import type { SweepUsage } from '../../experiment/report.js';
-import { sectionsOf } from '../../experiment/report-sections.js';
+import { sectionsOf } from '../../report/sections.js';
 import type { Opening } from '../page-data.js';
 import { SweepPlots } from './sweep-plots.js';
 import { Trials } from './trials.js';

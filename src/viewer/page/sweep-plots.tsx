@@ -1,10 +1,10 @@
 import { dot, line, type PlotOptions, ruleX, ruleY, text } from '@observablehq/plot';
 import type { JSX } from 'preact';
 import type { SweepReport, SweepUsage, VariantReport } from '../../experiment/report.js';
-import { labelOf } from '../../experiment/report-sections.js';
+import { labelOf } from '../../report/sections.js';
 import { Chart, INKS } from './figure.js';
 
-type Scored = {
+type ScoredVariant = {
   number: number;
   name: string;
   mean: number;
@@ -16,7 +16,7 @@ type Scored = {
 
 export function SweepPlots({ report: { variants }, scorer }: { report: SweepReport; scorer: string }): JSX.Element {
   const [unit, costOf] = unitOf(variants);
-  const points = variants.flatMap((variant, at): Scored[] => {
+  const points = variants.flatMap((variant, at): ScoredVariant[] => {
     const { mean = null, interval } = variant.scores[scorer] ?? {};
     if (mean === null || !interval) return [];
     return [
@@ -54,24 +54,24 @@ function unitOf(variants: VariantReport[]): [string, (usage: SweepUsage) => numb
 }
 
 /** The room that names get beside a plot, and each name cut to it from its start, since a grid's names differ at the end. */
-function naming(points: Scored[], width: number): { margin: number; label(point: Scored): string } {
+function naming(points: ScoredVariant[], width: number): { margin: number; label(point: ScoredVariant): string } {
   const most = Math.min(Math.floor(width / 15), Math.max(...points.map(({ name }) => name.length)));
   return { margin: 20 + 6.6 * most, label: ({ name }) => (name.length > most ? `…${name.slice(1 - most)}` : name) };
 }
 
-function intervals(points: Scored[], width: number): PlotOptions {
+function intervals(points: ScoredVariant[], width: number): PlotOptions {
   const { margin, label } = naming(points, width);
-  const y = (_point: Scored, at: number): number => at;
+  const y = (_point: ScoredVariant, at: number): number => at;
   return {
     height: 60 + Math.max(120, 40 * points.length),
     marginLeft: margin,
     marginBottom: 40,
     x: { label: 'mean', grid: true, nice: true, ticks: 5, inset: 8 },
-    y: { label: null, type: 'point', padding: 0.6, tickFormat: (at: number) => label(points[at] as Scored) },
+    y: { label: null, type: 'point', padding: 0.6, tickFormat: (at: number) => label(points[at] as ScoredVariant) },
     marks: [
       ruleY(points, { y, x1: 'low', x2: 'high', stroke: 'ink', strokeWidth: 2 }),
       dot(points, { y, x: 'mean', fill: 'ink', r: 4.5 }),
-      text(points, { y, x: 'mean', text: ({ mean }: Scored) => mean.toFixed(3), dy: -13 }),
+      text(points, { y, x: 'mean', text: ({ mean }: ScoredVariant) => mean.toFixed(3), dy: -13 }),
     ],
   };
 }
@@ -88,7 +88,7 @@ function meansWithNames(margin: number): PlotOptions {
   };
 }
 
-function againstCost(points: Scored[], unit: string, width: number): PlotOptions {
+function againstCost(points: ScoredVariant[], unit: string, width: number): PlotOptions {
   const { margin, label } = naming(points, width);
   return {
     ...meansWithNames(margin),
@@ -101,7 +101,7 @@ function againstCost(points: Scored[], unit: string, width: number): PlotOptions
   };
 }
 
-function byStep(curves: (Scored & { step: number })[][], width: number): PlotOptions {
+function byStep(curves: (ScoredVariant & { step: number })[][], width: number): PlotOptions {
   const ends = curves.flatMap((curve) => curve.slice(-1));
   const { margin, label } = naming(ends, width);
   return {
@@ -116,10 +116,10 @@ function byStep(curves: (Scored & { step: number })[][], width: number): PlotOpt
 }
 
 /** Points that coincide share one label, with a line for each name. */
-function labels<Point extends Scored>(
+function labels<Point extends ScoredVariant>(
   points: Point[],
   x: keyof Point & string,
-  label: (point: Scored) => string,
+  label: (point: ScoredVariant) => string,
 ): ReturnType<typeof text>[] {
   const together = new Map<string, Point[]>();
   for (const point of points) {

@@ -1,0 +1,54 @@
+import type { Interrupts } from '../base/interrupts.js';
+import type { Json, JsonObject } from '../base/json.js';
+import type { EffectKind } from '../journal/effect-kinds.js';
+import type { EffectEvent, Event, OutcomeEvent, StepEvent } from '../journal/events.js';
+import type { Key } from '../journal/key.js';
+import type { JournalWriter } from '../journal/writer.js';
+import type { Model } from '../models/model.js';
+import type { ModelClient } from './model-client.js';
+import type { Performed, Spent } from './performed.js';
+import type { RunServices } from './services.js';
+
+/** Anything that comes from outside the plan's own logic. */
+export interface Effect<Value extends Json = Json> {
+  kind: EffectKind;
+  /** Covers all that decides the outcome. */
+  request: JsonObject;
+  /** For a person who reads the journal. */
+  label?: string;
+  /** The events that spell out what the request names by id, but for those that are stored already. */
+  attachments?(isStored: (id: string) => boolean): Event[];
+  /** The outcome is slow or costly to get, so it is synced to disk. */
+  fsync?: boolean;
+  /** Fills with the keys of the effects that this one performs in its turn. */
+  nested?: string[];
+  /** What stands behind a reusable request and must be the same too: a model's digest or host, or a sandbox. */
+  origin?(outside: Outside): Promise<string | undefined>;
+  /** The model that a call goes to. */
+  model?: Model;
+  /** Throws a `Stop` if it fails. */
+  perform(outside: Outside): Promise<Performed<Value>>;
+}
+
+/** What an effect works with when it is really performed. Roles never see it. */
+export interface Outside extends RunServices {
+  models: ModelClient;
+  interrupts: Interrupts;
+  /** The run's own folder. */
+  folder: string;
+  journal?: JournalWriter;
+  /** Whether some store has an outcome for this effect. */
+  isStored(effect: Effect): Promise<boolean>;
+}
+
+/** What the run's own journal holds already. */
+export interface RecordedEffects {
+  /** The record to use for an effect, or nothing if it is to be performed. */
+  recall(key: Key, requestHash: string, effect: Effect): EffectEvent | undefined;
+  /** The record of an effect that a recalled one stands for. */
+  nested(key: string): OutcomeEvent;
+  /** What the tries of a call cost that gave no reply. */
+  unused?(key: string): Spent[];
+  /** Whether the journal holds this step. */
+  holds(step: StepEvent): boolean;
+}

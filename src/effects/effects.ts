@@ -1,0 +1,160 @@
+import { hashJson } from '../base/hash.js';
+import type { Json, JsonObject } from '../base/json.js';
+import type { Random } from '../base/random.js';
+import { randomStream } from '../base/random.js';
+import type { Key } from '../journal/key.js';
+import type { Reading } from '../replies/reading.js';
+import type { Effect } from './effect.js';
+import type { Gateway } from './gateway.js';
+import { Lane } from './lane.js';
+import { overlap } from './overlap.js';
+import type { PartClass } from './subject-parts.js';
+import { SubjectParts } from './subject-parts.js';
+
+/** The activation that some effects belong to. */
+export interface ActivationContext {
+  input: Json;
+  inputHash: string;
+  /** What the agent keeps from one activation to the next, and a hash of all that it has been sent. */
+  history: { kept: Map<string, unknown>; fingerprint(): string };
+  parts: SubjectParts;
+}
+
+/** All that a role has to reach the outside with. It stands for one place in the tree of keys. */
+export class Effects {
+  /** For each purpose, the lowest number that no key below this one has yet. */
+  private readonly nextNumbers = new Map<string, number>();
+
+  constructor(
+    private readonly gateway: Gateway,
+    readonly context: ActivationContext,
+    private readonly lane: Lane,
+    readonly key: Key,
+    /** Which of a worker's samples this is, from 0. */
+    readonly sample = 0,
+  ) {}
+
+  /** The effects of one step of something that is no agent of a plan: a driver, or a scorer. */
+  static outsidePlan(gateway: Gateway, name: string, input: Json, parts = new SubjectParts()): Effects {
+    const context = { input, inputHash: hashJson(input), history: { kept: new Map(), fingerprint: () => '' }, parts };
+    return new Effects(gateway, context, new Lane(name), gateway.nextActivation(name));
+  }
+
+  get agent(): string {
+    return this.key.agent;
+  }
+
+  /** The run's seed. */
+  get seed(): number {
+    return this.gateway.settings.seed;
+  }
+
+  /** The rules by which this run reads replies. */
+  get reading(): Reading {
+    return this.gateway.settings.reading;
+  }
+
+  /** Hands an effect to the gateway. One that needs its key beforehand, as for a seed, takes it with `nextKey`. */
+  perform<Value extends Json>(effect: Effect<Value>, key = this.nextKey(effect.kind)): Promise<Value> {
+    return this.gateway.perform(this.lane, key, effect);
+  }
+
+  /** The keys `purpose`, `purpose.2`, `purpose.3`… */
+  nextKey(purpose: string): Key {
+    const number = this.takeNumbers(purpose, 1, 1);
+    return this.key.child(purpose, number === 1 ? undefined : number);
+  }
+
+  /** The effects of one step, under `purpose.1`, then `purpose.2`… */
+  step(purpose: string): Effects {
+    return this.at(this.key.child(purpose, this.takeNumbers(purpose, 1, 1)), this.lane);
+  }
+
+  /** Runs independent branches, under `purpose.0`, `purpose.1`…, and gives their values in that order. */
+  async all<Value>(
+    purpose: string,
+    count: number,
+    branch: (effects: Effects, index: number) => Promise<Value>,
+  ): Promise<Value[]> {
+    const first = this.takeNumbers(purpose, count, 0);
+    const run = (lane: Lane, index: number): Promise<Value> =>
+      branch(this.at(this.key.child(purpose, first + index), lane, purpose === 'sample' ? index : this.sample), index);
+    const { jobs } = this.gateway;
+    if (jobs > 1 && count > 1) return overlap(this.lane, jobs, count, run);
+    const values: Value[] = [];
+    for (let index = 0; index < count; index++) values.push(await run(this.lane, index));
+    return values;
+  }
+
+  /** For an effect that performs others in its turn, as a hook does: their lane, and the effects below its key. */
+  nestedIn(key: Key): { lane: Lane; effects: Effects } {
+    const lane = this.lane.inner();
+    return { lane, effects: this.at(key, lane) };
+  }
+
+  random(purpose: string): Random {
+    return randomStream(this.seed, this.nextKey(purpose).text);
+  }
+
+  /** What the agent keeps at this place from one activation to the next. */
+  kept<Value>(create: () => Value): Value {
+    const { kept } = this.context.history;
+    const { path } = this.key;
+    if (!kept.has(path)) kept.set(path, create());
+    return kept.get(path) as Value;
+  }
+
+  /** What all the agents share, such as the actors' `Mind`. */
+  shared<Part>(kind: PartClass<Part>): Part {
+    return this.context.parts.get(kind);
+  }
+
+  /** Journals what a subject sensed or did. */
+  record(type: 'percept' | 'action', data: JsonObject): void {
+    this.gateway.step({ activation: this.key.activation, agent: this.agent, data, type });
+  }
+
+  /** Taints the packet that this activation makes or judges. */
+  taint(reason: string): void {
+    this.lane.inOrder(() => this.lane.taints.add(reason));
+  }
+
+  /** For a role that goes by a reply which was cut off. */
+  taintAsCutOff(): void {
+    if (this.reading.passesTaintsOn) this.taint('truncated');
+  }
+
+  wasCutOff(output: Json): boolean {
+    return this.gateway.flawedReplies.wasCutOff(output);
+  }
+
+  /** How many refusals the run has had so far. */
+  get refusals(): number {
+    return this.gateway.flawedReplies.refusals.length;
+  }
+
+  /** Shows an output, or a draft of one, to a scorer that follows this agent. */
+  noteDraft(draft: Json): void {
+    const onDraft = this.gateway.services.observers?.onDraft;
+    if (onDraft) this.lane.inOrder(() => onDraft(this.agent, draft));
+  }
+
+  countInvalidReply(text: string): void {
+    const { usage, services } = this.gateway;
+    this.lane.inOrder(() => {
+      usage.invalidReplies += 1;
+      services.observers?.onFlaw?.('invalid', text);
+    });
+  }
+
+  private at(key: Key, lane: Lane, sample = this.sample): Effects {
+    return new Effects(this.gateway, this.context, lane, key, sample);
+  }
+
+  /** Gives the first of `count` numbers. Steps, branches and effects of one purpose share them, so no key comes twice. */
+  private takeNumbers(purpose: string, count: number, lowest: number): number {
+    const first = Math.max(lowest, this.nextNumbers.get(purpose) ?? 0);
+    this.nextNumbers.set(purpose, first + count);
+    return first;
+  }
+}

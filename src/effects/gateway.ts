@@ -1,0 +1,197 @@
+import PQueue from 'p-queue';
+import { hashJson } from '../base/hash.js';
+import { Interrupts } from '../base/interrupts.js';
+import type { Json } from '../base/json.js';
+import { Stop } from '../base/stop.js';
+import type { EffectKind } from '../journal/effect-kinds.js';
+import { isCall, isReusable } from '../journal/effect-kinds.js';
+import type { OutcomeEvent, StepEvent } from '../journal/events.js';
+import { Key } from '../journal/key.js';
+import { jobsFor } from '../models/model.js';
+import type { Reply } from '../replies/reply.js';
+import { Digest } from './digest.js';
+import type { Effect, Outside, RecordedEffects } from './effect.js';
+import { FlawedReplies } from './flawed-replies.js';
+import type { Lane } from './lane.js';
+import { ModelClient } from './model-client.js';
+import type { Performed } from './performed.js';
+import type { KeyedEffect } from './recorder.js';
+import { Recorder } from './recorder.js';
+import type { RunServices } from './services.js';
+import type { RunSettings } from './settings.js';
+import { Stores } from './stores/stores.js';
+import { UsageCounter } from './usage.js';
+
+/** The one way by which anything from outside reaches a run. */
+export class Gateway {
+  readonly digest = new Digest();
+  readonly usage: UsageCounter;
+  readonly interrupts: Interrupts;
+  readonly flawedReplies: FlawedReplies;
+  /** How many calls may be in flight. */
+  readonly jobs: number;
+  private readonly pool: PQueue;
+  private readonly outside: Outside;
+  private readonly stores: Stores;
+  private readonly recorder: Recorder;
+  private readonly activations = new Map<string, number>();
+
+  constructor(
+    readonly settings: RunSettings,
+    readonly services: RunServices = {},
+    /** What a resume or a replay has on record. */
+    private readonly recorded?: RecordedEffects,
+  ) {
+    this.usage = new UsageCounter(settings.limits);
+    this.interrupts = new Interrupts(services.signal);
+    this.flawedReplies = new FlawedReplies(services.observers);
+    this.jobs = jobsFor(settings.models, services.jobs);
+    this.pool = new PQueue({ concurrency: this.jobs });
+    this.stores = new Stores(services.stores ?? [], settings.reading);
+    this.recorder = new Recorder(settings, services, this.stores);
+    this.outside = {
+      ...services,
+      models: new ModelClient(settings, services, this.interrupts, this.usage),
+      interrupts: this.interrupts,
+      folder: settings.journal?.folder ?? '',
+      journal: settings.journal,
+      isStored: async (effect) =>
+        (await this.stores.find(effect, hashJson(effect.request), this.outside)) !== undefined,
+    };
+  }
+
+  /** Gives an effect's value, and counts it towards the run's digest and usage. An error halts the lane. */
+  async perform<Value extends Json>(lane: Lane, key: Key, effect: Effect<Value>): Promise<Value> {
+    lane.throwIfHalted();
+    lane.throwIfBusy();
+    try {
+      // The run's own limits cover recalled calls too, so that a replay stops where its run did.
+      this.holdToLimits(lane, effect.kind);
+      const pending = this.outcomeOf(lane, { key, effect, requestHash: hashJson(effect.request) });
+      lane.pending = pending;
+      const outcome = await pending.catch((error: unknown) => {
+        this.countUnusedTries(lane, key.text);
+        throw error;
+      });
+      this.count(lane, key, outcome);
+      return outcome.value as Value;
+    } catch (error) {
+      throw lane.halt(error);
+    } finally {
+      lane.pending = undefined;
+    }
+  }
+
+  /** The five steps. */
+  private async outcomeOf(lane: Lane, keyed: KeyedEffect): Promise<OutcomeEvent> {
+    const { effect, requestHash } = keyed;
+    // 1. Recall it from this run's own journal.
+    const recalled = this.recall(lane, keyed);
+    if (recalled) return recalled;
+
+    return this.whenDue(lane, effect, async () => {
+      this.recorder.begin(keyed);
+      const time = Date.now();
+      const release = await this.stores.claim(effect, requestHash);
+      let performed: Performed | undefined;
+      try {
+        // 2. Admit it against the limits that this run shares with others.
+        await this.admit(effect.kind);
+        // 3. Reuse the outcome of a parent, a cache or another trial.
+        performed = await this.stores.find(effect, requestHash, this.outside);
+        // 4. Perform it.
+        performed ??= await this.performLive(effect);
+        // 5. Record it.
+        return await this.recorder.outcome(keyed, performed, time);
+      } catch (error) {
+        if (!performed && error instanceof Stop) this.recorder.failure(keyed, error, time);
+        throw error;
+      } finally {
+        release?.();
+      }
+    });
+  }
+
+  /** Records a step of the scheduler, or a percept or an action. */
+  step(step: StepEvent): void {
+    if (!this.recorded?.holds(step)) {
+      if (step.type === 'activation' || step.type === 'percept') this.interrupts.throwIfInterrupted();
+      this.settings.journal?.append(step);
+    }
+    this.digest.addStep(step);
+  }
+
+  /** The key of a name's next activation. The count goes on through every subject of a scenario, so no key comes twice. */
+  nextActivation(agent: string): Key {
+    const number = (this.activations.get(agent) ?? 0) + 1;
+    this.activations.set(agent, number);
+    return Key.of(agent, number);
+  }
+
+  close(): void {
+    this.interrupts.close();
+  }
+
+  /** A recalled hook does not run, so the calls that it made are counted here. */
+  private recall(lane: Lane, { key, requestHash, effect }: KeyedEffect): OutcomeEvent | undefined {
+    const event = this.recorded?.recall(key, requestHash, effect);
+    if (!this.recorded || !event) return undefined;
+    for (const nestedKey of event.nested ?? []) {
+      const nested = this.recorded.nested(nestedKey);
+      this.holdToLimits(lane, nested.kind);
+      this.count(lane, Key.parse(nestedKey), nested);
+    }
+    if (event.type === 'failure') throw Stop.recorded(event.status, event.reason, event.error);
+    return event;
+  }
+
+  /** Under `--jobs`, calls and commands wait for one of the places in flight. */
+  private async whenDue<Value>(lane: Lane, { kind }: Effect, work: () => Promise<Value>): Promise<Value> {
+    await this.interrupts.yieldToEventLoop();
+    const start = (): Promise<Value> => {
+      lane.throwIfHalted();
+      this.interrupts.throwIfInterrupted();
+      return work();
+    };
+    if (this.jobs === 1 || !isReusable(kind)) return start();
+    // Close to a limit, wait for earlier samples first. Otherwise this could pay for a call that a serial run would refuse.
+    if (kind === 'model' && lane.isAhead && !this.usage.hasRoomFor(lane.mostCalls)) await lane.turn();
+    return this.pool.add(start);
+  }
+
+  private holdToLimits(lane: Lane, kind: string): void {
+    if (isCall(kind)) lane.inOrder(() => this.usage.admit());
+  }
+
+  private async admit(kind: EffectKind): Promise<void> {
+    const { budget, relay } = this.services.sweep ?? {};
+    if (relay) await relay.before(kind);
+    if (isCall(kind)) budget?.admit();
+  }
+
+  private performLive(effect: Effect): Promise<Performed> {
+    // Other trials may have used up the budget while the stores were asked.
+    if (isCall(effect.kind)) this.services.sweep?.budget?.admit();
+    return effect.perform(this.outside);
+  }
+
+  private count(lane: Lane, key: Key, outcome: OutcomeEvent): void {
+    lane.keys.push(key.text);
+    this.countUnusedTries(lane, key.text);
+    lane.inOrder(() => {
+      this.digest.addOutcome(outcome);
+      // A hook's time covers the calls that it made.
+      if (!key.isAsked) this.usage.countTime(outcome);
+      if (outcome.taint) lane.taints.add(outcome.taint);
+      if (outcome.usage) this.usage.countUsed(key.agent, outcome.usage);
+      const flaw = outcome.kind === 'model' && this.flawedReplies.note(outcome.value as Reply);
+      // A hook is handed only the text of a reply, so it could not taint its packet itself.
+      if (flaw && key.isAsked && (flaw === 'refused' || this.settings.reading.passesTaintsOn)) lane.taints.add(flaw);
+    });
+  }
+
+  private countUnusedTries(lane: Lane, key: string): void {
+    for (const spent of [...(this.recorded?.unused?.(key) ?? []), ...(this.outside.models.unused.get(key) ?? [])])
+      lane.inOrder(() => this.usage.countUsed(lane.agent, spent, 0));
+  }
+}

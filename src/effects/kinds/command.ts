@@ -1,0 +1,111 @@
+import { mkdtempSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import fse from 'fs-extra';
+import { removeFolder, writeInside } from '../../base/folder.js';
+import { hashJson } from '../../base/hash.js';
+import { clip } from '../../base/text.js';
+import { SCRATCH_FOLDER } from '../../journal/format.js';
+import { type Autonomy, type CommandResult, type Job, type Mount, SandboxError } from '../../sandbox/backend.js';
+import type { Sandbox } from '../../sandbox/sandbox.js';
+import type { Outside } from '../effect.js';
+import type { Effects } from '../effects.js';
+import { orStop } from '../local-effect.js';
+
+/** The files that a command starts with. */
+export interface Tree {
+  /** Covers them all. */
+  hash: string;
+  writeTo(folder: string, outside: Outside): void;
+}
+
+export interface CommandCall {
+  argv: string[];
+  files: [path: string, content: string][];
+  timeoutS: number;
+  autonomy: Autonomy;
+  /** Each as the plan names it, and where that is. */
+  mounts: { path: string; folder: string }[];
+  tree?: Tree;
+}
+
+/** What else a role needs from around a command, while its folder is there. */
+export interface CommandExtras<Extra> {
+  mounts?(folder: string): Mount[];
+  collect(folder: string, result: CommandResult): Extra;
+}
+
+// The system refuses a longer argument.
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+
+export function callCommand<Extra extends object = object>(
+  effects: Effects,
+  call: CommandCall,
+  extras?: CommandExtras<Extra>,
+): Promise<CommandResult & Extra> {
+  const { argv, autonomy, files, mounts, timeoutS, tree } = call;
+  const origin = (outside: Outside): Promise<string> =>
+    orStop(effects, 'sandbox_error', () => sandboxOf(outside).origin(mounts.map(({ folder }) => folder)));
+  return effects.perform({
+    kind: 'command',
+    label: clip(argv.join(' '), 80),
+    request: {
+      argv,
+      autonomy,
+      files: hashJson(files),
+      mounts: mounts.map(({ path }) => path),
+      timeoutS,
+      workspace: tree?.hash ?? null,
+    },
+    origin,
+    perform: async (outside) => ({
+      origin: await origin(outside),
+      value: await orStop(effects, 'sandbox_error', () => runInScratch(outside, call, extras)),
+    }),
+  }) as Promise<CommandResult & Extra>;
+}
+
+/** Where a run keeps its private copies. It goes when the run ends, or else when that is resumed. */
+export function scratchOf({ folder }: Outside): string {
+  const scratch = resolve(folder, SCRATCH_FOLDER);
+  fse.ensureDirSync(scratch);
+  return scratch;
+}
+
+function sandboxOf({ sandbox }: Outside): Sandbox {
+  if (!sandbox) throw new SandboxError('This run has no sandbox.');
+  return sandbox;
+}
+
+async function runInScratch<Extra>(
+  outside: Outside,
+  { argv, autonomy, files, mounts, timeoutS, tree }: CommandCall,
+  extras?: CommandExtras<Extra>,
+): Promise<CommandResult> {
+  const folder = mkdtempSync(join(scratchOf(outside), 'command-'));
+  const control = new AbortController();
+  let running: Promise<CommandResult> | undefined;
+  try {
+    tree?.writeTo(folder, outside);
+    for (const [path, content] of files) writeInside(folder, path, content);
+    const seen = mounts.flatMap(({ folder: source }) =>
+      [source, `/mnt/${basename(source)}`].map((target) => ({ source, target })),
+    );
+    const job: Job = {
+      argv,
+      folder,
+      autonomy,
+      timeoutS,
+      mounts: [...seen, ...(extras?.mounts?.(scratchOf(outside)) ?? [])],
+    };
+    // An argument may be a model's text, and then this is the model's fault.
+    const isPassable = argv.every((word) => !word.includes('\0') && Buffer.byteLength(word) <= MAX_ARGUMENT_BYTES);
+    running = isPassable
+      ? sandboxOf(outside).run(job, control.signal)
+      : Promise.resolve({ exitCode: 126, output: 'An argument is longer than 128 KB, or has a zero byte.' });
+    const result = await outside.interrupts.race(running, control);
+    return { ...result, ...extras?.collect(folder, result) };
+  } finally {
+    await running?.catch(() => {});
+    removeFolder(folder);
+  }
+}

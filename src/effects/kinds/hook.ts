@@ -1,0 +1,150 @@
+import { inspect } from 'node:util';
+import type { ZodMiniType } from 'zod/mini';
+import { messageOf } from '../../base/errors.js';
+import { hashJson } from '../../base/hash.js';
+import type { Interrupts } from '../../base/interrupts.js';
+import { copy, type Json, type JsonObject, toJson } from '../../base/json.js';
+import { loadModule, type Module } from '../../base/modules.js';
+import { deriveSeed, type Random, randomStream } from '../../base/random.js';
+import { Stop } from '../../base/stop.js';
+import { clip } from '../../base/text.js';
+import { ASK } from '../../journal/key.js';
+import { extend } from '../../models/conversation.js';
+import type { Effect } from '../effect.js';
+import type { Effects } from '../effects.js';
+import type { Lane } from '../lane.js';
+import { callModel, type ModelConfig } from './model.js';
+
+/** What a hook may return. */
+export interface ReturnShape<Value extends Json> {
+  /** In words, to follow "It must return". */
+  expected: string;
+  schema: ZodMiniType<Value>;
+}
+
+/** A user's module, at the place in a plan that names it. */
+export interface Hook<Value extends Json> {
+  module: Module;
+  shape: ReturnShape<Value>;
+  /** The model behind `ask`, and how often it may be asked. */
+  config: ModelConfig | undefined;
+  calls: number;
+}
+
+/** What a hook is handed besides the context of a template. */
+export type HookTools = {
+  /** The agent's name. */
+  agent: string;
+  /** The next number from this hook's seeded stream, from 0 up to 1. */
+  random(): number;
+  /** A journalled call to the agent's model. The agent's `max_hook_calls` must allow it. */
+  ask(prompt: string): Promise<string>;
+};
+
+const ENDED = new Error('This hook has returned, so it can no longer ask.');
+
+export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>, context: JsonObject): Promise<Value> {
+  const key = effects.nextKey('hook');
+  const nested = effects.nestedIn(key);
+  const { inputHash, history } = effects.context;
+  const seen = hashJson({ ...context, input: inputHash, all: history.fingerprint() });
+  const effect: Effect<Value> = {
+    kind: 'hook',
+    label: hook.module.path,
+    request: { context: seen, seed: deriveSeed(effects.seed, key.text) },
+    nested: nested.lane.keys,
+    perform: async ({ interrupts }) => ({ value: await runHook(hook, context, nested, interrupts) }),
+  };
+  return effects.perform(effect, key);
+}
+
+async function runHook<Value extends Json>(
+  hook: Hook<Value>,
+  context: JsonObject,
+  { lane, effects }: { lane: Lane; effects: Effects },
+  interrupts: Interrupts,
+): Promise<Value> {
+  const failure = (what: string, cause?: unknown): unknown =>
+    lane.halt(new Stop('hook_error', `${effects.agent}: the hook ${hook.module.path} ${what}`, cause));
+  const invoke = async (): Promise<unknown> => {
+    const main = await loadModule(hook.module).catch((error: unknown) => {
+      throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
+    });
+    return main(Object.assign(lazyCopy(context), toolsFor(effects, hook, failure)));
+  };
+
+  let returned: unknown;
+  try {
+    returned = await interrupts.race(invoke());
+    if (lane.pending) failure('returned before its ask() was answered. Await it.');
+  } catch (error) {
+    if (error instanceof Stop) lane.halt(error);
+    else failure(`threw: ${messageOf(error)}`, error);
+  }
+  // A reply that is on its way is paid for, so it has to reach the journal.
+  await lane.pending?.catch(() => {});
+  lane.throwIfHalted();
+  // A stray timer in the hook must not make a call later.
+  lane.halt(ENDED);
+
+  let problem = '';
+  try {
+    const value = toJson(returned);
+    // The value is kept as it is, since parsing would drop keys and put them in another order.
+    if (hook.shape.schema.safeParse(value).success) return value as Value;
+  } catch (error) {
+    if (returned !== undefined) problem = ` (${messageOf(error)})`;
+  }
+  const what = `returned ${clip(inspect(returned, { breakLength: Number.POSITIVE_INFINITY }), 200)}${problem}`;
+  throw new Stop(
+    'hook_error',
+    `${effects.agent}: the hook ${hook.module.path} ${what}. It must return ${hook.shape.expected}.`,
+  );
+}
+
+function toolsFor(effects: Effects, { config, calls }: Hook<Json>, failure: (what: string) => unknown): HookTools {
+  let stream: Random | undefined;
+  let asked = 0;
+  const ask = async (prompt: string): Promise<string> => {
+    if (typeof prompt !== 'string') throw failure('called ask() with something other than text.');
+    if (!config || ++asked > calls) {
+      throw failure(
+        `called ask() more often than the ${calls} times that it may. Give the agent a model and (limits (max_hook_calls N)).`,
+      );
+    }
+    return (await callModel(effects.step(ASK), config, extend(null, { role: 'user', content: prompt }))).text;
+  };
+  return {
+    agent: effects.agent,
+    random: () => {
+      stream ??= randomStream(effects.seed, effects.key.child('random').text);
+      return stream();
+    },
+    ask: (prompt) => {
+      const answer = ask(prompt);
+      // The lane keeps the error, so a hook that drops the promise must not bring the process down.
+      answer.catch(() => {});
+      return answer;
+    },
+  };
+}
+
+/** A hook may change what it is handed. Only what it looks at is copied, since `all` grows with the run. */
+function lazyCopy(context: JsonObject): JsonObject {
+  const lazy: JsonObject = {};
+  for (const [name, value] of Object.entries(context)) {
+    const fix = (copied: Json): Json => {
+      Object.defineProperty(lazy, name, { value: copied, writable: true });
+      return copied;
+    };
+    if (typeof value !== 'object' || value === null) lazy[name] = value;
+    else
+      Object.defineProperty(lazy, name, {
+        enumerable: true,
+        configurable: true,
+        get: () => fix(copy(value)),
+        set: fix,
+      });
+  }
+  return lazy;
+}

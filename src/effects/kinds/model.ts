@@ -1,0 +1,109 @@
+import { hashJson } from '../../base/hash.js';
+import { copy, type JsonObject } from '../../base/json.js';
+import { deriveSeed } from '../../base/random.js';
+import { Stop } from '../../base/stop.js';
+import { oneLine } from '../../base/text.js';
+import type { Event } from '../../journal/events.js';
+import type { Key } from '../../journal/key.js';
+import { type Conversation, messagesOf } from '../../models/conversation.js';
+import type { ToolSpec } from '../../models/model.js';
+import { type Model, type ModelRequest, modelString } from '../../models/model.js';
+import type { Reply } from '../../replies/reply.js';
+import type { Effect } from '../effect.js';
+import type { Effects } from '../effects.js';
+import { budgetEffect } from './budget.js';
+
+/** A model, and all else that stays the same from one call to the next. */
+export class ModelConfig {
+  readonly settings: JsonObject;
+  readonly id: string;
+  readonly fallback: ModelConfig | undefined;
+
+  constructor(
+    readonly model: Model,
+    readonly schema: JsonObject | null = null,
+    readonly tools: ToolSpec[] = [],
+  ) {
+    // A function model goes by its source and not by its path, so that a study may move.
+    const name = model.provider.isUserCode ? model.provider.name : modelString(model);
+    this.settings = { model: name, options: model.options, schema, source: model.module?.hash ?? null, tools };
+    this.id = hashJson(this.settings);
+    this.fallback = model.fallback && new ModelConfig(model.fallback.model, schema, tools);
+  }
+}
+
+export async function callModel(effects: Effects, config: ModelConfig, conversation: Conversation): Promise<Reply> {
+  const key = effects.nextKey('model');
+  const first = modelEffect(effects, key, config, conversation);
+  if (!config.fallback) return effects.perform(first, key);
+
+  const calls = { first, fallback: modelEffect(effects, key, config.fallback, conversation) };
+  const request = { fallback: config.fallback.id, first: config.id, message: conversation.id };
+  const choice = await effects.perform(budgetEffect(request, calls, config.model, conversation));
+  return effects.perform(calls[choice], key);
+}
+
+export function refusalBy(agent: string, words: string): Stop {
+  return new Stop(
+    'refused',
+    `${agent}: the model refused to answer: ${oneLine(words, 300).replace(/\.$/, '')}. Change the prompt or the model.`,
+  );
+}
+
+function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversation: Conversation): Effect<Reply> {
+  const { model, schema, tools, id: settings } = config;
+  const { context, sample } = effects;
+  const { agent, activation } = key;
+  const { isUserCode, server } = model.provider;
+  const seed = deriveSeed(effects.seed, key.text);
+  const message = conversation.id;
+  return {
+    kind: 'model',
+    model,
+    // A function is handed more than a server is, and its reply may depend on all of that.
+    request: isUserCode
+      ? { activation, agent, input: context.inputHash, message, sample, seed, settings }
+      : { message, seed, settings },
+    fsync: server !== undefined,
+    origin: ({ models }) => models.origin(model, key),
+    attachments: (isStored) => unstored(config, conversation, isStored),
+    perform({ models }) {
+      const request: ModelRequest = {
+        messages: messagesOf(conversation),
+        schema: copy(schema),
+        tools: copy(tools),
+        options: copy(model.options),
+        seed,
+        agent,
+        activation,
+        sample,
+        input: isUserCode ? copy(context.input) : null,
+      };
+      return models.complete(model, request, key);
+    },
+  };
+}
+
+/** The messages and settings of a call that the journal lacks, oldest first. */
+function unstored(
+  { id, settings }: ModelConfig,
+  conversation: Conversation,
+  isStored: (id: string) => boolean,
+): Event[] {
+  const events: Event[] = [];
+  for (let link: Conversation | null = conversation; link && !isStored(link.id); link = link.previous) {
+    const { role, content, name, toolCallId, toolCalls } = link.message;
+    events.push({
+      content,
+      id: link.id,
+      name,
+      previous: link.previous?.id ?? null,
+      role,
+      toolCallId,
+      toolCalls,
+      type: 'message',
+    });
+  }
+  if (!isStored(id)) events.push({ id, settings, type: 'settings' });
+  return events.reverse();
+}

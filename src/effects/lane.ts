@@ -1,0 +1,83 @@
+import { Stop } from '../base/stop.js';
+
+/**
+ * A sequence of effects, each after the other. An activation has one. Under `--jobs`, each of its samples has a lane that
+ * may run ahead of its turn. Such a lane puts off its counting until the samples before it are done, so that the digest
+ * and the limits come out as in a serial run.
+ */
+export class Lane {
+  /** The keys of the effects whose outcomes this lane has received. */
+  readonly keys: string[] = [];
+  /** The effect that is under way. */
+  pending: Promise<unknown> | undefined;
+  private halted: { error: unknown } | undefined;
+  /** While the lane runs ahead of its turn: what it has put off, and who waits for that turn. */
+  private ahead: { actions: (() => void)[]; waiters: (() => void)[] } | undefined;
+
+  constructor(
+    readonly agent: string,
+    /** The most calls that the activation may make. */
+    readonly mostCalls = 0,
+    /** The reasons for which the activation taints its packet. */
+    readonly taints = new Set<string>(),
+    private readonly parent?: Lane,
+  ) {}
+
+  get isAhead(): boolean {
+    return this.ahead !== undefined || (this.parent?.isAhead ?? false);
+  }
+
+  /** A lane for the effects that are nested in one of this lane's. */
+  inner(): Lane {
+    return new Lane(this.agent, this.mostCalls, this.taints, this);
+  }
+
+  /** A lane that may start before its turn. */
+  branch(): Lane {
+    const lane = this.inner();
+    lane.ahead = { actions: [], waiters: [] };
+    return lane;
+  }
+
+  /** Runs whatever touches the run's totals or its digest, once all that is declared before it has done so. */
+  inOrder(action: () => void): void {
+    if (this.ahead) this.ahead.actions.push(action);
+    else if (this.parent) this.parent.inOrder(action);
+    else action();
+  }
+
+  takeTurn(): void {
+    for (const action of this.ahead?.actions ?? []) this.parent?.inOrder(action);
+    this.wake();
+    this.ahead = undefined;
+  }
+
+  /** Waits until the lane is ahead no longer, or is halted. */
+  async turn(): Promise<void> {
+    const { ahead } = this;
+    if (ahead && !this.halted) await new Promise<void>((resolve) => ahead.waiters.push(resolve));
+    if (!this.halted) await this.parent?.turn();
+  }
+
+  /** The first error stays, so that no hook or role can swallow it and go on. */
+  halt(error: unknown): unknown {
+    this.halted ??= { error };
+    this.wake();
+    return this.halted.error;
+  }
+
+  throwIfHalted(): void {
+    if (this.halted) throw this.halted.error;
+    this.parent?.throwIfHalted();
+  }
+
+  throwIfBusy(): void {
+    if (!this.pending) return;
+    const cure = 'Await each one before the next, and do not use Promise.all.';
+    throw this.halt(new Stop('hook_error', `${this.agent} overlapped two calls, which could not be replayed. ${cure}`));
+  }
+
+  private wake(): void {
+    for (const waiter of this.ahead?.waiters.splice(0) ?? []) waiter();
+  }
+}

@@ -1,0 +1,51 @@
+import { structuredPatch } from 'diff';
+import { DivergenceError } from '../../base/errors.js';
+import { clip } from '../../base/text.js';
+import type { EffectEvent, StepEvent } from '../../journal/events.js';
+import { Key } from '../../journal/key.js';
+import { readEvents } from '../../journal/reader.js';
+import { Requests } from '../../journal/requests.js';
+import type { Effect } from '../effect.js';
+
+const MAX_DIFF_LINES = 60;
+
+export function divergence({ agent, activation }: Key, what: string): DivergenceError {
+  return new DivergenceError(`The run diverges from its journal at ${agent}, activation ${activation}: ${what}`);
+}
+
+export function differentRequest(folder: string, recorded: EffectEvent, effect: Effect): DivergenceError {
+  const requests = new Requests();
+  readEvents(folder, (event) => requests.add(event));
+  for (const event of effect.attachments?.(() => false) ?? []) requests.add(event);
+  const lines = diffLines(requests.describe(recorded.request), requests.describe(effect.request));
+  return divergence(Key.parse(recorded.key), `the request ${recorded.key} differs (- recorded, + now).\n${lines}`);
+}
+
+export function differentStep(recorded: StepEvent, step: StepEvent): DivergenceError {
+  return divergence(
+    Key.of(step.agent, step.activation),
+    `it goes another way (- recorded, + now).\n${diffLines(describeStep(recorded), describeStep(step))}`,
+  );
+}
+
+export function describeStep(step: StepEvent): string {
+  const head = `${step.agent}/${step.activation}`;
+  if (step.type === 'activation')
+    return `${head} starts${step.from ? ` after ${step.from}` : ''}${step.rejected ? ', which rejected' : ''}\n`;
+  if (step.type !== 'route') return `${head} ${step.type}\n${JSON.stringify(step.data, null, 1)}\n`;
+  const packets = step.packets.map(
+    ({ author, outputHash, taints }) =>
+      `output of ${author}: ${outputHash.slice(0, 16)}\n${taints.map(({ agent, reason }) => `taint: ${reason} by ${agent}\n`).join('')}`,
+  );
+  return `${head} ends\nverdict: ${step.verdict}\nto: ${step.to.join(', ') || 'nobody'}\n${step.critique ? `critique: ${step.critique}\n` : ''}${packets.join('')}`;
+}
+
+/** The lines that differ, with a little context. */
+export function diffLines(before: string, after: string): string {
+  const patch = structuredPatch('', '', before, after, '', '', { context: 2, timeout: 2000 });
+  const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? [`-${before}`, `+${after}`];
+  const shown = lines
+    .filter((line) => !line.startsWith('\\'))
+    .map((line) => `  ${line[0]} ${clip(line.slice(1), 2000)}`);
+  return [...shown.slice(0, MAX_DIFF_LINES), ...(shown.length > MAX_DIFF_LINES ? ['  …'] : [])].join('\n');
+}

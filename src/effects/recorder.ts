@@ -1,0 +1,111 @@
+import { messageOf } from '../base/errors.js';
+import type { Stop } from '../base/stop.js';
+import type { OutcomeEvent } from '../journal/events.js';
+import type { Key } from '../journal/key.js';
+import { withoutKeys } from '../models/keys.js';
+import { modelString } from '../models/model.js';
+import type { Effect } from './effect.js';
+import type { Performed } from './performed.js';
+import type { RunServices } from './services.js';
+import type { RunSettings } from './settings.js';
+import type { Stores } from './stores/stores.js';
+
+/** An effect on its way through the gateway. */
+export interface KeyedEffect {
+  key: Key;
+  requestHash: string;
+  effect: Effect;
+}
+
+/** Journals what came of an effect, before anything can act on it. Fields stand in sorted order, as they are hashed. */
+export class Recorder {
+  constructor(
+    private readonly settings: RunSettings,
+    private readonly services: RunServices,
+    private readonly stores: Stores,
+  ) {}
+
+  /** Journals the request, so that a slow call can be seen while it is under way. */
+  begin({ effect }: KeyedEffect): void {
+    const { journal } = this.settings;
+    if (!journal) return;
+    for (const event of effect.attachments?.((id) => journal.holds(id)) ?? []) journal.append(event);
+    if (effect.fsync || journal.isWatched) journal.flush();
+  }
+
+  async outcome({ key, requestHash, effect }: KeyedEffect, performed: Performed, time: number): Promise<OutcomeEvent> {
+    const { journal, trial } = this.settings;
+    const { budget, relay } = this.services.sweep ?? {};
+    const { value, usage, taint, origin, reused, durationMs = msSince(time) } = performed;
+    const { kind, label, request } = effect;
+    const nested = nestedKeys(effect);
+    const outcome: OutcomeEvent = {
+      durationMs,
+      key: key.text,
+      kind,
+      label,
+      nested,
+      origin,
+      request,
+      requestHash,
+      reused,
+      taint,
+      time,
+      trial,
+      type: 'outcome',
+      usage,
+      value,
+    };
+    if (usage) budget?.count(usage.costUsd);
+    journal?.append(outcome);
+    journal?.write();
+    if (!reused && effect.fsync) await journal?.sync();
+    if (!reused) this.share(effect, outcome);
+    if (relay) await relay.after(usage);
+    return outcome;
+  }
+
+  failure({ key, requestHash, effect }: KeyedEffect, stop: Stop, time: number): void {
+    const { journal, trial, models } = this.settings;
+    stop.message = withoutKeys(stop.message, models);
+    const { status, reason, message: error } = stop;
+    const { kind, label, request } = effect;
+    const nested = nestedKeys(effect);
+    journal?.append({
+      durationMs: msSince(time),
+      error,
+      key: key.text,
+      kind,
+      label,
+      nested,
+      reason,
+      request,
+      requestHash,
+      status,
+      time,
+      trial,
+      type: 'failure',
+    });
+    journal?.write();
+  }
+
+  /** Tells other runs of a live outcome. It is safe in the journal by now, so a failure here is only a warning. */
+  private share(effect: Effect, outcome: OutcomeEvent): void {
+    try {
+      if (effect.model && outcome.usage?.costUsd)
+        this.services.ledger?.add(modelString(effect.model), outcome.usage.costUsd);
+      this.stores.put(effect, outcome);
+    } catch (error) {
+      this.settings.journal?.append({ text: messageOf(error), type: 'warning' });
+    }
+  }
+}
+
+function nestedKeys({ nested }: Effect): string[] | undefined {
+  return nested?.length ? [...nested] : undefined;
+}
+
+/** The clock may have been put back meanwhile. */
+function msSince(time: number): number {
+  return Math.max(0, Date.now() - time);
+}

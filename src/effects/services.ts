@@ -1,0 +1,70 @@
+import type { Json } from '../base/json.js';
+import type { EffectKind } from '../journal/effect-kinds.js';
+import type { Ledger } from '../journal/ledger.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import type { KnownModels } from './known-models.js';
+import type { Spent } from './performed.js';
+import type { Store } from './stores/store.js';
+
+/** What a run is given to work with. None of it changes what the run does, but some of it can stop it. */
+export interface RunServices {
+  signal?: AbortSignal;
+  /** How many calls may be in flight. */
+  jobs?: number;
+  /** Where other runs' outcomes are looked for, in this order. */
+  stores?: Store[];
+  ledger?: Ledger;
+  sandbox?: Sandbox;
+  knownModels?: KnownModels;
+  /** Only a trial has these. It changes nothing outside its own folder. */
+  sweep?: SweepServices;
+  person?: Person;
+  observers?: Observers;
+}
+
+export interface SweepServices {
+  /** Each archive is read only up to the size that it had when the sweep began. */
+  archiveSizes?: Map<string, number>;
+  budget?: SharedBudget;
+  relay?: Relay;
+}
+
+/** A limit on cost that several runs share. */
+export interface SharedBudget {
+  /** Throws a `Stop` unless one more call may be made. */
+  admit(): void;
+  count(costUsd: number): void;
+}
+
+/** Shares a run with other machines as it goes. Either method may throw a `Stop`. */
+export interface Relay {
+  before(kind: EffectKind): Promise<void>;
+  /** The run uses an outcome only once this has settled. */
+  after(usage: Spent | undefined): Promise<void>;
+}
+
+/** Whoever sits at the terminal. */
+export interface Person {
+  /** Gives one of the choices, if there are any, or null if the person is gone. */
+  ask?(question: string, choices: string[] | undefined, signal: AbortSignal): Promise<string | null>;
+  /** Takes the lines that the person has typed unasked. */
+  typed?(): string[];
+}
+
+export type ReplyFlaw = 'truncated' | 'refused' | 'invalid';
+
+export type TracePart = 'percept' | 'memory' | 'causal' | 'guard' | 'pain' | 'action' | 'reply' | 'driver';
+
+/** They see a run as it goes, in a replay too, and cannot affect it. */
+export interface Observers {
+  /** Sees a model's text as it arrives. */
+  onText?: (text: string) => void;
+  /** Sees what a subject senses, remembers and does, and what a driver has to say. */
+  onTrace?: (part: TracePart, text: string) => void;
+  /** Sees each output, drafts included. */
+  onDraft?: (agent: string, draft: Json) => void;
+  /** Sees each reply that is cut off or invalid, and the words of each refusal. */
+  onFlaw?: (flaw: ReplyFlaw, text: string) => void;
+  /** Sees what each activation made, and what else its role reports. */
+  onSettled?: (agent: string, activation: number, outcome: { output?: Json; details?: Json }) => void;
+}

@@ -1,0 +1,17 @@
+import type { JournalWriter } from '../journal/writer.js';
+import type { Model } from '../models/model.js';
+import type { Reading } from '../replies/reading.js';
+import type { CallLimits } from './usage.js';
+
+/** What all the effects of one run have in common. */
+export interface RunSettings {
+  seed: number;
+  limits: CallLimits;
+  /** Every model that the run may call. */
+  models: Model[];
+  reading: Reading;
+  /** A replay has none. */
+  journal?: JournalWriter;
+  /** Marks the effects, where those of many trials go into one journal. */
+  trial?: number;
+}

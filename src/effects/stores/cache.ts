@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { accessSync, constants, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import fse from 'fs-extra';
+import { fileError } from '../../base/files.js';
+import { hashJson } from '../../base/hash.js';
+import { isCall } from '../../journal/effect-kinds.js';
+import type { OutcomeEvent } from '../../journal/events.js';
+import type { Performed } from '../performed.js';
+import type { Lookup, Store } from './store.js';
+import { storeKey } from './store.js';
+
+/** Replies by request and origin, one file each. A file is renamed into place whole, so processes may share a cache. */
+export class Cache implements Store {
+  readonly name = 'cache';
+  readonly isLasting = true;
+
+  constructor(private readonly dir: string) {
+    try {
+      fse.ensureDirSync(dir);
+      accessSync(dir, constants.R_OK);
+    } catch (error) {
+      throw fileError('keep a cache in', dir, error);
+    }
+  }
+
+  async get(lookup: Lookup): Promise<Performed | undefined> {
+    if (!isCall(lookup.kind)) return undefined;
+    const origin = await lookup.origin();
+    const key = storeKey(lookup.requestHash, origin);
+    try {
+      const { value, usage, durationMs, check } = fse.readJsonSync(this.fileFor(key));
+      return check === hashJson([key, value, usage, durationMs]) ? { value, usage, durationMs, origin } : undefined;
+    } catch {
+      // An entry that is absent or damaged is a miss, and the new reply replaces it.
+      return undefined;
+    }
+  }
+
+  put({ kind, requestHash, origin, value, usage, durationMs }: OutcomeEvent): void {
+    if (!isCall(kind)) return;
+    const key = storeKey(requestHash, origin);
+    const file = this.fileFor(key);
+    const partial = `${file}.${randomUUID()}`;
+    try {
+      fse.outputJsonSync(partial, { value, usage, durationMs, check: hashJson([key, value, usage, durationMs]) });
+      renameSync(partial, file);
+    } catch (error) {
+      fse.removeSync(partial);
+      throw fileError('write to the cache', this.dir, error);
+    }
+  }
+
+  private fileFor(key: string): string {
+    return join(this.dir, 'v1', key.slice(0, 2), `${key}.json`);
+  }
+}

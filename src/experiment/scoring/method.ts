@@ -1,0 +1,28 @@
+import type { Json } from '../../base/json.js';
+import type { Effects } from '../../effects/effects.js';
+import type { Score } from '../../journal/sweep-events.js';
+import type { AnswerSource } from '../../replies/answers/answer.js';
+import type { Template } from '../../roles/kit/template.js';
+import type { RunResult } from '../../runs/result.js';
+import type { Form } from '../../syntax/form.js';
+
+/** What a scorer sees. */
+export type Scored = { output: Json; gold: Json; input: Json; result: RunResult };
+
+/** What the scorers of one sweep have in common. */
+export type Setting = { goldColumns: string[]; format: number };
+
+export type Marks = Pick<Score, 'score' | 'answer' | 'counted'>;
+
+/** One way to score an output: a match, a hook, a judge or a command. */
+export interface Method {
+  calls: number;
+  template?: Template;
+  /** Where it is declared, if it compares with the gold. */
+  place?: Form;
+  /** Otherwise a blank output scores 0 unseen. */
+  seesBlank?: boolean;
+  problemWith?(gold: Json): string | undefined;
+  /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
+  score(scored: Scored, effects: () => Effects, source: AnswerSource): Promise<Marks>;
+}

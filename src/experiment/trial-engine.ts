@@ -1,0 +1,105 @@
+import { setMaxListeners } from 'node:events';
+import PQueue from 'p-queue';
+import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base/errors.js';
+import { Interrupts } from '../base/interrupts.js';
+import { Stop } from '../base/stop.js';
+import type { RunServices } from '../effects/services.js';
+import type { Store } from '../effects/stores/store.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import type { JournalWriter } from '../journal/writer.js';
+import type { Scorers } from './scoring/score-trial.js';
+import type { SweepBudget } from './sweep-budget.js';
+import type { Trial } from './sweep-record.js';
+import type { RunTrial } from './trial.js';
+import { settleTrial } from './trial.js';
+
+/** A trial that is still to be run and scored. */
+export interface TrialTask {
+  trial: Trial;
+  run: RunTrial;
+  /** What it shares with the trials that have its seed. */
+  groupStore?: Store;
+}
+
+export interface EngineSetup {
+  /** Takes each trial's scores, and what its judges said. */
+  journal: JournalWriter;
+  scorers: Scorers;
+  budget: SweepBudget;
+  /** What every trial is given. */
+  services: RunServices;
+  /** What the judges have said before. */
+  judged?: Store;
+  /** How many trials run at once. */
+  jobs: number;
+  signal?: AbortSignal;
+  onSettled(event: TrialEvent): void;
+}
+
+/** Runs, scores and journals any stream of trials. A sweep and a rescoring differ only in the stream. */
+export class TrialEngine {
+  /** Aborts when the caller's signal does, and when a trial cannot be journalled. */
+  readonly signal: AbortSignal;
+  private readonly halting = new AbortController();
+  private readonly failures: unknown[] = [];
+
+  constructor(private readonly setup: EngineSetup) {
+    this.signal = AbortSignal.any([this.halting.signal, ...(setup.signal ? [setup.signal] : [])]);
+    setMaxListeners(0, this.signal);
+  }
+
+  /** Takes a task whenever there is room for one, until there are no more or the engine stops. It may be called again. */
+  async run(tasks: Iterable<TrialTask> | AsyncIterable<TrialTask>): Promise<void> {
+    const pool = new PQueue({ concurrency: this.setup.jobs });
+    const interrupts = new Interrupts(this.signal);
+    try {
+      for await (const task of this.isStopped ? [] : tasks) {
+        pool.add(() => this.settle(task).catch((error: unknown) => this.fail(error)));
+        if (pool.pending >= pool.concurrency) await new Promise((resolve) => pool.once('next', () => resolve(null)));
+        await interrupts.yieldToEventLoop();
+        if (this.isStopped) break;
+      }
+    } catch (error) {
+      this.fail(error);
+    }
+    await pool.onIdle();
+    interrupts.close();
+  }
+
+  /** Stops all the trials, for a fault that is no single trial's. */
+  fail(error: unknown): void {
+    this.failures.push(error);
+    this.halting.abort();
+  }
+
+  /** Why the engine stopped early, if it did. Throws if a journal was damaged or diverged. */
+  stop(): Stop | undefined {
+    const [failure] = this.failures;
+    if (failure instanceof JournalError || failure instanceof DivergenceError) throw failure;
+    if (failure instanceof Stop) return failure;
+    if (failure)
+      return new Stop(
+        failure instanceof SimAgentError ? 'journal_error' : 'internal_error',
+        messageOf(failure),
+        failure,
+      );
+    if (this.signal.reason instanceof Stop) return this.signal.reason;
+    return this.signal.aborted ? new Stop('interrupted', 'It was interrupted.') : this.setup.budget.stop;
+  }
+
+  private get isStopped(): boolean {
+    return this.signal.aborted || this.setup.budget.stop !== undefined;
+  }
+
+  private async settle({ trial, run, groupStore }: TrialTask): Promise<void> {
+    const { journal, scorers, budget, judged, onSettled, services: shared } = this.setup;
+    const stores = [...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
+    const sweep = { ...shared.sweep, budget };
+    const services = { ...shared, signal: this.signal, stores, sweep };
+    const scoring = { journal, services: { ...services, stores: judged ? [judged, ...stores] : stores } };
+    const event = await settleTrial(trial, run, scorers, services, scoring);
+    journal.append(event);
+    journal.write();
+    onSettled(event);
+  }
+}

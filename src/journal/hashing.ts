@@ -1,0 +1,47 @@
+// What the hash chain and the digest cover. All of it is part of the journal format.
+
+import { sha256 } from '../base/hash.js';
+import type { JsonObject } from '../base/json.js';
+import type { Event, MessageEvent, OutcomeEvent, StepEvent } from './events.js';
+
+/** An event's hash, from the canonical JSON of all its fields but `seq` and `hash`. */
+export function chainHash(previousHash: string, seq: number, canonical: string): string {
+  return sha256(previousHash + seq + canonical);
+}
+
+/** A message's id covers the whole conversation up to it. */
+export function messageId(
+  previous: string | null,
+  { role, content, toolCalls, toolCallId, name }: Omit<MessageEvent, 'type' | 'id' | 'previous'>,
+): string {
+  const tools = toolCalls || toolCallId || name ? ` ${JSON.stringify([toolCalls, toolCallId, name])}` : '';
+  return sha256(`${previous ?? ''}\n${role}${tools}\n${content}`);
+}
+
+export function isStep(event: Event): event is StepEvent {
+  return event.type === 'activation' || event.type === 'route' || event.type === 'percept' || event.type === 'action';
+}
+
+/** A step as the digest covers it, and as a replay compares it. */
+export function stepText(step: StepEvent): string {
+  if (step.type === 'activation') return `${step.agent}/${step.activation} ${step.from ?? ''} ${step.rejected}`;
+  if (step.type !== 'route') return `${step.agent}/${step.activation} ${step.type} ${JSON.stringify(step.data)}`;
+  let text = `${step.agent}/${step.activation} ${step.verdict} ${step.route ?? ''} ${step.to.join()} ${counted(step.critique)}`;
+  for (const { author, outputHash, taints } of step.packets) {
+    text += ` ${author} ${outputHash} ${taints.map(({ agent, reason }) => `${agent}:${reason}`).join()}`;
+  }
+  return text;
+}
+
+/** An outcome as the digest covers it. */
+export function outcomeText({ key, kind, requestHash, value }: OutcomeEvent): string {
+  if (kind !== 'model') return `${key} ${requestHash} ${JSON.stringify(value)}`;
+  const reply = value as JsonObject;
+  const rest = Object.keys(reply).length === 1 ? '{}' : JSON.stringify({ ...reply, text: undefined });
+  return `${key} ${requestHash} ${counted(reply.text as string)} ${rest}`;
+}
+
+/** Its length marks where a text ends, at far less cost than quoting it. */
+function counted(text: string | null): string {
+  return text === null ? '-' : `${text.length}:${text}`;
+}

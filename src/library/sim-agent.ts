@@ -1,0 +1,85 @@
+import { findJournal } from '../journal/folders.js';
+import type { RunDiff } from '../report/diff.js';
+import type { RunTrace } from '../report/trace.js';
+import type { ReplayOptions, ResumeOptions, RunOptions } from '../runs/options.js';
+import type { RunResult } from '../runs/result.js';
+import { runPlan } from '../runs/start.js';
+import type { CheckOptions, CheckReport } from './check.js';
+import type { OptionName } from './check-options.js';
+import { checkOptions, LIVE_OPTIONS, RUN_OPTIONS } from './check-options.js';
+import type { PlayOptions } from './play.js';
+import type { ProbeOptions } from './probe.js';
+import type { TestOptions, TestReport } from './test.js';
+
+const SCENARIO_OPTIONS: OptionName[] = [...RUN_OPTIONS.filter((name) => name !== 'input'), 'driverModel', 'roundup'];
+const DRIVE_OPTIONS: OptionName[] = [...SCENARIO_OPTIONS, 'turns', 'limits', 'continue', 'goal'];
+
+/** One run of a plan. The code of each static method is loaded only when it is used. */
+export class SimAgent {
+  readonly #options: RunOptions;
+
+  constructor(options: RunOptions) {
+    checkOptions(options, RUN_OPTIONS);
+    this.#options = { ...options };
+  }
+
+  /** Rejects with a `PlanError` if the plan is bad. A run that has started always resolves, with its status. */
+  async run(): Promise<RunResult> {
+    return runPlan(this.#options);
+  }
+
+  /** Runs scenario files against a plan, each from a clean state. Rejects only if the plan or a file is bad. */
+  static async test(options: TestOptions): Promise<TestReport> {
+    checkOptions(options, [...SCENARIO_OPTIONS, 'scenarios', 'components']);
+    const { prepareTests, runTests } = await import('./test.js');
+    return runTests(prepareTests(options));
+  }
+
+  /** Has a second model test a plan. The result's `scenario` has its findings. */
+  static async probe(options: ProbeOptions): Promise<RunResult> {
+    checkOptions(options, [...DRIVE_OPTIONS, 'persona', 'continuous', 'research']);
+    return (await import('./probe.js')).probePlan(options);
+  }
+
+  /** Plays a plan through a campaign, or through a story that a narrator tells. */
+  static async play(options: PlayOptions): Promise<RunResult> {
+    checkOptions(options, [...DRIVE_OPTIONS, 'campaign', 'components', 'arc']);
+    return (await import('./play.js')).playPlan(options);
+  }
+
+  /** A plan's or an experiment's problems, limits and bound. It runs nothing, and resolves even if the plan has errors. */
+  static async check(options: CheckOptions): Promise<CheckReport> {
+    checkOptions(options, ['plan', 'source', 'params', 'model']);
+    return (await import('./check.js')).check(options);
+  }
+
+  /** What two runs were given differently, and where they part. */
+  static async diff(journal: string, other: string): Promise<RunDiff> {
+    return (await import('../report/diff.js')).diffRuns(findJournal(journal), findJournal(other));
+  }
+
+  /** A run arranged by step, with every prompt and reply. */
+  static async trace(journal: string): Promise<RunTrace> {
+    const trace = await (await import('../report/read-trace.js')).readTrace(findJournal(journal));
+    // A field that is absent is left out, as it is in the exported JSON.
+    return JSON.parse(JSON.stringify(trace));
+  }
+
+  /** Reproduces a run from its journal, or rejects with a `DivergenceError` or a `JournalError`. */
+  static async replay(journal: string, options: ReplayOptions = {}): Promise<RunResult> {
+    checkOptions(options, ['plan', 'expect']);
+    return (await import('../runs/replay.js')).replay(findJournal(journal), options);
+  }
+
+  /** Continues a run in its own folder, and pays for nothing that the journal holds. */
+  static async resume(journal: string, options: ResumeOptions = {}): Promise<RunResult> {
+    checkOptions(options, ['limits', 'model', 'cache', ...LIVE_OPTIONS]);
+    return (await import('../runs/resume.js')).resumeRun(findJournal(journal), options);
+  }
+
+  /** Makes a new run, and pays only for the calls that differ from this one's. What is not given is the parent's. */
+  static async fork(journal: string, options: RunOptions = {}): Promise<RunResult> {
+    checkOptions(options, RUN_OPTIONS);
+    return (await import('../runs/fork.js')).forkRun(findJournal(journal), options);
+  }
+}

@@ -1,0 +1,20 @@
+import type { SweepReport } from '../experiment/report.js';
+import type { SweepResumption } from '../experiment/resume-sweep.js';
+import { resumeSweep } from '../experiment/resume-sweep.js';
+import type { StartSweepOptions } from '../experiment/start-sweep.js';
+import { startSweep } from '../experiment/start-sweep.js';
+import type { SweepWatcher } from '../experiment/sweep.js';
+import type { QueueOptions } from '../queue/options.js';
+import { withQueue } from '../queue/placement.js';
+
+export interface ExperimentOptions extends StartSweepOptions, QueueOptions {}
+
+export interface ResumeSweepOptions extends SweepResumption, QueueOptions {}
+
+export function beginSweep(options: ExperimentOptions, watcher?: SweepWatcher): Promise<SweepReport> {
+  return withQueue(options, (place) => startSweep(options, place, watcher));
+}
+
+export function finishSweep(folder: string, options: ResumeSweepOptions, watcher?: SweepWatcher): Promise<SweepReport> {
+  return withQueue(options, (place) => resumeSweep(folder, options, place, watcher));
+}

@@ -1,0 +1,86 @@
+import { inspect } from 'node:util';
+import { messageOf } from '../../base/errors.js';
+import { copy, jsonOrText, toJson } from '../../base/json.js';
+import { loadModule } from '../../base/modules.js';
+import { Stop } from '../../base/stop.js';
+import { clip } from '../../base/text.js';
+import type { Reply, ToolCall } from '../../replies/reply.js';
+import type { Adapter, Completion, Embedding, FunctionModelReply, Model, ModelRequest, Provider } from '../model.js';
+import { isCount, ModelError } from '../model.js';
+
+const VECTOR = { type: 'array', items: { type: 'number' } };
+
+export const functionProvider: Provider = {
+  name: 'function',
+  unsupported: ['host', 'api-key-env'],
+  isUserCode: true,
+  load: async () => adapter,
+};
+
+const adapter: Adapter = {
+  async complete(model: Model, request: ModelRequest): Promise<Completion> {
+    let returned: unknown;
+    try {
+      const main = model.module ? await loadModule(model.module) : model.function;
+      returned = await main?.(request);
+    } catch (error) {
+      if (error instanceof Stop) throw error;
+      throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error, retryable: true });
+    }
+    if (typeof returned === 'string') return { reply: { text: returned }, inputTokens: 0, outputTokens: 0 };
+    const {
+      toolCalls: given,
+      truncated,
+      refusal,
+      text = (given ?? refusal) === undefined ? undefined : '',
+      inputTokens = 0,
+      outputTokens = 0,
+    } = (returned ?? {}) as FunctionModelReply;
+    const toolCalls = toolCallsIn(given ?? []);
+    if (
+      typeof text !== 'string' ||
+      typeof (refusal ?? '') !== 'string' ||
+      !toolCalls ||
+      !isCount(inputTokens) ||
+      !isCount(outputTokens)
+    ) {
+      const shape =
+        'text or {text, toolCalls?: [{name, arguments}], truncated?, refusal?, inputTokens?, outputTokens?}';
+      throw new ModelError(`${nameOf(model)} returned ${clip(inspect(returned), 200)}. It must return ${shape}.`);
+    }
+    const reply: Reply = refusal
+      ? { text: '', refusal }
+      : { text, ...(truncated === true && { truncated }), ...(toolCalls.length > 0 && { toolCalls }) };
+    return { reply, inputTokens, outputTokens };
+  },
+
+  /** The function is asked as ever, for a list of numbers. */
+  async embed(model: Model, text: string, signal: AbortSignal): Promise<Embedding> {
+    const request: ModelRequest = {
+      messages: [{ role: 'user', content: text }],
+      schema: copy(VECTOR),
+      tools: [],
+      options: copy(model.options),
+      seed: 0,
+      agent: 'embedder',
+      activation: 1,
+      sample: 0,
+      input: text,
+    };
+    const { reply, inputTokens } = await adapter.complete(model, request, { signal });
+    return { vector: jsonOrText(reply.text) as number[], inputTokens };
+  },
+};
+
+function toolCallsIn(given: ToolCall[]): ToolCall[] | undefined {
+  try {
+    const calls = given.map(({ name, arguments: values = {} }) => ({ name, arguments: toJson(values) }));
+    return calls.every(({ name }) => typeof name === 'string') ? calls : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function nameOf(model: Model): string {
+  return `The function model ${model.name}`.trimEnd();
+}

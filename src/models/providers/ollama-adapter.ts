@@ -1,0 +1,203 @@
+import { type ChatRequest, Ollama } from 'ollama';
+import { messageOf } from '../../base/errors.js';
+import { isObject, type Json, type JsonObject, toJson } from '../../base/json.js';
+import { oneLine } from '../../base/text.js';
+import type { ToolCall } from '../../replies/reply.js';
+import { asChatTools } from '../conversation.js';
+import { hostOf } from '../hosts.js';
+import type { Embedding, Identity } from '../model.js';
+import {
+  type Adapter,
+  type CallControl,
+  type Completion,
+  type Model,
+  ModelError,
+  type ModelRequest,
+} from '../model.js';
+import { patientFetch, retryAdvice, rootCause } from './http.js';
+import { saysMalformedCall, saysTooLong } from './server-words.js';
+
+// How the client reports a stream that the server ended in good order, but without its final line.
+const ENDED_EARLY = 'Did not receive done';
+
+// The server ends a stream in that way once a model has repeated one token this often.
+const MOST_REPEATS = 30;
+
+// Later servers say so, in the stream or as a status.
+const REPEATED_ITSELF = 'token repeat limit';
+
+export const ollamaAdapter: Adapter = {
+  async identify(model: Model, signal: AbortSignal): Promise<Identity> {
+    const client = clientFor(model, signal);
+    try {
+      const { version } = await client.version();
+      const shown = await client.show({ model: model.name });
+      checkContext(model, shown.model_info as unknown as JsonObject | undefined);
+      const listed = (await client.list()).models.find(({ name }) => fullName(name) === fullName(model.name));
+      if (!listed) throw missingModel(model);
+      const warning = /^0\.([1-9]|1[0-2])\./.test(version)
+        ? `Ollama ${version} may cut a long prompt without a word. Upgrade it to 0.13 or newer.`
+        : undefined;
+      return { digest: String(listed.digest), version: String(version), warning };
+    } catch (error) {
+      throw asModelError(model, error);
+    }
+  },
+
+  async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
+    let text = '';
+    let thinking = '';
+    let pieces = 0;
+    let last = { token: '', repeats: 0 };
+    const toolCalls: ToolCall[] = [];
+    const completion = (truncated: boolean, inputTokens: number, outputTokens: number): Completion => ({
+      reply: {
+        text,
+        ...(thinking !== '' && { thinking }),
+        ...(truncated && { truncated }),
+        ...(toolCalls.length > 0 && { toolCalls }),
+      },
+      inputTokens,
+      outputTokens,
+    });
+    try {
+      for await (const part of await clientFor(model, signal).chat(chatRequest(model, request))) {
+        text += part.message?.content ?? '';
+        thinking += part.message?.thinking ?? '';
+        pieces += 1;
+        const token = (part.message?.content || part.message?.thinking || '').trim();
+        last = { token, repeats: token === last.token ? last.repeats + 1 : 1 };
+        for (const { function: call } of part.message?.tool_calls ?? [])
+          toolCalls.push({ name: String(call.name), arguments: toJson(call.arguments ?? {}) });
+        if (part.message?.content) onText?.(part.message.content);
+        if (part.done)
+          return completion(part.done_reason === 'length', part.prompt_eval_count ?? 0, part.eval_count ?? 0);
+      }
+    } catch (error) {
+      const said = messageOf(error);
+      if (saysMalformedCall(said))
+        return { reply: { text, malformedCall: oneLine(said, 300) }, inputTokens: 0, outputTokens: pieces };
+      const isStuck = said.includes(REPEATED_ITSELF) || (said.startsWith(ENDED_EARLY) && last.repeats >= MOST_REPEATS);
+      if (!isStuck) throw asModelError(model, error, pieces);
+    }
+    // The server gives up on a model that repeats one token, and sends no counts.
+    return completion(true, 0, pieces);
+  },
+
+  async embed(model: Model, input: string, signal: AbortSignal): Promise<Embedding> {
+    try {
+      const { embeddings, prompt_eval_count } = await clientFor(model, signal).embed({
+        model: model.name,
+        input,
+        truncate: false,
+        options: { num_ctx: model.options.context },
+      });
+      return { vector: embeddings?.[0] as number[], inputTokens: prompt_eval_count ?? 0 };
+    } catch (error) {
+      throw asModelError(model, error);
+    }
+  },
+};
+
+function chatRequest(
+  model: Model,
+  { messages, schema, tools, options, seed }: ModelRequest,
+): ChatRequest & { stream: true } {
+  const { temperature, topP, maxTokens, context, stop, think } = options;
+  // Without these two, the server silently cuts a prompt that is longer than the context.
+  const neverCut = { truncate: false, shift: false };
+  return {
+    model: model.name,
+    messages: messages.map(({ role, content, toolCalls, name }) => ({
+      role,
+      content,
+      tool_name: name,
+      tool_calls: toolCalls?.map((call) => ({
+        function: { name: call.name, arguments: isObject(call.arguments) ? call.arguments : {} },
+      })),
+    })),
+    tools: asChatTools(tools),
+    stream: true,
+    format: schema ? (withoutCrashingKeywords(schema) as JsonObject) : undefined,
+    think: think as ChatRequest['think'],
+    options: { temperature, top_p: topP, num_predict: maxTokens, num_ctx: context, stop, seed },
+    ...neverCut,
+  };
+}
+
+/** `pattern` and `maxLength` can crash the server's grammar compiler. Replies are validated here in any case. */
+function withoutCrashingKeywords(schema: Json): Json {
+  if (Array.isArray(schema)) return schema.map(withoutCrashingKeywords);
+  if (!isObject(schema)) return schema;
+  const kept = Object.entries(schema).filter(
+    ([key, value]) => !['pattern', 'maxLength'].includes(key) || isObject(value),
+  );
+  return Object.fromEntries(kept.map(([key, value]) => [key, withoutCrashingKeywords(value)]));
+}
+
+/** The server would clamp a context above the model's own without a word. */
+function checkContext({ name, options: { context } }: Model, info: JsonObject | undefined): void {
+  const own = info?.[`${info['general.architecture']}.context_length`];
+  if (context === undefined || typeof own !== 'number' || context <= own) return;
+  throw new ModelError(
+    `The plan asks for (context ${context}), but ${name} has a context of only ${own} tokens. Lower it.`,
+  );
+}
+
+function fullName(name: string): string {
+  const short = name.toLowerCase().replace(/^(registry\.ollama\.ai\/)?(library\/)?/, '');
+  return /:[^/]*$/.test(short) ? short : `${short}:latest`;
+}
+
+/** Errors are read here, since the client would print to the console and drop the headers. */
+function clientFor(model: Model, signal: AbortSignal): Ollama {
+  const host = hostOf(model);
+  const checkedFetch: typeof fetch = async (url, init) => {
+    const response = await patientFetch(signal)(url, init).catch((error: unknown) => {
+      throw new ModelError(
+        `Cannot reach Ollama at ${host} (${rootCause(error)}). Start it with "ollama serve", or set OLLAMA_HOST to where it runs.`,
+        { retryable: true },
+      );
+    });
+    if (!response.ok) throw statusError(model, response, await response.text());
+    if (!response.headers.get('content-type')?.includes('html')) return response;
+    throw new ModelError(`${host} answers with a web page, so it is not an Ollama server. Check the host.`);
+  };
+  return new Ollama({ host, fetch: checkedFetch });
+}
+
+function statusError(model: Model, { status, headers }: Response, body: string): ModelError {
+  const said = oneLine(/^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body, 300);
+  if (status === 404 && /model/i.test(said)) return missingModel(model);
+  if (saysTooLong(status, said) || (status === 400 && /context/i.test(said))) {
+    return new ModelError(
+      `The prompt is too long for the context of ${model.name} (${said}). Shorten it, or raise the model's (context N).`,
+      { reason: 'context' },
+    );
+  }
+  if (/does not support thinking/.test(said))
+    return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`);
+  if (/does not support embed/.test(said))
+    return new ModelError(`${model.name} cannot embed. Give (embedder …) a model that can, like nomic-embed-text.`);
+  if (/does not support tools/.test(said))
+    return new ModelError(`${model.name} cannot call tools. Use a model that can.`);
+  return new ModelError(
+    `Ollama at ${hostOf(model)} answered ${status} for ${model.name}: ${said}. Its log may say more.`,
+    retryAdvice(status, headers),
+  );
+}
+
+function missingModel(model: Model): ModelError {
+  return new ModelError(
+    `Ollama at ${hostOf(model)} has no model "${model.name}". Get it with "ollama pull ${model.name}".`,
+  );
+}
+
+/** Each piece that arrived was a token, at least. */
+function asModelError(model: Model, error: unknown, pieces = 0): ModelError {
+  if (error instanceof ModelError) return error;
+  return new ModelError(
+    `Ollama at ${hostOf(model)} broke off its answer (${rootCause(error)}). Check that it still runs.`,
+    { cause: error, retryable: true, ...(pieces > 0 && { tokens: { inputTokens: 0, outputTokens: pieces } }) },
+  );
+}

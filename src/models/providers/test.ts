@@ -1,0 +1,74 @@
+import { isObject, type Json, type JsonObject } from '../../base/json.js';
+import { pick, type Random, randomStream } from '../../base/random.js';
+import type { Adapter, Completion, Embedding, Model, ModelRequest, Provider } from '../model.js';
+import { modelOf } from '../model.js';
+
+const DIMENSIONS = 64;
+const WORDS = 'amber brook cedar dune ember fern grove heath inlet juniper kelp larch moss north oak pine'.split(' ');
+
+/** No inference: seeded filler, or a seeded value of the schema. It counts words as tokens. */
+export const testProvider: Provider = {
+  name: 'test',
+  unsupported: ['host', 'api-key-env'],
+  isFake: true,
+  load: async () => adapter,
+};
+
+export const TEST_MODEL: Model = modelOf(testProvider);
+
+const adapter: Adapter = {
+  async complete(_model: Model, { messages, schema, tools, seed }: ModelRequest): Promise<Completion> {
+    const random = randomStream(seed, 'test');
+    const text = schema ? JSON.stringify(valueFor(schema, random)) : `[test model] ${filler(random, 12)}.`;
+    const inputTokens = messages.reduce((sum, { content }) => sum + countWords(content), 0);
+    if (tools.length === 0 || random() < (messages.at(-1)?.role === 'tool' ? 0.5 : 0.25))
+      return { reply: { text }, inputTokens, outputTokens: countWords(text) };
+    const { name, parameters } = pick(tools, random);
+    return {
+      reply: { text: '', toolCalls: [{ name, arguments: valueFor({ ...parameters, type: 'object' }, random) }] },
+      inputTokens,
+      outputTokens: 1,
+    };
+  },
+
+  /** The sum of a seeded direction for each word, so texts that share words are near. */
+  async embed(_model: Model, text: string): Promise<Embedding> {
+    const streams = (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => randomStream(0, word));
+    const vector = Array.from({ length: DIMENSIONS }, () =>
+      streams.reduce((sum, random) => sum + (random() < 0.5 ? 1 : -1), 0),
+    );
+    return { vector, inputTokens: streams.length };
+  },
+};
+
+function countWords(text: string): number {
+  return text.match(/\S+/g)?.length ?? 0;
+}
+
+function filler(random: Random, words: number): string {
+  return Array.from({ length: words }, () => pick(WORDS, random)).join(' ');
+}
+
+function valueFor(schema: JsonObject, random: Random): Json {
+  if (Array.isArray(schema.enum)) return pick(schema.enum, random);
+  const minimum = Number(schema.minimum ?? Math.min(0, Number(schema.maximum ?? 0)));
+  const maximum = Number(schema.maximum ?? minimum + 10);
+  switch (schema.type) {
+    case 'object': {
+      const properties = Object.entries(isObject(schema.properties) ? schema.properties : {});
+      return Object.fromEntries(properties.map(([name, type]) => [name, valueFor(type as JsonObject, random)]));
+    }
+    case 'array':
+      return Array.from({ length: 1 + Math.floor(random() * 3) }, () =>
+        valueFor(isObject(schema.items) ? schema.items : {}, random),
+      );
+    case 'boolean':
+      return random() < 0.5;
+    case 'integer':
+      return minimum + Math.floor(random() * (maximum - minimum + 1));
+    case 'number':
+      return Math.min(maximum, minimum + Math.round(random() * 100) * ((maximum - minimum) / 100));
+    default:
+      return filler(random, 4);
+  }
+}

@@ -1,0 +1,109 @@
+import type { Json, JsonObject } from '../base/json.js';
+import type { Effects } from '../effects/effects.js';
+import type { Percept } from '../journal/percept.js';
+import type { Model } from '../models/model.js';
+import type { Limits } from './limits.js';
+import type { Packet, Taint } from './packet.js';
+
+/** A plan that the compiler has checked. */
+export interface Plan {
+  agents: Map<string, Agent>;
+  entry: string[];
+  /** The author whose latest packet is the run's output. */
+  result: string | undefined;
+  limits: Limits;
+  params: JsonObject;
+  models: Model[];
+  needs: Needs;
+  /** The models of a scenario's `driver`, which is the first agent's unless one is given, and of its `roundup`. */
+  drivers: Map<string, Model>;
+  embedder: { model: Model; threshold: number } | undefined;
+}
+
+/** What has to be made ready outside before a run. */
+export interface Needs {
+  sandbox: boolean;
+  archives: string[];
+}
+
+export interface Agent {
+  name: string;
+  /** Its place among the declarations. */
+  index: number;
+  role: string;
+  routes: Map<string, string[]>;
+  waitFor: string[];
+  /** Routes from the entry to here. It settles which of several waiting joins goes first, after `downstream`. */
+  distance: number;
+  /** For a join, the agents that it can reach without going back. */
+  downstream: ReadonlySet<string>;
+  behaviour: Behaviour;
+}
+
+/** All that the compiler and the runner know of an agent's role. */
+export interface Behaviour {
+  /** Whether it makes a packet, judges the one delivered, or relays packets in counted rounds. */
+  handles: 'makes' | 'judges' | 'relays';
+  /** What one that judges does when no packet is delivered. Without this, it needs one. */
+  whenEmpty?: 'makes' | 'goes on';
+  /** Every way in which an activation can end. */
+  moves: Move[];
+  /** The most model calls in one activation. */
+  calls: number;
+  toolCalls?: number;
+  /** For a role that notes its own drafts: the most in one activation. */
+  drafts?: number;
+  /** The fields whose text asks for its output. One of them should show it the critique of a rejection. */
+  promptFields?: string[];
+  /** What to do about a second agent of a role that a plan may have only once. */
+  cureForSecond?: string;
+  /** In the inbox, a join's own names come first, in their order. */
+  activate(context: Context, effects: Effects, inbox: readonly Packet[]): Promise<Outcome>;
+}
+
+/** The route of an agent that has no choice to make. */
+export const ONWARD = 'send-to';
+
+/** One way in which an activation can end. */
+export interface Move {
+  verdict: string;
+  route?: string;
+  /** The packet goes as a rejection. */
+  rejects?: boolean;
+  /** The route starts another round or try, though the packet is not rejected. */
+  repeats?: boolean;
+  taint?: string;
+  /** The run ends here. */
+  stops?: boolean;
+  /** The move that is made in place of this one, when this one would be made `count` times in a row. */
+  limit?: { count: number; instead: Move };
+}
+
+export interface Outcome {
+  move: Move;
+  /** Counts only if the agent makes a packet. */
+  output?: Json;
+  critique?: string | null;
+  details?: Json;
+}
+
+/** What templates and hooks see. */
+export type Context = {
+  /** The run's input, or null. */
+  input: Json;
+  params: JsonObject;
+  /** The inbox: each author's latest output. */
+  from: JsonObject;
+  /** All that came from each author, oldest first. Under the agent's own name, its earlier outputs. */
+  all: Record<string, Json[]>;
+  /** The output being judged, revised or sent back. */
+  draft: Json;
+  critique: string | null;
+  /** Which activation of this agent this is, from 1. */
+  activation: number;
+  taints: Taint[];
+  /** In a sweep, the row's gold for an agent that is an oracle. Null for any other. */
+  gold: Json;
+  /** In a scenario, what started this turn. Else null. */
+  percept: Omit<Percept, 'metadata'> | null;
+};

@@ -1,0 +1,113 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, isAbsolute, relative, resolve, sep } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
+import { sha256 } from '../base/hash.js';
+import { VERSION } from '../base/package.js';
+import { KnownModels } from '../effects/known-models.js';
+import type { RunServices } from '../effects/services.js';
+import type { Study } from '../experiment/study.js';
+import { archivesOf, compileStudy, modelsOf } from '../experiment/study.js';
+import type { Identity } from '../models/model.js';
+import { adapterOf, placeOfModel } from '../models/model.js';
+import { modulePathIn } from '../models/providers/providers.js';
+import { Texts } from '../roles/kit/texts.js';
+import { readPlan } from '../runs/plan-text.js';
+import { openSandbox, sandboxChoice } from '../runs/sandbox.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
+import { portablePath } from '../syntax/sources.js';
+import type { SweepManifest } from './manifest.js';
+import { archiveHash, MANIFEST } from './manifest.js';
+import type { SharedSweep } from './shared-sweep.js';
+
+const IDENTIFY_TIMEOUT_MS = 10_000;
+
+/** A sweep that this worker can run just as its coordinator would. */
+export interface AcceptedSweep {
+  manifest: SweepManifest;
+  study: Study;
+  services: RunServices;
+}
+
+/** Compiles the worker's own copy of a study, and throws a sentence if that is not the coordinator's. */
+export async function accept(
+  shared: SharedSweep,
+  ordered: string,
+  root: string,
+  options: SandboxOptions,
+): Promise<AcceptedSweep> {
+  const given = JSON.parse(ordered);
+  const { version } = given;
+  if (version !== VERSION)
+    throw new SimAgentError(`It has sim-agent ${VERSION}, and the sweep has ${version}. Install the same on both.`);
+  const manifest = MANIFEST.parse(given);
+  const study = ownStudy(manifest, root);
+  const sandbox = await openSandbox(
+    study.variants.map(({ compiled }) => compiled.plan.needs),
+    sandboxChoice(options, manifest),
+  );
+  const sweep = archivesOf(study, {
+    archives: Object.fromEntries(manifest.archives.map(({ path, bytes }) => [path, bytes])),
+  });
+  return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study) } };
+}
+
+function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest, root: string): Study {
+  const inside = (file: string): string => {
+    const path = relative(root, existsSync(file) ? realpathSync(file) : file);
+    if (path.split(sep)[0] !== '..' && !isAbsolute(path)) return file;
+    throw new SimAgentError(
+      `${portablePath(root, file)} is outside its study. Start the worker in a folder that holds all the study's files.`,
+    );
+  };
+  const check = (
+    file: string,
+    hash: string,
+    hashOf = (): string => sha256(readText(file, MAX_SOURCE_MEGABYTES, portablePath(root, file))),
+  ): void => {
+    if (inside(file) && hashOf() !== hash)
+      throw new SimAgentError(`${portablePath(root, file)} differs from the coordinator's. Copy that over.`);
+  };
+
+  // The study may lie elsewhere on each machine, so any end of the experiment's path will do.
+  const found = experiment.path
+    .split('/')
+    .map((_, at, parts) => inside(resolve(root, ...parts.slice(at))))
+    .filter(existsSync);
+  const file = found.find((each) => sha256(readText(each, MAX_SOURCE_MEGABYTES)) === experiment.hash) ?? found[0];
+  if (!file)
+    throw new SimAgentError(
+      `There is no ${basename(experiment.path)} in ${root}. Start the worker in a copy of the study.`,
+    );
+  check(file, experiment.hash);
+  const text = readPlan({ plan: file });
+  const fileAt = (path: string): string => resolve(text.sources.folder, path);
+  const modulePath = modulePathIn(model ?? '');
+  if (modulePath !== undefined) inside(fileAt(modulePath));
+  for (const { path, hash } of sources) check(fileAt(path), hash);
+  for (const { path, hash, bytes } of archives) check(fileAt(path), hash, () => archiveHash(fileAt(path), bytes));
+
+  const study = compileStudy(text, model ?? undefined, new Texts(texts));
+  for (const { path, hash } of study.sources.list())
+    check(fileAt(path), sources.find((source) => source.path === path)?.hash ?? '', () => hash);
+  return study;
+}
+
+async function agreedModels(shared: SharedSweep, study: Study): Promise<KnownModels> {
+  const byPlace = new Map<string, Identity | undefined>();
+  const known = new KnownModels();
+  for (const model of modelsOf(study)) {
+    const place = placeOfModel(model);
+    if (!byPlace.has(place))
+      byPlace.set(place, await (await adapterOf(model)).identify?.(model, AbortSignal.timeout(IDENTIFY_TIMEOUT_MS)));
+    const own = byPlace.get(place);
+    if (!own) continue;
+    const agreed = await shared.agreeOn(place, own);
+    if (agreed?.digest !== own.digest)
+      throw new SimAgentError(
+        `Its ${place} has the digest ${own.digest.slice(0, 12)}, and the sweep's has ${agreed?.digest.slice(0, 12)}. Pull the same model on every machine.`,
+      );
+    await known.identify(model, async () => own);
+  }
+  return known;
+}

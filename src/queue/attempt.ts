@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, SimAgentError } from '../base/errors.js';
+import { tidy } from '../base/json.js';
+import { Stop } from '../base/stop.js';
+import type { Spent } from '../effects/performed.js';
+import type { Relay } from '../effects/services.js';
+import { trialIn } from '../experiment/live-trials.js';
+import { isCall } from '../journal/effect-kinds.js';
+import type { RunResult } from '../runs/result.js';
+import { sandboxChoice } from '../runs/sandbox.js';
+import { journalBytes, receiveJournal } from '../runs/transfer.js';
+import type { AcceptedSweep } from './acceptance.js';
+import type { TrialJob } from './manifest.js';
+import type { SharedSweep, TrialEnd } from './shared-sweep.js';
+
+const RESEND_MS = 1000;
+
+/** What an attempt needs of its worker. */
+export interface Host {
+  name: string;
+  notice(text: string): void;
+  stopping: AbortSignal;
+  /** Whether the trial should be put aside now. */
+  needsSlot(hasCalled: boolean): Promise<boolean>;
+}
+
+/** One worker's go at one trial, in a folder of its own. Redis has each outcome before the run uses it. */
+export class Attempt implements Relay {
+  private sent = 0;
+  private costUsd = 0;
+  private hasCalled = false;
+
+  constructor(
+    private readonly shared: SharedSweep,
+    private readonly job: TrialJob,
+    private readonly number: number,
+    private readonly folder: string,
+    private readonly host: Host,
+  ) {}
+
+  /** Gives nothing if the trial is no longer this attempt's. */
+  async run({ manifest, study, services }: AcceptedSweep): Promise<RunResult | undefined> {
+    const { trial, variant, input, seed, oracle, scenario, transcripts } = this.job;
+    const compiled = study.variants[variant]?.compiled;
+    if (!compiled) throw new SimAgentError(`Its study has no variant number ${variant}.`);
+    const claimed = await this.shared.claim(trial, this.number);
+    if (!claimed) return undefined;
+    [this.sent, this.costUsd] = [claimed.journal.length, claimed.costUsd];
+    if (claimed.journal.length > 0) await receiveJournal(this.folder, claimed.journal, compiled);
+    const given = {
+      format: manifest.format,
+      input,
+      seed,
+      oracle,
+      scenario,
+      transcripts,
+      place: manifest.places[variant],
+      ...sandboxChoice({}, manifest),
+    };
+    const result = await trialIn(
+      this.folder,
+      compiled,
+      given,
+    )({ ...services, sweep: { ...services.sweep, relay: this } });
+    const { status, reason } = result;
+    return (await this.send(status === 'interrupted' ? undefined : { worker: this.host.name, status, reason }))
+      ? result
+      : undefined;
+  }
+
+  async before(kind: string): Promise<void> {
+    const [{ isOpen, attempt, budget, heldUsd }, isNeeded] = await Promise.all([
+      this.shared.standing(this.job.trial),
+      this.host.needsSlot(this.hasCalled),
+    ]);
+    if (!isOpen || attempt !== this.number || isNeeded) throw putAside();
+    if (isCall(kind)) budget.admit(heldUsd);
+  }
+
+  async after(usage: Spent | undefined): Promise<void> {
+    this.costUsd = tidy(this.costUsd + (usage?.costUsd ?? 0));
+    this.hasCalled = true;
+    if (!(await this.send())) throw putAside();
+  }
+
+  /** A reply is paid for, so this keeps trying for as long as Redis refuses it. Gives false if the attempt is shut out. */
+  private async send(end?: TrialEnd): Promise<boolean> {
+    for (let tries = 0; ; tries++) {
+      const bytes = journalBytes(this.folder, this.sent);
+      const expected = this.sent + bytes.length;
+      try {
+        const length = await this.shared.append(this.job.trial, this.number, this.sent, bytes, this.costUsd, end);
+        if (length === null) return false;
+        this.sent = length;
+        if (length === expected) return true;
+      } catch (error) {
+        if (this.host.stopping.aborted) throw error;
+        if (tries === 0) this.host.notice(`Redis refuses a reply (${messageOf(error)}). Trying until it has room.`);
+        await sleep(RESEND_MS);
+      }
+    }
+  }
+}
+
+function putAside(): Stop {
+  return new Stop('put_aside', 'The worker put this trial aside.');
+}

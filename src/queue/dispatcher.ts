@@ -1,0 +1,231 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../base/errors.js';
+import { Interrupts } from '../base/interrupts.js';
+import { Stop } from '../base/stop.js';
+import { oneLine } from '../base/text.js';
+import type { Relay } from '../effects/services.js';
+import { inputsOf } from '../experiment/live-trials.js';
+import type { Study } from '../experiment/study.js';
+import type { Dispatcher, Sweep } from '../experiment/sweep.js';
+import type { TrialTask } from '../experiment/trial-engine.js';
+import type { Variant } from '../experiment/variants.js';
+import { isCall } from '../journal/effect-kinds.js';
+import type { Priority } from '../journal/format.js';
+import type { Connection } from './connection.js';
+import type { SweepManifest, TrialJob } from './manifest.js';
+import { manifestFor, rankOf } from './manifest.js';
+import { SharedSweep } from './shared-sweep.js';
+import { TrialCopy } from './trial-copy.js';
+import { WorkerWatch } from './watch.js';
+
+const POLL_MS = 20;
+const LOOK_MS = 500;
+/** When nothing has ended for this long, every job is offered again, in case Redis has lost one. */
+const REOFFER_MS = 3000;
+const CLOSE_MS = 5000;
+/** Only so many trials are on the queue at once, so that Redis stays small and sweeps take turns. */
+const LEAST_WINDOW = 256;
+const TRIALS_PER_SLOT = 4;
+
+type Held = { task: TrialTask; copy: TrialCopy };
+
+/** Has workers run a sweep's trials. The sweep still scores them itself, so the gold stays here. */
+export class QueueDispatcher implements Dispatcher {
+  readonly workers: Record<string, number> = Object.create(null);
+  readonly relay: Relay = {
+    before: async (kind) => {
+      if (isCall(kind)) this.sweep.budget.admit((await this.unlessStopped(this.shared.standing()))?.heldUsd);
+    },
+    after: async (usage) => {
+      if (usage?.costUsd) await this.unlessStopped(this.shared.setHomeCost(this.sweep.budget.spentUsd));
+    },
+  };
+  private readonly shared: SharedSweep;
+  /** The trials that Redis has. */
+  private readonly held = new Map<number, Held>();
+  /** Those that are back, and wait to be scored. */
+  private readonly ready: TrialTask[] = [];
+  private readonly watch: WorkerWatch;
+  private arrivals: AsyncGenerator<TrialTask, undefined> | undefined;
+  private interrupts = new Interrupts(undefined);
+  private manifest: SweepManifest | undefined;
+
+  private isCapped = false;
+
+  constructor(
+    private readonly sweep: Sweep,
+    private readonly study: Study,
+    private readonly connection: Connection,
+    id: string,
+    private readonly priority: Priority,
+  ) {
+    this.shared = new SharedSweep(connection.redis, id);
+    this.watch = new WorkerWatch(connection, this.shared, sweep);
+  }
+
+  async *dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal): AsyncGenerator<TrialTask> {
+    this.interrupts = new Interrupts(signal);
+    this.arrivals = this.arrive(tasks[Symbol.iterator](), signal);
+    for (;;) {
+      const next = await this.unlessStopped(this.arrivals.next());
+      if (!next || next.done) return;
+      yield next.value;
+    }
+  }
+
+  /** Redis may be away for any time, and Ctrl-C must still work. */
+  private unlessStopped<Value>(work: Promise<Value>): Promise<Value | undefined> {
+    return this.interrupts.race(work).catch((error: unknown) => {
+      if (error instanceof Stop && error.status === 'interrupted') return undefined;
+      if (!/\b(OOM|MISCONF|READONLY|NOPERM)\b/.test(messageOf(error))) throw error;
+      const cure = 'Give it more maxmemory, disk or rights, and resume.';
+      throw new Stop(
+        'queue_error',
+        `Redis at ${this.connection.url} refuses to store more (${oneLine(messageOf(error), 80)}). ${cure}`,
+      );
+    });
+  }
+
+  /** Takes back all that no worker is busy with. The rest stays in Redis for a resume. */
+  async close(): Promise<void> {
+    const leave = async (): Promise<boolean> => {
+      await this.arrivals?.return(undefined);
+      await this.shared.shut();
+      await this.watch.noteModels();
+      await this.withdraw();
+      return this.shared.clearIfEmpty();
+    };
+    try {
+      if (await Promise.race([leave(), sleep(CLOSE_MS, false, { ref: false })])) return;
+      this.connection.notice('Some trials were still under way. Redis keeps their replies until the sweep is resumed.');
+    } finally {
+      this.interrupts.close();
+    }
+  }
+
+  private async *arrive(pending: Iterator<TrialTask>, signal: AbortSignal): AsyncGenerator<TrialTask, undefined> {
+    this.manifest = manifestFor(this.sweep.record, this.study);
+    await this.shared.forgetFaults();
+
+    let [lookedAt, movedAt] = [0, performance.now()];
+    while (!signal.aborted) {
+      const hasMore = !this.isCapped && (await this.fill(pending));
+      if (await this.collectEnded()) movedAt = performance.now();
+      else if (this.ready.length === 0) await sleep(POLL_MS);
+      if (this.isCapped) await this.withdraw();
+      if (performance.now() - lookedAt > LOOK_MS) {
+        await this.watch.look();
+        lookedAt = performance.now();
+      }
+      if (performance.now() - movedAt > REOFFER_MS) {
+        await this.reoffer();
+        movedAt = performance.now();
+      }
+      yield* this.ready.splice(0);
+      if (!hasMore && this.held.size === 0) break;
+    }
+    if (this.isCapped) this.sweep.budget.reach();
+  }
+
+  /** Gives false once no trial is left to put on the queue. */
+  private async fill(pending: Iterator<TrialTask>): Promise<boolean> {
+    const added: Held[] = [];
+    let next: IteratorResult<TrialTask> | undefined;
+    for (let room = Math.max(LEAST_WINDOW, TRIALS_PER_SLOT * this.watch.slots) - this.held.size; room > 0; room--) {
+      next = pending.next();
+      if (next.done) break;
+      const { trial } = next.value;
+      const held = {
+        task: next.value,
+        copy: new TrialCopy(this.sweep.record, (this.study.variants[trial.variant] as Variant).compiled, trial),
+      };
+      this.held.set(trial.number, held);
+      this.sweep.budget.count(-held.copy.costUsd);
+      // A trial that is complete here lacks only its scores, and needs no worker.
+      if (held.copy.isCompleted) await this.collect(trial.number);
+      else added.push(held);
+    }
+    if (added.length > 0) await this.offer(added);
+    return !next?.done;
+  }
+
+  private async collectEnded(): Promise<boolean> {
+    const endings = (await this.shared.endings()).filter(([trial]) => this.held.has(trial));
+    for (const [, { worker, reason }] of endings) {
+      this.workers[worker] = (this.workers[worker] ?? 0) + 1;
+      this.isCapped ||= reason === 'sweep_cost';
+    }
+    await Promise.all(endings.map(([trial]) => this.collect(trial)));
+    return endings.length > 0;
+  }
+
+  /** Each step of this changes nothing that is there already. */
+  private async offer(trials: Held[]): Promise<void> {
+    const { shared, sweep } = this;
+    const [[now]] = await Promise.all([
+      this.connection.redis.time(),
+      ...[...(sweep.services.knownModels?.digests ?? [])].map(([model, digest]) =>
+        shared.agreeOn(model, { digest, version: '' }),
+      ),
+      ...trials.map(({ task, copy }) => shared.offer(task.trial.number, copy.bytes, copy.costUsd)),
+      shared.open(this.manifest as SweepManifest, sweep.budget),
+    ]);
+    await this.connection.jobs.addBulk(
+      trials.map(({ task: { trial } }) => {
+        const { input, seed, transcripts, oracle = null, scenario = null } = inputsOf(sweep.record.start, trial);
+        const data = {
+          sweep: shared.id,
+          trial: trial.number,
+          variant: trial.variant,
+          addedAt: Number(now),
+          input,
+          seed,
+          transcripts,
+          oracle,
+          scenario,
+        };
+        return {
+          name: 'trial',
+          data,
+          opts: { jobId: this.jobId(trial.number), priority: rankOf(this.priority), removeOnComplete: true },
+        };
+      }),
+    );
+  }
+
+  private async reoffer(): Promise<void> {
+    for (const job of await this.connection.jobs.getFailed()) {
+      const { sweep, trial } = job.data as TrialJob;
+      if (sweep !== this.shared.id) continue;
+      await job.remove();
+      const held = this.held.get(trial);
+      if (!held) continue;
+      this.connection.notice(
+        `The trial ${held.task.trial.path} stays unfinished, since workers keep dying on it (${job.failedReason}). Resume it with --queue none to see why.`,
+      );
+      await this.collect(trial);
+    }
+    if (!this.isCapped && this.held.size > 0) await this.offer([...this.held.values()]);
+  }
+
+  private async withdraw(): Promise<void> {
+    await Promise.all(
+      [...this.held.keys()].map(
+        async (trial) => (await this.connection.jobs.remove(this.jobId(trial))) === 1 && this.collect(trial),
+      ),
+    );
+  }
+
+  private async collect(trial: number): Promise<void> {
+    const held = this.held.get(trial) as Held;
+    await held.copy.update(await this.shared.journal(trial));
+    this.sweep.budget.count(held.copy.costUsd);
+    await this.shared.forget(trial, this.sweep.budget.spentUsd);
+    this.held.delete(trial);
+    if (held.copy.bytes.length > 0) this.ready.push({ ...held.task, run: held.copy.replay });
+  }
+
+  private jobId(trial: number): string {
+    return `${this.shared.id}-${trial}`;
+  }
+}

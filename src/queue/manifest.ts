@@ -1,0 +1,83 @@
+// All that a coordinator tells a worker. It names code by path and hash, and holds none.
+
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join, resolve, sep } from 'node:path';
+import { z } from 'zod';
+import { sha256 } from '../base/hash.js';
+import { VERSION } from '../base/package.js';
+import type { Study } from '../experiment/study.js';
+import type { SweepRecord } from '../experiment/sweep-record.js';
+import { count, runFields, text } from '../journal/event-fields.js';
+import { EVENT_SCHEMAS } from '../journal/events.js';
+import type { Priority } from '../journal/format.js';
+import { PRIORITIES } from '../journal/format.js';
+import { placeOf } from '../runs/plan-text.js';
+
+const file = z.object({ path: text, hash: text });
+
+/** What all the trials of a sweep share. */
+export const MANIFEST = z.object({
+  name: text,
+  version: text,
+  format: runFields.format.default(1),
+  /** Its whole path on the coordinator's machine. */
+  experiment: file,
+  /** These are relative to the experiment. */
+  sources: z.array(file),
+  archives: z.array(file.extend({ bytes: count })),
+  model: text.nullable(),
+  texts: z.record(text, text),
+  sandbox: runFields.sandbox,
+  image: runFields.image,
+  /** Where each variant's plan lies, for the journals of its trials. */
+  places: z.array(runFields.plan.pick({ folder: true, relativeFolder: true })),
+});
+
+export const TRIAL_JOB = EVENT_SCHEMAS.start
+  .pick({ input: true, seed: true, oracle: true, scenario: true, transcripts: true })
+  .extend({
+    sweep: z.uuid(),
+    trial: z.int(),
+    variant: z.int(),
+    /** By Redis's clock, in seconds. A job that is added anew counts its attempts from 1 again, and this tells them apart. */
+    addedAt: z.int(),
+  });
+
+export type SweepManifest = z.infer<typeof MANIFEST>;
+export type TrialJob = z.infer<typeof TRIAL_JOB>;
+
+export function manifestFor({ folder, start }: SweepRecord, { sources, variants, document }: Study): SweepManifest {
+  const { format, model, texts, sandbox, image } = start;
+  return {
+    name: basename(resolve(folder)),
+    version: VERSION,
+    format,
+    experiment: {
+      path: resolve(sources.folder, basename(document.file)).replaceAll(sep, '/'),
+      hash: sha256(document.text),
+    },
+    sources: start.sources.map(({ path, hash }) => ({ path, hash })),
+    archives: Object.entries(start.archives).map(([path, bytes]) => ({
+      path,
+      bytes,
+      hash: archiveHash(resolve(sources.folder, path), bytes),
+    })),
+    model: model as string | null,
+    texts,
+    sandbox,
+    image,
+    places: variants
+      .map(({ compiled }) => placeOf(compiled, join(folder, 'trials/variant/row')))
+      .map(({ folder, relativeFolder }) => ({ folder, relativeFolder })),
+  };
+}
+
+/** Covers the part of an archive that a sweep reads. */
+export function archiveHash(file: string, bytes: number): string {
+  return sha256(existsSync(file) ? readFileSync(file).subarray(0, bytes) : '');
+}
+
+/** BullMQ takes a lower number first. */
+export function rankOf(priority: Priority): number {
+  return PRIORITIES.indexOf(priority) + 1;
+}

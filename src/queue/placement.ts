@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { SimAgentError } from '../base/errors.js';
+import { tell } from '../base/listener.js';
+import type { Placement, PlaceTrials, Sweep } from '../experiment/sweep.js';
+import type { Priority } from '../journal/format.js';
+import type { QueueEvent } from '../journal/sweep-events.js';
+import type { Connection } from './connection.js';
+import type { QueueOptions } from './options.js';
+
+/** Lets a sweep place its trials, here or on a queue, and closes the connection when the sweep is over. */
+export async function withQueue<Value>(
+  options: QueueOptions & { model?: unknown; cache?: string },
+  sweep: (place: PlaceTrials) => Promise<Value>,
+): Promise<Value> {
+  let connection: Connection | undefined;
+  const place: PlaceTrials = async (recorded) => {
+    const { queue = recorded?.url ?? 'none', priority = recorded?.priority ?? 'normal', onNotice } = options;
+    if (queue === 'none') {
+      if (options.priority) throw new SimAgentError('A priority is for a sweep on a queue. Add --queue redis://HOST.');
+      return here(recorded);
+    }
+    if (typeof options.model === 'function')
+      throw new SimAgentError(
+        'A function cannot go over a queue. Put it in a file, and give the model "function:PATH".',
+      );
+    // Only now is the queue's code loaded.
+    connection = await (await import('./connection.js')).connect(queue, (text) => tell(onNotice, text));
+    if (options.cache !== undefined)
+      connection.notice('Here the cache serves only the judges. Give each worker a --cache of its own.');
+    // After trials have run here, whatever Redis still holds of them is out of date.
+    return onQueue(connection, recorded?.url ? recorded.id : randomUUID(), priority);
+  };
+  try {
+    return await sweep(place);
+  } finally {
+    connection?.close();
+  }
+}
+
+function here(recorded: QueueEvent | undefined): Placement {
+  return {
+    isLocal: true,
+    dispatcherFor(sweep) {
+      if (recorded?.url)
+        journalPlace(sweep, { id: recorded.id, priority: recorded.priority, type: 'queue', url: null });
+      return undefined;
+    },
+  };
+}
+
+async function onQueue(connection: Connection, id: string, priority: Priority): Promise<Placement> {
+  const { QueueDispatcher } = await import('./dispatcher.js');
+  return {
+    isLocal: false,
+    dispatcherFor(sweep, study) {
+      journalPlace(sweep, { id, priority, type: 'queue', url: connection.url });
+      return new QueueDispatcher(sweep, study, connection, id, priority);
+    },
+  };
+}
+
+function journalPlace({ journal }: Sweep, event: QueueEvent): void {
+  journal.append(event);
+  journal.write();
+}

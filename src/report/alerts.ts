@@ -1,0 +1,49 @@
+import { plural } from '../base/text.js';
+import type { SweepReport } from '../experiment/report.js';
+import type { Flaw, Problem } from '../experiment/report-problems.js';
+
+const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
+  unparsed: {
+    what: 'No answer could be read, so the score is 0',
+    cure: 'Have the prompt ask for a last line like "Answer: ...", or give the scorer an (extract "…").',
+  },
+  refused: { what: 'A model refused, or was filtered', cure: 'Change the prompt or the model.' },
+  truncated: { what: 'A reply was cut off', cure: "Raise the model's (max-tokens N)." },
+  invalid: {
+    what: 'A reply was not the JSON that was asked for',
+    cure: 'Allow (repairs N), make the prompt clearer, or use a larger model.',
+  },
+};
+
+/** What a reader has to know before any figure. */
+export function alertsOf(report: SweepReport): string[] {
+  const { variants, problems, flaws, error } = report;
+  const broken = variants.filter(({ failed, trials }) => failed === trials).map(({ name }) => name);
+  const oracles = variants.filter(({ oracle }) => oracle).map(({ name }) => name);
+  return [
+    ...(broken.length > 0
+      ? [`Every trial of ${broken.join(', ')} failed, so a score of 0 says nothing of the model.`]
+      : []),
+    ...(error ? [error] : []),
+    ...problems.map(problemText),
+    ...flaws.map((flaw) => flawText(flaw, report)),
+    ...(oracles.length > 0 ? [`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`] : []),
+  ];
+}
+
+function problemText({ status, reason, trials, error, rows }: Problem): string {
+  const what = status === 'failed' ? 'failed, and score 0' : 'unfinished';
+  const where = `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
+  return `${trials} ${what} (${reason}), in ${where}. The first: ${error}`;
+}
+
+function flawText({ kind, trials, row, example }: Flaw, { variants }: SweepReport): string {
+  const flawed = variants.filter(({ name }) => Object.hasOwn(trials, name));
+  const counts = flawed.map(
+    (each) => `${trials[each.name]} of ${plural(each.trials - each.unfinished, 'trial')} of ${each.name}`,
+  );
+  const isFiller = flawed.every(({ models }) => models.length > 0 && models.every((model) => model === 'test'));
+  const cure = isFiller ? 'The test model writes only filler. Name a real one with --model.' : FLAWS[kind].cure;
+  const shown = example === null ? '' : example === '' ? ', which is blank' : `: "${example}"`;
+  return `${FLAWS[kind].what}, in ${counts.join(' and ')}. See row ${row}${shown}. ${cure}`;
+}

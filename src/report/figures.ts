@@ -1,0 +1,26 @@
+import type { Interval } from '../experiment/statistics.js';
+
+export const SIGNIFICANCE = 0.05;
+const MOST_DECIMALS = 12;
+
+/** With more decimals where fewer would make it look like 0, 1 or -1. */
+export function figure(value: number | null | undefined, decimals = 3): string {
+  if (value === null || value === undefined) return 'none';
+  const shown = value.toFixed(decimals);
+  const misleads = [-1, 0, 1].some((round) => Number(shown) === round && value !== round);
+  return misleads && decimals < MOST_DECIMALS ? figure(value, decimals + 1) : shown;
+}
+
+export function range(interval: Interval | null, decimals = 3): string {
+  if (!interval) return 'none';
+  const [low, high] = interval.map((end) => figure(end, decimals));
+  const looksEmpty = low === high && interval[0] !== interval[1];
+  return looksEmpty && decimals < MOST_DECIMALS ? range(interval, decimals + 1) : `${low} to ${high}`;
+}
+
+/** With more digits where fewer would put it on the other side of the level of significance. */
+export function pValue(p: number, digits = 3): string {
+  if (p === 0) return 'below 1e-300';
+  const shown = p.toPrecision(digits);
+  return Number(shown) < SIGNIFICANCE === p < SIGNIFICANCE ? shown : pValue(p, digits + 1);
+}

@@ -1,0 +1,121 @@
+import { plural } from '../base/text.js';
+import type { Comparison, SweepReport, VariantReport } from '../experiment/report.js';
+import { alertsOf } from './alerts.js';
+import { figure, pValue, range, SIGNIFICANCE } from './figures.js';
+
+/** A part of a report, before it is laid out as text, Markdown or a page. */
+export type Section =
+  { kind: 'alert' | 'heading' | 'text'; text: string } | { kind: 'table'; head: string[]; rows: (string | number)[][] };
+
+const UNEXTRACTED =
+  'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
+const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
+
+export function sectionsOf(report: SweepReport): Section[] {
+  const { variants, comparisons, rows, repeats } = report;
+  const models = [...new Set(variants.flatMap((variant) => variant.models))].join(', ') || 'no model';
+  return [
+    ...alertsOf(report).map((text): Section => ({ kind: 'alert', text })),
+    { kind: 'text', text: `${plural(rows, 'row')}, ${plural(repeats, 'repeat')}, on ${models}` },
+    ...(Object.keys(variants[0]?.scores ?? {}).length === 0 ? [scoreTable(report, undefined)] : []),
+    ...Object.keys(variants[0]?.scores ?? {}).flatMap((scorer): Section[] => [
+      { kind: 'heading', text: scorer },
+      scoreTable(report, scorer),
+      ...notesOn(report, scorer),
+      ...comparisons
+        .filter((comparison) => comparison.scorer === scorer)
+        .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report) })),
+      ...passTable(report, scorer),
+      ...stepTable(report, scorer),
+    ]),
+  ];
+}
+
+function notesOn({ variants }: SweepReport, scorer: string): Section[] {
+  const notes = [
+    ['unextracted', UNEXTRACTED],
+    ['inferred', INFERRED],
+  ] as const;
+  return notes.flatMap(([count, text]) =>
+    variants.some(({ scores }) => scores[scorer]?.[count]) ? { kind: 'text', text } : [],
+  );
+}
+
+export function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
+  const perTrial = (amount: number, { started }: VariantReport): number =>
+    Number(figure(amount / Math.max(1, started), 1));
+  const counts: [string, (variant: VariantReport) => number][] = [
+    ['unfinished', ({ unfinished }) => unfinished],
+    ['failed', ({ failed }) => failed],
+    ['limited', ({ limited }) => limited],
+    ['tainted', ({ tainted }) => tainted],
+    ['unextracted', ({ scores }) => scores[scorer ?? '']?.unextracted ?? 0],
+    ['unparsed', ({ scores }) => scores[scorer ?? '']?.unparsed ?? 0],
+    ['inferred', ({ scores }) => scores[scorer ?? '']?.inferred ?? 0],
+    ['invalid replies', ({ invalidReplies }) => invalidReplies],
+    ['cost ($)', ({ usage }) => Number(usage.costUsd.toPrecision(3))],
+  ];
+  const shown = counts.filter(([, count]) => variants.some(count));
+  return {
+    kind: 'table',
+    head: [
+      'variant',
+      ...(scorer ? ['mean', '95% interval'] : []),
+      'calls/trial',
+      'tokens/trial',
+      ...shown.map(([name]) => name),
+    ],
+    rows: variants.map((variant) => {
+      const { calls, inputTokens, outputTokens } = variant.usage;
+      const score = variant.scores[scorer ?? ''];
+      const partial = score && score.rows < rows ? ` (${plural(score.rows, 'row')})` : '';
+      const figures = score ? [figure(score.mean) + partial, range(score.interval)] : [];
+      return [
+        labelOf(variant),
+        ...figures,
+        perTrial(calls, variant),
+        perTrial(inputTokens + outputTokens, variant),
+        ...shown.map(([, count]) => count(variant)),
+      ];
+    }),
+  };
+}
+
+export function inWords(
+  { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted }: Comparison,
+  report: SweepReport,
+): string {
+  if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
+  const finding =
+    pAdjusted >= SIGNIFICANCE ? 'does not differ clearly from' : `scores ${difference > 0 ? 'higher' : 'lower'} than`;
+  const adjusted = report.comparisons.length > 1 ? `, ${pValue(pAdjusted)} after Holm's correction` : '';
+  const isThin = pAdjusted >= SIGNIFICANCE && interval !== null && interval[0] * interval[1] > 0;
+  const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
+  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p ${p === 0 ? '' : '= '}${pValue(p)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}`;
+}
+
+function passTable({ variants, repeats }: SweepReport, scorer: string): Section[] {
+  const rows = variants.flatMap((variant) => {
+    const { passAtK, passAllK } = variant.scores[scorer] ?? {};
+    return passAtK && passAllK ? [[labelOf(variant), figure(passAtK.at(-1)), figure(passAllK.at(-1))]] : [];
+  });
+  return repeats > 1 && rows.length > 0
+    ? [{ kind: 'table', head: ['variant', `pass@${repeats}`, `pass^${repeats}`], rows }]
+    : [];
+}
+
+function stepTable({ variants }: SweepReport, scorer: string): Section[] {
+  const rows = variants.flatMap((variant) => {
+    const { steps, rightToWrong = 0, wrongToRight = 0 } = variant.scores[scorer] ?? {};
+    return steps
+      ? [[labelOf(variant), steps.map(({ mean }) => figure(mean)).join(' '), wrongToRight, rightToWrong]]
+      : [];
+  });
+  return rows.length > 0
+    ? [{ kind: 'table', head: ['variant', 'mean at each step', 'wrong to right', 'right to wrong'], rows }]
+    : [];
+}
+
+export function labelOf({ name, oracle }: VariantReport): string {
+  return oracle ? `${name} (oracle)` : name;
+}

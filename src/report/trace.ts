@@ -1,0 +1,68 @@
+import type { Json, JsonObject } from '../base/json.js';
+import type { OutcomeEvent, RouteEvent } from '../journal/events.js';
+import type { Action, Percept } from '../journal/percept.js';
+import type { Message, ModelOptions, ToolSpec } from '../models/model.js';
+import type { Taint } from '../plan/packet.js';
+import type { Reply } from '../replies/reply.js';
+import type { Remembered } from '../roles/actor/memory/queries.js';
+import type { RunResult } from '../runs/result.js';
+
+/** One run, arranged by step. It is what `export` prints, and what the page shows. */
+export type RunTrace = {
+  name: string;
+  plan: { file: string | null; text: string };
+  input: Json;
+  params: JsonObject;
+  time: number;
+  result: RunResult;
+  topology: Topology;
+  steps: TraceStep[];
+  /** Each once. A call names its last by its place here, and that names the one before it. */
+  messages: (Message & { previous: number | null })[];
+  settings: CallSettings[];
+  /** Only in a scenario. */
+  memory?: Remembered;
+};
+
+export type CallSettings = { model: string; options: ModelOptions; schema: JsonObject | null; tools: ToolSpec[] };
+
+export type Topology = {
+  entry: string[];
+  agents: { name: string; role: string; activations: number }[];
+  routes: { from: string; route: string; to: string; rejects: boolean; taken: number }[];
+};
+
+/** An activation; or, with its name in brackets, a percept or a stretch of a driver's work. */
+export type TraceStep = {
+  agent: string;
+  activation: number;
+  from: string | null;
+  rejected: boolean;
+  effects: TraceEffect[];
+  actions: Action[];
+  percept?: Percept;
+  /** Absent if the run stopped within the step. */
+  ending?: Pick<RouteEvent, 'verdict' | 'route' | 'to' | 'critique'> & { taints: Taint[] };
+  output?: Json;
+  /** All that it wrote on the way, if that is more than the output. */
+  drafts?: Json[];
+  details?: Json;
+};
+
+export type TraceEffect = Pick<OutcomeEvent, 'key' | 'kind' | 'label' | 'time' | 'durationMs' | 'usage' | 'reused'> & {
+  /** For a model's call: places in the trace's lists, and its seed. */
+  call?: { message: number; settings: number; seed: number };
+  value?: Json;
+  failure?: { reason: string; error: string };
+};
+
+/** The messages that a call sent, oldest first. */
+export function sentIn({ messages }: RunTrace, { call }: TraceEffect): Message[] {
+  const sent: Message[] = [];
+  for (let link = messages[call?.message ?? -1]; link; link = messages[link.previous ?? -1]) sent.push(link);
+  return sent.reverse();
+}
+
+export function replyIn({ kind, value }: TraceEffect): Reply | undefined {
+  return kind === 'model' ? (value as Reply | undefined) : undefined;
+}

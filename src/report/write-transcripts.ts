@@ -1,0 +1,23 @@
+import { join } from 'node:path';
+import { fileError } from '../base/files.js';
+import { groupsOf, homeOf, readSweep } from '../experiment/sweep-record.js';
+import { isSweep } from '../journal/folders.js';
+import { readEvents } from '../journal/reader.js';
+import { Transcripts } from '../journal/transcripts.js';
+
+/** Writes the `agents/` folder of a run, or of each trial of a sweep. Gives how many journals that were. */
+export function writeTranscripts(folder: string): number {
+  const sweep = isSweep(folder) ? readSweep(folder) : undefined;
+  const runs = sweep
+    ? [...groupsOf(sweep)].flat().flatMap(({ number, path }) => (sweep.trials[number] ? join(homeOf(sweep), path) : []))
+    : [folder];
+  for (const run of runs) {
+    const transcripts = new Transcripts(run);
+    try {
+      readEvents(run, (event) => transcripts.add(event));
+    } catch (error) {
+      throw fileError('write to', run, error);
+    }
+  }
+  return runs.length;
+}

@@ -1,0 +1,120 @@
+import { DivergenceError, JournalError, messageOf } from '../base/errors.js';
+import type { Json } from '../base/json.js';
+import { asText } from '../base/json.js';
+import { Stop } from '../base/stop.js';
+import type { RecordedEffects } from '../effects/effect.js';
+import { Gateway } from '../effects/gateway.js';
+import { refusalBy } from '../effects/kinds/model.js';
+import type { RunServices } from '../effects/services.js';
+import type { SubjectParts } from '../effects/subject-parts.js';
+import type { StartEvent } from '../journal/events.js';
+import type { JournalWriter } from '../journal/writer.js';
+import { withoutKeys } from '../models/keys.js';
+import type { Plan } from '../plan/plan.js';
+import { readingFor } from '../replies/reading.js';
+import { Mind } from '../roles/actor/mind.js';
+import { Runner } from '../runner/runner.js';
+import type { ScenarioRun } from '../scenario/scenario-run.js';
+import type { Ending } from './life-cycle.js';
+import type { RunResult } from './result.js';
+import { writeResult } from './result.js';
+import type { Watch } from './watch.js';
+
+/** All that one execution of a plan needs, whether it is live, resumed or replayed. */
+export interface Execution {
+  plan: Plan;
+  start: StartEvent;
+  folder: string;
+  services: RunServices;
+  /** A replay has none. */
+  journal?: JournalWriter;
+  recorded?: RecordedEffects;
+  onScenario?: Watch['onScenario'];
+}
+
+export interface FinishedRun {
+  result: RunResult;
+  /** What its agents shared, such as their memory. */
+  parts: SubjectParts;
+  scenario?: ScenarioRun;
+  stop?: Stop;
+}
+
+/** Runs a plan, and turns however it ends into a result. Only a journal that does not fit the run is thrown. */
+export async function execute({
+  plan,
+  start,
+  folder,
+  services,
+  journal,
+  recorded,
+  onScenario,
+}: Execution): Promise<FinishedRun> {
+  const { seed, format } = start;
+  // Only a scenario needs the drivers' code.
+  const drivers = start.scenario && (await import('../scenario/scenario-run.js'));
+  const settings = { seed, limits: plan.limits, models: plan.models, reading: readingFor(format), journal };
+  const gateway = new Gateway(settings, services, recorded);
+  const runner = new Runner(gateway, plan, start.oracle, start.policy);
+  const scenario = start.scenario ? drivers?.scenarioRun(runner, start.scenario, start.texts) : undefined;
+  if (scenario) onScenario?.(() => scenario.report('completed'));
+
+  let stop: Stop | undefined;
+  try {
+    await (scenario ? scenario.run() : runner.run(start.input));
+    if (!scenario) failIfRefused(runner);
+  } catch (error) {
+    if (error instanceof DivergenceError || error instanceof JournalError) throw error;
+    stop =
+      error instanceof Stop
+        ? error
+        : new Stop('internal_error', `sim-agent has a fault: ${messageOf(error)}. Please report it.`, error);
+  } finally {
+    gateway.close();
+  }
+  if (stop?.status === 'failed') gateway.digest.addFailure(stop.reason);
+
+  const result: RunResult = {
+    ...endedBy(stop),
+    output: runner.output?.output ?? null,
+    taints: runner.output?.taints ?? [],
+    activations: runner.activations,
+    outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
+    details: Object.fromEntries(runner.details),
+    usage: gateway.usage.total(),
+    seed,
+    digest: gateway.digest.value(),
+    journal: folder,
+  };
+  const state = runner.parts.ifUsed(Mind)?.state;
+  if (state !== undefined) result.state = state;
+  if (scenario) result.scenario = scenario.report(result.status);
+  return { result, parts: runner.parts, scenario, stop };
+}
+
+/** The work of a run in its journal. With `dev`, the error that it gives has the stack trace of the user's code. */
+export async function executeLive(execution: Execution, dev = false): Promise<Ending<RunResult>> {
+  const { result, scenario, stop } = await execute(execution);
+  const stack = dev && stop?.cause instanceof Error ? stop.cause.stack : undefined;
+  return {
+    result: stack ? { ...result, error: `${result.error}\n${withoutKeys(stack, execution.plan.models)}` } : result,
+    event: result,
+    writeResult: () => writeResult(result, scenario?.files()),
+    failedBy: (failure) => ({ ...result, ...endedBy(failure) }),
+  };
+}
+
+function endedBy(stop: Stop | undefined): Pick<RunResult, 'status' | 'reason' | 'error'> {
+  return { status: stop?.status ?? 'completed', reason: stop?.reason ?? null, error: stop?.message ?? null };
+}
+
+/** In a scenario, a refusal is one turn's blank reply, and the next turn follows. */
+function failIfRefused({ output: packet, gateway }: Runner): void {
+  const refused = packet?.taints.find(({ reason }) => reason === 'refused');
+  if (refused && isBlank(packet?.output ?? null))
+    throw refusalBy(refused.agent, gateway.flawedReplies.refusals.at(-1) ?? '');
+}
+
+function isBlank(output: Json): boolean {
+  return Array.isArray(output) ? output.every(isBlank) : asText(output).trim() === '';
+}

@@ -1,0 +1,62 @@
+import { basename, dirname } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import type { JsonObject } from '../base/json.js';
+import { compile } from '../compiler/compile.js';
+import { ParentStore } from '../effects/stores/parent-store.js';
+import { readRecord } from '../journal/record.js';
+import { type RunLimitName, withLimitsRaised } from '../plan/limits.js';
+import { jsonOption, type RunOptions } from './options.js';
+import {
+  currentPlan,
+  driversFor,
+  modelFor,
+  planFolderOf,
+  readPlan,
+  recordedOverrides,
+  requireFunction,
+} from './plan-text.js';
+import { compileRecorded } from './replay.js';
+import type { RunResult } from './result.js';
+import { sandboxChoice } from './sandbox.js';
+import { startRun } from './start.js';
+import type { Watcher } from './watch.js';
+
+/** A new run, which takes from its parent whatever the options leave out. */
+export async function forkRun(folder: string, options: RunOptions, watcher?: Watcher): Promise<RunResult> {
+  const store = new ParentStore();
+  const record = readRecord(folder, store.add);
+  const { start } = record;
+  requireFunction(start, options.model);
+  const text = options.plan === undefined && options.source === undefined ? currentPlan(record) : readPlan(options);
+  const inherited = recordedOverrides(start);
+  const drivers = driversFor(inherited.drivers, text, planFolderOf(record));
+  const scenario = start.scenario && { ...start.scenario, models: drivers };
+  if (scenario && options.input !== undefined)
+    throw new SimAgentError("A scenario's input is its percepts. Fork it without one.");
+  const compiled = compile(text, {
+    ...inherited,
+    drivers,
+    params: jsonOption('params', options.params ?? {}) as JsonObject,
+    model: modelFor(options.model, text) ?? modelFor(inherited.model, text, planFolderOf(record)),
+  });
+
+  // A limit that a resume raised stays raised, unless the plan now says something else.
+  const { limits } = compiled.plan;
+  const isUnchanged = (name: RunLimitName): boolean => compileRecorded(record).plan.limits[name] === limits[name];
+  const raisedLimits = Object.fromEntries(
+    Object.entries(record.raisedLimits).filter(([name]) => isUnchanged(name as RunLimitName)),
+  );
+  compiled.plan = withLimitsRaised(compiled.plan, raisedLimits);
+
+  const settings = {
+    ...options,
+    ...sandboxChoice(options, start),
+    input: options.input === undefined ? start.input : options.input,
+    seed: options.seed ?? start.seed,
+    policy: options.policy ?? start.policy,
+    transcripts: options.transcripts ?? start.transcripts,
+    journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
+  };
+  const oracle = options.input === undefined ? start.oracle : null;
+  return startRun(compiled, settings, { parent: { folder, store }, raisedLimits, scenario, oracle }, watcher);
+}

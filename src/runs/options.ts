@@ -1,0 +1,64 @@
+import { messageOf, SimAgentError } from '../base/errors.js';
+import { type Json, type JsonObject, toJson } from '../base/json.js';
+import type { Policy } from '../journal/format.js';
+import type { EventListener } from '../journal/writer.js';
+import type { FunctionModel } from '../models/model.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
+
+/** How a run is watched and stopped. None of it changes what the run does. */
+export interface LiveOptions {
+  /** Sees each event after it is written. */
+  onEvent?: EventListener;
+  /** Ends the run as `interrupted`. */
+  signal?: AbortSignal;
+  /** Adds the stack trace of a hook or a function model to `error`. */
+  dev?: boolean;
+  /** How many calls may be in flight at once. The default is 1. */
+  jobs?: number;
+}
+
+export interface RunOptions extends LiveOptions, SandboxOptions {
+  /** The path of a plan. Give this or `source`. */
+  plan?: string;
+  /** The text of a plan. Its paths are relative to the working folder. */
+  source?: string;
+  /** Any JSON value. */
+  input?: unknown;
+  /** The default is 0. */
+  seed?: number;
+  params?: JsonObject;
+  /** Replaces every agent's model: a model string, a declared name or a function. */
+  model?: string | FunctionModel;
+  /** The default is `journal`. */
+  journalDir?: string;
+  /** Whether to write the journal's `agents/` folder. The default is true. */
+  transcripts?: boolean;
+  /** A folder of replies that runs share. */
+  cache?: string;
+  /** How approvals are settled. The default is `auto_approve` in a scenario, and else `ask`. */
+  policy?: Policy;
+}
+
+export interface ResumeOptions extends LiveOptions, SandboxOptions {
+  /** Higher values for run-wide limits, such as `{ max_cost_usd: 100 }`. */
+  limits?: Record<string, number>;
+  /** The same function again, if the run's model was one. */
+  model?: FunctionModel;
+  /** The default is the one that the run began with. */
+  cache?: string;
+}
+
+export interface ReplayOptions {
+  /** Runs this plan and its hooks against the recorded replies. */
+  plan?: string;
+  /** The digest that the run must have. */
+  expect?: string;
+}
+
+export function jsonOption(name: string, value: unknown): Json {
+  try {
+    return toJson(value ?? null, name);
+  } catch (error) {
+    throw new SimAgentError(`The option ${name} cannot be journalled: ${messageOf(error)}. Give plain JSON values.`);
+  }
+}

@@ -1,0 +1,65 @@
+import { VERSION } from '../base/package.js';
+import type { Compiled, PlanText } from '../compiler/compile.js';
+import type { RunFields } from '../journal/event-fields.js';
+import type { StartEvent } from '../journal/events.js';
+import type { Policy } from '../journal/format.js';
+import { FORMAT_VERSION } from '../journal/format.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
+import { placeOf } from './plan-text.js';
+import { listSources } from './source-copies.js';
+
+/** What a run is given, besides its plan. */
+export interface RunInputs
+  extends Pick<StartEvent, 'input' | 'seed' | 'transcripts'>,
+    Partial<Pick<StartEvent, 'format' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>>,
+    SandboxOptions {
+  /** Where the plan lies, if the journal is for another machine. */
+  place?: Pick<StartEvent['plan'], 'folder' | 'relativeFolder'>;
+}
+
+export function startEvent(compiled: Compiled, folder: string, given: RunInputs): StartEvent {
+  const {
+    input,
+    raisedLimits = {},
+    oracle = null,
+    scenario = null,
+    policy = scenario ? ((scenario.config.policy as Policy | null) ?? 'auto_approve') : 'ask',
+  } = given;
+  const { plan, set } = compiled;
+  return {
+    type: 'start',
+    ...runFieldsOf(compiled, folder, given),
+    limits: plan.limits,
+    raisedLimits,
+    params: plan.params,
+    set,
+    input,
+    oracle,
+    scenario,
+    policy,
+  };
+}
+
+/** What the first event has, of a run and of a sweep alike. */
+export function runFieldsOf(
+  text: PlanText & Pick<Compiled, 'model' | 'texts'>,
+  folder: string,
+  given: Omit<RunInputs, 'input'>,
+): RunFields {
+  const { seed, transcripts, parent = null, cache = null, sandbox = null, image = null } = given;
+  return {
+    format: given.format ?? FORMAT_VERSION,
+    version: VERSION,
+    time: Date.now(),
+    plan: { ...placeOf(text, folder), ...given.place },
+    sources: listSources(text),
+    model: typeof text.model === 'function' ? { function: true } : (text.model ?? null),
+    texts: text.texts.used,
+    seed,
+    transcripts,
+    sandbox,
+    image,
+    parent,
+    cache,
+  };
+}

@@ -1,0 +1,96 @@
+import { SimAgentError } from '../base/errors.js';
+import type { JsonObject } from '../base/json.js';
+import type { Compiled } from '../compiler/compile.js';
+import { compile } from '../compiler/compile.js';
+import type { RunServices } from '../effects/services.js';
+import { Cache } from '../effects/stores/cache.js';
+import type { Store } from '../effects/stores/store.js';
+import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { Ledger } from '../journal/ledger.js';
+import { portablePath } from '../syntax/sources.js';
+import { executeLive } from './execute.js';
+import { withJournal } from './life-cycle.js';
+import type { RunOptions } from './options.js';
+import { jsonOption } from './options.js';
+import { driversFor, modelFor, readPlan } from './plan-text.js';
+import type { RunResult } from './result.js';
+import { openSandbox } from './sandbox.js';
+import type { RunInputs } from './start-event.js';
+import { startEvent } from './start-event.js';
+import type { Watch, Watcher } from './watch.js';
+import { servicesFor } from './watch.js';
+
+/** What a run has besides its options, as a fork or as a scenario. */
+export interface RunExtras extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario'> {
+  parent?: { folder: string; store: Store };
+  warnings?: string[];
+}
+
+export function compileFor(options: RunOptions, drivers: Record<string, string | undefined> = {}): Compiled {
+  const text = readPlan(options);
+  return compile(text, {
+    params: jsonOption('params', options.params ?? {}) as JsonObject,
+    model: modelFor(options.model, text),
+    drivers: driversFor(drivers, text),
+  });
+}
+
+export async function runPlan(options: RunOptions, watcher?: Watcher): Promise<RunResult> {
+  return startRun(compileFor(options), options, {}, watcher);
+}
+
+/** Runs a compiled plan in a new folder of the journal directory. */
+export async function startRun(
+  compiled: Compiled,
+  options: RunOptions,
+  { parent, warnings, ...extras }: RunExtras,
+  watcher?: Watcher,
+): Promise<RunResult> {
+  const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image, policy } = options;
+  const input = jsonOption('input', options.input);
+  if (policy === 'ask_orchestrator' && extras.scenario?.driver !== 'probe')
+    throw new SimAgentError('Only probe has an orchestrator to ask. Choose another policy.');
+  const watch = { ...options, ...(await watcher?.({ compiled, scenario: extras.scenario, policy, warnings })) };
+  const services: RunServices = {
+    ...servicesFor(watch),
+    stores: [...(parent ? [parent.store] : []), ...(cache === undefined ? [] : [new Cache(cache)])],
+    sandbox: await openSandbox([compiled.plan.needs], options),
+    ledger: new Ledger(journalDir),
+  };
+  const folder = createFolder(journalDir, 'run');
+  const from = (path: string | undefined): string | null => (path === undefined ? null : portablePath(folder, path));
+  const inputs = {
+    ...extras,
+    input,
+    seed,
+    sandbox,
+    image,
+    transcripts,
+    policy,
+    parent: from(parent?.folder),
+    cache: from(cache),
+  };
+  return runInFolder(compiled, folder, inputs, services, watch);
+}
+
+/** Runs a compiled plan in a folder that holds no journal yet. */
+export function runInFolder(
+  compiled: Compiled,
+  folder: string,
+  inputs: RunInputs,
+  services: RunServices,
+  watch: Watch = {},
+): Promise<RunResult> {
+  return withJournal(folder, 'new', async () => {
+    // A driver takes its texts as it goes, so the journal has to hold them all.
+    if (inputs.scenario)
+      Object.assign(compiled.texts.used, (await import('../scenario/texts.js')).ALL_TEXTS, compiled.texts.archived);
+    const start = startEvent(compiled, folder, inputs);
+    const execution = { plan: compiled.plan, start, folder, services, onScenario: watch.onScenario };
+    return {
+      opening: { start, text: compiled },
+      listeners: watch,
+      work: (journal) => executeLive({ ...execution, journal }, watch.dev),
+    };
+  });
+}

@@ -1,0 +1,35 @@
+import type { Compiled } from '../compiler/compile.js';
+import type { RunServices } from '../effects/services.js';
+import type { Scenario } from '../journal/events.js';
+import type { Policy } from '../journal/format.js';
+import type { Listeners } from '../journal/writer.js';
+import type { ScenarioReport } from '../scenario/report.js';
+import type { LiveOptions } from './options.js';
+import type { RunResult } from './result.js';
+
+/** A run that has passed its checks, and is about to begin. */
+export interface RunPreview {
+  compiled: Compiled;
+  scenario?: Scenario | null;
+  policy?: Policy;
+  /** The calls that its journal holds already. */
+  calls?: number;
+  /** Of the scenario's files. */
+  warnings?: string[];
+}
+
+/** How a run is shown and stopped. Beyond the library's options, it has what only the command line asks for. */
+export interface Watch extends LiveOptions, Listeners, Pick<RunServices, 'person' | 'observers'> {
+  /** Is handed a way to see how a scenario stands. */
+  onScenario?: (look: () => ScenarioReport) => void;
+}
+
+/** Is shown a run before it begins, and says how it wants to watch it. */
+export type Watcher = (run: RunPreview) => Promise<Watch>;
+
+/** A run that waits to be started. */
+export type Launch = (watcher?: Watcher) => Promise<RunResult>;
+
+export function servicesFor({ signal, jobs, person, observers }: Watch): RunServices {
+  return { signal, jobs, person, observers };
+}
