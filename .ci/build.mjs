@@ -15,11 +15,13 @@ for (const folder of ['cli', 'viewer']) rmSync(`dist/${folder}`, { recursive: tr
 
 const commandLine = await build({
   metafile: true,
-  entryPoints: { 'sim-agent': 'src/cli/main.ts' },
+  entryPoints: { 'sim-agent': 'src/cli/main.ts', 'file-writer': 'src/journal/file-writer.ts' },
   outdir: 'dist/bin',
   bundle: true,
   // Each dynamic import becomes a file of its own, which is loaded only when it is needed.
   splitting: true,
+  // Names stay, for the sake of stack traces.
+  minifyWhitespace: true,
   format: 'esm',
   platform: 'node',
   target: 'node20',

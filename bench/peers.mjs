@@ -35,15 +35,15 @@ export default async function measure() {
     full: ms(ours('plan', 'rounds=10000')),
     mastra: ms(peer('mastra', 'review', 20_000)),
   });
-  compare('20,000 calls without transcripts', long, 'bare', 10);
-  compare('20,000 calls with transcripts', long, 'full', 4);
+  compare('20,000 calls without transcripts', long, 'bare', 8);
+  compare('20,000 calls with transcripts', long, 'full', 5);
 
   const short = await sideBySide(11, {
     own: ms(ours('plan', 'rounds=1')),
     langgraph: ms(peer('langgraph', 'review', 2)),
     mastra: ms(peer('mastra', 'review', 2)),
   });
-  compare('two calls', short, 'own', 3);
+  compare('two calls', short, 'own', 2.5);
 
   const disk = await sideBySide(1, {
     own: bytes(ours('conversation', 'calls=1000', '--no-transcripts')),

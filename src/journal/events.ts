@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { POLICIES } from './format.js';

@@ -1,8 +1,8 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import type { JsonObject } from '../base/json.js';
 import type { Event } from './events.js';
+import { FileBatches } from './file-batches.js';
 import { Key } from './key.js';
 import { promptText, Requests, replyText } from './requests.js';
 
@@ -10,6 +10,7 @@ import { promptText, Requests, replyText } from './requests.js';
 export class Transcripts {
   private readonly requests = new Requests();
   private readonly callsByAgent = new Map<string, number>();
+  private readonly files = new FileBatches();
 
   constructor(private readonly folder: string) {}
 
@@ -23,8 +24,18 @@ export class Transcripts {
     if (call === 1) fse.ensureDirSync(folder);
     const stem = `${folder}/${String(call).padStart(3, '0')}`;
     const { thinking } = event.value as JsonObject;
-    writeFileSync(`${stem}_prompt.txt`, promptText(this.requests.newMessages(event.request)));
-    writeFileSync(`${stem}_output.txt`, replyText(event.value));
-    if (thinking) writeFileSync(`${stem}_thinking.txt`, String(thinking));
+    this.files.add(
+      [`${stem}_prompt.txt`, promptText(this.requests.newMessages(event.request))],
+      [`${stem}_output.txt`, replyText(event.value)],
+    );
+    if (thinking) this.files.add([`${stem}_thinking.txt`, String(thinking)]);
+  }
+
+  flush(): void {
+    this.files.flush();
+  }
+
+  close(): void {
+    this.files.close();
   }
 }

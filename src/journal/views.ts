@@ -25,10 +25,15 @@ export class Views {
     this.transcripts?.add(event);
     if (event.type === 'outcome' && event.kind === 'patch') this.writePatch(event);
     this.unwritten += `${seq} ${logLine(event)}\n`;
-    if (this.unwritten.length > BUFFER_CHARACTERS) this.flush();
+    if (this.unwritten.length > BUFFER_CHARACTERS) this.writeLog();
   }
 
   flush(): void {
+    this.writeLog();
+    this.transcripts?.flush();
+  }
+
+  private writeLog(): void {
     if (this.unwritten !== '') writeFileSync(this.log, this.unwritten);
     this.unwritten = '';
   }
@@ -46,6 +51,7 @@ export class Views {
       // Whoever needed the log whole has flushed it, and has heard of any failure.
     }
     closeSync(this.log);
+    this.transcripts?.close();
   }
 }
 

@@ -24,7 +24,7 @@ export interface Listeners {
 }
 
 const BUFFER_CHARACTERS = 32 * 1024;
-const FLUSH_EVERY_MS = 100;
+const IDLE_MS = 50;
 
 const CLOSED = new Stop('journal_error', 'The run has ended, and its journal is closed.');
 
@@ -34,9 +34,10 @@ export class JournalWriter {
   private readonly storedIds = new Set<string>();
   private unwritten: { event: Event; seq: number; line: string }[] = [];
   private unwrittenCharacters = 0;
+  private seqAtLastLook = 0;
   private broken: Stop | undefined;
   /** While a run waits for something slow, its folder shows how far it has come. */
-  private readonly timer = setInterval(() => this.flushQuietly(), FLUSH_EVERY_MS).unref();
+  private readonly timer = setInterval(() => this.flushIfIdle(), IDLE_MS).unref();
 
   private constructor(
     readonly folder: string,
@@ -136,7 +137,10 @@ export class JournalWriter {
     if (event.type === 'message' || event.type === 'settings') this.storedIds.add(event.id);
   }
 
-  private flushQuietly(): void {
+  private flushIfIdle(): void {
+    const isIdle = this.seqAtLastLook === this.last.seq;
+    this.seqAtLastLook = this.last.seq;
+    if (!isIdle) return;
     try {
       this.flush();
     } catch {

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
 import type { Study } from '../experiment/study.js';

@@ -1,7 +1,5 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import formats from 'ajv-formats';
+import { createRequire } from 'node:module';
+import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { messageOf } from '../base/errors.js';
 import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { Pattern } from '../base/pattern.js';
@@ -31,6 +29,19 @@ const WORDS: Record<string, [keyof Problems, string]> = {
   maxItems: ['tooLong', 'maxItems'],
 };
 
+/** The keywords that are checked without Ajv. Most schemas have no others, and then it is never loaded. */
+const BASIC_KEYWORDS = [
+  'type',
+  'enum',
+  'minimum',
+  'maximum',
+  'items',
+  'properties',
+  'required',
+  'additionalProperties',
+];
+
+const load = createRequire(import.meta.url);
 const validators = new Map<string, ValidateFunction | Error>();
 
 /** The value with each enum's own letter case, or else the first way in which it breaks the schema. */
@@ -38,8 +49,9 @@ export function fit(given: Json, schema: JsonObject, problems: Problems): JsonRe
   const value = respelled(given, schema);
   // These checks go first, so that a request for a repair stays the one that caches hold.
   const basic = fitBasics(value, schema, problems);
+  if (basic.problem !== undefined || isBasic(schema)) return basic;
   const validate = validatorFor(schema);
-  if (basic.problem !== undefined || validate instanceof Error) return basic;
+  if (validate instanceof Error) return basic;
   try {
     if (validate(withoutOptionalNulls(value, schema))) return { value };
   } catch (error) {
@@ -56,6 +68,14 @@ export function whyUncheckable(schema: JsonObject): string | undefined {
   return validate instanceof Error ? validate.message : undefined;
 }
 
+function isBasic(schema: Json): boolean {
+  if (!isObject(schema) || !Object.keys(schema).every((keyword) => BASIC_KEYWORDS.includes(keyword))) return false;
+  const { items = {}, properties = {}, required = [], additionalProperties = false } = schema;
+  if (!isObject(properties) || !Array.isArray(required) || additionalProperties !== false) return false;
+  const parts = [...('items' in schema ? [items] : []), ...Object.values(properties)];
+  return required.every((name) => Object.hasOwn(properties, String(name))) && parts.every(isBasic);
+}
+
 function validatorFor(schema: JsonObject): ValidateFunction | Error {
   const key = JSON.stringify(schema);
   const validate = validators.get(key) ?? compile(schema);
@@ -66,9 +86,11 @@ function validatorFor(schema: JsonObject): ValidateFunction | Error {
 function compile(schema: JsonObject): ValidateFunction | Error {
   const draft = String(schema.$schema);
   const usesTuples = JSON.stringify(schema).includes('"prefixItems"');
-  const Validator = draft.includes('2020') || usesTuples ? Ajv2020 : draft.includes('2019') ? Ajv2019 : Ajv;
+  const file = draft.includes('2020') || usesTuples ? '2020' : draft.includes('2019') ? '2019' : 'ajv';
+  const Validator: typeof Ajv = load(`ajv/dist/${file}.js`);
+  const withFormats: (ajv: Ajv) => Ajv = load('ajv-formats');
   try {
-    return formats.default(new Validator(OPTIONS)).compile({ ...(lenient(schema) as JsonObject), $async: false });
+    return withFormats(new Validator(OPTIONS)).compile({ ...(lenient(schema) as JsonObject), $async: false });
   } catch (error) {
     return new Error(messageOf(error));
   }

@@ -15,8 +15,11 @@ export function writeTranscripts(folder: string): number {
     const transcripts = new Transcripts(run);
     try {
       readEvents(run, (event) => transcripts.add(event));
+      transcripts.flush();
     } catch (error) {
       throw fileError('write to', run, error);
+    } finally {
+      transcripts.close();
     }
   }
   return runs.length;
