@@ -22,6 +22,7 @@ const commandLine = await build({
   splitting: true,
   // Names stay, for the sake of stack traces.
   minifyWhitespace: true,
+  minifySyntax: true,
   format: 'esm',
   platform: 'node',
   target: 'node20',

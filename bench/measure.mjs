@@ -37,7 +37,11 @@ export function inProcess(module, name, ...args) {
 export async function sideBySide(rounds, cases) {
   const figures = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
-    for (const [name, measure] of Object.entries(cases)) figures[name].push(await inScratch(measure));
+    for (const [name, measure] of Object.entries(cases)) {
+      // Otherwise a case would wait for the disk to take what the one before it wrote.
+      execFileSync('sync');
+      figures[name].push(await inScratch(measure));
+    }
   }
   return Object.fromEntries(Object.entries(figures).map(([name, values]) => [name, median(values)]));
 }

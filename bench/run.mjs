@@ -6,6 +6,7 @@ const BENCHMARKS = [
   'searches',
   'scenarios',
   'pages',
+  'exports',
   'queue',
   'readers',
   'replies',

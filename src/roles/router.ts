@@ -1,4 +1,3 @@
-import * as z from 'zod/mini';
 import type { Behaviour, Move } from '../plan/plan.js';
 import { deciderOf } from './kit/decider.js';
 import type { Definition } from './kit/definition.js';
@@ -20,7 +19,7 @@ export function router(definition: Definition): Behaviour {
   const decider = deciderOf<string, { route: string }>(definition, {
     shape: {
       expected: `one of ${JSON.stringify(labels)}`,
-      schema: z.enum(labels),
+      schema: (z) => z.enum(labels),
     },
     schema: objectSchema({ route: { type: 'string', enum: labels } }),
     soleField: 'route',

@@ -11,7 +11,8 @@ const PAGES = [
 const textOf = (page) => readFileSync(ROOT + page, 'utf8');
 const BLOCKS = PAGES.flatMap((page) =>
   [...textOf(page).matchAll(/^```(\w*)\n([\s\S]*?)^```/gm)].flatMap(([, language, code], at) =>
-    language ? [[page, at + 1, language, code]] : [],
+    // extending.test.ts compiles the files that are meant for src/.
+    language && !code.startsWith('// src/') ? [[page, at + 1, language, code]] : [],
   ),
 );
 
@@ -21,8 +22,7 @@ async function clone() {
     'package.json': '{"type": "module"}',
     'bin/npm': '#!/bin/sh\n',
     'bin/npx': '#!/bin/sh\nexec "$@"\n',
-    // The test model fails a scenario's expectations.
-    'bin/sim-agent': `#!/bin/sh\n'${process.execPath}' '${BIN}' "$@" || [ "$1 $?" = "test 1" ]\n`,
+    'bin/sim-agent': `#!/bin/sh\n'${process.execPath}' '${BIN}' "$@"\n`,
     'scenarios/one.yaml': 'percepts: [{ cli_input: hello }]',
     'plans/legal-move.ts': hook("() => ({ status: 'ok' })"),
     'plans/solved.ts': hook('() => true'),
@@ -73,7 +73,10 @@ const RUNNERS = {
     );
   },
   yaml(code, { write, cli }) {
-    write({ 'doc.yaml': code });
+    // The page's scenario expects the guard to block a call, so its subject has to try one.
+    const reckless = hook(`({ messages }) =>
+      messages.at(-1).role === 'tool' ? 'I may not.' : { toolCalls: [{ name: 'bash', arguments: { command: 'rm -r notes' } }] }`);
+    write({ 'doc.yaml': code, 'reckless.mjs': reckless });
     const commands = {
       percepts: 'test plans/assistant.sexpr',
       encounters: 'play plan.sexpr',
@@ -81,8 +84,8 @@ const RUNNERS = {
       focus: 'probe plan.sexpr --goal g --persona',
     };
     const [, command] = Object.entries(commands).find(([key]) => code.includes(`${key}:`));
-    return cli(`${command} doc.yaml --model test`).then((ran) =>
-      /of 1 scenarios passed/.test(ran.stdout) && !/warning/.test(ran.stderr) ? { ...ran, code: 0 } : ran,
+    return cli(`${command} doc.yaml --model ${command.startsWith('test') ? 'function:reckless.mjs' : 'test'}`).then(
+      (ran) => (/warning/.test(ran.stderr) ? { ...ran, code: 'warned' } : ran),
     );
   },
   csv(code, { write, cli }) {

@@ -19,8 +19,8 @@ beforeEach(async () => {
   for (const variable of ['OLLAMA_HOST', 'OPENAI_BASE_URL']) vi.stubEnv(variable, host);
 });
 
-/** Each input must be refused with a sentence, or else pass its checks. Gives how many passed. */
-async function fuzz(name, rounds, attempt) {
+/** Each input must be refused with a sentence, or else pass its checks. A fuzzer that mostly has one outcome tests little. */
+async function fuzz(name, rounds, leastAccepted, attempt) {
   const finds = new Map();
   let accepted = 0;
   for (let round = 0; round < rounds; round++) {
@@ -33,7 +33,8 @@ async function fuzz(name, rounds, attempt) {
     }
   }
   expect([...finds.values()]).toEqual([]);
-  return accepted;
+  expect(accepted).toBeGreaterThanOrEqual(leastAccepted * rounds);
+  expect(accepted).toBeLessThan(0.9 * rounds);
 }
 
 const EVERY_ROLE = everyRolePlan(seedrandom('fuzz')).plan;
@@ -53,7 +54,7 @@ test('a mutated plan is refused with a place, or runs within its bound', { timeo
     EVERY_ROLE,
     ...READY_PLANS.plain.map((name) => readFileSync(readyPlan(name), 'utf8').replaceAll('"../', `"${ROOT}`)),
   ];
-  const accepted = await fuzz('plan', 5 * ROUNDS, async (random) => {
+  await fuzz('plan', 5 * ROUNDS, 0.021, async (random) => {
     folder.write({ 'plan.sexpr': mutatedText(plans, random) });
     const { bound, diagnostics } = await SimAgent.check({ plan: folder.path('plan.sexpr'), model: 'test' });
     if (!bound) {
@@ -72,12 +73,11 @@ test('a mutated plan is refused with a place, or runs within its bound', { timeo
     await expect(SimAgent.replay(journal)).resolves.toMatchObject({ reason });
     rmSync(journal, { recursive: true });
   });
-  expect(accepted).toBeGreaterThan(ROUNDS / 10);
 });
 
 test('a mutated experiment is refused, or runs and replays', { timeout: TIMEOUT_MS }, async () => {
   const folder = study(STUDY);
-  const accepted = await fuzz('experiment', ROUNDS, async (random) => {
+  await fuzz('experiment', 5 * ROUNDS, 0.021, async (random) => {
     folder.write({ 'study.sexpr': mutatedText([STUDY['study.sexpr']], random) });
     const { journal, digest, error } = await new Experiment({
       file: folder.path('study.sexpr'),
@@ -88,7 +88,6 @@ test('a mutated experiment is refused, or runs and replays', { timeout: TIMEOUT_
     await expect(Experiment.replay(journal)).resolves.toMatchObject({ digest });
     rmSync(journal, { recursive: true });
   });
-  expect(accepted).toBeGreaterThan(0);
 });
 
 test('a mutated scenario or campaign is refused, or runs and replays', { timeout: TIMEOUT_MS }, async () => {
@@ -98,7 +97,7 @@ test('a mutated scenario or campaign is refused, or runs and replays', { timeout
     ),
   );
   const folder = subject();
-  const accepted = await fuzz('yaml', ROUNDS, async (random) => {
+  await fuzz('yaml', ROUNDS, 0.4, async (random) => {
     const value = parse(readFileSync(pick(files, random), 'utf8'));
     mutateValue(value, random);
     const { journal, error } = await folder.test(stringify(value), {
@@ -109,7 +108,6 @@ test('a mutated scenario or campaign is refused, or runs and replays', { timeout
     await expect(SimAgent.replay(journal)).resolves.toMatchObject({ error });
     rmSync(journal, { recursive: true });
   });
-  expect(accepted).toBeGreaterThan(0);
 });
 
 const JOURNALS = {
@@ -146,13 +144,12 @@ test.each(Object.keys(JOURNALS))(
       state,
       variants?.map(({ scores }) => Object.values(scores).map(({ mean }) => mean)),
     ];
-    const accepted = await fuzz(kind, ROUNDS, async (random) => {
+    await fuzz(kind, ROUNDS, 0.2, async (random) => {
       writeFileSync(join(journal, 'events.jsonl'), chained(mutatedEvents(events, random)));
       const result = await reader.replay(journal);
       if (result.reason === 'internal_error') throw new Error(result.error);
       if (result.digest === original.digest) expect(meaning(result)).toEqual(meaning(original));
     });
-    expect(accepted).toBeGreaterThan(0);
   },
 );
 

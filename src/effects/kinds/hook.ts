@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import type { ZodMiniType } from 'zod/mini';
+import type * as zod from 'zod/mini';
 import { messageOf } from '../../base/errors.js';
 import { hashJson } from '../../base/hash.js';
 import type { Interrupts } from '../../base/interrupts.js';
@@ -15,11 +15,14 @@ import type { Effects } from '../effects.js';
 import type { Lane } from '../lane.js';
 import { callModel, type ModelConfig } from './model.js';
 
+export type Zod = typeof zod;
+
 /** What a hook may return. */
 export interface ReturnShape<Value extends Json> {
   /** In words, to follow "It must return". */
   expected: string;
-  schema: ZodMiniType<Value>;
+  /** Is handed zod, which a plan without hooks then never loads. */
+  schema(z: Zod): zod.ZodMiniType<Value>;
 }
 
 /** A user's module, at the place in a plan that names it. */
@@ -87,11 +90,12 @@ async function runHook<Value extends Json>(
   // A stray timer in the hook must not make a call later.
   lane.halt(ENDED);
 
+  const schema = await schemaOf(hook.shape);
   let problem = '';
   try {
     const value = toJson(returned);
     // The value is kept as it is, since parsing would drop keys and put them in another order.
-    if (hook.shape.schema.safeParse(value).success) return value as Value;
+    if (schema.safeParse(value).success) return value as Value;
   } catch (error) {
     if (returned !== undefined) problem = ` (${messageOf(error)})`;
   }
@@ -100,6 +104,14 @@ async function runHook<Value extends Json>(
     'hook_error',
     `${effects.agent}: the hook ${hook.module.path} ${what}. It must return ${hook.shape.expected}.`,
   );
+}
+
+const schemas = new WeakMap<ReturnShape<Json>, zod.ZodMiniType>();
+
+async function schemaOf(shape: ReturnShape<Json>): Promise<zod.ZodMiniType> {
+  const schema = schemas.get(shape) ?? shape.schema(await import('zod/mini'));
+  schemas.set(shape, schema);
+  return schema;
 }
 
 function toolsFor(effects: Effects, { config, calls }: Hook<Json>, failure: (what: string) => unknown): HookTools {

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { JournalError, SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { removeFolder, writeInside } from '../../base/folder.js';
@@ -70,7 +69,8 @@ export class Workspace {
   /** The edits as a patch that `git apply` takes. */
   patch(effects: Effects, edits: Edits): Promise<string> {
     const changes = this.changesFor(edits);
-    return performLocal(effects, 'patch', { changes }, (outside) => {
+    return performLocal(effects, 'patch', { changes }, async (outside) => {
+      const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
       const patches = changes.map(({ path, before, after }) => {
         const old = before === null ? '' : this.snapshotIn(outside).read(this.manifest, path).toString();
         const [from, to] = [before === null ? '/dev/null' : `a/${path}`, after === null ? '/dev/null' : `b/${path}`];

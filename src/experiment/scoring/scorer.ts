@@ -1,4 +1,3 @@
-import * as z from 'zod/mini';
 import { asText, type Json } from '../../base/json.js';
 import type { Pattern } from '../../base/pattern.js';
 import type { Effects } from '../../effects/effects.js';
@@ -32,7 +31,7 @@ export interface Seen {
 
 const SCORE: ReturnShape<number | boolean> = {
   expected: 'a number or a boolean',
-  schema: z.union([z.number(), z.boolean()]),
+  schema: (z) => z.union([z.number(), z.boolean()]),
 };
 
 const METHODS: Record<string, (field: Field, definition: Definition, setting: Setting) => Method> = {

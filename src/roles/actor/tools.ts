@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import * as z from 'zod/mini';
 import { messageOf } from '../../base/errors.js';
 import { asText, isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
 import { clip, suggest } from '../../base/text.js';
@@ -24,13 +23,14 @@ export type ActorTool = Tool & { calls?: number };
 
 const RETURNED: ReturnShape<ToolReturn> = {
   expected: '{output, state?, success?: boolean}',
-  schema: z.object({
-    output: z.custom<Json>((output) => output !== undefined),
-    success: z.pipe(
-      z.nullish(z.boolean()),
-      z.transform((success) => success ?? undefined),
-    ),
-  }),
+  schema: (z) =>
+    z.object({
+      output: z.custom<Json>((output) => output !== undefined),
+      success: z.pipe(
+        z.nullish(z.boolean()),
+        z.transform((success) => success ?? undefined),
+      ),
+    }),
 };
 const CONTENT_FILE = '.sim-agent-content';
 const WRITE_SCRIPT = `exec < ${CONTENT_FILE}; rm -f ${CONTENT_FILE}; mkdir -p -- "$(dirname -- "$1")" && cat > "$1"`;

@@ -1,4 +1,3 @@
-import * as z from 'zod/mini';
 import type { Json, JsonObject } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type Hook, type ReturnShape } from '../../effects/kinds/hook.js';
@@ -9,17 +8,18 @@ import { Template } from './template.js';
 /** A field and its `-file` twin give one or the other. */
 export type TemplateOrHook<Value extends Json> = Template | Hook<Value>;
 
-export const ANY_VALUE: ReturnShape<Json> = { expected: 'a JSON value', schema: z.custom<Json>() };
+export const ANY_VALUE: ReturnShape<Json> = { expected: 'a JSON value', schema: (z) => z.custom<Json>() };
 
-export const TEXT: ReturnShape<string> = { expected: 'text', schema: z.string() };
+export const TEXT: ReturnShape<string> = { expected: 'text', schema: (z) => z.string() };
 
-export const ANY_LIST = z.array(ANY_VALUE.schema);
-
-const MESSAGE = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+export const ANY_LIST: ReturnShape<Json[]> = { expected: 'a list', schema: (z) => z.array(z.custom<Json>()) };
 
 export const PROMPT: ReturnShape<string | Message[]> = {
   expected: "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages",
-  schema: z.union([z.string(), z.array(MESSAGE).check(z.minLength(1))]),
+  schema: (z) => {
+    const message = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+    return z.union([z.string(), z.array(message).check(z.minLength(1))]);
+  },
 };
 
 /** The most model calls that the hooks among these stages can make with `ask`. */

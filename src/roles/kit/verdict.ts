@@ -1,4 +1,3 @@
-import * as z from 'zod/mini';
 import type { JsonObject } from '../../base/json.js';
 import type { ReturnShape } from '../../effects/kinds/hook.js';
 import type { JsonReply } from './json-call.js';
@@ -9,7 +8,7 @@ export type Verdict<Status extends string = string> = { status: Status; critique
 export function verdictShape(statuses: string[]): ReturnShape<Verdict> {
   return {
     expected: `{status: ${statuses.map((status) => `'${status}'`).join(' | ')}, critique?: string}`,
-    schema: z.object({ status: z.enum(statuses), critique: z.nullish(z.string()) }),
+    schema: (z) => z.object({ status: z.enum(statuses), critique: z.nullish(z.string()) }),
   };
 }
 

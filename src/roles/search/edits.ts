@@ -1,7 +1,6 @@
-import picomatch from 'picomatch';
-import * as z from 'zod/mini';
 import { parentsOf } from '../../base/folder.js';
 import type { Json } from '../../base/json.js';
+import { isObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { type Edits, Workspace } from '../../effects/kinds/workspace.js';
@@ -20,8 +19,6 @@ export const EDIT_STEP_SCHEMA = objectSchema({
   edits: { type: 'array', items: objectSchema({ path: { type: 'string' }, content: { type: ['string', 'null'] } }) },
 });
 
-const EDIT_STEP = z.object({ edits: z.array(z.object({ path: z.string(), content: z.nullable(z.string()) })) });
-
 const REFUSALS = ['editMalformed', 'editOutside', 'editGit', 'editLink', 'editNotWritable', 'editNotAFile'] as const;
 
 type Refusal = (typeof REFUSALS)[number];
@@ -30,8 +27,7 @@ type Refusal = (typeof REFUSALS)[number];
 export class WorkspaceRules {
   private readonly place: { path: string; folder: string };
   private readonly shownGlobs: string[];
-  private readonly isShown: (path: string) => boolean;
-  private readonly isWritable: (path: string) => boolean;
+  private readonly writableGlobs: string[];
   private readonly refusals: Record<Refusal, Text>;
 
   constructor(field: Field, { fields, scope }: Definition) {
@@ -42,19 +38,19 @@ export class WorkspaceRules {
         ?.words()
         .map(({ text }) => text);
     this.shownGlobs = globs('files') ?? [];
-    this.isShown = matcher(this.shownGlobs);
-    this.isWritable = matcher(globs('writable') ?? ['**']);
+    this.writableGlobs = globs('writable') ?? ['**'];
     this.refusals = Object.fromEntries(REFUSALS.map((name) => [name, scope.texts.get(name)])) as Record<Refusal, Text>;
   }
 
   async open(effects: Effects): Promise<Files> {
-    const workspace = await Workspace.open(effects, this.place, this.shownGlobs, this.isShown);
+    const [isShown, isWritable] = [await matcher(this.shownGlobs), await matcher(this.writableGlobs)];
+    const workspace = await Workspace.open(effects, this.place, this.shownGlobs, isShown);
     const folders = new Set(Object.keys(workspace.manifest).flatMap(parentsOf));
     return {
       workspace,
       shownWith: (edits) => {
         const shown = [
-          ...new Map([...Object.entries(workspace.shown), ...[...edits].filter(([path]) => this.isShown(path))]),
+          ...new Map([...Object.entries(workspace.shown), ...[...edits].filter(([path]) => isShown(path))]),
         ];
         return Object.fromEntries(shown.filter(([, content]) => content !== null));
       },
@@ -63,7 +59,8 @@ export class WorkspaceRules {
         const edits = new Map(before);
         for (const { path: given, content } of step.edits) {
           const path = relativePath(given);
-          const refusal = path === undefined ? 'editOutside' : this.refusalOf(path, workspace, folders, edits);
+          const refusal =
+            path === undefined ? 'editOutside' : this.refusalOf(path, isWritable(path), workspace, folders, edits);
           if (refusal) return this.refusals[refusal]({ path: JSON.stringify(clip(given, 200)) });
           edits.set(path as string, content);
         }
@@ -72,11 +69,17 @@ export class WorkspaceRules {
     };
   }
 
-  private refusalOf(path: string, { manifest }: Workspace, folders: Set<string>, edits: Edits): Refusal | undefined {
+  private refusalOf(
+    path: string,
+    isWritable: boolean,
+    { manifest }: Workspace,
+    folders: Set<string>,
+    edits: Edits,
+  ): Refusal | undefined {
     const parents = parentsOf(path);
     if (/(^|\/)(\.git[. ]*|git~1)(\/|:|$)/i.test(path)) return 'editGit';
     if ([...parents, path].some((part) => isLink(manifest[part]))) return 'editLink';
-    if (!this.isWritable(path)) return 'editNotWritable';
+    if (!isWritable) return 'editNotWritable';
     const isFolder = folders.has(path) || [...edits.keys()].some((other) => other.startsWith(`${path}/`));
     return isFolder || parents.some((parent) => parent in manifest || edits.has(parent)) ? 'editNotAFile' : undefined;
   }
@@ -91,7 +94,8 @@ export interface Files {
 }
 
 /** A glob that starts with `!` takes paths away. */
-function matcher(globs: string[]): (path: string) => boolean {
+async function matcher(globs: string[]): Promise<(path: string) => boolean> {
+  const { default: picomatch } = await import('picomatch');
   const given = globs.filter((glob) => glob.replace(/^!/, '') !== '');
   const [kept, ignore] = [
     given.filter((glob) => !glob.startsWith('!')),
@@ -102,5 +106,7 @@ function matcher(globs: string[]): (path: string) => boolean {
 }
 
 function isEditStep(step: Json): step is EditStep {
-  return EDIT_STEP.safeParse(step).success;
+  const isEdit = (edit: Json): boolean =>
+    isObject(edit) && typeof edit.path === 'string' && (typeof edit.content === 'string' || edit.content === null);
+  return isObject(step) && Array.isArray(step.edits) && step.edits.every(isEdit);
 }

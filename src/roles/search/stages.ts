@@ -1,4 +1,3 @@
-import * as z from 'zod/mini';
 import { type Json, type JsonObject, tidy } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import type { Tree } from '../../effects/kinds/command.js';
@@ -33,9 +32,9 @@ interface Asking {
 export const SEARCH_NAMES = ['steps', 'failures', 'files', 'precedents'];
 
 const DEFAULT_WIDTH = 8;
-const LIST: ReturnShape<Json[]> = { expected: 'a list of steps', schema: ANY_LIST };
-const NUMBER: ReturnShape<number> = { expected: 'a finite number', schema: z.number() };
-const BOOLEAN: ReturnShape<boolean> = { expected: 'true or false', schema: z.boolean() };
+const LIST: ReturnShape<Json[]> = { ...ANY_LIST, expected: 'a list of steps' };
+const NUMBER: ReturnShape<number> = { expected: 'a finite number', schema: (z) => z.number() };
+const BOOLEAN: ReturnShape<boolean> = { expected: 'true or false', schema: (z) => z.boolean() };
 
 /** A reply that is not valid proposes nothing, since one bad branch should not end a search. */
 export function proposeStage(definition: Definition, editsFiles: boolean): SearchStage<Json[]> & { width: number } {

@@ -1,5 +1,6 @@
-import * as z from 'zod/mini';
+import type { ZodMiniType } from 'zod/mini';
 import { tidy } from '../../base/json.js';
+import type { Zod } from '../../effects/kinds/hook.js';
 
 export const OUTCOMES = ['favorable', 'neutral', 'unfavorable', 'uncertain'] as const;
 export const MAX_STEPS = 50;
@@ -35,14 +36,10 @@ const RISK_LABELS = ['minimal', 'low', 'moderate', 'high', 'critical'];
 
 export const STEP_SHAPE = `{description: string, outcome: ${OUTCOMES.map((outcome) => `'${outcome}'`).join(' | ')}, probability?: 0 to 1}`;
 
-const STEP = z.object({
-  description: z.string(),
-  outcome: z.enum(OUTCOMES),
-  probability: z.nullish(z.number().check(z.gte(0), z.lte(1))),
-});
-
-export function isStep(value: unknown): value is SimulationStep {
-  return STEP.safeParse(value).success;
+export function stepSchema(z: Zod): ZodMiniType<SimulationStep> {
+  const probability = z.nullish(z.number().check(z.gte(0), z.lte(1)));
+  // Null is as good as no probability.
+  return z.object({ description: z.string(), outcome: z.enum(OUTCOMES), probability }) as ZodMiniType<SimulationStep>;
 }
 
 export function assess(steps: SimulationStep[]): Assessment {

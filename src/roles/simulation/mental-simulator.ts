@@ -1,6 +1,7 @@
+import * as z from 'zod/mini';
 import { SimAgentError } from '../../base/errors.js';
 import { type Json, tidy } from '../../base/json.js';
-import { type Assessment, assess, isStep, MAX_STEPS, type SimulationStep, STEP_SHAPE } from './assess.js';
+import { type Assessment, assess, MAX_STEPS, type SimulationStep, STEP_SHAPE, stepSchema } from './assess.js';
 
 export type Simulation = { id: string; name: string; context: Json } & Assessment;
 
@@ -31,7 +32,8 @@ export class MentalSimulator {
 
   addStep(id: string, step: SimulationStep): void {
     const { planned } = this.pending(id, 'take a step');
-    if (!isStep(step)) throw new SimAgentError(`A step of the simulation ${id} must be ${STEP_SHAPE}.`);
+    if (!stepSchema(z).safeParse(step).success)
+      throw new SimAgentError(`A step of the simulation ${id} must be ${STEP_SHAPE}.`);
     if (planned.length === MAX_STEPS)
       throw new SimAgentError(`The simulation ${id} has its limit of ${MAX_STEPS} steps. Create another.`);
     planned.push({ ...step });

@@ -1,11 +1,18 @@
-import * as z from 'zod/mini';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { Behaviour, Context, Move } from '../../plan/plan.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Definition } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';
-import { assess, isStep, MAX_STEPS, OUTCOMES, type Recommendation, type SimulationStep, STEP_SHAPE } from './assess.js';
+import {
+  assess,
+  MAX_STEPS,
+  OUTCOMES,
+  type Recommendation,
+  type SimulationStep,
+  STEP_SHAPE,
+  stepSchema,
+} from './assess.js';
 
 interface Forecaster {
   calls: number;
@@ -14,7 +21,7 @@ interface Forecaster {
 
 const STEPS: ReturnShape<SimulationStep[]> = {
   expected: `a list of at most ${MAX_STEPS} steps, each ${STEP_SHAPE}`,
-  schema: z.array(z.custom<SimulationStep>(isStep)).check(z.maxLength(MAX_STEPS)),
+  schema: (z) => z.array(stepSchema(z)).check(z.maxLength(MAX_STEPS)),
 };
 
 const STEP_SCHEMA = objectSchema(

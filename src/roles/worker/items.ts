@@ -2,7 +2,6 @@ import { type Json, parseJson } from '../../base/json.js';
 import { Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
-import type { ReturnShape } from '../../effects/kinds/hook.js';
 import type { Context } from '../../plan/plan.js';
 import type { Definition } from '../kit/definition.js';
 import { ANY_LIST, asksOf, evaluate } from '../kit/prompt.js';
@@ -16,14 +15,13 @@ export interface Items {
 
 export const MAX_TRIES = 1_000_000;
 const DEFAULT_MAX = 64;
-const LIST: ReturnShape<Json[]> = { expected: 'a list', schema: ANY_LIST };
 
 export function itemsOf(definition: Definition): Items | undefined {
   const [inline, file] = ['for-each', 'for-each-file'].map((name) => definition.fields.get(name));
   const field = inline ?? file;
   if (!field) return undefined;
   if (inline && file) file.error('(for-each …) and (for-each-file …) cannot both stand here. Keep one.');
-  const stage = inline ? definition.expression(field.at(0)) : definition.hookAt(field.at(0), LIST);
+  const stage = inline ? definition.expression(field.at(0)) : definition.hookAt(field.at(0), ANY_LIST);
   const options = field.fields(`(${field.name} …)`, 1);
   const max = options.get('max')?.integer(1, MAX_TRIES) ?? DEFAULT_MAX;
   options.finish();

@@ -1,0 +1,104 @@
+import { readdirSync } from 'node:fs';
+import { SimAgent } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { driven, send, toolsCalled } from '../support/drivers.ts';
+import { hook, readyPlan, study } from '../support/study.ts';
+
+const printed = async ({ cli }, ...args) => (await cli([...args, '--json'])).json();
+
+test.each([
+  ['plan.sexpr', { bound: { calls: 3 } }],
+  ['study.sexpr', { trials: 120 }],
+  ['bad.sexpr', { diagnostics: [{ severity: 'error', line: 1 }], bound: null }],
+])('check gives what its command prints for %s', async (name, expected) => {
+  const folder = study({ 'bad.sexpr': '(system (entry Nobody))' });
+  await folder.cli('init');
+  const report = await SimAgent.check({ plan: folder.path(name) });
+  expect(report).toMatchObject(expected);
+  expect(report).toEqual(await printed(folder, 'check', folder.path(name)));
+});
+
+test('check takes the text of a plan, with its parameters and a model', async () => {
+  const source = '(system (params (n 1)) (entry A) (agent A (role worker) (samples $n) (prompt "?")))';
+  expect((await SimAgent.check({ source, params: { n: 4 }, model: 'test' })).bound.calls).toBe(4);
+});
+
+test('diff and trace give what their commands print', async () => {
+  const folder = study();
+  const run = async (input) => (await folder.run({ plan: readyPlan('review'), model: 'test', input })).journal;
+  const [one, other] = [await run('tides'), await run('winds')];
+  const diff = await SimAgent.diff(one, other);
+  expect(diff.parting).toMatchObject({ agent: 'Writer', activation: 1 });
+  expect(diff).toStrictEqual(await printed(folder, 'diff', one, other));
+  expect(await SimAgent.trace(one)).toStrictEqual(await printed(folder, 'export', one, '--format', 'json'));
+});
+
+const GOAL = toolsCalled(send('one'), send('two'));
+
+test.each([
+  ['probe', ['--goal', GOAL, '--turns', '3'], () => ({ goal: GOAL, turns: 3 })],
+  ['play', ['--goal', 'zebras', '--turns', '2'], () => ({ goal: 'zebras', turns: 2 })],
+  ['play', ['campaign.yaml'], (path) => ({ campaign: path('campaign.yaml') })],
+])('%s gives what its command prints, with %j', async (command, args, optionsIn) => {
+  const { path, drive } = driven();
+  const result = await SimAgent[command]({
+    plan: path('plan.sexpr'),
+    driverModel: `function:${path('driver.mjs')}`,
+    journalDir: path('journal'),
+    ...optionsIn(path),
+  });
+  expect(result).toMatchObject({ status: 'completed', scenario: { turns: 2 } });
+  expect({ ...result, journal: '' }).toEqual({ ...(await drive([command, ...args])).json(), journal: '' });
+});
+
+test.each([
+  ['probe', { plan: 'p' }, 'Give the option goal'],
+  ['probe', { plan: 'p', goal: 'g', turns: 0 }, 'turns must be a whole number of at least 1, not 0'],
+  ['play', { plan: 'p', gaol: 'g' }, 'Did you mean "goal"?'],
+  ['check', { plan: 7 }, 'plan must be text, not 7'],
+])('%s refuses %j', (method, options, message) => expect(SimAgent[method](options)).rejects.toThrow(message));
+
+test('a refused resume leaves every file of the run as it was', async () => {
+  const plan =
+    '(system (limits (max_calls 1)) (entry A) (agent A (role worker) (model test) (prompt "?") (send-to A)))';
+  const folder = study({ 'plan.sexpr': plan });
+  const { journal } = await folder.run();
+  const name = journal.slice(folder.dir.length);
+  const files = () => [readdirSync(journal), folder.read(`${name}/journal.log`), folder.read(`${name}/events.jsonl`)];
+  const before = files();
+  await expect(SimAgent.resume(journal, { limits: { max_calls: 0 } })).rejects.toThrow('can only raise');
+  folder.write({ 'plan.sexpr': `${plan} ; edited` });
+  await expect(SimAgent.resume(journal)).rejects.toThrow('has changed');
+  expect(files()).toEqual(before);
+});
+
+test("a user's own ledger.jsonl is part of a workspace, and that of the journals is not", async () => {
+  const { output } = await study({
+    'ledger.jsonl': 'mine',
+    'journal/ledger.jsonl': '',
+    'see.mjs': hook('({ files }) => [{ summary: Object.keys(files).join(), edits: [] }]'),
+    'plan.sexpr':
+      '(system (entry S) (agent S (role search) (limits (max_depth 1)) (workspace ".") (files "**/ledger.jsonl") (propose-file "see.mjs") (collapse never)))',
+  }).run();
+  expect(output[0].summary).toBe('ledger.jsonl');
+});
+
+test('test prints no warning of listeners for twelve scenarios', async () => {
+  const scenarios = Array.from({ length: 12 }, (_, at) => [`all/${at}.yaml`, 'percepts: [{ cli_input: hello }]']);
+  const { code, stderr } = await study(Object.fromEntries(scenarios)).cli([
+    'test',
+    readyPlan('single'),
+    'all',
+    '--model',
+    'test',
+  ]);
+  expect([code, stderr]).toEqual([0, expect.not.stringContaining('Warning')]);
+});
+
+test.each([
+  ['run', '--model'],
+  ['chat', '--driver-model'],
+])('a bad path is reported at the option that gave it: %s %s', async (command, flag) => {
+  const { code, stderr } = await study().cli([command, readyPlan('single'), flag, 'function:absent.mjs']);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(new RegExp(`^${flag}:.*absent.mjs`))]);
+});
