@@ -7,7 +7,7 @@ export function randomStream(seed: number, key: string): Random {
   return seedrandom.alea(`${seed}/${key}`);
 }
 
-/** Below 2³¹, since Ollama wraps seeds at 32 bits and takes the last one to mean "random". */
+/** Below 2³¹, since Ollama wraps seeds at 32 bits and takes 2³² − 1 to mean "random". */
 export function deriveSeed(seed: number, key: string): number {
   return Math.floor(randomStream(seed, key)() * 2 ** 31);
 }

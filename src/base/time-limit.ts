@@ -1,7 +1,7 @@
 import { type Context, createContext, Script } from 'node:vm';
 import { codeOf } from './errors.js';
 
-// Only a script can be stopped in the middle of work that never yields.
+// The timeout of a `vm.Script` is the only way to interrupt synchronous code.
 let guard: { script: Script; context: Context } | undefined;
 
 export function withinTime<Value>(seconds: number, work: () => Value): Value {

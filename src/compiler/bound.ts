@@ -29,7 +29,7 @@ interface Longest {
   overruns: boolean;
 }
 
-// RecordedEffects these, the bound is `max_iterations` times the costliest activation.
+// Past these limits, the bound is `max_iterations` times the costliest activation.
 const MAX_STEPS_OF_ONE_RUN = 1_000_000;
 const MAX_SEARCH_WORK = 1_500_000;
 

@@ -13,7 +13,7 @@ interface Inflow {
   deliverers: Set<string>;
   /** The authors of rejected packets too. */
   handled: Set<string>;
-  /** Who can deliver no packet at all, and who several at once. */
+  /** A sender whose delivery may be empty, and one whose delivery may hold several packets. */
   emptyFrom?: string;
   severalFrom?: string;
 }

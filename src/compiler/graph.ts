@@ -68,7 +68,7 @@ export class Graph {
     return undefined;
   }
 
-  /** Gives each join what the scheduler orders waiting joins by. */
+  /** Sets each join's `distance` and `downstream`, by which the scheduler picks among waiting joins. */
   placeJoins(): void {
     const distances = this.reach(this.plan.entry);
     for (const agent of this.plan.agents.values()) {

@@ -1,7 +1,7 @@
 import type { Agent } from '../plan/plan.js';
 import type { Graph } from './graph.js';
 
-/** Where a line of agents comes to a join or a loop that it does not own, or (with no `at`) to nothing. */
+/** Where a branch ends: at an enclosing join or loop (`at`), or at an agent with no route. */
 interface End {
   at?: string;
   deliverer: string;
@@ -79,7 +79,7 @@ class Nesting {
   }
 }
 
-/** Whether the ends all come to the join, and its last name is met only when the last of them arrives. */
+/** Whether every branch ends at this join, and the join needs all of them before it runs. */
 function endsMeet(ends: End[], { name, waitFor }: Agent): boolean {
   if (ends.some(({ at }) => at !== name)) return false;
   if (waitFor.length === 0) return ends.length === 1;

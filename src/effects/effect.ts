@@ -20,7 +20,7 @@ export interface Effect<Value extends Json = Json> {
   attachments?(isStored: (id: string) => boolean): Event[];
   /** The outcome is slow or costly to get, so it is synced to disk. */
   fsync?: boolean;
-  /** Fills with the keys of the effects that this one performs in its turn. */
+  /** The keys of nested effects, such as a hook's `ask` calls. Each is added as it finishes. */
   nested?: string[];
   /** What stands behind a reusable request and must be the same too: a model's digest or host, or a sandbox. */
   origin?(outside: Outside): Promise<string | undefined>;

@@ -89,7 +89,7 @@ export class Gateway {
     const recalled = this.recall(lane, keyed);
     if (recalled) return recalled;
 
-    return this.whenDue(lane, effect, async () => {
+    return this.withJobSlot(lane, effect, async () => {
       this.recorder.begin(keyed);
       const time = Date.now();
       const release = await this.stores.claim(effect, requestHash);
@@ -146,7 +146,7 @@ export class Gateway {
   }
 
   /** Under `--jobs`, calls and commands wait for one of the places in flight. */
-  private async whenDue<Value>(lane: Lane, { kind }: Effect, work: () => Promise<Value>): Promise<Value> {
+  private async withJobSlot<Value>(lane: Lane, { kind }: Effect, work: () => Promise<Value>): Promise<Value> {
     await this.interrupts.yieldToEventLoop();
     const start = (): Promise<Value> => {
       lane.throwIfHalted();
@@ -170,7 +170,8 @@ export class Gateway {
   }
 
   private performLive(effect: Effect): Promise<Performed> {
-    // Other trials may have used up the budget while the stores were asked.
+    // While this waited for the stores, Ctrl-C may have come, or other trials may have used up the budget.
+    this.interrupts.throwIfInterrupted();
     if (isCall(effect.kind)) this.services.sweep?.budget?.admit();
     return effect.perform(this.outside);
   }

@@ -5,7 +5,7 @@ import { toJson } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { Key } from '../journal/key.js';
 import { hostOf } from '../models/hosts.js';
-import { withoutKeys } from '../models/keys.js';
+import { redactApiKeys } from '../models/keys.js';
 import type { Adapter, CallControl, Embedding, Model, ModelRequest, Tokens } from '../models/model.js';
 import { adapterOf, isCount, ModelError, modelString, placeOfModel } from '../models/model.js';
 import type { Reply } from '../replies/reply.js';
@@ -40,7 +40,7 @@ export class ModelClient {
     const adapter = await this.adapterFor(model, key);
     const completion = await this.withRetries(model, key, (control) => adapter.complete(model, request, control));
     const reply = this.settings.reading.reply(completion.reply, completion.outputTokens >= model.options.maxTokens);
-    return this.paidFor(model, key, reply, completion);
+    return this.withUsage(model, key, reply, completion);
   }
 
   async embed(model: Model, text: string, key: Key): Promise<Performed<number[]>> {
@@ -52,7 +52,7 @@ export class ModelClient {
         `${modelString(model)} gave no embedding: a list of numbers, with its usage. Give (embedder …) a model that embeds.`,
       );
     });
-    return this.paidFor(model, key, toJson(vector) as number[], { inputTokens, outputTokens: 0 });
+    return this.withUsage(model, key, toJson(vector) as number[], { inputTokens, outputTokens: 0 });
   }
 
   /** What stands behind a model's name: its digest, or else its host. `key` is the call that needs to know. */
@@ -81,7 +81,7 @@ export class ModelClient {
     });
   }
 
-  private async paidFor<Value extends Json>(
+  private async withUsage<Value extends Json>(
     model: Model,
     key: Key,
     value: Value,
@@ -105,7 +105,7 @@ export class ModelClient {
         return await this.interrupts.race(work(control), control, timeout);
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
-        const message = withoutKeys(`${key.agent}: ${error.message}`, this.settings.models);
+        const message = redactApiKeys(`${key.agent}: ${error.message}`, this.settings.models);
         const { retryable, retryAfterMs, reason = 'model_error', tokens } = error.failure;
         if (tokens) await this.recordUnusedTry(model, key, tokens);
         const isWorthWaiting = (retryAfterMs ?? 0) <= timeout.ms;

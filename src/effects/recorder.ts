@@ -2,7 +2,7 @@ import { messageOf } from '../base/errors.js';
 import type { Stop } from '../base/stop.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
-import { withoutKeys } from '../models/keys.js';
+import { redactApiKeys } from '../models/keys.js';
 import { modelString } from '../models/model.js';
 import type { Effect } from './effect.js';
 import type { Performed } from './performed.js';
@@ -67,7 +67,7 @@ export class Recorder {
 
   failure({ key, requestHash, effect }: KeyedEffect, stop: Stop, time: number): void {
     const { journal, trial, models } = this.settings;
-    stop.message = withoutKeys(stop.message, models);
+    stop.message = redactApiKeys(stop.message, models);
     const { status, reason, message: error } = stop;
     const { kind, label, request } = effect;
     const nested = nestedKeys(effect);

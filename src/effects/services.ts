@@ -16,7 +16,7 @@ export interface RunServices {
   ledger?: Ledger;
   sandbox?: Sandbox;
   knownModels?: KnownModels;
-  /** Only a trial has these. It changes nothing outside its own folder. */
+  /** Set only for a trial. Merges into a workspace and writes to an archive are then skipped. */
   sweep?: SweepServices;
   person?: Person;
   observers?: Observers;

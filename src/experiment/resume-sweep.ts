@@ -54,7 +54,7 @@ export function resumeSweep(
     const services: RunServices = {
       stores: cache ? [new Cache(cache)] : [],
       sandbox: await openSandbox(needsOf(study, placement), sandboxChoice(options, start)),
-      ledger: new Ledger(dirname(folder)),
+      ledger: new Ledger(dirname(resolve(folder))),
       sweep: archivesOf(study, start),
     };
     forgetLiveCalls(record.trials);

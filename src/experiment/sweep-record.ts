@@ -5,7 +5,7 @@ import { JournalError, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { deriveSeed } from '../base/random.js';
 import type { EndEvent, JournalEvent } from '../journal/events.js';
-import type { Tail } from '../journal/lines.js';
+import type { Tail } from '../journal/format.js';
 import { linesOf } from '../journal/lines.js';
 import { readEvents } from '../journal/reader.js';
 import type { QueueEvent, SweepEvent, TrialEvent } from '../journal/sweep-events.js';

@@ -94,7 +94,7 @@ export async function runSweep(
   });
   await engine.run(dispatcher?.dispatch(tasks, engine.signal) ?? tasks);
   await dispatcher?.close().catch((error: unknown) => engine.fail(error));
-  return endingOf(record, engine.stop());
+  return endingOf(record, engine.stopReason());
 }
 
 function endingOf(record: SweepRecord, stop: Stop | undefined): Ending<SweepReport> {

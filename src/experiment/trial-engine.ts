@@ -38,7 +38,7 @@ export interface EngineSetup {
 
 /** Runs, scores and journals any stream of trials. A sweep and a rescoring differ only in the stream. */
 export class TrialEngine {
-  /** Aborts when the caller's signal does, and when a trial cannot be journalled. */
+  /** Aborts when the caller's signal does, and when a trial or the stream of tasks throws. */
   readonly signal: AbortSignal;
   private readonly halting = new AbortController();
   private readonly failures: unknown[] = [];
@@ -66,14 +66,14 @@ export class TrialEngine {
     interrupts.close();
   }
 
-  /** Stops all the trials, for a fault that is no single trial's. */
+  /** Stops all the trials, for a fault of a journal, the queue or sim-agent itself. */
   fail(error: unknown): void {
     this.failures.push(error);
     this.halting.abort();
   }
 
   /** Why the engine stopped early, if it did. Throws if a journal was damaged or diverged. */
-  stop(): Stop | undefined {
+  stopReason(): Stop | undefined {
     const [failure] = this.failures;
     if (failure instanceof JournalError || failure instanceof DivergenceError) throw failure;
     if (failure instanceof Stop) return failure;

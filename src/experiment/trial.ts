@@ -14,7 +14,7 @@ export type RunTrial = (services: RunServices) => Promise<RunResult>;
 const EXAMPLE_CHARACTERS = 80;
 const NOTHING = { calls: 0, costUsd: 0, inputTokens: 0, liveCalls: 0, outputTokens: 0 };
 
-/** Runs a trial and scores it. No error may flatter or punish a variant: see docs/experiments.md. */
+/** Runs a trial and scores it. A failure of the plan scores 0, and any other failure leaves the trial unscored. */
 export async function settleTrial(
   { number: trial, row, seed }: Trial,
   run: RunTrial,

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
@@ -36,6 +36,12 @@ export function isJournal(folder: string): boolean {
 
 export function isSweep(folder: string): boolean {
   return existsSync(join(folder, 'experiment.sexpr')) || existsSync(join(folder, 'rows.jsonl'));
+}
+
+/** The folder of the sweep that a run is a trial of, if it is one. */
+export function sweepAround(folder: string): string | undefined {
+  const trials = resolve(folder, '../..');
+  return basename(trials) === 'trials' && isSweep(dirname(trials)) ? dirname(trials) : undefined;
 }
 
 /** The journals in a directory, oldest first. A folder that was renamed has no time, and comes before the rest. */

@@ -12,3 +12,11 @@ export const EVENTS_FILE = 'events.jsonl';
 
 /** Holds a run's private copies while it goes on. */
 export const SCRATCH_FOLDER = 'scratch';
+
+/** Where a journal's last whole event ends. */
+export interface Tail {
+  seq: number;
+  hash: string;
+  bytes: number;
+  endsInNewline: boolean;
+}

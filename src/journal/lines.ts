@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { chunksOf, fileError, MEGABYTE } from '../base/files.js';
 import type { JournalEvent } from './events.js';
+import type { Tail } from './format.js';
 import { EVENTS_FILE } from './format.js';
 
 const MAX_LINE_MEGABYTES = 256;
@@ -49,14 +50,6 @@ export function wholeLinesFrom(file: string, offset: number): Buffer {
   } finally {
     closeSync(descriptor);
   }
-}
-
-/** Where a journal's last whole event ends. */
-export interface Tail {
-  seq: number;
-  hash: string;
-  bytes: number;
-  endsInNewline: boolean;
 }
 
 /** The events of a journal that `readEvents` has just checked up to this tail. They are not checked again. */

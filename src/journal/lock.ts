@@ -34,8 +34,11 @@ export function lockFolder(folder: string): () => void {
   const scratch = join(folder, SCRATCH_FOLDER);
   if (names.includes(SCRATCH_FOLDER)) removeFolder(scratch);
   return () => {
-    if (existsSync(scratch)) removeFolder(scratch);
-    unlock();
+    try {
+      if (existsSync(scratch)) removeFolder(scratch);
+    } finally {
+      unlock();
+    }
   };
 }
 

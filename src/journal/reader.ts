@@ -3,9 +3,9 @@ import { JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { canonicalJson, isObject, type JsonObject, toJson } from '../base/json.js';
 import { EVENT_SCHEMAS, type JournalEvent } from './events.js';
+import type { Tail } from './format.js';
 import { EVENTS_FILE, FORMAT_VERSION } from './format.js';
 import { chainHash, messageId } from './hashing.js';
-import type { Tail } from './lines.js';
 import { linesOf } from './lines.js';
 
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;

@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
+import type { Tail } from './format.js';
 import { isStep } from './hashing.js';
-import type { Tail } from './lines.js';
 import { readEvents } from './reader.js';
 
 /** A journal, arranged for looking things up. Prompts stay on disk: see `Requests`. */

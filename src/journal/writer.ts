@@ -8,9 +8,9 @@ import { canonicalJson } from '../base/json.js';
 import { tell } from '../base/listener.js';
 import { Stop } from '../base/stop.js';
 import type { Event, JournalEvent } from './events.js';
+import type { Tail } from './format.js';
 import { EVENTS_FILE } from './format.js';
 import { chainHash } from './hashing.js';
-import type { Tail } from './lines.js';
 import { eventsReadBefore } from './lines.js';
 import { Views } from './views.js';
 
@@ -35,6 +35,7 @@ export class JournalWriter {
   private unwritten: { event: Event; seq: number; line: string }[] = [];
   private unwrittenCharacters = 0;
   private seqAtLastLook = 0;
+  private viewFailure: Stop | undefined;
   private broken: Stop | undefined;
   /** While a run waits for something slow, its folder shows how far it has come. */
   private readonly timer = setInterval(() => this.flushIfIdle(), IDLE_MS).unref();
@@ -101,11 +102,13 @@ export class JournalWriter {
     this.unwrittenCharacters = 0;
     try {
       writeFileSync(this.file, unwritten.map(({ line }) => line).join(''));
-      for (const { event, seq } of unwritten) this.views.add(event, seq);
     } catch (error) {
       throw this.breakOff(error);
     }
     if (this.isWatched) for (const { line } of unwritten) tell(this.listeners.onEvent, JSON.parse(line));
+    this.updateViews(() => {
+      for (const { event, seq } of unwritten) this.views.add(event, seq);
+    });
   }
 
   /** Makes the events survive a loss of power too. Other trials go on meanwhile. */
@@ -119,11 +122,7 @@ export class JournalWriter {
   /** Brings every file up to date. */
   flush(): void {
     this.write();
-    try {
-      this.views.flush();
-    } catch (error) {
-      throw this.breakOff(error);
-    }
+    this.updateViews(() => this.views.flush());
   }
 
   close(): void {
@@ -131,6 +130,17 @@ export class JournalWriter {
     closeSync(this.file);
     this.views.close();
     this.broken ??= CLOSED;
+  }
+
+  /** A failure here stops the run, but leaves `events.jsonl` open for the replies that are still in flight. */
+  private updateViews(update: () => void): void {
+    if (this.viewFailure) throw this.viewFailure;
+    try {
+      update();
+    } catch (error) {
+      this.viewFailure = writeFailure(this.folder, error);
+      throw this.viewFailure;
+    }
   }
 
   private noteStored(event: Event): void {
@@ -148,7 +158,7 @@ export class JournalWriter {
     }
   }
 
-  /** Nothing may follow a line that was written in part, or it would be damage rather than a torn end. */
+  /** Refuses further writes, since a reader accepts a partial line only at the end of the file. */
   private breakOff(error: unknown): Stop {
     this.broken = writeFailure(this.folder, error);
     return this.broken;

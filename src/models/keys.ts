@@ -19,7 +19,7 @@ export function keyOf(model: Model): string | undefined {
   return key;
 }
 
-export function withoutKeys(text: string, models: Model[], shortest = SHORTEST_SECRET): string {
+export function redactApiKeys(text: string, models: Model[], shortest = SHORTEST_SECRET): string {
   const keys = [DEFAULT_VARIABLE, ...models.map(keyVariableOf)].map((variable) => process.env[variable]?.trim() ?? '');
   return keys.reduce((clean, key) => (key.length < shortest ? clean : clean.replaceAll(key, '[API key]')), text);
 }

@@ -33,7 +33,7 @@ export interface Agent {
   role: string;
   routes: Map<string, string[]>;
   waitFor: string[];
-  /** Routes from the entry to here. It settles which of several waiting joins goes first, after `downstream`. */
+  /** The number of hops from the entry. Among waiting joins the nearest goes first, unless `downstream` decides. */
   distance: number;
   /** For a join, the agents that it can reach without going back. */
   downstream: ReadonlySet<string>;
@@ -44,7 +44,7 @@ export interface Agent {
 export interface Behaviour {
   /** Whether it makes a packet, judges the one delivered, or relays packets in counted rounds. */
   handles: 'makes' | 'judges' | 'relays';
-  /** What one that judges does when no packet is delivered. Without this, it needs one. */
+  /** What a judging role does with an empty delivery. If this is unset, it needs a packet. */
   whenEmpty?: 'makes' | 'goes on';
   /** Every way in which an activation can end. */
   moves: Move[];
@@ -55,7 +55,7 @@ export interface Behaviour {
   drafts?: number;
   /** The fields whose text asks for its output. One of them should show it the critique of a rejection. */
   promptFields?: string[];
-  /** What to do about a second agent of a role that a plan may have only once. */
+  /** Set if a plan may have only one agent of this role. It is the advice in the error for a second one. */
   cureForSecond?: string;
   /** In the inbox, a join's own names come first, in their order. */
   activate(context: Context, effects: Effects, inbox: readonly Packet[]): Promise<Outcome>;

@@ -16,7 +16,7 @@ export interface Delivery {
 /** What the scheduler holds for one agent. */
 export interface AgentState {
   inbox: readonly Packet[];
-  /** For each `wait-for` name that was ever met, the packets that met it last. */
+  /** The latest packets that arrived for each `wait-for` name. */
   met: ReadonlyMap<string, readonly Packet[]>;
   /** The names met since the last activation. */
   fresh: readonly string[];

@@ -69,7 +69,7 @@ function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest
       throw new SimAgentError(`${portablePath(root, file)} differs from the coordinator's. Copy that over.`);
   };
 
-  // The study may lie elsewhere on each machine, so any end of the experiment's path will do.
+  // The study may lie elsewhere on each machine, so each suffix of its path is tried below the worker's root.
   const found = experiment.path
     .split('/')
     .map((_, at, parts) => inside(resolve(root, ...parts.slice(at))))

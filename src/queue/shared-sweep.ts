@@ -44,6 +44,9 @@ redis.call('HSET', state, 'homeUsd', ARGV[2])
 redis.call('HDEL', state, 'attempt.' .. trial, 'cost.' .. trial)
 redis.call('HDEL', ended, trial)`;
 
+/** Workers of other releases look under this name too, and then refuse the sweep by its version. */
+const MANIFEST_FIELD = 'order';
+
 /** How a worker left a trial. */
 export type TrialEnd = { worker: string; status: string; reason: string | null };
 
@@ -74,14 +77,14 @@ export class SharedSweep {
 
   async open(manifest: SweepManifest, { maxUsd, spentUsd }: SweepBudget): Promise<void> {
     await Promise.all([
-      this.redis.hset(this.state, { manifest: JSON.stringify(manifest), maxUsd, homeUsd: spentUsd }),
+      this.redis.hset(this.state, { [MANIFEST_FIELD]: JSON.stringify(manifest), maxUsd, homeUsd: spentUsd }),
       this.redis.sadd(OPEN_SWEEPS, this.id),
     ]);
   }
 
   /** Workers then stop at their next effect. */
   async shut(): Promise<void> {
-    await Promise.all([this.redis.hdel(this.state, 'order'), this.redis.srem(OPEN_SWEEPS, this.id)]);
+    await Promise.all([this.redis.hdel(this.state, MANIFEST_FIELD), this.redis.srem(OPEN_SWEEPS, this.id)]);
   }
 
   /** Gives false, and keeps all, while a trial is held here. */
@@ -92,13 +95,13 @@ export class SharedSweep {
   }
 
   manifest(): Promise<string | null> {
-    return this.redis.hget(this.state, 'order');
+    return this.redis.hget(this.state, MANIFEST_FIELD);
   }
 
   /** All that decides whether a trial may go on. */
   async standing(trial = -1): Promise<{ isOpen: boolean; attempt: number; budget: SweepBudget; heldUsd: number }> {
     const [isOpen, values] = await Promise.all([
-      this.redis.hexists(this.state, 'order'),
+      this.redis.hexists(this.state, MANIFEST_FIELD),
       this.redis.hmget(this.state, `attempt.${trial}`, 'maxUsd', 'homeUsd', 'heldUsd'),
     ]);
     const [attempt = 0, maxUsd = 0, homeUsd = 0, heldUsd = 0] = values.map(Number);
@@ -148,7 +151,7 @@ export class SharedSweep {
   }
 
   async refuse(worker: string, why: string): Promise<void> {
-    if (await this.redis.hexists(this.state, 'order')) await this.redis.hset(this.refused, worker, why);
+    if (await this.redis.hexists(this.state, MANIFEST_FIELD)) await this.redis.hset(this.refused, worker, why);
   }
 
   refusals(): Promise<Record<string, string>> {

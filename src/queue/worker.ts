@@ -111,7 +111,7 @@ class TrialWorker {
       result = accepted && (await this.attempt(shared, accepted, given, job));
     } catch (error) {
       await this.refuse(shared, oneLine(messageOf(error), 1000));
-      // With nothing else to do, this worker stands back. Otherwise the job does, and ever longer, so that other sweeps get their turn.
+      // If it has refused every open sweep, the worker pauses. Otherwise it delays the job, longer each time.
       const isIdle = (await redis.smembers(OPEN_SWEEPS)).every((id) => this.refused.has(id));
       await job.moveToDelayed(
         Date.now() + (isIdle ? REFUSED_MS / 2 : Math.min(LONGEST_REST_MS, REFUSED_MS * job.attemptsStarted)),
@@ -136,7 +136,7 @@ class TrialWorker {
   ): Promise<RunResult | undefined> {
     const { jobs, notice } = this.connection;
     const high = rankOf('high');
-    // One effect is always made first, so that a trial gets on even if the urgent jobs are for other workers.
+    // A trial yields to urgent jobs only after one effect, so that it always makes progress.
     const needsSlot = async (hasCalled: boolean): Promise<boolean> =>
       this.stopping.signal.aborted ||
       (hasCalled && job.priority !== high && ((await jobs.getCountsPerPriority([high]))[high] ?? 0) > 0);

@@ -20,7 +20,7 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(timedPattern, { code: 'timedPattern' }) },
 };
 
-/** The keywords that have words of their own, and the name under which those take the keyword's value. */
+/** For a schema's keyword: the text that reports it, and that text's placeholder for the keyword's value. */
 const WORDS: Record<string, [keyof Problems, string]> = {
   type: ['wrongType', 'type'],
   minimum: ['tooSmall', 'minimum'],

@@ -16,7 +16,7 @@ const PLACEHOLDERS = [
   '…',
 ];
 
-/** A copied critique still rejects, and a copied name can be replaced. */
+/** These fields may echo a placeholder: the verdict still stands, and a name can be replaced. */
 const EXEMPT_FIELDS = ['critique', 'name'];
 
 export function isCopiedName(name: string): boolean {

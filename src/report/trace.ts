@@ -17,7 +17,7 @@ export type RunTrace = {
   result: RunResult;
   topology: Topology;
   steps: TraceStep[];
-  /** Each once. A call names its last by its place here, and that names the one before it. */
+  /** Each message stands here once. A call holds the index of its last message, and `previous` links back. */
   messages: (Message & { previous: number | null })[];
   settings: CallSettings[];
   /** Only in a scenario. */

@@ -11,7 +11,7 @@ import { normalised } from '../replies/answers/text.js';
 import type { Definition } from './kit/definition.js';
 import { ANY_VALUE } from './kit/prompt.js';
 
-/** An answer as the vote would give it, and what it has in common with those that count with it. */
+/** `answer` is what the vote would output. Ballots with the same `key` count together. */
 type Ballot = { answer: Json; key: string };
 
 const DONE: Move = { verdict: 'done', route: 'send-to' };

@@ -9,7 +9,7 @@ import type { RunServices } from '../effects/services.js';
 import type { SubjectParts } from '../effects/subject-parts.js';
 import type { StartEvent } from '../journal/events.js';
 import type { JournalWriter } from '../journal/writer.js';
-import { withoutKeys } from '../models/keys.js';
+import { redactApiKeys } from '../models/keys.js';
 import type { Plan } from '../plan/plan.js';
 import { readingFor } from '../replies/reading.js';
 import { Mind } from '../roles/actor/mind.js';
@@ -40,7 +40,7 @@ export interface FinishedRun {
   stop?: Stop;
 }
 
-/** Runs a plan, and turns however it ends into a result. Only a journal that does not fit the run is thrown. */
+/** Runs a plan, and turns however it ends into a result. It throws only `DivergenceError` or `JournalError`. */
 export async function execute({
   plan,
   start,
@@ -97,7 +97,7 @@ export async function executeLive(execution: Execution, dev = false): Promise<En
   const { result, scenario, stop } = await execute(execution);
   const stack = dev && stop?.cause instanceof Error ? stop.cause.stack : undefined;
   return {
-    result: stack ? { ...result, error: `${result.error}\n${withoutKeys(stack, execution.plan.models)}` } : result,
+    result: stack ? { ...result, error: `${result.error}\n${redactApiKeys(stack, execution.plan.models)}` } : result,
     event: result,
     writeResult: () => writeResult(result, scenario?.files()),
     failedBy: (failure) => ({ ...result, ...endedBy(failure) }),

@@ -3,7 +3,7 @@ import { fileError } from '../base/files.js';
 import { Stop } from '../base/stop.js';
 import type { PlanText } from '../compiler/compile.js';
 import type { EndEvent, StartEvent } from '../journal/events.js';
-import type { Tail } from '../journal/lines.js';
+import type { Tail } from '../journal/format.js';
 import { lockFolder } from '../journal/lock.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Listeners } from '../journal/writer.js';
@@ -33,26 +33,28 @@ export interface Ending<Result> {
 
 /**
  * The life cycle of every run and sweep: lock its folder, open its journal, work, and end it.
- * `prepare` runs under the lock, before any file is touched, so it may still refuse. It gives a result if no work is left.
+ * `prepare` runs under the lock, before the journal is opened, so it may still refuse. It gives a result if no work is left.
  */
 export async function withJournal<Result>(
   folder: string,
   age: 'new' | 'existing',
   prepare: () => Promise<JournalWork<Result> | { result: Result }>,
 ): Promise<Result> {
-  let unlock: (() => void) | undefined;
+  const unlock = lockFolder(folder);
   let journal: JournalWriter | undefined;
   try {
-    unlock = lockFolder(folder);
     const prepared = await prepare();
     if ('result' in prepared) return prepared.result;
     journal = open(folder, prepared);
     return await end(journal, await prepared.work(journal));
   } finally {
-    journal?.close();
-    unlock?.();
-    // What never got its first event leaves nothing behind.
-    if (age === 'new' && !journal) fse.removeSync(folder);
+    try {
+      journal?.close();
+      // A run or a sweep that never got its first event leaves no folder behind.
+      if (age === 'new' && !journal) fse.removeSync(folder);
+    } finally {
+      unlock();
+    }
   }
 }
 

@@ -3,7 +3,7 @@ import { suggest } from '../base/text.js';
 import type { Limits, RunLimitName } from '../plan/limits.js';
 import { RUN_LIMITS } from '../plan/limits.js';
 
-/** A run that has begun cannot be given a limit that it lacked, since it may be past that already. */
+/** Checks limits that are to be raised. A run that has begun cannot gain a new limit, which it may have passed. */
 export function checkRaised(
   raised: Record<string, number>,
   limits: Limits,

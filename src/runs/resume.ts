@@ -10,7 +10,7 @@ import { ParentStore } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { StartEvent } from '../journal/events.js';
-import { isJournal } from '../journal/folders.js';
+import { isJournal, sweepAround } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
 import { readEvents } from '../journal/reader.js';
 import type { RunRecord } from '../journal/record.js';
@@ -49,7 +49,10 @@ export function resumeRun(folder: string, options: ResumeOptions, watcher?: Watc
     const calls = [...record.effects.values()].filter(({ type, kind }) => type === 'outcome' && isCall(kind)).length;
     const preview = { compiled: { ...compiled, plan }, scenario: start.scenario, policy: start.policy, calls };
     const watch = { ...options, ...(await watcher?.(preview)) };
-    const services = { ...servicesFor(watch), sandbox, stores, ledger: new Ledger(dirname(folder)) };
+    // A trial that is resumed by itself still changes nothing outside its folder.
+    const sweep = sweepAround(folder);
+    const ledger = new Ledger(dirname(sweep ?? resolve(folder)));
+    const services = { ...servicesFor(watch), sandbox, stores, ledger, ...(sweep && { sweep: {} }) };
     return remainingWork(record, plan, services, raisedLimits, watch);
   });
 }

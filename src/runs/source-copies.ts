@@ -11,7 +11,7 @@ import { isModulePath, portablePath } from '../syntax/sources.js';
 
 const MAIN_COPY = { start: 'plan.sexpr', sweep: 'experiment.sexpr' };
 
-/** A plan's files as the first event lists them. Their copies lie as they did, below the folder that holds them all. */
+/** Lists a plan's files for the first event. Their copies keep their places relative to each other. */
 export function listSources({ sources }: PlanText): StartEvent['sources'] {
   const files = sources.list().map(({ path }) => resolve(sources.folder, path));
   let root = sources.folder;

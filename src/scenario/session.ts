@@ -34,7 +34,7 @@ export const DRIVER_REPAIRS = 2;
 export const NO_DRIVER_MODEL = 'This needs a model of its own, and the plan has none to lend. Give --driver-model.';
 const WORD_THRESHOLD = 0.4;
 
-/** The turn loop. A driver only hands it percepts. */
+/** The turn loop of a scenario. A driver only hands it percepts. */
 export class Session {
   readonly texts: Texts<keyof typeof ALL_TEXTS>;
   /** Each subject there has been. The last is the present one. */

@@ -50,7 +50,8 @@ describe('a sweep', () => {
     const { cli, requests } = await sweepOf((row) => (row % 10 ? refusal : right), 50);
     const report = (await cli('sweep study.sexpr --jobs 4 --json')).json();
     expect([report.status, report.variants[0].usage.costUsd]).toEqual(['limit', requests.length]);
-    expect(requests.length).toBeLessThanOrEqual(50);
+    // The three other calls that were in flight are paid for too.
+    expect(requests.length).toBeLessThanOrEqual(53);
   });
 });
 

@@ -1,8 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { driven, send, toolsCalled } from '../support/drivers.ts';
-import { hook, readyPlan, study } from '../support/study.ts';
+import { eventsOf, hook, readyPlan, study } from '../support/study.ts';
 
 const printed = async ({ cli }, ...args) => (await cli([...args, '--json'])).json();
 
@@ -101,4 +102,34 @@ test.each([
 ])('a bad path is reported at the option that gave it: %s %s', async (command, flag) => {
   const { code, stderr } = await study().cli([command, readyPlan('single'), flag, 'function:absent.mjs']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(new RegExp(`^${flag}:.*absent.mjs`))]);
+});
+
+test('when a transcript cannot be written, the replies in flight still reach the journal', async () => {
+  const folder = study({ 'plan.sexpr': '(system (entry A) (agent A (role worker) (samples 3) (prompt "?")))' });
+  const model = async ({ sample }) => {
+    const journal = folder.path('journal', readdirSync(folder.path('journal'))[0]);
+    // A file stands where the transcripts' folder would go.
+    writeFileSync(join(journal, 'agents'), '');
+    await new Promise((resolve) => setTimeout(resolve, 20 * (sample + 1)));
+    return 'text';
+  };
+  const { reason, journal } = await folder.run({ model, jobs: 3 });
+  expect([reason, eventsOf(journal).filter(({ type }) => type === 'outcome').length]).toEqual(['journal_error', 3]);
+});
+
+test("a trial that is resumed by itself still applies no edit to the user's files", async () => {
+  const { cli, read } = study({
+    'repo/a.txt': 'old',
+    'rows.csv': 'question\none\n',
+    'edit.mjs': hook(`() => {
+      if (process.env.DIE) process.kill(process.pid, 'SIGKILL');
+      return [{ summary: 's', edits: [{ path: 'a.txt', content: 'new' }] }];
+    }`),
+    'plan.sexpr':
+      '(system (entry S) (agent S (role search) (limits (max_depth 1)) (workspace "repo") (propose-file "edit.mjs") (collapse auto)))',
+    'study.sexpr': '(experiment (dataset "rows.csv") (variant a (plan "plan.sexpr")))',
+  });
+  await cli('sweep study.sexpr', { env: { DIE: '1' } });
+  const [{ journal }] = (await cli('list --json')).json();
+  expect([(await cli(`resume ${journal}/trials/1-a/1-1`)).code, read('repo/a.txt')]).toEqual([0, 'old']);
 });

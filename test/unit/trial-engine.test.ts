@@ -43,7 +43,7 @@ test('it runs any stream, and a later one may depend on the scores of an earlier
   const best = settled.find(({ scores }) => scores[0].score === 0.5);
   await engine.run([task(best.trial + 100)]);
   expect(journalled().map(({ trial }) => trial)).toEqual([7, 3, 103]);
-  expect(engine.stop()).toBeUndefined();
+  expect(engine.stopReason()).toBeUndefined();
 });
 
 test('no more trials run at once than it has jobs', async () => {
@@ -82,16 +82,16 @@ test('it takes no further task once the budget has refused a call', async () => 
   };
   await engine.run(endless(spend));
   expect(settled.map(({ status }) => status)).toEqual(['completed', 'completed', 'unfinished']);
-  expect(engine.stop()).toMatchObject({ status: 'limit', reason: 'sweep_cost' });
+  expect(engine.stopReason()).toMatchObject({ status: 'limit', reason: 'sweep_cost' });
 });
 
 test('a signal ends an endless stream, and a damaged journal is thrown', async () => {
   const controller = new AbortController();
   const interrupted = engineWith({ signal: controller.signal });
   await interrupted.engine.run(endless(() => controller.abort()));
-  expect([interrupted.settled.length, interrupted.engine.stop().status]).toEqual([1, 'interrupted']);
+  expect([interrupted.settled.length, interrupted.engine.stopReason().status]).toEqual([1, 'interrupted']);
 
   const { engine } = engineWith();
   await engine.run(endless(() => Promise.reject(new JournalError('It is damaged.'))));
-  expect(() => engine.stop()).toThrow('It is damaged.');
+  expect(() => engine.stopReason()).toThrow('It is damaged.');
 });

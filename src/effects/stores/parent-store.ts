@@ -3,7 +3,7 @@ import type { JournalEvent, OutcomeEvent } from '../../journal/events.js';
 import type { Performed } from '../performed.js';
 import type { Lookup, Store } from './store.js';
 
-/** The outcomes of an earlier journal, such as a fork's parent. It serves a request wherever that stood there. */
+/** The outcomes of an earlier journal, such as a fork's parent. They match by request, whatever their key was. */
 export class ParentStore implements Store {
   readonly name = 'parent';
   readonly isLasting = true;

@@ -3,7 +3,7 @@ import { asText, type Json, jsonOrText } from '../../base/json.js';
 import { oneLine } from '../../base/text.js';
 import type { Reply, ToolCall } from '../../replies/reply.js';
 import { hostOf } from '../hosts.js';
-import { withoutKeys } from '../keys.js';
+import { redactApiKeys } from '../keys.js';
 import { type Completion, isCount, type Model, ModelError, type Tokens } from '../model.js';
 import { saysMalformedCall } from './server-words.js';
 
@@ -59,7 +59,7 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
 
 function replyOf(model: Model, said: Said[], finish: string, streamed: boolean): Reply {
   const joined = (piece: (each: Said) => string | null | undefined): string =>
-    withoutKeys(said.map(piece).join(''), [model], SHORTEST_KEY_IN_REPLY);
+    redactApiKeys(said.map(piece).join(''), [model], SHORTEST_KEY_IN_REPLY);
   const refusal = joined((each) => each.refusal ?? partsOf(each.content, ({ refusal }) => refusal));
   const text = joined(textIn);
   if (saysMalformedCall(finish)) return { text, malformedCall: quote(model, finish) };
@@ -113,5 +113,5 @@ function toolCallsIn(said: Said[], streamed: boolean): ToolCall[] {
 
 /** A server's words may repeat the key, so they go nowhere but through here, and never as an error's `cause`. */
 export function quote(model: Model, text: string): string {
-  return oneLine(withoutKeys(text, [model]), 300).replace(/\.$/, '');
+  return oneLine(redactApiKeys(text, [model]), 300).replace(/\.$/, '');
 }

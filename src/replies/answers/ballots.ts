@@ -5,7 +5,7 @@ import { placesIn } from './places.js';
 import { sentencesOf } from './prose.js';
 import { normalised } from './text.js';
 
-/** An answer as it is shown, and what it has in common with those that are equal to it. */
+/** `answer` is what is shown. Ballots with the same `key` count together. */
 type TextBallot = { answer: string; key: string };
 
 /** A number in a name or a date, like "Apollo 11" or "4 July", is no quantity. */

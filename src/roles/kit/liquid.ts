@@ -15,7 +15,7 @@ type Filter = Extract<FilterImplOptions, (...values: never[]) => unknown>;
 
 function createLiquid(): Liquid {
   const liquid = new Liquid({
-    // Asking the system for its own would take longer than a short run does.
+    // The locale is fixed, because looking up the system's is slow.
     locale: 'en-US',
     strictVariables: true,
     strictFilters: true,
@@ -51,7 +51,8 @@ export const liquid: Liquid = createLiquid();
 
 /** The variables that a template takes from outside. Each one's `location.col` is its offset in the text. */
 export function variablesIn(parsed: Parsed[]): Variable[] {
-  // Liquid would count the lines from the start for each variable, which takes time in the square of the text.
+  // Liquid counts the lines from the start for each variable, which takes time in the square of the text.
+  // Without this patch, the benchmark of a template with 4,000 tags takes several times as long.
   const { getPosition } = Token.prototype;
   Token.prototype.getPosition = function () {
     return [0, this.begin];

@@ -5,7 +5,7 @@ export class Thread {
   private system: Conversation | null = null;
   private last: Conversation | null = null;
 
-  /** What was said before, after this system message. Only a system message that changes makes it be put together anew. */
+  /** The history under this system message. It is rebuilt only if the system message has changed. */
   after(system: Conversation | null): Conversation | null {
     if (system?.id === this.system?.id) return this.last;
     const said: Conversation[] = [];
