@@ -4,7 +4,13 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { BIN, here, report, sideBySide, timeMs } from './measure.mjs';
 
-const env = { ...process.env, LANGSMITH_TRACING: 'false', MASTRA_TELEMETRY_DISABLED: '1' };
+// Where NODE_EXTRA_CA_CERTS is set, every Node process reads the certificates as it starts, which is no work of the three.
+const env = {
+  ...process.env,
+  NODE_EXTRA_CA_CERTS: undefined,
+  LANGSMITH_TRACING: 'false',
+  MASTRA_TELEMETRY_DISABLED: '1',
+};
 const run = (cwd, args) => execFileSync(process.execPath, args, { cwd, env, stdio: ['ignore', 'ignore', 'inherit'] });
 const ms = (args) => (cwd) => timeMs(() => run(cwd, args));
 const bytes = (args) => (cwd) => {
