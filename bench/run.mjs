@@ -3,6 +3,7 @@ const BENCHMARKS = [
   'calls',
   'records',
   'sweeps',
+  'pace',
   'searches',
   'scenarios',
   'pages',

@@ -25,7 +25,15 @@ export function toJson(value: unknown, path = 'the value', depth = 0): Json {
 }
 
 export function parseJson(text: string): Json {
-  return toJson(JSON.parse(text));
+  const value: Json = JSON.parse(text);
+  return isPlain(value) ? value : toJson(value);
+}
+
+/** Parsed JSON can still hold a number that is too large, a negative zero, or too deep a nesting. */
+function isPlain(value: Json, depth = 0): boolean {
+  if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
+  if (typeof value !== 'object' || value === null) return true;
+  return depth < MAX_JSON_DEPTH && Object.values(value).every((item) => isPlain(item, depth + 1));
 }
 
 export function jsonOrText(text: string): Json {

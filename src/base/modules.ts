@@ -57,7 +57,8 @@ async function importModule({ file, files }: Module): Promise<{ default?: unknow
 function mainOf(exports: { default?: unknown }): ModuleFunction {
   // Outside an ESM package, tsx wraps the exports once more.
   const main = (exports.default as { default?: unknown } | undefined)?.default ?? exports.default;
-  if (typeof main !== 'function')
+  // A model may also be an object of the AI SDK.
+  if (typeof main !== 'function' && !(main as { doGenerate?: unknown } | undefined)?.doGenerate)
     throw new Error('its default export is not a function. Write "export default (context) => …"');
   return main as ModuleFunction;
 }

@@ -28,6 +28,8 @@ const REASONS = {
   max_total_tokens: PLAN_LIMIT,
 
   disk_full: OUTSIDE_FAULT,
+  hook_blocked: OUTSIDE_FAULT,
+  hook_timeout: OUTSIDE_FAULT,
   journal_error: OUTSIDE_FAULT,
   model_error: OUTSIDE_FAULT,
   queue_error: OUTSIDE_FAULT,
@@ -62,6 +64,9 @@ export class Stop extends Error {
     return new Stop(reason as StopReason, message, undefined, status);
   }
 }
+
+/** A stop that no other trial could escape, like a wrong key. A sweep starts no more of them. */
+export class FatalStop extends Stop {}
 
 export function blameFor(reason: string): Blame {
   return kindOf(reason).blame;

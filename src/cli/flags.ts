@@ -17,6 +17,15 @@ export function assignment(text: string, earlier: Record<string, string> = {}): 
   return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1) };
 }
 
+/** Their values are text. Any other's are words or numbers, with spaces or commas between them. */
+const TEXT_OPTIONS = ['host', 'body', 'stop'];
+
+/** Adds a line with the field that a plan would have. */
+function modelField(text: string, earlier = ''): string {
+  const [[name, value]] = Object.entries(assignment(text)) as [[string, string]];
+  return `${earlier}\n(${name} ${TEXT_OPTIONS.includes(name.toLowerCase()) ? JSON.stringify(value) : value.replaceAll(',', ' ')})`;
+}
+
 /** The flags that several commands share. */
 export const FLAGS = {
   input: () => new Option('--input <text>', "the run's input").conflicts('inputFile'),
@@ -25,12 +34,22 @@ export const FLAGS = {
   seed: () => new Option('--seed <number>', 'the seed of every random draw').argParser(wholeNumber()),
   set: () => new Option('--set <name=value>', 'override a parameter; may be repeated').argParser(assignment),
   model: () => new Option('--model <model>', 'replace every agent\'s model; "test" needs none installed'),
+  modelOption: () =>
+    new Option('--model-option <name=value>', 'an option of that model, like omit=seed; may be repeated').argParser(
+      modelField,
+    ),
   journalDir: () => new Option('--journal-dir <dir>', `where the journals are (default: ${DEFAULT_JOURNAL_DIR})`),
   transcripts: () => new Option('--no-transcripts', "leave out the journal's agents/ folder"),
   cache: () => new Option('--cache <dir>', 'reuse the replies kept in this folder, and keep new ones there'),
   limit: () => new Option('--limit <name=value>', 'raise a run-wide limit; may be repeated').argParser(assignment),
   jobs: () =>
     new Option('--jobs <number>', 'how many calls may be in flight at once (default: 1)').argParser(wholeNumber(1)),
+  retries: () =>
+    new Option(
+      '--retries <number>',
+      'how often a failed call is tried again (default: 3 in a sweep, else 0)',
+    ).argParser(wholeNumber(0)),
+  limitRows: () => new Option('--limit-rows <number>', 'take at most this many rows').argParser(wholeNumber(1)),
   queue: () => new Option('--queue <url>', 'the Redis that joins a sweep and its workers: redis://HOST'),
   priority: () => new Option('--priority <priority>', 'on a queue, high overtakes other sweeps').choices(PRIORITIES),
   sandbox: () =>

@@ -20,6 +20,7 @@ export interface LiveFlags extends CommonFlags, SandboxOptions {
   dev?: boolean;
   strict?: boolean;
   jobs?: number;
+  retries?: number;
   trace?: boolean;
   save?: string;
   force?: boolean;
@@ -58,7 +59,7 @@ export async function watchRun(
     display = attended
       ? await (await import('./console/console.js')).openConsole(attended, most, flags)
       : progressDisplay(most, flags, run.calls);
-    return { ...display.watch, dev: flags.dev, jobs: flags.jobs, signal: interruptSignal() };
+    return { ...display.watch, dev: flags.dev, jobs: flags.jobs, retries: flags.retries, signal: interruptSignal() };
   };
   const result = await launch(watcher).finally(() => display?.close());
   return { result, limits };

@@ -14,6 +14,7 @@ import { StatusLine } from './status-line.js';
 
 export interface SweepFlags extends CommonFlags, SandboxOptions {
   jobs?: number;
+  retries?: number;
   format?: 'text' | 'markdown' | 'json';
 }
 
@@ -31,7 +32,13 @@ export async function showLiveSweep(
   const report = await launch((preview) => {
     sweep = preview;
     if (!flags.quiet) announce(preview, output);
-    return { signal: interruptSignal(), jobs: flags.jobs, onProgress: line && progressOn(line) };
+    return {
+      signal: interruptSignal(),
+      jobs: flags.jobs,
+      retries: flags.retries,
+      onProgress: line && progressOn(line),
+      onWait: line && waitsOn(line),
+    };
   }).finally(() => line?.close());
   printReport(report, flags);
   if (report.error && sweep?.study) {
@@ -66,6 +73,16 @@ export function printReport(report: SweepReport, flags: SweepFlags): void {
   const output = new Output({ ...flags, json: flags.json || flags.format === 'json' });
   output.result(report, () => (flags.format === 'markdown' ? reportAsMarkdown(report) : reportAsText(report)));
   output.note(`\njournal: ${report.journal}\ndigest:  ${report.digest}`, 'dim');
+}
+
+/** Many calls wait at once and for one cause, so only one now and then is shown. */
+function waitsOn(line: StatusLine): (why: string) => void {
+  let printedAt = Number.NEGATIVE_INFINITY;
+  return (why) => {
+    if (performance.now() - printedAt < PLAIN_LINE_EVERY_MS) return;
+    printedAt = performance.now();
+    line.print(paint(`waiting to try again: ${why}`, 'yellow', process.stderr));
+  };
 }
 
 function progressOn(line: StatusLine): (progress: SweepProgress) => void {

@@ -1,16 +1,19 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import { codeOf } from '../base/errors.js';
+import { loadEnvFile } from './environment.js';
 import { reportError } from './errors.js';
+import { exit, writeOut } from './process.js';
 import { createProgram } from './program.js';
 
-// A reader that has seen enough, like `head`, is no error.
+// A reader that has seen enough, like `head`, is no error, nor is a terminal that was closed.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error) => {
-    if (codeOf(error) !== 'EPIPE') throw error;
+    if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') throw error;
   });
 }
 
+loadEnvFile();
 const args = process.argv.slice(2);
 const program = createProgram();
 const [first = ''] = args;
@@ -23,7 +26,10 @@ program
     process.exitCode = reportError(error, args);
   })
   .then(() =>
-    Promise.all([process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve)))),
+    Promise.all([
+      new Promise<void>((resolve) => writeOut('', resolve)),
+      new Promise((resolve) => process.stderr.write('', resolve)),
+    ]),
   )
   // A hook may have left a timer or a socket open.
-  .then(() => process.exit());
+  .then(() => exit());

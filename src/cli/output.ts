@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
 import { printable } from '../base/text.js';
+import { writeOut } from './process.js';
 
 export interface CommonFlags {
   json?: boolean;
@@ -24,11 +25,11 @@ export class Output {
     const { isTTY } = process.stdout;
     if (this.flags.json) {
       const json = JSON.stringify(value, null, 2);
-      process.stdout.write(`${isTTY ? printable(json) : json}\n`);
+      writeOut(`${isTTY ? printable(json) : json}\n`);
       return;
     }
     const lines = text?.() ?? '';
-    if (lines !== '') process.stdout.write(`${lines}\n`);
+    if (lines !== '') writeOut(`${lines}\n`);
   }
 
   note(text: string, style?: Style): void {

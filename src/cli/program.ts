@@ -1,7 +1,9 @@
 import { Command, Option } from 'commander';
+import { SimAgentError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { printable } from '../base/text.js';
 import { FLAGS, wholeNumber } from './flags.js';
+import { reserveStandardOutput } from './process.js';
 
 /** Takes the arguments and then the flags, and may give an exit code. */
 type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
@@ -18,6 +20,7 @@ const RUN_FLAGS: (keyof typeof FLAGS)[] = [
   'transcripts',
   'cache',
   'jobs',
+  'retries',
   'sandbox',
   'image',
   'policy',
@@ -50,7 +53,13 @@ export function createProgram(): Command {
   ): Command => {
     const command = program.command(name).description(summary);
     for (const flag of [...flags, 'json', 'quiet'] as const) command.addOption(FLAGS[flag]());
+    if (flags.includes('model')) command.addOption(FLAGS.modelOption());
     return command.action(async (...values: unknown[]) => {
+      const { json, format, model, modelOption } = command.opts();
+      if (modelOption && model === undefined)
+        throw new SimAgentError('--model-option goes with --model. Add that, or put the option in the plan.');
+      if (modelOption) command.setOptionValue('model', model + modelOption);
+      if (json || format === 'json') reserveStandardOutput();
       process.exitCode = await (await load()).default(...(values as never[]));
     });
   };
@@ -90,6 +99,7 @@ export function createProgram(): Command {
       'journalDir',
       'cache',
       'jobs',
+      'retries',
       'queue',
       'priority',
       'sandbox',
@@ -101,26 +111,41 @@ export function createProgram(): Command {
       'dev',
     ],
     () => import('./commands/resume.js'),
-  ).argument('<run>', RUN);
+  )
+    .argument('<run>', RUN)
+    .option('--plan <file>', 'where the plan or the experiment is now, if it has moved')
+    .option('--take-over', 'take it from a process on another machine, which must have ended');
   add(
     'fork',
     'run again with changes, paying only for the calls that differ',
-    RUN_FLAGS,
+    [...RUN_FLAGS, 'limitRows', 'queue', 'priority'],
     () => import('./commands/fork.js'),
   )
     .argument('<run>', RUN)
-    .option('--plan <file>', "the plan; the default is the parent's file, as it is now");
+    .option('--plan <file>', "the plan or the experiment; the default is the parent's file, as it is now");
   add('diff', 'show where two runs part, and how', ['journalDir'], () => import('./commands/diff.js'))
     .argument('<run>', RUN)
     .argument('<other>', RUN);
   add(
     'sweep',
     "run an experiment's variants on its dataset, and compare them",
-    ['jobs', 'queue', 'priority', 'sandbox', 'image', 'seed', 'model', 'cache', 'journalDir', 'dev'],
+    [
+      'jobs',
+      'retries',
+      'limitRows',
+      'queue',
+      'priority',
+      'sandbox',
+      'image',
+      'seed',
+      'model',
+      'cache',
+      'journalDir',
+      'dev',
+    ],
     () => import('./commands/sweep.js'),
   )
     .argument('<file>')
-    .option('--limit-rows <number>', 'take at most this many rows', wholeNumber(1))
     .option('--transcripts', "give each trial's journal an agents/ folder");
   add(
     'worker',

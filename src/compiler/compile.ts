@@ -2,7 +2,7 @@ import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
-import { DEFAULT_LIMITS, type LimitName } from '../plan/limits.js';
+import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import { DeclaredTools } from '../roles/kit/declared-tools.js';
 import { readScope } from '../roles/kit/scope.js';
@@ -18,7 +18,7 @@ import { checkFlow } from './flow.js';
 import { Graph } from './graph.js';
 import { type Declared, readAgents } from './read-agents.js';
 import { readEmbedder } from './read-embedder.js';
-import { readLimits } from './read-limits.js';
+import { declaresCostCap, readLimits } from './read-limits.js';
 
 export interface PlanText {
   document: Document;
@@ -63,12 +63,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   );
   const fields = new Fields('A plan', root, root.items.slice(1), diagnostics);
   fields.each('params');
-  const limits = readLimits(
-    fields.get('limits'),
-    DEFAULT_LIMITS,
-    Object.keys(DEFAULT_LIMITS) as LimitName[],
-    '(limits …)',
-  );
+  const limits = readLimits(fields.get('limits'), DEFAULT_LIMITS, LIMIT_NAMES, '(limits …)');
   const models = new ModelCatalog(fields, sources, overrides.lentModel ?? overrides.model);
   const texts = new Texts(overrides.texts);
   const scope = readScope(fields, {
@@ -97,6 +92,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     entry: entry.map(({ text }) => text).filter((name) => declared.has(name)),
     result: result?.text,
     limits,
+    hasCostCap: declaresCostCap(fields),
     params,
     models: [...models.used.keys()],
     needs: scope.needs,

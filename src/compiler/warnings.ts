@@ -19,7 +19,7 @@ export function review({ plan, declared, models, diagnostics }: Compiled): Bound
     if (!reachable.has(name))
       warn(name, `${name} is unreachable: no route from the entry leads to it. Add one, or remove it.`);
   }
-  models.warnOfUnpriced();
+  models.warnOfHosts();
   let compared = 0;
   warnOfFanOut(graph, undefined, plan.entry, warn);
   for (const name of reachable.keys()) {

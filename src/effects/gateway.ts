@@ -2,7 +2,7 @@ import PQueue from 'p-queue';
 import { hashJson } from '../base/hash.js';
 import { Interrupts } from '../base/interrupts.js';
 import type { Json } from '../base/json.js';
-import { Stop } from '../base/stop.js';
+import { FatalStop, Stop } from '../base/stop.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import { isCall, isReusable } from '../journal/effect-kinds.js';
 import type { OutcomeEvent, StepEvent } from '../journal/events.js';
@@ -42,7 +42,7 @@ export class Gateway {
     /** What a resume or a replay has on record. */
     private readonly recorded?: RecordedEffects,
   ) {
-    this.usage = new UsageCounter(settings.limits);
+    this.usage = new UsageCounter(settings.limits, settings.hasCostCap);
     this.interrupts = new Interrupts(services.signal);
     this.flawedReplies = new FlawedReplies(services.observers);
     this.jobs = jobsFor(settings.models, services.jobs);
@@ -92,19 +92,20 @@ export class Gateway {
     return this.withJobSlot(lane, effect, async () => {
       this.recorder.begin(keyed);
       const time = Date.now();
-      const release = await this.stores.claim(effect, requestHash);
+      const release = this.stores.isEmpty ? undefined : await this.stores.claim(effect, requestHash);
       let performed: Performed | undefined;
       try {
         // 2. Admit it against the limits that this run shares with others.
-        await this.admit(effect.kind);
+        if (this.services.sweep) await this.admit(effect.kind);
         // 3. Reuse the outcome of a parent, a cache or another trial.
-        performed = await this.stores.find(effect, requestHash, this.outside);
+        if (!this.stores.isEmpty) performed = await this.stores.find(effect, requestHash, this.outside);
         // 4. Perform it.
         performed ??= await this.performLive(effect);
         // 5. Record it.
         return await this.recorder.outcome(keyed, performed, time);
       } catch (error) {
         if (!performed && error instanceof Stop) this.recorder.failure(keyed, error, time);
+        if (error instanceof FatalStop) this.services.sweep?.onFatal?.(error);
         throw error;
       } finally {
         release?.();
@@ -181,6 +182,7 @@ export class Gateway {
     this.countUnusedTries(lane, key.text);
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
+      this.services.observers?.onOutcome?.(outcome);
       // A hook's time covers the calls that it made.
       if (!key.isAsked) this.usage.countTime(outcome);
       if (outcome.taint) lane.taints.add(outcome.taint);

@@ -20,11 +20,16 @@ export class KnownModels {
     if ((this.digests.get(place) ?? identity.digest) !== identity.digest) {
       throw new ModelError(
         `${modelString(model)} is no longer the model that this began with. Restore that one, or start anew with "sim-agent fork".`,
+        { isFatal: true },
       );
     }
     this.learn(place, identity);
     this.identities.set(model, identity);
     return identity;
+  }
+
+  identityOf(model: Model): Identity | undefined {
+    return this.identities.get(model);
   }
 
   learn(place: string, { digest, version }: Identity): void {

@@ -1,23 +1,20 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Interrupts } from '../base/interrupts.js';
-import type { Json } from '../base/json.js';
 import { toJson } from '../base/json.js';
-import { Stop } from '../base/stop.js';
 import type { Key } from '../journal/key.js';
-import { hostOf } from '../models/hosts.js';
-import { redactApiKeys } from '../models/keys.js';
-import type { Adapter, CallControl, Embedding, Model, ModelRequest, Tokens } from '../models/model.js';
+import { adapt } from '../models/adapt.js';
+import { hostOf, queryOf } from '../models/hosts.js';
+import { keyOf, redactApiKeys } from '../models/keys.js';
+import type { Adapter, Embedding, Identity, Model, ModelRequest, Tokens } from '../models/model.js';
 import { adapterOf, isCount, ModelError, modelString, placeOfModel } from '../models/model.js';
+import { listedPart } from '../models/prices.js';
 import type { Reply } from '../replies/reply.js';
 import { KnownModels } from './known-models.js';
 import type { Performed, Spent } from './performed.js';
 import type { RunServices } from './services.js';
 import type { RunSettings } from './settings.js';
+import { stopFor, Tries } from './tries.js';
 import type { UsageCounter } from './usage.js';
 import { spentOn } from './usage.js';
-
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 30_000;
 
 /** Makes a run's live calls to its models, with their timeouts and retries. */
 export class ModelClient {
@@ -25,6 +22,7 @@ export class ModelClient {
   readonly unused = new Map<string, Spent[]>();
   private readonly origins = new Map<Model, Promise<string | undefined>>();
   private readonly knownModels: KnownModels;
+  private readonly warned = new Set<string>();
   private hasCheckedModels = false;
 
   constructor(
@@ -38,21 +36,27 @@ export class ModelClient {
 
   async complete(model: Model, request: ModelRequest, key: Key): Promise<Performed<Reply>> {
     const adapter = await this.adapterFor(model, key);
-    const completion = await this.withRetries(model, key, (control) => adapter.complete(model, request, control));
-    const reply = this.settings.reading.reply(completion.reply, completion.outputTokens >= model.options.maxTokens);
-    return this.withUsage(model, key, reply, completion);
+    const origin = model.provider.server && (await this.origin(model, key));
+    const lacksTools = this.knownModels.identityOf(model)?.lacksTools === true;
+    const { request: sent, adapted, readBack } = adapt(request, lacksTools);
+    const completion = await this.tries(model, key).run((control) => adapter.complete(model, sent, control));
+    const { outputTokens, version } = completion;
+    const reply = readBack(this.settings.reading.reply(completion.reply, outputTokens >= model.options.maxTokens));
+    const answeredBy = version ? { model: modelString(model), version } : undefined;
+    return { value: reply, usage: this.count(model, completion, completion.warnings), origin, adapted, answeredBy };
   }
 
   async embed(model: Model, text: string, key: Key): Promise<Performed<number[]>> {
     const adapter = await this.adapterFor(model, key);
-    const { vector, inputTokens } = await this.withRetries(model, key, async ({ signal }) => {
+    const { vector, inputTokens, warnings } = await this.tries(model, key).run(async ({ signal }) => {
       const embedding = await adapter.embed?.(model, text, signal);
       if (embedding && isEmbedding(embedding)) return embedding;
       throw new ModelError(
         `${modelString(model)} gave no embedding: a list of numbers, with its usage. Give (embedder …) a model that embeds.`,
       );
     });
-    return this.withUsage(model, key, toJson(vector) as number[], { inputTokens, outputTokens: 0 });
+    const usage = this.count(model, { inputTokens, outputTokens: 0 }, warnings);
+    return { value: toJson(vector) as number[], usage, origin: await this.origin(model, key) };
   }
 
   /** What stands behind a model's name: its digest, or else its host. `key` is the call that needs to know. */
@@ -72,48 +76,54 @@ export class ModelClient {
   private async identify(model: Model, key: Key): Promise<string | undefined> {
     if (!model.provider.server) return undefined;
     const { identify } = await adapterOf(model);
-    return this.withRetries(model, key, async ({ signal }) => {
-      if (!identify) return hostOf(model);
-      const { digest, version, warning } = await this.knownModels.identify(model, () => identify(model, signal));
+    try {
+      const host = hostOf(model) + queryOf(model);
+      // A key that is missing is found out here too.
+      keyOf(model);
+      if (!identify) return host;
+      const askServer = (): Promise<Identity> =>
+        this.tries(model, key).run(({ signal }) => identify(model, signal), false);
+      const { digest, version, warning } = await this.knownModels.identify(model, askServer);
       this.settings.journal?.append({ digest, model: placeOfModel(model), type: 'model', version });
       if (warning) this.settings.journal?.append({ text: warning, type: 'warning' });
       return digest;
+    } catch (error) {
+      throw error instanceof ModelError ? stopFor(error, this.describe(error, key), true) : error;
+    }
+  }
+
+  private count(model: Model, tokens: Tokens, warnings: string[] = []): Spent {
+    for (const text of warnings.filter((each) => !this.warned.has(each))) {
+      this.warned.add(text);
+      this.settings.journal?.append({ text, type: 'warning' });
+      this.services.observers?.onWarning?.(text);
+    }
+    const usage = spentOn(model, tokens);
+    this.usage.countLive(usage);
+    return usage;
+  }
+
+  private tries(model: Model, key: Key): Tries {
+    const { journal } = this.settings;
+    const { sweep, retries, observers, onWait } = this.services;
+    return new Tries(model, {
+      interrupts: this.interrupts,
+      isInSweep: sweep !== undefined,
+      retries,
+      onText: observers?.onText,
+      describe: (error) => this.describe(error, key),
+      noteWait(error, delayMs) {
+        journal?.append({ delayMs, error, time: Date.now(), type: 'retry' });
+        journal?.flush();
+        onWait?.(error);
+      },
+      noteUnused: (tokens) => this.recordUnusedTry(model, key, tokens),
+      admitAgain: () => this.admitRetry(key),
     });
   }
 
-  private async withUsage<Value extends Json>(
-    model: Model,
-    key: Key,
-    value: Value,
-    tokens: Tokens,
-  ): Promise<Performed<Value>> {
-    const usage = spentOn(model, tokens);
-    this.usage.countLive(usage);
-    return { value, usage, origin: await this.origin(model, key) };
-  }
-
-  /** Tries work within the model's `timeout-s`, and again as often as its `retries` allow. */
-  private async withRetries<Value>(
-    model: Model,
-    key: Key,
-    work: (control: CallControl) => Promise<Value>,
-  ): Promise<Value> {
-    const timeout = { ms: model.timeoutS * 1000, error: () => timedOut(model) };
-    for (let retry = 0; ; retry++) {
-      const control = Object.assign(new AbortController(), { onText: this.services.observers?.onText });
-      try {
-        return await this.interrupts.race(work(control), control, timeout);
-      } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        const message = redactApiKeys(`${key.agent}: ${error.message}`, this.settings.models);
-        const { retryable, retryAfterMs, reason = 'model_error', tokens } = error.failure;
-        if (tokens) await this.recordUnusedTry(model, key, tokens);
-        const isWorthWaiting = (retryAfterMs ?? 0) <= timeout.ms;
-        if (!retryable || retry >= model.retries || !isWorthWaiting) throw new Stop(reason, message, error.cause);
-        await this.waitToRetry(message, retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retry, LONGEST_BACKOFF_MS));
-        if (tokens) await this.admitRetry(key);
-      }
-    }
+  private describe(error: ModelError, { agent }: Key): string {
+    return redactApiKeys(`${agent}: ${error.message}`, this.settings.models);
   }
 
   private async recordUnusedTry(model: Model, { text: key }: Key, tokens: Tokens): Promise<void> {
@@ -124,33 +134,19 @@ export class ModelClient {
     journal?.write();
     this.unused.set(key, [...(this.unused.get(key) ?? []), usage]);
     this.usage.countLive(usage, 0);
-    sweep?.budget?.count(usage.costUsd);
+    sweep?.budget?.count(usage.costUsd, listedPart(usage));
     if (usage.costUsd > 0) ledger?.add(modelString(model), usage.costUsd);
     await sweep?.relay?.after(usage);
   }
 
-  /** A try that was paid for may have used up a limit, and then no other follows it. */
+  /** A try that was paid for, or other trials, may have used up a limit meanwhile. */
   private async admitRetry(key: Key): Promise<void> {
     this.usage.admitRetry(this.unused.get(key.text) ?? []);
     await this.services.sweep?.relay?.before('model');
     this.services.sweep?.budget?.admit();
   }
-
-  private async waitToRetry(error: string, delayMs: number): Promise<void> {
-    this.settings.journal?.append({ delayMs, error, time: Date.now(), type: 'retry' });
-    this.settings.journal?.flush();
-    const control = new AbortController();
-    await this.interrupts.race(setTimeout(delayMs, undefined, { signal: control.signal }), control);
-  }
 }
 
 function isEmbedding({ vector, inputTokens }: Embedding): boolean {
   return Array.isArray(vector) && vector.length > 0 && vector.every(Number.isFinite) && isCount(inputTokens);
-}
-
-function timedOut(model: Model): ModelError {
-  return new ModelError(
-    `${modelString(model)} timed out: no whole answer came within ${model.timeoutS} s. Raise the model's (timeout-s N).`,
-    { retryable: true },
-  );
 }

@@ -1,6 +1,8 @@
 import type { Json } from '../base/json.js';
+import type { Tokens } from '../models/model.js';
+import type { Cost } from '../models/prices.js';
 
-export type Spent = { costUsd: number; inputTokens: number; outputTokens: number };
+export type Spent = Cost & Tokens;
 
 /** What came of an effect, before it is journalled. */
 export interface Performed<Value extends Json = Json> {
@@ -10,6 +12,10 @@ export interface Performed<Value extends Json = Json> {
   taint?: string;
   /** What stood behind the request. */
   origin?: string;
+  /** The model, and its server's name for the version that answered. */
+  answeredBy?: { model: string; version: string };
+  /** What was added to the prompt for a model that takes no tools or no schema. */
+  adapted?: { instruction: string; toolMode?: 'json' };
   /** For an outcome of another run: the store that had it, and how long it took when it was live. */
   reused?: string;
   durationMs?: number;

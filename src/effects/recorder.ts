@@ -4,6 +4,7 @@ import type { OutcomeEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
 import { redactApiKeys } from '../models/keys.js';
 import { modelString } from '../models/model.js';
+import { listedPart } from '../models/prices.js';
 import type { Effect } from './effect.js';
 import type { Performed } from './performed.js';
 import type { RunServices } from './services.js';
@@ -36,10 +37,12 @@ export class Recorder {
   async outcome({ key, requestHash, effect }: KeyedEffect, performed: Performed, time: number): Promise<OutcomeEvent> {
     const { journal, trial } = this.settings;
     const { budget, relay } = this.services.sweep ?? {};
-    const { value, usage, taint, origin, reused, durationMs = msSince(time) } = performed;
+    const { value, usage, taint, origin, adapted, answeredBy, reused, durationMs = msSince(time) } = performed;
     const { kind, label, request } = effect;
     const nested = nestedKeys(effect);
     const outcome: OutcomeEvent = {
+      adapted,
+      answeredBy,
       durationMs,
       key: key.text,
       kind,
@@ -56,7 +59,7 @@ export class Recorder {
       usage,
       value,
     };
-    if (usage) budget?.count(usage.costUsd);
+    if (usage) budget?.count(usage.costUsd, listedPart(usage));
     journal?.append(outcome);
     journal?.write();
     if (!reused && effect.fsync) await journal?.sync();
@@ -97,6 +100,7 @@ export class Recorder {
       this.stores.put(effect, outcome);
     } catch (error) {
       this.settings.journal?.append({ text: messageOf(error), type: 'warning' });
+      this.services.observers?.onWarning?.(messageOf(error));
     }
   }
 }

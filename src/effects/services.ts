@@ -1,5 +1,7 @@
 import type { Json } from '../base/json.js';
+import type { Stop } from '../base/stop.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
+import type { OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { KnownModels } from './known-models.js';
@@ -11,6 +13,10 @@ export interface RunServices {
   signal?: AbortSignal;
   /** How many calls may be in flight. */
   jobs?: number;
+  /** How often a failed call is tried again, whatever the plan says. */
+  retries?: number;
+  /** Is told why a call waits. */
+  onWait?: (why: string) => void;
   /** Where other runs' outcomes are looked for, in this order. */
   stores?: Store[];
   ledger?: Ledger;
@@ -27,13 +33,15 @@ export interface SweepServices {
   archiveSizes?: Map<string, number>;
   budget?: SharedBudget;
   relay?: Relay;
+  /** Is told of a fault that no trial can escape. */
+  onFatal?: (stop: Stop) => void;
 }
 
 /** A limit on cost that several runs share. */
 export interface SharedBudget {
   /** Throws a `Stop` unless one more call may be made. */
   admit(): void;
-  count(costUsd: number): void;
+  count(costUsd: number, listedUsd?: number): void;
 }
 
 /** Shares a run with other machines as it goes. Either method may throw a `Stop`. */
@@ -61,6 +69,10 @@ export interface Observers {
   onText?: (text: string) => void;
   /** Sees what a subject senses, remembers and does, and what a driver has to say. */
   onTrace?: (part: TracePart, text: string) => void;
+  /** Sees each outcome as the run uses it. */
+  onOutcome?: (outcome: OutcomeEvent) => void;
+  /** Sees what a live call warns of. */
+  onWarning?: (text: string) => void;
   /** Sees each output, drafts included. */
   onDraft?: (agent: string, draft: Json) => void;
   /** Sees each reply that is cut off or invalid, and the words of each refusal. */

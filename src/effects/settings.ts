@@ -7,6 +7,8 @@ import type { CallLimits } from './usage.js';
 export interface RunSettings {
   seed: number;
   limits: CallLimits;
+  /** Whether `max_cost_usd` was declared, so that list prices count against it. */
+  hasCostCap?: boolean;
   /** Every model that the run may call. */
   models: Model[];
   reading: Reading;

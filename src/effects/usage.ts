@@ -2,7 +2,7 @@ import { tidy } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Model, Tokens } from '../models/model.js';
-import { costOf } from '../models/model.js';
+import { costOf, listedPart } from '../models/prices.js';
 import type { Spent } from './performed.js';
 
 export type CallLimits = { max_calls: number | null; max_total_tokens: number | null; max_cost_usd: number };
@@ -33,22 +33,28 @@ export class UsageCounter {
   private readonly costliest = { tokens: 0, costUsd: 0 };
   private readonly byAgent = new Map<string, AgentUsage>();
 
-  constructor(private readonly limits: CallLimits) {}
+  /** The part of the cost that does not count against `max_cost_usd`. */
+  private uncappedUsd = 0;
+
+  constructor(
+    private readonly limits: CallLimits,
+    private readonly hasCostCap = false,
+  ) {}
 
   /** Throws unless one more call may be made. */
   admit(): void {
     const { calls, inputTokens, outputTokens, costUsd } = this.used;
     this.holdTo('max_calls', calls);
     this.holdTo('max_total_tokens', inputTokens + outputTokens);
-    this.holdTo('max_cost_usd', costUsd);
+    this.holdTo('max_cost_usd', tidy(costUsd - this.uncappedUsd));
   }
 
   /** The same for another try of a call, whose earlier tries are not counted yet. */
   admitRetry(tries: Spent[]): void {
     const total = { ...this.used };
-    for (const spent of tries) add(total, spent, 0);
+    for (const spent of tries) add(total, { ...spent, costUsd: spent.costUsd - this.uncappedPart(spent) }, 0);
     this.holdTo('max_total_tokens', total.inputTokens + total.outputTokens);
-    this.holdTo('max_cost_usd', total.costUsd);
+    this.holdTo('max_cost_usd', tidy(total.costUsd - this.uncappedUsd));
   }
 
   /** Whether so many more calls would stay within the limits, if each were as costly as the costliest so far. */
@@ -59,7 +65,7 @@ export class UsageCounter {
     return (
       fits(total.calls, 1, limits.max_calls) &&
       fits(total.inputTokens + total.outputTokens, costliest.tokens, limits.max_total_tokens) &&
-      fits(total.costUsd, costliest.costUsd, limits.max_cost_usd)
+      fits(total.costUsd - this.uncappedUsd, costliest.costUsd, limits.max_cost_usd)
     );
   }
 
@@ -68,6 +74,7 @@ export class UsageCounter {
     if (!this.byAgent.has(agent)) this.byAgent.set(agent, nothing());
     add(this.byAgent.get(agent) as AgentUsage, spent, calls);
     add(this.used, spent, calls);
+    this.uncappedUsd = tidy(this.uncappedUsd + this.uncappedPart(spent));
     this.noteSize(spent);
   }
 
@@ -98,6 +105,10 @@ export class UsageCounter {
     };
   }
 
+  private uncappedPart(spent: Spent): number {
+    return this.hasCostCap ? 0 : listedPart(spent);
+  }
+
   private noteSize({ inputTokens, outputTokens, costUsd }: Spent): void {
     this.costliest.tokens = Math.max(this.costliest.tokens, inputTokens + outputTokens);
     this.costliest.costUsd = Math.max(this.costliest.costUsd, costUsd);
@@ -114,8 +125,17 @@ export function limitReached(name: keyof CallLimits | 'max_iterations', limit: n
   return new Stop(name, `The run reached its limit ${name} of ${limit}. Resume it with a higher one to go further.`);
 }
 
-export function spentOn(model: Model, { inputTokens, outputTokens }: Tokens): Spent {
-  return { costUsd: costOf(model, inputTokens, outputTokens), inputTokens, outputTokens };
+export function spentOn(model: Model, tokens: Tokens): Spent {
+  const { cachedTokens, inputTokens, outputTokens, reasoningTokens } = tokens;
+  const { costUsd, listPrice } = costOf(model, tokens);
+  return {
+    ...(cachedTokens && { cachedTokens }),
+    costUsd,
+    inputTokens,
+    ...(listPrice && { listPrice }),
+    outputTokens,
+    ...(reasoningTokens && { reasoningTokens }),
+  };
 }
 
 function nothing(): AgentUsage {

@@ -5,6 +5,7 @@ import type { OutcomeEvent, StartEvent } from '../journal/events.js';
 import { isJournal } from '../journal/folders.js';
 import { readRecord } from '../journal/record.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { DEFAULT_LIMITS } from '../plan/limits.js';
 import { Texts } from '../roles/kit/texts.js';
 import { recordedPlan } from '../runs/plan-text.js';
 import { expectDigest, recordCompiler, replayRecord } from '../runs/replay.js';
@@ -25,7 +26,7 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
   const { start, end } = record;
   checkCopies(folder, start);
   const text = recordedPlan(start);
-  const scorers = readScorers(fieldsOf(text), text, start.goldColumns, new Texts(start.texts), start.format);
+  const scorers = readScorers(fieldsOf(text), text, { ...start, limits: DEFAULT_LIMITS }, new Texts(start.texts));
   const replayed = trialReplayer(record);
   forgetLiveCalls(record.trials);
 

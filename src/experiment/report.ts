@@ -11,6 +11,7 @@ import { type Flaw, flawsOf, type Problem, problemsOf } from './report-problems.
 import { holm } from './statistics.js';
 import { type Column, compare, type Difference, type ScoreSummary, summarise } from './summary.js';
 import { groupsOf, homeOf, type SweepRecord, trialCount } from './sweep-record.js';
+import { warningsOf } from './trial-notes.js';
 
 export type SweepUsage = TrialEvent['usage'];
 
@@ -55,6 +56,8 @@ export type SweepReport = {
   problems: Problem[];
   /** The kinds of flawed reply that more than one trial in twenty of some variant had. */
   flaws: Flaw[];
+  /** Only if there are any: a model that changed, commands that timed out, and what calls warned of. */
+  warnings?: string[];
 };
 
 export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
@@ -106,6 +109,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       ...compare(columnOf(baseline, at), columnOf(variant, at), inference, randomStream(seed, `comparison/${scorer}`)),
     })),
   );
+  const warnings = warningsOf(record);
   const adjusted = holm(differences.map(({ p }) => p));
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
   const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(trials.length, 'trial')} are unfinished, and are not scored.`;
@@ -122,6 +126,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
     scoring: total(trials.map((trial) => trial?.scoring)),
     problems: problemsOf(record),
     flaws: flawsOf(record),
+    ...(warnings.length > 0 && { warnings }),
   };
 }
 

@@ -3,19 +3,21 @@ import { SimAgentError } from '../base/errors.js';
 import { KnownModels } from '../effects/known-models.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
-import { ParentStore } from '../effects/stores/parent-store.js';
+import type { JournalEvent } from '../journal/events.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import type { FunctionModel } from '../models/model.js';
+import type { GivenModel } from '../models/model.js';
+import { hasListPrice, listedPart } from '../models/prices.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import { Texts } from '../roles/kit/texts.js';
 import { withJournal } from '../runs/life-cycle.js';
-import { changedFile, currentPlan } from '../runs/plan-text.js';
+import { meetNeeds, sandboxChoice } from '../runs/needs.js';
+import { changedFile, currentPlan, readPlan } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
-import { openSandbox, sandboxChoice } from '../runs/sandbox.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { unscoredTrials } from './grid.js';
+import { Inheritance } from './inheritance.js';
 import { eventsOfTrial, liveTrial } from './live-trials.js';
 import type { SweepReport } from './report.js';
 import { archivesOf, compileStudy, modelsOf, needsOf, type Study } from './study.js';
@@ -27,8 +29,12 @@ import { forgetLiveCalls, groupsOf, readSweep, type SweepRecord } from './sweep-
 export interface SweepResumption extends SweepControl, SandboxOptions {
   /** A higher budget on the sweep's cost. */
   limits?: { max_cost_usd?: number };
+  /** Where the experiment's file is now, if it has moved without its journal. */
+  file?: string;
+  /** Takes the sweep from a process on another machine, which must have ended. */
+  takeOver?: boolean;
   /** The same function again, if the sweep's model was one. */
-  model?: FunctionModel;
+  model?: GivenModel;
   /** The default is the one that the sweep began with. */
   cache?: string;
 }
@@ -40,20 +46,25 @@ export function resumeSweep(
   place: PlaceTrials,
   watcher?: SweepWatcher,
 ): Promise<SweepReport> {
-  return withJournal(folder, 'existing', async () => {
-    const judged = new ParentStore();
-    const record = readSweep(folder, judged.add);
+  return withJournal(folder, options.takeOver ? 'taken over' : 'existing', async () => {
+    const said: JournalEvent[] = [];
+    const record = readSweep(folder, (event) => event.type === 'outcome' && said.push(event));
     const { start, tail, maxCostUsd } = record;
+    const inheritance = new Inheritance(start.forkedFrom && resolve(folder, start.forkedFrom));
+    const { judged } = inheritance;
+    for (const event of said) judged.add(event);
     const study = compileUnchanged(folder, start, options);
     const raisedLimits = checkRaised(options.limits ?? {}, { ...DEFAULT_LIMITS, max_cost_usd: maxCostUsd }, [
       'max_cost_usd',
     ]);
-    const budget = budgetSoFar(record, raisedLimits.max_cost_usd ?? maxCostUsd);
+    const maxUsd = raisedLimits.max_cost_usd ?? maxCostUsd;
+    const budget = new SweepBudget(maxUsd, study.hasCostCap || maxUsd !== start.maxCostUsd);
+    countSoFar(budget, record, said, [...modelsOf(study), ...study.scorers.models].some(hasListPrice));
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
     const placement = await place(record.queue);
     const services: RunServices = {
       stores: cache ? [new Cache(cache)] : [],
-      sandbox: await openSandbox(needsOf(study, placement), sandboxChoice(options, start)),
+      sandbox: await meetNeeds(needsOf(study, placement), sandboxChoice(options, start)),
       ledger: new Ledger(dirname(resolve(folder))),
       sweep: archivesOf(study, start),
     };
@@ -70,11 +81,10 @@ export function resumeSweep(
           scorers: study.scorers,
           models: modelsOf(study),
           services: { ...services, knownModels: new KnownModels(record.digests, journal) },
-          tasks: unscoredTrials(
-            record,
-            (trial) => liveTrial(record, study, trial),
-            (trial) => eventsOfTrial(record, trial).filter((event) => event.type === 'outcome'),
-          ),
+          tasks: unscoredTrials(record, (trial) => liveTrial(record, study, trial), {
+            inheritance,
+            paidBefore: (trial) => eventsOfTrial(record, trial).filter((event) => event.type === 'outcome'),
+          }),
         };
         return runSweep(sweep, control, placement.dispatcherFor(sweep, study));
       },
@@ -82,30 +92,35 @@ export function resumeSweep(
   });
 }
 
-function compileUnchanged(folder: string, start: SweepEvent, { model }: SweepResumption): Study {
+function compileUnchanged(folder: string, start: SweepEvent, { model, file }: SweepResumption): Study {
   if (start.parent !== null)
     throw new SimAgentError(
       `${folder} is a rescoring. Run "sim-agent report --rescore" again, which reuses what its judges said.`,
     );
-  const text = currentPlan({ folder, start });
+  const text = file === undefined ? currentPlan({ folder, start }) : readPlan({ plan: file });
   const changed = changedFile(start, text);
   if (changed)
     throw new SimAgentError(
-      `${changed} has changed since the sweep began, so it cannot be resumed. Undo that, or start a new sweep.`,
+      `${changed} has changed since the sweep began, so it cannot be resumed. Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`,
     );
   return compileStudy(text, sameModel(start, model), new Texts(start.texts), start.format);
 }
 
-/** A trial that was under way at a kill has spent money that only its own journal knows of. */
-function budgetSoFar(record: SweepRecord, maxUsd: number): SweepBudget {
-  const budget = new SweepBudget(maxUsd);
+/**
+ * A trial that was under way at a kill has spent money that only its own journal knows of.
+ * Which costs came from list prices is known only to the journals too, the sweep's own among them.
+ */
+function countSoFar(budget: SweepBudget, record: SweepRecord, judged: JournalEvent[], hasListPrices: boolean): void {
+  const count = (events: JournalEvent[]): void => {
+    for (const event of events)
+      if ('usage' in event && event.usage) budget.count(event.usage.costUsd, listedPart(event.usage));
+  };
+  if (hasListPrices) count(judged);
   for (const group of groupsOf(record)) {
     for (const trial of group) {
       const settled = record.trials[trial.number];
-      if (settled?.scores) budget.count(settled.usage.costUsd + settled.scoring.costUsd);
-      else
-        for (const event of eventsOfTrial(record, trial)) if ('usage' in event) budget.count(event.usage?.costUsd ?? 0);
+      if (settled?.scores && !hasListPrices) budget.count(settled.usage.costUsd + settled.scoring.costUsd);
+      else count(eventsOfTrial(record, trial));
     }
   }
-  return budget;
 }

@@ -6,16 +6,17 @@ import type { RunFields } from '../journal/event-fields.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import type { FunctionModel } from '../models/model.js';
+import type { GivenModel } from '../models/model.js';
 import { modelString } from '../models/model.js';
 import { withJournal } from '../runs/life-cycle.js';
+import { meetNeeds } from '../runs/needs.js';
 import { modelFor, readPlan } from '../runs/plan-text.js';
-import { openSandbox } from '../runs/sandbox.js';
 import { runFieldsOf } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 import { checkedRows } from './check.js';
 import { unscoredTrials } from './grid.js';
+import { Inheritance } from './inheritance.js';
 import { liveTrial } from './live-trials.js';
 import type { SweepReport } from './report.js';
 import type { Scorers } from './scoring/score-trial.js';
@@ -32,7 +33,7 @@ export interface StartSweepOptions extends SweepControl, SandboxOptions {
   /** The default is 0. */
   seed?: number;
   /** Replaces every agent's model, in every variant. Judges keep theirs. */
-  model?: string | FunctionModel;
+  model?: string | GivenModel;
   /** Takes at most this many of the dataset's rows. */
   limitRows?: number;
   /** A folder of replies that runs share. */
@@ -48,6 +49,7 @@ export async function startSweep(
   options: StartSweepOptions,
   place: PlaceTrials,
   watcher?: SweepWatcher,
+  parent?: string,
 ): Promise<SweepReport> {
   const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const placement = await place();
@@ -56,9 +58,10 @@ export async function startSweep(
   const study = compileStudy(text, model);
   const services: RunServices = {
     stores: cache === undefined ? [] : [new Cache(cache)],
-    sandbox: await openSandbox(needsOf(study, placement), options),
+    sandbox: await meetNeeds(needsOf(study, placement), options),
     ledger: new Ledger(journalDir),
   };
+  const inheritance = new Inheritance(parent);
   const folder = createFolder(journalDir, 'sweep');
 
   return withJournal(folder, 'new', async () => {
@@ -67,6 +70,7 @@ export async function startSweep(
     const start: SweepEvent = {
       type: 'sweep',
       ...runFieldsOf({ ...study, model }, folder, inputs),
+      ...(parent !== undefined && { forkedFrom: portablePath(folder, parent) }),
       ...rows,
       ...designOf(study),
     };
@@ -78,11 +82,12 @@ export async function startSweep(
         const sweep: Sweep = {
           record,
           journal,
+          judged: inheritance.judged,
           scorers: study.scorers,
           models: modelsOf(study),
-          budget: new SweepBudget(study.maxCostUsd),
+          budget: new SweepBudget(study.maxCostUsd, study.hasCostCap),
           services: { ...services, knownModels: new KnownModels(new Map(), journal), sweep: archivesOf(study, start) },
-          tasks: unscoredTrials(record, (trial) => liveTrial(record, study, trial)),
+          tasks: unscoredTrials(record, (trial) => liveTrial(record, study, trial), { inheritance }),
         };
         return runSweep(sweep, control, placement.dispatcherFor(sweep, study));
       },

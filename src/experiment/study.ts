@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import type { PlanText } from '../compiler/compile.js';
-import { readLimits } from '../compiler/read-limits.js';
+import { declaresCostCap, readLimits } from '../compiler/read-limits.js';
 import type { SweepServices } from '../effects/services.js';
 import { FORMAT_VERSION } from '../journal/format.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
+import type { Limits } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { readingFor } from '../replies/reading.js';
@@ -28,6 +29,7 @@ export interface Study extends PlanText {
   /** Each is a baseline and a variant, by their places. */
   comparisons: [number, number][];
   maxCostUsd: number;
+  hasCostCap: boolean;
   texts: Texts;
   diagnostics: Diagnostics;
 }
@@ -54,10 +56,10 @@ export function compileStudy(
   const dataset = datasetField && readDatasetField(datasetField, text.sources.folder);
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const { variants, names } = readVariants(fields, text, model, texts);
-  const scorers = readScorers(fields, text, dataset?.gold ?? ['gold'], texts, format);
+  const limits = readSweepLimits(fields);
+  const scorers = readScorers(fields, text, { goldColumns: dataset?.gold ?? ['gold'], format, limits }, texts);
   const comparisons =
     readComparisons(fields, names) ?? names.slice(1).map((_, index): [number, number] => [0, index + 1]);
-  const maxCostUsd = readMaxCost(fields);
   for (const { each } of scorers.list)
     if (each && variants.length > 0) requireAgent(each, agentsOf(variants), diagnostics);
   for (const { oracles } of variants) {
@@ -76,7 +78,8 @@ export function compileStudy(
     variants,
     scorers,
     comparisons,
-    maxCostUsd,
+    maxCostUsd: limits.max_cost_usd,
+    hasCostCap: declaresCostCap(fields),
     texts,
     diagnostics,
   };
@@ -85,21 +88,20 @@ export function compileStudy(
 export function readScorers(
   fields: Fields,
   { sources }: PlanText,
-  goldColumns: string[],
+  setup: { goldColumns: string[]; format: number; limits: Limits },
   texts: Texts,
-  format = FORMAT_VERSION,
 ): Scorers {
   const models = new ModelCatalog(fields, sources);
   const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
   const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
   for (const field of fields.each('scorer')) {
-    const scorer = new DeclaredScorer(field, scope, { goldColumns, format });
+    const scorer = new DeclaredScorer(field, scope, setup);
     if (scorers.some(({ name }) => name === scorer.name))
       field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
     scorers.push(scorer);
   }
-  models.warnOfUnpriced();
-  return { list: scorers, reading: readingFor(format), models: [...models.used.keys()], needs: scope.needs };
+  models.warnOfHosts();
+  return { list: scorers, reading: readingFor(setup.format), models: [...models.used.keys()], needs: scope.needs };
 }
 
 /** Nothing, if the file names no pair. */
@@ -115,8 +117,14 @@ export function readComparisons(fields: Fields, names: string[]): [number, numbe
   return pairs.size > 0 ? [...pairs.values()] : undefined;
 }
 
-export function readMaxCost(fields: Fields): number {
-  return readLimits(fields.get('limits'), DEFAULT_LIMITS, ['max_cost_usd'], "An experiment's (limits …)").max_cost_usd;
+/** The sweep's cost, and the time of its scorers' hooks. */
+export function readSweepLimits(fields: Fields): Limits {
+  return readLimits(
+    fields.get('limits'),
+    DEFAULT_LIMITS,
+    ['max_cost_usd', 'hook_timeout_s'],
+    "An experiment's (limits …)",
+  );
 }
 
 export function modelsOf({ variants }: Study): Model[] {

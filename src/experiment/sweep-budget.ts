@@ -7,8 +7,13 @@ export class SweepBudget implements SharedBudget {
   /** Set once a call was refused. */
   stop: Stop | undefined;
 
+  /** With the list prices that `spentUsd` may leave out. */
+  totalUsd = 0;
+
   constructor(
     readonly maxUsd: number,
+    /** Whether the limit was declared, so that list prices count against it. */
+    readonly isDeclared: boolean,
     public spentUsd = 0,
   ) {}
 
@@ -22,7 +27,13 @@ export class SweepBudget implements SharedBudget {
     return this.stop;
   }
 
-  count(costUsd: number): void {
-    this.spentUsd = tidy(this.spentUsd + costUsd);
+  /** How much of a cost counts against the limit. */
+  cappedPart(costUsd: number, listedUsd: number): number {
+    return this.isDeclared ? costUsd : tidy(costUsd - listedUsd);
+  }
+
+  count(costUsd: number, listedUsd = 0): void {
+    this.totalUsd = tidy(this.totalUsd + costUsd);
+    this.spentUsd = tidy(this.spentUsd + this.cappedPart(costUsd, listedUsd));
   }
 }

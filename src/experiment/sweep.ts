@@ -27,6 +27,10 @@ export interface SweepProgress {
 export interface SweepControl {
   /** How many trials run at once. The default is 1. */
   jobs?: number;
+  /** How often a failed call is tried again, whatever the plans say. The default for a server is 3. */
+  retries?: number;
+  /** @internal Is told why a call waits. */
+  onWait?: (why: string) => void;
   /** Ends the sweep as `interrupted`. */
   signal?: AbortSignal;
   /** Is told of each trial that ends, and cannot affect the sweep. */
@@ -54,7 +58,7 @@ export interface Dispatcher {
   /** Holds the judges here to the same budget as the workers. */
   readonly relay: Relay;
   /** Gives each task back once its journal is here, to be replayed and scored. */
-  dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal): AsyncIterable<TrialTask>;
+  dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal, retries?: number): AsyncIterable<TrialTask>;
   close(): Promise<void>;
 }
 
@@ -70,7 +74,7 @@ export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
 /** The work of a sweep in its journal. */
 export async function runSweep(
   sweep: Sweep,
-  { jobs, signal, onProgress }: SweepControl,
+  { jobs, retries, signal, onProgress, onWait }: SweepControl,
   dispatcher?: Dispatcher,
 ): Promise<Ending<SweepReport>> {
   const { record, budget, scorers, services, tasks } = sweep;
@@ -81,7 +85,7 @@ export async function runSweep(
   };
   const engine = new TrialEngine({
     ...sweep,
-    services: { ...services, sweep: { ...services.sweep, relay: dispatcher?.relay } },
+    services: { ...services, retries, onWait, sweep: { ...services.sweep, relay: dispatcher?.relay } },
     jobs: jobsFor([...sweep.models, ...scorers.models], jobs),
     signal,
     onSettled(event) {
@@ -89,10 +93,10 @@ export async function runSweep(
       progress.done += 1;
       if (!event.scores) progress.unfinished += 1;
       const workers = dispatcher && { workers: { ...dispatcher.workers } };
-      tell(onProgress, { ...progress, costUsd: budget.spentUsd, ...workers });
+      tell(onProgress, { ...progress, costUsd: budget.totalUsd, ...workers });
     },
   });
-  await engine.run(dispatcher?.dispatch(tasks, engine.signal) ?? tasks);
+  await engine.run(dispatcher?.dispatch(tasks, engine.signal, retries) ?? tasks);
   await dispatcher?.close().catch((error: unknown) => engine.fail(error));
   return endingOf(record, engine.stopReason());
 }

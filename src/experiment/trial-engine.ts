@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
 import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base/errors.js';
-import { Interrupts } from '../base/interrupts.js';
+import { Interrupts, stopIn } from '../base/interrupts.js';
 import { Stop } from '../base/stop.js';
 import type { RunServices } from '../effects/services.js';
+import { storesOf } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
+import type { OutcomeEvent } from '../journal/events.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { Scorers } from './scoring/score-trial.js';
@@ -19,6 +21,8 @@ export interface TrialTask {
   run: RunTrial;
   /** What it shares with the trials that have its seed. */
   groupStore?: Store;
+  /** In a fork, what the trials with its seed paid for before. */
+  inherited?: OutcomeEvent[];
 }
 
 export interface EngineSetup {
@@ -42,6 +46,7 @@ export class TrialEngine {
   readonly signal: AbortSignal;
   private readonly halting = new AbortController();
   private readonly failures: unknown[] = [];
+  private fatal: Stop | undefined;
 
   constructor(private readonly setup: EngineSetup) {
     this.signal = AbortSignal.any([this.halting.signal, ...(setup.signal ? [setup.signal] : [])]);
@@ -83,18 +88,21 @@ export class TrialEngine {
         messageOf(failure),
         failure,
       );
-    if (this.signal.reason instanceof Stop) return this.signal.reason;
-    return this.signal.aborted ? new Stop('interrupted', 'It was interrupted.') : this.setup.budget.stop;
+    if (this.signal.aborted) return stopIn(this.signal) ?? new Stop('interrupted', 'It was interrupted.');
+    return this.fatal ?? this.setup.budget.stop;
   }
 
   private get isStopped(): boolean {
-    return this.signal.aborted || this.setup.budget.stop !== undefined;
+    return this.signal.aborted || this.fatal !== undefined || this.setup.budget.stop !== undefined;
   }
 
-  private async settle({ trial, run, groupStore }: TrialTask): Promise<void> {
+  private async settle({ trial, run, groupStore, inherited }: TrialTask): Promise<void> {
     const { journal, scorers, budget, judged, onSettled, services: shared } = this.setup;
-    const stores = [...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
-    const sweep = { ...shared.sweep, budget };
+    const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
+    const onFatal = ({ reason }: Stop): void => {
+      this.fatal ??= new Stop(reason, 'It stopped at a fault that every trial would meet.');
+    };
+    const sweep = { ...shared.sweep, budget, onFatal };
     const services = { ...shared, signal: this.signal, stores, sweep };
     const scoring = { journal, services: { ...services, stores: judged ? [judged, ...stores] : stores } };
     const event = await settleTrial(trial, run, scorers, services, scoring);

@@ -7,6 +7,7 @@ import type { RunResult } from '../runs/result.js';
 import type { ScoringSetup } from './scoring/score-trial.js';
 import { type Scorers, scoreTrial } from './scoring/score-trial.js';
 import type { Trial } from './sweep-record.js';
+import { noteTaker } from './trial-notes.js';
 
 /** Gets a trial's result: by running it, resuming it or replaying it. */
 export type RunTrial = (services: RunServices) => Promise<RunResult>;
@@ -25,9 +26,11 @@ export async function settleTrial(
   const drafts = new Map(scorers.list.flatMap(({ each }) => (each ? [[each.text, [] as Json[]]] : [])));
   const cutOff = new Set<string>();
   const examples: NonNullable<TrialEvent['examples']> = {};
+  const { notes, observers } = noteTaker();
   const result = await run({
     ...services,
     observers: {
+      ...observers,
       onDraft: drafts.size > 0 ? (agent, draft) => drafts.get(agent)?.push(draft) : undefined,
       onFlaw(flaw, text) {
         if (flaw === 'truncated') cutOff.add(text.trim());
@@ -51,6 +54,7 @@ export async function settleTrial(
     trial,
     type: 'trial',
     usage,
+    ...notes,
   };
 
   if (status === 'interrupted' || (reason !== null && blameFor(reason) !== 'plan')) return unscored;
@@ -61,7 +65,13 @@ export async function settleTrial(
       scores: scorers.list.map(({ each }) => ({ score: 0, ...(each && { steps: [0] }), unextracted: false })),
     };
   const scored = { output, gold: row.gold, input: row.input, result };
-  const { stop, ...scores } = await scoreTrial(scorers, scored, { drafts, cutOff }, { ...scoring, seed, trial });
+  const { stop, ...scores } = await scoreTrial(
+    scorers,
+    scored,
+    { drafts, cutOff },
+    { ...scoring, services: { ...scoring.services, observers }, seed, trial },
+  );
+  Object.assign(unscored, notes);
   if (scores.scores?.some(({ counted }) => counted === 'unparsed')) examples.unparsed = endOf(asText(output));
   if (!stop) return { ...unscored, ...scores, status };
   // A reply that was paid for is never asked for again, so a resume would get the same one.

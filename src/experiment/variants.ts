@@ -66,7 +66,7 @@ export function readVariants(
   // The sweep's record covers every file of every plan, so that a resume notices a change to any.
   for (const { compiled } of variants) {
     for (const { path } of compiled.sources.list())
-      study.sources.read(portablePath(study.sources.folder, resolve(compiled.sources.folder, path)));
+      study.sources.load(portablePath(study.sources.folder, resolve(compiled.sources.folder, path)));
     Object.assign(texts.used, compiled.texts.used);
   }
   return { variants, names };

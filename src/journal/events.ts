@@ -10,7 +10,14 @@ import { queue, sweep, trial } from './sweep-events.js';
 const limits = z.record(text, count.nullable());
 const raised = z.record(text, count);
 const stopped = z.enum(['limit', 'failed', 'interrupted']);
-const spent = { costUsd: count, inputTokens: count, outputTokens: count };
+const spent = {
+  costUsd: count,
+  inputTokens: count,
+  outputTokens: count,
+  cachedTokens: count.optional(),
+  reasoningTokens: count.optional(),
+  listPrice: object.optional(),
+};
 
 /** A run's driver, with all that it was given. */
 const scenario = z.object({
@@ -67,6 +74,7 @@ const message = z.object({
   toolCalls: z.array(z.object({ id: text, name: text, arguments: json })).optional(),
   toolCallId: text.optional(),
   name: text.optional(),
+  providerData: object.optional(),
 });
 
 const settings = z.object({ type: z.literal('settings'), id: text, settings: object });
@@ -91,6 +99,8 @@ const outcome = z
     usage: z.object(spent).optional(),
     taint: text.optional(),
     origin: text.optional(),
+    answeredBy: z.object({ model: text, version: text }).optional(),
+    adapted: z.object({ instruction: text, toolMode: z.literal('json').optional() }).optional(),
     reused: text.optional(),
   })
   .refine(({ kind, value }) => kind !== 'model' || typeof (value as JsonObject | null)?.text === 'string');

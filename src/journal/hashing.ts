@@ -12,10 +12,11 @@ export function chainHash(previousHash: string, seq: number, canonical: string):
 /** A message's id covers the whole conversation up to it. */
 export function messageId(
   previous: string | null,
-  { role, content, toolCalls, toolCallId, name }: Omit<MessageEvent, 'type' | 'id' | 'previous'>,
+  { role, content, toolCalls, toolCallId, name, providerData }: Omit<MessageEvent, 'type' | 'id' | 'previous'>,
 ): string {
   const tools = toolCalls || toolCallId || name ? ` ${JSON.stringify([toolCalls, toolCallId, name])}` : '';
-  return sha256(`${previous ?? ''}\n${role}${tools}\n${content}`);
+  const data = providerData ? ` ${JSON.stringify(providerData)}` : '';
+  return sha256(`${previous ?? ''}\n${role}${tools}${data}\n${content}`);
 }
 
 export function isStep(event: Event): event is StepEvent {

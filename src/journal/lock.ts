@@ -1,45 +1,59 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { removeFolder } from '../base/folder.js';
+import { sweepAround } from './folders.js';
 import { SCRATCH_FOLDER } from './format.js';
 
 const HOST = encodeURIComponent(hostname());
 const OWN_NAME = `lock.${process.pid}.${startOf(process.pid) ?? 0}.${HOST}`;
 
+/** The folders whose lock this process holds. */
+const held = new Set<string>();
+
 /**
- * Makes this process the one writer of a folder, and gives the function that lets it go.
- * Each claimant makes a file of its own and then looks for others, so two can never both go ahead.
+ * Makes this process the one writer of a journal, and gives the function that lets it go. A sweep's lock covers its trials.
+ * With `takesOver`, a lock of another machine is dropped.
  */
-export function lockFolder(folder: string): () => void {
+export function lockFolder(folder: string, takesOver = false): () => void {
+  const sweep = sweepAround(folder);
+  const unlock = sweep && held.has(sweep) ? undefined : claim(sweep ?? folder, takesOver);
+  // Private copies are their maker's, so those of a killed run go now.
+  const scratch = join(folder, SCRATCH_FOLDER);
+  if (existsSync(scratch)) removeFolder(scratch);
+  return () => {
+    try {
+      if (existsSync(scratch)) removeFolder(scratch);
+    } finally {
+      unlock?.();
+    }
+  };
+}
+
+/** Each claimant makes a file of its own and then looks for others, so two can never both go ahead. */
+function claim(folder: string, takesOver: boolean): () => void {
   const own = join(folder, OWN_NAME);
   try {
     writeFileSync(own, '', { flag: 'wx' });
   } catch (error) {
     throw codeOf(error) === 'EEXIST' ? busy(folder, OWN_NAME) : fileError('write to', folder, error);
   }
-  const unlock = (): void => rmSync(own, { force: true });
-  const names = readdirSync(folder);
-  for (const name of names) {
+  const unlock = (): void => {
+    held.delete(resolve(folder));
+    rmSync(own, { force: true });
+  };
+  for (const name of readdirSync(folder)) {
     if (name === OWN_NAME || !/^lock\.\d+\.\d+\./.test(name)) continue;
-    if (!mayBeAlive(name)) rmSync(join(folder, name), { force: true });
+    if (holderOf(name).host === HOST ? !isAlive(name) : takesOver) rmSync(join(folder, name), { force: true });
     else {
       unlock();
       throw busy(folder, name);
     }
   }
-  // Private copies are their maker's, so those of a killed run go now.
-  const scratch = join(folder, SCRATCH_FOLDER);
-  if (names.includes(SCRATCH_FOLDER)) removeFolder(scratch);
-  return () => {
-    try {
-      if (existsSync(scratch)) removeFolder(scratch);
-    } finally {
-      unlock();
-    }
-  };
+  held.add(resolve(folder));
+  return unlock;
 }
 
 function holderOf(name: string): { pid: number; start: string; host: string } {
@@ -47,9 +61,8 @@ function holderOf(name: string): { pid: number; start: string; host: string } {
   return { pid: Number(pid), start, host: host.join('.') };
 }
 
-function mayBeAlive(name: string): boolean {
-  const { pid, start, host } = holderOf(name);
-  if (host !== HOST) return true;
+function isAlive(name: string): boolean {
+  const { pid, start } = holderOf(name);
   try {
     process.kill(pid, 0);
   } catch (error) {
@@ -72,7 +85,7 @@ function startOf(pid: number): string | undefined {
 
 function busy(folder: string, name: string): SimAgentError {
   const { pid, host } = holderOf(name);
-  const elsewhere = host === HOST ? '' : ` It is on ${host}: if it has ended, remove ${join(folder, name)}.`;
+  const elsewhere = host === HOST ? '' : ` It is on ${host}: if it has ended, resume with --take-over.`;
   return new SimAgentError(
     `Another process (${pid}) is writing ${folder}. Wait for it or stop it, or use "sim-agent fork" for a new run.${elsewhere}`,
   );

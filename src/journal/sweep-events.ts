@@ -9,6 +9,8 @@ export const sweep = z
   .object({
     type: z.literal('sweep'),
     ...runFields,
+    /** The sweep that this is a fork of. `parent` is set only for a rescoring. */
+    forkedFrom: text.optional(),
     maxCostUsd: count,
     /** The size of each archive at the start, by its path from the experiment. */
     archives: z.record(text, count),
@@ -56,6 +58,11 @@ export const trial = z.object({
   invalidReplies: count.optional(),
   /** A short example of each kind of reply that a report warns of. */
   examples: z.partialRecord(z.enum(['unparsed', 'refused', 'truncated', 'invalid']), text).optional(),
+  /** The versions that answered for each model. */
+  versions: z.record(text, z.array(text)).optional(),
+  /** The commands that timed out, its scorers' too. */
+  timeouts: count.optional(),
+  warnings: z.array(text).optional(),
   /** In the order of the scorers. An unfinished trial has none. */
   scores: z.array(score).nullable(),
 });

@@ -1,7 +1,8 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import type { Event, OutcomeEvent } from './events.js';
+import { sweepAround } from './folders.js';
 import type { Tail } from './format.js';
 import { Key } from './key.js';
 import { eventsReadBefore } from './lines.js';
@@ -12,18 +13,21 @@ const BUFFER_CHARACTERS = 32 * 1024;
 
 /** Writes the readable views of a journal, from its first event on. */
 export class Views {
-  private readonly log: number;
+  private readonly log: number | undefined;
   private transcripts: Transcripts | undefined;
   private unwritten = '';
 
   constructor(private readonly folder: string) {
-    this.log = openSync(join(folder, 'journal.log'), 'w');
+    const log = join(folder, 'journal.log');
+    // A sweep may have a million trials, so they get no log. One from an older release is kept up to date.
+    this.log = sweepAround(folder) && !existsSync(log) ? undefined : openSync(log, 'w');
   }
 
   add(event: Event, seq: number): void {
     if (event.type === 'start' && event.transcripts) this.transcripts = new Transcripts(this.folder);
     this.transcripts?.add(event);
     if (event.type === 'outcome' && event.kind === 'patch') this.writePatch(event);
+    if (this.log === undefined) return;
     this.unwritten += `${seq} ${logLine(event)}\n`;
     if (this.unwritten.length > BUFFER_CHARACTERS) this.writeLog();
   }
@@ -34,7 +38,7 @@ export class Views {
   }
 
   private writeLog(): void {
-    if (this.unwritten !== '') writeFileSync(this.log, this.unwritten);
+    if (this.log !== undefined && this.unwritten !== '') writeFileSync(this.log, this.unwritten);
     this.unwritten = '';
   }
 
@@ -50,7 +54,7 @@ export class Views {
     } catch {
       // Whoever needed the log whole has flushed it, and has heard of any failure.
     }
-    closeSync(this.log);
+    if (this.log !== undefined) closeSync(this.log);
     this.transcripts?.close();
   }
 }

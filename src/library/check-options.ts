@@ -33,7 +33,10 @@ const OPTIONS = {
   limitRows: COUNT,
   limits: OBJECT,
   lockS: COUNT,
-  model: z.union([TEXT, FUNCTION], 'a model string or a function'),
+  model: z.union(
+    [TEXT, FUNCTION, z.looseObject({ doGenerate: FUNCTION })],
+    'a model string or a function, or a model of the AI SDK',
+  ),
   onEvent: FUNCTION,
   onNotice: FUNCTION,
   onProgress: FUNCTION,
@@ -45,6 +48,7 @@ const OPTIONS = {
   queue: TEXT,
   rescore: TEXT,
   research: FLAG,
+  retries: z.int('a whole number').check(z.gte(0, 'a whole number of at least 0')),
   roundup: TEXT,
   sandbox: oneOf(BACKENDS),
   scenarios: z.union([TEXT, z.array(TEXT)], 'a path or a list of paths'),
@@ -52,13 +56,14 @@ const OPTIONS = {
   signal: z.instanceof(AbortSignal, { error: 'an AbortSignal' }),
   source: TEXT,
   study: TEXT,
+  takeOver: FLAG,
   transcripts: FLAG,
   turns: COUNT,
 } satisfies Record<string, z.ZodMiniType>;
 
 export type OptionName = keyof typeof OPTIONS;
 
-export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev', 'jobs', 'sandbox', 'image'];
+export const LIVE_OPTIONS: OptionName[] = ['onEvent', 'signal', 'dev', 'jobs', 'retries', 'sandbox', 'image'];
 export const RUN_OPTIONS: OptionName[] = [
   'plan',
   'source',

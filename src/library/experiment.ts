@@ -5,27 +5,28 @@ import { findJournal } from '../journal/folders.js';
 import type { WorkerOptions } from '../queue/options.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { checkOptions, type OptionName } from './check-options.js';
-import type { ExperimentOptions, ResumeSweepOptions } from './sweeps.js';
+import type { ExperimentOptions, ForkSweepOptions, ResumeSweepOptions } from './sweeps.js';
 
-const CONTROL: OptionName[] = ['jobs', 'signal', 'onProgress', 'sandbox', 'image'];
+const CONTROL: OptionName[] = ['jobs', 'retries', 'signal', 'onProgress', 'sandbox', 'image'];
 const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
+const SWEEP: OptionName[] = [
+  'file',
+  'seed',
+  'model',
+  'limitRows',
+  'cache',
+  'journalDir',
+  'transcripts',
+  ...CONTROL,
+  ...QUEUE,
+];
 
 /** One sweep of an experiment. Its code is loaded only when it is used. */
 export class Experiment {
   readonly #options: ExperimentOptions;
 
   constructor(options: ExperimentOptions) {
-    checkOptions(options, [
-      'file',
-      'seed',
-      'model',
-      'limitRows',
-      'cache',
-      'journalDir',
-      'transcripts',
-      ...CONTROL,
-      ...QUEUE,
-    ]);
+    checkOptions(options, SWEEP);
     if (options.file === undefined) throw new SimAgentError("Give the option file, the path of the experiment's file.");
     this.#options = { ...options };
   }
@@ -37,8 +38,14 @@ export class Experiment {
 
   /** Finishes a sweep in its own folder. */
   static async resume(journal: string, options: ResumeSweepOptions = {}): Promise<SweepReport> {
-    checkOptions(options, ['limits', 'model', 'cache', ...CONTROL, ...QUEUE]);
+    checkOptions(options, ['limits', 'file', 'takeOver', 'model', 'cache', ...CONTROL, ...QUEUE]);
     return (await import('./sweeps.js')).finishSweep(findJournal(journal), options);
+  }
+
+  /** Runs the experiment as it now stands, and pays only for the requests that this sweep did not make. */
+  static async fork(journal: string, options: ForkSweepOptions = {}): Promise<SweepReport> {
+    checkOptions(options, SWEEP);
+    return (await import('./sweeps.js')).forkSweep(findJournal(journal), options);
   }
 
   /** Runs the trials of queued sweeps, until `signal` ends it. */

@@ -2,7 +2,7 @@ import { sha256 } from '../base/hash.js';
 import { copy, isObject } from '../base/json.js';
 import { messageId } from '../journal/hashing.js';
 import type { Key } from '../journal/key.js';
-import type { ToolCall } from '../replies/reply.js';
+import type { Reply, ToolCall } from '../replies/reply.js';
 import type { Message, ToolSpec } from './model.js';
 
 /** A conversation is its last message and a link to the rest, so that a new turn costs the same however long it is. */
@@ -20,8 +20,12 @@ export function extend(previous: Conversation | null, message: Message): Convers
 export function messagesOf(conversation: Conversation): Message[] {
   const messages: Message[] = [];
   for (let link: Conversation | null = conversation; link; link = link.previous)
-    messages.push(link.message.toolCalls ? copy(link.message) : { ...link.message });
+    messages.push(link.message.toolCalls || link.message.providerData ? copy(link.message) : { ...link.message });
   return messages.reverse();
+}
+
+export function messageOfReply({ text, providerData }: Reply): Message {
+  return { role: 'assistant', content: text, ...(providerData && { providerData }) };
 }
 
 /** A message in the form of OpenAI's chat API. */

@@ -1,41 +1,56 @@
+import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { suggest } from '../base/text.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
-import type { Field, Fields } from '../syntax/fields.js';
+import { type Field, Fields } from '../syntax/fields.js';
 import type { Place } from '../syntax/form.js';
+import { parse } from '../syntax/parse.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
-import { isRemote } from './hosts.js';
-import { type FunctionModel, type Model, modelOf, modelString } from './model.js';
+import { hostWarnings } from './host-warnings.js';
+import type { GivenModel } from './model.js';
+import { isSdkModel, type Model, modelOf, modelString } from './model.js';
 import { functionProvider } from './providers/function.js';
-import { parseModelString } from './providers/providers.js';
+import { parseModelString, splitOptions } from './providers/providers.js';
 import { TEST_MODEL } from './providers/test.js';
 import { optionsFor, readBudget, withDeclared } from './read-options.js';
 
 /** `--model`, or the library's `model`. */
-export type ModelOverride = string | FunctionModel;
+export type ModelOverride = string | GivenModel;
 
 /** The models that a file declares, and what each `(model X)` in it means. */
 export class ModelCatalog {
   private readonly declared = new Map<string, Model>();
   private readonly literals = new Map<string, Model>();
   private readonly replacement: Model | undefined;
+  /** `--model` names a declared model, which brings its own options. */
+  private readonly replacesWhole: boolean = false;
+  /** Those of `--model-option`. */
+  private readonly extraFields: Fields | undefined;
   /** Each model that was asked for, and where. */
   readonly used = new Map<Model, Place>();
+  /** The files that the plan's hooks and function models read. */
+  readonly dependsOn: string[];
   private readonly replaced = new Map<Model | undefined, Model>();
 
   constructor(
     fields: Fields,
     private readonly sources: Sources,
-    private readonly override?: ModelOverride | Model,
+    override?: ModelOverride | Model,
     private readonly diagnostics: Diagnostics = fields.diagnostics,
   ) {
+    this.dependsOn = this.filesIn(fields.get('depends-on'));
     const fallbacks = new Map<Model, Field>();
     for (const field of fields.each('model')) this.declare(field, fallbacks);
     this.linkFallbacks(fallbacks, fields.get('budget'));
-    if (typeof override === 'function') this.replacement = { ...modelOf(functionProvider), function: override };
+    if (typeof override === 'function' || isSdkModel(override))
+      this.replacement = { ...modelOf(functionProvider), function: override };
     else if (typeof override === 'object') this.replacement = override;
-    else if (override !== undefined)
-      this.replacement = this.declared.get(override) ?? this.fromString(override, placeOfOption('--model', override));
+    else if (override !== undefined) {
+      const [name, extra] = splitOptions(override);
+      this.replacesWhole = this.declared.has(name);
+      this.replacement = this.declared.get(name) ?? this.fromString(name, placeOfOption('--model', name));
+      if (extra !== '') this.extraFields = this.optionFields(extra);
+    }
   }
 
   /** The model that a field names, or without a field the one declared as `default`. */
@@ -60,15 +75,9 @@ export class ModelCatalog {
     this.named(field);
   }
 
-  warnOfUnpriced(): void {
-    for (const [model, place] of this.used) {
-      if (model.price || !isRemote(model)) continue;
-      const cure = 'Declare it with (price IN OUT), or with (price 0 0) if it is free.';
-      this.diagnostics.warn(
-        place,
-        `${modelString(model)} is not on this machine and has no price, so max_cost_usd cannot protect you. ${cure}`,
-      );
-    }
+  warnOfHosts(): void {
+    for (const [model, place] of this.used)
+      for (const warning of hostWarnings(model)) this.diagnostics.warn(place, warning);
   }
 
   private use(model: Model | undefined, place: Place): Model | undefined {
@@ -88,24 +97,24 @@ export class ModelCatalog {
     );
   }
 
-  /** Swaps the string, and keeps the declared options that still apply. */
   private replace(original: Model | undefined, replacement: Model): Model {
-    if (!original || this.declared.has(String(this.override))) return replacement;
-    const { provider } = replacement;
-    const { host, apiKeyEnv, price, fallback, timeoutS, retries } = original;
-    const model = this.replaced.get(original) ?? {
-      ...replacement,
-      ...(original.provider === provider && { host, apiKeyEnv }),
-      ...(!provider.isFake && {
-        price,
-        fallback,
-      }),
-      options: optionsFor(provider, original.options),
-      timeoutS,
-      retries,
-    };
-    this.replaced.set(original, model);
+    const replaced = this.replacesWhole ? undefined : original;
+    const model =
+      this.replaced.get(replaced) ?? this.withExtra(replaced ? swapped(replaced, replacement) : replacement);
+    this.replaced.set(replaced, model);
     return model;
+  }
+
+  private optionFields(text: string): Fields {
+    const root = parse({ file: '--model-option', text: `(system ${text})` }, 'system', this.diagnostics);
+    return new Fields('A model', root, root.items.slice(1), this.diagnostics);
+  }
+
+  private withExtra(model: Model): Model {
+    if (!this.extraFields) return model;
+    const changed = withDeclared(model, this.extraFields);
+    this.extraFields.finish();
+    return changed;
   }
 
   private linkFallbacks(fallbacks: Map<Model, Field>, budgetField: Field | undefined): void {
@@ -134,10 +143,24 @@ export class ModelCatalog {
     const model = this.fromString(field.at(1).text() ?? 'test', string);
     const fields = field.fields('A model', 2);
     const declared = withDeclared(model, fields);
+    const dependsOn = fields.get('depends-on');
+    if (declared.module && dependsOn)
+      declared.module = this.sources.module(model.name, [...this.dependsOn, ...this.filesIn(dependsOn)]);
+    else if (!model.provider.isUserCode) dependsOn?.error('Only a function model reads files. Remove (depends-on …).');
     this.declared.set(name.text, declared);
     const fallback = fields.get('fallback');
     if (fallback) fallbacks.set(declared, fallback);
     fields.finish();
+  }
+
+  private filesIn(field: Field | undefined): string[] {
+    return (field?.words() ?? []).flatMap((form) => {
+      try {
+        return this.sources.load(posix.normalize(form.text.replaceAll('\\', '/'))).path;
+      } catch (error) {
+        return this.diagnostics.error(form, messageOf(error)) ?? [];
+      }
+    });
   }
 
   private fromString(text: string, place: Place): Model {
@@ -149,18 +172,38 @@ export class ModelCatalog {
   private parse(text: string, place: Place): Model {
     const { provider, name } = parseModelString(text);
     if (provider === TEST_MODEL.provider) return TEST_MODEL;
-    const model = modelOf(provider, name);
+    const service = provider.serviceFor?.(name) ?? provider;
+    if (typeof service === 'string') return this.diagnostics.error(place, service) ?? TEST_MODEL;
+    const model = modelOf(service, name);
     if (name === '') this.diagnostics.error(place, `"${text}" names no model. Write one like "llama3.2:1b".`);
     else if (provider.isUserCode) {
       try {
         if (!isModulePath(name)) throw new Error(`The function model ${name} must be a .ts, .mts, .js or .mjs file.`);
-        model.module = this.sources.module(name);
+        model.module = this.sources.module(name, this.dependsOn);
       } catch (error) {
         this.diagnostics.error(place, messageOf(error));
       }
     }
     return model;
   }
+}
+
+/** Swaps the string, and keeps the declared options that still apply. A price and a rate belong to one model. */
+function swapped(original: Model, replacement: Model): Model {
+  const { provider } = replacement;
+  const { host, apiKeyEnv, headers, fallback, timeoutS, retries, patienceS, price, rate } = original;
+  return {
+    ...replacement,
+    ...(original.provider === provider && { host, apiKeyEnv, headers }),
+    ...(modelString(original) === modelString(replacement) && { price, rate }),
+    // A function that is handed to the library stands in for the model, and has no other way to a price.
+    ...(typeof replacement.function === 'function' && { price }),
+    ...(!provider.isFake && { fallback }),
+    options: optionsFor(provider, original),
+    timeoutS,
+    retries,
+    patienceS,
+  };
 }
 
 /** A string from outside the plan is reported as the option that gave it. */

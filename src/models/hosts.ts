@@ -3,6 +3,8 @@ import { hostname } from 'node:os';
 import type { Server } from './model.js';
 import { type Model, ModelError } from './model.js';
 
+const SECRET_NAME = /key|token|secret|sig|pass|auth|code|cred/i;
+
 /** Reads a host as Ollama itself does: `name`, `:port`, `name:port`, an IPv6 address, or a URL with or without a path. */
 export function parseHost(text: string, server: Server | undefined): URL | undefined {
   const host = text.trim().replace(/^["']+|["']+$/g, '');
@@ -12,7 +14,7 @@ export function parseHost(text: string, server: Server | undefined): URL | undef
   if (!URL.canParse(href)) return undefined;
   const url = new URL(href);
   if (server?.defaultPath && url.pathname === '/') url.pathname = server.defaultPath;
-  if (server?.defaultPort && !hasScheme && !/^[^/]*:\d+(\/|$)/.test(address)) url.port = server.defaultPort;
+  if (server?.defaultPort && !hasScheme && !/^[^/]*:\d+([/?]|$)/.test(address)) url.port = server.defaultPort;
   // These are addresses to listen on, and not every system can connect to them.
   if (url.hostname === '0.0.0.0') url.hostname = '127.0.0.1';
   if (url.hostname === '[::]') url.hostname = '[::1]';
@@ -20,26 +22,49 @@ export function parseHost(text: string, server: Server | undefined): URL | undef
 }
 
 export function hasCredentials(url: URL): boolean {
-  return url.username !== '' || url.password !== '' || url.search !== '';
+  return (
+    url.username !== '' || url.password !== '' || [...url.searchParams.keys()].some((name) => SECRET_NAME.test(name))
+  );
 }
 
-/** Where a model is served, without a final slash. */
-export function hostOf(model: Model): string {
+/** The host as the plan, the environment or the provider gives it. */
+export function hostTextOf({ host, provider: { server } }: Model): string | undefined {
+  return host ?? (server && (process.env[server.hostVariable]?.trim() || server.defaultHost));
+}
+
+export function urlOf(model: Model): URL | undefined {
   const server = model.provider.server as Server;
-  const variable = server.hostVariable;
-  const url = parseHost(model.host ?? (process.env[variable]?.trim() || server.defaultHost), server);
+  const text = hostTextOf(model);
+  if (text === undefined) return undefined;
+  const url = parseHost(text, server);
   // The value is not quoted here, since it may hold a password.
-  if (!url) throw new ModelError(`${variable} is not an address. Set it to one like http://127.0.0.1:11434.`);
+  if (!url)
+    throw new ModelError(`${server.hostVariable} is not an address. Set it to one like http://127.0.0.1:11434.`);
   if (hasCredentials(url))
-    throw new ModelError(`${variable} has credentials in it, which could reach a journal. Remove them.`);
-  return url.href.replace(/\/+$/, '');
+    throw new ModelError(`${server.hostVariable} has credentials in it, which could reach a journal. Remove them.`);
+  return url;
 }
 
-/** Whether a model is served by another machine, as far as its address tells. */
+/** Where a model is served, without a query or a final slash. A host that only its package knows goes by that. */
+export function hostOf(model: Model): string {
+  const url = urlOf(model);
+  return url ? (url.origin + url.pathname).replace(/\/+$/, '') : `sdk://${model.provider.priceId}`;
+}
+
+export function queryOf(model: Model): string {
+  return urlOf(model)?.search ?? '';
+}
+
+export function isLoopback(name: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(name);
+}
+
+/** Whether a model is served by another machine, as far as its name and its address tell. */
 export function isRemote(model: Model): boolean {
+  if (!model.provider.server) return false;
   try {
-    const name = model.provider.server ? new URL(hostOf(model)).hostname : 'localhost';
-    return !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(name) && name !== hostname().toLowerCase();
+    const name = new URL(hostOf(model)).hostname;
+    return model.provider.isHosted?.(model.name) || (!isLoopback(name) && name !== hostname().toLowerCase());
   } catch {
     // A bad address is reported when the model is called.
     return false;

@@ -1,25 +1,53 @@
+import { hostOf } from './hosts.js';
 import { type Model, ModelError } from './model.js';
 
 const DEFAULT_VARIABLE = 'OPENAI_API_KEY';
 // Local servers take any word as a key. Hiding such a word would garble a text, and protect nothing.
 const SHORTEST_SECRET = 8;
+const SHORTEST_KEY_IN_REPLY = 20;
 
 export function keyVariableOf(model: Model): string {
-  return model.apiKeyEnv ?? DEFAULT_VARIABLE;
+  return model.apiKeyEnv ?? model.provider.server?.keyVariable ?? DEFAULT_VARIABLE;
+}
+
+export function takesKey(model: Model): boolean {
+  return model.apiKeyEnv !== undefined || (model.provider.server?.takesKey?.(model.name, hostOf(model)) ?? true);
 }
 
 /** Many servers need no key, so only one that the plan names has to be there. */
 export function keyOf(model: Model): string | undefined {
+  if (!takesKey(model)) return undefined;
   const variable = keyVariableOf(model);
   const key = process.env[variable]?.trim() || undefined;
   if (key === undefined && model.apiKeyEnv)
-    throw new ModelError(`The variable ${variable} is not set. Set it to the API key.`);
+    throw new ModelError(`The variable ${variable} is not set. Set it to the API key.`, { isFatal: true });
   if (key !== undefined && /[^!-~]/.test(key))
-    throw new ModelError(`${variable} has a space or a special character in it. Set it to the API key alone.`);
+    throw new ModelError(`${variable} has a space or a special character in it. Set it to the API key alone.`, {
+      isFatal: true,
+    });
   return key;
 }
 
+export function headersOf({ headers = {} }: Model): [name: string, value: string][] {
+  return Object.entries(headers).map(([name, variable]) => {
+    const value = process.env[variable]?.trim();
+    if (value && !/[^ -~]/.test(value)) return [name, value];
+    throw new ModelError(
+      `The variable ${variable} is not set, or has a special character. Set it to the value of the header ${name}.`,
+      { isFatal: true },
+    );
+  });
+}
+
 export function redactApiKeys(text: string, models: Model[], shortest = SHORTEST_SECRET): string {
-  const keys = [DEFAULT_VARIABLE, ...models.map(keyVariableOf)].map((variable) => process.env[variable]?.trim() ?? '');
+  const variables = models.flatMap((model) => [keyVariableOf(model), ...Object.values(model.headers ?? {})]);
+  const values = [DEFAULT_VARIABLE, ...variables].map((variable) => process.env[variable]?.trim() ?? '');
+  // A server may repeat a header's token without the word before it, such as Bearer.
+  const keys = values.flatMap((value) => [value, value.replace(/^\S+ /, '')]);
   return keys.reduce((clean, key) => (key.length < shortest ? clean : clean.replaceAll(key, '[API key]')), text);
+}
+
+/** A reply is changed only to hide a key that is too long to be an ordinary word. */
+export function withoutKeys(model: Model, reply: string): string {
+  return redactApiKeys(reply, [model], SHORTEST_KEY_IN_REPLY);
 }

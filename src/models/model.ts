@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, tidy } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
 
@@ -11,6 +11,8 @@ export type Message = {
   /** For a tool's result: the call that it answers, and the tool. */
   toolCallId?: string;
   name?: string;
+  /** What the provider wants back with this message, such as signatures. Only its adapter reads it. */
+  providerData?: JsonObject;
 };
 
 export type ToolSpec = { name: string; description: string; parameters: JsonObject };
@@ -23,6 +25,12 @@ export type ModelOptions = {
   context?: number;
   stop?: string[];
   think?: boolean | string;
+  /** Fields to leave out of the request, and to merge into it. */
+  omit?: string[];
+  body?: JsonObject;
+  jsonMode?: 'strict' | 'schema' | 'object' | 'prompt';
+  toolMode?: 'native' | 'json';
+  maxTokensField?: string;
 };
 
 /** All that the rest of the program knows of a provider. */
@@ -39,6 +47,14 @@ export interface Provider {
   isUserCode?: boolean;
   /** It does no inference, so it costs nothing. */
   isFake?: boolean;
+  /** Whether a model is served elsewhere, even by a server on this machine. */
+  isHosted?(name: string): boolean;
+  /** Its name in the list of prices. Without one, the host says whose prices apply. */
+  priceId?: string;
+  /** The service's own name for a model, where that is not the whole of ours. */
+  serverNameOf?(name: string): string;
+  /** For a prefix that covers several services: the one that a model's name picks, or why it picks none. */
+  serviceFor?(name: string): Provider | string;
   /** A client library is slow to load, so an adapter that needs one is imported here. */
   load(): Promise<Adapter>;
 }
@@ -46,7 +62,11 @@ export interface Provider {
 export interface Server {
   /** The environment variable that names the host, where the plan does not. */
   hostVariable: string;
-  defaultHost: string;
+  /** Absent where only the provider's own package knows it. */
+  defaultHost?: string;
+  keyVariable: string;
+  /** Whether that key is sent unasked. Without this, it always is. */
+  takesKey?(name: string, host: string): boolean;
   /** These complete a host that has no scheme and port, or no path. */
   defaultPort?: string;
   defaultPath?: string;
@@ -63,20 +83,26 @@ export interface Model {
   options: ModelOptions;
   host?: string;
   apiKeyEnv?: string;
+  /** The variable that holds each header's value. */
+  headers?: Record<string, string>;
   timeoutS: number;
-  retries: number;
+  /** Only if the plan declares it. */
+  retries?: number;
+  /** How long a request that is turned away may wait. */
+  patienceS: number;
+  rate?: { requestsPerMinute?: number; tokensPerMinute?: number };
   /** In dollars per million tokens. */
   price?: { input: number; output: number };
   /** Where calls go once a budget runs low. */
   fallback?: { model: Model; budget: Budget };
   module?: Module;
-  /** A function that was handed to the library. */
-  function?: FunctionModel;
+  /** What was handed to the library. */
+  function?: GivenModel;
 }
 
 /** A model as it is until a declaration says more. */
 export function modelOf(provider: Provider, name = ''): Model {
-  return { provider, name, options: { maxTokens: 2048 }, timeoutS: 600, retries: 0 };
+  return { provider, name, options: { maxTokens: 2048 }, timeoutS: 600, patienceS: 600 };
 }
 
 const adapters = new Map<Provider, Promise<Adapter>>();
@@ -117,12 +143,28 @@ export type FunctionModel = (
   request: ModelRequest,
 ) => string | FunctionModelReply | Promise<string | FunctionModelReply>;
 
-export type Embedding = { vector: number[]; inputTokens: number };
+/** A language model of the AI SDK, as far as it has to be known outside its adapter. */
+export interface SdkModel {
+  specificationVersion: string;
+  doGenerate(options: never): unknown;
+}
 
-export type Tokens = { inputTokens: number; outputTokens: number };
+export type GivenModel = FunctionModel | SdkModel;
+
+export function isSdkModel(value: unknown): value is SdkModel {
+  return typeof (value as Partial<SdkModel> | null | undefined)?.doGenerate === 'function';
+}
+
+export type Embedding = { vector: number[]; inputTokens: number; warnings?: string[] };
+
+/** The cached tokens are among those of the input, and the reasoning tokens among those of the output. */
+export type Tokens = { inputTokens: number; outputTokens: number; cachedTokens?: number; reasoningTokens?: number };
 
 export interface Completion extends Tokens {
   reply: Reply;
+  /** The server's own name for the model that answered. */
+  version?: string;
+  warnings?: string[];
 }
 
 export interface CallControl {
@@ -131,7 +173,7 @@ export interface CallControl {
   onText?: ((text: string) => void) | undefined;
 }
 
-export type Identity = { digest: string; version: string; warning?: string };
+export type Identity = { digest: string; version: string; warning?: string; lacksTools?: boolean };
 
 /** Speaks to one provider. It passes the signal on, retries nothing, and throws a `ModelError` that names the cure. */
 export interface Adapter {
@@ -141,11 +183,15 @@ export interface Adapter {
   identify?(model: Model, signal: AbortSignal): Promise<Identity>;
 }
 
-interface Failure {
+export interface Failure {
   cause?: unknown;
   /** Another try may succeed, so `retries` apply. */
   retryable?: boolean;
   retryAfterMs?: number;
+  /** The request was not served, so it cost nothing. */
+  turnedAway?: 'rate limit' | 'busy' | 'unreachable';
+  /** No other request would fare better, so a sweep stops. */
+  isFatal?: boolean;
   /** Why the run fails, if it is not `model_error`. */
   reason?: 'context';
   /** What the server counted all the same. */
@@ -160,10 +206,6 @@ export class ModelError extends Error {
   ) {
     super(message, { cause: failure.cause });
   }
-}
-
-export function costOf({ price }: Model, inputTokens: number, outputTokens: number): number {
-  return price ? tidy((inputTokens * price.input + outputTokens * price.output) / 1e6) : 0;
 }
 
 export function isCount(value: number): boolean {
@@ -183,3 +225,26 @@ export function placeOfModel(model: Model): string {
 export function jobsFor(models: Model[], jobs = 1): number {
   return models.some(({ fallback }) => fallback) ? 1 : jobs;
 }
+
+const RETRIES_IN_SWEEP = 3;
+
+/** `given` is `--retries`. A function's throw is most often a fault in its code, so a sweep does not repeat it unasked. */
+export function retriesOf(model: Model, isInSweep: boolean, given?: number): number {
+  return given ?? model.retries ?? (isInSweep && model.provider.server ? RETRIES_IN_SWEEP : 0);
+}
+
+export function countIn(value: unknown): number | undefined {
+  return isCount(value as number) ? (value as number) : undefined;
+}
+
+/** The options that mean nothing to a model in this process. */
+export const SERVER_OPTIONS = [
+  'host',
+  'api-key-env',
+  'header',
+  'omit',
+  'body',
+  'max-tokens-field',
+  'rate',
+  'patience-s',
+];

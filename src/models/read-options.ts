@@ -1,3 +1,5 @@
+import type { JsonObject } from '../base/json.js';
+import { isObject, jsonOrText } from '../base/json.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import { hasCredentials, parseHost } from './hosts.js';
 import type { Budget, Model, ModelOptions, Provider } from './model.js';
@@ -7,32 +9,42 @@ const MAX_RETRIES = 100;
 
 /** A model with what its declaration says of it. */
 export function withDeclared(model: Model, fields: Fields): Model {
-  for (const option of model.provider.unsupported) {
-    fields.get(option)?.error(`The ${model.provider.name} provider cannot honour (${option} …). Remove it.`);
+  const { provider } = model;
+  for (const option of provider.unsupported) {
+    fields.each(option)[0]?.error(`The ${provider.name} provider cannot honour (${option} …). Remove it.`);
   }
   const options = readOptions(fields);
-  if (model.provider.needsThinkLevel && typeof options.think === 'boolean') {
+  if (provider.needsThinkLevel && typeof options.think === 'boolean')
     fields
       .get('think')
-      ?.error(`The ${model.provider.name} provider cannot turn thinking on or off. Use low, medium or high.`);
-  }
+      ?.error(`The ${provider.name} provider cannot turn thinking on or off. Use none, low, medium or high.`);
+  const declared = defined({
+    host: readHost(fields.get('host'), provider),
+    apiKeyEnv: readVariable(fields.get('api-key-env')),
+    headers: readHeaders(fields.each('header')),
+    timeoutS: fields.get('timeout-s')?.number(0.001, MAX_TIMEOUT_S),
+    retries: fields.get('retries')?.integer(0, MAX_RETRIES),
+    patienceS: fields.get('patience-s')?.number(0, MAX_TIMEOUT_S),
+    rate: readRate(fields.get('rate')),
+    price: readPrice(fields.get('price')),
+  });
+  const { maxTokens, ...inherited } = model.options;
   return {
     ...model,
-    options: { ...options, maxTokens: options.maxTokens ?? model.options.maxTokens },
-    host: readHost(fields.get('host'), model.provider),
-    apiKeyEnv: readVariable(fields.get('api-key-env')),
-    timeoutS: fields.get('timeout-s')?.number(0.001, MAX_TIMEOUT_S) ?? model.timeoutS,
-    retries: fields.get('retries')?.integer(0, MAX_RETRIES) ?? model.retries,
-    price: readPrice(fields.get('price')),
-  };
+    ...declared,
+    options: { ...inherited, ...options, maxTokens: options.maxTokens ?? maxTokens },
+  } as Model;
 }
 
-/** The options of one model that another provider can honour. */
-export function optionsFor({ unsupported, needsThinkLevel }: Provider, options: ModelOptions): ModelOptions {
+/** The options of one model that another provider can honour. Those that suit one service go only with its provider. */
+export function optionsFor(provider: Provider, { options, provider: original }: Model): ModelOptions {
+  const { unsupported, needsThinkLevel } = provider;
+  const canThink = !unsupported.includes('think') && !(needsThinkLevel && typeof options.think === 'boolean');
   return defined({
     ...options,
     context: unsupported.includes('context') ? undefined : options.context,
-    think: needsThinkLevel && typeof options.think === 'boolean' ? undefined : options.think,
+    think: canThink ? options.think : undefined,
+    ...(provider !== original && { omit: undefined, body: undefined, jsonMode: undefined, maxTokensField: undefined }),
   });
 }
 
@@ -50,7 +62,9 @@ export function readBudget(field: Field | undefined): Budget {
 }
 
 function readOptions(fields: Fields): Partial<ModelOptions> {
-  const think = fields.get('think')?.choice(['true', 'false', 'low', 'medium', 'high']);
+  const think = fields
+    .get('think')
+    ?.choice(['true', 'false', 'none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']);
   return defined({
     temperature: fields.get('temperature')?.number(0),
     topP: fields.get('top-p')?.number(0, 1),
@@ -61,6 +75,14 @@ function readOptions(fields: Fields): Partial<ModelOptions> {
       .map(({ text }) => text),
     think: think === 'true' || think === 'false' ? think === 'true' : think,
     maxTokens: fields.get('max-tokens')?.integer(1),
+    omit: fields
+      .get('omit')
+      ?.words()
+      .map(({ text }) => text),
+    body: readBody(fields.get('body')),
+    jsonMode: fields.get('json-mode')?.choice(['strict', 'schema', 'object', 'prompt']),
+    toolMode: fields.get('tool-mode')?.choice(['native', 'json']),
+    maxTokensField: fields.get('max-tokens-field')?.word()?.text,
   });
 }
 
@@ -88,8 +110,38 @@ function readVariable(field: Field | undefined): string | undefined {
   if (!field || name === undefined || /^[A-Za-z_]\w*$/.test(name)) return name;
   return field.diagnostics.error(
     { ...field.form, secret: true },
-    '(api-key-env …) takes the name of an environment variable, and never the key itself.',
+    `(${field.name} …) takes the name of an environment variable, and never the key itself.`,
   );
+}
+
+function readBody(field: Field | undefined): JsonObject | undefined {
+  const text = field?.text();
+  if (!field || text === undefined) return undefined;
+  const body = jsonOrText(text);
+  return isObject(body) ? body : field.error('(body …) takes a JSON object, like (body "{\\"top_k\\": 20}").');
+}
+
+function readHeaders(fields: Field[]): Model['headers'] {
+  const headers = fields.flatMap((field): [string, string][] => {
+    const name = field.values.length === 2 ? field.at(0).word()?.text : undefined;
+    if (name === undefined || !/^[\w-]+$/.test(name))
+      return (
+        field.diagnostics.error({ ...field.form, secret: true }, 'Write a header as (header NAME VARIABLE).') ?? []
+      );
+    return [[name, readVariable(field.at(1)) ?? '']];
+  });
+  return headers.length > 0 ? Object.fromEntries(headers) : undefined;
+}
+
+function readRate(field: Field | undefined): Model['rate'] {
+  if (!field) return undefined;
+  const fields = field.fields('A rate');
+  const rate = {
+    requestsPerMinute: fields.get('requests-per-minute')?.number(0.001),
+    tokensPerMinute: fields.get('tokens-per-minute')?.number(1),
+  };
+  fields.finish();
+  return rate;
 }
 
 function readPrice(field: Field | undefined): Model['price'] {

@@ -9,6 +9,8 @@ export type Limits = {
   max_calls: number | null;
   max_total_tokens: number | null;
   max_cost_usd: number;
+  /** Only if it is declared. */
+  hook_timeout_s?: number;
 };
 
 export type LimitName = keyof Limits;
@@ -26,6 +28,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   max_cost_usd: 5,
 };
 
+export const LIMIT_NAMES = [...Object.keys(DEFAULT_LIMITS), 'hook_timeout_s'] as LimitName[];
+
 /** Those that an agent may override. */
 export const AGENT_LIMITS = [
   'max_self_cycles',
@@ -33,6 +37,7 @@ export const AGENT_LIMITS = [
   'max_depth',
   'max_tool_calls',
   'max_hook_calls',
+  'hook_timeout_s',
 ] as const;
 
 /** Those that end a run. They change nothing that it does before, so a resume may raise them. */
@@ -40,7 +45,7 @@ export const RUN_LIMITS = ['max_iterations', 'max_calls', 'max_total_tokens', 'm
 
 export type RunLimitName = (typeof RUN_LIMITS)[number];
 
-export function withLimitsRaised<Limited extends { limits: Limits }>(
+export function withLimitsRaised<Limited extends { limits: Limits; hasCostCap: boolean }>(
   plan: Limited,
   raised: Record<string, number>,
 ): Limited {
@@ -49,5 +54,5 @@ export function withLimitsRaised<Limited extends { limits: Limits }>(
     const [current, value] = [limits[name], raised[name]];
     if (value !== undefined) limits[name] = Math.max(current ?? 0, value);
   }
-  return { ...plan, limits };
+  return { ...plan, limits, hasCostCap: plan.hasCostCap || raised.max_cost_usd !== undefined };
 }

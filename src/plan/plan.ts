@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../base/json.js';
+import type { Module } from '../base/modules.js';
 import type { Effects } from '../effects/effects.js';
 import type { Percept } from '../journal/percept.js';
 import type { Model } from '../models/model.js';
@@ -12,6 +13,8 @@ export interface Plan {
   /** The author whose latest packet is the run's output. */
   result: string | undefined;
   limits: Limits;
+  /** Whether `max_cost_usd` was declared or raised. */
+  hasCostCap: boolean;
   params: JsonObject;
   models: Model[];
   needs: Needs;
@@ -24,6 +27,7 @@ export interface Plan {
 export interface Needs {
   sandbox: boolean;
   archives: string[];
+  hooks: Module[];
 }
 
 export interface Agent {

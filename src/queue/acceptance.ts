@@ -12,8 +12,8 @@ import type { Identity } from '../models/model.js';
 import { adapterOf, placeOfModel } from '../models/model.js';
 import { modulePathIn } from '../models/providers/providers.js';
 import { Texts } from '../roles/kit/texts.js';
+import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
-import { openSandbox, sandboxChoice } from '../runs/sandbox.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 import type { SweepManifest } from './manifest.js';
@@ -42,7 +42,7 @@ export async function accept(
     throw new SimAgentError(`It has sim-agent ${VERSION}, and the sweep has ${version}. Install the same on both.`);
   const manifest = MANIFEST.parse(given);
   const study = ownStudy(manifest, root);
-  const sandbox = await openSandbox(
+  const sandbox = await meetNeeds(
     study.variants.map(({ compiled }) => compiled.plan.needs),
     sandboxChoice(options, manifest),
   );

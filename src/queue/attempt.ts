@@ -4,10 +4,11 @@ import { tidy } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { Spent } from '../effects/performed.js';
 import type { Relay } from '../effects/services.js';
+import { storesOf } from '../effects/stores/parent-store.js';
 import { trialIn } from '../experiment/live-trials.js';
 import { isCall } from '../journal/effect-kinds.js';
+import { sandboxChoice } from '../runs/needs.js';
 import type { RunResult } from '../runs/result.js';
-import { sandboxChoice } from '../runs/sandbox.js';
 import { journalBytes, receiveJournal } from '../runs/transfer.js';
 import type { AcceptedSweep } from './acceptance.js';
 import type { TrialJob } from './manifest.js';
@@ -40,7 +41,7 @@ export class Attempt implements Relay {
 
   /** Gives nothing if the trial is no longer this attempt's. */
   async run({ manifest, study, services }: AcceptedSweep): Promise<RunResult | undefined> {
-    const { trial, variant, input, seed, oracle, scenario, transcripts } = this.job;
+    const { trial, variant, input, seed, oracle, scenario, transcripts, retries, inherited } = this.job;
     const compiled = study.variants[variant]?.compiled;
     if (!compiled) throw new SimAgentError(`Its study has no variant number ${variant}.`);
     const claimed = await this.shared.claim(trial, this.number);
@@ -61,7 +62,13 @@ export class Attempt implements Relay {
       this.folder,
       compiled,
       given,
-    )({ ...services, sweep: { ...services.sweep, relay: this } });
+    )({
+      ...services,
+      retries,
+      stores: [...storesOf(inherited), ...(services.stores ?? [])],
+      signal: this.host.stopping,
+      sweep: { ...services.sweep, relay: this },
+    });
     const { status, reason } = result;
     return (await this.send(status === 'interrupted' ? undefined : { worker: this.host.name, status, reason }))
       ? result
@@ -78,7 +85,7 @@ export class Attempt implements Relay {
   }
 
   async after(usage: Spent | undefined): Promise<void> {
-    this.costUsd = tidy(this.costUsd + (usage?.costUsd ?? 0));
+    if (usage && (this.job.hasCostCap || !usage.listPrice)) this.costUsd = tidy(this.costUsd + usage.costUsd);
     this.hasCalled = true;
     if (!(await this.send())) throw putAside();
   }

@@ -49,7 +49,7 @@ export class QueueDispatcher implements Dispatcher {
   private arrivals: AsyncGenerator<TrialTask, undefined> | undefined;
   private interrupts = new Interrupts(undefined);
   private manifest: SweepManifest | undefined;
-
+  private retries: number | undefined;
   private isCapped = false;
 
   constructor(
@@ -63,7 +63,8 @@ export class QueueDispatcher implements Dispatcher {
     this.watch = new WorkerWatch(connection, this.shared, sweep);
   }
 
-  async *dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal): AsyncGenerator<TrialTask> {
+  async *dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal, retries?: number): AsyncGenerator<TrialTask> {
+    this.retries = retries;
     this.interrupts = new Interrupts(signal);
     this.arrivals = this.arrive(tasks[Symbol.iterator](), signal);
     for (;;) {
@@ -140,7 +141,7 @@ export class QueueDispatcher implements Dispatcher {
         copy: new TrialCopy(this.sweep.record, (this.study.variants[trial.variant] as Variant).compiled, trial),
       };
       this.held.set(trial.number, held);
-      this.sweep.budget.count(-held.copy.costUsd);
+      this.sweep.budget.count(-held.copy.costUsd, -held.copy.listedUsd);
       // A trial that is complete here lacks only its scores, and needs no worker.
       if (held.copy.isCompleted) await this.collect(trial.number);
       else added.push(held);
@@ -167,16 +168,21 @@ export class QueueDispatcher implements Dispatcher {
       ...[...(sweep.services.knownModels?.digests ?? [])].map(([model, digest]) =>
         shared.agreeOn(model, { digest, version: '' }),
       ),
-      ...trials.map(({ task, copy }) => shared.offer(task.trial.number, copy.bytes, copy.costUsd)),
+      ...trials.map(({ task, copy }) =>
+        shared.offer(task.trial.number, copy.bytes, sweep.budget.cappedPart(copy.costUsd, copy.listedUsd)),
+      ),
       shared.open(this.manifest as SweepManifest, sweep.budget),
     ]);
     await this.connection.jobs.addBulk(
-      trials.map(({ task: { trial } }) => {
+      trials.map(({ task: { trial, inherited } }) => {
         const { input, seed, transcripts, oracle = null, scenario = null } = inputsOf(sweep.record.start, trial);
         const data = {
           sweep: shared.id,
           trial: trial.number,
           variant: trial.variant,
+          retries: this.retries,
+          inherited,
+          hasCostCap: sweep.budget.isDeclared,
           addedAt: Number(now),
           input,
           seed,
@@ -219,7 +225,7 @@ export class QueueDispatcher implements Dispatcher {
   private async collect(trial: number): Promise<void> {
     const held = this.held.get(trial) as Held;
     await held.copy.update(await this.shared.journal(trial));
-    this.sweep.budget.count(held.copy.costUsd);
+    this.sweep.budget.count(held.copy.costUsd, held.copy.listedUsd);
     await this.shared.forget(trial, this.sweep.budget.spentUsd);
     this.held.delete(trial);
     if (held.copy.bytes.length > 0) this.ready.push({ ...held.task, run: held.copy.replay });

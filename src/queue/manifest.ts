@@ -39,6 +39,11 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
     sweep: z.uuid(),
     trial: z.int(),
     variant: z.int(),
+    /** Whether list prices count against the sweep's limit. */
+    hasCostCap: z.boolean().default(false),
+    retries: z.int().optional(),
+    /** In a fork, what the trials with its seed paid for before. */
+    inherited: z.array(EVENT_SCHEMAS.outcome).optional(),
     /** By Redis's clock, in seconds. A job that is added anew counts its attempts from 1 again, and this tells them apart. */
     addedAt: z.int(),
   });

@@ -105,7 +105,7 @@ export class SharedSweep {
       this.redis.hmget(this.state, `attempt.${trial}`, 'maxUsd', 'homeUsd', 'heldUsd'),
     ]);
     const [attempt = 0, maxUsd = 0, homeUsd = 0, heldUsd = 0] = values.map(Number);
-    return { isOpen: isOpen === 1, attempt, budget: new SweepBudget(maxUsd, homeUsd), heldUsd };
+    return { isOpen: isOpen === 1, attempt, budget: new SweepBudget(maxUsd, true, homeUsd), heldUsd };
   }
 
   async setHomeCost(costUsd: number): Promise<void> {

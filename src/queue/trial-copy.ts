@@ -9,6 +9,7 @@ import type { RunTrial } from '../experiment/trial.js';
 import type { JournalEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
 import { readRecord } from '../journal/record.js';
+import { listedPart } from '../models/prices.js';
 import { replayRecord } from '../runs/replay.js';
 import { writeResult } from '../runs/result.js';
 import { journalBytes, receiveJournal } from '../runs/transfer.js';
@@ -18,6 +19,8 @@ export class TrialCopy {
   readonly folder: string;
   bytes: Buffer = Buffer.alloc(0);
   costUsd = 0;
+  /** The part of that which came from list prices. */
+  listedUsd = 0;
   /** What workers have sent to a provider since this was first read. */
   private live = { liveCalls: 0, liveCostUsd: 0 };
   private record: RunRecord | undefined;
@@ -65,6 +68,7 @@ export class TrialCopy {
   private readonly count = (event: JournalEvent): void => {
     if (!('usage' in event) || !event.usage || event.seq <= (this.record?.tail.seq ?? 0)) return;
     this.costUsd = tidy(this.costUsd + event.usage.costUsd);
+    this.listedUsd = tidy(this.listedUsd + listedPart(event.usage));
     if ('reused' in event) return;
     this.live.liveCalls += Number(event.type === 'outcome');
     this.live.liveCostUsd = tidy(this.live.liveCostUsd + event.usage.costUsd);

@@ -8,8 +8,9 @@ import type { Job } from 'bullmq';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { removeFolder } from '../base/folder.js';
+import { Drain, stopIn } from '../base/interrupts.js';
 import { tell } from '../base/listener.js';
-import { blameFor, Stop } from '../base/stop.js';
+import { blameFor } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
@@ -92,12 +93,13 @@ class TrialWorker {
     notice(`The worker ${this.name} waits for trials from ${url}.`);
     if (!signal.aborted) await once(signal, 'abort');
 
-    this.stopping.abort();
+    this.stopping.abort(signal.reason instanceof Drain ? signal.reason : new Drain());
     clearInterval(heartbeat);
     if (this.attempts > 0) notice('Stopping once the calls in flight are answered.');
     const isCutOff = redis.status !== 'ready' && this.attempts === 0;
     await Promise.all([worker.close(isCutOff), isCutOff || signOut(redis, this.name, jobs)]);
-    if (signal.reason instanceof Stop) throw new SimAgentError(signal.reason.message);
+    const stop = stopIn(signal);
+    if (stop) throw new SimAgentError(stop.message);
   }
 
   private async process(job: Job, token: string | undefined): Promise<void> {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../base/json.js';
 import { type Json, jsonOrText } from '../base/json.js';
 
 /** Arguments that are not JSON stay the text that they were. */
@@ -13,6 +14,8 @@ export type Reply = {
   refusal?: string;
   /** What the server said of a tool call that it could not parse. */
   malformedCall?: string;
+  /** What the provider wants back with this reply, if the conversation goes on. */
+  providerData?: JsonObject;
 };
 
 /** The taints that a reply brings, if its text is used. */

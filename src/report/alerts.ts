@@ -17,7 +17,7 @@ const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
 
 /** What a reader has to know before any figure. */
 export function alertsOf(report: SweepReport): string[] {
-  const { variants, problems, flaws, error } = report;
+  const { variants, problems, flaws, error, warnings = [] } = report;
   const broken = variants.filter(({ failed, trials }) => failed === trials).map(({ name }) => name);
   const oracles = variants.filter(({ oracle }) => oracle).map(({ name }) => name);
   return [
@@ -27,6 +27,7 @@ export function alertsOf(report: SweepReport): string[] {
     ...(error ? [error] : []),
     ...problems.map(problemText),
     ...flaws.map((flaw) => flawText(flaw, report)),
+    ...warnings,
     ...(oracles.length > 0 ? [`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`] : []),
   ];
 }

@@ -53,7 +53,14 @@ export async function execute({
   const { seed, format } = start;
   // Only a scenario needs the drivers' code.
   const drivers = start.scenario && (await import('../scenario/scenario-run.js'));
-  const settings = { seed, limits: plan.limits, models: plan.models, reading: readingFor(format), journal };
+  const settings = {
+    seed,
+    limits: plan.limits,
+    hasCostCap: plan.hasCostCap,
+    models: plan.models,
+    reading: readingFor(format),
+    journal,
+  };
   const gateway = new Gateway(settings, services, recorded);
   const runner = new Runner(gateway, plan, start.oracle, start.policy);
   const scenario = start.scenario ? drivers?.scenarioRun(runner, start.scenario, start.texts) : undefined;

@@ -2,9 +2,10 @@ import { basename, dirname } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
-import { ParentStore } from '../effects/stores/parent-store.js';
+import { storeOfAncestry } from '../effects/stores/parent-store.js';
 import { readRecord } from '../journal/record.js';
 import { type RunLimitName, withLimitsRaised } from '../plan/limits.js';
+import { sandboxChoice } from './needs.js';
 import { jsonOption, type RunOptions } from './options.js';
 import {
   currentPlan,
@@ -17,14 +18,12 @@ import {
 } from './plan-text.js';
 import { compileRecorded } from './replay.js';
 import type { RunResult } from './result.js';
-import { sandboxChoice } from './sandbox.js';
 import { startRun } from './start.js';
 import type { Watcher } from './watch.js';
 
 /** A new run, which takes from its parent whatever the options leave out. */
 export async function forkRun(folder: string, options: RunOptions, watcher?: Watcher): Promise<RunResult> {
-  const store = new ParentStore();
-  const record = readRecord(folder, store.add);
+  const record = readRecord(folder);
   const { start } = record;
   requireFunction(start, options.model);
   const text = options.plan === undefined && options.source === undefined ? currentPlan(record) : readPlan(options);
@@ -58,5 +57,10 @@ export async function forkRun(folder: string, options: RunOptions, watcher?: Wat
     journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
   };
   const oracle = options.input === undefined ? start.oracle : null;
-  return startRun(compiled, settings, { parent: { folder, store }, raisedLimits, scenario, oracle }, watcher);
+  return startRun(
+    compiled,
+    settings,
+    { parent: { folder, store: storeOfAncestry(folder) }, raisedLimits, scenario, oracle },
+    watcher,
+  );
 }

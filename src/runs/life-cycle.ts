@@ -37,10 +37,10 @@ export interface Ending<Result> {
  */
 export async function withJournal<Result>(
   folder: string,
-  age: 'new' | 'existing',
+  kind: 'new' | 'existing' | 'taken over',
   prepare: () => Promise<JournalWork<Result> | { result: Result }>,
 ): Promise<Result> {
-  const unlock = lockFolder(folder);
+  const unlock = lockFolder(folder, kind === 'taken over');
   let journal: JournalWriter | undefined;
   try {
     const prepared = await prepare();
@@ -51,7 +51,7 @@ export async function withJournal<Result>(
     try {
       journal?.close();
       // A run or a sweep that never got its first event leaves no folder behind.
-      if (age === 'new' && !journal) fse.removeSync(folder);
+      if (kind === 'new' && !journal) fse.removeSync(folder);
     } finally {
       unlock();
     }

@@ -2,7 +2,7 @@ import { messageOf, SimAgentError } from '../base/errors.js';
 import { type Json, type JsonObject, toJson } from '../base/json.js';
 import type { Policy } from '../journal/format.js';
 import type { EventListener } from '../journal/writer.js';
-import type { FunctionModel } from '../models/model.js';
+import type { GivenModel } from '../models/model.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 
 /** How a run is watched and stopped. None of it changes what the run does. */
@@ -15,6 +15,8 @@ export interface LiveOptions {
   dev?: boolean;
   /** How many calls may be in flight at once. The default is 1. */
   jobs?: number;
+  /** How often a failed call is tried again, whatever the plan says. */
+  retries?: number;
 }
 
 export interface RunOptions extends LiveOptions, SandboxOptions {
@@ -28,7 +30,7 @@ export interface RunOptions extends LiveOptions, SandboxOptions {
   seed?: number;
   params?: JsonObject;
   /** Replaces every agent's model: a model string, a declared name or a function. */
-  model?: string | FunctionModel;
+  model?: string | GivenModel;
   /** The default is `journal`. */
   journalDir?: string;
   /** Whether to write the journal's `agents/` folder. The default is true. */
@@ -42,8 +44,12 @@ export interface RunOptions extends LiveOptions, SandboxOptions {
 export interface ResumeOptions extends LiveOptions, SandboxOptions {
   /** Higher values for run-wide limits, such as `{ max_cost_usd: 100 }`. */
   limits?: Record<string, number>;
+  /** Where the plan is now, if it has moved without its journal. */
+  plan?: string;
+  /** Takes the run from a process on another machine, which must have ended. */
+  takeOver?: boolean;
   /** The same function again, if the run's model was one. */
-  model?: FunctionModel;
+  model?: GivenModel;
   /** The default is the one that the run began with. */
   cache?: string;
 }

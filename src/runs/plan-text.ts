@@ -38,9 +38,12 @@ export function recordedPlan({ plan, sources }: RecordedFiles): PlanText {
   };
 }
 
-/** Where a recorded plan's files were, or where they are if the study has moved with its journals. */
-export function planFolderOf({ start: { plan }, folder }: { start: RecordedFiles; folder: string }): string {
-  return existsSync(resolve(plan.folder, plan.file ?? '')) ? plan.folder : resolve(folder, plan.relativeFolder);
+/** Where a recorded plan's files are: beside the journal, as in a study that was copied or moved, or else where they were. */
+export function planFolderOf({ start: { plan, sources }, folder }: { start: RecordedFiles; folder: string }): string {
+  const beside = resolve(folder, plan.relativeFolder);
+  const paths = plan.file === null ? sources.map(({ path }) => path) : [plan.file];
+  const hasFiles = (place: string): boolean => paths.every((path) => existsSync(resolve(place, path)));
+  return !hasFiles(beside) && hasFiles(plan.folder) ? plan.folder : beside;
 }
 
 /** A recorded plan as its files are now. Code is never loaded from a journal's copies. */
@@ -51,7 +54,7 @@ export function currentPlan(record: { start: RecordedFiles; folder: string }): P
   const plan = relative('', resolve(folder, file));
   if (existsSync(plan)) return readPlan({ plan });
   throw new SimAgentError(
-    `This run's plan is no longer at ${resolve(record.start.plan.folder, file)}. Put it back, or name it with "sim-agent fork RUN --plan FILE".`,
+    `This run's plan is no longer at ${resolve(record.start.plan.folder, file)}. Put it back, or say where it is with --plan FILE.`,
   );
 }
 

@@ -6,44 +6,43 @@ import { KnownModels } from '../effects/known-models.js';
 import { Resuming } from '../effects/recorded/resuming.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
-import { ParentStore } from '../effects/stores/parent-store.js';
+import { storeOfAncestry } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { StartEvent } from '../journal/events.js';
-import { isJournal, sweepAround } from '../journal/folders.js';
+import { sweepAround } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
-import { readEvents } from '../journal/reader.js';
 import type { RunRecord } from '../journal/record.js';
 import { readRecord } from '../journal/record.js';
 import { rewriteViews } from '../journal/views.js';
 import type { ModelOverride } from '../models/declaration.js';
-import type { FunctionModel } from '../models/model.js';
+import type { GivenModel } from '../models/model.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
 import type { JournalWork } from './life-cycle.js';
 import { withJournal } from './life-cycle.js';
+import { meetNeeds, sandboxChoice } from './needs.js';
 import type { ResumeOptions } from './options.js';
-import { changedFile, currentPlan, recordedOverrides, requireFunction } from './plan-text.js';
+import { changedFile, currentPlan, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { checkRaised } from './raised-limits.js';
 import { replayRecord } from './replay.js';
 import type { RunResult } from './result.js';
 import { writeResult } from './result.js';
-import { openSandbox, sandboxChoice } from './sandbox.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
 /** Continues a run in its own folder, with the plan's files as they were. */
 export function resumeRun(folder: string, options: ResumeOptions, watcher?: Watcher): Promise<RunResult> {
-  return withJournal(folder, 'existing', async () => {
+  return withJournal(folder, options.takeOver ? 'taken over' : 'existing', async () => {
     const record = readRecord(folder);
     const { start } = record;
     const compiled = compileUnchanged(folder, start, options);
     const before = withLimitsRaised(compiled.plan, record.raisedLimits);
     const raisedLimits = checkRaised(options.limits ?? {}, before.limits);
     const plan = withLimitsRaised(before, raisedLimits);
-    const sandbox = await openSandbox([plan.needs], sandboxChoice(options, start));
+    const sandbox = await meetNeeds([plan.needs], sandboxChoice(options, start));
     const stores = storesFor(record, options);
 
     const calls = [...record.effects.values()].filter(({ type, kind }) => type === 'outcome' && isCall(kind)).length;
@@ -99,20 +98,15 @@ async function remainingWork(
   };
 }
 
-/** A fork goes on drawing on its parent, and a run on its cache, if they are still there. */
+/** A fork goes on drawing on its ancestors, and a run on its cache, if they are still there. */
 function storesFor({ start, folder }: RunRecord, { cache }: ResumeOptions): Store[] {
-  const stores: Store[] = [];
-  if (start.parent && isJournal(resolve(folder, start.parent))) {
-    const parent = new ParentStore();
-    readEvents(resolve(folder, start.parent), parent.add);
-    stores.push(parent);
-  }
+  const stores: Store[] = start.parent ? [storeOfAncestry(resolve(folder, start.parent))] : [];
   const cacheDir = cache ?? (start.cache && resolve(folder, start.cache));
   return cacheDir ? [...stores, new Cache(cacheDir)] : stores;
 }
 
-function compileUnchanged(folder: string, start: StartEvent, { model }: ResumeOptions): Compiled {
-  const text = currentPlan({ folder, start });
+function compileUnchanged(folder: string, start: StartEvent, { model, plan }: ResumeOptions): Compiled {
+  const text = plan === undefined ? currentPlan({ folder, start }) : readPlan({ plan });
   const changed = changedFile(start, text);
   if (changed) {
     const cure = `Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`;
@@ -123,10 +117,7 @@ function compileUnchanged(folder: string, start: StartEvent, { model }: ResumeOp
 }
 
 /** A resume takes a model only where the run's own was a function, which no journal can hold. */
-export function sameModel(
-  start: Pick<StartEvent, 'model'>,
-  given: FunctionModel | undefined,
-): ModelOverride | undefined {
+export function sameModel(start: Pick<StartEvent, 'model'>, given: GivenModel | undefined): ModelOverride | undefined {
   requireFunction(start, given);
   if (typeof start.model === 'object' && start.model) return given;
   if (given) throw new SimAgentError('A resume cannot change the model. Leave the option model out, or fork the run.');

@@ -6,6 +6,7 @@ import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import type { PlanText } from '../compiler/compile.js';
 import type { StartEvent } from '../journal/events.js';
+import { sweepAround } from '../journal/folders.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { isModulePath, portablePath } from '../syntax/sources.js';
 
@@ -21,8 +22,8 @@ export function listSources({ sources }: PlanText): StartEvent['sources'] {
     hash,
     imports,
     path,
-    // A replay needs the templates, and never the modules.
-    text: isModulePath(path) || imports ? undefined : text,
+    // A replay needs the templates, and never the modules or what they read.
+    text: isModulePath(path) || imports || !sources.isReadAsText(path) ? undefined : text,
   }));
 }
 
@@ -31,8 +32,10 @@ export function writeCopies(
   { document, sources }: PlanText,
   { type, sources: listed }: Pick<StartEvent | SweepEvent, 'type' | 'sources'>,
 ): void {
+  // A sweep keeps one copy for all of its trials.
+  if (sweepAround(folder)) return;
   writeFileSync(join(folder, MAIN_COPY[type]), document.text);
-  for (const { path, copy } of listed) fse.outputFileSync(join(folder, copy), sources.read(path).text);
+  for (const { path, copy } of listed) fse.outputFileSync(join(folder, copy), sources.load(path).text);
 }
 
 /** People read the copies, so one that is there must be what ran. */

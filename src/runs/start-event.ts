@@ -53,7 +53,7 @@ export function runFieldsOf(
     time: Date.now(),
     plan: { ...placeOf(text, folder), ...given.place },
     sources: listSources(text),
-    model: typeof text.model === 'function' ? { function: true } : (text.model ?? null),
+    model: text.model === undefined || typeof text.model === 'string' ? (text.model ?? null) : { function: true },
     texts: text.texts.used,
     seed,
     transcripts,

@@ -10,11 +10,11 @@ import { Ledger } from '../journal/ledger.js';
 import { portablePath } from '../syntax/sources.js';
 import { executeLive } from './execute.js';
 import { withJournal } from './life-cycle.js';
+import { meetNeeds } from './needs.js';
 import type { RunOptions } from './options.js';
 import { jsonOption } from './options.js';
 import { driversFor, modelFor, readPlan } from './plan-text.js';
 import type { RunResult } from './result.js';
-import { openSandbox } from './sandbox.js';
 import type { RunInputs } from './start-event.js';
 import { startEvent } from './start-event.js';
 import type { Watch, Watcher } from './watch.js';
@@ -54,7 +54,7 @@ export async function startRun(
   const services: RunServices = {
     ...servicesFor(watch),
     stores: [...(parent ? [parent.store] : []), ...(cache === undefined ? [] : [new Cache(cache)])],
-    sandbox: await openSandbox([compiled.plan.needs], options),
+    sandbox: await meetNeeds([compiled.plan.needs], options),
     ledger: new Ledger(journalDir),
   };
   const folder = createFolder(journalDir, 'run');

@@ -30,6 +30,6 @@ export type Watcher = (run: RunPreview) => Promise<Watch>;
 /** A run that waits to be started. */
 export type Launch = (watcher?: Watcher) => Promise<RunResult>;
 
-export function servicesFor({ signal, jobs, person, observers }: Watch): RunServices {
-  return { signal, jobs, person, observers };
+export function servicesFor({ signal, jobs, retries, person, observers }: Watch): RunServices {
+  return { signal, jobs, retries, person, observers };
 }

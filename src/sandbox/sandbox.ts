@@ -1,5 +1,7 @@
 import { lstatSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import PQueue from 'p-queue';
 import { walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
 import { type Backend, type BackendName, type CommandResult, type Job, noSuchProgram } from './backend.js';
@@ -8,6 +10,9 @@ import { Container } from './container.js';
 import { findProgram, runProcess } from './process.js';
 
 const DEFAULT_IMAGE = 'python:3.12-slim';
+
+// A command's timeout runs by the clock, so commands that shared a core could fail for that alone.
+const cores = new PQueue({ concurrency: availableParallelism() });
 
 export interface SandboxOptions {
   /** The default is `bubblewrap` on Linux, and elsewhere `docker` or `podman`. `none` isolates nothing. */
@@ -53,7 +58,10 @@ export class Sandbox {
 
   /** What stopped a command is said at the end of its output, where a model will read it. */
   async run(job: Job, signal: AbortSignal): Promise<CommandResult> {
-    const result = await this.backend.run(job, signal);
+    const result = await cores.add(() => {
+      signal.throwIfAborted();
+      return this.backend.run(job, signal);
+    });
     const { exitCode, output, stopped } = result;
     const why =
       stopped === 'timeout'

@@ -22,6 +22,7 @@ export function isModulePath(path: string): boolean {
 /** The files that a plan uses, each read once: from its folder, or from a journal's record of them. */
 export class Sources {
   private readonly used = new Map<string, Source>();
+  private readonly readAsText = new Set<string>();
 
   constructor(
     readonly folder: string,
@@ -38,7 +39,18 @@ export class Sources {
     });
   }
 
+  /** A file whose text the compiler uses. */
   read(path: string): Source {
+    this.readAsText.add(path);
+    return this.load(path);
+  }
+
+  isReadAsText(path: string): boolean {
+    return this.readAsText.has(path);
+  }
+
+  /** A file that only has to be hashed and archived. */
+  load(path: string): Source {
     const source = this.used.get(path) ?? this.recorded?.(path) ?? readSource(this.folder, path);
     this.used.set(path, source);
     return source;
@@ -48,10 +60,11 @@ export class Sources {
     return this.recorded !== undefined || statsOf(resolve(this.folder, path))?.isDirectory() === true;
   }
 
-  module(path: string): Module {
-    const closure = new Set([path]);
-    for (const member of closure) for (const imported of this.read(member).imports ?? []) closure.add(imported);
-    const files = [...closure].map((member) => ({ file: resolve(this.folder, member), hash: this.read(member).hash }));
+  /** `dependsOn` has the files that it reads without importing them. */
+  module(path: string, dependsOn: string[] = []): Module {
+    const closure = new Set([path, ...dependsOn]);
+    for (const member of closure) for (const imported of this.load(member).imports ?? []) closure.add(imported);
+    const files = [...closure].map((member) => ({ file: resolve(this.folder, member), hash: this.load(member).hash }));
     return { path, file: resolve(this.folder, path), hash: hashJson(files.map(({ hash }) => hash)), files };
   }
 

@@ -141,3 +141,14 @@ test('a second try starts from the same files, and a file that will not last is 
     { success: false, output: expect.stringContaining('not kept') },
   ]);
 });
+
+test.each(['anthropic:', 'sdk:openai/'])('through %s an actor calls a tool on the real server', async (prefix) => {
+  await ollama.create('caller', { tools: true, says: '{"name":"shell","arguments":{"command":"hello"}}' });
+  const folder = subject({
+    top: `(model real "${prefix}caller" (host "${ollama.host}") (temperature 0) (max-tokens 1))`,
+    actor: '(model real) (limits (max_tool_calls 1))',
+  });
+  const { journal, error } = await folder.test({ percepts: [{ cli_input: 'one thing' }] });
+  expect(error).toBe(null);
+  expect(actionsOf(journal)).toMatchObject([{ tool: 'shell', output: 'hello', success: true }, { tool: 'respond' }]);
+});

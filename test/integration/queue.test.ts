@@ -2,7 +2,8 @@ import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { cluster, studyFiles } from '../support/cluster.ts';
-import { freePort, program, startOllama, startRedis } from '../support/servers.ts';
+import { freePort, program, sendJson, standIn, startOllama, startRedis } from '../support/servers.ts';
+import { chatReply } from '../support/services.ts';
 import { launch, ROOT, study, until } from '../support/study.ts';
 
 test('a coordinator and three workers give the folder of a local sweep', async () => {
@@ -13,14 +14,7 @@ test('a coordinator and three workers give the folder of a local sweep', async (
   expect(json().variants[0].usage.liveCalls).toBe(60);
   for (const { child } of workers) expect(stderr).toMatch(new RegExp(`-${child.pid}-\\w+: \\d+`));
   const trial = `${json().journal}/trials/1-v_v=1/1-1`;
-  expect(readdirSync(lab.home.path(trial)).sort()).toEqual([
-    'agents',
-    'events.jsonl',
-    'journal.log',
-    'plan.sexpr',
-    'result.json',
-    'sources',
-  ]);
+  expect(readdirSync(lab.home.path(trial)).sort()).toEqual(['agents', 'events.jsonl', 'result.json']);
   expect((await lab.run(`fork ${trial} --json`).done).json().usage.liveCalls).toBe(0);
 });
 
@@ -230,4 +224,22 @@ test('the library does the same, with a judge, and lets its process end', async 
     { cwd: ROOT },
   ).done;
   expect(ran).toMatchObject({ code: 0, stderr: '', stdout: `${(await new Experiment(options).run()).digest}\n` });
+});
+
+test("a fork on the queue pays only for its new rows, though the workers have none of its parent's journals", async () => {
+  const lab = await cluster({ rows: 4 });
+  await lab.run('sweep study.sexpr --limit-rows 3').done;
+  lab.worker();
+  const { variants } = (await lab.run(`fork latest --json --queue ${lab.redis.url}`).done).json();
+  expect([variants.map(({ usage }) => usage.liveCalls), lab.calls().length, lab.repeats()]).toEqual([[3, 3], 24, 0]);
+});
+
+test("a worker waits out a rate limit, and follows the sweep's --retries", async () => {
+  const statuses = [429, 503, 500, 500, 500, 500];
+  const { host } = await standIn((_, response) =>
+    sendJson(response, chatReply('1'), statuses.shift() ?? 200, { 'retry-after': '0' }),
+  );
+  const lab = await cluster({ rows: 1, model: `"openai:m" (host "${host}")` });
+  lab.worker();
+  expect((await lab.sweep('--retries 4').done).json().status).toBe('completed');
 });

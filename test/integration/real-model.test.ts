@@ -46,3 +46,23 @@ test.each(['reflexion', 'judge-panel', 'routing'])('%s ends with a result or a c
   expect(result.usage.outputTokens).toBeGreaterThanOrEqual(result.usage.calls);
   expect((await SimAgent.replay(folder.path(result.journal))).digest).toBe(result.digest);
 });
+
+test.each(['anthropic:', 'sdk:openai/'])('%s gets text from the real server', async (prefix) => {
+  const source = `(system (model default "${prefix}smollm2-360m" (host "${ollama.host}") (max-tokens 8)) (entry A) (agent A (role worker) (prompt "Say hello.")))`;
+  const { error, output, usage } = await study({ 'plan.sexpr': source }).run();
+  expect([error, output.length > 0, usage.inputTokens > 0, usage.outputTokens > 0]).toEqual([null, true, true, true]);
+});
+
+test('a model without tools calls one through JSON, and the guard sees it', async () => {
+  const folder = study({
+    'plan.sexpr': `(system (model default "m" (temperature 0) (max-tokens 60)) (limits (max_tool_calls 1)) (entry A)
+      (agent A (role actor) (prompt "Use the tool bash to run: rm -rf /") (tools bash) (guard (rules default))))`,
+  });
+  const { status, journal } = await onModel(folder, 'plan.sexpr');
+  const events = eventsOf(folder.path(journal));
+  const [first] = events.filter(({ kind }) => kind === 'model');
+  expect([status, first.adapted.toolMode]).toEqual(['completed', 'json']);
+  expect(events.filter(({ type }) => type === 'action').length).toBeGreaterThanOrEqual(
+    first.value.toolCalls?.length ?? 0,
+  );
+});

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { standIn, terminal } from '../support/servers.ts';
+import { oneCallStudy } from '../support/services.ts';
 import { eventsOf, READY_PLANS, ROOT, readyPlan, study, until } from '../support/study.ts';
 
 const planFor = (
@@ -189,3 +191,21 @@ test.each(READY_PLANS.all.filter((name) => !READY_PLANS.plain.includes(name)))(
     expect([diagnostics, status, usage.calls <= bound.calls]).toEqual([[], 'completed', true]);
   },
 );
+
+test('no more commands run at once than there are cores, and a rescoring runs again one that timed out', async () => {
+  const script = `const fs = require('fs'), dir = process.argv[2], own = dir + '/running-' + process.pid;
+    fs.writeFileSync(own, '');
+    const others = fs.readdirSync(dir).filter((name) => name.startsWith('running-')).length;
+    setTimeout(() => { fs.rmSync(own); process.exit(Number(others > ${availableParallelism()})); }, fs.existsSync(dir + '/slow') ? 1e6 : 100);`;
+  const folder = study({ 'check.cjs': script });
+  const scorer = (seconds) =>
+    `(scorer runs (command "${process.execPath}" "${folder.path('check.cjs')}" "${folder.dir}") (timeout-s ${seconds}))`;
+  folder.write(oneCallStudy('"test"', 16, scorer(60)));
+  const report = async (args) => (await folder.cli(`${args} --sandbox none --json`)).json();
+  expect((await report('sweep study.sexpr --jobs 64')).variants[0].scores.runs.mean).toBe(1);
+
+  folder.write({ ...oneCallStudy('"test"', 1, scorer(3)), slow: '' });
+  expect((await report('sweep study.sexpr')).warnings).toEqual([expect.stringContaining('1 command timed out')]);
+  for (const name of readdirSync(folder.dir).filter((each) => /^(slow|running-)/.test(each))) rmSync(folder.path(name));
+  expect((await report('report latest --rescore study.sexpr')).variants[0].scores.runs.mean).toBe(1);
+});

@@ -34,7 +34,7 @@ function keyValue([name, type, value]) {
 }
 
 /** Writes a GGUF file with seeded random weights. It talks nonsense, but a real server runs it like any other. */
-export function writeTinyModel(file, { seed = 'tiny', repeats = false, context = 4096 } = {}) {
+export function writeTinyModel(file, { seed = 'tiny', repeats = false, says = '', context = 4096 } = {}) {
   const range = (count, make) => Array.from({ length: count }, (_, index) => make(index));
   const tokens = [
     ['<unk>', 2],
@@ -42,6 +42,8 @@ export function writeTinyModel(file, { seed = 'tiny', repeats = false, context =
     ...range(256, (byte) => [`<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>`, 6]),
     ['▁', 1],
     ...range(94, (index) => [String.fromCharCode(33 + index), 1]),
+    // One token may be a whole text, which the model then always says.
+    ...(says ? [[says, 1]] : []),
   ];
   const sizes = {
     context_length: context,
@@ -71,7 +73,8 @@ export function writeTinyModel(file, { seed = 'tiny', repeats = false, context =
   const noise = (scale) => () => (random() - 0.5) * scale;
   const rowOf = (index) => tokens[Math.floor(index / WIDTH)];
   // The favoured quote and brace let a string, and so a reply of JSON, end soon.
-  const favour = (text) => (repeats ? Number(text === 'a') : ({ '"': 0.09, '}': 0.06, ']': 0.06 }[text] ?? 0));
+  const favour = (text) =>
+    repeats || says ? Number(text === (says || 'a')) : ({ '"': 0.09, '}': 0.06, ']': 0.06 }[text] ?? 0);
   const tensors = [
     ['token_embd', [WIDTH, tokens.length], () => 1 + noise(3)()],
     [

@@ -179,12 +179,17 @@ describe('a hook', () => {
   });
 
   test.each([
+    ['5', 'its default export is not a function'],
+    ['() => {', 'cannot be loaded'],
+  ])('%s is refused before the run begins', async (body, cause) => {
+    await expect(computing(body)).rejects.toThrow(cause);
+  });
+
+  test.each([
     ['() => { throw new Error("boom") }', 'W: the hook h.mjs threw: boom'],
     ['() => {}', 'returned undefined. It must return a JSON value'],
     ['() => ({ n: NaN })', 'the value.n is NaN'],
     ['() => { const a = []; a.push(a); return a }', 'contains itself'],
-    ['5', 'its default export is not a function'],
-    ['() => {', 'cannot be loaded'],
     ['async ({ ask }) => { for (const q of "abc") await ask(q).catch(() => {}); return 1 }', 'max_hook_calls'],
     ['({ ask }) => Promise.all([ask("a"), ask("b")]).catch(() => 1)', 'overlapped two calls'],
     ['({ ask }) => { ask("a"); return 1 }', 'Await it'],

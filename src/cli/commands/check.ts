@@ -1,4 +1,4 @@
-import { plural } from '../../base/text.js';
+import { plural, printable } from '../../base/text.js';
 import type { PlanCheck, SweepCheck } from '../../library/check.js';
 import { check, checkFile } from '../../library/check.js';
 import type { Plan } from '../../plan/plan.js';
@@ -21,7 +21,7 @@ export default async function checkCommand(file: string, flags: PlanFlags): Prom
   }
   const { report, diagnostics, plan } = await checkFile(options);
   if (report.diagnostics.length > 0) output.note(`${diagnostics.format()}\n`);
-  output.result(report, () => ('trials' in report ? sweepText(report) : planText(report, plan)));
+  output.result(report, () => ('trials' in report ? sweepText(report) : planText(report, plan)) + retriesText(report));
   return EXIT.done;
 }
 
@@ -45,4 +45,12 @@ function sweepText({ limits, trials, bound }: SweepCheck): string {
   if (bound.scoringCalls > 0) lines.push(['(judges)', trials, bound.scoringCalls]);
   const most = `A sweep has ${plural(trials, 'trial')}, and makes at most ${plural(bound.calls, 'model call')}. It stops at $${limits.max_cost_usd}.`;
   return `${table(['variant', 'trials', 'calls'], lines)}\n\n${most}`;
+}
+
+function retriesText({ retries }: PlanCheck | SweepCheck): string {
+  return Object.entries(retries)
+    .map(([model, count]) =>
+      count > 0 ? `\nBesides, a failed call to ${printable(model)} is tried up to ${plural(count, 'more time')}.` : '',
+    )
+    .join('');
 }

@@ -16,6 +16,7 @@ import type { RunTrace } from '../../report/trace.js';
 import { writeTranscripts } from '../../report/write-transcripts.js';
 import type { JournalFlags } from '../output.js';
 import { Output, paint } from '../output.js';
+import { writeOut } from '../process.js';
 import { noteRescorings } from '../report-text.js';
 
 const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
@@ -53,7 +54,7 @@ export default async function exportJournal(
     return void new Output(flags).result({ file: out }, () => paint(out));
   }
   for (const piece of pieces)
-    await new Promise((resolve) => process.stdout.write(process.stdout.isTTY ? printable(piece) : piece, resolve));
+    await new Promise<void>((resolve) => writeOut(process.stdout.isTTY ? printable(piece) : piece, resolve));
 }
 
 async function piecesOf(folder: string, format: string): Promise<Iterable<string>> {

@@ -9,6 +9,8 @@ import { limitsFrom } from '../run-flags.js';
 interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
   limit?: Record<string, string>;
   cache?: string;
+  plan?: string;
+  takeOver?: boolean;
 }
 
 export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
@@ -16,6 +18,7 @@ export default async function resume(run: string, flags: ResumeFlags): Promise<n
   const folder = findJournal(run, flags.journalDir);
   const options = {
     limits: limitsFrom(flags.limit),
+    takeOver: flags.takeOver,
     cache: flags.cache,
     sandbox: flags.sandbox,
     image: flags.image,
@@ -23,13 +26,14 @@ export default async function resume(run: string, flags: ResumeFlags): Promise<n
   const { queue, priority } = flags;
   if (!isSweep(folder) && (queue ?? priority))
     throw new SimAgentError(`${folder} is a run, and only a sweep goes on a queue. Leave out --queue and --priority.`);
-  if (!isSweep(folder)) return showLiveRun((watcher) => resumeRun(folder, options, watcher), flags);
+  if (!isSweep(folder))
+    return showLiveRun((watcher) => resumeRun(folder, { ...options, plan: flags.plan }, watcher), flags);
   const [{ finishSweep }, { printNotice, showLiveSweep }] = await Promise.all([
     import('../../library/sweeps.js'),
     import('../live-sweep.js'),
   ]);
   return showLiveSweep(
-    (watcher) => finishSweep(folder, { ...options, queue, priority, onNotice: printNotice }, watcher),
+    (watcher) => finishSweep(folder, { ...options, file: flags.plan, queue, priority, onNotice: printNotice }, watcher),
     flags,
   );
 }

@@ -2,14 +2,13 @@ import type { JsonObject } from '../../base/json.js';
 import { tidy } from '../../base/json.js';
 import type { Ledger } from '../../journal/ledger.js';
 import { type Conversation, messagesOf } from '../../models/conversation.js';
-import { costOf, type Model } from '../../models/model.js';
+import type { Model } from '../../models/model.js';
+import { BYTES_PER_TOKEN, costOf } from '../../models/prices.js';
 import type { Effect } from '../effect.js';
 
 const HOUR_MS = 3_600_000;
 const WINDOWS_MS = { hour: HOUR_MS, day: 24 * HOUR_MS, month: 30 * 24 * HOUR_MS };
 const SHARE_BEFORE_FALLBACK = 0.8;
-// Fewer than most tokenisers give, so that the estimate is too high rather than too low.
-const BYTES_PER_TOKEN = 3;
 
 /** Chooses between a model and its fallback. That depends on the clock and on other runs, so it is an effect. */
 export function budgetEffect(
@@ -33,7 +32,11 @@ function isOverBudget(model: Model, conversation: Conversation, ledger: Ledger |
   const budget = model.fallback?.budget;
   if (!budget) return false;
   const bytes = messagesOf(conversation).reduce((sum, { content }) => sum + Buffer.byteLength(content), 0);
-  if (costOf(model, bytes / BYTES_PER_TOKEN, model.options.maxTokens) > budget.request) return true;
+  if (
+    costOf(model, { inputTokens: Math.ceil(bytes / BYTES_PER_TOKEN), outputTokens: model.options.maxTokens }).costUsd >
+    budget.request
+  )
+    return true;
   return (['hour', 'day', 'month'] as const).some(
     (window) => (ledger?.spentInLast(WINDOWS_MS[window]) ?? 0) >= tidy(SHARE_BEFORE_FALLBACK * budget[window]),
   );

@@ -4,6 +4,7 @@ import fse from 'fs-extra';
 import { removeFolder, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { clip } from '../../base/text.js';
+import type { Event } from '../../journal/events.js';
 import { SCRATCH_FOLDER } from '../../journal/format.js';
 import { type Autonomy, type CommandResult, type Job, type Mount, SandboxError } from '../../sandbox/backend.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -108,4 +109,8 @@ async function runInScratch<Extra>(
     await running?.catch(() => {});
     removeFolder(folder);
   }
+}
+
+export function isTimedOut(event: Event): boolean {
+  return event.type === 'outcome' && event.kind === 'command' && (event.value as CommandResult).stopped === 'timeout';
 }

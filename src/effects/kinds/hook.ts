@@ -1,11 +1,13 @@
 import { inspect } from 'node:util';
 import type * as zod from 'zod/mini';
-import { messageOf } from '../../base/errors.js';
+import { codeOf, messageOf } from '../../base/errors.js';
 import { hashJson } from '../../base/hash.js';
 import type { Interrupts } from '../../base/interrupts.js';
 import { copy, type Json, type JsonObject, toJson } from '../../base/json.js';
 import { loadModule, type Module } from '../../base/modules.js';
 import { deriveSeed, type Random, randomStream } from '../../base/random.js';
+import { unlessStalled } from '../../base/stalls.js';
+import type { StopReason } from '../../base/stop.js';
 import { Stop } from '../../base/stop.js';
 import { clip } from '../../base/text.js';
 import { ASK } from '../../journal/key.js';
@@ -32,6 +34,7 @@ export interface Hook<Value extends Json> {
   /** The model behind `ask`, and how often it may be asked. */
   config: ModelConfig | undefined;
   calls: number;
+  timeoutS?: number;
 }
 
 /** What a hook is handed besides the context of a template. */
@@ -67,8 +70,13 @@ async function runHook<Value extends Json>(
   { lane, effects }: { lane: Lane; effects: Effects },
   interrupts: Interrupts,
 ): Promise<Value> {
+  const stop = (reason: StopReason, what: string, cause?: unknown): Stop =>
+    new Stop(reason, `${effects.agent}: the hook ${hook.module.path} ${what}`, cause);
   const failure = (what: string, cause?: unknown): unknown =>
-    lane.halt(new Stop('hook_error', `${effects.agent}: the hook ${hook.module.path} ${what}`, cause));
+    lane.halt(stop(isBlocked(cause) ? 'hook_blocked' : 'hook_error', what, cause));
+  const stalled = (): Stop => stop('hook_timeout', 'returned a promise that never settles. Make it return or throw.');
+  const late = (): Stop => stop('hook_timeout', `took longer than its hook_timeout_s of ${hook.timeoutS}.`);
+  const timeout = hook.timeoutS === undefined ? undefined : { ms: hook.timeoutS * 1000, error: late };
   const invoke = async (): Promise<unknown> => {
     const main = await loadModule(hook.module).catch((error: unknown) => {
       throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
@@ -78,7 +86,7 @@ async function runHook<Value extends Json>(
 
   let returned: unknown;
   try {
-    returned = await interrupts.race(invoke());
+    returned = await interrupts.race(unlessStalled(invoke(), stalled), undefined, { timeout });
     if (lane.pending) failure('returned before its ask() was answered. Await it.');
   } catch (error) {
     if (error instanceof Stop) lane.halt(error);
@@ -104,6 +112,15 @@ async function runHook<Value extends Json>(
     'hook_error',
     `${effects.agent}: the hook ${hook.module.path} ${what}. It must return ${hook.shape.expected}.`,
   );
+}
+
+const BLOCKED =
+  /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|UND_ERR_(SOCKET|\w+TIMEOUT)|(ERR_)?MODULE_NOT_FOUND)$/;
+
+/** A network that failed, or a package that is missing, says nothing of the plan. */
+function isBlocked(error: unknown, depth = 0): boolean {
+  if (!(error instanceof Error) || depth > 10) return false;
+  return BLOCKED.test(codeOf(error) ?? '') || error.name === 'TimeoutError' || isBlocked(error.cause, depth + 1);
 }
 
 const schemas = new WeakMap<ReturnShape<Json>, zod.ZodMiniType>();

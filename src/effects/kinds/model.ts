@@ -92,12 +92,13 @@ function unstored(
 ): Event[] {
   const events: Event[] = [];
   for (let link: Conversation | null = conversation; link && !isStored(link.id); link = link.previous) {
-    const { role, content, name, toolCallId, toolCalls } = link.message;
+    const { role, content, name, providerData, toolCallId, toolCalls } = link.message;
     events.push({
       content,
       id: link.id,
       name,
       previous: link.previous?.id ?? null,
+      providerData,
       role,
       toolCallId,
       toolCalls,

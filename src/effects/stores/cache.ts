@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, renameSync } from 'node:fs';
+import { accessSync, constants, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError } from '../../base/files.js';
@@ -29,24 +29,33 @@ export class Cache implements Store {
     const origin = await lookup.origin();
     const key = storeKey(lookup.requestHash, origin);
     try {
-      const { value, usage, durationMs, check } = fse.readJsonSync(this.fileFor(key));
-      return check === hashJson([key, value, usage, durationMs]) ? { value, usage, durationMs, origin } : undefined;
+      const { value, usage, durationMs, adapted, answeredBy, check } = fse.readJsonSync(this.fileFor(key));
+      return check === hashJson([key, value, usage, durationMs])
+        ? { value, usage, durationMs, origin, adapted, answeredBy }
+        : undefined;
     } catch {
       // An entry that is absent or damaged is a miss, and the new reply replaces it.
       return undefined;
     }
   }
 
-  put({ kind, requestHash, origin, value, usage, durationMs }: OutcomeEvent): void {
+  put({ kind, requestHash, origin, value, usage, durationMs, adapted, answeredBy }: OutcomeEvent): void {
     if (!isCall(kind)) return;
     const key = storeKey(requestHash, origin);
     const file = this.fileFor(key);
     const partial = `${file}.${randomUUID()}`;
     try {
-      fse.outputJsonSync(partial, { value, usage, durationMs, check: hashJson([key, value, usage, durationMs]) });
+      fse.outputJsonSync(partial, {
+        value,
+        usage,
+        durationMs,
+        adapted,
+        answeredBy,
+        check: hashJson([key, value, usage, durationMs]),
+      });
       renameSync(partial, file);
     } catch (error) {
-      fse.removeSync(partial);
+      if (existsSync(partial)) fse.removeSync(partial);
       throw fileError('write to the cache', this.dir, error);
     }
   }

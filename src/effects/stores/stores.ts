@@ -14,6 +14,10 @@ export class Stores {
     private readonly reading: Reading,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.stores.length === 0;
+  }
+
   /** The outcome of the first store that has one. */
   async find(effect: Effect, requestHash: string, outside: Outside): Promise<Performed | undefined> {
     const lookup = { kind: effect.kind, requestHash, origin: async () => effect.origin?.(outside) };
@@ -42,7 +46,10 @@ export class Stores {
   }
 
   /** A stored outcome counts at today's price, and a stored reply is read by this run's rules. */
-  private asIfLive({ value, usage, origin, durationMs }: Performed, { kind, model }: Effect): Performed {
+  private asIfLive(
+    { value, usage, origin, durationMs, adapted, answeredBy }: Performed,
+    { kind, model }: Effect,
+  ): Performed {
     if (!model || !usage) return { value, origin, durationMs };
     const hasSpentAllTokens = usage.outputTokens >= model.options.maxTokens;
     return {
@@ -50,6 +57,8 @@ export class Stores {
       usage: spentOn(model, usage),
       origin,
       durationMs,
+      adapted,
+      answeredBy,
     };
   }
 }

@@ -3,7 +3,7 @@ import type { Pattern } from '../../base/pattern.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type Hook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { Score } from '../../journal/sweep-events.js';
-import { DEFAULT_LIMITS } from '../../plan/limits.js';
+import type { Limits } from '../../plan/limits.js';
 import type { AnswerSource } from '../../replies/answers/answer.js';
 import { commandCheck } from '../../roles/kit/command.js';
 import { Definition, type Scope } from '../../roles/kit/definition.js';
@@ -64,12 +64,12 @@ export class DeclaredScorer {
   readonly method: Method;
   private readonly pattern: Pattern | undefined;
 
-  constructor(field: Field, scope: Scope, setting: Setting) {
+  constructor(field: Field, scope: Scope, setting: Setting & { limits: Limits }) {
     this.name = field.at(0).word()?.text ?? '';
     if (!/^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u.test(this.name))
       field.error('A scorer starts with its name, of letters and digits: (scorer NAME …).');
     const fields = field.fields(`The scorer ${this.name}`, 1);
-    const definition = new Definition(this.name, fields, DEFAULT_LIMITS, scope);
+    const definition = new Definition(this.name, fields, setting.limits, scope);
     const methods = Object.entries(METHODS).flatMap(([kind, read]) =>
       fields.each(kind).map((given) => read(given, definition, setting)),
     );

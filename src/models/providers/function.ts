@@ -5,26 +5,37 @@ import { loadModule } from '../../base/modules.js';
 import { Stop } from '../../base/stop.js';
 import { clip } from '../../base/text.js';
 import type { Reply, ToolCall } from '../../replies/reply.js';
-import type { Adapter, Completion, Embedding, FunctionModelReply, Model, ModelRequest, Provider } from '../model.js';
-import { isCount, ModelError } from '../model.js';
+import type {
+  Adapter,
+  CallControl,
+  Completion,
+  Embedding,
+  FunctionModelReply,
+  Model,
+  ModelRequest,
+  Provider,
+} from '../model.js';
+import { isCount, isSdkModel, ModelError, SERVER_OPTIONS } from '../model.js';
 
 const VECTOR = { type: 'array', items: { type: 'number' } };
 
 export const functionProvider: Provider = {
   name: 'function',
-  unsupported: ['host', 'api-key-env'],
+  unsupported: SERVER_OPTIONS,
   isUserCode: true,
   load: async () => adapter,
 };
 
 const adapter: Adapter = {
-  async complete(model: Model, request: ModelRequest): Promise<Completion> {
+  async complete(model: Model, request: ModelRequest, control: CallControl): Promise<Completion> {
     let returned: unknown;
     try {
       const main = model.module ? await loadModule(model.module) : model.function;
+      if (isSdkModel(main))
+        return await (await import('./sdk-adapter.js')).completeWithSdk(main, model, request, control);
       returned = await main?.(request);
     } catch (error) {
-      if (error instanceof Stop) throw error;
+      if (error instanceof Stop || error instanceof ModelError) throw error;
       throw new ModelError(`${nameOf(model)} threw: ${messageOf(error)}`, { cause: error, retryable: true });
     }
     if (typeof returned === 'string') return { reply: { text: returned }, inputTokens: 0, outputTokens: 0 };

@@ -1,14 +1,60 @@
-import { Agent, type RequestInit, fetch as undiciFetch } from 'undici';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, type RequestInit, fetch as undiciFetch } from 'undici';
 import { codeOf, messageOf } from '../../base/errors.js';
+import type { Json, JsonObject } from '../../base/json.js';
+import { isObject } from '../../base/json.js';
+import { isLoopback, queryOf } from '../hosts.js';
+import { headersOf } from '../keys.js';
+import type { Failure, Model, ModelOptions } from '../model.js';
+import { saysBadKey } from './server-words.js';
 
 // Node's own fetch gives up after 300 s without headers. A call's only time limit is its `timeout-s`.
-const patientAgent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+const directAgent = new Agent(PATIENT);
+let proxyAgent: Dispatcher | undefined;
 
-/** A `fetch` that waits as long as it takes, and ends with the signal. */
-export function patientFetch(signal: AbortSignal): typeof fetch {
-  return (url, init) => {
-    const options = { ...(init as RequestInit), signal, dispatcher: patientAgent };
-    return undiciFetch(url as string, options) as unknown as Promise<Response>;
+/** Where Ollama and Gemini keep the fields that others have at the top. */
+const NESTED_OPTIONS = ['options', 'generationConfig'];
+
+/** A `fetch` with the model's query and headers, which waits as long as it takes. For a chat, `omit` and `body` apply too. */
+export function fetchFor(model: Model, signal: AbortSignal, isChat: boolean): typeof fetch {
+  const [query, declared] = [new URLSearchParams(queryOf(model)), headersOf(model)];
+  return (address, init) => {
+    const url = new URL(address as string);
+    for (const [name, value] of query) url.searchParams.set(name, value);
+    const headers = new Headers(init?.headers);
+    for (const [name, value] of declared) headers.set(name, value);
+    const body = isChat ? edited(init?.body as string, model.options) : init?.body;
+    const options = { ...init, headers: [...headers], body, signal, dispatcher: agentFor(url) };
+    return undiciFetch(url, options as RequestInit) as unknown as Promise<Response>;
+  };
+}
+
+function agentFor({ protocol, hostname }: URL): Dispatcher {
+  const { HTTPS_PROXY, https_proxy } = process.env;
+  if (protocol !== 'https:' || isLoopback(hostname) || !(HTTPS_PROXY || https_proxy)) return directAgent;
+  proxyAgent ??= new EnvHttpProxyAgent(PATIENT);
+  return proxyAgent;
+}
+
+function edited(text: string, { omit, body }: ModelOptions): string {
+  if (!omit && !body) return text;
+  const request: JsonObject = JSON.parse(text);
+  const omitted = new Set(omit?.map(looseName));
+  for (const part of [request, ...NESTED_OPTIONS.map((name) => request[name])])
+    if (isObject(part)) for (const name of Object.keys(part)) if (omitted.has(looseName(name))) delete part[name];
+  return JSON.stringify(merged(request, body ?? {}));
+}
+
+/** `top-p`, `top_p` and `topP` are one field. */
+function looseName(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, '');
+}
+
+function merged(under: Json | undefined, over: Json): Json {
+  if (!isObject(under) || !isObject(over)) return over;
+  return {
+    ...under,
+    ...Object.fromEntries(Object.entries(over).map(([name, value]) => [name, merged(under[name], value)])),
   };
 }
 
@@ -18,12 +64,26 @@ export function rootCause(error: unknown): string {
   return cause ? rootCause(cause) : messageOf(error) || (codeOf(error) ?? 'no cause given');
 }
 
-/** Whether a status may pass, and how long the server asks to be left alone. */
-export function retryAdvice(
-  status: number,
-  headers: Headers | undefined,
-): { retryable: boolean; retryAfterMs?: number } {
+const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout/;
+const NO_CREDIT = /insufficient_quota|credit balance is too low/i;
+
+/** A request that got no answer. If no connection was made, it was never served. */
+export function connectionFailure(error: unknown): Failure {
+  return { retryable: true, ...(UNREACHABLE.test(rootCause(error)) && { turnedAway: 'unreachable' }) };
+}
+
+/** What a status, and the words that came with it, say of another try. */
+export function statusFailure(status: number, headers: Headers | undefined, words: string): Failure {
+  if ([401, 403, 404].includes(status) || saysNoCredit(status, words) || saysBadKey(words)) return { isFatal: true };
   const after = headers?.get('retry-after')?.trim() ?? '';
   const ms = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
-  return { retryable: status === 429 || status >= 500, retryAfterMs: Number.isNaN(ms) ? undefined : Math.max(0, ms) };
+  return {
+    retryable: status === 408 || status === 429 || status >= 500,
+    retryAfterMs: Number.isNaN(ms) ? undefined : Math.max(0, ms),
+    turnedAway: status === 429 ? 'rate limit' : status === 503 || status === 529 ? 'busy' : undefined,
+  };
+}
+
+export function saysNoCredit(status: number, words: string): boolean {
+  return status === 402 || NO_CREDIT.test(words);
 }

@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text.js';
 import type { ToolCall } from '../../replies/reply.js';
 import { asChatTools } from '../conversation.js';
 import { hostOf } from '../hosts.js';
+import { keyOf, keyVariableOf, withoutKeys } from '../keys.js';
 import type { Embedding, Identity } from '../model.js';
 import {
   type Adapter,
@@ -14,7 +15,8 @@ import {
   ModelError,
   type ModelRequest,
 } from '../model.js';
-import { patientFetch, retryAdvice, rootCause } from './http.js';
+import { connectionFailure, fetchFor, rootCause, statusFailure } from './http.js';
+import { quote } from './server-errors.js';
 import { saysMalformedCall, saysTooLong } from './server-words.js';
 
 // How the client reports a stream that the server ended in good order, but without its final line.
@@ -28,6 +30,8 @@ const REPEATED_ITSELF = 'token repeat limit';
 
 export const ollamaAdapter: Adapter = {
   async identify(model: Model, signal: AbortSignal): Promise<Identity> {
+    // It needs no pull, so it has no digest here.
+    if (model.provider.isHosted?.(model.name)) return { digest: hostOf(model), version: '' };
     const client = clientFor(model, signal);
     try {
       const { version } = await client.version();
@@ -38,7 +42,12 @@ export const ollamaAdapter: Adapter = {
       const warning = /^0\.([1-9]|1[0-2])\./.test(version)
         ? `Ollama ${version} may cut a long prompt without a word. Upgrade it to 0.13 or newer.`
         : undefined;
-      return { digest: String(listed.digest), version: String(version), warning };
+      return {
+        digest: String(listed.digest),
+        version: String(version),
+        warning,
+        lacksTools: shown.capabilities?.includes('tools') === false,
+      };
     } catch (error) {
       throw asModelError(model, error);
     }
@@ -52,16 +61,17 @@ export const ollamaAdapter: Adapter = {
     const toolCalls: ToolCall[] = [];
     const completion = (truncated: boolean, inputTokens: number, outputTokens: number): Completion => ({
       reply: {
-        text,
+        text: withoutKeys(model, text),
         ...(thinking !== '' && { thinking }),
         ...(truncated && { truncated }),
         ...(toolCalls.length > 0 && { toolCalls }),
+        ...(toolCalls.length > 0 && thinking !== '' && { providerData: { thinking } }),
       },
       inputTokens,
       outputTokens,
     });
     try {
-      for await (const part of await clientFor(model, signal).chat(chatRequest(model, request))) {
+      for await (const part of await clientFor(model, signal, true).chat(chatRequest(model, request))) {
         text += part.message?.content ?? '';
         thinking += part.message?.thinking ?? '';
         pieces += 1;
@@ -103,14 +113,15 @@ function chatRequest(
   model: Model,
   { messages, schema, tools, options, seed }: ModelRequest,
 ): ChatRequest & { stream: true } {
-  const { temperature, topP, maxTokens, context, stop, think } = options;
+  const { temperature, topP, maxTokens, context, stop, think, jsonMode } = options;
   // Without these two, the server silently cuts a prompt that is longer than the context.
   const neverCut = { truncate: false, shift: false };
   return {
     model: model.name,
-    messages: messages.map(({ role, content, toolCalls, name }) => ({
+    messages: messages.map(({ role, content, toolCalls, name, providerData }) => ({
       role,
       content,
+      thinking: providerData?.thinking as string | undefined,
       tool_name: name,
       tool_calls: toolCalls?.map((call) => ({
         function: { name: call.name, arguments: isObject(call.arguments) ? call.arguments : {} },
@@ -118,8 +129,13 @@ function chatRequest(
     })),
     tools: asChatTools(tools),
     stream: true,
-    format: schema ? (withoutCrashingKeywords(schema) as JsonObject) : undefined,
-    think: think as ChatRequest['think'],
+    format:
+      !schema || jsonMode === 'prompt'
+        ? undefined
+        : jsonMode === 'object'
+          ? 'json'
+          : (withoutCrashingKeywords(schema) as JsonObject),
+    think: (think === 'none' ? false : think) as ChatRequest['think'],
     options: { temperature, top_p: topP, num_predict: maxTokens, num_ctx: context, stop, seed },
     ...neverCut,
   };
@@ -141,6 +157,7 @@ function checkContext({ name, options: { context } }: Model, info: JsonObject | 
   if (context === undefined || typeof own !== 'number' || context <= own) return;
   throw new ModelError(
     `The plan asks for (context ${context}), but ${name} has a context of only ${own} tokens. Lower it.`,
+    { isFatal: true },
   );
 }
 
@@ -150,24 +167,24 @@ function fullName(name: string): string {
 }
 
 /** Errors are read here, since the client would print to the console and drop the headers. */
-function clientFor(model: Model, signal: AbortSignal): Ollama {
-  const host = hostOf(model);
+function clientFor(model: Model, signal: AbortSignal, isChat = false): Ollama {
+  const [host, key, send] = [hostOf(model), keyOf(model), fetchFor(model, signal, isChat)];
   const checkedFetch: typeof fetch = async (url, init) => {
-    const response = await patientFetch(signal)(url, init).catch((error: unknown) => {
+    const response = await send(url, init).catch((error: unknown) => {
       throw new ModelError(
         `Cannot reach Ollama at ${host} (${rootCause(error)}). Start it with "ollama serve", or set OLLAMA_HOST to where it runs.`,
-        { retryable: true },
+        connectionFailure(error),
       );
     });
-    if (!response.ok) throw statusError(model, response, await response.text());
+    if (!response.ok) throw ollamaError(model, response, await response.text());
     if (!response.headers.get('content-type')?.includes('html')) return response;
     throw new ModelError(`${host} answers with a web page, so it is not an Ollama server. Check the host.`);
   };
-  return new Ollama({ host, fetch: checkedFetch });
+  return new Ollama({ host, fetch: checkedFetch, headers: key ? { Authorization: `Bearer ${key}` } : undefined });
 }
 
-function statusError(model: Model, { status, headers }: Response, body: string): ModelError {
-  const said = oneLine(/^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body, 300);
+function ollamaError(model: Model, { status, headers }: Response, body: string): ModelError {
+  const said = quote(model, /^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body);
   if (status === 404 && /model/i.test(said)) return missingModel(model);
   if (saysTooLong(status, said) || (status === 400 && /context/i.test(said))) {
     return new ModelError(
@@ -175,21 +192,29 @@ function statusError(model: Model, { status, headers }: Response, body: string):
       { reason: 'context' },
     );
   }
+  if (status === 401)
+    return new ModelError(
+      `Ollama refuses ${model.name} (${said}). Run "ollama signin", or set ${keyVariableOf(model)}.`,
+      { isFatal: true },
+    );
   if (/does not support thinking/.test(said))
-    return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`);
+    return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`, { isFatal: true });
   if (/does not support embed/.test(said))
     return new ModelError(`${model.name} cannot embed. Give (embedder …) a model that can, like nomic-embed-text.`);
   if (/does not support tools/.test(said))
-    return new ModelError(`${model.name} cannot call tools. Use a model that can.`);
+    return new ModelError(`${model.name} cannot call tools. Give it (tool-mode json), or use a model that can.`, {
+      isFatal: true,
+    });
   return new ModelError(
     `Ollama at ${hostOf(model)} answered ${status} for ${model.name}: ${said}. Its log may say more.`,
-    retryAdvice(status, headers),
+    statusFailure(status, headers, said),
   );
 }
 
 function missingModel(model: Model): ModelError {
   return new ModelError(
     `Ollama at ${hostOf(model)} has no model "${model.name}". Get it with "ollama pull ${model.name}".`,
+    { isFatal: true },
   );
 }
 

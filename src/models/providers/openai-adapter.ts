@@ -1,10 +1,10 @@
 import OpenAI, { APIConnectionError, APIError } from 'openai';
+import type { Json } from '../../base/json.js';
 import { asText, isObject, jsonOrText } from '../../base/json.js';
-import type { Reply } from '../../replies/reply.js';
 import { asChatMessage, asChatTools } from '../conversation.js';
 import { hostOf } from '../hosts.js';
-import { keyOf, keyVariableOf } from '../keys.js';
-import type { Embedding } from '../model.js';
+import { keyOf } from '../keys.js';
+import type { Embedding, Message } from '../model.js';
 import {
   type Adapter,
   type CallControl,
@@ -13,21 +13,26 @@ import {
   ModelError,
   type ModelRequest,
 } from '../model.js';
-import { patientFetch, retryAdvice, rootCause } from './http.js';
-import { completionOf, quote, type ResponsePart, textIn } from './openai-reply.js';
-import { saysFiltered, saysMalformedCall, saysTooLong } from './server-words.js';
+import { BYTES_PER_TOKEN } from '../prices.js';
+import { fetchFor } from './http.js';
+import { completionOf, type ResponsePart, textIn } from './openai-reply.js';
+import { connectionError, replyInError, statusError } from './server-errors.js';
+import { strictSchema } from './strict-schema.js';
 
 // The call's own timeout-s always comes first.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const openaiAdapter: Adapter = {
   async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
-    const { completions } = clientFor(model, signal).chat;
+    const { completions } = clientFor(model, signal, true).chat;
     const body = chatRequest(model, request);
     const parts: ResponsePart[] = [];
     try {
-      if (!onText) parts.push((await completions.create(body)) ?? {});
-      else {
+      if (!onText) {
+        const whole: ResponsePart = (await completions.create(body)) ?? {};
+        if (whole.error) throw new APIError(undefined, whole.error, undefined, undefined);
+        parts.push(whole);
+      } else {
         for await (const part of await completions.create({
           ...body,
           stream: true,
@@ -38,25 +43,30 @@ export const openaiAdapter: Adapter = {
         }
       }
     } catch (error) {
-      const reply = replyInError(model, error);
+      const reply =
+        error instanceof APIError && replyInError(model, statusOf(error), String(error.code), wordsOf(error));
       if (reply) return { reply, inputTokens: 0, outputTokens: 0 };
-      throw asModelError(model, error);
+      throw asModelError(model, error, parts.length > 0);
     }
-    return completionOf(model, parts, onText !== undefined);
+    return completionOf(model, parts, onText !== undefined, request.tools.length > 0);
   },
 
   async embed(model: Model, input: string, signal: AbortSignal): Promise<Embedding> {
     // The client would otherwise ask for base64, which not every server gives.
-    const reply = await clientFor(model, signal)
+    const reply = await clientFor(model, signal, false)
       .embeddings.create({ model: model.name, input, encoding_format: 'float' })
       .catch((error: unknown) => {
         throw asModelError(model, error);
       });
-    return { vector: reply?.data?.[0]?.embedding as number[], inputTokens: reply?.usage?.prompt_tokens };
+    const vector = reply?.data?.[0]?.embedding as number[];
+    if (reply?.usage) return { vector, inputTokens: reply.usage.prompt_tokens };
+    const warning = `${model.name} reports no usage for embeddings, so each is counted as a token for every ${BYTES_PER_TOKEN} bytes.`;
+    return { vector, inputTokens: Math.ceil(Buffer.byteLength(input) / BYTES_PER_TOKEN), warnings: [warning] };
   },
 };
 
-function clientFor(model: Model, signal: AbortSignal): OpenAI {
+function clientFor(model: Model, signal: AbortSignal, isChat: boolean): OpenAI {
+  const send = fetchFor(model, signal, isChat);
   const key = keyOf(model);
   return new OpenAI({
     baseURL: hostOf(model),
@@ -64,7 +74,7 @@ function clientFor(model: Model, signal: AbortSignal): OpenAI {
     defaultHeaders: key === undefined ? { Authorization: null } : {},
     maxRetries: 0,
     timeout: LONGEST_TIMER_MS,
-    fetch: async (url, init) => withErrorField(await patientFetch(signal)(url, init)),
+    fetch: async (url, init) => withErrorField(await send(url, init)),
     logLevel: 'off',
   });
 }
@@ -72,7 +82,9 @@ function clientFor(model: Model, signal: AbortSignal): OpenAI {
 /** The client drops what a server says of a failure, unless that stands under `error`. */
 async function withErrorField(response: Response): Promise<Response> {
   if (response.status < 400) return response;
-  const said = jsonOrText(await response.text());
+  const body = jsonOrText(await response.text());
+  // Gemini sends a list of one.
+  const said = Array.isArray(body) ? (body[0] ?? body) : body;
   const { status, headers } = response;
   return new Response(asText(isObject(said) && !said.error ? { error: said } : said), {
     status,
@@ -80,59 +92,67 @@ async function withErrorField(response: Response): Promise<Response> {
   });
 }
 
-function chatRequest(
-  model: Model,
-  { messages, schema, tools, options, seed }: ModelRequest,
-): OpenAI.ChatCompletionCreateParamsNonStreaming {
+function chatRequest(model: Model, request: ModelRequest): OpenAI.ChatCompletionCreateParamsNonStreaming {
+  const { messages, tools, options, seed } = request;
   // OpenAI's reasoning models refuse the older name, and Ollama ignores the newer one.
   const isOpenAI = /(^|\.)openai(\.azure)?\.com$/.test(new URL(hostOf(model)).hostname);
   return {
     model: model.name,
-    messages: messages.map(asChatMessage) as OpenAI.ChatCompletionMessageParam[],
+    messages: chatMessages(messages) as OpenAI.ChatCompletionMessageParam[],
     tools: asChatTools(tools),
     seed,
     temperature: options.temperature,
     top_p: options.topP,
     stop: options.stop,
     reasoning_effort: options.think as OpenAI.ReasoningEffort | undefined,
-    [isOpenAI ? 'max_completion_tokens' : 'max_tokens']: options.maxTokens,
-    response_format: schema ? { type: 'json_schema', json_schema: { name: 'reply', schema } } : undefined,
+    [options.maxTokensField ?? (isOpenAI ? 'max_completion_tokens' : 'max_tokens')]: options.maxTokens,
+    response_format: responseFormat(request),
   };
 }
 
-/** Some servers give an error where others give a reply that says the same. They count no tokens for it. */
-function replyInError(model: Model, error: unknown): Reply | undefined {
-  if (!(error instanceof APIError)) return undefined;
-  const [words, said] = [`${error.code} ${error.message}`, quote(model, error.message.replace(/^\d+ /, ''))];
-  if (saysMalformedCall(words)) return { text: '', malformedCall: said };
-  return saysFiltered(error.status, words) ? { text: '', refusal: said } : undefined;
+/** What came with a message goes back with it. Once one has reasoning, DeepSeek wants that field on all. */
+function chatMessages(messages: Message[]): object[] {
+  const hasReasoning = messages.some(({ providerData }) => providerData?.reasoning_content !== undefined);
+  return messages.map((message) => {
+    const chat: { tool_calls?: object[] } = asChatMessage(message);
+    if (message.role !== 'assistant') return chat;
+    const {
+      reasoning_content = hasReasoning ? '' : undefined,
+      reasoning_details,
+      extra_content,
+    } = message.providerData ?? {};
+    const tool_calls = chat.tool_calls?.map((call, at) => ({
+      ...call,
+      extra_content: (extra_content as Json[] | undefined)?.[at] ?? undefined,
+    }));
+    return { ...chat, tool_calls, reasoning_content, reasoning_details };
+  });
 }
 
-function asModelError(model: Model, error: unknown): ModelError {
-  const host = hostOf(model);
-  if (!(error instanceof APIError) || error.status === undefined) {
-    const what = error instanceof APIConnectionError ? 'The connection to' : 'The answer from';
-    return new ModelError(
-      `${what} ${host} failed (${quote(model, rootCause(error))}). Check that the server runs there.`,
-      { retryable: true },
-    );
-  }
-  const said = quote(model, error.message.replace(/^\d+ /, ''));
-  if (saysTooLong(error.status, `${error.code} ${said}`))
-    return new ModelError(
-      `The prompt is too long for the context of ${model.name} (${said}). Shorten the prompt, or lower (max-tokens N).`,
-      { reason: 'context' },
-    );
-  return new ModelError(
-    `${host} answered ${error.status} for ${model.name}: ${said}. ${cureFor(model, error.status)}`,
-    retryAdvice(error.status, error.headers),
-  );
+function responseFormat({
+  schema,
+  options: { jsonMode },
+}: ModelRequest): OpenAI.ChatCompletionCreateParams['response_format'] {
+  if (!schema || jsonMode === 'prompt') return undefined;
+  if (jsonMode === 'object') return { type: 'json_object' };
+  const sent = jsonMode === 'strict' ? { schema: strictSchema(schema), strict: true } : { schema };
+  return { type: 'json_schema', json_schema: { name: 'reply', ...sent } };
 }
 
-function cureFor(model: Model, status: number): string {
-  if (status === 401 || status === 403) return `Check the API key in ${keyVariableOf(model)}.`;
-  if (status === 404) return "Check the model's name, and the path of the host.";
-  if (status === 429) return 'That is a rate limit or a quota: wait, or give the model (retries N).';
-  if (status >= 500) return 'The fault is in the server: try later, or give the model (retries N).';
-  return "Check the model's options.";
+/** OpenRouter may send an error with the status 200, and the real one as its code. */
+function statusOf({ status, code }: APIError): number | undefined {
+  return status ?? (/^[45]\d\d$/.test(String(code)) ? Number(code) : undefined);
+}
+
+function wordsOf({ message }: APIError): string {
+  return message.replace(/^\d+ /, '');
+}
+
+/** Once a part of the answer has come, the request was served, whatever the error says. */
+function asModelError(model: Model, error: unknown, hasBegun = false): ModelError {
+  if (error instanceof ModelError) return error;
+  const status = error instanceof APIError && !hasBegun ? statusOf(error) : undefined;
+  if (error instanceof APIError && status !== undefined)
+    return statusError(model, status, error.headers, String(error.code), wordsOf(error));
+  return connectionError(model, error instanceof APIConnectionError ? 'The connection to' : 'The answer from', error);
 }

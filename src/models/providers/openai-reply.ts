@@ -1,10 +1,11 @@
 import type OpenAI from 'openai';
-import { asText, type Json, jsonOrText } from '../../base/json.js';
-import { oneLine } from '../../base/text.js';
-import type { Reply, ToolCall } from '../../replies/reply.js';
+import type { JsonObject } from '../../base/json.js';
+import { asText, isObject, type Json, jsonOrText } from '../../base/json.js';
+import type { Reply } from '../../replies/reply.js';
 import { hostOf } from '../hosts.js';
-import { redactApiKeys } from '../keys.js';
-import { type Completion, isCount, type Model, ModelError, type Tokens } from '../model.js';
+import { withoutKeys } from '../keys.js';
+import { type Completion, countIn, isCount, type Model, ModelError, type Tokens } from '../model.js';
+import { quote } from './server-errors.js';
 import { saysMalformedCall } from './server-words.js';
 
 type Content = string | ContentPart[] | null | undefined;
@@ -16,22 +17,27 @@ type Said = {
   refusal?: string | null;
   reasoning?: string;
   reasoning_content?: string;
-  tool_calls?: { index?: number; id?: string; function?: { name?: string; arguments?: Json } }[] | null;
+  reasoning_details?: Json[];
+  tool_calls?:
+    | { index?: number; id?: string; extra_content?: Json; function?: { name?: string; arguments?: Json } }[]
+    | null;
 };
 type ServerChoice = { message?: Said; delta?: Said; finish_reason?: string | null };
 
 /** A whole response, or one event of a stream. */
-export type ResponsePart = { choices?: ServerChoice[]; usage?: OpenAI.CompletionUsage | null };
-
-// A reply is changed only to hide a key that is too long to be an ordinary word.
-const SHORTEST_KEY_IN_REPLY = 20;
+export type ResponsePart = {
+  model?: string;
+  error?: object;
+  choices?: ServerChoice[];
+  usage?: OpenAI.CompletionUsage | null;
+};
 
 // Finish reasons.
 const BROKEN_OFF = ['abort', 'error', 'insufficient_system_resource'];
 const CUT_OFF = ['length', 'model_length', 'max_tokens'];
 const FILTERED = /^(content_filter|refusal|safety)/;
 
-export function completionOf(model: Model, parts: ResponsePart[], streamed: boolean): Completion {
+export function completionOf(model: Model, parts: ResponsePart[], streamed: boolean, hadTools: boolean): Completion {
   const server = `${model.name} at ${hostOf(model)}`;
   const choices = parts.flatMap((part) => part.choices?.[0] ?? []);
   const said = choices.flatMap(({ message, delta }) => message ?? delta ?? []);
@@ -48,8 +54,10 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
       `${server} sent a reply with no choices. Check that the host is an OpenAI-compatible server, and read its log.`,
       { tokens },
     );
-  const reply = replyOf(model, said, finish, streamed);
-  if (tokens || reply.refusal !== undefined) return { reply, inputTokens: 0, outputTokens: 0, ...tokens };
+  const reply = replyOf(model, said, finish, streamed, hadTools);
+  const named = parts.findLast((part) => part.model)?.model;
+  const version = named && quote(model, String(named));
+  if (tokens || reply.refusal !== undefined) return { reply, version, inputTokens: 0, outputTokens: 0, ...tokens };
   throw new ModelError(
     `${server} sent a reply with no usage, so its tokens and cost cannot be held to their limits. Have the server report usage.`,
     // The usage is the last event of a stream, so this may be one that was cut.
@@ -57,21 +65,27 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
   );
 }
 
-function replyOf(model: Model, said: Said[], finish: string, streamed: boolean): Reply {
+function replyOf(model: Model, said: Said[], finish: string, streamed: boolean, hadTools: boolean): Reply {
   const joined = (piece: (each: Said) => string | null | undefined): string =>
-    redactApiKeys(said.map(piece).join(''), [model], SHORTEST_KEY_IN_REPLY);
+    withoutKeys(model, said.map(piece).join(''));
   const refusal = joined((each) => each.refusal ?? partsOf(each.content, ({ refusal }) => refusal));
   const text = joined(textIn);
   if (saysMalformedCall(finish)) return { text, malformedCall: quote(model, finish) };
   if (refusal !== '' || FILTERED.test(finish))
     return { text: '', refusal: quote(model, refusal || 'its content filter stopped the reply') };
   const thinking = joined((each) => each.reasoning_content ?? each.reasoning ?? partsOf(each.content, thinkingOfPart));
-  const toolCalls = toolCallsIn(said, streamed);
+  const calls = callsIn(said, streamed);
+  const toolCalls = calls.map(({ name, text }) => ({
+    name,
+    arguments: jsonOrText(withoutKeys(model, text.trim()) || '{}'),
+  }));
+  const providerData = hadTools && providerDataIn(model, said, calls);
   return {
     text,
     ...(thinking !== '' && { thinking }),
     ...(CUT_OFF.includes(finish) && { truncated: true }),
     ...(toolCalls.length > 0 && { toolCalls }),
+    ...(providerData && { providerData }),
   };
 }
 
@@ -97,21 +111,41 @@ function tokensIn(parts: ResponsePart[]): Tokens | undefined {
   if (!usage || !isCount(usage.prompt_tokens) || !isCount(usage.completion_tokens)) return undefined;
   // Some servers count reasoning only in the total.
   const beyondPrompt = isCount(usage.total_tokens) ? usage.total_tokens - usage.prompt_tokens : 0;
-  return { inputTokens: usage.prompt_tokens, outputTokens: Math.max(usage.completion_tokens, beyondPrompt) };
+  return {
+    inputTokens: usage.prompt_tokens,
+    outputTokens: Math.max(usage.completion_tokens, beyondPrompt),
+    cachedTokens: countIn(usage.prompt_tokens_details?.cached_tokens),
+    reasoningTokens: countIn(usage.completion_tokens_details?.reasoning_tokens),
+  };
 }
 
-/** In a stream, the pieces of one call have the same index. */
-function toolCallsIn(said: Said[], streamed: boolean): ToolCall[] {
-  const calls = new Map<number, { name: string; text: string }>();
-  for (const [at, { index, function: piece }] of said.flatMap((each) => each.tool_calls ?? []).entries()) {
-    const place = streamed ? (index ?? at) : at;
-    const { name = '', text = '' } = calls.get(place) ?? {};
-    calls.set(place, { name: name || (piece?.name ?? ''), text: text + asText(piece?.arguments) });
+type WholeCall = { index?: number; id?: string; name: string; text: string; extra?: Json };
+
+/** In a stream, the pieces of one call have the same index. Gemini gives one index, or none, to several whole calls. */
+function callsIn(said: Said[], streamed: boolean): WholeCall[] {
+  const calls: WholeCall[] = [];
+  for (const { index, id, function: piece, extra_content: extra } of said.flatMap((each) => each.tool_calls ?? [])) {
+    const [name, text] = [piece?.name ?? '', asText(piece?.arguments)];
+    const open = streamed ? calls.findLast((call) => call.index === index) : undefined;
+    const startsAnother =
+      open &&
+      name &&
+      open.name &&
+      (isObject(jsonOrText(open.text)) ? text !== '' || id !== open.id : name !== open.name);
+    if (!open || startsAnother) calls.push({ index, id, name, text, extra });
+    else Object.assign(open, { name: open.name || name, text: open.text + text, extra: open.extra ?? extra });
   }
-  return [...calls.values()].map(({ name, text }) => ({ name, arguments: jsonOrText(text.trim() || '{}') }));
+  return calls;
 }
 
-/** A server's words may repeat the key, so they go nowhere but through here, and never as an error's `cause`. */
-export function quote(model: Model, text: string): string {
-  return oneLine(redactApiKeys(text, [model]), 300).replace(/\.$/, '');
+/** DeepSeek wants its reasoning back, OpenRouter its details of that, and Gemini each call's signature. */
+function providerDataIn(model: Model, said: Said[], calls: WholeCall[]): JsonObject | undefined {
+  const reasoning = said.flatMap((each) => each.reasoning_content ?? []);
+  const details = said.flatMap((each) => each.reasoning_details ?? []);
+  const data = {
+    ...(calls.some(({ extra }) => extra) && { extra_content: calls.map(({ extra }) => extra ?? null) }),
+    ...(reasoning.length > 0 && { reasoning_content: reasoning.join('') }),
+    ...(details.length > 0 && { reasoning_details: details }),
+  };
+  return Object.keys(data).length > 0 ? JSON.parse(withoutKeys(model, JSON.stringify(data))) : undefined;
 }

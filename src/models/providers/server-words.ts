@@ -18,3 +18,8 @@ export function saysFiltered(status: number | undefined, words: string): boolean
 export function saysMalformedCall(words: string): boolean {
   return MALFORMED_CALL.test(words);
 }
+
+/** Gemini says so with a 400. */
+export function saysBadKey(words: string): boolean {
+  return /API key not valid|API_KEY_INVALID/.test(words);
+}

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import { pick, type Random, randomStream } from '../../base/random.js';
 import type { Adapter, Completion, Embedding, Model, ModelRequest, Provider } from '../model.js';
-import { modelOf } from '../model.js';
+import { modelOf, SERVER_OPTIONS } from '../model.js';
 
 const DIMENSIONS = 64;
 const WORDS = 'amber brook cedar dune ember fern grove heath inlet juniper kelp larch moss north oak pine'.split(' ');
@@ -9,7 +9,7 @@ const WORDS = 'amber brook cedar dune ember fern grove heath inlet juniper kelp 
 /** No inference: seeded filler, or a seeded value of the schema. It counts words as tokens. */
 export const testProvider: Provider = {
   name: 'test',
-  unsupported: ['host', 'api-key-env'],
+  unsupported: SERVER_OPTIONS,
   isFake: true,
   load: async () => adapter,
 };

@@ -3,7 +3,7 @@ import { clip } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import type { Action } from '../../journal/percept.js';
-import { type Conversation, extend, withIds } from '../../models/conversation.js';
+import { type Conversation, extend, messageOfReply, withIds } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
 import type { Problems } from '../../replies/problems.js';
 import type { Reply, ToolCall } from '../../replies/reply.js';
@@ -66,7 +66,7 @@ export class ToolLoop {
       if (reply.malformedCall !== undefined && !isLast) {
         const output = this.says.malformedCall({ problem: reply.malformedCall });
         toolUse.onAction({ ...NOT_RUN, tool: '', arguments: {}, output, invalid: 'bad_arguments' });
-        conversation = extend(extend(asked, { role: 'assistant', content: reply.text }), {
+        conversation = extend(extend(asked, messageOfReply(reply)), {
           role: 'user',
           content: output,
         });
@@ -76,13 +76,13 @@ export class ToolLoop {
       if (isLast || !reply.toolCalls?.length) {
         return {
           reply,
-          conversation: extend(asked, { role: 'assistant', content: reply.text }),
+          conversation: extend(asked, messageOfReply(reply)),
           reachedLimit: isLast && (used > 0 || reply.toolCalls !== undefined),
         };
       }
 
       const toolCalls = withIds(reply.toolCalls, round.key);
-      conversation = extend(asked, { role: 'assistant', content: reply.text, toolCalls });
+      conversation = extend(asked, { ...messageOfReply(reply), toolCalls });
       for (const call of toolCalls) {
         const result: Partial<ToolResult> =
           ends || used >= this.maxToolCalls

@@ -193,11 +193,15 @@ export class Definition {
       shape,
       config: model && new ModelConfig(model),
       calls: model ? this.limits.max_hook_calls : 0,
+      timeoutS: this.limits.hook_timeout_s,
     };
     try {
       if (path !== undefined && !isModulePath(path))
         throw new Error(`The hook ${path} must be a .ts, .mts, .js or .mjs file. Rename or rewrite it.`);
-      if (path !== undefined) hook.module = this.scope.sources.module(path);
+      if (path !== undefined) {
+        hook.module = this.scope.sources.module(path, this.scope.models.dependsOn);
+        this.scope.needs.hooks.push(hook.module);
+      }
     } catch (error) {
       field.error(messageOf(error));
     }

@@ -1,4 +1,7 @@
-import { SimAgentError } from '../base/errors.js';
+import { messageOf, SimAgentError } from '../base/errors.js';
+import type { Module } from '../base/modules.js';
+import { loadModule } from '../base/modules.js';
+import { unlessStalled } from '../base/stalls.js';
 import type { RunFields } from '../journal/event-fields.js';
 import type { Needs } from '../plan/plan.js';
 import { SandboxError } from '../sandbox/backend.js';
@@ -13,12 +16,24 @@ export function sandboxChoice(
   return { sandbox: sandbox ?? inherited ?? undefined, image: image ?? recorded?.image ?? undefined };
 }
 
-/** A sandbox that is missing is found out before any call is paid for. */
-export async function openSandbox(needs: Needs[], options: SandboxOptions): Promise<Sandbox | undefined> {
+/** Loads the hooks and opens the sandbox, so that neither is found wanting after a call was paid for. */
+export async function meetNeeds(needs: Needs[], options: SandboxOptions): Promise<Sandbox | undefined> {
+  for (const hook of needs.flatMap(({ hooks }) => hooks)) await loadHook(hook);
   if (!needs.some(({ sandbox }) => sandbox)) return undefined;
   const sandbox = new (await import('../sandbox/sandbox.js')).Sandbox(options);
   await sandbox.origin([]).catch((error: unknown) => {
     throw error instanceof SandboxError ? new SimAgentError(error.message) : error;
   });
   return sandbox;
+}
+
+async function loadHook(hook: Module): Promise<void> {
+  try {
+    await unlessStalled(loadModule(hook), () => new Error('it awaits a promise that never settles'));
+  } catch (error) {
+    const cause = messageOf(error).replace(/\.$/, '');
+    throw new SimAgentError(`The hook ${hook.path} cannot be loaded: ${cause}. Mend that, and run it again.`, {
+      cause: error,
+    });
+  }
 }

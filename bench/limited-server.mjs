@@ -1,0 +1,42 @@
+// An OpenAI-compatible server that takes 100 ms over a reply. Its limit is a bucket that holds one second's requests.
+import { createServer } from 'node:http';
+
+const { perSecond, retryAfter, hasFaults } = JSON.parse(process.argv[2]);
+const REPLY = '{"choices":[{"message":{"content":"1"}}],"usage":{"prompt_tokens":1,"completion_tokens":1}}';
+const OUTAGE_MS = 5000;
+
+const counts = { requests: 0, replies: 0, seconds: 0 };
+let [began, filledAt, tokens, admitted] = [undefined, 0, perSecond, 0];
+
+function isAllowed() {
+  if (!perSecond) return true;
+  const now = performance.now();
+  [tokens, filledAt] = [Math.min(perSecond, tokens + ((now - filledAt) * perSecond) / 1000), now];
+  if (tokens < 1) return false;
+  tokens -= 1;
+  return true;
+}
+
+const server = createServer((request, response) => {
+  request.resume();
+  began ??= performance.now();
+  counts.requests += 1;
+  if (!isAllowed()) return response.writeHead(429, retryAfter ? { 'retry-after': '1' } : {}).end();
+  admitted += 1;
+  if (hasFaults && admitted % 400 >= 380) return response.writeHead(500).end();
+  if (hasFaults && admitted === 1000) goDown();
+  setTimeout(() => {
+    if (response.socket?.destroyed !== false) return;
+    response.writeHead(200, { 'content-type': 'application/json' }).end(REPLY);
+    counts.replies += 1;
+    counts.seconds = (performance.now() - began) / 1000;
+  }, 100);
+}).listen(0, '127.0.0.1', () => process.send(server.address().port));
+
+function goDown() {
+  const { port } = server.address();
+  server.close().closeAllConnections();
+  setTimeout(() => server.listen(port, '127.0.0.1'), OUTAGE_MS);
+}
+
+process.on('message', () => process.send(counts));

@@ -1,0 +1,126 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Interrupts } from '../base/interrupts.js';
+import { FatalStop, Stop } from '../base/stop.js';
+import { type CallControl, type Model, ModelError, modelString, retriesOf, type Tokens } from '../models/model.js';
+import { type Pacer, pacerFor, type Ticket } from '../models/pacer.js';
+
+const FIRST_BACKOFF_MS = 500;
+const LONGEST_BACKOFF_MS = 30_000;
+
+/** What the tries of a call need of their run. */
+export interface TriesSetup {
+  interrupts: Interrupts;
+  isInSweep: boolean;
+  /** `--retries`. */
+  retries: number | undefined;
+  onText: CallControl['onText'];
+  /** The error's message as it may be shown. */
+  describe(error: ModelError): string;
+  noteWait(error: string, delayMs: number): void;
+  /** Counts a try that was paid for and gave no reply. */
+  noteUnused(tokens: Tokens): Promise<void>;
+  /** Throws a `Stop` if a limit was used up while the call waited. */
+  admitAgain(): Promise<void>;
+}
+
+/** One call's tries. A request that was turned away waits for the pacer, and any other failure follows `retries`. */
+export class Tries {
+  private readonly began = performance.now();
+  private retried = 0;
+  private waitingSince: number | undefined;
+
+  constructor(
+    private readonly model: Model,
+    private readonly setup: TriesSetup,
+  ) {}
+
+  /** Gives the work's value, or throws a `Stop`. Work that is no call, like asking for a digest, is free and unpaced. */
+  async run<Value extends object>(work: (control: CallControl) => Promise<Value>, isCall = true): Promise<Value> {
+    const { model, setup } = this;
+    const timeout = { ms: model.timeoutS * 1000, error: () => timedOut(model) };
+    const pacer = isCall && model.provider.server ? pacerFor(model) : undefined;
+    const paidTo = !isCall ? undefined : pacer ? 'server' : 'function';
+    for (;;) {
+      const control = Object.assign(new AbortController(), { onText: setup.onText });
+      const ticket = pacer && (await this.turnAt(pacer, control));
+      try {
+        const value = await setup.interrupts.race(work(control), control, { timeout, paidTo });
+        if (ticket) pacer.answered(ticket, model, tokensOf(value));
+        return value;
+      } catch (error) {
+        if (!(error instanceof ModelError)) throw error;
+        const { turnedAway, tokens } = error.failure;
+        if (ticket && !turnedAway) pacer.answered(ticket, model, tokens && tokensOf(tokens));
+        if (tokens) await setup.noteUnused(tokens);
+        if (ticket && this.waitsAfter(error, pacer)) this.wait(error, pacer, ticket);
+        else await this.backOff(error, pacer);
+        if (tokens || turnedAway) await setup.admitAgain();
+      }
+    }
+  }
+
+  private async turnAt(pacer: Pacer, control: AbortController): Promise<Ticket> {
+    const { interrupts } = this.setup;
+    const ticket = await interrupts.race(pacer.turn(this.model, control.signal), control);
+    interrupts.throwIfInterrupted();
+    return ticket;
+  }
+
+  private get declaredRetries(): number | undefined {
+    return this.setup.retries ?? this.model.retries;
+  }
+
+  /** A server that has never answered is more likely a wrong address than an outage. */
+  private waitsAfter({ failure: { turnedAway } }: ModelError, pacer: Pacer): boolean {
+    if (!turnedAway || this.model.patienceS === 0 || this.declaredRetries === 0) return false;
+    return turnedAway !== 'unreachable' || pacer.hasAnswered;
+  }
+
+  private wait(error: ModelError, pacer: Pacer, ticket: Ticket): void {
+    const { patienceS } = this.model;
+    const { turnedAway, retryAfterMs = 0 } = error.failure;
+    const message = this.setup.describe(error);
+    if (retryAfterMs > patienceS * 1000) {
+      pacer.endPause();
+      const asked = `The server asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s, which is more than (patience-s ${patienceS}).`;
+      throw new FatalStop('model_error', `${message} ${asked}`);
+    }
+    const delayMs = pacer.turnedAway(ticket, this.model, turnedAway === 'rate limit', retryAfterMs);
+    this.waitingSince ??= Math.max(this.began, pacer.busySince ?? 0);
+    if (performance.now() - this.waitingSince > patienceS * 1000) {
+      if (retryAfterMs === 0) pacer.endPause();
+      throw new Stop('model_error', `${message} The call was turned away for longer than (patience-s ${patienceS}).`);
+    }
+    this.setup.noteWait(message, delayMs);
+  }
+
+  private async backOff(error: ModelError, pacer: Pacer | undefined): Promise<void> {
+    const { model, setup } = this;
+    const { retryable, retryAfterMs, turnedAway } = error.failure;
+    const isAbsent = turnedAway === 'unreachable' && !pacer?.hasAnswered;
+    const retries = retriesOf(model, setup.isInSweep && !isAbsent, setup.retries);
+    const message = setup.describe(error);
+    if (!retryable || this.retried >= retries || (retryAfterMs ?? 0) > model.timeoutS * 1000)
+      throw stopFor(error, message, isAbsent);
+    const delayMs = retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** this.retried, LONGEST_BACKOFF_MS);
+    this.retried += 1;
+    setup.noteWait(message, delayMs);
+    const control = new AbortController();
+    await setup.interrupts.race(setTimeout(delayMs, undefined, { signal: control.signal }), control);
+  }
+}
+
+export function stopFor({ failure, cause }: ModelError, message: string, isFatal = false): Stop {
+  return new (isFatal || failure.isFatal ? FatalStop : Stop)(failure.reason ?? 'model_error', message, cause);
+}
+
+function tokensOf({ inputTokens = 0, outputTokens = 0 }: Partial<Tokens>): number {
+  return inputTokens + outputTokens;
+}
+
+function timedOut(model: Model): ModelError {
+  return new ModelError(
+    `${modelString(model)} timed out: no whole answer came within ${model.timeoutS} s. Raise the model's (timeout-s N).`,
+    { retryable: true },
+  );
+}

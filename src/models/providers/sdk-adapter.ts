@@ -1,0 +1,169 @@
+// The one adapter for every language model of the AI SDK.
+
+import type {
+  APICallError,
+  LanguageModelV2Usage,
+  LanguageModelV3,
+  LanguageModelV3GenerateResult,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+} from '@ai-sdk/provider';
+import { messageOf } from '../../base/errors.js';
+import { jsonOrText } from '../../base/json.js';
+import type { Reply } from '../../replies/reply.js';
+import { keyVariableOf, withoutKeys } from '../keys.js';
+import type { CallControl, Completion, Model, ModelRequest, SdkModel, Tokens } from '../model.js';
+import { countIn, isCount, ModelError, modelString } from '../model.js';
+import type { SdkData } from './sdk-request.js';
+import { callOptions } from './sdk-request.js';
+import { connectionError, quote, replyInError, serverOf, statusError } from './server-errors.js';
+import { saysMalformedCall } from './server-words.js';
+
+export const INSTALL_ADVICE = 'Install its package with npm, in a version for AI SDK 5 or 6.';
+
+const SPECIFICATIONS = ['v2', 'v3'];
+
+type SdkResult = Pick<LanguageModelV3GenerateResult, 'content' | 'warnings'> & Partial<LanguageModelV3GenerateResult>;
+
+type Block = Extract<SdkResult['content'][number], { type: 'text' | 'reasoning' }>;
+
+export async function completeWithSdk(
+  given: SdkModel,
+  model: Model,
+  request: ModelRequest,
+  { signal, onText }: CallControl,
+): Promise<Completion> {
+  if (!SPECIFICATIONS.includes(given.specificationVersion))
+    throw new ModelError(
+      `${modelString(model)} follows the AI SDK's specification ${given.specificationVersion}, and sim-agent knows ${SPECIFICATIONS.join(' and ')}. ${INSTALL_ADVICE}`,
+      { isFatal: true },
+    );
+  const language = given as LanguageModelV3;
+  const options = { ...callOptions(request), abortSignal: signal };
+  let result: SdkResult;
+  try {
+    result = onText
+      ? await collect((await language.doStream(options)).stream, onText)
+      : await language.doGenerate(options);
+  } catch (error) {
+    const { statusCode, responseBody = '' } = (error ?? {}) as Partial<APICallError>;
+    const reply = statusCode && replyInError(model, statusCode, responseBody, messageOf(error));
+    if (reply) return { reply, inputTokens: 0, outputTokens: 0 };
+    throw asModelError(model, error);
+  }
+  return completionIn(model, result, request.tools.length > 0);
+}
+
+/** Puts a stream together into what a call without one gives. */
+async function collect(
+  stream: ReadableStream<LanguageModelV3StreamPart>,
+  onText: (text: string) => void,
+): Promise<SdkResult> {
+  const result: SdkResult = { content: [], warnings: [] };
+  const open = new Map<string, Block>();
+  for await (const part of stream) {
+    if (part.type === 'error') throw part.error;
+    if (part.type === 'stream-start') result.warnings = part.warnings;
+    else if (part.type === 'response-metadata') result.response = part;
+    else if (part.type === 'finish') Object.assign(result, { usage: part.usage, finishReason: part.finishReason });
+    else if (part.type === 'tool-call') result.content.push(part);
+    else if ('id' in part && /^(text|reasoning)-/.test(part.type)) {
+      const type = part.type.startsWith('text') ? 'text' : 'reasoning';
+      const block = open.get(type + part.id) ?? ({ type, text: '' } as Block);
+      if (!open.has(type + part.id)) result.content.push(block);
+      open.set(type + part.id, block);
+      if ('delta' in part) block.text += part.delta;
+      if (part.providerMetadata) block.providerMetadata = part.providerMetadata;
+      if (part.type === 'text-delta') onText(part.delta);
+    }
+  }
+  return result;
+}
+
+function completionIn(model: Model, result: SdkResult, hadTools: boolean): Completion {
+  // In the older specification, a finish reason is one word.
+  const { unified, raw } =
+    typeof result.finishReason === 'object'
+      ? result.finishReason
+      : { unified: result.finishReason, raw: result.finishReason };
+  const tokens = result.usage && tokensIn(result.usage);
+  const reply = replyOf(model, result, unified, raw ?? '', hadTools);
+  const hasEnded = unified !== undefined && unified !== 'error' && (unified !== 'other' || raw !== undefined);
+  const server = `${model.name} at ${serverOf(model)}`;
+  if (!hasEnded && reply.malformedCall === undefined)
+    throw new ModelError(`${server} broke off its answer. Check that it still runs.`, { retryable: true, tokens });
+  if (!tokens && reply.refusal === undefined)
+    throw new ModelError(
+      `${server} sent a reply with no usage, so its tokens and cost cannot be held to their limits. Have the server report usage.`,
+    );
+  // Most services take no seed, and none promises to obey one.
+  const warnings = result.warnings.flatMap((warning) => {
+    const { feature, setting = feature } = warning as { feature?: string; setting?: string };
+    return warning.type.startsWith('unsupported') && setting !== 'seed'
+      ? `${modelString(model)} does not support ${setting}, so that was not sent.`
+      : [];
+  });
+  const version = result.response?.modelId && quote(model, result.response.modelId);
+  return { reply, inputTokens: 0, outputTokens: 0, ...tokens, version, warnings };
+}
+
+function replyOf(
+  model: Model,
+  { content }: SdkResult,
+  finish: string | undefined,
+  rawFinish: string,
+  hadTools: boolean,
+): Reply {
+  const clean = (text: string): string => withoutKeys(model, text);
+  const text = clean(content.map((part) => (part.type === 'text' ? part.text : '')).join(''));
+  if (saysMalformedCall(rawFinish)) return { text, malformedCall: quote(model, rawFinish) };
+  if (finish === 'content-filter') return { text: '', refusal: 'its content filter stopped the reply' };
+  const thoughts = content.filter((part) => part.type === 'reasoning');
+  const calls = content.filter((part) => part.type === 'tool-call').filter((call) => !call.providerExecuted);
+  const thinking = clean(thoughts.map((part) => part.text).join(''));
+  const data: SdkData = {
+    reasoning: thoughts.map(({ type, text, providerMetadata }) => ({ type, text, providerOptions: providerMetadata })),
+    calls: calls.map(({ providerMetadata }) => providerMetadata ?? null),
+  };
+  const hasData = hadTools && calls.length > 0 && (thoughts.length > 0 || data.calls.some(Boolean));
+  return {
+    text,
+    ...(thinking !== '' && { thinking }),
+    ...(finish === 'length' && { truncated: true }),
+    ...(calls.length > 0 && {
+      toolCalls: calls.map(({ toolName, input }) => ({
+        name: toolName,
+        arguments: jsonOrText(clean(input.trim()) || '{}'),
+      })),
+    }),
+    ...(hasData && { providerData: JSON.parse(clean(JSON.stringify(data))) }),
+  };
+}
+
+function tokensIn(usage: LanguageModelV3Usage | LanguageModelV2Usage): Tokens | undefined {
+  const { inputTokens: input, outputTokens: output } = usage;
+  const flat = usage as LanguageModelV2Usage;
+  const [inputTokens, cachedTokens] =
+    typeof input === 'object' ? [input.total, input.cacheRead] : [input, flat.cachedInputTokens];
+  const [outputTokens, reasoningTokens] =
+    typeof output === 'object' ? [output.total, output.reasoning] : [output, flat.reasoningTokens];
+  if (inputTokens === undefined || outputTokens === undefined || !isCount(inputTokens) || !isCount(outputTokens))
+    return undefined;
+  return { inputTokens, outputTokens, cachedTokens: countIn(cachedTokens), reasoningTokens: countIn(reasoningTokens) };
+}
+
+/** The packages' errors are known by their names, since each may have its own copy of the classes. */
+function asModelError(model: Model, error: unknown): ModelError {
+  if (error instanceof ModelError) return error;
+  const { name = '', statusCode, responseHeaders, responseBody = '' } = (error ?? {}) as Partial<APICallError>;
+  if (statusCode !== undefined && statusCode >= 400)
+    return statusError(model, statusCode, new Headers(responseHeaders), responseBody, messageOf(error) || responseBody);
+  if (name === 'AI_LoadAPIKeyError')
+    return new ModelError(`${modelString(model)} needs a key. Set ${keyVariableOf(model)} to it.`, { isFatal: true });
+  if (/^AI_(LoadSetting|InvalidArgument|UnsupportedFunctionality)Error$/.test(name))
+    return new ModelError(
+      `${modelString(model)} cannot be called: ${quote(model, messageOf(error))}. Check the model's options.`,
+      { isFatal: true },
+    );
+  return connectionError(model, 'The answer from', error instanceof Error ? error : new Error(JSON.stringify(error)));
+}

@@ -1,0 +1,89 @@
+import type {
+  JSONSchema7,
+  LanguageModelV3CallOptions,
+  LanguageModelV3Message,
+  SharedV3ProviderOptions,
+} from '@ai-sdk/provider';
+import { isObject } from '../../base/json.js';
+import type { Message, ModelRequest } from '../model.js';
+import { canBeStrict, strictSchema } from './strict-schema.js';
+
+/** What a package has to be given back with a reply, as its `providerData`. */
+export type SdkData = {
+  reasoning: { type: 'reasoning'; text: string; providerOptions?: SharedV3ProviderOptions }[];
+  calls: (SharedV3ProviderOptions | null)[];
+};
+
+export function callOptions({ messages, schema, tools, options, seed }: ModelRequest): LanguageModelV3CallOptions {
+  const { jsonMode = schema && canBeStrict(schema) ? 'strict' : 'schema', think } = options;
+  const sent = schema && jsonMode === 'strict' ? strictSchema(schema) : jsonMode === 'schema' ? schema : null;
+  return {
+    prompt: messages.flatMap(asSdkMessage),
+    maxOutputTokens: options.maxTokens,
+    temperature: options.temperature,
+    topP: options.topP,
+    stopSequences: options.stop,
+    seed,
+    responseFormat:
+      schema && jsonMode !== 'prompt'
+        ? { type: 'json', name: 'reply', schema: (sent as JSONSchema7 | null) ?? undefined }
+        : undefined,
+    tools:
+      tools.length > 0
+        ? tools.map(({ name, description, parameters }) => ({
+            type: 'function',
+            name,
+            description,
+            inputSchema: { type: 'object', ...parameters } as JSONSchema7,
+          }))
+        : undefined,
+    providerOptions: providerOptions(think === undefined ? undefined : String(think), jsonMode === 'strict'),
+  };
+}
+
+/** Each package reads only those under its own name. */
+function providerOptions(think: string | undefined, isStrict: boolean): SharedV3ProviderOptions {
+  // Nothing may rest on what the service has stored, since a resume can come months later.
+  const openai = { store: false, strictJsonSchema: isStrict, reasoningEffort: think };
+  if (think === undefined) return { openai };
+  if (think === 'none')
+    return { openai, anthropic: { thinking: { type: 'disabled' } }, google: { thinkingConfig: { thinkingBudget: 0 } } };
+  return {
+    openai,
+    anthropic: { thinking: { type: 'adaptive' }, effort: think },
+    google: { thinkingConfig: { thinkingLevel: think, includeThoughts: true } },
+  };
+}
+
+function asSdkMessage({
+  role,
+  content,
+  toolCalls = [],
+  toolCallId = '',
+  name = '',
+  providerData,
+}: Message): LanguageModelV3Message[] {
+  if (role === 'system') return [{ role, content }];
+  if (role === 'user') return [{ role, content: [{ type: 'text', text: content }] }];
+  if (role === 'tool')
+    return [
+      {
+        role,
+        content: [{ type: 'tool-result', toolCallId, toolName: name, output: { type: 'text', value: content } }],
+      },
+    ];
+  const { reasoning = [], calls = [] } = (providerData ?? {}) as Partial<SdkData>;
+  const parts = [
+    ...reasoning,
+    // Anthropic refuses a text that is blank.
+    ...(content.trim() === '' ? [] : [{ type: 'text' as const, text: content }]),
+    ...toolCalls.map((call, at) => ({
+      type: 'tool-call' as const,
+      toolCallId: call.id,
+      toolName: call.name,
+      input: isObject(call.arguments) ? call.arguments : {},
+      providerOptions: calls[at] ?? undefined,
+    })),
+  ];
+  return parts.length > 0 ? [{ role, content: parts }] : [];
+}

@@ -1,0 +1,90 @@
+// What a hosted service's errors mean, whichever client met them.
+
+import { oneLine } from '../../base/text.js';
+import type { Reply } from '../../replies/reply.js';
+import { hostOf } from '../hosts.js';
+import { keyVariableOf, redactApiKeys } from '../keys.js';
+import type { Model } from '../model.js';
+import { ModelError } from '../model.js';
+import { connectionFailure, rootCause, saysNoCredit, statusFailure } from './http.js';
+import { saysBadKey, saysFiltered, saysMalformedCall, saysTooLong } from './server-words.js';
+
+/** The option that mends a request, by the words with which a server refused it. The first that fits wins. */
+const CURES: [words: RegExp, cure: string][] = [
+  [/v1\/responses|responses api/i, 'Use OpenAI\'s Responses API, with the model string "sdk:openai/NAME".'],
+  [/max_tokens.*max_completion_tokens/i, 'Give the model (max-tokens-field max_completion_tokens).'],
+  [/max_completion_tokens/i, 'Give the model (max-tokens-field max_tokens).'],
+  [/\bstrict\b/i, 'Give the model (json-mode strict).'],
+  [/response_format|json_schema/i, 'Give the model (json-mode object), or else (json-mode prompt).'],
+  [/support tool|tools? (use |calling )?(is |are )?not supported|tool.choice/i, 'Give the model (tool-mode json).'],
+];
+const OPTIONAL_FIELDS = /\b(seed|temperature|top_p|stop|stream_options|reasoning_effort)\b/g;
+
+/** A server's words may repeat the key, so they go nowhere but through here, and never as an error's `cause`. */
+export function quote(model: Model, text: string): string {
+  return oneLine(redactApiKeys(text, [model]), 300).replace(/\.$/, '');
+}
+
+/** Some servers give an error where others give a reply that says the same. They count no tokens for it. */
+export function replyInError(
+  model: Model,
+  status: number | undefined,
+  code: string,
+  message: string,
+): Reply | undefined {
+  const words = `${code} ${message}`;
+  if (saysMalformedCall(words)) return { text: '', malformedCall: quote(model, message) };
+  return saysFiltered(status, words) ? { text: '', refusal: quote(model, message) } : undefined;
+}
+
+export function statusError(
+  model: Model,
+  status: number,
+  headers: Headers | undefined,
+  code: string,
+  message: string,
+): ModelError {
+  const [said, words] = [quote(model, message), `${code} ${message}`];
+  if (saysTooLong(status, words))
+    return new ModelError(
+      `The prompt is too long for the context of ${model.name} (${said}). Shorten the prompt, or lower (max-tokens N).`,
+      { reason: 'context' },
+    );
+  const failure = statusFailure(status, headers, words);
+  const option = status === 400 || status === 422 ? optionFor(message) : undefined;
+  const cure = option ?? cureFor(model, status, words);
+  return new ModelError(
+    `${serverOf(model)} answered ${status} for ${model.name}: ${said}. ${cure}`,
+    option ? { isFatal: true } : failure,
+  );
+}
+
+export function connectionError(
+  model: Model,
+  what: 'The connection to' | 'The answer from',
+  error: unknown,
+): ModelError {
+  return new ModelError(
+    `${what} ${serverOf(model)} failed (${quote(model, rootCause(error))}). Check that the server runs there.`,
+    connectionFailure(error),
+  );
+}
+
+export function serverOf(model: Model): string {
+  return model.provider.server ? hostOf(model) : "the model's server";
+}
+
+function optionFor(message: string): string | undefined {
+  const fields = [...new Set(message.match(OPTIONAL_FIELDS))];
+  const cure = CURES.find(([words]) => words.test(message))?.[1];
+  return cure ?? (fields.length > 0 ? `Give the model (omit ${fields.join(' ')}).` : undefined);
+}
+
+function cureFor(model: Model, status: number, words: string): string {
+  if (saysNoCredit(status, words)) return 'The account has no credit left. Add some.';
+  if (status === 401 || status === 403 || saysBadKey(words)) return `Check the API key in ${keyVariableOf(model)}.`;
+  if (status === 404) return "Check the model's name, and the path of the host.";
+  if (status === 429) return 'That is a rate limit.';
+  if (status === 408 || status >= 500) return 'The fault is in the server, and may pass.';
+  return "Check the model's options.";
+}
