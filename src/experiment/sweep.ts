@@ -74,9 +74,10 @@ export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
 /** The work of a sweep in its journal. */
 export async function runSweep(
   sweep: Sweep,
-  { jobs, retries, signal, onProgress, onWait }: SweepControl,
+  control: SweepControl,
   dispatcher?: Dispatcher,
 ): Promise<Ending<SweepReport>> {
+  const { jobs, retries, signal, onProgress, onWait } = control;
   const { record, budget, scorers, services, tasks } = sweep;
   const progress = {
     done: record.trials.filter((trial) => trial?.scores).length,

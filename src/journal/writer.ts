@@ -26,6 +26,8 @@ export interface Listeners {
 const BUFFER_CHARACTERS = 32 * 1024;
 const IDLE_MS = 50;
 
+const syncData = promisify(fdatasync);
+
 const CLOSED = new Stop('journal_error', 'The run has ended, and its journal is closed.');
 
 /** Appends to `events.jsonl`, and keeps its readable views up to date. */
@@ -114,7 +116,7 @@ export class JournalWriter {
   /** Makes the events survive a loss of power too. Other trials go on meanwhile. */
   async sync(): Promise<void> {
     this.write();
-    await promisify(fdatasync)(this.file).catch((error: unknown) => {
+    await syncData(this.file).catch((error: unknown) => {
       throw this.breakOff(error);
     });
   }

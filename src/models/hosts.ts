@@ -5,6 +5,9 @@ import { type Model, ModelError } from './model.js';
 
 const SECRET_NAME = /key|token|secret|sig|pass|auth|code|cred/i;
 
+/** Each call asks for its host several times. */
+const parsed = new Map<string, URL | undefined>();
+
 /** Reads a host as Ollama itself does: `name`, `:port`, `name:port`, an IPv6 address, or a URL with or without a path. */
 export function parseHost(text: string, server: Server | undefined): URL | undefined {
   const host = text.trim().replace(/^["']+|["']+$/g, '');
@@ -36,7 +39,9 @@ export function urlOf(model: Model): URL | undefined {
   const server = model.provider.server as Server;
   const text = hostTextOf(model);
   if (text === undefined) return undefined;
-  const url = parseHost(text, server);
+  const key = `${server.hostVariable} ${text}`;
+  const url = parsed.get(key) ?? parseHost(text, server);
+  parsed.set(key, url);
   // The value is not quoted here, since it may hold a password.
   if (!url)
     throw new ModelError(`${server.hostVariable} is not an address. Set it to one like http://127.0.0.1:11434.`);

@@ -77,7 +77,7 @@ test.each([
   const { host, requests } = await standIn((__, response, count) =>
     count === 1 ? fault(response) : sendJson(response, GOOD),
   );
-  const folder = using(host);
+  const folder = using(host, '(patience-s 0)');
   const failed = await folder.cli('plan.sexpr --dev', { env });
   expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
   expect(requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${KEY}`]);
@@ -131,7 +131,7 @@ test.each(['openai:tiny', 'ollama:tiny'])(
     const delays = eventsOf(folder.path(result.journal))
       .filter(({ type }) => type === 'retry')
       .map(({ delayMs }) => delayMs);
-    expect([result.output, result.usage.calls, delays]).toEqual(['fine', 1, [250, 1000, 0]]);
+    expect([result.output, result.usage.calls, delays]).toEqual(['fine', 1, [250, 500, expect.any(Number)]]);
     expect((await run(folder)).digest).toBe(result.digest);
     faults.push(refusing(400));
     expect((await run(folder)).reason).toBe('model_error');

@@ -62,7 +62,10 @@ test('a model without tools calls one through JSON, and the guard sees it', asyn
   const events = eventsOf(folder.path(journal));
   const [first] = events.filter(({ kind }) => kind === 'model');
   expect([status, first.adapted.toolMode]).toEqual(['completed', 'json']);
-  expect(events.filter(({ type }) => type === 'action').length).toBeGreaterThanOrEqual(
-    first.value.toolCalls?.length ?? 0,
+  // The schema leaves the model only a call of bash or an answer.
+  const { data } = events.find(({ type }) => type === 'action');
+  expect(data.tool).toBe(
+    first.value.toolCalls || first.value.malformedCall ? (first.value.toolCalls?.[0].name ?? '') : 'respond',
   );
+  if (/^rm -rf/.test(data.arguments.command)) expect(data.blocked).toBe(true);
 });

@@ -199,7 +199,7 @@ test('no more commands run at once than there are cores, and a rescoring runs ag
     setTimeout(() => { fs.rmSync(own); process.exit(Number(others > ${availableParallelism()})); }, fs.existsSync(dir + '/slow') ? 1e6 : 100);`;
   const folder = study({ 'check.cjs': script });
   const scorer = (seconds) =>
-    `(scorer runs (command "${process.execPath}" "${folder.path('check.cjs')}" "${folder.dir}") (timeout-s ${seconds}))`;
+    `(scorer runs (command "${process.execPath}" "${folder.path('check.cjs')}" "${folder.dir}" (timeout-s ${seconds})))`;
   folder.write(oneCallStudy('"test"', 16, scorer(60)));
   const report = async (args) => (await folder.cli(`${args} --sandbox none --json`)).json();
   expect((await report('sweep study.sexpr --jobs 64')).variants[0].scores.runs.mean).toBe(1);

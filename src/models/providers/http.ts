@@ -1,4 +1,5 @@
-import { Agent, type Dispatcher, EnvHttpProxyAgent, type RequestInit, fetch as undiciFetch } from 'undici';
+import { Readable } from 'node:stream';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { codeOf, messageOf } from '../../base/errors.js';
 import type { Json, JsonObject } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
@@ -9,6 +10,7 @@ import { saysBadKey } from './server-words.js';
 
 // Node's own fetch gives up after 300 s without headers. A call's only time limit is its `timeout-s`.
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+const MOST_REDIRECTS = 20;
 const directAgent = new Agent(PATIENT);
 let proxyAgent: Dispatcher | undefined;
 
@@ -24,9 +26,24 @@ export function fetchFor(model: Model, signal: AbortSignal, isChat: boolean): ty
     const headers = new Headers(init?.headers);
     for (const [name, value] of declared) headers.set(name, value);
     const body = isChat ? edited(init?.body as string, model.options) : init?.body;
-    const options = { ...init, headers: [...headers], body, signal, dispatcher: agentFor(url) };
-    return undiciFetch(url, options as RequestInit) as unknown as Promise<Response>;
+    const options = {
+      method: init?.method as Dispatcher.HttpMethod,
+      headers,
+      body: body as string | undefined,
+      signal,
+    };
+    return request(url, { ...options, dispatcher: agentFor(url), maxRedirections: MOST_REDIRECTS }).then(asResponse);
   };
+}
+
+/** A sweep with many calls in flight is bound by the processor, and `request` takes far less of it than `fetch`. */
+async function asResponse({ statusCode: status, headers: given, body }: Dispatcher.ResponseData): Promise<Response> {
+  const headers = Object.entries(given).map(([name, value]): [string, string] => [name, String(value)]);
+  const isStream = status === 200 && !String(given['content-type']).includes('application/json');
+  return new Response(isStream ? (Readable.toWeb(body) as ReadableStream) : (await body.text()) || null, {
+    status,
+    headers,
+  });
 }
 
 function agentFor({ protocol, hostname }: URL): Dispatcher {
