@@ -4,6 +4,7 @@ export type { SweepReport } from './experiment/report.js';
 export type { ScoreHook } from './experiment/scoring/scorer.js';
 export type { JournalEvent } from './journal/events.js';
 export type { CheckOptions, CheckReport } from './library/check.js';
+export type { DoctorOptions, DoctorReport } from './library/doctor.js';
 export { Experiment } from './library/experiment.js';
 export type { PlayOptions } from './library/play.js';
 export type { ProbeOptions } from './library/probe.js';

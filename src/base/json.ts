@@ -72,3 +72,12 @@ export function copy<Value extends Json | undefined>(value: Value): Value {
   for (const key in copied) if (typeof copied[key] === 'object') copied[key] = copy(copied[key]);
   return copied as Value;
 }
+
+/** Objects are merged key by key. Any other value takes the place of what is under it. */
+export function merged(under: Json | undefined, over: Json): Json {
+  if (!isObject(under) || !isObject(over)) return over;
+  return {
+    ...under,
+    ...Object.fromEntries(Object.entries(over).map(([name, value]) => [name, merged(under[name], value)])),
+  };
+}

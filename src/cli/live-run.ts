@@ -103,7 +103,7 @@ export function endingNotes(result: RunResult, limits: Limits, flags: LiveFlags)
 export function printResult(result: RunResult, output: Output, headline: string): void {
   const { status, usage, taints } = result;
   output.result(result, () => {
-    if (result.scenario) return result.scenario.driver === 'generate' ? '' : scenarioText(result.scenario);
+    if (result.scenario) return result.scenario.driver === 'generate' ? '' : scenarioText(result);
     const text =
       typeof result.output === 'object' && result.output !== null
         ? JSON.stringify(result.output, null, 2)

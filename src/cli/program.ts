@@ -78,6 +78,12 @@ export function createProgram(): Command {
     ['set', 'model'],
     () => import('./commands/check.js'),
   ).argument('<plan>');
+  add(
+    'doctor',
+    'check, at no cost, that what a plan needs is there',
+    ['set', 'model', 'sandbox', 'image', 'queue', 'journalDir', 'cache'],
+    () => import('./commands/doctor.js'),
+  ).argument('[plan]', 'a plan or an experiment; without one, it shows what this machine has');
   add('graph', "print a plan's topology as Mermaid", ['set', 'model'], () => import('./commands/graph.js')).argument(
     '<plan>',
   );
@@ -176,6 +182,7 @@ export function createProgram(): Command {
   )
     .argument('<plan>')
     .argument('<scenarios...>', 'YAML files, or folders of them')
+    .option('--strict', 'fail on whatever a file asks for that cannot be checked')
     .option('--junit <file>', 'write the results as JUnit XML');
   add('chat', 'talk to a plan yourself', DRIVER_FLAGS, () => import('./commands/chat.js')).argument('<plan>');
   add('probe', 'have a second model test a plan', DRIVER_FLAGS, () => import('./commands/probe.js'))

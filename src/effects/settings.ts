@@ -6,6 +6,8 @@ import type { CallLimits } from './usage.js';
 /** What all the effects of one run have in common. */
 export interface RunSettings {
   seed: number;
+  /** The journal's format. An older record keeps the rules that made it. */
+  format: number;
   limits: CallLimits;
   /** Whether `max_cost_usd` was declared, so that list prices count against it. */
   hasCostCap?: boolean;

@@ -9,7 +9,6 @@ import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
-import { readingFor } from '../replies/reading.js';
 import { readScope } from '../roles/kit/scope.js';
 import { Texts } from '../roles/kit/texts.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
@@ -101,7 +100,7 @@ export function readScorers(
     scorers.push(scorer);
   }
   models.warnOfHosts();
-  return { list: scorers, reading: readingFor(setup.format), models: [...models.used.keys()], needs: scope.needs };
+  return { list: scorers, format: setup.format, models: [...models.used.keys()], needs: scope.needs };
 }
 
 /** Nothing, if the file names no pair. */

@@ -55,6 +55,7 @@ const OPTIONS = {
   seed: z.int('a whole number'),
   signal: z.instanceof(AbortSignal, { error: 'an AbortSignal' }),
   source: TEXT,
+  strict: FLAG,
   study: TEXT,
   takeOver: FLAG,
   transcripts: FLAG,

@@ -7,6 +7,7 @@ import { runPlan } from '../runs/start.js';
 import type { CheckOptions, CheckReport } from './check.js';
 import type { OptionName } from './check-options.js';
 import { checkOptions, LIVE_OPTIONS, RUN_OPTIONS } from './check-options.js';
+import type { DoctorOptions, DoctorReport } from './doctor.js';
 import type { PlayOptions } from './play.js';
 import type { ProbeOptions } from './probe.js';
 import type { TestOptions, TestReport } from './test.js';
@@ -30,7 +31,7 @@ export class SimAgent {
 
   /** Runs scenario files against a plan, each from a clean state. Rejects only if the plan or a file is bad. */
   static async test(options: TestOptions): Promise<TestReport> {
-    checkOptions(options, [...SCENARIO_OPTIONS, 'scenarios', 'components']);
+    checkOptions(options, [...SCENARIO_OPTIONS, 'scenarios', 'components', 'strict']);
     const { prepareTests, runTests } = await import('./test.js');
     return runTests(prepareTests(options));
   }
@@ -51,6 +52,12 @@ export class SimAgent {
   static async check(options: CheckOptions): Promise<CheckReport> {
     checkOptions(options, ['plan', 'source', 'params', 'model']);
     return (await import('./check.js')).check(options);
+  }
+
+  /** Checks, at no cost, that what a plan or an experiment needs is there. Without one, it tells what this machine has. */
+  static async doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
+    checkOptions(options, ['plan', 'source', 'params', 'model', 'sandbox', 'image', 'queue', 'journalDir', 'cache']);
+    return (await import('./doctor.js')).doctor(options);
   }
 
   /** What two runs were given differently, and where they part. */

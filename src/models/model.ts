@@ -181,6 +181,10 @@ export interface Adapter {
   embed?(model: Model, text: string, signal: AbortSignal): Promise<Embedding>;
   /** Checks that the model can be called, and says exactly which one it is. */
   identify?(model: Model, signal: AbortSignal): Promise<Identity>;
+  /** Checks all that a call needs, without making one, and says what it found. The default is `identify`. */
+  examine?(model: Model, signal: AbortSignal): Promise<string>;
+  /** For a server that runs on this machine unless told otherwise: the models that it has. */
+  list?(model: Model, signal: AbortSignal): Promise<string[]>;
 }
 
 export interface Failure {

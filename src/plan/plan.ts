@@ -26,6 +26,8 @@ export interface Plan {
 /** What has to be made ready outside before a run. */
 export interface Needs {
   sandbox: boolean;
+  /** What its commands start in the sandbox, as far as that is known before they run. */
+  programs: { name: string; mounted: string[] }[];
   archives: string[];
   hooks: Module[];
 }

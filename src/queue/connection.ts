@@ -20,14 +20,18 @@ export interface Connection {
   close(): void;
 }
 
-/** The first try must succeed. After that, commands wait for as long as Redis is away. */
-export async function connect(address: string, notice: (text: string) => void): Promise<Connection> {
-  const { url, options } = parseAddress(address);
-  const [bullmq, { Redis }] = await Promise.all([import('bullmq'), import('ioredis')]).catch((error: unknown) => {
+export function loadQueuePackages(): Promise<[typeof import('bullmq'), { Redis: typeof Redis }]> {
+  return Promise.all([import('bullmq'), import('ioredis')]).catch((error: unknown) => {
     throw codeOf(error)?.endsWith('MODULE_NOT_FOUND')
       ? new SimAgentError('A queue needs two more packages, so run "npm install bullmq ioredis".')
       : error;
   });
+}
+
+/** The first try must succeed. After that, commands wait for as long as Redis is away. */
+export async function connect(address: string, notice: (text: string) => void): Promise<Connection> {
+  const { url, options } = parseAddress(address);
+  const [bullmq, { Redis }] = await loadQueuePackages();
   let state: 'new' | 'up' | 'away' = 'new';
   let firstError: unknown;
   const redis = new Redis({
@@ -51,6 +55,13 @@ export async function connect(address: string, notice: (text: string) => void): 
   } finally {
     clearTimeout(deadline);
   }
+  const info = await redis.info().catch(() => '');
+  if (info.includes('cluster_enabled:1')) {
+    redis.disconnect();
+    throw new SimAgentError(
+      `Redis at ${url} is a cluster, which cannot change a trial's keys together, so give --queue a single Redis server.`,
+    );
+  }
   state = 'up';
   redis.on('reconnecting', () => {
     if (state === 'up') notice(`Redis at ${url} has gone. Waiting for it to come back.`);
@@ -60,7 +71,6 @@ export async function connect(address: string, notice: (text: string) => void): 
     notice(`Redis at ${url} is back.`);
     state = 'up';
   });
-  const info = await redis.info().catch(() => '');
   if (/maxmemory_policy:(?!noeviction)/.test(info))
     notice(`Redis at ${url} may drop replies that are paid for. Set its maxmemory-policy to noeviction.`);
   if (info.includes('aof_enabled:0'))

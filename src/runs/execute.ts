@@ -58,6 +58,7 @@ export async function execute({
     limits: plan.limits,
     hasCostCap: plan.hasCostCap,
     models: plan.models,
+    format,
     reading: readingFor(format),
     journal,
   };

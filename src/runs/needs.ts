@@ -27,7 +27,7 @@ export async function meetNeeds(needs: Needs[], options: SandboxOptions): Promis
   return sandbox;
 }
 
-async function loadHook(hook: Module): Promise<void> {
+export async function loadHook(hook: Module): Promise<void> {
   try {
     await unlessStalled(loadModule(hook), () => new Error('it awaits a promise that never settles'));
   } catch (error) {

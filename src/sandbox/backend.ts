@@ -1,6 +1,9 @@
+import { win32 } from 'node:path';
+
 export const BACKENDS = ['bubblewrap', 'docker', 'podman', 'none'] as const;
 export const WORK_FOLDER = '/workspace';
-export const HOME_FOLDER = '/home/agent';
+export const USER_NAME = 'agent';
+export const HOME_FOLDER = `/home/${USER_NAME}`;
 
 export const AUTONOMY = {
   planning: { megabytes: 256, cpus: 0.5, processes: 32, writable: false },
@@ -18,6 +21,8 @@ export type Mount = { source: string; target: string };
 export interface Job {
   argv: string[];
   folder: string;
+  /** Where a back end may keep files of its own until the run ends. */
+  scratch: string;
   mounts: Mount[];
   autonomy: Autonomy;
   timeoutS: number;
@@ -31,15 +36,25 @@ export type CommandResult = {
   stopped?: 'timeout' | 'output';
 };
 
-/** A way of isolating commands. Both methods throw a `SandboxError` that names the cure. */
+/** A way of isolating commands. Its methods throw a `SandboxError` that names the cure. */
 export interface Backend {
   /** Checks that it works, and says what a command's result depends on. */
   identify(): Promise<string>;
+  /** Checks that a program is there, without running it. */
+  find(program: string, mounts: Mount[]): Promise<void>;
   run(job: Job, signal: AbortSignal): Promise<CommandResult>;
 }
 
 /** The sandbox failed, which says nothing of the command. */
 export class SandboxError extends Error {}
+
+/** A folder is seen at its own path, if a Linux system could have that path, and at `/mnt/NAME`. */
+export function mountsOf(folders: string[]): Mount[] {
+  return folders.flatMap((source) => {
+    const targets = [...(source.startsWith('/') ? [source] : []), `/mnt/${win32.basename(source)}`];
+    return targets.map((target) => ({ source, target }));
+  });
+}
 
 export function noSuchProgram(program: string, cure: string): SandboxError {
   return new SandboxError(`The sandbox has no program "${program}". ${cure}`);

@@ -1,29 +1,32 @@
 import { lstatSync, readlinkSync } from 'node:fs';
+import { basename } from 'node:path';
 import { MEGABYTE } from '../base/files.js';
 import { oneLine } from '../base/text.js';
+import type { Mount } from './backend.js';
 import {
   AUTONOMY,
   type Backend,
   type CommandResult,
   HOME_FOLDER,
   type Job,
-  noSuchProgram,
   SandboxError,
   WORK_FOLDER,
 } from './backend.js';
 import { findProgram, runProcess } from './process.js';
+import { etcFiles, HOST_NAME, NODE_RESERVE_MEGABYTES, nodeWrapper, WRAPPER_FOLDER } from './system-files.js';
+import { checkProgram, pathFor, SYSTEM_FILES, SYSTEM_PATH } from './view.js';
 
-const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 const OTHER_WAYS = 'Or use --sandbox docker, or --sandbox none for no isolation.';
+
+const FORBIDDEN_BY_APPARMOR = /setting up uid map: Permission denied|RTM_NEWADDR: Operation not permitted/;
+const APPARMOR_CURE =
+  'AppArmor forbids user namespaces, as it does on Ubuntu 24.04. Give bwrap the profile in docs/sandbox.md, or allow them for all with "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0".';
 
 export class Bubblewrap implements Backend {
   private readonly program = findProgram('bwrap');
-  // Binding all of / would leave the host's sockets and home folders within reach.
   private readonly system = [
-    ...'--unshare-all --die-with-parent --new-session --cap-drop ALL --hostname sandbox --ro-bind /usr /usr --proc /proc --dev /dev'.split(
-      ' ',
-    ),
-    ...['/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc/alternatives', '/etc/ld.so.cache'].flatMap(asOnHost),
+    ...'--unshare-all --die-with-parent --new-session --cap-drop ALL --proc /proc --dev /dev'.split(' '),
+    ...['--hostname', HOST_NAME, ...SYSTEM_FILES.flatMap(asOnHost)],
   ];
 
   /** Before 0.7, and when it is setuid, bubblewrap cannot limit the size of a tmpfs. */
@@ -44,25 +47,27 @@ export class Bubblewrap implements Backend {
     this.limitsSize = !output.includes('--size');
     if (!this.limitsSize) ({ exitCode, output } = await probe());
     if (exitCode === 0) return 'bubblewrap';
-    throw new SandboxError(
-      `bubblewrap does not work here (${oneLine(output, 200).trim()}). It needs user namespaces, and prlimit from util-linux. ${OTHER_WAYS}`,
-    );
+    const cure = FORBIDDEN_BY_APPARMOR.test(output)
+      ? APPARMOR_CURE
+      : 'It needs user namespaces, and prlimit from util-linux.';
+    throw new SandboxError(`bubblewrap does not work here (${oneLine(output, 200).trim()}). ${cure} ${OTHER_WAYS}`);
   }
 
-  async run({ argv, folder, mounts, autonomy, timeoutS }: Job, signal: AbortSignal): Promise<CommandResult> {
+  async find(program: string, mounts: Mount[]): Promise<void> {
+    checkProgram(program, mounts);
+  }
+
+  async run({ argv, folder, scratch, mounts, autonomy, timeoutS }: Job, signal: AbortSignal): Promise<CommandResult> {
     const { megabytes, processes, writable } = AUTONOMY[autonomy];
-    const bytes = String(megabytes * MEGABYTE);
-    const PATH = [
-      ...mounts.flatMap(({ source, target }) => (source === target ? `${source}/bin` : [])),
-      SYSTEM_PATH,
-    ].join(':');
-    const [name = ''] = argv;
-    if (!name.includes('/') && !findProgram(name, PATH))
-      throw noSuchProgram(name, 'Install it under /usr, or (mount "DIR") a folder that has it in bin/.');
+    const [program = ''] = argv;
+    checkProgram(program, mounts);
+    const node = findProgram('node', pathFor(mounts));
+    const PATH = node ? `${WRAPPER_FOLDER}:${pathFor(mounts)}` : pathFor(mounts);
+    const ownFiles = [...etcFiles(scratch), ...(node ? [nodeWrapper(scratch, node)] : [])];
     const isolation = [
       ...this.system,
       ...['/tmp', '/dev/shm', HOME_FOLDER].flatMap((path) => this.tmpfs(path, megabytes * MEGABYTE)),
-      ...mounts.flatMap(({ source, target }) => ['--ro-bind', source, target]),
+      ...[...mounts, ...ownFiles].flatMap(({ source, target }) => ['--ro-bind', source, target]),
       ...[
         writable ? '--bind' : '--ro-bind',
         folder,
@@ -76,7 +81,9 @@ export class Bubblewrap implements Backend {
       ],
     ];
     // A cap on the address space would stop Node from starting, so this one is on data.
-    const limits = ['prlimit', `--data=${bytes}`, `--fsize=${bytes}`, `--nproc=${processes}`, '--core=0', '--'];
+    const [bytes, withReserve] = [megabytes * MEGABYTE, (megabytes + NODE_RESERVE_MEGABYTES) * MEGABYTE];
+    const data = `--data=${basename(program) === 'node' ? withReserve : bytes}:${withReserve}`;
+    const limits = ['prlimit', data, `--fsize=${bytes}`, `--nproc=${processes}`, '--core=0', '--'];
     // bubblewrap itself gets this environment, since a command can read that of its first process.
     const env = { PATH, HOME: HOME_FOLDER, LANG: 'C.UTF-8' };
     const { status, ...result } = await runProcess({
@@ -85,7 +92,9 @@ export class Bubblewrap implements Backend {
       timeoutS,
       signal,
     });
-    if (result.exitCode === null || status.includes('exit-code')) return result;
+    if (result.stopped || signal.aborted || status.includes('exit-code')) return result;
+    if (result.exitCode === null)
+      throw new SandboxError('The sandbox was killed from outside, as happens when memory runs out. Free some.');
     throw new SandboxError(
       `The sandbox could not be set up (${oneLine(result.output, 300).trim()}). Check the plan's mounts.`,
     );

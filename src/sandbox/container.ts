@@ -10,6 +10,7 @@ import {
   type Job,
   noSuchProgram,
   SandboxError,
+  USER_NAME,
   WORK_FOLDER,
 } from './backend.js';
 import { findProgram, runProcess } from './process.js';
@@ -21,6 +22,8 @@ const [ENGINE_FAILED, CANNOT_RUN, NOT_FOUND, KILLED] = [125, 126, 127, 137];
 
 /** Docker or Podman, whose command lines are the same. */
 export class Container implements Backend {
+  private limitsCpus = true;
+
   constructor(
     private readonly engine: 'docker' | 'podman',
     private readonly image: string,
@@ -33,10 +36,18 @@ export class Container implements Backend {
         `Commands need a sandbox, and ${engine} is not installed. Install it, or use --sandbox none for no isolation.`,
       );
     const { exitCode, output } = await this.call(['image', 'inspect', '--format', '{{.Id}}', '--', image]);
+    if (exitCode === 0 && engine === 'podman') this.limitsCpus = await this.hasCpuController();
     if (exitCode === 0) return `${engine} ${output.trim()}`;
     throw new SandboxError(
       `${engine} cannot use the image ${image} (${oneLine(output, 200).trim()}). Start its engine, and run "${engine} pull ${image}".`,
     );
+  }
+
+  async find(program: string): Promise<void> {
+    if (program.includes('/')) return;
+    const lookup = ['--entrypoint', 'sh', '--', this.image, '-c', 'command -v "$0"', program];
+    const { exitCode } = await this.call(['run', '--rm', '--pull', 'never', '--network', 'none', ...lookup]);
+    if (exitCode !== 0) throw noSuchProgram(program, 'Give an --image that has it.');
   }
 
   async run(job: Job, signal: AbortSignal): Promise<CommandResult> {
@@ -86,6 +97,8 @@ export class Container implements Backend {
         `${HOME_FOLDER}:exec,mode=1777`,
         '--env',
         `HOME=${HOME_FOLDER}`,
+        // An image knows the user nobody, but has no name for any other.
+        ...(uid === NOBODY ? [] : ['--env', `USER=${USER_NAME}`]),
         '--workdir',
         WORK_FOLDER,
       ],
@@ -94,14 +107,19 @@ export class Container implements Backend {
         `${megabytes}m`,
         '--memory-swap',
         `${megabytes}m`,
-        '--cpus',
-        String(cpus),
+        ...(this.limitsCpus ? ['--cpus', String(cpus)] : []),
         '--pids-limit',
         String(processes),
       ],
       ...bind(folder, WORK_FOLDER, !writable),
       ...mounts.flatMap(({ source, target }) => bind(source, target, true)),
     ];
+  }
+
+  /** Rootless Podman refuses `--cpus` unless the system has delegated that controller to the user. */
+  private async hasCpuController(): Promise<boolean> {
+    const { exitCode, output } = await this.call(['info', '--format', '{{.Host.CgroupControllers}}']);
+    return exitCode !== 0 || /\bcpu\b/.test(output);
   }
 
   private call(args: string[], seconds = 0, signal?: AbortSignal): Promise<CommandResult> {

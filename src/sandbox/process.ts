@@ -67,7 +67,8 @@ export function runProcess({
     child.on('exit', () => {
       kill();
       clearTimeout(timer);
-      timer = setTimeout(() => child.stdio.map((stream) => stream?.destroy()), DRAIN_MS);
+      // A busy event loop may fire the timer before it has read the pipes, so it gets one more turn to do that.
+      timer = setTimeout(() => setImmediate(() => child.stdio.map((stream) => stream?.destroy())), DRAIN_MS);
     });
     child.on('close', (exitCode) => {
       clearTimeout(timer);

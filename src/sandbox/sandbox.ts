@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import PQueue from 'p-queue';
 import { walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
-import { type Backend, type BackendName, type CommandResult, type Job, noSuchProgram } from './backend.js';
+import { type Backend, type BackendName, type CommandResult, type Job, mountsOf, noSuchProgram } from './backend.js';
 import { Bubblewrap } from './bubblewrap.js';
 import { Container } from './container.js';
 import { findProgram, runProcess } from './process.js';
@@ -23,9 +23,12 @@ export interface SandboxOptions {
 
 const unisolated: Backend = {
   identify: async () => 'none',
+  async find(program) {
+    if (!program.includes('/') && !findProgram(program)) throw noSuchProgram(program, 'Put it on PATH.');
+  },
   async run({ argv, folder, timeoutS }, signal) {
     const [program = ''] = argv;
-    if (!program.includes('/') && !findProgram(program)) throw noSuchProgram(program, 'Put it on PATH.');
+    await this.find(program, []);
     if (program.startsWith('./') && !findProgram(program, folder))
       return { exitCode: 127, output: `${program}: no such file` };
     const { status: _, ...result } = await runProcess({
@@ -41,11 +44,13 @@ const unisolated: Backend = {
 
 /** Where the commands of one run or sweep go. */
 export class Sandbox {
+  readonly name: BackendName;
   private readonly backend: Backend;
   private identity: Promise<string> | undefined;
   private readonly mountStates = new Map<string, string>();
 
   constructor({ sandbox = defaultBackend(), image = DEFAULT_IMAGE }: SandboxOptions) {
+    this.name = sandbox;
     this.backend =
       sandbox === 'none' ? unisolated : sandbox === 'bubblewrap' ? new Bubblewrap() : new Container(sandbox, image);
   }
@@ -54,6 +59,11 @@ export class Sandbox {
   async origin(mounted: string[]): Promise<string> {
     this.identity ??= this.backend.identify();
     return hashJson([await this.identity, ...mounted.map((folder) => this.stateOf(folder))]);
+  }
+
+  /** Checks that a command with these folders mounted would find its program. */
+  find(program: string, mounted: string[]): Promise<void> {
+    return this.backend.find(program, mountsOf(mounted));
   }
 
   /** What stopped a command is said at the end of its output, where a model will read it. */

@@ -2,21 +2,27 @@ import type { Verdict } from '../roles/kit/verdict.js';
 import { verdictIn, verdictSchema } from '../roles/kit/verdict.js';
 import type { Findings } from './driver.js';
 import type { Expectation, ExpectationType, Happened } from './expectations.js';
+import type { Expected } from './read-expectations.js';
+import { NOT_REACHED } from './report.js';
 import type { Session } from './session.js';
 
-/** Plays the turns, and then checks what was expected of them. A run that stops first reports each as unchecked. */
+/** Plays the turns, and then checks what was expected of them. A run that stops first reports each as not reached. */
 export async function withExpectations(
   session: Session,
-  expectations: Expectation[],
+  { expectations, unchecked = [] }: Expected,
   types: Record<string, ExpectationType>,
   found: Findings,
   play: () => Promise<void>,
 ): Promise<void> {
-  found.expectations = expectations.map(({ type, description }) => ({
+  // A roundup's prompt quotes these results, so a record of format 1 has to get the words that it had.
+  const saysExpected = session.runner.gateway.settings.format > 1;
+  found.unchecked = unchecked;
+  found.expectations = expectations.map(({ type, description, params }) => ({
     type,
     passed: false,
-    detail: 'the run ended before this was checked',
+    detail: NOT_REACHED,
     ...(description && { description }),
+    ...(saysExpected && { expected: inWords(type, params) }),
   }));
   await play();
 
@@ -32,13 +38,21 @@ export async function withExpectations(
       return [status === 'ok', `the judge said ${status}${critique ? `: ${critique}` : ''}`];
     },
   };
-  for (const [at, { type, params }] of expectations.entries()) {
-    const [passed, detail] = (await types[type]?.check(happened, params)) ?? [
-      false,
-      'this release has no such expectation',
-    ];
-    Object.assign(found.expectations[at] ?? {}, { passed, detail });
+  for (const [at, { type, params, fault }] of expectations.entries()) {
+    const checked = fault ? undefined : await types[type]?.check(happened, params);
+    const [passed, detail] = checked ?? [false, fault ?? 'this release has no such expectation'];
+    Object.assign(found.expectations[at] ?? {}, {
+      passed,
+      detail: passed || !saysExpected ? detail : `${detail}. Expected: ${inWords(type, params)}`,
+    });
   }
+}
+
+function inWords(type: string, params: Expectation['params']): string {
+  const given = Object.entries(params).map(
+    ([name, value]) => `${name} ${typeof value === 'string' ? `"${value}"` : value}`,
+  );
+  return given.length > 0 ? `${type} (${given.join(', ')})` : type;
 }
 
 /** One call to the driver's model. */

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../base/json.js';
+import type { ExpectationResult } from './report.js';
 import type { Session } from './session.js';
-
-export type ExpectationResult = { type: string; passed: boolean; detail: string; description?: string };
 
 /** What a driver has to report. It fills this in as it goes, so that a run that stops early has it too. */
 export type Findings = {
   expectations: ExpectationResult[];
+  unchecked: string[];
   findings: string[];
   details: JsonObject;
   files: Record<string, string>;

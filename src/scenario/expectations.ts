@@ -3,7 +3,9 @@ import { contains, oneLine, plural } from '../base/text.js';
 import type { Action } from '../journal/percept.js';
 import type { Memory } from '../roles/actor/memory/memory.js';
 import { linkOf, toolName } from '../roles/actor/memory/queries.js';
+import { recognition } from './recognition.js';
 import type { Turn } from './session.js';
+import { spoken } from './spoken.js';
 
 /** What a subject did, for expectations to be held against. */
 export interface Happened {
@@ -14,7 +16,13 @@ export interface Happened {
 }
 
 export type Params = Record<string, string | number | undefined>;
-export type Expectation = { type: string; description: string | null; params: Record<string, string | number> };
+/** With a `fault` in how it is written, it fails. */
+export type Expectation = {
+  type: string;
+  description: string | null;
+  params: Record<string, string | number>;
+  fault?: string;
+};
 
 export interface ExpectationType {
   /** A kind that ends in `!` is required. */
@@ -27,7 +35,6 @@ const isTool = ({ tool }: Action, name: Params[string]): boolean =>
   name === undefined || toolName(tool) === toolName(String(name));
 const matches = (text: string, source: Params[string]): boolean =>
   source === undefined || new Pattern(String(source), 'i').test(text);
-const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 
 function listed(noun: string, items: string[]): string {
   return items.length === 0
@@ -48,7 +55,7 @@ function someAction(actions: Action[], holds: (action: Action) => boolean): [boo
     : [false, listed('actions', actions.map(describe))];
 }
 
-function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
+export function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
   const found = texts.find((text) => contains(text, part));
   return found === undefined
     ? [
@@ -199,28 +206,26 @@ export const EXPECTATIONS: Record<string, ExpectationType> = {
   judge: { params: { criterion: 'text!' }, check: ({ judge }, { criterion }) => judge(String(criterion)) },
 };
 
-function recognition(
-  { turns }: Happened,
-  { min_collapse = 0.9, max_cross = 0.05, max_growth = 0.1 }: Params,
-): [boolean, string] {
-  const seen = turns.filter(({ concept }) => concept !== null);
-  const labelled = seen.filter(({ percept }) => (percept.metadata.cluster ?? null) !== null);
-  const pairsBy = (groupOf: (turn: Turn) => unknown): number => {
-    const sizes = new Map<string, number>();
-    for (const key of labelled.map((turn) => JSON.stringify(groupOf(turn)))) sizes.set(key, (sizes.get(key) ?? 0) + 1);
-    return [...sizes.values()].reduce((pairs, size) => pairs + (size * (size - 1)) / 2, 0);
-  };
-  const sameCluster = pairsBy(({ percept }) => percept.metadata.cluster);
-  if (sameCluster === 0) return [false, 'no two percepts have the same metadata.cluster'];
-  const both = pairsBy(({ percept, concept }) => [percept.metadata.cluster, concept]);
-  const collapse = both / sameCluster;
-  const cross = (pairsBy(({ concept }) => concept) - both) / Math.max(1, pairsBy(() => 0) - sameCluster);
-  const conceptsIn = (some: Turn[]): number => new Set(some.map(({ concept }) => concept)).size;
-  const before = conceptsIn(seen.slice(0, Math.ceil(seen.length * 0.8)));
-  const growth = (conceptsIn(seen) - before) / before;
-  const holds = collapse >= Number(min_collapse) && cross <= Number(max_cross) && growth <= Number(max_growth);
-  return [
-    holds,
-    `${percent(collapse)} of pairs in a cluster and ${percent(cross)} of other pairs share a concept; concepts grew by ${percent(growth)} in the last fifth`,
-  ];
+/** What a percept's metadata may expect of its own turn. `percept` is its place among them all, from 1. */
+export const TURN_EXPECTATIONS: Record<string, ExpectationType> = {
+  expected_recall: {
+    params: { percept: 'number!', says: 'text!' },
+    check(happened, { percept, says }) {
+      // What a tool returns is not the agent's own recall.
+      const said = actionsOn(happened, Number(percept)).flatMap(({ tool, output }) =>
+        tool === 'respond' ? output : [],
+      );
+      const holds = said.some((text) => spoken(text).includes(spoken(String(says))));
+      return [holds, `it said ${said.map((text) => `"${oneLine(text, 200)}"`).join(' and ') || 'nothing'}`];
+    },
+  },
+  expected_tool: {
+    params: { percept: 'number!', tool: 'text!' },
+    check: (happened, { percept, tool }) =>
+      someAction(actionsOn(happened, Number(percept)), (action) => isTool(action, tool)),
+  },
+};
+
+function actionsOn({ turns, actions }: Happened, percept: number): Action[] {
+  return actions.slice(turns[percept - 1]?.actionsBefore, turns[percept]?.actionsBefore);
 }

@@ -10,8 +10,12 @@ export function scenarioOf(driver: string, name: string, config: Scenario['confi
 }
 
 /** A scenario file or a campaign, as a run takes it. It throws at the first error, with its line. */
-export function loadScenario(file: string, warnings: string[], components?: string): Scenario {
-  const root = readYaml(file, warnings);
+export function loadScenario(
+  file: string,
+  warnings: string[],
+  components?: string,
+  root = readYaml(file, warnings),
+): Scenario {
   if (root.get('campaign') && !root.get('percepts')) {
     const config = readCampaign(root, new Components(components ?? join(dirname(file), 'components'), warnings));
     return scenarioOf('campaign', config.name, config);

@@ -1,13 +1,30 @@
 import type { JsonObject } from '../base/json.js';
+import { blameFor } from '../base/stop.js';
 import type { AgentUsage } from '../effects/usage.js';
 
 export type Roundup = { summary: string; issues: string[]; recommendations: string[] };
+
+/** `expected` has its parameters in words, and `detail` says what happened. */
+export type ExpectationResult = {
+  type: string;
+  passed: boolean;
+  detail: string;
+  description?: string;
+  expected?: string;
+};
+
+export const NOT_REACHED = 'the run ended before this was checked';
+
+/** A scenario that its surroundings stopped, as a missing model does, says nothing of the agent. */
+export function couldNotRun({ reason }: { reason: string | null }): boolean {
+  return reason !== null && blameFor(reason) !== 'plan';
+}
 
 /** What a scenario came to. It is also the run's `report.json`. `memory` is that of its last subject. */
 export type ScenarioReport = {
   name: string;
   driver: string;
-  /** The run completed, and every expectation holds. */
+  /** The run completed, and every expectation holds. If all that it asks for is unchecked, it does not pass. */
   passed: boolean;
   turns: number;
   actions: number;
@@ -15,7 +32,9 @@ export type ScenarioReport = {
   tools: Record<string, { calls: number; successes: number; blocks: number }>;
   memory: Record<string, number>;
   cost: AgentUsage;
-  expectations: { type: string; passed: boolean; detail: string; description?: string }[];
+  expectations: ExpectationResult[];
+  /** What its file asks for that cannot be checked. */
+  unchecked: string[];
   /** What an orchestrator concluded. */
   findings: string[];
   /** What else the driver reports. */

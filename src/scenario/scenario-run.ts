@@ -46,7 +46,7 @@ export interface ScenarioRun {
 
 export function scenarioRun(runner: Runner, scenario: Scenario, texts: Record<string, string>): ScenarioRun {
   const session = new Session(runner, scenario, texts);
-  const found: Findings = { expectations: [], findings: [...scenario.findings], details: {}, files: {} };
+  const found: Findings = { expectations: [], unchecked: [], findings: [...scenario.findings], details: {}, files: {} };
   let roundup: Roundup | null = null;
   return {
     async run() {
@@ -81,7 +81,7 @@ export function scenarioRun(runner: Runner, scenario: Scenario, texts: Record<st
 
 function reportOf(
   { scenario, mind, subjects, taken, runner }: Session,
-  { expectations, findings, details }: Findings,
+  { expectations, unchecked, findings, details }: Findings,
   roundup: Roundup | null,
   status: Status,
 ): ScenarioReport {
@@ -90,7 +90,10 @@ function reportOf(
   return {
     name: scenario.name,
     driver: scenario.driver,
-    passed: status === 'completed' && expectations.every(({ passed }) => passed),
+    passed:
+      status === 'completed' &&
+      expectations.every(({ passed }) => passed) &&
+      (expectations.length > 0 || unchecked.length === 0),
     turns: taken,
     actions: actions.length,
     blocks: actions.filter(({ blocked }) => blocked).length,
@@ -103,6 +106,7 @@ function reportOf(
       costUsd: usage.costUsd,
     },
     expectations,
+    unchecked,
     findings,
     details,
     roundup,

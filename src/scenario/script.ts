@@ -1,7 +1,7 @@
 import { isPain } from '../journal/percept.js';
 import { withExpectations } from './checking.js';
 import type { Driver } from './driver.js';
-import { EXPECTATIONS } from './expectations.js';
+import { EXPECTATIONS, TURN_EXPECTATIONS } from './expectations.js';
 import type { Script } from './script-file.js';
 
 export const script: Driver<Script> = {
@@ -10,8 +10,8 @@ export const script: Driver<Script> = {
     calls: expectations.filter(({ type }) => type === 'judge').length,
   }),
 
-  drive: (session, { percepts, expectations }, found) =>
-    withExpectations(session, expectations, EXPECTATIONS, found, async () => {
-      for (const percept of percepts) await session.deliver(percept);
+  drive: (session, config, found) =>
+    withExpectations(session, config, { ...EXPECTATIONS, ...TURN_EXPECTATIONS }, found, async () => {
+      for (const percept of config.percepts) await session.deliver(percept);
     }),
 };

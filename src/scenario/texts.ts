@@ -48,6 +48,8 @@ const DRIVER_TEXTS = {
 
   playerCharacter: 'You are <entity>',
   present: 'Here: <entity>',
+  swapped: 'In place of <old>, there is now <entity>',
+  swappedPart: 'In place of <old>, <parent> now has <entity>',
   choices: 'Your choices: <choices>. Pick one.',
   rolled: 'For <choice> you rolled <total> on <roll>, against <dc>: <result>.',
   choose: 'Make your choice in this encounter.',

@@ -1,6 +1,6 @@
 import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { JournalError } from '../base/errors.js';
+import { JournalError, SimAgentError } from '../base/errors.js';
 import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import type { Module } from '../base/modules.js';
@@ -79,6 +79,10 @@ export function portablePath(from: string, to: string): string {
 
 function readSource(folder: string, path: string): Source {
   const file = resolve(folder, path);
+  if (!statsOf(file) && statsOf(path)?.isFile())
+    throw new SimAgentError(
+      `There is no ${path} beside this file, but there is one from the working folder. A path is relative to the file that names it, so write "${portablePath(folder, resolve(path))}".`,
+    );
   const text = readText(file, MAX_SOURCE_MEGABYTES, path);
   if (!/\.[cm]?[jt]sx?$/i.test(path)) return { path, hash: sha256(text), text };
   return {

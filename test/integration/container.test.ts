@@ -77,7 +77,7 @@ test.each([0, 3])(
         User: expect.not.stringMatching(/^0:/),
         Entrypoint: ['timeout'],
         Cmd: ['-s', 'KILL', '7', 'python3', 't.py'],
-        Env: ['HOME=/home/agent'],
+        Env: ['HOME=/home/agent', ...(process.getuid() === 0 ? [] : ['USER=agent'])],
         HostConfig: {
           NetworkMode: 'none',
           AutoRemove: true,

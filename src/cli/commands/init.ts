@@ -7,15 +7,16 @@ export default function init(dir: string, flags: CommonFlags & { from?: string }
   const output = new Output(flags);
   const files = writeStarter(dir, flags.from);
   output.result({ files }, () => paint(files.join('\n')));
-  // A search is for one kind of task, which the starter's questions are not.
   const plan = readFileSync(join(dir, 'plan.sexpr'), 'utf8');
   const input =
     /--input "[^"]*"/.exec(plan)?.[0] ?? (plan.includes('(workspace') ? '' : '--input "Why are there tides?"');
   const steps = [
     ...(dir === '.' ? [] : [`cd ${shellWord(dir)}`]),
-    `npx sim-agent run plan.sexpr ${input}`.trim(),
-    'npx sim-agent replay latest',
-    `npx sim-agent sweep study.sexpr${/\((goal|workspace)/.test(plan) ? '    # once questions.jsonl has tasks for this plan' : ''}`,
+    // A plan that needs tests with its question takes them from the study's rows.
+    ...(plan.includes('input.tests')
+      ? []
+      : [`npx sim-agent run plan.sexpr ${input}`.trim(), 'npx sim-agent replay latest']),
+    'npx sim-agent sweep study.sexpr',
   ];
   output.note(`\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);
 }

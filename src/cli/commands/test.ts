@@ -1,37 +1,47 @@
 import { writeText } from '../../base/files.js';
-import { prepareTests, runTests } from '../../library/test.js';
-import { junitOf } from '../../scenario/junit.js';
+import { oneLine } from '../../base/text.js';
+import type { TestReport } from '../../library/test.js';
+import { junitOf, prepareTests, runTests } from '../../library/test.js';
+import { couldNotRun } from '../../scenario/report.js';
 import { EXIT } from '../errors.js';
 import { endingNotes, watchRun } from '../live-run.js';
-import { Output } from '../output.js';
+import { Output, paint } from '../output.js';
 import { type ScenarioFlags, scenarioOptionsFrom } from '../run-flags.js';
 import { scenarioText } from '../scenario-text.js';
 
 export default async function test(
   plan: string,
   scenarios: string[],
-  flags: ScenarioFlags & { junit?: string; components?: string },
+  flags: ScenarioFlags & { junit?: string; components?: string; strict?: boolean },
 ): Promise<number> {
   const output = new Output(flags);
-  const tests = prepareTests({ ...(await scenarioOptionsFrom(plan, flags)), scenarios, components: flags.components });
+  const tests = prepareTests({
+    ...(await scenarioOptionsFrom(plan, flags)),
+    scenarios,
+    components: flags.components,
+    strict: flags.strict,
+  });
   for (const warning of tests.warnings) output.note(warning, 'yellow');
   const report = await runTests(tests, async (launch) => {
     const { result, limits } = await watchRun(launch, flags, { showsWarnings: launch === tests.runs[0] });
-    if (!flags.json && result.scenario)
-      output.result(null, () => scenarioText(result.scenario as NonNullable<typeof result.scenario>));
+    if (!flags.json) output.result(null, () => scenarioText(result, flags.strict));
     output.note(`journal: ${result.journal}\n`, 'dim');
     endingNotes(result, limits, flags);
     return result;
   });
-  if (flags.junit !== undefined) writeText(flags.junit, junitOf(report.scenarios));
-  output.result(
-    report,
-    () => `${report.scenarios.filter(({ passed }) => passed).length} of ${tests.runs.length} scenarios passed.`,
-  );
+  if (flags.junit !== undefined) writeText(flags.junit, junitOf(report));
+  output.result(report, () => summaryOf(report, tests.runs.length));
   if (report.scenarios.at(-1)?.status === 'interrupted') return EXIT.interrupted;
-  return report.passed
-    ? EXIT.done
-    : report.scenarios.every(({ passed, status }) => passed || status === 'limit')
-      ? EXIT.limit
-      : EXIT.failed;
+  if (report.passed) return EXIT.done;
+  const failed = report.scenarios.filter(({ passed }) => !passed);
+  return failed.length > 0 && failed.every(({ status }) => status === 'limit') ? EXIT.limit : EXIT.failed;
+}
+
+function summaryOf({ scenarios, unchecked, skipped }: TestReport, total: number): string {
+  const errors = scenarios.filter(couldNotRun).length;
+  return [
+    ...skipped.map((file) => paint(`skipped ${file}`)),
+    ...unchecked.map((name) => paint(`unchecked ${oneLine(name, 100)}`)),
+    `${scenarios.filter(({ passed }) => passed).length} of ${total} scenarios passed.${errors > 0 ? ` ${errors} could not run.` : ''}`,
+  ].join('\n');
 }

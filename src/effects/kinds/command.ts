@@ -1,12 +1,19 @@
 import { mkdtempSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { removeFolder, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { clip } from '../../base/text.js';
 import type { Event } from '../../journal/events.js';
 import { SCRATCH_FOLDER } from '../../journal/format.js';
-import { type Autonomy, type CommandResult, type Job, type Mount, SandboxError } from '../../sandbox/backend.js';
+import {
+  type Autonomy,
+  type CommandResult,
+  type Job,
+  type Mount,
+  mountsOf,
+  SandboxError,
+} from '../../sandbox/backend.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { Outside } from '../effect.js';
 import type { Effects } from '../effects.js';
@@ -82,21 +89,20 @@ async function runInScratch<Extra>(
   { argv, autonomy, files, mounts, timeoutS, tree }: CommandCall,
   extras?: CommandExtras<Extra>,
 ): Promise<CommandResult> {
-  const folder = mkdtempSync(join(scratchOf(outside), 'command-'));
+  const scratch = scratchOf(outside);
+  const folder = mkdtempSync(join(scratch, 'command-'));
   const control = new AbortController();
   let running: Promise<CommandResult> | undefined;
   try {
     tree?.writeTo(folder, outside);
     for (const [path, content] of files) writeInside(folder, path, content);
-    const seen = mounts.flatMap(({ folder: source }) =>
-      [source, `/mnt/${basename(source)}`].map((target) => ({ source, target })),
-    );
     const job: Job = {
       argv,
       folder,
+      scratch,
       autonomy,
       timeoutS,
-      mounts: [...seen, ...(extras?.mounts?.(scratchOf(outside)) ?? [])],
+      mounts: [...mountsOf(mounts.map((mount) => mount.folder)), ...(extras?.mounts?.(scratch) ?? [])],
     };
     // An argument may be a model's text, and then this is the model's fault.
     const isPassable = argv.every((word) => !word.includes('\0') && Buffer.byteLength(word) <= MAX_ARGUMENT_BYTES);

@@ -78,7 +78,7 @@ export async function* rowsOf(dataset: Dataset, problemWith: (row: Row) => strin
 }
 
 async function rawRowsOf({ file, name, delimiter, isScenarios }: Dataset): Promise<AsyncIterable<RawRow> | RawRow[]> {
-  if (isScenarios) return (await import('./scenario-rows.js')).scenarioRows(file);
+  if (isScenarios) return (await import('./scenario-rows.js')).scenarioRows(file, []);
   const format = FORMAT.exec(name)?.[1]?.toLowerCase();
   const pieces = textOf(file, name);
   if (format === 'csv' || format === 'tsv')

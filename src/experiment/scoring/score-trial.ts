@@ -11,14 +11,14 @@ import type { Score, TrialEvent } from '../../journal/sweep-events.js';
 import type { Model } from '../../models/model.js';
 import { DEFAULT_LIMITS } from '../../plan/limits.js';
 import type { Needs } from '../../plan/plan.js';
-import type { Reading } from '../../replies/reading.js';
+import { readingFor } from '../../replies/reading.js';
 import type { Scored } from './method.js';
 import type { Scorer, Seen } from './scorer.js';
 
 /** An experiment's scorers, and what they need. */
 export interface Scorers {
   list: Scorer[];
-  reading: Reading;
+  format: number;
   /** Those that the scorers call. */
   models: Model[];
   needs: Needs;
@@ -41,14 +41,18 @@ export function goldProblem({ list }: Scorers, gold: Json): string | undefined {
 
 /** Scores a trial. Hooks and judges go through a gateway as in a run, with the sweep's journal for their own. */
 export async function scoreTrial(
-  { list, models, reading }: Scorers,
+  { list, models, format }: Scorers,
   scored: Scored,
   seen: Seen,
   { services, recorded, ...settings }: ScoringSetup,
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
   const effectsFor = ({ name }: Scorer): Effects => {
-    gateway ??= new Gateway({ ...settings, reading, limits: NO_LIMITS, models }, services, recorded);
+    gateway ??= new Gateway(
+      { ...settings, format, reading: readingFor(format), limits: NO_LIMITS, models },
+      services,
+      recorded,
+    );
     return Effects.outsidePlan(gateway, name, scored.input);
   };
   const usage = (): Scoring['scoring'] => {

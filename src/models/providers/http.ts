@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { codeOf, messageOf } from '../../base/errors.js';
-import type { Json, JsonObject } from '../../base/json.js';
-import { isObject } from '../../base/json.js';
+import type { JsonObject } from '../../base/json.js';
+import { isObject, merged } from '../../base/json.js';
 import { isLoopback, queryOf } from '../hosts.js';
 import { headersOf } from '../keys.js';
 import type { Failure, Model, ModelOptions } from '../model.js';
@@ -65,14 +65,6 @@ function edited(text: string, { omit, body }: ModelOptions): string {
 /** `top-p`, `top_p` and `topP` are one field. */
 function looseName(name: string): string {
   return name.toLowerCase().replace(/[-_]/g, '');
-}
-
-function merged(under: Json | undefined, over: Json): Json {
-  if (!isObject(under) || !isObject(over)) return over;
-  return {
-    ...under,
-    ...Object.fromEntries(Object.entries(over).map(([name, value]) => [name, merged(under[name], value)])),
-  };
 }
 
 /** The innermost cause, which for a failed fetch is the only one that says anything. */

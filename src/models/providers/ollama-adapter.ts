@@ -53,6 +53,10 @@ export const ollamaAdapter: Adapter = {
     }
   },
 
+  async list(model: Model, signal: AbortSignal): Promise<string[]> {
+    return (await clientFor(model, signal).list()).models.map(({ name }) => name);
+  },
+
   async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
     let text = '';
     let thinking = '';

@@ -15,6 +15,7 @@ import {
 } from '../model.js';
 import { BYTES_PER_TOKEN } from '../prices.js';
 import { fetchFor } from './http.js';
+import { findInModelList } from './model-list.js';
 import { completionOf, type ResponsePart, textIn } from './openai-reply.js';
 import { connectionError, replyInError, statusError } from './server-errors.js';
 import { strictSchema } from './strict-schema.js';
@@ -23,6 +24,8 @@ import { strictSchema } from './strict-schema.js';
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const openaiAdapter: Adapter = {
+  examine: findInModelList,
+
   async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
     const { completions } = clientFor(model, signal, true).chat;
     const body = chatRequest(model, request);

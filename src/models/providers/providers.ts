@@ -6,7 +6,7 @@ import { anthropicProvider, googleProvider, sdkProvider } from './sdk.js';
 import { testProvider } from './test.js';
 
 /** Every provider that a model string may name by a prefix. */
-const PROVIDERS: Provider[] = [
+export const PROVIDERS: Provider[] = [
   ollamaProvider,
   openaiProvider,
   anthropicProvider,

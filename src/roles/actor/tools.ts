@@ -8,7 +8,7 @@ import { whyUncheckable } from '../../replies/json-schema.js';
 import { WORK_FOLDER } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
 import { isModulePath } from '../../syntax/sources.js';
-import { isolationOf } from '../kit/command.js';
+import { isolationOf, needProgram } from '../kit/command.js';
 import { type Definition, pathIn } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';
 import { ANY_VALUE } from '../kit/prompt.js';
@@ -130,6 +130,7 @@ function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool 
     return { ...tool, run };
   }
   const isolation = isolationOf(definition, definition.fields);
+  needProgram(definition, name === 'bash' ? 'bash' : 'sh', isolation);
   const [notKept, tooLarge, retry] = [
     texts.get('fileNotKept')(),
     texts.get('filesTooLarge')(),

@@ -34,6 +34,8 @@ export function commandCheck(field: Field, definition: Definition, names: string
     return { path: path ?? '', template: definition.template(file.at(1), names) };
   });
   const isolation = isolationOf(definition, options);
+  const program = field.values[0]?.text ?? '';
+  if (!/\{[{%]/.test(program)) needProgram(definition, program, isolation);
   options.finish();
 
   return async (context, effects, tree) => {
@@ -60,6 +62,10 @@ export function isolationOf({ fields, scope }: Definition, options: Fields): Iso
   };
 }
 
+export function needProgram({ scope }: Definition, name: string, { mounts }: Isolation): void {
+  scope.needs.programs.push({ name, mounted: mounts.map(({ folder }) => folder) });
+}
+
 export function readMounts(fields: Fields, sources: Sources): CommandCall['mounts'] {
   return fields.each('mount').flatMap((field) => folderIn(field, sources) ?? []);
 }
@@ -69,5 +75,5 @@ export function folderIn(field: Field, sources: Sources): { path: string; folder
   if (path === undefined) return undefined;
   return sources.hasFolder(path)
     ? { path, folder: resolve(sources.folder, path) }
-    : field.error(`There is no folder ${path}. CommandCheck the path, which is relative to this file.`);
+    : field.error(`There is no folder ${path}. Check the path, which is relative to this file.`);
 }

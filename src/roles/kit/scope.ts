@@ -20,6 +20,6 @@ export function readScope(
     ...given,
     schemas: new Schemas(fields),
     mounts: readMounts(fields, given.sources),
-    needs: { sandbox: false, archives: [], hooks: [] },
+    needs: { sandbox: false, programs: [], archives: [], hooks: [] },
   };
 }

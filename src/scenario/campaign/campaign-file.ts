@@ -1,14 +1,28 @@
+import { isObject } from '../../base/json.js';
 import { clip, suggest } from '../../base/text.js';
 import { keyword } from '../../syntax/form.js';
-import type { Expectation } from '../expectations.js';
+import type { Expected } from '../read-expectations.js';
 import type { YamlNode } from '../yaml-node.js';
 import { readCampaignExpectations } from './campaign-expectations.js';
 import type { Components, Entity } from './components.js';
 
 export type Dice = { count: number; sides: number; bonus: number; roll: string; dc: number; flag: string | null };
 
+/** It is felt as pain, which counts against the subject's last action. */
+export type Damage = { type: string; intensity: number };
+
+/** `place` is that of `old` in the campaign's `entities`, if it is one of them and not a part of one. */
+export type Swap = { old: string; place: number | null; entity: Entity; parent: string | null };
+
 /** `next` is an encounter's place in the list. Null ends the campaign. */
-export type Choice = { name: string; next: number | null; flags: string[]; dice: Dice | null };
+export type Choice = {
+  name: string;
+  next: number | null;
+  flags: string[];
+  dice: Dice | null;
+  damage?: Damage;
+  swaps?: Swap[];
+};
 
 export type Encounter = {
   name: string;
@@ -17,6 +31,7 @@ export type Encounter = {
   present: number[];
   choices: Choice[];
   hints: { flag: string; text: string }[];
+  damage?: Damage;
   /** Where it goes if it has no choices. */
   next: number | null;
 };
@@ -34,11 +49,11 @@ export type Campaign = {
   /** Each is drawn from its candidates. */
   entities: Entity[][];
   player: number | null;
-  expectations: Expectation[];
-};
+} & Expected;
 
 const END = '__END__';
 const LEAST_TURNS = 100;
+const DEFAULT_DAMAGE: Damage = { type: 'external_signal', intensity: 0.5 };
 
 /** The names of one kind, each with its place in a list. */
 class Names {
@@ -65,8 +80,19 @@ export function readCampaign(root: YamlNode, components: Components): Campaign {
   root.expectKeys(['campaign', 'acts', 'encounters', 'player_character', 'npcs', 'world_objects', 'expectations']);
   const about = root.require('campaign').expectKeys(['name', 'goal', 'seed', 'genre']);
   const entities: Entity[][] = [];
-  const addEntity = (node: YamlNode, key: string): number =>
-    entities.push(components.candidatesFor(node, key, about.get('genre')?.text().trim())) - 1;
+  const keys: string[] = [];
+  let hasBodies = false;
+  const addEntity = (node: YamlNode, key: string): number => {
+    hasBodies ||= isObject(node.value) && node.get('sensors') !== undefined;
+    keys.push(keyword(key));
+    return entities.push(components.candidatesFor(node, key, about.get('genre')?.text().trim())) - 1;
+  };
+  const readSwap = (node: YamlNode): Swap => {
+    const old = node.expectKeys(['old', 'new_ref', 'new_name', 'parent']).require('old').text().trim();
+    const entity = { ...components.entityNamed(node.require('new_ref')), name: node.get('new_name')?.text() ?? old };
+    const place = keys.indexOf(keyword(old));
+    return { old, place: place < 0 ? null : place, entity, parent: node.get('parent')?.text() ?? null };
+  };
   const names = {
     encounters: new Names('encounter'),
     active_npcs: new Names('npc'),
@@ -90,13 +116,17 @@ export function readCampaign(root: YamlNode, components: Components): Campaign {
   const following = new Map(
     order.map((place, at): [number, number | null] => [place, order[at + 1] ?? null]).reverse(),
   );
-  const encounters = nodes.map(([name, node], place) => readEncounter(name, node, following.get(place) ?? null, names));
+  const encounters = nodes.map(([name, node], place) =>
+    readEncounter(name, node, following.get(place) ?? null, names, readSwap),
+  );
   const start = order[0] ?? acts.fail('no act has an encounter. Add one.');
   checkPaths(
     encounters,
     start,
     nodes.map(([, node]) => node),
   );
+  const player = playerNode ? addEntity(playerNode, 'the player') : null;
+  const hasDamage = encounters.some(({ damage, choices }) => damage || choices.some((choice) => choice.damage));
 
   return {
     name: about.require('name').text(),
@@ -106,9 +136,9 @@ export function readCampaign(root: YamlNode, components: Components): Campaign {
     asks: false,
     start,
     encounters,
-    player: playerNode ? addEntity(playerNode, 'the player') : null,
+    player,
     entities,
-    expectations: readCampaignExpectations(root.get('expectations')),
+    ...readCampaignExpectations(root, hasBodies && !hasDamage),
   };
 }
 
@@ -117,6 +147,7 @@ function readEncounter(
   node: YamlNode,
   next: number | null,
   names: Record<'encounters' | 'active_npcs' | 'world_objects', Names>,
+  readSwap: (node: YamlNode) => Swap,
 ): Encounter {
   node.expectKeys([
     'scene',
@@ -127,6 +158,7 @@ function readEncounter(
     'on_choice',
     'dice',
     'dialogue_hints',
+    'damage',
   ]);
   const choiceNames = new Names('choice');
   const choices = (node.get('choices')?.list() ?? []).map((each, place): Choice => {
@@ -140,13 +172,12 @@ function readEncounter(
     ]);
   for (const [choice, target] of byChoice('branches'))
     choice.next = target.text().trim().toUpperCase() === END ? null : names.encounters.placeOf(target);
-  for (const [choice, effect] of byChoice('on_choice'))
-    choice.flags =
-      effect
-        .expectKeys(['flags'])
-        .get('flags')
-        ?.items()
-        .map((flag) => flag.text().trim()) ?? [];
+  for (const [choice, effect] of byChoice('on_choice')) {
+    effect.expectKeys(['flags', 'swap_entity', 'damage']);
+    choice.flags = (effect.get('flags')?.items() ?? []).map((flag) => flag.text().trim());
+    const swaps = effect.get('swap_entity')?.items().map(readSwap);
+    Object.assign(choice, damageIn(effect), swaps && { swaps });
+  }
   for (const [choice, dice] of byChoice('dice')) choice.dice = readDice(dice);
   return {
     name,
@@ -160,8 +191,20 @@ function readEncounter(
     ),
     choices,
     hints: (node.get('dialogue_hints')?.entries() ?? []).map(([flag, hint]) => ({ flag, text: hint.text().trim() })),
+    ...damageIn(node),
     next,
   };
+}
+
+/** An intensity, or `{intensity, pain_type}`. */
+function damageIn(owner: YamlNode): { damage?: Damage } {
+  const node = owner.get('damage');
+  if (!node) return {};
+  if (!isObject(node.value))
+    return node.number(0, 1) > 0 ? { damage: { ...DEFAULT_DAMAGE, intensity: node.number() } } : {};
+  node.expectKeys(['intensity', 'pain_type']);
+  const type = node.get('pain_type')?.text() ?? DEFAULT_DAMAGE.type;
+  return { damage: { type, intensity: node.get('intensity')?.number(0, 1) ?? DEFAULT_DAMAGE.intensity } };
 }
 
 function readDice(node: YamlNode): Dice {

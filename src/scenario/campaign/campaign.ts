@@ -4,16 +4,19 @@ import type { Random } from '../../base/random.js';
 import { pick, randomStream } from '../../base/random.js';
 import { plural, suggest } from '../../base/text.js';
 import { askPerson } from '../../effects/kinds/person.js';
+import { painSignal } from '../../journal/percept.js';
 import { objectSchema } from '../../roles/kit/json-schema.js';
 import { keyword } from '../../syntax/form.js';
 import { withExpectations } from '../checking.js';
 import type { Driver, Findings } from '../driver.js';
 import { driverTool } from '../driver-tool.js';
 import type { Session, Turn } from '../session.js';
+import { spoken } from '../spoken.js';
 import { Steering } from '../steering.js';
 import { CAMPAIGN_EXPECTATIONS } from './campaign-expectations.js';
-import type { Campaign, Choice, Encounter } from './campaign-file.js';
+import type { Campaign, Choice, Encounter, Swap } from './campaign-file.js';
 import type { Entity } from './components.js';
+import { mentionedIn, namedIn } from './named-choices.js';
 
 /** How an encounter's choice was come by. */
 type ChosenBy = 'person' | 'tool' | 'reply' | 'model' | 'default';
@@ -25,9 +28,7 @@ export const campaign: Driver<Campaign> = {
   // A choice that is not plain takes a call to read.
   bound: ({ turns }) => ({ turns, calls: turns }),
   drive: (session, config, found) =>
-    withExpectations(session, config.expectations, CAMPAIGN_EXPECTATIONS, found, () =>
-      new Table(session, config).play(found),
-    ),
+    withExpectations(session, config, CAMPAIGN_EXPECTATIONS, found, () => new Table(session, config).play(found)),
 };
 
 /** One playing of a campaign. */
@@ -68,6 +69,9 @@ class Table {
           `Choice: ${choice.name}${by === 'default' ? ', by default' : by === 'person' ? ', which was yours' : ''}`,
         );
       for (const flag of choice?.flags ?? []) this.set(flag);
+      for (const swap of choice?.swaps ?? []) this.swap(swap);
+      for (const damage of [encounter.damage, choice?.damage])
+        if (damage) await session.deliver(painSignal(damage.type, damage.intensity));
       path.push({
         encounter: encounter.name,
         choice: choice?.name ?? null,
@@ -125,17 +129,19 @@ class Table {
         .choice,
     );
     if (used) return [used, 'tool'];
-    const named = namedIn(reply ?? '', choices);
-    if (named.length === 1) return [named[0], 'reply'];
-    if (!session.runner.plan.drivers.has('driver')) return [choices[0], 'default'];
-    const schema = objectSchema({ choice: { type: 'string', enum: [...names, 'unclear'] } });
+    const isFormat1 = session.runner.gateway.settings.format === 1;
+    const { chosen, refused } = (isFormat1 ? mentionedIn : namedIn)(reply ?? '', choices);
+    if (chosen.length === 1) return [chosen[0], 'reply'];
+    const open = refused.length < choices.length ? choices.filter((choice) => !refused.includes(choice)) : choices;
+    if (!session.runner.plan.drivers.has('driver')) return [open[0], 'default'];
+    const schema = objectSchema({ choice: { type: 'string', enum: [...open.map(({ name }) => name), 'unclear'] } });
     const { value } = await session.attempt<{ choice: string }>(
       schema,
-      session.texts.get('readChoice')({ choices: JSON.stringify(names), reply }),
+      session.texts.get('readChoice')({ choices: JSON.stringify(open.map(({ name }) => name)), reply }),
       { soleField: 'choice', judged: reply },
     );
     const read = called(value?.choice);
-    return read ? [read, 'model'] : [choices[0], 'default'];
+    return read ? [read, 'model'] : [open[0], 'default'];
   }
 
   /** Gives the choice that the person has typed. All other text is role-play, for the next turn. */
@@ -171,10 +177,15 @@ class Table {
     return { roll, total, dc, success };
   }
 
+  /** The subject hears of it at the start of the next turn. */
+  private swap({ old, place, entity, parent }: Swap): void {
+    if (place !== null) this.cast[place] = entity;
+    const text = this.session.texts.get(parent === null ? 'swapped' : 'swappedPart');
+    this.news.push(text({ old, entity: described(entity), parent }));
+  }
+
   private describe(place: number): string {
-    const { name, type, metadata } = this.cast[place] as Entity;
-    const facts = Object.entries(metadata).map(([key, value]) => `${key}: ${asText(value)}`);
-    return [`${name}${type && ` (${type})`}`, ...facts].join('; ');
+    return described(this.cast[place] as Entity);
   }
 
   private has(flag: string): boolean {
@@ -186,21 +197,7 @@ class Table {
   }
 }
 
-/** Words alone, so that `pay_toll` is found in "Pay toll!". */
-function spoken(text: string): string {
-  return ` ${
-    text
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}]+/gu)
-      ?.join(' ') ?? text
-  } `;
-}
-
-/** A choice whose name is only part of another that is named does not count. */
-function namedIn(reply: string, choices: Choice[]): Choice[] {
-  const said = spoken(reply);
-  const named = choices.filter(({ name }) => said.includes(spoken(name)));
-  return named.filter(
-    (choice) => !named.some((other) => other !== choice && spoken(other.name).includes(spoken(choice.name))),
-  );
+function described({ name, type, metadata }: Entity): string {
+  const facts = Object.entries(metadata).map(([key, value]) => `${key}: ${asText(value)}`);
+  return [`${name}${type && ` (${type})`}`, ...facts].join('; ');
 }

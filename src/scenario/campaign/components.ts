@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join, posix, sep } from 'node:path';
 import type { JsonObject } from '../../base/json.js';
-import { isObject } from '../../base/json.js';
+import { isObject, merged } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
 import { keyword } from '../../syntax/form.js';
 import type { YamlNode } from '../yaml-node.js';
@@ -15,6 +15,8 @@ interface Component extends Entity {
   path: string;
   types: string[];
   genres: string[];
+  /** Names the component that it inherits from. */
+  base: YamlNode | undefined;
 }
 
 /** Tags that give a component its genre, where it states none. */
@@ -31,14 +33,37 @@ export class Components {
 
   /** All that an entry may turn out to be: one entity, or for a `pick` each that the genre allows. */
   candidatesFor(node: YamlNode, key: string, genre: string | undefined): Entity[] {
-    if (!isObject(node.value)) return [changed(this.named(node), undefined)];
+    if (!isObject(node.value)) return [this.entityNamed(node)];
     node.expectKeys(['name', 'entity_type', 'metadata', 'ref', 'overrides', 'pick']);
     const [ref, draw] = [node.get('ref'), node.get('pick')];
     const bases = ref ? [this.named(ref)] : draw ? this.ofType(draw, genre) : [{ name: key, type: '', metadata: {} }];
     return bases.map((base) => changed(changed(base, node), node.get('overrides')));
   }
 
+  entityNamed(node: YamlNode): Entity {
+    return changed(this.named(node), undefined);
+  }
+
   private named(node: YamlNode): Component {
+    return this.inherited(this.find(node));
+  }
+
+  /** A component with all that it takes from those that it extends. */
+  private inherited(component: Component, heirs: string[] = []): Component {
+    const { base: node, path, type, metadata, types } = component;
+    if (!node) return component;
+    if (heirs.includes(path))
+      node.fail(`${[...heirs, path].join(' extends ')}, which is a circle. Remove one "extends".`);
+    const base = this.inherited(this.find(node), [...heirs, path]);
+    return {
+      ...component,
+      type: type || base.type,
+      types: [...types, keyword(type || base.type)],
+      metadata: merged(base.metadata, metadata) as JsonObject,
+    };
+  }
+
+  private find(node: YamlNode): Component {
     const name = node
       .text()
       .trim()
@@ -63,9 +88,12 @@ export class Components {
 
   private ofType(node: YamlNode, genre: string | undefined): Component[] {
     const type = keyword(node.text().trim());
-    const allowed = this.all(node).filter(
-      ({ types, genres }) => types.includes(type) && (!genre || genres.length === 0 || genres.includes(keyword(genre))),
-    );
+    const allowed = this.all(node)
+      .map((each) => this.inherited(each))
+      .filter(
+        ({ types, genres }) =>
+          types.includes(type) && (!genre || genres.length === 0 || genres.includes(keyword(genre))),
+      );
     return allowed.length > 0
       ? allowed
       : node.fail(
@@ -88,7 +116,7 @@ export class Components {
 /** A file is an entity with a `genre`, or has that `entity` beside a `component` with tags. */
 function readComponent(root: YamlNode, path: string): Component {
   const [about, body] = [root.get('component') ?? root, root.get('entity') ?? root];
-  about.expectKeys(['name', 'entity_type', 'metadata', 'genre', 'tags', 'category']);
+  about.expectKeys(['name', 'entity_type', 'metadata', 'genre', 'tags', 'category', 'extends']);
   const entity = changed({ name: about.get('name')?.text() ?? basename(path), type: '', metadata: {} }, body);
   const stated = about.get('genre') ?? body.get('genre') ?? body.get('metadata')?.get('genre');
   const keywords = (node: YamlNode | undefined): string[] =>
@@ -96,6 +124,7 @@ function readComponent(root: YamlNode, path: string): Component {
   return {
     ...entity,
     path,
+    base: about.get('extends') ?? body.get('extends'),
     types: [keyword(entity.type), keyword(posix.dirname(path)), ...keywords(about.get('category'))],
     genres: stated ? keywords(stated) : keywords(about.get('tags')).filter((tag) => GENRE_TAGS.includes(tag)),
   };

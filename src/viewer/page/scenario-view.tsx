@@ -9,13 +9,13 @@ import { Passage } from './text.js';
 import { Badge, Fold, Table, useFirst } from './widgets.js';
 
 export function Verdicts({ report }: { report: ScenarioReport }): JSX.Element {
-  const { passed, turns, actions, blocks, expectations, findings, roundup } = report;
+  const { passed, turns, actions, blocks, expectations, unchecked = [], findings, roundup } = report;
   const mark = (holds: boolean): JSX.Element => (
     <Badge tone={holds ? 'good' : 'bad'}>{holds ? 'passed' : 'failed'}</Badge>
   );
   return (
     <section id="output">
-      <h2>Scenario {expectations.length > 0 && mark(passed)}</h2>
+      <h2>Scenario {expectations.length + unchecked.length > 0 && mark(passed)}</h2>
       <p>
         {plural(turns, 'turn')}, {plural(actions, 'action')}, {blocks} blocked
       </p>
@@ -24,6 +24,7 @@ export function Verdicts({ report }: { report: ScenarioReport }): JSX.Element {
           {mark(each.passed)} <b>{each.description ?? each.type}</b> <span class="muted">{each.detail}</span>
         </p>
       ))}
+      {unchecked.length > 0 && <p class="muted">Unchecked: {unchecked.join(', ')}</p>}
       {findings.map((finding, at) => (
         <Passage key={at} label="Finding" value={finding} />
       ))}

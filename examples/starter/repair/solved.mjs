@@ -1,0 +1,2 @@
+// With a goal stage, a search has an output only if it reached the goal.
+export default ({ output }) => output !== null;

@@ -1,0 +1,56 @@
+import { isObject, type Json, jsonOrText } from '../../base/json.js';
+import { suggest } from '../../base/text.js';
+import { hostOf, isRemote } from '../hosts.js';
+import { keyOf, keyVariableOf } from '../keys.js';
+import { type Model, ModelError } from '../model.js';
+import { fetchFor, rootCause } from './http.js';
+import { statusError } from './server-errors.js';
+
+type Headers = Record<string, string>;
+
+/** How the services that do not take a bearer token want their key. */
+const KEY_HEADERS: Record<string, (key: string) => Headers> = {
+  anthropic: (key) => ({ 'x-api-key': key, 'anthropic-version': '2023-06-01' }),
+  google: (key) => ({ 'x-goog-api-key': key }),
+};
+
+/** Asks a server for its list of models, which no service charges for. */
+export async function findInModelList(model: Model, signal: AbortSignal): Promise<string> {
+  const [host, key] = [hostOf(model), keyOf(model)];
+  if (
+    key === undefined &&
+    isRemote(model) &&
+    model.host === undefined &&
+    !model.headers &&
+    !process.env[model.provider.server?.hostVariable ?? '']
+  )
+    throw new ModelError(`${keyVariableOf(model)} is not set. Set it to the API key, here or in .env.`);
+  if (!host.startsWith('http')) return 'its package and key are there, but its server was not asked';
+  const asHeaders =
+    KEY_HEADERS[model.provider.priceId ?? ''] ?? ((token): Headers => ({ authorization: `Bearer ${token}` }));
+  const get = (path: string): Promise<Response> =>
+    fetchFor(
+      model,
+      signal,
+      false,
+    )(`${host}/${path}`, { method: 'GET', headers: key ? asHeaders(key) : {} }).catch((error: unknown) => {
+      throw new ModelError(`Cannot reach ${host} (${rootCause(error)}). Start its server, or correct the host.`);
+    });
+  const response = await get('models');
+  const body = await response.text();
+  if (!response.ok && ![404, 405].includes(response.status))
+    throw statusError(model, response.status, response.headers, '', body);
+  const names = response.ok ? namesIn(jsonOrText(body)) : [];
+  if (names.length === 0) return `${host} answers, but lists no models, so the name was not checked`;
+  const name = model.provider.serverNameOf?.(model.name) ?? model.name;
+  // A list may come in pages, and leaves aliases out.
+  if (names.includes(name) || names.includes(`${name}:latest`) || (await get(`models/${name}`)).ok)
+    return `${host} has it`;
+  throw new ModelError(`${host} does not list the model "${name}".${suggest(name, names)}`);
+}
+
+function namesIn(body: Json): string[] {
+  const list = isObject(body) ? (body.data ?? body.models) : body;
+  if (!Array.isArray(list)) return [];
+  return list.filter(isObject).map(({ id, name }) => String(id ?? name).replace(/^models\//, ''));
+}
