@@ -14,5 +14,12 @@ export function questionIn(input: Json): string {
   const parts = [...named('instruction'), ...COLUMNS.flatMap(named).slice(0, 1)];
   const question = parts.join('\n\n') || (fields.length === 1 && fields[0]?.text);
   if (!question) throw new Error(`the input has no text in the fields ${COLUMNS.join(', ')}. Rename one.`);
-  return question;
+  return [question, ...choiceLines(input)].join('\n\n');
+}
+
+/** The choices that a dataset's `(choices …)` adds, as one block of lines. */
+function choiceLines(input: object): string[] {
+  const { choices } = input as { choices?: { label?: string; text?: string }[] };
+  if (!Array.isArray(choices) || !choices.every((choice) => choice?.label && choice.text)) return [];
+  return [choices.map(({ label, text }) => `${label}. ${text}`).join('\n')];
 }

@@ -1,7 +1,7 @@
 export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
 export type { Json } from './base/json.js';
-export type { SweepReport } from './experiment/report.js';
-export type { ScoreHook } from './experiment/scoring/scorer.js';
+export type { SweepReport } from './experiment/report-types.js';
+export type { ScoreHook } from './experiment/scoring/score-hook.js';
 export type { JournalEvent } from './journal/events.js';
 export type { CheckOptions, CheckReport } from './library/check.js';
 export type { DoctorOptions, DoctorReport } from './library/doctor.js';

@@ -15,3 +15,8 @@ export function deriveSeed(seed: number, key: string): number {
 export function pick<Item>(items: readonly Item[], random: Random): Item {
   return items[Math.floor(random() * items.length)] as Item;
 }
+
+export function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
+  const drawn = items.map((item) => ({ item, rank: random() }));
+  return drawn.sort((left, right) => left.rank - right.rank).map(({ item }) => item);
+}

@@ -1,11 +1,14 @@
+import { writeText } from '../base/files.js';
 import { plural, printable } from '../base/text.js';
 import { reviewStudy } from '../experiment/check.js';
-import type { SweepReport } from '../experiment/report.js';
+import type { SweepReport } from '../experiment/report-types.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../experiment/sweep.js';
 import { groupsOf, trialCount } from '../experiment/sweep-record.js';
-import { reportAsMarkdown } from '../report/documents.js';
+import { checkViewTarget } from '../journal/folders.js';
+import { requirementText } from '../report/alerts.js';
+import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { exitCodeFor } from './errors.js';
+import { EXIT, exitCodeFor } from './errors.js';
 import { interruptSignal } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
 import { type CommonFlags, Output, paint } from './output.js';
@@ -15,6 +18,7 @@ import { StatusLine } from './status-line.js';
 export interface SweepFlags extends CommonFlags, SandboxOptions {
   jobs?: number;
   retries?: number;
+  junit?: string;
   format?: 'text' | 'markdown' | 'json';
 }
 
@@ -29,7 +33,10 @@ export async function showLiveSweep(
   const output = new Output(flags);
   const line = flags.quiet ? undefined : new StatusLine();
   let sweep: SweepPreview | undefined;
+  if (flags.junit !== undefined) checkViewTarget(flags.junit);
+  let began = 0;
   const report = await launch((preview) => {
+    began = performance.now();
     sweep = preview;
     if (!flags.quiet) announce(preview, output);
     return {
@@ -40,12 +47,20 @@ export async function showLiveSweep(
       onWait: line && waitsOn(line),
     };
   }).finally(() => line?.close());
-  printReport(report, flags);
+  printReport(report, flags, performance.now() - began);
+  if (flags.junit !== undefined) writeText(flags.junit, requirementsAsJunit(report));
   if (report.error && sweep?.study) {
     const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (sweep.maxCostUsd || 1)}` : '';
     output.problem(`${report.error}\n${resumeCommand(report.journal, flags)}${limit}`);
   }
-  return exitCodeFor(report.status);
+  return report.status === 'completed' ? exitCodeOfRequirements(report, output) : exitCodeFor(report.status);
+}
+
+/** A failed requirement is named even under `--quiet` and `--json`. */
+export function exitCodeOfRequirements({ requirements = [] }: SweepReport, output: Output): number {
+  const failed = requirements.filter(({ passed }) => !passed);
+  for (const requirement of failed) output.problem(`Failed: ${requirementText(requirement)}`);
+  return failed.length > 0 ? EXIT.failed : EXIT.done;
 }
 
 function announce({ study, record }: SweepPreview, output: Output): void {
@@ -69,9 +84,13 @@ export function printNotice(text: string): void {
   new StatusLine().print(paint(text, 'yellow', process.stderr));
 }
 
-export function printReport(report: SweepReport, flags: SweepFlags): void {
+export function printReport(report: SweepReport, flags: SweepFlags, elapsedMs?: number): void {
   const output = new Output({ ...flags, json: flags.json || flags.format === 'json' });
   output.result(report, () => (flags.format === 'markdown' ? reportAsMarkdown(report) : reportAsText(report)));
+  const liveCalls = report.variants.reduce((sum, { usage }) => sum + usage.liveCalls, report.scoring.liveCalls);
+  // Calls that were reused took no time, so only the live ones tell the rate.
+  if (report.forecast && elapsedMs && liveCalls > 0)
+    output.note(`At this pace, they would take ${duration((elapsedMs / liveCalls) * report.forecast.calls)}.`);
   output.note(`\njournal: ${report.journal}\ndigest:  ${report.digest}`, 'dim');
 }
 
@@ -92,13 +111,7 @@ function progressOn(line: StatusLine): (progress: SweepProgress) => void {
     ended += 1;
     const byWorker = Object.entries(workers);
     const text = (): string => {
-      const seconds = Math.ceil((((performance.now() - began) / ended) * (trials - done)) / 1000);
-      const left =
-        seconds < 120
-          ? `${seconds} s`
-          : seconds < 7200
-            ? `${Math.round(seconds / 60)} min`
-            : `${(seconds / 3600).toFixed(1)} h`;
+      const left = duration(((performance.now() - began) / ended) * (trials - done));
       return `${done}/${trials} trials${unfinished > 0 ? ` (${unfinished} unfinished)` : ''}, $${costUsd.toFixed(2)}, ${left} left${byWorker.map(([name, count]) => `; ${name}: ${count}`).join('')}`;
     };
     line.show(() => `${'█'.repeat(Math.floor((BAR_WIDTH * done) / trials)).padEnd(BAR_WIDTH, '░')} ${text()}`);
@@ -111,4 +124,10 @@ function progressOn(line: StatusLine): (progress: SweepProgress) => void {
     printedAt = performance.now();
     line.print(printable(text()));
   };
+}
+
+function duration(milliseconds: number): string {
+  const seconds = Math.ceil(milliseconds / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

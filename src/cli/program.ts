@@ -129,7 +129,12 @@ export function createProgram(): Command {
   )
     .argument('<run>', RUN)
     .option('--plan <file>', "the plan or the experiment; the default is the parent's file, as it is now");
-  add('diff', 'show where two runs part, and how', ['journalDir'], () => import('./commands/diff.js'))
+  add(
+    'diff',
+    'show where two runs part, or how the scores of two sweeps differ',
+    ['journalDir'],
+    () => import('./commands/diff.js'),
+  )
     .argument('<run>', RUN)
     .argument('<other>', RUN);
   add(
@@ -152,6 +157,7 @@ export function createProgram(): Command {
     () => import('./commands/sweep.js'),
   )
     .argument('<file>')
+    .option('--junit <file>', 'write the requirements as JUnit XML')
     .option('--transcripts', "give each trial's journal an agents/ folder");
   add(
     'worker',

@@ -1,4 +1,4 @@
-import type { SweepReport } from '../experiment/report.js';
+import type { SweepReport } from '../experiment/report-types.js';
 import { listJournals } from '../journal/folders.js';
 import { sectionsOf } from '../report/sections.js';
 import type { CommonFlags } from './output.js';

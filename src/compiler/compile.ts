@@ -2,7 +2,6 @@ import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
-import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import { DeclaredTools } from '../roles/kit/declared-tools.js';
 import { readScope } from '../roles/kit/scope.js';
@@ -18,7 +17,7 @@ import { checkFlow } from './flow.js';
 import { Graph } from './graph.js';
 import { type Declared, readAgents } from './read-agents.js';
 import { readEmbedder } from './read-embedder.js';
-import { declaresCostCap, readLimits } from './read-limits.js';
+import { readPlanLimits } from './read-limits.js';
 
 export interface PlanText {
   document: Document;
@@ -31,6 +30,8 @@ export interface Overrides {
   /** Those that an earlier run set. */
   inheritedParams?: JsonObject;
   model?: ModelOverride;
+  /** The text of a variant's `(limits …)`. */
+  variantLimits?: string;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;
   /** The models of a scenario's driver and of its roundup. */
@@ -44,6 +45,7 @@ export interface Compiled extends PlanText {
   /** The overrides that took effect. */
   set: JsonObject;
   model: ModelOverride | undefined;
+  variantLimits: string | undefined;
   declared: Map<string, Declared>;
   entry: Form[];
   models: ModelCatalog;
@@ -63,7 +65,8 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   );
   const fields = new Fields('A plan', root, root.items.slice(1), diagnostics);
   fields.each('params');
-  const limits = readLimits(fields.get('limits'), DEFAULT_LIMITS, LIMIT_NAMES, '(limits …)');
+  const { variantLimits } = overrides;
+  const { limits, hasCostCap, finishesOnLimit } = readPlanLimits(fields, variantLimits);
   const models = new ModelCatalog(fields, sources, overrides.lentModel ?? overrides.model);
   const texts = new Texts(overrides.texts);
   const scope = readScope(fields, {
@@ -92,7 +95,8 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     entry: entry.map(({ text }) => text).filter((name) => declared.has(name)),
     result: result?.text,
     limits,
-    hasCostCap: declaresCostCap(fields),
+    hasCostCap,
+    finishesOnLimit,
     params,
     models: [...models.used.keys()],
     needs: scope.needs,
@@ -106,7 +110,19 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   checkFlow(graph, declared, entry, routesAreKnown, diagnostics);
   diagnostics.throwIfErrors();
   graph.placeJoins();
-  return { document, sources, plan, set, model: overrides.model, declared, entry, models, texts, diagnostics };
+  return {
+    document,
+    sources,
+    plan,
+    set,
+    model: overrides.model,
+    variantLimits,
+    declared,
+    entry,
+    models,
+    texts,
+    diagnostics,
+  };
 }
 
 /** Returns whether every route leads to an agent. */

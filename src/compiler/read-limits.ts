@@ -1,9 +1,14 @@
 import type { LimitName, Limits } from '../plan/limits.js';
-import type { Field, Fields } from '../syntax/fields.js';
+import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
+import type { Plan } from '../plan/plan.js';
+import { type Field, Fields } from '../syntax/fields.js';
+import type { Form } from '../syntax/form.js';
 import { keyword } from '../syntax/form.js';
+import { parse } from '../syntax/parse.js';
 
 const MAX_AGENTS = 1000;
 const MAX_HOOK_TIMEOUT_S = 2_000_000;
+const ON_LIMIT = ['stop', 'finish'];
 const AT_LEAST_ONE: LimitName[] = ['max_iterations', 'max_pingpong', 'max_agents', 'max_depth'];
 
 /** Reads `(limits …)` over the limits that would hold without it. */
@@ -21,6 +26,7 @@ export function readLimits(
     const value = given && readLimit(name, given);
     if (value !== undefined) limits[name] = value;
   }
+  if (names.includes('max_calls')) fields.get('on-limit')?.choice(ON_LIMIT);
   fields.finish();
   return limits;
 }
@@ -32,6 +38,29 @@ function readLimit(name: LimitName, field: Field): number | undefined {
 }
 
 export function declaresCostCap(fields: Fields): boolean {
+  return limitForm(fields, 'max_cost_usd') !== undefined;
+}
+
+/** The limits of a plan, and over them those of its variant, which come as the text of a `(limits …)`. */
+export function readPlanLimits(
+  own: Fields,
+  variantLimits: string | undefined,
+): Pick<Plan, 'limits' | 'hasCostCap' | 'finishesOnLimit'> {
+  const layers = [own];
+  if (variantLimits !== undefined) {
+    const root = parse({ file: "the variant's limits", text: `(system ${variantLimits})` }, 'system', own.diagnostics);
+    layers.push(new Fields('A variant', root, root.items.slice(1), own.diagnostics));
+  }
+  const limits = layers.reduce(
+    (under: Limits, fields) => readLimits(fields.get('limits'), under, LIMIT_NAMES, '(limits …)'),
+    DEFAULT_LIMITS,
+  );
+  const onLimit = layers.flatMap((fields) => limitForm(fields, 'on-limit') ?? []).at(-1);
+  const finishesOnLimit = keyword(onLimit?.items[1]?.text ?? '') === 'finish';
+  return { limits, hasCostCap: layers.some(declaresCostCap), finishesOnLimit };
+}
+
+function limitForm(fields: Fields, name: string): Form | undefined {
   const limits = fields.each('limits').flatMap(({ values }) => values);
-  return limits.some(({ items: [name] }) => keyword(name?.text ?? '') === keyword('max_cost_usd'));
+  return limits.find(({ items: [head] }) => keyword(head?.text ?? '') === keyword(name));
 }

@@ -11,6 +11,8 @@ import { overlap } from './overlap.js';
 import type { PartClass } from './subject-parts.js';
 import { SubjectParts } from './subject-parts.js';
 
+export const BUDGET_TAINT = 'budget';
+
 /** The activation that some effects belong to. */
 export interface ActivationContext {
   input: Json;
@@ -84,6 +86,29 @@ export class Effects {
     const values: Value[] = [];
     for (let index = 0; index < count; index++) values.push(await run(this.lane, index));
     return values;
+  }
+
+  /** Under `(on-limit finish)`, work that runs out of calls gives nothing, and leaves the taint `budget`. */
+  async withinBudget<Value>(work: () => Promise<Value>): Promise<Value | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!this.gateway.isBudgetSpent(error)) throw error;
+      this.taint(BUDGET_TAINT);
+      return undefined;
+    }
+  }
+
+  /** Like `all`, with the values of those branches that the budget allows. The first has to fit. */
+  async asManyAsFit<Value>(
+    purpose: string,
+    count: number,
+    branch: (effects: Effects, index: number) => Promise<Value>,
+  ): Promise<Value[]> {
+    const values = await this.all<Value | undefined>(purpose, count, (effects, index) =>
+      index === 0 ? branch(effects, index) : effects.withinBudget(() => branch(effects, index)),
+    );
+    return values.filter((value) => value !== undefined);
   }
 
   /** For an effect that performs others in its turn, as a hook does: their lane, and the effects below its key. */

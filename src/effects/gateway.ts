@@ -20,7 +20,7 @@ import { Recorder } from './recorder.js';
 import type { RunServices } from './services.js';
 import type { RunSettings } from './settings.js';
 import { Stores } from './stores/stores.js';
-import { UsageCounter } from './usage.js';
+import { BUDGET_LIMITS, UsageCounter } from './usage.js';
 
 /** The one way by which anything from outside reaches a run. */
 export class Gateway {
@@ -42,10 +42,11 @@ export class Gateway {
     /** What a resume or a replay has on record. */
     private readonly recorded?: RecordedEffects,
   ) {
-    this.usage = new UsageCounter(settings.limits, settings.hasCostCap);
+    this.usage = new UsageCounter(settings.limits, settings.hasCostCap, settings.finishesOnLimit);
     this.interrupts = new Interrupts(services.signal);
     this.flawedReplies = new FlawedReplies(services.observers);
-    this.jobs = jobsFor(settings.models, services.jobs);
+    // Which samples fit into a budget is known only one after the other.
+    this.jobs = settings.finishesOnLimit ? 1 : jobsFor(settings.models, services.jobs);
     this.pool = new PQueue({ concurrency: this.jobs });
     this.stores = new Stores(services.stores ?? [], settings.reading);
     this.recorder = new Recorder(settings, services, this.stores);
@@ -76,10 +77,16 @@ export class Gateway {
       this.count(lane, key, outcome);
       return outcome.value as Value;
     } catch (error) {
-      throw lane.halt(error);
+      // A hook could swallow the error, so its lane is halted whatever the cause.
+      throw this.isBudgetSpent(error) && !key.isAsked ? error : lane.halt(error);
     } finally {
       lane.pending = undefined;
     }
+  }
+
+  /** Whether an error only says that no more calls may be made, in a run that goes on without them. */
+  isBudgetSpent(error: unknown): boolean {
+    return this.settings.finishesOnLimit === true && error instanceof Stop && BUDGET_LIMITS.includes(error.reason);
   }
 
   /** The five steps. */

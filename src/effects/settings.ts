@@ -11,6 +11,8 @@ export interface RunSettings {
   limits: CallLimits;
   /** Whether `max_cost_usd` was declared, so that list prices count against it. */
   hasCostCap?: boolean;
+  /** Whether the run goes on, without calls, once its calls or tokens are spent. */
+  finishesOnLimit?: boolean;
   /** Every model that the run may call. */
   models: Model[];
   reading: Reading;

@@ -22,6 +22,9 @@ export type Usage = {
   byAgent: Record<string, AgentUsage>;
 };
 
+/** The limits at which `(on-limit finish)` lets a run go on. */
+export const BUDGET_LIMITS: readonly string[] = ['max_calls', 'max_total_tokens'];
+
 /** Counts a run's model calls, and holds them to its limits. */
 export class UsageCounter {
   invalidReplies = 0;
@@ -39,6 +42,7 @@ export class UsageCounter {
   constructor(
     private readonly limits: CallLimits,
     private readonly hasCostCap = false,
+    private readonly finishesOnLimit = false,
   ) {}
 
   /** Throws unless one more call may be made. */
@@ -53,7 +57,8 @@ export class UsageCounter {
   admitRetry(tries: Spent[]): void {
     const total = { ...this.used };
     for (const spent of tries) add(total, { ...spent, costUsd: spent.costUsd - this.uncappedPart(spent) }, 0);
-    this.holdTo('max_total_tokens', total.inputTokens + total.outputTokens);
+    // A run that went on without this call could not be resumed, since a resume would try it again.
+    if (!this.finishesOnLimit) this.holdTo('max_total_tokens', total.inputTokens + total.outputTokens);
     this.holdTo('max_cost_usd', tidy(total.costUsd - this.uncappedUsd));
   }
 

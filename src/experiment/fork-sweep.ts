@@ -1,8 +1,9 @@
 import { dirname, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
 import { withModulePath } from '../models/providers/providers.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, planFolderOf, requireFunction } from '../runs/plan-text.js';
-import type { SweepReport } from './report.js';
+import type { SweepReport } from './report-types.js';
 import type { StartSweepOptions } from './start-sweep.js';
 import { startSweep } from './start-sweep.js';
 import type { PlaceTrials, SweepWatcher } from './sweep.js';
@@ -18,6 +19,9 @@ export async function startFork(
   const record = readSweep(homeOf(readSweep(named)));
   const { start, folder } = record;
   requireFunction(start, options.model);
+  const isSame = options.file === undefined && options.source === undefined;
+  if (isSame && start.hasGivenRows && !options.rows)
+    throw new SimAgentError("This sweep's rows were handed to the library. Hand them over again, as the option rows.");
   const model =
     typeof start.model === 'string'
       ? withModulePath(start.model, (path) => resolve(planFolderOf(record), path))
@@ -25,7 +29,9 @@ export async function startFork(
   const settings = {
     ...options,
     ...sandboxChoice(options, start),
-    file: options.file ?? currentPlan(record).document.file,
+    ...(isSame &&
+      (start.plan.file === null ? { source: start.plan.text } : { file: currentPlan(record).document.file })),
+    plans: options.plans ?? (isSame ? start.plans : undefined),
     model: options.model ?? model,
     seed: options.seed ?? start.seed,
     transcripts: options.transcripts ?? start.transcripts,

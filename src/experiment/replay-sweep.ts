@@ -1,20 +1,19 @@
 import { join } from 'node:path';
-import { DivergenceError, JournalError } from '../base/errors.js';
-import { hashJson } from '../base/hash.js';
-import type { OutcomeEvent, StartEvent } from '../journal/events.js';
-import { isJournal } from '../journal/folders.js';
-import { readRecord } from '../journal/record.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
-import { DEFAULT_LIMITS } from '../plan/limits.js';
+import { DivergenceError } from '../base/errors.js';
+import type { OutcomeEvent } from '../journal/events.js';
 import { Texts } from '../roles/kit/texts.js';
 import { recordedPlan } from '../runs/plan-text.js';
-import { expectDigest, recordCompiler, replayRecord } from '../runs/replay.js';
+import { expectDigest } from '../runs/replay.js';
 import { checkCopies } from '../runs/source-copies.js';
-import { reportOf, type SweepReport, scoresText } from './report.js';
+import { rivalsIn } from './grid.js';
+import { reportOf, scoresText } from './report.js';
+import type { SweepReport } from './report-types.js';
+import { overridesIn } from './scoring/overrides.js';
 import { recordedScoring } from './scoring/score-trial.js';
-import { fieldsOf, readScorers } from './study.js';
-import { forgetLiveCalls, groupsOf, homeOf, readSweep, type SweepRecord, type Trial } from './sweep-record.js';
-import { type RunTrial, settleTrial } from './trial.js';
+import { fieldsOf, readScorers, readSweepLimits } from './study.js';
+import { forgetLiveCalls, groupsOf, homeOf, readSweep, type SweepRecord } from './sweep-record.js';
+import { observeTrial, settleTrial } from './trial.js';
+import { trialReplayer } from './trial-replay.js';
 
 /** Replays each trial and its scoring, from the sweep's folder alone. */
 export async function replaySweep(folder: string, expect?: string): Promise<SweepReport> {
@@ -26,11 +25,14 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
   const { start, end } = record;
   checkCopies(folder, start);
   const text = recordedPlan(start);
-  const scorers = readScorers(fieldsOf(text), text, { ...start, limits: DEFAULT_LIMITS }, new Texts(start.texts));
+  const fields = fieldsOf(text);
+  const scorers = readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
+  const overridesOf = overridesIn(start);
   const replayed = trialReplayer(record);
   forgetLiveCalls(record.trials);
 
   for (const group of groupsOf(record)) {
+    const rivals = rivalsIn(record, group, [], replayed);
     for (const trial of group) {
       const recorded = record.trials[trial.number];
       try {
@@ -38,10 +40,10 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
         if (!recorded?.scores) continue;
         const replay = await settleTrial(
           trial,
-          replayed(trial),
+          await observeTrial(replayed(trial), scorers, {}),
           scorers,
-          {},
-          { services: {}, recorded: recordedScoring(outcomes, trial.number) },
+          { services: {}, recorded: recordedScoring(outcomes, trial.number), overrides: overridesOf(trial.number) },
+          rivals,
         );
         if (replay.digest !== recorded.digest)
           throw new DivergenceError(`its digest is ${replay.digest}, but the sweep recorded ${recorded.digest}.`);
@@ -69,28 +71,4 @@ export function recordedReport(record: SweepRecord): SweepReport {
     record,
     end.status === 'completed' || end.error === null ? undefined : { status: end.status, message: end.error },
   );
-}
-
-/** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
-export function trialReplayer(sweep: SweepRecord): (trial: Trial) => RunTrial {
-  const planOf = recordCompiler();
-  return (trial) =>
-    ({ observers }) => {
-      const folder = join(homeOf(sweep), trial.path);
-      if (!isJournal(folder))
-        throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
-      const record = readRecord(folder);
-      checkPlace(record.start, sweep.start, trial);
-      return replayRecord(record, { observers, plan: planOf(record) }).then(({ result }) => result);
-    };
-}
-
-export function checkPlace(
-  { input, seed, oracle, scenario }: StartEvent,
-  { variants }: SweepEvent,
-  trial: Trial,
-): void {
-  const expected = [trial.row.input, trial.seed, variants[trial.variant]?.oracles ?? [], trial.row.scenario];
-  if (hashJson([input, seed, oracle?.agents ?? [], scenario]) === hashJson(expected)) return;
-  throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
 }

@@ -1,87 +1,38 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { tidy } from '../base/json.js';
-import { randomStream } from '../base/random.js';
-import type { Status, Stop } from '../base/stop.js';
+import type { Stop } from '../base/stop.js';
 import { plural } from '../base/text.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { storedResult } from '../runs/result.js';
-import { inferenceFor } from './inference.js';
-import { type Flaw, flawsOf, type Problem, problemsOf } from './report-problems.js';
-import { holm } from './statistics.js';
-import { type Column, compare, type Difference, type ScoreSummary, summarise } from './summary.js';
+import { raceOf, raceReportOf, rowsToRun } from './race.js';
+import { flawsOf, problemsOf } from './report-problems.js';
+import type { SweepReport, SweepUsage, VariantReport } from './report-types.js';
+import { requirementsOf } from './requirements.js';
+import { ScoreTable } from './score-table.js';
+import { holm, mean } from './statistics.js';
+import { compare } from './summary.js';
 import { groupsOf, homeOf, type SweepRecord, trialCount } from './sweep-record.js';
 import { warningsOf } from './trial-notes.js';
 
-export type SweepUsage = TrialEvent['usage'];
-
-export type VariantReport = {
-  name: string;
-  oracle: boolean;
-  models: string[];
-  trials: number;
-  /** Those that are finished or have made a call, which `usage` covers. */
-  started: number;
-  /** Those that the plan itself failed, which score 0. */
-  failed: number;
-  /** Those that hit a limit of their own, which are scored on what they had. */
-  limited: number;
-  /** Those that were ended from outside or never began, which are not scored. */
-  unfinished: number;
-  tainted: number;
-  /** The number of trials with each reason. */
-  taints: Record<string, number>;
-  invalidReplies: number;
-  usage: SweepUsage;
-  scores: Record<string, ScoreSummary>;
-};
-
-export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & { pAdjusted: number };
-
-/** What a sweep came to. It is also the sweep's `report.json`. */
-export type SweepReport = {
-  /** `completed` only if no trial is unfinished. */
-  status: Status;
-  error: string | null;
-  unfinished: number;
-  digest: string;
-  journal: string;
-  rows: number;
-  repeats: number;
-  variants: VariantReport[];
-  comparisons: Comparison[];
-  /** What the judges used. */
-  scoring: SweepUsage;
-  /** Why trials failed or are unfinished. */
-  problems: Problem[];
-  /** The kinds of flawed reply that more than one trial in twenty of some variant had. */
-  flaws: Flaw[];
-  /** Only if there are any: a model that changed, commands that timed out, and what calls warned of. */
-  warnings?: string[];
-};
-
 export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
   const { start, folder } = record;
-  const inference = inferenceFor(start.format);
   if (start.format === 1) recallInvalidReplies(record);
-  const { rows, repeats, scorers, seed } = start;
+  const { rows, repeats, scorers } = start;
   const trials = Array.from({ length: trialCount(start) }, (_, trial) => record.trials[trial]);
-  const byVariant = start.variants.map((_, place) =>
-    trials.filter((__, trial) => trial % start.variants.length === place),
-  );
-  const columnOf = (variant: number, scorer: number): Column =>
-    Array.from({ length: rows }, (_, row) => {
-      const scores = (byVariant[variant] ?? [])
-        .slice(row * repeats, (row + 1) * repeats)
-        .flatMap((trial) => trial?.scores?.[scorer] ?? []);
-      return scores.length === repeats ? scores : undefined;
-    });
+  const race = raceOf(record);
+  const table = new ScoreTable(record);
+  const rowsByVariant = rowsToRun(start, race);
 
-  const variants = start.variants.map(({ name, oracles, models }, place): VariantReport => {
-    const own = byVariant[place] ?? [];
+  const variants = start.variants.map(({ name, base, model, oracles, models }, place): VariantReport => {
+    const own = Array.from(
+      { length: (rowsByVariant[place] as number) * repeats },
+      (_, at) => trials[at * start.variants.length + place],
+    );
     const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
     return {
       name,
+      ...(model !== undefined && { base, model }),
       oracle: oracles.length > 0,
       models,
       trials: own.length,
@@ -93,12 +44,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       taints: taintCounts(own),
       invalidReplies: own.reduce((sum, trial) => sum + (trial?.invalidReplies ?? 0), 0),
       usage: total(own.map((trial) => trial?.usage)),
-      scores: Object.fromEntries(
-        scorers.map((scorer, at) => [
-          scorer.name,
-          summarise(columnOf(place, at), inference, randomStream(seed, `interval/${scorer.name}`)),
-        ]),
-      ),
+      scores: Object.fromEntries(scorers.map((scorer, at) => [scorer.name, table.summary(place, at)])),
     };
   });
   const differences = scorers.flatMap(({ name: scorer }, at) =>
@@ -106,13 +52,15 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       scorer,
       baseline: variants[baseline]?.name ?? '',
       variant: variants[variant]?.name ?? '',
-      ...compare(columnOf(baseline, at), columnOf(variant, at), inference, randomStream(seed, `comparison/${scorer}`)),
+      ...compare(table.column(baseline, at), table.column(variant, at), table.analyst(`comparison/${scorer}`)),
     })),
   );
   const warnings = warningsOf(record);
-  const adjusted = holm(differences.map(({ p }) => p));
+  const comparisons = withHolm(differences);
+  const scoring = total(trials.map((trial) => trial?.scoring));
+  const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
-  const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(trials.length, 'trial')} are unfinished, and are not scored.`;
+  const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and are not scored.`;
   return {
     status: unfinished === 0 ? 'completed' : (stop?.status ?? 'failed'),
     error: unfinished === 0 ? null : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
@@ -122,11 +70,43 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
     rows,
     repeats,
     variants,
-    comparisons: differences.map((difference, at) => ({ ...difference, pAdjusted: adjusted[at] as number })),
-    scoring: total(trials.map((trial) => trial?.scoring)),
+    comparisons,
+    scoring,
     problems: problemsOf(record),
     flaws: flawsOf(record),
     ...(warnings.length > 0 && { warnings }),
+    ...(start.requirements && { requirements: requirementsOf(start, variants, comparisons) }),
+    ...(race && { race: raceReportOf(record, race) }),
+    ...(start.cluster !== undefined && { cluster: start.cluster }),
+    ...(start.overrides && {
+      overridden: trials.flatMap((trial) => trial?.scores ?? []).filter(({ overridden }) => overridden).length,
+    }),
+    ...(start.wholeRows && unfinished === 0 && { forecast: forecastOf(start.wholeRows, variants, scoring, repeats) }),
+  };
+}
+
+export function withHolm<Test extends { p: number }>(tests: Test[]): (Test & { pAdjusted: number })[] {
+  const adjusted = holm(tests.map(({ p }) => p));
+  return tests.map((test, at) => ({ ...test, pAdjusted: adjusted[at] as number }));
+}
+
+/** For a race it is what the rows would take if no variant were dropped. */
+function forecastOf(
+  rows: number,
+  variants: VariantReport[],
+  scoring: SweepUsage,
+  repeats: number,
+): SweepReport['forecast'] {
+  const trialsEach = mean(variants.map(({ trials }) => trials));
+  const scaled = (amount: (usage: SweepUsage) => number): number =>
+    rows *
+    repeats *
+    variants.reduce((sum, { usage, trials }) => sum + amount(usage) / trials, amount(scoring) / trialsEach);
+  return {
+    rows,
+    calls: Math.round(scaled(({ calls }) => calls)),
+    tokens: Math.round(scaled(({ inputTokens, outputTokens }) => inputTokens + outputTokens)),
+    costUsd: tidy(scaled(({ costUsd }) => costUsd)),
   };
 }
 

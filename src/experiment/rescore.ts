@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import type { PlanText } from '../compiler/compile.js';
 import { declaresCostCap } from '../compiler/read-limits.js';
 import { isTimedOut } from '../effects/kinds/command.js';
 import { KnownModels } from '../effects/known-models.js';
@@ -16,16 +17,23 @@ import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
 import { runFieldsOf } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { unscoredTrials } from './grid.js';
-import { trialReplayer } from './replay-sweep.js';
-import type { SweepReport } from './report.js';
-import { goldProblem } from './scoring/score-trial.js';
+import type { Analysis } from './analysis.js';
+import { readAnalysis } from './analysis.js';
+import { ColumnNeeds } from './column-needs.js';
+import { dataPathIn } from './dataset/dataset.js';
+import { stagesOf } from './grid.js';
+import { raceOf } from './race.js';
+import type { SweepReport } from './report-types.js';
+import { readOverrides } from './scoring/overrides.js';
+import type { Scorers } from './scoring/score-trial.js';
 import { scorersOf } from './start-sweep.js';
-import { fieldsOf, readComparisons, readScorers, readSweepLimits } from './study.js';
+import { fieldsOf, readScorers, readSweepLimits } from './study.js';
 import type { SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
-import { groupsOf, homeOf, readSweep, type Trial } from './sweep-record.js';
+import type { SweepRecord } from './sweep-record.js';
+import { homeOf, readSweep, rowsIn } from './sweep-record.js';
+import { trialReplayer } from './trial-replay.js';
 import { requireAgent } from './variants.js';
 
 /** Applies the scorers of another file to a sweep's trials. The new record lies inside the sweep's, which stays as it is. */
@@ -44,34 +52,7 @@ export async function rescoreSweep(
   const original = readSweep(home, keep);
   for (const earlier of listJournals(home)) readEvents(earlier, keep);
 
-  const text = readPlan({ plan: file });
-  const fields = fieldsOf(text);
-  const texts = new Texts(original.start.texts);
-  const limits = readSweepLimits(fields);
-  const scorers = readScorers(
-    fields,
-    text,
-    { goldColumns: original.start.goldColumns, format: FORMAT_VERSION, limits },
-    texts,
-  );
-  const comparisons =
-    readComparisons(
-      fields,
-      original.start.variants.map(({ name }) => name),
-    ) ?? original.start.comparisons;
-  const maxCostUsd = limits.max_cost_usd;
-  if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
-  // The file may be the whole experiment, but the trials are those that were run.
-  for (const name of ['dataset', 'scenarios', 'repeats', 'variant']) fields.each(name);
-  fields.finish();
-  const agents = original.start.variants.flatMap((variant) => variant.agents);
-  for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
-  fields.diagnostics.throwIfErrors();
-  for (const [{ row }] of groupsOf(original) as Iterable<[Trial]>) {
-    const problem = goldProblem(scorers, row.gold);
-    if (problem) throw new SimAgentError(`In the row ${row.id} of ${home}: ${problem}`);
-  }
-
+  const { text, texts, scorers, maxCostUsd, hasCostCap, asked } = await readRescoring(file, original);
   const choice = sandboxChoice(options, original.start);
   const sandbox = await meetNeeds([scorers.needs], choice);
   const own = createFolder(home, 'rescore');
@@ -88,20 +69,73 @@ export async function rescoreSweep(
     repeats,
     variants,
     maxCostUsd,
-    comparisons,
+    ...asked,
     scorers: scorersOf(scorers),
   };
   const record = { folder: own, start, trials: [] };
   const replayed = trialReplayer(original);
-  const tasks = unscoredTrials(record, (trial) => original.trials[trial.number] && replayed(trial));
+  const stages = stagesOf(record, { runOf: (trial) => original.trials[trial.number] && replayed(trial) });
   const control = { ...options, ...watcher?.({ record, maxCostUsd }) };
   return withJournal(own, 'new', async () => ({
     opening: { start, text },
     work(journal) {
       const ledger = new Ledger(dirname(resolve(home)));
       const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
-      const budget = new SweepBudget(maxCostUsd, declaresCostCap(fields));
-      return runSweep({ record, journal, scorers, judged, models: [], budget, services, tasks }, control);
+      const budget = new SweepBudget(maxCostUsd, hasCostCap);
+      return runSweep({ record, journal, scorers, judged, models: [], budget, services, stages }, control);
     },
   }));
+}
+
+interface Rescoring {
+  text: PlanText;
+  texts: Texts;
+  scorers: Scorers;
+  maxCostUsd: number;
+  hasCostCap: boolean;
+  asked: Analysis & Pick<SweepEvent, 'overrides'>;
+}
+
+/** Reads the scorers of a file, and holds them to the rows that the sweep recorded. */
+async function readRescoring(file: string, original: SweepRecord): Promise<Rescoring> {
+  const { start } = original;
+  const text = readPlan({ plan: file });
+  const fields = fieldsOf(text);
+  const texts = new Texts(start.texts);
+  const limits = readSweepLimits(fields);
+  const scorers = readScorers(fields, text, { ...start, format: FORMAT_VERSION, limits }, texts);
+  const race = start.race && { ...start.race, result: raceOf(original) };
+  const analysis = readAnalysis(fields, start.variants, scorers, { ...start, race });
+  const overridesField = fields.get('overrides');
+  const name = overridesField && dataPathIn(overridesField.at(0));
+  const options = overridesField?.fields('(overrides …)', 1);
+  const delimiter = options?.get('delimiter')?.text();
+  options?.finish();
+  if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
+  // The file may be the whole experiment, but the trials are those that were run.
+  for (const unused of ['dataset', 'scenarios', 'repeats', 'variant', 'models', 'optimize']) fields.each(unused);
+  fields.finish();
+  const agents = start.variants.flatMap((variant) => variant.agents);
+  for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
+  fields.diagnostics.throwIfErrors();
+
+  const needs = new ColumnNeeds(scorers, analysis, start.goldColumns);
+  for (const row of rowsIn(original)) {
+    const problem = needs.problemWith(row);
+    if (problem) throw new SimAgentError(`In the row ${row.id} of ${original.folder}: ${problem}`);
+  }
+  needs.checkAllWereSeen(original.folder);
+  const names = scorers.list.map((scorer) => scorer.name);
+  const overrides =
+    name === undefined
+      ? undefined
+      : await readOverrides({ name, folder: text.sources.folder, delimiter }, original, names);
+  return {
+    text,
+    texts,
+    scorers,
+    maxCostUsd: limits.max_cost_usd,
+    hasCostCap: declaresCostCap(fields),
+    asked: { ...analysis, overrides },
+  };
 }

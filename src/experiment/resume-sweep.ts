@@ -9,18 +9,18 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import type { GivenModel } from '../models/model.js';
 import { hasListPrice, listedPart } from '../models/prices.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
-import { Texts } from '../roles/kit/texts.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { changedFile, currentPlan, readPlan } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { unscoredTrials } from './grid.js';
+import { stagesOf } from './grid.js';
 import { Inheritance } from './inheritance.js';
 import { eventsOfTrial, liveTrial } from './live-trials.js';
-import type { SweepReport } from './report.js';
+import type { SweepReport } from './report-types.js';
 import { archivesOf, compileStudy, modelsOf, needsOf, type Study } from './study.js';
+import { refuseGivenTexts } from './study-options.js';
 import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
@@ -62,6 +62,8 @@ export function resumeSweep(
     countSoFar(budget, record, said, [...modelsOf(study), ...study.scorers.models].some(hasListPrice));
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
     const placement = await place(record.queue);
+    if (!placement.isLocal)
+      refuseGivenTexts({ source: start.plan.file === null ? start.plan.text : undefined, plans: start.plans });
     const services: RunServices = {
       stores: cache ? [new Cache(cache)] : [],
       sandbox: await meetNeeds(needsOf(study, placement), sandboxChoice(options, start)),
@@ -81,7 +83,8 @@ export function resumeSweep(
           scorers: study.scorers,
           models: modelsOf(study),
           services: { ...services, knownModels: new KnownModels(record.digests, journal) },
-          tasks: unscoredTrials(record, (trial) => liveTrial(record, study, trial), {
+          stages: stagesOf(record, {
+            runOf: (trial) => liveTrial(record, study, trial),
             inheritance,
             paidBefore: (trial) => eventsOfTrial(record, trial).filter((event) => event.type === 'outcome'),
           }),
@@ -97,13 +100,16 @@ function compileUnchanged(folder: string, start: SweepEvent, { model, file }: Sw
     throw new SimAgentError(
       `${folder} is a rescoring. Run "sim-agent report --rescore" again, which reuses what its judges said.`,
     );
-  const text = file === undefined ? currentPlan({ folder, start }) : readPlan({ plan: file });
+  const { document, sources } = file === undefined ? currentPlan({ folder, start }) : readPlan({ plan: file });
+  const text = { document, sources: sources.with(start.plans) };
   const changed = changedFile(start, text);
   if (changed)
     throw new SimAgentError(
       `${changed} has changed since the sweep began, so it cannot be resumed. Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`,
     );
-  return compileStudy(text, sameModel(start, model), new Texts(start.texts), start.format);
+  // The sweep has its own copy of the rows.
+  const rows = start.hasGivenRows && [];
+  return compileStudy(text, { model: sameModel(start, model), texts: start.texts, format: start.format, rows });
 }
 
 /**

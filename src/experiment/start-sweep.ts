@@ -4,36 +4,36 @@ import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { RunFields } from '../journal/event-fields.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { MAX_TRIALS } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import type { GivenModel } from '../models/model.js';
 import { modelString } from '../models/model.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
-import { modelFor, readPlan } from '../runs/plan-text.js';
 import { runFieldsOf } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
-import { checkedRows } from './check.js';
-import { unscoredTrials } from './grid.js';
+import { checkedRows } from './checked-rows.js';
+import type { Row } from './dataset/row.js';
+import { countRows } from './dataset/rows.js';
+import { lowestRanked, seededRank } from './dataset/sample.js';
+import { stagesOf } from './grid.js';
 import { Inheritance } from './inheritance.js';
 import { liveTrial } from './live-trials.js';
-import type { SweepReport } from './report.js';
+import type { SweepReport } from './report-types.js';
 import type { Scorers } from './scoring/score-trial.js';
 import type { Study } from './study.js';
-import { archivesOf, compileStudy, modelsOf, needsOf } from './study.js';
+import { archivesOf, modelsOf, needsOf } from './study.js';
+import type { StudyOptions } from './study-options.js';
+import { readStudy, refuseGivenTexts } from './study-options.js';
 import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
 import { writeRows } from './sweep-record.js';
 
-export interface StartSweepOptions extends SweepControl, SandboxOptions {
-  /** The path of the experiment's file. */
-  file: string;
+export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions {
   /** The default is 0. */
   seed?: number;
-  /** Replaces every agent's model, in every variant. Judges keep theirs. */
-  model?: string | GivenModel;
   /** Takes at most this many of the dataset's rows. */
   limitRows?: number;
   /** A folder of replies that runs share. */
@@ -53,9 +53,8 @@ export async function startSweep(
 ): Promise<SweepReport> {
   const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const placement = await place();
-  const text = readPlan({ plan: options.file });
-  const model = modelFor(options.model, text);
-  const study = compileStudy(text, model);
+  const { study, model } = readStudy(options);
+  if (!placement.isLocal) refuseGivenTexts(options);
   const services: RunServices = {
     stores: cache === undefined ? [] : [new Cache(cache)],
     sandbox: await meetNeeds(needsOf(study, placement), options),
@@ -65,7 +64,8 @@ export async function startSweep(
   const folder = createFolder(journalDir, 'sweep');
 
   return withJournal(folder, 'new', async () => {
-    const rows = await writeRows(folder, checkedRows(study, options.limitRows));
+    const rows = await writeRows(folder, await rowsInOrder(study, seed, options.limitRows));
+    const wholeRows = options.limitRows === rows.rows ? await countRows(study.dataset) : undefined;
     const inputs = { seed, transcripts, sandbox, image, cache: cache && portablePath(folder, cache) };
     const start: SweepEvent = {
       type: 'sweep',
@@ -73,6 +73,9 @@ export async function startSweep(
       ...(parent !== undefined && { forkedFrom: portablePath(folder, parent) }),
       ...rows,
       ...designOf(study),
+      ...(wholeRows !== undefined && wholeRows > rows.rows && { wholeRows }),
+      plans: options.plans,
+      ...(options.rows && { hasGivenRows: true }),
     };
     const record = { folder, start, trials: [] };
     const control = { ...options, ...watcher?.({ study, record, maxCostUsd: study.maxCostUsd }) };
@@ -87,12 +90,19 @@ export async function startSweep(
           models: modelsOf(study),
           budget: new SweepBudget(study.maxCostUsd, study.hasCostCap),
           services: { ...services, knownModels: new KnownModels(new Map(), journal), sweep: archivesOf(study, start) },
-          tasks: unscoredTrials(record, (trial) => liveTrial(record, study, trial), { inheritance }),
+          stages: stagesOf(record, { runOf: (trial) => liveTrial(record, study, trial), inheritance }),
         };
         return runSweep(sweep, control, placement.dispatcherFor(sweep, study));
       },
     };
   });
+}
+
+/** A race takes its rows in a seeded order, since a file may have all the easy ones first. */
+async function rowsInOrder(study: Study, seed: number, limitRows?: number): Promise<AsyncIterable<Row> | Row[]> {
+  const rows = checkedRows(study, seed, limitRows);
+  if (!study.analysis.race) return rows;
+  return (await lowestRanked(rows, MAX_TRIALS, ({ id }) => seededRank(seed, 'race', id))).map(({ item }) => item);
 }
 
 /** What a sweep's first event says of its study. */
@@ -106,19 +116,26 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
     ),
     goldColumns: study.dataset.gold,
     repeats: study.repeats,
-    variants: study.variants.map(({ name, oracles, compiled: { plan } }, at) => ({
+    variants: study.variants.map(({ name, base, model, oracles, compiled: { plan } }, at) => ({
       name,
       folder: `${at + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
       agents: [...plan.agents.keys()],
       oracles: oracles.map(({ text }) => text),
       models: [...new Set(plan.models.map(modelString))],
       params: plan.params,
+      base,
+      model,
     })),
     scorers: scorersOf(study.scorers),
-    comparisons: study.comparisons,
+    ...study.analysis,
   };
 }
 
 export function scorersOf({ list }: Scorers): SweepEvent['scorers'] {
-  return list.map(({ name, each }) => ({ name, each: each?.text ?? null }));
+  return list.map(({ name, each, labels, method: { against } }) => ({
+    name,
+    each: each?.text ?? null,
+    labels,
+    against,
+  }));
 }

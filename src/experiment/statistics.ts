@@ -1,9 +1,12 @@
+import { tidy } from '../base/json.js';
 import type { Random } from '../base/random.js';
 
 export type Interval = [low: number, high: number];
 
+export const SIGNIFICANCE = 0.05;
 /** The normal quantile for a two-sided interval of 95%. */
 const Z = 1.959963984540054;
+const Z_OF_POWER = 0.8416212335729143;
 /** Student's quantiles for the same, from 1 degree of freedom on. */
 const T = [
   12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.16, 2.145, 2.131, 2.12, 2.11,
@@ -36,9 +39,26 @@ export function bonettPrice(differences: readonly number[]): Interval {
 export function student(values: readonly number[]): Interval | null {
   if (new Set(values).size < 2) return null;
   const [centre, freedom] = [mean(values), values.length - 1];
-  const half =
-    (T[Math.min(freedom, T.length) - 1] as number) * Math.sqrt(squaresAround(centre, values) / freedom / values.length);
+  const half = studentQuantile(freedom) * Math.sqrt(squaresAround(centre, values) / freedom / values.length);
   return [centre - half, centre + half];
+}
+
+/** Past the table, by Fisher's expansion around the normal quantile. */
+function studentQuantile(freedom: number): number {
+  return T[freedom - 1] ?? Z + (Z ** 3 + Z) / (4 * freedom) + (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * freedom ** 2);
+}
+
+/** The least true mean that a two-sided test of these values would find four times in five. */
+export function detectable(values: readonly number[]): number | null {
+  if (new Set(values).size < 2) return null;
+  return (Z + Z_OF_POWER) * Math.sqrt(squaresAround(mean(values), values) / (values.length - 1) / values.length);
+}
+
+/** One value for each cluster. Their mean is that of all the rows, and its standard error is the cluster-robust one. */
+export function clusterValues(clusters: readonly number[][]): number[] {
+  const rows = clusters.flat();
+  const [centre, size] = [mean(rows), rows.length / clusters.length];
+  return clusters.map((values) => tidy(centre + ((mean(values) - centre) * values.length) / size));
 }
 
 function squaresAround(centre: number, values: readonly number[]): number {

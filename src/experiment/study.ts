@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { Json } from '../base/json.js';
 import type { PlanText } from '../compiler/compile.js';
 import { declaresCostCap, readLimits } from '../compiler/read-limits.js';
 import type { SweepServices } from '../effects/services.js';
@@ -9,13 +10,19 @@ import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
+import { CHOICE_TEXTS } from '../roles/kit/choice-lines.js';
 import { readScope } from '../roles/kit/scope.js';
 import { Texts } from '../roles/kit/texts.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { Fields } from '../syntax/fields.js';
 import { parse } from '../syntax/parse.js';
+import type { Analysis } from './analysis.js';
+import { readAnalysis } from './analysis.js';
+import { isSameName } from './dataset/columns.js';
 import { type Dataset, readDatasetField } from './dataset/dataset.js';
+import type { Setting } from './scoring/method.js';
 import type { Scorers } from './scoring/score-trial.js';
+import { labelColumnsOf } from './scoring/score-trial.js';
 import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from './scoring/scorer.js';
 import { agentsOf, readVariants, requireAgent, type Variant } from './variants.js';
 
@@ -25,8 +32,7 @@ export interface Study extends PlanText {
   repeats: number;
   variants: Variant[];
   scorers: Scorers;
-  /** Each is a baseline and a variant, by their places. */
-  comparisons: [number, number][];
+  analysis: Analysis;
   maxCostUsd: number;
   hasCostCap: boolean;
   texts: Texts;
@@ -41,28 +47,49 @@ export function fieldsOf({ document }: PlanText): Fields {
   return new Fields('An experiment', root, root.items.slice(1), diagnostics);
 }
 
+/** What a sweep is given besides its file. */
+export interface StudySetup {
+  model?: ModelOverride;
+  /** The built-in texts, as a journal archived them. */
+  texts?: Record<string, string>;
+  format?: number;
+  /** In place of the dataset's file. */
+  rows?: Json[];
+}
+
 export function compileStudy(
   text: PlanText,
-  model: ModelOverride | undefined,
-  texts = new Texts(),
-  format = FORMAT_VERSION,
+  { model, texts: archived, format = FORMAT_VERSION, rows }: StudySetup,
 ): Study {
   const fields = fieldsOf(text);
   const { diagnostics } = fields;
-  const datasetField = fields.get('scenarios') ?? fields.require('dataset');
+  const datasetField = fields.get('scenarios') ?? (rows ? fields.get('dataset') : fields.require('dataset'));
   if (fields.has('scenarios'))
     fields.get('dataset')?.error('(dataset …) and (scenarios …) cannot both stand here. Keep one.');
-  const dataset = datasetField && readDatasetField(datasetField, text.sources.folder);
+  const dataset = readDatasetField(datasetField, text.sources, rows);
+  const texts = new Texts({ ...(dataset.choices && CHOICE_TEXTS), ...archived });
+  // A rescoring's judges print choices as the sweep's would have.
+  texts.ifArchived('choiceLine');
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const { variants, names } = readVariants(fields, text, model, texts);
   const limits = readSweepLimits(fields);
-  const scorers = readScorers(fields, text, { goldColumns: dataset?.gold ?? ['gold'], format, limits }, texts);
-  const comparisons =
-    readComparisons(fields, names) ?? names.slice(1).map((_, index): [number, number] => [0, index + 1]);
+  const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
+  const scorers = readScorers(fields, text, { goldColumns, format, limits, variants: names }, texts);
+  const analysis = readAnalysis(fields, names, scorers);
+  dataset.hidden = [
+    ...dataset.hidden,
+    ...labelColumnsOf(scorers).filter((name) => !goldColumns.some((gold) => isSameName(gold, name))),
+  ];
+  const overrides = fields.get('overrides');
+  if (overrides)
+    diagnostics.warn(
+      overrides.form,
+      'A sweep leaves these overrides out. "sim-agent report SWEEP --rescore FILE" applies them.',
+    );
   for (const { each } of scorers.list)
     if (each && variants.length > 0) requireAgent(each, agentsOf(variants), diagnostics);
   for (const { oracles } of variants) {
-    if (oracles[0] && dataset?.gold.length === 0)
+    if (oracles[0] && goldColumns.length === 0)
       diagnostics.error(
         oracles[0],
         'An oracle is given the gold, and there is none. Add (gold COLUMN) to the dataset.',
@@ -72,11 +99,11 @@ export function compileStudy(
   diagnostics.throwIfErrors();
   return {
     ...text,
-    dataset: dataset as Dataset,
+    dataset,
     repeats,
     variants,
     scorers,
-    comparisons,
+    analysis,
     maxCostUsd: limits.max_cost_usd,
     hasCostCap: declaresCostCap(fields),
     texts,
@@ -87,7 +114,7 @@ export function compileStudy(
 export function readScorers(
   fields: Fields,
   { sources }: PlanText,
-  setup: { goldColumns: string[]; format: number; limits: Limits },
+  setup: Setting & { limits: Limits },
   texts: Texts,
 ): Scorers {
   const models = new ModelCatalog(fields, sources);
@@ -103,25 +130,12 @@ export function readScorers(
   return { list: scorers, format: setup.format, models: [...models.used.keys()], needs: scope.needs };
 }
 
-/** Nothing, if the file names no pair. */
-export function readComparisons(fields: Fields, names: string[]): [number, number][] | undefined {
-  const pairs = new Map<string, [number, number]>();
-  for (const field of fields.each('compare')) {
-    const [baseline = '', variant = ''] =
-      field.values.length === 2 ? [0, 1].map((at) => field.at(at).choice(names, true)) : [];
-    if (field.values.length !== 2) field.error('Write a comparison as (compare BASELINE VARIANT).');
-    else if (baseline !== '' && baseline === variant) field.error('This compares a variant with itself. Name two.');
-    pairs.set(JSON.stringify([baseline, variant]), [names.indexOf(baseline), names.indexOf(variant)]);
-  }
-  return pairs.size > 0 ? [...pairs.values()] : undefined;
-}
-
-/** The sweep's cost, and the time of its scorers' hooks. */
+/** The sweep's cost, and the time and the calls of its scorers' hooks. */
 export function readSweepLimits(fields: Fields): Limits {
   return readLimits(
     fields.get('limits'),
     DEFAULT_LIMITS,
-    ['max_cost_usd', 'hook_timeout_s'],
+    ['max_cost_usd', 'hook_timeout_s', 'max_hook_calls'],
     "An experiment's (limits …)",
   );
 }

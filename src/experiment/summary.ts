@@ -1,8 +1,19 @@
 import { tidy } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import type { Score } from '../journal/sweep-events.js';
+import type { Agreement } from './agreement.js';
 import type { Inference } from './inference.js';
-import { chancesOfAll, type Interval, mcNemar, mean, wilson } from './statistics.js';
+import {
+  bonettPrice,
+  chancesOfAll,
+  clusterValues,
+  detectable,
+  type Interval,
+  mcNemar,
+  mean,
+  student,
+  wilson,
+} from './statistics.js';
 
 /** One variant's scores from one scorer: for each row those of its repeats, or nothing if any is unfinished. */
 export type Column = (Score[] | undefined)[];
@@ -25,7 +36,22 @@ export type ScoreSummary = {
   inferred: number;
   /** Only with `each`. */
   steps?: ({ mean: number } & Transitions)[];
-} & Partial<Transitions>;
+  /** Only with `(by …)`: by the column, and then by its value. */
+  groups?: Record<string, Record<string, Estimate>>;
+  /** The mean of the groups' means, by the column. */
+  macro?: Record<string, number | null>;
+  /** How often a pairwise judge said the same in both orders. */
+  orderAgreement?: number;
+} & Partial<Transitions & Agreement>;
+
+export type Estimate = { rows: number; mean: number | null; interval: Interval | null };
+
+/** How figures are found. `clusters` has each row's, if rows are not independent. */
+export interface Analyst {
+  inference: Inference;
+  random: Random;
+  clusters?: string[];
+}
 
 export type Difference = {
   rows: number;
@@ -34,41 +60,101 @@ export type Difference = {
   wins: number;
   losses: number;
   p: number;
+  /** The least difference that these rows would find four times in five. It is null if they are all alike. */
+  detectable: number | null;
 };
 
-export function summarise(column: Column, inference: Inference, random: Random): ScoreSummary {
+export function summarise(column: Column, analyst: Analyst): ScoreSummary {
   const rows = column.filter((repeats) => repeats !== undefined);
   const all = rows.flat();
-  const counts = {
+  const judged = all.flatMap(({ ordersAgree }) => (ordersAgree === undefined ? [] : Number(ordersAgree)));
+  return {
+    ...estimate(column, analyst),
+    ...(all.length > 0 && all.every(isBinary) && passRates(rows)),
     unextracted: all.filter(({ unextracted }) => unextracted).length,
     unparsed: all.filter(({ counted }) => counted === 'unparsed').length,
     inferred: all.filter(({ counted }) => counted === 'inferred').length,
-  };
-  if (rows.length === 0) return { rows: 0, mean: null, interval: null, ...counts };
-  const means = rows.map(meanOf);
-  const interval = isOneBinaryTry(rows)
-    ? wilson(means.filter(Boolean).length, rows.length)
-    : inference.ofMean(means, all.every(isShare), random);
-  return {
-    rows: rows.length,
-    mean: tidy(mean(means)),
-    interval: tidied(interval),
-    ...(all.every(isBinary) && passRates(rows)),
-    ...counts,
     ...stepsOf(all),
+    ...(judged.length > 0 && { orderAgreement: tidy(mean(judged)) }),
   };
 }
 
+export function estimate(column: Column, { inference, random, clusters }: Analyst): Estimate {
+  const rows = column.filter((repeats) => repeats !== undefined);
+  if (rows.length === 0) return { rows: 0, mean: null, interval: null };
+  const means = rows.map(meanOf);
+  const areShares = rows.flat().every(isShare);
+  let interval: Interval | null;
+  if (clusters) {
+    const units = clusterValues(
+      grouped(
+        means,
+        clusters.filter((_, row) => column[row]),
+      ),
+    );
+    interval = areShares
+      ? within(0, student(units) ?? wilson(mean(means) * units.length, units.length))
+      : student(units);
+  } else if (isOneBinaryTry(rows)) interval = wilson(means.filter(Boolean).length, rows.length);
+  else interval = inference.ofMean(means, areShares, random);
+  return { rows: rows.length, mean: tidy(mean(means)), interval: tidied(interval) };
+}
+
 /** Compares two variants on the rows that both have finished. */
-export function compare(baseline: Column, variant: Column, inference: Inference, random: Random): Difference {
+export function compare(baseline: Column, variant: Column, { inference, random, clusters }: Analyst): Difference {
   const pairs = baseline.flatMap((before, row) => (before && variant[row] ? [[before, variant[row]] as const] : []));
-  if (pairs.length === 0) return { rows: 0, difference: null, interval: null, wins: 0, losses: 0, p: 1 };
+  if (pairs.length === 0)
+    return { rows: 0, difference: null, interval: null, wins: 0, losses: 0, p: 1, detectable: null };
   const differences = pairs.map(([before, after]) => tidy(meanOf(after) - meanOf(before)));
   const wins = differences.filter((difference) => difference > 0).length;
   const losses = differences.filter((difference) => difference < 0).length;
-  const interval = tidied(inference.ofDifference(differences, pairs.flat(2).every(isShare), random));
-  const p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : inference.p(differences, random);
-  return { rows: pairs.length, difference: tidy(mean(differences)), interval, wins, losses, p };
+  const areShares = pairs.flat(2).every(isShare);
+  const groups =
+    clusters &&
+    grouped(
+      differences,
+      clusters.filter((_, row) => baseline[row] && variant[row]),
+    );
+  const units = groups ? clusterValues(groups) : differences;
+  let interval: Interval | null;
+  let p: number;
+  if (groups) {
+    interval = areShares ? within(-1, student(units) ?? bonettPrice(units)) : student(units);
+    p = inference.p(
+      groups.map((values) => tidy(mean(values) * values.length)),
+      random,
+    );
+  } else {
+    interval = inference.ofDifference(differences, areShares, random);
+    p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : inference.p(differences, random);
+  }
+  const least = detectable(units);
+  return {
+    rows: pairs.length,
+    difference: tidy(mean(differences)),
+    interval: tidied(interval),
+    wins,
+    losses,
+    p,
+    detectable: least && tidy(least),
+  };
+}
+
+function grouped(values: number[], keys: string[]): number[][] {
+  return [...placesByKey(keys).values()].map((places) => places.map((place) => values[place] as number));
+}
+
+export function placesByKey(keys: string[]): Map<string, number[]> {
+  const places = new Map<string, number[]>();
+  for (const [place, key] of keys.entries()) {
+    if (!places.has(key)) places.set(key, []);
+    places.get(key)?.push(place);
+  }
+  return places;
+}
+
+function within(least: number, [low, high]: Interval): Interval {
+  return [Math.max(least, low), Math.min(1, high)];
 }
 
 function meanOf(repeats: Score[]): number {

@@ -9,7 +9,7 @@ import type { Tail } from '../journal/format.js';
 import { linesOf } from '../journal/lines.js';
 import { readEvents } from '../journal/reader.js';
 import type { QueueEvent, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
-import type { Row } from './dataset/dataset.js';
+import type { Row } from './dataset/row.js';
 
 const ROWS_FILE = 'rows.jsonl';
 const BATCH_CHARACTERS = 64 * 1024;
@@ -98,7 +98,7 @@ export function trialCount({ rows, repeats, variants }: SweepEvent): number {
 /** The sweep keeps its own copy of the rows, so that it needs the dataset no more. */
 export async function writeRows(
   folder: string,
-  rows: AsyncIterable<Row>,
+  rows: AsyncIterable<Row> | Row[],
 ): Promise<Pick<SweepEvent, 'rows' | 'rowsHash'>> {
   const hash = createHash('sha256');
   let count = 0;
@@ -125,8 +125,7 @@ export async function writeRows(
 export function* groupsOf(record: SweepRecord): Generator<Trial[]> {
   const { seed: sweepSeed, repeats, variants } = record.start;
   let [number, position] = [0, 0];
-  for (const line of rowLines(record)) {
-    const row: Row = JSON.parse(line);
+  for (const row of rowsIn(record)) {
     position += 1;
     for (let repeat = 1; repeat <= repeats; repeat++) {
       const seed = deriveSeed(sweepSeed, `trial/${row.id}/${repeat}`);
@@ -153,6 +152,10 @@ export function rowIdsOf(record: SweepRecord, trials: TrialEvent[], most: number
     if (ids.length >= Math.min(most, positions.size)) break;
   }
   return ids;
+}
+
+export function* rowsIn(record: SweepRecord): Generator<Row> {
+  for (const line of rowLines(record)) yield JSON.parse(line);
 }
 
 function* rowLines(record: SweepRecord): Generator<string> {

@@ -5,8 +5,9 @@ import type { QueueEvent } from '../journal/sweep-events.js';
 import type { Model } from '../models/model.js';
 import { jobsFor } from '../models/model.js';
 import type { Ending } from '../runs/life-cycle.js';
-import type { SweepReport } from './report.js';
+import type { Stages } from './grid.js';
 import { reportOf } from './report.js';
+import type { SweepReport } from './report-types.js';
 import type { Study } from './study.js';
 import type { SweepRecord } from './sweep-record.js';
 import { trialCount } from './sweep-record.js';
@@ -48,7 +49,7 @@ export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget
   record: SweepRecord;
   /** Those that the plans call. */
   models: Model[];
-  tasks: Iterable<TrialTask>;
+  stages: Stages;
 }
 
 /** Has trials run elsewhere. */
@@ -78,7 +79,7 @@ export async function runSweep(
   dispatcher?: Dispatcher,
 ): Promise<Ending<SweepReport>> {
   const { jobs, retries, signal, onProgress, onWait } = control;
-  const { record, budget, scorers, services, tasks } = sweep;
+  const { record, budget, scorers, services, stages } = sweep;
   const progress = {
     done: record.trials.filter((trial) => trial?.scores).length,
     trials: trialCount(record.start),
@@ -97,7 +98,15 @@ export async function runSweep(
       tell(onProgress, { ...progress, costUsd: budget.totalUsd, ...workers });
     },
   });
-  await engine.run(dispatcher?.dispatch(tasks, engine.signal, retries) ?? tasks);
+  try {
+    for (const { tasks, trials } of stages) {
+      progress.trials = trials ?? progress.trials;
+      await engine.run(dispatcher?.dispatch(tasks, engine.signal, retries) ?? tasks);
+      if (engine.isStopped) break;
+    }
+  } catch (error) {
+    engine.fail(error);
+  }
   await dispatcher?.close().catch((error: unknown) => engine.fail(error));
   return endingOf(record, engine.stopReason());
 }

@@ -6,7 +6,10 @@ import { asText, type Json, type JsonObject } from '../base/json.js';
 import { replay } from '../runs/replay.js';
 import { storedResult } from '../runs/result.js';
 import { numberIn } from '../syntax/form.js';
-import type { SweepReport } from './report.js';
+import { groupingColumns } from './analysis.js';
+import { cellOf } from './dataset/row.js';
+import { wantedTrials } from './race.js';
+import type { SweepReport } from './report-types.js';
 import { groupsOf, homeOf, type SweepRecord, type Trial } from './sweep-record.js';
 
 const BATCH_CHARACTERS = 256 * 1024;
@@ -15,6 +18,7 @@ const BATCH_CHARACTERS = 256 * 1024;
 export async function writeTables(record: SweepRecord, report: SweepReport): Promise<void> {
   const params = [...new Set(record.start.variants.flatMap((variant) => Object.keys(variant.params)))];
   const [jsonl, csv] = [join(record.folder, 'trials.jsonl'), join(record.folder, 'trials.csv')];
+  const isWanted = wantedTrials(record);
   let lines = { jsonl: '', csv: '' };
   let write: (file: string, text: string) => void = writeFileSync;
   const flush = (): void => {
@@ -23,7 +27,7 @@ export async function writeTables(record: SweepRecord, report: SweepReport): Pro
     [lines, write] = [{ jsonl: '', csv: '' }, appendFileSync];
   };
   for (const group of groupsOf(record)) {
-    for (const trial of group) {
+    for (const trial of group.filter(({ number }) => isWanted(number))) {
       const cells = cellsOf(
         record,
         trial,
@@ -68,6 +72,12 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
     gold: trial.row.gold,
     ...Object.fromEntries(
       start.scorers.map(({ name }, at) => [`answer.${name}`, settled?.scores?.[at]?.answer ?? null]),
+    ),
+    ...Object.fromEntries(
+      start.scorers.map(({ name }, at) => [`reason.${name}`, settled?.scores?.[at]?.reason ?? null]),
+    ),
+    ...Object.fromEntries(
+      groupingColumns(start).map((name) => [`input.${name}`, cellOf(trial.row, name, start.goldColumns) ?? null]),
     ),
   };
 }

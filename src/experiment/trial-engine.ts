@@ -9,11 +9,12 @@ import type { Store } from '../effects/stores/store.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
-import type { Scorers } from './scoring/score-trial.js';
+import type { Rivals } from './scoring/rivals.js';
+import type { Scorers, ScoringSetup } from './scoring/score-trial.js';
 import type { SweepBudget } from './sweep-budget.js';
 import type { Trial } from './sweep-record.js';
 import type { RunTrial } from './trial.js';
-import { settleTrial } from './trial.js';
+import { observeTrial, settleTrial } from './trial.js';
 
 /** A trial that is still to be run and scored. */
 export interface TrialTask {
@@ -23,6 +24,8 @@ export interface TrialTask {
   groupStore?: Store;
   /** In a fork, what the trials with its seed paid for before. */
   inherited?: OutcomeEvent[];
+  rivals?: Rivals;
+  overrides?: ScoringSetup['overrides'];
 }
 
 export interface EngineSetup {
@@ -92,11 +95,11 @@ export class TrialEngine {
     return this.fatal ?? this.setup.budget.stop;
   }
 
-  private get isStopped(): boolean {
+  get isStopped(): boolean {
     return this.signal.aborted || this.fatal !== undefined || this.setup.budget.stop !== undefined;
   }
 
-  private async settle({ trial, run, groupStore, inherited }: TrialTask): Promise<void> {
+  private async settle({ trial, run, groupStore, inherited, rivals, overrides }: TrialTask): Promise<void> {
     const { journal, scorers, budget, judged, onSettled, services: shared } = this.setup;
     const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
     const onFatal = ({ reason }: Stop): void => {
@@ -104,10 +107,14 @@ export class TrialEngine {
     };
     const sweep = { ...shared.sweep, budget, onFatal };
     const services = { ...shared, signal: this.signal, stores, sweep };
-    const scoring = { journal, services: { ...services, stores: judged ? [judged, ...stores] : stores } };
-    const event = await settleTrial(trial, run, scorers, services, scoring);
-    journal.append(event);
-    journal.write();
-    onSettled(event);
+    const scoring = { journal, overrides, services: { ...services, stores: judged ? [judged, ...stores] : stores } };
+    const ran = await observeTrial(run, scorers, services);
+    const score = async (): Promise<void> => {
+      const event = await settleTrial(trial, ran, scorers, scoring, rivals);
+      journal.append(event);
+      journal.write();
+      onSettled(event);
+    };
+    await (rivals ? rivals.arrive(trial.variant, ran.result, score) : score());
   }
 }

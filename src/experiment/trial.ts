@@ -1,11 +1,13 @@
 import { asText, type Json } from '../base/json.js';
-import { blameFor } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
 import type { RunServices } from '../effects/services.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { RunResult } from '../runs/result.js';
+import { scorerInputOf } from './dataset/row.js';
+import { isUnfinished, type Rivals } from './scoring/rivals.js';
 import type { ScoringSetup } from './scoring/score-trial.js';
-import { type Scorers, scoreTrial } from './scoring/score-trial.js';
+import { labelColumnsOf, type Scorers, scoreTrial } from './scoring/score-trial.js';
+import type { Seen } from './scoring/scorer.js';
 import type { Trial } from './sweep-record.js';
 import { noteTaker } from './trial-notes.js';
 
@@ -15,14 +17,13 @@ export type RunTrial = (services: RunServices) => Promise<RunResult>;
 const EXAMPLE_CHARACTERS = 80;
 const NOTHING = { calls: 0, costUsd: 0, inputTokens: 0, liveCalls: 0, outputTokens: 0 };
 
-/** Runs a trial and scores it. A failure of the plan scores 0, and any other failure leaves the trial unscored. */
-export async function settleTrial(
-  { number: trial, row, seed }: Trial,
-  run: RunTrial,
-  scorers: Scorers,
-  services: RunServices,
-  scoring: Omit<ScoringSetup, 'seed' | 'trial'>,
-): Promise<TrialEvent> {
+/** A trial that has run, with what was seen of it. */
+export interface RanTrial extends Pick<Seen, 'drafts' | 'cutOff'>, ReturnType<typeof noteTaker> {
+  result: RunResult;
+  examples: NonNullable<TrialEvent['examples']>;
+}
+
+export async function observeTrial(run: RunTrial, scorers: Scorers, services: RunServices): Promise<RanTrial> {
   const drafts = new Map(scorers.list.flatMap(({ each }) => (each ? [[each.text, [] as Json[]]] : [])));
   const cutOff = new Set<string>();
   const examples: NonNullable<TrialEvent['examples']> = {};
@@ -38,6 +39,17 @@ export async function settleTrial(
       },
     },
   });
+  return { result, drafts, cutOff, examples, notes, observers };
+}
+
+/** Scores a trial that has run. A failure of the plan scores 0, and any other failure leaves the trial unscored. */
+export async function settleTrial(
+  { number: trial, variant, row, seed }: Trial,
+  { result, drafts, cutOff, examples, notes, observers }: RanTrial,
+  scorers: Scorers,
+  scoring: Omit<ScoringSetup, 'seed' | 'trial'>,
+  rivalsOfRow?: Rivals,
+): Promise<TrialEvent> {
   const { status, reason, error, digest, taints, output } = result;
   const { calls, costUsd, inputTokens, invalidReplies, liveCalls, outputTokens } = result.usage;
   const usage = { calls, costUsd, inputTokens, liveCalls, outputTokens };
@@ -57,18 +69,24 @@ export async function settleTrial(
     ...notes,
   };
 
-  if (status === 'interrupted' || (reason !== null && blameFor(reason) !== 'plan')) return unscored;
+  if (status === 'interrupted' || isUnfinished(result)) return unscored;
   if (status === 'failed')
     return {
       ...unscored,
       status,
-      scores: scorers.list.map(({ each }) => ({ score: 0, ...(each && { steps: [0] }), unextracted: false })),
+      scores: scorers.list.map(
+        ({ name, each }) =>
+          scoring.overrides?.get(name) ?? { score: 0, ...(each && { steps: [0] }), unextracted: false },
+      ),
     };
-  const scored = { output, gold: row.gold, input: row.input, result };
+  const rivals = await rivalsOfRow?.outputsFor(variant);
+  if (rivalsOfRow && !rivals)
+    return { ...unscored, reason: 'rival_unfinished', error: 'The trial that it is judged against is unfinished.' };
+  const scored = { output, gold: row.gold, input: scorerInputOf(row, labelColumnsOf(scorers)), result };
   const { stop, ...scores } = await scoreTrial(
     scorers,
     scored,
-    { drafts, cutOff },
+    { drafts, cutOff, input: row.input, rivals },
     { ...scoring, services: { ...scoring.services, observers }, seed, trial },
   );
   Object.assign(unscored, notes);

@@ -3,7 +3,9 @@ import { messageOf } from '../base/errors.js';
 import { asText, type JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { type Compiled, compile, type PlanText } from '../compiler/compile.js';
+import { readLimits } from '../compiler/read-limits.js';
 import type { ModelOverride } from '../models/declaration.js';
+import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
 import { pathIn } from '../roles/kit/definition.js';
 import type { Texts } from '../roles/kit/texts.js';
 import { modelFor } from '../runs/plan-text.js';
@@ -11,11 +13,13 @@ import { type Diagnostics, PlanError } from '../syntax/diagnostics.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { formToJson } from '../syntax/params.js';
-import { portablePath, Sources } from '../syntax/sources.js';
+import { printForm } from '../syntax/print.js';
+import { portablePath } from '../syntax/sources.js';
+import { readModelAxis } from './model-axis.js';
+import type { VariantName } from './variant-names.js';
 
 /** One plan with one set of parameters. */
-export interface Variant {
-  name: string;
+export interface Variant extends VariantName {
   compiled: Compiled;
   oracles: Form[];
 }
@@ -28,9 +32,10 @@ export function readVariants(
   study: PlanText,
   model: ModelOverride | undefined,
   texts: Texts,
-): { variants: Variant[]; names: string[] } {
+): { variants: Variant[]; names: VariantName[] } {
   const variants: Variant[] = [];
-  const names: string[] = [];
+  const names: VariantName[] = [];
+  const axis = readModelAxis(fields, model);
   if (!fields.has('variant')) fields.error('An experiment needs a (variant NAME (plan "FILE")). Add one.');
   for (const field of fields.each('variant')) {
     const stem = field.at(0).word()?.text ?? '';
@@ -39,22 +44,22 @@ export function readVariants(
     const set = Object.fromEntries(pairsIn(own.get('set'), 1).map(([name, [value = null]]) => [name, value]));
     const ownModel = own.get('model')?.word()?.text;
     const oracles = own.get('oracle')?.words() ?? [];
-    const grid = gridOf(own.get('grid'), MAX_VARIANTS - names.length);
+    if (fields.has('models') && ownModel !== undefined)
+      own.error('With (models …), every variant runs on each model. Remove its own (model …).');
+    const variantLimits = limitsIn(own.get('limits'));
+    const models = axis.length > 0 ? axis : [undefined];
+    const grid = gridOf(own.get('grid'), (MAX_VARIANTS - names.length) / models.length, field);
     own.finish();
-
-    for (const point of grid) {
-      const values = Object.entries(point).map(([name, value]) => `${name}=${asText(value)}`);
-      const name = values.length > 0 ? `${stem}[${values.join(',')}]` : stem;
-      if (names.includes(name)) field.error(`There are two variants named "${name}". Rename one.`);
-      names.push(name);
+    for (const [point, onAxis] of grid.flatMap((each) => models.map((entry) => [each, entry] as const))) {
+      const named = nameOf(stem, point, onAxis?.name);
+      if (names.some(({ name }) => name === named.name))
+        field.error(`There are two variants named "${named.name}". Rename one.`);
+      names.push(named);
       if (!plan) continue;
-      const override = modelFor(model ?? ownModel, plan, study.sources.folder);
+      const override = modelFor(model ?? onAxis?.override ?? ownModel, plan, study.sources.folder);
       try {
-        variants.push({
-          name,
-          oracles,
-          compiled: compile(plan, { params: { ...set, ...point }, model: override, texts: texts.archived }),
-        });
+        const overrides = { params: { ...set, ...point }, model: override, texts: texts.archived, variantLimits };
+        variants.push({ ...named, oracles, compiled: compile(plan, overrides) });
         for (const oracle of oracles) requireAgent(oracle, agentsOf(variants.slice(-1)), fields.diagnostics);
       } catch (error) {
         if (!(error instanceof PlanError)) throw error;
@@ -81,6 +86,22 @@ export function requireAgent(name: Form, agents: string[], diagnostics: Diagnost
     diagnostics.error(name, `There is no agent "${name.text}".${suggest(name.text, agents)}`);
 }
 
+function nameOf(stem: string, point: JsonObject, model: string | undefined): VariantName {
+  const values = Object.entries(point).map(([name, value]) => `${name}=${asText(value)}`);
+  const base = values.length > 0 ? `${stem}[${values.join(',')}]` : stem;
+  return model === undefined
+    ? { name: base }
+    : { name: `${stem}[${[...values, `model=${model}`].join(',')}]`, base, model };
+}
+
+/** They are checked here, where an error has its place, and go to the plan as text, which a journal can hold. */
+function limitsIn(field: Field | undefined): string | undefined {
+  if (!field) return undefined;
+  const { errorCount } = field.diagnostics;
+  readLimits(field, DEFAULT_LIMITS, LIMIT_NAMES, "A variant's (limits …)");
+  return field.diagnostics.errorCount === errorCount ? printForm(field.form) : undefined;
+}
+
 function planIn(field: Field | undefined, { document, sources }: PlanText): PlanText | undefined {
   const path = field && pathIn(field);
   if (!field || path === undefined) return undefined;
@@ -88,7 +109,7 @@ function planIn(field: Field | undefined, { document, sources }: PlanText): Plan
     const { text } = sources.read(path);
     return {
       document: { file: join(dirname(document.file), path), text },
-      sources: new Sources(dirname(resolve(sources.folder, path))),
+      sources: sources.beside(path),
     };
   } catch (error) {
     return field.error(messageOf(error));
@@ -109,10 +130,12 @@ function pairsIn(field: Field | undefined, mostValues = Number.POSITIVE_INFINITY
   });
 }
 
-function gridOf(field: Field | undefined, room: number): JsonObject[] {
+function gridOf(field: Field | undefined, room: number, variant: Field): JsonObject[] {
   const axes = pairsIn(field);
   if (axes.reduce((size, [, values]) => size * values.length, 1) > room) {
-    return field?.error(`This makes more than the limit of ${MAX_VARIANTS} variants. Use a smaller grid.`) ?? [];
+    return (
+      (field ?? variant).error(`This makes more than the limit of ${MAX_VARIANTS} variants. Use a smaller grid.`) ?? []
+    );
   }
   return axes.reduce(
     (points: JsonObject[], [name, values]) =>

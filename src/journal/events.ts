@@ -34,6 +34,8 @@ const start = z.object({
   ...runFields,
   limits,
   raisedLimits: raised,
+  /** The text of a variant's `(limits …)`. */
+  variantLimits: text.optional(),
   params: object,
   /** The parameters that were set from outside the plan. */
   set: object,

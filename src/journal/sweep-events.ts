@@ -4,6 +4,12 @@ import { MAX_TRIALS, PRIORITIES } from './format.js';
 
 const usage = z.object({ calls: count, liveCalls: count, inputTokens: count, outputTokens: count, costUsd: count });
 
+/** Which variants a race dropped, by their places, and how many rows it has taken. */
+const raceState = z.object({
+  dropped: z.array(z.object({ variant: z.int(), rows: z.int(), by: z.int() })),
+  rows: z.int(),
+});
+
 /** The first event of a sweep's own journal. `plan` is the experiment's file. */
 export const sweep = z
   .object({
@@ -26,10 +32,34 @@ export const sweep = z
         oracles: z.array(text),
         models: z.array(text),
         params: object,
+        /** Only with `(models …)`: its name without the model, and the model as that list names it. */
+        base: text.optional(),
+        model: text.optional(),
       }),
     ),
-    scorers: z.array(z.object({ name: text, each: text.nullable() })),
+    scorers: z.array(
+      z.object({
+        name: text,
+        each: text.nullable(),
+        labels: text.optional(),
+        /** For a pairwise judge: the place of each variant's rival. */
+        against: z.array(z.int()).optional(),
+      }),
+    ),
     comparisons: z.array(z.tuple([z.int(), z.int()])),
+    by: z.array(text).optional(),
+    cluster: text.optional(),
+    requirements: z
+      .array(z.object({ scorer: text, variant: z.int(), atLeast: z.number().optional(), baseline: z.int().optional() }))
+      .optional(),
+    /** A rescoring keeps the `result` of the race that chose its trials. */
+    race: z.object({ scorer: text, result: raceState.optional() }).optional(),
+    overrides: z.array(z.object({ trial: z.int(), scorer: text, score: z.number(), note: text })).optional(),
+    /** How many rows there would be without `--limit-rows`. */
+    wholeRows: z.int().optional(),
+    /** What a script gave in place of files. */
+    plans: z.record(text, text).optional(),
+    hasGivenRows: z.literal(true).optional(),
   })
   .refine(({ rows, repeats, variants }) => variants.length > 0 && rows * repeats * variants.length <= MAX_TRIALS, {
     path: ['variants'],
@@ -42,6 +72,10 @@ const score = z.object({
   /** What was read from the output, by a scorer that reads an answer. */
   answer: text.optional(),
   counted: z.enum(['unparsed', 'inferred']).optional(),
+  reason: text.optional(),
+  /** Whether a pairwise judge said the same in both orders. */
+  ordersAgree: z.boolean().optional(),
+  overridden: z.literal(true).optional(),
 });
 
 export const trial = z.object({
@@ -75,6 +109,7 @@ export const queue = z.object({
   priority: z.enum(PRIORITIES),
 });
 
+export type RaceState = z.infer<typeof raceState>;
 export type QueueEvent = z.infer<typeof queue>;
 export type SweepEvent = z.infer<typeof sweep>;
 export type TrialEvent = z.infer<typeof trial>;

@@ -1,15 +1,15 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Bound } from '../compiler/bound.js';
-import type { PlanText } from '../compiler/compile.js';
 import { review } from '../compiler/warnings.js';
 import type { SweepBound } from '../experiment/check.js';
+import type { StudyOptions } from '../experiment/study-options.js';
 import type { Scenario } from '../journal/events.js';
 import type { Model } from '../models/model.js';
 import { modelString, retriesOf } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import type { RunOptions } from '../runs/options.js';
-import { modelFor, readPlan } from '../runs/plan-text.js';
+import { readPlan } from '../runs/plan-text.js';
 import { compileFor } from '../runs/start.js';
 import type { Diagnostic, Diagnostics } from '../syntax/diagnostics.js';
 import { PlanError } from '../syntax/diagnostics.js';
@@ -18,7 +18,9 @@ import { isExperiment } from '../syntax/parse.js';
 export type CheckOptions = Pick<RunOptions, 'plan' | 'source' | 'params' | 'model'>;
 
 /** What `check` finds. With an error among its diagnostics, it has no limits and no bound. */
-export type CheckReport = PlanCheck | SweepCheck | { diagnostics: Diagnostic[]; limits: null; bound: null };
+export type CheckReport = PlanCheck | ExperimentCheck;
+export type ExperimentCheck = SweepCheck | FailedCheck;
+type FailedCheck = { diagnostics: Diagnostic[]; limits: null; bound: null };
 
 /** How often each model's call may be tried again, which is outside the bound. */
 type Retries = Record<string, number>;
@@ -35,11 +37,19 @@ export type SweepCheck = {
 };
 
 /** A report, with the diagnostics that can show their lines, and the plan if it was one. */
-export type CheckedFile = { report: PlanCheck | SweepCheck; diagnostics: Diagnostics; plan?: Plan };
+export type CheckedFile<Report = PlanCheck | SweepCheck> = { report: Report; diagnostics: Diagnostics; plan?: Plan };
 
-export async function check(options: CheckOptions): Promise<CheckReport> {
+export function check(options: CheckOptions): Promise<CheckReport> {
+  return reportOrErrors(checkFile(options));
+}
+
+export function checkStudy(options: StudyOptions): Promise<ExperimentCheck> {
+  return reportOrErrors(checkExperiment(options));
+}
+
+async function reportOrErrors<Report>(checking: Promise<CheckedFile<Report>>): Promise<Report | FailedCheck> {
   try {
-    return (await checkFile(options)).report;
+    return (await checking).report;
   } catch (error) {
     if (!(error instanceof PlanError)) throw error;
     return { diagnostics: error.diagnostics, limits: null, bound: null };
@@ -49,7 +59,11 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
 /** Checks a plan or an experiment, and throws a `PlanError` if it has errors. */
 export async function checkFile(options: CheckOptions): Promise<CheckedFile> {
   const text = readPlan(options);
-  if (isExperiment(text.document)) return checkExperiment(text, options);
+  if (isExperiment(text.document)) {
+    if (options.params)
+      throw new SimAgentError('--set is for a plan. In an experiment, give a variant (set (NAME VALUE)).');
+    return checkExperiment({ file: options.plan, source: options.source, model: options.model });
+  }
   const compiled = compileFor(options);
   const bound = review(compiled);
   const { plan, diagnostics } = compiled;
@@ -60,11 +74,14 @@ export async function checkFile(options: CheckOptions): Promise<CheckedFile> {
   };
 }
 
-async function checkExperiment(text: PlanText, { model, params }: CheckOptions): Promise<CheckedFile> {
-  if (params) throw new SimAgentError('--set is for a plan. In an experiment, give a variant (set (NAME VALUE)).');
-  const { compileStudy, modelsOf } = await import('../experiment/study.js');
-  const { checkedRows, reviewStudy } = await import('../experiment/check.js');
-  const study = compileStudy(text, modelFor(model, text));
+async function checkExperiment(options: StudyOptions): Promise<CheckedFile<SweepCheck>> {
+  const [{ readStudy }, { modelsOf }, { checkedRows }, { reviewStudy }] = await Promise.all([
+    import('../experiment/study-options.js'),
+    import('../experiment/study.js'),
+    import('../experiment/checked-rows.js'),
+    import('../experiment/check.js'),
+  ]);
+  const { study } = readStudy(options);
   let rows = 0;
   const scenarios: Scenario[] = [];
   for await (const { scenario } of checkedRows(study)) {

@@ -83,7 +83,7 @@ async function requirementsOf(options: DoctorOptions): Promise<{ models: Model[]
   const { plan } = await checkFile(options);
   if (plan) return { models: plan.models, needs: [plan.needs] };
   const text = readPlan(options);
-  const study = compileStudy(text, modelFor(options.model, text));
+  const study = compileStudy(text, { model: modelFor(options.model, text) });
   return { models: [...modelsOf(study), ...study.scorers.models], needs: needsOf(study) };
 }
 

@@ -1,25 +1,23 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import type { SweepReport } from '../experiment/report.js';
+import type { JsonObject } from '../base/json.js';
+import type { SweepReport } from '../experiment/report-types.js';
+import type { StudyOptions } from '../experiment/study-options.js';
 import type { SweepControl } from '../experiment/sweep.js';
+import type { SweepDiff } from '../experiment/sweep-diff.js';
 import { findJournal } from '../journal/folders.js';
+import { linesOf } from '../journal/lines.js';
 import type { WorkerOptions } from '../queue/options.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { ExperimentCheck } from './check.js';
 import { checkOptions, type OptionName } from './check-options.js';
 import type { ExperimentOptions, ForkSweepOptions, ResumeSweepOptions } from './sweeps.js';
 
 const CONTROL: OptionName[] = ['jobs', 'retries', 'signal', 'onProgress', 'sandbox', 'image'];
 const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
-const SWEEP: OptionName[] = [
-  'file',
-  'seed',
-  'model',
-  'limitRows',
-  'cache',
-  'journalDir',
-  'transcripts',
-  ...CONTROL,
-  ...QUEUE,
-];
+const STUDY: OptionName[] = ['file', 'source', 'rows', 'plans', 'model'];
+const SWEEP: OptionName[] = [...STUDY, 'seed', 'limitRows', 'cache', 'journalDir', 'transcripts', ...CONTROL, ...QUEUE];
 
 /** One sweep of an experiment. Its code is loaded only when it is used. */
 export class Experiment {
@@ -27,7 +25,7 @@ export class Experiment {
 
   constructor(options: ExperimentOptions) {
     checkOptions(options, SWEEP);
-    if (options.file === undefined) throw new SimAgentError("Give the option file, the path of the experiment's file.");
+    requireStudy(options);
     this.#options = { ...options };
   }
 
@@ -46,6 +44,26 @@ export class Experiment {
   static async fork(journal: string, options: ForkSweepOptions = {}): Promise<SweepReport> {
     checkOptions(options, SWEEP);
     return (await import('./sweeps.js')).forkSweep(findJournal(journal), options);
+  }
+
+  /** Reads every row and runs nothing. Errors in the experiment are among the report's diagnostics. */
+  static async check(options: StudyOptions): Promise<ExperimentCheck> {
+    checkOptions(options, STUDY);
+    requireStudy(options);
+    return (await import('./check.js')).checkStudy(options);
+  }
+
+  /** Compares the variants of one name in two sweeps, on the rows that they share. */
+  static async diff(first: string, second: string): Promise<SweepDiff> {
+    return (await import('../experiment/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
+  }
+
+  /** The lines of a sweep's `trials.jsonl`, one at a time. */
+  static *trials(journal: string): Generator<JsonObject> {
+    const file = join(findJournal(journal), 'trials.jsonl');
+    if (!existsSync(file))
+      throw new SimAgentError(`There is no ${file}. Name a sweep's folder, and resume it if it was killed.`);
+    for (const { text } of linesOf(file)) if (text.trim() !== '') yield JSON.parse(text);
   }
 
   /** Runs the trials of queued sweeps, until `signal` ends it. */
@@ -87,4 +105,9 @@ export class Experiment {
     ]);
     return recordedReport(readSweep(folder));
   }
+}
+
+function requireStudy({ file, source }: StudyOptions): void {
+  if ((file === undefined) === (source === undefined))
+    throw new SimAgentError("Give the option file, the path of the experiment's file, or else source, its text.");
 }

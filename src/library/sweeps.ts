@@ -1,5 +1,5 @@
 import { startFork } from '../experiment/fork-sweep.js';
-import type { SweepReport } from '../experiment/report.js';
+import type { SweepReport } from '../experiment/report-types.js';
 import type { SweepResumption } from '../experiment/resume-sweep.js';
 import { resumeSweep } from '../experiment/resume-sweep.js';
 import type { StartSweepOptions } from '../experiment/start-sweep.js';

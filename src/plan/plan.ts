@@ -15,6 +15,8 @@ export interface Plan {
   limits: Limits;
   /** Whether `max_cost_usd` was declared or raised. */
   hasCostCap: boolean;
+  /** `(on-limit finish)`: once its calls or tokens are spent, the run goes on with what it has. */
+  finishesOnLimit: boolean;
   params: JsonObject;
   models: Model[];
   needs: Needs;

@@ -174,7 +174,7 @@ function store(agentState: AgentState, { to, packets }: Delivery, from: string):
   return { inbox, met, fresh, counts: agentState.counts };
 }
 
-function isInRound(agent: Agent, agentState: AgentState): boolean {
+export function isInRound(agent: Agent, agentState: AgentState): boolean {
   return agent.behaviour.handles === 'relays' && agentState.counts.has(ROUND);
 }
 

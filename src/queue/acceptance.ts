@@ -11,7 +11,6 @@ import { archivesOf, compileStudy, modelsOf } from '../experiment/study.js';
 import type { Identity } from '../models/model.js';
 import { adapterOf, placeOfModel } from '../models/model.js';
 import { modulePathIn } from '../models/providers/providers.js';
-import { Texts } from '../roles/kit/texts.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
@@ -87,7 +86,7 @@ function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest
   for (const { path, hash } of sources) check(fileAt(path), hash);
   for (const { path, hash, bytes } of archives) check(fileAt(path), hash, () => archiveHash(fileAt(path), bytes));
 
-  const study = compileStudy(text, model ?? undefined, new Texts(texts));
+  const study = compileStudy(text, { model: model ?? undefined, texts });
   for (const { path, hash } of study.sources.list())
     check(fileAt(path), sources.find((source) => source.path === path)?.hash ?? '', () => hash);
   return study;

@@ -65,6 +65,7 @@ export class QueueDispatcher implements Dispatcher {
 
   async *dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal, retries?: number): AsyncGenerator<TrialTask> {
     this.retries = retries;
+    this.interrupts.close();
     this.interrupts = new Interrupts(signal);
     this.arrivals = this.arrive(tasks[Symbol.iterator](), signal);
     for (;;) {

@@ -1,6 +1,7 @@
 import { plural } from '../base/text.js';
-import type { SweepReport } from '../experiment/report.js';
 import type { Flaw, Problem } from '../experiment/report-problems.js';
+import type { RequirementResult, SweepReport, VariantReport } from '../experiment/report-types.js';
+import { figure } from './figures.js';
 
 const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
   unparsed: {
@@ -25,10 +26,32 @@ export function alertsOf(report: SweepReport): string[] {
       ? [`Every trial of ${broken.join(', ')} failed, so a score of 0 says nothing of the model.`]
       : []),
     ...(error ? [error] : []),
+    ...(report.requirements ?? [])
+      .filter(({ passed }) => !passed)
+      .map((each) => `A requirement failed. ${requirementText(each)}`),
     ...problems.map(problemText),
+    ...limitAlerts(variants),
+    ...(report.overridden
+      ? [
+          `${plural(report.overridden, 'score')} ${report.overridden === 1 ? 'was' : 'were'} overridden. trials.csv has each note.`,
+        ]
+      : []),
     ...flaws.map((flaw) => flawText(flaw, report)),
     ...warnings,
     ...(oracles.length > 0 ? [`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`] : []),
+  ];
+}
+
+export function requirementText({ name, found }: RequirementResult): string {
+  return `${name} (found ${figure(found)}).`;
+}
+
+function limitAlerts(variants: VariantReport[]): string[] {
+  const cut = variants.filter(({ limited }) => limited > 0);
+  if (cut.length === 0) return [];
+  const counts = cut.map(({ name, limited, trials }) => `${name} in ${limited} of ${plural(trials, 'trial')}`);
+  return [
+    `Limits cut short ${counts.join(' and ')}, so paid work may be missing from its scores. Raise them, or for max_calls and max_total_tokens add (on-limit finish).`,
   ];
 }
 

@@ -1,17 +1,20 @@
-// A sweep's report as Markdown and as LaTeX.
+// A sweep's report as Markdown, as LaTeX and as JUnit XML.
 
 import { printable } from '../base/text.js';
-import type { SweepReport } from '../experiment/report.js';
-import type { Section } from './sections.js';
+import type { SweepReport } from '../experiment/report-types.js';
+import { requirementText } from './alerts.js';
+import type { JunitCase } from './junit.js';
+import { junitXml } from './junit.js';
+import type { Section } from './section.js';
 import { sectionsOf } from './sections.js';
 
 export function reportAsMarkdown(report: SweepReport): string {
-  return [...sectionsOf(report).map(asMarkdown), `Digest: \`${report.digest}\``].join('\n\n');
+  return [...sectionsOf(report, 'document').map(asMarkdown), `Digest: \`${report.digest}\``].join('\n\n');
 }
 
 /** It needs no package. */
 export function reportAsLatex(report: SweepReport): string {
-  return [...sectionsOf(report).map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
+  return [...sectionsOf(report, 'document').map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
 }
 
 function asLatex(section: Section): string {
@@ -40,11 +43,20 @@ const LATEX_NAMES: Record<string, string> = {
   '|': 'bar',
 };
 
-/** A bracket or a star at the start of a row would be read as part of the line break before it. */
+/**
+ * A bracket or a star at the start of a row would be read as part of the line break before it.
+ * pdfLaTeX stops at a letter of another script, so it gets the code point, and XeLaTeX and LuaLaTeX the letter.
+ */
 function forLatex(text: string): string {
-  return printable(text.replace(/\s+/g, ' ')).replace(/[\\~^<>|&%$#_{}[\]*]/g, (mark) =>
-    LATEX_NAMES[mark] ? `\\text${LATEX_NAMES[mark]}{}` : '[]*'.includes(mark) ? `{${mark}}` : `\\${mark}`,
-  );
+  return printable(text.replace(/\s+/g, ' '))
+    .replace(/[\\~^<>|&%$#_{}[\]*]/g, (mark) =>
+      LATEX_NAMES[mark] ? `\\text${LATEX_NAMES[mark]}{}` : '[]*'.includes(mark) ? `{${mark}}` : `\\${mark}`,
+    )
+    .replace(
+      /[^ -\u017f\u2013\u2014\u2018\u2019\u201c\u201d\u2026]/gu,
+      (character) =>
+        `\\ifdefined\\Umathchar ${character}\\else(U+${character.codePointAt(0)?.toString(16).toUpperCase()})\\fi{}`,
+    );
 }
 
 function asMarkdown(section: Section): string {
@@ -55,4 +67,19 @@ function asMarkdown(section: Section): string {
 
 function escaped(text: string): string {
   return printable(text.replace(/\s+/g, ' ')).replace(/[\\`*_[\]<>|&~$#]/g, '\\$&');
+}
+
+/** One case for each requirement, and one for whether the sweep is complete. */
+export function requirementsAsJunit({ requirements = [], error }: SweepReport): string {
+  const cases = requirements.map(
+    (each): JunitCase => ({
+      name: each.name,
+      ...(!each.passed && { result: 'failure', message: requirementText(each) }),
+    }),
+  );
+  const completion: JunitCase = {
+    name: 'every trial is finished',
+    ...(error !== null && { result: 'error', message: error }),
+  };
+  return junitXml([{ name: 'requirements', cases: [...cases, completion] }]);
 }

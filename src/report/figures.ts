@@ -1,6 +1,6 @@
 import type { Interval } from '../experiment/statistics.js';
+import { SIGNIFICANCE } from '../experiment/statistics.js';
 
-export const SIGNIFICANCE = 0.05;
 const MOST_DECIMALS = 12;
 
 /** With more decimals where fewer would make it look like 0, 1 or -1. */

@@ -1,25 +1,30 @@
 import { plural } from '../base/text.js';
-import type { Comparison, SweepReport, VariantReport } from '../experiment/report.js';
+import type { Comparison, SweepReport, VariantReport } from '../experiment/report-types.js';
+import { SIGNIFICANCE } from '../experiment/statistics.js';
 import { alertsOf } from './alerts.js';
-import { figure, pValue, range, SIGNIFICANCE } from './figures.js';
-
-/** A part of a report, before it is laid out as text, Markdown or a page. */
-export type Section =
-  { kind: 'alert' | 'heading' | 'text'; text: string } | { kind: 'table'; head: string[]; rows: (string | number)[][] };
+import { figure, pValue, range } from './figures.js';
+import type { Section } from './section.js';
+import { labelOf } from './section.js';
+import { closingSections, groupTables, judgeTables, modelTables } from './study-tables.js';
 
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
-export function sectionsOf(report: SweepReport): Section[] {
+/** A document has room to put models and groups across, as a paper does. */
+export function sectionsOf(report: SweepReport, layout: 'terminal' | 'document' = 'terminal'): Section[] {
   const { variants, comparisons, rows, repeats } = report;
   const models = [...new Set(variants.flatMap((variant) => variant.models))].join(', ') || 'no model';
   return [
     ...alertsOf(report).map((text): Section => ({ kind: 'alert', text })),
-    { kind: 'text', text: `${plural(rows, 'row')}, ${plural(repeats, 'repeat')}, on ${models}` },
+    {
+      kind: 'text',
+      text: `${plural(rows, 'row')}, ${plural(repeats, 'repeat')}, on ${models}${report.cluster === undefined ? '' : `. Intervals and tests take each ${report.cluster} as one unit.`}`,
+    },
     ...(Object.keys(variants[0]?.scores ?? {}).length === 0 ? [scoreTable(report, undefined)] : []),
     ...Object.keys(variants[0]?.scores ?? {}).flatMap((scorer): Section[] => [
       { kind: 'heading', text: scorer },
+      ...(layout === 'document' ? modelTables(report, scorer) : []),
       scoreTable(report, scorer),
       ...notesOn(report, scorer),
       ...comparisons
@@ -27,7 +32,10 @@ export function sectionsOf(report: SweepReport): Section[] {
         .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report) })),
       ...passTable(report, scorer),
       ...stepTable(report, scorer),
+      ...groupTables(report, scorer, layout),
+      ...judgeTables(report, scorer),
     ]),
+    ...closingSections(report),
   ];
 }
 
@@ -82,16 +90,20 @@ export function scoreTable({ variants, rows }: SweepReport, scorer: string | und
 }
 
 export function inWords(
-  { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted }: Comparison,
-  report: SweepReport,
+  { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted, detectable }: Comparison,
+  report: { comparisons: unknown[] },
 ): string {
   if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
   const finding =
     pAdjusted >= SIGNIFICANCE ? 'does not differ clearly from' : `scores ${difference > 0 ? 'higher' : 'lower'} than`;
   const adjusted = report.comparisons.length > 1 ? `, ${pValue(pAdjusted)} after Holm's correction` : '';
   const isThin = pAdjusted >= SIGNIFICANCE && interval !== null && interval[0] * interval[1] > 0;
+  const power =
+    pAdjusted >= SIGNIFICANCE && detectable !== null
+      ? ` These rows would find a difference of ${figure(detectable)} four times in five.`
+      : '';
   const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
-  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p ${p === 0 ? '' : '= '}${pValue(p)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}`;
+  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p ${p === 0 ? '' : '= '}${pValue(p)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}${power}`;
 }
 
 function passTable({ variants, repeats }: SweepReport, scorer: string): Section[] {
@@ -114,8 +126,4 @@ function stepTable({ variants }: SweepReport, scorer: string): Section[] {
   return rows.length > 0
     ? [{ kind: 'table', head: ['variant', 'mean at each step', 'wrong to right', 'right to wrong'], rows }]
     : [];
-}
-
-export function labelOf({ name, oracle }: VariantReport): string {
-  return oracle ? `${name} (oracle)` : name;
 }

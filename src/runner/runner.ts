@@ -1,25 +1,29 @@
 import { hashJson } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { Stop } from '../base/stop.js';
-import { Effects } from '../effects/effects.js';
+import { BUDGET_TAINT, Effects } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { Lane } from '../effects/lane.js';
 import { SubjectParts } from '../effects/subject-parts.js';
 import { limitReached } from '../effects/usage.js';
 import type { Oracle } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
+import type { Taint } from '../plan/packet.js';
 import { type Packet, tainted, taintsOf } from '../plan/packet.js';
-import type { Agent, Context, Move, Plan } from '../plan/plan.js';
+import type { Agent, Context, Move, Outcome, Plan } from '../plan/plan.js';
+import type { AgentState } from '../plan/scheduler.js';
 import {
   type Activation,
   advance,
   initialState,
+  isInRound,
   makesPacket,
   type SchedulerState,
   settle,
   starved,
   targetsOf,
 } from '../plan/scheduler.js';
+import { BudgetCuts } from './budget-cuts.js';
 import { History } from './history.js';
 
 /** Drives the scheduler with real outcomes, and keeps what the result needs. */
@@ -28,6 +32,7 @@ export class Runner {
   /** Each author's latest packet, as the gates left it. */
   readonly latest = new Map<string, Packet>();
   readonly details = new Map<string, Json>();
+  private readonly cuts = new BudgetCuts();
   private lastHandled: Packet | undefined;
   private histories: History[] = [];
   private state: SchedulerState;
@@ -60,6 +65,13 @@ export class Runner {
     return this.plan.result === undefined ? this.lastHandled : this.latest.get(this.plan.result);
   }
 
+  /** Those of the output. A run whose budget ran out says so, wherever that happened. */
+  get taints(): Taint[] {
+    const taints = this.output?.taints ?? [];
+    const { first } = this.cuts;
+    return first && !taints.some(({ reason }) => reason === first.reason) ? [...taints, first] : taints;
+  }
+
   /** Runs the plan to its end, or throws a `Stop`. In a scenario, that is one turn, which the percept started. */
   async run(input: Json, percept: Context['percept'] = null): Promise<void> {
     this.percept = percept;
@@ -67,6 +79,7 @@ export class Runner {
     const inputHash = hashJson(input);
     [this.state, this.lastHandled] = [initialState(plan), undefined];
     this.latest.clear();
+    this.cuts.startTurn();
     for (const { name, index } of plan.agents.values()) this.histories[index]?.startTurn(name);
     for (let count = 0; ; count++) {
       const { state, stored, activation } = advance(plan, this.state);
@@ -98,12 +111,17 @@ export class Runner {
 
     const lane = new Lane(agent.name, agent.behaviour.calls);
     const effects = new Effects(gateway, { input, inputHash, history, parts: this.parts }, lane, key);
-    const {
-      move: chosen,
-      output = null,
-      critique = null,
-      details,
-    } = await agent.behaviour.activate(this.contextFor(activation, input), effects, activation.inbox);
+    const wholeRound = this.wholeRoundFor(activation);
+    const outcome = wholeRound
+      ? undefined
+      : await effects.withinBudget(() =>
+          agent.behaviour.activate(this.contextFor(activation, input), effects, activation.inbox),
+        );
+    if (wholeRound) effects.taint(BUDGET_TAINT);
+    if (lane.taints.has(BUDGET_TAINT)) this.cuts.noteCut(agent.name);
+    const { move: chosen, output = null, critique = null, details } = outcome ?? this.outcomeWithoutCalls(agent);
+    // An agent that had nothing to send must not displace what the run has.
+    const isEmpty = !outcome && makesPacket(activation) && !this.cuts.lastMadeBy(agent.name);
     lane.throwIfHalted();
     lane.throwIfBusy();
 
@@ -112,7 +130,10 @@ export class Runner {
       ? undefined
       : { id, author: agent.name, output, outputHash: hashJson(output), taints: [] };
     const taints = [...lane.taints].map((reason) => ({ agent: agent.name, reason }));
-    const { state, move, packets } = settle(plan, this.state, activation, { move: chosen, made, taints, critique });
+    const handled = wholeRound
+      ? { ...activation, delivery: { ...activation.delivery, packets: wholeRound } }
+      : activation;
+    const { state, move, packets } = settle(plan, this.state, handled, { move: chosen, made, taints, critique });
     gateway.step({
       activation: number,
       agent: agent.name,
@@ -125,11 +146,29 @@ export class Runner {
     });
     this.state = state;
     if (made) history.add(made);
-    if (made && agent.behaviour.drafts === undefined) effects.noteDraft(output);
+    if (made && outcome) this.cuts.noteMade(made);
+    if (made && outcome && agent.behaviour.drafts === undefined) effects.noteDraft(output);
     if (details !== undefined) this.details.set(agent.name, details);
     gateway.services.observers?.onSettled?.(agent.name, number, { output: made?.output, details });
-    if (agent.behaviour.handles !== 'relays') for (const packet of packets) this.keep(packet);
+    if (wholeRound) for (const { author } of packets) this.latest.delete(author);
+    if (wholeRound || (agent.behaviour.handles !== 'relays' && !isEmpty))
+      for (const packet of packets) this.keep(packet);
     return move;
+  }
+
+  private wholeRoundFor({ delivery }: Activation): readonly Packet[] | undefined {
+    const { to: agent } = delivery;
+    if (!this.plan.finishesOnLimit || agent.behaviour.handles !== 'relays') return undefined;
+    return this.cuts.endOfRound(delivery, isInRound(agent, this.state.agents[agent.index] as AgentState));
+  }
+
+  /** With the budget spent, a loop ends, a gate lets pass, and an author sends again what it made last. */
+  private outcomeWithoutCalls({ name, behaviour }: Agent): Outcome {
+    const move = behaviour.moves[0] as Move;
+    return {
+      move: (behaviour.handles === 'relays' && move.limit?.instead) || move,
+      output: this.cuts.lastMadeBy(name)?.output,
+    };
   }
 
   private contextFor({ delivery, inbox }: Activation, input: Json): Context {

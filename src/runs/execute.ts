@@ -57,6 +57,7 @@ export async function execute({
     seed,
     limits: plan.limits,
     hasCostCap: plan.hasCostCap,
+    finishesOnLimit: plan.finishesOnLimit,
     models: plan.models,
     format,
     reading: readingFor(format),
@@ -85,7 +86,7 @@ export async function execute({
   const result: RunResult = {
     ...endedBy(stop),
     output: runner.output?.output ?? null,
-    taints: runner.output?.taints ?? [],
+    taints: runner.taints,
     activations: runner.activations,
     outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
     details: Object.fromEntries(runner.details),

@@ -8,6 +8,7 @@ import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import { storeOfAncestry } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
+import { BUDGET_LIMITS } from '../effects/usage.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { StartEvent } from '../journal/events.js';
 import { sweepAround } from '../journal/folders.js';
@@ -41,6 +42,10 @@ export function resumeRun(folder: string, options: ResumeOptions, watcher?: Watc
     const compiled = compileUnchanged(folder, start, options);
     const before = withLimitsRaised(compiled.plan, record.raisedLimits);
     const raisedLimits = checkRaised(options.limits ?? {}, before.limits);
+    if (before.finishesOnLimit && BUDGET_LIMITS.some((name) => name in raisedLimits))
+      throw new SimAgentError(
+        'With (on-limit finish), max_calls and max_total_tokens decide what a run does, so a resume cannot raise them. Change the plan, and fork the run.',
+      );
     const plan = withLimitsRaised(before, raisedLimits);
     const sandbox = await meetNeeds([plan.needs], sandboxChoice(options, start));
     const stores = storesFor(record, options);

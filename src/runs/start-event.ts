@@ -25,12 +25,13 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
     scenario = null,
     policy = scenario ? ((scenario.config.policy as Policy | null) ?? 'auto_approve') : 'ask',
   } = given;
-  const { plan, set } = compiled;
+  const { plan, set, variantLimits } = compiled;
   return {
     type: 'start',
     ...runFieldsOf(compiled, folder, given),
     limits: plan.limits,
     raisedLimits,
+    variantLimits,
     params: plan.params,
     set,
     input,

@@ -1,7 +1,7 @@
 import { realpathSync, type Stats, statSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
-import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
+import { cleanText, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import type { Module } from '../base/modules.js';
 
@@ -28,7 +28,23 @@ export class Sources {
     readonly folder: string,
     /** Gives the files of a journal's record, and then the disk is never touched. */
     private readonly recorded?: (path: string) => Source,
+    /** Texts that take the place of files, by their whole paths. */
+    private readonly given = new Map<string, string>(),
   ) {}
+
+  /** The same, with these texts in place of the files that they are named after. */
+  with(texts: Record<string, string> = {}): Sources {
+    const entries = Object.entries(texts).map(([path, text]): [string, string] => [
+      resolve(this.folder, path),
+      cleanText(text),
+    ]);
+    return new Sources(this.folder, this.recorded, new Map([...this.given, ...entries]));
+  }
+
+  /** For the files that the plan at this path names. */
+  beside(path: string): Sources {
+    return new Sources(dirname(resolve(this.folder, path)), undefined, this.given);
+  }
 
   static recorded(folder: string, sources: (Omit<Source, 'text'> & { text?: string })[]): Sources {
     const byPath = new Map(sources.map((source) => [source.path, source]));
@@ -51,7 +67,7 @@ export class Sources {
 
   /** A file that only has to be hashed and archived. */
   load(path: string): Source {
-    const source = this.used.get(path) ?? this.recorded?.(path) ?? readSource(this.folder, path);
+    const source = this.used.get(path) ?? this.recorded?.(path) ?? this.givenAt(path) ?? readSource(this.folder, path);
     this.used.set(path, source);
     return source;
   }
@@ -70,6 +86,11 @@ export class Sources {
 
   list(): Source[] {
     return [...this.used.values()];
+  }
+
+  private givenAt(path: string): Source | undefined {
+    const text = this.given.get(resolve(this.folder, path));
+    return text === undefined ? undefined : { path, hash: sha256(text), text };
   }
 }
 

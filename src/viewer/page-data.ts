@@ -1,7 +1,7 @@
 // What a page holds. The opening is plain JSON, and all else lies in numbered parts that are unpacked on demand.
 
 import type { Json } from '../base/json.js';
-import type { SweepReport } from '../experiment/report.js';
+import type { SweepReport } from '../experiment/report-types.js';
 import type { RunDiff } from '../report/diff.js';
 import type { RunTrace } from '../report/trace.js';
 import type { RunResult } from '../runs/result.js';

@@ -5,6 +5,7 @@ import { cluster, studyFiles } from '../support/cluster.ts';
 import { freePort, program, sendJson, standIn, startOllama, startRedis } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
 import { launch, ROOT, study, until } from '../support/study.ts';
+import { jsonl, raceFiles, range } from '../support/sweeps.ts';
 
 test('a coordinator and three workers give the folder of a local sweep', async () => {
   const lab = await cluster({ rows: 20, price: 0.01 });
@@ -242,4 +243,30 @@ test("a worker waits out a rate limit, and follows the sweep's --retries", async
   const lab = await cluster({ rows: 1, model: `"openai:m" (host "${host}")` });
   lab.worker();
   expect((await lab.sweep('--retries 4').done).json().status).toBe('completed');
+});
+
+test('a race on the queue has the digest of a local one', async () => {
+  const lab = await cluster({ rows: 100 });
+  const { variants, ...files } = raceFiles(['bad', 'fair', 'good']);
+  const changes = {
+    ...files,
+    'rows.jsonl': jsonl(range(100, (n) => ({ bad: 0, fair: +(n % 3 > 0), good: 1 }))),
+    'study.sexpr': `(experiment (dataset "rows.jsonl") ${variants})`,
+  };
+  lab.home.write(changes);
+  lab.worker({ changes, args: '--jobs 4' });
+  const [queued, local] = [
+    (await lab.sweep().done).json(),
+    (await study(changes).cli('sweep study.sexpr --json')).json(),
+  ];
+  expect([queued.status, queued.digest, queued.race]).toEqual(['completed', local.digest, local.race]);
+  expect(local.race.dropped.map(({ rows }) => rows > 20)).toEqual([false, true]);
+});
+
+test('a pairwise judge and the limits of a variant work on the queue', async () => {
+  const more = `(variant short (plan "plan.sexpr") (set (v 3)) (limits (max_calls 1) (on-limit finish)))
+    (scorer better (pairwise test "{{ first }} {{ second }}") (against short))`;
+  const lab = await cluster({ rows: 4, more });
+  lab.worker({ args: '--jobs 4' });
+  await lab.expectAsLocal(lab.sweep());
 });

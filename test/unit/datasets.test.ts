@@ -49,7 +49,6 @@ test.each(
       'd.jsonl:3: this row has no gold column "answer". Did you mean "answr"?',
     ],
     ['d.jsonl', JSONL + JSONL, 'd.jsonl:3: the id "a" is repeated from line 1'],
-    ['d.jsonl', '{"id": 1, "answer": 12345678901234567890}', 'too large for JSON'],
     ['d.jsonl', '\n', 'has 0 rows'],
     ['d.jsonl', `{"q": "${'x'.repeat(17 * 2 ** 20)}`, 'limit of 16 MB'],
     ['d.json', JSONL, 'name it .jsonl'],

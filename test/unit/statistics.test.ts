@@ -43,10 +43,10 @@ test.each([
       const column = () =>
         chances.map((chance) => Array.from({ length: repeats }, () => ({ score: Number(random() < chance) })));
       const baseline = column();
-      const { p, interval } = compare(baseline, column(), today, random);
+      const { p, interval } = compare(baseline, column(), { inference: today, random });
       counts.rejected += Number(p < 0.05);
       counts.differenceCovered += covers(interval, 0);
-      counts.meanCovered += covers(summarise(baseline, today, random).interval, 1 / 3);
+      counts.meanCovered += covers(summarise(baseline, { inference: today, random }).interval, 1 / 3);
     }
     expect(counts.rejected / 2000).toBeLessThanOrEqual(0.065);
     expect(Math.min(counts.meanCovered, counts.differenceCovered) / 2000).toBeGreaterThanOrEqual(0.93);
@@ -56,10 +56,14 @@ test.each([
 test('equal scores give no interval of zero width', () => {
   const column = (score) => Array.from({ length: 40 }, () => [{ score }, { score }]);
   for (const score of [0, 0.5, 1]) {
-    expect(summarise(column(score), today, Math.random).interval).toEqual(close(wilson(40 * score, 40)));
-    expect(compare(column(score), column(score), today, Math.random).interval).toEqual(close([-0.066, 0.066], 3));
+    expect(summarise(column(score), { inference: today, random: Math.random }).interval).toEqual(
+      close(wilson(40 * score, 40)),
+    );
+    expect(compare(column(score), column(score), { inference: today, random: Math.random }).interval).toEqual(
+      close([-0.066, 0.066], 3),
+    );
   }
-  expect(summarise(column(7), today, Math.random).interval).toBeNull();
+  expect(summarise(column(7), { inference: today, random: Math.random }).interval).toBeNull();
 });
 
 test('a p value has no floor, and is never below the exact one', () => {

@@ -59,7 +59,7 @@ test('a sweep runs each variant on each row and repeat, and sends a request that
 
   const table = parse(readFileSync(join(report.journal, 'trials.csv')));
   expect(table[0].join()).toBe(
-    'variant,row,repeat,seed,status,reason,taints,output,calls,inputTokens,outputTokens,costUsd,journal,param.samples,score.correct,gold,answer.correct',
+    'variant,row,repeat,seed,status,reason,taints,output,calls,inputTokens,outputTokens,costUsd,journal,param.samples,score.correct,gold,answer.correct,reason.correct',
   );
   expect([table.length, new Set(trialsOf(report).map(({ seed }) => seed)).size]).toEqual([73, 24]);
   expect(JSON.parse(readFileSync(join(report.journal, 'report.json'), 'utf8'))).toEqual(report);

@@ -1,11 +1,37 @@
-import { findJournal } from '../../journal/folders.js';
+import { SimAgentError } from '../../base/errors.js';
+import { plural } from '../../base/text.js';
+import type { SweepDiff } from '../../experiment/sweep-diff.js';
+import { diffSweeps } from '../../experiment/sweep-diff.js';
+import { findJournal, isSweep } from '../../journal/folders.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
+import { figure } from '../../report/figures.js';
+import { inWords } from '../../report/sections.js';
 import { type JournalFlags, Output, paint } from '../output.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {
   const [left, right] = [findJournal(first, flags.journalDir), findJournal(second, flags.journalDir)];
+  if (isSweep(left) !== isSweep(right))
+    throw new SimAgentError(`Of ${left} and ${right}, one is a sweep and one a run. Name two of a kind.`);
+  if (isSweep(left)) {
+    const changes = diffSweeps(left, right);
+    return void new Output(flags).result(changes, () =>
+      [coloured(`  - ${left}\n  + ${right}`), ...describeSweeps(changes).map((text) => paint(text))].join('\n\n'),
+    );
+  }
   const found = diffRuns(left, right);
   new Output(flags).result(found, () => [coloured(`  - ${left}\n  + ${right}`), ...describe(found)].join('\n\n'));
+}
+
+function describeSweeps(changes: SweepDiff): string[] {
+  const { sharedRows, changedRows, comparisons, unmatched } = changes;
+  return [
+    `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
+    ...comparisons.map(
+      (each) =>
+        `${each.scorer}, ${figure(each.before)} to ${figure(each.after)}: ${inWords({ ...each, baseline: 'before' }, changes)}`,
+    ),
+    ...(unmatched.length > 0 ? [`In only one of them: ${unmatched.join(', ')}.`] : []),
+  ];
 }
 
 function describe({ changes, parting }: RunDiff): string[] {

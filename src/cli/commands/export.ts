@@ -5,7 +5,7 @@ import { SimAgentError } from '../../base/errors.js';
 import { fileError, writeText } from '../../base/files.js';
 import { printable } from '../../base/text.js';
 import { recordedReport } from '../../experiment/replay-sweep.js';
-import type { SweepReport } from '../../experiment/report.js';
+import type { SweepReport } from '../../experiment/report-types.js';
 import { readSweep } from '../../experiment/sweep-record.js';
 import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
 import { chatLines } from '../../report/chat-lines.js';

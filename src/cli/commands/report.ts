@@ -3,7 +3,7 @@ import { rescoreSweep } from '../../experiment/rescore.js';
 import { readSweep } from '../../experiment/sweep-record.js';
 import { findJournal } from '../../journal/folders.js';
 import { EXIT } from '../errors.js';
-import { printReport, type SweepFlags, showLiveSweep } from '../live-sweep.js';
+import { exitCodeOfRequirements, printReport, type SweepFlags, showLiveSweep } from '../live-sweep.js';
 import type { JournalFlags } from '../output.js';
 import { Output } from '../output.js';
 import { noteRescorings } from '../report-text.js';
@@ -24,5 +24,5 @@ export default async function report(
       'yellow',
     );
   noteRescorings(folder, flags);
-  return found.status === 'completed' ? EXIT.done : EXIT.failed;
+  return found.status === 'completed' ? exitCodeOfRequirements(found, new Output(flags)) : EXIT.failed;
 }

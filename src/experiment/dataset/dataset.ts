@@ -1,121 +1,128 @@
-import { resolve } from 'node:path';
-import { SimAgentError } from '../../base/errors.js';
-import { asText, isObject, type Json, type JsonObject } from '../../base/json.js';
-import { clip, plural, suggest } from '../../base/text.js';
-import type { Scenario } from '../../journal/events.js';
+import { messageOf } from '../../base/errors.js';
+import type { Json } from '../../base/json.js';
+import type { Module } from '../../base/modules.js';
 import { pathIn } from '../../roles/kit/definition.js';
-import type { Field } from '../../syntax/fields.js';
-import { type RawRow, rowError, textOf } from './text-stream.js';
+import type { Field, Fields } from '../../syntax/fields.js';
+import type { Form } from '../../syntax/form.js';
+import { isModulePath, type Sources } from '../../syntax/sources.js';
+import type { ChoiceColumns } from './choices.js';
+import { readChoicesField } from './choices.js';
+import { FORMATS_IN_WORDS, formatOf } from './files.js';
 
-export interface Dataset {
-  /** As the experiment names it. */
+/** Where rows come from, and how its files are read. */
+export interface RowSource {
+  /** A path or a glob, as the experiment names it. */
   name: string;
-  file: string;
-  gold: string[];
-  id: string | undefined;
-  delimiter: string | undefined;
-  skip: number;
-  limit: number;
-  /** Its rows are scenario files. */
-  isScenarios: boolean;
+  /** The experiment's folder. */
+  folder: string;
+  /** Rows in memory, which take the place of the files. */
+  given?: Json[];
+  delimiter?: string;
+  /** The names for a table that has no header. */
+  columns?: string[];
+  rowsAt?: string;
 }
 
-/** A row, with its gold set apart from what a plan may see. */
-export type Row = { id: string | number; input: Json; gold: Json; scenario?: Scenario };
+export interface Dataset extends RowSource {
+  /** Its rows are scenario files. */
+  isScenarios: boolean;
+  gold: string[];
+  hidden: string[];
+  id?: string;
+  map?: Module;
+  where: { column: string; values: string[] }[];
+  skip: number;
+  limit: number;
+  sample?: number;
+  choices?: ChoiceColumns;
+  shots?: { count: number; name: string; place: Form };
+}
 
-const FORMAT = /\.(jsonl|ndjson|json|csv|tsv)(\.gz)?$/i;
+const MAX_SHOTS = 1000;
 
-export function readDatasetField(field: Field, folder: string): Dataset {
-  const name = pathIn(field.at(0));
+/** With rows in memory, the field may leave its path out, or be absent. */
+export function readDatasetField(field: Field | undefined, sources: Sources, given?: Json[]): Dataset {
+  const plain = {
+    name: 'the option rows',
+    folder: sources.folder,
+    given,
+    isScenarios: false,
+    gold: [],
+    hidden: [],
+    where: [],
+  };
+  if (!field) return { ...plain, skip: 0, limit: Number.POSITIVE_INFINITY };
   const isScenarios = field.name === 'scenarios';
-  if (name !== undefined && !isScenarios && !FORMAT.test(name))
-    field.error(
-      'A dataset is a .jsonl, .json, .csv or .tsv file, with .gz after that if it is zipped. Save it as one.',
-    );
-  const fields = field.fields('A dataset', 1);
-  const ofTable = (option: string): Field | undefined => (isScenarios ? undefined : fields.get(option));
-  const dataset = {
+  if (isScenarios && given) field.error('Scenarios are files. Leave out the option rows.');
+  const hasPath = !given || (field.values[0] !== undefined && field.values[0].kind !== 'list');
+  const name = !hasPath ? '' : isScenarios || given ? pathIn(field.at(0)) : dataPathIn(field.at(0));
+  const fields = field.fields('A dataset', hasPath ? 1 : 0);
+  const dataset: Dataset = {
+    ...plain,
+    ...(!given && { name: name ?? '' }),
     isScenarios,
-    name: name ?? '',
-    file: resolve(folder, name ?? ''),
-    gold:
-      ofTable('gold')
-        ?.words()
-        .map(({ text }) => text) ?? [],
-    id: ofTable('id')?.word()?.text,
-    delimiter: ofTable('delimiter')?.text() || undefined,
     skip: fields.get('skip')?.integer(0) ?? 0,
     limit: fields.get('limit')?.integer(1) ?? Number.POSITIVE_INFINITY,
+    sample: fields.get('sample')?.integer(1),
+    ...(!isScenarios && readTableOptions(fields, sources, given ? undefined : name)),
   };
-  if (dataset.id !== undefined && dataset.gold.includes(dataset.id))
+  const { id, gold } = dataset;
+  if (id !== undefined && gold.includes(id))
     field.error('The id column stays in the input, so it cannot be gold too. Choose another.');
   fields.finish();
   return dataset;
 }
 
-/** The rows in range, each checked. `problemWith` may find more to object to. */
-export async function* rowsOf(dataset: Dataset, problemWith: (row: Row) => string | undefined): AsyncGenerator<Row> {
-  const { name, skip, limit } = dataset;
-  const lineById = new Map<string, number>();
-  let position = 0;
-  for await (const raw of await rawRowsOf(dataset)) {
-    if (++position <= skip) continue;
-    const row = dataset.isScenarios ? (raw.value as Row) : rowFrom(raw, position, dataset);
-    const earlier = lineById.get(String(row.id));
-    const problem =
-      earlier === undefined
-        ? problemWith(row)
-        : `the id "${clip(String(row.id), 60)}" is repeated from line ${earlier}. Give each row its own.`;
-    if (problem) throw rowError(name, raw.line, problem);
-    if (dataset.id !== undefined) lineById.set(String(row.id), raw.line);
-    yield row;
-    if (position - skip >= limit) return;
-  }
-  if (position <= skip)
-    throw new SimAgentError(
-      `${name} has ${plural(position, 'row')}, so there are none to run. ${skip > 0 ? 'Lower (skip N).' : 'Add some.'}`,
-    );
+/** The path of a file of rows, or a glob of such files. */
+export function dataPathIn(field: Field): string | undefined {
+  const name = pathIn(field);
+  if (name === undefined || formatOf(name) !== undefined || /[*}]$/.test(name)) return name;
+  return field.error(`A dataset is ${FORMATS_IN_WORDS}. Save it as one.`);
 }
 
-async function rawRowsOf({ file, name, delimiter, isScenarios }: Dataset): Promise<AsyncIterable<RawRow> | RawRow[]> {
-  if (isScenarios) return (await import('./scenario-rows.js')).scenarioRows(file, []);
-  const format = FORMAT.exec(name)?.[1]?.toLowerCase();
-  const pieces = textOf(file, name);
-  if (format === 'csv' || format === 'tsv')
-    return (await import('./table-rows.js')).tableRows(pieces, name, delimiter ?? (format === 'csv' ? ',' : '\t'));
-  const { jsonArrayRows, jsonLinesRows } = await import('./json-rows.js');
-  return format === 'json' ? jsonArrayRows(pieces, name) : jsonLinesRows(pieces, name);
-}
-
-function rowFrom({ line, value }: RawRow, position: number, { name, gold, id }: Dataset): Row {
-  if (gold.length === 0 && id === undefined) return { id: position, input: value, gold: null };
-  if (!isObject(value))
-    throw rowError(
-      name,
-      line,
-      'this row is not an object, so it has no columns. Write it as {"name": value}; an array of rows goes in a .json file.',
-    );
-  const cell = (wanted: string, kind: string): Json => {
-    const key = Object.hasOwn(value, wanted) ? wanted : Object.keys(value).find((column) => isSameName(column, wanted));
-    if (key === undefined)
-      throw rowError(name, line, `this row has no ${kind} column "${wanted}".${suggest(wanted, Object.keys(value))}`);
-    const found = value[key] ?? null;
-    if (!Number.isInteger(found) || Number.isSafeInteger(found)) return found;
-    throw rowError(name, line, `this row's ${wanted} is too large for JSON to keep its digits. Put it in quotes.`);
-  };
-  const golds: JsonObject = Object.fromEntries(gold.map((column) => [column, cell(column, 'gold')]));
-  const given = id === undefined ? position : cell(id, 'id');
-  if (typeof given === 'object' || asText(given).trim() === '')
-    throw rowError(name, line, `this row's ${id} is no id. Give it a text or a number.`);
+function readTableOptions(fields: Fields, sources: Sources, name: string | undefined): Partial<Dataset> {
+  const format = formatOf(name ?? '');
+  const names = (option: string): string[] | undefined =>
+    fields
+      .get(option)
+      ?.words()
+      .map(({ text }) => text);
+  if (format && format !== 'csv' && format !== 'tsv')
+    fields.get('columns')?.error('(columns …) is for a .csv or .tsv file with no header. Remove it.');
+  if (format && format !== 'json') fields.get('rows-at')?.error('(rows-at …) is for a .json file. Remove it.');
+  const gold = names('gold') ?? [];
   return {
-    id: typeof given === 'number' ? given : String(given).trim(),
-    input: Object.fromEntries(
-      Object.entries(value).filter(([column]) => !gold.some((wanted) => isSameName(column, wanted))),
-    ),
-    gold: gold.length > 1 ? golds : (Object.values(golds)[0] ?? null),
+    gold,
+    hidden: names('hide') ?? [],
+    columns: names('columns'),
+    id: fields.get('id')?.word()?.text,
+    delimiter: fields.get('delimiter')?.text() || undefined,
+    rowsAt: fields.get('rows-at')?.word()?.text,
+    map: readMap(fields.get('map-file'), sources),
+    where: fields.each('where').map(readWhere),
+    choices: readChoicesField(fields.get('choices'), gold),
+    shots: readShots(fields.get('shots')),
   };
 }
 
-export function isSameName(left: string, right: string): boolean {
-  return left.trim().normalize().toLowerCase() === right.trim().normalize().toLowerCase();
+function readWhere(field: Field): Dataset['where'][number] {
+  if (field.values.length < 2) return field.error('Write it as (where COLUMN VALUE…).') ?? { column: '', values: [] };
+  return { column: field.at(0).word()?.text ?? '', values: field.words(1).map(({ text }) => text) };
+}
+
+function readMap(field: Field | undefined, sources: Sources): Module | undefined {
+  const path = field && pathIn(field);
+  if (!field || path === undefined) return undefined;
+  if (!isModulePath(path))
+    return field.error(`The hook ${path} must be a .ts, .mts, .js or .mjs file. Rename or rewrite it.`);
+  try {
+    return sources.module(path);
+  } catch (error) {
+    return field.error(messageOf(error));
+  }
+}
+
+function readShots(field: Field | undefined): Dataset['shots'] {
+  if (field?.values.length !== 2) return field?.error('Write it as (shots N "FILE").');
+  return { count: field.at(0).integer(0, MAX_SHOTS) ?? 0, name: dataPathIn(field.at(1)) ?? '', place: field.form };
 }

@@ -1,6 +1,12 @@
-import { messageOf } from '../../base/errors.js';
-import { parseJson } from '../../base/json.js';
+import { messageOf, SimAgentError } from '../../base/errors.js';
+import { MEGABYTE } from '../../base/files.js';
+import type { Json } from '../../base/json.js';
+import { isObject, parseJson } from '../../base/json.js';
+import { suggest } from '../../base/text.js';
+import { columnIn } from './columns.js';
 import { MAX_ROW_LENGTH, type RawRow, rowError, rowTooLong } from './text-stream.js';
+
+const MAX_OBJECT_MEGABYTES = 128;
 
 export async function* jsonLinesRows(pieces: AsyncIterable<string>, name: string): AsyncGenerator<RawRow> {
   const cure = 'Each line must be one whole JSON value. A JSON array goes in a .json file.';
@@ -19,8 +25,59 @@ export async function* jsonLinesRows(pieces: AsyncIterable<string>, name: string
   if (held.trim() !== '') yield parsed(held, name, line + 1, cure);
 }
 
+/** The rows of a .json file: an array of them, or an object that holds one. */
+export async function* jsonRows(pieces: AsyncGenerator<string>, name: string, rowsAt?: string): AsyncGenerator<RawRow> {
+  let start = '';
+  while (start.trim() === '' && start.length < MAX_ROW_LENGTH) {
+    const next = await pieces.next();
+    if (next.done) break;
+    start += next.value;
+  }
+  async function* whole(): AsyncGenerator<string> {
+    yield start;
+    yield* pieces;
+  }
+  if (rowsAt === undefined && !start.trimStart().startsWith('{')) return yield* jsonArrayRows(whole(), name);
+  for (const value of listIn(await documentOf(whole(), name), name, rowsAt)) yield { value };
+}
+
+async function documentOf(pieces: AsyncIterable<string>, name: string): Promise<Json> {
+  let text = '';
+  for await (const piece of pieces) {
+    text += piece;
+    if (text.length > MAX_OBJECT_MEGABYTES * MEGABYTE)
+      throw new SimAgentError(
+        `${name} is one JSON object that is larger than the limit of ${MAX_OBJECT_MEGABYTES} MB. Save its rows as .jsonl.`,
+      );
+  }
+  try {
+    return parseExactly(text);
+  } catch (error) {
+    throw rowError(
+      name,
+      1,
+      `this is not one JSON value (${messageOf(error)}). If it has a row on each line, name it .jsonl.`,
+    );
+  }
+}
+
+function listIn(document: Json, name: string, rowsAt: string | undefined): Json[] {
+  const isRows = (value: Json): boolean => Array.isArray(value) && value.length > 0 && value.every(isObject);
+  const fields = isObject(document) ? Object.entries(document) : [];
+  const lists = fields.filter(([, value]) => isRows(value));
+  const found = rowsAt !== undefined ? columnIn(document, rowsAt) : lists.length === 1 ? lists[0]?.[1] : undefined;
+  if (Array.isArray(found)) return found;
+  const names = (lists.length > 0 ? lists : fields).map(([key]) => key);
+  if (rowsAt !== undefined) throw new SimAgentError(`${name} has no list at "${rowsAt}".${suggest(rowsAt, names)}`);
+  throw rowError(
+    name,
+    1,
+    `this object has ${lists.length > 1 ? 'several lists' : 'no list'} of rows. Say where they are with (rows-at PATH), or if it has a row on each line, name it .jsonl.${suggest('', names)}`,
+  );
+}
+
 /** Finds where each element of an array ends, so that the array is never held whole. */
-export async function* jsonArrayRows(pieces: AsyncIterable<string>, name: string): AsyncGenerator<RawRow> {
+async function* jsonArrayRows(pieces: AsyncIterable<string>, name: string): AsyncGenerator<RawRow> {
   const notAnArray = 'a .json dataset must be one array of rows. If it has a row on each line, name it .jsonl.';
   let [line, rowLine, depth] = [1, 0, 0];
   let [inString, escaped, closed] = [false, false, false];
@@ -58,8 +115,23 @@ export async function* jsonArrayRows(pieces: AsyncIterable<string>, name: string
 
 function parsed(text: string, name: string, line: number, cure: string): RawRow {
   try {
-    return { line, value: parseJson(text.trim()) };
+    return { line, value: parseExactly(text.trim()) };
   } catch (error) {
     throw rowError(name, line, `this row is not valid JSON (${messageOf(error)}). ${cure}`);
   }
+}
+
+/** A whole number that would lose digits becomes text. */
+function parseExactly(text: string): Json {
+  if (!/\d{16}/.test(text)) return parseJson(text);
+  const quoted = (token: string): string =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  // An escape is matched by itself, and never within a pattern for a whole string, which would take memory for each.
+  let inString = false;
+  return parseJson(
+    text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+      if (token === '"') inString = !inString;
+      return inString ? token : quoted(token);
+    }),
+  );
 }

@@ -3,10 +3,10 @@ import { findScenarios } from '../../scenario/find-files.js';
 import { loadScenario } from '../../scenario/load.js';
 import type { Expected } from '../../scenario/read-expectations.js';
 import { portablePath } from '../../syntax/sources.js';
-import type { RawRow } from './text-stream.js';
+import type { FileRow } from './files.js';
 
 /** One row for each scenario file, with its path as its id. */
-export function scenarioRows(path: string, warnings: string[]): RawRow[] {
+export function scenarioRows(path: string, warnings: string[]): FileRow[] {
   return findScenarios([relative('', path) || '.'], warnings).scenarios.map(({ file, root }) => {
     const scenario = loadScenario(file, warnings, undefined, root);
     const { expectations, unchecked = [] } = scenario.config as Expected;
@@ -16,6 +16,7 @@ export function scenarioRows(path: string, warnings: string[]): RawRow[] {
       root.fail(
         `nothing here can be checked (${unchecked.join(', ')}), so every variant would score 0. Add an expectation, or move the file.`,
       );
-    return { line: 1, value: { id: portablePath(path, file) || basename(file), input: null, gold: null, scenario } };
+    const id = portablePath(path, file) || basename(file);
+    return { place: file, id, value: { id, input: null, gold: null, scenario } };
   });
 }

@@ -1,15 +1,32 @@
 import { pipeline } from 'node:stream';
 import { CsvError, type Info, parse } from 'csv-parse';
+import type { Table, TableRecord } from './table-header.js';
+import { columnsOf } from './table-header.js';
 import { MAX_ROW_LENGTH, type RawRow, rowError, rowTooLong } from './text-stream.js';
 
-const DELIMITERS: Record<string, string> = { ',': ',', ';': ';', '\t': '\\t', '|': '|' };
+/** The header is judged by this many records. */
+const FIRST_RECORDS = 10;
 
 /** The rows of a CSV or TSV file, as objects of text. Blank rows, and columns with no name, are left out. */
-export async function* tableRows(
-  pieces: AsyncIterable<string>,
-  name: string,
-  delimiter: string,
-): AsyncGenerator<RawRow> {
+export async function* tableRows(pieces: AsyncIterable<string>, table: Table): AsyncGenerator<RawRow> {
+  const records = recordsOf(pieces, table);
+  try {
+    const first: TableRecord[] = [];
+    while (first.length < FIRST_RECORDS) {
+      const next = await records.next();
+      if (next.done) break;
+      first.push(next.value);
+    }
+    if (first.length === 0) return;
+    const columns = columnsOf(first, table);
+    for (const record of first.slice(table.columns ? 0 : 1)) yield rowOf(columns, record, table);
+    for await (const record of records) yield rowOf(columns, record, table);
+  } finally {
+    await records.return(undefined);
+  }
+}
+
+async function* recordsOf(pieces: AsyncIterable<string>, { name, delimiter }: Table): AsyncGenerator<TableRecord> {
   let linesRead = 0;
   // The parser reads ahead, so only it knows where the row before a broken one ended.
   const on_record = (cells: string[], { lines }: Pick<Info, 'lines'>): string[] => {
@@ -25,13 +42,9 @@ export async function* tableRows(
     relax_quotes: true,
     max_record_size: MAX_ROW_LENGTH,
   });
-  let columns: string[] | undefined;
   try {
-    for await (const [first, ...cells] of pipeline(pieces, parser, () => {}) as AsyncIterable<string[]>) {
-      const line = Number(first);
-      if (cells.every((cell) => cell.trim() === '')) continue;
-      if (columns) yield { line, value: rowOf(columns, cells, name, line) };
-      else columns = columnsOf(cells, name, line, delimiter);
+    for await (const [line, ...cells] of pipeline(pieces, parser, () => {}) as AsyncIterable<string[]>) {
+      if (cells.some((cell) => cell.trim() !== '')) yield { line: Number(line), cells };
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
@@ -44,40 +57,16 @@ export async function* tableRows(
   }
 }
 
-function columnsOf(cells: string[], name: string, line: number, delimiter: string): string[] {
-  const columns = cells.map((cell) => cell.trim());
-  if (/^sep=/i.test(cells[0] ?? ''))
-    throw rowError(
-      name,
-      line,
-      'the first row must name the columns. Remove this "sep=" line, and give (delimiter "…") instead.',
-    );
-  const other =
-    columns.length === 1 && Object.keys(DELIMITERS).find((mark) => mark !== delimiter && cells[0]?.includes(mark));
-  if (other)
-    throw rowError(
-      name,
-      line,
-      `the columns seem to be separated by "${DELIMITERS[other]}". Add (delimiter "${DELIMITERS[other]}") to the dataset.`,
-    );
-  const seen = new Set<string>();
-  for (const column of columns) {
-    if (column !== '' && seen.has(column))
-      throw rowError(name, line, `the column "${column}" is named twice. Rename one.`);
-    seen.add(column);
-  }
-  return columns;
-}
-
-function rowOf(columns: string[], cells: string[], name: string, line: number): Record<string, string> {
+function rowOf(columns: string[], { line, cells }: TableRecord, { name, columns: declared }: Table): RawRow {
   if (columns.slice(cells.length).some(Boolean) || cells.slice(columns.length).some((cell) => cell.trim() !== '')) {
     throw rowError(
       name,
       line,
-      `this row has ${cells.length} cells, and the header has ${columns.length}. Mend it, and put quotes around a cell that has the delimiter in it. The header must be the first row.`,
+      `this row has ${cells.length} cells, and ${declared ? '(columns …) names' : 'the header has'} ${columns.length}. Mend it, and put quotes around a cell that has the delimiter in it.`,
     );
   }
   if (columns.every((column, at) => (cells[at] ?? '').trim() === column))
     throw rowError(name, line, 'this row repeats the header. Remove it.');
-  return Object.fromEntries(columns.flatMap((column, at) => (column === '' ? [] : [[column, cells[at] ?? '']])));
+  const value = Object.fromEntries(columns.flatMap((column, at) => (column === '' ? [] : [[column, cells[at] ?? '']])));
+  return { line, value };
 }

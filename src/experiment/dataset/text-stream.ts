@@ -8,9 +8,9 @@ import type { Json } from '../../base/json.js';
 export const MAX_ROW_MEGABYTES = 16;
 export const MAX_ROW_LENGTH = MAX_ROW_MEGABYTES * MEGABYTE;
 
-/** A row as the file has it, and the line on which it starts. */
+/** A row as the file has it, and the line on which it starts, if that is known. */
 export interface RawRow {
-  line: number;
+  line?: number;
   value: Json;
 }
 

@@ -9,13 +9,12 @@ import { numberIn } from '../../replies/format-1.js';
 import type { Definition } from '../../roles/kit/definition.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Method, Setting } from './method.js';
+import { ANSWER_CHARACTERS } from './method.js';
 
 /** The texts that a row's gold accepts. */
 type AcceptedTexts = (gold: Json) => string[];
 
 const KINDS = ['exact', 'contains', 'number', 'choice', 'yes-no', 'math', 'text', 'f1'] as const;
-/** The journal keeps this much of an answer. */
-const ANSWER_CHARACTERS = 200;
 
 const EXPECTED: Record<KindName, string> = {
   number: 'a number, so <scorer> cannot score it. Write it with a decimal point',

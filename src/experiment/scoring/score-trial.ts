@@ -29,10 +29,16 @@ export type Scoring = Pick<TrialEvent, 'scores' | 'scoring'> & { stop?: Stop };
 export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'trial'> {
   services: RunServices;
   recorded?: RecordedEffects;
+  /** Scores that a person gave, by the scorer's name. */
+  overrides?: Map<string, Score>;
 }
 
 // Scoring answers to the sweep's own limit.
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
+
+export function labelColumnsOf({ list }: Scorers): string[] {
+  return [...new Set(list.flatMap(({ labels }) => labels ?? []))];
+}
 
 /** Why a scorer could not use this gold. */
 export function goldProblem({ list }: Scorers, gold: Json): string | undefined {
@@ -44,7 +50,7 @@ export async function scoreTrial(
   { list, models, format }: Scorers,
   scored: Scored,
   seen: Seen,
-  { services, recorded, ...settings }: ScoringSetup,
+  { services, recorded, overrides, ...settings }: ScoringSetup,
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
   const effectsFor = ({ name }: Scorer): Effects => {
@@ -63,7 +69,9 @@ export async function scoreTrial(
     const scores: Score[] = [];
     for (const scorer of list) {
       let effects: Effects | undefined;
-      scores.push(await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer))));
+      scores.push(
+        overrides?.get(scorer.name) ?? (await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer)))),
+      );
     }
     return { scores, scoring: usage() };
   } catch (error) {

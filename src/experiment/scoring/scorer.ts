@@ -1,23 +1,18 @@
 import { asText, type Json } from '../../base/json.js';
 import type { Pattern } from '../../base/pattern.js';
+import { readLimits } from '../../compiler/read-limits.js';
 import type { Effects } from '../../effects/effects.js';
-import { callHook, type Hook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { Score } from '../../journal/sweep-events.js';
 import type { Limits } from '../../plan/limits.js';
 import type { AnswerSource } from '../../replies/answers/answer.js';
 import { commandCheck } from '../../roles/kit/command.js';
 import { Definition, type Scope } from '../../roles/kit/definition.js';
-import { withPrompt } from '../../roles/kit/prompt.js';
-import { scoreCall } from '../../roles/kit/score-call.js';
 import type { Field } from '../../syntax/fields.js';
 import type { Form } from '../../syntax/form.js';
+import { judgeMethod, pairwiseMethod } from './judges.js';
 import { matchMethod } from './match.js';
 import type { Method, Scored, Setting } from './method.js';
-
-/** For a scorer's `score-file`. `Known` narrows what you know more of, such as `{ output: string }`. */
-export type ScoreHook<Known = unknown> = (
-  scored: Omit<Scored, keyof Known> & Known,
-) => number | boolean | Promise<number | boolean>;
+import { hookMethod } from './score-hook.js';
 
 export const SCORED_NAMES = ['output', 'gold', 'input', 'result'];
 
@@ -27,17 +22,17 @@ export interface Seen {
   drafts: Map<string, Json[]>;
   /** The trimmed text of each reply that was cut off. */
   cutOff: Set<string>;
+  /** The plan's input, which lacks the hidden columns. */
+  input: Json;
+  /** For each pairwise judge, the output to compare with. The rival itself has none. */
+  rivals?: Map<string, Json>;
 }
-
-const SCORE: ReturnShape<number | boolean> = {
-  expected: 'a number or a boolean',
-  schema: (z) => z.union([z.number(), z.boolean()]),
-};
 
 const METHODS: Record<string, (field: Field, definition: Definition, setting: Setting) => Method> = {
   match: matchMethod,
-  'score-file': (field, definition) => hookMethod(definition.hookAt(field, SCORE, false)),
+  'score-file': hookMethod,
   judge: judgeMethod,
+  pairwise: pairwiseMethod,
   command(field, definition) {
     const check = commandCheck(field, definition);
     return {
@@ -47,7 +42,10 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
   },
 };
 
-export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & { method: Omit<Method, 'score'> };
+export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
+  labels?: string;
+  method: Omit<Method, 'score'>;
+};
 
 /** Whether all of a scenario's expectations hold. */
 export const PASSED: Scorer = {
@@ -62,6 +60,8 @@ export class DeclaredScorer {
   /** The agent whose every output is scored too. */
   readonly each: Form | undefined;
   readonly method: Method;
+  /** The column of labels that it is held against. */
+  readonly labels: string | undefined;
   private readonly pattern: Pattern | undefined;
 
   constructor(field: Field, scope: Scope, setting: Setting & { limits: Limits }) {
@@ -69,7 +69,13 @@ export class DeclaredScorer {
     if (!/^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u.test(this.name))
       field.error('A scorer starts with its name, of letters and digits: (scorer NAME …).');
     const fields = field.fields(`The scorer ${this.name}`, 1);
-    const definition = new Definition(this.name, fields, setting.limits, scope);
+    const limits = readLimits(
+      fields.get('limits'),
+      setting.limits,
+      ['max_hook_calls', 'hook_timeout_s'],
+      "A scorer's (limits …)",
+    );
+    const definition = new Definition(this.name, fields, limits, scope);
     const methods = Object.entries(METHODS).flatMap(([kind, read]) =>
       fields.each(kind).map((given) => read(given, definition, setting)),
     );
@@ -82,19 +88,20 @@ export class DeclaredScorer {
     this.method = methods[0] ?? { calls: 0, score: async () => ({ score: 0 }) };
     this.pattern = fields.get('extract')?.pattern();
     this.each = fields.get('each')?.word();
+    this.labels = fields.get('labels')?.word()?.text;
     fields.finish();
   }
 
-  async score(scored: Scored, { drafts, cutOff }: Seen, effects: () => Effects): Promise<Score> {
-    const last = await this.scoreOne(scored, cutOff, effects);
+  async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
+    const last = await this.scoreOne(scored, seen, effects);
     if (!this.each) return last;
     const steps: number[] = [];
-    for (const output of drafts.get(this.each.text) ?? []) {
+    for (const output of seen.drafts.get(this.each.text) ?? []) {
       const before = steps.at(-1);
       // A draft that states no answer leaves the one before it standing.
       if (before !== undefined && this.extracted(output) === null) steps.push(before);
       else if (asText(output) === asText(scored.output)) steps.push(last.score);
-      else steps.push((await this.scoreOne({ ...scored, output }, cutOff, () => effects().step('step'))).score);
+      else steps.push((await this.scoreOne({ ...scored, output }, seen, () => effects().step('step'))).score);
     }
     return { ...last, steps: steps.length > 0 ? steps : [last.score] };
   }
@@ -103,34 +110,18 @@ export class DeclaredScorer {
     return this.pattern && (this.pattern.extract(asText(output)) ?? null);
   }
 
-  private async scoreOne(scored: Scored, cutOff: Seen['cutOff'], effects: () => Effects): Promise<Score> {
-    const { output, input } = scored;
+  private async scoreOne(scored: Scored, { cutOff, input, rivals }: Seen, effects: () => Effects): Promise<Score> {
+    const { output } = scored;
     const extracted = this.extracted(output);
     const unextracted = extracted === null;
     if (!this.method.seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
     const end = Array.isArray(output) ? output.at(-1) : output;
     const source = { output, input, extracted, isCutOff: cutOff.has(asText(end).trim()) };
-    return { ...(await this.method.score({ ...scored, output: extracted ?? output }, effects, source)), unextracted };
+    const whole = rivals?.get(this.name);
+    const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
+    return {
+      ...(await this.method.score({ ...scored, output: extracted ?? output }, effects, source, rival)),
+      unextracted,
+    };
   }
-}
-
-function hookMethod(hook: Hook<number | boolean>): Method {
-  return {
-    calls: 0,
-    seesBlank: true,
-    score: async (scored, effects) => ({ score: Number(await callHook(effects(), hook, scored)) }),
-  };
-}
-
-function judgeMethod(field: Field, definition: Definition): Method {
-  if (field.values.length !== 2) field.error('Write a judge as (judge MODEL "TEMPLATE").');
-  const template = definition.template(field.at(1));
-  const { call, request } = scoreCall(definition, definition.model(field.at(0)));
-  return {
-    calls: call.calls,
-    template,
-    score: async (scored, effects) => ({
-      score: (await call.require(effects(), withPrompt(null, template.render(scored), request), scored.output)).score,
-    }),
-  };
 }

@@ -114,11 +114,16 @@ export class Definition {
   }
 
   /** A call for JSON, with the agent's `repairs`. */
-  jsonCall<Value extends Json>(schema: JsonObject, model = this.model(), options?: JsonOptions): JsonCall<Value> {
+  jsonCall<Value extends Json>(
+    schema: JsonObject,
+    model = this.model(),
+    options?: JsonOptions,
+    defaultRepairs = 0,
+  ): JsonCall<Value> {
     return new JsonCall(
       model,
       schema,
-      this.fields.get('repairs')?.integer(0, MAX_REPAIRS) ?? 0,
+      this.fields.get('repairs')?.integer(0, MAX_REPAIRS) ?? defaultRepairs,
       this.scope.texts,
       options,
     );
@@ -169,7 +174,15 @@ export class Definition {
 
   private compile(text: string, placeAt: (offset: number) => Place, names: string[]): Template {
     const { diagnostics } = this.fields;
-    const template = Template.compile(this.name, text, placeAt, [...this.scope.names, ...names], diagnostics);
+    const choiceLine = this.scope.texts.ifArchived('choiceLine');
+    const template = Template.compile(
+      this.name,
+      text,
+      placeAt,
+      [...this.scope.names, ...names],
+      diagnostics,
+      choiceLine,
+    );
     const params = Object.keys(this.scope.params);
     for (const use of template.uses) {
       if (use.name !== 'params' || use.member === undefined || params.includes(use.member)) continue;

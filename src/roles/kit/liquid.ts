@@ -1,5 +1,6 @@
 import { type FilterImplOptions, Liquid, Output, type Template as Parsed, Token, type Variable } from 'liquidjs';
-import { asText } from '../../base/json.js';
+import { asText, isObject } from '../../base/json.js';
+import { choiceLines, printedText } from './choice-lines.js';
 import { NO_QUESTION, questionIn } from './question.js';
 
 export const MAX_RENDER_SECONDS = 5;
@@ -21,14 +22,14 @@ function createLiquid(): Liquid {
     strictFilters: true,
     lenientIf: true,
     ownPropertyOnly: true,
-    outputEscape: asText,
+    outputEscape: printedText,
     renderLimit: MAX_RENDER_SECONDS * 1000,
     memoryLimit: MAX_PROMPT_MEGABYTES * 1024 * 1024,
   });
   for (const table of [liquid.tags, liquid.filters]) {
     for (const name of Object.keys(table)) if (FORBIDDEN.test(name)) delete table[name];
   }
-  const objectAsText = (value: unknown): unknown => (typeof value === 'object' ? asText(value) : value);
+  const objectAsText = (value: unknown): unknown => (typeof value === 'object' ? printedText(value) : value);
   for (const name of TEXT_FILTERS.split(' ')) {
     const filter = liquid.filters[name] as Filter;
     liquid.registerFilter(name, function (value: unknown, ...rest: unknown[]) {
@@ -37,12 +38,13 @@ function createLiquid(): Liquid {
   }
   const join = liquid.filters.join as Filter;
   liquid.registerFilter('join', function (items: unknown, ...rest: unknown[]) {
-    return join.call(this, Array.isArray(items) ? items.map(asText) : asText(items), ...rest);
+    return join.call(this, Array.isArray(items) ? items.map(printedText) : asText(items), ...rest);
   });
   liquid.registerFilter('question', (input: unknown) => {
     const question = questionIn(input);
     if (question === undefined) throw new Error(`${NO_QUESTION}. Rename one, or name yours: {{ input.NAME }}`);
-    return question;
+    const choices = isObject(input) && choiceLines(input.choices);
+    return choices ? `${question}\n\n${choices}` : question;
   });
   return liquid;
 }

@@ -6,6 +6,7 @@ import { Stop } from '../../base/stop.js';
 import { clip, suggest } from '../../base/text.js';
 import { type Diagnostics, locate } from '../../syntax/diagnostics.js';
 import type { Place } from '../../syntax/form.js';
+import { withChoiceLines } from './choice-lines.js';
 import {
   FORBIDDEN,
   liquid,
@@ -14,6 +15,7 @@ import {
   unguardedOutputs,
   variablesIn,
 } from './liquid.js';
+import type { Text } from './texts.js';
 
 export const CONTEXT_NAMES = [
   'input',
@@ -46,6 +48,7 @@ export class Template {
     private readonly parsed: Parsed[],
     private readonly placeAt: (offset: number) => Place,
     readonly uses: Use[],
+    private readonly choiceLine?: Text,
   ) {
     this.authors = uses.filter(({ name, member }) => (name === 'from' || name === 'all') && member !== undefined);
   }
@@ -57,6 +60,7 @@ export class Template {
     placeAt: (offset: number) => Place,
     names: string[],
     diagnostics: Diagnostics,
+    choiceLine?: Text,
   ): Template {
     try {
       if (text.split(/\{[{%]/, MAX_TAGS + 2).length > MAX_TAGS + 1)
@@ -67,7 +71,7 @@ export class Template {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
       }
-      return new Template(owner, parsed, placeAt, uses);
+      return new Template(owner, parsed, placeAt, uses, choiceLine);
     } catch (error) {
       diagnostics.error(placeAt(offsetOf(error)), `This template cannot be read: ${syntaxProblem(error)}.`);
       return new Template(owner, [], placeAt, []);
@@ -86,7 +90,10 @@ export class Template {
 
   render(context: JsonObject): string {
     try {
-      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(context));
+      const shown = this.choiceLine
+        ? { ...context, input: withChoiceLines(context.input ?? null, this.choiceLine) }
+        : context;
+      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(shown));
       if (text.length > MAX_PROMPT_MEGABYTES * MEGABYTE) throw new Error('memory alloc limit exceeded');
       return text;
     } catch (error) {

@@ -13,6 +13,10 @@ export const BUILT_IN_TEXTS = {
   simulationAbort: 'A simulation advises against this. Its unfavorable steps: <steps>',
   routerChoice: 'Answer in JSON alone: {"route": LABEL}, where LABEL is one of <labels>.',
   score: 'Answer in JSON alone: {"score": N}, where N is a number from 0 (worst) to 1 (best).',
+  scaleScore:
+    'Answer in JSON alone: {"reason": "why, in a sentence or two", "score": N}, where N is a number from <low> (worst) to <high> (best).',
+  pairwiseWinner:
+    'Answer in JSON alone: {"reason": "why, in a sentence or two", "winner": WINNER}, where WINNER is "first", "second" or "tie".',
   searchSteps: 'Answer in JSON alone: {"steps": ["one possible next step", "another"]}.',
   searchEdit:
     'Answer in JSON alone: {"summary": "what it does", "edits": [{"path": "a file", "content": "all of its new text, or null to delete it"}]}.',
@@ -66,6 +70,11 @@ export class Texts<Name extends string = TextName> {
     readonly archived: Record<string, string> = {},
     private readonly table = BUILT_IN_TEXTS as Record<Name, string>,
   ) {}
+
+  /** A text that only some runs are given. */
+  ifArchived(name: string): Text | undefined {
+    return Object.hasOwn(this.archived, name) ? this.get(name as Name) : undefined;
+  }
 
   get(name: Name): Text {
     const text = this.archived[name] ?? this.table[name];

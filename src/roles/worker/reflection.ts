@@ -41,11 +41,15 @@ export function reflectionOf(definition: Definition, names: string[]): Reflectio
       const earlier = new Set<string>();
       for (let cycle = 1; ; cycle++) {
         const judged = { ...context, draft: draft.value, critique: null };
-        const { status, critique = null } = await critic.run(judged, effects.step('critique'), system);
-        if (status === 'ok') return draft;
+        const verdict = await effects.withinBudget(() => critic.run(judged, effects.step('critique'), system));
+        if (!verdict || verdict.status === 'ok') return draft;
+        const { critique = null } = verdict;
         if (cycle === cycles) return { ...draft, flaws: [...draft.flaws, 'max_self_cycles'] };
         earlier.add(canonicalJson(draft.value));
-        const revised = await reviser.run({ ...judged, critique }, effects.step('revise'), system);
+        const revised = await effects.withinBudget(() =>
+          reviser.run({ ...judged, critique }, effects.step('revise'), system),
+        );
+        if (!revised) return draft;
         if (revised.flaws.includes('refused')) return { ...draft, flaws: [...draft.flaws, 'refused'] };
         draft = revised;
         effects.noteDraft(draft.value);

@@ -28,7 +28,7 @@ export function worker(definition: Definition): Behaviour {
   const tries = (items?.max ?? 1) * (samples ?? 1);
 
   const sampled = async (context: Context, effects: Effects): Promise<Json> => {
-    const outputs = await effects.all('sample', samples ?? 1, (branch) => attempt.run(context, branch));
+    const outputs = await effects.asManyAsFit('sample', samples ?? 1, (branch) => attempt.run(context, branch));
     return samples === undefined ? (outputs[0] ?? null) : outputs;
   };
   return {
@@ -42,7 +42,7 @@ export function worker(definition: Definition): Behaviour {
       const contexts = (await items.list(context, effects)).map((item, index) => ({ ...context, item, index }));
       return {
         move: DONE,
-        output: await effects.all('item', contexts.length, (branch, index) =>
+        output: await effects.asManyAsFit('item', contexts.length, (branch, index) =>
           sampled(contexts[index] as Context, branch),
         ),
       };

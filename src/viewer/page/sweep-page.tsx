@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { SweepUsage } from '../../experiment/report.js';
+import type { SweepUsage } from '../../experiment/report-types.js';
 import { sectionsOf } from '../../report/sections.js';
 import type { Opening } from '../page-data.js';
 import { SweepPlots } from './sweep-plots.js';

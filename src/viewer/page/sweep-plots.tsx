@@ -1,7 +1,7 @@
 import { dot, line, type PlotOptions, ruleX, ruleY, text } from '@observablehq/plot';
 import type { JSX } from 'preact';
-import type { SweepReport, SweepUsage, VariantReport } from '../../experiment/report.js';
-import { labelOf } from '../../report/sections.js';
+import type { SweepReport, SweepUsage, VariantReport } from '../../experiment/report-types.js';
+import { labelOf } from '../../report/section.js';
 import { Chart, INKS } from './figure.js';
 
 type ScoredVariant = {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../base/text.js';
-import type { SweepReport } from '../../experiment/report.js';
+import type { SweepReport } from '../../experiment/report-types.js';
 import type { RunTrace } from '../../report/trace.js';
 import type { Cell, Line } from '../page-data.js';
 import { goTo, linkTo, useAddress } from './address.js';

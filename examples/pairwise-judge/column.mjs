@@ -1,0 +1,1 @@
+export default ({ input, params }) => input[params.column];

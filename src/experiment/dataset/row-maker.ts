@@ -1,0 +1,90 @@
+import { SimAgentError } from '../../base/errors.js';
+import type { Json, JsonObject } from '../../base/json.js';
+import { asText, isObject } from '../../base/json.js';
+import { randomStream } from '../../base/random.js';
+import { suggest } from '../../base/text.js';
+import type { ChoiceColumns, Offered } from './choices.js';
+import { GoldReader, labelled, offeredIn } from './choices.js';
+import { columnIn, withoutColumn } from './columns.js';
+import type { Dataset } from './dataset.js';
+import type { FileRow } from './files.js';
+import { formatOf } from './files.js';
+import type { Row } from './row.js';
+import { selectedRows } from './selection.js';
+import { NO_HEADER_CURE } from './table-header.js';
+
+/** Parts the rows of a dataset's files into input, gold and hidden columns. */
+export class RowMaker {
+  private constructor(
+    private readonly dataset: Dataset,
+    private readonly seed: number,
+    private readonly goldReader: GoldReader,
+  ) {}
+
+  /** With choices, it first reads the whole dataset, to learn how the gold names them. */
+  static async of(dataset: Dataset, seed: number): Promise<RowMaker> {
+    const {
+      choices,
+      gold: [column],
+    } = dataset;
+    const maker = new RowMaker(dataset, seed, new GoldReader(choices?.goldIs));
+    if (!choices || column === undefined || choices.goldIs) return maker;
+    for await (const row of selectedRows(dataset))
+      maker.goldReader.learn(maker.offered(row, choices), maker.cell(row, column, 'gold'), row.place);
+    return maker;
+  }
+
+  idOf(row: FileRow): Row['id'] {
+    const { id } = this.dataset;
+    const given = id === undefined ? row.id : this.cell(row, id, 'id');
+    if (typeof given === 'object' || asText(given).trim() === '')
+      throw new SimAgentError(`${row.place}: this row's ${id} is no id. Give it a text or a number.`);
+    return typeof given === 'number' ? given : String(given).trim();
+  }
+
+  make(row: FileRow): Row {
+    const { gold: goldColumns, hidden: hiddenColumns, choices, isScenarios } = this.dataset;
+    if (isScenarios) return row.value as Row;
+    const golds = goldColumns.map((column): [string, Json] => [column, this.cell(row, column, 'gold')]);
+    const hidden = hiddenColumns.flatMap((column): [string, Json][] => {
+      const cell = columnIn(row.value, column);
+      return cell === undefined ? [] : [[column, cell]];
+    });
+    const made: Row = {
+      id: this.idOf(row),
+      input: [...goldColumns, ...hiddenColumns, ...(choices?.columns ?? [])].reduce(withoutColumn, row.value),
+      gold: golds.length > 1 ? Object.fromEntries(golds) : (golds[0]?.[1] ?? null),
+      ...(hidden.length > 0 && { hidden: Object.fromEntries(hidden) }),
+    };
+    return choices ? this.withChoices(made, row, choices) : made;
+  }
+
+  private withChoices(made: Row, row: FileRow, columns: ChoiceColumns): Row {
+    const offered = this.offered(row, columns);
+    const right = this.dataset.gold.length > 0 ? this.goldReader.read(offered, made.gold, row.place) : undefined;
+    const random = columns.shuffles ? randomStream(this.seed, `choices/${made.id}`) : undefined;
+    const { choices, gold } = labelled(offered, right, random);
+    return { ...made, input: { ...(made.input as JsonObject), choices }, gold };
+  }
+
+  private offered(row: FileRow, columns: ChoiceColumns): Offered[] {
+    return offeredIn((column) => this.cell(row, column, 'choice'), columns, row.place);
+  }
+
+  private cell({ place, value }: FileRow, column: string, kind: string): Json {
+    if (!isObject(value))
+      throw new SimAgentError(
+        `${place}: this row is not an object, so it has no columns. Write it as {"name": value}; an array of rows goes in a .json file.`,
+      );
+    const cell = columnIn(value, column);
+    if (cell !== undefined) return cell;
+    throw new SimAgentError(
+      `${place}: this row has no ${kind} column "${column}".${suggest(column, Object.keys(value))}${headerHint(this.dataset)}`,
+    );
+  }
+}
+
+/** To end a message about a column that is missing. */
+export function headerHint({ name, columns }: Dataset): string {
+  return !columns && /^[ct]sv$/.test(formatOf(name) ?? '') ? ` ${NO_HEADER_CURE}` : '';
+}

@@ -1,0 +1,32 @@
+import type { Json, JsonObject } from '../../base/json.js';
+import { asText, isObject } from '../../base/json.js';
+import type { Scenario } from '../../journal/events.js';
+import { columnIn, isSameName, withColumn, withoutColumn } from './columns.js';
+
+/** A row, with its gold and its hidden columns set apart from what a plan may see. */
+export type Row = { id: string | number; input: Json; gold: Json; hidden?: JsonObject; scenario?: Scenario };
+
+/** Any column of a row, whether it is in the input, hidden or gold. */
+export function cellOf({ input, hidden, gold }: Row, name: string, goldColumns: string[]): Json | undefined {
+  const goldColumn = goldColumns.find((column) => isSameName(column, name));
+  if (goldColumn !== undefined) return goldColumns.length > 1 ? columnIn(gold, goldColumn) : gold;
+  const cell = columnIn(hidden, name);
+  return cell === undefined ? columnIn(withHidden(input, hidden), name) : cell;
+}
+
+/** The text by which rows are put into groups. */
+export function groupOf(row: Row, name: string, goldColumns: string[]): string {
+  return asText(cellOf(row, name, goldColumns))
+    .trim()
+    .normalize();
+}
+
+/** A scorer sees the hidden columns too, but never the labels that it is held against. */
+export function scorerInputOf({ input, hidden }: Row, labelColumns: string[]): Json {
+  return labelColumns.reduce(withoutColumn, withHidden(input, hidden));
+}
+
+function withHidden(input: Json, hidden: JsonObject = {}): Json {
+  if (!isObject(input)) return input;
+  return Object.entries(hidden).reduce((all, [name, cell]) => withColumn(all, name, cell), input);
+}

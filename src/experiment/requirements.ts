@@ -1,0 +1,29 @@
+import type { SweepEvent } from '../journal/sweep-events.js';
+import type { Comparison, RequirementResult, VariantReport } from './report-types.js';
+import { SIGNIFICANCE } from './statistics.js';
+
+export function requirementsOf(
+  { requirements = [] }: SweepEvent,
+  variants: VariantReport[],
+  comparisons: Comparison[],
+): RequirementResult[] {
+  return requirements.map(({ scorer, variant: place, atLeast = 0, baseline }) => {
+    const { name: variant, scores } = variants[place] as VariantReport;
+    if (baseline === undefined) {
+      const found = scores[scorer]?.mean ?? null;
+      return {
+        name: `${variant}: ${scorer} is at least ${atLeast}`,
+        scorer,
+        variant,
+        passed: found !== null && found >= atLeast,
+        found,
+      };
+    }
+    const rival = variants[baseline]?.name;
+    const { difference: found, pAdjusted } = comparisons.find(
+      (each) => each.scorer === scorer && each.variant === variant && each.baseline === rival,
+    ) as Comparison;
+    const passed = found !== null && (found >= 0 || pAdjusted >= SIGNIFICANCE);
+    return { name: `${variant}: ${scorer} is no worse than ${rival}`, scorer, variant, passed, found };
+  });
+}

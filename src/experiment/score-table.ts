@@ -1,0 +1,93 @@
+import { tidy } from '../base/json.js';
+import { randomStream } from '../base/random.js';
+import type { Score, SweepEvent } from '../journal/sweep-events.js';
+import type { Agreement } from './agreement.js';
+import { agreementOf, rowLabel } from './agreement.js';
+import { groupingColumns } from './analysis.js';
+import { groupOf } from './dataset/row.js';
+import { inferenceFor } from './inference.js';
+import { mean } from './statistics.js';
+import type { Analyst, Column, Estimate, ScoreSummary } from './summary.js';
+import { estimate, placesByKey, summarise } from './summary.js';
+import type { SweepRecord } from './sweep-record.js';
+import { rowsIn } from './sweep-record.js';
+
+/** A sweep's scores by variant, scorer and row, with what its rows say of groups and labels. */
+export class ScoreTable {
+  private readonly groups = new Map<string, string[]>();
+  private readonly labels = new Map<string, (number | undefined)[]>();
+
+  constructor(private readonly record: SweepRecord) {
+    const { start } = record;
+    for (const column of groupingColumns(start)) this.groups.set(column, []);
+    for (const { labels } of start.scorers) if (labels !== undefined) this.labels.set(labels, []);
+    if (this.groups.size + this.labels.size === 0) return;
+    for (const row of rowsIn(record)) {
+      for (const [column, values] of this.groups) values.push(groupOf(row, column, start.goldColumns));
+      for (const [column, values] of this.labels) values.push(rowLabel(row, column, start.goldColumns));
+    }
+  }
+
+  column(variant: number, scorer: number): Column {
+    const { start, trials } = this.record;
+    const { rows, repeats, variants } = start;
+    return Array.from({ length: rows }, (_, row) => {
+      const scores: Score[] = [];
+      for (let repeat = 0; repeat < repeats; repeat++) {
+        const score = trials[(row * repeats + repeat) * variants.length + variant]?.scores?.[scorer];
+        if (!score) return undefined;
+        scores.push(score);
+      }
+      return scores;
+    });
+  }
+
+  analyst(purpose: string): Analyst {
+    const { format, seed, cluster } = this.record.start;
+    const clusters = cluster === undefined ? undefined : this.groups.get(cluster);
+    return { inference: inferenceFor(format), random: randomStream(seed, purpose), clusters };
+  }
+
+  summary(variant: number, scorer: number): ScoreSummary {
+    const { name, labels, against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
+    const column = this.column(variant, scorer);
+    const analyst = this.analyst(`interval/${name}`);
+    // A rival's own half is no judgement.
+    const isJudged = labels !== undefined && against?.[variant] !== variant;
+    return {
+      ...summarise(column, analyst),
+      ...this.byGroup(column, analyst),
+      ...(isJudged && this.agreement(column, labels)),
+    };
+  }
+
+  private byGroup(column: Column, analyst: Analyst): Pick<ScoreSummary, 'groups' | 'macro'> {
+    const { by } = this.record.start;
+    if (!by) return {};
+    const inGroup = (places: number[]): Estimate =>
+      estimate(
+        places.map((place) => column[place]),
+        { ...analyst, clusters: analyst.clusters && places.map((place) => analyst.clusters?.[place] ?? '') },
+      );
+    const groups = by.map((name): [string, Record<string, Estimate>] => {
+      const sorted = [...placesByKey(this.groups.get(name) ?? [])].sort(([left], [right]) => (left < right ? -1 : 1));
+      return [name, Object.fromEntries(sorted.map(([value, places]) => [value, inGroup(places)]))];
+    });
+    const macro = groups.map(([name, estimates]): [string, number | null] => {
+      const means = Object.values(estimates).flatMap((each) => each.mean ?? []);
+      return [name, means.length > 0 ? tidy(mean(means)) : null];
+    });
+    return { groups: Object.fromEntries(groups), macro: Object.fromEntries(macro) };
+  }
+
+  /** A score that a person overrode says nothing of the scorer. */
+  private agreement(column: Column, name: string): Agreement | undefined {
+    const pairs = column.flatMap((repeats = [], row) => {
+      const label = this.labels.get(name)?.[row];
+      return label === undefined
+        ? []
+        : repeats.filter(({ overridden }) => !overridden).map(({ score }) => ({ score, label }));
+    });
+    return pairs.length > 0 ? agreementOf(pairs) : undefined;
+  }
+}

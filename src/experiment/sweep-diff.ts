@@ -1,0 +1,99 @@
+import { SimAgentError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
+import { asText } from '../base/json.js';
+import { questionIn } from '../roles/kit/question.js';
+import { columnIn, withoutColumn } from './dataset/columns.js';
+import type { Row } from './dataset/row.js';
+import { withHolm } from './report.js';
+import { ScoreTable } from './score-table.js';
+import type { Difference } from './summary.js';
+import { compare, estimate } from './summary.js';
+import { readSweep, rowsIn } from './sweep-record.js';
+
+/** How each variant's scores changed from one sweep to another. */
+export type SweepDiff = {
+  sharedRows: number;
+  /** Rows that have one id in both sweeps but ask something else, which are left out. */
+  changedRows: number;
+  /** `before` and `after` are the means on the rows that both sweeps have finished. */
+  comparisons: ({
+    variant: string;
+    scorer: string;
+    before: number | null;
+    after: number | null;
+    pAdjusted: number;
+  } & Difference)[];
+  /** The variants that only one of the sweeps has. */
+  unmatched: string[];
+};
+
+export function diffSweeps(first: string, second: string): SweepDiff {
+  const [left, right] = [readSweep(first), readSweep(second)];
+  const inRight = new Map([...rowsIn(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row) }]));
+  const rows = [...rowsIn(left)].map((row) => ({ asks: questionOf(row), other: inRight.get(String(row.id)) }));
+  const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));
+  const sharedRows = places.filter((place) => place !== undefined).length;
+  const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
+  const variants = matching(left.start.variants, right.start.variants);
+  const scorers = matching(left.start.scorers, right.start.scorers);
+  const lacking =
+    sharedRows === 0
+      ? 'row with the same id and question'
+      : variants.length === 0
+        ? 'variant of one name'
+        : scorers.length === 0 && 'scorer of one name';
+  if (lacking)
+    throw new SimAgentError(
+      `${first} and ${second} have no ${lacking}, so there is nothing to compare. Name two sweeps of one study.`,
+    );
+
+  const comparisons = scorers.flatMap((scorer) =>
+    variants.map((variant) => {
+      const [own, other] = [
+        leftTable.column(variant.left, scorer.left),
+        rightTable.column(variant.right, scorer.right),
+      ];
+      const after = places.map((place, row) => own[row] && other[place ?? -1]);
+      const before = own.map((scores, row) => after[row] && scores);
+      const analyst = leftTable.analyst(`comparison/${scorer.name}`);
+      analyst.clusters ??= inOrder(rightTable.analyst('').clusters, places);
+      const difference = compare(before, after, analyst);
+      return {
+        variant: variant.name,
+        scorer: scorer.name,
+        before: estimate(before, analyst).mean,
+        after: estimate(after, analyst).mean,
+        ...difference,
+      };
+    }),
+  );
+  const names = [...left.start.variants, ...right.start.variants].map(({ name }) => name);
+  return {
+    sharedRows,
+    changedRows: rows.filter(({ other }) => other).length - sharedRows,
+    comparisons: withHolm(comparisons),
+    unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
+  };
+}
+
+/** What a row asks. Its shots and the order of its choices may be what the two sweeps differ in. */
+function questionOf({ input, scenario }: Row): string {
+  const choices = [columnIn(input, 'choices.text') ?? []].flat().map(asText).sort();
+  return hashJson([questionIn(input) ?? ['shots', 'choices'].reduce(withoutColumn, input), choices, scenario ?? null]);
+}
+
+function matching(
+  lefts: { name: string }[],
+  rights: { name: string }[],
+): { name: string; left: number; right: number }[] {
+  const pairs = lefts.map(({ name }, left) => ({
+    name,
+    left,
+    right: rights.findIndex((other) => other.name === name),
+  }));
+  return pairs.filter(({ right }) => right >= 0);
+}
+
+function inOrder(values: string[] | undefined, places: (number | undefined)[]): string[] | undefined {
+  return values && places.map((place) => values[place ?? -1] ?? '');
+}

@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import { DivergenceError, JournalError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
+import type { StartEvent } from '../journal/events.js';
+import { isJournal } from '../journal/folders.js';
+import { readRecord } from '../journal/record.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { recordCompiler, replayRecord } from '../runs/replay.js';
+import type { SweepRecord, Trial } from './sweep-record.js';
+import { homeOf } from './sweep-record.js';
+import type { RunTrial } from './trial.js';
+
+/** Replays trials, compiling each plan once, and holds each to its place in the sweep. */
+export function trialReplayer(sweep: SweepRecord): (trial: Trial) => RunTrial {
+  const planOf = recordCompiler();
+  return (trial) =>
+    ({ observers }) => {
+      const folder = join(homeOf(sweep), trial.path);
+      if (!isJournal(folder))
+        throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
+      const record = readRecord(folder);
+      checkPlace(record.start, sweep.start, trial);
+      return replayRecord(record, { observers, plan: planOf(record) }).then(({ result }) => result);
+    };
+}
+
+export function checkPlace(
+  { input, seed, oracle, scenario }: StartEvent,
+  { variants }: SweepEvent,
+  trial: Trial,
+): void {
+  const expected = [trial.row.input, trial.seed, variants[trial.variant]?.oracles ?? [], trial.row.scenario];
+  if (hashJson([input, seed, oracle?.agents ?? [], scenario]) === hashJson(expected)) return;
+  throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
+}

@@ -1,0 +1,133 @@
+// The tables that only some studies have.
+
+import { plural } from '../base/text.js';
+import type { RaceReport } from '../experiment/race.js';
+import type { SweepReport } from '../experiment/report-types.js';
+import { figure } from './figures.js';
+import type { Section } from './section.js';
+import { labelOf } from './section.js';
+
+/** More columns than this would not fit on a page, so they go into further tables. */
+const MOST_ACROSS = 6;
+
+export function modelTables({ variants }: SweepReport, scorer: string): Section[] {
+  const models = [...new Set(variants.flatMap(({ model }) => model ?? []))];
+  const bases = [...new Set(variants.flatMap(({ base }) => base ?? []))];
+  return across(
+    models,
+    bases.map((base) => {
+      const own = variants.filter((variant) => variant.base === base);
+      const label = labelOf({ name: base, oracle: own.some(({ oracle }) => oracle) });
+      return [label, ...own.map(({ scores }) => figure(scores[scorer]?.mean))];
+    }),
+  );
+}
+
+export function groupTables({ variants }: SweepReport, scorer: string, layout: 'terminal' | 'document'): Section[] {
+  return Object.entries(variants[0]?.scores[scorer]?.groups ?? {}).flatMap(([column, groups]) => {
+    const values = Object.keys(groups);
+    const names = [...values.map((value) => value || '(blank)'), 'mean of groups'];
+    const lines = variants.map((variant) => {
+      const { groups: own, macro } = variant.scores[scorer] ?? {};
+      return [
+        labelOf(variant),
+        ...values.map((value) => figure(own?.[column]?.[value]?.mean)),
+        figure(macro?.[column]),
+      ];
+    });
+    if (layout === 'document') return [{ kind: 'text', text: `By ${column}:` }, ...across(names, lines)];
+    const rowsIn = (value: string): number =>
+      Math.max(...variants.map(({ scores }) => scores[scorer]?.groups?.[column]?.[value]?.rows ?? 0));
+    const rows = names.map((name, at) => [
+      name,
+      at < values.length ? rowsIn(values[at] as string) : '',
+      ...lines.map((line) => line[at + 1] ?? ''),
+    ]);
+    return { kind: 'table', head: [column, 'rows', ...variants.map(labelOf)], rows };
+  });
+}
+
+function across(names: string[], lines: string[][]): Section[] {
+  return Array.from({ length: Math.ceil(names.length / MOST_ACROSS) }, (_, table) => {
+    const part = (cells: string[]): string[] => cells.slice(table * MOST_ACROSS, (table + 1) * MOST_ACROSS);
+    return {
+      kind: 'table',
+      head: ['variant', ...part(names)],
+      rows: lines.map(([name = '', ...cells]) => [name, ...part(cells)]),
+    };
+  });
+}
+
+/** How far a judge can be trusted: whether the order sways it, and whether it agrees with labels. */
+export function judgeTables({ variants }: SweepReport, scorer: string): Section[] {
+  return variants.flatMap(({ name, scores }): Section[] => {
+    const { orderAgreement, agreement, kappa, confusion } = scores[scorer] ?? {};
+    const order: Section[] =
+      orderAgreement === undefined
+        ? []
+        : [
+            {
+              kind: 'text',
+              text: `For ${name}, the judge's two orders agree in ${figure(orderAgreement)} of the trials.`,
+            },
+          ];
+    if (!confusion) return order;
+    const sorted = (keys: string[]): string[] => [...new Set(keys)].sort((left, right) => Number(left) - Number(right));
+    const given = sorted(Object.values(confusion).flatMap(Object.keys));
+    return [
+      ...order,
+      {
+        kind: 'text',
+        text: `For ${name}, the agreement with the labels is ${figure(agreement)}, and kappa is ${figure(kappa)}.`,
+      },
+      {
+        kind: 'table',
+        head: ['label', ...given.map((score) => `scored ${score}`)],
+        rows: sorted(Object.keys(confusion)).map((label) => [
+          label,
+          ...given.map((score) => confusion[label]?.[score] ?? 0),
+        ]),
+      },
+    ];
+  });
+}
+
+export function closingSections({ race, requirements, scoring, forecast }: SweepReport): Section[] {
+  const text = (words: string): Section => ({ kind: 'text', text: words });
+  const amounts = (calls: number, tokens: number, costUsd: number): string =>
+    `${plural(calls, 'call')}, ${plural(tokens, 'token')} and $${Number(costUsd.toPrecision(3))}`;
+  const sections = race ? raceSections(race) : [];
+  if (requirements) {
+    const rows = requirements.map(({ name, found, passed }) => [name, figure(found), passed ? 'holds' : 'fails']);
+    sections.push({ kind: 'table', head: ['requirement', 'found', 'result'], rows });
+  }
+  if (scoring.calls > 0)
+    sections.push(
+      text(
+        `Apart from the variants, the judges took ${amounts(scoring.calls, scoring.inputTokens + scoring.outputTokens, scoring.costUsd)}.`,
+      ),
+    );
+  if (forecast)
+    sections.push(
+      text(
+        `At this rate, all ${forecast.rows} rows would take ${amounts(forecast.calls, forecast.tokens, forecast.costUsd)}.`,
+      ),
+    );
+  return sections;
+}
+
+function raceSections({ survivors, dropped, trials, trialsWithout }: RaceReport): Section[] {
+  const rows = dropped.map((each) => [each.variant, each.rows, each.by]);
+  return [
+    { kind: 'heading', text: 'race' },
+    {
+      kind: 'text',
+      text: `Still in: ${survivors.join(', ')}. The race ran ${trials} of ${plural(trialsWithout, 'trial')}.`,
+    },
+    ...(rows.length > 0 ? [{ kind: 'table' as const, head: ['dropped', 'after rows', 'beaten by'], rows }] : []),
+    {
+      kind: 'text',
+      text: 'There are no p values, since stopping early makes them invalid. For the same reason, the means and intervals above are only rough.',
+    },
+  ];
+}

@@ -1,0 +1,243 @@
+import { parquetWriteBuffer } from 'hyparquet-writer';
+import { Experiment } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { hook, promptOf } from '../support/study.ts';
+import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
+
+const inputsOf = async (dataset, files, options) => {
+  const { lines, prompts } = await experiment(`(dataset ${dataset}) ${ONE}`, files).sweep(promptOf, options);
+  return lines.map(({ row, gold }, at) => ({ row, gold, input: JSON.parse(prompts[at]) }));
+};
+
+test('a glob reads tables with no header in sorted order, and names each row by its file', async () => {
+  const files = { 'd/b.csv': 'Why?,x\n', 'd/a.csv': '\ufeffWho?,y\r\n\r\nHow?,z\r\n', 'd/README.md': 'no rows' };
+  expect(await inputsOf('"d/*" (columns q a) (gold a)', files)).toEqual([
+    { row: 'a/1', gold: 'y', input: { q: 'Who?', file: 'a' } },
+    { row: 'a/2', gold: 'z', input: { q: 'How?', file: 'a' } },
+    { row: 'b/1', gold: 'x', input: { q: 'Why?', file: 'b' } },
+  ]);
+  const twins = await inputsOf('"*/test.jsonl"', { 'en/test.jsonl': '{}', 'fr/test.jsonl': '{}' });
+  expect(twins.map(({ row }) => row)).toEqual(['en/test/1', 'fr/test/1']);
+});
+
+test('rows are found inside an object, columns by a dotted path, and long numbers keep their digits', async () => {
+  const row =
+    '{"n":12345678901234567890,"s":"\\"12345678901234567890","answer":{"text":"x","kind":"k"},"a.b":1,"a":{"b":2}}';
+  const input = { n: '12345678901234567890', s: '"12345678901234567890', answer: { kind: 'k' }, a: { b: 2 } };
+  const options = '(gold answer.text) (hide a.b)';
+  const expected = [{ row: 1, gold: 'x', input }];
+  expect(await inputsOf(`"d.json" ${options}`, { 'd.json': `{"canary":"c","tags":[1],"examples":[${row}]}` })).toEqual(
+    expected,
+  );
+  expect(await inputsOf(`"d.json" (rows-at data.test) ${options}`, { 'd.json': `{"data":{"test":[${row}]}}` })).toEqual(
+    expected,
+  );
+});
+
+test('Parquet gives plain values', async () => {
+  const columnData = [
+    { name: 'big', data: [2n ** 62n, 7n], type: 'INT64' },
+    { name: 'when', data: [new Date(0), null] },
+    { name: 'q', data: ['é', 'b'] },
+  ];
+  const rows = await inputsOf('"d.parquet"', {
+    'd.parquet': Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: 1 })),
+  });
+  expect(rows.map(({ input }) => input)).toEqual([
+    { big: '4611686018427387904', when: '1970-01-01T00:00:00.000Z', q: 'é' },
+    { big: 7, when: null, q: 'b' },
+  ]);
+});
+
+test('where and map-file choose rows, which keep their ids', async () => {
+  const files = {
+    'd.jsonl': jsonl([{ k: 'a' }, { k: 'drop' }, { k: 'two' }, { k: 'A ' }]),
+    'map.mjs': hook("({ k }) => (k === 'drop' ? null : k === 'two' ? [{ k: 'b' }, { k: 'c' }] : { k })"),
+  };
+  const rows = await inputsOf('"d.jsonl" (map-file "map.mjs") (where k a c)', files);
+  expect(rows.map(({ row }) => row)).toEqual([1, '3.2', 4]);
+});
+
+test('a larger sample holds a smaller one, and another seed draws another', async () => {
+  const files = { 'd.jsonl': jsonl(range(200, (n) => ({ n }))) };
+  const ids = async (size, options) =>
+    (await inputsOf(`"d.jsonl" (sample ${size})`, files, options)).map(({ row }) => row);
+  const [small, large] = [await ids(5), await ids(20)];
+  expect([small.length, large.length]).toEqual([5, 20]);
+  expect(large).toEqual(expect.arrayContaining(small));
+  expect(await ids(20, { limitRows: 5 })).toEqual(small);
+  expect(await ids(5, { seed: 1 })).not.toEqual(small);
+});
+
+test('with shuffled choices, always answering A scores about one in four, and a perfect model 1', async () => {
+  const user = experiment(
+    `(dataset "d.csv" (choices A B C D (shuffle true)) (gold answer)) ${ONE} (scorer right (match choice))`,
+    {
+      'd.csv': `question,A,B,C,D,answer\n${range(300, (n) => `Q${n},right,w1,w2,w3,A`).join('\n')}`,
+      'plan.sexpr': planAsking('{{ input | question }}'),
+    },
+  );
+  const { mean } = (await user.sweep(() => 'A')).variants[0].scores.right;
+  expect(Math.abs(mean - 0.25)).toBeLessThan(0.07);
+  const perfect = await user.sweep((request) => `Answer: ${/^(.)\. right$/m.exec(promptOf(request))[1]}`, {
+    limitRows: 40,
+  });
+  expect(perfect.variants[0].scores.right.mean).toBe(1);
+  expect(perfect.prompts[0]).toMatch(/^Q0\n\nA\. \w+\nB\. \w+\nC\. \w+\nD\. \w+$/);
+  expect((await Experiment.replay(perfect.journal)).digest).toBe(perfect.digest);
+});
+
+test.each([
+  ['a label', 'c', [{ c: ['x', 'y'], g: '(b)' }], ['B']],
+  [
+    'a place',
+    'c',
+    [
+      { c: ['1', '0'], g: 0 },
+      { c: ['x', 'y'], g: 1 },
+    ],
+    ['A', 'B'],
+  ],
+  [
+    'a text',
+    'c',
+    [
+      { c: ['1', '0'], g: '0' },
+      { c: ['x', 'y'], g: 'x' },
+    ],
+    ['B', 'A'],
+  ],
+  ['a place from 1', 'c (gold-is place-from-1)', [{ c: ['x', 'y'], g: 1 }], ['A']],
+  [
+    "the file's own label",
+    'c.text',
+    [
+      { c: { text: ['x', 'y'], label: ['1', '2'] }, g: '1' },
+      { c: { text: ['x', 'y'], label: ['A', 'B'] }, g: 'B' },
+    ],
+    ['A', 'B'],
+  ],
+  ['a label after a blank choice', 'A B C', [{ A: 'x', B: '', C: 'y', g: 'C' }], ['B']],
+  ['a text that stands twice', 'c', [{ c: ['x', 'y', 'x'], g: 'A' }], [['A', 'C']]],
+])('the gold may be %s', async (_, choices, rows, golds) => {
+  const read = await inputsOf(`"d.jsonl" (choices ${choices}) (gold g)`, { 'd.jsonl': jsonl(rows) });
+  expect(read.map(({ gold }) => gold)).toEqual(golds);
+});
+
+test('choices that a dataset did not declare still print as JSON', async () => {
+  const choices = [{ label: 'A', text: 'x' }];
+  const files = { 'd.jsonl': jsonl([{ choices }]), 'plan.sexpr': planAsking('{{ input.choices }}') };
+  expect((await experiment(`(dataset "d.jsonl") ${ONE}`, files).sweep()).prompts).toEqual([JSON.stringify(choices)]);
+});
+
+test('no gold, hidden or label column reaches a prompt, but the gold of shots from another file', async () => {
+  const row = (q) => ({
+    q,
+    Answer: `gold-${q}`,
+    meta: { why: `secret-${q}` },
+    steps: [{ hint: `secret-${q}` }],
+    label: 0.125,
+  });
+  const user = experiment(
+    `(dataset "test.jsonl" (gold answer) (hide meta.why steps.hint) (shots 2 "dev.jsonl")) ${ONE} (by meta.why)
+     (scorer seen (score-file "seen.mjs") (labels label))`,
+    {
+      'test.jsonl': jsonl(['t1', 'both'].map(row)),
+      'dev.jsonl': jsonl(['d1', 'd2', 'both'].map(row)),
+      'seen.mjs': hook('({ input }) => ({ score: 1, reason: [input.meta.why, input.label].join() })'),
+    },
+  );
+  const { prompts, lines } = await user.sweep();
+  expect(prompts.join()).not.toMatch(/secret|0\.125|gold-t1/);
+  expect(
+    JSON.parse(prompts[1])
+      .shots.map(({ gold, answer }) => gold + answer)
+      .sort(),
+  ).toEqual(['gold-d1gold-d1', 'gold-d2gold-d2']);
+  expect(lines[0]).toMatchObject({ 'reason.seen': 'secret-t1,', 'input.meta.why': 'secret-t1' });
+});
+
+const TABLE = 'q,a,k\nWho?,1,x\nWhy?,2,y\n';
+test.each([
+  ['"d.csv" (gold a)', '', /d\.csv:1: .*title above the header, which is on line 2/, `Results 2024\n${TABLE}`],
+  ['"d.csv" (gold a)', '', /d\.csv:1: .*title above the header/, `Results,,\n\n${TABLE}`],
+  ['"d.csv"', '', /d\.csv:1: .*title above the header/, `Results\n${TABLE}`],
+  ['"d.csv" (gold a)', '', /d\.csv:1: .*looks like data.*\(columns NAME…\)/, 'Who is it?,1,x\nWhy?,2,y\n'],
+  ['"d.csv" (gold a)', '', /d\.csv:1: .*\(delimiter ";"\)/, 'q, short;a\nWho?;1\n'],
+  ['"d.csv" (columns q a)', '', /d\.csv:1: .*\(delimiter ";"\)/, 'Who?;1\n'],
+  ['"d.csv" (columns q a k)', '', /d\.csv:1: .*header of its own/],
+  ['"d.csv" (columns q a)', '', /d\.csv:1: this row has 3 cells, and \(columns …\) names 2/, 'Who?,1,x\n'],
+  ['"d.csv" (rows-at x)', '', /study\.sexpr:1:\d+: .*for a \.json file/],
+  ['"none/*.csv"', '', /No file of rows matches none/],
+  ['"d.parquet"', '', /Cannot read d\.parquet as Parquet/],
+  ['"two.json"', '', /two\.json:1: .*several lists.*rows-at.*train, test/],
+  ['"two.json" (rows-at tset)', '', /no list at "tset". Did you mean "test"/],
+  ['"d.csv" (hide kk)', '', /\(hide kk\): no row of d\.csv .*Did you mean "k"/],
+  ['"d.csv" (where k x z)', '', /no row of d\.csv has the value "z"/],
+  ['"d.csv" (where kind x)', '', /has no column "kind"/],
+  ['"d.csv" (where k)', '', /study\.sexpr:1:\d+: .*\(where COLUMN VALUE…\)/],
+  ['"d.csv" (sample 0)', '', /study\.sexpr:1:\d+: .*at least 1/],
+  ['"d.csv" (choices q)', '', /d\.csv:2: this row has 0 choices/],
+  ['"d.csv" (choices x y) (gold a)', '', /d\.csv:2: .*ambiguous.*gold-is/, 'x,y,a\n1,0,0\n'],
+  ['"d.csv" (choices q k) (gold a)', '', /d\.csv:3: .*place-from-1/],
+  ['"d.csv" (shots 1 "./d.csv")', '', /rows of the dataset itself/],
+  ['"d.csv" (shots 5 "one.csv")', '', /one\.csv has 1 row/],
+  ['"d.csv" (map-file "bad.mjs")', '', /d\.csv:2: the hook bad\.mjs returned nothing/],
+  ['"d.csv"', '(by kk)', /\(by kk\): no row/],
+  ['"d.csv"', '(cluster kk)', /d\.csv:2: this row has no kk.*Did you mean "k"/],
+  [
+    '"d.csv"',
+    '(scorer s (score-file "bad.mjs") (labels a))',
+    /d\.csv:3: the label "2" in a is not a number from 0 to 1/,
+  ],
+  ['"d.csv"', '(scorer s (judge test "x" (scale 5 1)))', /study\.sexpr:1:\d+: .*lower number first/],
+  ['"d.csv"', '(scorer s (pairwise test "{{ first }}") (against one))', /must show both outputs/],
+  ['"d.csv"', '(scorer s (pairwise test "{{ first }}{{ second }}") (against on))', /Did you mean "one"/],
+  ['"d.csv"', '(scorer s (score-file "bad.mjs")) (race s)', /at least two variants/],
+  ['"d.csv"', '(scorer s (score-file "bad.mjs")) (require s)', /needs \(at-least X\)/],
+  ['"d.csv"', '(require s (at-least 1))', /cannot be "s"/],
+  ['"d.csv"', '(models a b) (variant two (plan "plan.sexpr") (model "c"))', /Remove its own \(model …\)/],
+  [
+    '"d.csv"',
+    '(variant two (plan "plan.sexpr") (limits (on-limit finnish)))',
+    /study\.sexpr:1:\d+: .*Did you mean "finish"/,
+  ],
+])('(dataset %s) %s is refused before any call', async (dataset, more, message, table = TABLE) => {
+  const files = {
+    'd.csv': table,
+    'one.csv': 'q,a,k\nx,1,y',
+    'd.parquet': 'version https://git-lfs',
+    'two.json': '{"train":[{}],"test":[{}]}',
+    'bad.mjs': hook('() => {}'),
+  };
+  let calls = 0;
+  await expect(experiment(`(dataset ${dataset}) ${ONE} ${more}`, files).sweep(() => String(calls++))).rejects.toThrow(
+    message,
+  );
+  expect(calls).toBe(0);
+});
+
+test('a script gives the text, the rows and the plans, and can check, resume and fork them', async () => {
+  const user = experiment('');
+  const study = {
+    source: '(experiment (dataset (gold a)) (variant one (plan "held.sexpr")) (scorer right (match exact)))',
+    plans: { 'held.sexpr': planAsking('{{ input.q }}') },
+    rows: [
+      { q: 'x', a: 'x' },
+      { q: 'y', a: 'z' },
+    ],
+  };
+  expect(await Experiment.check(study)).toMatchObject({ rows: 2, bound: { calls: 2 } });
+  const stopped = await new Experiment({
+    ...study,
+    model: promptOf,
+    journalDir: user.path('j'),
+    signal: AbortSignal.abort(),
+  }).run();
+  const report = await Experiment.resume(stopped.journal, { model: promptOf });
+  expect([...Experiment.trials(report.journal)].map((line) => line['score.right'])).toEqual([1, 0]);
+  await expect(Experiment.fork(report.journal, { model: promptOf })).rejects.toThrow('as the option rows');
+  const first = await new Experiment({ ...study, journalDir: user.path('j') }).run();
+  const fork = await Experiment.fork(first.journal, { rows: [...study.rows, { q: 'w', a: 'w' }] });
+  expect(fork.variants[0].usage).toMatchObject({ calls: 3, liveCalls: 1 });
+});
