@@ -52,12 +52,12 @@ export class ScoreTable {
     const { name, labels, against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
     const column = this.column(variant, scorer);
     const analyst = this.analyst(`interval/${name}`);
-    // A rival's own half is no judgement.
-    const isJudged = labels !== undefined && against?.[variant] !== variant;
+    // A rival's own half is no judgement, and no estimate.
+    const isRival = against?.[variant] === variant;
     return {
       ...summarise(column, analyst),
       ...this.byGroup(column, analyst),
-      ...(isJudged && this.agreement(column, labels)),
+      ...(isRival ? { interval: null } : labels !== undefined && this.agreement(column, labels)),
     };
   }
 

@@ -31,6 +31,7 @@ export function alertsOf(report: SweepReport): string[] {
       .map((each) => `A requirement failed. ${requirementText(each)}`),
     ...problems.map(problemText),
     ...limitAlerts(variants),
+    ...orderAlerts(variants),
     ...(report.overridden
       ? [
           `${plural(report.overridden, 'score')} ${report.overridden === 1 ? 'was' : 'were'} overridden. trials.csv has each note.`,
@@ -44,6 +45,17 @@ export function alertsOf(report: SweepReport): string[] {
 
 export function requirementText({ name, found }: RequirementResult): string {
   return `${name} (found ${figure(found)}).`;
+}
+
+/** A judge that tosses a coin agrees with itself half of the time. */
+function orderAlerts(variants: VariantReport[]): string[] {
+  const swayed = variants.flatMap(({ scores }) =>
+    Object.keys(scores).filter((name) => (scores[name]?.orderAgreement ?? 1) <= 0.5),
+  );
+  return [...new Set(swayed)].map(
+    (name) =>
+      `The judge of ${name} changes its verdict with the order in half of the trials or more, so a score near 0.5 shows no tie. Use a larger judge.`,
+  );
 }
 
 function limitAlerts(variants: VariantReport[]): string[] {

@@ -1,7 +1,7 @@
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { hook, promptOf } from '../support/study.ts';
+import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
 const inputsOf = async (dataset, files, options) => {
@@ -47,6 +47,11 @@ test('Parquet gives plain values', async () => {
     { big: '4611686018427387904', when: '1970-01-01T00:00:00.000Z', q: 'é' },
     { big: 7, when: null, q: 'b' },
   ]);
+});
+
+test("Parquet's lists and structs, as PyArrow writes them, are read whole", async () => {
+  const rows = await inputsOf(`"${ROOT}test/fixtures/nested.parquet" (gold answer)`);
+  expect(rows.map(({ input }) => input.m)).toEqual([{ x: [1, 2], y: 'p' }, null, { x: [], y: null }]);
 });
 
 test('where and map-file choose rows, which keep their ids', async () => {
@@ -165,6 +170,7 @@ test.each([
   ['"d.csv" (gold a)', '', /d\.csv:1: .*looks like data.*\(columns NAME…\)/, 'Who is it?,1,x\nWhy?,2,y\n'],
   ['"d.csv" (gold a)', '', /d\.csv:1: .*\(delimiter ";"\)/, 'q, short;a\nWho?;1\n'],
   ['"d.csv" (columns q a)', '', /d\.csv:1: .*\(delimiter ";"\)/, 'Who?;1\n'],
+  ['"d.csv" (columns q a k)', '', /d\.csv:1: .*title above the table/, 'Results,,\nWho?,1,x\n'],
   ['"d.csv" (columns q a k)', '', /d\.csv:1: .*header of its own/],
   ['"d.csv" (columns q a)', '', /d\.csv:1: this row has 3 cells, and \(columns …\) names 2/, 'Who?,1,x\n'],
   ['"d.csv" (rows-at x)', '', /study\.sexpr:1:\d+: .*for a \.json file/],

@@ -168,6 +168,7 @@ test('a pairwise judge is asked in both orders, whatever the jobs, and replays a
   });
   const biased = await pairwise("'first'").sweep(promptOf, { limitRows: 3 });
   expect(biased.variants[0].scores.better).toMatchObject({ mean: 0.5, orderAgreement: 0 });
+  expect((await user.cli(['report', biased.journal])).stdout).toMatch(/^The judge of better changes its verdict/);
 });
 
 test('a trial whose rival is unfinished is unfinished too, until a resume', async () => {

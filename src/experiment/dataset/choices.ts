@@ -147,11 +147,11 @@ export function labelled(
   right: number | undefined,
   random?: Random,
 ): { choices: Json; gold: Json } {
-  const filled = offered.map(({ text }) => text).filter((text) => text.trim() !== '');
+  const filled = offered.map(({ text }) => text.trim()).filter((text) => text !== '');
   const choices = (random ? shuffled(filled, random) : filled).map((text, at) => ({
     label: LABELS[at] as string,
     text,
   }));
-  const golds = choices.filter(({ text }) => text === offered[right ?? -1]?.text).map(({ label }) => label);
+  const golds = choices.filter(({ text }) => text === offered[right ?? -1]?.text.trim()).map(({ label }) => label);
   return { choices, gold: golds.length > 1 ? golds : (golds[0] ?? null) };
 }

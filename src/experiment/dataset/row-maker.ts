@@ -10,28 +10,39 @@ import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import { formatOf } from './files.js';
 import type { Row } from './row.js';
-import { selectedRows } from './selection.js';
+import { seededRank } from './sample.js';
 import { NO_HEADER_CURE } from './table-header.js';
 
 /** Parts the rows of a dataset's files into input, gold and hidden columns. */
 export class RowMaker {
-  private constructor(
+  private readonly goldReader: GoldReader;
+
+  constructor(
     private readonly dataset: Dataset,
     private readonly seed: number,
-    private readonly goldReader: GoldReader,
-  ) {}
+  ) {
+    this.goldReader = new GoldReader(dataset.choices?.goldIs);
+  }
 
-  /** With choices, it first reads the whole dataset, to learn how the gold names them. */
-  static async of(dataset: Dataset, seed: number): Promise<RowMaker> {
+  /** Whether it has to see all the rows before it makes one, to learn how the gold names a choice. */
+  get hasToLearn(): boolean {
+    const { choices, gold } = this.dataset;
+    return choices !== undefined && choices.goldIs === undefined && gold.length > 0;
+  }
+
+  learn(row: FileRow): void {
     const {
       choices,
-      gold: [column],
-    } = dataset;
-    const maker = new RowMaker(dataset, seed, new GoldReader(choices?.goldIs));
-    if (!choices || column === undefined || choices.goldIs) return maker;
-    for await (const row of selectedRows(dataset))
-      maker.goldReader.learn(maker.offered(row, choices), maker.cell(row, column, 'gold'), row.place);
-    return maker;
+      gold: [column = ''],
+    } = this.dataset;
+    if (choices && this.hasToLearn)
+      this.goldReader.learn(this.offered(row, choices), this.cell(row, column, 'gold'), row.place);
+  }
+
+  /** A row's place in a seeded order. Every row is ranked before any is drawn, so this learns from it too. */
+  rank(row: FileRow, purpose: string): string {
+    this.learn(row);
+    return seededRank(this.seed, purpose, this.idOf(row));
   }
 
   idOf(row: FileRow): Row['id'] {

@@ -5,7 +5,7 @@ import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import type { Row } from './row.js';
 import { RowMaker } from './row-maker.js';
-import { lowestRanked, seededRank } from './sample.js';
+import { lowestRanked } from './sample.js';
 import { selectedRows } from './selection.js';
 import { shotsFor } from './shots.js';
 
@@ -15,10 +15,11 @@ export async function* rowsOf(
   seed: number,
   problemWith: (row: Row) => string | undefined = () => undefined,
 ): AsyncGenerator<Row> {
-  const maker = await RowMaker.of(dataset, seed);
+  const maker = new RowMaker(dataset, seed);
+  if (maker.hasToLearn && dataset.sample === undefined) for await (const row of selectedRows(dataset)) maker.learn(row);
   const withShots = await shotsFor(dataset, seed);
   const placeById = new Map<string, string>();
-  for await (const raw of await sampled(dataset, (row) => seededRank(seed, 'sample', maker.idOf(row)))) {
+  for await (const raw of await sampled(dataset, (row) => maker.rank(row, 'sample'))) {
     const row = withShots(maker.make(raw), raw.place);
     const earlier = placeById.get(String(row.id))?.replace(`${dataset.name}:`, 'line ');
     const problem =

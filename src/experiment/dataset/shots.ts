@@ -9,7 +9,7 @@ import type { Dataset, RowSource } from './dataset.js';
 import { pathsOf } from './files.js';
 import type { Row } from './row.js';
 import { RowMaker } from './row-maker.js';
-import { lowestRanked, seededRank } from './sample.js';
+import { lowestRanked } from './sample.js';
 import { selectedRows } from './selection.js';
 
 /** Stand in for a shot that is the very row which it would be shown with. */
@@ -25,10 +25,8 @@ export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Ro
     throw new SimAgentError(
       `The shots in ${name} are rows of the dataset itself, whose gold would reach the prompts. Name another file.`,
     );
-  const maker = await RowMaker.of(source, seed);
-  const drawn = await lowestRanked(selectedRows(source), count + SPARE_SHOTS, (row) =>
-    seededRank(seed, 'shots', maker.idOf(row)),
-  );
+  const maker = new RowMaker(source, seed);
+  const drawn = await lowestRanked(selectedRows(source), count + SPARE_SHOTS, (row) => maker.rank(row, 'shots'));
   if (drawn.length < count)
     throw new SimAgentError(
       `${name} has ${plural(drawn.length, 'row')}, and (shots ${count} …) needs ${count}. Ask for fewer.`,

@@ -23,7 +23,7 @@ export function columnsOf(records: TableRecord[], table: Table): string[] {
   const problem =
     separatorProblem(cells, table) ??
     (table.columns
-      ? declaredProblem(cells, table.columns)
+      ? declaredProblem(records, table.columns)
       : (titleProblem(records, table) ?? headerProblem(cells, table)));
   if (problem) throw rowError(table.name, line, problem);
   return table.columns ?? cells.map((cell) => cell.trim());
@@ -46,7 +46,11 @@ function separatorProblem(cells: string[], { delimiter, columns, expected }: Tab
   );
 }
 
-function declaredProblem(cells: string[], columns: string[]): string | undefined {
+function declaredProblem(records: TableRecord[], columns: string[]): string | undefined {
+  const { cells } = records[0] as TableRecord;
+  const filled = records.map((record) => record.cells.filter((cell) => cell.trim() !== '').length);
+  if (columns.length > 2 && filled[0] === 1 && filled.includes(columns.length))
+    return 'this seems to be a title above the table. With (columns …), every row must be data, so remove the title.';
   return columns.every((column, at) => isSameName(column, cells[at] ?? ''))
     ? 'this table has a header of its own. Remove (columns …) from the dataset.'
     : undefined;

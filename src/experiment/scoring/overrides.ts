@@ -48,6 +48,8 @@ export async function readOverrides(source: RowSource, record: SweepRecord, scor
     if (found.has(`${trial} ${scorer}`)) fail('an earlier line overrides the same score. Keep one.');
     found.set(`${trial} ${scorer}`, { trial, scorer, score, note: cell('note') });
   }
+  if (found.size === 0)
+    throw new SimAgentError(`${source.name} has no rows, so there is nothing to override. Add some.`);
   return [...found.values()];
 }
 
