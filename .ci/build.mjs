@@ -27,7 +27,17 @@ const commandLine = await build({
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['tsx', 'ollama', 'undici', 'openai', 'open', 'bullmq', 'ioredis', '@cortex-js/compute-engine'],
+  external: [
+    'tsx',
+    'ollama',
+    'undici',
+    'openai',
+    'open',
+    'bullmq',
+    'ioredis',
+    '@cortex-js/compute-engine',
+    '@modelcontextprotocol/sdk',
+  ],
   // The CommonJS packages in the bundle require Node's own modules.
   banner: {
     js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",

@@ -4,6 +4,7 @@ const BENCHMARKS = [
   'records',
   'sweeps',
   'pace',
+  'programs',
   'searches',
   'scenarios',
   'pages',

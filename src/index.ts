@@ -20,3 +20,4 @@ export { MentalSimulator } from './roles/simulation/mental-simulator.js';
 export type { ReplayOptions, ResumeOptions, RunOptions } from './runs/options.js';
 export type { RunResult } from './runs/result.js';
 export { type Diagnostic, PlanError } from './syntax/diagnostics.js';
+export { type Sexpr, sexpr } from './syntax/sexpr.js';

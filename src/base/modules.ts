@@ -38,12 +38,7 @@ async function load(module: Module): Promise<ModuleFunction> {
 
 async function importModule({ file, files }: Module): Promise<{ default?: unknown }> {
   // The journal and the cache know a module by its hash, so no other code may run under it.
-  const changed = files.find((part) => sha256(readText(part.file, MAX_SOURCE_MEGABYTES)) !== part.hash);
-  if (changed)
-    throw new Stop(
-      'source_changed',
-      `${changed.file} has changed since the run began. Undo that and resume, or fork the run.`,
-    );
+  checkUnchanged(files);
   const url = pathToFileURL(file).href;
   // Node's own loader starts much sooner than tsx, but reads no TypeScript and never forgets a file.
   if (files.every((part) => part.file.endsWith('.mjs') && (hashInNode.get(part.file) ?? part.hash) === part.hash)) {
@@ -61,4 +56,13 @@ function mainOf(exports: { default?: unknown }): ModuleFunction {
   if (typeof main !== 'function' && !(main as { doGenerate?: unknown } | undefined)?.doGenerate)
     throw new Error('its default export is not a function. Write "export default (context) => …"');
   return main as ModuleFunction;
+}
+
+export function checkUnchanged(files: Module['files']): void {
+  const changed = files.find((part) => sha256(readText(part.file, MAX_SOURCE_MEGABYTES)) !== part.hash);
+  if (changed)
+    throw new Stop(
+      'source_changed',
+      `${changed.file} has changed since the run began. Undo that and resume, or fork the run.`,
+    );
 }

@@ -1,6 +1,5 @@
-import type { JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
-import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import { ModelCatalog } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
 import type { Plan } from '../plan/plan.js';
 import { DeclaredTools } from '../roles/kit/declared-tools.js';
@@ -9,50 +8,16 @@ import { CONTEXT_NAMES } from '../roles/kit/template.js';
 import { Texts } from '../roles/kit/texts.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { Fields } from '../syntax/fields.js';
-import type { Document, Form } from '../syntax/form.js';
+import type { Form } from '../syntax/form.js';
 import { applyParams } from '../syntax/params.js';
 import { parse } from '../syntax/parse.js';
-import type { Sources } from '../syntax/sources.js';
+import type { Compiled, Overrides, PlanText } from './compiled.js';
 import { checkFlow } from './flow.js';
 import { Graph } from './graph.js';
+import { InnerPlans } from './inner-plans.js';
 import { type Declared, readAgents } from './read-agents.js';
 import { readEmbedder } from './read-embedder.js';
 import { readPlanLimits } from './read-limits.js';
-
-export interface PlanText {
-  document: Document;
-  sources: Sources;
-}
-
-/** What a run may change about a plan without editing it. */
-export interface Overrides {
-  params?: JsonObject;
-  /** Those that an earlier run set. */
-  inheritedParams?: JsonObject;
-  model?: ModelOverride;
-  /** The text of a variant's `(limits …)`. */
-  variantLimits?: string;
-  /** The built-in texts, as a journal archived them. */
-  texts?: Record<string, string>;
-  /** The models of a scenario's driver and of its roundup. */
-  drivers?: Record<string, string>;
-  /** Another plan's model, for every agent of a plan that runs within that one. */
-  lentModel?: Model;
-}
-
-export interface Compiled extends PlanText {
-  plan: Plan;
-  /** The overrides that took effect. */
-  set: JsonObject;
-  model: ModelOverride | undefined;
-  variantLimits: string | undefined;
-  declared: Map<string, Declared>;
-  entry: Form[];
-  models: ModelCatalog;
-  texts: Texts;
-  /** Holds no error. */
-  diagnostics: Diagnostics;
-}
 
 /** Checks a plan, and throws a `PlanError` with all of its errors. Runs no hook and no model. */
 export function compile({ document, sources }: PlanText, overrides: Overrides = {}): Compiled {
@@ -67,15 +32,18 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   fields.each('params');
   const { variantLimits } = overrides;
   const { limits, hasCostCap, finishesOnLimit } = readPlanLimits(fields, variantLimits);
-  const models = new ModelCatalog(fields, sources, overrides.lentModel ?? overrides.model);
+  const models = new ModelCatalog(fields, sources, overrides.lentModel ?? overrides.outer?.models ?? overrides.model);
   const texts = new Texts(overrides.texts);
+  const nesting = overrides.outer?.nesting ?? { files: [], compiled: { count: 0 } };
+  const innerPlans = new InnerPlans({ document, sources }, nesting, compile);
   const scope = readScope(fields, {
     sources,
     models,
     texts,
     params,
     names: CONTEXT_NAMES,
-    tools: new DeclaredTools(fields.each('tool'), fields.get('state-file')),
+    tools: new DeclaredTools(fields.each('tool'), fields.get('state-file'), fields.each('mcp')),
+    innerPlan: (field, definition) => innerPlans.read(field, definition),
   });
   const declared = readAgents(fields, limits, scope);
   const entry =
@@ -120,6 +88,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     declared,
     entry,
     models,
+    inner: innerPlans.compiled,
     texts,
     diagnostics,
   };

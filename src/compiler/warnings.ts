@@ -1,7 +1,7 @@
 import { Template } from '../roles/kit/template.js';
 import type { Place } from '../syntax/form.js';
 import { type Bound, boundOf } from './bound.js';
-import type { Compiled } from './compile.js';
+import type { Compiled } from './compiled.js';
 import { Graph } from './graph.js';
 import type { Declared } from './read-agents.js';
 
@@ -11,7 +11,11 @@ type Warn = (agent: string, message: string) => void;
 const MAX_COMPARED_TARGETS = 2000;
 
 /** Adds the warnings to a plan's diagnostics, and gives its bound. A run needs neither. */
-export function review({ plan, declared, models, diagnostics }: Compiled): Bound {
+export function review({ plan, declared, models, inner, diagnostics }: Compiled): Bound {
+  for (const each of inner) {
+    review(each);
+    diagnostics.adopt(each.diagnostics);
+  }
   const graph = new Graph(plan);
   const warn: Warn = (agent, message) => diagnostics.warn(declared.get(agent)?.nameForm as Place, message);
   const reachable = graph.reach(plan.entry);

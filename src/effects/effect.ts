@@ -5,6 +5,7 @@ import type { EffectEvent, Event, OutcomeEvent, StepEvent } from '../journal/eve
 import type { Key } from '../journal/key.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
+import type { Connections } from './connections.js';
 import type { ModelClient } from './model-client.js';
 import type { Performed, Spent } from './performed.js';
 import type { RunServices } from './services.js';
@@ -22,6 +23,8 @@ export interface Effect<Value extends Json = Json> {
   fsync?: boolean;
   /** The keys of nested effects, such as a hook's `ask` calls. Each is added as it finishes. */
   nested?: string[];
+  /** Those overlapped, so they were held to the limits in an order that is not recorded. */
+  nestedOverlap?: boolean;
   /** What stands behind a reusable request and must be the same too: a model's digest or host, or a sandbox. */
   origin?(outside: Outside): Promise<string | undefined>;
   /** The model that a call goes to. */
@@ -34,6 +37,7 @@ export interface Effect<Value extends Json = Json> {
 export interface Outside extends RunServices {
   models: ModelClient;
   interrupts: Interrupts;
+  connections: Connections;
   /** The run's own folder. */
   folder: string;
   journal?: JournalWriter;

@@ -22,6 +22,9 @@ export interface ActivationContext {
   parts: SubjectParts;
 }
 
+/** The step of another plan within which a plan runs. */
+export type OuterStep = { gateway: Gateway; lane: Lane; key: Key; parts: SubjectParts };
+
 /** All that a role has to reach the outside with. It stands for one place in the tree of keys. */
 export class Effects {
   /** For each purpose, the lowest number that no key below this one has yet. */
@@ -43,7 +46,7 @@ export class Effects {
   }
 
   get agent(): string {
-    return this.key.agent;
+    return this.key.doer.agent;
   }
 
   /** The run's seed. */
@@ -77,12 +80,14 @@ export class Effects {
     purpose: string,
     count: number,
     branch: (effects: Effects, index: number) => Promise<Value>,
+    mayOverlap = true,
   ): Promise<Value[]> {
     const first = this.takeNumbers(purpose, count, 0);
     const run = (lane: Lane, index: number): Promise<Value> =>
       branch(this.at(this.key.child(purpose, first + index), lane, purpose === 'sample' ? index : this.sample), index);
     const { jobs } = this.gateway;
-    if (jobs > 1 && count > 1) return overlap(this.lane, jobs, count, run);
+    const isSerial = this.lane.innerUsage.some(({ finishesOnLimit }) => finishesOnLimit);
+    if (mayOverlap && !isSerial && jobs > 1 && count > 1) return overlap(this.lane, jobs, count, run);
     const values: Value[] = [];
     for (let index = 0; index < count; index++) values.push(await run(this.lane, index));
     return values;
@@ -93,7 +98,7 @@ export class Effects {
     try {
       return await work();
     } catch (error) {
-      if (!this.gateway.isBudgetSpent(error)) throw error;
+      if (!this.gateway.isBudgetSpent(this.lane, error)) throw error;
       this.taint(BUDGET_TAINT);
       return undefined;
     }
@@ -104,9 +109,13 @@ export class Effects {
     purpose: string,
     count: number,
     branch: (effects: Effects, index: number) => Promise<Value>,
+    mayOverlap = true,
   ): Promise<Value[]> {
-    const values = await this.all<Value | undefined>(purpose, count, (effects, index) =>
-      index === 0 ? branch(effects, index) : effects.withinBudget(() => branch(effects, index)),
+    const values = await this.all<Value | undefined>(
+      purpose,
+      count,
+      (effects, index) => (index === 0 ? branch(effects, index) : effects.withinBudget(() => branch(effects, index))),
+      mayOverlap,
     );
     return values.filter((value) => value !== undefined);
   }
@@ -115,6 +124,17 @@ export class Effects {
   nestedIn(key: Key): { lane: Lane; effects: Effects } {
     const lane = this.lane.inner();
     return { lane, effects: this.at(key, lane) };
+  }
+
+  /** The same for one of a program's requests, which may overlap. */
+  requestedIn(key: Key): { lane: Lane; effects: Effects } {
+    const lane = this.lane.freeBranch();
+    return { lane, effects: this.at(key, lane) };
+  }
+
+  /** For a plan that runs within this step. */
+  get place(): OuterStep {
+    return { gateway: this.gateway, lane: this.lane, key: this.key, parts: this.context.parts };
   }
 
   random(purpose: string): Random {
@@ -136,7 +156,7 @@ export class Effects {
 
   /** Journals what a subject sensed or did. */
   record(type: 'percept' | 'action', data: JsonObject): void {
-    this.gateway.step({ activation: this.key.activation, agent: this.agent, data, type });
+    this.gateway.step({ activation: this.key.activation, agent: this.key.agent, data, type });
   }
 
   /** Taints the packet that this activation makes or judges. */
@@ -161,7 +181,7 @@ export class Effects {
   /** Shows an output, or a draft of one, to a scorer that follows this agent. */
   noteDraft(draft: Json): void {
     const onDraft = this.gateway.services.observers?.onDraft;
-    if (onDraft) this.lane.inOrder(() => onDraft(this.agent, draft));
+    if (onDraft && !this.key.isInner) this.lane.inOrder(() => onDraft(this.agent, draft));
   }
 
   countInvalidReply(text: string): void {

@@ -9,12 +9,13 @@ import type { OutcomeEvent, StepEvent } from '../journal/events.js';
 import { Key } from '../journal/key.js';
 import { jobsFor } from '../models/model.js';
 import type { Reply } from '../replies/reply.js';
+import { Connections } from './connections.js';
 import { Digest } from './digest.js';
 import type { Effect, Outside, RecordedEffects } from './effect.js';
 import { FlawedReplies } from './flawed-replies.js';
 import type { Lane } from './lane.js';
 import { ModelClient } from './model-client.js';
-import type { Performed } from './performed.js';
+import type { Performed, Spent } from './performed.js';
 import type { KeyedEffect } from './recorder.js';
 import { Recorder } from './recorder.js';
 import type { RunServices } from './services.js';
@@ -54,6 +55,7 @@ export class Gateway {
       ...services,
       models: new ModelClient(settings, services, this.interrupts, this.usage),
       interrupts: this.interrupts,
+      connections: new Connections(),
       folder: settings.journal?.folder ?? '',
       journal: settings.journal,
       isStored: async (effect) =>
@@ -65,9 +67,12 @@ export class Gateway {
   async perform<Value extends Json>(lane: Lane, key: Key, effect: Effect<Value>): Promise<Value> {
     lane.throwIfHalted();
     lane.throwIfBusy();
+    let reserved: UsageCounter[] = [];
     try {
       // The run's own limits cover recalled calls too, so that a replay stops where its run did.
       this.holdToLimits(lane, effect.kind);
+      if (lane.isFreeRunning && isCall(effect.kind)) reserved = this.countersOf(lane);
+      for (const counter of reserved) counter.inFlight += 1;
       const pending = this.outcomeOf(lane, { key, effect, requestHash: hashJson(effect.request) });
       lane.pending = pending;
       const outcome = await pending.catch((error: unknown) => {
@@ -78,15 +83,20 @@ export class Gateway {
       return outcome.value as Value;
     } catch (error) {
       // A hook could swallow the error, so its lane is halted whatever the cause.
-      throw this.isBudgetSpent(error) && !key.isAsked ? error : lane.halt(error);
+      throw this.isBudgetSpent(lane, error) && !key.isAsked ? error : lane.halt(error);
     } finally {
+      for (const counter of reserved) counter.inFlight -= 1;
       lane.pending = undefined;
     }
   }
 
   /** Whether an error only says that no more calls may be made, in a run that goes on without them. */
-  isBudgetSpent(error: unknown): boolean {
-    return this.settings.finishesOnLimit === true && error instanceof Stop && BUDGET_LIMITS.includes(error.reason);
+  isBudgetSpent(lane: Lane, error: unknown): boolean {
+    if (!(error instanceof Stop && BUDGET_LIMITS.includes(error.reason))) return false;
+    // A limit is let pass by its own plan, or by one around that.
+    const counters = this.countersOf(lane);
+    const outermostSpent = counters.findIndex(({ isSpent }) => isSpent);
+    return counters.slice(0, outermostSpent + 1).some(({ finishesOnLimit }) => finishesOnLimit);
   }
 
   /** The five steps. */
@@ -136,17 +146,18 @@ export class Gateway {
     return Key.of(agent, number);
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.interrupts.close();
+    await this.outside.connections.closeAll();
   }
 
-  /** A recalled hook does not run, so the calls that it made are counted here. */
+  /** A recalled hook or program does not run, so the calls that it made are counted here. */
   private recall(lane: Lane, { key, requestHash, effect }: KeyedEffect): OutcomeEvent | undefined {
     const event = this.recorded?.recall(key, requestHash, effect);
     if (!this.recorded || !event) return undefined;
     for (const nestedKey of event.nested ?? []) {
       const nested = this.recorded.nested(nestedKey);
-      this.holdToLimits(lane, nested.kind);
+      if (!effect.nestedOverlap) this.holdToLimits(lane, nested.kind);
       this.count(lane, Key.parse(nestedKey), nested);
     }
     if (event.type === 'failure') throw Stop.recorded(event.status, event.reason, event.error);
@@ -161,14 +172,33 @@ export class Gateway {
       this.interrupts.throwIfInterrupted();
       return work();
     };
-    if (this.jobs === 1 || !isReusable(kind)) return start();
+    if (this.jobs === 1 || !isReusable(kind) || lane.isFreeRunning) return start();
     // Close to a limit, wait for earlier samples first. Otherwise this could pay for a call that a serial run would refuse.
-    if (kind === 'model' && lane.isAhead && !this.usage.hasRoomFor(lane.mostCalls)) await lane.turn();
+    if (
+      kind === 'model' &&
+      lane.isAhead &&
+      !this.countersOf(lane).every((counter) => counter.hasRoomFor(lane.mostCalls))
+    )
+      await lane.turn();
     return this.pool.add(start);
   }
 
   private holdToLimits(lane: Lane, kind: string): void {
-    if (isCall(kind)) lane.inOrder(() => this.usage.admit());
+    if (isCall(kind))
+      lane.forLimits(() => {
+        for (const counter of this.countersOf(lane)) counter.admit();
+      });
+  }
+
+  /** Those whose limits hold in a lane, outermost first. */
+  countersOf({ innerUsage }: Lane): UsageCounter[] {
+    return [this.usage, ...innerUsage];
+  }
+
+  private countUsed(lane: Lane, agent: string, spent: Spent, calls: number): void {
+    lane.forLimits(() => {
+      for (const counter of this.countersOf(lane)) counter.countUsed(agent, spent, calls);
+    });
   }
 
   private async admit(kind: EffectKind): Promise<void> {
@@ -187,13 +217,14 @@ export class Gateway {
   private count(lane: Lane, key: Key, outcome: OutcomeEvent): void {
     lane.keys.push(key.text);
     this.countUnusedTries(lane, key.text);
+    lane.lastSpent = outcome.usage;
+    if (outcome.usage) this.countUsed(lane, key.agent, outcome.usage, 1);
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
       this.services.observers?.onOutcome?.(outcome);
       // A hook's time covers the calls that it made.
       if (!key.isAsked) this.usage.countTime(outcome);
       if (outcome.taint) lane.taints.add(outcome.taint);
-      if (outcome.usage) this.usage.countUsed(key.agent, outcome.usage);
       const flaw = outcome.kind === 'model' && this.flawedReplies.note(outcome.value as Reply);
       // A hook is handed only the text of a reply, so it could not taint its packet itself.
       if (flaw && key.isAsked && (flaw === 'refused' || this.settings.reading.passesTaintsOn)) lane.taints.add(flaw);
@@ -202,6 +233,6 @@ export class Gateway {
 
   private countUnusedTries(lane: Lane, key: string): void {
     for (const spent of [...(this.recorded?.unused?.(key) ?? []), ...(this.outside.models.unused.get(key) ?? [])])
-      lane.inOrder(() => this.usage.countUsed(lane.agent, spent, 0));
+      this.countUsed(lane, lane.agent, spent, 0);
   }
 }

@@ -1,4 +1,6 @@
 import { Stop } from '../base/stop.js';
+import type { Spent } from './performed.js';
+import type { UsageCounter } from './usage.js';
 
 /**
  * A sequence of effects, each after the other. An activation has one. Under `--jobs`, each of its samples has a lane that
@@ -10,6 +12,10 @@ export class Lane {
   readonly keys: string[] = [];
   /** The effect that is under way. */
   pending: Promise<unknown> | undefined;
+  /** What its latest call used. */
+  lastSpent: Spent | undefined;
+  /** Its calls come when a program makes them, so they are held to the limits at once, and only the digest waits. */
+  isFreeRunning = false;
   private halted: { error: unknown } | undefined;
   /** While the lane runs ahead of its turn: what it has put off, and who waits for that turn. */
   private ahead: { actions: (() => void)[]; waiters: (() => void)[] } | undefined;
@@ -21,6 +27,8 @@ export class Lane {
     /** The reasons for which the activation taints its packet. */
     readonly taints = new Set<string>(),
     private readonly parent?: Lane,
+    /** The counters of the inner plans that it is in, whose limits hold besides the run's. */
+    readonly innerUsage: readonly UsageCounter[] = parent?.innerUsage ?? [],
   ) {}
 
   get isAhead(): boolean {
@@ -30,6 +38,17 @@ export class Lane {
   /** A lane for the effects that are nested in one of this lane's. */
   inner(): Lane {
     return new Lane(this.agent, this.mostCalls, this.taints, this);
+  }
+
+  /** A lane for one request of a program. */
+  freeBranch(): Lane {
+    return Object.assign(this.branch(), { isFreeRunning: true });
+  }
+
+  /** Runs whatever touches the totals that limits go by. */
+  forLimits(action: () => void): void {
+    if (this.isFreeRunning) action();
+    else this.inOrder(action);
   }
 
   /** A lane that may start before its turn. */

@@ -3,7 +3,7 @@ import { toJson } from '../base/json.js';
 import type { Key } from '../journal/key.js';
 import { adapt } from '../models/adapt.js';
 import { hostOf, queryOf } from '../models/hosts.js';
-import { keyOf, redactApiKeys } from '../models/keys.js';
+import { keyOf, redactApiKeys, secretVariablesOf } from '../models/keys.js';
 import type { Adapter, Embedding, Identity, Model, ModelRequest, Tokens } from '../models/model.js';
 import { adapterOf, isCount, ModelError, modelString, placeOfModel } from '../models/model.js';
 import { listedPart } from '../models/prices.js';
@@ -66,6 +66,20 @@ export class ModelClient {
     return origin;
   }
 
+  /** For a program or a server that a plan starts. With the keys, it could make calls that no limit sees. */
+  environmentWithoutKeys(): NodeJS.ProcessEnv {
+    const hidden = secretVariablesOf(this.settings.models);
+    return Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name)));
+  }
+
+  /** Says it once in a run. */
+  warn(text: string): void {
+    if (this.warned.has(text)) return;
+    this.warned.add(text);
+    this.settings.journal?.append({ text, type: 'warning' });
+    this.services.observers?.onWarning?.(text);
+  }
+
   /** Checks every model before the first call, so that none is found missing after the others were paid. */
   private async adapterFor(model: Model, key: Key): Promise<Adapter> {
     if (!this.hasCheckedModels) for (const each of this.settings.models) await this.origin(each, key);
@@ -93,11 +107,7 @@ export class ModelClient {
   }
 
   private count(model: Model, tokens: Tokens, warnings: string[] = []): Spent {
-    for (const text of warnings.filter((each) => !this.warned.has(each))) {
-      this.warned.add(text);
-      this.settings.journal?.append({ text, type: 'warning' });
-      this.services.observers?.onWarning?.(text);
-    }
+    for (const text of warnings) this.warn(text);
     const usage = spentOn(model, tokens);
     this.usage.countLive(usage);
     return usage;

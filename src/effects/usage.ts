@@ -30,6 +30,8 @@ export class UsageCounter {
   invalidReplies = 0;
   /** As recorded, so that a replay has the same. */
   elapsedMs = 0;
+  /** The calls of programs that were admitted, and are not counted yet. */
+  inFlight = 0;
   private busyUntil = 0;
   private readonly used = nothing();
   private readonly live = nothing();
@@ -42,15 +44,27 @@ export class UsageCounter {
   constructor(
     private readonly limits: CallLimits,
     private readonly hasCostCap = false,
-    private readonly finishesOnLimit = false,
+    readonly finishesOnLimit = false,
+    /** The agent whose inner plan has these limits, unless they are the run's. */
+    private readonly owner?: string,
   ) {}
 
   /** Throws unless one more call may be made. */
   admit(): void {
     const { calls, inputTokens, outputTokens, costUsd } = this.used;
-    this.holdTo('max_calls', calls);
+    this.holdTo('max_calls', calls + this.inFlight);
     this.holdTo('max_total_tokens', inputTokens + outputTokens);
     this.holdTo('max_cost_usd', tidy(costUsd - this.uncappedUsd));
+  }
+
+  /** Whether its calls or its tokens are used up. */
+  get isSpent(): boolean {
+    const { max_calls, max_total_tokens } = this.limits;
+    const { calls, inputTokens, outputTokens } = this.used;
+    return (
+      calls >= (max_calls ?? Number.POSITIVE_INFINITY) ||
+      inputTokens + outputTokens >= (max_total_tokens ?? Number.POSITIVE_INFINITY)
+    );
   }
 
   /** The same for another try of a call, whose earlier tries are not counted yet. */
@@ -122,11 +136,17 @@ export class UsageCounter {
   private holdTo(name: keyof CallLimits, used: number): void {
     const limit = this.limits[name];
     // A cost limit of 0 allows free models, and ends the run at the first call that costs anything.
-    if (limit !== null && used >= limit && (used > 0 || name !== 'max_cost_usd')) throw limitReached(name, limit);
+    if (limit !== null && used >= limit && (used > 0 || name !== 'max_cost_usd'))
+      throw limitReached(name, limit, this.owner);
   }
 }
 
-export function limitReached(name: keyof CallLimits | 'max_iterations', limit: number): Stop {
+export function limitReached(name: keyof CallLimits | 'max_iterations', limit: number, owner?: string): Stop {
+  if (owner !== undefined)
+    return new Stop(
+      name,
+      `The plan of ${owner} reached its own limit ${name} of ${limit}. Raise it there, and fork the run.`,
+    );
   return new Stop(name, `The run reached its limit ${name} of ${limit}. Resume it with a higher one to go further.`);
 }
 

@@ -70,6 +70,7 @@ function warnOfUnshown({ dataset, variants, diagnostics }: Study): void {
         uses.some(({ name, member }) => name === 'input' && member === column),
       );
       return (
+        [...plan.agents.values()].some(({ behaviour }) => behaviour.passesInputOn) ||
         plan.needs.hooks.length > 0 ||
         templates.length === 0 ||
         isNamed ||

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError } from '../base/files.js';
-import type { Compiled } from '../compiler/compile.js';
+import type { Compiled } from '../compiler/compiled.js';
 import type { JournalEvent } from '../journal/events.js';
 import { isJournal } from '../journal/folders.js';
 import { EVENTS_FILE } from '../journal/format.js';

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import type { PlanText } from '../compiler/compile.js';
+import type { PlanText } from '../compiler/compiled.js';
 import { declaresCostCap } from '../compiler/read-limits.js';
 import { isTimedOut } from '../effects/kinds/command.js';
 import { KnownModels } from '../effects/known-models.js';

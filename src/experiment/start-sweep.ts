@@ -25,7 +25,7 @@ import type { Scorers } from './scoring/score-trial.js';
 import type { Study } from './study.js';
 import { archivesOf, modelsOf, needsOf } from './study.js';
 import type { StudyOptions } from './study-options.js';
-import { readStudy, refuseGivenTexts } from './study-options.js';
+import { planTextsOf, readStudy, refuseGivenTexts } from './study-options.js';
 import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
@@ -74,7 +74,7 @@ export async function startSweep(
       ...rows,
       ...designOf(study),
       ...(wholeRows !== undefined && wholeRows > rows.rows && { wholeRows }),
-      plans: options.plans,
+      plans: planTextsOf(options),
       ...(options.rows && { hasGivenRows: true }),
     };
     const record = { folder, start, trials: [] };

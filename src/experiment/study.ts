@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Json } from '../base/json.js';
-import type { PlanText } from '../compiler/compile.js';
+import type { PlanText } from '../compiler/compiled.js';
 import { declaresCostCap, readLimits } from '../compiler/read-limits.js';
 import type { SweepServices } from '../effects/services.js';
 import { FORMAT_VERSION } from '../journal/format.js';

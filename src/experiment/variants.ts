@@ -2,7 +2,8 @@ import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { asText, type JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
-import { type Compiled, compile, type PlanText } from '../compiler/compile.js';
+import { compile } from '../compiler/compile.js';
+import type { Compiled, PlanText } from '../compiler/compiled.js';
 import { readLimits } from '../compiler/read-limits.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
@@ -12,7 +13,7 @@ import { modelFor } from '../runs/plan-text.js';
 import { type Diagnostics, PlanError } from '../syntax/diagnostics.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
-import { formToJson } from '../syntax/params.js';
+import { pairsIn } from '../syntax/params.js';
 import { printForm } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
 import { readModelAxis } from './model-axis.js';
@@ -114,20 +115,6 @@ function planIn(field: Field | undefined, { document, sources }: PlanText): Plan
   } catch (error) {
     return field.error(messageOf(error));
   }
-}
-
-function pairsIn(field: Field | undefined, mostValues = Number.POSITIVE_INFINITY): [string, JsonObject[string][]][] {
-  const seen = new Set<string>();
-  return (field?.values ?? []).flatMap((pair) => {
-    const [name, ...values] = pair.items;
-    if (name?.kind === 'symbol' && values.length > 0 && values.length <= mostValues && !seen.has(name.text)) {
-      seen.add(name.text);
-      return [[name.text, values.map(formToJson)]];
-    }
-    return (
-      field?.diagnostics.error(pair, `Write each parameter once, as (NAME VALUE${mostValues > 1 ? '…' : ''}).`) ?? []
-    );
-  });
 }
 
 function gridOf(field: Field | undefined, room: number, variant: Field): JsonObject[] {

@@ -10,6 +10,8 @@ const EFFECT_KINDS = {
   budget: {},
   math: {},
   person: {},
+  program: {},
+  mcp: {},
 
   // Of a search.
   workspace: {},

@@ -1,5 +1,7 @@
-/** The purpose of the calls that a hook makes with `ask`. */
+/** The purpose of the calls that a hook makes with `ask`, or a program through its endpoint. */
 export const ASK = 'ask';
+/** No agent's name and no purpose has this in it. */
+const INNER = '/@';
 
 /**
  * The place of an effect in its run, like `Writer/2/sample.0/revise.1/model`: the agent, its activation, and the steps
@@ -37,10 +39,28 @@ export class Key {
 
   /** The steps alone, which are the same from one activation to the next. */
   get path(): string {
-    return this.text.slice(this.owner.text.length);
+    const inner = this.text.lastIndexOf(INNER);
+    return inner < 0 ? this.text.slice(this.owner.text.length) : this.text.slice(inner + 1).replace(/^[^/]*/, '');
   }
 
-  /** Whether a hook asked for this effect. */
+  /** The key of an activation in a plan that runs within this step, like `Panel/1/sample.0/@Judge.2`. */
+  inner(agent: string, activation: number): Key {
+    return new Key(`${this.text}${INNER}${agent}.${activation}`, this.agent, this.activation);
+  }
+
+  get isInner(): boolean {
+    return this.text.includes(INNER);
+  }
+
+  /** The agent that does the work, which is that of the innermost plan. */
+  get doer(): { agent: string; activation: number } {
+    const inner = this.text.lastIndexOf(INNER);
+    if (inner < 0) return this;
+    const [agent = '', activation = ''] = this.text.slice(inner + INNER.length).split(/[./]/, 2);
+    return { agent, activation: Number(activation) };
+  }
+
+  /** Whether a hook or a program asked for this effect. */
   get isAsked(): boolean {
     return this.text.includes(`/${ASK}.`);
   }

@@ -5,6 +5,7 @@ import { isObject } from '../base/json.js';
 import { clip, suggest } from '../base/text.js';
 import { POLICIES, PRIORITIES } from '../journal/format.js';
 import { BACKENDS } from '../sandbox/backend.js';
+import { Sexpr } from '../syntax/sexpr.js';
 
 /** Each schema's error says what it expects, to follow "must be". */
 const TEXT = z.string('text');
@@ -43,7 +44,7 @@ const OPTIONS = {
   params: OBJECT,
   persona: TEXT,
   plan: TEXT,
-  plans: z.record(z.string(), z.string('an object of texts'), 'an object of texts'),
+  plans: z.record(z.string(), z.union([z.string(), z.instanceof(Sexpr)], 'an object of texts'), 'an object of texts'),
   policy: oneOf(POLICIES),
   priority: oneOf(PRIORITIES),
   queue: TEXT,
@@ -56,7 +57,7 @@ const OPTIONS = {
   scenarios: z.union([TEXT, z.array(TEXT)], 'a path or a list of paths'),
   seed: z.int('a whole number'),
   signal: z.instanceof(AbortSignal, { error: 'an AbortSignal' }),
-  source: TEXT,
+  source: z.union([TEXT, z.instanceof(Sexpr)], 'text'),
   strict: FLAG,
   study: TEXT,
   takeOver: FLAG,

@@ -93,7 +93,7 @@ function withToolCall(reply: Reply): Reply {
 }
 
 /** Without a schema to hold it, a model may put words or a fence around the object. */
-function objectIn(text: string): JsonObject | undefined {
+export function objectIn(text: string): JsonObject | undefined {
   const value = jsonOrText(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
   return isObject(value) ? value : undefined;
 }

@@ -35,14 +35,21 @@ export class ModelCatalog {
   constructor(
     fields: Fields,
     private readonly sources: Sources,
-    override?: ModelOverride | Model,
+    /** That of a catalog is whatever replaces its own models. */
+    override?: ModelOverride | Model | ModelCatalog,
     private readonly diagnostics: Diagnostics = fields.diagnostics,
   ) {
     this.dependsOn = this.filesIn(fields.get('depends-on'));
     const fallbacks = new Map<Model, Field>();
     for (const field of fields.each('model')) this.declare(field, fallbacks);
     this.linkFallbacks(fallbacks, fields.get('budget'));
-    if (typeof override === 'function' || isSdkModel(override))
+    if (override instanceof ModelCatalog)
+      [this.replacement, this.replacesWhole, this.extraFields] = [
+        override.replacement,
+        override.replacesWhole,
+        override.extraFields,
+      ];
+    else if (typeof override === 'function' || isSdkModel(override))
       this.replacement = { ...modelOf(functionProvider), function: override };
     else if (typeof override === 'object') this.replacement = override;
     else if (override !== undefined) {
@@ -58,6 +65,13 @@ export class ModelCatalog {
     const named = field ? this.named(field) : this.declared.get('default');
     const model = this.replacement ? this.replace(named, this.replacement) : named;
     return this.use(model, field?.form ?? place);
+  }
+
+  /** Every declared model by its name, each as `--model` leaves it. */
+  allDeclared(place: Place): Map<string, Model> {
+    const resolved = (model: Model): Model =>
+      this.use(this.replacement ? this.replace(model, this.replacement) : model, place) as Model;
+    return new Map([...this.declared].map(([name, model]) => [name, resolved(model)]));
   }
 
   /** A model that `--model` leaves alone: an embedder's by its field, or a driver's by its name or string. */
@@ -200,6 +214,7 @@ function swapped(original: Model, replacement: Model): Model {
     ...(typeof replacement.function === 'function' && { price }),
     ...(!provider.isFake && { fallback }),
     options: optionsFor(provider, original),
+    declaresMaxTokens: original.declaresMaxTokens,
     timeoutS,
     retries,
     patienceS,

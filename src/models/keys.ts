@@ -28,7 +28,7 @@ export function keyOf(model: Model): string | undefined {
   return key;
 }
 
-export function headersOf({ headers = {} }: Model): [name: string, value: string][] {
+export function headersOf({ headers = {} }: Pick<Model, 'headers'>): [name: string, value: string][] {
   return Object.entries(headers).map(([name, variable]) => {
     const value = process.env[variable]?.trim();
     if (value && !/[^ -~]/.test(value)) return [name, value];
@@ -39,9 +39,17 @@ export function headersOf({ headers = {} }: Model): [name: string, value: string
   });
 }
 
+export function secretVariablesOf(models: Model[]): string[] {
+  return models.flatMap((model) => [keyVariableOf(model), ...Object.values(model.headers ?? {})]);
+}
+
 export function redactApiKeys(text: string, models: Model[], shortest = SHORTEST_SECRET): string {
-  const variables = models.flatMap((model) => [keyVariableOf(model), ...Object.values(model.headers ?? {})]);
-  const values = [DEFAULT_VARIABLE, ...variables].map((variable) => process.env[variable]?.trim() ?? '');
+  return withoutSecrets(text, [DEFAULT_VARIABLE, ...secretVariablesOf(models)], shortest);
+}
+
+/** Hides the values of these environment variables. */
+export function withoutSecrets(text: string, variables: string[], shortest = SHORTEST_SECRET): string {
+  const values = variables.map((variable) => process.env[variable]?.trim() ?? '');
   // A server may repeat a header's token without the word before it, such as Bearer.
   const keys = values.flatMap((value) => [value, value.replace(/^\S+ /, '')]);
   return keys.reduce((clean, key) => (key.length < shortest ? clean : clean.replaceAll(key, '[API key]')), text);

@@ -81,6 +81,8 @@ export interface Model {
   /** The provider's name for it; for a function model, the module's path. */
   name: string;
   options: ModelOptions;
+  /** `maxTokens` is the plan's own, and not the default. */
+  declaresMaxTokens?: boolean;
   host?: string;
   apiKeyEnv?: string;
   /** The variable that holds each header's value. */

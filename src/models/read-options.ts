@@ -19,6 +19,7 @@ export function withDeclared(model: Model, fields: Fields): Model {
       .get('think')
       ?.error(`The ${provider.name} provider cannot turn thinking on or off. Use none, low, medium or high.`);
   const declared = defined({
+    declaresMaxTokens: fields.has('max-tokens') || undefined,
     host: readHost(fields.get('host'), provider),
     apiKeyEnv: readVariable(fields.get('api-key-env')),
     headers: readHeaders(fields.each('header')),
@@ -86,14 +87,14 @@ function readOptions(fields: Fields): Partial<ModelOptions> {
   });
 }
 
-function defined<Options extends object>(options: Options): Options {
+export function defined<Options extends object>(options: Options): Options {
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
 }
 
-function readHost(field: Field | undefined, provider: Provider): string | undefined {
+export function readHost(field: Field | undefined, provider?: Provider): string | undefined {
   const host = field?.text();
   if (!field || host === undefined) return undefined;
-  const url = parseHost(host, provider.server);
+  const url = parseHost(host, provider?.server);
   // The line is not shown, since it may hold a password.
   const place = { ...field.form, secret: true };
   if (!url)
@@ -121,7 +122,7 @@ function readBody(field: Field | undefined): JsonObject | undefined {
   return isObject(body) ? body : field.error('(body …) takes a JSON object, like (body "{\\"top_k\\": 20}").');
 }
 
-function readHeaders(fields: Field[]): Model['headers'] {
+export function readHeaders(fields: Field[]): Model['headers'] {
   const headers = fields.flatMap((field): [string, string][] => {
     const name = field.values.length === 2 ? field.at(0).word()?.text : undefined;
     if (name === undefined || !/^[\w-]+$/.test(name))

@@ -11,6 +11,8 @@ export type Limits = {
   max_cost_usd: number;
   /** Only if it is declared. */
   hook_timeout_s?: number;
+  /** Only if it is declared. */
+  max_program_calls?: number;
 };
 
 export type LimitName = keyof Limits;
@@ -28,7 +30,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   max_cost_usd: 5,
 };
 
-export const LIMIT_NAMES = [...Object.keys(DEFAULT_LIMITS), 'hook_timeout_s'] as LimitName[];
+export const LIMIT_NAMES = [...Object.keys(DEFAULT_LIMITS), 'hook_timeout_s', 'max_program_calls'] as LimitName[];
 
 /** Those that an agent may override. */
 export const AGENT_LIMITS = [
@@ -38,6 +40,7 @@ export const AGENT_LIMITS = [
   'max_tool_calls',
   'max_hook_calls',
   'hook_timeout_s',
+  'max_program_calls',
 ] as const;
 
 /** Those that end a run. They change nothing that it does before, so a resume may raise them. */

@@ -63,6 +63,8 @@ export interface Behaviour {
   drafts?: number;
   /** The fields whose text asks for its output. One of them should show it the critique of a rejection. */
   promptFields?: string[];
+  /** It hands the whole input to something whose prompts are not among its templates. */
+  passesInputOn?: boolean;
   /** Set if a plan may have only one agent of this role. It is the advice in the error for a second one. */
   cureForSecond?: string;
   /** In the inbox, a join's own names come first, in their order. */

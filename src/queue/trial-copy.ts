@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DivergenceError } from '../base/errors.js';
 import { tidy } from '../base/json.js';
-import type { Compiled } from '../compiler/compile.js';
+import type { Compiled } from '../compiler/compiled.js';
 import { hasBegun } from '../experiment/live-trials.js';
 import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
 import type { RunTrial } from '../experiment/trial.js';

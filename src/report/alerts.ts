@@ -63,8 +63,12 @@ function limitAlerts(variants: VariantReport[]): string[] {
   if (cut.length === 0) return [];
   const counts = cut.map(({ name, limited, trials }) => `${name} in ${limited} of ${plural(trials, 'trial')}`);
   return [
-    `Limits cut short ${counts.join(' and ')}, so paid work may be missing from its scores. Raise them, or for max_calls and max_total_tokens add (on-limit finish).`,
+    `Limits cut short ${listed(counts)}, so paid work may be missing from its scores. Raise them, or for max_calls and max_total_tokens add (on-limit finish).`,
   ];
+}
+
+function listed(parts: string[]): string {
+  return [parts.slice(0, -1).join(', '), parts.at(-1)].filter(Boolean).join(' and ');
 }
 
 function problemText({ status, reason, trials, error, rows }: Problem): string {
@@ -81,5 +85,5 @@ function flawText({ kind, trials, row, example }: Flaw, { variants }: SweepRepor
   const isFiller = flawed.every(({ models }) => models.length > 0 && models.every((model) => model === 'test'));
   const cure = isFiller ? 'The test model writes only filler. Name a real one with --model.' : FLAWS[kind].cure;
   const shown = example === null ? '' : example === '' ? ', which is blank' : `: "${example}"`;
-  return `${FLAWS[kind].what}, in ${counts.join(' and ')}. See row ${row}${shown}. ${cure}`;
+  return `${FLAWS[kind].what}, in ${listed(counts)}. See row ${row}${shown}. ${cure}`;
 }

@@ -1,9 +1,9 @@
 import { hashJson } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { Stop } from '../base/stop.js';
+import type { OuterStep } from '../effects/effects.js';
 import { BUDGET_TAINT, Effects } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
-import { Lane } from '../effects/lane.js';
 import { SubjectParts } from '../effects/subject-parts.js';
 import { limitReached } from '../effects/usage.js';
 import type { Oracle } from '../journal/events.js';
@@ -25,6 +25,7 @@ import {
 } from '../plan/scheduler.js';
 import { BudgetCuts } from './budget-cuts.js';
 import { History } from './history.js';
+import { innerHost, ownHost } from './host.js';
 
 /** Drives the scheduler with real outcomes, and keeps what the result needs. */
 export class Runner {
@@ -44,9 +45,18 @@ export class Runner {
     readonly plan: Plan,
     private readonly oracle: Oracle | null = null,
     private readonly policy: Policy = 'auto_reject',
+    private readonly host = ownHost(gateway),
   ) {
     this.state = initialState(plan);
     this.parts = this.newParts();
+  }
+
+  /** Runs a plan within a step of another, whose actors' memory and tools' state it shares. */
+  static async runInner(plan: Plan, outer: OuterStep, input: Json, percept: Context['percept']): Promise<Runner> {
+    const runner = new Runner(outer.gateway, plan, null, undefined, innerHost(outer, plan));
+    runner.parts = outer.parts;
+    await runner.run(input, percept);
+    return runner;
   }
 
   /** From here on, the plan runs as if it never had. */
@@ -86,7 +96,8 @@ export class Runner {
       this.state = state;
       for (const { to, packets } of stored) for (const packet of packets) this.historyOf(to).add(packet);
       if (!activation) break;
-      if (count >= plan.limits.max_iterations) throw limitReached('max_iterations', plan.limits.max_iterations);
+      if (count >= plan.limits.max_iterations)
+        throw limitReached('max_iterations', plan.limits.max_iterations, this.host.owner);
       await this.gateway.interrupts.yieldToEventLoop();
       if ((await this.activate(activation, input, inputHash)).stops) return;
     }
@@ -100,16 +111,15 @@ export class Runner {
   }
 
   private async activate(activation: Activation, input: Json, inputHash: string): Promise<Move> {
-    const { gateway, plan } = this;
+    const { gateway, plan, host } = this;
     const { to: agent, from, rejected } = activation.delivery;
     const history = this.historyOf(agent);
-    const key = gateway.nextActivation(agent.name);
+    const { key, lane } = host.open(agent, history.activations + 1);
     const number = key.activation;
-    gateway.step({ activation: number, agent: agent.name, from, rejected, type: 'activation' });
+    host.step({ activation: number, agent: agent.name, from, rejected, type: 'activation' });
     history.activations += 1;
     this.activations.push(agent.name);
 
-    const lane = new Lane(agent.name, agent.behaviour.calls);
     const effects = new Effects(gateway, { input, inputHash, history, parts: this.parts }, lane, key);
     const wholeRound = this.wholeRoundFor(activation);
     const outcome = wholeRound
@@ -118,7 +128,9 @@ export class Runner {
           agent.behaviour.activate(this.contextFor(activation, input), effects, activation.inbox),
         );
     if (wholeRound) effects.taint(BUDGET_TAINT);
-    if (lane.taints.has(BUDGET_TAINT)) this.cuts.noteCut(agent.name);
+    // The taint may also come from an inner plan that has spent only its own budget.
+    if (lane.taints.has(BUDGET_TAINT) && gateway.countersOf(lane).some(({ isSpent }) => isSpent))
+      this.cuts.noteCut(agent.name);
     const { move: chosen, output = null, critique = null, details } = outcome ?? this.outcomeWithoutCalls(agent);
     // An agent that had nothing to send must not displace what the run has.
     const isEmpty = !outcome && makesPacket(activation) && !this.cuts.lastMadeBy(agent.name);
@@ -134,7 +146,7 @@ export class Runner {
       ? { ...activation, delivery: { ...activation.delivery, packets: wholeRound } }
       : activation;
     const { state, move, packets } = settle(plan, this.state, handled, { move: chosen, made, taints, critique });
-    gateway.step({
+    host.step({
       activation: number,
       agent: agent.name,
       critique,
@@ -149,7 +161,7 @@ export class Runner {
     if (made && outcome) this.cuts.noteMade(made);
     if (made && outcome && agent.behaviour.drafts === undefined) effects.noteDraft(output);
     if (details !== undefined) this.details.set(agent.name, details);
-    gateway.services.observers?.onSettled?.(agent.name, number, { output: made?.output, details });
+    host.onSettled?.(agent.name, number, { output: made?.output, details });
     if (wholeRound) for (const { author } of packets) this.latest.delete(author);
     if (wholeRound || (agent.behaviour.handles !== 'relays' && !isEmpty))
       for (const packet of packets) this.keep(packet);
@@ -158,7 +170,7 @@ export class Runner {
 
   private wholeRoundFor({ delivery }: Activation): readonly Packet[] | undefined {
     const { to: agent } = delivery;
-    if (!this.plan.finishesOnLimit || agent.behaviour.handles !== 'relays') return undefined;
+    if (agent.behaviour.handles !== 'relays') return undefined;
     return this.cuts.endOfRound(delivery, isInRound(agent, this.state.agents[agent.index] as AgentState));
   }
 

@@ -79,7 +79,7 @@ export async function execute({
         ? error
         : new Stop('internal_error', `sim-agent has a fault: ${messageOf(error)}. Please report it.`, error);
   } finally {
-    gateway.close();
+    await gateway.close();
   }
   if (stop?.status === 'failed') gateway.digest.addFailure(stop.reason);
 

@@ -1,7 +1,7 @@
 import fse from 'fs-extra';
 import { fileError } from '../base/files.js';
 import { Stop } from '../base/stop.js';
-import type { PlanText } from '../compiler/compile.js';
+import type { PlanText } from '../compiler/compiled.js';
 import type { EndEvent, StartEvent } from '../journal/events.js';
 import type { Tail } from '../journal/format.js';
 import { lockFolder } from '../journal/lock.js';

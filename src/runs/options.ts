@@ -4,6 +4,7 @@ import type { Policy } from '../journal/format.js';
 import type { EventListener } from '../journal/writer.js';
 import type { GivenModel } from '../models/model.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { Sexpr } from '../syntax/sexpr.js';
 
 /** How a run is watched and stopped. None of it changes what the run does. */
 export interface LiveOptions {
@@ -23,7 +24,7 @@ export interface RunOptions extends LiveOptions, SandboxOptions {
   /** The path of a plan. Give this or `source`. */
   plan?: string;
   /** The text of a plan. Its paths are relative to the working folder. */
-  source?: string;
+  source?: string | Sexpr;
   /** Any JSON value. */
   input?: unknown;
   /** The default is 0. */

@@ -2,21 +2,22 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { cleanText, readText } from '../base/files.js';
-import type { Overrides, PlanText } from '../compiler/compile.js';
+import type { Overrides, PlanText } from '../compiler/compiled.js';
 import type { StartEvent } from '../journal/events.js';
 import type { ModelOverride } from '../models/declaration.js';
 import type { FunctionModel } from '../models/model.js';
 import { withModulePath } from '../models/providers/providers.js';
 import { MAX_PLAN_MEGABYTES } from '../syntax/parse.js';
+import type { Sexpr } from '../syntax/sexpr.js';
 import { portablePath, Sources } from '../syntax/sources.js';
 
 export type RecordedFiles = Pick<StartEvent, 'plan' | 'sources'>;
 
 const UNNAMED_PLAN = '<source>';
 
-export function readPlan({ plan, source }: { plan?: string; source?: string }): PlanText {
+export function readPlan({ plan, source }: { plan?: string; source?: string | Sexpr }): PlanText {
   if (source !== undefined && plan === undefined) {
-    return { document: { file: UNNAMED_PLAN, text: cleanText(source) }, sources: new Sources(process.cwd()) };
+    return { document: { file: UNNAMED_PLAN, text: cleanText(String(source)) }, sources: new Sources(process.cwd()) };
   }
   if (plan === undefined || source !== undefined)
     throw new SimAgentError('Give either the option plan (a path) or source (the text of a plan).');

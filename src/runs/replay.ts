@@ -1,6 +1,7 @@
 import { DivergenceError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import { type Compiled, compile } from '../compiler/compile.js';
+import { compile } from '../compiler/compile.js';
+import type { Compiled } from '../compiler/compiled.js';
 import { Replaying } from '../effects/recorded/replaying.js';
 import type { Observers } from '../effects/services.js';
 import { type RunRecord, readRecord } from '../journal/record.js';

@@ -1,7 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
-import { type Compiled, compile } from '../compiler/compile.js';
+import { compile } from '../compiler/compile.js';
+import type { Compiled } from '../compiler/compiled.js';
 import { KnownModels } from '../effects/known-models.js';
 import { Resuming } from '../effects/recorded/resuming.js';
 import type { RunServices } from '../effects/services.js';

@@ -4,7 +4,7 @@ import fse from 'fs-extra';
 import { JournalError } from '../base/errors.js';
 import { MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
-import type { PlanText } from '../compiler/compile.js';
+import type { PlanText } from '../compiler/compiled.js';
 import type { StartEvent } from '../journal/events.js';
 import { sweepAround } from '../journal/folders.js';
 import type { SweepEvent } from '../journal/sweep-events.js';

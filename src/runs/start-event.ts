@@ -1,5 +1,5 @@
 import { VERSION } from '../base/package.js';
-import type { Compiled, PlanText } from '../compiler/compile.js';
+import type { Compiled, PlanText } from '../compiler/compiled.js';
 import type { RunFields } from '../journal/event-fields.js';
 import type { StartEvent } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';

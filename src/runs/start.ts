@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
-import type { Compiled } from '../compiler/compile.js';
 import { compile } from '../compiler/compile.js';
+import type { Compiled } from '../compiler/compiled.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { Store } from '../effects/stores/store.js';

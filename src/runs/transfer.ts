@@ -4,7 +4,7 @@ import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError } from '../base/files.js';
-import type { PlanText } from '../compiler/compile.js';
+import type { PlanText } from '../compiler/compiled.js';
 import type { JournalEvent } from '../journal/events.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import { wholeLinesFrom } from '../journal/lines.js';

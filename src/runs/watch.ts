@@ -1,4 +1,4 @@
-import type { Compiled } from '../compiler/compile.js';
+import type { Compiled } from '../compiler/compiled.js';
 import type { RunServices } from '../effects/services.js';
 import type { Scenario } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject, parseJson } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import type { Diagnostics } from './diagnostics.js';
+import type { Field } from './fields.js';
 import { booleanIn, type Form, keyword, numberIn } from './form.js';
 
 const MAX_SUBSTITUTED_FORMS = 1_000_000;
@@ -108,4 +109,22 @@ function likeDefault(given: Json, fallback: Json): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Reads `(NAME VALUE…)` pairs, as in `(set …)` and `(grid …)`. */
+export function pairsIn(
+  field: Field | undefined,
+  mostValues = Number.POSITIVE_INFINITY,
+): [string, JsonObject[string][]][] {
+  const seen = new Set<string>();
+  return (field?.values ?? []).flatMap((pair) => {
+    const [name, ...values] = pair.items;
+    if (name?.kind === 'symbol' && values.length > 0 && values.length <= mostValues && !seen.has(name.text)) {
+      seen.add(name.text);
+      return [[name.text, values.map(formToJson)]];
+    }
+    return (
+      field?.diagnostics.error(pair, `Write each parameter once, as (NAME VALUE${mostValues > 1 ? '…' : ''}).`) ?? []
+    );
+  });
 }

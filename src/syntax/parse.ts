@@ -6,7 +6,8 @@ import { latexInString } from './latex-escapes.js';
 
 export const MAX_PLAN_MEGABYTES = 4;
 const MAX_NESTING = 64;
-const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '"': '"', '\\': '\\' };
+/** A file cannot hold the last two as they are. They are not `\r` and `\0`, which stay as written for patterns and LaTeX. */
+export const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '"': '"', '\\': '\\', 'u{d}': '\r', 'u{0}': '\0' };
 
 const MIX_UPS = new Map([
   ['experiment', 'This is an experiment, not a plan. Run it with "sim-agent sweep".'],
@@ -86,7 +87,7 @@ class LocatingParser extends sExpression.Parser {
     }
     const latex = latexInString(raw);
     if (latex) this.diagnostics.warn({ document: this.document, offset: offset + 1 + latex.offset }, latex.message);
-    return dedent(raw).replace(/\\([nt"\\])/g, (_, character: string) => ESCAPES[character] ?? character);
+    return dedent(raw).replace(/\\([nt"\\]|u\{[d0]\})/g, (_, character: string) => ESCAPES[character] ?? character);
   }
 
   private nested(offset: number): Form[] {

@@ -1,10 +1,11 @@
 import type { Form } from './form.js';
+import { ESCAPES } from './parse.js';
 
-const ESCAPES: Record<string, string> = { '\n': '\\n', '\t': '\\t', '"': '\\"', '\\': '\\\\' };
+const SPELLINGS = new Map(Object.entries(ESCAPES).map(([spelling, character]) => [character, spelling]));
 
 /** A string on one line, which the parser reads back as it is. */
 export function quoted(text: string): string {
-  return `"${text.replace(/[\n\t"\\]/g, (character) => ESCAPES[character] as string)}"`;
+  return `"${text.replace(/[\n\t"\\\r\0]/g, (character) => `\\${SPELLINGS.get(character)}`)}"`;
 }
 
 export function printForm({ kind, text, items }: Form): string {

@@ -1,5 +1,5 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { dirname, isAbsolute, posix, relative, resolve, sep } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { cleanText, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
@@ -55,6 +55,21 @@ export class Sources {
     });
   }
 
+  /** For an inner plan at this path. Its files are among this plan's. */
+  within(path: string): Sources {
+    return new InnerSources(this, posix.dirname(path));
+  }
+
+  /** A file, or the files of a folder. A record gives none, since what is only hashed plays no part in a replay. */
+  filesAt(path: string): string[] {
+    if (this.recorded) return [];
+    if (!this.hasFolder(path)) return [path];
+    const names = readdirSync(resolve(this.folder, path)).filter(
+      (name) => !/^(\.|__pycache__$|node_modules$)/.test(name),
+    );
+    return names.sort().flatMap((name) => this.filesAt(posix.join(path, name)));
+  }
+
   /** A file whose text the compiler uses. */
   read(path: string): Source {
     this.readAsText.add(path);
@@ -91,6 +106,44 @@ export class Sources {
   private givenAt(path: string): Source | undefined {
     const text = this.given.get(resolve(this.folder, path));
     return text === undefined ? undefined : { path, hash: sha256(text), text };
+  }
+}
+
+class InnerSources extends Sources {
+  constructor(
+    private readonly outer: Sources,
+    private readonly prefix: string,
+  ) {
+    super(resolve(outer.folder, prefix));
+  }
+
+  override read(path: string): Source {
+    return { ...this.outer.read(this.outerPath(path)), path };
+  }
+
+  override load(path: string): Source {
+    return { ...this.outer.load(this.outerPath(path)), path };
+  }
+
+  override hasFolder(path: string): boolean {
+    return this.outer.hasFolder(this.outerPath(path));
+  }
+
+  override filesAt(path: string): string[] {
+    return this.outer
+      .filesAt(this.outerPath(path))
+      .map((file) => portablePath(this.folder, resolve(this.outer.folder, file)));
+  }
+
+  override module(path: string, dependsOn: string[] = []): Module {
+    return this.outer.module(
+      this.outerPath(path),
+      dependsOn.map((each) => this.outerPath(each)),
+    );
+  }
+
+  private outerPath(path: string): string {
+    return isAbsolute(path) ? path : posix.join(this.prefix, path);
   }
 }
 

@@ -119,3 +119,16 @@ export function moodyModel({ seed, schema }) {
   const outcome = ['favorable', 'neutral', 'unfavorable'][seed % 3];
   return JSON.stringify(steps ? { steps: [1, 2].map(() => ({ description: 'step', outcome })) } : {});
 }
+
+/** Four files. In each but the last, an agent of the generated plan runs the next one. */
+export const threePlansDeep = fc
+  .array(fc.tuple(nestedPlans, fc.integer({ min: 1, max: 2 })), { minLength: 4, maxLength: 4 })
+  .map((levels) =>
+    Object.fromEntries(
+      levels.map(([plan, samples], depth) => {
+        const entry = /\(entry (\w+)\)/.exec(plan)[1];
+        const step = `(entry Inner) (agent Inner (role plan) (plan "sub/plan.sexpr") (samples ${samples}) (send-to ${entry}))`;
+        return [`${'sub/'.repeat(depth)}plan.sexpr`, depth < 3 ? plan.replace(`(entry ${entry})`, step) : plan];
+      }),
+    ),
+  );

@@ -245,7 +245,7 @@ test('a race drops the losers, and has one digest with any jobs, after a kill, a
   expect(resumed.stdout).toContain('There are no p values');
 });
 
-test.each(['self-correction', 'multiple-choice', 'pairwise-judge'])(
+test.each(['self-correction', 'multiple-choice', 'pairwise-judge', 'customer-service'])(
   'the example %s runs as it stands',
   async (name) => {
     const { code, stderr } = await experiment('').cli(['sweep', `${ROOT}examples/${name}/study.sexpr`]);

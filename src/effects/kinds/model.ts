@@ -53,7 +53,7 @@ export function refusalBy(agent: string, words: string): Stop {
 function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversation: Conversation): Effect<Reply> {
   const { model, schema, tools, id: settings } = config;
   const { context, sample } = effects;
-  const { agent, activation } = key;
+  const { agent, activation } = key.doer;
   const { isUserCode, server } = model.provider;
   const seed = deriveSeed(effects.seed, key.text);
   const message = conversation.id;

@@ -78,7 +78,7 @@ export async function scoreTrial(
     if (!(error instanceof Stop)) throw error;
     return { scores: null, scoring: usage(), stop: error };
   } finally {
-    gateway?.close();
+    await gateway?.close();
   }
 }
 

@@ -7,6 +7,7 @@ import { asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prom
 import { Thread } from '../kit/thread.js';
 import { reflectionOf } from '../worker/reflection.js';
 import { guardOf } from './guard.js';
+import { servedTools } from './mcp-tools.js';
 import { Mind, reply, type Tool } from './mind.js';
 import { ToolLoop } from './tool-loop.js';
 import { initialStateOf, toolsOf } from './tools.js';
@@ -22,7 +23,7 @@ export function actor(definition: Definition): Behaviour {
   const prompt = definition.templateOrHook('prompt', PROMPT, NAMES);
   const hasHistory = fields.get('history')?.boolean() ?? true;
   fields.get('autonomy');
-  const tools = toolsOf(definition);
+  const { tools, servers } = toolsOf(definition);
   const initialState = initialStateOf(definition);
   const guardField = fields.get('guard');
   const guard = guardField && guardOf(guardField, definition, NAMES);
@@ -44,6 +45,7 @@ export function actor(definition: Definition): Behaviour {
         memory: { links: [...mind.memory.links.values()], pain: mind.memory.pains.slice(-RECENT_PAINS) },
       };
       if (mind.state === undefined) mind.state = await initialState(plain, effects);
+      const served = await servedTools(servers, effects);
       const objection = async (
         { name, confirm }: Tool,
         given: JsonObject,
@@ -65,7 +67,7 @@ export function actor(definition: Definition): Behaviour {
       const acted = await loop.run(
         asked,
         {
-          tools: [...tools, ...mind.offered],
+          tools: [...tools, ...served, ...mind.offered],
           objection,
           onAction: (action, decoys) => mind.act(effects, action, decoys),
         },

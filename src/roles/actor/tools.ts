@@ -4,6 +4,7 @@ import { asText, isObject, type Json, type JsonObject, parseJson } from '../../b
 import { clip, suggest } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
+import type { McpServer } from '../../effects/mcp/mcp-server.js';
 import { whyUncheckable } from '../../replies/json-schema.js';
 import { WORK_FOLDER } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
@@ -12,6 +13,7 @@ import { isolationOf, needProgram } from '../kit/command.js';
 import { type Definition, pathIn } from '../kit/definition.js';
 import { objectSchema } from '../kit/json-schema.js';
 import { ANY_VALUE } from '../kit/prompt.js';
+import { readServer } from './mcp-tools.js';
 import type { Tool, ToolResult } from './mind.js';
 import { Mind } from './mind.js';
 import { callToolCommand } from './tool-command.js';
@@ -37,10 +39,16 @@ const WRITE_SCRIPT = `exec < ${CONTENT_FILE}; rm -f ${CONTENT_FILE}; mkdir -p --
 
 const BUILT_IN = { bash: ['command'], read_file: ['path'], write_file: ['path', 'content'], memory_recall: ['query'] };
 
-export function toolsOf(definition: Definition): ActorTool[] {
+/** An actor's own tools, and the MCP servers whose tools it has too. */
+export function toolsOf(definition: Definition): { tools: ActorTool[]; servers: McpServer[] } {
   const declared = definition.scope.tools;
-  return (definition.fields.get('tools')?.words() ?? []).flatMap((form) => {
+  const servers: McpServer[] = [];
+  const tools = (definition.fields.get('tools')?.words() ?? []).flatMap((form) => {
     const field = declared.use(form.text);
+    if (field?.name === 'mcp') {
+      servers.push(readServer(field, definition));
+      return [];
+    }
     if (field) return declaredTool(field, definition);
     if (Object.hasOwn(BUILT_IN, form.text)) return builtInTool(form.text as keyof typeof BUILT_IN, definition);
     return (
@@ -50,6 +58,11 @@ export function toolsOf(definition: Definition): ActorTool[] {
       ) ?? []
     );
   });
+  const names = [...tools.map(({ name }) => name), ...servers.flatMap((server) => server.tools)];
+  const twice = names.find((name, at) => names.indexOf(name) < at);
+  if (twice !== undefined)
+    definition.fields.error(`${definition.name} would have two tools named "${twice}". Leave one out.`);
+  return { tools, servers };
 }
 
 /** The state that the tools start with. */

@@ -77,3 +77,16 @@ export function folderIn(field: Field, sources: Sources): { path: string; folder
     ? { path, folder: resolve(sources.folder, path) }
     : field.error(`There is no folder ${path}. Check the path, which is relative to this file.`);
 }
+
+/** The command of a program or a server, which runs outside the sandbox. So it is plain text, which no model can fill in. */
+export function argvIn(field: Field): string[] {
+  const argv = field.values.map((form, at) =>
+    form.kind === 'list'
+      ? (field.diagnostics.error(form, 'This command takes only its words. Put the option beside (command …).') ?? '')
+      : (field.at(at).word()?.text ?? ''),
+  );
+  if (!argv[0]) field.error('A command starts with its program: (command "python3" "agent.py").');
+  else if (argv.length === 1 && /^[\w.-]+ /.test(argv[0]))
+    field.error('A command is a list of arguments, and not a shell line. Put each in its own quotes.');
+  return argv;
+}

@@ -1,16 +1,19 @@
 import type { Field } from '../../syntax/fields.js';
 
-/** A plan's `(tool …)` and `(state-file …)`. The agent that uses one reads it, since its hook may ask that agent's model. */
+/** A plan's `(tool …)`, `(mcp …)` and `(state-file …)`. The agent that uses one reads it, since its hook may ask that agent's model. */
 export class DeclaredTools {
+  private readonly fields: Field[];
   private readonly byName: Map<string, Field>;
   private readonly used = new Set<string>();
   private isStateUsed = false;
 
   constructor(
-    private readonly fields: Field[] = [],
+    tools: Field[] = [],
     private readonly stateField?: Field,
+    servers: Field[] = [],
   ) {
-    this.byName = new Map(fields.map((field) => [field.values[0]?.text ?? '', field]));
+    this.fields = [...tools, ...servers];
+    this.byName = new Map(this.fields.map((field) => [field.values[0]?.text ?? '', field]));
   }
 
   get names(): string[] {

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import type { Json, JsonObject } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
+import type { Effects } from '../../effects/effects.js';
 import type { CommandCall } from '../../effects/kinds/command.js';
 import type { Hook, ReturnShape } from '../../effects/kinds/hook.js';
 import { ModelConfig } from '../../effects/kinds/model.js';
@@ -9,7 +10,8 @@ import type { ModelCatalog } from '../../models/declaration.js';
 import type { Model } from '../../models/model.js';
 import { TEST_MODEL } from '../../models/providers/test.js';
 import type { Limits } from '../../plan/limits.js';
-import type { Behaviour, Needs } from '../../plan/plan.js';
+import type { Taint } from '../../plan/packet.js';
+import type { Behaviour, Context, Needs } from '../../plan/plan.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../../syntax/form.js';
 import { isModulePath, type Sources } from '../../syntax/sources.js';
@@ -35,6 +37,15 @@ export interface Scope {
   needs: Needs;
   params: JsonObject;
   tools: DeclaredTools;
+  /** The compiler's, for an agent that runs another plan. */
+  innerPlan?(field: Field, definition: Definition): InnerPlan | undefined;
+}
+
+export interface InnerPlan {
+  /** The most in one run of it. */
+  calls: number;
+  toolCalls: number;
+  run(input: Json, context: Context, effects: Effects): Promise<{ output: Json; taints: Taint[] }>;
 }
 
 const MAX_REPAIRS = 100;

@@ -1,53 +1,21 @@
-import { asText, type Json } from '../../base/json.js';
-import type { Effects } from '../../effects/effects.js';
+import { asText } from '../../base/json.js';
 import { callHook } from '../../effects/kinds/hook.js';
-import type { Behaviour, Context, Move } from '../../plan/plan.js';
+import type { Behaviour } from '../../plan/plan.js';
 import type { Definition } from '../kit/definition.js';
+import { MAX_TRIES } from '../kit/items.js';
 import { ANY_VALUE, asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
+import type { Try } from '../kit/repeated.js';
+import { repeated } from '../kit/repeated.js';
 import { Thread } from '../kit/thread.js';
 import { type Draft, drafterOf } from './drafter.js';
-import { itemsOf, MAX_TRIES } from './items.js';
 import { reflectionOf } from './reflection.js';
 
-/** One independent try at an output, with its own reflection. */
-interface Try {
-  calls: number;
-  drafts: number;
-  run(context: Context, effects: Effects): Promise<Json>;
-}
-
-const DONE: Move = { verdict: 'done', route: 'send-to' };
-
 export function worker(definition: Definition): Behaviour {
-  definition.route('send-to');
-  const items = itemsOf(definition);
-  const samplesField = definition.fields.get('samples');
-  const samples = samplesField?.integer(1, MAX_TRIES);
-  const attempt = tryOf(definition, items ? ['item', 'index'] : []);
-  if (samplesField && (samples ?? 1) > 1 && definition.has('prompt')) definition.warnIfNotRandom(samplesField);
-  const tries = (items?.max ?? 1) * (samples ?? 1);
-
-  const sampled = async (context: Context, effects: Effects): Promise<Json> => {
-    const outputs = await effects.asManyAsFit('sample', samples ?? 1, (branch) => attempt.run(context, branch));
-    return samples === undefined ? (outputs[0] ?? null) : outputs;
-  };
-  return {
-    handles: 'makes',
-    moves: [DONE],
-    promptFields: ['system', 'prompt'],
-    calls: (items?.asks ?? 0) + tries * attempt.calls,
-    drafts: tries * attempt.drafts,
-    async activate(context, effects) {
-      if (!items) return { move: DONE, output: await sampled(context, effects) };
-      const contexts = (await items.list(context, effects)).map((item, index) => ({ ...context, item, index }));
-      return {
-        move: DONE,
-        output: await effects.asManyAsFit('item', contexts.length, (branch, index) =>
-          sampled(contexts[index] as Context, branch),
-        ),
-      };
-    },
-  };
+  const behaviour = repeated(definition, (names) => tryOf(definition, names));
+  const samples = definition.fields.get('samples');
+  if (samples && (samples.integer(1, MAX_TRIES) ?? 1) > 1 && definition.has('prompt'))
+    definition.warnIfNotRandom(samples);
+  return { ...behaviour, promptFields: ['system', 'prompt'] };
 }
 
 function tryOf(definition: Definition, names: string[]): Try {

@@ -3,10 +3,10 @@ import { Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import type { Context } from '../../plan/plan.js';
-import type { Definition } from '../kit/definition.js';
-import { ANY_LIST, asksOf, evaluate } from '../kit/prompt.js';
+import type { Definition } from './definition.js';
+import { ANY_LIST, asksOf, evaluate } from './prompt.js';
 
-/** The list that a worker's `for-each` goes through. */
+/** The list that `for-each` goes through. */
 export interface Items {
   max: number;
   asks: number;

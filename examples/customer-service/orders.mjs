@@ -1,0 +1,2 @@
+// Each row brings its own state.
+export default ({ input }) => input.orders;

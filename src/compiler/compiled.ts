@@ -1,0 +1,51 @@
+import type { JsonObject } from '../base/json.js';
+import type { ModelCatalog, ModelOverride } from '../models/declaration.js';
+import type { Model } from '../models/model.js';
+import type { Plan } from '../plan/plan.js';
+import type { Texts } from '../roles/kit/texts.js';
+import type { Diagnostics } from '../syntax/diagnostics.js';
+import type { Document, Form } from '../syntax/form.js';
+import type { Sources } from '../syntax/sources.js';
+import type { Declared } from './read-agents.js';
+
+export interface PlanText {
+  document: Document;
+  sources: Sources;
+}
+
+/** What a run may change about a plan without editing it. */
+export interface Overrides {
+  params?: JsonObject;
+  /** Those that an earlier run set. */
+  inheritedParams?: JsonObject;
+  model?: ModelOverride;
+  /** The text of a variant's `(limits …)`. */
+  variantLimits?: string;
+  /** The built-in texts, as a journal archived them. */
+  texts?: Record<string, string>;
+  /** The models of a scenario's driver and of its roundup. */
+  drivers?: Record<string, string>;
+  /** Another plan's model, for every agent of a plan that runs within that one. */
+  lentModel?: Model;
+  /** For an inner plan: the models of the plan around it, whose `--model` reaches it, and how it was got to. */
+  outer?: { models: ModelCatalog; nesting: PlanNesting };
+}
+
+/** The plans that contain one, outermost first, and how many inner plans have been compiled in all. */
+export type PlanNesting = { files: string[]; compiled: { count: number } };
+
+export interface Compiled extends PlanText {
+  plan: Plan;
+  /** The overrides that took effect. */
+  set: JsonObject;
+  model: ModelOverride | undefined;
+  variantLimits: string | undefined;
+  declared: Map<string, Declared>;
+  entry: Form[];
+  models: ModelCatalog;
+  /** The plans that its agents run. */
+  inner: Compiled[];
+  texts: Texts;
+  /** Holds no error. */
+  diagnostics: Diagnostics;
+}

@@ -1,0 +1,86 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import type { InnerPlan, Scope } from '../roles/kit/definition.js';
+import { type Definition, pathIn } from '../roles/kit/definition.js';
+import { Runner } from '../runner/runner.js';
+import { PlanError } from '../syntax/diagnostics.js';
+import type { Field } from '../syntax/fields.js';
+import { pairsIn } from '../syntax/params.js';
+import { boundOf } from './bound.js';
+import type { Compiled, Overrides, PlanNesting, PlanText } from './compiled.js';
+import { Graph } from './graph.js';
+
+const MAX_DEPTH = 10;
+/** A plan that names another twice at each level would otherwise double the work each time. */
+const MAX_INNER_PLANS = 500;
+
+/** Compiles the plans that one plan's agents run, and adds what they need to what it needs. */
+export class InnerPlans {
+  readonly compiled: Compiled[] = [];
+
+  constructor(
+    private readonly outer: PlanText,
+    private readonly nesting: PlanNesting,
+    private readonly compile: (text: PlanText, overrides: Overrides) => Compiled,
+  ) {}
+
+  read(field: Field, definition: Definition): InnerPlan | undefined {
+    const { fields, scope } = definition;
+    const { document, sources } = this.outer;
+    const params = Object.fromEntries(pairsIn(fields.get('set'), 1).map(([name, [value = null]]) => [name, value]));
+    const lentModel = fields.has('model') ? definition.model() : undefined;
+    const path = pathIn(field);
+    if (path === undefined) return undefined;
+    const files = [...this.nesting.files, resolve(sources.folder, basename(document.file))];
+    const problem = this.problemWith(resolve(sources.folder, path), files);
+    if (problem) return field.error(problem);
+    try {
+      const text = {
+        document: { file: join(dirname(document.file), path), text: sources.read(path).text },
+        sources: sources.within(path),
+      };
+      const outer = { models: scope.models, nesting: { ...this.nesting, files } };
+      return this.adopt(this.compile(text, { params, lentModel, texts: scope.texts.archived, outer }), scope);
+    } catch (error) {
+      if (!(error instanceof SimAgentError)) throw error;
+      if (!(error instanceof PlanError)) return field.error(error.message);
+      field.error(`The plan ${path} has errors.`);
+      return void fields.diagnostics.adopt(error.source);
+    }
+  }
+
+  private problemWith(file: string, files: string[]): string | undefined {
+    if (files.includes(file)) {
+      const circle = [...files.slice(files.indexOf(file)), file].map((each) => basename(each));
+      return `A plan cannot contain itself: ${circle.join(' -> ')}. Use a loop to repeat work.`;
+    }
+    if (files.length > MAX_DEPTH) return `Plans nest deeper than the limit of ${MAX_DEPTH}. Flatten some.`;
+    return ++this.nesting.compiled.count > MAX_INNER_PLANS
+      ? `There are more than the limit of ${MAX_INNER_PLANS} inner plans. Use (samples N) to repeat one.`
+      : undefined;
+  }
+
+  private adopt(compiled: Compiled, { models, texts, needs }: Scope): InnerPlan {
+    const { plan } = compiled;
+    this.compiled.push(compiled);
+    for (const [model, place] of compiled.models.used) models.used.set(model, place);
+    Object.assign(texts.used, compiled.texts.used);
+    needs.sandbox ||= plan.needs.sandbox;
+    needs.programs.push(...plan.needs.programs);
+    needs.archives.push(...plan.needs.archives);
+    needs.hooks.push(...plan.needs.hooks);
+    const { calls, byAgent } = boundOf(new Graph(plan)).bound;
+    const toolCalls = [...plan.agents.values()].reduce(
+      (sum, { name, behaviour }) => sum + (byAgent[name]?.activations ?? 0) * (behaviour.toolCalls ?? 0),
+      0,
+    );
+    return {
+      calls,
+      toolCalls,
+      async run(input, { percept }, effects) {
+        const runner = await Runner.runInner(plan, effects.place, input, percept);
+        return { output: runner.output?.output ?? null, taints: runner.taints };
+      },
+    };
+  }
+}

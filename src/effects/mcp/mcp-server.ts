@@ -1,0 +1,15 @@
+/** A server as a plan declares it. It has a command or an address. */
+export interface McpServer {
+  name: string;
+  argv: string[] | undefined;
+  folder: string;
+  url: string | undefined;
+  /** The variable that holds each header's value. */
+  headers: Record<string, string> | undefined;
+  /** Those that a model may see. */
+  tools: string[];
+  timeoutS: number;
+  confirm: boolean | undefined;
+}
+
+export type McpResult = { output: string; success: boolean };

@@ -1,0 +1,22 @@
+import type { Module } from '../../base/modules.js';
+import type { Key } from '../../journal/key.js';
+import type { Model } from '../../models/model.js';
+
+/** A user's program, whose requests to a model become calls of its agent. */
+export interface ProgramCall {
+  argv: string[];
+  folder: string;
+  files: Module['files'];
+  timeoutS: number;
+  maxCalls: number;
+  /** It answers, unless a request names one of `declared`. */
+  model: Model;
+  declared: Map<string, Model>;
+}
+
+export interface ProgramRun extends ProgramCall {
+  input: string;
+  key: Key;
+  /** Takes the keys of its calls, in the order in which they count. */
+  nested: string[];
+}

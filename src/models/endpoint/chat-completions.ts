@@ -1,0 +1,159 @@
+import * as z from 'zod/mini';
+import { asText, jsonOrText } from '../../base/json.js';
+import type { Message } from '../model.js';
+import type { ChatAnswer, ChatRequest, Protocol } from './protocol.js';
+import { JSON_OBJECT, joinedText, parseBody, TEXT_CONTENT, withToolNames } from './protocol.js';
+
+const { optional, nullish } = z;
+const IGNORED = optional(z.unknown());
+const ZERO = optional(z.literal(0));
+const COUNT = optional(z.int().check(z.gte(1)));
+
+const MESSAGE = z.object({
+  role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
+  content: nullish(TEXT_CONTENT),
+  tool_calls: nullish(
+    z.array(z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) })),
+  ),
+  tool_call_id: nullish(z.string()),
+});
+
+const TOOL = z.object({
+  type: z.literal('function'),
+  function: z.object({ name: z.string(), description: nullish(z.string()), parameters: nullish(JSON_OBJECT) }),
+});
+
+const REQUEST = z.strictObject({
+  model: optional(z.string()),
+  messages: z.array(MESSAGE).check(z.minLength(1)),
+  tools: optional(z.array(TOOL)),
+  tool_choice: optional(
+    z.union([z.enum(['auto', 'none', 'required']), z.object({ function: z.object({ name: z.string() }) })]),
+  ),
+  parallel_tool_calls: optional(z.boolean()),
+  response_format: optional(
+    z.union([
+      z.object({ type: z.enum(['text', 'json_object']) }),
+      z.object({ type: z.literal('json_schema'), json_schema: z.object({ schema: JSON_OBJECT }) }),
+    ]),
+  ),
+  temperature: optional(z.number().check(z.gte(0))),
+  top_p: optional(z.number().check(z.gte(0), z.lte(1))),
+  max_tokens: COUNT,
+  max_completion_tokens: COUNT,
+  stop: optional(z.union([z.string(), z.array(z.string())])),
+  reasoning_effort: optional(z.string()),
+  seed: optional(z.number()),
+  stream: optional(z.boolean()),
+  stream_options: optional(z.object({ include_usage: optional(z.boolean()) })),
+  // These pass only with the value that changes nothing.
+  n: optional(z.literal(1)),
+  logprobs: optional(z.literal(false)),
+  frequency_penalty: ZERO,
+  presence_penalty: ZERO,
+  // These do not bear on the reply.
+  user: IGNORED,
+  metadata: IGNORED,
+  store: IGNORED,
+  service_tier: IGNORED,
+  prompt_cache_key: IGNORED,
+  safety_identifier: IGNORED,
+});
+
+type Request = ChatRequest & { streamsUsage?: boolean };
+
+/** OpenAI's Chat Completions. */
+export const CHAT_COMPLETIONS: Protocol = {
+  read(given): Request {
+    const body = parseBody(REQUEST, given);
+    const { tool_choice: choice = 'auto', response_format: format, stop } = body;
+    return {
+      model: body.model ?? '',
+      messages: withToolNames(body.messages.map(messageFrom)),
+      tools: (body.tools ?? []).map(({ function: { name, description, parameters } }) => ({
+        name,
+        description: description ?? '',
+        parameters: parameters ?? { type: 'object', properties: {} },
+      })),
+      toolChoice: typeof choice === 'string' ? choice : { name: choice.function.name },
+      hasOneCallAtMost: body.parallel_tool_calls === false,
+      schema:
+        format?.type === 'json_schema'
+          ? format.json_schema.schema
+          : format?.type === 'json_object'
+            ? { type: 'object' }
+            : null,
+      options: {
+        temperature: body.temperature,
+        topP: body.top_p,
+        maxTokens: body.max_completion_tokens ?? body.max_tokens,
+        stop: typeof stop === 'string' ? [stop] : stop,
+        think: body.reasoning_effort,
+      },
+      seed: body.seed,
+      streams: body.stream === true,
+      streamsUsage: body.stream_options?.include_usage,
+    };
+  },
+
+  whole: (answer, request) => ({
+    ...headOf(answer, request, 'chat.completion'),
+    choices: [
+      { index: 0, message: assistantMessage(answer, false), logprobs: null, finish_reason: finishReason(answer) },
+    ],
+    usage: usageOf(answer),
+  }),
+
+  stream(answer, request: Request) {
+    const chunks = [
+      { choices: [{ index: 0, delta: assistantMessage(answer, true), finish_reason: null }] },
+      { choices: [{ index: 0, delta: {}, finish_reason: finishReason(answer) }] },
+      ...(request.streamsUsage ? [{ choices: [], usage: usageOf(answer) }] : []),
+    ];
+    const head = headOf(answer, request, 'chat.completion.chunk');
+    return `${chunks.map((chunk) => `data: ${JSON.stringify({ ...head, ...chunk })}\n\n`).join('')}data: [DONE]\n\n`;
+  },
+};
+
+function messageFrom({ role, content, tool_calls: calls, tool_call_id: toolCallId }: z.infer<typeof MESSAGE>): Message {
+  const toolCalls = calls?.map(({ id, function: { name, arguments: given } }) => ({
+    id,
+    name,
+    arguments: jsonOrText(given),
+  }));
+  return {
+    role: role === 'developer' ? 'system' : role,
+    content: joinedText(content),
+    ...(toolCalls?.length && { toolCalls }),
+    ...(role === 'tool' && { toolCallId: toolCallId ?? '' }),
+  };
+}
+
+function headOf({ id }: ChatAnswer, { model }: ChatRequest, object: string): object {
+  return { id: `chatcmpl-${id}`, object, created: 0, model };
+}
+
+function assistantMessage({ reply: { text, refusal }, toolCalls }: ChatAnswer, isChunk: boolean): object {
+  const calls = toolCalls.map(({ id, name, arguments: given }, index) => ({
+    ...(isChunk && { index }),
+    id,
+    type: 'function',
+    function: { name, arguments: asText(given) },
+  }));
+  const hasText = text !== '' || (calls.length === 0 && refusal === undefined);
+  return {
+    role: 'assistant',
+    content: hasText ? text : null,
+    refusal: refusal ?? null,
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
+}
+
+function finishReason({ reply, toolCalls }: ChatAnswer): string {
+  if (reply.truncated) return 'length';
+  return toolCalls.length > 0 ? 'tool_calls' : 'stop';
+}
+
+function usageOf({ inputTokens, outputTokens }: ChatAnswer): object {
+  return { prompt_tokens: inputTokens, completion_tokens: outputTokens, total_tokens: inputTokens + outputTokens };
+}

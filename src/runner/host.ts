@@ -1,0 +1,41 @@
+import type { OuterStep } from '../effects/effects.js';
+import type { Gateway } from '../effects/gateway.js';
+import { Lane } from '../effects/lane.js';
+import type { Observers } from '../effects/services.js';
+import { UsageCounter } from '../effects/usage.js';
+import type { StepEvent } from '../journal/events.js';
+import type { Key } from '../journal/key.js';
+import type { Agent, Plan } from '../plan/plan.js';
+
+/** Where a plan's activations take place: in a run of their own, or within a step of another plan. */
+export interface Host {
+  /** The agent whose plan it is, if it is an inner one. */
+  owner?: string;
+  open(agent: Agent, activation: number): { key: Key; lane: Lane };
+  step(event: StepEvent): void;
+  onSettled?: Observers['onSettled'];
+}
+
+export function ownHost(gateway: Gateway): Host {
+  return {
+    open: ({ name, behaviour }) => ({ key: gateway.nextActivation(name), lane: new Lane(name, behaviour.calls) }),
+    step: (event) => gateway.step(event),
+    onSettled: gateway.services.observers?.onSettled,
+  };
+}
+
+/** An inner plan's steps follow from its effects, so only those are journalled. */
+export function innerHost({ lane, key }: OuterStep, { limits, hasCostCap, finishesOnLimit }: Plan): Host {
+  const owner = key.doer.agent;
+  // Only a declared cap on money holds here, or the default would undercut a higher one of the run's.
+  const own = hasCostCap ? limits : { ...limits, max_cost_usd: Number.POSITIVE_INFINITY };
+  const usage = [...lane.innerUsage, new UsageCounter(own, hasCostCap, finishesOnLimit, owner)];
+  return {
+    owner,
+    open: ({ name, behaviour }, activation) => ({
+      key: key.inner(name, activation),
+      lane: new Lane(lane.agent, behaviour.calls, new Set(), lane, usage),
+    }),
+    step: () => {},
+  };
+}
