@@ -11,7 +11,7 @@ const PYTHON = `${ROOT}.servers/python/bin/python`;
 function studyOf(script, model) {
   const command = `"${script.endsWith('.py') ? PYTHON : process.execPath}" "${script}"`;
   const user = study({
-    'plan.sexpr': `(system (model default ${model}) (entry Mine) (agent Mine (role program) (command ${command})))`,
+    'plan.sexpr': `(system (model default ${model}) (entry Mine) (agent Mine (role program) (command ${command}) (timeout-s 120)))`,
     [script]: readFileSync(`${AGENTS}/${script}`),
   });
   symlinkSync(

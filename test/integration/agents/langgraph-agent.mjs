@@ -4,8 +4,8 @@ import { ChatOpenAI } from '@langchain/openai';
 
 const schema = { type: 'object', properties: { order: { type: 'string' } } };
 const lookup = tool(({ order }) => `${order} has shipped`, { name: 'lookup', description: 'Find an order.', schema });
-const agent = createReactAgent({ llm: new ChatOpenAI({ model: 'gpt-4o', streaming: true }), tools: [lookup] });
-const { messages } = await agent.invoke({
-  messages: [{ role: 'user', content: (await process.stdin.toArray()).join('') }],
-});
-console.log(messages.at(-1).content);
+const agent = createReactAgent({ llm: new ChatOpenAI({ model: 'gpt-4o' }), tools: [lookup] });
+const messages = [{ role: 'user', content: (await process.stdin.toArray()).join('') }];
+for await (const [chunk, { langgraph_node }] of await agent.stream({ messages }, { streamMode: 'messages' })) {
+  if (langgraph_node === 'agent') process.stdout.write(chunk.content);
+}
