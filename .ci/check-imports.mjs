@@ -14,6 +14,7 @@ const LAYERS = [
   ['scenario'],
   ['runs'],
   ['experiment'],
+  ['optimize'],
   ['queue', 'report'],
   ['library', 'viewer'],
   ['index.ts', 'cli'],

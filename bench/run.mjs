@@ -12,6 +12,7 @@ const BENCHMARKS = [
   'queue',
   'readers',
   'replies',
+  'optimize',
   'peers',
 ];
 

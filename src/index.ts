@@ -12,6 +12,7 @@ export { SimAgent } from './library/sim-agent.js';
 export type { ExperimentOptions } from './library/sweeps.js';
 export type { TestOptions, TestReport } from './library/test.js';
 export type { FunctionModel } from './models/model.js';
+export type { OptimizeReport } from './optimize/optimize-report.js';
 export type { RunDiff } from './report/diff.js';
 export type { RunTrace } from './report/trace.js';
 export type * from './roles/hook-types.js';

@@ -5,6 +5,9 @@ import type { SweepReport } from '../experiment/report-types.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../experiment/sweep.js';
 import { groupsOf, trialCount } from '../experiment/sweep-record.js';
 import { checkViewTarget } from '../journal/folders.js';
+import type { AnyReport } from '../library/sweeps.js';
+import { optimizeBound } from '../optimize/schedule.js';
+import { readSettings } from '../optimize/settings.js';
 import { requirementText } from '../report/alerts.js';
 import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
@@ -27,7 +30,7 @@ const PLAIN_LINE_EVERY_MS = 10_000;
 
 /** Shows a sweep's warnings, its progress and its report, and gives the exit code. */
 export async function showLiveSweep(
-  launch: (watcher: SweepWatcher) => Promise<SweepReport>,
+  launch: (watcher: SweepWatcher) => Promise<AnyReport>,
   flags: SweepFlags,
 ): Promise<number> {
   const output = new Output(flags);
@@ -48,7 +51,7 @@ export async function showLiveSweep(
     };
   }).finally(() => line?.close());
   printReport(report, flags, performance.now() - began);
-  if (flags.junit !== undefined) writeText(flags.junit, requirementsAsJunit(report));
+  if (flags.junit !== undefined && 'variants' in report) writeText(flags.junit, requirementsAsJunit(report));
   if (report.error && sweep?.study) {
     const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (sweep.maxCostUsd || 1)}` : '';
     output.problem(`${report.error}\n${resumeCommand(report.journal, flags)}${limit}`);
@@ -57,7 +60,8 @@ export async function showLiveSweep(
 }
 
 /** A failed requirement is named even under `--quiet` and `--json`. */
-export function exitCodeOfRequirements({ requirements = [] }: SweepReport, output: Output): number {
+export function exitCodeOfRequirements(report: AnyReport, output: Output): number {
+  const requirements = ('variants' in report && report.requirements) || [];
   const failed = requirements.filter(({ passed }) => !passed);
   for (const requirement of failed) output.problem(`Failed: ${requirementText(requirement)}`);
   return failed.length > 0 ? EXIT.failed : EXIT.done;
@@ -76,7 +80,10 @@ function announce({ study, record }: SweepPreview, output: Output): void {
     : [];
   const { calls } = reviewStudy(study, record.start.rows, scenarios);
   if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);
-  output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
+  if (record.start.optimize) {
+    const bound = optimizeBound(study, readSettings(study), record.start.optimize);
+    output.note(`at most ${plural(bound.trials, 'trial')} and ${plural(bound.calls, 'call')}`, 'dim');
+  } else output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
 }
 
 /** Shown even under `--quiet`, since the sweep may be waiting for it to be mended. */
@@ -84,13 +91,10 @@ export function printNotice(text: string): void {
   new StatusLine().print(paint(text, 'yellow', process.stderr));
 }
 
-export function printReport(report: SweepReport, flags: SweepFlags, elapsedMs?: number): void {
+export function printReport(report: AnyReport, flags: SweepFlags, elapsedMs?: number): void {
   const output = new Output({ ...flags, json: flags.json || flags.format === 'json' });
   output.result(report, () => (flags.format === 'markdown' ? reportAsMarkdown(report) : reportAsText(report)));
-  const liveCalls = report.variants.reduce((sum, { usage }) => sum + usage.liveCalls, report.scoring.liveCalls);
-  // Calls that were reused took no time, so only the live ones tell the rate.
-  if (report.forecast && elapsedMs && liveCalls > 0)
-    output.note(`At this pace, they would take ${duration((elapsedMs / liveCalls) * report.forecast.calls)}.`);
+  if ('variants' in report && elapsedMs) notePace(report, elapsedMs, output);
   output.note(`\njournal: ${report.journal}\ndigest:  ${report.digest}`, 'dim');
 }
 
@@ -130,4 +134,11 @@ function duration(milliseconds: number): string {
   const seconds = Math.ceil(milliseconds / 1000);
   if (seconds < 120) return `${seconds} s`;
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+function notePace(report: SweepReport, elapsedMs: number, output: Output): void {
+  const liveCalls = report.variants.reduce((sum, { usage }) => sum + usage.liveCalls, report.scoring.liveCalls);
+  // Calls that were reused took no time, so only the live ones tell the rate.
+  if (report.forecast && liveCalls > 0)
+    output.note(`At this pace, they would take ${duration((elapsedMs / liveCalls) * report.forecast.calls)}.`);
 }

@@ -160,6 +160,12 @@ export function createProgram(): Command {
     .option('--junit <file>', 'write the requirements as JUnit XML')
     .option('--transcripts', "give each trial's journal an agents/ folder");
   add(
+    'optimize',
+    'search for a better plan, and test it on rows that the search never saw',
+    ['jobs', 'retries', 'queue', 'priority', 'sandbox', 'image', 'seed', 'model', 'cache', 'journalDir', 'dev'],
+    () => import('./commands/optimize.js'),
+  ).argument('<file>');
+  add(
     'worker',
     'run the trials of queued sweeps, from the study in this folder',
     ['jobs', 'sandbox', 'image', 'cache', 'journalDir', 'dev'],

@@ -1,5 +1,5 @@
-import type { SweepReport } from '../experiment/report-types.js';
 import { listJournals } from '../journal/folders.js';
+import type { AnyReport } from '../library/sweeps.js';
 import { sectionsOf } from '../report/sections.js';
 import type { CommonFlags } from './output.js';
 import { Output, paint, shellWord } from './output.js';
@@ -7,7 +7,7 @@ import { table } from './table.js';
 
 const STYLES = { alert: 'yellow', heading: 'bold', text: undefined } as const;
 
-export function reportAsText(report: SweepReport): string {
+export function reportAsText(report: AnyReport): string {
   return sectionsOf(report)
     .map((section) =>
       section.kind === 'table' ? table(section.head, section.rows) : paint(section.text, STYLES[section.kind]),

@@ -16,7 +16,7 @@ import type { Study } from './study.js';
 import type { Variant } from './variants.js';
 
 /** A study's rows, held to what its scorers and its templates need of them. */
-export async function* checkedRows(study: Study, seed = 0, limitRows?: number): AsyncGenerator<Row> {
+export async function* checkedRows(study: Study, seed = study.seed, limitRows?: number): AsyncGenerator<Row> {
   const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);

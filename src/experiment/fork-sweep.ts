@@ -3,19 +3,20 @@ import { SimAgentError } from '../base/errors.js';
 import { withModulePath } from '../models/providers/providers.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, planFolderOf, requireFunction } from '../runs/plan-text.js';
-import type { SweepReport } from './report-types.js';
 import type { StartSweepOptions } from './start-sweep.js';
 import { startSweep } from './start-sweep.js';
 import type { PlaceTrials, SweepWatcher } from './sweep.js';
+import type { SweepKind, SweepOutcome } from './sweep-kind.js';
 import { homeOf, readSweep } from './sweep-record.js';
 
 /** A new sweep, which takes from its parent whatever the options leave out, but for the number of rows. */
-export async function startFork(
+export async function startFork<Report extends SweepOutcome>(
+  kind: SweepKind<Report>,
   named: string,
   options: Partial<StartSweepOptions>,
   place: PlaceTrials,
   watcher?: SweepWatcher,
-): Promise<SweepReport> {
+): Promise<Report> {
   const record = readSweep(homeOf(readSweep(named)));
   const { start, folder } = record;
   requireFunction(start, options.model);
@@ -37,5 +38,5 @@ export async function startFork(
     transcripts: options.transcripts ?? start.transcripts,
     journalDir: options.journalDir ?? dirname(folder),
   };
-  return startSweep(settings, place, watcher, folder);
+  return startSweep(kind, settings, place, watcher, folder);
 }

@@ -20,14 +20,16 @@ export interface TaskSetup {
 }
 
 /** Streams of trials. Each is asked for only once the one before it has ended, so it may depend on their scores. */
-export type Stages = Iterable<{
+export type Stages = Iterable<Stage> | AsyncIterable<Stage>;
+
+export type Stage = {
   tasks: Iterable<TrialTask>;
   /** How many trials the whole may still come to, if that has changed. */
   trials?: number;
-}>;
+};
 
 /** A sweep's own trials: every row, repeat and variant that has no scores yet, in order. A race goes batch by batch. */
-export function* stagesOf(record: SweepRecord, setup: TaskSetup): Stages {
+export function* stagesOf(record: SweepRecord, setup: TaskSetup): Generator<Stage> {
   const tasksOf = taskMaker(record, setup);
   const groups = groupsOf(record);
   if (!record.start.race || record.start.race.result) return yield { tasks: tasksOf(groups) };

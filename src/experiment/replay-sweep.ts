@@ -6,17 +6,21 @@ import { recordedPlan } from '../runs/plan-text.js';
 import { expectDigest } from '../runs/replay.js';
 import { checkCopies } from '../runs/source-copies.js';
 import { rivalsIn } from './grid.js';
-import { reportOf, scoresText } from './report.js';
-import type { SweepReport } from './report-types.js';
+import { scoresText } from './report.js';
 import { overridesIn } from './scoring/overrides.js';
 import { recordedScoring } from './scoring/score-trial.js';
 import { fieldsOf, readScorers, readSweepLimits } from './study.js';
+import type { SweepKind, SweepOutcome } from './sweep-kind.js';
 import { forgetLiveCalls, groupsOf, homeOf, readSweep, type SweepRecord } from './sweep-record.js';
 import { observeTrial, settleTrial } from './trial.js';
 import { trialReplayer } from './trial-replay.js';
 
 /** Replays each trial and its scoring, from the sweep's folder alone. */
-export async function replaySweep(folder: string, expect?: string): Promise<SweepReport> {
+export async function replaySweep<Report extends SweepOutcome>(
+  folder: string,
+  kind: SweepKind<Report>,
+  expect?: string,
+): Promise<Report> {
   const outcomes = new Map<string, OutcomeEvent>();
   const record = readSweep(
     folder,
@@ -29,7 +33,7 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
   const scorers = readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
   const overridesOf = overridesIn(start);
   const replayed = trialReplayer(record);
-  forgetLiveCalls(record.trials);
+  forgetLiveCalls(record);
 
   for (const group of groupsOf(record)) {
     const rivals = rivalsIn(record, group, [], replayed);
@@ -57,17 +61,17 @@ export async function replaySweep(folder: string, expect?: string): Promise<Swee
       }
     }
   }
-  const report = recordedReport(record);
+  const report = recordedReport(record, kind);
   if (end && end.digest !== report.digest)
     throw new DivergenceError(`The sweep's digest is ${report.digest}, but its journal says ${end.digest}.`);
   expectDigest(report, expect);
   return report;
 }
 
-export function recordedReport(record: SweepRecord): SweepReport {
+export function recordedReport<Report extends SweepOutcome>(record: SweepRecord, kind: SweepKind<Report>): Report {
   const { end } = record;
-  if (!end) return reportOf(record, { status: 'interrupted', message: 'It was killed, or is still going.' });
-  return reportOf(
+  if (!end) return kind.report(record, { status: 'interrupted', message: 'It was killed, or is still going.' });
+  return kind.report(
     record,
     end.status === 'completed' || end.error === null ? undefined : { status: end.status, message: end.error },
   );

@@ -43,7 +43,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       tainted: count((trial) => trial?.taints.length),
       taints: taintCounts(own),
       invalidReplies: own.reduce((sum, trial) => sum + (trial?.invalidReplies ?? 0), 0),
-      usage: total(own.map((trial) => trial?.usage)),
+      usage: totalUsage(own.map((trial) => trial?.usage)),
       scores: Object.fromEntries(scorers.map((scorer, at) => [scorer.name, table.summary(place, at)])),
     };
   });
@@ -57,7 +57,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
   );
   const warnings = warningsOf(record);
   const comparisons = withHolm(differences);
-  const scoring = total(trials.map((trial) => trial?.scoring));
+  const scoring = totalUsage(trials.map((trial) => trial?.scoring));
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
   const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and are not scored.`;
@@ -129,7 +129,7 @@ function taintCounts(trials: (TrialEvent | undefined)[]): Record<string, number>
   return Object.fromEntries(counts);
 }
 
-function total(usages: (SweepUsage | undefined)[]): SweepUsage {
+export function totalUsage(usages: (SweepUsage | undefined)[]): SweepUsage {
   const sum = (figure: keyof SweepUsage): number =>
     tidy(usages.reduce((all, usage) => all + (usage?.[figure] ?? 0), 0));
   return {

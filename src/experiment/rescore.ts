@@ -21,6 +21,7 @@ import type { Analysis } from './analysis.js';
 import { readAnalysis } from './analysis.js';
 import { ColumnNeeds } from './column-needs.js';
 import { dataPathIn } from './dataset/dataset.js';
+import type { Stages } from './grid.js';
 import { stagesOf } from './grid.js';
 import { raceOf } from './race.js';
 import type { SweepReport } from './report-types.js';
@@ -31,8 +32,10 @@ import { fieldsOf, readScorers, readSweepLimits } from './study.js';
 import type { SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
+import { GRID } from './sweep-kind.js';
 import type { SweepRecord } from './sweep-record.js';
-import { homeOf, readSweep, rowsIn } from './sweep-record.js';
+import { homeOf, readSweep, refuseOptimisation, rowsIn } from './sweep-record.js';
+import { writeTables } from './tables.js';
 import { trialReplayer } from './trial-replay.js';
 import { requireAgent } from './variants.js';
 
@@ -50,6 +53,7 @@ export async function rescoreSweep(
     if (!isTimedOut(event)) judged.add(event);
   };
   const original = readSweep(home, keep);
+  refuseOptimisation(original);
   for (const earlier of listJournals(home)) readEvents(earlier, keep);
 
   const { text, texts, scorers, maxCostUsd, hasCostCap, asked } = await readRescoring(file, original);
@@ -74,7 +78,7 @@ export async function rescoreSweep(
   };
   const record = { folder: own, start, trials: [] };
   const replayed = trialReplayer(original);
-  const stages = stagesOf(record, { runOf: (trial) => original.trials[trial.number] && replayed(trial) });
+  const stages = (): Stages => stagesOf(record, { runOf: (trial) => original.trials[trial.number] && replayed(trial) });
   const control = { ...options, ...watcher?.({ record, maxCostUsd }) };
   return withJournal(own, 'new', async () => ({
     opening: { start, text },
@@ -82,7 +86,11 @@ export async function rescoreSweep(
       const ledger = new Ledger(dirname(resolve(home)));
       const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
       const budget = new SweepBudget(maxCostUsd, hasCostCap);
-      return runSweep({ record, journal, scorers, judged, models: [], budget, services, stages }, control);
+      return runSweep(
+        { record, journal, scorers, judged, models: [], budget, services, stages, writeViews: writeTables },
+        GRID,
+        control,
+      );
     },
   }));
 }
@@ -113,7 +121,8 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   options?.finish();
   if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
   // The file may be the whole experiment, but the trials are those that were run.
-  for (const unused of ['dataset', 'scenarios', 'repeats', 'variant', 'models', 'optimize']) fields.each(unused);
+  for (const unused of ['dataset', 'scenarios', 'repeats', 'variant', 'models', 'seed', 'optimize'])
+    fields.each(unused);
   fields.finish();
   const agents = start.variants.flatMap((variant) => variant.agents);
   for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);

@@ -15,15 +15,14 @@ import { changedFile, currentPlan, readPlan } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { stagesOf } from './grid.js';
 import { Inheritance } from './inheritance.js';
 import { eventsOfTrial, liveTrial } from './live-trials.js';
-import type { SweepReport } from './report-types.js';
 import { archivesOf, compileStudy, modelsOf, needsOf, type Study } from './study.js';
 import { refuseGivenTexts } from './study-options.js';
 import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
+import type { SweepKind, SweepOutcome } from './sweep-kind.js';
 import { forgetLiveCalls, groupsOf, readSweep, type SweepRecord } from './sweep-record.js';
 
 export interface SweepResumption extends SweepControl, SandboxOptions {
@@ -40,12 +39,13 @@ export interface SweepResumption extends SweepControl, SandboxOptions {
 }
 
 /** Runs, in a sweep's own folder, each trial that has no scores yet. */
-export function resumeSweep(
+export function resumeSweep<Report extends SweepOutcome>(
+  kind: SweepKind<Report>,
   folder: string,
   options: SweepResumption,
   place: PlaceTrials,
   watcher?: SweepWatcher,
-): Promise<SweepReport> {
+): Promise<Report> {
   return withJournal(folder, options.takeOver ? 'taken over' : 'existing', async () => {
     const said: JournalEvent[] = [];
     const record = readSweep(folder, (event) => event.type === 'outcome' && said.push(event));
@@ -54,12 +54,14 @@ export function resumeSweep(
     const { judged } = inheritance;
     for (const event of said) judged.add(event);
     const study = compileUnchanged(folder, start, options);
+    const course = kind.course(study);
+    const models = [...modelsOf(study), ...course.models];
     const raisedLimits = checkRaised(options.limits ?? {}, { ...DEFAULT_LIMITS, max_cost_usd: maxCostUsd }, [
       'max_cost_usd',
     ]);
     const maxUsd = raisedLimits.max_cost_usd ?? maxCostUsd;
     const budget = new SweepBudget(maxUsd, study.hasCostCap || maxUsd !== start.maxCostUsd);
-    countSoFar(budget, record, said, [...modelsOf(study), ...study.scorers.models].some(hasListPrice));
+    countSoFar(budget, record, said, [...models, ...study.scorers.models].some(hasListPrice));
     const cache = options.cache ?? (start.cache && resolve(folder, start.cache));
     const placement = await place(record.queue);
     if (!placement.isLocal)
@@ -70,7 +72,7 @@ export function resumeSweep(
       ledger: new Ledger(dirname(resolve(folder))),
       sweep: archivesOf(study, start),
     };
-    forgetLiveCalls(record.trials);
+    forgetLiveCalls(record);
     const control = { ...options, ...watcher?.({ study, record, maxCostUsd: budget.maxUsd }) };
     return {
       opening: { tail, raisedLimits },
@@ -81,15 +83,21 @@ export function resumeSweep(
           budget,
           judged,
           scorers: study.scorers,
-          models: modelsOf(study),
+          models,
+          writeViews: course.writeViews,
           services: { ...services, knownModels: new KnownModels(record.digests, journal) },
-          stages: stagesOf(record, {
-            runOf: (trial) => liveTrial(record, study, trial),
-            inheritance,
-            paidBefore: (trial) => eventsOfTrial(record, trial).filter((event) => event.type === 'outcome'),
-          }),
+          stages: (outside) =>
+            course.stages(
+              record,
+              {
+                runOf: (trial) => liveTrial(record, study, trial),
+                inheritance,
+                paidBefore: (trial) => eventsOfTrial(record, trial).filter((event) => event.type === 'outcome'),
+              },
+              outside,
+            ),
         };
-        return runSweep(sweep, control, placement.dispatcherFor(sweep, study));
+        return runSweep(sweep, kind, control, placement.dispatcherFor(sweep, study));
       },
     };
   });
@@ -122,6 +130,7 @@ function countSoFar(budget: SweepBudget, record: SweepRecord, judged: JournalEve
       if ('usage' in event && event.usage) budget.count(event.usage.costUsd, listedPart(event.usage));
   };
   if (hasListPrices) count(judged);
+  else for (const candidate of record.candidates ?? []) budget.count(candidate?.proposing.costUsd ?? 0);
   for (const group of groupsOf(record)) {
     for (const trial of group) {
       const settled = record.trials[trial.number];

@@ -4,7 +4,6 @@ import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { RunFields } from '../journal/event-fields.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
-import { MAX_TRIALS } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { modelString } from '../models/model.js';
@@ -13,14 +12,9 @@ import { meetNeeds } from '../runs/needs.js';
 import { runFieldsOf } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
-import { checkedRows } from './checked-rows.js';
-import type { Row } from './dataset/row.js';
 import { countRows } from './dataset/rows.js';
-import { lowestRanked, seededRank } from './dataset/sample.js';
-import { stagesOf } from './grid.js';
 import { Inheritance } from './inheritance.js';
 import { liveTrial } from './live-trials.js';
-import type { SweepReport } from './report-types.js';
 import type { Scorers } from './scoring/score-trial.js';
 import type { Study } from './study.js';
 import { archivesOf, modelsOf, needsOf } from './study.js';
@@ -29,10 +23,11 @@ import { planTextsOf, readStudy, refuseGivenTexts } from './study-options.js';
 import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
+import type { SweepKind, SweepOutcome } from './sweep-kind.js';
 import { writeRows } from './sweep-record.js';
 
 export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions {
-  /** The default is 0. */
+  /** The default is the experiment's `(seed N)`, or else 0. */
   seed?: number;
   /** Takes at most this many of the dataset's rows. */
   limitRows?: number;
@@ -45,15 +40,18 @@ export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOp
 }
 
 /** Checks everything, the dataset to its last row, and then runs every trial in a new folder. */
-export async function startSweep(
+export async function startSweep<Report extends SweepOutcome>(
+  kind: SweepKind<Report>,
   options: StartSweepOptions,
   place: PlaceTrials,
   watcher?: SweepWatcher,
   parent?: string,
-): Promise<SweepReport> {
-  const { seed = 0, transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
+): Promise<Report> {
+  const { transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const placement = await place();
   const { study, model } = readStudy(options);
+  const course = kind.course(study);
+  const seed = options.seed ?? study.seed;
   if (!placement.isLocal) refuseGivenTexts(options);
   const services: RunServices = {
     stores: cache === undefined ? [] : [new Cache(cache)],
@@ -61,13 +59,13 @@ export async function startSweep(
     ledger: new Ledger(journalDir),
   };
   const inheritance = new Inheritance(parent);
-  const folder = createFolder(journalDir, 'sweep');
+  const folder = createFolder(journalDir, kind.prefix);
 
   return withJournal(folder, 'new', async () => {
-    const rows = await writeRows(folder, await rowsInOrder(study, seed, options.limitRows));
+    const rows = await writeRows(folder, await course.rows(seed, options.limitRows));
     const wholeRows = options.limitRows === rows.rows ? await countRows(study.dataset) : undefined;
     const inputs = { seed, transcripts, sandbox, image, cache: cache && portablePath(folder, cache) };
-    const start: SweepEvent = {
+    const plain: SweepEvent = {
       type: 'sweep',
       ...runFieldsOf({ ...study, model }, folder, inputs),
       ...(parent !== undefined && { forkedFrom: portablePath(folder, parent) }),
@@ -77,7 +75,8 @@ export async function startSweep(
       plans: planTextsOf(options),
       ...(options.rows && { hasGivenRows: true }),
     };
-    const record = { folder, start, trials: [] };
+    const start = course.opening?.({ folder, start: plain, trials: [] }) ?? plain;
+    const record = { folder, start, trials: [], candidates: [] };
     const control = { ...options, ...watcher?.({ study, record, maxCostUsd: study.maxCostUsd }) };
     return {
       opening: { start, text: study },
@@ -87,22 +86,17 @@ export async function startSweep(
           journal,
           judged: inheritance.judged,
           scorers: study.scorers,
-          models: modelsOf(study),
+          models: [...modelsOf(study), ...course.models],
           budget: new SweepBudget(study.maxCostUsd, study.hasCostCap),
           services: { ...services, knownModels: new KnownModels(new Map(), journal), sweep: archivesOf(study, start) },
-          stages: stagesOf(record, { runOf: (trial) => liveTrial(record, study, trial), inheritance }),
+          stages: (outside) =>
+            course.stages(record, { runOf: (trial) => liveTrial(record, study, trial), inheritance }, outside),
+          writeViews: course.writeViews,
         };
-        return runSweep(sweep, control, placement.dispatcherFor(sweep, study));
+        return runSweep(sweep, kind, control, placement.dispatcherFor(sweep, study));
       },
     };
   });
-}
-
-/** A race takes its rows in a seeded order, since a file may have all the easy ones first. */
-async function rowsInOrder(study: Study, seed: number, limitRows?: number): Promise<AsyncIterable<Row> | Row[]> {
-  const rows = checkedRows(study, seed, limitRows);
-  if (!study.analysis.race) return rows;
-  return (await lowestRanked(rows, MAX_TRIALS, ({ id }) => seededRank(seed, 'race', id))).map(({ item }) => item);
 }
 
 /** What a sweep's first event says of its study. */

@@ -11,10 +11,11 @@ import type { Limits } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { CHOICE_TEXTS } from '../roles/kit/choice-lines.js';
+import type { Scope } from '../roles/kit/definition.js';
 import { readScope } from '../roles/kit/scope.js';
 import { Texts } from '../roles/kit/texts.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
-import { Fields } from '../syntax/fields.js';
+import { type Field, Fields } from '../syntax/fields.js';
 import { parse } from '../syntax/parse.js';
 import type { Analysis } from './analysis.js';
 import { readAnalysis } from './analysis.js';
@@ -30,6 +31,10 @@ import { agentsOf, readVariants, requireAgent, type Variant } from './variants.j
 export interface Study extends PlanText {
   dataset: Dataset;
   repeats: number;
+  seed: number;
+  /** `(optimize …)`, which a sweep leaves unread, and what it is read in. */
+  optimize: Field | undefined;
+  scope: Scope;
   variants: Variant[];
   scorers: Scorers;
   analysis: Analysis;
@@ -71,6 +76,8 @@ export function compileStudy(
   // A rescoring's judges print choices as the sweep's would have.
   texts.ifArchived('choiceLine');
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
+  const seed = fields.get('seed')?.integer(Number.NEGATIVE_INFINITY) ?? 0;
+  const optimize = fields.get('optimize');
   const { variants, names } = readVariants(fields, text, model, texts);
   const limits = readSweepLimits(fields);
   const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
@@ -101,6 +108,9 @@ export function compileStudy(
     ...text,
     dataset,
     repeats,
+    seed,
+    optimize,
+    scope: scorers.scope,
     variants,
     scorers,
     analysis,
@@ -116,7 +126,7 @@ export function readScorers(
   { sources }: PlanText,
   setup: Setting & { limits: Limits },
   texts: Texts,
-): Scorers {
+): Scorers & { scope: Scope } {
   const models = new ModelCatalog(fields, sources);
   const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
   const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
@@ -127,7 +137,7 @@ export function readScorers(
     scorers.push(scorer);
   }
   models.warnOfHosts();
-  return { list: scorers, format: setup.format, models: [...models.used.keys()], needs: scope.needs };
+  return { list: scorers, format: setup.format, models: [...models.used.keys()], needs: scope.needs, scope };
 }
 
 /** The sweep's cost, and the time and the calls of its scorers' hooks. */

@@ -8,7 +8,7 @@ import { withHolm } from './report.js';
 import { ScoreTable } from './score-table.js';
 import type { Difference } from './summary.js';
 import { compare, estimate } from './summary.js';
-import { readSweep, rowsIn } from './sweep-record.js';
+import { readSweep, refuseOptimisation, rowsIn } from './sweep-record.js';
 
 /** How each variant's scores changed from one sweep to another. */
 export type SweepDiff = {
@@ -29,6 +29,7 @@ export type SweepDiff = {
 
 export function diffSweeps(first: string, second: string): SweepDiff {
   const [left, right] = [readSweep(first), readSweep(second)];
+  for (const record of [left, right]) refuseOptimisation(record);
   const inRight = new Map([...rowsIn(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row) }]));
   const rows = [...rowsIn(left)].map((row) => ({ asks: questionOf(row), other: inRight.get(String(row.id)) }));
   const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));

@@ -3,12 +3,14 @@ import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
+import { isObject, jsonOrText } from '../base/json.js';
 import { deriveSeed } from '../base/random.js';
 import type { EndEvent, JournalEvent } from '../journal/events.js';
 import type { Tail } from '../journal/format.js';
+import { EVENTS_FILE } from '../journal/format.js';
 import { linesOf } from '../journal/lines.js';
 import { readEvents } from '../journal/reader.js';
-import type { QueueEvent, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { CandidateEvent, QueueEvent, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import type { Row } from './dataset/row.js';
 
 const ROWS_FILE = 'rows.jsonl';
@@ -20,6 +22,8 @@ export interface SweepRecord {
   start: SweepEvent;
   /** The latest of each, by its number. */
   trials: (TrialEvent | undefined)[];
+  /** In an optimisation, by their places among the variants. */
+  candidates?: (CandidateEvent | undefined)[];
   end?: EndEvent;
 }
 
@@ -53,23 +57,25 @@ export function readSweep(folder: string, visit?: (event: JournalEvent) => void)
   let start: SweepEvent | undefined;
   let end: EndEvent | undefined;
   const trials: SweepRecord['trials'] = [];
+  const candidates: CandidateEvent[] = [];
   const tail = readEvents(folder, (event) => {
     if (event.type === 'start')
       throw new SimAgentError(`${folder} is a run, not a sweep. Name a sweep's folder, or use "sim-agent show".`);
     if (event.type === 'sweep') start = event;
     else if (event.type === 'trial') trials[event.trial] = event;
+    else if (event.type === 'candidate') candidates[event.place] = event;
     else if (event.type === 'end') end = event;
     else if (event.type === 'queue') queue = event;
     else if (event.type === 'model') digests.set(event.model, event.digest);
     else if (event.type === 'resume') {
       end = undefined;
       raisedCostUsd = event.raisedLimits.max_cost_usd ?? raisedCostUsd;
-      forgetLiveCalls(trials);
+      forgetLiveCalls({ trials, candidates });
     }
     visit?.(event);
   });
   const maxCostUsd = raisedCostUsd ?? (start as SweepEvent).maxCostUsd;
-  const record = { folder, start: start as SweepEvent, trials, end, tail, maxCostUsd, digests, queue };
+  const record = { folder, start: start as SweepEvent, trials, candidates, end, tail, maxCostUsd, digests, queue };
   const hash = createHash('sha256');
   let rows = 0;
   for (const line of rowLines(record)) hash.update(`${line}\n`) && rows++;
@@ -80,7 +86,8 @@ export function readSweep(folder: string, visit?: (event: JournalEvent) => void)
 }
 
 /** A report counts as live only what the process that makes it has sent. */
-export function forgetLiveCalls(trials: SweepRecord['trials']): void {
+export function forgetLiveCalls({ trials, candidates = [] }: Pick<SweepRecord, 'trials' | 'candidates'>): void {
+  for (const candidate of candidates) if (candidate) candidate.proposing.liveCalls = 0;
   trials.forEach((trial) => {
     if (trial) [trial.usage.liveCalls, trial.scoring.liveCalls] = [0, 0];
   });
@@ -123,22 +130,25 @@ export async function writeRows(
 
 /** The trials in their order, in groups that have the same row, repeat and seed. */
 export function* groupsOf(record: SweepRecord): Generator<Trial[]> {
-  const { seed: sweepSeed, repeats, variants } = record.start;
-  let [number, position] = [0, 0];
-  for (const row of rowsIn(record)) {
-    position += 1;
-    for (let repeat = 1; repeat <= repeats; repeat++) {
-      const seed = deriveSeed(sweepSeed, `trial/${row.id}/${repeat}`);
-      yield variants.map(({ folder }, variant) => ({
-        number: number++,
-        variant,
-        row,
-        repeat,
-        seed,
-        path: `trials/${folder}/${position}-${repeat}`,
-      }));
-    }
-  }
+  let position = 0;
+  for (const row of rowsIn(record)) yield* groupsOfRow(record.start, row, position++);
+}
+
+/** One for each repeat. `position` counts from 0. */
+export function groupsOfRow({ seed: sweepSeed, repeats, variants }: SweepEvent, row: Row, position: number): Trial[][] {
+  return Array.from({ length: repeats }, (_, before) => {
+    const repeat = before + 1;
+    const seed = deriveSeed(sweepSeed, `trial/${row.id}/${repeat}`);
+    const first = (position * repeats + before) * variants.length;
+    return variants.map(({ folder }, variant) => ({
+      number: first + variant,
+      variant,
+      row,
+      repeat,
+      seed,
+      path: `trials/${folder}/${position + 1}-${repeat}`,
+    }));
+  });
 }
 
 /** The ids of the first few rows that these trials belong to. */
@@ -160,4 +170,20 @@ export function* rowsIn(record: SweepRecord): Generator<Row> {
 
 function* rowLines(record: SweepRecord): Generator<string> {
   for (const { text } of linesOf(join(homeOf(record), ROWS_FILE))) if (text.trim() !== '') yield text.trim();
+}
+
+export function refuseOptimisation({ folder, start }: SweepRecord): void {
+  if (start.optimize)
+    throw new SimAgentError(
+      `${folder} is an optimisation, and this takes a sweep. For one of its test rows, run "sim-agent sweep ${join(folder, 'test.sexpr')}".`,
+    );
+}
+
+/** Reads only the first event. */
+export function startOfSweep(folder: string): SweepEvent | undefined {
+  for (const { text, whole } of linesOf(join(folder, EVENTS_FILE))) {
+    const event = whole ? jsonOrText(text) : null;
+    return isObject(event) && event.type === 'sweep' ? (event as unknown as SweepEvent) : undefined;
+  }
+  return undefined;
 }

@@ -1,17 +1,15 @@
 import { tell } from '../base/listener.js';
-import type { Stop } from '../base/stop.js';
 import type { Relay } from '../effects/services.js';
 import type { QueueEvent } from '../journal/sweep-events.js';
 import type { Model } from '../models/model.js';
 import { jobsFor } from '../models/model.js';
 import type { Ending } from '../runs/life-cycle.js';
 import type { Stages } from './grid.js';
-import { reportOf } from './report.js';
-import type { SweepReport } from './report-types.js';
+import type { ScoringSetup } from './scoring/score-trial.js';
 import type { Study } from './study.js';
+import type { Course, SweepKind, SweepOutcome } from './sweep-kind.js';
 import type { SweepRecord } from './sweep-record.js';
 import { trialCount } from './sweep-record.js';
-import { writeTables } from './tables.js';
 import type { EngineSetup, TrialTask } from './trial-engine.js';
 import { TrialEngine } from './trial-engine.js';
 
@@ -49,7 +47,9 @@ export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget
   record: SweepRecord;
   /** Those that the plans call. */
   models: Model[];
-  stages: Stages;
+  /** Is given what it may call models with, outside the trials. */
+  stages(outside: Pick<ScoringSetup, 'journal' | 'services'>): Stages;
+  writeViews: Course['writeViews'];
 }
 
 /** Has trials run elsewhere. */
@@ -73,11 +73,12 @@ export interface Placement {
 export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
 
 /** The work of a sweep in its journal. */
-export async function runSweep(
+export async function runSweep<Report extends SweepOutcome>(
   sweep: Sweep,
+  kind: SweepKind<Report>,
   control: SweepControl,
   dispatcher?: Dispatcher,
-): Promise<Ending<SweepReport>> {
+): Promise<Ending<Report>> {
   const { jobs, retries, signal, onProgress, onWait } = control;
   const { record, budget, scorers, services, stages } = sweep;
   const progress = {
@@ -99,7 +100,7 @@ export async function runSweep(
     },
   });
   try {
-    for (const { tasks, trials } of stages) {
+    for await (const { tasks, trials } of stages(engine.outside())) {
       progress.trials = trials ?? progress.trials;
       await engine.run(dispatcher?.dispatch(tasks, engine.signal, retries) ?? tasks);
       if (engine.isStopped) break;
@@ -108,17 +109,14 @@ export async function runSweep(
     engine.fail(error);
   }
   await dispatcher?.close().catch((error: unknown) => engine.fail(error));
-  return endingOf(record, engine.stopReason());
-}
-
-function endingOf(record: SweepRecord, stop: Stop | undefined): Ending<SweepReport> {
-  const report = reportOf(record, stop);
+  const stop = engine.stopReason();
+  const report = kind.report(record, stop);
   const { digest, status } = report;
   const reason = status === 'completed' ? null : (stop?.reason ?? 'unfinished');
   return {
     result: report,
     event: { digest, status, reason, error: stop?.message ?? null },
-    writeResult: () => writeTables(record, report),
+    writeResult: () => sweep.writeViews(record, report),
     failedBy: ({ message }) => ({ ...report, status: 'failed', error: [report.error, message].join(' ').trim() }),
   };
 }

@@ -9,16 +9,15 @@ import { numberIn } from '../syntax/form.js';
 import { groupingColumns } from './analysis.js';
 import { cellOf } from './dataset/row.js';
 import { wantedTrials } from './race.js';
-import type { SweepReport } from './report-types.js';
 import { groupsOf, homeOf, type SweepRecord, type Trial } from './sweep-record.js';
 
 const BATCH_CHARACTERS = 256 * 1024;
 
 /** Writes the views of a sweep: `report.json`, `trials.jsonl` and `trials.csv`. */
-export async function writeTables(record: SweepRecord, report: SweepReport): Promise<void> {
+export async function writeTables(record: SweepRecord, report: object, isWanted = wantedTrials(record)): Promise<void> {
   const params = [...new Set(record.start.variants.flatMap((variant) => Object.keys(variant.params)))];
   const [jsonl, csv] = [join(record.folder, 'trials.jsonl'), join(record.folder, 'trials.csv')];
-  const isWanted = wantedTrials(record);
+  let hasHeader = false;
   let lines = { jsonl: '', csv: '' };
   let write: (file: string, text: string) => void = writeFileSync;
   const flush = (): void => {
@@ -34,7 +33,8 @@ export async function writeTables(record: SweepRecord, report: SweepReport): Pro
         params,
         record.trials[trial.number] ? await outputOf(join(homeOf(record), trial.path)) : null,
       );
-      if (trial.number === 0) lines.csv += csvLine(Object.keys(cells));
+      if (!hasHeader) lines.csv += csvLine(Object.keys(cells));
+      hasHeader = true;
       lines.jsonl += `${JSON.stringify(cells)}\n`;
       lines.csv += csvLine(
         Object.values({

@@ -99,15 +99,25 @@ export class TrialEngine {
     return this.signal.aborted || this.fatal !== undefined || this.setup.budget.stop !== undefined;
   }
 
-  private async settle({ trial, run, groupStore, inherited, rivals, overrides }: TrialTask): Promise<void> {
-    const { journal, scorers, budget, judged, onSettled, services: shared } = this.setup;
-    const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
+  /** For calls that belong to no plan, like those of judges. They go into the sweep's own journal. */
+  outside(stores = this.setup.services.stores ?? []): Pick<ScoringSetup, 'journal' | 'services'> {
+    const { journal, judged } = this.setup;
+    return { journal, services: this.servicesWith(judged ? [judged, ...stores] : stores) };
+  }
+
+  private servicesWith(stores: Store[]): RunServices {
+    const { budget, services } = this.setup;
     const onFatal = ({ reason }: Stop): void => {
       this.fatal ??= new Stop(reason, 'It stopped at a fault that every trial would meet.');
     };
-    const sweep = { ...shared.sweep, budget, onFatal };
-    const services = { ...shared, signal: this.signal, stores, sweep };
-    const scoring = { journal, overrides, services: { ...services, stores: judged ? [judged, ...stores] : stores } };
+    return { ...services, signal: this.signal, stores, sweep: { ...services.sweep, budget, onFatal } };
+  }
+
+  private async settle({ trial, run, groupStore, inherited, rivals, overrides }: TrialTask): Promise<void> {
+    const { journal, scorers, onSettled, services: shared } = this.setup;
+    const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
+    const services = this.servicesWith(stores);
+    const scoring = { ...this.outside(stores), overrides };
     const ran = await observeTrial(run, scorers, services);
     const score = async (): Promise<void> => {
       const event = await settleTrial(trial, ran, scorers, scoring, rivals);

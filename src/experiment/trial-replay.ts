@@ -20,6 +20,9 @@ export function trialReplayer(sweep: SweepRecord): (trial: Trial) => RunTrial {
         throw new JournalError(`The journal of the trial ${folder} is missing. Restore the sweep from an intact copy.`);
       const record = readRecord(folder);
       checkPlace(record.start, sweep.start, trial);
+      const { parent = null, edit } = sweep.candidates?.[trial.variant] ?? {};
+      if (parent !== null && edit?.text !== record.start.plan.text)
+        throw new DivergenceError('its plan is not that of its candidate.');
       return replayRecord(record, { observers, plan: planOf(record) }).then(({ result }) => result);
     };
 }

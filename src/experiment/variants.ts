@@ -5,6 +5,7 @@ import { suggest } from '../base/text.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
 import { readLimits } from '../compiler/read-limits.js';
+import type { PlanEdit } from '../journal/sweep-events.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
 import { pathIn } from '../roles/kit/definition.js';
@@ -23,6 +24,8 @@ import type { VariantName } from './variant-names.js';
 export interface Variant extends VariantName {
   compiled: Compiled;
   oracles: Form[];
+  /** For an optimisation's child: how it differs from a declared variant. */
+  edit?: PlanEdit;
 }
 
 const MAX_VARIANTS = 1000;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { POLICIES } from './format.js';
-import { queue, sweep, trial } from './sweep-events.js';
+import { candidate, queue, sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.
@@ -148,6 +148,7 @@ export const EVENT_SCHEMAS = {
   sweep,
   trial,
   queue,
+  candidate,
 };
 
 export type StartEvent = z.infer<typeof start>;

@@ -18,7 +18,7 @@ export function createFolder(journalDir: string, prefix: string): string {
       const folder = named(prefix);
       try {
         // Runs and sweeps share the suffixes, so that `latest` can tell which came last.
-        if (existsSync(named('run')) || existsSync(named('sweep'))) continue;
+        if (['run', 'sweep', 'optimize'].some((kind) => existsSync(named(kind)))) continue;
         mkdirSync(folder);
         return folder;
       } catch (error) {

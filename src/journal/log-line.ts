@@ -11,6 +11,11 @@ export function logLine(event: Event): string {
       return `sweep ${oneLine(event.plan.file ?? '', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
     case 'queue':
       return oneLine(`queue ${event.url ?? 'none'}, priority ${event.priority}`, 300);
+    case 'candidate':
+      return oneLine(
+        `candidate ${event.place}: ${event.change}${event.rejected ? `, rejected: ${event.rejected}` : ''}`,
+        300,
+      );
     case 'trial':
       return `trial ${event.trial} ${event.status}${event.scores?.map(({ score }) => ` ${score}`).join('') ?? ''}`;
     case 'activation':

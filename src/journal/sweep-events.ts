@@ -10,6 +10,25 @@ const raceState = z.object({
   rows: z.int(),
 });
 
+/** An optimisation's fixed schedule. Its rows stand in the order of `split`, and each child has a place among `variants`. */
+const schedule = z.object({
+  scorer: text,
+  split: z.object({ feedback: z.int(), selection: z.int(), test: z.int() }),
+  /** How many of `variants` the experiment declares. */
+  declared: z.int(),
+  generations: z.int(),
+  children: z.int(),
+  /** How many feedback rows a parent runs for each child. */
+  feedbackRows: z.int(),
+  /** The cap that the search keeps clear of, if one holds. */
+  capUsd: count.nullable(),
+  /** Where each declared variant's plan lies in a folder that holds all its files. */
+  planPaths: z.array(text),
+  testHash: text,
+  /** How many optimisations in the journal directory had these test rows before. */
+  earlierUses: z.int(),
+});
+
 /** The first event of a sweep's own journal. `plan` is the experiment's file. */
 export const sweep = z
   .object({
@@ -57,6 +76,7 @@ export const sweep = z
     overrides: z.array(z.object({ trial: z.int(), scorer: text, score: z.number(), note: text })).optional(),
     /** How many rows there would be without `--limit-rows`. */
     wholeRows: z.int().optional(),
+    optimize: schedule.optional(),
     /** What a script gave in place of files. */
     plans: z.record(text, text).optional(),
     hasGivenRows: z.literal(true).optional(),
@@ -101,6 +121,25 @@ export const trial = z.object({
   scores: z.array(score).nullable(),
 });
 
+/** A plan as some variant's with other text, and with other text in some of its templates' files. */
+export const planEdit = z.object({ variant: z.int(), text, files: z.record(text, text) });
+
+/** One of an optimisation's plans. A child that is rejected has an `edit` only if it got as far as one. */
+export const candidate = z.object({
+  type: z.literal('candidate'),
+  place: z.int().nonnegative(),
+  parent: z.int().nullable(),
+  change: text,
+  /** The proposer's own words. */
+  reason: text.nullable(),
+  edit: planEdit.nullable(),
+  rejected: text.nullable(),
+  /** Whether any of the declared changes applies to it. */
+  canBeParent: z.boolean(),
+  /** What proposing it took. */
+  proposing: usage,
+});
+
 /** Where the trials go from here on. `url` has no password, and null is this machine. */
 export const queue = z.object({
   type: z.literal('queue'),
@@ -109,6 +148,9 @@ export const queue = z.object({
   priority: z.enum(PRIORITIES),
 });
 
+export type CandidateEvent = z.infer<typeof candidate>;
+export type PlanEdit = z.infer<typeof planEdit>;
+export type Schedule = z.infer<typeof schedule>;
 export type RaceState = z.infer<typeof raceState>;
 export type QueueEvent = z.infer<typeof queue>;
 export type SweepEvent = z.infer<typeof sweep>;

@@ -2,10 +2,12 @@ import { SimAgentError } from '../base/errors.js';
 import type { Bound } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
 import type { SweepBound } from '../experiment/check.js';
+import type { Row } from '../experiment/dataset/row.js';
 import type { StudyOptions } from '../experiment/study-options.js';
 import type { Scenario } from '../journal/events.js';
 import type { Model } from '../models/model.js';
 import { modelString, retriesOf } from '../models/model.js';
+import type { OptimizeBound } from '../optimize/schedule.js';
 import type { Limits } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import type { RunOptions } from '../runs/options.js';
@@ -33,6 +35,8 @@ export type SweepCheck = {
   rows: number;
   trials: number;
   bound: SweepBound;
+  /** Only with `(optimize …)`: the most that an optimisation can do. */
+  optimize?: OptimizeBound;
   retries: Retries;
 };
 
@@ -84,16 +88,27 @@ async function checkExperiment(options: StudyOptions): Promise<CheckedFile<Sweep
   const { study } = readStudy(options);
   let rows = 0;
   const scenarios: Scenario[] = [];
-  for await (const { scenario } of checkedRows(study)) {
+  const kept: Row[] = [];
+  for await (const row of checkedRows(study)) {
     rows += 1;
-    if (scenario) scenarios.push(scenario);
+    if (row.scenario) scenarios.push(row.scenario);
+    if (study.optimize) kept.push(row);
   }
+  const optimize = study.optimize && (await import('../optimize/optimization.js')).checkOptimization(study, kept);
   const bound = reviewStudy(study, rows, scenarios);
   const { diagnostics, repeats, variants, maxCostUsd } = study;
   const retries = retriesFor([...modelsOf(study), ...study.scorers.models], true);
   const trials = rows * repeats * variants.length;
   return {
-    report: { diagnostics: diagnostics.list(), limits: { max_cost_usd: maxCostUsd }, rows, trials, bound, retries },
+    report: {
+      diagnostics: diagnostics.list(),
+      limits: { max_cost_usd: maxCostUsd },
+      rows,
+      trials,
+      bound,
+      retries,
+      ...(optimize && { optimize }),
+    },
     diagnostics,
   };
 }

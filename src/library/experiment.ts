@@ -8,11 +8,12 @@ import type { SweepControl } from '../experiment/sweep.js';
 import type { SweepDiff } from '../experiment/sweep-diff.js';
 import { findJournal } from '../journal/folders.js';
 import { linesOf } from '../journal/lines.js';
+import type { OptimizeReport } from '../optimize/optimize-report.js';
 import type { WorkerOptions } from '../queue/options.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { ExperimentCheck } from './check.js';
 import { checkOptions, type OptionName } from './check-options.js';
-import type { ExperimentOptions, ForkSweepOptions, ResumeSweepOptions } from './sweeps.js';
+import type { AnyReport, ExperimentOptions, ForkSweepOptions, OptimizeOptions, ResumeSweepOptions } from './sweeps.js';
 
 const CONTROL: OptionName[] = ['jobs', 'retries', 'signal', 'onProgress', 'sandbox', 'image'];
 const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
@@ -34,16 +35,32 @@ export class Experiment {
     return (await import('./sweeps.js')).beginSweep(this.#options);
   }
 
-  /** Finishes a sweep in its own folder. */
-  static async resume(journal: string, options: ResumeSweepOptions = {}): Promise<SweepReport> {
+  /** Searches for a better plan, as the experiment's `(optimize …)` says, and tests it on rows that the search never saw. */
+  static async optimize(options: OptimizeOptions): Promise<OptimizeReport> {
+    checkOptions(
+      options,
+      SWEEP.filter((name) => name !== 'limitRows'),
+    );
+    requireStudy(options);
+    return (await import('./sweeps.js')).beginOptimization(options);
+  }
+
+  /** Finishes a sweep in its own folder. This and the other methods give an `OptimizeReport` for an optimisation's. */
+  static async resume<Report extends AnyReport = SweepReport>(
+    journal: string,
+    options: ResumeSweepOptions = {},
+  ): Promise<Report> {
     checkOptions(options, ['limits', 'file', 'takeOver', 'model', 'cache', ...CONTROL, ...QUEUE]);
-    return (await import('./sweeps.js')).finishSweep(findJournal(journal), options);
+    return (await import('./sweeps.js')).finishSweep(findJournal(journal), options) as Promise<Report>;
   }
 
   /** Runs the experiment as it now stands, and pays only for the requests that this sweep did not make. */
-  static async fork(journal: string, options: ForkSweepOptions = {}): Promise<SweepReport> {
+  static async fork<Report extends AnyReport = SweepReport>(
+    journal: string,
+    options: ForkSweepOptions = {},
+  ): Promise<Report> {
     checkOptions(options, SWEEP);
-    return (await import('./sweeps.js')).forkSweep(findJournal(journal), options);
+    return (await import('./sweeps.js')).forkSweep(findJournal(journal), options) as Promise<Report>;
   }
 
   /** Reads every row and runs nothing. Errors in the experiment are among the report's diagnostics. */
@@ -85,25 +102,28 @@ export class Experiment {
   }
 
   /** Reproduces every trial and its scores, or rejects with a `DivergenceError` or a `JournalError`. */
-  static async replay(journal: string, options: { expect?: string } = {}): Promise<SweepReport> {
+  static async replay<Report extends AnyReport = SweepReport>(
+    journal: string,
+    options: { expect?: string } = {},
+  ): Promise<Report> {
     checkOptions(options, ['expect']);
-    return (await import('../experiment/replay-sweep.js')).replaySweep(findJournal(journal), options.expect);
+    return (await import('./sweeps.js')).replayAnySweep(findJournal(journal), options.expect) as Promise<Report>;
   }
 
   /** A sweep's report. With `rescore`, the scorers are those of that file. */
-  static async report(
+  static async report<Report extends AnyReport = SweepReport>(
     journal: string,
     options: { rescore?: string } & SweepControl & SandboxOptions = {},
-  ): Promise<SweepReport> {
+  ): Promise<Report> {
     checkOptions(options, ['rescore', ...CONTROL]);
     const folder = findJournal(journal);
     if (options.rescore !== undefined)
-      return (await import('../experiment/rescore.js')).rescoreSweep(folder, options.rescore, options);
-    const [{ recordedReport }, { readSweep }] = await Promise.all([
-      import('../experiment/replay-sweep.js'),
-      import('../experiment/sweep-record.js'),
-    ]);
-    return recordedReport(readSweep(folder));
+      return (await import('../experiment/rescore.js')).rescoreSweep(
+        folder,
+        options.rescore,
+        options,
+      ) as Promise<Report>;
+    return (await import('./sweeps.js')).storedReport(folder) as Promise<Report>;
   }
 }
 

@@ -1,27 +1,60 @@
+import { SimAgentError } from '../base/errors.js';
 import { startFork } from '../experiment/fork-sweep.js';
+import { recordedReport, replaySweep } from '../experiment/replay-sweep.js';
 import type { SweepReport } from '../experiment/report-types.js';
 import type { SweepResumption } from '../experiment/resume-sweep.js';
 import { resumeSweep } from '../experiment/resume-sweep.js';
 import type { StartSweepOptions } from '../experiment/start-sweep.js';
 import { startSweep } from '../experiment/start-sweep.js';
 import type { SweepWatcher } from '../experiment/sweep.js';
+import type { SweepKind } from '../experiment/sweep-kind.js';
+import { GRID } from '../experiment/sweep-kind.js';
+import { readSweep, startOfSweep } from '../experiment/sweep-record.js';
+import type { OptimizeReport } from '../optimize/optimize-report.js';
 import type { QueueOptions } from '../queue/options.js';
 import { withQueue } from '../queue/placement.js';
 
 export interface ExperimentOptions extends StartSweepOptions, QueueOptions {}
-
 export interface ResumeSweepOptions extends SweepResumption, QueueOptions {}
-
 export type ForkSweepOptions = Partial<ExperimentOptions>;
+export type OptimizeOptions = Omit<ExperimentOptions, 'limitRows'>;
+
+/** That of a sweep or of an optimisation. */
+export type AnyReport = SweepReport | OptimizeReport;
 
 export function beginSweep(options: ExperimentOptions, watcher?: SweepWatcher): Promise<SweepReport> {
-  return withQueue(options, (place) => startSweep(options, place, watcher));
+  return withQueue(options, (place) => startSweep(GRID, options, place, watcher));
 }
 
-export function finishSweep(folder: string, options: ResumeSweepOptions, watcher?: SweepWatcher): Promise<SweepReport> {
-  return withQueue(options, (place) => resumeSweep(folder, options, place, watcher));
+export async function beginOptimization(options: OptimizeOptions, watcher?: SweepWatcher): Promise<OptimizeReport> {
+  const { OPTIMIZATION } = await import('../optimize/optimization.js');
+  return withQueue(options, (place) => startSweep(OPTIMIZATION, options, place, watcher));
 }
 
-export function forkSweep(folder: string, options: ForkSweepOptions, watcher?: SweepWatcher): Promise<SweepReport> {
-  return withQueue(options, (place) => startFork(folder, options, place, watcher));
+export async function finishSweep(
+  folder: string,
+  options: ResumeSweepOptions,
+  watcher?: SweepWatcher,
+): Promise<AnyReport> {
+  const kind = await kindOf(folder);
+  return withQueue(options, (place) => resumeSweep(kind, folder, options, place, watcher));
+}
+
+export async function forkSweep(folder: string, options: ForkSweepOptions, watcher?: SweepWatcher): Promise<AnyReport> {
+  const kind = await kindOf(folder);
+  if (kind !== GRID && options.limitRows)
+    throw new SimAgentError('An optimisation takes its rows from (split …). Change that, and leave out --limit-rows.');
+  return withQueue(options, (place) => startFork(kind, folder, options, place, watcher));
+}
+
+export async function replayAnySweep(folder: string, expect?: string): Promise<AnyReport> {
+  return replaySweep(folder, await kindOf(folder), expect);
+}
+
+export async function storedReport(folder: string): Promise<AnyReport> {
+  return recordedReport(readSweep(folder), await kindOf(folder));
+}
+
+async function kindOf(folder: string): Promise<SweepKind<AnyReport>> {
+  return startOfSweep(folder)?.optimize ? (await import('../optimize/optimization.js')).OPTIMIZATION : GRID;
 }

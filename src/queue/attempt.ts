@@ -7,6 +7,7 @@ import type { Relay } from '../effects/services.js';
 import { storesOf } from '../effects/stores/parent-store.js';
 import { trialIn } from '../experiment/live-trials.js';
 import { isCall } from '../journal/effect-kinds.js';
+import { compileForWorker } from '../optimize/rejection.js';
 import { sandboxChoice } from '../runs/needs.js';
 import type { RunResult } from '../runs/result.js';
 import { journalBytes, receiveJournal } from '../runs/transfer.js';
@@ -41,9 +42,9 @@ export class Attempt implements Relay {
 
   /** Gives nothing if the trial is no longer this attempt's. */
   async run({ manifest, study, services }: AcceptedSweep): Promise<RunResult | undefined> {
-    const { trial, variant, input, seed, oracle, scenario, transcripts, retries, inherited } = this.job;
-    const compiled = study.variants[variant]?.compiled;
-    if (!compiled) throw new SimAgentError(`Its study has no variant number ${variant}.`);
+    const { trial, variant, input, seed, oracle, scenario, transcripts, retries, inherited, edit } = this.job;
+    if (!study.variants[variant]) throw new SimAgentError(`Its study has no variant number ${variant}.`);
+    const compiled = edit ? compileForWorker(study, edit) : study.variants[variant].compiled;
     const claimed = await this.shared.claim(trial, this.number);
     if (!claimed) return undefined;
     [this.sent, this.costUsd] = [claimed.journal.length, claimed.costUsd];

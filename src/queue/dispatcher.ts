@@ -177,10 +177,12 @@ export class QueueDispatcher implements Dispatcher {
     await this.connection.jobs.addBulk(
       trials.map(({ task: { trial, inherited } }) => {
         const { input, seed, transcripts, oracle = null, scenario = null } = inputsOf(sweep.record.start, trial);
+        const { edit } = this.study.variants[trial.variant] as Variant;
         const data = {
           sweep: shared.id,
           trial: trial.number,
-          variant: trial.variant,
+          variant: edit?.variant ?? trial.variant,
+          edit,
           retries: this.retries,
           inherited,
           hasCostCap: sweep.budget.isDeclared,

@@ -1,4 +1,4 @@
-// All that a coordinator tells a worker. It names code by path and hash, and holds none.
+// All that a coordinator tells a worker. It names code by path and hash. The only text is that of an optimisation's child.
 
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
@@ -11,6 +11,7 @@ import { count, runFields, text } from '../journal/event-fields.js';
 import { EVENT_SCHEMAS } from '../journal/events.js';
 import type { Priority } from '../journal/format.js';
 import { PRIORITIES } from '../journal/format.js';
+import { planEdit } from '../journal/sweep-events.js';
 import { placeOf } from '../runs/plan-text.js';
 
 const file = z.object({ path: text, hash: text });
@@ -39,6 +40,8 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
     sweep: z.uuid(),
     trial: z.int(),
     variant: z.int(),
+    /** For an optimisation's child: how it differs from that variant. */
+    edit: planEdit.optional(),
     /** Whether list prices count against the sweep's limit. */
     hasCostCap: z.boolean().default(false),
     retries: z.int().optional(),
@@ -72,6 +75,7 @@ export function manifestFor({ folder, start }: SweepRecord, { sources, variants,
     sandbox,
     image,
     places: variants
+      .filter(({ edit }) => !edit)
       .map(({ compiled }) => placeOf(compiled, join(folder, 'trials/variant/row')))
       .map(({ folder, relativeFolder }) => ({ folder, relativeFolder })),
   };

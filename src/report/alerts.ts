@@ -3,7 +3,7 @@ import type { Flaw, Problem } from '../experiment/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../experiment/report-types.js';
 import { figure } from './figures.js';
 
-const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
+export const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
   unparsed: {
     what: 'No answer could be read, so the score is 0',
     cure: 'Have the prompt ask for a last line like "Answer: ...", or give the scorer an (extract "…").',
@@ -71,7 +71,7 @@ function listed(parts: string[]): string {
   return [parts.slice(0, -1).join(', '), parts.at(-1)].filter(Boolean).join(' and ');
 }
 
-function problemText({ status, reason, trials, error, rows }: Problem): string {
+export function problemText({ status, reason, trials, error, rows }: Problem): string {
   const what = status === 'failed' ? 'failed, and score 0' : 'unfinished';
   const where = `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
   return `${trials} ${what} (${reason}), in ${where}. The first: ${error}`;

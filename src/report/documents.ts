@@ -2,18 +2,19 @@
 
 import { printable } from '../base/text.js';
 import type { SweepReport } from '../experiment/report-types.js';
+import type { OptimizeReport } from '../optimize/optimize-report.js';
 import { requirementText } from './alerts.js';
 import type { JunitCase } from './junit.js';
 import { junitXml } from './junit.js';
 import type { Section } from './section.js';
 import { sectionsOf } from './sections.js';
 
-export function reportAsMarkdown(report: SweepReport): string {
+export function reportAsMarkdown(report: SweepReport | OptimizeReport): string {
   return [...sectionsOf(report, 'document').map(asMarkdown), `Digest: \`${report.digest}\``].join('\n\n');
 }
 
 /** It needs no package. */
-export function reportAsLatex(report: SweepReport): string {
+export function reportAsLatex(report: SweepReport | OptimizeReport): string {
   return [...sectionsOf(report, 'document').map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
 }
 

@@ -1,8 +1,10 @@
 import { plural } from '../base/text.js';
 import type { Comparison, SweepReport, VariantReport } from '../experiment/report-types.js';
 import { SIGNIFICANCE } from '../experiment/statistics.js';
+import type { OptimizeReport } from '../optimize/optimize-report.js';
 import { alertsOf } from './alerts.js';
 import { figure, pValue, range } from './figures.js';
+import { optimizeSections } from './optimize-sections.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
 import { closingSections, groupTables, judgeTables, modelTables } from './study-tables.js';
@@ -12,7 +14,11 @@ const UNEXTRACTED =
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
-export function sectionsOf(report: SweepReport, layout: 'terminal' | 'document' = 'terminal'): Section[] {
+export function sectionsOf(
+  report: SweepReport | OptimizeReport,
+  layout: 'terminal' | 'document' = 'terminal',
+): Section[] {
+  if ('verdict' in report) return optimizeSections(report);
   const { variants, comparisons, rows, repeats } = report;
   const models = [...new Set(variants.flatMap((variant) => variant.models))].join(', ') || 'no model';
   return [

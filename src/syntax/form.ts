@@ -15,6 +15,8 @@ export interface Form extends Place {
   kind: 'list' | 'string' | 'symbol';
   text: string;
   items: Form[];
+  /** The offset just past it. */
+  end?: number;
   /** Text from a parameter, which may stand where either a name or a string is expected. */
   loose?: boolean;
 }

@@ -137,7 +137,7 @@ class LocatingParser extends sExpression.Parser {
   }
 
   private form(kind: Form['kind'], offset: number, text: string, items: Form[] = []): Form {
-    return { kind, text, items, document: this.document, offset };
+    return { kind, text, items, document: this.document, offset, end: this._pos };
   }
 }
 

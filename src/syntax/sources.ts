@@ -22,6 +22,8 @@ export function isModulePath(path: string): boolean {
 /** The files that a plan uses, each read once: from its folder, or from a journal's record of them. */
 export class Sources {
   private readonly used = new Map<string, Source>();
+  /** The folders that the plan names, which are too large to keep. */
+  readonly folders = new Set<string>();
   private readonly readAsText = new Set<string>();
 
   constructor(
@@ -63,7 +65,7 @@ export class Sources {
   /** A file, or the files of a folder. A record gives none, since what is only hashed plays no part in a replay. */
   filesAt(path: string): string[] {
     if (this.recorded) return [];
-    if (!this.hasFolder(path)) return [path];
+    if (!statsOf(resolve(this.folder, path))?.isDirectory()) return [path];
     const names = readdirSync(resolve(this.folder, path)).filter(
       (name) => !/^(\.|__pycache__$|node_modules$)/.test(name),
     );
@@ -88,6 +90,7 @@ export class Sources {
   }
 
   hasFolder(path: string): boolean {
+    this.folders.add(path);
     return this.recorded !== undefined || statsOf(resolve(this.folder, path))?.isDirectory() === true;
   }
 

@@ -4,6 +4,7 @@ import { MEGABYTE } from '../base/files.js';
 import { asText, isObject } from '../base/json.js';
 import { clip } from '../base/text.js';
 import { recordedReport } from '../experiment/replay-sweep.js';
+import { GRID } from '../experiment/sweep-kind.js';
 import type { Trial } from '../experiment/sweep-record.js';
 import { groupsOf, homeOf, readSweep } from '../experiment/sweep-record.js';
 import { outputOf } from '../experiment/tables.js';
@@ -44,7 +45,7 @@ export async function sweepPage(folder: string): Promise<string> {
   }
   const parts = await transcriptsOf(lines, dirname(resolve(home)));
   const leftOut = lines.flatMap(({ trials }) => trials).filter((cell) => cell && !cell.trace).length;
-  const report = { ...recordedReport(record), journal: name };
+  const report = { ...recordedReport(record, GRID), journal: name };
   const opening = { title: record.start.plan.file ?? name, report, leftOut, maxMegabytes: MAX_TRANSCRIPT_MEGABYTES };
   return pageOf({ kind: 'sweep', ...opening }, [packed(JSON.stringify(lines)), ...parts]);
 }

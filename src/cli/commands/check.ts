@@ -1,6 +1,7 @@
 import { plural, printable } from '../../base/text.js';
 import type { PlanCheck, SweepCheck } from '../../library/check.js';
 import { check, checkFile } from '../../library/check.js';
+import type { OptimizeBound } from '../../optimize/schedule.js';
 import type { Plan } from '../../plan/plan.js';
 import { EXIT } from '../errors.js';
 import { type CommonFlags, Output } from '../output.js';
@@ -39,12 +40,16 @@ function planText({ limits, bound }: PlanCheck, plan: Plan | undefined): string 
   );
 }
 
-function sweepText({ limits, trials, bound }: SweepCheck): string {
+function sweepText({ limits, trials, bound, optimize }: SweepCheck): string {
   const variants = Object.entries(bound.byVariant);
   const lines = variants.map(([name, { calls }]) => [name, trials / variants.length, calls]);
   if (bound.scoringCalls > 0) lines.push(['(judges)', trials, bound.scoringCalls]);
   const most = `A sweep has ${plural(trials, 'trial')}, and makes at most ${plural(bound.calls, 'model call')}. It stops at $${limits.max_cost_usd}.`;
-  return `${table(['variant', 'trials', 'calls'], lines)}\n\n${most}`;
+  return `${table(['variant', 'trials', 'calls'], lines)}\n\n${most}${optimize ? optimizeText(optimize) : ''}`;
+}
+
+function optimizeText({ trials, calls, proposerCalls }: OptimizeBound): string {
+  return `\nAn optimisation has at most ${plural(trials, 'trial')}, and makes at most ${plural(calls, 'model call')}, ${proposerCalls} of them the proposer's.`;
 }
 
 function retriesText({ retries }: PlanCheck | SweepCheck): string {

@@ -4,10 +4,9 @@ import { pipeline } from 'node:stream/promises';
 import { SimAgentError } from '../../base/errors.js';
 import { fileError, writeText } from '../../base/files.js';
 import { printable } from '../../base/text.js';
-import { recordedReport } from '../../experiment/replay-sweep.js';
-import type { SweepReport } from '../../experiment/report-types.js';
-import { readSweep } from '../../experiment/sweep-record.js';
 import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
+import type { AnyReport } from '../../library/sweeps.js';
+import { storedReport } from '../../library/sweeps.js';
 import { chatLines } from '../../report/chat-lines.js';
 import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
 import { otlpPieces } from '../../report/otel.js';
@@ -25,7 +24,7 @@ const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
   otel: otlpPieces,
 };
 
-const OF_SWEEP: Record<string, (report: SweepReport) => string> = {
+const OF_SWEEP: Record<string, (report: AnyReport) => string> = {
   markdown: reportAsMarkdown,
   latex: reportAsLatex,
   json: (report) => JSON.stringify(report, null, 2),
@@ -59,7 +58,7 @@ export default async function exportJournal(
 
 async function piecesOf(folder: string, format: string): Promise<Iterable<string>> {
   const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
-  if (ofSweep) return [ofSweep(recordedReport(readSweep(folder))), '\n'];
+  if (ofSweep) return [ofSweep(await storedReport(folder)), '\n'];
   if (ofRun) return ofRun(await readTrace(folder));
   const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
   throw new SimAgentError(

@@ -8,11 +8,11 @@ export default async function replay(run: string, flags: JournalFlags & ReplayOp
   const output = new Output(flags);
   const folder = findJournal(run, flags.journalDir, flags.plan === undefined ? undefined : 'run');
   if (isSweep(folder) && flags.plan === undefined) {
-    const [{ replaySweep }, { printReport }] = await Promise.all([
-      import('../../experiment/replay-sweep.js'),
+    const [{ replayAnySweep }, { printReport }] = await Promise.all([
+      import('../../library/sweeps.js'),
       import('../live-sweep.js'),
     ]);
-    printReport(await replaySweep(folder, flags.expect), flags);
+    printReport(await replayAnySweep(folder, flags.expect), flags);
     output.note('Every trial is reproduced.', 'green');
     return;
   }

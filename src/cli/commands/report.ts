@@ -1,7 +1,7 @@
-import { recordedReport } from '../../experiment/replay-sweep.js';
 import { rescoreSweep } from '../../experiment/rescore.js';
-import { readSweep } from '../../experiment/sweep-record.js';
+import { startOfSweep } from '../../experiment/sweep-record.js';
 import { findJournal } from '../../journal/folders.js';
+import { storedReport } from '../../library/sweeps.js';
 import { EXIT } from '../errors.js';
 import { exitCodeOfRequirements, printReport, type SweepFlags, showLiveSweep } from '../live-sweep.js';
 import type { JournalFlags } from '../output.js';
@@ -15,10 +15,9 @@ export default async function report(
   const folder = findJournal(sweep, flags.journalDir, 'sweep');
   const { rescore } = flags;
   if (rescore !== undefined) return showLiveSweep((watcher) => rescoreSweep(folder, rescore, flags, watcher), flags);
-  const record = readSweep(folder);
-  const found = recordedReport(record);
+  const found = await storedReport(folder);
   printReport(found, flags);
-  if (record.start.format === 1)
+  if (startOfSweep(folder)?.format === 1)
     new Output(flags).note(
       "This sweep is in format 1, so its answers were read by that format's rules. For today's, add --rescore FILE.",
       'yellow',

@@ -26,6 +26,8 @@ export interface RowSource {
 export interface Dataset extends RowSource {
   /** Its rows are scenario files. */
   isScenarios: boolean;
+  /** Its lines are rows as a sweep records them, with `id`, `input` and `gold` apart. */
+  isRecorded?: boolean;
   gold: string[];
   hidden: string[];
   id?: string;
@@ -93,6 +95,7 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
   const gold = names('gold') ?? [];
   return {
     gold,
+    isRecorded: fields.get('recorded')?.boolean(),
     hidden: names('hide') ?? [],
     columns: names('columns'),
     id: fields.get('id')?.word()?.text,

@@ -26,8 +26,8 @@ export class RowMaker {
 
   /** Whether it has to see all the rows before it makes one, to learn how the gold names a choice. */
   get hasToLearn(): boolean {
-    const { choices, gold } = this.dataset;
-    return choices !== undefined && choices.goldIs === undefined && gold.length > 0;
+    const { choices, gold, isRecorded } = this.dataset;
+    return !isRecorded && choices !== undefined && choices.goldIs === undefined && gold.length > 0;
   }
 
   learn(row: FileRow): void {
@@ -46,7 +46,7 @@ export class RowMaker {
   }
 
   idOf(row: FileRow): Row['id'] {
-    const { id } = this.dataset;
+    const id = this.dataset.isRecorded ? 'id' : this.dataset.id;
     const given = id === undefined ? row.id : this.cell(row, id, 'id');
     if (typeof given === 'object' || asText(given).trim() === '')
       throw new SimAgentError(`${row.place}: this row's ${id} is no id. Give it a text or a number.`);
@@ -56,6 +56,7 @@ export class RowMaker {
   make(row: FileRow): Row {
     const { gold: goldColumns, hidden: hiddenColumns, choices, isScenarios } = this.dataset;
     if (isScenarios) return row.value as Row;
+    if (this.dataset.isRecorded) return this.recorded(row);
     const golds = goldColumns.map((column): [string, Json] => [column, this.cell(row, column, 'gold')]);
     const hidden = hiddenColumns.flatMap((column): [string, Json][] => {
       const cell = columnIn(row.value, column);
@@ -68,6 +69,12 @@ export class RowMaker {
       ...(hidden.length > 0 && { hidden: Object.fromEntries(hidden) }),
     };
     return choices ? this.withChoices(made, row, choices) : made;
+  }
+
+  private recorded(row: FileRow): Row {
+    const hidden = columnIn(row.value, 'hidden');
+    const [input = null, gold = null] = ['input', 'gold'].map((part) => this.cell(row, part, 'recorded'));
+    return { id: this.idOf(row), input, gold, ...(isObject(hidden) && { hidden }) };
   }
 
   private withChoices(made: Row, row: FileRow, columns: ChoiceColumns): Row {

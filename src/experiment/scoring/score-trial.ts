@@ -33,7 +33,6 @@ export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'tr
   overrides?: Map<string, Score>;
 }
 
-// Scoring answers to the sweep's own limit.
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
 
 export function labelColumnsOf({ list }: Scorers): string[] {
@@ -54,16 +53,8 @@ export async function scoreTrial(
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
   const effectsFor = ({ name }: Scorer): Effects => {
-    gateway ??= new Gateway(
-      { ...settings, format, reading: readingFor(format), limits: NO_LIMITS, models },
-      services,
-      recorded,
-    );
+    gateway ??= outsideGateway({ ...settings, format, models }, services, recorded);
     return Effects.outsidePlan(gateway, name, scored.input);
-  };
-  const usage = (): Scoring['scoring'] => {
-    const { calls = 0, liveCalls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = gateway?.usage.total() ?? {};
-    return { calls, costUsd, inputTokens, liveCalls, outputTokens };
   };
   try {
     const scores: Score[] = [];
@@ -73,13 +64,27 @@ export async function scoreTrial(
         overrides?.get(scorer.name) ?? (await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer)))),
       );
     }
-    return { scores, scoring: usage() };
+    return { scores, scoring: usageOf(gateway) };
   } catch (error) {
     if (!(error instanceof Stop)) throw error;
-    return { scores: null, scoring: usage(), stop: error };
+    return { scores: null, scoring: usageOf(gateway), stop: error };
   } finally {
     await gateway?.close();
   }
+}
+
+/** For calls that belong to no plan, which answer to the sweep's own limit alone. */
+export function outsideGateway(
+  settings: Omit<RunSettings, 'reading' | 'limits'>,
+  services: RunServices,
+  recorded?: RecordedEffects,
+): Gateway {
+  return new Gateway({ ...settings, reading: readingFor(settings.format), limits: NO_LIMITS }, services, recorded);
+}
+
+export function usageOf(gateway: Gateway | undefined): TrialEvent['usage'] {
+  const { calls = 0, liveCalls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = gateway?.usage.total() ?? {};
+  return { calls, costUsd, inputTokens, liveCalls, outputTokens };
 }
 
 /** Serves one trial's scoring from a sweep's journal, whose outcomes go by `TRIAL KEY`. */

@@ -45,6 +45,7 @@ export class Template {
 
   private constructor(
     private readonly owner: string,
+    readonly text: string,
     private readonly parsed: Parsed[],
     private readonly placeAt: (offset: number) => Place,
     readonly uses: Use[],
@@ -71,10 +72,10 @@ export class Template {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
       }
-      return new Template(owner, parsed, placeAt, uses, choiceLine);
+      return new Template(owner, text, parsed, placeAt, uses, choiceLine);
     } catch (error) {
       diagnostics.error(placeAt(offsetOf(error)), `This template cannot be read: ${syntaxProblem(error)}.`);
-      return new Template(owner, [], placeAt, []);
+      return new Template(owner, text, [], placeAt, []);
     }
   }
 

@@ -1,0 +1,213 @@
+import { dirname, join } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
+import { deriveSeed } from '../base/random.js';
+import { Effects } from '../effects/effects.js';
+import { checkedRows } from '../experiment/checked-rows.js';
+import type { Row } from '../experiment/dataset/row.js';
+import type { Stage, TaskSetup } from '../experiment/grid.js';
+import { taskMaker } from '../experiment/grid.js';
+import type { ScoringSetup } from '../experiment/scoring/score-trial.js';
+import { outsideGateway, usageOf } from '../experiment/scoring/score-trial.js';
+import type { Study } from '../experiment/study.js';
+import { modelsOf } from '../experiment/study.js';
+import type { Course, SweepKind, SweepOutcome } from '../experiment/sweep-kind.js';
+import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
+import { groupsOfRow, rowsIn, startOfSweep, trialCount } from '../experiment/sweep-record.js';
+import { writeTables } from '../experiment/tables.js';
+import { listJournals } from '../journal/folders.js';
+import { MAX_TRIALS } from '../journal/format.js';
+import type { CandidateEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Model } from '../models/model.js';
+import { hasListPrice } from '../models/prices.js';
+import { Texts } from '../roles/kit/texts.js';
+import { Breeder } from './breeder.js';
+import { editOfVariant } from './edits.js';
+import type { Observation } from './feedback.js';
+import type { OptimizeReport } from './optimize-report.js';
+import { followed, optimizeReportOf } from './optimize-report.js';
+import type { OptimizeBound } from './schedule.js';
+import { mostTrials, optimizeBound, sizesOf } from './schedule.js';
+import type { Batch, Birth } from './search.js';
+import { Search } from './search.js';
+import type { OptimizeSettings } from './settings.js';
+import { readSettings } from './settings.js';
+import { splitRows } from './split.js';
+import { OPTIMIZE_TEXTS } from './texts.js';
+import { planPathOf, writeWinnerFiles } from './winner-files.js';
+
+/** A search for a better plan, as a source of trials. */
+export const OPTIMIZATION: SweepKind<OptimizeReport> = {
+  prefix: 'optimize',
+  report: optimizeReportOf,
+  course: (study) => new OptimizeCourse(study),
+};
+
+/** The most that an optimisation of these rows can do. */
+export function checkOptimization(study: Study, rows: Row[]): OptimizeBound {
+  const settings = readSettings(study);
+  return optimizeBound(
+    study,
+    settings,
+    sizesOf(settings, study.variants.length, splitRows(rows, study, settings, study.seed).split),
+  );
+}
+
+class OptimizeCourse implements Course {
+  readonly models: Model[];
+  private readonly settings: OptimizeSettings;
+  private split: Schedule['split'] | undefined;
+
+  constructor(private readonly study: Study) {
+    this.settings = readSettings(study);
+    this.models = this.settings.proposer ? [this.settings.proposer] : [];
+    Object.assign(study.texts.used, OPTIMIZE_TEXTS);
+  }
+
+  async rows(seed: number): Promise<Row[]> {
+    const all: Row[] = [];
+    for await (const row of checkedRows(this.study, seed)) all.push(row);
+    const { rows, split } = splitRows(all, this.study, this.settings, seed);
+    this.split = split;
+    return rows;
+  }
+
+  opening(record: SweepRecord): SweepEvent {
+    const { study, settings } = this;
+    const { start, folder } = record;
+    const sizes = sizesOf(settings, study.variants.length, this.split as Schedule['split']);
+    const slots = Array.from({ length: sizes.generations * sizes.children }, (_, at) => {
+      const name = `g${Math.floor(at / sizes.children) + 1}.${(at % sizes.children) + 1}`;
+      return { name, folder: `${sizes.declared + at + 1}-${name}`, agents: [], oracles: [], models: [], params: {} };
+    });
+    const variants = [...start.variants, ...slots];
+    if (trialCount({ ...start, variants }) > MAX_TRIALS)
+      throw new SimAgentError(
+        `The rows times the candidates come to more than the limit of ${MAX_TRIALS}. Use fewer of either.`,
+      );
+    const testHash = hashJson(
+      [...rowsIn(record)]
+        .slice(-sizes.split.test)
+        .map(({ input }) => hashJson(input))
+        .sort(),
+    );
+    // A list price counts only against a cap that was declared.
+    const holds = study.hasCostCap || ![...modelsOf(study), ...study.scorers.models, ...this.models].some(hasListPrice);
+    const optimize = {
+      scorer: settings.scorer,
+      ...sizes,
+      capUsd: holds ? study.maxCostUsd : null,
+      planPaths: study.variants.map(({ compiled }) => planPathOf(compiled)),
+      testHash,
+      earlierUses: listJournals(dirname(folder)).filter((other) => startOfSweep(other)?.optimize?.testHash === testHash)
+        .length,
+    };
+    return { ...start, variants, optimize, comparisons: [], requirements: undefined, race: undefined };
+  }
+
+  async *stages(
+    record: SweepRecord,
+    setup: TaskSetup,
+    outside: Pick<ScoringSetup, 'journal' | 'services'>,
+  ): AsyncGenerator<Stage> {
+    const { start } = record;
+    const schedule = start.optimize as Schedule;
+    const rows = [...rowsIn(record)];
+    const breeder = new Breeder(
+      this.study,
+      this.settings,
+      record,
+      new Texts(start.texts, OPTIMIZE_TEXTS),
+      rows.slice(0, schedule.split.feedback),
+    );
+    const candidates = record.candidates as CandidateEvent[];
+    const note = (event: CandidateEvent): void => {
+      outside.journal?.append(event);
+      outside.journal?.write();
+      candidates[event.place] = event;
+    };
+    for (const [place, variant] of this.study.variants.entries()) {
+      const own = {
+        place,
+        parent: null,
+        change: 'declared',
+        reason: null,
+        edit: editOfVariant(variant, place),
+        rejected: null,
+      };
+      if (!candidates[place])
+        note({
+          type: 'candidate',
+          ...own,
+          canBeParent: breeder.canBeParent(variant.compiled),
+          proposing: usageOf(undefined),
+        });
+      breeder.admit(candidates[place] as CandidateEvent);
+    }
+    const tasksOf = taskMaker(record, setup);
+    const search = new Search(record);
+    for (const step of search.steps()) {
+      if ('birth' in step) {
+        if (!search.isRecorded(step)) note(await this.breed(breeder, step.birth, record, rows, outside));
+        breeder.admit(candidates[step.birth.place] as CandidateEvent);
+      } else if (!search.isRecorded(step)) {
+        const done = record.trials.filter((trial) => trial?.scores).length;
+        const left = step.batches
+          .flatMap(({ candidate, rows: own }) => search.trialsOf(candidate, own))
+          .filter((trial) => !trial?.scores).length;
+        yield {
+          tasks: tasksOf(groupsFor(step.batches, start, rows)),
+          trials: search.isFrozen ? done + left : mostTrials(schedule, start.repeats),
+        };
+        if (!search.isRecorded(step)) return;
+      }
+    }
+  }
+
+  readonly writeViews = async (record: SweepRecord, report: SweepOutcome): Promise<void> => {
+    await writeTables(record, report, (trial) => record.trials[trial] !== undefined);
+    const { search, isComplete } = followed(record);
+    if (isComplete)
+      writeWinnerFiles(this.study, record, search.best, [...rowsIn(record)].slice(search.rowsOf('test')[0]));
+  };
+
+  private async breed(
+    breeder: Breeder,
+    birth: Birth,
+    record: SweepRecord,
+    rows: Row[],
+    { journal, services }: Pick<ScoringSetup, 'journal' | 'services'>,
+  ): Promise<CandidateEvent> {
+    const { start } = record;
+    const at = start.scorers.findIndex(({ name }) => name === this.settings.scorer);
+    const seen = groupsFor([{ candidate: birth.parent, rows: birth.rows }], start, rows)
+      .flat()
+      .map(({ number, row, path }): Observation => {
+        const { scores, status, error } = record.trials[number] as TrialEvent;
+        const reasons = [...(scores ?? []).map(({ reason }) => reason), status === 'failed' && error].filter(
+          (reason) => typeof reason === 'string',
+        );
+        return { row, folder: join(record.folder, path), score: scores?.[at]?.score ?? 0, reasons };
+      });
+    const seed = deriveSeed(start.seed, `child/${birth.place}`);
+    const gateway = outsideGateway({ seed, journal, format: start.format, models: this.models }, services);
+    try {
+      const effects = Effects.outsidePlan(gateway, `(proposer-${start.variants[birth.place]?.name})`, null);
+      return { ...(await breeder.child(birth, seen, effects)), proposing: usageOf(gateway) };
+    } finally {
+      await gateway.close();
+    }
+  }
+}
+
+/** The trials of some batches, each once, in groups that have the same row and repeat. */
+function groupsFor(batches: Batch[], start: SweepEvent, rows: Row[]): Trial[][] {
+  const wanted = new Map<number, Set<number>>();
+  for (const { candidate, rows: own } of batches)
+    for (const row of own) wanted.set(row, new Set(wanted.get(row)).add(candidate));
+  return [...wanted].flatMap(([position, candidates]) =>
+    groupsOfRow(start, rows[position] as Row, position).map((group) =>
+      group.filter(({ variant }) => candidates.has(variant)),
+    ),
+  );
+}

@@ -1,0 +1,39 @@
+import { Stop } from '../base/stop.js';
+import type { Effects } from '../effects/effects.js';
+import { extend } from '../models/conversation.js';
+import type { Model } from '../models/model.js';
+import { JsonCall } from '../roles/kit/json-call.js';
+import { objectSchema, STRING } from '../roles/kit/json-schema.js';
+import { withPrompt } from '../roles/kit/prompt.js';
+import { Texts } from '../roles/kit/texts.js';
+import type { OptimizeTexts } from './texts.js';
+
+export type Proposal = { reason: string; text: string };
+
+const SCHEMA = objectSchema({ reason: STRING, text: STRING });
+
+/** Asks for a rewrite until `problemWith` finds none, as often as `(repairs N)` allows. Gives the last, with its problem. */
+export async function propose(
+  prompt: string,
+  problemWith: (proposal: Proposal) => string | undefined,
+  { model, repairs, texts, effects }: { model: Model; repairs: number; texts: OptimizeTexts; effects: Effects },
+): Promise<{ proposal?: Proposal; problem: string | undefined }> {
+  const call = new JsonCall<Proposal>(model, SCHEMA, 0, new Texts(texts.archived));
+  let conversation = withPrompt(null, prompt);
+  try {
+    for (let repair = 0; ; repair++) {
+      const { value: proposal, problem: flaw, reply } = await call.attempt(effects.step('proposal'), conversation);
+      const cause = reply.truncated ? "it was cut off, so raise the proposer's (max-tokens N)" : flaw;
+      const problem = proposal ? problemWith(proposal) : `the reply is not {reason, text}: ${cause}`;
+      if (problem === undefined || repair === repairs || reply.refusal !== undefined) return { proposal, problem };
+      conversation = withPrompt(
+        extend(conversation, { role: 'assistant', content: reply.text }),
+        texts.get('rejection')({ problem }),
+      );
+    }
+  } catch (error) {
+    // A prompt that is too long would be so again after a resume.
+    if (error instanceof Stop && error.reason === 'context') return { problem: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import { hashJson } from '../base/hash.js';
+import type { Row } from '../experiment/dataset/row.js';
+import { groupOf } from '../experiment/dataset/row.js';
+import { seededRank } from '../experiment/dataset/sample.js';
+import type { Study } from '../experiment/study.js';
+import { placesByKey } from '../experiment/summary.js';
+import type { Schedule } from '../journal/sweep-events.js';
+import type { OptimizeSettings } from './settings.js';
+
+const DEFAULT_SHARES = { feedback: 0.15, test: 0.4 };
+
+/**
+ * Parts the rows by the seed, and gives them in the order feedback, selection, test. Rows of one cluster, or with the
+ * same input, never lie in two parts. The test rows are drawn first, so they stay if the other sizes change.
+ */
+export function splitRows(
+  rows: Row[],
+  study: Study,
+  settings: OptimizeSettings,
+  seed: number,
+): { rows: Row[]; split: Schedule['split'] } {
+  const { cluster } = study.analysis;
+  const keys = rows.map((row) =>
+    cluster === undefined ? hashJson(row.input) : groupOf(row, cluster, study.dataset.gold),
+  );
+  const ranked = [...placesByKey(keys)].map(([key, places]) => ({ rank: seededRank(seed, 'split', key), places }));
+  ranked.sort((left, right) => (left.rank < right.rank ? 1 : -1));
+  const take = (size: number): Row[] => {
+    const places: number[] = [];
+    while (places.length < size && ranked.length > 0)
+      for (const place of ranked.pop()?.places ?? []) places.push(place);
+    return places.slice(0, size).map((place) => rows[place] as Row);
+  };
+  const wanted = settings.split;
+  const test = take(wanted?.test ?? Math.ceil(rows.length * DEFAULT_SHARES.test));
+  const feedback = take(wanted?.feedback ?? Math.ceil(rows.length * DEFAULT_SHARES.feedback));
+  const selection = take(wanted?.selection ?? rows.length);
+  const split = { feedback: feedback.length, selection: selection.length, test: test.length };
+  if (selection.length < (wanted?.selection ?? 1)) {
+    const needed = wanted ? wanted.feedback + wanted.selection + wanted.test : 3;
+    const why = rows.length < needed ? '' : ', but rows of one cluster or with one input have to stay together';
+    settings.field.error(
+      `The split needs ${needed} rows. ${study.dataset.name} has ${rows.length}${why}. Make (split …) smaller.`,
+    );
+  }
+  if (feedback.length === 0 && settings.changes.some(({ kind }) => kind !== 'vary'))
+    settings.field.error('Tuning and demos learn from feedback rows, and there are none. Raise (feedback N).');
+  study.diagnostics.throwIfErrors();
+  return { rows: [...feedback, ...selection, ...test], split };
+}

@@ -1,0 +1,46 @@
+import type { Texts } from '../roles/kit/texts.js';
+
+/** All that an optimisation says to its proposer, or adds to a prompt. Its record archives them. */
+export const OPTIMIZE_TEXTS = {
+  tuneTemplate: `You improve the <field> of the agent <agent>, which is part of a program that solves tasks with a language model.
+
+Here is how the program did on some tasks, the worst first:
+
+<feedback>
+
+This is the <field> now, between the two lines of dashes:
+-----
+<text>
+-----
+
+Write a better one, which would help with other tasks of this kind too. Keep <variables> exactly as it is, since the task is put there. Copy no task and no answer into it.
+
+Answer in JSON alone: {"reason": "what went wrong, in a sentence", "text": "the whole new <field>"}.`,
+  tunePlan: `You improve a plan: a program of agents that solves tasks with a language model.
+
+A plan is (system (model default "…") (entry AGENT…) (agent NAME (role ROLE) FIELD…)…). Its output is the last one made. The roles are:
+- worker: (prompt "TEMPLATE"), and optionally (system "TEMPLATE"), (samples N) for N tries, (self-critic "TEMPLATE") with (revision "TEMPLATE") to revise itself, (wait-for AGENT…) and (send-to AGENT…).
+- vote: takes the most frequent answer among what it is sent. It has (answer any), and optionally (wait-for AGENT…) and (send-to AGENT…).
+- critic: (prompt "TEMPLATE") judges {{ draft }}. (on-fail AGENT) sends it back with a {{ critique }}, and (on-ok AGENT…) passes it on.
+- loop: (times N), (on-repeat AGENT…) and (on-done AGENT…). The last agent of a round sends to the loop.
+In a template, {{ input }} is the task, and {{ from.NAME }} is what the agent NAME sent.
+
+Here is how the plan did on some tasks, the worst first:
+
+<feedback>
+
+This is the plan now, between the two lines of dashes:
+-----
+<text>
+-----
+
+Write a better one that makes at most <calls> model calls. Keep its comments, its models and the way that it shows the task. Name no new file, hook, command, tool, server, host or model. Copy no task and no answer into it.
+
+Answer in JSON alone: {"reason": "what went wrong, in a sentence", "text": "the whole new plan"}.`,
+  feedbackRow: 'Task: <input>\nOutput: <output>\nRight answer: <gold>\nScore: <score><reasons>',
+  rejection: 'That cannot be used: <problem>. Answer again, in JSON alone.',
+  demo: 'Example task:\n<prompt>\n\nExample reply:\n<reply>',
+  afterDemos: '\n\nThose were examples. Now the real task.\n\n',
+};
+
+export type OptimizeTexts = Texts<keyof typeof OPTIMIZE_TEXTS>;

@@ -1,0 +1,91 @@
+import { clip, plural } from '../base/text.js';
+import type { OptimizeReport } from '../optimize/optimize-report.js';
+import { FLAWS, problemText } from './alerts.js';
+import { figure, pValue, range } from './figures.js';
+import type { Section } from './section.js';
+
+/** An optimisation's report, which leads with its verdict. */
+export function optimizeSections(report: OptimizeReport): Section[] {
+  const { test, winner, candidates, usage, trials } = report;
+  const text = (words: string): Section => ({ kind: 'text', text: words });
+  const arms = test
+    ? ([
+        ['baseline', test.baseline],
+        ['winner', test.winner],
+      ] as const)
+    : [];
+  const rejected = candidates.filter((candidate) => candidate.rejected !== null);
+  return [
+    ...(report.verdict ? [text(verdictText(report))] : []),
+    ...optimizeAlerts(report).map((words): Section => ({ kind: 'alert', text: words })),
+    ...(test && winner
+      ? [
+          {
+            kind: 'table' as const,
+            head: ['on the test rows', 'mean', '95% interval', 'calls/trial'],
+            rows: arms.map(([name, arm]) => [
+              name,
+              figure(arm.mean),
+              range(arm.interval),
+              Number(figure(arm.callsPerTrial, 1)),
+            ]),
+          },
+          text(
+            `The winner is ${winner.id}, in ${winner.plan}. Its mean on the selection rows, ${figure(winner.selectionMean)}, is optimistic, since it was chosen for that.`,
+          ),
+        ]
+      : []),
+    {
+      kind: 'table',
+      head: ['candidate', 'parent', 'change', 'selection rows', 'mean'],
+      rows: candidates.map(({ id, parent, change, rows, mean: score, rejected: why }) => [
+        id,
+        parent ?? '',
+        change,
+        rows,
+        why === null ? figure(score) : 'rejected',
+      ]),
+    },
+    ...rejected.map(({ id, rejected: why }) => text(`${id} was rejected: ${why}.`)),
+    text(
+      `It took ${plural(trials, 'trial')}, ${plural(usage.calls, 'call')} and $${Number(usage.costUsd.toPrecision(3))}.`,
+    ),
+  ];
+}
+
+export function verdictText({ verdict, test, winner, candidates, scorer }: OptimizeReport): string {
+  if (!test) return '';
+  if (winner?.id === candidates[0]?.id) return 'No gain shown: no candidate beat the baseline on the selection rows.';
+  const { difference, interval, rows, p, detectable: least } = test;
+  const figures = `the winner's ${scorer} differs from the baseline's by ${(difference ?? 0) > 0 ? '+' : ''}${figure(difference)} (${range(interval)}) on ${plural(rows, 'test row')}; p ${p === 0 ? '' : '= '}${pValue(p)}.`;
+  if (verdict !== 'no_gain_shown') return `${verdict === 'improved' ? 'Improved' : 'Worse'}: ${figures}`;
+  return `No gain shown: ${figures}${least === null ? '' : ` These rows would find a difference of ${figure(least)} four times in five.`}`;
+}
+
+export function optimizeAlerts({
+  error,
+  problems,
+  flaws,
+  warnings,
+  endedEarly,
+  earlierUses,
+  candidates,
+}: OptimizeReport): string[] {
+  const children = candidates.filter(({ parent }) => parent !== null);
+  const alerts = [
+    error,
+    earlierUses > 0 &&
+      `These test rows have served ${plural(earlierUses, 'earlier optimisation')} in this journal directory. If you keep the best of several, its gain is overstated.`,
+    endedEarly && 'The search ended early, to leave enough of max_cost_usd for the test.',
+    children.length > 0 &&
+      children.every(({ rejected }) => rejected !== null) &&
+      'Every child was rejected. Allow (repairs N), or use a larger proposer.',
+    ...problems.map(problemText),
+    ...flaws.map(
+      ({ kind, trials }) =>
+        `${FLAWS[kind].what}, in more than one trial in twenty of ${clip(Object.keys(trials).join(', '), 200)}.`,
+    ),
+    ...warnings,
+  ];
+  return alerts.filter((alert) => typeof alert === 'string');
+}

@@ -1,0 +1,52 @@
+// Edits to a plan's text, which leave its comments and its layout as they are.
+
+import type { Json, JsonObject } from '../base/json.js';
+import { canonicalJson } from '../base/json.js';
+import { Diagnostics } from './diagnostics.js';
+import type { Form } from './form.js';
+import { keyword } from './form.js';
+import { formToJson } from './params.js';
+import { parse } from './parse.js';
+import { quoted } from './print.js';
+
+export function rootOf(text: string, head = 'system'): Form {
+  return parse({ file: '', text }, head, new Diagnostics());
+}
+
+export function headOf(form: Form): string {
+  return keyword(form.items[0]?.text ?? '');
+}
+
+/** The first `(head …)` in a list, or the first `(head name …)`. */
+export function childOf(form: Form | undefined, head: string, name?: string): Form | undefined {
+  return form?.items.find(
+    (item) => headOf(item) === keyword(head) && (name === undefined || item.items[1]?.text === name),
+  );
+}
+
+export function replaced(text: string, { offset, end }: Form, replacement: string): string {
+  return text.slice(0, offset) + replacement + text.slice(end);
+}
+
+/** A string of several lines is laid out as a person would, unless indentation would change it. */
+export function withString(text: string, form: Form, value: string): string {
+  const indent = ' '.repeat(form.offset - text.lastIndexOf('\n', form.offset));
+  const lines = value.split('\n').map((line, at) => (at > 0 && line !== '' ? indent : '') + quoted(line).slice(1, -1));
+  const laidOut = `"${lines.join('\n')}"`;
+  return replaced(text, form, rootOf(`(system ${laidOut})`).items[1]?.text === value ? laidOut : quoted(value));
+}
+
+/** Changes the defaults in `(params …)`. */
+export function withParams(text: string, params: JsonObject): string {
+  return Object.entries(params).reduce((edited, [name, value]) => {
+    const form = childOf(rootOf(edited), 'params')?.items.find((pair) => pair.items[0]?.text === name)?.items[1];
+    return !form || canonicalJson(formToJson(form)) === canonicalJson(value)
+      ? edited
+      : replaced(edited, form, valueText(value));
+  }, text);
+}
+
+function valueText(value: Json): string {
+  if (Array.isArray(value)) return `(${value.map(valueText).join(' ')})`;
+  return typeof value === 'string' ? quoted(value) : JSON.stringify(value);
+}
