@@ -251,9 +251,10 @@ export function createProgram(): Command {
     .addOption(
       new Option(
         '--format <format>',
-        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex or json',
-      ).choices(['json', 'chat', 'otel', 'markdown', 'latex']),
+        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex, json or svg',
+      ).choices(['json', 'chat', 'otel', 'markdown', 'latex', 'svg']),
     )
+    .option('--figure <name>', 'for svg: scores (the default), cost or steps; for a later scorer, like cost:SCORER')
     .option('--out <file>', 'write it there')
     .addOption(new Option('--transcripts', "write the journal's agents/ folder").conflicts(['format', 'out']));
   return program;

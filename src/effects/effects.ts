@@ -184,6 +184,11 @@ export class Effects {
     if (onDraft && !this.key.isInner) this.lane.inOrder(() => onDraft(this.agent, draft));
   }
 
+  /** Offers a page what the result has no room for. It is worked out only if a page asks. */
+  offerView(view: () => Json): void {
+    if (!this.key.isInner) this.gateway.services.observers?.onView?.(this.key.agent, this.key.activation, view);
+  }
+
   countInvalidReply(text: string): void {
     const { usage, services } = this.gateway;
     this.lane.inOrder(() => {

@@ -123,7 +123,7 @@ export class ModelClient {
       onText: observers?.onText,
       describe: (error) => this.describe(error, key),
       noteWait(error, delayMs) {
-        journal?.append({ delayMs, error, time: Date.now(), type: 'retry' });
+        journal?.append({ delayMs, error, key: key.text, time: Date.now(), type: 'retry' });
         journal?.flush();
         onWait?.(error);
       },

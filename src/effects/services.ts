@@ -77,6 +77,8 @@ export interface Observers {
   onDraft?: (agent: string, draft: Json) => void;
   /** Sees each reply that is cut off or invalid, and the words of each refusal. */
   onFlaw?: (flaw: ReplyFlaw, text: string) => void;
+  /** Is given a way to see a role's work so far, which is there even if the activation never ends. */
+  onView?: (agent: string, activation: number, view: () => Json) => void;
   /** Sees what each activation made, and what else its role reports. */
   onSettled?: (agent: string, activation: number, outcome: { output?: Json; details?: Json }) => void;
 }

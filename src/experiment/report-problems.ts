@@ -16,7 +16,7 @@ export type Flaw = {
 const ROWS_NAMED = 10;
 const TOLERATED_SHARE = 1 / 20;
 
-const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
+export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
   unparsed: ({ scores }) => scores?.some(({ counted }) => counted === 'unparsed') === true,
   refused: ({ examples }) => examples?.refused !== undefined,
   truncated: ({ examples, taints }) =>

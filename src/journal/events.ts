@@ -111,7 +111,7 @@ const failure = z.object({ type: z.literal('failure'), ...effect, status: stoppe
 
 const model = z.object({ type: z.literal('model'), model: text, digest: text, version: text });
 
-const retry = z.object({ type: z.literal('retry'), time, error: text, delayMs: count });
+const retry = z.object({ type: z.literal('retry'), key: text.optional(), time, error: text, delayMs: count });
 
 /** What a try cost that gave no reply. */
 const unused = z.object({ type: z.literal('unused'), key: text, trial: z.int().optional(), usage: z.object(spent) });

@@ -2,6 +2,7 @@ import { plural } from '../base/text.js';
 import type { Flaw, Problem } from '../experiment/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../experiment/report-types.js';
 import { figure } from './figures.js';
+import type { Notice } from './section.js';
 
 export const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
   unparsed: {
@@ -17,29 +18,40 @@ export const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
 };
 
 /** What a reader has to know before any figure. */
-export function alertsOf(report: SweepReport): string[] {
-  const { variants, problems, flaws, error, warnings = [] } = report;
+export function alertsOf(report: SweepReport): Notice[] {
+  const { variants, problems, flaws, error, warnings = [], requirements = [], overridden } = report;
   const broken = variants.filter(({ failed, trials }) => failed === trials).map(({ name }) => name);
   const oracles = variants.filter(({ oracle }) => oracle).map(({ name }) => name);
+  const alert = (text: string, marks?: string): Notice => ({ kind: 'alert', text, marks });
   return [
     ...(broken.length > 0
-      ? [`Every trial of ${broken.join(', ')} failed, so a score of 0 says nothing of the model.`]
-      : []),
-    ...(error ? [error] : []),
-    ...(report.requirements ?? [])
-      .filter(({ passed }) => !passed)
-      .map((each) => `A requirement failed. ${requirementText(each)}`),
-    ...problems.map(problemText),
-    ...limitAlerts(variants),
-    ...orderAlerts(variants),
-    ...(report.overridden
       ? [
-          `${plural(report.overridden, 'score')} ${report.overridden === 1 ? 'was' : 'were'} overridden. trials.csv has each note.`,
+          alert(
+            `Every trial of ${broken.join(', ')} failed, so a score of 0 says nothing of the model.`,
+            'status:failed',
+          ),
         ]
       : []),
-    ...flaws.map((flaw) => flawText(flaw, report)),
-    ...warnings,
-    ...(oracles.length > 0 ? [`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`] : []),
+    ...(error ? [alert(error, 'status:unfinished')] : []),
+    ...requirements
+      .filter(({ passed }) => !passed)
+      .map((each) => alert(`A requirement failed. ${requirementText(each)}`)),
+    ...problems.map((problem) => alert(problemText(problem), `reason:${problem.reason}`)),
+    ...limitAlerts(variants).map((text) => alert(text, 'status:limit')),
+    ...orderAlerts(variants).map((text) => alert(text, 'judge:swayed by the order')),
+    ...(overridden
+      ? [
+          alert(
+            `${plural(overridden, 'score')} ${overridden === 1 ? 'was' : 'were'} overridden. trials.csv has each note.`,
+            'score:overridden',
+          ),
+        ]
+      : []),
+    ...flaws.map((flaw) => alert(flawText(flaw, report), `reply:${flaw.kind}`)),
+    ...warnings.map((text) => alert(text)),
+    ...(oracles.length > 0
+      ? [alert(`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`)]
+      : []),
   ];
 }
 

@@ -3,19 +3,16 @@ import { basename, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
-import { asText } from '../base/json.js';
 import { Graph } from '../compiler/graph.js';
-import type { EffectEvent, JournalEvent } from '../journal/events.js';
+import type { JournalEvent } from '../journal/events.js';
 import { EVENTS_FILE } from '../journal/format.js';
-import { Key } from '../journal/key.js';
-import type { Action, Percept } from '../journal/percept.js';
 import { readRecord } from '../journal/record.js';
-import { taintsOf } from '../plan/packet.js';
 import type { Plan } from '../plan/plan.js';
 import { rememberedIn } from '../roles/actor/memory/queries.js';
 import { Mind } from '../roles/actor/mind.js';
 import { recordCompiler, replayRecord } from '../runs/replay.js';
-import type { CallSettings, RunTrace, Topology, TraceStep } from './trace.js';
+import { Arrangement } from './arrangement.js';
+import type { RunTrace, Topology, TraceStep } from './trace.js';
 
 const MAX_TRACED_MEGABYTES = 256;
 
@@ -30,14 +27,17 @@ export async function readTrace(folder: string, planOf = recordCompiler()): Prom
   const record = readRecord(folder, (event) => events.push(event));
   const arranged = new Arrangement();
   // A resume takes back the failures before it.
-  for (const event of events) if (!('key' in event) || record.effects.get(event.key) === event) arranged.add(event);
+  for (const event of events)
+    if (event.type === 'retry' || !('key' in event) || record.effects.get(event.key) === event) arranged.add(event);
 
   const plan = planOf(record);
+  const views = new Map<string, () => Json>();
   let drafts: Json[] = [];
   const { result, parts } = await replayRecord(record, {
     plan,
     observers: {
       onDraft: (_agent, draft) => drafts.push(draft),
+      onView: (agent, activation, view) => views.set(`${agent}/${activation}`, view),
       onSettled(agent, activation, outcome) {
         Object.assign(
           arranged.activations.get(`${agent}/${activation}`) ?? {},
@@ -48,6 +48,8 @@ export async function readTrace(folder: string, planOf = recordCompiler()): Prom
       },
     },
   });
+  for (const [key, view] of views) Object.assign(arranged.activations.get(key) ?? {}, { view: view() });
+  numberRounds(plan, arranged.steps);
   const { plan: place, input, params, time, scenario } = record.start;
   const { steps, messages, settings } = arranged;
   return {
@@ -65,60 +67,27 @@ export async function readTrace(folder: string, planOf = recordCompiler()): Prom
   };
 }
 
-class Arrangement {
-  readonly steps: TraceStep[] = [];
-  readonly activations = new Map<string, TraceStep>();
-  readonly messages: RunTrace['messages'] = [];
-  readonly settings: CallSettings[] = [];
-  private readonly places = new Map<Json | undefined, number>();
-
-  add(event: JournalEvent): void {
-    if (event.type === 'message') {
-      const { role, content, toolCalls, toolCallId, name } = event;
-      const previous = this.places.get(event.previous) ?? null;
-      this.places.set(event.id, this.messages.push({ role, content, toolCalls, toolCallId, name, previous }) - 1);
-    } else if (event.type === 'settings') {
-      const { model, options, schema, tools } = event.settings as CallSettings;
-      this.places.set(event.id, this.settings.push({ model, options, schema, tools }) - 1);
-    } else if (event.type === 'activation') {
-      const step = Object.assign(this.stepOf(event), { from: event.from, rejected: event.rejected });
-      this.activations.set(`${event.agent}/${event.activation}`, step);
-    } else if (event.type === 'route') {
-      const { verdict, route, to, critique, packets } = event;
-      this.stepOf(event).ending = { verdict, route, to, critique, taints: taintsOf(packets) };
-    } else if (event.type === 'percept') this.stepOf(event).percept = event.data as Percept;
-    else if (event.type === 'action') this.stepOf(event).actions.push(event.data as Action);
-    else if (event.type === 'outcome' || event.type === 'failure') this.addEffect(event);
-  }
-
-  private addEffect(event: EffectEvent): void {
-    const { key, kind, label, time, durationMs, request } = event;
-    // A driver looks for typed lines before each of its calls.
-    if (event.type === 'outcome' && kind === 'typed' && asText(event.value) === '[]') return;
-    const [message, settings] = [this.places.get(request.message), this.places.get(request.settings)];
-    this.stepOf(Key.parse(key)).effects.push({
-      key,
-      kind,
-      label,
-      time,
-      durationMs,
-      ...(message !== undefined &&
-        settings !== undefined && { call: { message, settings, seed: Number(request.seed) } }),
-      ...(event.type === 'outcome'
-        ? { value: event.value, usage: event.usage, reused: event.reused }
-        : { failure: { reason: event.reason, error: event.error } }),
-    });
-  }
-
-  /** A driver's work goes on between its subject's turns, and gets a new step each time. */
-  private stepOf({ agent, activation }: { agent: string; activation: number }): TraceStep {
-    const last = this.steps.at(-1);
-    const known =
-      last?.agent === agent && last.activation === activation ? last : this.activations.get(`${agent}/${activation}`);
-    if (known) return known;
-    const step = { agent, activation, from: null, rejected: false, effects: [], actions: [] };
-    this.steps.push(step);
-    return step;
+/** An agent is in a loop's round if the round leads to it, and it leads back to the loop. */
+function numberRounds(plan: Plan, steps: TraceStep[]): void {
+  const graph = new Graph(plan);
+  let open: { loop: string; round: number; members: Set<string> }[] = [];
+  const bodies = new Map<string, Set<string>>();
+  const bodyOf = (loop: string, first: string[]): Set<string> => {
+    const reached = [...graph.reach(first, (_, from) => from !== loop).keys()];
+    return new Set(reached.filter((name) => graph.reach([name]).has(loop)));
+  };
+  for (const step of steps) {
+    const { agent, ending, percept } = step;
+    if (percept) open = [];
+    if (plan.agents.get(agent)?.behaviour.handles === 'relays') {
+      const round = (open.find(({ loop }) => loop === agent)?.round ?? 0) + 1;
+      open = open.filter(({ loop }) => loop !== agent);
+      if (ending?.verdict !== 'repeat') continue;
+      if (!bodies.has(agent)) bodies.set(agent, bodyOf(agent, ending.to));
+      open.push({ loop: agent, round, members: bodies.get(agent) as Set<string> });
+    }
+    const round = open.findLast(({ loop, members }) => loop === agent || members.has(agent))?.round;
+    if (round !== undefined) step.round = round;
   }
 }
 

@@ -22,20 +22,20 @@ export function sectionsOf(
   const { variants, comparisons, rows, repeats } = report;
   const models = [...new Set(variants.flatMap((variant) => variant.models))].join(', ') || 'no model';
   return [
-    ...alertsOf(report).map((text): Section => ({ kind: 'alert', text })),
+    ...alertsOf(report),
     {
       kind: 'text',
       text: `${plural(rows, 'row')}, ${plural(repeats, 'repeat')}, on ${models}${report.cluster === undefined ? '' : `. Intervals and tests take each ${report.cluster} as one unit.`}`,
     },
     ...(Object.keys(variants[0]?.scores ?? {}).length === 0 ? [scoreTable(report, undefined)] : []),
     ...Object.keys(variants[0]?.scores ?? {}).flatMap((scorer): Section[] => [
-      { kind: 'heading', text: scorer },
+      { kind: 'heading', text: scorer, scorer },
       ...(layout === 'document' ? modelTables(report, scorer) : []),
       scoreTable(report, scorer),
       ...notesOn(report, scorer),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
-        .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report) })),
+        .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report), comparison })),
       ...passTable(report, scorer),
       ...stepTable(report, scorer),
       ...groupTables(report, scorer, layout),

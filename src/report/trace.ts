@@ -47,17 +47,28 @@ export type TraceStep = {
   /** All that it wrote on the way, if that is more than the output. */
   drafts?: Json[];
   details?: Json;
+  /** What its role offers a page besides: a vote's voters, or a search's tree so far. */
+  view?: Json;
+  /** The round of the innermost loop that it is in, from 1. */
+  round?: number;
 };
 
-export type TraceEffect = Pick<OutcomeEvent, 'key' | 'kind' | 'label' | 'time' | 'durationMs' | 'usage' | 'reused'> & {
+export type TraceEffect = Pick<
+  OutcomeEvent,
+  'key' | 'kind' | 'label' | 'time' | 'durationMs' | 'usage' | 'reused' | 'answeredBy'
+> & {
   /** For a model's call: places in the trace's lists, and its seed. */
   call?: { message: number; settings: number; seed: number };
+  /** What a program or an MCP server was given. */
+  request?: Json;
+  /** The tries that failed before this outcome. */
+  retries?: { error: string; delayMs: number }[];
   value?: Json;
   failure?: { reason: string; error: string };
 };
 
 /** The messages that a call sent, oldest first. */
-export function sentIn({ messages }: RunTrace, { call }: TraceEffect): Message[] {
+export function sentIn({ messages }: Pick<RunTrace, 'messages'>, { call }: TraceEffect): Message[] {
   const sent: Message[] = [];
   for (let link = messages[call?.message ?? -1]; link; link = messages[link.previous ?? -1]) sent.push(link);
   return sent.reverse();

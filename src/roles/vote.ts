@@ -14,6 +14,9 @@ import { ANY_VALUE } from './kit/prompt.js';
 /** `answer` is what the vote would output. Ballots with the same `key` count together. */
 type Ballot = { answer: Json; key: string };
 
+/** Who voted for each answer of the tally, and the winner's place in it. */
+export type VoteView = { voters: string[][]; abstainers: string[]; winner: number | null };
+
 const DONE: Move = { verdict: 'done', route: 'send-to' };
 const KINDS = ['number', 'choice', 'yes-no', 'math', 'text', 'any'] as const;
 
@@ -70,6 +73,18 @@ export function vote(definition: Definition): Behaviour {
       const leaders = tally.filter(({ votes }) => votes === tally[0]?.votes);
       const winner = tie === 'random' ? pick(leaders, effects.random('tie')) : leaders[0];
       if (!winner) effects.taint('no_answer');
+      effects.offerView((): VoteView => {
+        const voters = inbox.flatMap(({ author, output }) =>
+          flatten(output).map((_, at) => (Array.isArray(output) ? `${author} ${at + 1}` : author)),
+        );
+        const whose = (key: string | undefined): string[] => voters.filter((_, at) => ballots[at]?.key === key);
+        const keyOf = new Map([...counts].map(([key, count]) => [count, key]));
+        return {
+          voters: tally.map((count) => whose(keyOf.get(count))),
+          abstainers: whose(undefined),
+          winner: winner ? tally.indexOf(winner) : null,
+        };
+      });
       const abstentions = ballots.filter((ballot) => ballot === undefined).length;
       return { move: DONE, output: winner?.answer ?? null, details: { tally, abstentions } };
     },

@@ -2,6 +2,8 @@
 
 import type { Json } from '../base/json.js';
 import type { SweepReport } from '../experiment/report-types.js';
+import type { Score, TrialEvent } from '../journal/sweep-events.js';
+import type { OptimizeReport } from '../optimize/optimize-report.js';
 import type { RunDiff } from '../report/diff.js';
 import type { RunTrace } from '../report/trace.js';
 import type { RunResult } from '../runs/result.js';
@@ -9,22 +11,59 @@ import type { RunResult } from '../runs/result.js';
 export type RunSummary = Pick<RunTrace, 'name' | 'topology'> &
   Pick<RunResult, 'status' | 'reason' | 'error' | 'output' | 'taints' | 'usage' | 'seed' | 'digest' | 'scenario'> & {
     title: string;
+    /** The calls that another run or a cache had paid for. */
+    reused: { calls: number; costUsd: number };
   };
+
+/** What the page of any sweep says of its trials before they are unpacked. */
+export type TrialsSummary = {
+  variants: string[];
+  scorers: string[];
+  repeats: number;
+  /** The two variants that stand side by side at first. */
+  sides: string[];
+  leftOut: number;
+  maxMegabytes: number;
+  damaged: number;
+  /** How much of each input and output the table holds, if some were longer. */
+  cutAt?: number;
+  /** What trials paid that were killed, and that no report counts. */
+  unreported: { calls: number; costUsd: number };
+};
+
+/** Each file that a child changed, before and after. */
+export type FileChange = { path: string; before: string; after: string };
 
 /** The part of a run's page is its trace, and those of two runs are their traces. */
 export type Opening =
   | { kind: 'run'; run: RunSummary }
   | ({ kind: 'pair'; runs: RunSummary[] } & RunDiff)
-  | { kind: 'sweep'; title: string; report: SweepReport; leftOut: number; maxMegabytes: number };
+  | { kind: 'sweep'; title: string; report: SweepReport; trials: TrialsSummary }
+  | {
+      kind: 'optimize';
+      title: string;
+      report: OptimizeReport;
+      trials: TrialsSummary;
+      changes: Record<string, FileChange[]>;
+    };
 
-/** A sweep's first part is a list of these. Each later part is a list of traces. */
-export type Line = { row: string; repeat: number; input: string; gold: Json; trials: (Cell | null)[] };
+/** A sweep's first part is a list of these. Each later part is a list of transcripts. A trial that has not begun is null. */
+export type Line = { row: string; repeat: number; input: string; gold: Json; marks: string[]; trials: (Cell | null)[] };
 
 export type Cell = {
-  status: string;
-  scores: number[] | null;
+  status: TrialEvent['status'] | 'dropped';
+  scores: Score[] | null;
+  /** What a filter finds it by, like `reason:model_error`. */
+  marks: string[];
+  error?: string;
+  damage?: string;
   output: string;
   journal: string;
-  /** The part that has its trace, and its place there. */
+  /** The part that has its transcript, and its place there. */
   trace?: [part: number, place: number];
 };
+
+/** The steps of `judging` are its scorers'. */
+export type Transcript = { trace: RunTrace; judging: Calls };
+
+export type Calls = Pick<RunTrace, 'steps' | 'messages' | 'settings'>;

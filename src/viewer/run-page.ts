@@ -1,3 +1,4 @@
+import { tidy } from '../base/json.js';
 import { diffRuns } from '../report/diff.js';
 import { readTrace } from '../report/read-trace.js';
 import type { RunTrace } from '../report/trace.js';
@@ -32,8 +33,10 @@ export function shownOf(trace: RunTrace): string {
   });
 }
 
-function summaryOf({ name, plan, topology, result }: RunTrace): RunSummary {
+function summaryOf({ name, plan, topology, result, steps }: RunTrace): RunSummary {
   const { status, reason, error, output, taints, usage, seed, digest, scenario } = result;
   const title = scenario?.name ?? plan.file ?? 'A plan given as text';
-  return { name, title, topology, status, reason, error, output, taints, usage, seed, digest, scenario };
+  const spent = steps.flatMap(({ effects }) => effects).flatMap((effect) => (effect.reused && effect.usage) || []);
+  const reused = { calls: spent.length, costUsd: tidy(spent.reduce((sum, { costUsd }) => sum + costUsd, 0)) };
+  return { name, title, reused, topology, status, reason, error, output, taints, usage, seed, digest, scenario };
 }

@@ -25,7 +25,7 @@ test('a run opens on its result and its graph, and is stepped through, searched 
   const { journal } = await folder.run({ model: reviewer, input: 'tides' });
   const { output, usage, digest } = json(journal, 'result.json');
   const { page, texts, shows } = await view(folder, journal);
-  await texts('#output .text').toEqual([output]);
+  await texts('.output .text').toEqual([output]);
   await texts('header dd').toEqual(
     [usage.calls, usage.inputTokens, usage.outputTokens, `$${usage.costUsd}`].map(String),
   );
@@ -73,7 +73,7 @@ test('a simulation, a vote and a search each have a view of their own', async ()
   const { details } = await folder.run({ model: ({ sample }) => (sample === 1 ? 'no' : 'yes') });
   const { texts, shows } = await view(folder, 'latest');
   const rows = (agent) => texts(`#pane section:has(h3:text-matches("^${agent},")) td`);
-  await rows('V').toEqual(['yes', '2', 'no', '1', 'abstentions', '0']);
+  await rows('V').toEqual(['yes', '2', 'W 1, W 3', '★ wins', 'no', '1', 'W 2', '', 'abstentions', '0', '', '']);
   await rows('M').toEqual(
     details.M.steps.flatMap((step, at) =>
       [at + 1, step.description, step.outcome, 1, step.confidence, step.risk].map(String),
@@ -96,7 +96,7 @@ test('a scenario shows its turns, blocks, memory and expectations', async () => 
   });
   const { turns, actions, blocks } = json(journal, 'report.json');
   const { texts, shows } = await view(folder, journal);
-  await shows('#output', `${turns} turn, ${actions} actions, ${blocks} blocked`);
+  await shows('.output', `${turns} turn, ${actions} actions, ${blocks} blocked`);
   await texts('.expectation .badge').toEqual(['✓ passed', '✗ failed']);
   await texts('.turn .badge').toEqual(['✓ ran', '✗ blocked']);
   for (const text of ['tool:shell', 'burn']) await shows('#pane table', text);
@@ -139,7 +139,7 @@ test("a sweep shows its report's figures, filters to disagreements, opens them, 
     await shows('.plot svg', correct.mean.toFixed(3));
   }
   await shows('main', `better on ${comparisons[0].wins} of 6 rows and worse on ${comparisons[0].losses}`);
-  await page.getByLabel('only where they disagree').press('Space');
+  await page.getByLabel('Show').selectOption('disagree');
   await texts('#trials a').toEqual(['row q2', 'row q3', 'row q4']);
   await page.getByText('row q3').press('Enter');
   await texts('dialog .step .text').toEqual(['q3 2', 'no', 'q3 5', 'yes']);
@@ -170,7 +170,7 @@ test('a sweep whose transcripts are too large says which it left out, and how to
   await shows('#left-out', '32 MB');
   await page.click('#trials tr:has-text("†") a >> nth=-1');
   await shows('dialog', 'Its transcript is left out');
-  await shows('dialog code', 'sim-agent view sweep_');
+  await shows('dialog p code', 'sim-agent view sweep_');
 });
 
 test('markup stays text, and the policy allows no network', async () => {
@@ -213,7 +213,7 @@ test('a failed, a running and a killed run open and say so, and a damaged one is
   await done;
   const killed = await view(folder, 'latest');
   await killed.shows('h1', 'unfinished');
-  await killed.shows('#output', 'a draft');
+  await killed.shows('.output', 'a draft');
 
   const events = `journal/${failed.journal.split('/').at(-1)}/events.jsonl`;
   folder.write({ [events]: folder.read(events).replace('"agent":"W"', '"agent":"X"') });

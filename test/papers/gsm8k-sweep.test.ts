@@ -1,9 +1,12 @@
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
+import { useViewer } from '../support/browser.ts';
 import { dataFile, GSM8K_SOLVERS, jsonLines } from '../support/papers.ts';
 import { study } from '../support/study.ts';
 
-test("a sweep of GSM8K's recorded solutions gets the data set's own figures", async () => {
+const view = useViewer();
+
+test("a sweep of GSM8K's recorded solutions gets the data set's own figures, on its page too", async () => {
   const solutions = new Map(jsonLines(dataFile('gsm8k/model-solutions.jsonl')).map((row) => [row.question, row]));
   const folder = study({
     'one.sexpr':
@@ -28,4 +31,12 @@ test("a sweep of GSM8K's recorded solutions gets the data set's own figures", as
   expect(scores[2].interval.map((end) => end.toFixed(4))).toEqual(['0.3220', '0.3733']);
   expect(scores.slice(0, 4).reduce((sum, { unextracted }) => sum + unextracted, 0)).toBe(11);
   expect(comparisons).toMatchObject([{ rows: 1319, wins: 209, losses: 152, p: expect.closeTo(0.00315, 5) }]);
+
+  const { page, texts } = await view(folder, 'latest');
+  await page.getByRole('searchbox').fill('how many');
+  await texts('#count').toEqual(['695 of 1319 rows']);
+  for (const count of [209, 152]) {
+    await page.getByText(`See the ${count} rows`).click();
+    await texts('#count').toEqual([`${count} of 1319 rows`]);
+  }
 });

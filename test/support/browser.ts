@@ -28,6 +28,28 @@ export function useViewer() {
       expect
         .poll(async () => (await page.locator(selector).allTextContents()).join('\n'), { timeout: 20_000 })
         .toContain(text);
-    return { page, texts, shows };
+    /** No part of the page is wider than a phone, in the dark scheme too. */
+    const fitsPhone = async () => {
+      await page.setViewportSize({ width: 360, height: 740 });
+      await page.emulateMedia({ colorScheme: 'dark' });
+      const overflow =
+        "Math.max(...['html', 'dialog'].map((name) => document.querySelector(name)).map((box) => box ? box.scrollWidth - box.clientWidth : 0))";
+      await expect.poll(() => page.evaluate(overflow)).toBe(0);
+      const colours = await page.evaluate(
+        "[...document.querySelectorAll('body, .plot text')].map((each) => getComputedStyle(each).color)",
+      );
+      expect(new Set(colours)).toEqual(new Set(['rgb(227, 231, 238)']));
+    };
+    const isInView = (selector) =>
+      expect
+        .poll(
+          async () => {
+            const box = await page.locator(selector).first().boundingBox();
+            return box.y >= -1 && box.y < page.viewportSize().height;
+          },
+          { timeout: 20_000 },
+        )
+        .toBe(true);
+    return { page, texts, shows, fitsPhone, isInView };
   };
 }

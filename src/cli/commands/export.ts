@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { SimAgentError } from '../../base/errors.js';
 import { fileError, writeText } from '../../base/files.js';
-import { printable } from '../../base/text.js';
+import { printable, suggest } from '../../base/text.js';
 import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
 import type { AnyReport } from '../../library/sweeps.js';
 import { storedReport } from '../../library/sweeps.js';
 import { chatLines } from '../../report/chat-lines.js';
 import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
 import { otlpPieces } from '../../report/otel.js';
+import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
 import { readTrace } from '../../report/read-trace.js';
 import type { RunTrace } from '../../report/trace.js';
 import { writeTranscripts } from '../../report/write-transcripts.js';
@@ -24,15 +25,16 @@ const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
   otel: otlpPieces,
 };
 
-const OF_SWEEP: Record<string, (report: AnyReport) => string> = {
+const OF_SWEEP: Record<string, (report: AnyReport, figure?: string) => string> = {
   markdown: reportAsMarkdown,
   latex: reportAsLatex,
+  svg: figureOf,
   json: (report) => JSON.stringify(report, null, 2),
 };
 
 export default async function exportJournal(
   run: string,
-  flags: JournalFlags & { format?: string; out?: string; transcripts?: boolean },
+  flags: JournalFlags & { format?: string; figure?: string; out?: string; transcripts?: boolean },
 ): Promise<undefined> {
   const folder = findJournal(run, flags.journalDir);
   if (flags.transcripts) {
@@ -41,7 +43,13 @@ export default async function exportJournal(
       paint(isSweep(folder) ? join(folder, 'trials') : join(folder, 'agents')),
     );
   }
-  const pieces = await piecesOf(folder, flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json'));
+  if (flags.figure !== undefined && flags.format !== 'svg')
+    throw new SimAgentError('--figure goes with --format svg. Add that.');
+  const pieces = await piecesOf(
+    folder,
+    flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json'),
+    flags.figure,
+  );
   noteRescorings(folder, flags);
   const { out } = flags;
   if (out !== undefined) {
@@ -56,12 +64,26 @@ export default async function exportJournal(
     await new Promise<void>((resolve) => writeOut(process.stdout.isTTY ? printable(piece) : piece, resolve));
 }
 
-async function piecesOf(folder: string, format: string): Promise<Iterable<string>> {
+async function piecesOf(folder: string, format: string, figure?: string): Promise<Iterable<string>> {
   const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
-  if (ofSweep) return [ofSweep(await storedReport(folder)), '\n'];
+  if (ofSweep) return [ofSweep(await storedReport(folder), figure), '\n'];
   if (ofRun) return ofRun(await readTrace(folder));
   const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
   throw new SimAgentError(
     `${folder} is a ${kind}, which has no format ${format}. Choose from: ${Object.keys(formats).join(', ')}.`,
+  );
+}
+
+function figureOf(report: AnyReport, name?: string): string {
+  const plots = plotsOf(report);
+  const plot = plots.find((each) => name === undefined || name === each.name || name === `${each.name}:${each.scorer}`);
+  if (plot) return plot.draw(SAVED_WIDTH).trimEnd();
+  if (plots.length === 0)
+    throw new SimAgentError(`${report.journal} has no scores to plot. Give it a scorer, or resume it.`);
+  throw new SimAgentError(
+    `There is no figure "${name}".${suggest(
+      name ?? '',
+      plots.map((each) => each.name),
+    )}`,
   );
 }

@@ -7,6 +7,8 @@ import { readEvents } from '../../journal/reader.js';
 import { Requests } from '../../journal/requests.js';
 import type { Effect } from '../effect.js';
 
+const MAX_LINE_CHARACTERS = 2000;
+const LEAD_CHARACTERS = 80;
 const MAX_DIFF_LINES = 60;
 
 export function divergence({ agent, activation }: Key, what: string): DivergenceError {
@@ -46,6 +48,23 @@ export function diffLines(before: string, after: string): string {
   const lines = patch?.hunks.flatMap((hunk) => hunk.lines) ?? [`-${before}`, `+${after}`];
   const shown = lines
     .filter((line) => !line.startsWith('\\'))
-    .map((line) => `  ${line[0]} ${clip(line.slice(1), 2000)}`);
+    .map((line, _, all) => `  ${line[0]} ${aroundChange(line, all)}`);
   return [...shown.slice(0, MAX_DIFF_LINES), ...(shown.length > MAX_DIFF_LINES ? ['  …'] : [])].join('\n');
+}
+
+/** A long line is shown from just before where it parts from the line that is most like it on the other side. */
+function aroundChange(line: string, lines: string[]): string {
+  const text = line.slice(1);
+  if (text.length <= MAX_LINE_CHARACTERS) return text;
+  const others =
+    line[0] === ' '
+      ? []
+      : lines.slice(0, 2 * MAX_DIFF_LINES).filter((other) => other[0] === (line[0] === '+' ? '-' : '+'));
+  const shared = others.reduce((most, other) => {
+    let at = 1;
+    while (at < line.length && line[at] === other[at]) at += 1;
+    return Math.max(most, at - 1);
+  }, 0);
+  const start = shared > MAX_LINE_CHARACTERS / 2 ? shared - LEAD_CHARACTERS : 0;
+  return (start > 0 ? '...' : '') + clip(text.slice(start), MAX_LINE_CHARACTERS);
 }

@@ -14,9 +14,9 @@ export const BUILT_IN_TEXTS = {
   routerChoice: 'Answer in JSON alone: {"route": LABEL}, where LABEL is one of <labels>.',
   score: 'Answer in JSON alone: {"score": N}, where N is a number from 0 (worst) to 1 (best).',
   scaleScore:
-    'Answer in JSON alone: {"reason": "why, in a sentence or two", "score": N}, where N is a number from <low> (worst) to <high> (best).',
+    'Answer in JSON alone, with two fields. In "reason", explain your judgement briefly. In "score", give a number from <low> (worst) to <high> (best).',
   pairwiseWinner:
-    'Answer in JSON alone: {"reason": "why, in a sentence or two", "winner": WINNER}, where WINNER is "first", "second" or "tie".',
+    'Answer in JSON alone, with two fields. In "reason", compare the two briefly. In "winner", give "first", "second" or "tie".',
   searchSteps: 'Answer in JSON alone: {"steps": ["one possible next step", "another"]}.',
   searchEdit:
     'Answer in JSON alone: {"summary": "what it does", "edits": [{"path": "a file", "content": "all of its new text, or null to delete it"}]}.',

@@ -8,6 +8,7 @@ import { type Collapsed, collapse, collapseOf } from './collapse.js';
 import { type Files, WorkspaceRules } from './edits.js';
 import { goalStage, proposeStage, scoreStage, verifyStage } from './stages.js';
 import { beamStrategy, type Explorer, mctsStrategy } from './strategies.js';
+import type { SearchProgress } from './tree.js';
 import { byScore, type NodeReport, type Pruned, SearchNode } from './tree.js';
 
 /** A search's entry in `result.details`. */
@@ -52,6 +53,7 @@ export function search(definition: Definition): Behaviour {
       files,
       archive ? await findPrecedents(effects, archive, task) : [],
     );
+    effects.offerView((): SearchProgress => exploration.nodes.map((node) => ({ ...node.report(), keys: node.keys })));
     const { finalists, beams } = await strategy.explore(exploration, effects);
     const best = goal ? byScore(exploration.nodes.filter(({ isGoal }) => isGoal)) : finalists;
     const collapsed =
@@ -141,6 +143,7 @@ class Exploration implements Explorer {
 
   readonly propose = async (node: SearchNode, effects: Effects): Promise<Json[]> => {
     const { propose } = this.stages;
+    node.keys.proposing = effects.key.text;
     const failures = node.parent?.children.flatMap(({ pruned }) => pruned?.critique ?? []) ?? [];
     const steps = await propose.run({ ...this.contextOf(node), failures }, effects, () => undefined);
     const wonBefore = new Set(this.precedents.flatMap((trace) => trace.steps.map(canonicalJson)));
@@ -152,6 +155,7 @@ class Exploration implements Explorer {
   };
 
   readonly evaluate = async (node: SearchNode, effects: Effects): Promise<void> => {
+    node.keys.judging = effects.key.text;
     node.pruned = await this.reasonToPrune(node, effects);
     if (node.pruned) node.edits = new Map();
   };

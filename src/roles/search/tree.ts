@@ -17,6 +17,12 @@ export type NodeReport = {
   value?: number;
 };
 
+/** The keys below which a node was judged, and its children were proposed. */
+type NodeKeys = { judging?: string; proposing?: string };
+
+/** The tree as far as it has grown. */
+export type SearchProgress = (NodeReport & { keys: NodeKeys })[];
+
 /** A path from the root. */
 export class SearchNode {
   readonly children: SearchNode[] = [];
@@ -26,6 +32,7 @@ export class SearchNode {
   pruned: Pruned | null = null;
   /** All that its path has changed in the workspace. */
   edits: Edits = new Map();
+  readonly keys: NodeKeys = {};
   visits = 0;
   total = 0;
 

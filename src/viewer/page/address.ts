@@ -6,7 +6,7 @@ type Changes = Record<string, string | number | null>;
 const current = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
 
 export function useAddress(): URLSearchParams {
-  const [, redraw] = useState('');
+  const [, redraw] = useState(location.hash);
   useLayoutEffect(() => {
     const onChange = (): void => redraw(location.hash);
     addEventListener('hashchange', onChange);
@@ -27,4 +27,10 @@ export function linkTo(changes: Changes): string {
 
 export function goTo(changes: Changes): void {
   location.hash = linkTo(changes);
+}
+
+/** For what changes with every key that is typed, which Back should not go through. */
+export function replaceAddress(changes: Changes): void {
+  history.replaceState(null, '', linkTo(changes));
+  dispatchEvent(new HashChangeEvent('hashchange'));
 }

@@ -1,5 +1,6 @@
 import { render } from 'preact';
 import type { Opening } from '../page-data.js';
+import { OptimizePage } from './optimize-page.js';
 import { PairPage } from './pair-page.js';
 import { RunPage } from './run-page.js';
 import { SweepPage } from './sweep-page.js';
@@ -12,6 +13,8 @@ render(
     <RunPage run={opening.run} />
   ) : opening.kind === 'pair' ? (
     <PairPage {...opening} />
+  ) : opening.kind === 'optimize' ? (
+    <OptimizePage {...opening} />
   ) : (
     <SweepPage {...opening} />
   ),

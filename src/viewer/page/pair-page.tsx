@@ -4,9 +4,12 @@ import type { RunTrace } from '../../report/trace.js';
 import type { Opening } from '../page-data.js';
 import { usePart } from './parts.js';
 import { RunHead } from './run-page.js';
+import { Verdicts } from './scenario-view.js';
 import { StepView } from './step-view.js';
 import { Passage, Patch } from './text.js';
 import { Fold, useFirst } from './widgets.js';
+
+const NAMES = ['− first run', '+ second run'];
 
 export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'pair' }>): JSX.Element {
   const traces = [usePart<RunTrace>(0), usePart<RunTrace>(1)];
@@ -23,9 +26,9 @@ export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'p
       <div class="pair">
         {runs.map((run, side) => (
           <div key={side}>
-            <p class="label">{side === 0 ? '− first run' : '+ second run'}</p>
+            <p class="label">{NAMES[side]}</p>
             <RunHead run={run} />
-            <Passage label="Output" value={run.output} />
+            {run.scenario ? <Verdicts report={run.scenario} /> : <Passage label="Output" value={run.output} />}
           </div>
         ))}
       </div>
@@ -45,10 +48,10 @@ export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'p
         <>
           {from > 0 && (
             <Fold title={`${plural(from, 'step')} in common`}>
-              {() => <SideBySide names={['both runs']} traces={traces.slice(0, 1)} from={0} to={from} />}
+              {() => <SideBySide names={NAMES} traces={traces} from={0} to={from} />}
             </Fold>
           )}
-          <SideBySide names={['− first run', '+ second run']} traces={traces} from={from} />
+          <SideBySide names={NAMES} traces={traces} from={from} />
         </>
       )}
     </>

@@ -1,49 +1,50 @@
-import { barX, dot, line, ruleX, text } from '@observablehq/plot';
 import type { JSX } from 'preact';
 import type { Json } from '../../base/json.js';
 import { asText } from '../../base/json.js';
-import { clip } from '../../base/text.js';
+import { clip, plural } from '../../base/text.js';
+import { plotOf } from '../../report/plots/report-plots.js';
+import { rowPlot } from '../../report/plots/row-plot.js';
 import type { RunTrace, TraceStep } from '../../report/trace.js';
-import type { SearchDetails } from '../../roles/search/search.js';
 import type { Assessment } from '../../roles/simulation/assess.js';
-import { Chart, INKS } from './figure.js';
+import type { VoteView } from '../../roles/vote.js';
+import { readable } from '../readable.js';
+import { Chart } from './figure.js';
 import { SearchView } from './search-view.js';
 import { Figures, Table } from './widgets.js';
 
 type Tally = { tally: { answer: Json; votes: number }[]; abstentions: number };
 
 const PLOTTED_ANSWERS = 15;
+/** The table has a longer answer whole. */
+const PLOTTED_CHARACTERS = 300;
 
+/** `number` is the step's, where the page can link to it. */
 export function RoleDetails({
   trace,
-  step: { agent, activation, details },
+  step,
+  number,
 }: {
   trace: RunTrace;
   step: TraceStep;
+  number?: number;
 }): JSX.Element | null {
+  const { agent, activation, details, view } = step;
   const role = trace.topology.agents.find(({ name }) => name === agent)?.role;
   const name = `${agent}/${activation}`;
+  if (role === 'search' && view !== undefined) return <SearchView trace={trace} step={step} number={number} />;
   if (details === undefined) return null;
-  if (role === 'search') return <SearchView search={details as SearchDetails} />;
   if (role === 'simulation') return <SimulationView name={name} assessment={details as Assessment} />;
-  return role === 'vote' ? <TallyView name={name} {...(details as Tally)} /> : null;
+  return role === 'vote' ? <TallyView name={name} {...(details as Tally)} {...(view as VoteView)} /> : null;
 }
 
 function SimulationView({ name, assessment }: { name: string; assessment: Assessment }): JSX.Element {
   const { recommendation, confidence, risk, confidenceLabel, riskLabel, odds, steps } = assessment;
   const walk = [{ confidence: 0.5, risk: 0 }, ...steps].map((figures, step) => ({ ...figures, step }));
-  const marks = (['confidence', 'risk'] as const).flatMap((y, at) => [
-    line(walk, { x: 'step', y, stroke: INKS[at], strokeDasharray: at > 0 ? '5 3' : undefined }),
-    dot(walk, { x: 'step', y, fill: INKS[at], symbol: at > 0 ? 'square' : 'circle' }),
-    text(walk.slice(-1), {
-      x: 'step',
-      y,
-      text: () => y,
-      dx: 8,
-      dy: at > 0 === confidence > risk ? 6 : -6,
-      textAnchor: 'start',
-    }),
-  ]);
+  const traces = (['confidence', 'risk'] as const).map((each, series) => ({
+    name: each,
+    series,
+    points: walk.map((point) => ({ x: point.step, y: point[each] })),
+  }));
   return (
     <>
       <Figures
@@ -56,14 +57,12 @@ function SimulationView({ name, assessment }: { name: string; assessment: Assess
           .join(', ')}
       </p>
       <Chart
-        title={`Confidence and risk by step: ${name}`}
-        options={() => ({
-          height: 220,
-          marginRight: 80,
-          marginBottom: 36,
-          x: { interval: 1, type: 'linear', tickFormat: 'd' },
-          y: { domain: [0, 1], grid: true, label: null },
-          marks,
+        plot={plotOf('walk', {
+          title: `Confidence and risk by step: ${name}`,
+          x: 'step',
+          y: 'from 0 to 1',
+          traces,
+          countsSteps: true,
         })}
       />
       <Table
@@ -81,32 +80,34 @@ function SimulationView({ name, assessment }: { name: string; assessment: Assess
   );
 }
 
-function TallyView({ name, tally, abstentions }: Tally & { name: string }): JSX.Element {
-  const bars = tally.slice(0, PLOTTED_ANSWERS);
-  const label = (at: number): string => clip(asText(bars[at]?.answer), 20);
-  const y = (_bar: unknown, at: number): number => at;
+function TallyView({ name, tally, voters, abstainers, winner }: Tally & VoteView & { name: string }): JSX.Element {
+  const tied = tally.filter(({ votes }) => votes === tally[0]?.votes).length;
+  const bars = tally.slice(0, PLOTTED_ANSWERS).map(({ answer, votes }, at) => ({
+    name: `${at === winner ? '★ ' : ''}${clip(asText(answer).replace(/\s+/g, ' '), PLOTTED_CHARACTERS)}`,
+    value: votes,
+    text: plural(votes, 'vote'),
+    series: Number(at !== winner),
+  }));
+  const title = `Votes: ${name}`;
+  const outcome = (at: number): string =>
+    at === winner ? (tied > 1 ? '★ wins the tie' : '★ wins') : at < tied ? 'tied' : '';
   return (
     <>
       {bars.length > 0 && (
-        <Chart
-          title={`Votes: ${name}`}
-          options={() => ({
-            marginLeft: 20 + 7 * Math.max(...bars.map((_, at) => label(at).length)),
-            x: { axis: null },
-            y: { tickFormat: label, label: null },
-            marks: [
-              barX(bars, { x: 'votes', y, fill: INKS[0] }),
-              text(bars, { x: 'votes', y, text: 'votes', dx: 10 }),
-              ruleX([0]),
-            ],
-          })}
-        />
+        <Chart plot={{ name: 'votes', title, draw: (width) => rowPlot(title, 'votes', bars, width, 'bar') }} />
       )}
       <Table
-        head={['answer', 'votes']}
+        head={['answer', 'votes', 'voters', 'outcome']}
         rows={[
-          ...tally.map(({ answer, votes }) => [clip(asText(answer), 500), votes]),
-          [<i key="none">abstentions</i>, abstentions],
+          ...tally.map(({ answer, votes }, at) => [
+            <span key="answer" class="lines">
+              {readable(answer)}
+            </span>,
+            votes,
+            voters[at]?.join(', '),
+            outcome(at),
+          ]),
+          [<i key="none">abstentions</i>, abstainers.length, abstainers.join(', '), ''],
         ]}
       />
     </>

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { tidy } from '../../base/json.js';
 import { plural } from '../../base/text.js';
 import { taintText } from '../../plan/packet.js';
 import type { RunTrace, TraceStep } from '../../report/trace.js';
@@ -8,17 +9,19 @@ import { goTo, linkTo, useAddress } from './address.js';
 import { usePart } from './parts.js';
 import { RoleDetails } from './role-details.js';
 import { Turns, Verdicts } from './scenario-view.js';
+import { SearchBox } from './search-box.js';
 import { matching, StepList } from './step-list.js';
 import { StepView } from './step-view.js';
 import { Passage, Sought } from './text.js';
 import { TopologyGraph } from './topology.js';
-import { Alert, dollars, Figures, Fold, StatusBadge, Table } from './widgets.js';
+import { Alert, Badge, dollars, Figures, Fold, StatusBadge, Table } from './widgets.js';
 
 export function RunPage({ run }: { run: RunSummary }): JSX.Element {
   const trace = usePart<RunTrace>(0);
-  const place = Number(useAddress().get('step') ?? 0) - 1;
+  const address = useAddress();
+  const place = Number(address.get('step') ?? 0) - 1;
   const step = trace?.steps[place];
-  const [sought, seek] = useState('');
+  const sought = (address.get('q') ?? '').trim().toLowerCase();
   const pane = useRef<HTMLElement>(null);
   const places = useMemo(() => (trace ? matching(trace, sought) : []), [trace, sought]);
   const [previous, next] = [places.findLast((each) => each < place), places.find((each) => each > place)];
@@ -27,7 +30,7 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
     const onKey = ({ key, target, altKey, ctrlKey, metaKey }: KeyboardEvent): void => {
       const wanted = { ArrowRight: next, j: next, ArrowLeft: previous, k: previous }[key];
       if (wanted !== undefined && !(target instanceof HTMLInputElement || altKey || ctrlKey || metaKey))
-        goTo({ step: wanted + 1 });
+        goTo({ step: wanted + 1, call: null });
     };
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
@@ -40,10 +43,14 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
   const nextOf = (agent: string): string | undefined => {
     const later = trace?.steps.findIndex((each, at) => each.agent === agent && at > place) ?? -1;
     const found = later >= 0 ? later : (trace?.steps.findIndex((each) => each.agent === agent) ?? -1);
-    return found >= 0 ? linkTo({ step: found + 1 }) : undefined;
+    return found >= 0 ? linkTo({ step: found + 1, call: null }) : undefined;
   };
   const move = (label: string, to: number | undefined): JSX.Element => (
-    <button type="button" aria-disabled={to === undefined} onClick={() => to !== undefined && goTo({ step: to + 1 })}>
+    <button
+      type="button"
+      aria-disabled={to === undefined}
+      onClick={() => to !== undefined && goTo({ step: to + 1, call: null })}
+    >
       {label}
     </button>
   );
@@ -53,7 +60,7 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
       {run.scenario ? (
         <Verdicts report={run.scenario} />
       ) : (
-        <section id="output">
+        <section class="output">
           <h2>Output</h2>
           <Passage value={run.output} />
         </section>
@@ -62,14 +69,10 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
         <aside>
           <TopologyGraph topology={run.topology} step={step} linkFor={nextOf} />
           <nav aria-label="Steps">
-            <input
-              type="search"
-              placeholder="Search prompts and replies"
-              aria-label="Search prompts and replies"
-              onInput={(event) => seek(event.currentTarget.value.trim().toLowerCase())}
-              onKeyDown={({ key }) =>
-                key === 'Enter' && places.length > 0 && goTo({ step: (next ?? places[0] ?? 0) + 1 })
-              }
+            <SearchBox
+              label="Search prompts and replies"
+              resets="call"
+              onEnter={() => places.length > 0 && goTo({ step: (next ?? places[0] ?? 0) + 1, call: null })}
             />
             <p class="muted" aria-live="polite">
               {trace
@@ -83,11 +86,11 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
           <div class="controls">
             {move('← Previous', previous)}
             {move(step ? 'Next →' : 'First step →', next)}
-            {step && <a href={linkTo({ step: null })}>Overview</a>}
+            {step && <a href={linkTo({ step: null, call: null })}>Overview</a>}
           </div>
           {trace &&
             (step ? (
-              <StepView key={place} trace={trace} place={place} link={linkTo({ step: place + 1 })} />
+              <StepView key={place} trace={trace} place={place} link={linkTo({ step: place + 1, call: null })} />
             ) : (
               <Overview trace={trace} />
             ))}
@@ -98,11 +101,18 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
 }
 
 export function RunHead({ run }: { run: RunSummary }): JSX.Element {
-  const { title, name, status, reason, error, taints, usage, seed, digest } = run;
+  const { title, name, status, reason, error, taints, usage, seed, digest, reused, scenario } = run;
+  const isJudged =
+    status === 'completed' && scenario && scenario.expectations.length + (scenario.unchecked?.length ?? 0) > 0;
   return (
     <header>
       <h1>
-        {title} <StatusBadge status={status} reason={reason} />
+        {title}{' '}
+        {isJudged ? (
+          <Badge tone={scenario.passed ? 'good' : 'bad'}>{scenario.passed ? 'passed' : 'failed'}</Badge>
+        ) : (
+          <StatusBadge status={status} reason={reason} />
+        )}
       </h1>
       <p class="muted">
         {name} · seed {seed} · digest <code>{digest}</code>
@@ -114,7 +124,13 @@ export function RunHead({ run }: { run: RunSummary }): JSX.Element {
           calls: usage.calls,
           'input tokens': usage.inputTokens,
           'output tokens': usage.outputTokens,
-          cost: dollars(usage.costUsd),
+          ...(reused.calls === 0
+            ? { cost: dollars(usage.costUsd) }
+            : {
+                'calls reused': reused.calls,
+                'paid by this run': dollars(tidy(usage.costUsd - reused.costUsd)),
+                'cost with those reused': dollars(usage.costUsd),
+              }),
           ...(usage.invalidReplies > 0 && { 'invalid replies': usage.invalidReplies }),
         }}
       />
@@ -125,7 +141,9 @@ export function RunHead({ run }: { run: RunSummary }): JSX.Element {
 function Overview({ trace }: { trace: RunTrace }): JSX.Element {
   const { steps, result, input, params, plan } = trace;
   const latest = new Map(
-    steps.flatMap((step, place) => (step.details === undefined ? [] : [[step.agent, place] as const])),
+    steps.flatMap((step, place) =>
+      step.details === undefined && step.view === undefined ? [] : [[step.agent, place] as const],
+    ),
   );
   const usages = Object.entries(result.usage.byAgent);
   return (
@@ -134,9 +152,9 @@ function Overview({ trace }: { trace: RunTrace }): JSX.Element {
       {[...latest].map(([agent, place]) => (
         <section key={agent}>
           <h3>
-            {agent}, <a href={linkTo({ step: place + 1 })}>step {place + 1}</a>
+            {agent}, <a href={linkTo({ step: place + 1, call: null })}>step {place + 1}</a>
           </h3>
-          <RoleDetails trace={trace} step={steps[place] as TraceStep} />
+          <RoleDetails trace={trace} step={steps[place] as TraceStep} number={place + 1} />
         </section>
       ))}
       {trace.memory && <Turns steps={steps} memory={trace.memory} />}

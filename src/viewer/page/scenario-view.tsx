@@ -14,14 +14,15 @@ export function Verdicts({ report }: { report: ScenarioReport }): JSX.Element {
     <Badge tone={holds ? 'good' : 'bad'}>{holds ? 'passed' : 'failed'}</Badge>
   );
   return (
-    <section id="output">
+    <section class="output">
       <h2>Scenario {expectations.length + unchecked.length > 0 && mark(passed)}</h2>
       <p>
         {plural(turns, 'turn')}, {plural(actions, 'action')}, {blocks} blocked
       </p>
       {expectations.map((each, at) => (
         <p key={at} class="expectation">
-          {mark(each.passed)} <b>{each.description ?? each.type}</b> <span class="muted">{each.detail}</span>
+          {mark(each.passed)} <b>{each.description ?? each.type}</b> {each.expected && <span>({each.expected})</span>}{' '}
+          <span class="muted">{each.detail}</span>
         </p>
       ))}
       {unchecked.length > 0 && <p class="muted">Unchecked: {unchecked.join(', ')}</p>}

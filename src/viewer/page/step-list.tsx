@@ -1,26 +1,19 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { asText } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { RunTrace, TraceEffect, TraceStep } from '../../report/trace.js';
+import type { RunTrace, TraceStep } from '../../report/trace.js';
 import { linkTo } from './address.js';
-import { endingText, newlySent } from './step-view.js';
+import { effectHas, hasText } from './calls.js';
+import { endingText } from './step-view.js';
 
 const PAGE = 100;
 
 /** The places of the steps that have a text in what they newly sent, got or did. */
 export function matching(trace: RunTrace, sought: string): number[] {
-  const has = (value: unknown): boolean =>
-    typeof value === 'object' && value !== null
-      ? Object.values(value).some(has)
-      : asText(value).toLowerCase().includes(sought);
-  const inEffect = (effect: TraceEffect): boolean =>
-    has([effect.value, effect.failure, newlySent(trace, effect).map(({ content }) => content)]);
-  return trace.steps.flatMap(({ agent, effects, actions, percept, ending, output }, place) =>
-    sought === '' || has([agent, actions, percept?.text, ending?.critique, output]) || effects.some(inEffect)
-      ? place
-      : [],
-  );
+  const has = ({ agent, effects, actions, percept, ending, output }: TraceStep): boolean =>
+    hasText([agent, actions, percept?.text, ending?.critique, output], sought) ||
+    effects.some((effect) => effectHas(trace, effect, sought));
+  return trace.steps.flatMap((step, place) => (sought === '' || has(step) ? place : []));
 }
 
 /** The page of steps that has the current one. */
@@ -42,7 +35,7 @@ export function StepList({
   const jump = (label: string, place: number | undefined): JSX.Element | false =>
     place !== undefined && (
       <li>
-        <a href={linkTo({ step: place + 1 })}>{label}</a>
+        <a href={linkTo({ step: place + 1, call: null })}>{label}</a>
       </li>
     );
   return (
@@ -52,8 +45,10 @@ export function StepList({
         const step = trace.steps[place] as TraceStep;
         return (
           <li key={place}>
-            <a href={linkTo({ step: place + 1 })} aria-current={place === current}>
-              <span class="muted">{place + 1}</span> <b>{step.agent}</b>{' '}
+            <a href={linkTo({ step: place + 1, call: null })} aria-current={place === current}>
+              <span class="muted">{place + 1}</span> <b>{step.agent}</b>
+              {step.round !== undefined && `, round ${step.round}`}{' '}
+              {step.effects.some(({ reused }) => reused) && <span class="badge reused">reused</span>}{' '}
               <span class="muted">{step.percept ? clip(step.percept.text, 60) : endingText(step)}</span>
             </a>
           </li>

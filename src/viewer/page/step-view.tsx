@@ -1,52 +1,39 @@
 import type { JSX } from 'preact';
-import type { Json } from '../../base/json.js';
-import { asText, isObject } from '../../base/json.js';
-import { clip, plural } from '../../base/text.js';
+import { asText } from '../../base/json.js';
+import { clip } from '../../base/text.js';
 import type { Action } from '../../journal/percept.js';
-import { replyText } from '../../journal/requests.js';
-import type { Message } from '../../models/model.js';
 import { taintText } from '../../plan/packet.js';
-import type { RunTrace, TraceEffect, TraceStep } from '../../report/trace.js';
-import { replyIn, sentIn } from '../../report/trace.js';
+import type { RunTrace, TraceStep } from '../../report/trace.js';
+import { replyIn } from '../../report/trace.js';
+import { useAddress } from './address.js';
+import { shownEffects } from './calls.js';
+import { EffectList } from './effect-view.js';
 import { RoleDetails } from './role-details.js';
-import { Passage, Patch, WordDiff } from './text.js';
-import { Alert, Badge, dollars, Fold, useFirst } from './widgets.js';
+import { Passage } from './text.js';
+import { Badge } from './widgets.js';
+import { WordDiff } from './word-diff.js';
 
 export function endingText({ agent, ending }: TraceStep): string {
   if (!ending) return agent.startsWith('(') ? '' : 'stopped here';
   return `${ending.verdict}${ending.to.length > 0 ? ` → ${ending.to.join(', ')}` : ''}`;
 }
 
-/** What a call sent since the last reply in its conversation. */
-export function newlySent({ messages }: RunTrace, { call }: TraceEffect): Message[] {
-  const sent: Message[] = [];
-  for (
-    let link = messages[call?.message ?? -1];
-    link && (link.role !== 'assistant' || sent.length === 0);
-    link = messages[link.previous ?? -1]
-  )
-    sent.unshift(link);
-  return sent;
-}
-
 export function StepView({ trace, place, link }: { trace: RunTrace; place: number; link?: string }): JSX.Element {
   const step = trace.steps[place] as TraceStep;
-  const { agent, activation, from, rejected, percept, ending, output, drafts = [] } = step;
-  const [effects, more] = useFirst(
-    step.effects.filter(({ kind }) => kind !== 'concept'),
-    20,
-  );
+  const { agent, activation, round, from, rejected, percept, ending, output, drafts = [] } = step;
+  const linked = useAddress().get('call');
   const before = trace.steps.findLast(
     (other, at) => at < place && other.agent === agent && other.output !== undefined,
   )?.output;
   // Samples and items are drafts too, but none of them revises the one before.
   const revisions = step.effects.some(({ key }) => /\/(sample|item)\.[1-9]/.test(key)) ? [] : drafts;
-  const isReply = output === replyIn(step.effects.at(-1) ?? ({} as TraceEffect))?.text;
+  const last = step.effects.at(-1);
+  const isReply = last && output === (last.kind === 'program' ? last.value : replyIn(last)?.text);
   return (
     <article class="step">
       <h3>
         {link ? <a href={link}>Step {place + 1}</a> : `Step ${place + 1}`}: {agent}
-        {!agent.startsWith('(') && `, activation ${activation}`}
+        {round !== undefined ? `, round ${round}` : !agent.startsWith('(') && `, activation ${activation}`}
       </h3>
       <p>
         {from && (
@@ -59,11 +46,14 @@ export function StepView({ trace, place, link }: { trace: RunTrace; place: numbe
       </p>
       {percept && <Passage label={`Percept (${percept.source})`} value={percept.text} />}
       {ending?.critique && <Passage label="Critique" value={ending.critique} />}
-      <RoleDetails trace={trace} step={step} />
-      {effects.map((effect) => (
-        <EffectView key={effect.key} trace={trace} effect={effect} />
-      ))}
-      {more}
+      <RoleDetails trace={trace} step={step} number={link ? place + 1 : undefined} />
+      <EffectList
+        key={linked}
+        calls={trace}
+        effects={shownEffects(trace, step)}
+        step={link ? place + 1 : undefined}
+        linked={link && linked}
+      />
       {step.actions.map((action, at) => (
         <ActionView key={at} action={action} />
       ))}
@@ -76,47 +66,6 @@ export function StepView({ trace, place, link }: { trace: RunTrace; place: numbe
       )}
     </article>
   );
-}
-
-function EffectView({ trace, effect }: { trace: RunTrace; effect: TraceEffect }): JSX.Element {
-  const { key, kind, label, call, usage, reused, durationMs, failure, value } = effect;
-  const reply = replyIn(effect);
-  const sent = sentIn(trace, effect);
-  const earlier = sent.slice(0, sent.length - newlySent(trace, effect).length);
-  const facts = [
-    call ? trace.settings[call.settings]?.model : label,
-    usage && `${usage.inputTokens} tokens in, ${usage.outputTokens} out`,
-    usage?.costUsd && dollars(usage.costUsd),
-    reused ? `from the ${reused}` : `${durationMs} ms`,
-  ];
-  const shown = (messages: Message[]): JSX.Element[] =>
-    messages.map(({ role, name, content, toolCalls = null }, at) => (
-      <Passage
-        key={at}
-        label={role === 'user' ? 'Prompt' : `${role} ${name ?? ''}`}
-        value={replyText({ text: content, toolCalls })}
-      />
-    ));
-  return (
-    <section class="effect">
-      <p class="muted">
-        <b>{kind}</b> <code>{key}</code> · {facts.filter(Boolean).join(' · ')}
-      </p>
-      {earlier.length > 0 && <Fold title={plural(earlier.length, 'earlier message')}>{() => shown(earlier)}</Fold>}
-      {shown(sent.slice(earlier.length))}
-      {reply?.thinking && <Passage label="Thinking" value={reply.thinking} kind="thinking" />}
-      {reply && <Passage label={reply.truncated ? 'Reply, cut off' : 'Reply'} value={replyText(reply)} kind="reply" />}
-      {!reply && value !== undefined && <EffectValue kind={kind} value={value} />}
-      {failure && <Alert>{failure.error}</Alert>}
-    </section>
-  );
-}
-
-function EffectValue({ kind, value }: { kind: string; value: Json }): JSX.Element {
-  if (kind === 'patch') return <Patch text={asText(value)} />;
-  if (kind === 'command' && isObject(value))
-    return <Passage label={`Exit ${value.exitCode ?? value.stopped}`} value={value.output} kind="code" />;
-  return <Passage value={value} />;
 }
 
 export function ActionView({ action }: { action: Action }): JSX.Element {

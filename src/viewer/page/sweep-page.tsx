@@ -1,55 +1,66 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { SweepUsage } from '../../experiment/report-types.js';
+import type { Comparison, SweepUsage } from '../../experiment/report-types.js';
+import { plotsOf } from '../../report/plots/report-plots.js';
 import { sectionsOf } from '../../report/sections.js';
 import type { Opening } from '../page-data.js';
-import { SweepPlots } from './sweep-plots.js';
+import { Chart } from './figure.js';
+import { SweepHead } from './sweep-head.js';
+import { trialsLink } from './trial-filter.js';
 import { Trials } from './trials.js';
-import { Alert, dollars, Figures, StatusBadge, Table } from './widgets.js';
+import { dollars, Table } from './widgets.js';
 
-export function SweepPage({ title, report, leftOut, maxMegabytes }: Extract<Opening, { kind: 'sweep' }>): JSX.Element {
-  const { status, journal, digest, variants, scoring } = report;
+export function SweepPage({ title, report, trials }: Extract<Opening, { kind: 'sweep' }>): JSX.Element {
+  const { variants, scoring } = report;
   const sections = sectionsOf(report);
-  const total = (figure: keyof SweepUsage): number =>
-    variants.reduce((sum, { usage }) => sum + usage[figure], scoring[figure]);
+  const plots = plotsOf(report);
+  const ofPlans = (figure: keyof SweepUsage): number => variants.reduce((sum, { usage }) => sum + usage[figure], 0);
+  const figures = {
+    trials: variants.reduce((sum, variant) => sum + variant.trials, 0),
+    calls: ofPlans('calls') + scoring.calls,
+    tokens: ofPlans('inputTokens') + ofPlans('outputTokens') + scoring.inputTokens + scoring.outputTokens,
+    cost: dollars(ofPlans('costUsd') + scoring.costUsd),
+    ...(scoring.calls > 0 && {
+      "the variants' part": `${dollars(ofPlans('costUsd'))}, ${plural(ofPlans('calls'), 'call')}`,
+      "the judges' part": `${dollars(scoring.costUsd)}, ${plural(scoring.calls, 'call')}`,
+    }),
+  };
   return (
     <>
-      <header>
-        <h1>
-          {title} <StatusBadge status={status === 'completed' ? status : 'incomplete'} />
-        </h1>
-        <p class="muted">
-          {journal} · digest <code>{digest}</code>
-        </p>
-        {sections.map((section, at) => section.kind === 'alert' && <Alert key={at}>{section.text}</Alert>)}
-        <Figures
-          of={{
-            trials: variants.reduce((sum, { trials }) => sum + trials, 0),
-            calls: total('calls'),
-            tokens: total('inputTokens') + total('outputTokens'),
-            cost: dollars(total('costUsd')),
-          }}
-        />
-      </header>
+      <SweepHead title={title} report={report} sections={sections} trials={trials} figures={figures} />
       {sections.map((section, at) => {
         if (section.kind === 'table') return <Table key={at} {...section} />;
-        if (section.kind === 'heading')
+        if (section.kind === 'text')
           return (
-            <section key={at}>
-              <h2>Score: {section.text}</h2>
-              <SweepPlots report={report} scorer={section.text} />
-            </section>
+            <p key={at}>
+              {section.text} {section.comparison && <Wins {...section.comparison} />}
+            </p>
           );
-        return section.kind === 'text' && <p key={at}>{section.text}</p>;
+        if (section.kind === 'alert') return null;
+        return (
+          <section key={at}>
+            <h2>{section.scorer === undefined ? `The ${section.text}` : `Score: ${section.text}`}</h2>
+            <div class="plots">
+              {plots.map((plot) => plot.scorer === section.scorer && <Chart key={plot.name} plot={plot} />)}
+            </div>
+          </section>
+        );
       })}
-      <h2>Trials</h2>
-      {leftOut > 0 && (
-        <p id="left-out">
-          To keep this page small, it holds {maxMegabytes} MB of transcripts, first those of rows on which variants
-          disagree. It leaves out {plural(leftOut, 'trial')}, marked † below. Select one for the command that opens it.
-        </p>
-      )}
-      <Trials report={report} />
+      <Trials summary={trials} />
+    </>
+  );
+}
+
+function Wins({ baseline, variant, scorer, wins, losses }: Comparison): JSX.Element {
+  const link = (rows: number, winner: string, side: string): JSX.Element | false =>
+    rows > 0 && (
+      <a class="wins" href={trialsLink({ a: baseline, b: variant, scorer, wins: side })}>
+        See the {plural(rows, 'row')} that {winner} wins.
+      </a>
+    );
+  return (
+    <>
+      {link(wins, variant, 'b')} {link(losses, baseline, 'a')}
     </>
   );
 }

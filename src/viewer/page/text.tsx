@@ -1,18 +1,12 @@
-import { diffWords } from 'diff';
 import { createContext, type JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
 import type { Json } from '../../base/json.js';
-import { asText } from '../../base/json.js';
+import { readable } from '../readable.js';
 
 /** What is being searched for, in lower case. */
 export const Sought = createContext('');
 
 const SHOWN_CHARACTERS = 3000;
-const MAX_DIFF_MS = 500;
-
-export function readable(value: Json | undefined): string {
-  return typeof value === 'object' && value !== null ? JSON.stringify(value, null, 2) : asText(value);
-}
 
 /** A text from a person or a model, under a label. A long one opens on request. */
 export function Passage({
@@ -43,7 +37,7 @@ export function Passage({
   return (
     <div class={`passage ${kind}`}>
       {label && <div class="label">{label}</div>}
-      <div class={typeof value === 'string' && kind !== 'code' ? 'text' : 'text code'} dir="auto">
+      <div class={kind === 'code' ? 'text code' : 'text'} dir="auto">
         {text === '' && <i class="muted">nothing</i>}
         {pieces.map((piece, at) => (at % 2 === 1 ? <mark key={at}>{piece}</mark> : piece))}
         {rest}
@@ -53,29 +47,6 @@ export function Passage({
           Show all {text.length.toLocaleString('en')} characters
         </button>
       )}
-    </div>
-  );
-}
-
-export function WordDiff({ label, before, after }: { label: string; before: Json; after: Json }): JSX.Element {
-  const changes = useMemo(
-    () => diffWords(readable(before), readable(after), { timeout: MAX_DIFF_MS }),
-    [before, after],
-  );
-  return (
-    <div class="passage diff">
-      <div class="label">
-        {label} (<del>removed</del>, <ins>added</ins>)
-      </div>
-      <div class="text" dir="auto">
-        {changes?.length === 1 && !changes[0]?.added && !changes[0]?.removed ? (
-          <i class="muted">no word changed</i>
-        ) : (
-          (changes?.map(({ value, added, removed }, at) =>
-            added ? <ins key={at}>{value}</ins> : removed ? <del key={at}>{value}</del> : value,
-          ) ?? <i class="muted">too different to compare</i>)
-        )}
-      </div>
     </div>
   );
 }

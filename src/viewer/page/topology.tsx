@@ -29,7 +29,11 @@ export function TopologyGraph({
   return (
     <figure>
       <figcaption>
-        Topology <SaveButton name="topology" holder={frame} />
+        Topology{' '}
+        <SaveButton
+          name="topology"
+          svg={() => new XMLSerializer().serializeToString(frame.current?.querySelector('svg') as SVGElement)}
+        />
       </figcaption>
       <div class="scrolls graph" ref={frame}>
         <svg

@@ -113,3 +113,9 @@ export function Fold({
     </details>
   );
 }
+
+/** Short, but never rounded to a whole number that it is not. */
+export function scoreText(score: number): string {
+  const short = Number(score.toPrecision(6));
+  return String(Number.isInteger(short) || Math.abs(score) >= 1e5 ? score : short);
+}

@@ -1,0 +1,50 @@
+import { basename, join, posix, resolve } from 'node:path';
+import { hasBegun } from '../experiment/live-trials.js';
+import { recordedReport } from '../experiment/replay-sweep.js';
+import type { SweepRecord } from '../experiment/sweep-record.js';
+import { groupsOf } from '../experiment/sweep-record.js';
+import { readRecord } from '../journal/record.js';
+import { OPTIMIZATION } from '../optimize/optimization.js';
+import { portablePath } from '../syntax/sources.js';
+import type { FileChange, Opening, TrialsSummary } from './page-data.js';
+
+export function optimizeOpening(record: SweepRecord, title: string, trials: TrialsSummary): Opening {
+  const { start, folder, candidates = [] } = record;
+  const name = basename(resolve(folder));
+  const found = recordedReport(record, OPTIMIZATION);
+  // A page may be mailed, so it has no path of this machine.
+  const report = {
+    ...found,
+    journal: name,
+    winner: found.winner && { ...found.winner, plan: portablePath(folder, found.winner.plan) },
+  };
+  const changes: Record<string, FileChange[]> = {};
+  for (const { place, parent, edit } of candidates.filter((event) => event !== undefined)) {
+    const before = candidates[parent ?? -1]?.edit;
+    if (!edit || !before) continue;
+    const files = Object.entries(edit.files).map(([path, after]) => ({
+      path,
+      before: before.files[path] ?? originalOf(record, edit.variant, path),
+      after,
+    }));
+    const plan = {
+      path: posix.basename(start.optimize?.planPaths[edit.variant] ?? ''),
+      before: before.text,
+      after: edit.text,
+    };
+    changes[start.variants[place]?.name ?? ''] = [plan, ...files].filter((file) => file.before !== file.after);
+  }
+  const sides = [...new Set([trials.variants[0] ?? '', report.winner?.id ?? trials.variants[1] ?? ''])];
+  return { kind: 'optimize', title, report, changes, trials: { ...trials, sides } };
+}
+
+/** Each trial's first event has the templates of its plan. */
+function originalOf({ start, folder, trials }: SweepRecord, variant: number, path: string): string {
+  const number = trials.findIndex((trial, at) => trial && at % start.variants.length === variant);
+  for (const group of groupsOf({ start, folder, trials })) {
+    const trial = group.find((each) => each.number === number);
+    if (trial && hasBegun(join(folder, trial.path)))
+      return readRecord(join(folder, trial.path)).start.sources.find((source) => source.path === path)?.text ?? '';
+  }
+  return '';
+}
