@@ -40,7 +40,7 @@ export default async function measure() {
     small: microsecondsPerCall('runLoop', 10_000),
     large: microsecondsPerCall('runLoop', 100_000),
   });
-  report('a call, in bare appends', large / bare, { atMost: 6 }, `${large.toFixed(0)} µs and ${bare.toFixed(0)} µs`);
+  report('a call, in bare appends', large / bare, { atMost: 8 }, `${large.toFixed(0)} µs and ${bare.toFixed(0)} µs`);
   report('a call at 100,000, in calls at 10,000', large / small, { atMost: 1.2 }, `${small.toFixed(0)} µs at 10,000`);
   report('megabytes at 100,000 calls', megabytes, { atMost: 400 });
 

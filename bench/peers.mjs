@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import measureInspect from './inspect.mjs';
 import { BIN, here, report, sideBySide, timeMs } from './measure.mjs';
 
 // Where NODE_EXTRA_CA_CERTS is set, every Node process reads the certificates as it starts, which is no work of the three.
@@ -56,4 +57,6 @@ export default async function measure() {
     langgraph: bytes(peer('langgraph', 'conversation', 1000)),
   });
   compare('a conversation of 1,000 calls', disk, 'own', 100, 'bytes');
+
+  await measureInspect();
 }

@@ -124,8 +124,10 @@ export function printResult(result: RunResult, output: Output, headline: string)
   output.note(`journal: ${result.journal}\ndigest:  ${result.digest}`, 'dim');
 }
 
-function howToGoOn({ status, reason, journal }: RunResult, limits: Limits, flags: LiveFlags): string[] {
+function howToGoOn({ status, reason, error, journal }: RunResult, limits: Limits, flags: LiveFlags): string[] {
   const resume = resumeCommand(journal, flags);
+  // A program's limit, or an inner plan's, cannot be raised from outside, and its message says so.
+  if (status === 'limit' && error?.endsWith('fork the run.')) return [];
   if (status === 'limit') return [`${resume} --limit ${reason}=${2 * (limits[reason as RunLimitName] || 1)}`];
   return [
     blameFor(reason ?? '') === 'surroundings'

@@ -3,11 +3,14 @@ import { SimAgentError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { printable } from '../base/text.js';
 import { FLAGS, wholeNumber } from './flags.js';
+import { helpFor } from './help.js';
 import { reserveStandardOutput } from './process.js';
 
 /** Takes the arguments and then the flags, and may give an exit code. */
 type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
 
+/** Where a command's summary starts in the list, which is set by the longest option. */
+const HELP_INDENT = '-V, --version  '.length;
 const RUN = "a journal folder, latest, or the start of a run's name";
 
 const RUN_FLAGS: (keyof typeof FLAGS)[] = [
@@ -43,6 +46,9 @@ export function createProgram(): Command {
     .version(VERSION)
     .configureOutput({ outputError: (text, write) => write(printable(text.replace(/(rediss?:\/\/)\S*@/g, '$1…@'))) })
     .showHelpAfterError('Add --help to see what it takes.')
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .commandsGroup('Help:')
+    .helpCommand(true)
     .exitOverride();
 
   const add = (
@@ -51,7 +57,13 @@ export function createProgram(): Command {
     flags: readonly (keyof typeof FLAGS)[],
     load: () => Promise<{ default: Handler }>,
   ): Command => {
-    const command = program.command(name).description(summary);
+    const { group, example } = helpFor(name);
+    const command = program
+      .command(name)
+      .description(summary)
+      .summary(`${summary}\n${' '.repeat(HELP_INDENT)}$ ${example}`)
+      .helpGroup(group)
+      .addHelpText('after', `\nExample:\n  ${example}`);
     for (const flag of [...flags, 'json', 'quiet'] as const) command.addOption(FLAGS[flag]());
     if (flags.includes('model')) command.addOption(FLAGS.modelOption());
     return command.action(async (...values: unknown[]) => {

@@ -77,6 +77,8 @@ export class InnerPlans {
     return {
       calls,
       toolCalls,
+      templates: [...compiled.declared.values()].flatMap(({ definition }) => definition.templates),
+      passesInputOn: [...plan.agents.values()].some(({ behaviour }) => behaviour.passesInputOn),
       async run(input, { percept }, effects) {
         const runner = await Runner.runInner(plan, effects.place, input, percept);
         return { output: runner.output?.output ?? null, taints: runner.taints };

@@ -1,6 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
-import { isObject } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import { NO_QUESTION, questionIn } from '../roles/kit/question.js';
@@ -29,9 +29,11 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
     study,
   );
   const labels = labelColumnsOf(scorers);
+  const rightLabels = new Set<string>();
   let hasListedNumbers = false;
   const problemWith = (row: Row): string | undefined => {
     const { input, gold } = row;
+    if (dataset.choices && gold !== null) rightLabels.add(asText(gold));
     hasListedNumbers ||= Array.isArray(gold) && gold.length > 1 && gold.every((each) => typeof each === 'number');
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
@@ -50,6 +52,11 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
     diagnostics.warn(
       matching,
       'A gold is a list of numbers, and any one of them will score 1. If the whole list is the answer, write it as text.',
+    );
+  if (dataset.choices && !dataset.choices.shuffles && rightLabels.size === 1 && trials > 4 * variants.length * repeats)
+    diagnostics.warn(
+      dataset.choices.place,
+      `The right choice is ${[...rightLabels]} in every row, so a model that likes that letter scores 1. Add (shuffle true).`,
     );
   ofPlans.report();
   ofScorers.report();

@@ -55,7 +55,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       ...compare(table.column(baseline, at), table.column(variant, at), table.analyst(`comparison/${scorer}`)),
     })),
   );
-  const warnings = warningsOf(record);
+  const warnings = [...warningsOf(record), ...table.warnings];
   const comparisons = withHolm(differences);
   const scoring = totalUsage(trials.map((trial) => trial?.scoring));
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);

@@ -20,10 +20,15 @@ export function requirementsOf(
       };
     }
     const rival = variants[baseline]?.name;
-    const { difference: found, pAdjusted } = comparisons.find(
+    const {
+      difference: found,
+      pAdjusted,
+      detectable,
+    } = comparisons.find(
       (each) => each.scorer === scorer && each.variant === variant && each.baseline === rival,
     ) as Comparison;
-    const passed = found !== null && (found >= 0 || pAdjusted >= SIGNIFICANCE);
+    // A test that could find no loss at all must not excuse one.
+    const passed = found !== null && (found >= 0 || (pAdjusted >= SIGNIFICANCE && detectable !== null));
     return { name: `${variant}: ${scorer} is no worse than ${rival}`, scorer, variant, passed, found };
   });
 }

@@ -134,11 +134,10 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
     if (problem) throw new SimAgentError(`In the row ${row.id} of ${original.folder}: ${problem}`);
   }
   needs.checkAllWereSeen(original.folder);
-  const names = scorers.list.map((scorer) => scorer.name);
   const overrides =
     name === undefined
       ? undefined
-      : await readOverrides({ name, folder: text.sources.folder, delimiter }, original, names);
+      : await readOverrides({ name, folder: text.sources.folder, delimiter }, original, scorers);
   return {
     text,
     texts,

@@ -1,12 +1,13 @@
 import { tidy } from '../base/json.js';
 import { randomStream } from '../base/random.js';
+import { plural } from '../base/text.js';
 import type { Score, SweepEvent } from '../journal/sweep-events.js';
 import type { Agreement } from './agreement.js';
 import { agreementOf, rowLabel } from './agreement.js';
 import { groupingColumns } from './analysis.js';
 import { groupOf } from './dataset/row.js';
 import { inferenceFor } from './inference.js';
-import { mean } from './statistics.js';
+import { LEAST_UNITS, mean } from './statistics.js';
 import type { Analyst, Column, Estimate, ScoreSummary } from './summary.js';
 import { estimate, placesByKey, summarise } from './summary.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -14,6 +15,8 @@ import { rowsIn } from './sweep-record.js';
 
 /** A sweep's scores by variant, scorer and row, with what its rows say of groups and labels. */
 export class ScoreTable {
+  /** What makes its figures mislead. */
+  readonly warnings = new Set<string>();
   private readonly groups = new Map<string, string[]>();
   private readonly labels = new Map<string, (number | undefined)[]>();
 
@@ -26,6 +29,11 @@ export class ScoreTable {
       for (const [column, values] of this.groups) values.push(groupOf(row, column, start.goldColumns));
       for (const [column, values] of this.labels) values.push(rowLabel(row, column, start.goldColumns));
     }
+    const clusters = new Set(this.groups.get(start.cluster ?? '')).size;
+    if (clusters > 0 && clusters < LEAST_UNITS)
+      this.warnings.add(
+        `With ${plural(clusters, 'cluster')}, no difference can be significant. That takes ${LEAST_UNITS} at the least.`,
+      );
   }
 
   column(variant: number, scorer: number): Column {
@@ -88,6 +96,12 @@ export class ScoreTable {
         ? []
         : repeats.filter(({ overridden }) => !overridden).map(({ score }) => ({ score, label }));
     });
+    if (pairs.some(({ score }) => score < 0 || score > 1)) {
+      this.warnings.add(
+        `Some scores are not from 0 to 1, so they cannot be held against the labels in ${name}. Put them on that scale.`,
+      );
+      return undefined;
+    }
     return pairs.length > 0 ? agreementOf(pairs) : undefined;
   }
 }

@@ -4,6 +4,8 @@ import type { Random } from '../base/random.js';
 export type Interval = [low: number, high: number];
 
 export const SIGNIFICANCE = 0.05;
+/** With fewer rows or clusters, no difference is significant, however large. */
+export const LEAST_UNITS = 6;
 /** The normal quantile for a two-sided interval of 95%. */
 const Z = 1.959963984540054;
 const Z_OF_POWER = 0.8416212335729143;
@@ -50,7 +52,7 @@ function studentQuantile(freedom: number): number {
 
 /** The least true mean that a two-sided test of these values would find four times in five. */
 export function detectable(values: readonly number[]): number | null {
-  if (new Set(values).size < 2) return null;
+  if (values.length < LEAST_UNITS || new Set(values).size < 2) return null;
   return (Z + Z_OF_POWER) * Math.sqrt(squaresAround(mean(values), values) / (values.length - 1) / values.length);
 }
 

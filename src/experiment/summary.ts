@@ -60,7 +60,7 @@ export type Difference = {
   wins: number;
   losses: number;
   p: number;
-  /** The least difference that these rows would find four times in five. It is null if they are all alike. */
+  /** The least difference that these rows would find four times in five. It is null if they are too few, or all alike. */
   detectable: number | null;
 };
 

@@ -1,9 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import { asText } from '../base/json.js';
-import { questionIn } from '../roles/kit/question.js';
-import { columnIn, withoutColumn } from './dataset/columns.js';
 import type { Row } from './dataset/row.js';
+import { questionKey, scorerInputOf } from './dataset/row.js';
 import { withHolm } from './report.js';
 import { ScoreTable } from './score-table.js';
 import type { Difference } from './summary.js';
@@ -30,6 +28,11 @@ export type SweepDiff = {
 export function diffSweeps(first: string, second: string): SweepDiff {
   const [left, right] = [readSweep(first), readSweep(second)];
   for (const record of [left, right]) refuseOptimisation(record);
+  const race = [left, right].find(({ start }) => start.race);
+  if (race)
+    throw new SimAgentError(
+      `${race.folder} is a race, and stopping early makes p values invalid. Run its survivors as a plain sweep.`,
+    );
   const inRight = new Map([...rowsIn(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row) }]));
   const rows = [...rowsIn(left)].map((row) => ({ asks: questionOf(row), other: inRight.get(String(row.id)) }));
   const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));
@@ -77,10 +80,8 @@ export function diffSweeps(first: string, second: string): SweepDiff {
   };
 }
 
-/** What a row asks. Its shots and the order of its choices may be what the two sweeps differ in. */
-function questionOf({ input, scenario }: Row): string {
-  const choices = [columnIn(input, 'choices.text') ?? []].flat().map(asText).sort();
-  return hashJson([questionIn(input) ?? ['shots', 'choices'].reduce(withoutColumn, input), choices, scenario ?? null]);
+function questionOf(row: Row): string {
+  return row.scenario ? hashJson(row.scenario) : questionKey(scorerInputOf(row, []));
 }
 
 function matching(

@@ -24,8 +24,7 @@ const schedule = z.object({
   capUsd: count.nullable(),
   /** Where each declared variant's plan lies in a folder that holds all its files. */
   planPaths: z.array(text),
-  testHash: text,
-  /** How many optimisations in the journal directory had these test rows before. */
+  /** How many optimisations in the journal directory had some of these test rows before. */
   earlierUses: z.int(),
 });
 

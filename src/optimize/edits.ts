@@ -1,12 +1,15 @@
 import { posix } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import { compile } from '../compiler/compile.js';
-import type { Compiled } from '../compiler/compiled.js';
+import type { Compiled, Overrides } from '../compiler/compiled.js';
 import type { Study } from '../experiment/study.js';
 import type { Variant } from '../experiment/variants.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
+import { Diagnostics } from '../syntax/diagnostics.js';
 import { childOf, replaced, rootOf, withParams, withString } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
+import { applyParams } from '../syntax/params.js';
 import { printForm, quoted } from '../syntax/print.js';
 import { isModulePath, Sources } from '../syntax/sources.js';
 
@@ -17,22 +20,33 @@ export function editOfVariant({ compiled: { document, plan, set } }: Variant, va
 }
 
 /** It sees only the files of its variant, as they were when the study was compiled, and never the disk. */
-export function compileEdit({ variants, texts }: Study, { variant, text, files }: PlanEdit): Compiled {
+export function compileEdit(
+  { variants, texts }: Study,
+  { variant, text, files }: PlanEdit,
+  overrides: Overrides = {},
+): Compiled {
   const { document, sources, model, variantLimits } = (variants[variant] as Variant).compiled;
   const edited = sources.list().map((source) => {
     const own = Object.hasOwn(files, source.path) && !isModulePath(source.path) ? files[source.path] : undefined;
     return own === undefined ? source : { ...source, text: own, hash: sha256(own) };
   });
   const plan = { document: { file: document.file, text }, sources: Sources.recorded(sources.folder, edited) };
-  return compile(plan, { model, variantLimits, texts: texts.archived });
+  return compile(plan, { model, variantLimits, texts: texts.archived, ...overrides });
 }
 
 /** Puts a template where the old one stands: in the plan, or in its own file. */
 export function withTemplate(edit: PlanEdit, agent: string, field: string, template: string): PlanEdit {
-  const owner = childOf(rootOf(edit.text), 'agent', agent);
+  const root = rootOf(edit.text);
+  // The agent's name may be a parameter.
+  const { offset } = childOf(applyParams(root, {}, {}, new Diagnostics()).root, 'agent', agent) ?? {};
+  const owner = root.items.find((form) => form.offset === offset);
   const inline = childOf(owner, field)?.items[1];
   if (inline) return { ...edit, text: withString(edit.text, inline, template) };
-  const file = childOf(owner, `${field}-file`) as Form;
+  const file = childOf(owner, `${field}-file`);
+  if (!file)
+    throw new SimAgentError(
+      `The ${field} of ${agent} comes whole from a parameter, so it cannot be tuned. Write it in the agent.`,
+    );
   const path = file.items[1] as Form;
   if (path.kind === 'string')
     return { ...edit, files: { ...edit.files, [posix.normalize(path.text.replaceAll('\\', '/'))]: `${template}\n` } };

@@ -1,6 +1,5 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { hashJson } from '../base/hash.js';
 import { deriveSeed } from '../base/random.js';
 import { Effects } from '../effects/effects.js';
 import { checkedRows } from '../experiment/checked-rows.js';
@@ -13,9 +12,8 @@ import type { Study } from '../experiment/study.js';
 import { modelsOf } from '../experiment/study.js';
 import type { Course, SweepKind, SweepOutcome } from '../experiment/sweep-kind.js';
 import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
-import { groupsOfRow, rowsIn, startOfSweep, trialCount } from '../experiment/sweep-record.js';
+import { groupsOfRow, rowsIn, trialCount } from '../experiment/sweep-record.js';
 import { writeTables } from '../experiment/tables.js';
-import { listJournals } from '../journal/folders.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import type { CandidateEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import type { Model } from '../models/model.js';
@@ -32,7 +30,7 @@ import type { Batch, Birth } from './search.js';
 import { Search } from './search.js';
 import type { OptimizeSettings } from './settings.js';
 import { readSettings } from './settings.js';
-import { splitRows } from './split.js';
+import { earlierUsesOf, splitRows } from './split.js';
 import { OPTIMIZE_TEXTS } from './texts.js';
 import { planPathOf, writeWinnerFiles } from './winner-files.js';
 
@@ -74,7 +72,7 @@ class OptimizeCourse implements Course {
 
   opening(record: SweepRecord): SweepEvent {
     const { study, settings } = this;
-    const { start, folder } = record;
+    const { start } = record;
     const sizes = sizesOf(settings, study.variants.length, this.split as Schedule['split']);
     const slots = Array.from({ length: sizes.generations * sizes.children }, (_, at) => {
       const name = `g${Math.floor(at / sizes.children) + 1}.${(at % sizes.children) + 1}`;
@@ -85,12 +83,6 @@ class OptimizeCourse implements Course {
       throw new SimAgentError(
         `The rows times the candidates come to more than the limit of ${MAX_TRIALS}. Use fewer of either.`,
       );
-    const testHash = hashJson(
-      [...rowsIn(record)]
-        .slice(-sizes.split.test)
-        .map(({ input }) => hashJson(input))
-        .sort(),
-    );
     // A list price counts only against a cap that was declared.
     const holds = study.hasCostCap || ![...modelsOf(study), ...study.scorers.models, ...this.models].some(hasListPrice);
     const optimize = {
@@ -98,9 +90,7 @@ class OptimizeCourse implements Course {
       ...sizes,
       capUsd: holds ? study.maxCostUsd : null,
       planPaths: study.variants.map(({ compiled }) => planPathOf(compiled)),
-      testHash,
-      earlierUses: listJournals(dirname(folder)).filter((other) => startOfSweep(other)?.optimize?.testHash === testHash)
-        .length,
+      earlierUses: earlierUsesOf(record, sizes.split.test, study.dataset.id),
     };
     return { ...start, variants, optimize, comparisons: [], requirements: undefined, race: undefined };
   }

@@ -14,7 +14,7 @@ import { printForm } from '../syntax/print.js';
 
 /** These only say who does what with text. */
 const HARMLESS = new Set(
-  `role entry result limits params schema set input system prompt self-critic revision history output repairs samples for-each
+  `role entry result limits params schema input system prompt self-critic revision history output repairs samples for-each
    send-to wait-for on-ok on-fail on-repeat on-done on-proceed on-caution on-abort route times answer extract strict tie`.split(
     /\s+/,
   ),
@@ -42,7 +42,7 @@ export function newSpending({ plan: parent }: Compiled, { plan: child }: Compile
   return added && `it calls ${modelString(added)} in a way that its parent does not`;
 }
 
-function accountOf(model: Model): string {
+export function accountOf(model: Model): string {
   const { host, apiKeyEnv, headers, price, fallback } = model;
   return canonicalJson({ model: modelString(model), host, apiKeyEnv, headers, price, budget: fallback?.budget });
 }
@@ -53,7 +53,7 @@ function reachOf(text: string): { form: Form; key: string }[] {
   return fields.flatMap((form) => {
     if (headOf(form) === 'agent') return reachOfAgent(form);
     const parts =
-      headOf(form) === 'model' ? form.items.slice(2).filter((item) => !SAMPLING.has(headOf(item))) : form.items;
+      headOf(form) === 'model' ? form.items.slice(1).filter((item) => !SAMPLING.has(headOf(item))) : form.items;
     return { form, key: `${headOf(form)} ${parts.map(printForm).join(' ')}` };
   });
 }

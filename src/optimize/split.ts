@@ -1,9 +1,13 @@
-import { hashJson } from '../base/hash.js';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Row } from '../experiment/dataset/row.js';
-import { groupOf } from '../experiment/dataset/row.js';
+import { groupOf, questionKey } from '../experiment/dataset/row.js';
 import { seededRank } from '../experiment/dataset/sample.js';
 import type { Study } from '../experiment/study.js';
 import { placesByKey } from '../experiment/summary.js';
+import type { SweepRecord } from '../experiment/sweep-record.js';
+import { rowsIn, startOfSweep } from '../experiment/sweep-record.js';
+import { listJournals } from '../journal/folders.js';
 import type { Schedule } from '../journal/sweep-events.js';
 import type { OptimizeSettings } from './settings.js';
 
@@ -21,7 +25,7 @@ export function splitRows(
 ): { rows: Row[]; split: Schedule['split'] } {
   const { cluster } = study.analysis;
   const keys = rows.map((row) =>
-    cluster === undefined ? hashJson(row.input) : groupOf(row, cluster, study.dataset.gold),
+    cluster === undefined ? questionKey(row.input, study.dataset.id) : groupOf(row, cluster, study.dataset.gold),
   );
   const ranked = [...placesByKey(keys)].map(([key, places]) => ({ rank: seededRank(seed, 'split', key), places }));
   ranked.sort((left, right) => (left.rank < right.rank ? 1 : -1));
@@ -47,4 +51,19 @@ export function splitRows(
     settings.field.error('Tuning and demos learn from feedback rows, and there are none. Raise (feedback N).');
   study.diagnostics.throwIfErrors();
   return { rows: [...feedback, ...selection, ...test], split };
+}
+
+/** How many optimisations beside this one have tested on some of its test rows. */
+export function earlierUsesOf(record: SweepRecord, testRows: number, idColumn: string | undefined): number {
+  const keysOf = (each: SweepRecord, count: number): string[] =>
+    [...rowsIn(each)].slice(-count).map(({ input }) => questionKey(input, idColumn));
+  const own = new Set(keysOf(record, testRows));
+  return listJournals(dirname(record.folder)).filter((folder) => {
+    const start = startOfSweep(folder);
+    return (
+      start?.optimize &&
+      existsSync(join(folder, 'rows.jsonl')) &&
+      keysOf({ folder, start, trials: [] }, start.optimize.split.test).some((key) => own.has(key))
+    );
+  }).length;
 }

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join, posix, resolve } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import fse from 'fs-extra';
@@ -13,6 +13,7 @@ import { headOf, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
+import { standaloneText } from './standalone.js';
 
 const TEST_ROWS = 'test-rows.jsonl';
 /** What `test.sexpr` has of its own, or does without. */
@@ -42,21 +43,24 @@ export function writeWinnerFiles(study: Study, record: SweepRecord, best: number
 
 /** Gives its texts by path, the plan's first, and the fields of a variant that runs it as it was run. */
 function writePlan(
-  { variants }: Study,
+  study: Study,
   edit: PlanEdit,
   home: string,
   name: string,
 ): { files: [string, string][]; fields: string } {
-  const { compiled } = variants[edit.variant] as Variant;
+  const { compiled } = study.variants[edit.variant] as Variant;
   const { sources, model, variantLimits } = compiled;
   const plan = planPathOf(compiled);
   const inside = (path: string): string => (isAbsolute(path) ? path : posix.join(posix.dirname(plan), path));
   const others = sources.list().filter(({ path }) => !isAbsolute(path));
   const files: [string, string][] = [
-    [plan, edit.text],
+    [plan, standaloneText(study, edit)],
     ...others.map(({ path, text }): [string, string] => [inside(path), edit.files[path] ?? text]),
   ];
   for (const [path, text] of files) fse.outputFileSync(join(home, name, path), text);
+  // A program's script has to stay executable.
+  for (const { path } of others.filter((source) => existsSync(resolve(sources.folder, source.path))))
+    fse.chmodSync(join(home, name, inside(path)), statSync(resolve(sources.folder, path)).mode | 0o600);
   // A workspace or a mount may be large, so it is linked.
   for (const path of sources.folders) {
     const link = join(home, name, inside(path));

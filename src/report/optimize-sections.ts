@@ -75,7 +75,7 @@ export function optimizeAlerts({
   const alerts = [
     error,
     earlierUses > 0 &&
-      `These test rows have served ${plural(earlierUses, 'earlier optimisation')} in this journal directory. If you keep the best of several, its gain is overstated.`,
+      `These test rows have served ${plural(earlierUses, 'earlier optimisation')} in this journal directory, in whole or in part. If you keep the best of several, its gain is overstated.`,
     endedEarly && 'The search ended early, to leave enough of max_cost_usd for the test.',
     children.length > 0 &&
       children.every(({ rejected }) => rejected !== null) &&

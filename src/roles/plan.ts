@@ -5,7 +5,9 @@ import { delegating } from './kit/repeated.js';
 export function plan(definition: Definition): Behaviour {
   const field = definition.fields.require('plan');
   const inner = field && definition.scope.innerPlan?.(field, definition);
-  return delegating(definition, {
+  // With the same input, its templates need of a dataset what this plan's do.
+  if (!definition.has('input')) for (const template of inner?.templates ?? []) definition.templates.push(template);
+  const behaviour = delegating(definition, {
     calls: inner?.calls ?? 0,
     toolCalls: inner?.toolCalls,
     async run(input, context, effects) {
@@ -14,4 +16,5 @@ export function plan(definition: Definition): Behaviour {
       return output;
     },
   });
+  return { ...behaviour, passesInputOn: behaviour.passesInputOn && inner?.passesInputOn };
 }

@@ -25,6 +25,7 @@ export function program(definition: Definition): Behaviour {
     files: filesOf(definition, argv),
     timeoutS: fields.get('timeout-s')?.number(0.01, MAX_TIMEOUT_S) ?? DEFAULT_TIMEOUT_S,
     maxCalls: limits.max_program_calls ?? DEFAULT_MAX_CALLS,
+    forcedTool: scope.texts.get('forcedTool'),
     model: definition.model(),
     declared: scope.models.allDeclared(fields.form),
   };

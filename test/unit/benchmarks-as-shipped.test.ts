@@ -162,6 +162,17 @@ test('no gold, hidden or label column reaches a prompt, but the gold of shots fr
   expect(lines[0]).toMatchObject({ 'reason.seen': 'secret-t1,', 'input.meta.why': 'secret-t1' });
 });
 
+test('check warns of a right choice that never moves, and looks into inner plans', async () => {
+  const user = experiment(`(dataset "d.csv" (choices right wrong) (gold right)) ${ONE}`, {
+    'd.csv': `question,right,wrong\n${range(5, (n) => `Q${n},x,y`).join('\n')}`,
+    'plan.sexpr': '(system (entry P) (agent P (role plan) (plan "inner.sexpr")))',
+    'inner.sexpr': planAsking('{{ input.qestion }}'),
+  });
+  const { stderr } = await user.cli('check study.sexpr');
+  for (const text of ['right choice is A in every row', 'No prompt of one shows these', 'No row gives input.qestion'])
+    expect(stderr).toContain(text);
+});
+
 const TABLE = 'q,a,k\nWho?,1,x\nWhy?,2,y\n';
 test.each([
   ['"d.csv" (gold a)', '', /d\.csv:1: .*title above the header, which is on line 2/, `Results 2024\n${TABLE}`],

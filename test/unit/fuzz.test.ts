@@ -5,37 +5,17 @@ import { Experiment, SimAgent, SimAgentError } from 'sim-agent';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
+import { fuzz, ROUNDS, TIMEOUT_MS } from '../support/fuzzing.ts';
 import { chained, mutatedEvents, mutatedText, mutateValue, pick } from '../support/mutations.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { eventsOf, READY_PLANS, ROOT, readyPlan, study } from '../support/study.ts';
 import { calls, PAIN, subject } from '../support/subjects.ts';
-
-const ROUNDS = Number(process.env.SIM_AGENT_FUZZ ?? 200);
-const TIMEOUT_MS = 60_000 + 200 * ROUNDS;
 
 // A mutation may name a provider's model, which must not reach a server of this machine.
 beforeEach(async () => {
   const { host } = await standIn((_, response) => sendJson(response, {}, 404));
   for (const variable of ['OLLAMA_HOST', 'OPENAI_BASE_URL']) vi.stubEnv(variable, host);
 });
-
-/** Each input must be refused with a sentence, or else pass its checks. A fuzzer that mostly has one outcome tests little. */
-async function fuzz(name, rounds, leastAccepted, attempt) {
-  const finds = new Map();
-  let accepted = 0;
-  for (let round = 0; round < rounds; round++) {
-    try {
-      await attempt(seedrandom(`${name} ${round}`));
-      accepted += 1;
-    } catch (error) {
-      if (!(error instanceof SimAgentError))
-        finds.set(error.message.slice(0, 70), `round ${round}: ${error.stack.slice(0, 500)}`);
-    }
-  }
-  expect([...finds.values()]).toEqual([]);
-  expect(accepted).toBeGreaterThanOrEqual(leastAccepted * rounds);
-  expect(accepted).toBeLessThan(0.9 * rounds);
-}
 
 const EVERY_ROLE = everyRolePlan(seedrandom('fuzz')).plan;
 const STUDY = {

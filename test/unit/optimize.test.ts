@@ -207,6 +207,42 @@ test('near the cost cap, the search ends early enough for the test', async () =>
   expect((await Experiment.replay(journal)).digest).toBe(digest);
 });
 
+test('the same question under another id never lies in two parts, and other shots do not hide that test rows were used', async () => {
+  const user = optimising(
+    '(split (feedback 4) (selection 4) (test 4)) (generations 1) (children 1) (tune Solver prompt)',
+    {
+      'rows.jsonl': jsonl(range(12, (n) => ({ idx: n, question: `task-${n % 6}-`, answer: 'yes' }))),
+      'dev.jsonl': jsonl([{ question: 'other', answer: 'yes' }]),
+    },
+  );
+  const { journal } = await user.optimize();
+  const questions = readFileSync(join(journal, 'rows.jsonl'), 'utf8').match(/task-\d/g);
+  expect([0, 4, 8].map((first) => new Set(questions.slice(first, first + 4)).size)).toEqual([2, 2, 2]);
+  user.write({
+    'study.sexpr': user.read('study.sexpr').replace('(gold answer)', '(gold answer) (shots 1 "dev.jsonl")'),
+  });
+  expect((await user.optimize()).earlierUses).toBe(1);
+});
+
+test("best/ has the winner's model and limits, and a rewrite cannot set an inner plan's command", async () => {
+  const user = optimising('', {
+    'plan.sexpr':
+      '(system (model default "test" (temperature 1)) (entry A I) (result A) (agent A (role worker) (prompt "x")) (agent I (role plan) (plan "inner.sexpr")))',
+    'inner.sexpr': '(system (params (c "1")) (entry P) (agent P (role worker) (compute-file "yes.mjs")))',
+    'yes.mjs': hook("() => 'yes'"),
+    ...proposing([['(role plan)', '(role plan) (set (c "2"))']]),
+    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer) (limit 20)) (model good "function:yes.mjs" (temperature 0)) (models "test" good)
+      (variant v (plan "plan.sexpr") (limits (max_calls 3))) (scorer correct (match exact))
+      (optimize correct (proposer "function:proposer.mjs") (tune-plan) (generations 1) (children 1)))`,
+  });
+  const { winner, candidates } = await user.optimize();
+  expect(candidates[2].rejected).toContain('(set (c "2")), which its parent does not');
+  expect(readFileSync(winner.plan, 'utf8')).toContain(
+    '(limits (max_calls 3)) (model default "function:yes.mjs" (temperature 0))',
+  );
+  expect((await user.cli(['run', join(process.cwd(), winner.plan), '--json'])).json().output).toBe('yes');
+});
+
 test('rows of one cluster lie in one part of the split', async () => {
   const user = optimising(
     '(split (feedback 7) (selection 20) (test 21)) (generations 1) (children 1) (tune Solver prompt)',

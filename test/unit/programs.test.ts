@@ -146,7 +146,7 @@ test("the plan's model and options go first, a declared name picks its model, an
       '"function:model.mjs" (temperature 0.1)) (model other "function:model.mjs" (max-tokens 77)',
     ),
     'model.mjs': hook(
-      '({ options: o, schema }) => (schema ? \'Sure: {"a": 1}\' : [o.temperature, o.topP, o.maxTokens].join())',
+      '({ options: o, messages }) => (messages.at(-1).content.includes("tool note") ? \'Sure: {"a": 1}\' : [o.temperature, o.topP, o.maxTokens].join())',
     ),
   });
   expect(JSON.parse((await user.run()).output)).toEqual([

@@ -19,7 +19,7 @@ function declare(file, name, found) {
   ).exec(text)?.[1];
   if (from) return declare(join(dirname(file), `${from}.d.ts`), name, found);
   const declaration = new RegExp(
-    `^(?:export )?(?:declare )?(?:class|interface|type|const) ${name}\\b.*\\n(?:[ }].*\\n)*`,
+    `^(?:export )?(?:declare )?(?:class|interface|type|const|function) ${name}\\b.*\\n(?:[ }].*\\n)*`,
     'm',
   ).exec(text)?.[0];
   if (!declaration || found.has(declaration)) return;
@@ -31,7 +31,9 @@ function declare(file, name, found) {
 test("the library's exports and their types", async () => {
   const index = `${ROOT}dist/index.d.ts`;
   const hookTypes = `${ROOT}dist/roles/hook-types.d.ts`;
-  const names = [...withoutComments(index).matchAll(/\{(.*)\}/g)].flatMap(([, list]) => list.match(/\b[A-Z]\w+/g));
+  const names = [...withoutComments(index).matchAll(/\{(.*)\}/g)].flatMap(([, list]) =>
+    list.match(/\b([A-Z]\w+|sexpr)/g),
+  );
   const found = new Set();
   for (const name of names) declare(index, name, found);
   for (const [, name] of withoutComments(hookTypes).matchAll(/^export type (\w+)/gm)) declare(hookTypes, name, found);
@@ -49,7 +51,7 @@ test("the library's exports and their types", async () => {
 
 test('the commands and their flags', async () => {
   const { cli } = study();
-  const commands = [...(await cli('--help')).stdout.split('Commands:')[1].matchAll(/^ {2}(?!help)(\w+)/gm)].map(
+  const commands = [...(await cli('--help')).stdout.split('Start:')[1].matchAll(/^ {2}(?!help)(\w+)/gm)].map(
     ([, name]) => name,
   );
   const lines = [];

@@ -252,3 +252,22 @@ test.each(['self-correction', 'multiple-choice', 'pairwise-judge', 'customer-ser
     expect([code, stderr]).toEqual([0, expect.not.stringContaining('warning')]);
   },
 );
+
+test('too few clusters are warned of and excuse no loss, and scores off the scale of the labels give no agreement', async () => {
+  const user = experiment(
+    `(dataset "d.jsonl") (variant a (plan "a.sexpr")) (variant b (plan "b.sexpr")) (scorer s (score-file "s.mjs") (labels label)) (cluster c) (require s (no-worse-than a))`,
+    {
+      'd.jsonl': jsonl(range(20, (n) => ({ n, c: n % 5, label: 1 }))),
+      'a.sexpr': planAsking('4'),
+      'b.sexpr': planAsking('0'),
+      's.mjs': hook('({ output, input }) => (input.n ? Number(output) : 1)'),
+    },
+  );
+  const { warnings, requirements, comparisons, variants } = await user.sweep();
+  expect(warnings).toEqual([expect.stringContaining('With 5 clusters'), expect.stringContaining('not from 0 to 1')]);
+  expect([requirements[0].passed, comparisons[0].detectable, variants[0].scores.s.agreement]).toEqual([
+    false,
+    null,
+    undefined,
+  ]);
+});

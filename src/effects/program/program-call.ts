@@ -1,6 +1,6 @@
 import type { Module } from '../../base/modules.js';
 import type { Key } from '../../journal/key.js';
-import type { Model } from '../../models/model.js';
+import type { Model, ToolSpec } from '../../models/model.js';
 
 /** A user's program, whose requests to a model become calls of its agent. */
 export interface ProgramCall {
@@ -12,6 +12,8 @@ export interface ProgramCall {
   /** It answers, unless a request names one of `declared`. */
   model: Model;
   declared: Map<string, Model>;
+  /** Asks for the arguments of a tool that has to be called. */
+  forcedTool(tool: ToolSpec): string;
 }
 
 export interface ProgramRun extends ProgramCall {

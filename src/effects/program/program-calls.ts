@@ -8,7 +8,7 @@ import type { Conversation } from '../../models/conversation.js';
 import { extend, withIds } from '../../models/conversation.js';
 import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
 import { Refusal } from '../../models/endpoint/protocol.js';
-import type { Model } from '../../models/model.js';
+import type { Model, ToolSpec } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
 import { defined } from '../../models/read-options.js';
 import type { Reply } from '../../replies/reply.js';
@@ -33,7 +33,7 @@ export class ProgramCalls {
 
   async answer(request: ChatRequest): Promise<ChatAnswer> {
     const { run } = this;
-    const { config, read } = callFor(request, run.declared.get(request.model) ?? run.model);
+    const { config, read, forced } = callFor(request, run.declared.get(request.model) ?? run.model);
     try {
       if (this.failure) throw this.failure.error;
       if (this.made.length >= run.maxCalls)
@@ -43,7 +43,12 @@ export class ProgramCalls {
         );
       const key = this.keyFor(request);
       const { lane, effects } = this.effects.requestedIn(key);
-      const answered = callModel(effects, config, this.conversationOf(request));
+      const sent = this.conversationOf(request);
+      const answered = callModel(
+        effects,
+        config,
+        forced ? extend(sent, { role: 'user', content: run.forcedTool(forced).trim() }) : sent,
+      );
       this.made.push({ key, lane, answered });
       const reply = read(await answered);
       const toolCalls = withIds(reply.toolCalls ?? [], key);
@@ -83,7 +88,10 @@ export class ProgramCalls {
 }
 
 /** A tool that must be called is asked for as JSON of its arguments, which every provider can give. */
-function callFor(request: ChatRequest, declared: Model): { config: ModelConfig; read(reply: Reply): Reply } {
+function callFor(
+  request: ChatRequest,
+  declared: Model,
+): { config: ModelConfig; read(reply: Reply): Reply; forced?: ToolSpec } {
   const { tools, toolChoice, schema, hasOneCallAtMost } = request;
   const model = withOptions(declared, request.options);
   if (toolChoice === 'auto' || toolChoice === 'none') {
@@ -99,7 +107,7 @@ function callFor(request: ChatRequest, declared: Model): { config: ModelConfig; 
     reply.refusal === undefined
       ? { ...reply, text: '', toolCalls: [{ name: tool.name, arguments: objectIn(reply.text) ?? reply.text }] }
       : reply;
-  return { config: new ModelConfig(model, tool.parameters), read };
+  return { config: new ModelConfig(model, tool.parameters), read, forced: tool };
 }
 
 /** The program's options apply where the plan sets none. */

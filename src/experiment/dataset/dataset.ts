@@ -7,21 +7,8 @@ import type { Form } from '../../syntax/form.js';
 import { isModulePath, type Sources } from '../../syntax/sources.js';
 import type { ChoiceColumns } from './choices.js';
 import { readChoicesField } from './choices.js';
+import type { RowSource } from './files.js';
 import { FORMATS_IN_WORDS, formatOf } from './files.js';
-
-/** Where rows come from, and how its files are read. */
-export interface RowSource {
-  /** A path or a glob, as the experiment names it. */
-  name: string;
-  /** The experiment's folder. */
-  folder: string;
-  /** Rows in memory, which take the place of the files. */
-  given?: Json[];
-  delimiter?: string;
-  /** The names for a table that has no header. */
-  columns?: string[];
-  rowsAt?: string;
-}
 
 export interface Dataset extends RowSource {
   /** Its rows are scenario files. */

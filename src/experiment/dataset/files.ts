@@ -4,9 +4,22 @@ import { SimAgentError } from '../../base/errors.js';
 import type { Json } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
 import { isSameName } from './columns.js';
-import type { RowSource } from './dataset.js';
 import type { RawRow } from './text-stream.js';
 import { textOf } from './text-stream.js';
+
+/** Where rows come from, and how its files are read. */
+export interface RowSource {
+  /** A path or a glob, as the experiment names it. */
+  name: string;
+  /** The experiment's folder. */
+  folder: string;
+  /** Rows in memory, which take the place of the files. */
+  given?: Json[];
+  delimiter?: string;
+  /** The names for a table that has no header. */
+  columns?: string[];
+  rowsAt?: string;
+}
 
 /** A row as its file has it. */
 export interface FileRow {

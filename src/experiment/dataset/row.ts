@@ -1,3 +1,4 @@
+import { hashJson } from '../../base/hash.js';
 import type { Json, JsonObject } from '../../base/json.js';
 import { asText, isObject } from '../../base/json.js';
 import type { Scenario } from '../../journal/events.js';
@@ -29,4 +30,16 @@ export function scorerInputOf({ input, hidden }: Row, labelColumns: string[]): J
 function withHidden(input: Json, hidden: JsonObject = {}): Json {
   if (!isObject(input)) return input;
   return Object.entries(hidden).reduce((all, [name, cell]) => withColumn(all, name, cell), input);
+}
+
+const NAMES_A_ROW = /^(id|idx|index|uid|uuid|row|file|shots|unnamed: 0|.*[_-]id)$/i;
+
+/** The same for two inputs that ask the same, whatever their ids, their files, their shots and the order of their choices. */
+export function questionKey(input: Json, idColumn = 'id'): string {
+  if (!isObject(input)) return hashJson(input);
+  const asking = Object.entries(input).filter(([name]) => !NAMES_A_ROW.test(name) && !isSameName(name, idColumn));
+  const choices = columnIn(input, 'choices.text');
+  const sorted = Array.isArray(choices) ? { choices: choices.map(asText).sort() } : {};
+  // If a row has nothing but such columns, they are what it asks.
+  return hashJson(asking.length > 0 ? { ...Object.fromEntries(asking), ...sorted } : withoutColumn(input, 'shots'));
 }

@@ -2,12 +2,14 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { SimAgentError } from '../../base/errors.js';
 import type { Json } from '../../base/json.js';
-import { asText, canonicalJson, isObject } from '../../base/json.js';
+import { isObject } from '../../base/json.js';
 import { plural } from '../../base/text.js';
-import { columnIn, withColumn, withoutColumn } from './columns.js';
-import type { Dataset, RowSource } from './dataset.js';
+import { columnIn, withColumn } from './columns.js';
+import type { Dataset } from './dataset.js';
+import type { RowSource } from './files.js';
 import { pathsOf } from './files.js';
 import type { Row } from './row.js';
+import { questionKey } from './row.js';
 import { RowMaker } from './row-maker.js';
 import { lowestRanked } from './sample.js';
 import { selectedRows } from './selection.js';
@@ -33,13 +35,13 @@ export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Ro
     );
   const shots = drawn
     .map(({ item }) => maker.make(item))
-    .map((shot) => ({ task: taskOf(shot, dataset), shown: withGold(shot, dataset.gold) }));
+    .map((shot) => ({ task: questionKey(shot.input, dataset.id), shown: withGold(shot, dataset.gold) }));
   return (row, place) => {
     if (!isObject(row.input) || Object.hasOwn(row.input, 'shots'))
       throw new SimAgentError(
         `${place}: to take shots, a row must be an object with no column "shots" of its own. Change it with (map-file …).`,
       );
-    const task = taskOf(row, dataset);
+    const task = questionKey(row.input, dataset.id);
     const others = shots.filter((shot) => shot.task !== task).slice(0, count);
     return { ...row, input: { ...row.input, shots: others.map(({ shown }) => shown) } };
   };
@@ -48,12 +50,6 @@ export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Ro
 async function realPathsOf(source: RowSource): Promise<string[]> {
   const files = (await pathsOf(source)).paths.map((path) => resolve(source.folder, path));
   return files.map((file) => (existsSync(file) ? realpathSync(file) : file));
-}
-
-/** What a row asks, whatever its id, its file and the order of its choices. */
-function taskOf({ input }: Row, { id }: Dataset): string {
-  const texts = [columnIn(input, 'choices.text') ?? []].flat().map(asText).sort();
-  return canonicalJson([[id ?? 'id', 'file', 'choices'].reduce(withoutColumn, input), texts]);
 }
 
 function withGold({ input, gold }: Row, columns: string[]): Json {

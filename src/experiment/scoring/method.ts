@@ -28,6 +28,8 @@ export interface Method {
   seesBlank?: boolean;
   /** For a pairwise judge: the place of each variant's rival. */
   against?: number[];
+  /** Otherwise its scores are from 0 to 1. */
+  hasAnyScale?: boolean;
   problemWith?(gold: Json): string | undefined;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
   score(scored: Scored, effects: () => Effects, source: AnswerSource, rival?: Json): Promise<Marks>;

@@ -4,15 +4,17 @@ import { oneLine, suggest } from '../../base/text.js';
 import type { Score, SweepEvent } from '../../journal/sweep-events.js';
 import { scoreIn } from '../agreement.js';
 import { columnIn } from '../dataset/columns.js';
-import type { RowSource } from '../dataset/dataset.js';
+import type { RowSource } from '../dataset/files.js';
 import { fileRowsOf } from '../dataset/files.js';
 import type { SweepRecord } from '../sweep-record.js';
 import { rowsIn } from '../sweep-record.js';
+import type { Scorers } from './score-trial.js';
+import type { Scorer } from './scorer.js';
 
 type Override = NonNullable<SweepEvent['overrides']>[number];
 
 /** Reads the table of `(overrides "FILE")`, and finds the trial of each line. */
-export async function readOverrides(source: RowSource, record: SweepRecord, scorers: string[]): Promise<Override[]> {
+export async function readOverrides(source: RowSource, record: SweepRecord, { list }: Scorers): Promise<Override[]> {
   const { variants, repeats } = record.start;
   const positions = new Map([...rowsIn(record)].map(({ id }, at) => [String(id), at]));
   const found = new Map<string, Override>();
@@ -39,10 +41,17 @@ export async function readOverrides(source: RowSource, record: SweepRecord, scor
             'repeat',
             Array.from({ length: repeats }, (_, at) => String(at + 1)),
           );
-    const scorer = scorers[among('scorer', scorers)] as string;
+    const { name: scorer, method } = list[
+      among(
+        'scorer',
+        list.map(({ name }) => name),
+      )
+    ] as Scorer;
     const score =
       scoreIn(cell('score')) ??
       fail(`the score "${oneLine(cell('score'), 40)}" is not a number. Write it with a decimal point, like 0.5.`);
+    if (!method.hasAnyScale && (score < 0 || score > 1))
+      fail(`${scorer} has scores from 0 to 1, whatever its judge's scale, and this is ${score}. Put it on that scale.`);
     const trial = (position * repeats + repeat) * variants.length + variant;
     if (!record.trials[trial]) fail('that trial has not run. Remove this line, or resume the sweep first.');
     if (found.has(`${trial} ${scorer}`)) fail('an earlier line overrides the same score. Keep one.');

@@ -31,6 +31,7 @@ export function hookMethod(field: Field, definition: Definition): Method {
   return {
     calls: hook.calls,
     seesBlank: true,
+    hasAnyScale: true,
     async score(scored, effects) {
       const returned = await callHook(effects(), hook, scored);
       if (typeof returned !== 'object') return { score: Number(returned) };

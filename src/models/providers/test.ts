@@ -50,13 +50,13 @@ function filler(random: Random, words: number): string {
 }
 
 function valueFor(schema: JsonObject, random: Random): Json {
-  if (Array.isArray(schema.enum)) return pick(schema.enum, random);
+  if (Array.isArray(schema.enum)) return pick(schema.enum, random) ?? null;
   const minimum = Number(schema.minimum ?? Math.min(0, Number(schema.maximum ?? 0)));
   const maximum = Number(schema.maximum ?? minimum + 10);
   switch (schema.type) {
     case 'object': {
       const properties = Object.entries(isObject(schema.properties) ? schema.properties : {});
-      return Object.fromEntries(properties.map(([name, type]) => [name, valueFor(type as JsonObject, random)]));
+      return Object.fromEntries(properties.map(([name, type]) => [name, valueFor(isObject(type) ? type : {}, random)]));
     }
     case 'array':
       return Array.from({ length: 1 + Math.floor(random() * 3) }, () =>

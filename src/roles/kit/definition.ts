@@ -45,6 +45,9 @@ export interface InnerPlan {
   /** The most in one run of it. */
   calls: number;
   toolCalls: number;
+  /** Those that see its input, and whether something else does too. */
+  templates: Template[];
+  passesInputOn: boolean;
   run(input: Json, context: Context, effects: Effects): Promise<{ output: Json; taints: Taint[] }>;
 }
 

@@ -42,6 +42,7 @@ export const BUILT_IN_TEXTS = {
   unknownTool: 'Error: there is no tool "<tool>". The tools are <tools>.',
   badArguments: 'Error: <problem>. The arguments must match <schema>.',
   toolBlocked: 'Blocked: <reason>',
+  forcedTool: 'Answer in JSON alone, with the arguments for the tool <name>. <description>',
   toolLimit: 'Error: no more tools may be called now.',
   malformedCall: 'Error: your tool call could not be read: <problem>. Try again, with arguments that are valid JSON.',
   repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
