@@ -15,7 +15,7 @@ This is the <field> now, between the two lines of dashes:
 
 Write a better one, which would help with other tasks of this kind too. Keep <variables> exactly as it is, since the task is put there. Copy no task and no answer into it.
 
-Answer in JSON alone: {"reason": "what went wrong, in a sentence", "text": "the whole new <field>"}.`,
+Answer in JSON alone, with two fields. In "reason", say briefly why the outputs went wrong. In "text", give your new <field> in full, with <variables> in it.`,
   tunePlan: `You improve a plan: a program of agents that solves tasks with a language model.
 
 A plan is (system (model default "…") (entry AGENT…) (agent NAME (role ROLE) FIELD…)…). Its output is the last one made. The roles are:
@@ -36,7 +36,7 @@ This is the plan now, between the two lines of dashes:
 
 Write a better one that makes at most <calls> model calls. Keep its comments, its models and the way that it shows the task. Name no new file, hook, command, tool, server, host or model. Copy no task and no answer into it.
 
-Answer in JSON alone: {"reason": "what went wrong, in a sentence", "text": "the whole new plan"}.`,
+Answer in JSON alone, with two fields. In "reason", say briefly why the outputs went wrong. In "text", give your new plan in full.`,
   feedbackRow: 'Task: <input>\nOutput: <output>\nRight answer: <gold>\nScore: <score><reasons>',
   rejection: 'That cannot be used: <problem>. Answer again, in JSON alone.',
   demo: 'Example task:\n<prompt>\n\nExample reply:\n<reply>',

@@ -66,9 +66,11 @@ function pathsIn(value, path) {
   if (typeof value !== 'object' || value === null) return [path];
   if (Array.isArray(value)) return [path, ...value.flatMap((item) => pathsIn(item, `${path}[]`))];
   return Object.entries(value).flatMap(([key, item]) =>
-    pathsIn(item, `${path}.${/^([A-Z]|tool:)/.test(key) ? 'NAME' : key}`),
+    pathsIn(item, `${path}.${/^([A-Z\d]|tool:)/.test(key) ? 'NAME' : key}`),
   );
 }
+
+const TWO_VARIANTS = '(dataset "groups.csv") (variant A (plan "plan.sexpr")) (variant B (plan "plan.sexpr"))';
 
 test('the shapes of what --json prints, and of the tables', async () => {
   const folder = study({
@@ -76,6 +78,10 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'all.sexpr': everyRolePlan(seedrandom('plan 0')).plan,
     'warned.sexpr': '(system (entry A) (agent A (role worker) (prompt "?")) (agent B (role worker) (prompt "?")))',
     's.yaml': 'percepts: [{ cli_input: hello }]\nexpectations: [{ type: tool_used, tool: respond }]',
+    'groups.csv': 'question,Topic,label\na,T,1\nb,T,1\nc,T,1\nd,T,1\n',
+    'judged.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (pairwise test "{{ first }} {{ second }}") (against A) (labels label)) (by Topic) (require Score (at-least 0)))`,
+    'race.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (race Score))`,
+    'optimize.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (optimize Score (proposer test) (tune Writer prompt) (generations 1) (children 1)))`,
     'each.sexpr':
       '(experiment (dataset "questions.jsonl" (gold answer)) (variant A (plan "plan.sexpr")) (variant B (plan "plan.sexpr")) (scorer Score (match exact) (each Writer)))',
   });
@@ -95,6 +101,11 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'check each.sexpr',
     'sweep each.sexpr',
     'view latest --out page.html',
+    'sweep judged.sexpr --limit-rows 3',
+    'diff latest latest',
+    'sweep race.sexpr --limit-rows 3',
+    'check optimize.sexpr',
+    'optimize optimize.sexpr',
     'run missing.sexpr',
   ];
   const [{ journal: first }] = (await folder.cli('list --json')).json();

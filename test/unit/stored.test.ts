@@ -121,3 +121,28 @@ test("the README's first study replays to its report, and the README shows its t
   const table = /^variant +mean.*\n.*\n.*\n/m.exec((await study().cli(['report', folder])).stdout)[0];
   expect(readFileSync(`${ROOT}README.md`, 'utf8')).toContain(table);
 });
+
+describe('records of format 2 with optimisations, races, judges, programs and MCP', () => {
+  test.each(['optimisation', 'race', 'judged', 'judged/rescore'])(
+    '%s replays to its report, and can be viewed',
+    async (name) => {
+      const { path, json, cli } = stored('format-2-studies');
+      const { winner: _, ...report } = withoutLive(json(`journal/${name}/report.json`));
+      expect(await Experiment.replay(path('journal', name))).toMatchObject(report);
+      expect((await cli(`view journal/${name} --out page.html`)).code).toBe(0);
+    },
+  );
+
+  test('programs and MCP tools replay, and a program resumes and an optimisation forks without paying again', async () => {
+    const { path, json } = stored('format-2-studies');
+    for (const name of ['program', 'mcp'])
+      expect(await SimAgent.replay(path('journal', name))).toMatchObject(
+        withoutLive(json(`journal/${name}/result.json`)),
+      );
+    expect(await SimAgent.resume(path('journal/stopped-program'), { limits: { max_calls: 9 } })).toMatchObject({
+      digest: json('journal/program/result.json').digest,
+      usage: { liveCalls: 1 },
+    });
+    expect((await Experiment.fork(path('journal/optimisation'))).usage.liveCalls).toBe(0);
+  });
+});
