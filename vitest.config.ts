@@ -9,7 +9,16 @@ export default defineConfig({
     // Most tests wait for processes, so even two cores have room for two files at once.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      { test: { ...shared, name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
+      // Each of the many processes that these start would read the extra certificates, and none needs them.
+      {
+        test: {
+          ...shared,
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          testTimeout: 120_000,
+          env: { NODE_EXTRA_CA_CERTS: '' },
+        },
+      },
       { test: { ...shared, name: 'integration', include: ['test/integration/**/*.test.ts'], testTimeout: 300_000 } },
       { test: { ...shared, name: 'papers', include: ['test/papers/**/*.test.ts'], testTimeout: 300_000 } },
     ],

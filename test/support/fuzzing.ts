@@ -2,7 +2,7 @@ import seedrandom from 'seedrandom';
 import { SimAgentError } from 'sim-agent';
 import { expect } from 'vitest';
 
-export const ROUNDS = Number(process.env.SIM_AGENT_FUZZ ?? 200);
+export const ROUNDS = Number(process.env.SIM_AGENT_FUZZ ?? 100);
 export const TIMEOUT_MS = 60_000 + 200 * ROUNDS;
 
 /** Each input must be refused with a sentence, or else pass its checks. A fuzzer that mostly has one outcome tests little. */

@@ -6,11 +6,11 @@ import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
 import { pick } from '../support/mutations.ts';
+import { SEEDS } from '../support/seeds.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
 import { study } from '../support/study.ts';
 
-const SEEDS = Number(process.env.SIM_AGENT_SEEDS ?? 60);
 const SEEDS_PER_PLAN = 20;
 
 const wholeEvents = (journal) =>

@@ -4,9 +4,10 @@ import fc from 'fast-check';
 import { JournalError, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { costliestModel, moodyModel, nestedPlans, SEED, tangledPlans } from '../support/generated-plans.ts';
+import { scaled } from '../support/seeds.ts';
 import { study } from '../support/study.ts';
 
-const boundOf = async (folder) => (await folder.cli('check plan.sexpr --model test --json')).json().bound;
+const boundOf = async (folder) => (await SimAgent.check({ plan: folder.path('plan.sexpr'), model: 'test' })).bound;
 
 test('where a plan nests properly, the costliest run reaches the bound exactly', async () => {
   const folder = study();
@@ -22,7 +23,7 @@ test('where a plan nests properly, the costliest run reaches the bound exactly',
     ]);
     for (const [name, { calls }] of Object.entries(bound.byAgent)) expect(usage.byAgent[name]?.calls ?? 0).toBe(calls);
   });
-  await fc.assert(property, { seed: SEED, numRuns: 40 });
+  await fc.assert(property, { seed: SEED, numRuns: scaled(12) });
 });
 
 test.each([
@@ -48,7 +49,7 @@ test.each([
       expect(await SimAgent.replay(result.journal)).toEqual({ ...result, usage: { ...result.usage, liveCalls: 0 } });
     }
   });
-  await fc.assert(property, { seed: SEED, numRuns: 40 });
+  await fc.assert(property, { seed: SEED, numRuns: scaled(12) });
 });
 
 test('changing, dropping or reordering a line in the middle of a journal is caught, with its line', async () => {

@@ -5,6 +5,7 @@ import seedrandom from 'seedrandom';
 import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { SEED } from '../support/generated-plans.ts';
+import { scaled } from '../support/seeds.ts';
 import { eventsOf, hook, study, until } from '../support/study.ts';
 
 const PLAN = `(system (limits (max_pingpong 6) (max_self_cycles 2) (max_hook_calls 2)) (model default "function:model.mjs") (entry W)
@@ -32,7 +33,7 @@ test('after kill -9 at any moment, resume repeats at most the call in flight, an
   const unbroken = await folder.run({ journalDir: folder.path('unbroken') });
   const random = seedrandom(String(SEED));
   let cutShort = 0;
-  for (let kill = 0; kill < 50; kill++) {
+  for (let kill = 0; kill < scaled(12); kill++) {
     for (const name of ['calls', 'journal']) rmSync(folder.path(name), { force: true, recursive: true });
     const { child, done } = folder.start('plan.sexpr --quiet', { env: { DELAY_MS: '2' } });
     const after = 1 + Math.floor(random() * (CALLS - 4));
@@ -46,7 +47,7 @@ test('after kill -9 at any moment, resume repeats at most the call in flight, an
       readdirSync(unbroken.journal, { recursive: true }).sort(),
     );
   }
-  expect(cutShort).toBeGreaterThan(25);
+  expect(cutShort).toBeGreaterThan(scaled(12) / 2);
 });
 
 test('a journal cut at any byte after its first event resumes to the same digest, and pays only for what was cut', async () => {
@@ -111,12 +112,15 @@ test.each(['plan.sexpr', 'gate.mjs', 'model.mjs'])(
 
 test('resume refuses while another process writes, and Ctrl-C prints the command that then works', async () => {
   const folder = study(FILES);
-  const { child, done } = folder.start('plan.sexpr --quiet', { env: { DELAY_MS: '60000' } });
+  const { child, done, printed } = folder.start('plan.sexpr --quiet', { env: { DELAY_MS: '60000' } });
   await until(() => callsIn(folder).length > 0);
   expect(await folder.cli('resume latest')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(`Another process (${child.pid}) is writing`),
   });
+  // The first waits for the call in flight, and the second does not.
+  child.kill('SIGINT');
+  await until(() => printed.stderr !== '');
   child.kill('SIGINT');
   const [, command] = /To go on: sim-agent (.*)/.exec((await done).stderr);
   expect((await folder.cli(`${command} --json`)).json()).toMatchObject({

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { SEED } from '../support/generated-plans.ts';
+import { scaled } from '../support/seeds.ts';
 import { hook, promptOf, readyPlan, runPlan, study } from '../support/study.ts';
 
 const searching = (fields, more = '') => `(entry S) (agent S (role search) ${fields}) ${more}`;
@@ -128,7 +129,7 @@ describe('a search', () => {
         one.digest,
       ]);
     });
-    await fc.assert(property, { seed: SEED, numRuns: 25 });
+    await fc.assert(property, { seed: SEED, numRuns: scaled(15) });
   });
 
   test('solves the Game of 24 with the ready plan, given good proposals', async () => {

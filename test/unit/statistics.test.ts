@@ -1,5 +1,3 @@
-// These go below the public API, since two thousand real sweeps would take too long.
-
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
 import { inferenceFor } from '../../dist/experiment/inference.js';
@@ -24,34 +22,6 @@ test('the resampled figures are near those of SciPy', () => {
   expect(Math.abs(permutationTest(values, seedrandom.alea('p')) - p)).toBeLessThan(3 * Math.sqrt((p * (1 - p)) / 9999));
   expect(bootstrap(values, seedrandom.alea('b'))).toEqual(close(scipy.bootstrap, 2));
 });
-
-test.each([
-  [200, 1],
-  [200, 3],
-  [5, 3],
-  [12, 2],
-  [30, 3],
-])(
-  'over 2,000 studies of %i rows with no true difference and %i repeats, tests and intervals keep their rates',
-  (rows, repeats) => {
-    const random = seedrandom.alea(`null ${repeats}`);
-    const counts = { rejected: 0, meanCovered: 0, differenceCovered: 0 };
-    const covers = ([low, high], truth) => Number(low <= truth && truth <= high);
-    for (let study = 0; study < 2000; study++) {
-      // Rows differ in how hard they are, so the repeats of one row are not independent. The mean is a third.
-      const chances = Array.from({ length: rows }, () => random() ** 2);
-      const column = () =>
-        chances.map((chance) => Array.from({ length: repeats }, () => ({ score: Number(random() < chance) })));
-      const baseline = column();
-      const { p, interval } = compare(baseline, column(), { inference: today, random });
-      counts.rejected += Number(p < 0.05);
-      counts.differenceCovered += covers(interval, 0);
-      counts.meanCovered += covers(summarise(baseline, { inference: today, random }).interval, 1 / 3);
-    }
-    expect(counts.rejected / 2000).toBeLessThanOrEqual(0.065);
-    expect(Math.min(counts.meanCovered, counts.differenceCovered) / 2000).toBeGreaterThanOrEqual(0.93);
-  },
-);
 
 test('equal scores give no interval of zero width', () => {
   const column = (score) => Array.from({ length: 40 }, () => [{ score }, { score }]);

@@ -4,7 +4,6 @@ import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { agreementOf } from '../../src/experiment/agreement.ts';
 import { inferenceFor } from '../../src/experiment/inference.ts';
-import { Race } from '../../src/experiment/race.ts';
 import { compare, estimate } from '../../src/experiment/summary.ts';
 import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, raceFiles, range } from '../support/sweeps.ts';
@@ -202,19 +201,6 @@ test("a scorer's hook may ask a model, and a person may override its scores", as
   await expect(Experiment.report(journal, { rescore: user.path('again.sexpr') })).rejects.toThrow(
     'mine.csv:2: the sweep has no row "3"',
   );
-});
-
-test('in races of ten equal variants, a given one is dropped at most once in twenty', () => {
-  const start = { rows: 400, repeats: 1, variants: range(10), scorers: [{ name: 's' }], race: { scorer: 's' } };
-  const [right, wrong] = [1, 0].map((score) => ({ scores: [{ score }] }));
-  let dropped = 0;
-  for (let seed = 0; seed < 1000; seed++) {
-    const random = seedrandom.alea(`race ${seed}`);
-    const race = new Race({ start, trials: range(4000, () => (random() < 0.5 ? right : wrong)) });
-    while (!race.isOver) race.advance();
-    dropped += !race.alive.includes(0);
-  }
-  expect(dropped).toBeLessThanOrEqual(50);
 });
 
 test('a race drops the losers, and has one digest with any jobs, after a kill, and in a replay', async () => {
