@@ -19,7 +19,7 @@ export interface Inference {
 
 /** A bootstrap is too narrow with fewer rows than this, or with fewer that differ from the most common value. */
 const LEAST_ROWS = 30;
-const LEAST_DIFFERING = 10;
+export const LEAST_DIFFERING = 10;
 
 const TODAY: Inference = {
   ofMean(means, areShares, random) {

@@ -50,10 +50,14 @@ function studentQuantile(freedom: number): number {
   return T[freedom - 1] ?? Z + (Z ** 3 + Z) / (4 * freedom) + (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * freedom ** 2);
 }
 
-/** The least true mean that a two-sided test of these values would find four times in five. */
-export function detectable(values: readonly number[]): number | null {
+/**
+ * The least true mean that a two-sided test of these values would find four times in five.
+ * Where few of them differ, their spread says too little, and the standard error is at least that of `interval`.
+ */
+export function detectable(values: readonly number[], interval: Interval | null): number | null {
   if (values.length < LEAST_UNITS || new Set(values).size < 2) return null;
-  return (Z + Z_OF_POWER) * Math.sqrt(squaresAround(mean(values), values) / (values.length - 1) / values.length);
+  const error = Math.sqrt(squaresAround(mean(values), values) / (values.length - 1) / values.length);
+  return (Z + Z_OF_POWER) * Math.max(error, interval ? (interval[1] - interval[0]) / (2 * Z) : 0);
 }
 
 /** One value for each cluster. Their mean is that of all the rows, and its standard error is the cluster-robust one. */

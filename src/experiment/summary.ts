@@ -3,6 +3,7 @@ import type { Random } from '../base/random.js';
 import type { Score } from '../journal/sweep-events.js';
 import type { Agreement } from './agreement.js';
 import type { Inference } from './inference.js';
+import { LEAST_DIFFERING } from './inference.js';
 import {
   bonettPrice,
   chancesOfAll,
@@ -128,7 +129,7 @@ export function compare(baseline: Column, variant: Column, { inference, random, 
     interval = inference.ofDifference(differences, areShares, random);
     p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : inference.p(differences, random);
   }
-  const least = detectable(units);
+  const least = detectable(units, wins + losses < LEAST_DIFFERING ? interval : null);
   return {
     rows: pairs.length,
     difference: tidy(mean(differences)),
