@@ -37,6 +37,8 @@ function isPlain(value: Json, depth = 0): boolean {
 }
 
 export function jsonOrText(text: string): Json {
+  // Most replies are prose, and an error is slow to make.
+  if (!/^\s*([-\d[{"]|true|false|null)/.test(text)) return text;
   try {
     return parseJson(text);
   } catch {

@@ -10,6 +10,7 @@ import type { OptimizeTexts } from './texts.js';
 
 export type Proposal = { reason: string; text: string };
 
+const CUT_OFF = ". A reply was cut off, so raise the proposer's (max-tokens N)";
 const SCHEMA = objectSchema({ reason: STRING, text: STRING });
 
 /** Asks for a rewrite until `problemWith` finds none, as often as `(repairs N)` allows. Gives the last, with its problem. */
@@ -20,12 +21,18 @@ export async function propose(
 ): Promise<{ proposal?: Proposal; problem: string | undefined }> {
   const call = new JsonCall<Proposal>(model, SCHEMA, 0, new Texts(texts.archived));
   let conversation = withPrompt(null, prompt);
+  let wasCutOff = false;
   try {
     for (let repair = 0; ; repair++) {
       const { value: proposal, problem: flaw, reply } = await call.attempt(effects.step('proposal'), conversation);
-      const cause = reply.truncated ? "it was cut off, so raise the proposer's (max-tokens N)" : flaw;
-      const problem = proposal ? problemWith(proposal) : `the reply is not {reason, text}: ${cause}`;
-      if (problem === undefined || repair === repairs || reply.refusal !== undefined) return { proposal, problem };
+      wasCutOff ||= reply.truncated === true;
+      const problem = !proposal
+        ? `the reply is not {reason, text}: ${flaw}`
+        : proposal.text.trim() === ''
+          ? 'its text is empty'
+          : problemWith(proposal);
+      if (problem === undefined || repair === repairs || reply.refusal !== undefined)
+        return { proposal, problem: problem && wasCutOff ? problem + CUT_OFF : problem };
       conversation = withPrompt(
         extend(conversation, { role: 'assistant', content: reply.text }),
         texts.get('rejection')({ problem }),

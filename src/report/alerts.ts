@@ -4,7 +4,7 @@ import type { RequirementResult, SweepReport, VariantReport } from '../experimen
 import { figure } from './figures.js';
 import type { Notice } from './section.js';
 
-export const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
+const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
   unparsed: {
     what: 'No answer could be read, so the score is 0',
     cure: 'Have the prompt ask for a last line like "Answer: ...", or give the scorer an (extract "…").',
@@ -47,7 +47,7 @@ export function alertsOf(report: SweepReport): Notice[] {
           ),
         ]
       : []),
-    ...flaws.map((flaw) => alert(flawText(flaw, report), `reply:${flaw.kind}`)),
+    ...flawAlerts(flaws, variants),
     ...warnings.map((text) => alert(text)),
     ...(oracles.length > 0
       ? [alert(`Oracle: ${oracles.join(', ')} could see the gold, which no real use would have.`)]
@@ -89,13 +89,35 @@ export function problemText({ status, reason, trials, error, rows }: Problem): s
   return `${trials} ${what} (${reason}), in ${where}. The first: ${error}`;
 }
 
-function flawText({ kind, trials, row, example }: Flaw, { variants }: SweepReport): string {
-  const flawed = variants.filter(({ name }) => Object.hasOwn(trials, name));
-  const counts = flawed.map(
-    (each) => `${trials[each.name]} of ${plural(each.trials - each.unfinished, 'trial')} of ${each.name}`,
+/** A reply that is cut off has no answer either, so that cause goes first. Without `variants`, the counts have no totals. */
+export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notice[] {
+  const cutOff = flaws.find(({ kind }) => kind === 'truncated');
+  return [...(cutOff ? [cutOff] : []), ...flaws.filter((flaw) => flaw !== cutOff)].map(
+    ({ kind, trials, row, example }) => {
+      const flawed = Object.entries(trials).map(([name, count]) => ({
+        name,
+        count,
+        variant: variants.find((each) => each.name === name),
+      }));
+      const counts = flawed.map(({ name, count, variant }) =>
+        variant
+          ? `${count} of ${plural(variant.trials - variant.unfinished, 'trial')} of ${name}`
+          : `${plural(count, 'trial')} of ${name}`,
+      );
+      const isFiller = flawed.every(({ variant }) => variant?.models.join() === 'test');
+      const followsFromCut =
+        kind === 'unparsed' && flawed.every(({ name, count }) => (cutOff?.trials[name] ?? 0) >= count);
+      const cure = isFiller
+        ? 'The test model writes only filler. Name a real one with --model.'
+        : followsFromCut
+          ? 'As many were cut off, so mend that first.'
+          : FLAWS[kind].cure;
+      const shown = example === null ? '' : example === '' ? ', which is blank' : `: "${example}"`;
+      return {
+        kind: 'alert',
+        text: `${FLAWS[kind].what}, in ${listed(counts)}. See row ${row}${shown}. ${cure}`,
+        marks: `reply:${kind}`,
+      };
+    },
   );
-  const isFiller = flawed.every(({ models }) => models.length > 0 && models.every((model) => model === 'test'));
-  const cure = isFiller ? 'The test model writes only filler. Name a real one with --model.' : FLAWS[kind].cure;
-  const shown = example === null ? '' : example === '' ? ', which is blank' : `: "${example}"`;
-  return `${FLAWS[kind].what}, in ${listed(counts)}. See row ${row}${shown}. ${cure}`;
 }

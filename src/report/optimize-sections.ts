@@ -1,6 +1,6 @@
-import { clip, plural } from '../base/text.js';
+import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../optimize/optimize-report.js';
-import { FLAWS, problemText } from './alerts.js';
+import { flawAlerts, problemText } from './alerts.js';
 import { figure, pValue, range } from './figures.js';
 import type { Section } from './section.js';
 
@@ -14,6 +14,7 @@ export function optimizeSections(report: OptimizeReport): Section[] {
         ['winner', test.winner],
       ] as const)
     : [];
+  const hasRival = winner?.id !== candidates[0]?.id;
   const rejected = candidates.filter((candidate) => candidate.rejected !== null);
   return [
     ...(report.verdict ? [text(verdictText(report))] : []),
@@ -23,15 +24,19 @@ export function optimizeSections(report: OptimizeReport): Section[] {
           {
             kind: 'table' as const,
             head: ['on the test rows', 'mean', '95% interval', 'calls/trial'],
-            rows: arms.map(([name, arm]) => [
-              name,
-              figure(arm.mean),
-              range(arm.interval),
-              Number(figure(arm.callsPerTrial, 1)),
-            ]),
+            rows: arms
+              .slice(0, hasRival ? 2 : 1)
+              .map(([name, arm]) => [
+                name,
+                figure(arm.mean),
+                range(arm.interval),
+                Number(figure(arm.callsPerTrial, 1)),
+              ]),
           },
           text(
-            `The winner is ${winner.id}, in ${winner.plan}. Its mean on the selection rows, ${figure(winner.selectionMean)}, is optimistic, since it was chosen for that.`,
+            !hasRival
+              ? `The baseline stays, and is in ${winner.plan}.`
+              : `The winner is ${winner.id}, in ${winner.plan}. Its mean on the selection rows, ${figure(winner.selectionMean)}, is optimistic, since it was chosen for that.`,
           ),
         ]
       : []),
@@ -48,7 +53,7 @@ export function optimizeSections(report: OptimizeReport): Section[] {
     },
     ...rejected.map(({ id, rejected: why }) => text(`${id} was rejected: ${why}.`)),
     text(
-      `It took ${plural(trials, 'trial')}, ${plural(usage.calls, 'call')} and $${Number(usage.costUsd.toPrecision(3))}.`,
+      `It took ${plural(trials, 'trial')}, ${plural(usage.calls, 'call')} and $${Number(usage.costUsd.toPrecision(3))}, counting calls that were reused.`,
     ),
   ];
 }
@@ -79,12 +84,9 @@ export function optimizeAlerts({
     endedEarly && 'The search ended early, to leave enough of max_cost_usd for the test.',
     children.length > 0 &&
       children.every(({ rejected }) => rejected !== null) &&
-      'Every child was rejected. Allow (repairs N), or use a larger proposer.',
+      'Every child was rejected, for the reasons below. A larger proposer, or more (repairs N), may help.',
     ...problems.map(problemText),
-    ...flaws.map(
-      ({ kind, trials }) =>
-        `${FLAWS[kind].what}, in more than one trial in twenty of ${clip(Object.keys(trials).join(', '), 200)}.`,
-    ),
+    ...flawAlerts(flaws).map(({ text }) => text),
     ...warnings,
   ];
   return alerts.filter((alert) => typeof alert === 'string');

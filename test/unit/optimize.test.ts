@@ -92,6 +92,7 @@ test.each([
       ['TEXT {% if %}', /does not compile/],
       ['TEXT {{ secret }}', /does not compile.*no variable "secret"/],
       ['TEXT', /repeat of single/],
+      ['', /its text is empty/],
       [null, /not \{reason, text\}/],
     ],
   ],

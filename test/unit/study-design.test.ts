@@ -257,3 +257,11 @@ test('too few clusters are warned of and excuse no loss, and scores off the scal
     undefined,
   ]);
 });
+
+test('where replies have no answer because they were cut off, the report leads with that', async () => {
+  const user = experiment(`(dataset "d.csv" (gold a)) ${ONE} (scorer s (match number))`, { 'd.csv': 'q,a\nx,1\n' });
+  await user.sweep(() => ({ text: 'First we', truncated: true }));
+  expect((await user.cli('report latest')).stdout).toMatch(
+    /^A reply was cut off.*\n\nNo answer could be read.*so mend that first/,
+  );
+});

@@ -18,7 +18,7 @@ let proxyAgent: Dispatcher | undefined;
 const NESTED_OPTIONS = ['options', 'generationConfig'];
 
 /** A `fetch` with the model's query and headers, which waits as long as it takes. For a chat, `omit` and `body` apply too. */
-export function fetchFor(model: Model, signal: AbortSignal, isChat: boolean): typeof fetch {
+export function fetchFor(model: Model, signal: AbortSignal | undefined, isChat: boolean): typeof fetch {
   const [query, declared] = [new URLSearchParams(queryOf(model)), headersOf(model)];
   return (address, init) => {
     const url = new URL(address as string);
@@ -30,7 +30,7 @@ export function fetchFor(model: Model, signal: AbortSignal, isChat: boolean): ty
       method: init?.method as Dispatcher.HttpMethod,
       headers,
       body: body as string | undefined,
-      signal,
+      signal: signal ?? init?.signal,
     };
     return request(url, { ...options, dispatcher: agentFor(url), maxRedirections: MOST_REDIRECTS }).then(asResponse);
   };

@@ -2,8 +2,8 @@ import OpenAI, { APIConnectionError, APIError } from 'openai';
 import type { Json } from '../../base/json.js';
 import { asText, isObject, jsonOrText } from '../../base/json.js';
 import { asChatMessage, asChatTools } from '../conversation.js';
-import { hostOf } from '../hosts.js';
-import { keyOf } from '../keys.js';
+import { hostOf, urlOf } from '../hosts.js';
+import { headersOf, keyOf } from '../keys.js';
 import type { Embedding, Message } from '../model.js';
 import {
   type Adapter,
@@ -23,24 +23,29 @@ import { strictSchema } from './strict-schema.js';
 // The call's own timeout-s always comes first.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+const clients = new WeakMap<Model, { setup: string; client: OpenAI }>();
+
 export const openaiAdapter: Adapter = {
   examine: findInModelList,
 
   async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
-    const { completions } = clientFor(model, signal, true).chat;
+    const { completions } = clientFor(model, true).chat;
     const body = chatRequest(model, request);
     const parts: ResponsePart[] = [];
     try {
       if (!onText) {
-        const whole: ResponsePart = (await completions.create(body)) ?? {};
+        const whole: ResponsePart = (await completions.create(body, { signal })) ?? {};
         if (whole.error) throw new APIError(undefined, whole.error, undefined, undefined);
         parts.push(whole);
       } else {
-        for await (const part of await completions.create({
-          ...body,
-          stream: true,
-          stream_options: { include_usage: true },
-        })) {
+        for await (const part of await completions.create(
+          {
+            ...body,
+            stream: true,
+            stream_options: { include_usage: true },
+          },
+          { signal },
+        )) {
           parts.push(part);
           onText(textIn(part.choices?.[0]?.delta));
         }
@@ -56,8 +61,8 @@ export const openaiAdapter: Adapter = {
 
   async embed(model: Model, input: string, signal: AbortSignal): Promise<Embedding> {
     // The client would otherwise ask for base64, which not every server gives.
-    const reply = await clientFor(model, signal, false)
-      .embeddings.create({ model: model.name, input, encoding_format: 'float' })
+    const reply = await clientFor(model, false)
+      .embeddings.create({ model: model.name, input, encoding_format: 'float' }, { signal })
       .catch((error: unknown) => {
         throw asModelError(model, error);
       });
@@ -68,8 +73,17 @@ export const openaiAdapter: Adapter = {
   },
 };
 
-function clientFor(model: Model, signal: AbortSignal, isChat: boolean): OpenAI {
-  const send = fetchFor(model, signal, isChat);
+/** A model keeps its client for as long as its address, its key and its headers stay the same. */
+function clientFor(model: Model, isChat: boolean): OpenAI {
+  const setup = JSON.stringify([isChat, urlOf(model), keyOf(model), headersOf(model)]);
+  const known = clients.get(model);
+  const client = known?.setup === setup ? known.client : newClient(model, isChat);
+  clients.set(model, { setup, client });
+  return client;
+}
+
+function newClient(model: Model, isChat: boolean): OpenAI {
+  const send = fetchFor(model, undefined, isChat);
   const key = keyOf(model);
   return new OpenAI({
     baseURL: hostOf(model),
