@@ -14,6 +14,9 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'unit',
+          isolate: false,
+          maxWorkers: availableParallelism() + 1,
+          sequence: { groupOrder: 1 },
           include: ['test/unit/**/*.test.ts'],
           testTimeout: 120_000,
           env: { NODE_EXTRA_CA_CERTS: '' },

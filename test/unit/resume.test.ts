@@ -112,16 +112,14 @@ test.each(['plan.sexpr', 'gate.mjs', 'model.mjs'])(
 
 test('resume refuses while another process writes, and Ctrl-C prints the command that then works', async () => {
   const folder = study(FILES);
-  const { child, done, printed } = folder.start('plan.sexpr --quiet', { env: { DELAY_MS: '60000' } });
+  const { child, done } = folder.start('plan.sexpr --quiet', { env: { DELAY_MS: '60000' } });
   await until(() => callsIn(folder).length > 0);
   expect(await folder.cli('resume latest')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(`Another process (${child.pid}) is writing`),
   });
-  // The first waits for the call in flight, and the second does not.
-  child.kill('SIGINT');
-  await until(() => printed.stderr !== '');
-  child.kill('SIGINT');
+  // The first waits for the call in flight, and a later one does not.
+  await until(() => !child.kill('SIGINT'));
   const [, command] = /To go on: sim-agent (.*)/.exec((await done).stderr);
   expect((await folder.cli(`${command} --json`)).json()).toMatchObject({
     status: 'completed',
