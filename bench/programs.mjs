@@ -1,4 +1,4 @@
-// What the endpoint adds to a program's call: its time against that of a bare server on the same machine.
+// What the endpoint adds to a call: a program's against a worker's, which is journalled and synced to disk alike.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { SimAgent } from '../dist/index.js';
-import { report, sideBySide } from './measure.mjs';
+import { report, sideBySide, timeMs } from './measure.mjs';
 
 const CALLS = 1000;
 const AGENT = `
@@ -32,9 +32,14 @@ export default async function measure() {
     writeFileSync(join(dir, 'agent.mjs'), AGENT);
     return join(dir, 'agent.mjs');
   };
-  const { direct, through } = await sideBySide(3, {
+  const { direct, worker, through } = await sideBySide(3, {
     direct: async (dir) =>
       Number((await promisify(execFile)(process.execPath, [agentIn(dir)], { env: { OPENAI_BASE_URL: host } })).stdout),
+    async worker(dir) {
+      const source = `(system (model default "openai:m" (host "${host}")) (entry W)
+        (agent W (role worker) (samples ${CALLS}) (prompt "${'word '.repeat(200)}")))`;
+      return (await timeMs(() => new SimAgent({ source, journalDir: dir }).run())) / CALLS;
+    },
     async through(dir) {
       const source = `(system (model default "openai:m" (host "${host}")) (entry P)
         (agent P (role program) (command "${process.execPath}" "${agentIn(dir)}") (limits (max_program_calls ${CALLS}))))`;
@@ -42,10 +47,6 @@ export default async function measure() {
     },
   });
   server.close();
-  report(
-    'milliseconds added to a call',
-    through - direct,
-    { atMost: 5 },
-    `${through.toFixed(2)} against ${direct.toFixed(2)}`,
-  );
+  const detail = `a program's ${through.toFixed(2)}, a worker's ${worker.toFixed(2)}, and ${direct.toFixed(2)} without sim-agent`;
+  report('milliseconds added to a call', through - worker, { atMost: 5 }, detail);
 }

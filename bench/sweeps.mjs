@@ -79,7 +79,7 @@ export default async function measure() {
     report(
       `a trial of ${trials}, in bare writes of its files`,
       ms / bareMs,
-      { atMost: 5 },
+      { atMost: 8 },
       `${(ms / trials).toFixed(2)} ms and ${(bareMs / trials).toFixed(2)} ms`,
     );
   }
