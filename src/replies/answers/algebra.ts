@@ -13,21 +13,21 @@ let shared: ComputeEngine | undefined;
 
 /** Whether two answers are the same expression. Gives null if one cannot be parsed, or time runs out. */
 export function isSameMath(left: string, right: string): boolean | null {
-  shared ??= new ComputeEngine({ precision: DIGITS });
-  const engine = shared;
-  // By default the engine takes 10^{-12} for 0.
-  engine.tolerance = 1e-300;
   try {
     return withinTime(MAX_SECONDS, () => {
+      const engine = shared ?? new ComputeEngine({ precision: DIGITS });
+      // An engine that is stopped halfway is in no known state, so it is kept only once it is done.
+      shared = undefined;
+      // By default the engine takes 10^{-12} for 0.
+      engine.tolerance = 1e-300;
       const both = [latexOf(left), latexOf(right)] as const;
-      if (isSame(engine, ...both)) return true;
-      return both.some((latex) => partsOf(latex).shape === '' && !engine.parse(asFormula(latex)).isValid)
-        ? null
-        : false;
+      const isUnreadable = (latex: string): boolean =>
+        partsOf(latex).shape === '' && !engine.parse(asFormula(latex)).isValid;
+      const found = isSame(engine, ...both) || (both.some(isUnreadable) ? null : false);
+      shared = engine;
+      return found;
     });
   } catch {
-    // An engine that was stopped halfway is in no known state.
-    shared = undefined;
     return null;
   }
 }
