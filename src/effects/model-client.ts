@@ -67,7 +67,7 @@ export class ModelClient {
   }
 
   /** For a program or a server that a plan starts. With the keys, it could make calls that no limit sees. */
-  environmentWithoutKeys(): NodeJS.ProcessEnv {
+  environmentWithoutKeys(): Record<string, string | undefined> {
     const hidden = secretVariablesOf(this.settings.models);
     return Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name)));
   }
