@@ -8,7 +8,7 @@ import {
   parquetSchema,
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { codeOf, messageOf, SimAgentError } from '../../base/errors.js';
+import { messageOf, SimAgentError } from '../../base/errors.js';
 import { fileError, MEGABYTE } from '../../base/files.js';
 import type { Json } from '../../base/json.js';
 import type { RawRow } from './text-stream.js';
@@ -27,6 +27,7 @@ export async function* parquetRows(path: string, name: string): AsyncGenerator<R
   try {
     const file = await asyncBufferFromFile(path);
     const metadata = await parquetMetadataAsync(file);
+    checkFooter(metadata, file.byteLength);
     let rowStart = 0;
     for (const group of metadata.row_groups) {
       const rows = Number(group.num_rows);
@@ -38,11 +39,25 @@ export async function* parquetRows(path: string, name: string): AsyncGenerator<R
       rowStart += rows;
     }
   } catch (error) {
-    if (codeOf(error) !== undefined) throw fileError('read', name, error);
+    if ((error as NodeJS.ErrnoException).syscall) throw fileError('read', name, error);
     throw new SimAgentError(
       `Cannot read ${name} as Parquet (${messageOf(error)}). If it is cut off, or only a pointer of Git LFS, download it again.`,
     );
   }
+}
+
+/** The library trusts these numbers, and with damaged ones fails where no caller can catch it. */
+function checkFooter({ row_groups: groups, num_rows: rows }: FileMetaData, bytes: number): void {
+  const places = groups
+    .flatMap(({ columns }) => columns)
+    .flatMap(({ meta_data: column }) => [
+      column?.data_page_offset,
+      column?.dictionary_page_offset ?? 0n,
+      column?.total_compressed_size,
+    ]);
+  const areInFile = places.every((place) => typeof place === 'bigint' && place >= 0 && place <= bytes);
+  if (!areInFile || groups.reduce((sum, group) => sum + group.num_rows, 0n) !== rows)
+    throw new Error('its footer is damaged');
 }
 
 async function* groupRows(group: Group, batch: number): AsyncGenerator<RawRow> {
@@ -58,6 +73,8 @@ async function* groupRows(group: Group, batch: number): AsyncGenerator<RawRow> {
     const cells = new Map(
       [...nested].map(([name, batches]): [string, Json[]] => [name, JSON.parse(String(batches.shift()))]),
     );
+    if ([...cells.values(), ...(columns.length > 0 ? [flat] : [])].some(({ length }) => length !== rowEnd - rowStart))
+      throw new Error('a column has fewer rows than the file says');
     for (let at = 0; at < rowEnd - rowStart; at++)
       yield {
         value: Object.fromEntries(names.map((name) => [name, cells.get(name)?.[at] ?? asJson(flat[at]?.[name])])),
