@@ -84,7 +84,7 @@ export class Pacer {
     }
     this.until.pause = Math.max(this.until.pause, now + retryAfterMs);
     this.release();
-    return Math.max(0, Math.ceil(this.until.pause - now));
+    return Math.max(0, Math.round(this.until.pause - now));
   }
 
   /** A caller has run out of patience. The others try at once, so that each learns whether it has too. */
