@@ -5,11 +5,10 @@ import type { Readable } from 'node:stream';
 import { messageOf } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import { type CommandResult, SandboxError } from './backend.js';
+import { superviseGroup } from './process-group.js';
 
 const MAX_OUTPUT_MEGABYTES = 8;
 const KEPT_BYTES = 16 * 1024;
-/** How long a process that has left its group may keep the pipes open. */
-const DRAIN_MS = 200;
 
 export interface ProcessStart {
   argv: string[];
@@ -40,18 +39,12 @@ export function runProcess({
     let bytes = 0;
     let status = '';
     let stopped: CommandResult['stopped'];
-    const kill = (): void => {
-      try {
-        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
-      } catch {
-        child.kill('SIGKILL');
-      }
-    };
+    const kill = superviseGroup(child);
     const stop = (why: CommandResult['stopped']): void => {
       stopped ??= why;
       kill();
     };
-    let timer = setTimeout(stop, timeoutS * 1000, 'timeout');
+    const timer = setTimeout(stop, timeoutS * 1000, 'timeout');
     signal?.addEventListener('abort', kill);
     for (const stream of [child.stdout, child.stderr]) {
       stream?.on('data', (chunk: Buffer) => {
@@ -64,12 +57,7 @@ export function runProcess({
       status = (status + chunk).slice(-1000);
     });
     child.on('error', (error) => reject(new SandboxError(`Cannot start ${program}: ${messageOf(error)}.`)));
-    child.on('exit', () => {
-      kill();
-      clearTimeout(timer);
-      // A busy event loop may fire the timer before it has read the pipes, so it gets one more turn to do that.
-      timer = setTimeout(() => setImmediate(() => child.stdio.map((stream) => stream?.destroy())), DRAIN_MS);
-    });
+    child.on('exit', () => clearTimeout(timer));
     child.on('close', (exitCode) => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', kill);

@@ -1,9 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { codeOf } from '../base/errors.js';
+import { superviseGroup } from './process-group.js';
 
 const KEPT_CHARACTERS = 2000;
-/** How long a process that has left its group may keep the pipes open. */
-const DRAIN_MS = 200;
 /** Waits for its input to close, which happens however this process dies, and then ends the group. */
 const WATCHDOG = 'read _; kill -KILL "-$0"';
 
@@ -12,12 +11,13 @@ export class TrustedProcess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Says how it ended, once its output is read. It never rejects. */
   readonly ended: Promise<{ code: number | null; how: string; couldStart: boolean }>;
+  readonly kill: () => void;
   private errorText = '';
-  private hasExited = false;
 
   constructor([program = '', ...args]: string[], options: { cwd: string; env: NodeJS.ProcessEnv }) {
     const child = spawn(program, args, { ...options, detached: process.platform !== 'win32' });
     this.child = child;
+    this.kill = superviseGroup(child);
     const watchdog =
       child.pid === undefined
         ? undefined
@@ -33,7 +33,6 @@ export class TrustedProcess {
       this.errorText = (this.errorText + text).slice(-KEPT_CHARACTERS);
     });
     this.ended = new Promise((resolve) => {
-      let timer: NodeJS.Timeout | undefined;
       child.on('error', (error) =>
         resolve({
           code: null,
@@ -41,32 +40,15 @@ export class TrustedProcess {
           how: `cannot be started (${codeOf(error) === 'ENOENT' ? 'there is no such program' : error.message})`,
         }),
       );
-      child.on('exit', () => {
-        this.kill();
-        this.hasExited = true;
-        watchdog?.kill('SIGKILL');
-        timer = setTimeout(
-          () => setImmediate(() => [child.stdout, child.stderr].map((stream) => stream.destroy())),
-          DRAIN_MS,
-        );
-      });
-      child.on('close', (code, signal) => {
-        clearTimeout(timer);
-        resolve({ code, couldStart: true, how: signal ? `was ended by ${signal}` : `exited with ${code}` });
-      });
+      child.on('exit', () => watchdog?.kill('SIGKILL'));
+      child.on('close', (code, signal) =>
+        resolve({ code, couldStart: true, how: signal ? `was ended by ${signal}` : `exited with ${code}` }),
+      );
     });
   }
 
   /** The end of its standard error, to follow a sentence. */
   get complaint(): string {
     return this.errorText.trim() === '' ? '' : ` The end of its standard error:\n${this.errorText.trim()}`;
-  }
-
-  kill(): void {
-    try {
-      if (this.child.pid !== undefined && !this.hasExited) process.kill(-this.child.pid, 'SIGKILL');
-    } catch {
-      this.child.kill('SIGKILL');
-    }
   }
 }
