@@ -5,7 +5,7 @@ import { type Definition, pathIn } from '../roles/kit/definition.js';
 import { Runner } from '../runner/runner.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { Field } from '../syntax/fields.js';
-import { pairsIn } from '../syntax/params.js';
+import { paramsSetIn } from '../syntax/params.js';
 import { boundOf } from './bound.js';
 import type { Compiled, Overrides, PlanNesting, PlanText } from './compiled.js';
 import { Graph } from './graph.js';
@@ -27,7 +27,7 @@ export class InnerPlans {
   read(field: Field, definition: Definition): InnerPlan | undefined {
     const { fields, scope } = definition;
     const { document, sources } = this.outer;
-    const params = Object.fromEntries(pairsIn(fields.get('set'), 1).map(([name, [value = null]]) => [name, value]));
+    const params = paramsSetIn(fields.get('set'));
     const lentModel = fields.has('model') ? definition.model() : undefined;
     const path = pathIn(field);
     if (path === undefined) return undefined;

@@ -4,7 +4,7 @@ import type { Plan } from '../plan/plan.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { keyword } from '../syntax/form.js';
-import { parse } from '../syntax/parse.js';
+import { parseForms } from '../syntax/parse.js';
 
 const MAX_AGENTS = 1000;
 const MAX_HOOK_TIMEOUT_S = 2_000_000;
@@ -48,8 +48,8 @@ export function readPlanLimits(
 ): Pick<Plan, 'limits' | 'hasCostCap' | 'finishesOnLimit'> {
   const layers = [own];
   if (variantLimits !== undefined) {
-    const root = parse({ file: "the variant's limits", text: `(system ${variantLimits})` }, 'system', own.diagnostics);
-    layers.push(new Fields('A variant', root, root.items.slice(1), own.diagnostics));
+    const root = parseForms({ file: "the variant's limits", text: variantLimits }, own.diagnostics);
+    layers.push(new Fields('A variant', root, root.items, own.diagnostics));
   }
   const limits = layers.reduce(
     (under: Limits, fields) => readLimits(fields.get('limits'), under, LIMIT_NAMES, '(limits …)'),

@@ -14,7 +14,7 @@ import { modelFor } from '../runs/plan-text.js';
 import { type Diagnostics, PlanError } from '../syntax/diagnostics.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
-import { pairsIn } from '../syntax/params.js';
+import { pairsIn, paramsSetIn } from '../syntax/params.js';
 import { printForm } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
 import { readModelAxis } from './model-axis.js';
@@ -45,7 +45,7 @@ export function readVariants(
     const stem = field.at(0).word()?.text ?? '';
     const own = field.fields(`The variant ${stem}`, 1);
     const plan = planIn(own.require('plan'), study);
-    const set = Object.fromEntries(pairsIn(own.get('set'), 1).map(([name, [value = null]]) => [name, value]));
+    const set = paramsSetIn(own.get('set'));
     const ownModel = own.get('model')?.word()?.text;
     const oracles = own.get('oracle')?.words() ?? [];
     if (fields.has('models') && ownModel !== undefined)

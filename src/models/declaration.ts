@@ -4,7 +4,7 @@ import { suggest } from '../base/text.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import type { Place } from '../syntax/form.js';
-import { parse } from '../syntax/parse.js';
+import { parseForms } from '../syntax/parse.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
 import { hostWarnings } from './host-warnings.js';
 import type { GivenModel } from './model.js';
@@ -120,8 +120,8 @@ export class ModelCatalog {
   }
 
   private optionFields(text: string): Fields {
-    const root = parse({ file: '--model-option', text: `(system ${text})` }, 'system', this.diagnostics);
-    return new Fields('A model', root, root.items.slice(1), this.diagnostics);
+    const root = parseForms({ file: '--model-option', text }, this.diagnostics);
+    return new Fields('A model', root, root.items, this.diagnostics);
   }
 
   private withExtra(model: Model): Model {

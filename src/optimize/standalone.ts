@@ -5,7 +5,7 @@ import type { Study } from '../experiment/study.js';
 import type { Variant } from '../experiment/variants.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
 import { splitOptions } from '../models/providers/providers.js';
-import { childOf, headOf, replaced, rootOf } from '../syntax/edit.js';
+import { childOf, formsOf, headOf, replaced, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
 import { compileEdit } from './edits.js';
@@ -36,16 +36,12 @@ function withLimits(text: string, limits: string): string {
   const root = rootOf(text);
   const own = childOf(root, 'limits');
   if (!own) return replaced(text, root.items[0] as Form, `system\n  ${limits}`);
-  return replaced(
-    text,
-    own,
-    `(limits ${overlaid(own.items.slice(1), rootOf(`(system ${limits})`).items[1]?.items.slice(1) ?? [])})`,
-  );
+  return replaced(text, own, `(limits ${overlaid(own.items.slice(1), formsOf(limits)[0]?.items.slice(1) ?? [])})`);
 }
 
 function withModel(text: string, override: string): string {
   const [name, options] = splitOptions(override);
-  const added = rootOf(`(system ${options})`).items.slice(1);
+  const added = formsOf(options);
   const declarations = rootOf(text).items.filter((form) => headOf(form) === 'model');
   return declarations.reduceRight((edited, form) => {
     const parts = [form.items[1]?.text, quoted(name), overlaid(form.items.slice(3), added)];

@@ -24,3 +24,7 @@ export function pValue(p: number, digits = 3): string {
   const shown = p.toPrecision(digits);
   return Number(shown) < SIGNIFICANCE === p < SIGNIFICANCE ? shown : pValue(p, digits + 1);
 }
+
+export function dollars(amount: number): string {
+  return `$${amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
+}

@@ -1,7 +1,7 @@
 import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../optimize/optimize-report.js';
 import { flawAlerts, problemText } from './alerts.js';
-import { figure, pValue, range } from './figures.js';
+import { dollars, figure, pValue, range } from './figures.js';
 import type { Section } from './section.js';
 
 /** An optimisation's report, which leads with its verdict. */
@@ -53,7 +53,7 @@ export function optimizeSections(report: OptimizeReport): Section[] {
     },
     ...rejected.map(({ id, rejected: why }) => text(`${id} was rejected: ${why}.`)),
     text(
-      `It took ${plural(trials, 'trial')}, ${plural(usage.calls, 'call')} and $${Number(usage.costUsd.toPrecision(3))}, counting calls that were reused.`,
+      `It took ${plural(trials, 'trial')}, ${plural(usage.calls, 'call')} and ${dollars(usage.costUsd)}, counting calls that were reused.`,
     ),
   ];
 }

@@ -3,7 +3,7 @@
 import { plural } from '../base/text.js';
 import type { RaceReport } from '../experiment/race.js';
 import type { SweepReport } from '../experiment/report-types.js';
-import { figure } from './figures.js';
+import { dollars, figure } from './figures.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
 
@@ -95,7 +95,7 @@ export function judgeTables({ variants }: SweepReport, scorer: string): Section[
 export function closingSections({ race, requirements, scoring, forecast }: SweepReport): Section[] {
   const text = (words: string): Section => ({ kind: 'text', text: words });
   const amounts = (calls: number, tokens: number, costUsd: number): string =>
-    `${plural(calls, 'call')}, ${plural(tokens, 'token')} and $${Number(costUsd.toPrecision(3))}`;
+    `${plural(calls, 'call')}, ${plural(tokens, 'token')} and ${dollars(costUsd)}`;
   const sections = race ? raceSections(race) : [];
   if (requirements) {
     const rows = requirements.map(({ name, found, passed }) => [name, figure(found), passed ? 'holds' : 'fails']);

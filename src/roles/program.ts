@@ -1,18 +1,16 @@
-import { existsSync } from 'node:fs';
-import { posix, resolve } from 'node:path';
+import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { asText } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
 import type { Behaviour } from '../plan/plan.js';
-import { argvIn } from './kit/command.js';
+import { argvIn, timeoutIn } from './kit/command.js';
 import type { Definition } from './kit/definition.js';
 import { delegating } from './kit/repeated.js';
 
 const DEFAULT_MAX_CALLS = 20;
 const DEFAULT_TIMEOUT_S = 1800;
-const MAX_TIMEOUT_S = 1_000_000;
 const SCRIPT = /^[^-/].*\.(py|[cm]?[jt]s|rb|sh)$/;
 
 export function program(definition: Definition): Behaviour {
@@ -23,7 +21,7 @@ export function program(definition: Definition): Behaviour {
     argv,
     folder: scope.sources.folder,
     files: filesOf(definition, argv),
-    timeoutS: fields.get('timeout-s')?.number(0.01, MAX_TIMEOUT_S) ?? DEFAULT_TIMEOUT_S,
+    timeoutS: timeoutIn(fields) ?? DEFAULT_TIMEOUT_S,
     maxCalls: limits.max_program_calls ?? DEFAULT_MAX_CALLS,
     forcedTool: scope.texts.get('forcedTool'),
     model: definition.model(),
@@ -39,7 +37,7 @@ export function program(definition: Definition): Behaviour {
 function filesOf({ fields, scope: { sources } }: Definition, argv: string[]): Module['files'] {
   const filesAt = (path: string): Module['files'] =>
     sources.filesAt(posix.normalize(path.replaceAll('\\', '/'))).flatMap((file) => sources.module(file).files);
-  const scripts = argv.filter((word) => SCRIPT.test(word) && existsSync(resolve(sources.folder, word)));
+  const scripts = argv.filter((word) => SCRIPT.test(word) && sources.hasFile(word));
   const named = [...scripts.map((text) => ({ ...fields.form, text })), ...(fields.get('depends-on')?.words() ?? [])];
   return named.flatMap((form) => {
     try {

@@ -6,11 +6,15 @@ import { Diagnostics } from './diagnostics.js';
 import type { Form } from './form.js';
 import { keyword } from './form.js';
 import { formToJson } from './params.js';
-import { parse } from './parse.js';
+import { parse, parseForms } from './parse.js';
 import { quoted } from './print.js';
 
 export function rootOf(text: string, head = 'system'): Form {
   return parse({ file: '', text }, head, new Diagnostics());
+}
+
+export function formsOf(text: string): Form[] {
+  return parseForms({ file: '', text }, new Diagnostics()).items;
 }
 
 export function headOf(form: Form): string {
@@ -33,7 +37,7 @@ export function withString(text: string, form: Form, value: string): string {
   const indent = ' '.repeat(form.offset - text.lastIndexOf('\n', form.offset));
   const lines = value.split('\n').map((line, at) => (at > 0 && line !== '' ? indent : '') + quoted(line).slice(1, -1));
   const laidOut = `"${lines.join('\n')}"`;
-  return replaced(text, form, rootOf(`(system ${laidOut})`).items[1]?.text === value ? laidOut : quoted(value));
+  return replaced(text, form, formsOf(laidOut)[0]?.text === value ? laidOut : quoted(value));
 }
 
 /** Changes the defaults in `(params …)`. */

@@ -111,6 +111,11 @@ function likeDefault(given: Json, fallback: Json): Json | undefined {
   }
 }
 
+/** Reads `(set (NAME VALUE)…)`. */
+export function paramsSetIn(field: Field | undefined): JsonObject {
+  return Object.fromEntries(pairsIn(field, 1).map(([name, [value = null]]) => [name, value]));
+}
+
 /** Reads `(NAME VALUE…)` pairs, as in `(set …)` and `(grid …)`. */
 export function pairsIn(
   field: Field | undefined,

@@ -23,6 +23,12 @@ export function parse(document: Document, head: string, diagnostics: Diagnostics
   return new LocatingParser(document, diagnostics).only(head);
 }
 
+/** Reads forms that stand alone, such as options from a flag, as the items of a list with no head. */
+export function parseForms({ file, text }: Document, diagnostics: Diagnostics): Form {
+  const root = parse({ file, text: `(system ${text})` }, 'system', diagnostics);
+  return { ...root, items: root.items.slice(1) };
+}
+
 /** Adds comments, positions, a nesting limit and this language's strings to the package's parser. */
 class LocatingParser extends sExpression.Parser {
   private readonly open: { offset: number; column: number }[] = [];

@@ -89,6 +89,10 @@ export class Sources {
     return source;
   }
 
+  hasFile(path: string): boolean {
+    return statsOf(resolve(this.folder, path))?.isFile() === true;
+  }
+
   hasFolder(path: string): boolean {
     this.folders.add(path);
     return this.recorded !== undefined || statsOf(resolve(this.folder, path))?.isDirectory() === true;

@@ -4,12 +4,11 @@ import { callMcpTool, listMcpTools } from '../../effects/kinds/mcp.js';
 import type { McpServer } from '../../effects/mcp/mcp-server.js';
 import { readHeaders, readHost } from '../../models/read-options.js';
 import type { Field } from '../../syntax/fields.js';
-import { argvIn } from '../kit/command.js';
+import { argvIn, timeoutIn } from '../kit/command.js';
 import type { Definition } from '../kit/definition.js';
 import type { Tool } from './mind.js';
 
 const DEFAULT_TIMEOUT_S = 60;
-const MAX_TIMEOUT_S = 1_000_000;
 
 /** `(mcp NAME (command …) (tools …))`, or with `(url "…")` in place of the command. */
 export function readServer(field: Field, { scope }: Definition): McpServer {
@@ -33,7 +32,7 @@ export function readServer(field: Field, { scope }: Definition): McpServer {
         .require('tools')
         ?.words()
         .map(({ text }) => text) ?? [],
-    timeoutS: fields.get('timeout-s')?.number(0.01, MAX_TIMEOUT_S) ?? DEFAULT_TIMEOUT_S,
+    timeoutS: timeoutIn(fields) ?? DEFAULT_TIMEOUT_S,
     confirm: fields.get('confirm')?.boolean(),
   };
   fields.finish();

@@ -58,8 +58,12 @@ export function isolationOf({ fields, scope }: Definition, options: Fields): Iso
   return {
     autonomy: options.get('autonomy')?.choice(LEVELS) ?? ofAgent ?? 'supervised',
     mounts: [...scope.mounts, ...readMounts(options, scope.sources)],
-    timeoutS: options.get('timeout-s')?.number(0.01, MAX_TIMEOUT_S) ?? DEFAULT_TIMEOUT_S,
+    timeoutS: timeoutIn(options) ?? DEFAULT_TIMEOUT_S,
   };
+}
+
+export function timeoutIn(fields: Fields): number | undefined {
+  return fields.get('timeout-s')?.number(0.01, MAX_TIMEOUT_S);
 }
 
 export function needProgram({ scope }: Definition, name: string, { mounts }: Isolation): void {

@@ -4,12 +4,13 @@ import { asText, isObject, type Json } from '../../base/json.js';
 import { plural } from '../../base/text.js';
 import { replyText } from '../../journal/requests.js';
 import type { Message } from '../../models/model.js';
+import { dollars } from '../../report/figures.js';
 import { replyIn, sentIn, type TraceEffect } from '../../report/trace.js';
 import type { Calls } from '../page-data.js';
 import { linkTo } from './address.js';
 import { effectHas, innerPlaceOf, newlySent } from './calls.js';
 import { Passage, Patch, Sought } from './text.js';
-import { Alert, Badge, dollars, Fold, useFirst } from './widgets.js';
+import { Alert, Badge, Fold, useFirst } from './widgets.js';
 
 const BATCH = 20;
 

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
 import type { CandidateReport } from '../../optimize/optimize-report.js';
-import { figure } from '../../report/figures.js';
+import { dollars, figure } from '../../report/figures.js';
 import { optimizeSections, verdictText } from '../../report/optimize-sections.js';
 import { plotsOf } from '../../report/plots/report-plots.js';
 import type { Opening } from '../page-data.js';
@@ -10,7 +10,7 @@ import { SweepHead } from './sweep-head.js';
 import { Passage } from './text.js';
 import { trialsLink } from './trial-filter.js';
 import { Trials } from './trials.js';
-import { Badge, dollars, Fold, Table } from './widgets.js';
+import { Badge, Fold, Table } from './widgets.js';
 import { WordDiff } from './word-diff.js';
 
 type Page = Extract<Opening, { kind: 'optimize' }>;

@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { tidy } from '../../base/json.js';
 import { plural } from '../../base/text.js';
 import { taintText } from '../../plan/packet.js';
+import { dollars } from '../../report/figures.js';
 import type { RunTrace, TraceStep } from '../../report/trace.js';
 import type { RunSummary } from '../page-data.js';
 import { goTo, linkTo, useAddress } from './address.js';
@@ -14,7 +15,7 @@ import { matching, StepList } from './step-list.js';
 import { StepView } from './step-view.js';
 import { Passage, Sought } from './text.js';
 import { TopologyGraph } from './topology.js';
-import { Alert, Badge, dollars, Figures, Fold, StatusBadge, Table } from './widgets.js';
+import { Alert, Badge, Figures, Fold, StatusBadge, Table } from './widgets.js';
 
 export function RunPage({ run }: { run: RunSummary }): JSX.Element {
   const trace = usePart<RunTrace>(0);

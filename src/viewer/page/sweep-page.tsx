@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
 import type { Comparison, SweepUsage } from '../../experiment/report-types.js';
+import { dollars } from '../../report/figures.js';
 import { plotsOf } from '../../report/plots/report-plots.js';
 import { sectionsOf } from '../../report/sections.js';
 import type { Opening } from '../page-data.js';
@@ -8,7 +9,7 @@ import { Chart } from './figure.js';
 import { SweepHead } from './sweep-head.js';
 import { trialsLink } from './trial-filter.js';
 import { Trials } from './trials.js';
-import { dollars, Table } from './widgets.js';
+import { Table } from './widgets.js';
 
 export function SweepPage({ title, report, trials }: Extract<Opening, { kind: 'sweep' }>): JSX.Element {
   const { variants, scoring } = report;

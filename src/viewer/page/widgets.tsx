@@ -45,10 +45,6 @@ export function Figures({ of }: { of: Record<string, string | number> }): JSX.El
   );
 }
 
-export function dollars(amount: number): string {
-  return `$${amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
-}
-
 export function Table({ head, rows }: { head: string[]; rows: ComponentChildren[][] }): JSX.Element {
   const [shown, more] = useFirst(rows, 100);
   const kind = (column: number): string => (typeof rows[0]?.[column] === 'number' ? 'number' : '');
