@@ -31,7 +31,6 @@ const commandLine = await build({
     'tsx',
     'ollama',
     'undici',
-    'openai',
     'open',
     'bullmq',
     'ioredis',

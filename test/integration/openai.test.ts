@@ -159,3 +159,19 @@ test("Ollama's error for a model that repeats itself is a cut-off reply, and an 
   expect([json().output, json().taints]).toEqual(['aaa', [{ agent: 'W', reason: 'truncated' }]]);
   expect(stderr).toContain('Ollama 0.11.4 may cut');
 });
+
+test("the variables of OpenAI's own clients become headers, under those of the plan", async () => {
+  const seen = [];
+  const { host } = await standIn(({ headers }, response) => seen.push(headers) && sendJson(response, GOOD));
+  const more = { OPENAI_ORG_ID: 'org', OPENAI_PROJECT_ID: 'lab', OPENAI_CUSTOM_HEADERS: 'X-A: 1:2\nX-B: 3', B: 'own' };
+  await using(host, '(header X-B B)').cli('plan.sexpr', { env: { ...env, ...more } });
+  expect(seen).toMatchObject([
+    {
+      authorization: `Bearer ${KEY}`,
+      'openai-organization': 'org',
+      'openai-project': 'lab',
+      'x-a': '1:2',
+      'x-b': 'own',
+    },
+  ]);
+});

@@ -14,10 +14,7 @@ function studyOf(script, model) {
     'plan.sexpr': `(system (model default ${model}) (entry Mine) (agent Mine (role program) (command ${command}) (timeout-s 120)))`,
     [script]: readFileSync(`${AGENTS}/${script}`),
   });
-  symlinkSync(
-    script.startsWith('openai') ? `${ROOT}node_modules` : `${AGENTS}/node_modules`,
-    user.path('node_modules'),
-  );
+  symlinkSync(`${AGENTS}/node_modules`, user.path('node_modules'));
   return user;
 }
 

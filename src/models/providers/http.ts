@@ -17,32 +17,51 @@ let proxyAgent: Dispatcher | undefined;
 /** Where Ollama and Gemini keep the fields that others have at the top. */
 const NESTED_OPTIONS = ['options', 'generationConfig'];
 
-/** A `fetch` with the model's query and headers, which waits as long as it takes. For a chat, `omit` and `body` apply too. */
+export type HttpResponse = Dispatcher.ResponseData;
+
+interface HttpRequest {
+  method: Dispatcher.HttpMethod;
+  /** Their names are in lower case. */
+  headers: Record<string, string>;
+  body?: string;
+  signal?: AbortSignal | null;
+}
+
+/** Sends a request with the model's query and headers, and waits as long as it takes. For a chat, `omit` and `body` apply too. */
+export function send(model: Model, address: string, given: HttpRequest, isChat: boolean): Promise<HttpResponse> {
+  const url = new URL(address);
+  for (const [name, value] of new URLSearchParams(queryOf(model))) url.searchParams.set(name, value);
+  const headers = { ...given.headers };
+  for (const [name, value] of headersOf(model)) headers[name.toLowerCase()] = value;
+  const body = isChat ? edited(given.body as string, model.options) : given.body;
+  return request(url, { ...given, headers, body, dispatcher: agentFor(url), maxRedirections: MOST_REDIRECTS });
+}
+
+/** `send`, for a client that takes a `fetch`. */
 export function fetchFor(model: Model, signal: AbortSignal | undefined, isChat: boolean): typeof fetch {
-  const [query, declared] = [new URLSearchParams(queryOf(model)), headersOf(model)];
+  // A header that is missing is the user's fault, and a client would pass it off as the connection's.
+  headersOf(model);
   return (address, init) => {
-    const url = new URL(address as string);
-    for (const [name, value] of query) url.searchParams.set(name, value);
-    const headers = new Headers(init?.headers);
-    for (const [name, value] of declared) headers.set(name, value);
-    const body = isChat ? edited(init?.body as string, model.options) : init?.body;
-    const options = {
+    const given = {
       method: init?.method as Dispatcher.HttpMethod,
-      headers,
-      body: body as string | undefined,
+      headers: Object.fromEntries(new Headers(init?.headers)),
+      body: init?.body as string | undefined,
       signal: signal ?? init?.signal,
     };
-    return request(url, { ...options, dispatcher: agentFor(url), maxRedirections: MOST_REDIRECTS }).then(asResponse);
+    return send(model, address as string, given, isChat).then(asResponse);
   };
 }
 
-/** A sweep with many calls in flight is bound by the processor, and `request` takes far less of it than `fetch`. */
-async function asResponse({ statusCode: status, headers: given, body }: Dispatcher.ResponseData): Promise<Response> {
-  const headers = Object.entries(given).map(([name, value]): [string, string] => [name, String(value)]);
-  const isStream = status === 200 && !String(given['content-type']).includes('application/json');
+export function headersIn({ headers }: HttpResponse): Headers {
+  return new Headers(Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]));
+}
+
+async function asResponse(response: HttpResponse): Promise<Response> {
+  const { statusCode: status, headers, body } = response;
+  const isStream = status === 200 && !String(headers['content-type']).includes('application/json');
   return new Response(isStream ? (Readable.toWeb(body) as ReadableStream) : (await body.text()) || null, {
     status,
-    headers,
+    headers: headersIn(response),
   });
 }
 

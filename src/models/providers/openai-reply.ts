@@ -1,4 +1,3 @@
-import type OpenAI from 'openai';
 import type { JsonObject } from '../../base/json.js';
 import { asText, isObject, type Json, jsonOrText } from '../../base/json.js';
 import type { Reply } from '../../replies/reply.js';
@@ -27,9 +26,14 @@ type ServerChoice = { message?: Said; delta?: Said; finish_reason?: string | nul
 /** A whole response, or one event of a stream. */
 export type ResponsePart = {
   model?: string;
-  error?: object;
   choices?: ServerChoice[];
-  usage?: OpenAI.CompletionUsage | null;
+  usage?: {
+    prompt_tokens: number;
+    completion_tokens: number;
+    total_tokens: number;
+    prompt_tokens_details?: { cached_tokens?: number };
+    completion_tokens_details?: { reasoning_tokens?: number };
+  } | null;
 };
 
 // Finish reasons.

@@ -1,0 +1,81 @@
+// Requests to a server that is compatible with OpenAI's. Its own client takes a fifth of a fast sweep's time.
+
+import { Readable } from 'node:stream';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { asText, isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
+import { VERSION } from '../../base/package.js';
+import { hostOf } from '../hosts.js';
+import { keyOf } from '../keys.js';
+import type { Model } from '../model.js';
+import { type HttpResponse, headersIn, send } from './http.js';
+import { connectionError } from './server-errors.js';
+
+/** What a server said in place of an answer. */
+export class ServerError extends Error {
+  readonly code: string;
+  readonly status: number | undefined;
+
+  constructor(
+    said: Json,
+    status?: number,
+    readonly headers?: Headers,
+  ) {
+    // Gemini sends a list of one, and not every server has the field `error`.
+    const first = Array.isArray(said) ? (said[0] ?? said) : said;
+    const error = isObject(first) && first.error ? first.error : first;
+    super(asText((isObject(error) && error.message) || error) || 'it gave no reason');
+    this.code = isObject(error) ? asText(error.code) : '';
+    // OpenRouter may send an error with the status 200, and the real one as its code.
+    this.status = status ?? (/^[45]\d\d$/.test(this.code) ? Number(this.code) : undefined);
+  }
+}
+
+export async function post(
+  model: Model,
+  path: 'chat/completions' | 'embeddings',
+  request: object,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
+  const given = { method: 'POST' as const, headers: headersFor(model), body: JSON.stringify(request), signal };
+  const response = await send(model, `${hostOf(model)}/${path}`, given, path !== 'embeddings').catch(
+    (error: unknown) => {
+      throw connectionError(model, 'The connection to', error);
+    },
+  );
+  if (response.statusCode < 300) return response;
+  throw new ServerError(jsonOrText(await response.body.text()), response.statusCode, headersIn(response));
+}
+
+/** A web page or an empty body is an answer with nothing in it, but JSON that does not parse was cut off. */
+export async function wholeAnswer({ headers, body }: HttpResponse): Promise<JsonObject> {
+  const text = await body.text();
+  return answerIn(text !== '' && String(headers['content-type']).includes('json') ? JSON.parse(text) : null);
+}
+
+export async function* streamedAnswer({ body }: HttpResponse): AsyncGenerator<JsonObject> {
+  const text = (Readable.toWeb(body) as ReadableStream).pipeThrough(new TextDecoderStream());
+  let isDone = false;
+  // It is read to its end, so that the connection can serve again.
+  for await (const { data } of text.pipeThrough(new EventSourceParserStream())) {
+    isDone ||= data.startsWith('[DONE]');
+    if (!isDone) yield answerIn(JSON.parse(data));
+  }
+}
+
+function answerIn(value: Json): JsonObject {
+  if (isObject(value) && value.error) throw new ServerError(value);
+  return isObject(value) ? value : {};
+}
+
+/** With the variables that OpenAI's own clients read. */
+function headersFor(model: Model): Record<string, string> {
+  const { OPENAI_ORG_ID: organization, OPENAI_PROJECT_ID: project, OPENAI_CUSTOM_HEADERS: custom } = process.env;
+  const key = keyOf(model);
+  const headers: Record<string, string> = { accept: 'application/json', 'user-agent': `sim-agent/${VERSION}` };
+  if (organization) headers['openai-organization'] = organization.trim();
+  if (project) headers['openai-project'] = project.trim();
+  for (const [, name = '', value = ''] of custom?.matchAll(/^(.+?):(.*)$/gm) ?? [])
+    headers[name.trim().toLowerCase()] = value.trim();
+  if (key !== undefined) headers.authorization = `Bearer ${key}`;
+  return { ...headers, 'content-type': 'application/json' };
+}
