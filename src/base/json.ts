@@ -36,11 +36,26 @@ function isPlain(value: Json, depth = 0): boolean {
   return depth < MAX_JSON_DEPTH && Object.values(value).every((item) => isPlain(item, depth + 1));
 }
 
-export function jsonOrText(text: string): Json {
+/** A whole number that would lose digits becomes text. */
+export function parseExactly(text: string): Json {
+  if (!/\d{16}/.test(text)) return parseJson(text);
+  const quoted = (token: string): string =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  // An escape is matched by itself, and never within a pattern for a whole string, which would take memory for each.
+  let inString = false;
+  return parseJson(
+    text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+      if (token === '"') inString = !inString;
+      return inString ? token : quoted(token);
+    }),
+  );
+}
+
+export function jsonOrText(text: string, parse = parseJson): Json {
   // Most replies are prose, and an error is slow to make.
   if (!/^\s*([-\d[{"]|true|false|null)/.test(text)) return text;
   try {
-    return parseJson(text);
+    return parse(text);
   } catch {
     return text;
   }

@@ -3,6 +3,7 @@ import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { replyCases, scoreReplies } from '../support/scoring.ts';
 import { hook, readyPlan, runPlan, study } from '../support/study.ts';
+import { experiment, jsonl, ONE } from '../support/sweeps.ts';
 
 describe('a scorer', () => {
   const cases = replyCases('answers');
@@ -152,4 +153,24 @@ describe('a vote', () => {
   test.each(['self-consistency', 'debate'])('of the ready plan %s takes a Windows line end', async (name) => {
     expect((await study().run({ plan: readyPlan(name), model: () => 'Answer: 12\r\n' })).output).toBe('12');
   });
+});
+
+test.each([
+  ['choice', 'The answer is A based on the passage, B is wrong', 'A'],
+  ['choice', 'Answer: A according to the text.', 'A'],
+  ['choice', 'Answer: I choose A despite it all, B is wrong', 'A'],
+  ['choice', 'Answer: A Paris', 'A'],
+  ['choice', 'Answer: A Tale of Two Cities', null],
+  ['choice', 'Answer: A obviously, B is wrong', null],
+  ['number', 'Answer: 3/1.5', '2'],
+  ['number', 'Answer: 1/2.5', '0.4'],
+  ['number', 'Answer: 1/1,000', '0.001'],
+  ['number', 'Answer: 1/2,5', null],
+  ['number', "Answer: 1'000", '1000'],
+  ['number', '{"answer": 12345678901234567891}', '12345678901234567891'],
+])('as a %s, "%s" is read as %s', async (kind, reply, answer) => {
+  const { lines } = await experiment(`(dataset "d.jsonl" (gold gold)) ${ONE} (scorer s (match ${kind}))`, {
+    'd.jsonl': jsonl([{ question: 'Which?\n(A) Paris\n(B) A Tale of Two Cities', gold: kind === 'choice' ? 'A' : 2 }]),
+  }).sweep(() => reply);
+  expect(lines[0]['answer.s']).toBe(answer);
 });

@@ -1,7 +1,7 @@
 import { messageOf, SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import type { Json } from '../../base/json.js';
-import { isObject, parseJson } from '../../base/json.js';
+import { isObject, parseExactly } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
 import { columnIn } from './columns.js';
 import { MAX_ROW_LENGTH, type RawRow, rowError, rowTooLong } from './text-stream.js';
@@ -119,19 +119,4 @@ function parsed(text: string, name: string, line: number, cure: string): RawRow 
   } catch (error) {
     throw rowError(name, line, `this row is not valid JSON (${messageOf(error)}). ${cure}`);
   }
-}
-
-/** A whole number that would lose digits becomes text. */
-function parseExactly(text: string): Json {
-  if (!/\d{16}/.test(text)) return parseJson(text);
-  const quoted = (token: string): string =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  // An escape is matched by itself, and never within a pattern for a whole string, which would take memory for each.
-  let inString = false;
-  return parseJson(
-    text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
-      if (token === '"') inString = !inString;
-      return inString ? token : quoted(token);
-    }),
-  );
 }

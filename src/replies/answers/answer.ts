@@ -1,4 +1,4 @@
-import { asText, isObject, type Json, jsonOrText } from '../../base/json.js';
+import { asText, isObject, type Json, jsonOrText, parseExactly } from '../../base/json.js';
 import { unfenced } from '../json-values.js';
 import { type Kind, UNCLEAR } from './kind.js';
 import { choiceKind, yesNoKind } from './labels.js';
@@ -59,7 +59,7 @@ function stated(text: ReturnType<Kind['marked']>): Answer | undefined {
 export function textOf(output: Json): string {
   if (Array.isArray(output) && output.length === 1) return textOf(output[0] ?? null);
   if (Array.isArray(output) && output.every((step) => typeof step === 'string')) return output.join('\n');
-  const fields = typeof output === 'string' ? jsonOrText(unfenced(output)) : output;
+  const fields = typeof output === 'string' ? jsonOrText(unfenced(output), parseExactly) : output;
   if (!isObject(fields)) return asText(output);
   const names = Object.keys(fields);
   const name = names.length === 1 ? names[0] : names.find((each) => /^(?:final_?)?answer$/i.test(each));

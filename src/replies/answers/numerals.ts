@@ -7,7 +7,7 @@ const SIGN = String.raw`(?:(?<![\p{L}\p{N})%-])[+-](?:\p{Sc} ?)?|\p{Sc} ?[+-]?)?
 const DIGITS = String.raw`(?:\d{1,3}(?: \d{3})+(?:\.\d+)?(?![\d/])|\d+(?:[.,\u00a0\u202f]\d+)*|\.\d+)`;
 const NUMERAL = new RegExp(
   String.raw`(?<sign>${SIGN})(?<![\p{L}\p{N}_^.])(?:(?<whole>\d{1,9}) (?=\d{1,2}/\d))?(?<digits>${DIGITS})(?<exponent>e[+-]?\d+)?` +
-    String.raw`(?<divisors>(?:/\d+)*)(?: ?(?<scale>thousand|million|billion|trillion)\b)?`,
+    String.raw`(?<divisors>(?:/\d+(?:[.,]\d+)*)*)(?: ?(?<scale>thousand|million|billion|trillion)\b)?`,
   'giu',
 );
 const WELL_FORMED = /^(?:[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+|\d*)(?:\.\d+)?$/;
@@ -18,7 +18,7 @@ const MAX_DIGITS = 400;
 /** Spells the numbers and the signs of a text in one way. */
 export function withPlainNumbers(text: string): string {
   const plain = text
-    .replace(/\{,\}|,\\!/g, ',')
+    .replace(/\{,\}|,\\!|(?<=\d)['’](?=\d{3}(?!\d))/g, ',')
     .replace(/\\[,;! ]/g, ' ')
     .replace(/(\d?) ?\\[dt]?frac\s?(?:\{(-?\d+)\}|(\d))\s?(?:\{(\d+)\}|(\d))/g, '$1 $2$3/$4$5')
     .replace(/- (?=\d+\/\d)/g, (dash, at: number, all: string) =>
@@ -48,14 +48,14 @@ export function numeralsIn(plain: string): Numeral[] {
 function valueFrom(parts: Record<string, string | undefined>): string | undefined {
   const { sign = '', whole = '0', digits = '', exponent = 'e0', divisors = '', scale = '' } = parts;
   const [, divisor = '1', another] = divisors.split('/');
-  if (!WELL_FORMED.test(digits) || another !== undefined) return undefined;
+  if (!WELL_FORMED.test(digits) || !WELL_FORMED.test(divisor) || another !== undefined) return undefined;
   const minus = sign.includes('-') ? '-' : '';
   const plain = digits.replace(/[^\d.]/g, '');
   const power = Number(exponent.slice(1)) + (POWERS[scale.toLowerCase()] ?? 0);
   // Whole numbers too large for a double are kept exact.
   const [, integer] = /^(\d+)(?:\.0+)?$/.exec(plain) ?? [];
   if (integer && divisors === '' && power === 0) return String(BigInt(minus + integer));
-  const size = Number(whole) + Number(`${plain}e${power}`) / Number(divisor);
+  const size = Number(whole) + Number(`${plain}e${power}`) / Number(divisor.replaceAll(',', ''));
   if (!Number.isFinite(size)) return undefined;
   return Number.isInteger(size) ? String(BigInt(minus ? -size : size)) : `${minus}${size}`;
 }
