@@ -38,7 +38,12 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
   let trials = 0;
-  for await (const row of rowsOf(withRowLimit(dataset, limitRows), seed, problemWith)) {
+  for await (const row of rowsOf(
+    withRowLimit(dataset, limitRows),
+    seed,
+    problemWith,
+    diagnostics.warn.bind(diagnostics),
+  )) {
     trials += variants.length * repeats;
     if (trials > MAX_TRIALS)
       throw new SimAgentError(

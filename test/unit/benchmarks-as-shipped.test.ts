@@ -258,3 +258,35 @@ test('a script gives the text, the rows and the plans, and can check, resume and
   const fork = await Experiment.fork(first.journal, { rows: [...study.rows, { q: 'w', a: 'w' }] });
   expect(fork.variants[0].usage).toMatchObject({ calls: 3, liveCalls: 1 });
 });
+
+test('large numbers in a cell of choices keep their digits', async () => {
+  const { prompts, lines } = await experiment(
+    `(dataset "d.csv" (choices choices) (gold answer)) ${ONE} (scorer c (match choice))`,
+    {
+      'd.csv': 'question,choices,answer\nWhich?,"[12345678901234567890, 12345678901234567891]",A\n',
+    },
+  ).sweep();
+  expect([prompts[0], lines[0].gold]).toEqual([expect.stringMatching(/567890\b.*567891\b/s), 'A']);
+});
+
+test.each([
+  [[1, 2, 3], '', true],
+  [[0, 2, 3], '', false],
+  [[1, 2, 3], '(gold-is place)', false],
+])('golds %j %s are warned of only if they may count from 1', async (golds, option, isWarned) => {
+  const user = experiment(
+    `(dataset "d.jsonl" (choices choices ${option}) (gold answer)) ${ONE} (scorer c (match choice))`,
+    {
+      'd.jsonl': jsonl(golds.map((answer) => ({ question: 'Which?', choices: [...'wxyz'], answer }))),
+    },
+  );
+  const { code, stderr } = await user.cli('sweep study.sexpr');
+  expect([code, stderr.includes('none is 0')]).toEqual([0, isWarned]);
+});
+
+test('a header is never run as a row, though (columns …) renames a part of it', async () => {
+  const user = experiment(`(dataset "d.csv" (columns id q answer) (gold answer)) ${ONE} (scorer c (match exact))`, {
+    'd.csv': 'id,question,answer\n1,Why?,So\n',
+  });
+  await expect(user.sweep()).rejects.toThrow('this table has a header of its own');
+});

@@ -1,6 +1,6 @@
 import { SimAgentError } from '../../base/errors.js';
 import type { Json } from '../../base/json.js';
-import { asText, isObject, jsonOrText } from '../../base/json.js';
+import { asText, isObject, jsonOrText, parseExactly } from '../../base/json.js';
 import type { Random } from '../../base/random.js';
 import { shuffled } from '../../base/random.js';
 import { oneLine, plural } from '../../base/text.js';
@@ -67,7 +67,7 @@ function ownLabels(column: string, columns: string[], at: number): string[] {
 
 /** A list of texts, a list of `{label, text}`, two lists named so, or an object of texts by label. */
 function offeredInList(cell: Json, parent: Json): Offered[] {
-  const value = typeof cell === 'string' ? jsonOrText(cell) : cell;
+  const value = typeof cell === 'string' ? jsonOrText(cell, parseExactly) : cell;
   const texts = Array.isArray(value)
     ? value.every(isObject)
       ? columnIn(value, 'text')
@@ -87,6 +87,7 @@ function offeredInList(cell: Json, parent: Json): Offered[] {
 /** Learns from all the rows how the gold names a choice, since in one row "2" may be a place or a text. */
 export class GoldReader {
   private fitting: GoldReading[];
+  private fitsFromOne = true;
 
   constructor(private readonly declared: GoldReading | undefined) {
     this.fitting = declared ? [declared] : ['label', 'place', 'text'];
@@ -96,6 +97,14 @@ export class GoldReader {
     const fits = (reading: GoldReading): boolean => named(offered, gold, reading) !== undefined;
     if (!this.possible.some(fits)) throw this.misfit(offered, gold, place);
     this.fitting = this.fitting.filter(fits);
+    this.fitsFromOne &&= fits('place-from-1');
+  }
+
+  /** For when every gold may be off by one. */
+  get warning(): string | undefined {
+    return !this.declared && this.fitsFromOne && this.fitting.join() === 'place'
+      ? 'The golds are read as places from 0, but none is 0. Say how they count, with (gold-is place) or (gold-is place-from-1).'
+      : undefined;
   }
 
   /** The place of the right choice. If no reading fits every row, each row has to be clear by itself. */

@@ -15,7 +15,7 @@ import { NO_HEADER_CURE } from './table-header.js';
 
 /** Parts the rows of a dataset's files into input, gold and hidden columns. */
 export class RowMaker {
-  private readonly goldReader: GoldReader;
+  readonly goldReader: GoldReader;
 
   constructor(
     private readonly dataset: Dataset,

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { SimAgentError } from '../../base/errors.js';
 import { clip, plural } from '../../base/text.js';
+import type { Form } from '../../syntax/form.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import type { Row } from './row.js';
@@ -14,6 +15,7 @@ export async function* rowsOf(
   dataset: Dataset,
   seed: number,
   problemWith: (row: Row) => string | undefined = () => undefined,
+  warn?: (place: Form, message: string) => void,
 ): AsyncGenerator<Row> {
   const maker = new RowMaker(dataset, seed);
   if (maker.hasToLearn && dataset.sample === undefined) for await (const row of selectedRows(dataset)) maker.learn(row);
@@ -30,6 +32,8 @@ export async function* rowsOf(
     if (dataset.id !== undefined) placeById.set(String(row.id), raw.place);
     yield row;
   }
+  const { warning } = maker.goldReader;
+  if (dataset.choices && warning) warn?.(dataset.choices.place, warning);
 }
 
 /** `--limit-rows` takes the first rows, or a smaller sample. */

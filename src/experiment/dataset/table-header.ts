@@ -51,7 +51,9 @@ function declaredProblem(records: TableRecord[], columns: string[]): string | un
   const filled = records.map((record) => record.cells.filter((cell) => cell.trim() !== '').length);
   if (columns.length > 2 && filled[0] === 1 && filled.includes(columns.length))
     return 'this seems to be a title above the table. With (columns …), every row must be data, so remove the title.';
-  return columns.every((column, at) => isSameName(column, cells[at] ?? ''))
+  const named = columns.filter((column, at) => isSameName(column, cells[at] ?? ''));
+  // One letter may well be the text of a choice.
+  return named.length === columns.length || named.some((column) => column.length > 1)
     ? 'this table has a header of its own. Remove (columns …) from the dataset.'
     : undefined;
 }
