@@ -39,10 +39,10 @@ export function readAnalysis(
     if (required.length > 0) refuse('(no-worse-than …), since stopping early makes p values invalid');
     if (scorers.list.some(({ method }) => method.against)) refuse('a pairwise judge, whose rival it may drop');
   }
-  const pairs = [
-    ...(fields.has('compare') ? compared : (inherited?.comparisons ?? againstTheFirst(variants))),
-    ...required,
-  ];
+  const pairs = [...(fields.has('compare') ? compared : (inherited?.comparisons ?? againstTheFirst(variants)))];
+  // One test serves both directions. A second would count against it in Holm's correction.
+  for (const [baseline, variant] of required)
+    if (!pairs.some(([left, right]) => left === variant && right === baseline)) pairs.push([baseline, variant]);
   return {
     comparisons: race ? [] : [...new Map(pairs.map((pair) => [String(pair), pair])).values()],
     by,

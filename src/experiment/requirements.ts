@@ -20,13 +20,11 @@ export function requirementsOf(
       };
     }
     const rival = variants[baseline]?.name;
-    const {
-      difference: found,
-      pAdjusted,
-      detectable,
-    } = comparisons.find(
-      (each) => each.scorer === scorer && each.variant === variant && each.baseline === rival,
-    ) as Comparison;
+    const between = (left = '', right = ''): Comparison | undefined =>
+      comparisons.find((each) => each.scorer === scorer && each.baseline === left && each.variant === right);
+    const comparison = (between(rival, variant) ?? between(variant, rival)) as Comparison;
+    const { difference, pAdjusted, detectable } = comparison;
+    const found = difference && (comparison.baseline === rival ? difference : -difference);
     // A test that could find no loss at all must not excuse one.
     const passed = found !== null && (found >= 0 || (pAdjusted >= SIGNIFICANCE && detectable !== null));
     return { name: `${variant}: ${scorer} is no worse than ${rival}`, scorer, variant, passed, found };

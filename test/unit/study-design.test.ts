@@ -265,3 +265,22 @@ test('where replies have no answer because they were cut off, the report leads w
     /^A reply was cut off.*\n\nNo answer could be read.*so mend that first/,
   );
 });
+
+test.each(['old new', 'new old'])(
+  'a regression fails its requirement with the variants in the order %s',
+  async (order) => {
+    const variants = order.split(' ').map((name) => `(variant ${name} (plan "${name}.sexpr"))`);
+    const { requirements, comparisons } = await experiment(
+      `(dataset "rows.jsonl" (gold answer)) ${variants.join(' ')} (scorer c (match number)) (require c (no-worse-than old))`,
+      {
+        'rows.jsonl': jsonl(range(20, (n) => ({ now: Number(n >= 6), answer: 1 }))),
+        'old.sexpr': planAsking('1'),
+        'new.sexpr': planAsking('{{ input.now }}'),
+      },
+    ).sweep();
+    expect([requirements, comparisons]).toMatchObject([
+      [{ passed: false, found: -0.3 }],
+      [{ pAdjusted: expect.closeTo(1 / 32, 6) }],
+    ]);
+  },
+);
