@@ -18,7 +18,7 @@ import type { Observation } from './feedback.js';
 import { demosOf, feedbackText, partedAtDemos } from './feedback.js';
 import type { Proposal } from './proposer.js';
 import { propose } from './proposer.js';
-import { compileChild, inputVariablesOf, lostVariable, Rejection, variablesOf } from './rejection.js';
+import { compileChild, inputUsesOf, lostVariable, Rejection } from './rejection.js';
 import type { Birth } from './search.js';
 import type { ChildChange, OptimizeSettings } from './settings.js';
 import { appliesTo, mostCallsOf, needsProposer, templateOf } from './settings.js';
@@ -122,8 +122,7 @@ export class Breeder {
       text,
       prompt: (feedback) => this.texts.get('tuneTemplate')({ agent, field, text, feedback, variables }),
       editFor: (proposed) => withTemplate(from.edit, agent, field, demos + proposed),
-      lostIn: (compiled) =>
-        lostVariable(variablesOf([template]), variablesOf([templateOf(compiled, agent, field) as Template])),
+      lostIn: (compiled) => lostVariable(template.uses, (templateOf(compiled, agent, field) as Template).uses),
     };
   }
 
@@ -134,7 +133,7 @@ export class Breeder {
       text,
       prompt: (feedback) => this.texts.get('tunePlan')({ text, feedback, calls: this.settings.maxCallsPerTrial }),
       editFor: (proposed) => ({ ...from.edit, text: `${proposed.replace(/^```\w*\n|\n```$/g, '')}\n` }),
-      lostIn: (compiled) => lostVariable(inputVariablesOf(from.compiled), inputVariablesOf(compiled)),
+      lostIn: (compiled) => lostVariable(inputUsesOf(from.compiled), inputUsesOf(compiled)),
     };
   }
 

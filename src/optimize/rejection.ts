@@ -2,7 +2,7 @@ import type { Compiled } from '../compiler/compiled.js';
 import type { Study } from '../experiment/study.js';
 import type { Variant } from '../experiment/variants.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
-import type { Template } from '../roles/kit/template.js';
+import type { Use } from '../roles/kit/template.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { withParams } from '../syntax/edit.js';
 import { compileEdit, editOfVariant } from './edits.js';
@@ -31,21 +31,17 @@ function reject(problem: string | undefined): void {
   if (problem !== undefined) throw new Rejection(problem);
 }
 
-export function variablesOf(templates: Template[]): string[] {
-  const uses = templates.flatMap((template) => template.uses);
-  return [...new Set(uses.map(({ name, member }) => (member === undefined ? name : `${name}.${member}`)))];
-}
-
-export function lostVariable(before: string[], after: string[]): string | undefined {
-  const lost = before.find((variable) => !after.includes(variable));
-  return lost && `it loses the variable {{ ${lost} }}`;
+export function lostVariable(before: Use[], after: Use[]): string | undefined {
+  const lost = before.find(
+    (use) => !after.some(({ path, isCondition }) => path === use.path && (use.isCondition || !isCondition)),
+  );
+  return lost && `it loses the variable {{ ${lost.path} }}`;
 }
 
 /** A rewritten plan may change who sends what, but it has to show the task. */
-export function inputVariablesOf({ declared }: Compiled): string[] {
-  return variablesOf([...declared.values()].flatMap(({ definition }) => definition.templates)).filter((name) =>
-    /^input\b/.test(name),
-  );
+export function inputUsesOf({ declared }: Compiled): Use[] {
+  const templates = [...declared.values()].flatMap(({ definition }) => definition.templates);
+  return templates.flatMap(({ uses }) => uses).filter(({ name }) => name === 'input');
 }
 
 /** A worker holds a child to its own copy of the study, so that whoever can write to the queue cannot make it run new code. */

@@ -36,6 +36,7 @@ export class Search {
   private readonly counted = new Set<TrialEvent>();
   private readonly costs = new Map<number, { costUsd: number; trials: number }>();
   private spentUsd = 0;
+  private costliestBirthUsd = 0;
 
   constructor(private readonly record: SweepRecord) {
     this.schedule = record.start.optimize as Schedule;
@@ -54,10 +55,11 @@ export class Search {
       if (!(yield* this.runIfAffordable(births.map(({ parent, rows }) => ({ candidate: parent, rows }))))) break;
       const made: number[] = [];
       for (const birth of births) {
-        if (!this.canAfford(0)) break;
+        if (!this.canAfford(0, this.costliestBirthUsd)) break;
         yield { birth };
         const { rejected, proposing } = (this.record.candidates ?? [])[birth.place] as CandidateEvent;
         this.spentUsd += proposing.costUsd;
+        this.costliestBirthUsd = Math.max(this.costliestBirthUsd, proposing.costUsd);
         if (rejected === null) made.push(birth.place);
       }
       yield* this.halve(generation, made);
@@ -100,9 +102,8 @@ export class Search {
     const order = shuffled(this.rowsOf('selection'), randomStream(this.record.start.seed, `rows/${generation}`));
     const rounds = roundsOf(entrants.length, order.length);
     let challengers = entrants;
-    // A few rows first, to learn what a trial costs.
-    if (generation === 0)
-      yield* this.runIfAffordable([0, ...entrants].map((candidate) => ({ candidate, rows: order.slice(0, 1) })));
+    // One row first, to learn what a trial of each costs.
+    yield* this.runIfAffordable([this.best, ...entrants].map((candidate) => ({ candidate, rows: order.slice(0, 1) })));
     for (const [at, size] of (rounds.length > 0 ? rounds.map(({ rows }) => rows) : [order.length]).entries()) {
       const rows = order.slice(0, size);
       if (!(yield* this.runIfAffordable([this.best, ...challengers].map((candidate) => ({ candidate, rows }))))) return;
@@ -176,11 +177,11 @@ export class Search {
   }
 
   /** Whether so many more trials leave enough for the test, if each cost what the costliest candidate's do. */
-  private canAfford(trials: number): boolean {
+  private canAfford(trials: number, proposingUsd = 0): boolean {
     const { capUsd, split } = this.schedule;
     const each = COST_MARGIN * Math.max(0, ...[...this.costs.values()].map((cost) => cost.costUsd / cost.trials));
-    this.endedEarly ||=
-      capUsd !== null && this.spentUsd + each * (trials + 2 * split.test * this.record.start.repeats) > capUsd;
+    const neededUsd = COST_MARGIN * proposingUsd + each * (trials + 2 * split.test * this.record.start.repeats);
+    this.endedEarly ||= capUsd !== null && this.spentUsd + neededUsd > capUsd;
     return !this.endedEarly;
   }
 }

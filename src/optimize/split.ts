@@ -23,10 +23,7 @@ export function splitRows(
   settings: OptimizeSettings,
   seed: number,
 ): { rows: Row[]; split: Schedule['split'] } {
-  const { cluster } = study.analysis;
-  const keys = rows.map((row) =>
-    cluster === undefined ? questionKey(row.input, study.dataset.id) : groupOf(row, cluster, study.dataset.gold),
-  );
+  const keys = keysOf(rows, study);
   const ranked = [...placesByKey(keys)].map(([key, places]) => ({ rank: seededRank(seed, 'split', key), places }));
   ranked.sort((left, right) => (left.rank < right.rank ? 1 : -1));
   const take = (size: number): Row[] => {
@@ -53,17 +50,33 @@ export function splitRows(
   return { rows: [...feedback, ...selection, ...test], split };
 }
 
+/** Rows with one key stay together. Clusters that share a question go by the name of one of them. */
+function keysOf(rows: Row[], { analysis: { cluster }, dataset }: Study): string[] {
+  const questions = rows.map(({ input }) => questionKey(input, dataset.id));
+  if (cluster === undefined) return questions;
+  const clusters = rows.map((row) => groupOf(row, cluster, dataset.gold));
+  const joinedTo = new Map<string, string>();
+  const keyOf = (place: number): string => {
+    let name = clusters[place] as string;
+    while (joinedTo.has(name)) name = joinedTo.get(name) as string;
+    return name;
+  };
+  for (const [first = 0, ...others] of placesByKey(questions).values())
+    for (const other of others) if (keyOf(other) !== keyOf(first)) joinedTo.set(keyOf(other), keyOf(first));
+  return rows.map((_, place) => keyOf(place));
+}
+
 /** How many optimisations beside this one have tested on some of its test rows. */
 export function earlierUsesOf(record: SweepRecord, testRows: number, idColumn: string | undefined): number {
-  const keysOf = (each: SweepRecord, count: number): string[] =>
+  const testKeysOf = (each: SweepRecord, count: number): string[] =>
     [...rowsIn(each)].slice(-count).map(({ input }) => questionKey(input, idColumn));
-  const own = new Set(keysOf(record, testRows));
+  const own = new Set(testKeysOf(record, testRows));
   return listJournals(dirname(record.folder)).filter((folder) => {
     const start = startOfSweep(folder);
     return (
       start?.optimize &&
       existsSync(join(folder, 'rows.jsonl')) &&
-      keysOf({ folder, start, trials: [] }, start.optimize.split.test).some((key) => own.has(key))
+      testKeysOf({ folder, start, trials: [] }, start.optimize.split.test).some((key) => own.has(key))
     );
   }).length;
 }

@@ -1,35 +1,46 @@
+import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { canonicalJson } from '../base/json.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { Study } from '../experiment/study.js';
 import type { Variant } from '../experiment/variants.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
-import { splitOptions } from '../models/providers/providers.js';
+import { splitOptions, withModulePath } from '../models/providers/providers.js';
 import { childOf, formsOf, headOf, replaced, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
+import { portablePath } from '../syntax/sources.js';
 import { compileEdit } from './edits.js';
 import { accountOf } from './reach.js';
 
-/** A candidate's text with its variant's limits and its model written in, so that it runs by itself as it did in its trials. */
-export function standaloneText(study: Study, edit: PlanEdit): string {
-  const { model, variantLimits } = (study.variants[edit.variant] as Variant).compiled;
+/** A candidate with its variant's limits and its model written in, so that it runs by itself as it did in its trials. */
+export function standalone(study: Study, edit: PlanEdit): PlanEdit {
+  const { model, variantLimits, sources } = (study.variants[edit.variant] as Variant).compiled;
   const text = variantLimits === undefined ? edit.text : withLimits(edit.text, variantLimits);
-  if (typeof model !== 'string') return text;
-  const rewritten = withModel(text, model);
-  const settingsOf = ({ plan }: Compiled): string =>
-    canonicalJson([...new Set(plan.models.map((each) => accountOf(each) + canonicalJson(each.options)))].sort());
+  if (typeof model !== 'string') return { ...edit, text };
   try {
-    if (
-      settingsOf(compileEdit(study, { ...edit, text: rewritten }, { model: undefined })) ===
-      settingsOf(compileEdit(study, edit))
-    )
+    const files = { ...edit.files };
+    for (const { path, text: inner } of sources.list().filter((source) => /\.sexpr$/i.test(source.path))) {
+      const fromThere = (file: string): string =>
+        portablePath(dirname(resolve(sources.folder, path)), resolve(sources.folder, file));
+      files[path] = withModel(inner, withModulePath(model, fromThere));
+    }
+    const rewritten = { ...edit, text: withModel(text, model), files };
+    if (settingsOf(compileEdit(study, rewritten, { model: undefined })) === settingsOf(compileEdit(study, edit)))
       return rewritten;
   } catch (error) {
     if (!(error instanceof SimAgentError)) throw error;
   }
-  // An inner plan or a hook's model may lie beyond the reach of an edit to this file.
-  return `; Its trials ran with --model ${model.replaceAll('\n', ' and the option ')}\n${text}`;
+  // A model that no file declares lies beyond the reach of an edit.
+  return { ...edit, text: `; Its trials ran with --model ${model.replaceAll('\n', ' and the option ')}\n${text}` };
+}
+
+/** A function goes by its file, since an inner plan in another folder names it by another path. */
+function settingsOf({ plan }: Compiled): string {
+  const settings = plan.models.map(
+    (model) => accountOf({ ...model, name: model.module?.file ?? model.name }) + canonicalJson(model.options),
+  );
+  return canonicalJson([...new Set(settings)].sort());
 }
 
 function withLimits(text: string, limits: string): string {

@@ -13,7 +13,7 @@ import { headOf, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
-import { standaloneText } from './standalone.js';
+import { standalone } from './standalone.js';
 
 const TEST_ROWS = 'test-rows.jsonl';
 /** What `test.sexpr` has of its own, or does without. */
@@ -53,9 +53,10 @@ function writePlan(
   const plan = planPathOf(compiled);
   const inside = (path: string): string => (isAbsolute(path) ? path : posix.join(posix.dirname(plan), path));
   const others = sources.list().filter(({ path }) => !isAbsolute(path));
+  const own = standalone(study, edit);
   const files: [string, string][] = [
-    [plan, standaloneText(study, edit)],
-    ...others.map(({ path, text }): [string, string] => [inside(path), edit.files[path] ?? text]),
+    [plan, own.text],
+    ...others.map(({ path, text }): [string, string] => [inside(path), own.files[path] ?? text]),
   ];
   for (const [path, text] of files) fse.outputFileSync(join(home, name, path), text);
   // A program's script has to stay executable.

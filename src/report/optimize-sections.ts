@@ -58,9 +58,12 @@ export function optimizeSections(report: OptimizeReport): Section[] {
   ];
 }
 
-export function verdictText({ verdict, test, winner, candidates, scorer }: OptimizeReport): string {
+export function verdictText({ verdict, test, winner, candidates, scorer, endedEarly }: OptimizeReport): string {
   if (!test) return '';
-  if (winner?.id === candidates[0]?.id) return 'No gain shown: no candidate beat the baseline on the selection rows.';
+  if (winner?.id === candidates[0]?.id)
+    return endedEarly
+      ? 'No gain shown: the search ended early, while the baseline was still the best.'
+      : 'No gain shown: no candidate beat the baseline on the selection rows.';
   const { difference, interval, rows, p, detectable: least } = test;
   const figures = `the winner's ${scorer} differs from the baseline's by ${(difference ?? 0) > 0 ? '+' : ''}${figure(difference)} (${range(interval)}) on ${plural(rows, 'test row')}; p ${p === 0 ? '' : '= '}${pValue(p)}.`;
   if (verdict !== 'no_gain_shown') return `${verdict === 'improved' ? 'Improved' : 'Worse'}: ${figures}`;
@@ -81,7 +84,8 @@ export function optimizeAlerts({
     error,
     earlierUses > 0 &&
       `These test rows have served ${plural(earlierUses, 'earlier optimisation')} in this journal directory, in whole or in part. If you keep the best of several, its gain is overstated.`,
-    endedEarly && 'The search ended early, to leave enough of max_cost_usd for the test.',
+    endedEarly &&
+      'The search ended early, to leave enough of max_cost_usd for the test. To search on, raise that in the experiment and fork this, which pays for nothing twice.',
     children.length > 0 &&
       children.every(({ rejected }) => rejected !== null) &&
       'Every child was rejected, for the reasons below. A larger proposer, or more (repairs N), may help.',

@@ -87,6 +87,8 @@ test.each([
     '(tune Solver prompt)',
     [
       ['Solve it.', /loses the variable \{\{ input\.question \}\}/],
+      ['{% if input.question %}Solve it.{% endif %}', /loses the variable/],
+      ['Solve {{ input.question.size }}', /loses the variable/],
       ['TEXT The answer is GOLD.', /copies the answer "honk\d+"/],
       ['TEXT Such as: TASK', /copies ".*" from the row/],
       ['TEXT {% if %}', /does not compile/],
@@ -206,6 +208,58 @@ test('near the cost cap, the search ends early enough for the test', async () =>
   const { status, endedEarly, usage, digest, journal } = await user.optimize();
   expect([status, endedEarly, usage.costUsd <= 2.5]).toEqual(['completed', true, true]);
   expect((await Experiment.replay(journal)).digest).toBe(digest);
+});
+
+test.each([
+  ['a child costs nine times its parent', '(vary n 9) (max-calls-per-trial 9)', 0.15],
+  ['the proposer is dear', '(proposer dear) (tune Solver prompt)', 0.2],
+])('the test is still paid for when %s, and a fork with a higher cap searches on', async (_, change, cap) => {
+  const studyWith = (most) => `(experiment (dataset "rows.jsonl" (gold answer)) (limits (max_cost_usd ${most}))
+    (model dear "function:dear.mjs" (price 80 0)) (variant v (plan "plan.sexpr")) (scorer correct (match exact))
+    (optimize correct (split (feedback 2) (selection 20) (test 20)) (generations 1) (children 2) ${change}))`;
+  const user = optimising('', {
+    'plan.sexpr':
+      '(system (params (n 1)) (model default "function:solver.mjs" (price 1 0)) (entry Solver) (agent Solver (role worker) (samples $n) (prompt "{{ input.question }}")))',
+    'solver.mjs': hook("() => ({ text: 'no', inputTokens: 1000 })"),
+    'dear.mjs': hook(
+      "({ seed }) => ({ text: JSON.stringify({ reason: 'So.', text: '{{ input.question }} ' + seed }), inputTokens: 1000 })",
+    ),
+    'study.sexpr': studyWith(cap),
+  });
+  const { status, endedEarly, journal } = await user.optimize();
+  expect([status, endedEarly]).toEqual(['completed', true]);
+  expect((await user.cli(['report', journal])).stdout).toMatch(/^No gain shown: the search ended early/);
+  user.write({ 'study.sexpr': studyWith(50) });
+  expect((await user.cli(['fork', journal, '--json'])).json()).toMatchObject({
+    status: 'completed',
+    endedEarly: false,
+  });
+});
+
+test('clusters that share a question lie in one part of the split', async () => {
+  const user = optimising(
+    '(split (feedback 8) (selection 16) (test 16)) (generations 1) (children 1) (tune Solver prompt)',
+    {
+      'rows.jsonl': jsonl(range(40, (n) => ({ question: `task-${n % 20}-`, passage: n >> 1, answer: 'yes' }))),
+    },
+  );
+  user.write({
+    'study.sexpr': user
+      .read('study.sexpr')
+      .replace('(gold answer))', '(gold answer) (hide passage)) (cluster passage)'),
+  });
+  const questions = readFileSync(join((await user.optimize()).journal, 'rows.jsonl'), 'utf8').match(/task-\d+/g);
+  expect([new Set(questions.slice(0, 8)).size, new Set(questions.slice(24)).size]).toEqual([4, 8]);
+});
+
+test('best/ has the model of --model in its inner plans too', async () => {
+  const user = optimising('(vary n 2) (generations 1) (children 1)', {
+    'plan.sexpr': '(system (params (n 1)) (entry I) (agent I (role plan) (plan "parts/inner.sexpr")))',
+    'parts/inner.sexpr': '(system (model default "test") (entry A) (agent A (role worker) (prompt "{{ input }}")))',
+    'yes.mjs': hook("() => 'yes'"),
+  });
+  const { winner } = (await user.cli('optimize study.sexpr --model function:yes.mjs --json')).json();
+  expect((await user.cli(['run', winner.plan, '--json'])).json().output).toBe('yes');
 });
 
 test('the same question under another id never lies in two parts, and other shots do not hide that test rows were used', async () => {

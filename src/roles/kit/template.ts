@@ -36,6 +36,10 @@ const MAX_TAGS = 5000;
 export interface Use {
   name: string;
   member: string | undefined;
+  /** The whole of it, such as `input.item.stem`. */
+  path: string;
+  /** Whether it is only tested, as in `{% if … %}`. */
+  isCondition: boolean;
   place: Place;
 }
 
@@ -67,7 +71,7 @@ export class Template {
       if (text.split(/\{[{%]/, MAX_TAGS + 2).length > MAX_TAGS + 1)
         throw new Error(`it has more than the limit of ${MAX_TAGS} tags`);
       const parsed = liquid.parse(text);
-      const uses = variablesIn(parsed).map((variable) => useOf(variable, placeAt));
+      const uses = variablesIn(parsed).map((variable) => useOf(variable, text, placeAt));
       for (const { name, place } of uses) {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
@@ -85,7 +89,7 @@ export class Template {
       const asksQuestion = output.value.filters[0]?.name === 'question';
       return variablesIn([output])
         .slice(0, 1)
-        .map((variable) => ({ ...useOf(variable, this.placeAt), asksQuestion }));
+        .map((variable) => ({ ...useOf(variable, this.text, this.placeAt), asksQuestion }));
     });
   }
 
@@ -124,10 +128,17 @@ export function isLiquidMember(name: string): boolean {
   return name === 'size';
 }
 
-function useOf({ segments: [name, member], location }: Variable, placeAt: (offset: number) => Place): Use {
+function useOf(variable: Variable, text: string, placeAt: (offset: number) => Place): Use {
+  const {
+    segments: [name, member],
+    location,
+  } = variable;
+  const tag = text.slice(text.lastIndexOf('{', location.col), location.col);
   return {
     name: String(name),
     member: typeof member === 'string' ? member : undefined,
+    path: String(variable),
+    isCondition: /^\{%-?\s*(?:if|elsif|unless|case|when)\b/.test(tag),
     get place(): Place {
       return placeAt(location.col);
     },
