@@ -49,7 +49,7 @@ export class Gateway {
     // Which samples fit into a budget is known only one after the other.
     this.jobs = settings.finishesOnLimit ? 1 : jobsFor(settings.models, services.jobs);
     this.pool = new PQueue({ concurrency: this.jobs });
-    this.stores = new Stores(services.stores ?? [], settings.reading);
+    this.stores = new Stores(services.stores ?? [], settings.reading, services.sweep?.models ?? settings.models);
     this.recorder = new Recorder(settings, services, this.stores);
     this.outside = {
       ...services,

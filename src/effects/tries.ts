@@ -96,12 +96,14 @@ export class Tries {
 
   private async backOff(error: ModelError, pacer: Pacer | undefined): Promise<void> {
     const { model, setup } = this;
-    const { retryable, retryAfterMs, turnedAway } = error.failure;
+    const { retryable, retryAfterMs, turnedAway, lacksUsage } = error.failure;
     const isAbsent = turnedAway === 'unreachable' && !pacer?.hasAnswered;
     const retries = retriesOf(model, setup.isInSweep && !isAbsent, setup.retries);
     const message = setup.describe(error);
+    // A server that has never reported usage would be paid for every row, and every reply would be thrown away.
+    const isFatal = isAbsent || (lacksUsage === true && !pacer?.hasSeenUsage);
     if (!retryable || this.retried >= retries || (retryAfterMs ?? 0) > model.timeoutS * 1000)
-      throw stopFor(error, message, isAbsent);
+      throw stopFor(error, message, isFatal);
     const delayMs = retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** this.retried, LONGEST_BACKOFF_MS);
     this.retried += 1;
     setup.noteWait(message, delayMs);

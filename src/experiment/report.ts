@@ -36,7 +36,7 @@ export function reportOf(record: SweepRecord, stop?: Pick<Stop, 'status' | 'mess
       oracle: oracles.length > 0,
       models,
       trials: own.length,
-      started: count((trial) => trial?.scores ?? trial?.usage.calls),
+      started: count((trial) => trial && (trial.scores || trial.usage.calls || trial.usage.inputTokens)),
       failed: count((trial) => trial?.status === 'failed'),
       limited: count((trial) => trial?.status === 'limit'),
       unfinished: count((trial) => !trial?.scores),

@@ -2,14 +2,11 @@ import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { PlanText } from '../compiler/compiled.js';
 import { declaresCostCap } from '../compiler/read-limits.js';
-import { isTimedOut } from '../effects/kinds/command.js';
 import { KnownModels } from '../effects/known-models.js';
-import { ParentStore } from '../effects/stores/parent-store.js';
-import type { JournalEvent } from '../journal/events.js';
-import { createFolder, listJournals } from '../journal/folders.js';
+import { ancestryOf } from '../journal/ancestors.js';
+import { createFolder } from '../journal/folders.js';
 import { FORMAT_VERSION } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
-import { readEvents } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../roles/kit/texts.js';
 import { withJournal } from '../runs/life-cycle.js';
@@ -23,6 +20,7 @@ import { ColumnNeeds } from './column-needs.js';
 import { dataPathIn } from './dataset/dataset.js';
 import type { Stages } from './grid.js';
 import { stagesOf } from './grid.js';
+import { storeOfJudges } from './inheritance.js';
 import { raceOf } from './race.js';
 import type { SweepReport } from './report-types.js';
 import { readOverrides } from './scoring/overrides.js';
@@ -46,15 +44,10 @@ export async function rescoreSweep(
   options: SandboxOptions & SweepControl,
   watcher?: SweepWatcher,
 ): Promise<SweepReport> {
-  const judged = new ParentStore();
   const home = homeOf(readSweep(folder));
-  // A command may have timed out only because the machine was busy, so it runs again.
-  const keep = (event: JournalEvent): void => {
-    if (!isTimedOut(event)) judged.add(event);
-  };
-  const original = readSweep(home, keep);
+  const original = readSweep(home);
   refuseOptimisation(original);
-  for (const earlier of listJournals(home)) readEvents(earlier, keep);
+  const judged = storeOfJudges(ancestryOf(home));
 
   const { text, texts, scorers, maxCostUsd, hasCostCap, asked } = await readRescoring(file, original);
   const choice = sandboxChoice(options, original.start);

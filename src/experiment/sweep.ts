@@ -86,10 +86,11 @@ export async function runSweep<Report extends SweepOutcome>(
     trials: trialCount(record.start),
     unfinished: 0,
   };
+  const models = [...sweep.models, ...scorers.models];
   const engine = new TrialEngine({
     ...sweep,
-    services: { ...services, retries, onWait, sweep: { ...services.sweep, relay: dispatcher?.relay } },
-    jobs: jobsFor([...sweep.models, ...scorers.models], jobs),
+    services: { ...services, retries, onWait, sweep: { ...services.sweep, models, relay: dispatcher?.relay } },
+    jobs: jobsFor(models, jobs),
     signal,
     onSettled(event) {
       record.trials[event.trial] = event;

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
 import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base/errors.js';
 import { Interrupts, stopIn } from '../base/interrupts.js';
+import type { StopReason } from '../base/stop.js';
 import { Stop } from '../base/stop.js';
 import type { RunServices } from '../effects/services.js';
 import { storesOf } from '../effects/stores/parent-store.js';
@@ -26,6 +27,8 @@ export interface TrialTask {
   inherited?: OutcomeEvent[];
   rivals?: Rivals;
   overrides?: ScoringSetup['overrides'];
+  /** It has run elsewhere, and met a fault that every trial would. */
+  isFatal?: boolean;
 }
 
 export interface EngineSetup {
@@ -105,20 +108,23 @@ export class TrialEngine {
     return { journal, services: this.servicesWith(judged ? [judged, ...stores] : stores) };
   }
 
+  private stopAtFatal(reason: StopReason): void {
+    this.fatal ??= new Stop(reason, 'It stopped at a fault that every trial would meet.');
+  }
+
   private servicesWith(stores: Store[]): RunServices {
     const { budget, services } = this.setup;
-    const onFatal = ({ reason }: Stop): void => {
-      this.fatal ??= new Stop(reason, 'It stopped at a fault that every trial would meet.');
-    };
+    const onFatal = ({ reason }: Stop): void => this.stopAtFatal(reason);
     return { ...services, signal: this.signal, stores, sweep: { ...services.sweep, budget, onFatal } };
   }
 
-  private async settle({ trial, run, groupStore, inherited, rivals, overrides }: TrialTask): Promise<void> {
+  private async settle({ trial, run, groupStore, inherited, rivals, overrides, isFatal }: TrialTask): Promise<void> {
     const { journal, scorers, onSettled, services: shared } = this.setup;
     const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
     const services = this.servicesWith(stores);
     const scoring = { ...this.outside(stores), overrides };
     const ran = await observeTrial(run, scorers, services);
+    if (isFatal) this.stopAtFatal('model_error');
     const score = async (): Promise<void> => {
       const event = await settleTrial(trial, ran, scorers, scoring, rivals);
       journal.append(event);

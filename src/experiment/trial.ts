@@ -1,6 +1,6 @@
 import { asText, type Json } from '../base/json.js';
 import { oneLine } from '../base/text.js';
-import type { RunServices } from '../effects/services.js';
+import type { ReplyFlaw, RunServices } from '../effects/services.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { RunResult } from '../runs/result.js';
 import { scorerInputOf } from './dataset/row.js';
@@ -35,7 +35,7 @@ export async function observeTrial(run: RunTrial, scorers: Scorers, services: Ru
       onDraft: drafts.size > 0 ? (agent, draft) => drafts.get(agent)?.push(draft) : undefined,
       onFlaw(flaw, text) {
         if (flaw === 'truncated') cutOff.add(text.trim());
-        examples[flaw] ??= flaw === 'truncated' ? endOf(text) : oneLine(text, EXAMPLE_CHARACTERS);
+        examples[flaw] ??= exampleOf(flaw, text);
       },
     },
   });
@@ -83,11 +83,15 @@ export async function settleTrial(
   if (rivalsOfRow && !rivals)
     return { ...unscored, reason: 'rival_unfinished', error: 'The trial that it is judged against is unfinished.' };
   const scored = { output, gold: row.gold, input: scorerInputOf(row, labelColumnsOf(scorers)), result };
+  // A hook that asks a model gets only its text, and would take a refusal for a no.
+  const onFlaw = (flaw: ReplyFlaw, text: string): void => {
+    if (flaw !== 'invalid') examples[flaw] ??= `(a scorer's model) ${exampleOf(flaw, text)}`;
+  };
   const { stop, ...scores } = await scoreTrial(
     scorers,
     scored,
     { drafts, cutOff, input: row.input, rivals },
-    { ...scoring, services: { ...scoring.services, observers }, seed, trial },
+    { ...scoring, services: { ...scoring.services, observers: { ...observers, onFlaw } }, seed, trial },
   );
   Object.assign(unscored, notes);
   if (scores.scores?.some(({ counted }) => counted === 'unparsed')) examples.unparsed = endOf(asText(output));
@@ -102,6 +106,10 @@ export async function settleTrial(
     reason: stop.status === 'failed' ? 'scorer_error' : stop.reason,
     error: stop.message + cure,
   };
+}
+
+function exampleOf(flaw: ReplyFlaw, text: string): string {
+  return flaw === 'truncated' ? endOf(text) : oneLine(text, EXAMPLE_CHARACTERS);
 }
 
 /** An answer, or the lack of one, is at the end of a reply. */

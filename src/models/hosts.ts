@@ -75,3 +75,13 @@ export function isRemote(model: Model): boolean {
     return false;
   }
 }
+
+/** The host with its query, if the model has a server and its address is sound. */
+export function addressOf(model: Model): string | undefined {
+  try {
+    return model.provider.server && hostOf(model) + queryOf(model);
+  } catch {
+    // A bad address is reported when the model is called.
+    return undefined;
+  }
+}

@@ -198,6 +198,8 @@ export interface Failure {
   turnedAway?: 'rate limit' | 'busy' | 'unreachable';
   /** No other request would fare better, so a sweep stops. */
   isFatal?: boolean;
+  /** The reply came without its usage. */
+  lacksUsage?: boolean;
   /** Why the run fails, if it is not `model_error`. */
   reason?: 'context';
   /** What the server counted all the same. */

@@ -46,6 +46,10 @@ export class Pacer {
   /** The time before which no request goes, for each reason. */
   private readonly until = { pause: 0, probe: 0, requests: 0, tokens: 0 };
 
+  get hasSeenUsage(): boolean {
+    return this.lastTokens !== undefined;
+  }
+
   /** Settles when the request may go. If the signal aborts, it gives up its place and never settles. */
   turn(model: Model, signal: AbortSignal): Promise<Ticket> {
     return new Promise((go) => {

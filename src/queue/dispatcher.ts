@@ -153,11 +153,13 @@ export class QueueDispatcher implements Dispatcher {
 
   private async collectEnded(): Promise<boolean> {
     const endings = (await this.shared.endings()).filter(([trial]) => this.held.has(trial));
-    for (const [, { worker, reason }] of endings) {
-      this.workers[worker] = (this.workers[worker] ?? 0) + 1;
-      this.isCapped ||= reason === 'sweep_cost';
+    for (const [, end] of endings) {
+      this.workers[end.worker] = (this.workers[end.worker] ?? 0) + 1;
+      this.isCapped ||= end.reason === 'sweep_cost';
+      this.watch.noteEnd(end);
     }
-    await Promise.all(endings.map(([trial]) => this.collect(trial)));
+    const areAllStuck = await this.watch.areAllStuck();
+    await Promise.all(endings.map(([trial, { isFatal }]) => this.collect(trial, isFatal && areAllStuck)));
     return endings.length > 0;
   }
 
@@ -225,13 +227,13 @@ export class QueueDispatcher implements Dispatcher {
     );
   }
 
-  private async collect(trial: number): Promise<void> {
+  private async collect(trial: number, isFatal = false): Promise<void> {
     const held = this.held.get(trial) as Held;
     await held.copy.update(await this.shared.journal(trial));
     this.sweep.budget.count(held.copy.costUsd, held.copy.listedUsd);
     await this.shared.forget(trial, this.sweep.budget.spentUsd);
     this.held.delete(trial);
-    if (held.copy.bytes.length > 0) this.ready.push({ ...held.task, run: held.copy.replay });
+    if (held.copy.bytes.length > 0) this.ready.push({ ...held.task, run: held.copy.replay, isFatal });
   }
 
   private jobId(trial: number): string {

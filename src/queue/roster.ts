@@ -16,9 +16,12 @@ export async function signOut(redis: Redis, name: string, jobs: number): Promise
   await redis.zrem(KEY, `${jobs} ${name}`);
 }
 
-/** How many trials each worker can run at once. */
-export async function workersOn(redis: Redis): Promise<number[]> {
+/** Each with how many trials it can run at once. */
+export async function workersOn(redis: Redis): Promise<{ name: string; jobs: number }[]> {
   const [now] = await redis.time();
   await redis.zremrangebyscore(KEY, 0, Number(now) - SILENT_SECONDS);
-  return (await redis.zrange(KEY, 0, '-1')).map((entry) => Number.parseInt(entry, 10));
+  return (await redis.zrange(KEY, 0, '-1')).map((entry) => ({
+    name: entry.slice(entry.indexOf(' ') + 1),
+    jobs: Number.parseInt(entry, 10),
+  }));
 }

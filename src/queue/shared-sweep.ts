@@ -47,8 +47,8 @@ redis.call('HDEL', ended, trial)`;
 /** Workers of other releases look under this name too, and then refuse the sweep by its version. */
 const MANIFEST_FIELD = 'order';
 
-/** How a worker left a trial. */
-export type TrialEnd = { worker: string; status: string; reason: string | null };
+/** How a worker left a trial. A fatal fault would meet every trial on that worker. */
+export type TrialEnd = { worker: string; status: string; reason: string | null; isFatal: boolean };
 
 /** The sweeps that have a coordinator. */
 export const OPEN_SWEEPS = `${PREFIX}:sweeps`;

@@ -1,7 +1,7 @@
 import type { Sweep } from '../experiment/sweep.js';
 import type { Connection } from './connection.js';
 import { workersOn } from './roster.js';
-import type { SharedSweep } from './shared-sweep.js';
+import type { SharedSweep, TrialEnd } from './shared-sweep.js';
 
 const REPEAT_AFTER_MS = 60_000;
 /** Workers that are started together with the sweep get this long. */
@@ -11,6 +11,8 @@ const GRACE_MS = 1000;
 export class WorkerWatch {
   /** How many trials the workers can run at once. */
   slots = 0;
+  /** The workers whose last trial met a fault that every trial would. */
+  private readonly stuck = new Set<string>();
   private readonly began = performance.now();
   private readonly saidAt = new Map<string, number>();
 
@@ -26,13 +28,25 @@ export class WorkerWatch {
       this.shared.refusals(),
       this.noteModels(),
     ]);
-    this.slots = workers.reduce((sum, jobs) => sum + jobs, 0);
+    this.slots = workers.reduce((sum, { jobs }) => sum + jobs, 0);
     for (const [worker, why] of Object.entries(refusals))
       this.say(`The worker ${worker} refuses this sweep's trials: ${why}`);
     if (workers.length > 0 || performance.now() - this.began < GRACE_MS) return;
     this.say(
       `There is no worker, so the sweep waits. In a copy of the study, run "sim-agent worker --queue ${this.connection.url}".`,
     );
+  }
+
+  noteEnd({ worker, isFatal }: TrialEnd): void {
+    if (isFatal) this.stuck.add(worker);
+    else this.stuck.delete(worker);
+  }
+
+  /** A wrong key may be one worker's alone, so it stops the sweep only if no other can go on. */
+  async areAllStuck(): Promise<boolean> {
+    if (this.stuck.size === 0) return false;
+    const workers = await workersOn(this.connection.redis);
+    return workers.length > 0 && workers.every(({ name }) => this.stuck.has(name));
   }
 
   /** The journal keeps each model's digest, so that a resume can hold workers to it. */

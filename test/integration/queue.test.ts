@@ -270,3 +270,26 @@ test('a pairwise judge and the limits of a variant work on the queue', async () 
   lab.worker({ args: '--jobs 4' });
   await lab.expectAsLocal(lab.sweep());
 });
+
+test('a wrong key stops the sweep once every worker has met it, and a resume finishes it', async () => {
+  const { host, requests } = await standIn(({ headers }, response) =>
+    headers.authorization === 'Bearer right'
+      ? sendJson(response, {
+          choices: [{ message: { content: '1' } }],
+          usage: { prompt_tokens: 1, completion_tokens: 1 },
+        })
+      : sendJson(response, { error: { message: 'Incorrect API key' } }, 401),
+  );
+  const lab = await cluster({ rows: 150, model: `"openai:m" (host "${host}")` });
+  const wrong = lab.worker({ env: { OPENAI_API_KEY: 'wrong' } });
+  const { error, problems } = (await lab.sweep().done).json();
+  expect([error, problems[0].error]).toEqual([
+    expect.stringContaining('every trial would meet'),
+    expect.stringContaining('401'),
+  ]);
+  expect(requests.length).toBeLessThan(300);
+  wrong.child.kill();
+  await wrong.done;
+  lab.worker({ env: { OPENAI_API_KEY: 'right' }, args: '--jobs 8' });
+  expect((await lab.run('resume latest --json').done).json().status).toBe('completed');
+});

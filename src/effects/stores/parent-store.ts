@@ -3,23 +3,32 @@ import { isReusable } from '../../journal/effect-kinds.js';
 import type { Event, OutcomeEvent } from '../../journal/events.js';
 import type { Performed } from '../performed.js';
 import type { Lookup, Store } from './store.js';
+import { isHost } from './store.js';
 
 /** The outcomes of an earlier journal, such as a fork's parent. They match by request, whatever their key was. */
 export class ParentStore implements Store {
   readonly name = 'parent';
   readonly isLasting = true;
-  private readonly outcomes = new Map<string, OutcomeEvent>();
+  /** For each request, the latest outcome from each origin. */
+  private readonly outcomes = new Map<string, OutcomeEvent[]>();
 
   readonly add = (event: Event): void => {
-    if (event.type === 'outcome' && isReusable(event.kind)) this.outcomes.set(event.requestHash, event);
+    if (event.type !== 'outcome' || !isReusable(event.kind)) return;
+    const others = this.outcomes.get(event.requestHash)?.filter(({ origin }) => origin !== event.origin);
+    this.outcomes.set(event.requestHash, [...(others ?? []), event]);
   };
 
-  async get({ requestHash, origin }: Lookup): Promise<Performed | undefined> {
-    const outcome = this.outcomes.get(requestHash);
-    const digest = outcome?.origin;
-    // A host may move, but another digest is another model. If its server is down, nothing newer is to be had.
-    if (!digest || digest.includes('://')) return outcome;
-    return (await origin().catch(() => digest)) === digest ? outcome : undefined;
+  async get({ requestHash, origin, host, hasOneHost }: Lookup): Promise<Performed | undefined> {
+    const outcomes = this.outcomes.get(requestHash) ?? [];
+    const [first, other] = outcomes;
+    if (!first?.origin) return outcomes.at(-1);
+    const isByHost = outcomes.every((outcome) => isHost(outcome.origin));
+    // If the server is down, its digest is not to be had.
+    const current = isByHost ? host() : await origin().catch(() => undefined);
+    const same = outcomes.find((outcome) => outcome.origin === current);
+    if (same || (!isByHost && current !== undefined)) return same;
+    // A host may have moved. But where one name has several hosts, they may serve different models.
+    return !other && hasOneHost() ? first : undefined;
   }
 }
 

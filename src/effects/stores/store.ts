@@ -8,6 +8,10 @@ export interface Lookup {
   requestHash: string;
   /** It may take a request to a server, so a store that has nothing need not ask. */
   origin(): Promise<string | undefined>;
+  /** The host of its model, which takes no request to know. */
+  host(): string | undefined;
+  /** Whether the run, or its whole sweep, has no other host for a model of that name. */
+  hasOneHost(): boolean;
 }
 
 /** Outcomes from outside the run's own journal. */
@@ -20,6 +24,11 @@ export interface Store {
   put?(outcome: OutcomeEvent): void;
   /** Waits until no other run is making this request. Gives the function that lets the next one go ahead. */
   claim?(requestHash: string): Promise<() => void>;
+}
+
+/** An origin is a host, or the digest of a model. */
+export function isHost(origin: string | undefined): boolean {
+  return origin?.includes('://') === true;
 }
 
 export function storeKey(requestHash: string, origin = ''): string {

@@ -1,17 +1,23 @@
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { OutcomeEvent } from '../../journal/events.js';
+import { addressOf } from '../../models/hosts.js';
+import type { Model } from '../../models/model.js';
+import { modelString } from '../../models/model.js';
 import type { Reading } from '../../replies/reading.js';
 import type { Reply } from '../../replies/reply.js';
 import type { Effect, Outside } from '../effect.js';
 import type { Performed } from '../performed.js';
 import { spentOn } from '../usage.js';
-import type { Store } from './store.js';
+import type { Lookup, Store } from './store.js';
+import { isHost } from './store.js';
 
 /** The one way in which a run looks for other runs' outcomes, and offers them its own. */
 export class Stores {
   constructor(
     private readonly stores: Store[],
     private readonly reading: Reading,
+    /** Those of the run, or of its whole sweep. */
+    private readonly models: Model[],
   ) {}
 
   get isEmpty(): boolean {
@@ -20,10 +26,22 @@ export class Stores {
 
   /** The outcome of the first store that has one. */
   async find(effect: Effect, requestHash: string, outside: Outside): Promise<Performed | undefined> {
-    const lookup = { kind: effect.kind, requestHash, origin: async () => effect.origin?.(outside) };
+    const { model } = effect;
+    const lookup: Lookup = {
+      kind: effect.kind,
+      requestHash,
+      origin: async () => effect.origin?.(outside),
+      host: () => model && addressOf(model),
+      hasOneHost: () => !model || this.hasOneHost(model),
+    };
     for (const store of this.storesFor(effect)) {
       const found = await store.get(lookup);
-      if (found) return { ...this.asIfLive(found, effect), reused: store.name };
+      if (!found) continue;
+      if (model && isHost(found.origin) && found.origin !== lookup.host())
+        outside.models.warn(
+          `Replies that ${modelString(model)} gave at ${found.origin} are reused, though it now has another host. If that serves another model, give it another name, or start anew and do not fork.`,
+        );
+      return { ...this.asIfLive(found, effect), reused: store.name };
     }
     return undefined;
   }
@@ -38,6 +56,11 @@ export class Stores {
   /** A cache can fail to write, so the stores after it, which are in memory, go first. */
   put(effect: Effect, outcome: OutcomeEvent): void {
     for (const store of this.storesFor(effect).toReversed()) store.put?.(outcome);
+  }
+
+  private hasOneHost(model: Model): boolean {
+    const namesakes = this.models.filter((each) => modelString(each) === modelString(model));
+    return namesakes.every((each) => addressOf(each) === addressOf(model));
   }
 
   /** A function that was handed to the library has no source by which another process could know it. */

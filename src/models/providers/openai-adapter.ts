@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json.js';
+import { isObject } from '../../base/json.js';
 import { asChatMessage, asChatTools } from '../conversation.js';
 import { hostOf } from '../hosts.js';
 import type { Embedding, Message } from '../model.js';
@@ -13,7 +14,7 @@ import {
 import { BYTES_PER_TOKEN } from '../prices.js';
 import { findInModelList } from './model-list.js';
 import { post, ServerError, streamedAnswer, wholeAnswer } from './openai-client.js';
-import { completionOf, type ResponsePart, textIn } from './openai-reply.js';
+import { completionOf, type ResponsePart, textIn, tokensIn } from './openai-reply.js';
 import { connectionError, replyInError, statusError } from './server-errors.js';
 import { strictSchema } from './strict-schema.js';
 
@@ -36,9 +37,12 @@ export const openaiAdapter: Adapter = {
           onText(textIn(part.choices?.[0]?.delta));
         }
     } catch (error) {
+      const said = error instanceof ServerError && isObject(error.said) ? [error.said] : [];
+      const tokens = tokensIn([...parts, ...said]);
       const reply = error instanceof ServerError && replyInError(model, error.status, error.code, error.message);
-      if (reply) return { reply, inputTokens: 0, outputTokens: 0 };
-      throw asModelError(model, error, parts.length > 0);
+      if (reply) return { reply, inputTokens: 0, outputTokens: 0, ...tokens };
+      const { message, failure } = asModelError(model, error, parts.length > 0);
+      throw new ModelError(message, { ...failure, tokens });
     }
     return completionOf(model, parts, onText !== undefined, request.tools.length > 0);
   },

@@ -16,7 +16,7 @@ export class ServerError extends Error {
   readonly status: number | undefined;
 
   constructor(
-    said: Json,
+    readonly said: Json,
     status?: number,
     readonly headers?: Headers,
   ) {

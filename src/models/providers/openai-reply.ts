@@ -4,7 +4,7 @@ import type { Reply } from '../../replies/reply.js';
 import { hostOf } from '../hosts.js';
 import { withoutKeys } from '../keys.js';
 import { type Completion, countIn, isCount, type Model, ModelError, type Tokens } from '../model.js';
-import { quote } from './server-errors.js';
+import { noUsageError, quote } from './server-errors.js';
 import { saysMalformedCall } from './server-words.js';
 
 type Content = string | ContentPart[] | null | undefined;
@@ -62,11 +62,7 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
   const named = parts.findLast((part) => part.model)?.model;
   const version = named && quote(model, String(named));
   if (tokens || reply.refusal !== undefined) return { reply, version, inputTokens: 0, outputTokens: 0, ...tokens };
-  throw new ModelError(
-    `${server} sent a reply with no usage, so its tokens and cost cannot be held to their limits. Have the server report usage.`,
-    // The usage is the last event of a stream, so this may be one that was cut.
-    { retryable: streamed },
-  );
+  throw noUsageError(server, streamed);
 }
 
 function replyOf(model: Model, said: Said[], finish: string, streamed: boolean, hadTools: boolean): Reply {
@@ -110,7 +106,7 @@ function partsOf(content: Content, piece: (part: ContentPart) => string | undefi
   return Array.isArray(content) ? content.map((part) => part && piece(part)).join('') : '';
 }
 
-function tokensIn(parts: ResponsePart[]): Tokens | undefined {
+export function tokensIn(parts: ResponsePart[]): Tokens | undefined {
   const usage = parts.findLast((part) => part.usage)?.usage;
   if (!usage || !isCount(usage.prompt_tokens) || !isCount(usage.completion_tokens)) return undefined;
   // Some servers count reasoning only in the total.

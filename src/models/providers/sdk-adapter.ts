@@ -16,7 +16,7 @@ import type { CallControl, Completion, Model, ModelRequest, SdkModel, Tokens } f
 import { countIn, isCount, ModelError, modelString } from '../model.js';
 import type { SdkData } from './sdk-request.js';
 import { callOptions } from './sdk-request.js';
-import { connectionError, quote, replyInError, serverOf, statusError } from './server-errors.js';
+import { connectionError, noUsageError, quote, replyInError, serverOf, statusError } from './server-errors.js';
 import { saysMalformedCall } from './server-words.js';
 
 export const INSTALL_ADVICE = 'Install its package with npm, in a version for AI SDK 5 or 6.';
@@ -92,10 +92,7 @@ function completionIn(model: Model, result: SdkResult, hadTools: boolean): Compl
   const server = `${model.name} at ${serverOf(model)}`;
   if (!hasEnded && reply.malformedCall === undefined)
     throw new ModelError(`${server} broke off its answer. Check that it still runs.`, { retryable: true, tokens });
-  if (!tokens && reply.refusal === undefined)
-    throw new ModelError(
-      `${server} sent a reply with no usage, so its tokens and cost cannot be held to their limits. Have the server report usage.`,
-    );
+  if (!tokens && reply.refusal === undefined) throw noUsageError(server);
   // Most services take no seed, and none promises to obey one.
   const warnings = result.warnings.flatMap((warning) => {
     const { feature, setting = feature } = warning as { feature?: string; setting?: string };

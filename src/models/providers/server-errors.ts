@@ -70,6 +70,14 @@ export function connectionError(
   );
 }
 
+/** The usage is the last event of a stream, so a stream that lacks it may have been cut. */
+export function noUsageError(server: string, streamed = false): ModelError {
+  return new ModelError(
+    `${server} sent a reply with no usage, so its tokens and cost cannot be held to their limits. Have the server report usage.`,
+    { retryable: streamed, lacksUsage: true },
+  );
+}
+
 export function serverOf(model: Model): string {
   return model.provider.server ? hostOf(model) : "the model's server";
 }
