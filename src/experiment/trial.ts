@@ -70,18 +70,19 @@ export async function settleTrial(
   };
 
   if (status === 'interrupted' || isUnfinished(result)) return unscored;
+  // A sweep keeps all of these, and a spread would give each a hidden class of its own, which doubles their memory.
+  const settled = (fields: Partial<TrialEvent>): TrialEvent => Object.assign(unscored, notes, fields);
   if (status === 'failed')
-    return {
-      ...unscored,
+    return settled({
       status,
       scores: scorers.list.map(
         ({ name, each }) =>
           scoring.overrides?.get(name) ?? { score: 0, ...(each && { steps: [0] }), unextracted: false },
       ),
-    };
+    });
   const rivals = await rivalsOfRow?.outputsFor(variant);
   if (rivalsOfRow && !rivals)
-    return { ...unscored, reason: 'rival_unfinished', error: 'The trial that it is judged against is unfinished.' };
+    return settled({ reason: 'rival_unfinished', error: 'The trial that it is judged against is unfinished.' });
   const scored = { output, gold: row.gold, input: scorerInputOf(row, labelColumnsOf(scorers)), result };
   // A hook that asks a model gets only its text, and would take a refusal for a no.
   const onFlaw = (flaw: ReplyFlaw, text: string): void => {
@@ -93,19 +94,17 @@ export async function settleTrial(
     { drafts, cutOff, input: row.input, rivals },
     { ...scoring, services: { ...scoring.services, observers: { ...observers, onFlaw } }, seed, trial },
   );
-  Object.assign(unscored, notes);
   if (scores.scores?.some(({ counted }) => counted === 'unparsed')) examples.unparsed = endOf(asText(output));
-  if (!stop) return { ...unscored, ...scores, status };
+  if (!stop) return settled({ ...scores, status });
   // A reply that was paid for is never asked for again, so a resume would get the same one.
   const cure = ['invalid_reply', 'refused', 'context'].includes(stop.reason)
     ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".'
     : '';
-  return {
-    ...unscored,
+  return settled({
     ...scores,
     reason: stop.status === 'failed' ? 'scorer_error' : stop.reason,
     error: stop.message + cure,
-  };
+  });
 }
 
 function exampleOf(flaw: ReplyFlaw, text: string): string {

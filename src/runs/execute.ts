@@ -83,8 +83,11 @@ export async function execute({
   }
   if (stop?.status === 'failed') gateway.digest.addFailure(stop.reason);
 
+  const ended = endedBy(stop);
   const result: RunResult = {
-    ...endedBy(stop),
+    status: ended.status,
+    reason: ended.reason,
+    error: ended.error,
     output: runner.output?.output ?? null,
     taints: runner.taints,
     activations: runner.activations,

@@ -119,9 +119,7 @@ export class DeclaredScorer {
     const source = { output, input, extracted, isCutOff: cutOff.has(asText(end).trim()) };
     const whole = rivals?.get(this.name);
     const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
-    return {
-      ...(await this.method.score({ ...scored, output: extracted ?? output }, effects, source, rival)),
-      unextracted,
-    };
+    const score = await this.method.score({ ...scored, output: extracted ?? output }, effects, source, rival);
+    return { unextracted, ...score };
   }
 }
