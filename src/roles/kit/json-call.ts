@@ -42,7 +42,7 @@ export class JsonCall<Value extends Json = Json> {
     const ask = async (step: Effects, asked: Conversation): Promise<JsonReply<Value>> => {
       const reply = await callModel(step, this.config, asked);
       if (reply.refusal !== undefined) return { reply, problem: 'it is a refusal' };
-      return { reply, ...effects.reading.json(reply, { ...this.wanted, judged }) } as JsonReply<Value>;
+      return { reply, ...effects.reading.json(reply, { judged, ...this.wanted }) } as JsonReply<Value>;
     };
     let conversation = question;
     let answer = await ask(effects, conversation);
