@@ -168,9 +168,47 @@ test.each([
   ['number', 'Answer: 1/2,5', null],
   ['number', "Answer: 1'000", '1000'],
   ['number', '{"answer": 12345678901234567891}', '12345678901234567891'],
+  ['math', '<answer>5</answer>', '5'],
+  ['math', 'The answer is 3x + 2, as shown.', '3x + 2'],
+  ['math', 'The answer is 3x + 2 in general.', null],
+  ['math', 'The answer is 12 apples, since 3x = 36.', '12'],
+  ['text', '<answer>Paris</answer> I hope that helps.', 'Paris'],
+  ['text', 'Answer: Rome. It is the capital.', 'Rome'],
+  ['text', 'Answer: 1969. It was July.', '1969'],
+  ['text', 'Answer: St. Louis', 'St. Louis'],
+  ['text', 'Answer: John F. Kennedy', 'John F. Kennedy'],
 ])('as a %s, "%s" is read as %s', async (kind, reply, answer) => {
   const { lines } = await experiment(`(dataset "d.jsonl" (gold gold)) ${ONE} (scorer s (match ${kind}))`, {
     'd.jsonl': jsonl([{ question: 'Which?\n(A) Paris\n(B) A Tale of Two Cities', gold: kind === 'choice' ? 'A' : 2 }]),
   }).sweep(() => reply);
   expect(lines[0]['answer.s']).toBe(answer);
+});
+
+test('math keeps what is no unit, and reads repeating decimals and exponents', async () => {
+  const cases = [
+    ['3+4\\mathrm{i}', '3+4i', 1],
+    ['7', '3+4\\mathrm{i}', 0],
+    ['3 \\text{ million}', '3', 0],
+    ['3 \\text{ million dollars}', '3000000', 1],
+    ['3 \\text{ million}', '3000000', 1],
+    ['4:30 \\text{ p.m.}', '4:30 \\text{ a.m.}', 0],
+    ['5 \\text{ cm}', '5', 1],
+    ['0.1\\overline{6}', '\\frac{1}{6}', 1],
+    ['.\\overline{3}', '\\frac{1}{3}', 1],
+    ['1.5e-3', '0.0015', 1],
+    ['|x+2|', 'x+2', 0],
+  ];
+  const rows = cases.map(([answer, gold]) => ({ reply: `\\boxed{${answer}}`, gold }));
+  const { marks } = await scoreReplies(rows, '(scorer s (match math))');
+  expect(cases.map(([answer, gold], at) => [answer, gold, marks[at].score])).toEqual(cases);
+});
+
+test.each([
+  ['x+1', 'x-1'],
+  ['-\\sqrt{2}', '\\sqrt{2}'],
+  ['(1, 2)', '(-1, 2)'],
+])('a vote of any kind tells %s from %s', async (once, twice) => {
+  const plan =
+    '(entry A) (agent A (role worker) (model test) (prompt "?") (samples 3) (send-to V)) (agent V (role vote) (answer any))';
+  expect((await runPlan(plan, ({ sample }) => `Answer: ${sample === 0 ? once : twice}`)).output).toBe(twice);
 });

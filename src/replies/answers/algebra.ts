@@ -7,7 +7,7 @@ type Expression = ReturnType<ComputeEngine['box']>;
 const MAX_SECONDS = 2;
 const DIGITS = 60;
 /** Where formulas with variables are compared. Some are negative, so that `x` differs from `|x|`. */
-const POINTS = [0.7310585, 2.3180417, -1.4142771, 5.0931147, -0.3719283];
+const POINTS = [0.7310585, 2.3180417, -1.4142771, 5.0931147, -0.3719283, -11.2903648, 12.8741903];
 
 let shared: ComputeEngine | undefined;
 

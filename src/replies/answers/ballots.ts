@@ -1,4 +1,6 @@
 import { type AnswerSource, readAnswer, textOf } from './answer.js';
+import { latexOf } from './latex.js';
+import { mathKind } from './math.js';
 import { lastSentenceWithNumber, numberKind } from './number.js';
 import { withPlainNumbers } from './numerals.js';
 import { placesIn } from './places.js';
@@ -33,8 +35,15 @@ export function readAnyKind(sources: AnswerSource[]): (TextBallot | undefined)[]
     // A decimal would not be the third that was voted for.
     const fraction = /^-?\d+\/\d+$/.exec(withPlainNumbers(text ?? ''))?.[0];
     if (number) return { answer: fraction ?? number, key: `number ${number}` };
-    return text === undefined ? undefined : { answer: text, key: `text ${normalised(text)}` };
+    return text === undefined ? undefined : { answer: text, key: keyOf(text) };
   });
+}
+
+/** The normalisation of text drops signs, which would make `x+1` and `x-1` one answer. */
+function keyOf(text: string): string {
+  const isFormula = /[\d\\+=<>^]|^\W*\p{L} ?- ?\p{L}\W*$/u.test(text) && mathKind.bare(text) !== undefined;
+  const hasWord = /(?<![\\\p{L}])(?!sqrt|sin|cos|tan|log|exp)\p{L}{3}/u.test(text);
+  return isFormula && !hasWord ? `formula ${latexOf(text).replace(/\s/g, '')}` : `text ${normalised(text)}`;
 }
 
 function bareQuantity(text: string): string | undefined {

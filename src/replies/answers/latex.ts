@@ -1,3 +1,5 @@
+import { POWERS } from './numerals.js';
+
 /** An answer that is made of several: a tuple, an interval, a set, a matrix or a relation. One value has no shape. */
 export type Parts = { shape: string; parts: string[]; isOrdered: boolean };
 
@@ -16,6 +18,8 @@ const SYMBOLS: Record<string, string> = {
   '³': '^3',
 };
 
+const SCALE = /(?<=\d\s*)\\(?:text|mbox)\s*\{\s*(thousand|million|billion|trillion)\b/;
+
 /** One spelling for LaTeX and plain text, without spacing, units, degrees, currency and percent signs. */
 export function latexOf(answer: string): string {
   const latex = answer
@@ -27,7 +31,13 @@ export function latexOf(answer: string): string {
     .replace(/(?<=\S)\s*(?:\\approx|≈)[^,]*$/, '')
     .replace(/(?<=\d) (?:[ckm]m|[km]g|ml|ft)(?:\^\d)?$/, '')
     .replace(/\\d?binom\{(\w+)\}\{(\w+)\}/g, '\\frac{$1!}{$2!($1-$2)!}')
-    .replace(/(?<=[\d}i]\s*)\\(?:text|mbox|mathrm)\s*\{[a-z ./]+\}(?:\^\{?\d\}?)?\s*$/i, '')
+    .replace(SCALE, (_, word: string) => `\\cdot 10^{${POWERS[word]}}\\text{`)
+    .replace(/^(-?\d+\.\d+|-?1)[eE]\+?(-?\d+)$/, '$1\\cdot 10^{$2}')
+    .replace(/(\d*)\.(\d*)\\(?:overline|bar)\{(\d+)\}/g, repeatingDecimal)
+    .replace(
+      /(?<=[\d}i]\s*)\\(?:text|mbox|mathrm)\s*\{(?!\s*(?:[ie]|[ap]\.?m\.?)\s*\})[a-z ./]+\}(?:\^\{?\d\}?)?\s*$/i,
+      '',
+    )
     .replace(/\\(?:text\w*|mbox|math(?:rm|bf))\s*\{([^{}]*)\}/g, '$1')
     .replace(/\\[dt]frac/g, '\\frac')
     .replace(/\\([lg])eq\b|([<>])=/g, (all) => (/[l<]/.test(all) ? '\\le ' : '\\ge '))
@@ -44,6 +54,11 @@ export function latexOf(answer: string): string {
     .trim()
     .replace(/^\(([A-Z])\)$/, '$1')
     .replace(/^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$/, (number) => number.replaceAll(',', ''));
+}
+
+function repeatingDecimal(_: string, whole: string, fixed: string, period: string): string {
+  const numerator = BigInt(whole + fixed + period) - BigInt(whole + fixed);
+  return `{\\frac{${numerator}}{${'9'.repeat(period.length)}${'0'.repeat(fixed.length)}}}`;
 }
 
 /** Plain text has `sqrt(x)` and `2^(n+1)` where LaTeX has braces. */

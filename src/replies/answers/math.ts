@@ -7,6 +7,8 @@ const MAX_CHARACTERS = 1000;
 
 const FORMULA = /(?<!\\)\$\$?([^$]{1,1000})\$\$?|\\\((.{1,1000}?)\\\)|\\\[(.{1,1000}?)\\\]/gs;
 const FUNCTION_NAMES = /\b(?:sqrt|pi|a?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|exp|abs|inf(?:inity|ty)?)\b/g;
+const REMARK = /,? (?:as|since|because|which|where)\b/;
+const VARIABLE = /\d[a-z](?!\p{L})|(?<![\p{L}\\])[a-z] ?[-+^*/] ?\d|\d ?[-+*] ?[a-z](?!\p{L})/u;
 
 export const mathKind: Kind = {
   bare(text) {
@@ -17,15 +19,25 @@ export const mathKind: Kind = {
 
   marked(text, given) {
     const [sentence = ''] = sentencesOf(text.slice(0, 2 * MAX_CHARACTERS));
-    return mathKind.bare(text) ?? mathKind.bare(sentence) ?? inSentence(sentence, 0) ?? numberKind.marked(text, given);
+    const [claim = ''] = sentence.split(REMARK);
+    const formula = mathKind.bare(text) ?? mathKind.bare(sentence) ?? inSentence(sentence, 0);
+    if (formula !== undefined || !hasVariable(claim)) return formula ?? numberKind.marked(text, given);
+    return mathKind.bare(claim) ?? UNCLEAR;
   },
 
   inferred(reply, given) {
     const sentence = sentencesOf(reply).findLast((each) => /[\d$]|\\[([]/.test(each)) ?? '';
     const end = sentence.slice(-2 * MAX_CHARACTERS);
-    return mathKind.bare(end) ?? inSentence(end, -1) ?? numberKind.inferred(reply, given);
+    return (
+      mathKind.bare(end) ?? inSentence(end, -1) ?? (hasVariable(end) ? UNCLEAR : numberKind.inferred(reply, given))
+    );
   },
 };
+
+/** Then a number in the sentence is only a part of a formula, like the 3 of `3x + 2`. */
+function hasVariable(sentence: string): boolean {
+  return VARIABLE.test(sentence.slice(sentence.lastIndexOf('=') + 1));
+}
 
 /** A formula without what marks it as one: dollars, brackets, a box, emphasis and a full stop. */
 export function unwrapped(text: string): string {

@@ -11,7 +11,7 @@ const NUMERAL = new RegExp(
   'giu',
 );
 const WELL_FORMED = /^(?:[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+|\d*)(?:\.\d+)?$/;
-const POWERS: Record<string, number> = { thousand: 3, million: 6, billion: 9, trillion: 12 };
+export const POWERS: Record<string, number> = { thousand: 3, million: 6, billion: 9, trillion: 12 };
 const SCALES: Record<string, string> = { K: 'thousand', M: 'million', B: 'billion' };
 const MAX_DIGITS = 400;
 

@@ -21,7 +21,7 @@ export function placesIn(reply: string): AnswerPlace[] {
   const isInBox = (at: number): boolean => boxes.some((box) => at > box.at && at < box.at + box.text.length);
   const markers = [...reply.matchAll(MARKER)].slice(-MAX_PLACES).flatMap(({ 0: marker, index }) => {
     const rest = reply.slice(index + marker.length);
-    const text = firstLine(rest);
+    const text = firstLine(rest).replace(/\s?<\/answer>.*/is, '');
     const mayBeHeading = marker === '####' && /\p{L}{2}/u.test(text) && rest.trim().includes('\n');
     const opensWorking = (mayBeHeading && HEADING.test(text)) || (/^1[.)] \D/.test(text) && /^2[.)] /m.test(rest));
     const isMention = isInBox(index) || ECHO.test(text) || IN_PASSING.test(before(reply, index));

@@ -1,11 +1,14 @@
 import type { Kind } from './kind.js';
 import { undressed } from './prose.js';
 
+/** Not the stop of an initial or an abbreviation, as in "St. Louis". */
+const SENTENCE_END =
+  /(?<!(?:^|\P{L})(?:\p{Lu}|St|Ste|Mt|Ft|Mrs?|Ms|Dr|Jr|Sr|Prof|Gen|Lt|Col|Capt|Sgt|Rev|Gov|Sen|Rep|Wm|vs?|Vol|Inc|Co|Bros))\. (?=\p{Lu})/u;
+
 export const textKind: Kind = {
   bare: (text) => text.trim() || undefined,
   marked(text) {
-    // A stop after a short word may be an abbreviation's, as in "St. Louis".
-    const [sentence = ''] = undressed(text).split(/(?<=\p{Ll}{4})\. (?=\p{Lu})/u);
+    const [sentence = ''] = undressed(text).split(SENTENCE_END);
     return sentence.replace(/(?<!\.\p{L})\.$/u, '') || undefined;
   },
   inferred: () => undefined,
