@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import { messageOf } from '../base/errors.js';
 import { readText } from '../base/files.js';
 import { printable } from '../base/text.js';
@@ -10,7 +10,8 @@ const FILE = '.env';
 export function loadEnvFile(): void {
   try {
     if (!statSync(FILE, { throwIfNoEntry: false })?.isFile()) return;
-    for (const [name, value] of Object.entries(parseEnv(readText(FILE, 1)))) process.env[name] ??= value;
+    // Node's own parser loses the variable after a line of spaces.
+    for (const [name, value] of Object.entries(parse(readText(FILE, 1)))) process.env[name] ??= value;
   } catch (error) {
     process.stderr.write(`${printable(messageOf(error))} It is left out.\n`);
   }

@@ -19,7 +19,7 @@ test("omit, body, a header from .env and a host's query reach the server, and sa
   const options = `(host "${host}/v1?api-version=7") (top-p 0.5) (omit seed top-p) (body "{\\"top_k\\": 3}") (header X-Team TEAM) (header X-Lab LAB)`;
   const folder = study({
     'plan.sexpr': planOn(`"openai:m" ${options}`),
-    '.env': '\uFEFFTEAM=from-file\r\nLAB=from-file\r\n',
+    '.env': '\uFEFF# Ours\r\n  \r\nTEAM=from-file\r\n  # Theirs\r\nLAB=from-file\r\n',
   });
   const { code } = await folder.cli('plan.sexpr --cache c', { env: { LAB: 'from-shell' } });
   expect([code, requests.length]).toEqual([0, 2]);
