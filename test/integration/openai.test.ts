@@ -175,3 +175,25 @@ test("the variables of OpenAI's own clients become headers, under those of the p
     },
   ]);
 });
+
+test('an empty error beside an answer is no error, and an odd header hides no status', async () => {
+  const { host } = await standIn((_, response, count) =>
+    count === 1
+      ? sendJson(response, { ...GOOD, error: { code: 0, message: '' } })
+      : sendJson(response, { error: 'No.' }, 400, { 'x-a': Buffer.from('日本').toString('latin1') }),
+  );
+  expect([(await run(using(host))).status, (await run(using(host))).error]).toEqual([
+    'completed',
+    expect.stringContaining('answered 400'),
+  ]);
+});
+
+test('a stream is whole at its last event, though the server then keeps it open', async () => {
+  const whole = { choices: [{ delta: { content: 'fine' }, finish_reason: 'stop' }], usage: GOOD.usage };
+  const { host } = await standIn((_, response) =>
+    response.write(`data:\n\ndata: ${JSON.stringify(whole)}\n\ndata: [DONE]\n\n`),
+  );
+  const { shows, screen } = await terminal(using(host, '(timeout-s 20)'), 'plan.sexpr; echo "exit $?"');
+  await shows(/exit \d/);
+  expect(await screen()).toContain('exit 0');
+});

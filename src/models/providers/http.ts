@@ -31,7 +31,8 @@ interface HttpRequest {
 export function send(model: Model, address: string, given: HttpRequest, isChat: boolean): Promise<HttpResponse> {
   const url = new URL(address);
   for (const [name, value] of new URLSearchParams(queryOf(model))) url.searchParams.set(name, value);
-  const headers = { ...given.headers };
+  // `request` does not unpack a compressed body.
+  const headers: HttpRequest['headers'] = { 'accept-encoding': 'identity', ...given.headers };
   for (const [name, value] of headersOf(model)) headers[name.toLowerCase()] = value;
   const body = isChat ? edited(given.body as string, model.options) : given.body;
   return request(url, { ...given, headers, body, dispatcher: agentFor(url), maxRedirections: MOST_REDIRECTS });
@@ -53,7 +54,9 @@ export function fetchFor(model: Model, signal: AbortSignal | undefined, isChat: 
 }
 
 export function headersIn({ headers }: HttpResponse): Headers {
-  return new Headers(Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]));
+  const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
+  // `Headers` throws on a value beyond Latin-1.
+  return new Headers(pairs.filter(([, value]) => !/[\u0100-\uffff]/.test(value)));
 }
 
 async function asResponse(response: HttpResponse): Promise<Response> {

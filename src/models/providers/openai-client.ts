@@ -54,17 +54,18 @@ export async function wholeAnswer({ headers, body }: HttpResponse): Promise<Json
 
 export async function* streamedAnswer({ body }: HttpResponse): AsyncGenerator<JsonObject> {
   const text = (Readable.toWeb(body) as ReadableStream).pipeThrough(new TextDecoderStream());
-  let isDone = false;
-  // It is read to its end, so that the connection can serve again.
   for await (const { data } of text.pipeThrough(new EventSourceParserStream())) {
-    isDone ||= data.startsWith('[DONE]');
-    if (!isDone) yield answerIn(JSON.parse(data));
+    // The reply is whole and paid for, whatever then becomes of the connection.
+    if (data.startsWith('[DONE]')) return;
+    if (data.trim() !== '') yield answerIn(JSON.parse(data));
   }
 }
 
 function answerIn(value: Json): JsonObject {
-  if (isObject(value) && value.error) throw new ServerError(value);
-  return isObject(value) ? value : {};
+  if (!isObject(value)) return {};
+  // Some gateways send an empty error beside every answer.
+  if (isObject(value.error) ? Object.values(value.error).some(Boolean) : value.error) throw new ServerError(value);
+  return value;
 }
 
 /** With the variables that OpenAI's own clients read. */
