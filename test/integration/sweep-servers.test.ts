@@ -85,3 +85,21 @@ test.each([
   const { variants } = await user.sweep(null, { retries: 0 });
   expect(variants).toMatchObject([{ started: 8, usage: { inputTokens: 800, outputTokens: 80 } }]);
 });
+
+test("a fork that cannot learn an Ollama model's digest says whose replies it reuses", async () => {
+  let isUp = true;
+  const answers = {
+    '/api/tags': { models: [{ name: 'm:1b', digest: 'd' }] },
+    '/api/chat': { message: { content: '1' }, done: true },
+  };
+  const server = await standIn(({ url }, response) =>
+    sendJson(response, answers[url] ?? { version: '0' }, isUp ? 200 : 404),
+  );
+  const plan = planAt(server).replace('openai:m', 'm:1b');
+  const { journal } = await experiment(`${DATA} ${ONE} ${RIGHT}`, { 'rows.jsonl': ROWS, 'plan.sexpr': plan }).sweep(
+    null,
+  );
+  expect((await Experiment.fork(journal)).warnings).toBe(undefined);
+  isUp = false;
+  expect((await Experiment.fork(journal)).warnings).toEqual([expect.stringContaining('did not say which model')]);
+});

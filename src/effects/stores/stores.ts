@@ -37,10 +37,8 @@ export class Stores {
     for (const store of this.storesFor(effect)) {
       const found = await store.get(lookup);
       if (!found) continue;
-      if (model && isHost(found.origin) && found.origin !== lookup.host())
-        outside.models.warn(
-          `Replies that ${modelString(model)} gave at ${found.origin} are reused, though it now has another host. If that serves another model, give it another name, or start anew and do not fork.`,
-        );
+      const doubt = model && (await doubtOf(model, found.origin, lookup));
+      if (doubt) outside.models.warn(doubt);
       return { ...this.asIfLive(found, effect), reused: store.name };
     }
     return undefined;
@@ -84,4 +82,14 @@ export class Stores {
       answeredBy,
     };
   }
+}
+
+/** Why a reply that is reused may be another model's. */
+async function doubtOf(model: Model, origin: string | undefined, lookup: Lookup): Promise<string | undefined> {
+  if (origin === undefined || origin === lookup.host()) return undefined;
+  if (isHost(origin))
+    return `Replies that ${modelString(model)} gave at ${origin} are reused, though it now has another host. If that serves another model, give it another name, or start anew and do not fork.`;
+  return origin === (await lookup.origin().catch(() => undefined))
+    ? undefined
+    : `The server of ${modelString(model)} did not say which model has that name now, so it is taken for the one whose replies are reused.`;
 }
