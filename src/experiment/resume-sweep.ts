@@ -10,7 +10,7 @@ import type { GivenModel } from '../models/model.js';
 import { hasListPrice, listedPart } from '../models/prices.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import { withJournal } from '../runs/life-cycle.js';
-import { meetNeeds, sandboxChoice } from '../runs/needs.js';
+import { meetNeeds, needsToResume, sandboxChoice } from '../runs/needs.js';
 import { changedFile, currentPlan, readPlan } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
@@ -68,7 +68,7 @@ export function resumeSweep<Report extends SweepOutcome>(
       refuseGivenTexts({ source: start.plan.file === null ? start.plan.text : undefined, plans: start.plans });
     const services: RunServices = {
       stores: cache ? [new Cache(cache)] : [],
-      sandbox: await meetNeeds(needsOf(study, placement), sandboxChoice(options, start)),
+      sandbox: await meetNeeds(needsToResume(needsOf(study, placement), start), sandboxChoice(options, start)),
       ledger: new Ledger(dirname(resolve(folder))),
       sweep: archivesOf(study, start),
     };

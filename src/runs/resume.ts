@@ -25,7 +25,7 @@ import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
 import type { JournalWork } from './life-cycle.js';
 import { withJournal } from './life-cycle.js';
-import { meetNeeds, sandboxChoice } from './needs.js';
+import { meetNeeds, needsToResume, sandboxChoice } from './needs.js';
 import type { ResumeOptions } from './options.js';
 import { changedFile, currentPlan, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { checkRaised } from './raised-limits.js';
@@ -48,7 +48,7 @@ export function resumeRun(folder: string, options: ResumeOptions, watcher?: Watc
         'With (on-limit finish), max_calls and max_total_tokens decide what a run does, so a resume cannot raise them. Change the plan, and fork the run.',
       );
     const plan = withLimitsRaised(before, raisedLimits);
-    const sandbox = await meetNeeds([plan.needs], sandboxChoice(options, start));
+    const sandbox = await meetNeeds(needsToResume([plan.needs], start), sandboxChoice(options, start));
     const stores = storesFor(record, options);
 
     const calls = [...record.effects.values()].filter(({ type, kind }) => type === 'outcome' && isCall(kind)).length;

@@ -146,3 +146,8 @@ describe('records of format 2 with optimisations, races, judges, programs and MC
     expect((await Experiment.fork(path('journal/optimisation'))).usage.liveCalls).toBe(0);
   });
 });
+
+test('a run of the first release resumes, though a hook that it never calls cannot be loaded', async () => {
+  const { path } = stored('format-1-unused-hook');
+  expect((await SimAgent.resume(path('journal/stopped'), { limits: { max_calls: 2 } })).status).toBe('completed');
+});
