@@ -2,6 +2,7 @@ import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
+import { Graph } from '../compiler/graph.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import { NO_QUESTION, questionIn } from '../roles/kit/question.js';
 import type { Template, Use } from '../roles/kit/template.js';
@@ -23,6 +24,7 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const ofPlans = new InputUses(
     agents.flatMap(({ definition }) => definition.templates),
     study,
+    new Set(variants.flatMap(templatesAside)),
   );
   const ofScorers = new InputUses(
     scorers.list.flatMap(({ method }) => method.template ?? []),
@@ -99,6 +101,12 @@ function warnOfUnshown({ dataset, variants, diagnostics }: Study): void {
   }
 }
 
+/** Those of the agents that run only after a rejection, or never. */
+function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
+  const ahead = new Graph(plan).reach(plan.entry, ({ rejects }) => !rejects);
+  return [...declared].flatMap(([name, { definition }]) => (ahead.has(name) ? [] : definition.templates));
+}
+
 /** The columns that some templates use, and whether the rows have them. */
 class InputUses {
   private readonly unseen: Map<string, Use>;
@@ -108,6 +116,8 @@ class InputUses {
   constructor(
     private readonly templates: Template[],
     private readonly study: Study,
+    /** Those that a run may well do without. */
+    private readonly aside = new Set<Template>(),
   ) {
     const uses = templates.flatMap((template) => template.uses).filter(({ name }) => name === 'input');
     this.unseen = new Map(
@@ -117,6 +127,8 @@ class InputUses {
 
   problemWith(input: Json): string | undefined {
     this.hasQuestion ||= questionIn(input) !== undefined;
+    // A list, or a text, has these without any column.
+    if (!isObject(input)) for (const name of ['first', 'last']) this.unseen.delete(name);
     if (!isObject(input)) return undefined;
     if (this.columns.length === 0) this.columns = Object.keys(input);
     for (const name of this.unseen.keys()) {
@@ -130,7 +142,9 @@ class InputUses {
 
   report(): void {
     const { dataset, diagnostics } = this.study;
-    const needs = this.templates.flatMap((template) => template.needs.filter(({ name }) => name === 'input'));
+    const needs = this.templates
+      .filter((template) => !this.aside.has(template))
+      .flatMap((template) => template.needs.filter(({ name }) => name === 'input'));
     const asking = needs.find(({ asksQuestion, member }) => asksQuestion && member === undefined);
     if (asking && !this.hasQuestion)
       diagnostics.error(

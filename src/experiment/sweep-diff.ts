@@ -1,5 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
-import { hashJson } from '../base/hash.js';
+import { hashJson, sha256 } from '../base/hash.js';
+import { asText } from '../base/json.js';
+import { columnIn } from './dataset/columns.js';
 import type { Row } from './dataset/row.js';
 import { questionKey, scorerInputOf } from './dataset/row.js';
 import { withHolm } from './report.js';
@@ -13,6 +15,8 @@ export type SweepDiff = {
   sharedRows: number;
   /** Rows that have one id in both sweeps but ask something else, which are left out. */
   changedRows: number;
+  /** Shared rows whose gold differs, so that a score can change with no change of the output. */
+  changedGolds: number;
   /** `before` and `after` are the means on the rows that both sweeps have finished. */
   comparisons: ({
     variant: string;
@@ -33,8 +37,14 @@ export function diffSweeps(first: string, second: string): SweepDiff {
     throw new SimAgentError(
       `${race.folder} is a race, and stopping early makes p values invalid. Run its survivors as a plain sweep.`,
     );
-  const inRight = new Map([...rowsIn(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row) }]));
-  const rows = [...rowsIn(left)].map((row) => ({ asks: questionOf(row), other: inRight.get(String(row.id)) }));
+  const inRight = new Map(
+    [...rowsIn(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row), gold: goldOf(row) }]),
+  );
+  const rows = [...rowsIn(left)].map((row) => ({
+    asks: questionOf(row),
+    gold: goldOf(row),
+    other: inRight.get(String(row.id)),
+  }));
   const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));
   const sharedRows = places.filter((place) => place !== undefined).length;
   const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
@@ -75,6 +85,7 @@ export function diffSweeps(first: string, second: string): SweepDiff {
   return {
     sharedRows,
     changedRows: rows.filter(({ other }) => other).length - sharedRows,
+    changedGolds: rows.filter(({ asks, gold, other }) => other?.asks === asks && other.gold !== gold).length,
     comparisons: withHolm(comparisons),
     unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
   };
@@ -82,6 +93,14 @@ export function diffSweeps(first: string, second: string): SweepDiff {
 
 function questionOf(row: Row): string {
   return row.scenario ? hashJson(row.scenario) : questionKey(scorerInputOf(row, []));
+}
+
+/** A choice goes by its text, since another seed gives it another label. */
+function goldOf({ input, gold }: Row): string {
+  const [labels, texts] = ['choices.label', 'choices.text'].map((column) => columnIn(input, column));
+  const text =
+    Array.isArray(labels) && Array.isArray(texts) ? texts[labels.indexOf([gold].flat()[0] ?? null)] : undefined;
+  return sha256(asText(text ?? gold));
 }
 
 function matching(

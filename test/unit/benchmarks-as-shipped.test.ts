@@ -288,5 +288,30 @@ test('a header is never run as a row, though (columns …) renames a part of it'
   const user = experiment(`(dataset "d.csv" (columns id q answer) (gold answer)) ${ONE} (scorer c (match exact))`, {
     'd.csv': 'id,question,answer\n1,Why?,So\n',
   });
-  await expect(user.sweep()).rejects.toThrow('this table has a header of its own');
+  await expect(user.sweep()).rejects.toThrow('this row may be a header');
+});
+
+test('a column that only a rejection would need is warned of, and a list has a first item', async () => {
+  const user = experiment(`(dataset "d.jsonl") ${ONE} (scorer c (score-file "one.mjs"))`, {
+    'd.jsonl': '[1, 2]',
+    'one.mjs': hook('() => 1'),
+    'ok.mjs': hook("() => ({ status: 'ok' })"),
+    'plan.sexpr': `(system (model default "test") (entry A) (agent A (role worker) (prompt "{{ input.first }}") (send-to G))
+      (agent G (role critic) (parse-file "ok.mjs") (on-fail F)) (agent F (role worker) (prompt "{{ input.hint }}")))`,
+  });
+  const { code, stderr } = await user.cli('sweep study.sexpr');
+  expect([code, stderr.match(/No row gives input\.\w+/g)]).toEqual([0, ['No row gives input.hint']]);
+});
+
+test('a diff of two sweeps counts the golds that differ, but not those that were only shuffled', async () => {
+  const rows = (last) =>
+    jsonl(['A', 'B', last].map((answer, n) => ({ question: `Q${n}`, choices: [...'wxyz'], answer })));
+  const user = experiment(
+    `(dataset "d.jsonl" (choices choices (shuffle true)) (gold answer)) ${ONE} (scorer c (match choice))`,
+    { 'd.jsonl': rows('C') },
+  );
+  const before = await user.sweep();
+  user.write({ 'd.jsonl': rows('D') });
+  const after = await user.sweep(undefined, { seed: 7 });
+  expect((await user.cli(['diff', before.journal, after.journal])).stdout).toContain('The gold differs in 1 of them');
 });

@@ -23,9 +23,12 @@ export default function diff(first: string, second: string, flags: JournalFlags)
 }
 
 function describeSweeps(changes: SweepDiff): string[] {
-  const { sharedRows, changedRows, comparisons, unmatched } = changes;
+  const { sharedRows, changedRows, changedGolds, comparisons, unmatched } = changes;
   return [
     `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
+    ...(changedGolds > 0
+      ? [`The gold differs in ${changedGolds} of them, so a change of score need not come from a plan.`]
+      : []),
     ...comparisons.map(
       (each) =>
         `${each.scorer}, ${figure(each.before)} to ${figure(each.after)}: ${inWords({ ...each, baseline: 'before' }, changes)}`,

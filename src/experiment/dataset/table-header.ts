@@ -52,10 +52,14 @@ function declaredProblem(records: TableRecord[], columns: string[]): string | un
   if (columns.length > 2 && filled[0] === 1 && filled.includes(columns.length))
     return 'this seems to be a title above the table. With (columns …), every row must be data, so remove the title.';
   const named = columns.filter((column, at) => isSameName(column, cells[at] ?? ''));
+  if (named.length === columns.length)
+    return 'this table has a header of its own. Remove (columns …) from the dataset.';
   // One letter may well be the text of a choice.
-  return named.length === columns.length || named.some((column) => column.length > 1)
-    ? 'this table has a header of its own. Remove (columns …) from the dataset.'
-    : undefined;
+  const name = named.find((column) => column.length > 1);
+  return (
+    name &&
+    `this row may be a header, since its column ${name} holds that very word. If it is, remove (columns …). If it is data, give that column another name.`
+  );
 }
 
 function titleProblem([first, ...rest]: TableRecord[], { expected }: Table): string | undefined {
