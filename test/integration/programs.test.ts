@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { SimAgent } from 'sim-agent';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { sendJson, standIn, startRealModel } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
 import { ROOT, study } from '../support/study.ts';
@@ -48,7 +48,8 @@ test.each(['openai_agent.py', 'openai-agent.mjs', 'anthropic-agent.mjs', 'langgr
 );
 
 test('the Python agent runs on the real model', async () => {
-  const { host } = await startRealModel();
+  const { host, stop } = await startRealModel();
+  onTestFinished(stop);
   const counted = { calls: 0, inputTokens: 0, outputTokens: 0 };
   const counter = await standIn(async ({ url, body }, response) => {
     const text = await (await fetch(host + url, body ? { method: 'POST', body: JSON.stringify(body) } : {})).text();
