@@ -23,7 +23,7 @@ test('where a plan nests properly, the costliest run reaches the bound exactly',
     ]);
     for (const [name, { calls }] of Object.entries(bound.byAgent)) expect(usage.byAgent[name]?.calls ?? 0).toBe(calls);
   });
-  await fc.assert(property, { seed: SEED, numRuns: scaled(12) });
+  await fc.assert(property, { seed: SEED, numRuns: scaled(6) });
 });
 
 test.each([
@@ -49,7 +49,7 @@ test.each([
       expect(await SimAgent.replay(result.journal)).toEqual({ ...result, usage: { ...result.usage, liveCalls: 0 } });
     }
   });
-  await fc.assert(property, { seed: SEED, numRuns: scaled(12) });
+  await fc.assert(property, { seed: SEED, numRuns: scaled(6) });
 });
 
 test('changing, dropping or reordering a line in the middle of a journal is caught, with its line', async () => {

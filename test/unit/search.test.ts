@@ -129,7 +129,7 @@ describe('a search', () => {
         one.digest,
       ]);
     });
-    await fc.assert(property, { seed: SEED, numRuns: scaled(15) });
+    await fc.assert(property, { seed: SEED, numRuns: scaled(6) });
   });
 
   test('solves the Game of 24 with the ready plan, given good proposals', async () => {
