@@ -45,9 +45,10 @@ export async function accept(
     study.variants.map(({ compiled }) => compiled.plan.needs),
     sandboxChoice(options, manifest),
   );
-  const sweep = archivesOf(study, {
+  const archives = archivesOf(study, {
     archives: Object.fromEntries(manifest.archives.map(({ path, bytes }) => [path, bytes])),
   });
+  const sweep = { ...archives, models: [...modelsOf(study), ...study.scorers.models] };
   return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study) } };
 }
 

@@ -6,7 +6,6 @@ import type { Spent } from '../effects/performed.js';
 import type { Relay } from '../effects/services.js';
 import { storesOf } from '../effects/stores/parent-store.js';
 import { trialIn } from '../experiment/live-trials.js';
-import { modelsOf } from '../experiment/study.js';
 import { isCall } from '../journal/effect-kinds.js';
 import { compileForWorker } from '../optimize/rejection.js';
 import { sandboxChoice } from '../runs/needs.js';
@@ -73,7 +72,7 @@ export class Attempt implements Relay {
       retries,
       stores: [...storesOf(inherited), ...(services.stores ?? [])],
       signal: this.host.stopping,
-      sweep: { ...services.sweep, models: [...modelsOf(study), ...study.scorers.models], relay: this, onFatal },
+      sweep: { ...services.sweep, relay: this, onFatal },
     });
     const { status, reason } = result;
     return (await this.send(status === 'interrupted' ? undefined : { worker: this.host.name, status, reason, isFatal }))

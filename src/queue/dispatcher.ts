@@ -158,7 +158,7 @@ export class QueueDispatcher implements Dispatcher {
       this.isCapped ||= end.reason === 'sweep_cost';
       this.watch.noteEnd(end);
     }
-    const areAllStuck = await this.watch.areAllStuck();
+    const areAllStuck = endings.some(([, { isFatal }]) => isFatal) && (await this.watch.areAllStuck());
     await Promise.all(endings.map(([trial, { isFatal }]) => this.collect(trial, isFatal && areAllStuck)));
     return endings.length > 0;
   }

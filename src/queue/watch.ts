@@ -44,7 +44,6 @@ export class WorkerWatch {
 
   /** A wrong key may be one worker's alone, so it stops the sweep only if no other can go on. */
   async areAllStuck(): Promise<boolean> {
-    if (this.stuck.size === 0) return false;
     const workers = await workersOn(this.connection.redis);
     return workers.length > 0 && workers.every(({ name }) => this.stuck.has(name));
   }
