@@ -127,9 +127,11 @@ class InputUses {
 
   problemWith(input: Json): string | undefined {
     this.hasQuestion ||= questionIn(input) !== undefined;
-    // A list, or a text, has these without any column.
-    if (!isObject(input)) for (const name of ['first', 'last']) this.unseen.delete(name);
-    if (!isObject(input)) return undefined;
+    if (!isObject(input)) {
+      // A list, or a text, has these without any column.
+      for (const name of ['first', 'last']) this.unseen.delete(name);
+      return undefined;
+    }
     if (this.columns.length === 0) this.columns = Object.keys(input);
     for (const name of this.unseen.keys()) {
       const column = Object.keys(input).find((key) => isSameName(key, name));

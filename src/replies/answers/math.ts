@@ -19,10 +19,10 @@ export const mathKind: Kind = {
 
   marked(text, given) {
     const [sentence = ''] = sentencesOf(text.slice(0, 2 * MAX_CHARACTERS));
-    const [claim = ''] = sentence.split(REMARK);
     const formula = mathKind.bare(text) ?? mathKind.bare(sentence) ?? inSentence(sentence, 0);
-    if (formula !== undefined || !hasVariable(claim)) return formula ?? numberKind.marked(text, given);
-    return mathKind.bare(claim) ?? UNCLEAR;
+    if (formula !== undefined) return formula;
+    const [claim = ''] = sentence.split(REMARK);
+    return hasVariable(claim) ? (mathKind.bare(claim) ?? UNCLEAR) : numberKind.marked(text, given);
   },
 
   inferred(reply, given) {
