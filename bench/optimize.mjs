@@ -2,8 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { student } from '../dist/experiment/statistics.js';
 import { Experiment } from '../dist/index.js';
+import { student } from '../dist/stats/statistics.js';
 import { trueAccuracy, WORLDS, worldFiles } from '../test/support/worlds.mjs';
 import { here, inScratch, report } from './measure.mjs';
 import { installedFromPypi } from './python.mjs';

@@ -80,7 +80,7 @@ export function asText(value: unknown): string {
 }
 
 /** Drops the noise of binary floating point, so that ten times 0.1 is 1. */
-export function tidy(value: number): number {
+export function roundFloatNoise(value: number): number {
   return Math.round(value * 1e12) / 1e12;
 }
 

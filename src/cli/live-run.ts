@@ -5,7 +5,7 @@ import { review } from '../compiler/warnings.js';
 import type { Limits, RunLimitName } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import { taintText } from '../plan/packet.js';
-import type { RunResult } from '../runs/result.js';
+import type { RunResult } from '../records/result.js';
 import type { Launch, RunPreview, Watcher } from '../runs/watch.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { EXIT, exitCodeFor } from './errors.js';

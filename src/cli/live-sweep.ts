@@ -1,16 +1,16 @@
 import { writeText } from '../base/files.js';
 import { plural, printable } from '../base/text.js';
-import { reviewStudy } from '../experiment/check.js';
-import type { SweepReport } from '../experiment/report-types.js';
-import type { SweepPreview, SweepProgress, SweepWatcher } from '../experiment/sweep.js';
-import { groupsOf, trialCount } from '../experiment/sweep-record.js';
 import { checkViewTarget } from '../journal/folders.js';
 import type { AnyReport } from '../library/sweeps.js';
 import { optimizeBound } from '../optimize/schedule.js';
 import { readSettings } from '../optimize/settings.js';
+import type { SweepReport } from '../records/report-types.js';
+import { readGroups, trialCount } from '../records/sweep-record.js';
 import { requirementText } from '../report/alerts.js';
 import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import { reviewStudy } from '../study/check.js';
+import type { SweepPreview, SweepProgress, SweepWatcher } from '../sweep/sweep.js';
 import { EXIT, exitCodeFor } from './errors.js';
 import { interruptSignal } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
@@ -76,7 +76,7 @@ function announce({ study, record }: SweepPreview, output: Output): void {
     return;
   }
   const scenarios = study.dataset.isScenarios
-    ? [...groupsOf(record)].flatMap(([trial]) => (trial?.repeat === 1 && trial.row.scenario) || [])
+    ? [...readGroups(record)].flatMap(([trial]) => (trial?.repeat === 1 && trial.row.scenario) || [])
     : [];
   const { calls } = reviewStudy(study, record.start.rows, scenarios);
   if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);

@@ -1,7 +1,7 @@
 import { oneLine, plural } from '../base/text.js';
-import type { RunResult } from '../runs/result.js';
-import type { ScenarioReport } from '../scenario/report.js';
-import { couldNotRun, NOT_REACHED } from '../scenario/report.js';
+import type { RunResult } from '../records/result.js';
+import type { ScenarioReport } from '../records/scenario-report.js';
+import { couldNotRun, NOT_REACHED } from '../records/scenario-report.js';
 import { paint } from './output.js';
 
 export function scenarioText(result: RunResult, isStrict = false): string {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { isObject } from '../base/json.js';
 import { oneLine, plural } from '../base/text.js';
+import type { RunResult } from '../records/result.js';
 import type { SearchDetails } from '../roles/search/search.js';
 import type { NodeReport } from '../roles/search/tree.js';
 import { shapeOf, summaryOf } from '../roles/search/tree.js';
-import type { RunResult } from '../runs/result.js';
 import { paint } from './output.js';
 
 const MAX_INDENT = 120;

@@ -1,11 +1,11 @@
 import { suggest } from '../base/text.js';
+import { DeclaredTools } from '../kit/declared-tools.js';
+import { readScope } from '../kit/scope.js';
+import { CONTEXT_NAMES } from '../kit/template.js';
+import { Texts } from '../kit/texts.js';
 import { ModelCatalog } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
 import type { Plan } from '../plan/plan.js';
-import { DeclaredTools } from '../roles/kit/declared-tools.js';
-import { readScope } from '../roles/kit/scope.js';
-import { CONTEXT_NAMES } from '../roles/kit/template.js';
-import { Texts } from '../roles/kit/texts.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';

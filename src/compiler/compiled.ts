@@ -1,8 +1,8 @@
 import type { JsonObject } from '../base/json.js';
+import type { Texts } from '../kit/texts.js';
 import type { ModelCatalog, ModelOverride } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
 import type { Plan } from '../plan/plan.js';
-import type { Texts } from '../roles/kit/texts.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Document, Form } from '../syntax/form.js';
 import type { Sources } from '../syntax/sources.js';

@@ -1,6 +1,6 @@
 import { suggest } from '../base/text.js';
+import { isLiquidMember } from '../kit/template.js';
 import type { Agent } from '../plan/plan.js';
-import { isLiquidMember } from '../roles/kit/template.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Form } from '../syntax/form.js';
 import type { Graph, Route } from './graph.js';

@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import type { InnerPlan, Scope } from '../roles/kit/definition.js';
-import { type Definition, pathIn } from '../roles/kit/definition.js';
+import type { InnerPlan, Scope } from '../kit/definition.js';
+import { type Definition, parsePath } from '../kit/definition.js';
 import { Runner } from '../runner/runner.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { Field } from '../syntax/fields.js';
@@ -29,7 +29,7 @@ export class InnerPlans {
     const { document, sources } = this.outer;
     const params = paramsSetIn(fields.get('set'));
     const lentModel = fields.has('model') ? definition.model() : undefined;
-    const path = pathIn(field);
+    const path = parsePath(field);
     if (path === undefined) return undefined;
     const files = [...this.nesting.files, resolve(sources.folder, basename(document.file))];
     const problem = this.problemWith(resolve(sources.folder, path), files);

@@ -1,6 +1,6 @@
+import { Definition, type Scope } from '../kit/definition.js';
 import { AGENT_LIMITS, type Limits } from '../plan/limits.js';
 import type { Agent, Behaviour } from '../plan/plan.js';
-import { Definition, type Scope } from '../roles/kit/definition.js';
 import { ROLES } from '../roles/roles.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';

@@ -26,15 +26,15 @@ export interface Effect<Value extends Json = Json> {
   /** Those overlapped, so they were held to the limits in an order that is not recorded. */
   nestedOverlap?: boolean;
   /** What stands behind a reusable request and must be the same too: a model's digest or host, or a sandbox. */
-  origin?(outside: Outside): Promise<string | undefined>;
+  origin?(outside: EffectEnvironment): Promise<string | undefined>;
   /** The model that a call goes to. */
   model?: Model;
   /** Throws a `Stop` if it fails. */
-  perform(outside: Outside): Promise<Performed<Value>>;
+  perform(outside: EffectEnvironment): Promise<Performed<Value>>;
 }
 
 /** What an effect works with when it is really performed. Roles never see it. */
-export interface Outside extends RunServices {
+export interface EffectEnvironment extends RunServices {
   models: ModelClient;
   interrupts: Interrupts;
   connections: Connections;

@@ -3,6 +3,7 @@ import { hashJson } from '../base/hash.js';
 import { Interrupts } from '../base/interrupts.js';
 import type { Json } from '../base/json.js';
 import { FatalStop, Stop } from '../base/stop.js';
+import { Digest } from '../journal/digest.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import { isCall, isReusable } from '../journal/effect-kinds.js';
 import type { OutcomeEvent, StepEvent } from '../journal/events.js';
@@ -10,8 +11,7 @@ import { Key } from '../journal/key.js';
 import { jobsFor } from '../models/model.js';
 import type { Reply } from '../replies/reply.js';
 import { Connections } from './connections.js';
-import { Digest } from './digest.js';
-import type { Effect, Outside, RecordedEffects } from './effect.js';
+import type { Effect, EffectEnvironment, RecordedEffects } from './effect.js';
 import { FlawedReplies } from './flawed-replies.js';
 import type { Lane } from './lane.js';
 import { ModelClient } from './model-client.js';
@@ -32,7 +32,7 @@ export class Gateway {
   /** How many calls may be in flight. */
   readonly jobs: number;
   private readonly pool: PQueue;
-  private readonly outside: Outside;
+  private readonly outside: EffectEnvironment;
   private readonly stores: Stores;
   private readonly recorder: Recorder;
   private readonly activations = new Map<string, number>();

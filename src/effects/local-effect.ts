@@ -5,7 +5,7 @@ import type { StopReason } from '../base/stop.js';
 import { Stop } from '../base/stop.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import { SandboxError } from '../sandbox/backend.js';
-import type { Outside } from './effect.js';
+import type { EffectEnvironment } from './effect.js';
 import type { Effects } from './effects.js';
 
 /** An effect on this machine's files or on a person, for which no other run's outcome can stand. */
@@ -13,7 +13,7 @@ export function performLocal<Value extends Json>(
   effects: Effects,
   kind: EffectKind,
   request: JsonObject,
-  work: (outside: Outside) => Value | Promise<Value>,
+  work: (outside: EffectEnvironment) => Value | Promise<Value>,
 ): Promise<Value> {
   return effects.perform({
     kind,

@@ -1,4 +1,4 @@
-import { tidy } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Model, Tokens } from '../models/model.js';
@@ -54,7 +54,7 @@ export class UsageCounter {
     const { calls, inputTokens, outputTokens, costUsd } = this.used;
     this.holdTo('max_calls', calls + this.inFlight);
     this.holdTo('max_total_tokens', inputTokens + outputTokens);
-    this.holdTo('max_cost_usd', tidy(costUsd - this.uncappedUsd));
+    this.holdTo('max_cost_usd', roundFloatNoise(costUsd - this.uncappedUsd));
   }
 
   /** Whether its calls or its tokens are used up. */
@@ -73,7 +73,7 @@ export class UsageCounter {
     for (const spent of tries) add(total, { ...spent, costUsd: spent.costUsd - this.uncappedPart(spent) }, 0);
     // A run that went on without this call could not be resumed, since a resume would try it again.
     if (!this.finishesOnLimit) this.holdTo('max_total_tokens', total.inputTokens + total.outputTokens);
-    this.holdTo('max_cost_usd', tidy(total.costUsd - this.uncappedUsd));
+    this.holdTo('max_cost_usd', roundFloatNoise(total.costUsd - this.uncappedUsd));
   }
 
   /** Whether so many more calls would stay within the limits, if each were as costly as the costliest so far. */
@@ -93,7 +93,7 @@ export class UsageCounter {
     if (!this.byAgent.has(agent)) this.byAgent.set(agent, nothing());
     add(this.byAgent.get(agent) as AgentUsage, spent, calls);
     add(this.used, spent, calls);
-    this.uncappedUsd = tidy(this.uncappedUsd + this.uncappedPart(spent));
+    this.uncappedUsd = roundFloatNoise(this.uncappedUsd + this.uncappedPart(spent));
     this.noteSize(spent);
   }
 
@@ -171,5 +171,5 @@ function add(usage: AgentUsage, { inputTokens, outputTokens, costUsd }: Spent, c
   usage.calls += calls;
   usage.inputTokens += inputTokens;
   usage.outputTokens += outputTokens;
-  usage.costUsd = tidy(usage.costUsd + costUsd);
+  usage.costUsd = roundFloatNoise(usage.costUsd + costUsd);
 }

@@ -7,7 +7,7 @@ import { readEvents } from './reader.js';
 export type Ancestor = { folder: string; events: JournalEvent[] };
 
 /** A journal and those that it was forked from, oldest first, as far as they still exist. */
-export function ancestryOf(first: string | undefined): Ancestor[] {
+export function loadAncestry(first: string | undefined): Ancestor[] {
   const line: Ancestor[] = [];
   let next = first && resolve(first);
   while (next && isJournal(next) && !line.some(({ folder }) => folder === next)) {

@@ -2,7 +2,7 @@ import { appendFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError, MEGABYTE } from '../base/files.js';
-import { tidy } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { wholeLinesFrom } from './lines.js';
 
@@ -40,7 +40,7 @@ export class Ledger {
       if ((this.times[middle] as number) < since) low = middle + 1;
       else high = middle;
     }
-    return tidy((this.totals.at(-1) as number) - (this.totals[low] as number));
+    return roundFloatNoise((this.totals.at(-1) as number) - (this.totals[low] as number));
   }
 
   private catchUp(): void {

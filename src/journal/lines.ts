@@ -9,7 +9,7 @@ import { EVENTS_FILE } from './format.js';
 const MAX_LINE_MEGABYTES = 256;
 
 /** The lines of a journal's file. Only the last can be other than `whole`. */
-export function* linesOf(file: string): Generator<{ text: string; bytes: number; whole: boolean }> {
+export function* readLines(file: string): Generator<{ text: string; bytes: number; whole: boolean }> {
   let held: Buffer[] = [];
   let heldBytes = 0;
   try {
@@ -54,7 +54,7 @@ export function wholeLinesFrom(file: string, offset: number): Buffer {
 
 /** The events of a journal that `readEvents` has just checked up to this tail. They are not checked again. */
 export function* eventsReadBefore(folder: string, tail: Tail): Generator<JournalEvent> {
-  for (const { text } of linesOf(join(folder, EVENTS_FILE))) {
+  for (const { text } of readLines(join(folder, EVENTS_FILE))) {
     if (text.trim() === '') continue;
     const event: JournalEvent = JSON.parse(text.trim());
     yield event;

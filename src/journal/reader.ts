@@ -6,7 +6,7 @@ import { EVENT_SCHEMAS, type JournalEvent } from './events.js';
 import type { Tail } from './format.js';
 import { EVENTS_FILE, FORMAT_VERSION } from './format.js';
 import { chainHash, messageId } from './hashing.js';
-import { linesOf } from './lines.js';
+import { readLines } from './lines.js';
 
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;
 
@@ -18,7 +18,7 @@ export function readEvents(folder: string, visit: (event: JournalEvent) => void)
   const damaged = (cause: string): JournalError =>
     new JournalError(`${file}:${lineNumber}: the journal is damaged: ${cause}. Restore it from an intact copy.`);
 
-  for (const { text, bytes, whole } of linesOf(file)) {
+  for (const { text, bytes, whole } of readLines(file)) {
     lineNumber += 1;
     const line = text.trim();
     if (line !== '') {

@@ -1,18 +1,18 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Bound } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
-import type { SweepBound } from '../experiment/check.js';
-import type { Row } from '../experiment/dataset/row.js';
-import type { StudyOptions } from '../experiment/study-options.js';
 import type { Scenario } from '../journal/events.js';
 import type { Model } from '../models/model.js';
 import { modelString, retriesOf } from '../models/model.js';
 import type { OptimizeBound } from '../optimize/schedule.js';
 import type { Limits } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
+import type { Row } from '../records/row.js';
 import type { RunOptions } from '../runs/options.js';
 import { readPlan } from '../runs/plan-text.js';
 import { compileFor } from '../runs/start.js';
+import type { SweepBound } from '../study/check.js';
+import type { StudyOptions } from '../study/study-options.js';
 import type { Diagnostic, Diagnostics } from '../syntax/diagnostics.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { isExperiment } from '../syntax/parse.js';
@@ -79,11 +79,11 @@ export async function checkFile(options: CheckOptions): Promise<CheckedFile> {
 }
 
 async function checkExperiment(options: StudyOptions): Promise<CheckedFile<SweepCheck>> {
-  const [{ readStudy }, { modelsOf }, { checkedRows }, { reviewStudy }] = await Promise.all([
-    import('../experiment/study-options.js'),
-    import('../experiment/study.js'),
-    import('../experiment/checked-rows.js'),
-    import('../experiment/check.js'),
+  const [{ readStudy }, { listModels }, { checkedRows }, { reviewStudy }] = await Promise.all([
+    import('../study/study-options.js'),
+    import('../study/study.js'),
+    import('../study/checked-rows.js'),
+    import('../study/check.js'),
   ]);
   const { study } = readStudy(options);
   let rows = 0;
@@ -97,7 +97,7 @@ async function checkExperiment(options: StudyOptions): Promise<CheckedFile<Sweep
   const optimize = study.optimize && (await import('../optimize/optimization.js')).checkOptimization(study, kept);
   const bound = reviewStudy(study, rows, scenarios);
   const { diagnostics, repeats, variants, maxCostUsd } = study;
-  const retries = retriesFor([...modelsOf(study), ...study.scorers.models], true);
+  const retries = retriesFor([...listModels(study), ...study.scorers.models], true);
   const trials = rows * repeats * variants.length;
   return {
     report: {

@@ -3,7 +3,6 @@ import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { fileError, MEGABYTE } from '../base/files.js';
 import { clip } from '../base/text.js';
-import { compileStudy, modelsOf, needsOf } from '../experiment/study.js';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { keyOf, redactApiKeys } from '../models/keys.js';
 import { adapterOf, type Model, modelOf, placeOfModel } from '../models/model.js';
@@ -14,6 +13,7 @@ import { loadHook } from '../runs/needs.js';
 import type { RunOptions } from '../runs/options.js';
 import { modelFor, readPlan } from '../runs/plan-text.js';
 import { Sandbox } from '../sandbox/sandbox.js';
+import { compileStudy, listModels, listNeeds } from '../study/study.js';
 import { checkFile } from './check.js';
 
 export type DoctorOptions = Pick<
@@ -53,7 +53,7 @@ async function checkOf({ name, isOptional, examine }: Item): Promise<DoctorCheck
 }
 
 async function planItems(options: DoctorOptions): Promise<Item[]> {
-  const { models, needs } = await requirementsOf(options);
+  const { models, needs } = await checkRequirements(options);
   const modules = [...needs.flatMap(({ hooks }) => hooks), ...models.flatMap(({ module }) => module ?? [])];
   const items: Item[] = [
     ...models
@@ -79,12 +79,12 @@ async function planItems(options: DoctorOptions): Promise<Item[]> {
   return [...items, sandboxItem(sandbox), ...programs];
 }
 
-async function requirementsOf(options: DoctorOptions): Promise<{ models: Model[]; needs: Needs[] }> {
+async function checkRequirements(options: DoctorOptions): Promise<{ models: Model[]; needs: Needs[] }> {
   const { plan } = await checkFile(options);
   if (plan) return { models: plan.models, needs: [plan.needs] };
   const text = readPlan(options);
   const study = compileStudy(text, { model: modelFor(options.model, text) });
-  return { models: [...modelsOf(study), ...study.scorers.models], needs: needsOf(study) };
+  return { models: [...listModels(study), ...study.scorers.models], needs: listNeeds(study) };
 }
 
 /** No hosted service is contacted unless a plan names it. */

@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
-import type { SweepReport } from '../experiment/report-types.js';
-import type { StudyOptions } from '../experiment/study-options.js';
-import type { SweepControl } from '../experiment/sweep.js';
-import type { SweepDiff } from '../experiment/sweep-diff.js';
 import { findJournal } from '../journal/folders.js';
-import { linesOf } from '../journal/lines.js';
-import type { OptimizeReport } from '../optimize/optimize-report.js';
+import { readLines } from '../journal/lines.js';
 import type { WorkerOptions } from '../queue/options.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
+import type { SweepReport } from '../records/report-types.js';
+import type { SweepDiff } from '../records/sweep-diff.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { StudyOptions } from '../study/study-options.js';
+import type { SweepControl } from '../sweep/sweep.js';
 import type { ExperimentCheck } from './check.js';
 import { checkOptions, type OptionName } from './check-options.js';
 import type { AnyReport, ExperimentOptions, ForkSweepOptions, OptimizeOptions, ResumeSweepOptions } from './sweeps.js';
@@ -72,7 +72,7 @@ export class Experiment {
 
   /** Compares the variants of one name in two sweeps, on the rows that they share. */
   static async diff(first: string, second: string): Promise<SweepDiff> {
-    return (await import('../experiment/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
+    return (await import('../records/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
   }
 
   /** The lines of a sweep's `trials.jsonl`, one at a time. */
@@ -80,7 +80,7 @@ export class Experiment {
     const file = join(findJournal(journal), 'trials.jsonl');
     if (!existsSync(file))
       throw new SimAgentError(`There is no ${file}. Name a sweep's folder, and resume it if it was killed.`);
-    for (const { text } of linesOf(file)) if (text.trim() !== '') yield JSON.parse(text);
+    for (const { text } of readLines(file)) if (text.trim() !== '') yield JSON.parse(text);
   }
 
   /** Runs the trials of queued sweeps, until `signal` ends it. */
@@ -118,11 +118,7 @@ export class Experiment {
     checkOptions(options, ['rescore', ...CONTROL]);
     const folder = findJournal(journal);
     if (options.rescore !== undefined)
-      return (await import('../experiment/rescore.js')).rescoreSweep(
-        folder,
-        options.rescore,
-        options,
-      ) as Promise<Report>;
+      return (await import('../sweep/rescore.js')).rescoreSweep(folder, options.rescore, options) as Promise<Report>;
     return (await import('./sweeps.js')).storedReport(folder) as Promise<Report>;
   }
 }

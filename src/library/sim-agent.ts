@@ -1,8 +1,8 @@
 import { findJournal } from '../journal/folders.js';
+import type { RunResult } from '../records/result.js';
 import type { RunDiff } from '../report/diff.js';
 import type { RunTrace } from '../report/trace.js';
 import type { ReplayOptions, ResumeOptions, RunOptions } from '../runs/options.js';
-import type { RunResult } from '../runs/result.js';
 import { runPlan } from '../runs/start.js';
 import type { CheckOptions, CheckReport } from './check.js';
 import type { OptionName } from './check-options.js';

@@ -1,18 +1,18 @@
 import { SimAgentError } from '../base/errors.js';
-import { startFork } from '../experiment/fork-sweep.js';
-import { recordedReport, replaySweep } from '../experiment/replay-sweep.js';
-import type { SweepReport } from '../experiment/report-types.js';
-import type { SweepResumption } from '../experiment/resume-sweep.js';
-import { resumeSweep } from '../experiment/resume-sweep.js';
-import type { StartSweepOptions } from '../experiment/start-sweep.js';
-import { startSweep } from '../experiment/start-sweep.js';
-import type { SweepWatcher } from '../experiment/sweep.js';
-import type { SweepKind } from '../experiment/sweep-kind.js';
-import { GRID } from '../experiment/sweep-kind.js';
-import { readSweep, startOfSweep } from '../experiment/sweep-record.js';
-import type { OptimizeReport } from '../optimize/optimize-report.js';
 import type { QueueOptions } from '../queue/options.js';
 import { withQueue } from '../queue/placement.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
+import type { SweepReport } from '../records/report-types.js';
+import { readSweep, startOfSweep } from '../records/sweep-record.js';
+import { startFork } from '../sweep/fork-sweep.js';
+import { recordedReport, replaySweep } from '../sweep/replay-sweep.js';
+import type { SweepResumption } from '../sweep/resume-sweep.js';
+import { resumeSweep } from '../sweep/resume-sweep.js';
+import type { StartSweepOptions } from '../sweep/start-sweep.js';
+import { startSweep } from '../sweep/start-sweep.js';
+import type { SweepWatcher } from '../sweep/sweep.js';
+import type { SweepKind } from '../sweep/sweep-kind.js';
+import { GRID } from '../sweep/sweep-kind.js';
 
 export interface ExperimentOptions extends StartSweepOptions, QueueOptions {}
 export interface ResumeSweepOptions extends SweepResumption, QueueOptions {}

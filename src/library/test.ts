@@ -1,12 +1,12 @@
 import { SimAgentError } from '../base/errors.js';
+import type { RunResult } from '../records/result.js';
+import type { ScenarioReport } from '../records/scenario-report.js';
+import { NOT_REACHED } from '../records/scenario-report.js';
 import type { JunitCase } from '../report/junit.js';
 import { junitXml } from '../report/junit.js';
-import type { RunResult } from '../runs/result.js';
 import type { Launch } from '../runs/watch.js';
 import { findScenarios } from '../scenario/find-files.js';
 import { loadScenario } from '../scenario/load.js';
-import type { ScenarioReport } from '../scenario/report.js';
-import { NOT_REACHED } from '../scenario/report.js';
 import type { ScenarioOptions } from './subject.js';
 import { compileSubject } from './subject.js';
 

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as genaiPrices from '@pydantic/genai-prices';
-import { type JsonObject, tidy } from '../base/json.js';
+import { type JsonObject, roundFloatNoise } from '../base/json.js';
 import { hostOf, isRemote } from './hosts.js';
 import type { Model, Tokens } from './model.js';
 
@@ -9,7 +9,8 @@ export type Cost = { costUsd: number; listPrice?: JsonObject };
 /** At the declared price, or else at a hosted model's list price, or else nothing. */
 export function costOf(model: Model, tokens: Tokens): Cost {
   const { price } = model;
-  if (price) return { costUsd: tidy((tokens.inputTokens * price.input + tokens.outputTokens * price.output) / 1e6) };
+  if (price)
+    return { costUsd: roundFloatNoise((tokens.inputTokens * price.input + tokens.outputTokens * price.output) / 1e6) };
   return listedCost(model, tokens) ?? { costUsd: 0 };
 }
 
@@ -36,7 +37,7 @@ function listedCost(model: Model, { inputTokens, outputTokens, cachedTokens = 0 
   const found =
     provider && calcPrice(usage, model.provider.serverNameOf?.(model.name) ?? model.name, { providerId: provider.id });
   if (!found) return undefined;
-  return { costUsd: tidy(found.total_price), listPrice: JSON.parse(JSON.stringify(found.model_price)) };
+  return { costUsd: roundFloatNoise(found.total_price), listPrice: JSON.parse(JSON.stringify(found.model_price)) };
 }
 
 /** Fewer than most tokenisers give, so that an estimate is too high rather than too low. */

@@ -1,11 +1,11 @@
 import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import { clip } from '../base/text.js';
-import { withoutColumn } from '../experiment/dataset/columns.js';
-import type { Row } from '../experiment/dataset/row.js';
-import { outputOf } from '../experiment/tables.js';
 import { Key } from '../journal/key.js';
 import { readEvents } from '../journal/reader.js';
+import { withoutColumn } from '../records/columns.js';
+import type { Row } from '../records/row.js';
+import { outputOf } from '../records/tables.js';
 import type { Reply } from '../replies/reply.js';
 import { flawsOf } from '../replies/reply.js';
 import type { OptimizeTexts } from './texts.js';

@@ -2,43 +2,43 @@ import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { deriveSeed } from '../base/random.js';
 import { Effects } from '../effects/effects.js';
-import { checkedRows } from '../experiment/checked-rows.js';
-import type { Row } from '../experiment/dataset/row.js';
-import type { Stage, TaskSetup } from '../experiment/grid.js';
-import { taskMaker } from '../experiment/grid.js';
-import type { ScoringSetup } from '../experiment/scoring/score-trial.js';
-import { outsideGateway, usageOf } from '../experiment/scoring/score-trial.js';
-import type { Study } from '../experiment/study.js';
-import { modelsOf } from '../experiment/study.js';
-import type { Course, SweepKind, SweepOutcome } from '../experiment/sweep-kind.js';
-import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
-import { groupsOfRow, rowsIn, trialCount } from '../experiment/sweep-record.js';
-import { writeTables } from '../experiment/tables.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import type { CandidateEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { Texts } from '../kit/texts.js';
 import type { Model } from '../models/model.js';
 import { hasListPrice } from '../models/prices.js';
-import { Texts } from '../roles/kit/texts.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
+import { computeOptimizeReport, followed } from '../records/optimize-report.js';
+import type { Row } from '../records/row.js';
+import type { SweepRecord, Trial } from '../records/sweep-record.js';
+import { groupsOfRow, readRows, trialCount } from '../records/sweep-record.js';
+import { writeTables } from '../records/tables.js';
+import type { ScoringSetup } from '../scoring/score-trial.js';
+import { outsideGateway, usageOf } from '../scoring/score-trial.js';
+import { checkedRows } from '../study/checked-rows.js';
+import type { Study } from '../study/study.js';
+import { listModels } from '../study/study.js';
+import type { Stage, TaskSetup } from '../sweep/stages.js';
+import { taskMaker } from '../sweep/stages.js';
+import type { SweepKind, SweepOutcome, SweepStrategy } from '../sweep/sweep-kind.js';
 import { Breeder } from './breeder.js';
 import { editOfVariant } from './edits.js';
 import type { Observation } from './feedback.js';
-import type { OptimizeReport } from './optimize-report.js';
-import { followed, optimizeReportOf } from './optimize-report.js';
 import type { OptimizeBound } from './schedule.js';
 import { mostTrials, optimizeBound, sizesOf } from './schedule.js';
 import type { Batch, Birth } from './search.js';
 import { Search } from './search.js';
 import type { OptimizeSettings } from './settings.js';
 import { readSettings } from './settings.js';
-import { earlierUsesOf, splitRows } from './split.js';
+import { countEarlierUses, splitRows } from './split.js';
 import { OPTIMIZE_TEXTS } from './texts.js';
 import { planPathOf, writeWinnerFiles } from './winner-files.js';
 
 /** A search for a better plan, as a source of trials. */
 export const OPTIMIZATION: SweepKind<OptimizeReport> = {
   prefix: 'optimize',
-  report: optimizeReportOf,
-  course: (study) => new OptimizeCourse(study),
+  report: computeOptimizeReport,
+  strategy: (study) => new OptimizeStrategy(study),
 };
 
 /** The most that an optimisation of these rows can do. */
@@ -51,7 +51,7 @@ export function checkOptimization(study: Study, rows: Row[]): OptimizeBound {
   );
 }
 
-class OptimizeCourse implements Course {
+class OptimizeStrategy implements SweepStrategy {
   readonly models: Model[];
   private readonly settings: OptimizeSettings;
   private split: Schedule['split'] | undefined;
@@ -84,13 +84,14 @@ class OptimizeCourse implements Course {
         `The rows times the candidates come to more than the limit of ${MAX_TRIALS}. Use fewer of either.`,
       );
     // A list price counts only against a cap that was declared.
-    const holds = study.hasCostCap || ![...modelsOf(study), ...study.scorers.models, ...this.models].some(hasListPrice);
+    const holds =
+      study.hasCostCap || ![...listModels(study), ...study.scorers.models, ...this.models].some(hasListPrice);
     const optimize = {
       scorer: settings.scorer,
       ...sizes,
       capUsd: holds ? study.maxCostUsd : null,
       planPaths: study.variants.map(({ compiled }) => planPathOf(compiled)),
-      earlierUses: earlierUsesOf(record, sizes.split.test, study.dataset.id),
+      earlierUses: countEarlierUses(record, sizes.split.test, study.dataset.id),
     };
     return { ...start, variants, optimize, comparisons: [], requirements: undefined, race: undefined };
   }
@@ -102,7 +103,7 @@ class OptimizeCourse implements Course {
   ): AsyncGenerator<Stage> {
     const { start } = record;
     const schedule = start.optimize as Schedule;
-    const rows = [...rowsIn(record)];
+    const rows = [...readRows(record)];
     const breeder = new Breeder(
       this.study,
       this.settings,
@@ -158,7 +159,7 @@ class OptimizeCourse implements Course {
     await writeTables(record, report, (trial) => record.trials[trial] !== undefined);
     const { search, isComplete } = followed(record);
     if (isComplete)
-      writeWinnerFiles(this.study, record, search.best, [...rowsIn(record)].slice(search.rowsOf('test')[0]));
+      writeWinnerFiles(this.study, record, search.best, [...readRows(record)].slice(search.rowsOf('test')[0]));
   };
 
   private async breed(

@@ -1,11 +1,11 @@
 import { Stop } from '../base/stop.js';
 import type { Effects } from '../effects/effects.js';
+import { JsonCall } from '../kit/json-call.js';
+import { objectSchema, STRING } from '../kit/json-schema.js';
+import { withPrompt } from '../kit/prompt.js';
+import { Texts } from '../kit/texts.js';
 import { extend } from '../models/conversation.js';
 import type { Model } from '../models/model.js';
-import { JsonCall } from '../roles/kit/json-call.js';
-import { objectSchema, STRING } from '../roles/kit/json-schema.js';
-import { withPrompt } from '../roles/kit/prompt.js';
-import { Texts } from '../roles/kit/texts.js';
 import type { OptimizeTexts } from './texts.js';
 
 export type Proposal = { reason: string; text: string };

@@ -1,8 +1,8 @@
 import type { Compiled } from '../compiler/compiled.js';
-import type { Study } from '../experiment/study.js';
-import type { Variant } from '../experiment/variants.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
-import type { Use } from '../roles/kit/template.js';
+import type { Use } from '../kit/template.js';
+import type { Study } from '../study/study.js';
+import type { Variant } from '../study/variants.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import { withParams } from '../syntax/edit.js';
 import { compileEdit, editOfVariant } from './edits.js';

@@ -1,5 +1,5 @@
-import type { Study } from '../experiment/study.js';
 import type { Schedule } from '../journal/sweep-events.js';
+import type { Study } from '../study/study.js';
 import type { OptimizeSettings } from './settings.js';
 import { mostCallsOf, needsProposer } from './settings.js';
 

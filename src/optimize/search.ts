@@ -1,9 +1,9 @@
-import { tidy } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import { pick, randomStream, shuffled } from '../base/random.js';
-import { totalUsage } from '../experiment/report.js';
-import { mean } from '../experiment/statistics.js';
-import type { SweepRecord } from '../experiment/sweep-record.js';
 import type { CandidateEvent, Schedule, TrialEvent } from '../journal/sweep-events.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { totalUsage } from '../records/sweep-report.js';
+import { mean } from '../stats/statistics.js';
 import { roundsOf } from './schedule.js';
 
 /** A candidate's trials on some rows, which go by their positions. */
@@ -119,7 +119,7 @@ export class Search {
       const { costUsd, calls, inputTokens, outputTokens } = totalUsage(
         this.trialsOf(candidate, rows).map((trial) => trial?.usage),
       );
-      const score = tidy(mean(rows.map((row) => this.scoreOf(candidate, row) as number)));
+      const score = roundFloatNoise(mean(rows.map((row) => this.scoreOf(candidate, row) as number)));
       return { candidate, score, costUsd, calls, tokens: inputTokens + outputTokens };
     });
     entries.sort(

@@ -4,12 +4,12 @@ import { suggest } from '../base/text.js';
 import { boundOf } from '../compiler/bound.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { Graph } from '../compiler/graph.js';
-import type { Study } from '../experiment/study.js';
-import type { Variant } from '../experiment/variants.js';
-import { agentsOf } from '../experiment/variants.js';
 import type { Schedule } from '../journal/sweep-events.js';
+import { Template } from '../kit/template.js';
 import type { Model } from '../models/model.js';
-import { Template } from '../roles/kit/template.js';
+import type { Study } from '../study/study.js';
+import type { Variant } from '../study/variants.js';
+import { listAgents } from '../study/variants.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import { keyword } from '../syntax/form.js';
 import { formToJson } from '../syntax/params.js';
@@ -115,7 +115,7 @@ function readSplit(field: Field | undefined): Schedule['split'] | undefined {
 
 function readChanges(fields: Fields, variants: Variant[]): ChildChange[] {
   const plans = variants.map(({ compiled }) => compiled);
-  const agentIn = (field: Field): string | undefined => field.at(0).choice(agentsOf(variants), true);
+  const agentIn = (field: Field): string | undefined => field.at(0).choice(listAgents(variants), true);
   const checked = (field: Field, change: ChildChange & { agent: string }, name: string): ChildChange[] => {
     if (plans.some((plan) => appliesTo(change, plan))) return [change];
     const own = plans.flatMap((plan) =>

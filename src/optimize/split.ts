@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Row } from '../experiment/dataset/row.js';
-import { groupOf, questionKey } from '../experiment/dataset/row.js';
-import { seededRank } from '../experiment/dataset/sample.js';
-import type { Study } from '../experiment/study.js';
-import { placesByKey } from '../experiment/summary.js';
-import type { SweepRecord } from '../experiment/sweep-record.js';
-import { rowsIn, startOfSweep } from '../experiment/sweep-record.js';
+import { seededRank } from '../dataset/sample.js';
 import { listJournals } from '../journal/folders.js';
 import type { Schedule } from '../journal/sweep-events.js';
+import type { Row } from '../records/row.js';
+import { groupOf, questionKey } from '../records/row.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { readRows, startOfSweep } from '../records/sweep-record.js';
+import { placesByKey } from '../stats/summary.js';
+import type { Study } from '../study/study.js';
 import type { OptimizeSettings } from './settings.js';
 
 const DEFAULT_SHARES = { feedback: 0.15, test: 0.4 };
@@ -67,9 +67,9 @@ function keysOf(rows: Row[], { analysis: { cluster }, dataset }: Study): string[
 }
 
 /** How many optimisations beside this one have tested on some of its test rows. */
-export function earlierUsesOf(record: SweepRecord, testRows: number, idColumn: string | undefined): number {
+export function countEarlierUses(record: SweepRecord, testRows: number, idColumn: string | undefined): number {
   const testKeysOf = (each: SweepRecord, count: number): string[] =>
-    [...rowsIn(each)].slice(-count).map(({ input }) => questionKey(input, idColumn));
+    [...readRows(each)].slice(-count).map(({ input }) => questionKey(input, idColumn));
   const own = new Set(testKeysOf(record, testRows));
   return listJournals(dirname(record.folder)).filter((folder) => {
     const start = startOfSweep(folder);

@@ -1,4 +1,4 @@
-import type { Texts } from '../roles/kit/texts.js';
+import type { Texts } from '../kit/texts.js';
 
 /** All that an optimisation says to its proposer, or adds to a prompt. Its record archives them. */
 export const OPTIMIZE_TEXTS = {

@@ -6,14 +6,14 @@ import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
 import { KnownModels } from '../effects/known-models.js';
 import type { RunServices } from '../effects/services.js';
-import type { Study } from '../experiment/study.js';
-import { archivesOf, compileStudy, modelsOf } from '../experiment/study.js';
 import type { Identity } from '../models/model.js';
 import { adapterOf, placeOfModel } from '../models/model.js';
 import { modulePathIn } from '../models/providers/providers.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { Study } from '../study/study.js';
+import { compileStudy, freezeArchives, listModels } from '../study/study.js';
 import { portablePath } from '../syntax/sources.js';
 import type { SweepManifest } from './manifest.js';
 import { archiveHash, MANIFEST } from './manifest.js';
@@ -45,10 +45,10 @@ export async function accept(
     study.variants.map(({ compiled }) => compiled.plan.needs),
     sandboxChoice(options, manifest),
   );
-  const archives = archivesOf(study, {
+  const archives = freezeArchives(study, {
     archives: Object.fromEntries(manifest.archives.map(({ path, bytes }) => [path, bytes])),
   });
-  const sweep = { ...archives, models: [...modelsOf(study), ...study.scorers.models] };
+  const sweep = { ...archives, models: [...listModels(study), ...study.scorers.models] };
   return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study) } };
 }
 
@@ -96,7 +96,7 @@ function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest
 async function agreedModels(shared: SharedSweep, study: Study): Promise<KnownModels> {
   const byPlace = new Map<string, Identity | undefined>();
   const known = new KnownModels();
-  for (const model of modelsOf(study)) {
+  for (const model of listModels(study)) {
     const place = placeOfModel(model);
     if (!byPlace.has(place))
       byPlace.set(place, await (await adapterOf(model)).identify?.(model, AbortSignal.timeout(IDENTIFY_TIMEOUT_MS)));

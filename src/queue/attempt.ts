@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SimAgentError } from '../base/errors.js';
-import { tidy } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { Spent } from '../effects/performed.js';
 import type { Relay } from '../effects/services.js';
 import { storesOf } from '../effects/stores/parent-store.js';
-import { trialIn } from '../experiment/live-trials.js';
 import { isCall } from '../journal/effect-kinds.js';
 import { compileForWorker } from '../optimize/rejection.js';
+import type { RunResult } from '../records/result.js';
 import { sandboxChoice } from '../runs/needs.js';
-import type { RunResult } from '../runs/result.js';
 import { journalBytes, receiveJournal } from '../runs/transfer.js';
+import { trialIn } from '../sweep/live-trials.js';
 import type { AcceptedSweep } from './acceptance.js';
 import type { TrialJob } from './manifest.js';
 import type { SharedSweep, TrialEnd } from './shared-sweep.js';
@@ -18,7 +18,7 @@ import type { SharedSweep, TrialEnd } from './shared-sweep.js';
 const RESEND_MS = 1000;
 
 /** What an attempt needs of its worker. */
-export interface Host {
+export interface WorkerHost {
   name: string;
   notice(text: string): void;
   stopping: AbortSignal;
@@ -37,7 +37,7 @@ export class Attempt implements Relay {
     private readonly job: TrialJob,
     private readonly number: number,
     private readonly folder: string,
-    private readonly host: Host,
+    private readonly host: WorkerHost,
   ) {}
 
   /** Gives nothing if the trial is no longer this attempt's. */
@@ -90,7 +90,8 @@ export class Attempt implements Relay {
   }
 
   async after(usage: Spent | undefined): Promise<void> {
-    if (usage && (this.job.hasCostCap || !usage.listPrice)) this.costUsd = tidy(this.costUsd + usage.costUsd);
+    if (usage && (this.job.hasCostCap || !usage.listPrice))
+      this.costUsd = roundFloatNoise(this.costUsd + usage.costUsd);
     this.hasCalled = true;
     if (!(await this.send())) throw putAside();
   }

@@ -4,13 +4,13 @@ import { Interrupts } from '../base/interrupts.js';
 import { Stop } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
 import type { Relay } from '../effects/services.js';
-import { inputsOf } from '../experiment/live-trials.js';
-import type { Study } from '../experiment/study.js';
-import type { Dispatcher, Sweep } from '../experiment/sweep.js';
-import type { TrialTask } from '../experiment/trial-engine.js';
-import type { Variant } from '../experiment/variants.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { Priority } from '../journal/format.js';
+import type { Study } from '../study/study.js';
+import type { Variant } from '../study/variants.js';
+import { makeTrialInputs } from '../sweep/live-trials.js';
+import type { Dispatcher, Sweep } from '../sweep/sweep.js';
+import type { TrialTask } from '../sweep/trial-engine.js';
 import type { Connection } from './connection.js';
 import type { SweepManifest, TrialJob } from './manifest.js';
 import { manifestFor, rankOf } from './manifest.js';
@@ -178,7 +178,7 @@ export class QueueDispatcher implements Dispatcher {
     ]);
     await this.connection.jobs.addBulk(
       trials.map(({ task: { trial, inherited } }) => {
-        const { input, seed, transcripts, oracle = null, scenario = null } = inputsOf(sweep.record.start, trial);
+        const { input, seed, transcripts, oracle = null, scenario = null } = makeTrialInputs(sweep.record.start, trial);
         const { edit } = this.study.variants[trial.variant] as Variant;
         const data = {
           sweep: shared.id,

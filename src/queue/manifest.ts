@@ -5,14 +5,14 @@ import { basename, join, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
-import type { Study } from '../experiment/study.js';
-import type { SweepRecord } from '../experiment/sweep-record.js';
 import { count, runFields, text } from '../journal/event-fields.js';
 import { EVENT_SCHEMAS } from '../journal/events.js';
 import type { Priority } from '../journal/format.js';
 import { PRIORITIES } from '../journal/format.js';
 import { planEdit } from '../journal/sweep-events.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import { placeOf } from '../runs/plan-text.js';
+import type { Study } from '../study/study.js';
 
 const file = z.object({ path: text, hash: text });
 

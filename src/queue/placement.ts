@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { SimAgentError } from '../base/errors.js';
 import { tell } from '../base/listener.js';
-import type { Placement, PlaceTrials, Sweep } from '../experiment/sweep.js';
 import type { Priority } from '../journal/format.js';
 import type { QueueEvent } from '../journal/sweep-events.js';
+import type { Placement, PlaceTrials, Sweep } from '../sweep/sweep.js';
 import type { Connection } from './connection.js';
 import type { QueueOptions } from './options.js';
 

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
-import { SweepBudget } from '../experiment/sweep-budget.js';
 import type { Identity } from '../models/model.js';
+import { SweepBudget } from '../sweep/sweep-budget.js';
 import { PREFIX } from './connection.js';
 import type { SweepManifest } from './manifest.js';
 

@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import { DivergenceError } from '../base/errors.js';
-import { tidy } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import type { Compiled } from '../compiler/compiled.js';
-import { hasBegun } from '../experiment/live-trials.js';
-import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
-import type { RunTrial } from '../experiment/trial.js';
-import { checkPlace } from '../experiment/trial-replay.js';
 import type { JournalEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
 import { readRecord } from '../journal/record.js';
 import { listedPart } from '../models/prices.js';
+import { writeResult } from '../records/result.js';
+import type { SweepRecord, Trial } from '../records/sweep-record.js';
 import { replayRecord } from '../runs/replay.js';
-import { writeResult } from '../runs/result.js';
 import { journalBytes, receiveJournal } from '../runs/transfer.js';
+import { hasBegun } from '../sweep/live-trials.js';
+import type { RunTrial } from '../sweep/trial.js';
+import { checkPlace } from '../sweep/trial-replay.js';
 
 /** The coordinator's copy of a trial's journal. */
 export class TrialCopy {
@@ -67,10 +67,10 @@ export class TrialCopy {
   /** Counts what an event cost, unless an earlier copy had it. */
   private readonly count = (event: JournalEvent): void => {
     if (!('usage' in event) || !event.usage || event.seq <= (this.record?.tail.seq ?? 0)) return;
-    this.costUsd = tidy(this.costUsd + event.usage.costUsd);
-    this.listedUsd = tidy(this.listedUsd + listedPart(event.usage));
+    this.costUsd = roundFloatNoise(this.costUsd + event.usage.costUsd);
+    this.listedUsd = roundFloatNoise(this.listedUsd + listedPart(event.usage));
     if ('reused' in event) return;
     this.live.liveCalls += Number(event.type === 'outcome');
-    this.live.liveCostUsd = tidy(this.live.liveCostUsd + event.usage.costUsd);
+    this.live.liveCostUsd = roundFloatNoise(this.live.liveCostUsd + event.usage.costUsd);
   };
 }

@@ -1,4 +1,4 @@
-import type { Sweep } from '../experiment/sweep.js';
+import type { Sweep } from '../sweep/sweep.js';
 import type { Connection } from './connection.js';
 import { workersOn } from './roster.js';
 import type { SharedSweep, TrialEnd } from './shared-sweep.js';

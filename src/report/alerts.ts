@@ -1,6 +1,6 @@
 import { plural } from '../base/text.js';
-import type { Flaw, Problem } from '../experiment/report-problems.js';
-import type { RequirementResult, SweepReport, VariantReport } from '../experiment/report-types.js';
+import type { Flaw, Problem } from '../records/report-problems.js';
+import type { RequirementResult, SweepReport, VariantReport } from '../records/report-types.js';
 import { figure } from './figures.js';
 import type { Notice } from './section.js';
 

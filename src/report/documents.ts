@@ -1,8 +1,8 @@
 // A sweep's report as Markdown, as LaTeX and as JUnit XML.
 
 import { printable } from '../base/text.js';
-import type { SweepReport } from '../experiment/report-types.js';
-import type { OptimizeReport } from '../optimize/optimize-report.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
+import type { SweepReport } from '../records/report-types.js';
 import { requirementText } from './alerts.js';
 import type { JunitCase } from './junit.js';
 import { junitXml } from './junit.js';

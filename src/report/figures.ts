@@ -1,5 +1,5 @@
-import type { Interval } from '../experiment/statistics.js';
-import { SIGNIFICANCE } from '../experiment/statistics.js';
+import type { Interval } from '../stats/statistics.js';
+import { SIGNIFICANCE } from '../stats/statistics.js';
 
 const MOST_DECIMALS = 12;
 

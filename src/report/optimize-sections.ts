@@ -1,5 +1,5 @@
 import { plural } from '../base/text.js';
-import type { OptimizeReport } from '../optimize/optimize-report.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
 import { flawAlerts, problemText } from './alerts.js';
 import { dollars, figure, pValue, range } from './figures.js';
 import type { Section } from './section.js';

@@ -1,4 +1,4 @@
-import type { Comparison, VariantReport } from '../experiment/report-types.js';
+import type { Comparison, VariantReport } from '../records/report-types.js';
 
 /** A part of a report, before it is laid out as text, Markdown or a page. */
 export type Section =

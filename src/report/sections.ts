@@ -1,7 +1,7 @@
 import { plural } from '../base/text.js';
-import type { Comparison, SweepReport, VariantReport } from '../experiment/report-types.js';
-import { SIGNIFICANCE } from '../experiment/statistics.js';
-import type { OptimizeReport } from '../optimize/optimize-report.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
+import type { Comparison, SweepReport, VariantReport } from '../records/report-types.js';
+import { SIGNIFICANCE } from '../stats/statistics.js';
 import { alertsOf } from './alerts.js';
 import { figure, pValue, range } from './figures.js';
 import { optimizeSections } from './optimize-sections.js';

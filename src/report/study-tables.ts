@@ -1,8 +1,8 @@
 // The tables that only some studies have.
 
 import { plural } from '../base/text.js';
-import type { RaceReport } from '../experiment/race.js';
-import type { SweepReport } from '../experiment/report-types.js';
+import type { SweepReport } from '../records/report-types.js';
+import type { RaceReport } from '../sweep/race.js';
 import { dollars, figure } from './figures.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
@@ -36,11 +36,11 @@ export function groupTables({ variants }: SweepReport, scorer: string, layout: '
       ];
     });
     if (layout === 'document') return [{ kind: 'text', text: `By ${column}:` }, ...across(names, lines)];
-    const rowsIn = (value: string): number =>
+    const countRows = (value: string): number =>
       Math.max(...variants.map(({ scores }) => scores[scorer]?.groups?.[column]?.[value]?.rows ?? 0));
     const rows = names.map((name, at) => [
       name,
-      at < values.length ? rowsIn(values[at] as string) : '',
+      at < values.length ? countRows(values[at] as string) : '',
       ...lines.map((line) => line[at + 1] ?? ''),
     ]);
     return { kind: 'table', head: [column, 'rows', ...variants.map(labelOf)], rows };

@@ -3,9 +3,9 @@ import type { OutcomeEvent, RouteEvent } from '../journal/events.js';
 import type { Action, Percept } from '../journal/percept.js';
 import type { Message, ModelOptions, ToolSpec } from '../models/model.js';
 import type { Taint } from '../plan/packet.js';
+import type { RunResult } from '../records/result.js';
 import type { Reply } from '../replies/reply.js';
 import type { Remembered } from '../roles/actor/memory/queries.js';
-import type { RunResult } from '../runs/result.js';
 
 /** One run, arranged by step. It is what `export` prints, and what the page shows. */
 export type RunTrace = {

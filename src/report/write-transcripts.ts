@@ -1,15 +1,17 @@
 import { join } from 'node:path';
 import { fileError } from '../base/files.js';
-import { groupsOf, homeOf, readSweep } from '../experiment/sweep-record.js';
 import { isSweep } from '../journal/folders.js';
 import { readEvents } from '../journal/reader.js';
 import { Transcripts } from '../journal/transcripts.js';
+import { findHome, readGroups, readSweep } from '../records/sweep-record.js';
 
 /** Writes the `agents/` folder of a run, or of each trial of a sweep. Gives how many journals that were. */
 export function writeTranscripts(folder: string): number {
   const sweep = isSweep(folder) ? readSweep(folder) : undefined;
   const runs = sweep
-    ? [...groupsOf(sweep)].flat().flatMap(({ number, path }) => (sweep.trials[number] ? join(homeOf(sweep), path) : []))
+    ? [...readGroups(sweep)]
+        .flat()
+        .flatMap(({ number, path }) => (sweep.trials[number] ? join(findHome(sweep), path) : []))
     : [folder];
   for (const run of runs) {
     const transcripts = new Transcripts(run);

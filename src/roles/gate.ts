@@ -1,8 +1,8 @@
+import { commandCheck } from '../kit/command.js';
+import { type Decider, readDecider } from '../kit/decider.js';
+import type { Definition } from '../kit/definition.js';
+import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../kit/verdict.js';
 import type { Behaviour, Move } from '../plan/plan.js';
-import { commandCheck } from './kit/command.js';
-import { type Decider, deciderOf } from './kit/decider.js';
-import type { Definition } from './kit/definition.js';
-import { type Verdict, verdictIn, verdictSchema, verdictShape } from './kit/verdict.js';
 
 const OK: Move = { verdict: 'ok', route: 'on-ok' };
 
@@ -29,11 +29,11 @@ function gate(definition: Definition, moves: Move[]): Behaviour {
   const command = definition.fields.get('command');
   const judge: Decider<Verdict> = command
     ? { calls: 0, decide: commandCheck(command, definition) }
-    : deciderOf<Verdict, Verdict>(definition, {
+    : readDecider<Verdict, Verdict>(definition, {
         shape: verdictShape(statuses),
         schema: verdictSchema(statuses),
         request: statuses.includes('stop') ? 'chiefVerdict' : 'gateVerdict',
-        read: (answer) => verdictIn(answer, 'fail'),
+        read: (answer) => readVerdict(answer, 'fail'),
       });
   return {
     handles: 'judges',

@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '../base/json.js';
 import type { Trace } from '../effects/kinds/archive.js';
 import type { HookTools } from '../effects/kinds/hook.js';
+import type { Verdict } from '../kit/verdict.js';
 import type { Message } from '../models/model.js';
 import type { Context } from '../plan/plan.js';
-import type { Verdict } from './kit/verdict.js';
 import type { SimulationStep } from './simulation/assess.js';
 
 /** What every hook is handed. `Known` narrows what you know more of, such as `{ input: string }`. */

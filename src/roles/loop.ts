@@ -1,5 +1,5 @@
+import type { Definition } from '../kit/definition.js';
 import type { Behaviour, Move } from '../plan/plan.js';
-import type { Definition } from './kit/definition.js';
 
 export function loop(definition: Definition): Behaviour {
   const { fields, routes } = definition;

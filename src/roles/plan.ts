@@ -1,6 +1,6 @@
+import type { Definition, InnerPlan } from '../kit/definition.js';
+import { delegating } from '../kit/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
-import type { Definition, InnerPlan } from './kit/definition.js';
-import { delegating } from './kit/repeated.js';
 
 export function plan(definition: Definition): Behaviour {
   const field = definition.fields.require('plan');

@@ -4,10 +4,10 @@ import { asText } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
+import { parseArgv, parseTimeout } from '../kit/command.js';
+import type { Definition } from '../kit/definition.js';
+import { delegating } from '../kit/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
-import { argvIn, timeoutIn } from './kit/command.js';
-import type { Definition } from './kit/definition.js';
-import { delegating } from './kit/repeated.js';
 
 const DEFAULT_MAX_CALLS = 20;
 const DEFAULT_TIMEOUT_S = 1800;
@@ -16,12 +16,12 @@ const SCRIPT = /^[^-/].*\.(py|[cm]?[jt]s|rb|sh)$/;
 export function program(definition: Definition): Behaviour {
   const { fields, limits, scope } = definition;
   const command = fields.require('command');
-  const argv = command ? argvIn(command) : [];
+  const argv = command ? parseArgv(command) : [];
   const call: ProgramCall = {
     argv,
     folder: scope.sources.folder,
     files: filesOf(definition, argv),
-    timeoutS: timeoutIn(fields) ?? DEFAULT_TIMEOUT_S,
+    timeoutS: parseTimeout(fields) ?? DEFAULT_TIMEOUT_S,
     maxCalls: limits.max_program_calls ?? DEFAULT_MAX_CALLS,
     forcedTool: scope.texts.get('forcedTool'),
     model: definition.model(),

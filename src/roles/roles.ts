@@ -1,6 +1,6 @@
+import type { Role } from '../kit/definition.js';
 import { actor } from './actor/actor.js';
 import { chief, critic } from './gate.js';
-import type { Role } from './kit/definition.js';
 import { loop } from './loop.js';
 import { plan } from './plan.js';
 import { program } from './program.js';

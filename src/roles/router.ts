@@ -1,8 +1,8 @@
+import { readDecider } from '../kit/decider.js';
+import type { Definition } from '../kit/definition.js';
+import { requireValid } from '../kit/json-call.js';
+import { objectSchema } from '../kit/json-schema.js';
 import type { Behaviour, Move } from '../plan/plan.js';
-import { deciderOf } from './kit/decider.js';
-import type { Definition } from './kit/definition.js';
-import { validIn } from './kit/json-call.js';
-import { objectSchema } from './kit/json-schema.js';
 
 export function router(definition: Definition): Behaviour {
   const moves = new Map<string, Move>();
@@ -16,7 +16,7 @@ export function router(definition: Definition): Behaviour {
   }
   if (moves.size === 0) definition.fields.error('A router needs a (route LABEL AGENT…) for each label. Add them.');
   const labels = [...moves.keys()];
-  const decider = deciderOf<string, { route: string }>(definition, {
+  const decider = readDecider<string, { route: string }>(definition, {
     shape: {
       expected: `one of ${JSON.stringify(labels)}`,
       schema: (z) => z.enum(labels),
@@ -25,7 +25,7 @@ export function router(definition: Definition): Behaviour {
     soleField: 'route',
     request: 'routerChoice',
     values: { labels: JSON.stringify(labels) },
-    read: (answer, effects) => validIn(answer, effects).route,
+    read: (answer, effects) => requireValid(answer, effects).route,
   });
   return {
     handles: 'judges',

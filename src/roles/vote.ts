@@ -3,13 +3,13 @@ import { pick } from '../base/random.js';
 import type { Effects } from '../effects/effects.js';
 import { callHook } from '../effects/kinds/hook.js';
 import { compareMath } from '../effects/kinds/math.js';
+import type { Definition } from '../kit/definition.js';
+import { ANY_VALUE } from '../kit/prompt.js';
 import type { Packet } from '../plan/packet.js';
 import type { Behaviour, Context, Move } from '../plan/plan.js';
 import { type AnswerSource, type KindName, readAnswer } from '../replies/answers/answer.js';
 import { readAnyKind } from '../replies/answers/ballots.js';
 import { normalised } from '../replies/answers/text.js';
-import type { Definition } from './kit/definition.js';
-import { ANY_VALUE } from './kit/prompt.js';
 
 /** `answer` is what the vote would output. Ballots with the same `key` count together. */
 type Ballot = { answer: Json; key: string };

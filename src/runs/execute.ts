@@ -11,13 +11,13 @@ import type { StartEvent } from '../journal/events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import { redactApiKeys } from '../models/keys.js';
 import type { Plan } from '../plan/plan.js';
+import type { RunResult } from '../records/result.js';
+import { writeResult } from '../records/result.js';
 import { readingFor } from '../replies/reading.js';
 import { Mind } from '../roles/actor/mind.js';
 import { Runner } from '../runner/runner.js';
 import type { ScenarioRun } from '../scenario/scenario-run.js';
 import type { Ending } from './life-cycle.js';
-import type { RunResult } from './result.js';
-import { writeResult } from './result.js';
 import type { Watch } from './watch.js';
 
 /** All that one execution of a plan needs, whether it is live, resumed or replayed. */

@@ -5,19 +5,19 @@ import { compile } from '../compiler/compile.js';
 import { storeOfAncestry } from '../effects/stores/parent-store.js';
 import { readRecord } from '../journal/record.js';
 import { type RunLimitName, withLimitsRaised } from '../plan/limits.js';
+import type { RunResult } from '../records/result.js';
 import { sandboxChoice } from './needs.js';
 import { jsonOption, type RunOptions } from './options.js';
 import {
   currentPlan,
   driversFor,
+  findPlanFolder,
   modelFor,
-  planFolderOf,
   readPlan,
   recordedOverrides,
   requireFunction,
 } from './plan-text.js';
 import { compileRecorded } from './replay.js';
-import type { RunResult } from './result.js';
 import { startRun } from './start.js';
 import type { Watcher } from './watch.js';
 
@@ -28,7 +28,7 @@ export async function forkRun(folder: string, options: RunOptions, watcher?: Wat
   requireFunction(start, options.model);
   const text = options.plan === undefined && options.source === undefined ? currentPlan(record) : readPlan(options);
   const inherited = recordedOverrides(start);
-  const drivers = driversFor(inherited.drivers, text, planFolderOf(record));
+  const drivers = driversFor(inherited.drivers, text, findPlanFolder(record));
   const scenario = start.scenario && { ...start.scenario, models: drivers };
   if (scenario && options.input !== undefined)
     throw new SimAgentError("A scenario's input is its percepts. Fork it without one.");
@@ -36,7 +36,7 @@ export async function forkRun(folder: string, options: RunOptions, watcher?: Wat
     ...inherited,
     drivers,
     params: jsonOption('params', options.params ?? {}) as JsonObject,
-    model: modelFor(options.model, text) ?? modelFor(inherited.model, text, planFolderOf(record)),
+    model: modelFor(options.model, text) ?? modelFor(inherited.model, text, findPlanFolder(record)),
   });
 
   // A limit that a resume raised stays raised, unless the plan now says something else.

@@ -40,7 +40,7 @@ export function recordedPlan({ plan, sources }: RecordedFiles): PlanText {
 }
 
 /** Where a recorded plan's files are: beside the journal, as in a study that was copied or moved, or else where they were. */
-export function planFolderOf({ start: { plan, sources }, folder }: { start: RecordedFiles; folder: string }): string {
+export function findPlanFolder({ start: { plan, sources }, folder }: { start: RecordedFiles; folder: string }): string {
   const beside = resolve(folder, plan.relativeFolder);
   const paths = plan.file === null ? sources.map(({ path }) => path) : [plan.file];
   const hasFiles = (place: string): boolean => paths.every((path) => existsSync(resolve(place, path)));
@@ -50,7 +50,7 @@ export function planFolderOf({ start: { plan, sources }, folder }: { start: Reco
 /** A recorded plan as its files are now. Code is never loaded from a journal's copies. */
 export function currentPlan(record: { start: RecordedFiles; folder: string }): PlanText {
   const { file, text } = record.start.plan;
-  const folder = planFolderOf(record);
+  const folder = findPlanFolder(record);
   if (file === null) return { document: { file: UNNAMED_PLAN, text }, sources: new Sources(folder) };
   const plan = relative('', resolve(folder, file));
   if (existsSync(plan)) return readPlan({ plan });

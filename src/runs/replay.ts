@@ -7,12 +7,12 @@ import type { Observers } from '../effects/services.js';
 import { type RunRecord, readRecord } from '../journal/record.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
+import type { RunResult } from '../records/result.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { FinishedRun } from './execute.js';
 import { execute } from './execute.js';
 import type { ReplayOptions } from './options.js';
-import { driversFor, modelFor, planFolderOf, readPlan, recordedOverrides, recordedPlan } from './plan-text.js';
-import type { RunResult } from './result.js';
+import { driversFor, findPlanFolder, modelFor, readPlan, recordedOverrides, recordedPlan } from './plan-text.js';
 import { checkCopies } from './source-copies.js';
 
 export async function replay(folder: string, options: ReplayOptions = {}): Promise<RunResult> {
@@ -75,7 +75,7 @@ function compileOther(record: RunRecord, plan: string): Compiled {
   const overrides = recordedOverrides(record.start);
   return compile(text, {
     ...overrides,
-    model: modelFor(overrides.model, text, planFolderOf(record)),
-    drivers: driversFor(overrides.drivers, text, planFolderOf(record)),
+    model: modelFor(overrides.model, text, findPlanFolder(record)),
+    drivers: driversFor(overrides.drivers, text, findPlanFolder(record)),
   });
 }

@@ -21,6 +21,8 @@ import type { ModelOverride } from '../models/declaration.js';
 import type { GivenModel } from '../models/model.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
+import type { RunResult } from '../records/result.js';
+import { writeResult } from '../records/result.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
 import type { JournalWork } from './life-cycle.js';
@@ -30,8 +32,6 @@ import type { ResumeOptions } from './options.js';
 import { changedFile, currentPlan, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { checkRaised } from './raised-limits.js';
 import { replayRecord } from './replay.js';
-import type { RunResult } from './result.js';
-import { writeResult } from './result.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 

@@ -28,7 +28,7 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
   const { plan, set, variantLimits } = compiled;
   return {
     type: 'start',
-    ...runFieldsOf(compiled, folder, given),
+    ...makeRunFields(compiled, folder, given),
     limits: plan.limits,
     raisedLimits,
     variantLimits,
@@ -42,7 +42,7 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
 }
 
 /** What the first event has, of a run and of a sweep alike. */
-export function runFieldsOf(
+export function makeRunFields(
   text: PlanText & Pick<Compiled, 'model' | 'texts'>,
   folder: string,
   given: Omit<RunInputs, 'input'>,

@@ -1,9 +1,9 @@
-import type { Verdict } from '../roles/kit/verdict.js';
-import { verdictIn, verdictSchema } from '../roles/kit/verdict.js';
+import type { Verdict } from '../kit/verdict.js';
+import { readVerdict, verdictSchema } from '../kit/verdict.js';
+import { NOT_REACHED } from '../records/scenario-report.js';
 import type { Findings } from './driver.js';
 import type { Expectation, ExpectationType, Happened } from './expectations.js';
 import type { Expected } from './read-expectations.js';
-import { NOT_REACHED } from './report.js';
 import type { Session } from './session.js';
 
 /** Plays the turns, and then checks what was expected of them. A run that stops first reports each as not reached. */
@@ -58,5 +58,8 @@ function inWords(type: string, params: Expectation['params']): string {
 /** One call to the driver's model. */
 export async function verdictOn(session: Session, question: string): Promise<Verdict> {
   const prompt = `${question}\n\n${session.texts.get('gateVerdict')()}`;
-  return verdictIn(await session.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question }), 'fail');
+  return readVerdict(
+    await session.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question }),
+    'fail',
+  );
 }

@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '../base/json.js';
 import { asText } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
+import { objectSchema } from '../kit/json-schema.js';
 import type { Tool } from '../roles/actor/mind.js';
-import { objectSchema } from '../roles/kit/json-schema.js';
 import type { Session } from './session.js';
 import type { ALL_TEXTS } from './texts.js';
 

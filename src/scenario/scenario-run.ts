@@ -2,14 +2,14 @@ import type { Status } from '../base/stop.js';
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
 import { toolTally } from '../journal/percept.js';
+import { objectSchema } from '../kit/json-schema.js';
 import type { Plan } from '../plan/plan.js';
+import type { Roundup, ScenarioReport } from '../records/scenario-report.js';
 import type { Experience } from '../roles/actor/memory/memory.js';
 import { rememberedIn, statsOf } from '../roles/actor/memory/queries.js';
-import { objectSchema } from '../roles/kit/json-schema.js';
 import type { Runner } from '../runner/runner.js';
 import type { Findings } from './driver.js';
 import { driverOf } from './drivers.js';
-import type { Roundup, ScenarioReport } from './report.js';
 import { savedScenarios } from './saving.js';
 import { DRIVER_REPAIRS, Session } from './session.js';
 

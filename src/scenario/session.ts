@@ -8,12 +8,12 @@ import { performLocal } from '../effects/local-effect.js';
 import type { SubjectParts } from '../effects/subject-parts.js';
 import type { Scenario } from '../journal/events.js';
 import { isPain, type Percept } from '../journal/percept.js';
+import { JsonCall, type JsonReply } from '../kit/json-call.js';
+import { withPrompt } from '../kit/prompt.js';
+import { Texts } from '../kit/texts.js';
 import type { Model } from '../models/model.js';
 import type { JsonWanted } from '../replies/json-wanted.js';
 import { Mind, reply, type Tool } from '../roles/actor/mind.js';
-import { JsonCall, type JsonReply } from '../roles/kit/json-call.js';
-import { withPrompt } from '../roles/kit/prompt.js';
-import { Texts } from '../roles/kit/texts.js';
 import type { Runner } from '../runner/runner.js';
 import { ALL_TEXTS } from './texts.js';
 

@@ -1,4 +1,4 @@
-import { BUILT_IN_TEXTS } from '../roles/kit/texts.js';
+import { BUILT_IN_TEXTS } from '../kit/texts.js';
 
 /** All that a driver or a judge says to its own model. A scenario's journal archives these too. */
 const DRIVER_TEXTS = {

@@ -1,10 +1,10 @@
 import { basename, join, posix, resolve } from 'node:path';
-import { hasBegun } from '../experiment/live-trials.js';
-import { recordedReport } from '../experiment/replay-sweep.js';
-import type { SweepRecord } from '../experiment/sweep-record.js';
-import { groupsOf } from '../experiment/sweep-record.js';
 import { readRecord } from '../journal/record.js';
 import { OPTIMIZATION } from '../optimize/optimization.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { readGroups } from '../records/sweep-record.js';
+import { hasBegun } from '../sweep/live-trials.js';
+import { recordedReport } from '../sweep/replay-sweep.js';
 import { portablePath } from '../syntax/sources.js';
 import type { FileChange, Opening, TrialsSummary } from './page-data.js';
 
@@ -41,7 +41,7 @@ export function optimizeOpening(record: SweepRecord, title: string, trials: Tria
 /** Each trial's first event has the templates of its plan. */
 function originalOf({ start, folder, trials }: SweepRecord, variant: number, path: string): string {
   const number = trials.findIndex((trial, at) => trial && at % start.variants.length === variant);
-  for (const group of groupsOf({ start, folder, trials })) {
+  for (const group of readGroups({ start, folder, trials })) {
     const trial = group.find((each) => each.number === number);
     if (trial && hasBegun(join(folder, trial.path)))
       return readRecord(join(folder, trial.path)).start.sources.find((source) => source.path === path)?.text ?? '';

@@ -1,12 +1,12 @@
 // What a page holds. The opening is plain JSON, and all else lies in numbered parts that are unpacked on demand.
 
 import type { Json } from '../base/json.js';
-import type { SweepReport } from '../experiment/report-types.js';
 import type { Score, TrialEvent } from '../journal/sweep-events.js';
-import type { OptimizeReport } from '../optimize/optimize-report.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
+import type { SweepReport } from '../records/report-types.js';
+import type { RunResult } from '../records/result.js';
 import type { RunDiff } from '../report/diff.js';
 import type { RunTrace } from '../report/trace.js';
-import type { RunResult } from '../runs/result.js';
 
 export type RunSummary = Pick<RunTrace, 'name' | 'topology'> &
   Pick<RunResult, 'status' | 'reason' | 'error' | 'output' | 'taints' | 'usage' | 'seed' | 'digest' | 'scenario'> & {

@@ -1,4 +1,4 @@
-import { tidy } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import { diffRuns } from '../report/diff.js';
 import { readTrace } from '../report/read-trace.js';
 import type { RunTrace } from '../report/trace.js';
@@ -37,6 +37,9 @@ function summaryOf({ name, plan, topology, result, steps }: RunTrace): RunSummar
   const { status, reason, error, output, taints, usage, seed, digest, scenario } = result;
   const title = scenario?.name ?? plan.file ?? 'A plan given as text';
   const spent = steps.flatMap(({ effects }) => effects).flatMap((effect) => (effect.reused && effect.usage) || []);
-  const reused = { calls: spent.length, costUsd: tidy(spent.reduce((sum, { costUsd }) => sum + costUsd, 0)) };
+  const reused = {
+    calls: spent.length,
+    costUsd: roundFloatNoise(spent.reduce((sum, { costUsd }) => sum + costUsd, 0)),
+  };
   return { name, title, reused, topology, status, reason, error, output, taints, usage, seed, digest, scenario };
 }

@@ -2,16 +2,16 @@ import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { MEGABYTE } from '../base/files.js';
 import { clip } from '../base/text.js';
-import { withoutColumn } from '../experiment/dataset/columns.js';
-import { groupOf } from '../experiment/dataset/row.js';
-import { recordedReport } from '../experiment/replay-sweep.js';
-import { GRID } from '../experiment/sweep-kind.js';
-import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
-import { groupsOf, homeOf, readSweep } from '../experiment/sweep-record.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import type { Schedule } from '../journal/sweep-events.js';
+import { withoutColumn } from '../records/columns.js';
+import { groupOf } from '../records/row.js';
+import type { SweepRecord, Trial } from '../records/sweep-record.js';
+import { findHome, readGroups, readSweep } from '../records/sweep-record.js';
 import { readTrace } from '../report/read-trace.js';
 import { recordCompiler } from '../runs/replay.js';
+import { recordedReport } from '../sweep/replay-sweep.js';
+import { GRID } from '../sweep/sweep-kind.js';
 import { packed, pageOf } from './html.js';
 import { Judging } from './judging.js';
 import { optimizeOpening } from './optimize-opening.js';
@@ -30,7 +30,7 @@ export async function sweepPage(folder: string): Promise<string> {
   const judging = new Judging();
   const record = readSweep(folder, judging.add);
   const { start } = record;
-  const home = resolve(homeOf(record));
+  const home = resolve(findHome(record));
   const name = basename(home);
   const cells = new TrialCells(record, name);
   const { lines, numbers, cutAt } = await linesOfTable(record, cells);
@@ -69,7 +69,7 @@ async function linesOfTable(
   };
   const lines: Line[] = [];
   const numbers = new Map<Cell, number>();
-  for (const group of groupsOf(record)) {
+  for (const group of readGroups(record)) {
     const trials: Line['trials'] = [];
     for (const trial of group) {
       const cell = await cells.cellOf(trial);

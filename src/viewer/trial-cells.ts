@@ -2,19 +2,19 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { canonicalJson } from '../base/json.js';
-import { hasBegun } from '../experiment/live-trials.js';
-import { wantedTrials } from '../experiment/race.js';
-import { HAS_FLAW } from '../experiment/report-problems.js';
-import type { SweepRecord, Trial } from '../experiment/sweep-record.js';
-import { homeOf } from '../experiment/sweep-record.js';
-import { checkPlace } from '../experiment/trial-replay.js';
 import { isJournal } from '../journal/folders.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import { readRecord } from '../journal/record.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { HAS_FLAW } from '../records/report-problems.js';
+import type { RunResult } from '../records/result.js';
+import { storedResult } from '../records/result.js';
+import type { SweepRecord, Trial } from '../records/sweep-record.js';
+import { findHome } from '../records/sweep-record.js';
 import { recordCompiler, replayRecord } from '../runs/replay.js';
-import type { RunResult } from '../runs/result.js';
-import { storedResult } from '../runs/result.js';
+import { hasBegun } from '../sweep/live-trials.js';
+import { wantedTrials } from '../sweep/race.js';
+import { checkPlace } from '../sweep/trial-replay.js';
 import type { Cell } from './page-data.js';
 import { readable } from './readable.js';
 
@@ -36,7 +36,7 @@ export class TrialCells {
 
   async cellOf(trial: Trial): Promise<Cell | null> {
     const event = this.record.trials[trial.number];
-    const folder = join(homeOf(this.record), trial.path);
+    const folder = join(findHome(this.record), trial.path);
     const journal = `${this.name}/${trial.path}`;
     if (!this.isWanted(trial.number)) return { status: 'dropped', scores: null, marks: [], output: '', journal };
     if (!event && !hasBegun(folder)) return null;

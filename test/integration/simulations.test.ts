@@ -2,9 +2,9 @@
 
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { inferenceFor } from '../../dist/experiment/inference.js';
-import { Race } from '../../dist/experiment/race.js';
-import { compare, summarise } from '../../dist/experiment/summary.js';
+import { inferenceFor } from '../../dist/stats/inference.js';
+import { compare, summarise } from '../../dist/stats/summary.js';
+import { Race } from '../../dist/sweep/race.js';
 import { range } from '../support/sweeps.ts';
 
 const today = inferenceFor(2);

@@ -4,19 +4,19 @@ import { expect, test } from 'vitest';
 import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
-const inputsOf = async (dataset, files, options) => {
+const makeTrialInputs = async (dataset, files, options) => {
   const { lines, prompts } = await experiment(`(dataset ${dataset}) ${ONE}`, files).sweep(promptOf, options);
   return lines.map(({ row, gold }, at) => ({ row, gold, input: JSON.parse(prompts[at]) }));
 };
 
 test('a glob reads tables with no header in sorted order, and names each row by its file', async () => {
   const files = { 'd/b.csv': 'Why?,x\n', 'd/a.csv': '\ufeffWho?,y\r\n\r\nHow?,z\r\n', 'd/README.md': 'no rows' };
-  expect(await inputsOf('"d/*" (columns q a) (gold a)', files)).toEqual([
+  expect(await makeTrialInputs('"d/*" (columns q a) (gold a)', files)).toEqual([
     { row: 'a/1', gold: 'y', input: { q: 'Who?', file: 'a' } },
     { row: 'a/2', gold: 'z', input: { q: 'How?', file: 'a' } },
     { row: 'b/1', gold: 'x', input: { q: 'Why?', file: 'b' } },
   ]);
-  const twins = await inputsOf('"*/test.jsonl"', { 'en/test.jsonl': '{}', 'fr/test.jsonl': '{}' });
+  const twins = await makeTrialInputs('"*/test.jsonl"', { 'en/test.jsonl': '{}', 'fr/test.jsonl': '{}' });
   expect(twins.map(({ row }) => row)).toEqual(['en/test/1', 'fr/test/1']);
 });
 
@@ -26,12 +26,12 @@ test('rows are found inside an object, columns by a dotted path, and long number
   const input = { n: '12345678901234567890', s: '"12345678901234567890', answer: { kind: 'k' }, a: { b: 2 } };
   const options = '(gold answer.text) (hide a.b)';
   const expected = [{ row: 1, gold: 'x', input }];
-  expect(await inputsOf(`"d.json" ${options}`, { 'd.json': `{"canary":"c","tags":[1],"examples":[${row}]}` })).toEqual(
-    expected,
-  );
-  expect(await inputsOf(`"d.json" (rows-at data.test) ${options}`, { 'd.json': `{"data":{"test":[${row}]}}` })).toEqual(
-    expected,
-  );
+  expect(
+    await makeTrialInputs(`"d.json" ${options}`, { 'd.json': `{"canary":"c","tags":[1],"examples":[${row}]}` }),
+  ).toEqual(expected);
+  expect(
+    await makeTrialInputs(`"d.json" (rows-at data.test) ${options}`, { 'd.json': `{"data":{"test":[${row}]}}` }),
+  ).toEqual(expected);
 });
 
 test('Parquet gives plain values', async () => {
@@ -40,7 +40,7 @@ test('Parquet gives plain values', async () => {
     { name: 'when', data: [new Date(0), null] },
     { name: 'q', data: ['é', 'b'] },
   ];
-  const rows = await inputsOf('"d.parquet"', {
+  const rows = await makeTrialInputs('"d.parquet"', {
     'd.parquet': Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: 1 })),
   });
   expect(rows.map(({ input }) => input)).toEqual([
@@ -50,7 +50,7 @@ test('Parquet gives plain values', async () => {
 });
 
 test("Parquet's lists and structs, as PyArrow writes them, are read whole", async () => {
-  const rows = await inputsOf(`"${ROOT}test/fixtures/nested.parquet" (gold answer)`);
+  const rows = await makeTrialInputs(`"${ROOT}test/fixtures/nested.parquet" (gold answer)`);
   expect(rows.map(({ input }) => input.m)).toEqual([{ x: [1, 2], y: 'p' }, null, { x: [], y: null }]);
 });
 
@@ -59,14 +59,14 @@ test('where and map-file choose rows, which keep their ids', async () => {
     'd.jsonl': jsonl([{ k: 'a' }, { k: 'drop' }, { k: 'two' }, { k: 'A ' }]),
     'map.mjs': hook("({ k }) => (k === 'drop' ? null : k === 'two' ? [{ k: 'b' }, { k: 'c' }] : { k })"),
   };
-  const rows = await inputsOf('"d.jsonl" (map-file "map.mjs") (where k a c)', files);
+  const rows = await makeTrialInputs('"d.jsonl" (map-file "map.mjs") (where k a c)', files);
   expect(rows.map(({ row }) => row)).toEqual([1, '3.2', 4]);
 });
 
 test('a larger sample holds a smaller one, and another seed draws another', async () => {
   const files = { 'd.jsonl': jsonl(range(200, (n) => ({ n }))) };
   const ids = async (size, options) =>
-    (await inputsOf(`"d.jsonl" (sample ${size})`, files, options)).map(({ row }) => row);
+    (await makeTrialInputs(`"d.jsonl" (sample ${size})`, files, options)).map(({ row }) => row);
   const [small, large] = [await ids(5), await ids(20)];
   expect([small.length, large.length]).toEqual([5, 20]);
   expect(large).toEqual(expect.arrayContaining(small));
@@ -125,7 +125,7 @@ test.each([
   ['a label after a blank choice', 'A B C', [{ A: 'x', B: '', C: 'y', g: 'C' }], ['B']],
   ['a text that stands twice', 'c', [{ c: ['x', 'y', 'x'], g: 'A' }], [['A', 'C']]],
 ])('the gold may be %s', async (_, choices, rows, golds) => {
-  const read = await inputsOf(`"d.jsonl" (choices ${choices}) (gold g)`, { 'd.jsonl': jsonl(rows) });
+  const read = await makeTrialInputs(`"d.jsonl" (choices ${choices}) (gold g)`, { 'd.jsonl': jsonl(rows) });
   expect(read.map(({ gold }) => gold)).toEqual(golds);
 });
 

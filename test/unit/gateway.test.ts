@@ -4,11 +4,11 @@ import { Stop } from '../../dist/base/stop.js';
 import { Effects } from '../../dist/effects/effects.js';
 import { Gateway } from '../../dist/effects/gateway.js';
 import { GroupStore } from '../../dist/effects/stores/group-store.js';
-import { SweepBudget } from '../../dist/experiment/sweep-budget.js';
 import { JournalWriter } from '../../dist/journal/writer.js';
 import { TEST_MODEL } from '../../dist/models/providers/test.js';
 import { DEFAULT_LIMITS } from '../../dist/plan/limits.js';
 import { readingFor } from '../../dist/replies/reading.js';
+import { SweepBudget } from '../../dist/sweep/sweep-budget.js';
 import { eventsOf, study } from '../support/study.ts';
 
 const MODEL = { ...TEST_MODEL, price: { input: 0, output: 1e6 } };

@@ -1,8 +1,8 @@
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { inferenceFor } from '../../dist/experiment/inference.js';
-import { bootstrap, chancesOfAll, holm, mcNemar, permutationTest, wilson } from '../../dist/experiment/statistics.js';
-import { compare, summarise } from '../../dist/experiment/summary.js';
+import { inferenceFor } from '../../dist/stats/inference.js';
+import { bootstrap, chancesOfAll, holm, mcNemar, permutationTest, wilson } from '../../dist/stats/statistics.js';
+import { compare, summarise } from '../../dist/stats/summary.js';
 import scipy from '../fixtures/scipy-values.json' with { type: 'json' };
 
 const today = inferenceFor(2);

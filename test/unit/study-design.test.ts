@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import seedrandom from 'seedrandom';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { agreementOf } from '../../src/experiment/agreement.ts';
-import { inferenceFor } from '../../src/experiment/inference.ts';
-import { compare, estimate } from '../../src/experiment/summary.ts';
+import { computeAgreement } from '../../src/stats/agreement.ts';
+import { inferenceFor } from '../../src/stats/inference.ts';
+import { compare, estimate } from '../../src/stats/summary.ts';
 import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, raceFiles, range } from '../support/sweeps.ts';
 
@@ -13,7 +13,7 @@ const column = (values) => values.map((score) => [{ score, unextracted: false }]
 const analyst = (clusters) => ({ inference: inferenceFor(2), random: seedrandom('a'), clusters });
 
 test.each(KNOWN.kappa)("kappa is scikit-learn's, case %#", ({ scores, labels, kappa }) => {
-  expect(agreementOf(scores.map((score, at) => ({ score, label: labels[at] }))).kappa).toBeCloseTo(kappa, 9);
+  expect(computeAgreement(scores.map((score, at) => ({ score, label: labels[at] }))).kappa).toBeCloseTo(kappa, 9);
 });
 
 test.each(KNOWN.clusters)(

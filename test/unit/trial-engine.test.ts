@@ -1,9 +1,9 @@
 // The engine of trials alone, with made-up runs.
 import { expect, onTestFinished, test } from 'vitest';
 import { JournalError } from '../../dist/base/errors.js';
-import { SweepBudget } from '../../dist/experiment/sweep-budget.js';
-import { TrialEngine } from '../../dist/experiment/trial-engine.js';
 import { JournalWriter } from '../../dist/journal/writer.js';
+import { SweepBudget } from '../../dist/sweep/sweep-budget.js';
+import { TrialEngine } from '../../dist/sweep/trial-engine.js';
 import { eventsOf, study } from '../support/study.ts';
 
 const RESULT = { status: 'completed', reason: null, error: null, output: 1, taints: [], usage: { calls: 0 } };

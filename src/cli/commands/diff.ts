@@ -1,8 +1,8 @@
 import { SimAgentError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
-import type { SweepDiff } from '../../experiment/sweep-diff.js';
-import { diffSweeps } from '../../experiment/sweep-diff.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
+import type { SweepDiff } from '../../records/sweep-diff.js';
+import { diffSweeps } from '../../records/sweep-diff.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
 import { figure } from '../../report/figures.js';
 import { inWords } from '../../report/sections.js';

@@ -1,7 +1,7 @@
-import { rescoreSweep } from '../../experiment/rescore.js';
-import { startOfSweep } from '../../experiment/sweep-record.js';
 import { findJournal } from '../../journal/folders.js';
 import { storedReport } from '../../library/sweeps.js';
+import { startOfSweep } from '../../records/sweep-record.js';
+import { rescoreSweep } from '../../sweep/rescore.js';
 import { EXIT } from '../errors.js';
 import { exitCodeOfRequirements, printReport, type SweepFlags, showLiveSweep } from '../live-sweep.js';
 import type { JournalFlags } from '../output.js';

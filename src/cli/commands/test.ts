@@ -2,7 +2,7 @@ import { writeText } from '../../base/files.js';
 import { oneLine } from '../../base/text.js';
 import type { TestReport } from '../../library/test.js';
 import { junitOf, prepareTests, runTests } from '../../library/test.js';
-import { couldNotRun } from '../../scenario/report.js';
+import { couldNotRun } from '../../records/scenario-report.js';
 import { EXIT } from '../errors.js';
 import { endingNotes, watchRun } from '../live-run.js';
 import { Output, paint } from '../output.js';

@@ -3,7 +3,7 @@ import type { Person, TracePart } from '../../effects/services.js';
 import type { Event, Scenario } from '../../journal/events.js';
 import { logLine } from '../../journal/log-line.js';
 import { Narrator } from '../../journal/narrator.js';
-import type { ScenarioReport } from '../../scenario/report.js';
+import type { ScenarioReport } from '../../records/scenario-report.js';
 import { steerOf } from '../../scenario/steering.js';
 import type { Style } from '../output.js';
 import { paint } from '../output.js';

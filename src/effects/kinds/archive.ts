@@ -4,7 +4,7 @@ import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { hashJson } from '../../base/hash.js';
 import { asText, isObject, type Json, parseJson } from '../../base/json.js';
-import { linesOf } from '../../journal/lines.js';
+import { readLines } from '../../journal/lines.js';
 import type { Effects } from '../effects.js';
 import { performLocal } from '../local-effect.js';
 
@@ -22,11 +22,11 @@ export function findPrecedents(effects: Effects, { path, file }: Archive, task: 
   return performLocal(effects, 'precedents', { path, task: hashJson(task) }, async ({ sweep }) => {
     const { default: MiniSearch } = await import('minisearch');
     const { traces } = readArchive(file, sweep?.archiveSizes?.get(file));
-    const textOf = (value: Json): string => asText(value).slice(0, COMPARED_CHARACTERS);
+    const comparedText = (value: Json): string => asText(value).slice(0, COMPARED_CHARACTERS);
     const index = new MiniSearch({ fields: ['text'] });
-    index.addAll(traces.map((trace, id) => ({ id, text: textOf(trace.task) })));
+    index.addAll(traces.map((trace, id) => ({ id, text: comparedText(trace.task) })));
     const same = traces.filter((trace) => hashJson(trace.task) === hashJson(task)).reverse();
-    return [...new Set([...same, ...index.search(textOf(task)).map(({ id }) => traces[id] as Trace)])].slice(
+    return [...new Set([...same, ...index.search(comparedText(task)).map(({ id }) => traces[id] as Trace)])].slice(
       0,
       PRECEDENTS,
     );
@@ -58,7 +58,7 @@ function readArchive(
     throw new SimAgentError(`${file} is larger than the limit of ${MAX_ARCHIVE_MEGABYTES} MB. Remove its older lines.`);
   const traces: Trace[] = [];
   let [offset, line, endsInNewline] = [0, 0, true];
-  for (const { text, bytes, whole } of existsSync(file) ? linesOf(file) : []) {
+  for (const { text, bytes, whole } of existsSync(file) ? readLines(file) : []) {
     if (offset >= frozenBytes) break;
     line += 1;
     const trace = traceIn(text.trim());

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../base/json.js';
-import { tidy } from '../../base/json.js';
+import { roundFloatNoise } from '../../base/json.js';
 import type { Ledger } from '../../journal/ledger.js';
 import { type Conversation, messagesOf } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
@@ -38,6 +38,7 @@ function isOverBudget(model: Model, conversation: Conversation, ledger: Ledger |
   )
     return true;
   return (['hour', 'day', 'month'] as const).some(
-    (window) => (ledger?.spentInLast(WINDOWS_MS[window]) ?? 0) >= tidy(SHARE_BEFORE_FALLBACK * budget[window]),
+    (window) =>
+      (ledger?.spentInLast(WINDOWS_MS[window]) ?? 0) >= roundFloatNoise(SHARE_BEFORE_FALLBACK * budget[window]),
   );
 }

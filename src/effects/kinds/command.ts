@@ -15,7 +15,7 @@ import {
   SandboxError,
 } from '../../sandbox/backend.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
-import type { Outside } from '../effect.js';
+import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import { orStop } from '../local-effect.js';
 
@@ -23,7 +23,7 @@ import { orStop } from '../local-effect.js';
 export interface Tree {
   /** Covers them all. */
   hash: string;
-  writeTo(folder: string, outside: Outside): void;
+  writeTo(folder: string, outside: EffectEnvironment): void;
 }
 
 export interface CommandCall {
@@ -51,7 +51,7 @@ export function callCommand<Extra extends object = object>(
   extras?: CommandExtras<Extra>,
 ): Promise<CommandResult & Extra> {
   const { argv, autonomy, files, mounts, timeoutS, tree } = call;
-  const origin = (outside: Outside): Promise<string> =>
+  const origin = (outside: EffectEnvironment): Promise<string> =>
     orStop(effects, 'sandbox_error', () => sandboxOf(outside).origin(mounts.map(({ folder }) => folder)));
   return effects.perform({
     kind: 'command',
@@ -73,19 +73,19 @@ export function callCommand<Extra extends object = object>(
 }
 
 /** Where a run keeps its private copies. It goes when the run ends, or else when that is resumed. */
-export function scratchOf({ folder }: Outside): string {
+export function scratchOf({ folder }: EffectEnvironment): string {
   const scratch = resolve(folder, SCRATCH_FOLDER);
   fse.ensureDirSync(scratch);
   return scratch;
 }
 
-function sandboxOf({ sandbox }: Outside): Sandbox {
+function sandboxOf({ sandbox }: EffectEnvironment): Sandbox {
   if (!sandbox) throw new SandboxError('This run has no sandbox.');
   return sandbox;
 }
 
 async function runInScratch<Extra>(
-  outside: Outside,
+  outside: EffectEnvironment,
   { argv, autonomy, files, mounts, timeoutS, tree }: CommandCall,
   extras?: CommandExtras<Extra>,
 ): Promise<CommandResult> {

@@ -5,7 +5,7 @@ import { removeFolder, writeInside } from '../../base/folder.js';
 import { hashJson, sha256 } from '../../base/hash.js';
 import { type Change, conflictsIn, merge } from '../../sandbox/merge.js';
 import { hashIn, isLink, type Manifest, Snapshot } from '../../sandbox/snapshot.js';
-import type { Outside } from '../effect.js';
+import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import { performLocal } from '../local-effect.js';
 import { scratchOf, type Tree } from './command.js';
@@ -86,7 +86,7 @@ export class Workspace {
   /** Makes the edits in the real folder. The check is journalled first, so that a resume knows the merge has begun. */
   async apply(effects: Effects, edits: Edits): Promise<Merged> {
     const changes = this.changesFor(edits);
-    const checked = (hasBegun: boolean, { journal, sweep }: Outside): Merged => {
+    const checked = (hasBegun: boolean, { journal, sweep }: EffectEnvironment): Merged => {
       const conflicts = sweep ? [] : conflictsIn(this.folder, changes, hasBegun);
       const text = `The winning edits were not applied, since ${conflicts.join(', ')} changed meanwhile. Their patch is in ${join(journal?.folder ?? '', 'patches')}.`;
       if (conflicts.length > 0) journal?.append({ text, type: 'warning' });
@@ -107,7 +107,7 @@ export class Workspace {
   }
 
   private take(
-    outside: Outside,
+    outside: EffectEnvironment,
     isShown: (path: string) => boolean,
   ): { manifest: Manifest; shown: Record<string, string> } {
     const snapshot = this.snapshotIn(outside);
@@ -136,7 +136,7 @@ export class Workspace {
       .sort((left, right) => (left.path < right.path ? -1 : 1));
   }
 
-  private snapshotIn(outside: Outside): Snapshot {
+  private snapshotIn(outside: EffectEnvironment): Snapshot {
     this.copy ??= join(scratchOf(outside), `workspace-${sha256(this.key).slice(0, 12)}`);
     this.snapshot ??= new Snapshot(this.folder, this.copy);
     return this.snapshot;

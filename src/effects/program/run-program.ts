@@ -4,7 +4,7 @@ import { FatalStop, Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
 import { openEndpoint } from '../../models/endpoint/endpoint.js';
 import { TrustedProcess } from '../../sandbox/trusted-process.js';
-import type { Outside } from '../effect.js';
+import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import type { ProgramRun } from './program-call.js';
 import { ProgramCalls } from './program-calls.js';
@@ -12,7 +12,11 @@ import { ProgramCalls } from './program-calls.js';
 const MAX_OUTPUT_MEGABYTES = 8;
 
 /** Runs a program with an endpoint of its own, which closes with it. */
-export async function runProgram(run: ProgramRun, effects: Effects, { models, interrupts }: Outside): Promise<string> {
+export async function runProgram(
+  run: ProgramRun,
+  effects: Effects,
+  { models, interrupts }: EffectEnvironment,
+): Promise<string> {
   checkUnchanged(run.files);
   const subject = `${effects.agent}: the program "${oneLine(run.argv.join(' '), 80)}"`;
   let failure: { error: unknown } | undefined;

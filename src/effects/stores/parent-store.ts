@@ -1,4 +1,4 @@
-import { ancestryOf } from '../../journal/ancestors.js';
+import { loadAncestry } from '../../journal/ancestors.js';
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { Event, OutcomeEvent } from '../../journal/events.js';
 import type { Performed } from '../performed.js';
@@ -42,6 +42,6 @@ export function storesOf(outcomes: OutcomeEvent[] = []): Store[] {
 /** What a run and its ancestors paid for. */
 export function storeOfAncestry(folder: string): ParentStore {
   const store = new ParentStore();
-  for (const { events } of ancestryOf(folder)) for (const event of events) store.add(event);
+  for (const { events } of loadAncestry(folder)) for (const event of events) store.add(event);
   return store;
 }

@@ -5,7 +5,7 @@ import type { Model } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
 import type { Reading } from '../../replies/reading.js';
 import type { Reply } from '../../replies/reply.js';
-import type { Effect, Outside } from '../effect.js';
+import type { Effect, EffectEnvironment } from '../effect.js';
 import type { Performed } from '../performed.js';
 import { spentOn } from '../usage.js';
 import type { Lookup, Store } from './store.js';
@@ -25,7 +25,7 @@ export class Stores {
   }
 
   /** The outcome of the first store that has one. */
-  async find(effect: Effect, requestHash: string, outside: Outside): Promise<Performed | undefined> {
+  async find(effect: Effect, requestHash: string, outside: EffectEnvironment): Promise<Performed | undefined> {
     const { model } = effect;
     const lookup: Lookup = {
       kind: effect.kind,
@@ -37,7 +37,7 @@ export class Stores {
     for (const store of this.storesFor(effect)) {
       const found = await store.get(lookup);
       if (!found) continue;
-      const doubt = model && (await doubtOf(model, found.origin, lookup));
+      const doubt = model && (await originMismatchWarning(model, found.origin, lookup));
       if (doubt) outside.models.warn(doubt);
       return { ...this.asIfLive(found, effect), reused: store.name };
     }
@@ -85,7 +85,11 @@ export class Stores {
 }
 
 /** Why a reply that is reused may be another model's. */
-async function doubtOf(model: Model, origin: string | undefined, lookup: Lookup): Promise<string | undefined> {
+async function originMismatchWarning(
+  model: Model,
+  origin: string | undefined,
+  lookup: Lookup,
+): Promise<string | undefined> {
   if (origin === undefined || origin === lookup.host()) return undefined;
   if (isHost(origin))
     return `Replies that ${modelString(model)} gave at ${origin} are reused, though it now has another host. If that serves another model, give it another name, or start anew and do not fork.`;

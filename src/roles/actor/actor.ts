@@ -1,10 +1,10 @@
 import { asText, type JsonObject } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
+import type { Definition } from '../../kit/definition.js';
+import { countAsks, evaluate, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
+import { Thread } from '../../kit/thread.js';
 import type { Behaviour, Move } from '../../plan/plan.js';
 import { flawsOf } from '../../replies/reply.js';
-import type { Definition } from '../kit/definition.js';
-import { asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
-import { Thread } from '../kit/thread.js';
 import { reflectionOf } from '../worker/reflection.js';
 import { guardOf } from './guard.js';
 import { servedTools } from './mcp-tools.js';
@@ -36,7 +36,7 @@ export function actor(definition: Definition): Behaviour {
     handles: 'makes',
     moves: [DONE],
     promptFields: ['system', 'prompt'],
-    calls: asksOf(system, prompt) + 1 + limits.max_tool_calls * callsPerTool + (reflection?.calls ?? 0),
+    calls: countAsks(system, prompt) + 1 + limits.max_tool_calls * callsPerTool + (reflection?.calls ?? 0),
     toolCalls: limits.max_tool_calls,
     async activate(plain, effects) {
       const mind = effects.shared(Mind);

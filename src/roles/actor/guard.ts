@@ -1,11 +1,11 @@
 import { asText, type Json, type JsonObject } from '../../base/json.js';
 import { Pattern } from '../../base/pattern.js';
 import type { Effects } from '../../effects/effects.js';
+import type { Definition } from '../../kit/definition.js';
+import { CATEGORIES, type Rule, SEVERITIES } from '../../kit/guard-rules.js';
+import { withPrompt } from '../../kit/prompt.js';
+import { readVerdict, type Verdict, verdictSchema } from '../../kit/verdict.js';
 import type { Field } from '../../syntax/fields.js';
-import type { Definition } from '../kit/definition.js';
-import { CATEGORIES, type Rule, SEVERITIES } from '../kit/guard-rules.js';
-import { withPrompt } from '../kit/prompt.js';
-import { type Verdict, verdictIn, verdictSchema } from '../kit/verdict.js';
 
 export type Proposed = { tool: string; arguments: JsonObject };
 
@@ -75,7 +75,7 @@ function reviewOf(field: Field, definition: Definition, names: string[]): Guard 
     calls: call.calls,
     async objection(action, context, effects) {
       const asked = withPrompt(null, template.render({ ...context, action }), request);
-      const { status, critique } = verdictIn(await call.attempt(effects.step('review'), asked, action), 'fail');
+      const { status, critique } = readVerdict(await call.attempt(effects.step('review'), asked, action), 'fail');
       return status === 'ok' ? undefined : `REVIEW: ${critique ?? ''}`.trim();
     },
   };

@@ -2,10 +2,10 @@ import { canonicalJson } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callMcpTool, listMcpTools } from '../../effects/kinds/mcp.js';
 import type { McpServer } from '../../effects/mcp/mcp-server.js';
+import { parseArgv, parseTimeout } from '../../kit/command.js';
+import type { Definition } from '../../kit/definition.js';
 import { readHeaders, readHost } from '../../models/read-options.js';
 import type { Field } from '../../syntax/fields.js';
-import { argvIn, timeoutIn } from '../kit/command.js';
-import type { Definition } from '../kit/definition.js';
 import type { Tool } from './mind.js';
 
 const DEFAULT_TIMEOUT_S = 60;
@@ -23,7 +23,7 @@ export function readServer(field: Field, { scope }: Definition): McpServer {
   if (command) fields.each('header')[0]?.error('A header is for a server with a (url "…"). Remove it.');
   const server = {
     name,
-    argv: command && argvIn(command),
+    argv: command && parseArgv(command),
     folder: scope.sources.folder,
     url,
     headers: readHeaders(fields.each('header')),
@@ -32,7 +32,7 @@ export function readServer(field: Field, { scope }: Definition): McpServer {
         .require('tools')
         ?.words()
         .map(({ text }) => text) ?? [],
-    timeoutS: timeoutIn(fields) ?? DEFAULT_TIMEOUT_S,
+    timeoutS: parseTimeout(fields) ?? DEFAULT_TIMEOUT_S,
     confirm: fields.get('confirm')?.boolean(),
   };
   fields.finish();

@@ -3,12 +3,12 @@ import { clip } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import type { Action } from '../../journal/percept.js';
+import { problemTexts } from '../../kit/json-schema.js';
+import type { Text, Texts } from '../../kit/texts.js';
 import { type Conversation, extend, messageOfReply, withIds } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
 import type { Problems } from '../../replies/problems.js';
 import type { Reply, ToolCall } from '../../replies/reply.js';
-import { problemTexts } from '../kit/json-schema.js';
-import type { Text, Texts } from '../kit/texts.js';
 import type { Tool, ToolResult } from './mind.js';
 
 /** What one activation adds to the loop. */

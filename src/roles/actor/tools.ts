@@ -5,14 +5,14 @@ import { clip, suggest } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { McpServer } from '../../effects/mcp/mcp-server.js';
+import { isolationOf, needProgram } from '../../kit/command.js';
+import { type Definition, parsePath } from '../../kit/definition.js';
+import { objectSchema } from '../../kit/json-schema.js';
+import { ANY_VALUE } from '../../kit/prompt.js';
 import { whyUncheckable } from '../../replies/json-schema.js';
 import { WORK_FOLDER } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
 import { isModulePath } from '../../syntax/sources.js';
-import { isolationOf, needProgram } from '../kit/command.js';
-import { type Definition, pathIn } from '../kit/definition.js';
-import { objectSchema } from '../kit/json-schema.js';
-import { ANY_VALUE } from '../kit/prompt.js';
 import { readServer } from './mcp-tools.js';
 import type { Tool, ToolResult } from './mind.js';
 import { Mind } from './mind.js';
@@ -70,7 +70,7 @@ export function initialStateOf(
   definition: Definition,
 ): (context: JsonObject, effects: Effects) => Json | Promise<Json> {
   const field = definition.scope.tools.useState();
-  if (field && isModulePath(pathIn(field) ?? '')) {
+  if (field && isModulePath(parsePath(field) ?? '')) {
     const hook = definition.hookAt(field, ANY_VALUE, false);
     return (context, effects) => callHook(effects.step('state'), hook, context);
   }
@@ -180,7 +180,7 @@ function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool 
 }
 
 function jsonFile(field: Field, { scope }: Definition): Json {
-  const path = pathIn(field);
+  const path = parsePath(field);
   try {
     return path === undefined ? {} : parseJson(scope.sources.read(path).text);
   } catch (error) {

@@ -4,13 +4,13 @@ import { isObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { type Edits, Workspace } from '../../effects/kinds/workspace.js';
+import { parseFolder } from '../../kit/command.js';
+import type { Definition } from '../../kit/definition.js';
+import { objectSchema } from '../../kit/json-schema.js';
+import { relativePath } from '../../kit/paths.js';
+import type { Text } from '../../kit/texts.js';
 import { isLink } from '../../sandbox/snapshot.js';
 import type { Field } from '../../syntax/fields.js';
-import { folderIn } from '../kit/command.js';
-import type { Definition } from '../kit/definition.js';
-import { objectSchema } from '../kit/json-schema.js';
-import { relativePath } from '../kit/paths.js';
-import type { Text } from '../kit/texts.js';
 
 export type EditStep = { summary: string; edits: { path: string; content: string | null }[] };
 
@@ -31,7 +31,7 @@ export class WorkspaceRules {
   private readonly refusals: Record<Refusal, Text>;
 
   constructor(field: Field, { fields, scope }: Definition) {
-    this.place = folderIn(field, scope.sources) ?? { path: '', folder: '' };
+    this.place = parseFolder(field, scope.sources) ?? { path: '', folder: '' };
     const globs = (name: string): string[] | undefined =>
       fields
         .get(name)

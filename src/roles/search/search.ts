@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { canonicalJson, type Json, type JsonObject } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { type Archive, archiveTrace, findPrecedents, type Trace } from '../../effects/kinds/archive.js';
+import { type Definition, parsePath } from '../../kit/definition.js';
 import type { Behaviour, Context, Move, Outcome } from '../../plan/plan.js';
-import { type Definition, pathIn } from '../kit/definition.js';
 import { type Collapsed, collapse, collapseOf } from './collapse.js';
 import { type Files, WorkspaceRules } from './edits.js';
 import { goalStage, proposeStage, scoreStage, verifyStage } from './stages.js';
@@ -116,7 +116,7 @@ function readStages(definition: Definition, editsFiles: boolean): Stages {
 
 function archiveOf({ fields, scope }: Definition): Archive | undefined {
   const field = fields.get('archive');
-  const path = field && pathIn(field);
+  const path = field && parsePath(field);
   if (path === undefined) return undefined;
   const file = resolve(scope.sources.folder, path);
   scope.needs.archives.push(file);

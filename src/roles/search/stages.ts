@@ -1,18 +1,18 @@
-import { type Json, type JsonObject, tidy } from '../../base/json.js';
+import { type Json, type JsonObject, roundFloatNoise } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import type { Tree } from '../../effects/kinds/command.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
+import { commandCheck } from '../../kit/command.js';
+import type { Definition } from '../../kit/definition.js';
+import { objectSchema } from '../../kit/json-schema.js';
+import { ANY_LIST, countAsks, opening, TEXT, withPrompt } from '../../kit/prompt.js';
+import { scoreCall } from '../../kit/score-call.js';
+import { Template } from '../../kit/template.js';
+import { type Verdict, verdictShape } from '../../kit/verdict.js';
 import type { Conversation } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
 import type { Field, Fields } from '../../syntax/fields.js';
-import { commandCheck } from '../kit/command.js';
-import type { Definition } from '../kit/definition.js';
-import { objectSchema } from '../kit/json-schema.js';
-import { ANY_LIST, asksOf, opening, TEXT, withPrompt } from '../kit/prompt.js';
-import { scoreCall } from '../kit/score-call.js';
-import { Template } from '../kit/template.js';
-import { type Verdict, verdictShape } from '../kit/verdict.js';
 import { EDIT_STEP_SCHEMA } from './edits.js';
 import { MAX_NODES } from './strategies.js';
 
@@ -89,7 +89,7 @@ export function scoreStage(definition: Definition): SearchStage<number | null> |
       const scores = (
         await effects.all('sample', samples, (branch) => call.attempt(branch, asked, context.steps))
       ).flatMap(({ value }) => value?.score ?? []);
-      return scores.length > 0 ? tidy(scores.reduce((sum, score) => sum + score) / scores.length) : null;
+      return scores.length > 0 ? roundFloatNoise(scores.reduce((sum, score) => sum + score) / scores.length) : null;
     },
   };
 }
@@ -145,7 +145,7 @@ function asking(definition: Definition, template: Template, options: Fields): As
   return {
     model,
     samples,
-    asks: asksOf(system),
+    asks: countAsks(system),
     put: async (context, effects, request) =>
       withPrompt(await opening(system, context, effects), template.render(context), request),
   };

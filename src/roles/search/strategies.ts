@@ -1,6 +1,6 @@
 import type { Json } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
-import type { Definition } from '../kit/definition.js';
+import type { Definition } from '../../kit/definition.js';
 import { byScore, type SearchNode } from './tree.js';
 
 /** What a strategy can do with the tree of one search. */

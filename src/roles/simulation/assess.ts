@@ -1,5 +1,5 @@
 import type { ZodMiniType } from 'zod/mini';
-import { tidy } from '../../base/json.js';
+import { roundFloatNoise } from '../../base/json.js';
 import type { Zod } from '../../effects/kinds/hook.js';
 
 export const OUTCOMES = ['favorable', 'neutral', 'unfavorable', 'uncertain'] as const;
@@ -102,7 +102,11 @@ function oddsOf(steps: SimulationStep[]): Record<Recommendation, number> {
   }
   const odds = { proceed: 0, caution: 0, abort: 0 };
   for (const { figures, chance } of spread) odds[recommend(figures)] += chance;
-  return { proceed: tidy(odds.proceed), caution: tidy(odds.caution), abort: tidy(odds.abort) };
+  return {
+    proceed: roundFloatNoise(odds.proceed),
+    caution: roundFloatNoise(odds.caution),
+    abort: roundFloatNoise(odds.abort),
+  };
 }
 
 function waysOf({ outcome, probability }: SimulationStep): [StepOutcome, number][] {

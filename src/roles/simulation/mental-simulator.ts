@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { SimAgentError } from '../../base/errors.js';
-import { type Json, tidy } from '../../base/json.js';
+import { type Json, roundFloatNoise } from '../../base/json.js';
 import { type Assessment, assess, MAX_STEPS, type SimulationStep, STEP_SHAPE, stepSchema } from './assess.js';
 
 export type Simulation = { id: string; name: string; context: Json } & Assessment;
@@ -81,7 +81,7 @@ export class MentalSimulator {
     const byState = { pending: 0, completed: 0, failed: 0, aborted: 0 };
     for (const { state } of all) byState[state] += 1;
     const mean = (figure: 'confidence' | 'risk'): number =>
-      tidy(all.reduce((sum, each) => sum + each[figure], 0) / Math.max(1, all.length));
+      roundFloatNoise(all.reduce((sum, each) => sum + each[figure], 0) / Math.max(1, all.length));
     return { total: all.length, byState, meanConfidence: mean('confidence'), meanRisk: mean('risk') };
   }
 

@@ -1,10 +1,10 @@
 import type { Json } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
+import type { Definition } from '../../kit/definition.js';
+import { requireValid } from '../../kit/json-call.js';
 import type { Conversation } from '../../models/conversation.js';
 import { flawsOf } from '../../replies/reply.js';
-import type { Definition } from '../kit/definition.js';
-import { validIn } from '../kit/json-call.js';
 
 /** An output, and the taints that it brings if it is the one that is kept. */
 export interface Draft {
@@ -27,7 +27,7 @@ export function drafterOf(definition: Definition): Drafter {
       async draft(effects, conversation) {
         const answer = await call.attempt(effects, conversation);
         if (answer.reply.refusal !== undefined) return { value: null, flaws: ['refused'] };
-        return { value: validIn(answer, effects), flaws: [] };
+        return { value: requireValid(answer, effects), flaws: [] };
       },
     };
   }

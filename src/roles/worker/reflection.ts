@@ -1,13 +1,13 @@
 import { canonicalJson } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook } from '../../effects/kinds/hook.js';
+import type { Definition } from '../../kit/definition.js';
+import { JsonCall } from '../../kit/json-call.js';
+import { ANY_VALUE, type TemplateOrHook, withPrompt } from '../../kit/prompt.js';
+import { Template } from '../../kit/template.js';
+import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../../kit/verdict.js';
 import type { Conversation } from '../../models/conversation.js';
 import type { Context } from '../../plan/plan.js';
-import type { Definition } from '../kit/definition.js';
-import { JsonCall } from '../kit/json-call.js';
-import { ANY_VALUE, type TemplateOrHook, withPrompt } from '../kit/prompt.js';
-import { Template } from '../kit/template.js';
-import { type Verdict, verdictIn, verdictSchema, verdictShape } from '../kit/verdict.js';
 import { type Draft, drafterOf } from './drafter.js';
 
 /** One part of a worker's reflection. `system` is the start of its conversation. */
@@ -68,7 +68,7 @@ function criticOf(stage: TemplateOrHook<Verdict>, definition: Definition): Refle
   return {
     calls: call.calls,
     run: async (context, effects, system) =>
-      verdictIn(
+      readVerdict(
         await call.attempt(effects, withPrompt(system, stage.render(context), request), context.draft),
         'revise',
       ),

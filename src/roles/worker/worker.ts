@@ -1,12 +1,12 @@
 import { asText } from '../../base/json.js';
 import { callHook } from '../../effects/kinds/hook.js';
+import type { Definition } from '../../kit/definition.js';
+import { MAX_TRIES } from '../../kit/items.js';
+import { ANY_VALUE, countAsks, evaluate, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
+import type { Try } from '../../kit/repeated.js';
+import { repeated } from '../../kit/repeated.js';
+import { Thread } from '../../kit/thread.js';
 import type { Behaviour } from '../../plan/plan.js';
-import type { Definition } from '../kit/definition.js';
-import { MAX_TRIES } from '../kit/items.js';
-import { ANY_VALUE, asksOf, evaluate, opening, PROMPT, TEXT, withPrompt } from '../kit/prompt.js';
-import type { Try } from '../kit/repeated.js';
-import { repeated } from '../kit/repeated.js';
-import { Thread } from '../kit/thread.js';
 import { type Draft, drafterOf } from './drafter.js';
 import { reflectionOf } from './reflection.js';
 
@@ -29,7 +29,7 @@ function tryOf(definition: Definition, names: string[]): Try {
   const reflection = reflectionOf(definition, names);
 
   return {
-    calls: asksOf(system, prompt, compute) + (drafter?.calls ?? 0) + (reflection?.calls ?? 0),
+    calls: countAsks(system, prompt, compute) + (drafter?.calls ?? 0) + (reflection?.calls ?? 0),
     drafts: reflection ? definition.limits.max_self_cycles : 1,
     async run(context, effects) {
       const start = system ? await opening(system, context, effects) : null;

@@ -1,12 +1,12 @@
 import { messageOf } from '../../base/errors.js';
 import { asText } from '../../base/json.js';
 import { performLocal } from '../../effects/local-effect.js';
+import { withPrompt } from '../../kit/prompt.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend } from '../../models/conversation.js';
 import type { Reply } from '../../replies/reply.js';
 import type { Tool } from '../../roles/actor/mind.js';
 import { ToolLoop, type ToolUse } from '../../roles/actor/tool-loop.js';
-import { withPrompt } from '../../roles/kit/prompt.js';
 import { verdictOn } from '../checking.js';
 import { withFindings } from '../drafting.js';
 import type { Driver, Findings } from '../driver.js';

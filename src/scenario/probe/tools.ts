@@ -1,13 +1,13 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import { asText, tidy } from '../../base/json.js';
+import { asText, roundFloatNoise } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { AgentUsage } from '../../effects/usage.js';
 import type { Action } from '../../journal/percept.js';
 import { painSignal, toolTally } from '../../journal/percept.js';
+import { STRING } from '../../kit/json-schema.js';
 import type { QueryName } from '../../roles/actor/memory/queries.js';
 import { QUERIES, statsOf } from '../../roles/actor/memory/queries.js';
 import type { Tool } from '../../roles/actor/mind.js';
-import { STRING } from '../../roles/kit/json-schema.js';
 import { playScene } from '../drafting.js';
 import type { Findings } from '../driver.js';
 import { driverTool } from '../driver-tool.js';
@@ -149,7 +149,8 @@ function usageOfSubjects({ runner }: Session): AgentUsage {
   const usages = Object.entries(runner.gateway.usage.total().byAgent).flatMap(([name, usage]) =>
     runner.plan.agents.has(name) ? usage : [],
   );
-  const sum = (figure: keyof AgentUsage): number => tidy(usages.reduce((all, usage) => all + usage[figure], 0));
+  const sum = (figure: keyof AgentUsage): number =>
+    roundFloatNoise(usages.reduce((all, usage) => all + usage[figure], 0));
   return {
     calls: sum('calls'),
     inputTokens: sum('inputTokens'),

@@ -1,9 +1,9 @@
 import { clip } from '../../base/text.js';
 import { callModel, ModelConfig, refusalBy } from '../../effects/kinds/model.js';
+import { objectSchema, STRING } from '../../kit/json-schema.js';
+import { withPrompt } from '../../kit/prompt.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend } from '../../models/conversation.js';
-import { objectSchema, STRING } from '../../roles/kit/json-schema.js';
-import { withPrompt } from '../../roles/kit/prompt.js';
 import { withFindings } from '../drafting.js';
 import type { Driver } from '../driver.js';
 import type { Session } from '../session.js';

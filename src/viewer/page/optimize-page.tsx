@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { CandidateReport } from '../../optimize/optimize-report.js';
+import type { CandidateReport } from '../../records/optimize-report.js';
 import { dollars, figure } from '../../report/figures.js';
 import { optimizeSections, verdictText } from '../../report/optimize-sections.js';
 import { plotsOf } from '../../report/plots/report-plots.js';

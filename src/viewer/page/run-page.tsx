@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { tidy } from '../../base/json.js';
+import { roundFloatNoise } from '../../base/json.js';
 import { plural } from '../../base/text.js';
 import { taintText } from '../../plan/packet.js';
 import { dollars } from '../../report/figures.js';
@@ -129,7 +129,7 @@ export function RunHead({ run }: { run: RunSummary }): JSX.Element {
             ? { cost: dollars(usage.costUsd) }
             : {
                 'calls reused': reused.calls,
-                'paid by this run': dollars(tidy(usage.costUsd - reused.costUsd)),
+                'paid by this run': dollars(roundFloatNoise(usage.costUsd - reused.costUsd)),
                 'cost with those reused': dollars(usage.costUsd),
               }),
           ...(usage.invalidReplies > 0 && { 'invalid replies': usage.invalidReplies }),

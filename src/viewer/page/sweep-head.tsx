@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { SweepOutcome } from '../../experiment/sweep-kind.js';
 import { dollars } from '../../report/figures.js';
 import type { Notice, Section } from '../../report/section.js';
+import type { SweepOutcome } from '../../sweep/sweep-kind.js';
 import type { TrialsSummary } from '../page-data.js';
 import { trialsLink } from './trial-filter.js';
 import { Alert, Figures, StatusBadge } from './widgets.js';

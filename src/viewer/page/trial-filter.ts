@@ -1,4 +1,4 @@
-import { tidy } from '../../base/json.js';
+import { roundFloatNoise } from '../../base/json.js';
 import type { Cell, Line, TrialsSummary } from '../page-data.js';
 import { linkTo } from './address.js';
 
@@ -43,7 +43,7 @@ export function filtered(lines: Line[], filter: TrialFilter, { repeats, scorers 
       (side) =>
         own.reduce((sum, { trials }) => sum + (trials[side]?.scores?.[scorer]?.score ?? Number.NaN), 0) / repeats,
     );
-    return tidy(first - second) || 0;
+    return roundFloatNoise(first - second) || 0;
   };
   const hasOutcome = ({ trials }: Line, place: number): boolean => {
     if (outcome === 'all') return true;

@@ -1,5 +1,5 @@
 import type MiniSearch from 'minisearch';
-import { asText, tidy } from '../../../base/json.js';
+import { asText, roundFloatNoise } from '../../../base/json.js';
 import { clip } from '../../../base/text.js';
 import type { TracePart } from '../../../effects/services.js';
 import type { Action, Percept } from '../../../journal/percept.js';
@@ -71,7 +71,13 @@ export class Memory {
     [this.turn, this.at, this.inThisTurn] = [this.turn + 1, at, 0];
     const concept = this.concepts.add(nearest, text, vector);
     this.associations += concept.percepts - 1;
-    this.remember('percept', text, salience ?? 0.5, novelty ?? tidy(1 - Math.max(0, nearest.similarity)), concept.id);
+    this.remember(
+      'percept',
+      text,
+      salience ?? 0.5,
+      novelty ?? roundFloatNoise(1 - Math.max(0, nearest.similarity)),
+      concept.id,
+    );
     this.trace?.('memory', `${concept.percepts > 1 ? 'joins' : 'founds'} the concept "${concept.name}"`);
   }
 
@@ -82,7 +88,7 @@ export class Memory {
       'action',
       tool === 'respond' ? `respond: ${output}` : `${tool} ${asText(given)}: ${output}`,
       success && !hurts ? 0.5 : 0.8,
-      tidy(1 / (1 + seen)),
+      roundFloatNoise(1 / (1 + seen)),
       null,
     );
     // A tool that does not exist can be learnt nothing of.
@@ -105,7 +111,7 @@ export class Memory {
     const text = `pain_signal: ${pain.type}, intensity ${intensity}${pain.against ? `, after ${pain.against}` : ''}`;
     this.pains.push(pain);
     this.trace?.('pain', text);
-    this.remember('pain', text, salience ?? intensity, novelty ?? tidy(1 / this.pains.length), null);
+    this.remember('pain', text, salience ?? intensity, novelty ?? roundFloatNoise(1 / this.pains.length), null);
     if (pain.against && !isCounted) this.learn(pain.against, 0);
   }
 
@@ -131,14 +137,14 @@ export class Memory {
 
   private learn(event: string, reward: number): void {
     const before = this.links.get(event) ?? { value: 0.5, observations: 0 };
-    const value = tidy(before.value + LEARNING_RATE * (reward - before.value));
+    const value = roundFloatNoise(before.value + LEARNING_RATE * (reward - before.value));
     const observations = before.observations + 1;
     const valence = value > 0.5 ? 'positive' : value < 0.5 ? 'negative' : 'neutral';
     this.links.set(event, {
       event,
       value,
       observations,
-      confidence: tidy(Math.min(0.99, 0.5 + 0.1 * Math.sqrt(observations))),
+      confidence: roundFloatNoise(Math.min(0.99, 0.5 + 0.1 * Math.sqrt(observations))),
       valence,
     });
     this.trace?.('causal', `${event} is now ${value.toFixed(3)}, ${valence}`);

@@ -1,0 +1,118 @@
+import { messageOf } from '../base/errors.js';
+import type { Json } from '../base/json.js';
+import type { Module } from '../base/modules.js';
+import { parsePath } from '../kit/definition.js';
+import type { Field, Fields } from '../syntax/fields.js';
+import type { Form } from '../syntax/form.js';
+import { isModulePath, type Sources } from '../syntax/sources.js';
+import type { ChoiceColumns } from './choices.js';
+import { readChoicesField } from './choices.js';
+import type { RowSource } from './files.js';
+import { FORMATS_IN_WORDS, formatOf } from './files.js';
+
+export interface Dataset extends RowSource {
+  /** Its rows are scenario files. */
+  isScenarios: boolean;
+  /** Its lines are rows as a sweep records them, with `id`, `input` and `gold` apart. */
+  isRecorded?: boolean;
+  gold: string[];
+  hidden: string[];
+  id?: string;
+  map?: Module;
+  where: { column: string; values: string[] }[];
+  skip: number;
+  limit: number;
+  sample?: number;
+  choices?: ChoiceColumns;
+  shots?: { count: number; name: string; place: Form };
+}
+
+const MAX_SHOTS = 1000;
+
+/** With rows in memory, the field may leave its path out, or be absent. */
+export function readDatasetField(field: Field | undefined, sources: Sources, given?: Json[]): Dataset {
+  const plain = {
+    name: 'the option rows',
+    folder: sources.folder,
+    given,
+    isScenarios: false,
+    gold: [],
+    hidden: [],
+    where: [],
+  };
+  if (!field) return { ...plain, skip: 0, limit: Number.POSITIVE_INFINITY };
+  const isScenarios = field.name === 'scenarios';
+  if (isScenarios && given) field.error('Scenarios are files. Leave out the option rows.');
+  const hasPath = !given || (field.values[0] !== undefined && field.values[0].kind !== 'list');
+  const name = !hasPath ? '' : isScenarios || given ? parsePath(field.at(0)) : parseDataPath(field.at(0));
+  const fields = field.fields('A dataset', hasPath ? 1 : 0);
+  const dataset: Dataset = {
+    ...plain,
+    ...(!given && { name: name ?? '' }),
+    isScenarios,
+    skip: fields.get('skip')?.integer(0) ?? 0,
+    limit: fields.get('limit')?.integer(1) ?? Number.POSITIVE_INFINITY,
+    sample: fields.get('sample')?.integer(1),
+    ...(!isScenarios && readTableOptions(fields, sources, given ? undefined : name)),
+  };
+  const { id, gold } = dataset;
+  if (id !== undefined && gold.includes(id))
+    field.error('The id column stays in the input, so it cannot be gold too. Choose another.');
+  fields.finish();
+  return dataset;
+}
+
+/** The path of a file of rows, or a glob of such files. */
+export function parseDataPath(field: Field): string | undefined {
+  const name = parsePath(field);
+  if (name === undefined || formatOf(name) !== undefined || /[*}]$/.test(name)) return name;
+  return field.error(`A dataset is ${FORMATS_IN_WORDS}. Save it as one.`);
+}
+
+function readTableOptions(fields: Fields, sources: Sources, name: string | undefined): Partial<Dataset> {
+  const format = formatOf(name ?? '');
+  const names = (option: string): string[] | undefined =>
+    fields
+      .get(option)
+      ?.words()
+      .map(({ text }) => text);
+  if (format && format !== 'csv' && format !== 'tsv')
+    fields.get('columns')?.error('(columns …) is for a .csv or .tsv file with no header. Remove it.');
+  if (format && format !== 'json') fields.get('rows-at')?.error('(rows-at …) is for a .json file. Remove it.');
+  const gold = names('gold') ?? [];
+  return {
+    gold,
+    isRecorded: fields.get('recorded')?.boolean(),
+    hidden: names('hide') ?? [],
+    columns: names('columns'),
+    id: fields.get('id')?.word()?.text,
+    delimiter: fields.get('delimiter')?.text() || undefined,
+    rowsAt: fields.get('rows-at')?.word()?.text,
+    map: readMap(fields.get('map-file'), sources),
+    where: fields.each('where').map(readWhere),
+    choices: readChoicesField(fields.get('choices'), gold),
+    shots: readShots(fields.get('shots')),
+  };
+}
+
+function readWhere(field: Field): Dataset['where'][number] {
+  if (field.values.length < 2) return field.error('Write it as (where COLUMN VALUE…).') ?? { column: '', values: [] };
+  return { column: field.at(0).word()?.text ?? '', values: field.words(1).map(({ text }) => text) };
+}
+
+function readMap(field: Field | undefined, sources: Sources): Module | undefined {
+  const path = field && parsePath(field);
+  if (!field || path === undefined) return undefined;
+  if (!isModulePath(path))
+    return field.error(`The hook ${path} must be a .ts, .mts, .js or .mjs file. Rename or rewrite it.`);
+  try {
+    return sources.module(path);
+  } catch (error) {
+    return field.error(messageOf(error));
+  }
+}
+
+function readShots(field: Field | undefined): Dataset['shots'] {
+  if (field?.values.length !== 2) return field?.error('Write it as (shots N "FILE").');
+  return { count: field.at(0).integer(0, MAX_SHOTS) ?? 0, name: parseDataPath(field.at(1)) ?? '', place: field.form };
+}

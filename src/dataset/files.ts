@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import type { Json } from '../base/json.js';
+import { isObject } from '../base/json.js';
+import { isSameName } from '../records/columns.js';
+import type { RawRow } from './text-stream.js';
+import { streamText } from './text-stream.js';
+
+/** Where rows come from, and how its files are read. */
+export interface RowSource {
+  /** A path or a glob, as the experiment names it. */
+  name: string;
+  /** The experiment's folder. */
+  folder: string;
+  /** Rows in memory, which take the place of the files. */
+  given?: Json[];
+  delimiter?: string;
+  /** The names for a table that has no header. */
+  columns?: string[];
+  rowsAt?: string;
+}
+
+/** A row as its file has it. */
+export interface FileRow {
+  /** For a message, like `problems.csv:12`. */
+  place: string;
+  /** Its position from 1, after its file's name if there are several files. */
+  id: string | number;
+  value: Json;
+}
+
+const FORMAT = /\.(?:(jsonl|ndjson|json|csv|tsv)(?:\.gz)?|(parquet))$/i;
+
+export const FORMATS_IN_WORDS =
+  'a .jsonl, .json, .csv or .tsv file, with .gz after that if it is zipped, or a .parquet file';
+
+export function formatOf(name: string): string | undefined {
+  const [, text, binary] = FORMAT.exec(name) ?? [];
+  return (text ?? binary)?.toLowerCase();
+}
+
+/** The paths that a source stands for, from the experiment's folder. A file whose name only looks like a glob is itself. */
+export async function findPaths({ name, folder }: RowSource): Promise<{ paths: string[]; isGlob: boolean }> {
+  if (!/[*?[{]/.test(name) || existsSync(resolve(folder, name))) return { paths: [name], isGlob: false };
+  const { glob } = await import('tinyglobby');
+  const matches = await glob(name, { cwd: folder, expandDirectories: false });
+  const paths = matches.filter((path) => formatOf(path) !== undefined).sort();
+  if (paths.length > 0) return { paths, isGlob: true };
+  throw new SimAgentError(
+    `No file of rows matches ${name} in ${folder}. A path is relative to the file that names it.`,
+  );
+}
+
+/** `expected` has the columns that a table's header should name, by which a missing header is told. */
+export async function* streamFileRows(source: RowSource, expected: string[] = []): AsyncGenerator<FileRow> {
+  if (source.given) {
+    for (const [at, value] of source.given.entries()) yield { place: `rows[${at}]`, id: at + 1, value };
+    return;
+  }
+  const { paths, isGlob } = await findPaths(source);
+  const stems = stemsOf(paths);
+  const inFile = expected.filter((column) => !(isGlob && isSameName(column, 'file')));
+  for (const [at, path] of paths.entries()) {
+    let position = 0;
+    for await (const { line, value } of await rawRowsOf(path, source, inFile)) {
+      position += 1;
+      const place = line === undefined ? `${path}, row ${position}` : `${path}:${line}`;
+      const file = stems[at] as string;
+      yield isGlob
+        ? { place, id: `${file}/${position}`, value: withFile(value, file, place) }
+        : { place, id: position, value };
+    }
+  }
+}
+
+/** Files of one name in several folders keep as much of their paths as tells them apart. */
+function stemsOf(paths: string[]): string[] {
+  const longest = Math.max(...paths.map((path) => path.split('/').length));
+  for (let parts = 1; parts <= longest; parts++) {
+    const stems = paths.map((path) => path.replace(FORMAT, '').split('/').slice(-parts).join('/'));
+    if (new Set(stems).size === paths.length) return stems;
+  }
+  return paths;
+}
+
+function withFile(value: Json, file: string, place: string): Json {
+  if (!isObject(value)) return value;
+  if (!Object.hasOwn(value, 'file')) return { ...value, file };
+  throw new SimAgentError(
+    `${place}: this row has a column "file", which a glob fills with the file's name. Rename the column.`,
+  );
+}
+
+async function rawRowsOf(path: string, source: RowSource, expected: string[]): Promise<AsyncIterable<RawRow>> {
+  const file = resolve(source.folder, path);
+  const format = formatOf(path);
+  if (format === 'parquet') return (await import('./parquet-rows.js')).parquetRows(file, path);
+  const pieces = streamText(file, path);
+  if (format === 'csv' || format === 'tsv') {
+    const delimiter = source.delimiter ?? (format === 'csv' ? ',' : '\t');
+    return (await import('./table-rows.js')).tableRows(pieces, {
+      name: path,
+      delimiter,
+      columns: source.columns,
+      expected,
+    });
+  }
+  const { jsonRows, jsonLinesRows } = await import('./json-rows.js');
+  return format === 'json' ? jsonRows(pieces, path, source.rowsAt) : jsonLinesRows(pieces, path);
+}

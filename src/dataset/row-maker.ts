@@ -1,0 +1,108 @@
+import { SimAgentError } from '../base/errors.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
+import { randomStream } from '../base/random.js';
+import { suggest } from '../base/text.js';
+import { findColumn, withoutColumn } from '../records/columns.js';
+import type { Row } from '../records/row.js';
+import type { ChoiceColumns, Offered } from './choices.js';
+import { GoldReader, labelled, offeredIn } from './choices.js';
+import type { Dataset } from './dataset.js';
+import type { FileRow } from './files.js';
+import { formatOf } from './files.js';
+import { seededRank } from './sample.js';
+import { NO_HEADER_CURE } from './table-header.js';
+
+/** Parts the rows of a dataset's files into input, gold and hidden columns. */
+export class RowMaker {
+  readonly goldReader: GoldReader;
+
+  constructor(
+    private readonly dataset: Dataset,
+    private readonly seed: number,
+  ) {
+    this.goldReader = new GoldReader(dataset.choices?.goldIs);
+  }
+
+  /** Whether it has to see all the rows before it makes one, to learn how the gold names a choice. */
+  get hasToLearn(): boolean {
+    const { choices, gold, isRecorded } = this.dataset;
+    return !isRecorded && choices !== undefined && choices.goldIs === undefined && gold.length > 0;
+  }
+
+  learn(row: FileRow): void {
+    const {
+      choices,
+      gold: [column = ''],
+    } = this.dataset;
+    if (choices && this.hasToLearn)
+      this.goldReader.learn(this.offered(row, choices), this.cell(row, column, 'gold'), row.place);
+  }
+
+  /** A row's place in a seeded order. Every row is ranked before any is drawn, so this learns from it too. */
+  rank(row: FileRow, purpose: string): string {
+    this.learn(row);
+    return seededRank(this.seed, purpose, this.idOf(row));
+  }
+
+  idOf(row: FileRow): Row['id'] {
+    const id = this.dataset.isRecorded ? 'id' : this.dataset.id;
+    const given = id === undefined ? row.id : this.cell(row, id, 'id');
+    if (typeof given === 'object' || asText(given).trim() === '')
+      throw new SimAgentError(`${row.place}: this row's ${id} is no id. Give it a text or a number.`);
+    return typeof given === 'number' ? given : String(given).trim();
+  }
+
+  make(row: FileRow): Row {
+    const { gold: goldColumns, hidden: hiddenColumns, choices, isScenarios } = this.dataset;
+    if (isScenarios) return row.value as Row;
+    if (this.dataset.isRecorded) return this.recorded(row);
+    const golds = goldColumns.map((column): [string, Json] => [column, this.cell(row, column, 'gold')]);
+    const hidden = hiddenColumns.flatMap((column): [string, Json][] => {
+      const cell = findColumn(row.value, column);
+      return cell === undefined ? [] : [[column, cell]];
+    });
+    const made: Row = {
+      id: this.idOf(row),
+      input: [...goldColumns, ...hiddenColumns, ...(choices?.columns ?? [])].reduce(withoutColumn, row.value),
+      gold: golds.length > 1 ? Object.fromEntries(golds) : (golds[0]?.[1] ?? null),
+      ...(hidden.length > 0 && { hidden: Object.fromEntries(hidden) }),
+    };
+    return choices ? this.withChoices(made, row, choices) : made;
+  }
+
+  private recorded(row: FileRow): Row {
+    const hidden = findColumn(row.value, 'hidden');
+    const [input = null, gold = null] = ['input', 'gold'].map((part) => this.cell(row, part, 'recorded'));
+    return { id: this.idOf(row), input, gold, ...(isObject(hidden) && { hidden }) };
+  }
+
+  private withChoices(made: Row, row: FileRow, columns: ChoiceColumns): Row {
+    const offered = this.offered(row, columns);
+    const right = this.dataset.gold.length > 0 ? this.goldReader.read(offered, made.gold, row.place) : undefined;
+    const random = columns.shuffles ? randomStream(this.seed, `choices/${made.id}`) : undefined;
+    const { choices, gold } = labelled(offered, right, random);
+    return { ...made, input: { ...(made.input as JsonObject), choices }, gold };
+  }
+
+  private offered(row: FileRow, columns: ChoiceColumns): Offered[] {
+    return offeredIn((column) => this.cell(row, column, 'choice'), columns, row.place);
+  }
+
+  private cell({ place, value }: FileRow, column: string, kind: string): Json {
+    if (!isObject(value))
+      throw new SimAgentError(
+        `${place}: this row is not an object, so it has no columns. Write it as {"name": value}; an array of rows goes in a .json file.`,
+      );
+    const cell = findColumn(value, column);
+    if (cell !== undefined) return cell;
+    throw new SimAgentError(
+      `${place}: this row has no ${kind} column "${column}".${suggest(column, Object.keys(value))}${headerHint(this.dataset)}`,
+    );
+  }
+}
+
+/** To end a message about a column that is missing. */
+export function headerHint({ name, columns }: Dataset): string {
+  return !columns && /^[ct]sv$/.test(formatOf(name) ?? '') ? ` ${NO_HEADER_CURE}` : '';
+}

@@ -1,0 +1,81 @@
+import { resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { clip, plural } from '../base/text.js';
+import type { Row } from '../records/row.js';
+import type { Form } from '../syntax/form.js';
+import type { Dataset } from './dataset.js';
+import type { FileRow } from './files.js';
+import { RowMaker } from './row-maker.js';
+import { lowestRanked } from './sample.js';
+import { selectedRows } from './selection.js';
+import { shotsFor } from './shots.js';
+
+/** The rows that a sweep runs, each checked. `problemWith` may find more to object to. */
+export async function* streamRows(
+  dataset: Dataset,
+  seed: number,
+  problemWith: (row: Row) => string | undefined = () => undefined,
+  warn?: (place: Form, message: string) => void,
+): AsyncGenerator<Row> {
+  const maker = new RowMaker(dataset, seed);
+  if (maker.hasToLearn && dataset.sample === undefined) for await (const row of selectedRows(dataset)) maker.learn(row);
+  const withShots = await shotsFor(dataset, seed);
+  const placeById = new Map<string, string>();
+  for await (const raw of await sampled(dataset, (row) => maker.rank(row, 'sample'))) {
+    const row = withShots(maker.make(raw), raw.place);
+    const earlier = placeById.get(String(row.id))?.replace(`${dataset.name}:`, 'line ');
+    const problem =
+      earlier === undefined
+        ? problemWith(row)
+        : `the id "${clip(String(row.id), 60)}" is repeated from ${earlier}. Give each row its own.`;
+    if (problem) throw new SimAgentError(`${raw.place}: ${problem}`);
+    if (dataset.id !== undefined) placeById.set(String(row.id), raw.place);
+    yield row;
+  }
+  const { warning } = maker.goldReader;
+  if (dataset.choices && warning) warn?.(dataset.choices.place, warning);
+}
+
+/** `--limit-rows` takes the first rows, or a smaller sample. */
+export function withRowLimit(dataset: Dataset, most = Number.POSITIVE_INFINITY): Dataset {
+  const { sample, limit } = dataset;
+  return sample === undefined
+    ? { ...dataset, limit: Math.min(limit, most) }
+    : { ...dataset, sample: Math.min(sample, most) };
+}
+
+/** Gives nothing if some row cannot be read. */
+export async function countRows(dataset: Dataset): Promise<number | undefined> {
+  let count = 0;
+  try {
+    for await (const _ of inRange(dataset)) if (++count === dataset.sample) break;
+  } catch (error) {
+    if (error instanceof SimAgentError) return undefined;
+    throw error;
+  }
+  return count;
+}
+
+/** A sample keeps the order of the files. */
+async function sampled(dataset: Dataset, rank: (row: FileRow) => string): Promise<AsyncIterable<FileRow> | FileRow[]> {
+  if (dataset.sample === undefined) return inRange(dataset);
+  const drawn = await lowestRanked(inRange(dataset), dataset.sample, rank);
+  return drawn.sort((left, right) => left.position - right.position).map(({ item }) => item);
+}
+
+async function* inRange(dataset: Dataset): AsyncGenerator<FileRow> {
+  const { name, folder, skip, limit, isScenarios, where, map } = dataset;
+  const rows = isScenarios
+    ? (await import('./scenario-rows.js')).scenarioRows(resolve(folder, name), [])
+    : selectedRows(dataset);
+  let position = 0;
+  for await (const row of rows) {
+    if (++position <= skip) continue;
+    yield row;
+    if (position - skip >= limit) return;
+  }
+  if (position > skip) return;
+  const isFiltered = where.length > 0 || map !== undefined;
+  const cure = skip > 0 ? 'Lower (skip N).' : isFiltered ? 'Check what (where …) and (map-file …) keep.' : 'Add some.';
+  throw new SimAgentError(`${name} has ${plural(position, 'row')}, so there are none to run. ${cure}`);
+}

@@ -1,0 +1,96 @@
+import { resolve } from 'node:path';
+import type { JsonObject } from '../base/json.js';
+import type { Effects } from '../effects/effects.js';
+import { type CommandCall, callCommand, type Tree } from '../effects/kinds/command.js';
+import { AUTONOMY, type Autonomy } from '../sandbox/backend.js';
+import type { Field, Fields } from '../syntax/fields.js';
+import type { Sources } from '../syntax/sources.js';
+import { type Definition, parsePath } from './definition.js';
+import { relativePath } from './paths.js';
+import type { Verdict } from './verdict.js';
+
+export type CommandCheck = (context: JsonObject, effects: Effects, tree?: Tree) => Promise<Verdict<'ok' | 'fail'>>;
+export type Isolation = Pick<CommandCall, 'autonomy' | 'mounts' | 'timeoutS'>;
+
+const DEFAULT_TIMEOUT_S = 30;
+const MAX_TIMEOUT_S = 1_000_000;
+const CRITIQUE_CHARACTERS = 2000;
+const LEVELS = Object.keys(AUTONOMY) as Autonomy[];
+
+/** `(command "PROGRAM" "ARGUMENT"… OPTION…)`. Exit 0 is `ok`, and anything else fails with the end of the output. */
+export function commandCheck(field: Field, definition: Definition, names: string[] = []): CommandCheck {
+  const words = field.values.findIndex(({ kind }) => kind === 'list');
+  const argv = field.values
+    .slice(0, words < 0 ? undefined : words)
+    .map((_, at) => definition.template(field.at(at), names));
+  if (argv.length === 0) field.error('A command starts with its program: (command "python3" "test.py").');
+  else if (argv.length === 1 && /^[\w.-]+ /.test(field.values[0]?.text ?? ''))
+    field.error('A command is a list of arguments, and not a shell line. Put each in its own quotes.');
+  const options = field.fields('A command', argv.length);
+  const files = options.each('file').map((file) => {
+    const path = relativePath(file.at(0).text() ?? '');
+    if (path === undefined || file.values.length !== 2)
+      file.error('Write (file "PATH" "TEMPLATE"), with a path inside the working folder.');
+    return { path: path ?? '', template: definition.template(file.at(1), names) };
+  });
+  const isolation = isolationOf(definition, options);
+  const program = field.values[0]?.text ?? '';
+  if (!/\{[{%]/.test(program)) needProgram(definition, program, isolation);
+  options.finish();
+
+  return async (context, effects, tree) => {
+    const { exitCode, output } = await callCommand(effects, {
+      ...isolation,
+      argv: argv.map((word) => word.render(context)),
+      files: files.map(({ path, template }) => [path, template.render(context)]),
+      tree,
+    });
+    return exitCode === 0
+      ? { status: 'ok' }
+      : { status: 'fail', critique: output.trimEnd().slice(-CRITIQUE_CHARACTERS) };
+  };
+}
+
+/** A command's own options go before its agent's. */
+export function isolationOf({ fields, scope }: Definition, options: Fields): Isolation {
+  scope.needs.sandbox = true;
+  const ofAgent = fields.get('autonomy')?.choice(LEVELS);
+  return {
+    autonomy: options.get('autonomy')?.choice(LEVELS) ?? ofAgent ?? 'supervised',
+    mounts: [...scope.mounts, ...readMounts(options, scope.sources)],
+    timeoutS: parseTimeout(options) ?? DEFAULT_TIMEOUT_S,
+  };
+}
+
+export function parseTimeout(fields: Fields): number | undefined {
+  return fields.get('timeout-s')?.number(0.01, MAX_TIMEOUT_S);
+}
+
+export function needProgram({ scope }: Definition, name: string, { mounts }: Isolation): void {
+  scope.needs.programs.push({ name, mounted: mounts.map(({ folder }) => folder) });
+}
+
+export function readMounts(fields: Fields, sources: Sources): CommandCall['mounts'] {
+  return fields.each('mount').flatMap((field) => parseFolder(field, sources) ?? []);
+}
+
+export function parseFolder(field: Field, sources: Sources): { path: string; folder: string } | undefined {
+  const path = parsePath(field);
+  if (path === undefined) return undefined;
+  return sources.hasFolder(path)
+    ? { path, folder: resolve(sources.folder, path) }
+    : field.error(`There is no folder ${path}. Check the path, which is relative to this file.`);
+}
+
+/** The command of a program or a server, which runs outside the sandbox. So it is plain text, which no model can fill in. */
+export function parseArgv(field: Field): string[] {
+  const argv = field.values.map((form, at) =>
+    form.kind === 'list'
+      ? (field.diagnostics.error(form, 'This command takes only its words. Put the option beside (command …).') ?? '')
+      : (field.at(at).word()?.text ?? ''),
+  );
+  if (!argv[0]) field.error('A command starts with its program: (command "python3" "agent.py").');
+  else if (argv.length === 1 && /^[\w.-]+ /.test(argv[0]))
+    field.error('A command is a list of arguments, and not a shell line. Put each in its own quotes.');
+  return argv;
+}

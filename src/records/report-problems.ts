@@ -1,0 +1,57 @@
+import type { TrialEvent } from '../journal/sweep-events.js';
+import { readRowIds, type SweepRecord } from './sweep-record.js';
+
+/** Trials that ended for one reason, with the first one's error and the first few rows. */
+export type Problem = { status: string; reason: string; trials: number; error: string; rows: (string | number)[] };
+
+export type Flaw = {
+  kind: 'unparsed' | 'refused' | 'truncated' | 'invalid';
+  /** How many trials had it, for each variant in which more than one in twenty did. */
+  trials: Record<string, number>;
+  /** The first of those trials. A sweep of format 1 kept no example. */
+  row: string | number;
+  example: string | null;
+};
+
+const ROWS_NAMED = 10;
+const TOLERATED_SHARE = 1 / 20;
+
+export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
+  unparsed: ({ scores }) => scores?.some(({ counted }) => counted === 'unparsed') === true,
+  refused: ({ examples }) => examples?.refused !== undefined,
+  truncated: ({ examples, taints }) =>
+    examples?.truncated !== undefined || taints.some(({ reason }) => reason === 'truncated'),
+  invalid: ({ invalidReplies = 0 }) => invalidReplies > 0,
+};
+
+export function findProblems(record: SweepRecord): Problem[] {
+  const groups = new Map<string, TrialEvent[]>();
+  for (const trial of record.trials) {
+    if (trial?.status !== 'failed' && trial?.status !== 'unfinished') continue;
+    const key = `${trial.status} ${trial.reason}`;
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(trial);
+  }
+  return [...groups.values()].map((trials) => {
+    const { status, reason, error } = trials[0] as TrialEvent;
+    const rows = readRowIds(record, trials, ROWS_NAMED);
+    return { status, reason: reason ?? '', trials: trials.length, error: error ?? '', rows };
+  });
+}
+
+export function findFlaws(record: SweepRecord): Flaw[] {
+  const { variants } = record.start;
+  const finished = variants.map((): TrialEvent[] => []);
+  for (const trial of record.trials) if (trial?.scores) finished[trial.trial % variants.length]?.push(trial);
+
+  return (Object.keys(HAS_FLAW) as Flaw['kind'][]).flatMap((kind) => {
+    const flawed = finished.flatMap((all, at) => {
+      const own = all.filter(HAS_FLAW[kind]);
+      return own.length > TOLERATED_SHARE * all.length ? [{ name: variants[at]?.name ?? '', own }] : [];
+    });
+    const first = flawed[0]?.own[0];
+    if (!first) return [];
+    const trials = Object.fromEntries(flawed.map(({ name, own }) => [name, own.length]));
+    return { kind, trials, row: readRowIds(record, [first], 1)[0] ?? '', example: first.examples?.[kind] ?? null };
+  });
+}

@@ -1,0 +1,73 @@
+import type { Status } from '../base/stop.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Difference, ScoreSummary } from '../stats/summary.js';
+import type { RaceReport } from '../sweep/race.js';
+import type { Flaw, Problem } from './report-problems.js';
+
+export type SweepUsage = TrialEvent['usage'];
+
+export type VariantReport = {
+  name: string;
+  /** Only with `(models …)`: its name without the model, and the model. */
+  base?: string;
+  model?: string;
+  oracle: boolean;
+  models: string[];
+  trials: number;
+  /** Those that are finished or have made a call, which `usage` covers. */
+  started: number;
+  /** Those that the plan itself failed, which score 0. */
+  failed: number;
+  /** Those that hit a limit of their own, which are scored on what they had. */
+  limited: number;
+  /** Those that were ended from outside or never began, which are not scored. */
+  unfinished: number;
+  tainted: number;
+  /** The number of trials with each reason. */
+  taints: Record<string, number>;
+  invalidReplies: number;
+  usage: SweepUsage;
+  scores: Record<string, ScoreSummary>;
+};
+
+export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & { pAdjusted: number };
+
+/** What a sweep came to. It is also the sweep's `report.json`. */
+export type SweepReport = {
+  /** `completed` only if no trial is unfinished. */
+  status: Status;
+  error: string | null;
+  unfinished: number;
+  digest: string;
+  journal: string;
+  rows: number;
+  repeats: number;
+  variants: VariantReport[];
+  comparisons: Comparison[];
+  /** What the judges used. */
+  scoring: SweepUsage;
+  /** Why trials failed or are unfinished. */
+  problems: Problem[];
+  /** The kinds of flawed reply that more than one trial in twenty of some variant had. */
+  flaws: Flaw[];
+  /** Only if there are any: a model that changed, commands that timed out, and what calls warned of. */
+  warnings?: string[];
+  /** Each of these is there only if the experiment asks for it. */
+  requirements?: RequirementResult[];
+  race?: RaceReport;
+  cluster?: string;
+  /** How many scores `(overrides …)` replaced. */
+  overridden?: number;
+  /** After `--limit-rows`: what all the rows would take at the same rate, with the judges. */
+  forecast?: { rows: number; calls: number; tokens: number; costUsd: number };
+};
+
+export type RequirementResult = {
+  /** In words, like `debate: correct is at least 0.8`. */
+  name: string;
+  scorer: string;
+  variant: string;
+  passed: boolean;
+  /** The mean, or for `no-worse-than` the difference. */
+  found: number | null;
+};

@@ -1,0 +1,120 @@
+import { SimAgentError } from '../base/errors.js';
+import { hashJson, sha256 } from '../base/hash.js';
+import { asText } from '../base/json.js';
+import type { Difference } from '../stats/summary.js';
+import { compare, estimate } from '../stats/summary.js';
+import { findColumn } from './columns.js';
+import type { Row } from './row.js';
+import { questionKey, scorerInputOf } from './row.js';
+import { ScoreTable } from './score-table.js';
+import { readRows, readSweep, refuseOptimisation } from './sweep-record.js';
+import { withHolm } from './sweep-report.js';
+
+/** How each variant's scores changed from one sweep to another. */
+export type SweepDiff = {
+  sharedRows: number;
+  /** Rows that have one id in both sweeps but ask something else, which are left out. */
+  changedRows: number;
+  /** Shared rows whose gold differs, so that a score can change with no change of the output. */
+  changedGolds: number;
+  /** `before` and `after` are the means on the rows that both sweeps have finished. */
+  comparisons: ({
+    variant: string;
+    scorer: string;
+    before: number | null;
+    after: number | null;
+    pAdjusted: number;
+  } & Difference)[];
+  /** The variants that only one of the sweeps has. */
+  unmatched: string[];
+};
+
+export function diffSweeps(first: string, second: string): SweepDiff {
+  const [left, right] = [readSweep(first), readSweep(second)];
+  for (const record of [left, right]) refuseOptimisation(record);
+  const race = [left, right].find(({ start }) => start.race);
+  if (race)
+    throw new SimAgentError(
+      `${race.folder} is a race, and stopping early makes p values invalid. Run its survivors as a plain sweep.`,
+    );
+  const inRight = new Map(
+    [...readRows(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row), gold: goldOf(row) }]),
+  );
+  const rows = [...readRows(left)].map((row) => ({
+    asks: questionOf(row),
+    gold: goldOf(row),
+    other: inRight.get(String(row.id)),
+  }));
+  const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));
+  const sharedRows = places.filter((place) => place !== undefined).length;
+  const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
+  const variants = matching(left.start.variants, right.start.variants);
+  const scorers = matching(left.start.scorers, right.start.scorers);
+  const lacking =
+    sharedRows === 0
+      ? 'row with the same id and question'
+      : variants.length === 0
+        ? 'variant of one name'
+        : scorers.length === 0 && 'scorer of one name';
+  if (lacking)
+    throw new SimAgentError(
+      `${first} and ${second} have no ${lacking}, so there is nothing to compare. Name two sweeps of one study.`,
+    );
+
+  const comparisons = scorers.flatMap((scorer) =>
+    variants.map((variant) => {
+      const [own, other] = [
+        leftTable.column(variant.left, scorer.left),
+        rightTable.column(variant.right, scorer.right),
+      ];
+      const after = places.map((place, row) => own[row] && other[place ?? -1]);
+      const before = own.map((scores, row) => after[row] && scores);
+      const inferenceOptions = leftTable.inferenceOptions(`comparison/${scorer.name}`);
+      inferenceOptions.clusters ??= inOrder(rightTable.inferenceOptions('').clusters, places);
+      const difference = compare(before, after, inferenceOptions);
+      return {
+        variant: variant.name,
+        scorer: scorer.name,
+        before: estimate(before, inferenceOptions).mean,
+        after: estimate(after, inferenceOptions).mean,
+        ...difference,
+      };
+    }),
+  );
+  const names = [...left.start.variants, ...right.start.variants].map(({ name }) => name);
+  return {
+    sharedRows,
+    changedRows: rows.filter(({ other }) => other).length - sharedRows,
+    changedGolds: rows.filter(({ asks, gold, other }) => other?.asks === asks && other.gold !== gold).length,
+    comparisons: withHolm(comparisons),
+    unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
+  };
+}
+
+function questionOf(row: Row): string {
+  return row.scenario ? hashJson(row.scenario) : questionKey(scorerInputOf(row, []));
+}
+
+/** A choice goes by its text, since another seed gives it another label. */
+function goldOf({ input, gold }: Row): string {
+  const [labels, texts] = ['choices.label', 'choices.text'].map((column) => findColumn(input, column));
+  const text =
+    Array.isArray(labels) && Array.isArray(texts) ? texts[labels.indexOf([gold].flat()[0] ?? null)] : undefined;
+  return sha256(asText(text ?? gold));
+}
+
+function matching(
+  lefts: { name: string }[],
+  rights: { name: string }[],
+): { name: string; left: number; right: number }[] {
+  const pairs = lefts.map(({ name }, left) => ({
+    name,
+    left,
+    right: rights.findIndex((other) => other.name === name),
+  }));
+  return pairs.filter(({ right }) => right >= 0);
+}
+
+function inOrder(values: string[] | undefined, places: (number | undefined)[]): string[] | undefined {
+  return values && places.map((place) => values[place ?? -1] ?? '');
+}

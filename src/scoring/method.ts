@@ -1,0 +1,36 @@
+import type { Json } from '../base/json.js';
+import type { Effects } from '../effects/effects.js';
+import type { Score } from '../journal/sweep-events.js';
+import type { Template } from '../kit/template.js';
+import type { RunResult } from '../records/result.js';
+import type { AnswerSource } from '../replies/answers/answer.js';
+import type { Form } from '../syntax/form.js';
+import type { VariantName } from './variant-names.js';
+
+/** What a scorer sees. */
+export type Scored = { output: Json; gold: Json; input: Json; result: RunResult };
+
+/** What the scorers of one sweep have in common. */
+export type Setting = { goldColumns: string[]; format: number; variants: VariantName[] };
+
+export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'reason' | 'ordersAgree'>;
+
+/** The journal keeps this much of an answer. */
+export const ANSWER_CHARACTERS = 200;
+
+/** One way to score an output: a match, a hook, a judge or a command. */
+export interface Method {
+  calls: number;
+  template?: Template;
+  /** Where it is declared, if it compares with the gold. */
+  place?: Form;
+  /** Otherwise a blank output scores 0 unseen. */
+  seesBlank?: boolean;
+  /** For a pairwise judge: the place of each variant's rival. */
+  against?: number[];
+  /** Otherwise its scores are from 0 to 1. */
+  hasAnyScale?: boolean;
+  problemWith?(gold: Json): string | undefined;
+  /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
+  score(scored: Scored, effects: () => Effects, source: AnswerSource, rival?: Json): Promise<Marks>;
+}

@@ -1,0 +1,46 @@
+import type { Json } from '../base/json.js';
+import { asText } from '../base/json.js';
+import { clip } from '../base/text.js';
+import type { HookTools, ReturnShape } from '../effects/kinds/hook.js';
+import { callHook } from '../effects/kinds/hook.js';
+import type { Definition } from '../kit/definition.js';
+import type { Field } from '../syntax/fields.js';
+import type { Method, Scored } from './method.js';
+import { ANSWER_CHARACTERS } from './method.js';
+
+type Returned = number | boolean | { score: number | boolean; answer?: Json; reason?: string };
+
+/** For a scorer's `score-file`. `Known` narrows what you know more of, such as `{ output: string }`. */
+export type ScoreHook<Known = unknown> = (
+  scored: Omit<Scored, keyof Known> & Known & Pick<HookTools, 'ask'>,
+) => Returned | Promise<Returned>;
+
+const RETURNED: ReturnShape<Returned> = {
+  expected: 'a number or a boolean, or {score, answer, reason}',
+  schema(z) {
+    const score = z.union([z.number(), z.boolean()]);
+    return z.union([
+      score,
+      z.strictObject({ score, answer: z.optional(z.custom<Json>()), reason: z.optional(z.string()) }),
+    ]);
+  },
+};
+
+export function hookMethod(field: Field, definition: Definition): Method {
+  const hook = definition.hookAt(field, RETURNED);
+  return {
+    calls: hook.calls,
+    seesBlank: true,
+    hasAnyScale: true,
+    async score(scored, effects) {
+      const returned = await callHook(effects(), hook, scored);
+      if (typeof returned !== 'object') return { score: Number(returned) };
+      const { score, answer, reason } = returned;
+      return {
+        score: Number(score),
+        ...(answer !== undefined && { answer: clip(asText(answer), ANSWER_CHARACTERS) }),
+        ...(reason !== undefined && { reason }),
+      };
+    },
+  };
+}

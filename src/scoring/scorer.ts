@@ -1,0 +1,125 @@
+import { asText, type Json } from '../base/json.js';
+import type { Pattern } from '../base/pattern.js';
+import { readLimits } from '../compiler/read-limits.js';
+import type { Effects } from '../effects/effects.js';
+import type { Score } from '../journal/sweep-events.js';
+import { commandCheck } from '../kit/command.js';
+import { Definition, type Scope } from '../kit/definition.js';
+import type { Limits } from '../plan/limits.js';
+import type { AnswerSource } from '../replies/answers/answer.js';
+import type { Field } from '../syntax/fields.js';
+import type { Form } from '../syntax/form.js';
+import { judgeMethod, pairwiseMethod } from './judges.js';
+import { matchMethod } from './match.js';
+import type { Method, Scored, Setting } from './method.js';
+import { hookMethod } from './score-hook.js';
+
+export const SCORED_NAMES = ['output', 'gold', 'input', 'result'];
+
+/** What was observed while a trial ran. */
+export interface Seen {
+  /** Each output of the agents that scorers follow. */
+  drafts: Map<string, Json[]>;
+  /** The trimmed text of each reply that was cut off. */
+  cutOff: Set<string>;
+  /** The plan's input, which lacks the hidden columns. */
+  input: Json;
+  /** For each pairwise judge, the output to compare with. The rival itself has none. */
+  rivals?: Map<string, Json>;
+}
+
+const METHODS: Record<string, (field: Field, definition: Definition, setting: Setting) => Method> = {
+  match: matchMethod,
+  'score-file': hookMethod,
+  judge: judgeMethod,
+  pairwise: pairwiseMethod,
+  command(field, definition) {
+    const check = commandCheck(field, definition);
+    return {
+      calls: 0,
+      score: async (scored, effects) => ({ score: Number((await check(scored, effects())).status === 'ok') }),
+    };
+  },
+};
+
+export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
+  labels?: string;
+  method: Omit<Method, 'score'>;
+};
+
+/** Whether all of a scenario's expectations hold. */
+export const PASSED: Scorer = {
+  name: 'passed',
+  each: undefined,
+  method: { calls: 0 },
+  score: async ({ result }) => ({ score: Number(result.scenario?.passed === true), unextracted: false }),
+};
+
+export class DeclaredScorer {
+  readonly name: string;
+  /** The agent whose every output is scored too. */
+  readonly each: Form | undefined;
+  readonly method: Method;
+  /** The column of labels that it is held against. */
+  readonly labels: string | undefined;
+  private readonly pattern: Pattern | undefined;
+
+  constructor(field: Field, scope: Scope, setting: Setting & { limits: Limits }) {
+    this.name = field.at(0).word()?.text ?? '';
+    if (!/^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u.test(this.name))
+      field.error('A scorer starts with its name, of letters and digits: (scorer NAME …).');
+    const fields = field.fields(`The scorer ${this.name}`, 1);
+    const limits = readLimits(
+      fields.get('limits'),
+      setting.limits,
+      ['max_hook_calls', 'hook_timeout_s'],
+      "A scorer's (limits …)",
+    );
+    const definition = new Definition(this.name, fields, limits, scope);
+    const methods = Object.entries(METHODS).flatMap(([kind, read]) =>
+      fields.each(kind).map((given) => read(given, definition, setting)),
+    );
+    if (methods.length !== 1)
+      fields.error(
+        `A scorer needs exactly one of ${Object.keys(METHODS)
+          .map((kind) => `(${kind} …)`)
+          .join(', ')}.`,
+      );
+    this.method = methods[0] ?? { calls: 0, score: async () => ({ score: 0 }) };
+    this.pattern = fields.get('extract')?.pattern();
+    this.each = fields.get('each')?.word();
+    this.labels = fields.get('labels')?.word()?.text;
+    fields.finish();
+  }
+
+  async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
+    const last = await this.scoreOne(scored, seen, effects);
+    if (!this.each) return last;
+    const steps: number[] = [];
+    for (const output of seen.drafts.get(this.each.text) ?? []) {
+      const before = steps.at(-1);
+      // A draft that states no answer leaves the one before it standing.
+      if (before !== undefined && this.extracted(output) === null) steps.push(before);
+      else if (asText(output) === asText(scored.output)) steps.push(last.score);
+      else steps.push((await this.scoreOne({ ...scored, output }, seen, () => effects().step('step'))).score);
+    }
+    return { ...last, steps: steps.length > 0 ? steps : [last.score] };
+  }
+
+  private extracted(output: Json): AnswerSource['extracted'] {
+    return this.pattern && (this.pattern.extract(asText(output)) ?? null);
+  }
+
+  private async scoreOne(scored: Scored, { cutOff, input, rivals }: Seen, effects: () => Effects): Promise<Score> {
+    const { output } = scored;
+    const extracted = this.extracted(output);
+    const unextracted = extracted === null;
+    if (!this.method.seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
+    const end = Array.isArray(output) ? output.at(-1) : output;
+    const source = { output, input, extracted, isCutOff: cutOff.has(asText(end).trim()) };
+    const whole = rivals?.get(this.name);
+    const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
+    const score = await this.method.score({ ...scored, output: extracted ?? output }, effects, source, rival);
+    return { unextracted, ...score };
+  }
+}

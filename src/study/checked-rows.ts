@@ -1,0 +1,171 @@
+import { SimAgentError } from '../base/errors.js';
+import type { Json } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
+import { suggest } from '../base/text.js';
+import { Graph } from '../compiler/graph.js';
+import { headerHint } from '../dataset/row-maker.js';
+import { streamRows, withRowLimit } from '../dataset/rows.js';
+import { MAX_TRIALS } from '../journal/format.js';
+import { findQuestion, NO_QUESTION } from '../kit/question.js';
+import type { Template, Use } from '../kit/template.js';
+import { isSameName } from '../records/columns.js';
+import type { Row } from '../records/row.js';
+import { scorerInputOf } from '../records/row.js';
+import { listLabelColumns } from '../scoring/score-trial.js';
+import { ColumnNeeds } from './column-needs.js';
+import type { Study } from './study.js';
+import type { Variant } from './variants.js';
+
+/** A study's rows, held to what its scorers and its templates need of them. */
+export async function* checkedRows(study: Study, seed = study.seed, limitRows?: number): AsyncGenerator<Row> {
+  const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
+  const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
+  const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
+  const ofPlans = new InputUses(
+    agents.flatMap(({ definition }) => definition.templates),
+    study,
+    new Set(variants.flatMap(templatesAside)),
+  );
+  const ofScorers = new InputUses(
+    scorers.list.flatMap(({ method }) => method.template ?? []),
+    study,
+  );
+  const labels = listLabelColumns(scorers);
+  const rightLabels = new Set<string>();
+  let hasListedNumbers = false;
+  const problemWith = (row: Row): string | undefined => {
+    const { input, gold } = row;
+    if (dataset.choices && gold !== null) rightLabels.add(asText(gold));
+    hasListedNumbers ||= Array.isArray(gold) && gold.length > 1 && gold.every((each) => typeof each === 'number');
+    return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
+  };
+  let trials = 0;
+  for await (const row of streamRows(
+    withRowLimit(dataset, limitRows),
+    seed,
+    problemWith,
+    diagnostics.warn.bind(diagnostics),
+  )) {
+    trials += variants.length * repeats;
+    if (trials > MAX_TRIALS)
+      throw new SimAgentError(
+        `This sweep has more than the limit of ${MAX_TRIALS} trials. Split it with (skip N) and (limit N).`,
+      );
+    yield row;
+  }
+  needs.checkAllWereSeen(dataset.name);
+  const matching = scorers.list.find(({ method }) => method.place)?.method.place;
+  if (hasListedNumbers && matching)
+    diagnostics.warn(
+      matching,
+      'A gold is a list of numbers, and any one of them will score 1. If the whole list is the answer, write it as text.',
+    );
+  if (dataset.choices && !dataset.choices.shuffles && rightLabels.size === 1 && trials > 4 * variants.length * repeats)
+    diagnostics.warn(
+      dataset.choices.place,
+      `The right choice is ${[...rightLabels]} in every row, so a model that likes that letter scores 1. Add (shuffle true).`,
+    );
+  ofPlans.report();
+  ofScorers.report();
+  warnOfUnshown(study);
+  diagnostics.throwIfErrors();
+}
+
+/** Choices or shots that no prompt shows would quietly make another experiment. A hook may show anything. */
+function warnOfUnshown({ dataset, variants, diagnostics }: Study): void {
+  for (const column of ['choices', 'shots'] as const) {
+    const shows = ({ compiled: { declared, plan } }: Variant): boolean => {
+      const templates = [...declared.values()].flatMap(({ definition }) => definition.templates);
+      const whole = templates
+        .flatMap(({ uses }) => uses)
+        .filter(({ name, member }) => name === 'input' && member === undefined);
+      const asking = templates.flatMap(({ needs }) => needs).filter(({ asksQuestion }) => asksQuestion);
+      const isNamed = templates.some(({ uses }) =>
+        uses.some(({ name, member }) => name === 'input' && member === column),
+      );
+      return (
+        [...plan.agents.values()].some(({ behaviour }) => behaviour.passesInputOn) ||
+        plan.needs.hooks.length > 0 ||
+        templates.length === 0 ||
+        isNamed ||
+        whole.length > (column === 'shots' ? asking.length : 0)
+      );
+    };
+    const place = dataset[column]?.place;
+    const blind = place && variants.find((variant) => !shows(variant));
+    if (place && blind)
+      diagnostics.warn(
+        place,
+        `No prompt of ${blind.name} shows these. If that is not meant, use input.${column} in one.`,
+      );
+  }
+}
+
+/** Those of the agents that run only after a rejection, or never. */
+function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
+  const ahead = new Graph(plan).reach(plan.entry, ({ rejects }) => !rejects);
+  return [...declared].flatMap(([name, { definition }]) => (ahead.has(name) ? [] : definition.templates));
+}
+
+/** The columns that some templates use, and whether the rows have them. */
+class InputUses {
+  private readonly unseen: Map<string, Use>;
+  private hasQuestion = false;
+  private columns: string[] = [];
+
+  constructor(
+    private readonly templates: Template[],
+    private readonly study: Study,
+    /** Those that a run may well do without. */
+    private readonly aside = new Set<Template>(),
+  ) {
+    const uses = templates.flatMap((template) => template.uses).filter(({ name }) => name === 'input');
+    this.unseen = new Map(
+      uses.flatMap((use) => (use.member === undefined || use.member === 'size' ? [] : [[use.member, use]])),
+    );
+  }
+
+  problemWith(input: Json): string | undefined {
+    this.hasQuestion ||= findQuestion(input) !== undefined;
+    if (!isObject(input)) {
+      // A list, or a text, has these without any column.
+      for (const name of ['first', 'last']) this.unseen.delete(name);
+      return undefined;
+    }
+    if (this.columns.length === 0) this.columns = Object.keys(input);
+    for (const name of this.unseen.keys()) {
+      const column = Object.keys(input).find((key) => isSameName(key, name));
+      if (Object.hasOwn(input, name)) this.unseen.delete(name);
+      else if (column !== undefined)
+        return `the column is "${column}" here, and a template uses input.${name}. Spell them alike.`;
+    }
+    return undefined;
+  }
+
+  report(): void {
+    const { dataset, diagnostics } = this.study;
+    const needs = this.templates
+      .filter((template) => !this.aside.has(template))
+      .flatMap((template) => template.needs.filter(({ name }) => name === 'input'));
+    const asking = needs.find(({ asksQuestion, member }) => asksQuestion && member === undefined);
+    if (asking && !this.hasQuestion)
+      diagnostics.error(
+        asking.place,
+        `In every row of ${dataset.name}, ${NO_QUESTION}. Rename a column, or name it here, like {{ input.${this.columns[0] ?? 'NAME'} }}.${headerHint(dataset)}`,
+      );
+    for (const [name, { place }] of this.unseen) {
+      const why = this.whyMissing(name);
+      const need = needs.find(({ member }) => member === name);
+      if (need) diagnostics.error(need.place, `No row gives input.${name}: ${why}.${suggest(name, this.columns)}`);
+      else diagnostics.warn(place, `No row gives input.${name}: ${why}.`);
+    }
+  }
+
+  private whyMissing(name: string): string {
+    const { gold, hidden, choices, name: source } = this.study.dataset;
+    const isAmong = (columns: string[] = []): boolean => columns.some((column) => isSameName(column, name));
+    if (isAmong(gold)) return 'it is gold, which only an oracle sees, as {{ gold }}';
+    if (isAmong(hidden)) return 'it is hidden';
+    return isAmong(choices?.columns) ? 'it has become a part of input.choices' : `${source} has no such column`;
+  }
+}

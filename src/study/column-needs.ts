@@ -1,0 +1,50 @@
+import { SimAgentError } from '../base/errors.js';
+import { isObject } from '../base/json.js';
+import { suggest } from '../base/text.js';
+import type { Row } from '../records/row.js';
+import { cellOf, groupOf } from '../records/row.js';
+import type { Scorers } from '../scoring/score-trial.js';
+import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
+import { labelProblem } from '../stats/agreement.js';
+import type { Analysis } from './analysis.js';
+import { groupingColumns } from './analysis.js';
+
+/** Holds rows to what the scorers and the report need of them. */
+export class ColumnNeeds {
+  private readonly labels: string[];
+  /** A column that no row has is misspelt. If it was to be hidden, the real one would reach the prompts. */
+  private readonly unseen: Set<string>;
+  private columns: string[] | undefined;
+
+  constructor(
+    private readonly scorers: Scorers,
+    private readonly analysis: Analysis,
+    private readonly goldColumns: string[],
+    hidden: string[] = [],
+  ) {
+    this.labels = listLabelColumns(scorers);
+    this.unseen = new Set([...hidden, ...this.labels, ...groupingColumns(analysis)]);
+  }
+
+  problemWith(row: Row): string | undefined {
+    const { goldColumns } = this;
+    const { cluster } = this.analysis;
+    this.columns ??= [row.input, row.hidden].flatMap((part) => (isObject(part) ? Object.keys(part) : []));
+    for (const name of this.unseen) if (cellOf(row, name, goldColumns) !== undefined) this.unseen.delete(name);
+    if (cluster !== undefined && groupOf(row, cluster, goldColumns) === '')
+      return `this row has no ${cluster}, so it belongs to no cluster.${this.unseen.has(cluster) ? suggest(cluster, this.columns) : ' Fill it in.'}`;
+    return (
+      this.labels.map((name) => labelProblem(row, name, goldColumns)).find(Boolean) ??
+      goldProblem(this.scorers, row.gold)
+    );
+  }
+
+  checkAllWereSeen(source: string): void {
+    const [name] = this.unseen;
+    if (name === undefined) return;
+    const option = this.labels.includes(name) ? 'labels' : this.analysis.by?.includes(name) ? 'by' : 'hide';
+    throw new SimAgentError(
+      `(${option} ${name}): no row of ${source} has a column "${name}".${suggest(name, this.columns ?? [])}`,
+    );
+  }
+}

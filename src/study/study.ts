@@ -1,0 +1,166 @@
+import { resolve } from 'node:path';
+import type { Json } from '../base/json.js';
+import type { PlanText } from '../compiler/compiled.js';
+import { declaresCostCap, readLimits } from '../compiler/read-limits.js';
+import { type Dataset, readDatasetField } from '../dataset/dataset.js';
+import type { SweepServices } from '../effects/services.js';
+import { FORMAT_VERSION } from '../journal/format.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { CHOICE_TEXTS } from '../kit/choice-lines.js';
+import type { Scope } from '../kit/definition.js';
+import { readScope } from '../kit/scope.js';
+import { Texts } from '../kit/texts.js';
+import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
+import type { Model } from '../models/model.js';
+import type { Limits } from '../plan/limits.js';
+import { DEFAULT_LIMITS } from '../plan/limits.js';
+import type { Needs } from '../plan/plan.js';
+import { isSameName } from '../records/columns.js';
+import type { Setting } from '../scoring/method.js';
+import type { Scorers } from '../scoring/score-trial.js';
+import { listLabelColumns } from '../scoring/score-trial.js';
+import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from '../scoring/scorer.js';
+import { Diagnostics } from '../syntax/diagnostics.js';
+import { type Field, Fields } from '../syntax/fields.js';
+import { parse } from '../syntax/parse.js';
+import type { Analysis } from './analysis.js';
+import { readAnalysis } from './analysis.js';
+import { listAgents, readVariants, requireAgent, type Variant } from './variants.js';
+
+/** An experiment's file, checked, with its plans compiled. */
+export interface Study extends PlanText {
+  dataset: Dataset;
+  repeats: number;
+  seed: number;
+  /** `(optimize …)`, which a sweep leaves unread, and what it is read in. */
+  optimize: Field | undefined;
+  scope: Scope;
+  variants: Variant[];
+  scorers: Scorers;
+  analysis: Analysis;
+  maxCostUsd: number;
+  hasCostCap: boolean;
+  texts: Texts;
+  diagnostics: Diagnostics;
+}
+
+const MAX_REPEATS = 1000;
+
+export function parseExperiment({ document }: PlanText): Fields {
+  const diagnostics = new Diagnostics();
+  const root = parse(document, 'experiment', diagnostics);
+  return new Fields('An experiment', root, root.items.slice(1), diagnostics);
+}
+
+/** What a sweep is given besides its file. */
+export interface StudySetup {
+  model?: ModelOverride;
+  /** The built-in texts, as a journal archived them. */
+  texts?: Record<string, string>;
+  format?: number;
+  /** In place of the dataset's file. */
+  rows?: Json[];
+}
+
+export function compileStudy(
+  text: PlanText,
+  { model, texts: archived, format = FORMAT_VERSION, rows }: StudySetup,
+): Study {
+  const fields = parseExperiment(text);
+  const { diagnostics } = fields;
+  const datasetField = fields.get('scenarios') ?? (rows ? fields.get('dataset') : fields.require('dataset'));
+  if (fields.has('scenarios'))
+    fields.get('dataset')?.error('(dataset …) and (scenarios …) cannot both stand here. Keep one.');
+  const dataset = readDatasetField(datasetField, text.sources, rows);
+  const texts = new Texts({ ...(dataset.choices && CHOICE_TEXTS), ...archived });
+  // A rescoring's judges print choices as the sweep's would have.
+  texts.ifArchived('choiceLine');
+  const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
+  const seed = fields.get('seed')?.integer(Number.NEGATIVE_INFINITY) ?? 0;
+  const optimize = fields.get('optimize');
+  const { variants, names } = readVariants(fields, text, model, texts);
+  const limits = readSweepLimits(fields);
+  const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
+  const scorers = readScorers(fields, text, { goldColumns, format, limits, variants: names }, texts);
+  const analysis = readAnalysis(fields, names, scorers);
+  dataset.hidden = [
+    ...dataset.hidden,
+    ...listLabelColumns(scorers).filter((name) => !goldColumns.some((gold) => isSameName(gold, name))),
+  ];
+  const overrides = fields.get('overrides');
+  if (overrides)
+    diagnostics.warn(
+      overrides.form,
+      'A sweep leaves these overrides out. "sim-agent report SWEEP --rescore FILE" applies them.',
+    );
+  for (const { each } of scorers.list)
+    if (each && variants.length > 0) requireAgent(each, listAgents(variants), diagnostics);
+  for (const { oracles } of variants) {
+    if (oracles[0] && goldColumns.length === 0)
+      diagnostics.error(
+        oracles[0],
+        'An oracle is given the gold, and there is none. Add (gold COLUMN) to the dataset.',
+      );
+  }
+  fields.finish();
+  diagnostics.throwIfErrors();
+  return {
+    ...text,
+    dataset,
+    repeats,
+    seed,
+    optimize,
+    scope: scorers.scope,
+    variants,
+    scorers,
+    analysis,
+    maxCostUsd: limits.max_cost_usd,
+    hasCostCap: declaresCostCap(fields),
+    texts,
+    diagnostics,
+  };
+}
+
+export function readScorers(
+  fields: Fields,
+  { sources }: PlanText,
+  setup: Setting & { limits: Limits },
+  texts: Texts,
+): Scorers & { scope: Scope } {
+  const models = new ModelCatalog(fields, sources);
+  const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
+  const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
+  for (const field of fields.each('scorer')) {
+    const scorer = new DeclaredScorer(field, scope, setup);
+    if (scorers.some(({ name }) => name === scorer.name))
+      field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
+    scorers.push(scorer);
+  }
+  models.warnOfHosts();
+  return { list: scorers, format: setup.format, models: [...models.used.keys()], needs: scope.needs, scope };
+}
+
+/** The sweep's cost, and the time and the calls of its scorers' hooks. */
+export function readSweepLimits(fields: Fields): Limits {
+  return readLimits(
+    fields.get('limits'),
+    DEFAULT_LIMITS,
+    ['max_cost_usd', 'hook_timeout_s', 'max_hook_calls'],
+    "An experiment's (limits …)",
+  );
+}
+
+export function listModels({ variants }: Study): Model[] {
+  return variants.flatMap(({ compiled }) => compiled.plan.models);
+}
+
+/** With its trials on a queue, this machine needs only what the scorers do. */
+export function listNeeds({ scorers, variants }: Study, { isLocal } = { isLocal: true }): Needs[] {
+  return [scorers.needs, ...(isLocal ? variants : []).map(({ compiled }) => compiled.plan.needs)];
+}
+
+export function freezeArchives({ sources }: Study, { archives }: Pick<SweepEvent, 'archives'>): SweepServices {
+  return {
+    archiveSizes: new Map(Object.entries(archives).map(([path, bytes]) => [resolve(sources.folder, path), bytes])),
+  };
+}

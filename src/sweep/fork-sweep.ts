@@ -1,0 +1,42 @@
+import { dirname, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { withModulePath } from '../models/providers/providers.js';
+import { findHome, readSweep } from '../records/sweep-record.js';
+import { sandboxChoice } from '../runs/needs.js';
+import { currentPlan, findPlanFolder, requireFunction } from '../runs/plan-text.js';
+import type { StartSweepOptions } from './start-sweep.js';
+import { startSweep } from './start-sweep.js';
+import type { PlaceTrials, SweepWatcher } from './sweep.js';
+import type { SweepKind, SweepOutcome } from './sweep-kind.js';
+
+/** A new sweep, which takes from its parent whatever the options leave out, but for the number of rows. */
+export async function startFork<Report extends SweepOutcome>(
+  kind: SweepKind<Report>,
+  named: string,
+  options: Partial<StartSweepOptions>,
+  place: PlaceTrials,
+  watcher?: SweepWatcher,
+): Promise<Report> {
+  const record = readSweep(findHome(readSweep(named)));
+  const { start, folder } = record;
+  requireFunction(start, options.model);
+  const isSame = options.file === undefined && options.source === undefined;
+  if (isSame && start.hasGivenRows && !options.rows)
+    throw new SimAgentError("This sweep's rows were handed to the library. Hand them over again, as the option rows.");
+  const model =
+    typeof start.model === 'string'
+      ? withModulePath(start.model, (path) => resolve(findPlanFolder(record), path))
+      : undefined;
+  const settings = {
+    ...options,
+    ...sandboxChoice(options, start),
+    ...(isSame &&
+      (start.plan.file === null ? { source: start.plan.text } : { file: currentPlan(record).document.file })),
+    plans: options.plans ?? (isSame ? start.plans : undefined),
+    model: options.model ?? model,
+    seed: options.seed ?? start.seed,
+    transcripts: options.transcripts ?? start.transcripts,
+    journalDir: options.journalDir ?? dirname(folder),
+  };
+  return startSweep(kind, settings, place, watcher, folder);
+}

@@ -1,0 +1,148 @@
+import { dirname, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import type { PlanText } from '../compiler/compiled.js';
+import { declaresCostCap } from '../compiler/read-limits.js';
+import { parseDataPath } from '../dataset/dataset.js';
+import { KnownModels } from '../effects/known-models.js';
+import { loadAncestry } from '../journal/ancestors.js';
+import { createFolder } from '../journal/folders.js';
+import { FORMAT_VERSION } from '../journal/format.js';
+import { Ledger } from '../journal/ledger.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { Texts } from '../kit/texts.js';
+import type { SweepReport } from '../records/report-types.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { findHome, readRows, readSweep, refuseOptimisation } from '../records/sweep-record.js';
+import { writeTables } from '../records/tables.js';
+import { withJournal } from '../runs/life-cycle.js';
+import { meetNeeds, sandboxChoice } from '../runs/needs.js';
+import { readPlan } from '../runs/plan-text.js';
+import { makeRunFields } from '../runs/start-event.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { Scorers } from '../scoring/score-trial.js';
+import type { Analysis } from '../study/analysis.js';
+import { readAnalysis } from '../study/analysis.js';
+import { ColumnNeeds } from '../study/column-needs.js';
+import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
+import { requireAgent } from '../study/variants.js';
+import { storeOfJudges } from './inheritance.js';
+import { readOverrides } from './overrides.js';
+import { raceOf } from './race.js';
+import type { Stages } from './stages.js';
+import { planStages } from './stages.js';
+import { describeScorers } from './start-sweep.js';
+import type { SweepControl, SweepWatcher } from './sweep.js';
+import { runSweep } from './sweep.js';
+import { SweepBudget } from './sweep-budget.js';
+import { GRID } from './sweep-kind.js';
+import { trialReplayer } from './trial-replay.js';
+
+/** Applies the scorers of another file to a sweep's trials. The new record lies inside the sweep's, which stays as it is. */
+export async function rescoreSweep(
+  folder: string,
+  file: string,
+  options: SandboxOptions & SweepControl,
+  watcher?: SweepWatcher,
+): Promise<SweepReport> {
+  const home = findHome(readSweep(folder));
+  const original = readSweep(home);
+  refuseOptimisation(original);
+  const judged = storeOfJudges(loadAncestry(home));
+
+  const { text, texts, scorers, maxCostUsd, hasCostCap, asked } = await readRescoring(file, original);
+  const choice = sandboxChoice(options, original.start);
+  const sandbox = await meetNeeds([scorers.needs], choice);
+  const own = createFolder(home, 'rescore');
+  const { seed, transcripts } = original.start;
+  const { type, archives, goldColumns, rows, rowsHash, repeats, variants } = original.start;
+  const given = makeRunFields({ ...text, texts, model: undefined }, own, {
+    ...choice,
+    seed,
+    transcripts,
+    parent: '..',
+  });
+  const start: SweepEvent = {
+    type,
+    ...given,
+    archives,
+    goldColumns,
+    rows,
+    rowsHash,
+    repeats,
+    variants,
+    maxCostUsd,
+    ...asked,
+    scorers: describeScorers(scorers),
+  };
+  const record = { folder: own, start, trials: [] };
+  const replayed = trialReplayer(original);
+  const stages = (): Stages =>
+    planStages(record, { runOf: (trial) => original.trials[trial.number] && replayed(trial) });
+  const control = { ...options, ...watcher?.({ record, maxCostUsd }) };
+  return withJournal(own, 'new', async () => ({
+    opening: { start, text },
+    work(journal) {
+      const ledger = new Ledger(dirname(resolve(home)));
+      const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
+      const budget = new SweepBudget(maxCostUsd, hasCostCap);
+      return runSweep(
+        { record, journal, scorers, judged, models: [], budget, services, stages, writeViews: writeTables },
+        GRID,
+        control,
+      );
+    },
+  }));
+}
+
+interface Rescoring {
+  text: PlanText;
+  texts: Texts;
+  scorers: Scorers;
+  maxCostUsd: number;
+  hasCostCap: boolean;
+  asked: Analysis & Pick<SweepEvent, 'overrides'>;
+}
+
+/** Reads the scorers of a file, and holds them to the rows that the sweep recorded. */
+async function readRescoring(file: string, original: SweepRecord): Promise<Rescoring> {
+  const { start } = original;
+  const text = readPlan({ plan: file });
+  const fields = parseExperiment(text);
+  const texts = new Texts(start.texts);
+  const limits = readSweepLimits(fields);
+  const scorers = readScorers(fields, text, { ...start, format: FORMAT_VERSION, limits }, texts);
+  const race = start.race && { ...start.race, result: raceOf(original) };
+  const analysis = readAnalysis(fields, start.variants, scorers, { ...start, race });
+  const overridesField = fields.get('overrides');
+  const name = overridesField && parseDataPath(overridesField.at(0));
+  const options = overridesField?.fields('(overrides …)', 1);
+  const delimiter = options?.get('delimiter')?.text();
+  options?.finish();
+  if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
+  // The file may be the whole experiment, but the trials are those that were run.
+  for (const unused of ['dataset', 'scenarios', 'repeats', 'variant', 'models', 'seed', 'optimize'])
+    fields.each(unused);
+  fields.finish();
+  const agents = start.variants.flatMap((variant) => variant.agents);
+  for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
+  fields.diagnostics.throwIfErrors();
+
+  const needs = new ColumnNeeds(scorers, analysis, start.goldColumns);
+  for (const row of readRows(original)) {
+    const problem = needs.problemWith(row);
+    if (problem) throw new SimAgentError(`In the row ${row.id} of ${original.folder}: ${problem}`);
+  }
+  needs.checkAllWereSeen(original.folder);
+  const overrides =
+    name === undefined
+      ? undefined
+      : await readOverrides({ name, folder: text.sources.folder, delimiter }, original, scorers);
+  return {
+    text,
+    texts,
+    scorers,
+    maxCostUsd: limits.max_cost_usd,
+    hasCostCap: declaresCostCap(fields),
+    asked: { ...analysis, overrides },
+  };
+}

@@ -1,0 +1,99 @@
+import { SimAgentError } from '../base/errors.js';
+import { GroupStore } from '../effects/stores/group-store.js';
+import type { OutcomeEvent } from '../journal/events.js';
+import type { SweepRecord, Trial } from '../records/sweep-record.js';
+import { readGroups } from '../records/sweep-record.js';
+import type { Inheritance } from './inheritance.js';
+import { indexOverrides } from './overrides.js';
+import { Race, rowsToRun } from './race.js';
+import { isRival, Rivals } from './rivals.js';
+import type { RunTrial } from './trial.js';
+import type { TrialTask } from './trial-engine.js';
+import { trialReplayer } from './trial-replay.js';
+
+export interface TaskSetup {
+  /** Gives nothing for a trial that is to stay unfinished. */
+  runOf(trial: Trial): RunTrial | undefined;
+  /** What a trial's journal holds. */
+  paidBefore?(trial: Trial): OutcomeEvent[];
+  inheritance?: Inheritance;
+}
+
+/** Streams of trials. Each is asked for only once the one before it has ended, so it may depend on their scores. */
+export type Stages = Iterable<Stage> | AsyncIterable<Stage>;
+
+export type Stage = {
+  tasks: Iterable<TrialTask>;
+  /** How many trials the whole may still come to, if that has changed. */
+  trials?: number;
+};
+
+/** A sweep's own trials: every row, repeat and variant that has no scores yet, in order. A race goes batch by batch. */
+export function* planStages(record: SweepRecord, setup: TaskSetup): Generator<Stage> {
+  const tasksOf = taskMaker(record, setup);
+  const groups = readGroups(record);
+  if (!record.start.race || record.start.race.result) return yield { tasks: tasksOf(groups) };
+  const race = new Race(record);
+  try {
+    while (!race.isOver) {
+      const batch = Array.from({ length: race.batchRows * record.start.repeats }, () => groups.next().value as Trial[]);
+      const trials = rowsToRun(record.start, race).reduce((sum, rows) => sum + rows * record.start.repeats, 0);
+      yield {
+        tasks: tasksOf(batch.map((group) => group.filter(({ variant }) => race.alive.includes(variant)))),
+        trials,
+      };
+      if (race.advance()) continue;
+      if (race.problem) throw new SimAgentError(race.problem);
+      return;
+    }
+  } finally {
+    groups.return(undefined);
+  }
+}
+
+/** Gives the tasks for groups of trials that have the same row and repeat. */
+export function taskMaker(
+  record: SweepRecord,
+  { runOf, paidBefore = () => [], inheritance }: TaskSetup,
+): (groups: Iterable<Trial[]>) => Generator<TrialTask> {
+  const { scorers } = record.start;
+  const overridesOf = indexOverrides(record.start);
+  const replayed = trialReplayer(record);
+  return function* (groups) {
+    for (const group of groups) {
+      const unscored = group.filter(({ number }) => !record.trials[number]?.scores);
+      const groupStore = group.length > 1 && unscored.length > 0 ? new GroupStore() : undefined;
+      if (groupStore) for (const outcome of group.flatMap(paidBefore)) groupStore.put(outcome);
+      const inherited = unscored[0] && inheritance?.outcomesFor(unscored[0].seed);
+      const coming = unscored.map((trial) => ({ trial, run: runOf(trial) })).filter(({ run }) => run);
+      const rivals = findRivals(
+        record,
+        group,
+        coming.map(({ trial }) => trial.variant),
+        replayed,
+      );
+      // Rivals go first, so that no trial which has run is left waiting for one that never starts.
+      if (rivals)
+        coming.sort(
+          (left, right) => Number(isRival(scorers, right.trial.variant)) - Number(isRival(scorers, left.trial.variant)),
+        );
+      for (const { trial, run } of coming)
+        if (run) yield { trial, run, groupStore, inherited, rivals, overrides: overridesOf(trial.number) };
+    }
+  };
+}
+
+/** Nothing, unless the sweep has a pairwise judge. */
+export function findRivals(
+  record: SweepRecord,
+  group: Trial[],
+  coming: number[],
+  replayed: (trial: Trial) => RunTrial,
+): Rivals | undefined {
+  const { scorers } = record.start;
+  if (!scorers.some(({ against }) => against)) return undefined;
+  return new Rivals(scorers, coming, (variant) => {
+    const trial = group.find((each) => each.variant === variant);
+    return trial && record.trials[trial.number] && replayed(trial)({});
+  });
+}

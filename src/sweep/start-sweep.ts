@@ -1,0 +1,139 @@
+import { countRows } from '../dataset/rows.js';
+import { archiveSize } from '../effects/kinds/archive.js';
+import { KnownModels } from '../effects/known-models.js';
+import type { RunServices } from '../effects/services.js';
+import { Cache } from '../effects/stores/cache.js';
+import type { RunFields } from '../journal/event-fields.js';
+import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { Ledger } from '../journal/ledger.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { modelString } from '../models/model.js';
+import { writeRows } from '../records/sweep-record.js';
+import { withJournal } from '../runs/life-cycle.js';
+import { meetNeeds } from '../runs/needs.js';
+import { makeRunFields } from '../runs/start-event.js';
+import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { Scorers } from '../scoring/score-trial.js';
+import type { Study } from '../study/study.js';
+import { freezeArchives, listModels, listNeeds } from '../study/study.js';
+import type { StudyOptions } from '../study/study-options.js';
+import { planTextsOf, readStudy, refuseGivenTexts } from '../study/study-options.js';
+import { portablePath } from '../syntax/sources.js';
+import { Inheritance } from './inheritance.js';
+import { liveTrial } from './live-trials.js';
+import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
+import { runSweep } from './sweep.js';
+import { SweepBudget } from './sweep-budget.js';
+import type { SweepKind, SweepOutcome } from './sweep-kind.js';
+
+export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions {
+  /** The default is the experiment's `(seed N)`, or else 0. */
+  seed?: number;
+  /** Takes at most this many of the dataset's rows. */
+  limitRows?: number;
+  /** A folder of replies that runs share. */
+  cache?: string;
+  /** The default is `journal`. */
+  journalDir?: string;
+  /** Whether each trial's journal gets an `agents/` folder. The default is false. */
+  transcripts?: boolean;
+}
+
+/** Checks everything, the dataset to its last row, and then runs every trial in a new folder. */
+export async function startSweep<Report extends SweepOutcome>(
+  kind: SweepKind<Report>,
+  options: StartSweepOptions,
+  place: PlaceTrials,
+  watcher?: SweepWatcher,
+  parent?: string,
+): Promise<Report> {
+  const { transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
+  const placement = await place();
+  const { study, model } = readStudy(options);
+  const strategy = kind.strategy(study);
+  const seed = options.seed ?? study.seed;
+  if (!placement.isLocal) refuseGivenTexts(options);
+  const services: RunServices = {
+    stores: cache === undefined ? [] : [new Cache(cache)],
+    sandbox: await meetNeeds(listNeeds(study, placement), options),
+    ledger: new Ledger(journalDir),
+  };
+  const inheritance = new Inheritance(parent);
+  const folder = createFolder(journalDir, kind.prefix);
+
+  return withJournal(folder, 'new', async () => {
+    const rows = await writeRows(folder, await strategy.rows(seed, options.limitRows));
+    const wholeRows = options.limitRows === rows.rows ? await countRows(study.dataset) : undefined;
+    const inputs = { seed, transcripts, sandbox, image, cache: cache && portablePath(folder, cache) };
+    const plain: SweepEvent = {
+      type: 'sweep',
+      ...makeRunFields({ ...study, model }, folder, inputs),
+      ...(parent !== undefined && { forkedFrom: portablePath(folder, parent) }),
+      ...rows,
+      ...designOf(study),
+      ...(wholeRows !== undefined && wholeRows > rows.rows && { wholeRows }),
+      plans: planTextsOf(options),
+      ...(options.rows && { hasGivenRows: true }),
+    };
+    const start = strategy.opening?.({ folder, start: plain, trials: [] }) ?? plain;
+    const record = { folder, start, trials: [], candidates: [] };
+    const control = { ...options, ...watcher?.({ study, record, maxCostUsd: study.maxCostUsd }) };
+    return {
+      opening: { start, text: study },
+      work(journal) {
+        const sweep: Sweep = {
+          record,
+          journal,
+          judged: inheritance.judged,
+          scorers: study.scorers,
+          models: [...listModels(study), ...strategy.models],
+          budget: new SweepBudget(study.maxCostUsd, study.hasCostCap),
+          services: {
+            ...services,
+            knownModels: new KnownModels(new Map(), journal),
+            sweep: freezeArchives(study, start),
+          },
+          stages: (outside) =>
+            strategy.stages(record, { runOf: (trial) => liveTrial(record, study, trial), inheritance }, outside),
+          writeViews: strategy.writeViews,
+        };
+        return runSweep(sweep, kind, control, placement.dispatcherFor(sweep, study));
+      },
+    };
+  });
+}
+
+/** What a sweep's first event says of its study. */
+function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'rows' | 'rowsHash'> {
+  return {
+    maxCostUsd: study.maxCostUsd,
+    archives: Object.fromEntries(
+      listNeeds(study)
+        .flatMap(({ archives }) => archives)
+        .map((file) => [portablePath(study.sources.folder, file), archiveSize(file)]),
+    ),
+    goldColumns: study.dataset.gold,
+    repeats: study.repeats,
+    variants: study.variants.map(({ name, base, model, oracles, compiled: { plan } }, at) => ({
+      name,
+      folder: `${at + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
+      agents: [...plan.agents.keys()],
+      oracles: oracles.map(({ text }) => text),
+      models: [...new Set(plan.models.map(modelString))],
+      params: plan.params,
+      base,
+      model,
+    })),
+    scorers: describeScorers(study.scorers),
+    ...study.analysis,
+  };
+}
+
+export function describeScorers({ list }: Scorers): SweepEvent['scorers'] {
+  return list.map(({ name, each, labels, method: { against } }) => ({
+    name,
+    each: each?.text ?? null,
+    labels,
+    against,
+  }));
+}

@@ -1,0 +1,123 @@
+import { tell } from '../base/listener.js';
+import type { Relay } from '../effects/services.js';
+import type { QueueEvent } from '../journal/sweep-events.js';
+import type { Model } from '../models/model.js';
+import { jobsFor } from '../models/model.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { trialCount } from '../records/sweep-record.js';
+import type { Ending } from '../runs/life-cycle.js';
+import type { ScoringSetup } from '../scoring/score-trial.js';
+import type { Study } from '../study/study.js';
+import type { Stages } from './stages.js';
+import type { SweepKind, SweepOutcome, SweepStrategy } from './sweep-kind.js';
+import type { EngineSetup, TrialTask } from './trial-engine.js';
+import { TrialEngine } from './trial-engine.js';
+
+export interface SweepProgress {
+  /** The trials that have ended, scored or not, and all that there are. */
+  done: number;
+  trials: number;
+  unfinished: number;
+  costUsd: number;
+  /** Only on a queue: how many trials each worker has ended. */
+  workers?: Record<string, number>;
+}
+
+export interface SweepControl {
+  /** How many trials run at once. The default is 1. */
+  jobs?: number;
+  /** How often a failed call is tried again, whatever the plans say. The default for a server is 3. */
+  retries?: number;
+  /** @internal Is told why a call waits. */
+  onWait?: (why: string) => void;
+  /** Ends the sweep as `interrupted`. */
+  signal?: AbortSignal;
+  /** Is told of each trial that ends, and cannot affect the sweep. */
+  onProgress?: (progress: SweepProgress) => void;
+}
+
+/** A sweep that has passed its checks, and is about to begin. A rescoring has no study. */
+export type SweepPreview = { study?: Study; record: SweepRecord; maxCostUsd: number };
+
+/** Is shown a sweep before it begins, and says how it wants to watch it. */
+export type SweepWatcher = (sweep: SweepPreview) => SweepControl;
+
+/** All that it takes to bring a sweep to its end. */
+export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged'> {
+  record: SweepRecord;
+  /** Those that the plans call. */
+  models: Model[];
+  /** Is given what it may call models with, outside the trials. */
+  stages(outside: Pick<ScoringSetup, 'journal' | 'services'>): Stages;
+  writeViews: SweepStrategy['writeViews'];
+}
+
+/** Has trials run elsewhere. */
+export interface Dispatcher {
+  /** How many trials each worker has ended. */
+  readonly workers: Record<string, number>;
+  /** Holds the judges here to the same budget as the workers. */
+  readonly relay: Relay;
+  /** Gives each task back once its journal is here, to be replayed and scored. */
+  dispatch(tasks: Iterable<TrialTask>, signal: AbortSignal, retries?: number): AsyncIterable<TrialTask>;
+  close(): Promise<void>;
+}
+
+/** Where a sweep's trials run. */
+export interface Placement {
+  isLocal: boolean;
+  dispatcherFor(sweep: Sweep, study: Study): Dispatcher | undefined;
+}
+
+/** Finds the placement, given the queue that the sweep was last on. */
+export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
+
+/** The work of a sweep in its journal. */
+export async function runSweep<Report extends SweepOutcome>(
+  sweep: Sweep,
+  kind: SweepKind<Report>,
+  control: SweepControl,
+  dispatcher?: Dispatcher,
+): Promise<Ending<Report>> {
+  const { jobs, retries, signal, onProgress, onWait } = control;
+  const { record, budget, scorers, services, stages } = sweep;
+  const progress = {
+    done: record.trials.filter((trial) => trial?.scores).length,
+    trials: trialCount(record.start),
+    unfinished: 0,
+  };
+  const models = [...sweep.models, ...scorers.models];
+  const engine = new TrialEngine({
+    ...sweep,
+    services: { ...services, retries, onWait, sweep: { ...services.sweep, models, relay: dispatcher?.relay } },
+    jobs: jobsFor(models, jobs),
+    signal,
+    onSettled(event) {
+      record.trials[event.trial] = event;
+      progress.done += 1;
+      if (!event.scores) progress.unfinished += 1;
+      const workers = dispatcher && { workers: { ...dispatcher.workers } };
+      tell(onProgress, { ...progress, costUsd: budget.totalUsd, ...workers });
+    },
+  });
+  try {
+    for await (const { tasks, trials } of stages(engine.outside())) {
+      progress.trials = trials ?? progress.trials;
+      await engine.run(dispatcher?.dispatch(tasks, engine.signal, retries) ?? tasks);
+      if (engine.isStopped) break;
+    }
+  } catch (error) {
+    engine.fail(error);
+  }
+  await dispatcher?.close().catch((error: unknown) => engine.fail(error));
+  const stop = engine.stopReason();
+  const report = kind.report(record, stop);
+  const { digest, status } = report;
+  const reason = status === 'completed' ? null : (stop?.reason ?? 'unfinished');
+  return {
+    result: report,
+    event: { digest, status, reason, error: stop?.message ?? null },
+    writeResult: () => sweep.writeViews(record, report),
+    failedBy: ({ message }) => ({ ...report, status: 'failed', error: [report.error, message].join(' ').trim() }),
+  };
+}

@@ -1,0 +1,136 @@
+import { setMaxListeners } from 'node:events';
+import PQueue from 'p-queue';
+import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base/errors.js';
+import { Interrupts, stopIn } from '../base/interrupts.js';
+import type { StopReason } from '../base/stop.js';
+import { Stop } from '../base/stop.js';
+import type { RunServices } from '../effects/services.js';
+import { storesOf } from '../effects/stores/parent-store.js';
+import type { Store } from '../effects/stores/store.js';
+import type { OutcomeEvent } from '../journal/events.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import type { JournalWriter } from '../journal/writer.js';
+import type { Trial } from '../records/sweep-record.js';
+import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
+import type { Rivals } from './rivals.js';
+import type { SweepBudget } from './sweep-budget.js';
+import type { RunTrial } from './trial.js';
+import { observeTrial, settleTrial } from './trial.js';
+
+/** A trial that is still to be run and scored. */
+export interface TrialTask {
+  trial: Trial;
+  run: RunTrial;
+  /** What it shares with the trials that have its seed. */
+  groupStore?: Store;
+  /** In a fork, what the trials with its seed paid for before. */
+  inherited?: OutcomeEvent[];
+  rivals?: Rivals;
+  overrides?: ScoringSetup['overrides'];
+  /** It has run elsewhere, and met a fault that every trial would. */
+  isFatal?: boolean;
+}
+
+export interface EngineSetup {
+  /** Takes each trial's scores, and what its judges said. */
+  journal: JournalWriter;
+  scorers: Scorers;
+  budget: SweepBudget;
+  /** What every trial is given. */
+  services: RunServices;
+  /** What the judges have said before. */
+  judged?: Store;
+  /** How many trials run at once. */
+  jobs: number;
+  signal?: AbortSignal;
+  onSettled(event: TrialEvent): void;
+}
+
+/** Runs, scores and journals any stream of trials. A sweep and a rescoring differ only in the stream. */
+export class TrialEngine {
+  /** Aborts when the caller's signal does, and when a trial or the stream of tasks throws. */
+  readonly signal: AbortSignal;
+  private readonly halting = new AbortController();
+  private readonly failures: unknown[] = [];
+  private fatal: Stop | undefined;
+
+  constructor(private readonly setup: EngineSetup) {
+    this.signal = AbortSignal.any([this.halting.signal, ...(setup.signal ? [setup.signal] : [])]);
+    setMaxListeners(0, this.signal);
+  }
+
+  /** Takes a task whenever there is room for one, until there are no more or the engine stops. It may be called again. */
+  async run(tasks: Iterable<TrialTask> | AsyncIterable<TrialTask>): Promise<void> {
+    const pool = new PQueue({ concurrency: this.setup.jobs });
+    const interrupts = new Interrupts(this.signal);
+    try {
+      for await (const task of this.isStopped ? [] : tasks) {
+        pool.add(() => this.settle(task).catch((error: unknown) => this.fail(error)));
+        if (pool.pending >= pool.concurrency) await new Promise((resolve) => pool.once('next', () => resolve(null)));
+        await interrupts.yieldToEventLoop();
+        if (this.isStopped) break;
+      }
+    } catch (error) {
+      this.fail(error);
+    }
+    await pool.onIdle();
+    interrupts.close();
+  }
+
+  /** Stops all the trials, for a fault of a journal, the queue or sim-agent itself. */
+  fail(error: unknown): void {
+    this.failures.push(error);
+    this.halting.abort();
+  }
+
+  /** Why the engine stopped early, if it did. Throws if a journal was damaged or diverged. */
+  stopReason(): Stop | undefined {
+    const [failure] = this.failures;
+    if (failure instanceof JournalError || failure instanceof DivergenceError) throw failure;
+    if (failure instanceof Stop) return failure;
+    if (failure)
+      return new Stop(
+        failure instanceof SimAgentError ? 'journal_error' : 'internal_error',
+        messageOf(failure),
+        failure,
+      );
+    if (this.signal.aborted) return stopIn(this.signal) ?? new Stop('interrupted', 'It was interrupted.');
+    return this.fatal ?? this.setup.budget.stop;
+  }
+
+  get isStopped(): boolean {
+    return this.signal.aborted || this.fatal !== undefined || this.setup.budget.stop !== undefined;
+  }
+
+  /** For calls that belong to no plan, like those of judges. They go into the sweep's own journal. */
+  outside(stores = this.setup.services.stores ?? []): Pick<ScoringSetup, 'journal' | 'services'> {
+    const { journal, judged } = this.setup;
+    return { journal, services: this.servicesWith(judged ? [judged, ...stores] : stores) };
+  }
+
+  private stopAtFatal(reason: StopReason): void {
+    this.fatal ??= new Stop(reason, 'It stopped at a fault that every trial would meet.');
+  }
+
+  private servicesWith(stores: Store[]): RunServices {
+    const { budget, services } = this.setup;
+    const onFatal = ({ reason }: Stop): void => this.stopAtFatal(reason);
+    return { ...services, signal: this.signal, stores, sweep: { ...services.sweep, budget, onFatal } };
+  }
+
+  private async settle({ trial, run, groupStore, inherited, rivals, overrides, isFatal }: TrialTask): Promise<void> {
+    const { journal, scorers, onSettled, services: shared } = this.setup;
+    const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
+    const services = this.servicesWith(stores);
+    const scoring = { ...this.outside(stores), overrides };
+    const ran = await observeTrial(run, scorers, services);
+    if (isFatal) this.stopAtFatal('model_error');
+    const score = async (): Promise<void> => {
+      const event = await settleTrial(trial, ran, scorers, scoring, rivals);
+      journal.append(event);
+      journal.write();
+      onSettled(event);
+    };
+    await (rivals ? rivals.arrive(trial.variant, ran.result, score) : score());
+  }
+}
