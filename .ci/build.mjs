@@ -45,6 +45,19 @@ const commandLine = await build({
 });
 chmodSync('dist/bin/sim-agent.js', 0o755);
 
+// Replies are checked synchronously, so Ajv cannot be a dynamic import. Unbundled, its many files are slow to load.
+const ajv = await build({
+  metafile: true,
+  entryPoints: ['src/replies/ajv-loader.cts'],
+  outfile: 'dist/bin/ajv-loader.cjs',
+  bundle: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+});
+
 const page = await build({
   metafile: true,
   entryPoints: ['src/viewer/page/main.tsx', 'src/viewer/page/main.css'],
@@ -56,7 +69,7 @@ const page = await build({
   logLevel: 'warning',
 });
 
-const bundled = [commandLine, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = [commandLine, ajv, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const packages = new Set(bundled.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
 const licences = [...packages].sort().map((folder) => {
   const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));

@@ -5,7 +5,8 @@ import { isObject, type Json, type JsonObject } from '../base/json.js';
 import { Pattern } from '../base/pattern.js';
 import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
-import { fit as fitBasics } from './format-1.js';
+import type AjvLoader from './ajv-loader.cjs';
+import { hasOnlyBasicRules, orderBasicRules } from './basic-rules.js';
 import type { JsonRead } from './json-wanted.js';
 import type { Problems } from './problems.js';
 
@@ -16,8 +17,12 @@ const OPTIONS: Options = {
   meta: false,
   validateSchema: false,
   ownProperties: true,
-  // A user's pattern runs under a limit of time here too.
-  code: { regExp: Object.assign(timedPattern, { code: 'timedPattern' }) },
+  code: {
+    // A user's pattern runs under a limit of time here too.
+    regExp: Object.assign(timedPattern, { code: 'timedPattern' }),
+    // Optimising a validator takes longer than it saves on a run's few replies.
+    optimize: false,
+  },
 };
 
 /** For a schema's keyword: the text that reports it, and that text's placeholder for the keyword's value. */
@@ -29,71 +34,81 @@ const WORDS: Record<string, [keyof Problems, string]> = {
   maxItems: ['tooLong', 'maxItems'],
 };
 
-/** The keywords that are checked without Ajv. Most schemas have no others, and then it is never loaded. */
-const BASIC_KEYWORDS = [
-  'type',
-  'enum',
-  'minimum',
-  'maximum',
-  'items',
-  'properties',
-  'required',
-  'additionalProperties',
-];
-
-const load = createRequire(import.meta.url);
-const validators = new Map<string, ValidateFunction | Error>();
+/** Each is kept under the text of its schema. */
+const basicValidators = new Map<string, ValidateFunction>();
+const fullValidators = new Map<string, ValidateFunction | Error>();
 
 /** The value with each enum's own letter case, or else the first way in which it breaks the schema. */
 export function fit(given: Json, schema: JsonObject, problems: Problems): JsonRead {
   const value = respelled(given, schema);
-  // These checks go first, so that a request for a repair stays the one that caches hold.
-  const basic = fitBasics(value, schema, problems);
-  if (basic.problem !== undefined || isBasic(schema)) return basic;
-  const validate = validatorFor(schema);
-  if (validate instanceof Error) return basic;
+  const checked = withoutOptionalNulls(value, schema);
+  const basic = compileOnce(basicValidators, schema, compileBasicRules);
   try {
-    if (validate(withoutOptionalNulls(value, schema))) return { value };
+    const error = findError(basic, checked) ?? findOtherError(schema, checked);
+    return error ? { problem: describeError(error, checked, problems) } : { value };
   } catch (error) {
     if (error instanceof Stop) throw error;
     // A schema that refers to itself without end.
     return { problem: problems.breaksRule({ path: '$', rule: clip(JSON.stringify(schema), 300) }) };
   }
-  return { problem: inWords(validate.errors?.at(-1) as ErrorObject, problems) };
 }
 
 /** Why only the types, ranges and required fields of this schema can be checked. */
 export function whyUncheckable(schema: JsonObject): string | undefined {
-  const validate = validatorFor(schema);
+  const validate = compileOnce(fullValidators, schema, compileAllRules);
   return validate instanceof Error ? validate.message : undefined;
 }
 
-function isBasic(schema: Json): boolean {
-  if (!isObject(schema) || !Object.keys(schema).every((keyword) => BASIC_KEYWORDS.includes(keyword))) return false;
-  const { items = {}, properties = {}, required = [], additionalProperties = false } = schema;
-  if (!isObject(properties) || !Array.isArray(required) || additionalProperties !== false) return false;
-  const parts = [...('items' in schema ? [items] : []), ...Object.values(properties)];
-  return required.every((name) => Object.hasOwn(properties, String(name))) && parts.every(isBasic);
+/** An error against the rules that are not basic, if the schema has any and compiles. */
+function findOtherError(schema: JsonObject, value: Json): ErrorObject | undefined {
+  if (hasOnlyBasicRules(schema)) return undefined;
+  const validate = compileOnce(fullValidators, schema, compileAllRules);
+  return validate instanceof Error ? undefined : findError(validate, value);
 }
 
-function validatorFor(schema: JsonObject): ValidateFunction | Error {
+/** Ajv lists the failed branches of a rule like `anyOf` before the rule itself. */
+function findError(validate: ValidateFunction, value: Json): ErrorObject | undefined {
+  return validate(value) ? undefined : validate.errors?.at(-1);
+}
+
+function compileOnce<Compiled>(
+  cache: Map<string, Compiled>,
+  schema: JsonObject,
+  compile: (schema: JsonObject) => Compiled,
+): Compiled {
   const key = JSON.stringify(schema);
-  const validate = validators.get(key) ?? compile(schema);
-  validators.set(key, validate);
-  return validate;
+  const compiled = cache.get(key) ?? compile(schema);
+  cache.set(key, compiled);
+  return compiled;
 }
 
-function compile(schema: JsonObject): ValidateFunction | Error {
-  const draft = String(schema.$schema);
-  const usesTuples = JSON.stringify(schema).includes('"prefixItems"');
-  const file = draft.includes('2020') || usesTuples ? '2020' : draft.includes('2019') ? '2019' : 'ajv';
-  const Validator: typeof Ajv = load(`ajv/dist/${file}.js`);
-  const withFormats: (ajv: Ajv) => Ajv = load('ajv-formats');
+/** A file of its own, in the command line's bundle too, so that a plan with no schema never parses Ajv. */
+function loadAjv(): typeof AjvLoader {
+  return createRequire(import.meta.url)('./ajv-loader.cjs');
+}
+
+function compileBasicRules(schema: JsonObject): ValidateFunction {
+  const Draft7 = loadAjv().loadDraft7();
+  // Outside its loop, Ajv does not notice that a required field with an empty name is missing.
+  return new Draft7({ ...OPTIONS, loopRequired: 1 }).compile(orderBasicRules(schema));
+}
+
+function compileAllRules(schema: JsonObject): ValidateFunction | Error {
+  const Draft = loadDraft(schema);
+  const ajv = new Draft(OPTIONS);
+  // The start of `format`, and of keywords like `formatMinimum`.
+  if (JSON.stringify(schema).includes('"format')) loadAjv().addFormats(ajv);
   try {
-    return withFormats(new Validator(OPTIONS)).compile({ ...(lenient(schema) as JsonObject), $async: false });
+    return ajv.compile({ ...(lenient(schema) as JsonObject), $async: false });
   } catch (error) {
     return new Error(messageOf(error));
   }
+}
+
+function loadDraft(schema: JsonObject): new (options: Options) => Ajv {
+  const draft = String(schema.$schema);
+  if (draft.includes('2020') || JSON.stringify(schema).includes('"prefixItems"')) return loadAjv().loadDraft2020();
+  return draft.includes('2019') ? loadAjv().loadDraft2019() : loadAjv().loadDraft7();
 }
 
 function timedPattern(source: string, flags: string): { test(text: string): boolean; toString(): string } {
@@ -141,12 +156,24 @@ function fieldOf({ properties }: JsonObject, key: string): Json | undefined {
   return isObject(properties) && Object.hasOwn(properties, key) ? properties[key] : undefined;
 }
 
-function inWords({ keyword, instancePath, params, schema }: ErrorObject, problems: Problems): string {
-  const steps = instancePath.split('/').slice(1);
-  const path = `$${steps.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('')}`;
-  if (keyword === 'required') return problems.missing({ path: `${path}.${params.missingProperty}` });
-  if (keyword === 'enum') return problems.notAChoice({ path, choices: JSON.stringify(schema) });
+function describeError(error: ErrorObject, value: Json, problems: Problems): string {
+  const [keyword, rule]: [string, unknown] = error.parentSchema?.reportAs ?? [error.keyword, error.schema];
+  const path = formatPath(error.instancePath, value);
+  if (keyword === 'required') return problems.missing({ path: `${path}.${error.params.missingProperty}` });
+  if (keyword === 'enum') return problems.notAChoice({ path, choices: JSON.stringify(rule) });
   const [words, name] = WORDS[keyword] ?? [];
-  if (words && name) return problems[words]({ path, [name]: schema });
-  return problems.breaksRule({ path, rule: clip(JSON.stringify({ [keyword]: schema }), 300) });
+  if (words && name) return problems[words]({ path, [name]: rule });
+  return problems.breaksRule({ path, rule: clip(JSON.stringify({ [keyword]: rule }), 300) });
+}
+
+/** A JSON Pointer as a path like `$.a[0]`. Only the value tells an index from a key that is a number. */
+function formatPath(pointer: string, value: Json): string {
+  let path = '$';
+  let part: Json | undefined = value;
+  for (const step of pointer.split('/').slice(1)) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    path += Array.isArray(part) ? `[${key}]` : `.${key}`;
+    part = Array.isArray(part) ? part[Number(key)] : (part as JsonObject)[key];
+  }
+  return path;
 }
