@@ -2,6 +2,7 @@ import { messageOf, SimAgentError } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
 import { isObject, parseExactly } from '../base/json.js';
+import { type Line, LineSplitter } from '../base/lines.js';
 import { suggest } from '../base/text.js';
 import { findColumn } from '../records/columns.js';
 import { MAX_ROW_LENGTH, type RawRow, rowError, rowTooLong } from './text-stream.js';
@@ -11,18 +12,16 @@ const MAX_OBJECT_MEGABYTES = 128;
 export async function* jsonLinesRows(pieces: AsyncIterable<string>, name: string): AsyncGenerator<RawRow> {
   const cure = 'Each line must be one whole JSON value. A JSON array goes in a .json file.';
   let line = 0;
-  let held = '';
-  for await (const piece of pieces) {
-    const lines = piece.split('\n');
-    lines[0] = held + lines[0];
-    held = lines.pop() ?? '';
-    for (const text of lines) {
+  const splitter = new LineSplitter(MAX_ROW_LENGTH, () => rowTooLong(name, line + 1));
+  function* parseLines(lines: Iterable<Line>): Generator<RawRow> {
+    for (const { text } of lines) {
       line += 1;
       if (text.trim() !== '') yield parsed(text, name, line, cure);
     }
-    if (held.length > MAX_ROW_LENGTH) throw rowTooLong(name, line + 1);
   }
-  if (held.trim() !== '') yield parsed(held, name, line + 1, cure);
+  // The pieces are text, because their encoding has been checked and their line ends made plain.
+  for await (const piece of pieces) for (const row of parseLines(splitter.push(Buffer.from(piece)))) yield row;
+  yield* parseLines(splitter.end());
 }
 
 /** The rows of a .json file: an array of them, or an object that holds one. */
