@@ -9,11 +9,6 @@ export const LEAST_UNITS = 6;
 /** The normal quantile for a two-sided interval of 95%. */
 const Z = 1.959963984540054;
 const Z_OF_POWER = 0.8416212335729143;
-/** Student's quantiles for the same, from 1 degree of freedom on. */
-const T = [
-  12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.16, 2.145, 2.131, 2.12, 2.11,
-  2.101, 2.093, 2.086, 2.08, 2.074, 2.069, 2.064, 2.06, 2.056, 2.052, 2.048, 2.045,
-];
 const BOOTSTRAP_DRAWS = 2000;
 const PERMUTATIONS = 9999;
 /** With no more differences than this, trying every pattern of signs is the smaller job. */
@@ -41,13 +36,30 @@ export function bonettPrice(differences: readonly number[]): Interval {
 export function student(values: readonly number[]): Interval | null {
   if (new Set(values).size < 2) return null;
   const [centre, freedom] = [mean(values), values.length - 1];
-  const half = studentQuantile(freedom) * Math.sqrt(squaresAround(centre, values) / freedom / values.length);
+  const half = computeStudentQuantile(freedom) * Math.sqrt(squaresAround(centre, values) / freedom / values.length);
   return [centre - half, centre + half];
 }
 
-/** Past the table, by Fisher's expansion around the normal quantile. */
-function studentQuantile(freedom: number): number {
-  return T[freedom - 1] ?? Z + (Z ** 3 + Z) / (4 * freedom) + (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * freedom ** 2);
+/** Student's quantile for a two-sided interval of 95%, by bisection of the angle whose tangent is t / √freedom. */
+function computeStudentQuantile(freedom: number): number {
+  let angle = Math.PI / 4;
+  for (let step = angle / 2; step > Number.EPSILON; step /= 2)
+    angle += computeStudentCoverage(angle, freedom) < 1 - SIGNIFICANCE ? step : -step;
+  return Math.sqrt(freedom) * Math.tan(angle);
+}
+
+/** The chance that |T| is below √freedom · tan(angle), which is a finite series for whole degrees of freedom. */
+function computeStudentCoverage(angle: number, freedom: number): number {
+  const [sine, cosine, isOdd] = [Math.sin(angle), Math.cos(angle), freedom % 2 === 1];
+  let sum = 0;
+  let term = isOdd ? sine * cosine : sine;
+  for (let power = freedom % 2; power < freedom - 1; power += 2) {
+    sum += term;
+    term *= (cosine ** 2 * (power + 1)) / (power + 2);
+    // The terms only shrink, so the rest add next to nothing.
+    if (term < sum * Number.EPSILON) break;
+  }
+  return isOdd ? ((angle + sum) * 2) / Math.PI : sum;
 }
 
 /**
