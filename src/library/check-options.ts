@@ -1,5 +1,4 @@
 import { inspect } from 'node:util';
-import * as z from 'zod/mini';
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import { clip, suggest } from '../base/text.js';
@@ -7,13 +6,38 @@ import { POLICIES, PRIORITIES } from '../journal/format.js';
 import { BACKENDS } from '../sandbox/backend.js';
 import { Sexpr } from '../syntax/sexpr.js';
 
-/** Each schema's error says what it expects, to follow "must be". */
-const TEXT = z.string('text');
-const FLAG = z.boolean('true or false');
-const COUNT = z.int('a whole number of at least 1').check(z.gte(1, 'a whole number of at least 1'));
-const FUNCTION = z.instanceof(Function, { error: 'a function' });
-const OBJECT = z.looseObject({}, 'an object');
-const oneOf = (choices: readonly string[]): z.ZodMiniType => z.enum(choices, `one of ${choices.join(', ')}`);
+/** Gives what a wrong value "must be", and nothing for a right one. */
+type Check = (value: unknown) => string | undefined;
+
+function requireThat(words: string, isRight: (value: unknown) => boolean): Check {
+  return (value) => (isRight(value) ? undefined : words);
+}
+
+const isText = (value: unknown): boolean => typeof value === 'string';
+const isFunction = (value: unknown): boolean => typeof value === 'function';
+const isSource = (value: unknown): boolean => isText(value) || value instanceof Sexpr;
+const isModel = (value: unknown): boolean =>
+  isText(value) || isFunction(value) || (isObject(value) && isFunction(value.doGenerate));
+const isPaths = (value: unknown): boolean => isText(value) || (Array.isArray(value) && [...value].every(isText));
+
+function isPlans(value: unknown): boolean {
+  if (!isObject(value)) return false;
+  // An instance of a class, such as a Map, would pass for an object with no plans in it.
+  const prototype: object | null = Object.getPrototypeOf(value);
+  const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null;
+  return isPlain && Object.values(value).every(isSource);
+}
+
+const ANYTHING: Check = () => undefined;
+const TEXT = requireThat('text', isText);
+const FLAG = requireThat('true or false', (value) => typeof value === 'boolean');
+const WHOLE = requireThat('a whole number', Number.isSafeInteger);
+const COUNT = requireThat('a whole number of at least 1', (value) => Number.isSafeInteger(value) && Number(value) >= 1);
+const NOT_NEGATIVE = requireThat('a whole number of at least 0', (value) => Number(value) >= 0);
+const FUNCTION = requireThat('a function', isFunction);
+const OBJECT = requireThat('an object', isObject);
+const requireChoice = (choices: readonly unknown[]): Check =>
+  requireThat(`one of ${choices.join(', ')}`, (value) => choices.includes(value));
 
 const OPTIONS = {
   arc: TEXT,
@@ -28,42 +52,39 @@ const OPTIONS = {
   file: TEXT,
   goal: TEXT,
   image: TEXT,
-  input: z.unknown(),
+  input: ANYTHING,
   jobs: COUNT,
   journalDir: TEXT,
   limitRows: COUNT,
   limits: OBJECT,
   lockS: COUNT,
-  model: z.union(
-    [TEXT, FUNCTION, z.looseObject({ doGenerate: FUNCTION })],
-    'a model string or a function, or a model of the AI SDK',
-  ),
+  model: requireThat('a model string or a function, or a model of the AI SDK', isModel),
   onEvent: FUNCTION,
   onNotice: FUNCTION,
   onProgress: FUNCTION,
   params: OBJECT,
   persona: TEXT,
   plan: TEXT,
-  plans: z.record(z.string(), z.union([z.string(), z.instanceof(Sexpr)], 'an object of texts'), 'an object of texts'),
-  policy: oneOf(POLICIES),
-  priority: oneOf(PRIORITIES),
+  plans: requireThat('an object of texts', isPlans),
+  policy: requireChoice(POLICIES),
+  priority: requireChoice(PRIORITIES),
   queue: TEXT,
   rescore: TEXT,
   research: FLAG,
-  retries: z.int('a whole number').check(z.gte(0, 'a whole number of at least 0')),
+  retries: (value) => WHOLE(value) ?? NOT_NEGATIVE(value),
   roundup: TEXT,
-  rows: z.array(z.unknown(), 'a list of rows'),
-  sandbox: oneOf(BACKENDS),
-  scenarios: z.union([TEXT, z.array(TEXT)], 'a path or a list of paths'),
-  seed: z.int('a whole number'),
-  signal: z.instanceof(AbortSignal, { error: 'an AbortSignal' }),
-  source: z.union([TEXT, z.instanceof(Sexpr)], 'text'),
+  rows: requireThat('a list of rows', Array.isArray),
+  sandbox: requireChoice(BACKENDS),
+  scenarios: requireThat('a path or a list of paths', isPaths),
+  seed: WHOLE,
+  signal: requireThat('an AbortSignal', (value) => value instanceof AbortSignal),
+  source: requireThat('text', isSource),
   strict: FLAG,
   study: TEXT,
   takeOver: FLAG,
   transcripts: FLAG,
   turns: COUNT,
-} satisfies Record<string, z.ZodMiniType>;
+} satisfies Record<string, Check>;
 
 export type OptionName = keyof typeof OPTIONS;
 
@@ -88,7 +109,7 @@ export function checkOptions(options: object, names: OptionName[]): void {
   for (const [name, value] of Object.entries(options)) {
     if (!names.includes(name as OptionName))
       throw new SimAgentError(`There is no option "${name}".${suggest(name === 'set' ? 'params' : name, names)}`);
-    const expected = z.optional(OPTIONS[name as OptionName]).safeParse(value).error?.issues[0]?.message;
+    const expected = value === undefined ? undefined : OPTIONS[name as OptionName](value);
     if (expected === undefined) continue;
     // An address may hold a password.
     const given = name === 'queue' ? '' : `, not ${clip(inspect(value), 80)}`;
