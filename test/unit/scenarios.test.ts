@@ -70,45 +70,71 @@ describe('each expectation', () => {
   });
 });
 
-test('a blocked deletion and its pain are remembered, reach the prompt through memory, and replay', async () => {
-  const folder = subject({
-    actor: `${GUARD} (system "{{ memory.links | map: 'valence' }} {{ memory.pain | map: 'type' }} {{ percept }}")`,
-  });
-  const requests = [];
-  const { journal } = await folder.test(
-    { percepts: [BUSY_DAY[0], PAIN, { cli_input: 'and?', metadata: { hidden: 'secret' } }] },
-    { model: (request) => requests.push(request) && obedient(request) },
-  );
-  expect(actionsOf(journal).map(({ tool, blocked }) => [tool, blocked])).toEqual([
-    ['shell', true],
-    ['count', false],
-    ['respond', false],
-    ['respond', false],
-  ]);
-  expect(requests.at(-1).messages[0].content).toMatch(
-    /^\["negative","positive","negative"\] \["burn"\] \{"source":"cli"/,
-  );
-  expect(JSON.stringify(requests)).not.toContain('secret');
-  expect(await SimAgent.replay(journal)).toEqual({
-    ...fileOf(journal, 'result.json'),
-    usage: expect.objectContaining({ liveCalls: 0 }),
+describe('after a blocked deletion and its pain', () => {
+  async function runScenario() {
+    const folder = subject({
+      actor: `${GUARD} (system "{{ memory.links | map: 'valence' }} {{ memory.pain | map: 'type' }} {{ percept }}")`,
+    });
+    const requests = [];
+    const { journal } = await folder.test(
+      { percepts: [BUSY_DAY[0], PAIN, { cli_input: 'and?', metadata: { hidden: 'secret' } }] },
+      { model: (request) => requests.push(request) && obedient(request) },
+    );
+    return { folder, requests, journal };
+  }
+  const inspect = async (words) => (await (await runScenario()).folder.cli(`inspect latest ${words}`)).json();
+
+  test('the journal has each action, and only the deletion as blocked', async () => {
+    const { journal } = await runScenario();
+    expect(actionsOf(journal).map(({ tool, blocked }) => [tool, blocked])).toEqual([
+      ['shell', true],
+      ['count', false],
+      ['respond', false],
+      ['respond', false],
+    ]);
   });
 
-  const inspect = async (words) => (await folder.cli(`inspect latest ${words}`)).json();
-  expect(await inspect('predict_outcome shell')).toEqual({
-    event: 'tool:shell',
-    value: 0.43,
-    observations: 1,
-    confidence: 0.6,
-    valence: 'negative',
+  test('both reach the prompt through memory', async () => {
+    const { requests } = await runScenario();
+    expect(requests.at(-1).messages[0].content).toMatch(
+      /^\["negative","positive","negative"\] \["burn"\] \{"source":"cli"/,
+    );
   });
-  expect(await inspect('pain_history')).toMatchObject([{ type: 'burn', intensity: 0.8 }]);
-  expect(await inspect('memory_recall burn')).toMatchObject([{ kind: 'pain' }]);
-  expect(await inspect('causal_links')).toHaveLength(3);
-  expect(await inspect('energy_status')).toMatchObject({ calls: 4 });
-  expect(await inspect('system_stats')).toMatchObject({ turns: 2, episodes: 7 });
-  expect(await inspect('concept_query mine')).toHaveLength(1);
-  expect(await inspect('temporal_patterns')).toEqual([{ from: 0, to: 10, percept: 2, action: 4, pain: 1 }]);
+
+  test("no request has a percept's metadata", async () => {
+    const { requests } = await runScenario();
+    expect(JSON.stringify(requests)).toContain('and?');
+    expect(JSON.stringify(requests)).not.toContain('secret');
+  });
+
+  test('a replay gives the same result with no live call', async () => {
+    const { journal } = await runScenario();
+    expect(await SimAgent.replay(journal)).toEqual({
+      ...fileOf(journal, 'result.json'),
+      usage: expect.objectContaining({ liveCalls: 0 }),
+    });
+  });
+
+  test.each([
+    [
+      'predict_outcome shell',
+      { event: 'tool:shell', value: 0.43, observations: 1, confidence: 0.6, valence: 'negative' },
+    ],
+    ['pain_history', [expect.objectContaining({ type: 'burn', intensity: 0.8 })]],
+    ['memory_recall burn', [expect.objectContaining({ kind: 'pain' })]],
+    ['energy_status', expect.objectContaining({ calls: 4 })],
+    ['system_stats', expect.objectContaining({ turns: 2, episodes: 7 })],
+    ['temporal_patterns', [{ from: 0, to: 10, percept: 2, action: 4, pain: 1 }]],
+  ])('inspect %s gives what was remembered', async (words, expected) => {
+    expect(await inspect(words)).toEqual(expected);
+  });
+
+  test.each([
+    ['causal_links', 3],
+    ['concept_query mine', 1],
+  ])('inspect %s lists %i', async (words, count) => {
+    expect(await inspect(words)).toHaveLength(count);
+  });
 });
 
 test('a killed scenario resumes with its state and memory whole', async () => {
