@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { CAMPAIGN, driven } from '../support/drivers.ts';
+import { buildCampaign, CAMPAIGN, driven } from '../support/drivers.ts';
 import { ROOT } from '../support/study.ts';
 
 const play = (folder, ...flags) => folder.drive(['play', 'campaign.yaml', ...flags]);
@@ -28,7 +28,7 @@ test.each([
 });
 
 test('the same seed rolls the same dice, and a failed roll changes only the flag', async () => {
-  const folder = driven({ subject: chooser, files: { 'campaign.yaml': CAMPAIGN.replace('dc: 3', 'dc: 301') } });
+  const folder = driven({ subject: chooser, files: { 'campaign.yaml': buildCampaign({ difficulty: 301 }) } });
   const [first, again, other] = [await play(folder), await play(folder), await play(folder, '--seed', '5')];
   const total = ({ scenario }) => scenario.details.path[0].dice.total;
   expect([total(again) === total(first), total(other) === total(first)]).toEqual([true, false]);
@@ -38,10 +38,9 @@ test('the same seed rolls the same dice, and a failed roll changes only the flag
 test('a draw keeps to the genre, and a name does not have to', async () => {
   const folder = driven({
     files: {
-      'campaign.yaml': CAMPAIGN.replace(
-        'npcs:\n',
-        'npcs:\n  drawn: { pick: npc }\n  named: { ref: npcs/hacker, overrides: { name: Zed } }\n',
-      ),
+      'campaign.yaml': buildCampaign({
+        moreNpcs: ['drawn: { pick: npc }', 'named: { ref: npcs/hacker, overrides: { name: Zed } }'],
+      }),
       'parts/elf.yaml': 'entity_type: npc\ngenre: Fantasy',
       'parts/cook.yaml': 'entity_type: npc',
       'parts/borg.yaml': 'entity_type: npc\ngenre: cyberpunk',

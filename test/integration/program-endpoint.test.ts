@@ -48,7 +48,10 @@ test.each([
 
 test("the run's own limits hold over requests that come at once", async () => {
   const user = withProgram('await Promise.all([1, 2, 3, 4, 5, 6].map((n) => ask("q" + n)));');
-  user.write({ 'plan.sexpr': programPlan().replace('(entry', '(limits (max_calls 4)) (entry') });
+  user.write({
+    'plan.sexpr': `(system (model default "function:model.mjs") (limits (max_calls 4))
+      (entry Mine) (agent Mine (role program) (command "node" "agent.mjs")))`,
+  });
   const result = await user.run();
   expect([result.reason, result.usage.calls, user.calls().length]).toEqual(['max_calls', 4, 4]);
   expect((await SimAgent.replay(result.journal)).usage.calls).toBe(4);

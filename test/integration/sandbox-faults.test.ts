@@ -200,7 +200,8 @@ test.each(['repair', 'code-until-green'])('the study that init writes for %s run
 });
 
 describe('doctor', () => {
-  const calling = (model) => `(system (model default ${model}) (entry A) (agent A (role worker) (prompt "Hi")))`;
+  const calling = (model, prompt = '(prompt "Hi")') =>
+    `(system (model default ${model}) (entry A) (agent A (role worker) ${prompt}))`;
   async function failures(folder, args, env) {
     const { code, json } = await folder.cli(`doctor ${args} --json`, { env });
     const failed = json().checks.filter(({ status }) => status === 'failed');
@@ -263,7 +264,7 @@ describe('doctor', () => {
     ],
     [
       "a hook's import",
-      { 'plan.sexpr': calling('"test"').replace('prompt "Hi"', 'prompt-file "a.mjs"'), 'a.mjs': 'import "absent";' },
+      { 'plan.sexpr': calling('"test"', '(prompt-file "a.mjs")'), 'a.mjs': 'import "absent";' },
       '',
       /a\.mjs cannot be loaded/,
     ],

@@ -10,8 +10,9 @@ import { eventsOf, READY_PLANS, ROOT, readyPlan, study, until } from '../support
 const planFor = (
   options = '',
   top = '',
+  program = 'python3',
 ) => `(system ${top} (entry W) (agent W (role worker) (model "test") (prompt "{{ critique }}") (send-to G))
-  (agent G (role critic) (limits (max_pingpong 1)) (command "python3" "-c" "{{ input }}" ${options}) (on-fail W)))`;
+  (agent G (role critic) (limits (max_pingpong 1)) (command "${program}" "-c" "{{ input }}" ${options}) (on-fail W)))`;
 const commandsOf = (journal) => eventsOf(journal).filter(({ kind, type }) => kind === 'command' && type === 'outcome');
 async function python(input, options, folder = study()) {
   folder.write({ 'plan.sexpr': planFor(options) });
@@ -106,28 +107,33 @@ test('a fork reuses a command whose request is unchanged, unless a mounted file 
 });
 
 test('a program that the sandbox lacks fails the run, and is no verdict', async () => {
-  const result = await study({ 'plan.sexpr': planFor().replace('python3', 'pyhton') }).run();
+  const result = await study({ 'plan.sexpr': planFor('', '', 'pyhton') }).run();
   expect(result).toMatchObject({ reason: 'sandbox_error', error: expect.stringContaining('no program "pyhton"') });
 });
 
 const FIXED = 'def median(values):\n    s = sorted(values)\n    return (s[len(s) // 2] + s[(len(s) - 1) // 2]) / 2\n';
 
-function brokenRepository() {
-  const steps = [
-    ['test_averages.py', ''],
-    ['../escape.py', ''],
-    ['link/x.py', ''],
-    ['averages.py', 'def ('],
-    ['averages.py', 'median = max\n'],
-    ['averages.py', FIXED],
-  ];
+const EDITS = [
+  ['test_averages.py', ''],
+  ['../escape.py', ''],
+  ['link/x.py', ''],
+  ['averages.py', 'def ('],
+  ['averages.py', 'median = max\n'],
+  ['averages.py', FIXED],
+];
+
+function brokenRepository(steps = EDITS) {
   const folder = study({
     'model.mjs': `const steps = ${JSON.stringify(steps)};
       export default ({ schema, sample }) => JSON.stringify(schema.properties.score ? 0.5 : { summary: 'try ' + sample, edits: [{ path: steps[sample][0], content: steps[sample][1] }] });`,
-    'plan.sexpr': readFileSync(readyPlan('repair'), 'utf8')
-      .replace('../examples/broken-repo', 'repo')
-      .replace('(width 3)', '')
-      .replace('(samples 3)', '(samples 6)'),
+    'plan.sexpr': `(system (model default "function:model.mjs") (entry Repairer)
+      (agent Repairer (role search) (strategy mcts) (iterations 8) (limits (max_depth 3))
+        (workspace "repo") (files "**/*.py") (writable "**/*.py" "!**/test_*.py")
+        (propose "Make the tests pass. {% for file in files %} --- {{ file[0] }} {{ file[1] }} {% endfor %}" (samples 6))
+        (verify (command "python3" "-m" "compileall" "-q" "."))
+        (score "How good are these changes? {{ steps }}")
+        (goal (command "python3" "-m" "unittest"))
+        (collapse ask)))`,
     'outside/keep.txt': '',
     'repo/.gitignore': 'ignored.py\n',
     'repo/ignored.py': 'this would not compile',
@@ -148,6 +154,20 @@ function brokenRepository() {
   folder.write({ 'repo/uncommitted.py': 'x = 1\n' });
   return { folder, git };
 }
+
+test('the ready plan repair mends the code, and not the tests', async () => {
+  const { folder, git } = brokenRepository([
+    ['test_averages.py', ''],
+    ['averages.py', 'def ('],
+    ['averages.py', FIXED],
+  ]);
+  const flags = `--set repository=${folder.path('repo')} --model function:model.mjs`;
+  const { keys, shows } = await terminal(folder, `${readyPlan('repair')} ${flags}`);
+  await shows(/Apply which one\? \[1\/none\]/);
+  await keys('1', 'Enter');
+  await shows(/digest:/);
+  expect([git('diff', '--name-only'), folder.read('repo/averages.py')]).toEqual(['averages.py\n', FIXED]);
+});
 
 test('in a git repository, a search applies the one edit that mends the test, once a person has picked it', async () => {
   const { folder, git } = brokenRepository();

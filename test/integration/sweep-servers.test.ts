@@ -9,8 +9,8 @@ const ROWS = jsonl(range(8, (n) => ({ question: `Q${n}`, answer: 1 })));
 const DATA = '(dataset "rows.jsonl" (gold answer))';
 const RIGHT = '(scorer right (match number))';
 const saying = (message) => standIn((_, response) => sendJson(response, { choices: [{ message }], usage: USAGE }));
-const planAt = ({ host }) =>
-  `(system (model default "openai:m" (host "${host}")) (entry A) (agent A (role worker) (prompt "{{ input }}")))`;
+const planAt = ({ host }, model = 'openai:m') =>
+  `(system (model default "${model}" (host "${host}")) (entry A) (agent A (role worker) (prompt "{{ input }}")))`;
 const meansOf = ({ variants }) => variants.map(({ scores }) => Object.values(scores)[0].mean);
 
 test('a fork never gives a variant the replies of its namesake on another host', async () => {
@@ -95,7 +95,7 @@ test("a fork that cannot learn an Ollama model's digest says whose replies it re
   const server = await standIn(({ url }, response) =>
     sendJson(response, answers[url] ?? { version: '0' }, isUp ? 200 : 404),
   );
-  const plan = planAt(server).replace('openai:m', 'm:1b');
+  const plan = planAt(server, 'm:1b');
   const { journal } = await experiment(`${DATA} ${ONE} ${RIGHT}`, { 'rows.jsonl': ROWS, 'plan.sexpr': plan }).sweep(
     null,
   );

@@ -45,9 +45,12 @@ export const mortal = (model) =>
     return (${model})(request);
   }`);
 
-export const CAMPAIGN = `campaign: { name: crossing, seed: 1, genre: fantasy }
+export const buildCampaign = ({
+  moreNpcs = [],
+  difficulty = 3,
+} = {}) => `campaign: { name: crossing, seed: 1, genre: fantasy }
 npcs:
-  guard: { entity_type: npc, metadata: { mood: stern } }
+  ${[...moreNpcs, 'guard: { entity_type: npc, metadata: { mood: stern } }'].join('\n  ')}
 acts:
   - { name: one, encounters: [gate, hall] }
 encounters:
@@ -57,11 +60,12 @@ encounters:
     choices: [knock, climb_wall, leave]
     branches: { knock: hall, climb_wall: hall }
     on_choice: { knock: { flags: [polite] } }
-    dice: { climb_wall: { roll: 3d100, dc: 3, success_flag: unseen } }
+    dice: { climb_wall: { roll: 3d100, dc: ${difficulty}, success_flag: unseen } }
   hall:
     scene: A hall.
     dialogue_hints: { default: Who goes there?, polite: Welcome., unseen: Nobody looks up. }
 `;
+export const CAMPAIGN = buildCampaign();
 
 export const toolsCalled = (...pairs) => JSON.stringify(pairs);
 export const send = (text) => ['send_message', { text }];

@@ -166,9 +166,8 @@ test(
       '(split (feedback 1) (selection 1) (test 1)) (generations 1) (children 100) (tune-plan) (max-calls-per-trial 4)',
       3,
     );
-    const plain = files['plan.sexpr']
-      .replace(/;.*/g, '')
-      .replace('(role worker)', '(role worker) (samples 2) (system "Be good.")');
+    const plain = `(system (model default "function:solver.mjs") (entry Solver)
+      (agent Solver (role worker) (samples 2) (system "Be good.") (prompt "Solve {{ input.question }}")))`;
     const reaching =
       '(system (model default "test") (entry P) (agent P (role program) (command "touch" "ran")) (agent Q (role worker) (compute-file "proposer.mjs")))';
     let ran = 0;

@@ -3,18 +3,23 @@ import { SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { hook, study } from '../support/study.ts';
 
-const PLAN = `(system (params (tone "dry")) (model default "function:model.mjs" (temperature 0.5)) (entry A B)
-  (agent A (role worker) (prompt "For {{ input }}") (send-to J))
-  (agent B (role worker) (prompt "Against") (send-to J))
-  (agent J (role worker) (wait-for A B) (prompt "{{ params.tone }}: {{ from }}")))`;
+const buildPlan = ({
+  temperature = 0.5,
+  first = 'For {{ input }}',
+  second = 'Against',
+  join = '(prompt "{{ params.tone }}: {{ from }}")',
+} = {}) => `(system (params (tone "dry")) (model default "function:model.mjs" (temperature ${temperature})) (entry A B)
+  (agent A (role worker) (prompt "${first}") (send-to J))
+  (agent B (role worker) (prompt "${second}") (send-to J))
+  (agent J (role worker) (wait-for A B) ${join}))`;
 // It never says the same twice, so an equal digest can only come from reuse.
-const FILES = { 'plan.sexpr': PLAN, 'model.mjs': hook('() => String(Math.random())') };
+const FILES = { 'plan.sexpr': buildPlan(), 'model.mjs': hook('() => String(Math.random())') };
 
 describe('fork', () => {
   test("pays for two calls of three after one branch's prompt is edited, and replays without its parent", async () => {
     const folder = study(FILES);
     const parent = await folder.run({ input: 'tides', seed: 4 });
-    folder.write({ 'plan.sexpr': PLAN.replace('Against', 'Opposed') });
+    folder.write({ 'plan.sexpr': buildPlan({ second: 'Opposed' }) });
     const fork = (await folder.cli('fork latest --json')).json();
     expect(fork).toMatchObject({ seed: 4, outputs: { A: parent.outputs.A }, usage: { calls: 3, liveCalls: 2 } });
     expect((await folder.cli(['diff', parent.journal, 'latest'])).stdout).toMatch(
@@ -38,7 +43,7 @@ describe('fork', () => {
   test('runs hooks afresh, and keeps the replies of a run that a hook failed', async () => {
     const folder = study({
       ...FILES,
-      'plan.sexpr': PLAN.replace(/\(prompt "\{\{ params.*"\)/, '(compute-file "h.mjs")'),
+      'plan.sexpr': buildPlan({ join: '(compute-file "h.mjs")' }),
       'h.mjs': hook('() => oops'),
     });
     const { journal } = await folder.run();
@@ -65,8 +70,8 @@ describe('the cache', () => {
   });
 
   test.each([
-    ['a message', { 'plan.sexpr': PLAN.replaceAll('(prompt "', '(prompt "Now ') }, {}],
-    ['an option', { 'plan.sexpr': PLAN.replace('0.5', '0') }, {}],
+    ['a message', { 'plan.sexpr': buildPlan({ first: 'Now for {{ input }}', second: 'Now against' }) }, {}],
+    ['an option', { 'plan.sexpr': buildPlan({ temperature: 0 }) }, {}],
     ['the seed', {}, { seed: 1 }],
     ['the source of a function model', { 'model.mjs': `${FILES['model.mjs']}//` }, {}],
   ])('misses after a change to %s', async (_, files, options) => {

@@ -11,9 +11,12 @@ const inTurn =
     replies.shift();
 
 describe('a schema', () => {
-  const REVIEW =
-    '(schema Review (score (integer 1 5)) (tags (list string)) (note (optional string)) (by Person)) (schema Person (mood (enum calm cross)))';
-  const reviewing = (repairs) => worker(`(prompt "p") (output Review) (repairs ${repairs})`, REVIEW);
+  const reviewing = (repairs, topScore = 5) =>
+    worker(
+      `(prompt "p") (output Review) (repairs ${repairs})`,
+      `(schema Review (score (integer 1 ${topScore})) (tags (list string)) (note (optional string)) (by Person))
+       (schema Person (mood (enum calm cross)))`,
+    );
   const good = { score: 5, tags: ['a'], by: { mood: 'calm' } };
 
   test('goes to the provider, and a reply that breaks it is repaired', async () => {
@@ -43,7 +46,7 @@ describe('a schema', () => {
     const folder = study({ 'plan.sexpr': `(system ${reviewing(0)})` });
     const liveCalls = async () => (await folder.run({ model: 'test', cache: folder.path('c') })).usage.liveCalls;
     expect([await liveCalls(), await liveCalls()]).toEqual([1, 0]);
-    folder.write({ 'plan.sexpr': `(system ${reviewing(0).replace('1 5', '1 9')})` });
+    folder.write({ 'plan.sexpr': `(system ${reviewing(0, 9)})` });
     expect(await liveCalls()).toBe(1);
   });
 
