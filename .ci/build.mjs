@@ -15,7 +15,7 @@ for (const folder of ['cli', 'viewer']) rmSync(`dist/${folder}`, { recursive: tr
 
 const commandLine = await build({
   metafile: true,
-  entryPoints: { 'sim-agent': 'src/cli/main.ts', 'file-writer': 'src/journal/file-writer.ts' },
+  entryPoints: { 'sim-agent': 'src/cli/main.ts' },
   outdir: 'dist/bin',
   bundle: true,
   // Each dynamic import becomes a file of its own, which is loaded only when it is needed.

@@ -13,6 +13,7 @@ export type { FunctionModel } from './models/model.js';
 export type { OptimizeReport } from './records/optimize-report.js';
 export type { SweepReport } from './records/report-types.js';
 export type { RunResult } from './records/result.js';
+export type { Verification, VerifyOptions } from './records/verify.js';
 export type { RunDiff } from './report/diff.js';
 export type { RunTrace } from './report/trace.js';
 export type * from './roles/hook-types.js';

@@ -22,3 +22,7 @@ export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === 'string' ? code : undefined;
 }
+
+export function damageError(place: string, cause: string): JournalError {
+  return new JournalError(`${place}: the journal is damaged: ${cause}. Restore it from an intact copy.`);
+}

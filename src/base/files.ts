@@ -4,7 +4,6 @@ import { codeOf, messageOf, SimAgentError } from './errors.js';
 
 export const MEGABYTE = 1024 * 1024;
 export const MAX_SOURCE_MEGABYTES = 16;
-
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file. Check the path',
   ENOTDIR: 'a part of the path is a file, not a folder. Check the path',

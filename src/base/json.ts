@@ -30,7 +30,7 @@ export function parseJson(text: string): Json {
 }
 
 /** Parsed JSON can still hold a number that is too large, a negative zero, or too deep a nesting. */
-function isPlain(value: Json, depth = 0): boolean {
+export function isPlain(value: Json, depth = 0): boolean {
   if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
   if (typeof value !== 'object' || value === null) return true;
   return depth < MAX_JSON_DEPTH && Object.values(value).every((item) => isPlain(item, depth + 1));
@@ -100,4 +100,9 @@ export function merged(under: Json | undefined, over: Json): Json {
     ...under,
     ...Object.fromEntries(Object.entries(over).map(([name, value]) => [name, merged(under[name], value)])),
   };
+}
+
+/** JSON as a record's files have it. */
+export function prettyJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
 }

@@ -9,6 +9,7 @@ const HELP: Record<string, Record<string, string>> = {
   'Run a plan:': {
     run: 'run plan.sexpr --input "Why is the sky blue?"',
     replay: 'replay latest',
+    verify: 'verify latest',
     resume: 'resume latest --limit max_cost_usd=10',
     fork: 'fork latest --set samples=3',
   },

@@ -53,6 +53,7 @@ export async function watchRun(
   let limits = DEFAULT_LIMITS;
   const watcher: Watcher = async (run) => {
     const attended = mayAttend && ATTENDED.includes(run.scenario?.driver ?? '') ? run.scenario : undefined;
+    if (run.notice) output.problem(run.notice);
     for (const warning of run.warnings ?? []) output.note(warning, 'yellow');
     const most = flags.quiet && !attended ? 0 : await announce(run, output, showsWarnings);
     limits = run.compiled.plan.limits;

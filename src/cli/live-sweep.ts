@@ -1,11 +1,12 @@
 import { writeText } from '../base/files.js';
 import { plural, printable } from '../base/text.js';
 import { checkViewTarget } from '../journal/folders.js';
-import type { AnyReport } from '../library/sweeps.js';
+import { trialCount } from '../journal/grid.js';
 import { optimizeBound } from '../optimize/schedule.js';
 import { readSettings } from '../optimize/settings.js';
+import type { AnyReport } from '../records/load-report.js';
 import type { SweepReport } from '../records/report-types.js';
-import { readGroups, trialCount } from '../records/sweep-record.js';
+import { readGroups } from '../records/sweep-rows.js';
 import { requirementText } from '../report/alerts.js';
 import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
@@ -84,11 +85,6 @@ function announce({ study, record }: SweepPreview, output: Output): void {
     const bound = optimizeBound(study, readSettings(study), record.start.optimize);
     output.note(`at most ${plural(bound.trials, 'trial')} and ${plural(bound.calls, 'call')}`, 'dim');
   } else output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
-}
-
-/** Shown even under `--quiet`, since the sweep may be waiting for it to be mended. */
-export function printNotice(text: string): void {
-  new StatusLine().print(paint(text, 'yellow', process.stderr));
 }
 
 export function printReport(report: AnyReport, flags: SweepFlags, elapsedMs?: number): void {

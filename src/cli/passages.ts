@@ -9,11 +9,12 @@ const STYLES: Record<Passage['kind'], Style> = {
   value: 'cyan',
   failure: 'red',
   route: 'yellow',
+  usage: 'bold',
   end: 'bold',
 };
 
 export function formatPassage(passage: Passage, stream: NodeJS.WriteStream): string {
-  const isOuter = passage.kind === 'heading' || passage.kind === 'end';
+  const isOuter = ['heading', 'usage', 'end'].includes(passage.kind);
   const text = passageText(passage);
   const title = `${isOuter ? '\n' : '  '}${paint(passage.title, STYLES[passage.kind], stream)}`;
   return text === '' ? title : `${title}\n${paint(text).replace(/^/gm, '    ')}`;

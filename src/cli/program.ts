@@ -102,13 +102,22 @@ export function createProgram(): Command {
   add('run', 'run a plan, and journal it', RUN_FLAGS, () => import('./commands/run.js')).argument('<plan>');
   add(
     'replay',
-    'reproduce a run from its journal, offline',
+    'verify a record, and reproduce it offline',
     ['journalDir', 'dev'],
     () => import('./commands/replay.js'),
   )
     .argument('<run>', RUN)
     .option('--plan <file>', 'run this plan and its hooks against the recorded replies')
-    .option('--expect <digest>', 'the digest that the run must have');
+    .option('--expect <digest>', 'the digest that the run must have')
+    .option('--strict', "exit 4 even for a record of an earlier version, if today's rules part from it");
+  add(
+    'verify',
+    'check that a record is intact, without running anything',
+    ['journalDir', 'dev'],
+    () => import('./commands/verify.js'),
+  )
+    .argument('<record>', RUN)
+    .option('--expect <digest>', 'the digest that the record must have');
   add(
     'resume',
     'continue a run that stopped, paying for nothing twice',
@@ -268,6 +277,13 @@ export function createProgram(): Command {
     )
     .option('--figure <name>', 'for svg: scores (the default), cost or steps; for a later scorer, like cost:SCORER')
     .option('--out <file>', 'write it there')
-    .addOption(new Option('--transcripts', "write the journal's agents/ folder").conflicts(['format', 'out']));
+    .addOption(new Option('--transcripts', "write the journal's agents/ folder").conflicts(['format', 'out']))
+    .addOption(
+      new Option('--trials <dir>', "write each of a sweep's trials as a folder there").conflicts([
+        'format',
+        'out',
+        'transcripts',
+      ]),
+    );
   return program;
 }

@@ -1,5 +1,5 @@
 import { listJournals } from '../journal/folders.js';
-import type { AnyReport } from '../library/sweeps.js';
+import type { AnyReport } from '../records/load-report.js';
 import { sectionsOf } from '../report/sections.js';
 import type { CommonFlags } from './output.js';
 import { Output, paint, shellWord } from './output.js';

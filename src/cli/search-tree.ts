@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { isObject } from '../base/json.js';
 import { oneLine, plural } from '../base/text.js';
 import type { RunResult } from '../records/result.js';
-import type { SearchDetails } from '../roles/search/search.js';
+import type { SearchTree } from '../report/searches.js';
+import { isSearchDetails } from '../report/searches.js';
 import type { NodeReport } from '../roles/search/tree.js';
 import { shapeOf, summaryOf } from '../roles/search/tree.js';
 import { paint } from './output.js';
@@ -10,7 +10,7 @@ import { paint } from './output.js';
 const MAX_INDENT = 120;
 
 /** A search's nodes, each below its parent. A star marks the winning line. */
-export function searchTree(agent: string, { nodes, winner }: SearchDetails): string {
+export function searchTree(agent: string, { nodes, winner }: SearchTree): string {
   const { children, winning } = shapeOf({ nodes, winner });
 
   const lines = [paint(`\nThe latest search of ${agent}${winner === null ? ', with no winner' : ''}`, 'bold')];
@@ -43,8 +43,8 @@ function describe({ step, score, visits, goal, pruned }: NodeReport): string {
 /** What a search's output does not tell: why it has no winner, and what became of the user's files. */
 export function searchNotes({ details, journal }: RunResult): string[] {
   return Object.entries(details).flatMap(([agent, reported]) => {
-    if (!isObject(reported) || !reported.beams) return [];
-    const { nodes, winner, collapse } = reported as SearchDetails;
+    if (!isSearchDetails(reported)) return [];
+    const { nodes, winner, collapse } = reported;
     if (collapse)
       return `${agent}: the winning edits were ${collapse.applied ? 'applied' : 'not applied'}. Their patch is in ${join(journal, 'patches')}.`;
     if (winner !== null) return [];

@@ -42,3 +42,8 @@ export class StatusLine {
     redraw?.(paint(oneLine(this.text?.() ?? '', this.width), 'dim', process.stderr));
   }
 }
+
+/** Shown even under `--quiet`, since the sweep may be waiting for it to be mended. */
+export function printNotice(text: string): void {
+  new StatusLine().print(paint(text, 'yellow', process.stderr));
+}

@@ -40,6 +40,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     sources,
     models,
     texts,
+    printsChoices: overrides.printsChoices,
     params,
     names: CONTEXT_NAMES,
     tools: new DeclaredTools(fields.each('tool'), fields.get('state-file'), fields.each('mcp')),
@@ -90,6 +91,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     models,
     inner: innerPlans.compiled,
     texts,
+    printsChoices: overrides.printsChoices,
     diagnostics,
   };
 }

@@ -23,6 +23,8 @@ export interface Overrides {
   variantLimits?: string;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;
+  /** The input's `choices` came from a dataset, and print as lines. */
+  printsChoices?: boolean;
   /** The models of a scenario's driver and of its roundup. */
   drivers?: Record<string, string>;
   /** Another plan's model, for every agent of a plan that runs within that one. */
@@ -46,6 +48,7 @@ export interface Compiled extends PlanText {
   /** The plans that its agents run. */
   inner: Compiled[];
   texts: Texts;
+  printsChoices: boolean | undefined;
   /** Holds no error. */
   diagnostics: Diagnostics;
 }

@@ -1,3 +1,4 @@
+import type { RecordedTopology } from '../journal/conclusions.js';
 import type { Agent, Move, Plan } from '../plan/plan.js';
 import { targetsOf } from '../plan/scheduler.js';
 
@@ -9,6 +10,9 @@ export interface Route {
   /** It rejects, or starts another round or try. */
   goesBack: boolean;
 }
+
+/** Every trial of a variant starts with the same one. */
+const topologies = new WeakMap<Plan, RecordedTopology>();
 
 /** An agent's moves, with those that a limit forces. */
 export function movesOf({ behaviour }: Agent): Move[] {
@@ -77,4 +81,20 @@ export class Graph {
       agent.downstream = new Set(this.reach([agent.name], ({ goesBack }) => !goesBack).keys());
     }
   }
+}
+
+/** A plan's agents and routes, as a journal holds them. */
+export function describeTopology(plan: Plan): RecordedTopology {
+  const known = topologies.get(plan);
+  if (known) return known;
+  const graph = new Graph(plan);
+  const agents = [...plan.agents.values()].map(({ name, role }) => ({ name, role }));
+  const routes = agents.flatMap(({ name: from }) =>
+    graph
+      .routesOf(from)
+      .flatMap(({ name: route, targets, rejects }) => targets.map((to) => ({ from, rejects, route, to }))),
+  );
+  const topology = { agents, entry: plan.entry, result: plan.result, routes };
+  topologies.set(plan, topology);
+  return topology;
 }

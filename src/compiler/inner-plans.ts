@@ -40,7 +40,16 @@ export class InnerPlans {
         sources: sources.within(path),
       };
       const outer = { models: scope.models, nesting: { ...this.nesting, files } };
-      return this.adopt(this.compile(text, { params, lentModel, texts: scope.texts.archived, outer }), scope);
+      return this.adopt(
+        this.compile(text, {
+          params,
+          lentModel,
+          texts: scope.texts.archived,
+          printsChoices: scope.printsChoices,
+          outer,
+        }),
+        scope,
+      );
     } catch (error) {
       if (!(error instanceof SimAgentError)) throw error;
       if (!(error instanceof PlanError)) return field.error(error.message);

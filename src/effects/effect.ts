@@ -1,8 +1,10 @@
 import type { Interrupts } from '../base/interrupts.js';
 import type { Json, JsonObject } from '../base/json.js';
+import type { Conclusion } from '../journal/conclusions.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import type { EffectEvent, Event, OutcomeEvent, StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
+import type { Spending } from '../journal/spending.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
 import type { Connections } from './connections.js';
@@ -38,8 +40,8 @@ export interface EffectEnvironment extends RunServices {
   models: ModelClient;
   interrupts: Interrupts;
   connections: Connections;
-  /** The run's own folder. */
-  folder: string;
+  /** Where the run keeps its private copies. */
+  scratch: string;
   journal?: JournalWriter;
   /** Whether some store has an outcome for this effect. */
   isStored(effect: Effect): Promise<boolean>;
@@ -48,11 +50,15 @@ export interface EffectEnvironment extends RunServices {
 /** What the run's own journal holds already. */
 export interface RecordedEffects {
   /** The record to use for an effect, or nothing if it is to be performed. */
-  recall(key: Key, requestHash: string, effect: Effect): EffectEvent | undefined;
+  recall(key: Key, requestHash: string, effect: Effect): EffectEvent | Promise<EffectEvent> | undefined;
   /** The record of an effect that a recalled one stands for. */
   nested(key: string): OutcomeEvent;
   /** What the tries of a call cost that gave no reply. */
   unused?(key: string): Spent[];
   /** Whether the journal holds this step. */
   holds(step: StepEvent): boolean;
+  /** The same for a conclusion. */
+  holdsConclusion?(conclusion: Conclusion): boolean;
+  /** All that the journal has paid for. */
+  spending?: Spending;
 }

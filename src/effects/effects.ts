@@ -3,7 +3,6 @@ import type { Json, JsonObject } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import { randomStream } from '../base/random.js';
 import type { Key } from '../journal/key.js';
-import type { Reading } from '../replies/reading.js';
 import type { Effect } from './effect.js';
 import type { Gateway } from './gateway.js';
 import { Lane } from './lane.js';
@@ -52,11 +51,6 @@ export class Effects {
   /** The run's seed. */
   get seed(): number {
     return this.gateway.settings.seed;
-  }
-
-  /** The rules by which this run reads replies. */
-  get reading(): Reading {
-    return this.gateway.settings.reading;
   }
 
   /** Hands an effect to the gateway. One that needs its key beforehand, as for a seed, takes it with `nextKey`. */
@@ -164,11 +158,6 @@ export class Effects {
     this.lane.inOrder(() => this.lane.taints.add(reason));
   }
 
-  /** For a role that goes by a reply which was cut off. */
-  taintAsCutOff(): void {
-    if (this.reading.passesTaintsOn) this.taint('truncated');
-  }
-
   wasCutOff(output: Json): boolean {
     return this.gateway.flawedReplies.wasCutOff(output);
   }
@@ -178,23 +167,30 @@ export class Effects {
     return this.gateway.flawedReplies.refusals.length;
   }
 
-  /** Shows an output, or a draft of one, to a scorer that follows this agent. */
+  /** Journals an output, or a draft of one, for a page and for a scorer that follows this agent. */
   noteDraft(draft: Json): void {
-    const onDraft = this.gateway.services.observers?.onDraft;
-    if (onDraft && !this.key.isInner) this.lane.inOrder(() => onDraft(this.agent, draft));
+    if (!this.key.isInner) this.lane.inOrder(() => this.gateway.concluder.noteDraft(draft));
   }
 
-  /** Offers a page what the result has no room for. It is worked out only if a page asks. */
-  offerView(view: () => Json): void {
-    if (!this.key.isInner) this.gateway.services.observers?.onView?.(this.key.agent, this.key.activation, view);
+  /** Journals, for a page, what the result has no room for. */
+  noteView(view: Json): void {
+    if (!this.key.isInner) this.gateway.concluder.noteView(view);
+  }
+
+  /** Journals at once what has become known of a search's node, so that even a killed search has its tree. */
+  noteNode(id: number, stage: string, fields: JsonObject): void {
+    if (!this.key.isInner) this.gateway.concluder.noteNode(this.key, id, stage, fields);
+  }
+
+  noteExperience(subject: number, at: number, data: JsonObject): void {
+    this.gateway.concluder.add({ at, data, subject, type: 'experience' });
   }
 
   countInvalidReply(text: string): void {
-    const { usage, services } = this.gateway;
-    this.lane.inOrder(() => {
-      usage.invalidReplies += 1;
-      services.observers?.onFlaw?.('invalid', text);
-    });
+    const { usage, concluder, settings } = this.gateway;
+    // A scorer or a proposer has no result of its own to count it in.
+    if (settings.isOutsidePlan) return;
+    this.lane.inOrder(() => concluder.noteInvalidReply(++usage.invalidReplies, text));
   }
 
   private at(key: Key, lane: Lane, sample = this.sample): Effects {

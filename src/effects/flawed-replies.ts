@@ -1,6 +1,5 @@
 import type { Json } from '../base/json.js';
 import type { Reply } from '../replies/reply.js';
-import type { Observers, ReplyFlaw } from './services.js';
 
 /** The replies of a run that were cut off or refused, so that whatever picks one later can tell. */
 export class FlawedReplies {
@@ -8,15 +7,13 @@ export class FlawedReplies {
   readonly refusals: string[] = [];
   private readonly cutOff = new Set<string>();
 
-  constructor(private readonly observers: Observers = {}) {}
-
   /** Gives the reply's flaw, if it has one. */
-  note({ text, truncated, refusal }: Reply): ReplyFlaw | undefined {
+  note({ text, truncated, refusal }: Reply): 'truncated' | 'refused' | undefined {
     if (refusal === undefined && !truncated) return undefined;
     const flaw = refusal === undefined ? 'truncated' : 'refused';
     if (refusal === undefined) this.cutOff.add(text.trim());
     else this.refusals.push(refusal);
-    this.observers.onFlaw?.(flaw, refusal ?? text);
+
     return flaw;
   }
 

@@ -6,10 +6,12 @@ import { FatalStop, Stop } from '../base/stop.js';
 import { Digest } from '../journal/digest.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import { isCall, isReusable } from '../journal/effect-kinds.js';
-import type { OutcomeEvent, StepEvent } from '../journal/events.js';
+import type { EffectEvent, OutcomeEvent, StepEvent } from '../journal/events.js';
 import { Key } from '../journal/key.js';
+import { Spending } from '../journal/spending.js';
 import { jobsFor } from '../models/model.js';
 import type { Reply } from '../replies/reply.js';
+import { Concluder } from './concluder.js';
 import { Connections } from './connections.js';
 import type { Effect, EffectEnvironment, RecordedEffects } from './effect.js';
 import { FlawedReplies } from './flawed-replies.js';
@@ -27,6 +29,9 @@ import { BUDGET_LIMITS, UsageCounter } from './usage.js';
 export class Gateway {
   readonly digest = new Digest();
   readonly usage: UsageCounter;
+  /** All that the journal has paid for, even what the run never came to use. */
+  readonly spending: Spending;
+  readonly concluder: Concluder;
   readonly interrupts: Interrupts;
   readonly flawedReplies: FlawedReplies;
   /** How many calls may be in flight. */
@@ -44,19 +49,21 @@ export class Gateway {
     private readonly recorded?: RecordedEffects,
   ) {
     this.usage = new UsageCounter(settings.limits, settings.hasCostCap, settings.finishesOnLimit);
+    this.spending = recorded?.spending?.carriedOver() ?? new Spending();
+    this.concluder = new Concluder(settings.journal, recorded);
     this.interrupts = new Interrupts(services.signal);
-    this.flawedReplies = new FlawedReplies(services.observers);
+    this.flawedReplies = new FlawedReplies();
     // Which samples fit into a budget is known only one after the other.
     this.jobs = settings.finishesOnLimit ? 1 : jobsFor(settings.models, services.jobs);
     this.pool = new PQueue({ concurrency: this.jobs });
-    this.stores = new Stores(services.stores ?? [], settings.reading, services.sweep?.models ?? settings.models);
-    this.recorder = new Recorder(settings, services, this.stores);
+    this.stores = new Stores(services.stores ?? [], services.sweep?.models ?? settings.models);
+    this.recorder = new Recorder(settings, services, this.stores, this.spending);
     this.outside = {
       ...services,
-      models: new ModelClient(settings, services, this.interrupts, this.usage),
+      models: new ModelClient(settings, services, this.interrupts, this.usage, this.recorder),
       interrupts: this.interrupts,
       connections: new Connections(),
-      folder: settings.journal?.folder ?? '',
+      scratch: settings.journal?.scratch ?? '',
       journal: settings.journal,
       isStored: async (effect) =>
         (await this.stores.find(effect, hashJson(effect.request), this.outside)) !== undefined,
@@ -72,7 +79,7 @@ export class Gateway {
       // The run's own limits cover recalled calls too, so that a replay stops where its run did.
       this.holdToLimits(lane, effect.kind);
       if (lane.isFreeRunning && isCall(effect.kind)) reserved = this.countersOf(lane);
-      for (const counter of reserved) counter.inFlight += 1;
+      for (const counter of reserved) counter.used.reservedCalls += 1;
       const pending = this.outcomeOf(lane, { key, effect, requestHash: hashJson(effect.request) });
       lane.pending = pending;
       const outcome = await pending.catch((error: unknown) => {
@@ -85,7 +92,7 @@ export class Gateway {
       // A hook could swallow the error, so its lane is halted whatever the cause.
       throw this.isBudgetSpent(lane, error) && !key.isAsked ? error : lane.halt(error);
     } finally {
-      for (const counter of reserved) counter.inFlight -= 1;
+      for (const counter of reserved) counter.used.reservedCalls -= 1;
       lane.pending = undefined;
     }
   }
@@ -103,8 +110,8 @@ export class Gateway {
   private async outcomeOf(lane: Lane, keyed: KeyedEffect): Promise<OutcomeEvent> {
     const { effect, requestHash } = keyed;
     // 1. Recall it from this run's own journal.
-    const recalled = this.recall(lane, keyed);
-    if (recalled) return recalled;
+    const recalled = this.recorded?.recall(keyed.key, requestHash, effect);
+    if (recalled) return this.takeRecalled(lane, effect, await recalled);
 
     return this.withJobSlot(lane, effect, async () => {
       this.recorder.begin(keyed);
@@ -152,11 +159,9 @@ export class Gateway {
   }
 
   /** A recalled hook or program does not run, so the calls that it made are counted here. */
-  private recall(lane: Lane, { key, requestHash, effect }: KeyedEffect): OutcomeEvent | undefined {
-    const event = this.recorded?.recall(key, requestHash, effect);
-    if (!this.recorded || !event) return undefined;
+  private takeRecalled(lane: Lane, effect: Effect, event: EffectEvent): OutcomeEvent {
     for (const nestedKey of event.nested ?? []) {
-      const nested = this.recorded.nested(nestedKey);
+      const nested = (this.recorded as RecordedEffects).nested(nestedKey);
       if (!effect.nestedOverlap) this.holdToLimits(lane, nested.kind);
       this.count(lane, Key.parse(nestedKey), nested);
     }
@@ -221,13 +226,14 @@ export class Gateway {
     if (outcome.usage) this.countUsed(lane, key.agent, outcome.usage, 1);
     lane.inOrder(() => {
       this.digest.addOutcome(outcome);
+      this.concluder.noteOutcome(outcome);
       this.services.observers?.onOutcome?.(outcome);
       // A hook's time covers the calls that it made.
       if (!key.isAsked) this.usage.countTime(outcome);
       if (outcome.taint) lane.taints.add(outcome.taint);
       const flaw = outcome.kind === 'model' && this.flawedReplies.note(outcome.value as Reply);
       // A hook is handed only the text of a reply, so it could not taint its packet itself.
-      if (flaw && key.isAsked && (flaw === 'refused' || this.settings.reading.passesTaintsOn)) lane.taints.add(flaw);
+      if (flaw && key.isAsked) lane.taints.add(flaw);
     });
   }
 

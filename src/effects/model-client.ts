@@ -6,7 +6,7 @@ import { hostOf, queryOf } from '../models/hosts.js';
 import { keyOf, redactApiKeys, secretVariablesOf } from '../models/keys.js';
 import type { Adapter, Embedding, Identity, Model, ModelRequest, Tokens } from '../models/model.js';
 import { adapterOf, isCount, ModelError, modelString, placeOfModel } from '../models/model.js';
-import { listedPart } from '../models/prices.js';
+import { readReply } from '../models/read-reply.js';
 import type { Reply } from '../replies/reply.js';
 import { KnownModels } from './known-models.js';
 import type { Performed, Spent } from './performed.js';
@@ -30,6 +30,7 @@ export class ModelClient {
     private readonly services: RunServices,
     private readonly interrupts: Interrupts,
     private readonly usage: UsageCounter,
+    private readonly recorder: { unusedTry(model: Model, key: Key, usage: Spent): Promise<void> },
   ) {
     this.knownModels = services.knownModels ?? new KnownModels();
   }
@@ -38,12 +39,12 @@ export class ModelClient {
     const adapter = await this.adapterFor(model, key);
     const origin = model.provider.server && (await this.origin(model, key));
     const lacksTools = this.knownModels.identityOf(model)?.lacksTools === true;
-    const { request: sent, adapted, readBack } = adapt(request, lacksTools);
+    const { request: sent, adapted } = adapt(request, lacksTools);
     const completion = await this.tries(model, key).run((control) => adapter.complete(model, sent, control));
-    const { outputTokens, version } = completion;
-    const reply = readBack(this.settings.reading.reply(completion.reply, outputTokens >= model.options.maxTokens));
+    const { version } = completion;
+    const usage = this.count(model, completion, completion.warnings);
     const answeredBy = version ? { model: modelString(model), version } : undefined;
-    return { value: reply, usage: this.count(model, completion, completion.warnings), origin, adapted, answeredBy };
+    return { ...readReply(completion.reply, model, usage, adapted), usage, origin, adapted, answeredBy };
   }
 
   async embed(model: Model, text: string, key: Key): Promise<Performed<number[]>> {
@@ -109,7 +110,7 @@ export class ModelClient {
   private count(model: Model, tokens: Tokens, warnings: string[] = []): Spent {
     for (const text of warnings) this.warn(text);
     const usage = spentOn(model, tokens);
-    this.usage.countLive(usage);
+    this.usage.noteSize(usage);
     return usage;
   }
 
@@ -136,17 +137,10 @@ export class ModelClient {
     return redactApiKeys(`${agent}: ${error.message}`, this.settings.models);
   }
 
-  private async recordUnusedTry(model: Model, { text: key }: Key, tokens: Tokens): Promise<void> {
-    const { journal, trial } = this.settings;
-    const { ledger, sweep } = this.services;
-    const usage = spentOn(model, tokens);
-    journal?.append({ key, trial, type: 'unused', usage });
-    journal?.write();
-    this.unused.set(key, [...(this.unused.get(key) ?? []), usage]);
-    this.usage.countLive(usage, 0);
-    sweep?.budget?.count(usage.costUsd, listedPart(usage));
-    if (usage.costUsd > 0) ledger?.add(modelString(model), usage.costUsd);
-    await sweep?.relay?.after(usage);
+  private recordUnusedTry(model: Model, key: Key, tokens: Tokens): Promise<void> {
+    const usage = this.count(model, tokens);
+    this.unused.set(key.text, [...(this.unused.get(key.text) ?? []), usage]);
+    return this.recorder.unusedTry(model, key, usage);
   }
 
   /** A try that was paid for, or other trials, may have used up a limit meanwhile. */

@@ -1,4 +1,4 @@
-import type { Json } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import type { Tokens } from '../models/model.js';
 import type { Cost } from '../models/prices.js';
 
@@ -7,6 +7,8 @@ export type Spent = Cost & Tokens;
 /** What came of an effect, before it is journalled. */
 export interface Performed<Value extends Json = Json> {
   value: Value;
+  /** A reply as the server gave it, if reading it may have made `value` differ. */
+  raw?: JsonObject;
   usage?: Spent;
   /** The outcome taints the packet of its activation. */
   taint?: string;

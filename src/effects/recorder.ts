@@ -1,12 +1,14 @@
 import { messageOf } from '../base/errors.js';
 import type { Stop } from '../base/stop.js';
-import type { OutcomeEvent } from '../journal/events.js';
+import type { OutcomeEvent, UnusedEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
+import type { Spending } from '../journal/spending.js';
 import { redactApiKeys } from '../models/keys.js';
+import type { Model } from '../models/model.js';
 import { modelString } from '../models/model.js';
 import { listedPart } from '../models/prices.js';
 import type { Effect } from './effect.js';
-import type { Performed } from './performed.js';
+import type { Performed, Spent } from './performed.js';
 import type { RunServices } from './services.js';
 import type { RunSettings } from './settings.js';
 import type { Stores } from './stores/stores.js';
@@ -24,6 +26,7 @@ export class Recorder {
     private readonly settings: RunSettings,
     private readonly services: RunServices,
     private readonly stores: Stores,
+    private readonly spending: Spending,
   ) {}
 
   /** Journals the request, so that a slow call can be seen while it is under way. */
@@ -37,7 +40,7 @@ export class Recorder {
   async outcome({ key, requestHash, effect }: KeyedEffect, performed: Performed, time: number): Promise<OutcomeEvent> {
     const { journal, trial } = this.settings;
     const { budget, relay } = this.services.sweep ?? {};
-    const { value, usage, taint, origin, adapted, answeredBy, reused, durationMs = msSince(time) } = performed;
+    const { value, raw, usage, taint, origin, adapted, answeredBy, reused, durationMs = msSince(time) } = performed;
     const { kind, label, request } = effect;
     const nested = nestedKeys(effect);
     const outcome: OutcomeEvent = {
@@ -49,6 +52,7 @@ export class Recorder {
       label,
       nested,
       origin,
+      raw,
       request,
       requestHash,
       reused,
@@ -60,12 +64,26 @@ export class Recorder {
       value,
     };
     if (usage) budget?.count(usage.costUsd, listedPart(usage));
+    this.spending.addEvent(outcome);
     journal?.append(outcome);
     journal?.write();
     if (!reused && effect.fsync) await journal?.sync();
     if (!reused) this.share(effect, outcome);
     if (relay) await relay.after(usage);
     return outcome;
+  }
+
+  /** A try that was paid for, and gave no reply. */
+  async unusedTry(model: Model, { text: key }: Key, usage: Spent): Promise<void> {
+    const { journal, trial } = this.settings;
+    const { ledger, sweep } = this.services;
+    const event: UnusedEvent = { key, trial, type: 'unused', usage };
+    this.spending.addEvent(event);
+    journal?.append(event);
+    journal?.write();
+    sweep?.budget?.count(usage.costUsd, listedPart(usage));
+    if (usage.costUsd > 0) ledger?.add(modelString(model), usage.costUsd);
+    await sweep?.relay?.after(usage);
   }
 
   failure({ key, requestHash, effect }: KeyedEffect, stop: Stop, time: number): void {

@@ -1,4 +1,3 @@
-import type { Json } from '../base/json.js';
 import type { Stop } from '../base/stop.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import type { OutcomeEvent } from '../journal/events.js';
@@ -62,8 +61,6 @@ export interface Person {
   typed?(): string[];
 }
 
-export type ReplyFlaw = 'truncated' | 'refused' | 'invalid';
-
 export type TracePart = 'percept' | 'memory' | 'causal' | 'guard' | 'pain' | 'action' | 'reply' | 'driver';
 
 /** They see a run as it goes, in a replay too, and cannot affect it. */
@@ -76,12 +73,4 @@ export interface Observers {
   onOutcome?: (outcome: OutcomeEvent) => void;
   /** Sees what a live call warns of. */
   onWarning?: (text: string) => void;
-  /** Sees each output, drafts included. */
-  onDraft?: (agent: string, draft: Json) => void;
-  /** Sees each reply that is cut off or invalid, and the words of each refusal. */
-  onFlaw?: (flaw: ReplyFlaw, text: string) => void;
-  /** Is given a way to see a role's work so far, which is there even if the activation never ends. */
-  onView?: (agent: string, activation: number, view: () => Json) => void;
-  /** Sees what each activation made, and what else its role reports. */
-  onSettled?: (agent: string, activation: number, outcome: { output?: Json; details?: Json }) => void;
 }

@@ -1,13 +1,11 @@
 import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
-import type { Reading } from '../replies/reading.js';
 import type { CallLimits } from './usage.js';
 
 /** What all the effects of one run have in common. */
 export interface RunSettings {
   seed: number;
-  /** The journal's format. An older record keeps the rules that made it. */
-  format: number;
+
   limits: CallLimits;
   /** Whether `max_cost_usd` was declared, so that list prices count against it. */
   hasCostCap?: boolean;
@@ -15,9 +13,11 @@ export interface RunSettings {
   finishesOnLimit?: boolean;
   /** Every model that the run may call. */
   models: Model[];
-  reading: Reading;
+
   /** A replay has none. */
   journal?: JournalWriter;
   /** Marks the effects, where those of many trials go into one journal. */
   trial?: number;
+  /** The effects are a scorer's or a proposer's. */
+  isOutsidePlan?: boolean;
 }

@@ -4,6 +4,8 @@ import type { Observers } from './services.js';
 export interface PartOptions {
   /** How approvals are settled. */
   policy: Policy;
+  /** Which of a run's subjects this is, from 1. */
+  subject: number;
   onTrace?: Observers['onTrace'];
 }
 
@@ -13,7 +15,7 @@ export type PartClass<Part> = new (options: PartOptions) => Part;
 export class SubjectParts {
   private readonly parts = new Map<PartClass<unknown>, unknown>();
 
-  constructor(private readonly options: PartOptions = { policy: 'auto_reject' }) {}
+  constructor(private readonly options: PartOptions = { policy: 'auto_reject', subject: 1 }) {}
 
   get<Part>(kind: PartClass<Part>): Part {
     if (!this.parts.has(kind)) this.parts.set(kind, new kind(this.options));

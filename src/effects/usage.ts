@@ -1,45 +1,24 @@
-import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { OutcomeEvent } from '../journal/events.js';
+import { Spending } from '../journal/spending.js';
 import type { Model, Tokens } from '../models/model.js';
-import { costOf, listedPart } from '../models/prices.js';
+import { costOf } from '../models/prices.js';
 import type { Spent } from './performed.js';
 
 export type CallLimits = { max_calls: number | null; max_total_tokens: number | null; max_cost_usd: number };
 
-export type AgentUsage = { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
-
-export type Usage = {
-  calls: number;
-  /** The calls that this process sent to a provider. */
-  liveCalls: number;
-  /** Replies that had the wrong shape, and still had it after any repairs. */
-  invalidReplies: number;
-  inputTokens: number;
-  outputTokens: number;
-  costUsd: number;
-  liveCostUsd: number;
-  byAgent: Record<string, AgentUsage>;
-};
-
 /** The limits at which `(on-limit finish)` lets a run go on. */
 export const BUDGET_LIMITS: readonly string[] = ['max_calls', 'max_total_tokens'];
 
-/** Counts a run's model calls, and holds them to its limits. */
+/** Counts the calls that a run uses, in declared order, and holds them to its limits. */
 export class UsageCounter {
   invalidReplies = 0;
   /** As recorded, so that a replay has the same. */
   elapsedMs = 0;
-  /** The calls of programs that were admitted, and are not counted yet. */
-  inFlight = 0;
+  readonly used = new Spending();
   private busyUntil = 0;
-  private readonly used = nothing();
-  private readonly live = nothing();
-  private readonly costliest = { tokens: 0, costUsd: 0 };
-  private readonly byAgent = new Map<string, AgentUsage>();
 
-  /** The part of the cost that does not count against `max_cost_usd`. */
-  private uncappedUsd = 0;
+  private readonly costliest = { tokens: 0, costUsd: 0 };
 
   constructor(
     private readonly limits: CallLimits,
@@ -51,10 +30,10 @@ export class UsageCounter {
 
   /** Throws unless one more call may be made. */
   admit(): void {
-    const { calls, inputTokens, outputTokens, costUsd } = this.used;
-    this.holdTo('max_calls', calls + this.inFlight);
-    this.holdTo('max_total_tokens', inputTokens + outputTokens);
-    this.holdTo('max_cost_usd', roundFloatNoise(costUsd - this.uncappedUsd));
+    const { used } = this;
+    this.holdTo('max_calls', used.calls + used.reservedCalls);
+    this.holdTo('max_total_tokens', used.tokens);
+    this.holdTo('max_cost_usd', used.cappedUsd(this.hasCostCap));
   }
 
   /** Whether its calls or its tokens are used up. */
@@ -69,11 +48,11 @@ export class UsageCounter {
 
   /** The same for another try of a call, whose earlier tries are not counted yet. */
   admitRetry(tries: Spent[]): void {
-    const total = { ...this.used };
-    for (const spent of tries) add(total, { ...spent, costUsd: spent.costUsd - this.uncappedPart(spent) }, 0);
+    const total = this.used.carriedOver();
+    for (const spent of tries) total.addCharge(spent, 0);
     // A run that went on without this call could not be resumed, since a resume would try it again.
-    if (!this.finishesOnLimit) this.holdTo('max_total_tokens', total.inputTokens + total.outputTokens);
-    this.holdTo('max_cost_usd', roundFloatNoise(total.costUsd - this.uncappedUsd));
+    if (!this.finishesOnLimit) this.holdTo('max_total_tokens', total.tokens);
+    this.holdTo('max_cost_usd', total.cappedUsd(this.hasCostCap));
   }
 
   /** Whether so many more calls would stay within the limits, if each were as costly as the costliest so far. */
@@ -83,17 +62,14 @@ export class UsageCounter {
       limit === null || used + calls * each <= limit;
     return (
       fits(total.calls, 1, limits.max_calls) &&
-      fits(total.inputTokens + total.outputTokens, costliest.tokens, limits.max_total_tokens) &&
-      fits(total.costUsd - this.uncappedUsd, costliest.costUsd, limits.max_cost_usd)
+      fits(total.tokens, costliest.tokens, limits.max_total_tokens) &&
+      fits(total.cappedUsd(this.hasCostCap), costliest.costUsd, limits.max_cost_usd)
     );
   }
 
   /** A reply that the run uses, whether it is live or recorded. A try that gave no reply counts as 0 calls. */
   countUsed(agent: string, spent: Spent, calls = 1): void {
-    if (!this.byAgent.has(agent)) this.byAgent.set(agent, nothing());
-    add(this.byAgent.get(agent) as AgentUsage, spent, calls);
-    add(this.used, spent, calls);
-    this.uncappedUsd = roundFloatNoise(this.uncappedUsd + this.uncappedPart(spent));
+    this.used.addCharge(spent, calls, agent);
     this.noteSize(spent);
   }
 
@@ -103,32 +79,8 @@ export class UsageCounter {
     if (!reused) this.busyUntil = Math.max(this.busyUntil, time + durationMs);
   }
 
-  countLive(spent: Spent, calls = 1): void {
-    add(this.live, spent, calls);
-    this.noteSize(spent);
-  }
-
-  total(): Usage {
-    const { calls, inputTokens, outputTokens, costUsd } = this.used;
-    const { invalidReplies, live } = this;
-    const byAgent = Object.fromEntries(this.byAgent);
-    return {
-      calls,
-      liveCalls: live.calls,
-      invalidReplies,
-      inputTokens,
-      outputTokens,
-      costUsd,
-      liveCostUsd: live.costUsd,
-      byAgent,
-    };
-  }
-
-  private uncappedPart(spent: Spent): number {
-    return this.hasCostCap ? 0 : listedPart(spent);
-  }
-
-  private noteSize({ inputTokens, outputTokens, costUsd }: Spent): void {
+  /** A reply may be known well before its turn to be counted. */
+  noteSize({ inputTokens, outputTokens, costUsd }: Spent): void {
     this.costliest.tokens = Math.max(this.costliest.tokens, inputTokens + outputTokens);
     this.costliest.costUsd = Math.max(this.costliest.costUsd, costUsd);
   }
@@ -161,15 +113,4 @@ export function spentOn(model: Model, tokens: Tokens): Spent {
     outputTokens,
     ...(reasoningTokens && { reasoningTokens }),
   };
-}
-
-function nothing(): AgentUsage {
-  return { calls: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
-}
-
-function add(usage: AgentUsage, { inputTokens, outputTokens, costUsd }: Spent, calls: number): void {
-  usage.calls += calls;
-  usage.inputTokens += inputTokens;
-  usage.outputTokens += outputTokens;
-  usage.costUsd = roundFloatNoise(usage.costUsd + costUsd);
 }

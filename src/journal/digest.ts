@@ -17,12 +17,12 @@ export class Digest {
     this.add(outcomeText(outcome));
   }
 
-  addFailure(reason: string): void {
-    this.add(`failed ${reason}`);
-  }
-
-  value(): string {
-    return this.hash.copy().update(this.batch).digest('hex');
+  /** `failure` is the reason of a run that failed. */
+  value(failure?: string): string {
+    return this.hash
+      .copy()
+      .update(failure === undefined ? this.batch : `${this.batch}failed ${failure}\n`)
+      .digest('hex');
   }
 
   private add(line: string): void {

@@ -30,6 +30,10 @@ export const runFields = {
   /** Both are relative to the journal's folder. */
   parent: text.nullable(),
   cache: text.nullable(),
+  /** It is the fork in which a record of an earlier version was resumed. */
+  continues: z.literal(true).optional(),
+  /** The input's `choices` came from a dataset, and print as lines. */
+  printsChoices: z.literal(true).optional(),
 };
 
 export type RunFields = z.infer<z.ZodObject<typeof runFields>>;

@@ -1,8 +1,11 @@
 import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
+import { experience, invalid, node, output, runResult, topology } from './conclusions.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { POLICIES } from './format.js';
-import { candidate, queue, sweep, trial } from './sweep-events.js';
+import type { Message } from './message.js';
+import { report } from './report-shapes.js';
+import { candidate, choice, drop, queue, sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.
@@ -43,6 +46,8 @@ const start = z.object({
   oracle: z.object({ agents: z.array(text), gold: json }).nullable(),
   scenario: scenario.nullable(),
   policy: z.enum(POLICIES),
+  /** From format 3 on. */
+  topology: topology.optional(),
 });
 
 const activation = z.object({
@@ -71,12 +76,14 @@ const message = z.object({
   type: z.literal('message'),
   id: text,
   previous: text.nullable(),
-  role: z.enum(['system', 'user', 'assistant', 'tool']),
-  content: text,
-  toolCalls: z.array(z.object({ id: text, name: text, arguments: json })).optional(),
-  toolCallId: text.optional(),
-  name: text.optional(),
-  providerData: object.optional(),
+  ...({
+    role: z.enum(['system', 'user', 'assistant', 'tool']),
+    content: text,
+    toolCalls: z.array(z.object({ id: text, name: text, arguments: json })).optional(),
+    toolCallId: text.optional(),
+    name: text.optional(),
+    providerData: object.optional(),
+  } satisfies Record<keyof Message, z.ZodType>),
 });
 
 const settings = z.object({ type: z.literal('settings'), id: text, settings: object });
@@ -98,6 +105,8 @@ const outcome = z
     type: z.literal('outcome'),
     ...effect,
     value: json,
+    /** A reply as the server gave it, if reading it may have made `value` differ. */
+    raw: object.refine((reply) => typeof reply.text === 'string').optional(),
     usage: z.object(spent).optional(),
     taint: text.optional(),
     origin: text.optional(),
@@ -118,7 +127,15 @@ const unused = z.object({ type: z.literal('unused'), key: text, trial: z.int().o
 
 const warning = z.object({ type: z.literal('warning'), text });
 
-const resume = z.object({ type: z.literal('resume'), time, raisedLimits: raised });
+const resume = z.object({
+  type: z.literal('resume'),
+  time,
+  raisedLimits: raised,
+  /** The release that went on. */
+  version: text.optional(),
+  /** Of a run. Its conclusions so far follow, if the journal lacks them. */
+  topology: topology.optional(),
+});
 
 const end = z.object({
   type: z.literal('end'),
@@ -127,6 +144,12 @@ const end = z.object({
   reason: text.nullable(),
   error: text.nullable(),
   digest: text,
+  /** Of a run. */
+  result: runResult.optional(),
+  /** Of a sweep. */
+  report: object.refine((value) => report.safeParse(value).success).optional(),
+  /** The hash of each file that no fold gives, like an optimisation's `best/`, by its path. */
+  files: z.record(text, text).optional(),
 });
 
 export const EVENT_SCHEMAS = {
@@ -149,6 +172,12 @@ export const EVENT_SCHEMAS = {
   trial,
   queue,
   candidate,
+  drop,
+  choice,
+  output,
+  node,
+  experience,
+  invalid,
 };
 
 export type StartEvent = z.infer<typeof start>;

@@ -3,8 +3,10 @@ import { basename, dirname, join, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
+import { isObject, jsonOrText } from '../base/json.js';
 import { clip } from '../base/text.js';
-import { EVENTS_FILE } from './format.js';
+import { EVENTS_FILE, LOG_FILE, RESULT_FILE, ROWS_FILE, SWEEP_VIEWS, TRIALS_FOLDER } from './format.js';
+import { firstLine, folderSource } from './source.js';
 
 export const DEFAULT_JOURNAL_DIR = 'journal';
 
@@ -34,14 +36,16 @@ export function isJournal(folder: string): boolean {
   return existsSync(join(folder, EVENTS_FILE));
 }
 
+/** Goes by the first event alone. */
 export function isSweep(folder: string): boolean {
-  return existsSync(join(folder, 'experiment.sexpr')) || existsSync(join(folder, 'rows.jsonl'));
+  const [first] = isJournal(folder) ? firstLine(folderSource(folder)) : [];
+  const event = first && jsonOrText(first.text.trim());
+  return isObject(event) && event.type === 'sweep';
 }
 
-/** The folder of the sweep that a run is a trial of, if it is one. */
-export function sweepAround(folder: string): string | undefined {
-  const trials = resolve(folder, '../..');
-  return basename(trials) === 'trials' && isSweep(dirname(trials)) ? dirname(trials) : undefined;
+/** Whether a path stands where those of a sweep's trials do. */
+export function isBelowTrials(path: string): boolean {
+  return basename(resolve(path, '../..')) === TRIALS_FOLDER && isSweep(join(path, '../../..'));
 }
 
 /** The journals in a directory, oldest first. A folder that was renamed has no time, and comes before the rest. */
@@ -58,8 +62,9 @@ export function listJournals(journalDir: string): string[] {
 /** The folder for a path, for `latest`, or for the start of a run's name. */
 export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?: 'run' | 'sweep'): string {
   if (typeof run !== 'string') throw new SimAgentError("Give the path of a journal's folder, such as result.journal.");
-  if (isJournal(run)) return run;
+  if (isJournal(run) || isBelowTrials(run)) return run;
   if (basename(run) === EVENTS_FILE && existsSync(run)) return dirname(run);
+
   const journals = listJournals(journalDir).filter((folder) => !kind || isSweep(folder) === (kind === 'sweep'));
   const names = (folder: string): string[] => [basename(folder), basename(folder).replace(/^[a-z]+_/, '')];
   const exact = run === 'latest' ? journals.at(-1) : journals.find((folder) => names(folder).includes(run));
@@ -82,7 +87,9 @@ export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?
 export function checkViewTarget(file: string): void {
   if (/\.(sexpr|m?[jt]s|ya?ml|[ct]sv)$/i.test(file) && existsSync(file))
     throw new SimAgentError(`${file} looks like a part of your study, and is never written over. Name another file.`);
-  if ([EVENTS_FILE, 'rows.jsonl'].includes(basename(file)) && isJournal(dirname(file))) {
+  const isInStore = basename(dirname(resolve(file))) === TRIALS_FOLDER && isSweep(join(file, '../..'));
+  const isOwn = [EVENTS_FILE, ROWS_FILE, RESULT_FILE, LOG_FILE, ...SWEEP_VIEWS].includes(basename(file));
+  if (isInStore || (isOwn && isJournal(dirname(file)))) {
     throw new SimAgentError(`${file} is part of a journal's record, and is never written over. Name another file.`);
   }
 }

@@ -2,21 +2,12 @@
 
 import { sha256 } from '../base/hash.js';
 import type { JsonObject } from '../base/json.js';
-import type { Event, MessageEvent, OutcomeEvent, StepEvent } from './events.js';
+import type { Conclusion } from './conclusions.js';
+import type { Event, OutcomeEvent, StepEvent } from './events.js';
 
 /** An event's hash, from the canonical JSON of all its fields but `seq` and `hash`. */
 export function chainHash(previousHash: string, seq: number, canonical: string): string {
   return sha256(previousHash + seq + canonical);
-}
-
-/** A message's id covers the whole conversation up to it. */
-export function messageId(
-  previous: string | null,
-  { role, content, toolCalls, toolCallId, name, providerData }: Omit<MessageEvent, 'type' | 'id' | 'previous'>,
-): string {
-  const tools = toolCalls || toolCallId || name ? ` ${JSON.stringify([toolCalls, toolCallId, name])}` : '';
-  const data = providerData ? ` ${JSON.stringify(providerData)}` : '';
-  return sha256(`${previous ?? ''}\n${role}${tools}${data}\n${content}`);
 }
 
 export function isStep(event: Event): event is StepEvent {
@@ -45,4 +36,15 @@ export function outcomeText({ key, kind, requestHash, value }: OutcomeEvent): st
 /** Its length marks where a text ends, at far less cost than quoting it. */
 function counted(text: string | null): string {
   return text === null ? '-' : `${text.length}:${text}`;
+}
+
+export function isConclusion(event: Event): event is Conclusion {
+  return event.type === 'output' || event.type === 'node' || event.type === 'experience' || event.type === 'invalid';
+}
+
+/** A conclusion is journalled once under this name, however often its run is resumed. */
+export function conclusionId(event: Conclusion): string {
+  if (event.type === 'output') return `${event.agent}/${event.activation}`;
+  if (event.type === 'node') return `${event.agent}/${event.activation} node ${event.id} ${event.stage}`;
+  return event.type === 'invalid' ? `invalid reply ${event.number}` : `experience ${event.subject}.${event.at}`;
 }

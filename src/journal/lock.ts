@@ -1,25 +1,20 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { removeFolder } from '../base/folder.js';
-import { sweepAround } from './folders.js';
 import { SCRATCH_FOLDER } from './format.js';
 
 const HOST = encodeURIComponent(hostname());
 const OWN_NAME = `lock.${process.pid}.${startOf(process.pid) ?? 0}.${HOST}`;
-
-/** The folders whose lock this process holds. */
-const held = new Set<string>();
 
 /**
  * Makes this process the one writer of a journal, and gives the function that lets it go. A sweep's lock covers its trials.
  * With `takesOver`, a lock of another machine is dropped.
  */
 export function lockFolder(folder: string, takesOver = false): () => void {
-  const sweep = sweepAround(folder);
-  const unlock = sweep && held.has(sweep) ? undefined : claim(sweep ?? folder, takesOver);
+  const unlock = claim(folder, takesOver);
   // Private copies are their maker's, so those of a killed run go now.
   const scratch = join(folder, SCRATCH_FOLDER);
   if (existsSync(scratch)) removeFolder(scratch);
@@ -27,7 +22,7 @@ export function lockFolder(folder: string, takesOver = false): () => void {
     try {
       if (existsSync(scratch)) removeFolder(scratch);
     } finally {
-      unlock?.();
+      unlock();
     }
   };
 }
@@ -40,10 +35,7 @@ function claim(folder: string, takesOver: boolean): () => void {
   } catch (error) {
     throw codeOf(error) === 'EEXIST' ? busy(folder, OWN_NAME) : fileError('write to', folder, error);
   }
-  const unlock = (): void => {
-    held.delete(resolve(folder));
-    rmSync(own, { force: true });
-  };
+  const unlock = (): void => rmSync(own, { force: true });
   for (const name of readdirSync(folder)) {
     if (name === OWN_NAME || !/^lock\.\d+\.\d+\./.test(name)) continue;
     if (holderOf(name).host === HOST ? !isAlive(name) : takesOver) rmSync(join(folder, name), { force: true });
@@ -52,7 +44,7 @@ function claim(folder: string, takesOver: boolean): () => void {
       throw busy(folder, name);
     }
   }
-  held.add(resolve(folder));
+
   return unlock;
 }
 

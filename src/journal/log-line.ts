@@ -2,7 +2,7 @@ import { asText, type JsonObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import type { Event } from './events.js';
 
-/** One readable line for an event, for `journal.log`. */
+/** One readable line for an event. `verify` holds a stored `journal.log` to these words, so they are part of the format. */
 export function logLine(event: Event): string {
   switch (event.type) {
     case 'start':
@@ -16,6 +16,18 @@ export function logLine(event: Event): string {
         `candidate ${event.place}: ${event.change}${event.rejected ? `, rejected: ${event.rejected}` : ''}`,
         300,
       );
+    case 'drop':
+      return `variant ${event.variant + 1} is dropped after ${event.rows} rows, beaten by variant ${event.by + 1}`;
+    case 'choice':
+      return `generation ${event.generation}: ${[event.what, ...event.candidates].join(' ')}`;
+    case 'output':
+      return `${event.agent}/${event.activation} concludes`;
+    case 'node':
+      return oneLine(`${event.agent}/${event.activation} node ${event.id} ${event.stage}`, 160);
+    case 'experience':
+      return `subject ${event.subject} remembers entry ${event.at}`;
+    case 'invalid':
+      return `invalid reply: ${oneLine(event.example, 60)}`;
     case 'trial':
       return `trial ${event.trial} ${event.status}${event.scores?.map(({ score }) => ` ${score}`).join('') ?? ''}`;
     case 'activation':

@@ -2,12 +2,15 @@ import { asText, type Json, type JsonObject } from '../base/json.js';
 import type { Event, RouteEvent } from './events.js';
 import { actionText, logLine } from './log-line.js';
 import { promptText, Requests, replyText } from './requests.js';
+import type { AgentUsage } from './spending.js';
 
 /** One passage of a run, as a person reads it. */
 export type Passage = {
-  kind: 'heading' | 'prompt' | 'thinking' | 'reply' | 'value' | 'failure' | 'route' | 'end';
+  kind: 'heading' | 'prompt' | 'thinking' | 'reply' | 'value' | 'failure' | 'route' | 'usage' | 'end';
   title: string;
   text: Json;
+  /** Only for the kind `usage`: the sum over the whole journal. */
+  usage?: AgentUsage;
 };
 
 /** Turns a journal's events into passages, in their order. */

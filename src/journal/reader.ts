@@ -1,42 +1,42 @@
-import { join } from 'node:path';
-import { JournalError } from '../base/errors.js';
+import { damageError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import { canonicalJson, isObject, type JsonObject, toJson } from '../base/json.js';
+import { canonicalJson, isObject, isPlain, type JsonObject, MAX_JSON_DEPTH, toJson } from '../base/json.js';
 import { EVENT_SCHEMAS, type JournalEvent } from './events.js';
 import type { Tail } from './format.js';
-import { EVENTS_FILE, FORMAT_VERSION } from './format.js';
-import { chainHash, messageId } from './hashing.js';
-import { readLines } from './lines.js';
+import { FORMAT_VERSION } from './format.js';
+import { chainHash } from './hashing.js';
+import { messageId } from './message.js';
+import type { JournalSource } from './source.js';
+import { firstLineSource } from './source.js';
+import type { SweepEvent } from './sweep-events.js';
 
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;
+/** How deep in an event a user's value may start. */
+const EVENT_DEPTH = MAX_JSON_DEPTH + 10;
 
 /** Hands each event to `visit`, once its place in the chain and its shape are checked. Drops a torn last line. */
-export function readEvents(folder: string, visit: (event: JournalEvent) => void): Tail {
-  const file = join(folder, EVENTS_FILE);
+export function readEvents(source: JournalSource, visit: (event: JournalEvent) => void): Tail {
   const tail: Tail = { seq: 0, hash: '', bytes: 0, endsInNewline: true };
-  let lineNumber = 0;
-  const damaged = (cause: string): JournalError =>
-    new JournalError(`${file}:${lineNumber}: the journal is damaged: ${cause}. Restore it from an intact copy.`);
-
-  for (const { text, bytes, whole } of readLines(file)) {
-    lineNumber += 1;
+  for (const { text, bytes, whole, file, number } of source.lines()) {
     const line = text.trim();
     if (line !== '') {
       const event = parseLine(line);
       if (!event && !whole) break;
-      if (!event) throw damaged('this line is not a JSON object');
+      if (!event) throw damageError(`${file}:${number}`, 'this line is not a JSON object');
       if (tail.seq === 0) refuseNewerFormat(event, file);
       const problem = problemWith(event, line, tail);
-      if (problem) throw damaged(problem);
+      if (problem) throw damageError(`${file}:${number}`, problem);
       tail.seq += 1;
       tail.hash = event.hash as string;
-      if (Object.hasOwn(EVENT_SCHEMAS, event.type as string)) visit(event as JournalEvent);
+      if (Object.hasOwn(EVENT_SCHEMAS, event.type as string)) visit(upgradeEvent(event as JournalEvent));
     }
     tail.bytes += bytes;
     tail.endsInNewline = whole;
   }
   if (tail.seq === 0)
-    throw new JournalError(`${file}:1: the journal has no whole event, so its run never began. Run the plan again.`);
+    throw new JournalError(
+      `${source.file}:1: the journal has no whole event, so its run never began. Run the plan again.`,
+    );
   return tail;
 }
 
@@ -64,10 +64,12 @@ function problemWith(event: JsonObject, line: string, tail: Tail): string | unde
   try {
     if (!hashHolds(event, line, tail.hash, seq)) return 'its hash does not match, so this line was changed';
     // Whatever uses a value later may then recurse into it.
-    if (typeof event.value === 'object' || event.type === 'start') toJson(event.value ?? event.input ?? null, '', -2);
+    if (!isPlain(event, -EVENT_DEPTH)) toJson(event, '', -EVENT_DEPTH);
     if (!Object.hasOwn(EVENT_SCHEMAS, event.type)) return undefined;
     const issue = EVENT_SCHEMAS[event.type as keyof typeof EVENT_SCHEMAS].safeParse(event).error?.issues[0];
     if (issue) return `the field "${issue.path.join('.') || 'value'}" of this ${event.type} event is not valid`;
+    if (event.type === 'start' && Number(event.format) >= 3 && !event.topology)
+      return 'this start event has no topology';
     return idHolds(event as JournalEvent) ? undefined : 'its content does not match the hash that names it';
   } catch {
     return 'a value in it nests too deeply';
@@ -87,4 +89,19 @@ function idHolds(event: JournalEvent): boolean {
   if (event.type === 'message') return event.id === messageId(event.previous, event);
   if (event.type === 'settings') return event.id === hashJson(event.settings);
   return event.type !== 'outcome' || event.requestHash === hashJson(event.request);
+}
+
+/** Before format 3, only its archived texts told that a run's input has choices. */
+function upgradeEvent(event: JournalEvent): JournalEvent {
+  if (event.type !== 'start' && event.type !== 'sweep') return event;
+  return event.format < 3 && 'choiceLine' in event.texts ? { ...event, printsChoices: true } : event;
+}
+
+/** Reads only the first event, and gives it if that is a sound start of a sweep. */
+export function readSweepStart(folder: string): SweepEvent | undefined {
+  let start: SweepEvent | undefined;
+  readEvents(firstLineSource(folder), (event) => {
+    if (event.type === 'sweep') start = event;
+  });
+  return start;
 }

@@ -1,54 +1,97 @@
+import { dirname, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import type { EffectEvent, EndEvent, JournalEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
+import type { Conclusion, RecordedResult, RecordedTopology } from './conclusions.js';
+import type { EffectEvent, EndEvent, Event, JournalEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
 import type { Tail } from './format.js';
-import { isStep } from './hashing.js';
+import { conclusionId, isConclusion, isStep } from './hashing.js';
 import { readEvents } from './reader.js';
+import type { JournalSource } from './source.js';
+import { Spending } from './spending.js';
 
-/** A journal, arranged for looking things up. Prompts stay on disk: see `Requests`. */
-export interface RunRecord {
-  folder: string;
-  start: StartEvent;
-  steps: StepEvent[];
-  effects: Map<string, EffectEvent>;
+/** A run's journal, arranged for looking things up. Prompts stay on disk: see `Requests`. */
+export class RunRecord {
+  readonly steps: StepEvent[] = [];
+  readonly effects = new Map<string, EffectEvent>();
+  /** The steps, and the latest event of each effect where its first one stood. */
+  readonly history: (StepEvent | EffectEvent)[] = [];
+  /** By `conclusionId`. */
+  readonly conclusions = new Map<string, Conclusion>();
   /** What was paid for without a reply, by the key of the call. */
-  unused: Map<string, UnusedEvent['usage'][]>;
+  readonly unused = new Map<string, UnusedEvent['usage'][]>();
+  readonly spending = new Spending();
+  readonly warnings = new Set<string>();
   /** The run-wide limits that stand above the plan's own. */
-  raisedLimits: Record<string, number>;
+  readonly raisedLimits: Record<string, number> = {};
   /** The digest of each model that has one, by its model string. */
-  digests: Map<string, string>;
-  /** Absent if the run was killed or is still going. */
+  readonly digests = new Map<string, string>();
+  /** The release that wrote to it last. */
+  version = '';
+  /** Absent if that release recorded no conclusions. */
+  topology: RecordedTopology | undefined;
+  /** These are absent if the run was killed or is still going. */
   end: EndEvent | undefined;
-  tail: Tail;
+  result: RecordedResult | undefined;
+  wasResumed = false;
+  tail: Tail = { seq: 0, hash: '', bytes: 0, endsInNewline: true };
+  private readonly places = new Map<string, number>();
+  private readonly failed: string[] = [];
+
+  constructor(
+    readonly source: JournalSource,
+    readonly start: StartEvent,
+  ) {}
+
+  get folder(): string {
+    return this.source.address;
+  }
+
+  add(event: Event): void {
+    this.spending.addEvent(event);
+    if (isStep(event)) this.addStep(event);
+    else if (isConclusion(event)) this.conclusions.set(conclusionId(event), event);
+    else if (event.type === 'outcome' || event.type === 'failure') this.addEffect(event);
+    else if (event.type === 'unused') this.unused.set(event.key, [...(this.unused.get(event.key) ?? []), event.usage]);
+    else if (event.type === 'model') this.digests.set(event.model, event.digest);
+    else if (event.type === 'warning') this.warnings.add(event.text);
+    else if (event.type === 'end') [this.end, this.result] = [event, event.result];
+    else if (event.type === 'start' || event.type === 'resume') {
+      // A resume takes back the end, and the failures that led to it.
+      [this.end, this.result, this.wasResumed] = [undefined, undefined, event.type === 'resume'];
+      for (const key of this.failed.splice(0)) if (this.effects.get(key)?.type === 'failure') this.effects.delete(key);
+      Object.assign(this.raisedLimits, event.raisedLimits);
+      [this.version, this.topology] = [event.version ?? this.start.version, event.topology];
+    }
+  }
+
+  private addStep(step: StepEvent): void {
+    this.steps.push(step);
+    this.history.push(step);
+  }
+
+  private addEffect(event: EffectEvent): void {
+    const place = this.places.get(event.key) ?? this.history.length;
+    this.places.set(event.key, place);
+    this.history[place] = event;
+    this.effects.set(event.key, event);
+    if (event.type === 'failure') this.failed.push(event.key);
+  }
 }
 
-export function readRecord(folder: string, visit?: (event: JournalEvent) => void): RunRecord {
-  let start: StartEvent | undefined;
-  let end: EndEvent | undefined;
-  const steps: StepEvent[] = [];
-  const effects = new Map<string, EffectEvent>();
-  const unused: RunRecord['unused'] = new Map();
-  const raisedLimits: Record<string, number> = {};
-  const digests = new Map<string, string>();
-  const failed: string[] = [];
-  const tail = readEvents(folder, (event) => {
+export function readRecord(source: JournalSource, visit?: (event: JournalEvent) => void): RunRecord {
+  let record: RunRecord | undefined;
+  const tail = readEvents(source, (event) => {
     if (event.type === 'sweep')
       throw new SimAgentError(
-        `${folder} is a sweep, and this takes a run. Name one of its trials, or use "sim-agent report" or the class Experiment.`,
+        `${source.address} is a sweep, and this takes a run. Name one of its trials, or use "sim-agent report" or the class Experiment.`,
       );
-    if (isStep(event)) steps.push(event);
-    else if (event.type === 'outcome' || event.type === 'failure') effects.set(event.key, event);
-    else if (event.type === 'unused') unused.set(event.key, [...(unused.get(event.key) ?? []), event.usage]);
-    else if (event.type === 'model') digests.set(event.model, event.digest);
-    else if (event.type === 'start') start = event;
-    else if (event.type === 'end') end = event;
-    if (event.type === 'failure') failed.push(event.key);
-    if (event.type === 'start' || event.type === 'resume') {
-      // A resume takes back the end, and the failures that led to it.
-      end = undefined;
-      for (const key of failed.splice(0)) if (effects.get(key)?.type === 'failure') effects.delete(key);
-      Object.assign(raisedLimits, event.raisedLimits);
-    }
+    if (event.type === 'start') record = new RunRecord(source, event);
+    record?.add(event);
     visit?.(event);
   });
-  return { folder, start: start as StartEvent, steps, effects, unused, raisedLimits, digests, end, tail };
+  return Object.assign(record as RunRecord, { tail });
+}
+
+/** For a message: the file, and for a trial in a store its path too. */
+export function nameJournal({ source: { address, file } }: RunRecord): string {
+  return dirname(file) === join(address) ? file : `${file} (the trial ${address})`;
 }

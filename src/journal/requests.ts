@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
-import type { Event, MessageEvent } from './events.js';
+import type { Event, MessageEvent, OutcomeEvent } from './events.js';
 
 /** Puts requests back together from the messages and settings that a journal stores once each. */
 export class Requests {
@@ -64,4 +64,10 @@ export function replyText(reply: Json): string {
 
 function messageText({ role, content, toolCalls, name }: MessageEvent): string {
   return `[${role}${name ? ` ${name}` : ''}]\n${replyText({ text: content, toolCalls: toolCalls ?? null })}`;
+}
+
+/** The text by which a conclusion may refer to an outcome: that of a reply, or a value that is text. */
+export function findText({ kind, value }: OutcomeEvent): string | undefined {
+  const text = kind === 'model' ? (value as JsonObject).text : value;
+  return typeof text === 'string' ? text : undefined;
 }

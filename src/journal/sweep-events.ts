@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, PRIORITIES } from './format.js';
-
-const usage = z.object({ calls: count, liveCalls: count, inputTokens: count, outputTokens: count, costUsd: count });
+import { usage } from './report-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
 const raceState = z.object({
@@ -99,7 +98,7 @@ const score = z.object({
 
 export const trial = z.object({
   type: z.literal('trial'),
-  /** Trials are numbered from 0: by row, then by repeat, then by variant. */
+  /** Its number in the grid. */
   trial: z.int().nonnegative(),
   status: z.enum(['completed', 'limit', 'failed', 'unfinished']),
   reason: text.nullable(),
@@ -108,6 +107,8 @@ export const trial = z.object({
   digest: text,
   usage,
   scoring: usage,
+  /** The part of the cost in `usage` that came from list prices. */
+  listedUsd: count.optional(),
   invalidReplies: count.optional(),
   /** A short example of each kind of reply that a report warns of. */
   examples: z.partialRecord(z.enum(['unparsed', 'refused', 'truncated', 'invalid']), text).optional(),
@@ -147,6 +148,18 @@ export const queue = z.object({
   priority: z.enum(PRIORITIES),
 });
 
+/** A race drops a variant after so many rows. Both variants go by their places. */
+export const drop = z.object({ type: z.literal('drop'), variant: z.int(), rows: z.int(), by: z.int() });
+
+/** What an optimisation decided: who is `kept` after a round, the `best` so far, to `stop` at its cap, or the `winner`. */
+export const choice = z.object({
+  type: z.literal('choice'),
+  generation: z.int(),
+  what: z.enum(['kept', 'best', 'stop', 'winner']),
+  candidates: z.array(z.int()),
+});
+
+export type ChoiceEvent = z.infer<typeof choice>;
 export type CandidateEvent = z.infer<typeof candidate>;
 export type PlanEdit = z.infer<typeof planEdit>;
 export type Schedule = z.infer<typeof schedule>;

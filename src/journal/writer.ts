@@ -1,17 +1,18 @@
-import { closeSync, fdatasync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { join, resolve } from 'node:path';
 import { codeOf } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import type { JsonObject } from '../base/json.js';
 import { canonicalJson } from '../base/json.js';
 import { tell } from '../base/listener.js';
 import { Stop } from '../base/stop.js';
+import type { Sink } from './append-file.js';
+import { AppendFile } from './append-file.js';
 import type { Event, JournalEvent } from './events.js';
 import type { Tail } from './format.js';
-import { EVENTS_FILE } from './format.js';
+import { EVENTS_FILE, SCRATCH_FOLDER } from './format.js';
 import { chainHash } from './hashing.js';
-import { eventsReadBefore } from './lines.js';
+import type { JournalSource } from './source.js';
+import { eventsReadBefore, folderSource } from './source.js';
 import { Views } from './views.js';
 
 export type EventListener = (event: JournalEvent) => void;
@@ -26,13 +27,26 @@ export interface Listeners {
 const BUFFER_CHARACTERS = 32 * 1024;
 const IDLE_MS = 50;
 
-const syncData = promisify(fdatasync);
-
 const CLOSED = new Stop('journal_error', 'The run has ended, and its journal is closed.');
 
-/** Appends to `events.jsonl`, and keeps its readable views up to date. */
+/** Where a journal is written, and from where on. */
+export interface JournalTarget {
+  address: string;
+  /** Holds its run's private copies. */
+  scratch: string;
+  sink: Sink;
+  views?: Views;
+  /** What it holds already. */
+  held?: { source: JournalSource; tail: Tail };
+}
+
+/** Appends events to a chain, and keeps its readable views up to date. */
 export class JournalWriter {
-  private readonly file: number;
+  readonly folder: string;
+  readonly scratch: string;
+  private readonly sink: Sink;
+  private readonly views: Views | undefined;
+  private last: Pick<Tail, 'seq' | 'hash'>;
   private readonly storedIds = new Set<string>();
   private unwritten: { event: Event; seq: number; line: string }[] = [];
   private unwrittenCharacters = 0;
@@ -42,34 +56,38 @@ export class JournalWriter {
   /** While a run waits for something slow, its folder shows how far it has come. */
   private readonly timer = setInterval(() => this.flushIfIdle(), IDLE_MS).unref();
 
-  private constructor(
-    readonly folder: string,
-    private readonly views: Views,
-    private readonly listeners: Listeners,
-    private last: Pick<Tail, 'seq' | 'hash'>,
+  /** The views are written anew, since a kill may have left them behind. */
+  constructor(
+    { address, scratch, sink, views, held }: JournalTarget,
+    private readonly listeners: Listeners = {},
   ) {
-    this.file = openSync(join(folder, EVENTS_FILE), 'a');
-  }
-
-  static create(folder: string, listeners: Listeners = {}): JournalWriter {
-    return new JournalWriter(folder, new Views(folder), listeners, { seq: 0, hash: '' });
-  }
-
-  /** Goes on after the last whole event. The views are written anew, since a kill may have left them behind. */
-  static reopen(folder: string, tail: Tail, listeners: Listeners = {}): JournalWriter {
-    const journal = new JournalWriter(folder, new Views(folder), listeners, tail);
+    [this.folder, this.scratch, this.sink, this.views] = [address, scratch, sink, views];
+    this.last = held?.tail ?? { seq: 0, hash: '' };
     try {
-      ftruncateSync(journal.file, tail.bytes);
-      if (!tail.endsInNewline) writeFileSync(journal.file, '\n');
-      for (const event of eventsReadBefore(folder, tail)) {
-        journal.noteStored(event);
-        journal.views.add(event, event.seq);
+      if (held && !held.tail.endsInNewline) sink.write(['\n']);
+      for (const event of held ? eventsReadBefore(held.source, held.tail) : []) {
+        this.noteStored(event);
+        views?.add(event, event.seq);
       }
-      return journal;
     } catch (error) {
-      journal.close();
+      this.close();
       throw error;
     }
+  }
+
+  /** Writes a folder's `events.jsonl`. With a tail, it goes on after that event. */
+  static inFolder(folder: string, tail?: Tail, listeners?: Listeners): JournalWriter {
+    const views = new Views(folder);
+    const sink = new AppendFile(join(folder, EVENTS_FILE), tail?.bytes);
+    const held = tail && { source: folderSource(folder), tail };
+    return new JournalWriter(
+      { address: folder, scratch: resolve(folder, SCRATCH_FOLDER), sink, views, held },
+      listeners,
+    );
+  }
+
+  get hasViews(): boolean {
+    return this.views !== undefined;
   }
 
   get isWatched(): boolean {
@@ -103,20 +121,20 @@ export class JournalWriter {
     this.unwritten = [];
     this.unwrittenCharacters = 0;
     try {
-      writeFileSync(this.file, unwritten.map(({ line }) => line).join(''));
+      this.sink.write(unwritten.map(({ line }) => line));
     } catch (error) {
       throw this.breakOff(error);
     }
     if (this.isWatched) for (const { line } of unwritten) tell(this.listeners.onEvent, JSON.parse(line));
     this.updateViews(() => {
-      for (const { event, seq } of unwritten) this.views.add(event, seq);
+      for (const { event, seq } of unwritten) this.views?.add(event, seq);
     });
   }
 
   /** Makes the events survive a loss of power too. Other trials go on meanwhile. */
   async sync(): Promise<void> {
     this.write();
-    await syncData(this.file).catch((error: unknown) => {
+    await this.sink.sync().catch((error: unknown) => {
       throw this.breakOff(error);
     });
   }
@@ -124,17 +142,22 @@ export class JournalWriter {
   /** Brings every file up to date. */
   flush(): void {
     this.write();
-    this.updateViews(() => this.views.flush());
+    this.updateViews(() => this.views?.flush());
   }
 
   close(): void {
     clearInterval(this.timer);
-    closeSync(this.file);
-    this.views.close();
+    this.sink.close();
+    try {
+      this.views?.flush();
+    } catch {
+      // Whoever needed the log whole has flushed it, and has heard of any failure.
+    }
+    this.views?.close();
     this.broken ??= CLOSED;
   }
 
-  /** A failure here stops the run, but leaves `events.jsonl` open for the replies that are still in flight. */
+  /** A failure here stops the run, but leaves the journal open for the replies that are still in flight. */
   private updateViews(update: () => void): void {
     if (this.viewFailure) throw this.viewFailure;
     try {

@@ -2,9 +2,6 @@ import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import type { Text } from './texts.js';
 
-/** How a choice prints. Only a run that has this among its archived texts prints choices as lines, and any other as JSON. */
-export const CHOICE_TEXTS = { choiceLine: '<label>. <text>' };
-
 const printed = new WeakMap<object, string>();
 
 /** Has an input's choices, and those of its shots, print as lines. */

@@ -45,7 +45,7 @@ export function readDecider<Value extends Json, Reply extends Json>(
           effects.countInvalidReply(reply.refusal);
           return decision.read({ reply, problem: 'it is a refusal' }, effects);
         }
-        if (reply.truncated) effects.taintAsCutOff();
+        if (reply.truncated) effects.taint('truncated');
         const withReply = { ...context, reply: reply.text };
         return callHook(effects, hook, withReply);
       },

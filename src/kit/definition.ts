@@ -30,6 +30,8 @@ export interface Scope {
   sources: Sources;
   models: ModelCatalog;
   texts: Texts;
+  /** The input's `choices` came from a dataset, and print as lines. */
+  printsChoices?: boolean;
   schemas: Schemas;
   /** The variables that every template has. */
   names: string[];
@@ -188,7 +190,7 @@ export class Definition {
 
   private compile(text: string, placeAt: (offset: number) => Place, names: string[]): Template {
     const { diagnostics } = this.fields;
-    const choiceLine = this.scope.texts.ifArchived('choiceLine');
+    const choiceLine = this.scope.printsChoices ? this.scope.texts.get('choiceLine') : undefined;
     const template = Template.compile(
       this.name,
       text,

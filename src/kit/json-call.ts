@@ -5,6 +5,7 @@ import type { Effects } from '../effects/effects.js';
 import { callModel, ModelConfig, refusalBy } from '../effects/kinds/model.js';
 import { type Conversation, extend } from '../models/conversation.js';
 import type { Model } from '../models/model.js';
+import { readJson } from '../replies/json.js';
 import type { JsonWanted } from '../replies/json-wanted.js';
 import type { Reply } from '../replies/reply.js';
 import { problemTexts } from './json-schema.js';
@@ -42,7 +43,7 @@ export class JsonCall<Value extends Json = Json> {
     const ask = async (step: Effects, asked: Conversation): Promise<JsonReply<Value>> => {
       const reply = await callModel(step, this.config, asked);
       if (reply.refusal !== undefined) return { reply, problem: 'it is a refusal' };
-      return { reply, ...effects.reading.json(reply, { judged, ...this.wanted }) } as JsonReply<Value>;
+      return { reply, ...readJson(reply, { judged, ...this.wanted }) } as JsonReply<Value>;
     };
     let conversation = question;
     let answer = await ask(effects, conversation);
@@ -53,7 +54,7 @@ export class JsonCall<Value extends Json = Json> {
       answer = await ask(effects.step('repair'), conversation);
     }
     if (answer.problem !== undefined) effects.countInvalidReply(answer.reply.refusal ?? answer.reply.text);
-    else if (answer.reply.truncated) effects.taintAsCutOff();
+    else if (answer.reply.truncated) effects.taint('truncated');
     return answer;
   }
 

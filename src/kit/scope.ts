@@ -12,7 +12,7 @@ import type { Texts } from './texts.js';
 export function readScope(
   fields: Fields,
   given: { sources: Sources; models: ModelCatalog; texts: Texts; params: JsonObject; names: string[] } & Partial<
-    Pick<Scope, 'tools' | 'innerPlan'>
+    Pick<Scope, 'tools' | 'innerPlan' | 'printsChoices'>
   >,
 ): Scope {
   return {

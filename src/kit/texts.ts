@@ -45,6 +45,7 @@ export const BUILT_IN_TEXTS = {
   forcedTool: 'Answer in JSON alone, with the arguments for the tool <name>. <description>',
   toolLimit: 'Error: no more tools may be called now.',
   malformedCall: 'Error: your tool call could not be read: <problem>. Try again, with arguments that are valid JSON.',
+  choiceLine: '<label>. <text>',
   repair: 'That reply cannot be used: <problem>. Answer again, in JSON alone.',
   notJson: 'it is not JSON',
   missing: '<path> is missing',
@@ -71,11 +72,6 @@ export class Texts<Name extends string = TextName> {
     readonly archived: Record<string, string> = {},
     private readonly table = BUILT_IN_TEXTS as Record<Name, string>,
   ) {}
-
-  /** A text that only some runs are given. */
-  ifArchived(name: string): Text | undefined {
-    return Object.hasOwn(this.archived, name) ? this.get(name as Name) : undefined;
-  }
 
   get(name: Name): Text {
     const text = this.archived[name] ?? this.table[name];

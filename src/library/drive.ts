@@ -1,10 +1,11 @@
 import { SimAgentError } from '../base/errors.js';
+import { openJournal } from '../journal/address.js';
 import type { Scenario } from '../journal/events.js';
 import { findJournal } from '../journal/folders.js';
-import { readRecord } from '../journal/record.js';
+import { readRun } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
-import { Mind } from '../roles/actor/mind.js';
-import { replayRecord } from '../runs/replay.js';
+import { foldExperiences } from '../runs/memory.js';
+import { deriveConclusions } from '../runs/run-again.js';
 import type { Watcher } from '../runs/watch.js';
 import { NO_DRIVER_MODEL } from '../scenario/session.js';
 import type { ScenarioOptions } from './subject.js';
@@ -29,7 +30,7 @@ export async function drive(
   const earlier =
     options.continue === undefined
       ? undefined
-      : await replayRecord(readRecord(findJournal(options.continue, options.journalDir, 'run')));
+      : await deriveConclusions(readRun(openJournal(findJournal(options.continue, options.journalDir, 'run'))));
   const { plan, launch } = compileSubject(options);
   if (!plan.drivers.has('driver') && ['probe', 'story'].includes(scenario.driver))
     throw new SimAgentError(NO_DRIVER_MODEL);
@@ -38,6 +39,7 @@ export async function drive(
       '--continuous needs max_calls, so that it is bounded. Give --limit max_calls=N, or set it in the plan.',
     );
   }
-  const memory = earlier?.parts.get(Mind).memory.experiences ?? [];
-  return launch({ ...scenario, memory, findings: earlier?.result.scenario?.findings ?? [] }, warnings)(watcher);
+  const memory = earlier ? foldExperiences(earlier) : [];
+  const findings = earlier?.result?.scenario?.findings ?? earlier?.start.scenario?.findings ?? [];
+  return launch({ ...scenario, memory, findings }, warnings)(watcher);
 }

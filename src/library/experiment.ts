@@ -1,19 +1,23 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
 import { findJournal } from '../journal/folders.js';
-import { readLines } from '../journal/lines.js';
 import type { WorkerOptions } from '../queue/options.js';
+import type { AnyReport } from '../records/load-report.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
+import { readSweep } from '../records/read-sweep.js';
 import type { SweepReport } from '../records/report-types.js';
 import type { SweepDiff } from '../records/sweep-diff.js';
+import { foldTable } from '../records/tables.js';
+import type { Verification, VerifyOptions } from '../records/verify.js';
+import type { ReplayOptions } from '../runs/options.js';
+import type { Reproduction } from '../runs/replay.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { StudyOptions } from '../study/study-options.js';
 import type { SweepControl } from '../sweep/sweep.js';
 import type { ExperimentCheck } from './check.js';
 import { checkOptions, type OptionName } from './check-options.js';
-import type { AnyReport, ExperimentOptions, ForkSweepOptions, OptimizeOptions, ResumeSweepOptions } from './sweeps.js';
+import { SimAgent } from './sim-agent.js';
+import type { ExperimentOptions, ForkSweepOptions, OptimizeOptions, ResumeSweepOptions } from './sweeps.js';
 
 const CONTROL: OptionName[] = ['jobs', 'retries', 'signal', 'onProgress', 'sandbox', 'image'];
 const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
@@ -75,12 +79,9 @@ export class Experiment {
     return (await import('../records/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
   }
 
-  /** The lines of a sweep's `trials.jsonl`, one at a time. */
+  /** The lines of a sweep's trial table, one at a time, from its record. */
   static *trials(journal: string): Generator<JsonObject> {
-    const file = join(findJournal(journal), 'trials.jsonl');
-    if (!existsSync(file))
-      throw new SimAgentError(`There is no ${file}. Name a sweep's folder, and resume it if it was killed.`);
-    for (const { text } of readLines(file)) if (text.trim() !== '') yield JSON.parse(text);
+    yield* foldTable(readSweep(findJournal(journal)));
   }
 
   /** Runs the trials of queued sweeps, until `signal` ends it. */
@@ -101,13 +102,20 @@ export class Experiment {
     return (await import('../queue/worker.js')).work(options);
   }
 
-  /** Reproduces every trial and its scores, or rejects with a `DivergenceError` or a `JournalError`. */
+  /** The same as `SimAgent.verify`. */
+  static verify(journal: string, options: VerifyOptions = {}): Promise<Verification> {
+    return SimAgent.verify(journal, options);
+  }
+
+  /** Verifies a sweep and reproduces every trial and its scores, or rejects with a `JournalError` or a `DivergenceError`. */
   static async replay<Report extends AnyReport = SweepReport>(
     journal: string,
-    options: { expect?: string } = {},
-  ): Promise<Report> {
-    checkOptions(options, ['expect']);
-    return (await import('./sweeps.js')).replayAnySweep(findJournal(journal), options.expect) as Promise<Report>;
+    options: Pick<ReplayOptions, 'expect' | 'strict'> = {},
+  ): Promise<Reproduction & Report> {
+    checkOptions(options, ['expect', 'strict']);
+    return (await import('./sweeps.js')).replayAnySweep(findJournal(journal), options) as Promise<
+      Reproduction & Report
+    >;
   }
 
   /** A sweep's report. With `rescore`, the scorers are those of that file. */
@@ -119,7 +127,7 @@ export class Experiment {
     const folder = findJournal(journal);
     if (options.rescore !== undefined)
       return (await import('../sweep/rescore.js')).rescoreSweep(folder, options.rescore, options) as Promise<Report>;
-    return (await import('./sweeps.js')).storedReport(folder) as Promise<Report>;
+    return (await import('../records/load-report.js')).loadReport(readSweep(folder)) as Report;
   }
 }
 

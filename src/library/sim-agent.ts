@@ -1,8 +1,10 @@
 import { findJournal } from '../journal/folders.js';
 import type { RunResult } from '../records/result.js';
+import type { Verification, VerifyOptions } from '../records/verify.js';
 import type { RunDiff } from '../report/diff.js';
 import type { RunTrace } from '../report/trace.js';
 import type { ReplayOptions, ResumeOptions, RunOptions } from '../runs/options.js';
+import type { Reproduction } from '../runs/replay.js';
 import { runPlan } from '../runs/start.js';
 import type { CheckOptions, CheckReport } from './check.js';
 import type { OptionName } from './check-options.js';
@@ -72,9 +74,15 @@ export class SimAgent {
     return JSON.parse(JSON.stringify(trace));
   }
 
-  /** Reproduces a run from its journal, or rejects with a `DivergenceError` or a `JournalError`. */
-  static async replay(journal: string, options: ReplayOptions = {}): Promise<RunResult> {
-    checkOptions(options, ['plan', 'expect']);
+  /** Checks a run or a sweep against its own events, and runs nothing. Rejects with a `JournalError` that names a damaged file. */
+  static async verify(journal: string, options: VerifyOptions = {}): Promise<Verification> {
+    checkOptions(options, ['expect']);
+    return (await import('../records/verify.js')).verifyRecord(findJournal(journal), options);
+  }
+
+  /** Verifies a run and reproduces it, or rejects with a `JournalError` or a `DivergenceError`. */
+  static async replay(journal: string, options: ReplayOptions = {}): Promise<Reproduction & RunResult> {
+    checkOptions(options, ['plan', 'expect', 'strict']);
     return (await import('../runs/replay.js')).replay(findJournal(journal), options);
   }
 

@@ -1,11 +1,15 @@
 import { SimAgentError } from '../base/errors.js';
+import { isSweep } from '../journal/folders.js';
+import { readSweepStart } from '../journal/reader.js';
 import type { QueueOptions } from '../queue/options.js';
 import { withQueue } from '../queue/placement.js';
+import type { AnyReport } from '../records/load-report.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import type { SweepReport } from '../records/report-types.js';
-import { readSweep, startOfSweep } from '../records/sweep-record.js';
+import type { ReplayOptions } from '../runs/options.js';
+import type { Reproduction } from '../runs/replay.js';
 import { startFork } from '../sweep/fork-sweep.js';
-import { recordedReport, replaySweep } from '../sweep/replay-sweep.js';
+import { replaySweep } from '../sweep/replay-sweep.js';
 import type { SweepResumption } from '../sweep/resume-sweep.js';
 import { resumeSweep } from '../sweep/resume-sweep.js';
 import type { StartSweepOptions } from '../sweep/start-sweep.js';
@@ -18,9 +22,6 @@ export interface ExperimentOptions extends StartSweepOptions, QueueOptions {}
 export interface ResumeSweepOptions extends SweepResumption, QueueOptions {}
 export type ForkSweepOptions = Partial<ExperimentOptions>;
 export type OptimizeOptions = Omit<ExperimentOptions, 'limitRows'>;
-
-/** That of a sweep or of an optimisation. */
-export type AnyReport = SweepReport | OptimizeReport;
 
 export function beginSweep(options: ExperimentOptions, watcher?: SweepWatcher): Promise<SweepReport> {
   return withQueue(options, (place) => startSweep(GRID, options, place, watcher));
@@ -47,14 +48,15 @@ export async function forkSweep(folder: string, options: ForkSweepOptions, watch
   return withQueue(options, (place) => startFork(kind, folder, options, place, watcher));
 }
 
-export async function replayAnySweep(folder: string, expect?: string): Promise<AnyReport> {
-  return replaySweep(folder, await kindOf(folder), expect);
-}
-
-export async function storedReport(folder: string): Promise<AnyReport> {
-  return recordedReport(readSweep(folder), await kindOf(folder));
+export async function replayAnySweep(
+  folder: string,
+  options: Pick<ReplayOptions, 'expect' | 'strict'>,
+): Promise<Reproduction & AnyReport> {
+  return replaySweep(folder, await kindOf(folder), options);
 }
 
 async function kindOf(folder: string): Promise<SweepKind<AnyReport>> {
-  return startOfSweep(folder)?.optimize ? (await import('../optimize/optimization.js')).OPTIMIZATION : GRID;
+  return isSweep(folder) && readSweepStart(folder)?.optimize
+    ? (await import('../optimize/optimization.js')).OPTIMIZATION
+    : GRID;
 }

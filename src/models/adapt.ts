@@ -1,20 +1,18 @@
 // For a model that takes no tools or no schema, they are described in the prompt.
+// `wording.ts` has a sample that reaches each text here, so that an edit changes the hash of a request.
 
-import { asText, isObject, type JsonObject, jsonOrText } from '../base/json.js';
-import type { Reply } from '../replies/reply.js';
+import type { JsonObject } from '../base/json.js';
 import type { Message, ModelRequest, ToolSpec } from './model.js';
 
-export interface Adaptation {
-  request: ModelRequest;
+export type Adaptable = Pick<ModelRequest, 'messages' | 'schema' | 'tools' | 'options'>;
+
+export interface Adaptation<Request = Adaptable> {
+  request: Request;
   /** For the journal, if anything was added. */
   adapted?: { instruction: string; toolMode?: 'json' };
-  /** Gives the reply as it would have been without the adaptation. */
-  readBack(reply: Reply): Reply;
 }
 
-const unchanged = (reply: Reply): Reply => reply;
-
-export function adapt(request: ModelRequest, lacksTools: boolean): Adaptation {
+export function adapt<Request extends Adaptable>(request: Request, lacksTools: boolean): Adaptation<Request> {
   const { toolMode = lacksTools ? 'json' : 'native' } = request.options;
   const plain =
     toolMode === 'json' ? { ...request, messages: request.messages.map(withoutToolParts), tools: [] } : request;
@@ -26,17 +24,14 @@ export function adapt(request: ModelRequest, lacksTools: boolean): Adaptation {
     return {
       request: { ...plain, messages, schema: toolSchema(request.tools) },
       adapted: { instruction, toolMode },
-      readBack: withToolCall,
     };
   }
   const { jsonMode } = request.options;
-  if (!request.schema || (jsonMode !== 'object' && jsonMode !== 'prompt'))
-    return { request: plain, readBack: unchanged };
+  if (!request.schema || (jsonMode !== 'object' && jsonMode !== 'prompt')) return { request: plain };
   const instruction = `Answer in JSON alone, to match this schema: ${JSON.stringify(request.schema)}`;
   return {
     request: { ...plain, messages: withInstruction(plain.messages, instruction) },
     adapted: { instruction },
-    readBack: unchanged,
   };
 }
 
@@ -80,20 +75,4 @@ function withoutToolParts({ role, content, toolCalls, name }: Message): Message 
     };
   const calls = toolCalls?.map((call) => JSON.stringify({ tool: call.name, arguments: call.arguments }));
   return { role, content: calls?.join('\n') ?? content };
-}
-
-function withToolCall(reply: Reply): Reply {
-  if (reply.refusal !== undefined) return reply;
-  const said = objectIn(reply.text);
-  if (typeof said?.tool === 'string')
-    return { ...reply, text: '', toolCalls: [{ name: said.tool, arguments: said.arguments ?? {} }] };
-  if (said && 'answer' in said) return { ...reply, text: asText(said.answer) };
-  // Half a call must not pass for an answer.
-  return /^\W*(json\s*)?\{\s*"tool"/.test(reply.text) ? { ...reply, malformedCall: 'it is not whole JSON' } : reply;
-}
-
-/** Without a schema to hold it, a model may put words or a fence around the object. */
-export function objectIn(text: string): JsonObject | undefined {
-  const value = jsonOrText(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
-  return isObject(value) ? value : undefined;
 }

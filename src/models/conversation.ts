@@ -1,7 +1,7 @@
 import { sha256 } from '../base/hash.js';
 import { copy, isObject } from '../base/json.js';
-import { messageId } from '../journal/hashing.js';
 import type { Key } from '../journal/key.js';
+import { messageId } from '../journal/message.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
 import type { Message, ToolSpec } from './model.js';
 
@@ -19,8 +19,7 @@ export function extend(previous: Conversation | null, message: Message): Convers
 /** Copies of the messages, oldest first. */
 export function messagesOf(conversation: Conversation): Message[] {
   const messages: Message[] = [];
-  for (let link: Conversation | null = conversation; link; link = link.previous)
-    messages.push(link.message.toolCalls || link.message.providerData ? copy(link.message) : { ...link.message });
+  for (let link: Conversation | null = conversation; link; link = link.previous) messages.push(copy(link.message));
   return messages.reverse();
 }
 

@@ -1,19 +1,9 @@
 import type { Json, JsonObject } from '../base/json.js';
 import type { Module } from '../base/modules.js';
+import type { Message } from '../journal/message.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
 
-export type { Reply, ToolCall };
-
-export type Message = {
-  role: 'system' | 'user' | 'assistant' | 'tool';
-  content: string;
-  toolCalls?: (ToolCall & { id: string })[];
-  /** For a tool's result: the call that it answers, and the tool. */
-  toolCallId?: string;
-  name?: string;
-  /** What the provider wants back with this message, such as signatures. Only its adapter reads it. */
-  providerData?: JsonObject;
-};
+export type { Message, Reply, ToolCall };
 
 export type ToolSpec = { name: string; description: string; parameters: JsonObject };
 
@@ -43,6 +33,8 @@ export interface Provider {
   unsupported: string[];
   /** `(think …)` takes only a level, and not true or false. */
   needsThinkLevel?: boolean;
+  /** Its server may say that a model takes no tools, which are then described in the prompt. */
+  mayLackTools?: boolean;
   /** A model's name is the path of a user's module. It is known by its source, and is handed the run's input. */
   isUserCode?: boolean;
   /** It does no inference, so it costs nothing. */

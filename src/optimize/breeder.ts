@@ -103,7 +103,7 @@ export class Breeder {
       );
     };
     const { proposer, repairs } = this.settings;
-    const prompt = rewrite.prompt(await feedbackText(seen, this.texts));
+    const prompt = rewrite.prompt(feedbackText(seen, this.texts));
     const { proposal, problem } = await propose(prompt, problemWith, {
       model: proposer as Model,
       repairs,

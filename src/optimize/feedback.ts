@@ -3,9 +3,10 @@ import { asText } from '../base/json.js';
 import { clip } from '../base/text.js';
 import { Key } from '../journal/key.js';
 import { readEvents } from '../journal/reader.js';
+import type { RunRecord } from '../journal/record.js';
 import { withoutColumn } from '../records/columns.js';
+import { foldResult } from '../records/result.js';
 import type { Row } from '../records/row.js';
-import { outputOf } from '../records/tables.js';
 import type { Reply } from '../replies/reply.js';
 import { flawsOf } from '../replies/reply.js';
 import type { OptimizeTexts } from './texts.js';
@@ -13,7 +14,7 @@ import type { OptimizeTexts } from './texts.js';
 /** What a parent did in one trial on a feedback row. */
 export interface Observation {
   row: Row;
-  folder: string;
+  run: RunRecord;
   score: number;
   /** The scorers' reasons, and the error of a plan that failed. */
   reasons: string[];
@@ -22,10 +23,10 @@ export interface Observation {
 const SHOWN_CHARACTERS = 1500;
 
 /** Failures first. */
-export async function feedbackText(observations: Observation[], texts: OptimizeTexts): Promise<string> {
+export function feedbackText(observations: Observation[], texts: OptimizeTexts): string {
   const parts: string[] = [];
-  for (const { row, folder, score, reasons } of observations.toSorted((left, right) => left.score - right.score)) {
-    const output = asText(await outputOf(folder));
+  for (const { row, run, score, reasons } of observations.toSorted((left, right) => left.score - right.score)) {
+    const output = asText(foldResult(run).output);
     parts.push(
       texts.get('feedbackRow')({
         input: clip(asText(withoutColumn(row.input, 'shots')), SHOWN_CHARACTERS),
@@ -54,9 +55,9 @@ export function demosOf(
   count: number,
   texts: OptimizeTexts,
 ): string | undefined {
-  const solved = new Map(observations.filter(({ score }) => score > 0.5).map((each) => [each.row, each.folder]));
-  const demos = [...solved.values()].flatMap((folder) => {
-    const call = firstCallOf(agent, folder);
+  const solved = new Map(observations.filter(({ score }) => score > 0.5).map((each) => [each.row, each.run]));
+  const demos = [...solved.values()].flatMap((run) => {
+    const call = firstCallOf(agent, run);
     return call ? texts.get('demo')({ prompt: partedAtDemos(call.prompt, texts)[1], reply: call.reply }) : [];
   });
   // A row's or a model's text must not be read as a tag.
@@ -67,10 +68,10 @@ export function demosOf(
   return demos.length > 0 ? literal + texts.get('afterDemos')() : undefined;
 }
 
-function firstCallOf(agent: string, folder: string): { prompt: string; reply: string } | undefined {
+function firstCallOf(agent: string, { source }: RunRecord): { prompt: string; reply: string } | undefined {
   const messages = new Map<Json | undefined, string>();
   let call: { prompt: string; reply: string } | undefined;
-  readEvents(folder, (event) => {
+  readEvents(source, (event) => {
     if (event.type === 'message') messages.set(event.id, event.content);
     if (event.type !== 'outcome' || event.kind !== 'model' || Key.parse(event.key).agent !== agent) return;
     const reply = event.value as Reply;

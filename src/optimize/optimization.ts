@@ -1,43 +1,49 @@
-import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { deriveSeed } from '../base/random.js';
 import { Effects } from '../effects/effects.js';
 import { MAX_TRIALS } from '../journal/format.js';
-import type { CandidateEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { trialCount } from '../journal/grid.js';
+import { totalUsage } from '../journal/spending.js';
+import type { CandidateEvent, ChoiceEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { Texts } from '../kit/texts.js';
 import type { Model } from '../models/model.js';
 import { hasListPrice } from '../models/prices.js';
+import { CandidateScores } from '../records/candidate-scores.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
-import { computeOptimizeReport, followed } from '../records/optimize-report.js';
+import { computeOptimizeReport } from '../records/optimize-report.js';
+import { readTrial } from '../records/read-sweep.js';
 import type { Row } from '../records/row.js';
-import type { SweepRecord, Trial } from '../records/sweep-record.js';
-import { groupsOfRow, readRows, trialCount } from '../records/sweep-record.js';
-import { writeTables } from '../records/tables.js';
+import { findBest } from '../records/sweep-digest.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { SweepPlace, Trial } from '../records/sweep-rows.js';
+import { groupsOfRow, readRows } from '../records/sweep-rows.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
-import { outsideGateway, usageOf } from '../scoring/score-trial.js';
+import { outsideGateway } from '../scoring/score-trial.js';
 import { checkedRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
 import { listModels } from '../study/study.js';
+import type { OwnEffects } from '../sweep/own-effects.js';
 import type { Stage, TaskSetup } from '../sweep/stages.js';
 import { taskMaker } from '../sweep/stages.js';
-import type { SweepKind, SweepOutcome, SweepStrategy } from '../sweep/sweep-kind.js';
+import type { ExtraFiles, SweepKind, SweepStrategy } from '../sweep/sweep-kind.js';
 import { Breeder } from './breeder.js';
 import { editOfVariant } from './edits.js';
 import type { Observation } from './feedback.js';
 import type { OptimizeBound } from './schedule.js';
 import { mostTrials, optimizeBound, sizesOf } from './schedule.js';
 import type { Batch, Birth } from './search.js';
-import { Search } from './search.js';
+import { checkChoices, Search } from './search.js';
 import type { OptimizeSettings } from './settings.js';
 import { readSettings } from './settings.js';
 import { countEarlierUses, splitRows } from './split.js';
 import { OPTIMIZE_TEXTS } from './texts.js';
-import { planPathOf, writeWinnerFiles } from './winner-files.js';
+import { makeWinnerFiles, planPathOf } from './winner-files.js';
 
 /** A search for a better plan, as a source of trials. */
 export const OPTIMIZATION: SweepKind<OptimizeReport> = {
   prefix: 'optimize',
   report: computeOptimizeReport,
+  checkDecisions: checkChoices,
   strategy: (study) => new OptimizeStrategy(study),
 };
 
@@ -70,7 +76,7 @@ class OptimizeStrategy implements SweepStrategy {
     return rows;
   }
 
-  opening(record: SweepRecord): SweepEvent {
+  opening(record: SweepPlace): SweepEvent {
     const { study, settings } = this;
     const { start } = record;
     const sizes = sizesOf(settings, study.variants.length, this.split as Schedule['split']);
@@ -112,10 +118,9 @@ class OptimizeStrategy implements SweepStrategy {
       rows.slice(0, schedule.split.feedback),
     );
     const candidates = record.candidates as CandidateEvent[];
-    const note = (event: CandidateEvent): void => {
+    const note = (event: CandidateEvent | ChoiceEvent): void => {
       outside.journal?.append(event);
       outside.journal?.write();
-      candidates[event.place] = event;
     };
     for (const [place, variant] of this.study.variants.entries()) {
       const own = {
@@ -131,15 +136,18 @@ class OptimizeStrategy implements SweepStrategy {
           type: 'candidate',
           ...own,
           canBeParent: breeder.canBeParent(variant.compiled),
-          proposing: usageOf(undefined),
+          proposing: totalUsage([]),
         });
       breeder.admit(candidates[place] as CandidateEvent);
     }
     const tasksOf = taskMaker(record, setup);
     const search = new Search(record);
     for (const step of search.steps()) {
-      if ('birth' in step) {
-        if (!search.isRecorded(step)) note(await this.breed(breeder, step.birth, record, rows, outside));
+      if ('choice' in step) {
+        if (!search.isRecorded(step)) note(step.choice);
+      } else if ('birth' in step) {
+        if (!search.isRecorded(step))
+          note(await this.breed(breeder, step.birth, record, rows, outside, setup.ownEffects));
         breeder.admit(candidates[step.birth.place] as CandidateEvent);
       } else if (!search.isRecorded(step)) {
         const done = record.trials.filter((trial) => trial?.scores).length;
@@ -155,11 +163,10 @@ class OptimizeStrategy implements SweepStrategy {
     }
   }
 
-  readonly writeViews = async (record: SweepRecord, report: SweepOutcome): Promise<void> => {
-    await writeTables(record, report, (trial) => record.trials[trial] !== undefined);
-    const { search, isComplete } = followed(record);
-    if (isComplete)
-      writeWinnerFiles(this.study, record, search.best, [...readRows(record)].slice(search.rowsOf('test')[0]));
+  readonly makeFiles = (record: SweepRecord): ExtraFiles | undefined => {
+    const scores = new CandidateScores(record);
+    if (!scores.isComplete) return undefined;
+    return makeWinnerFiles(this.study, record, findBest(record), [...readRows(record)].slice(scores.rowsOf('test')[0]));
   };
 
   private async breed(
@@ -168,23 +175,25 @@ class OptimizeStrategy implements SweepStrategy {
     record: SweepRecord,
     rows: Row[],
     { journal, services }: Pick<ScoringSetup, 'journal' | 'services'>,
+    ownEffects: OwnEffects | undefined,
   ): Promise<CandidateEvent> {
     const { start } = record;
     const at = start.scorers.findIndex(({ name }) => name === this.settings.scorer);
     const seen = groupsFor([{ candidate: birth.parent, rows: birth.rows }], start, rows)
       .flat()
-      .map(({ number, row, path }): Observation => {
-        const { scores, status, error } = record.trials[number] as TrialEvent;
+      .map((trial): Observation => {
+        const { scores, status, error } = record.trials[trial.number] as TrialEvent;
         const reasons = [...(scores ?? []).map(({ reason }) => reason), status === 'failed' && error].filter(
           (reason) => typeof reason === 'string',
         );
-        return { row, folder: join(record.folder, path), score: scores?.[at]?.score ?? 0, reasons };
+        return { row: trial.row, run: readTrial(record, trial), score: scores?.[at]?.score ?? 0, reasons };
       });
     const seed = deriveSeed(start.seed, `child/${birth.place}`);
-    const gateway = outsideGateway({ seed, journal, format: start.format, models: this.models }, services);
+    const name = `(proposer-${start.variants[birth.place]?.name})`;
+    const gateway = outsideGateway({ seed, journal, models: this.models }, services, ownEffects?.forResume(name));
     try {
-      const effects = Effects.outsidePlan(gateway, `(proposer-${start.variants[birth.place]?.name})`, null);
-      return { ...(await breeder.child(birth, seen, effects)), proposing: usageOf(gateway) };
+      const effects = Effects.outsidePlan(gateway, name, null);
+      return { ...(await breeder.child(birth, seen, effects)), proposing: gateway.spending.toSweepUsage() };
     } finally {
       await gateway.close();
     }

@@ -1,8 +1,11 @@
+import { DivergenceError } from '../base/errors.js';
 import { roundFloatNoise } from '../base/json.js';
 import { pick, randomStream, shuffled } from '../base/random.js';
-import type { CandidateEvent, Schedule, TrialEvent } from '../journal/sweep-events.js';
+import { locateTrial } from '../journal/grid.js';
+import { Spending, totalUsage } from '../journal/spending.js';
+import type { CandidateEvent, ChoiceEvent, TrialEvent } from '../journal/sweep-events.js';
+import { CandidateScores } from '../records/candidate-scores.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import { totalUsage } from '../records/sweep-report.js';
 import { mean } from '../stats/statistics.js';
 import { roundsOf } from './schedule.js';
 
@@ -12,7 +15,7 @@ export type Batch = { candidate: number; rows: number[] };
 /** A child that is to be made, from what its parent did on these feedback rows. */
 export type Birth = { place: number; parent: number; rows: number[] };
 
-export type SearchStep = { batches: Batch[] } | { birth: Birth };
+export type SearchStep = { batches: Batch[] } | { birth: Birth } | { choice: ChoiceEvent; number: number };
 
 /** Trials vary in cost, so this much more than their mean is set aside. */
 const COST_MARGIN = 1.5;
@@ -21,27 +24,21 @@ const SHARE_OF_BEST = 0.75;
 
 /**
  * The course of an optimisation. It goes by the record alone, and says only what it needs next. So it is the same with
- * any jobs, after a resume and on a queue, and a report or a replay can follow it without running anything.
+ * any jobs, after a resume and on a queue, and a replay can follow it without running anything.
  */
-export class Search {
-  best = 0;
+export class Search extends CandidateScores {
+  private best = 0;
   /** Set once the winner is frozen. */
   isFrozen = false;
   /** Whether the cost cap ended it before its last generation. */
-  endedEarly = false;
-  private readonly schedule: Schedule;
-  private readonly scorer: number;
+  private endedEarly = false;
+  private choices = 0;
   /** Those that have run every selection row. */
   private readonly finalists: number[] = [];
   private readonly counted = new Set<TrialEvent>();
-  private readonly costs = new Map<number, { costUsd: number; trials: number }>();
-  private spentUsd = 0;
+  private readonly costs = new Map<number, { spending: Spending; trials: number }>();
+  private readonly spending = new Spending();
   private costliestBirthUsd = 0;
-
-  constructor(private readonly record: SweepRecord) {
-    this.schedule = record.start.optimize as Schedule;
-    this.scorer = record.start.scorers.findIndex(({ name }) => name === this.schedule.scorer);
-  }
 
   /** Each step has to be in the record before the next is asked for. */
   *steps(): Generator<SearchStep> {
@@ -57,44 +54,27 @@ export class Search {
       for (const birth of births) {
         if (!this.canAfford(0, this.costliestBirthUsd)) break;
         yield { birth };
-        const { rejected, proposing } = (this.record.candidates ?? [])[birth.place] as CandidateEvent;
-        this.spentUsd += proposing.costUsd;
+        const { rejected, proposing } = this.record.candidates[birth.place] as CandidateEvent;
+        this.spending.addUsage(proposing);
         this.costliestBirthUsd = Math.max(this.costliestBirthUsd, proposing.costUsd);
         if (rejected === null) made.push(birth.place);
       }
       yield* this.halve(generation, made);
     }
+    if (this.endedEarly) yield this.choose(generations, 'stop', []);
+    yield this.choose(generations, 'winner', [this.best]);
     this.isFrozen = true;
     yield { batches: [...new Set([0, this.best])].map((candidate) => ({ candidate, rows: this.rowsOf('test') })) };
   }
 
   isRecorded(step: SearchStep): boolean {
+    if ('choice' in step) return this.record.choices.length > step.number;
     if ('birth' in step) return this.record.candidates?.[step.birth.place] !== undefined;
     return step.batches.every(({ candidate, rows }) => this.trialsOf(candidate, rows).every((trial) => trial?.scores));
   }
 
-  rowsOf(part: keyof Schedule['split']): number[] {
-    const { split } = this.schedule;
-    const first = { feedback: 0, selection: split.feedback, test: split.feedback + split.selection }[part];
-    return Array.from({ length: split[part] }, (_, at) => first + at);
-  }
-
-  trialsOf(candidate: number, rows: number[]): (TrialEvent | undefined)[] {
-    const { start, trials } = this.record;
-    return rows.flatMap((row) =>
-      Array.from(
-        { length: start.repeats },
-        (_, repeat) => trials[(row * start.repeats + repeat) * start.variants.length + candidate],
-      ),
-    );
-  }
-
-  /** Its mean over the repeats of a row, or nothing if it has not run that. */
-  scoreOf(candidate: number, row: number): number | undefined {
-    const score = mean(
-      this.trialsOf(candidate, [row]).map((trial) => trial?.scores?.[this.scorer]?.score ?? Number.NaN),
-    );
-    return Number.isNaN(score) ? undefined : score;
+  private choose(generation: number, what: ChoiceEvent['what'], candidates: number[]): SearchStep {
+    return { choice: { type: 'choice', generation, what, candidates }, number: this.choices++ };
   }
 
   /** The best so far stays in every round, which costs nothing once it has run every row. */
@@ -108,9 +88,11 @@ export class Search {
       const rows = order.slice(0, size);
       if (!(yield* this.runIfAffordable([this.best, ...challengers].map((candidate) => ({ candidate, rows }))))) return;
       challengers = this.ranked(challengers, rows).slice(0, rounds[at + 1]?.challengers ?? 1);
+      if (challengers.length > 0) yield this.choose(generation, 'kept', challengers);
     }
     this.finalists.push(...(generation === 0 ? [0] : []), ...challengers);
     this.best = this.ranked([this.best, ...challengers], order)[0] as number;
+    yield this.choose(generation, 'best', [this.best]);
   }
 
   /** Ties go to the cheaper, and then to the earlier. */
@@ -168,20 +150,42 @@ export class Search {
   }
 
   private count(trial: TrialEvent): void {
-    const candidate = trial.trial % this.record.start.variants.length;
-    const { costUsd = 0, trials = 0 } = this.costs.get(candidate) ?? {};
-    const cost = trial.usage.costUsd + trial.scoring.costUsd;
+    const { variant } = locateTrial(this.record.start, trial.trial);
+    const { spending = new Spending(), trials = 0 } = this.costs.get(variant) ?? {};
+    for (const total of [spending, this.spending]) total.addUsage(totalUsage([trial.usage, trial.scoring]));
     this.counted.add(trial);
-    this.costs.set(candidate, { costUsd: costUsd + cost, trials: trials + 1 });
-    this.spentUsd += cost;
+    this.costs.set(variant, { spending, trials: trials + 1 });
   }
 
   /** Whether so many more trials leave enough for the test, if each cost what the costliest candidate's do. */
   private canAfford(trials: number, proposingUsd = 0): boolean {
     const { capUsd, split } = this.schedule;
-    const each = COST_MARGIN * Math.max(0, ...[...this.costs.values()].map((cost) => cost.costUsd / cost.trials));
+    const each =
+      COST_MARGIN * Math.max(0, ...[...this.costs.values()].map((cost) => cost.spending.costUsd / cost.trials));
     const neededUsd = COST_MARGIN * proposingUsd + each * (trials + 2 * split.test * this.record.start.repeats);
-    this.endedEarly ||= capUsd !== null && this.spentUsd + neededUsd > capUsd;
+    this.endedEarly ||= capUsd !== null && this.spending.costUsd + neededUsd > capUsd;
     return !this.endedEarly;
+  }
+}
+
+/** Throws unless the record's choices are among those that its scores lead to, in their order. */
+export function checkChoices(record: SweepRecord): void {
+  const search = new Search(record);
+  const due: ChoiceEvent[] = [];
+  for (const step of search.steps()) {
+    if ('choice' in step) due.push(step.choice);
+    else if (!search.isRecorded(step)) break;
+  }
+  let next = 0;
+  for (const { what, candidates } of record.choices) {
+    next =
+      due.findIndex(
+        (choice, at) => at >= next && choice.what === what && String(choice.candidates) === String(candidates),
+      ) + 1;
+    const names = candidates.map((place) => record.start.variants[place]?.name).join(', ');
+    if (next === 0)
+      throw new DivergenceError(
+        `The search diverges: its scores do not lead to the recorded choice, ${what} ${names}.`,
+      );
   }
 }

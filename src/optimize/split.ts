@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { seededRank } from '../dataset/sample.js';
+import { readSoundEvents } from '../journal/ancestors.js';
 import { listJournals } from '../journal/folders.js';
+import { ROWS_FILE } from '../journal/format.js';
+import { firstLineSource } from '../journal/source.js';
 import type { Schedule } from '../journal/sweep-events.js';
 import type { Row } from '../records/row.js';
 import { groupOf, questionKey } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { readRows, startOfSweep } from '../records/sweep-record.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
+import { readRows } from '../records/sweep-rows.js';
 import { placesByKey } from '../stats/summary.js';
 import type { Study } from '../study/study.js';
 import type { OptimizeSettings } from './settings.js';
@@ -67,16 +70,19 @@ function keysOf(rows: Row[], { analysis: { cluster }, dataset }: Study): string[
 }
 
 /** How many optimisations beside this one have tested on some of its test rows. */
-export function countEarlierUses(record: SweepRecord, testRows: number, idColumn: string | undefined): number {
-  const testKeysOf = (each: SweepRecord, count: number): string[] =>
+export function countEarlierUses(record: SweepPlace, testRows: number, idColumn: string | undefined): number {
+  const testKeysOf = (each: SweepPlace, count: number): string[] =>
     [...readRows(each)].slice(-count).map(({ input }) => questionKey(input, idColumn));
   const own = new Set(testKeysOf(record, testRows));
   return listJournals(dirname(record.folder)).filter((folder) => {
-    const start = startOfSweep(folder);
+    const start = readSoundEvents(() => firstLineSource(folder))[0];
+    // A fork that resumes an optimisation is the same use of its rows.
     return (
-      start?.optimize &&
-      existsSync(join(folder, 'rows.jsonl')) &&
-      testKeysOf({ folder, start, trials: [] }, start.optimize.split.test).some((key) => own.has(key))
+      start?.type === 'sweep' &&
+      start.optimize &&
+      !start.continues &&
+      existsSync(join(folder, ROWS_FILE)) &&
+      testKeysOf({ folder, start }, start.optimize.split.test).some((key) => own.has(key))
     );
   }).length;
 }

@@ -1,14 +1,16 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join, posix, resolve } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import fse from 'fs-extra';
 import type { Compiled } from '../compiler/compiled.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
+import type { ViewFile } from '../journal/transcripts.js';
 import { withModulePath } from '../models/providers/providers.js';
 import type { Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
+import type { ExtraFiles } from '../sweep/sweep-kind.js';
 import { headOf, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
@@ -26,28 +28,33 @@ export function planPathOf({ document, sources }: Compiled): string {
   return portablePath(resolve(sources.folder, '../'.repeat(climbs)), join(sources.folder, basename(document.file)));
 }
 
-/** Writes `best/`, `baseline/`, `best.diff` and `test.sexpr`. The user's own files stay as they are. */
-export function writeWinnerFiles(study: Study, record: SweepRecord, best: number, testRows: Row[]): void {
-  const [before, after] = [0, best].map((place) => record.candidates?.[place]?.edit) as [PlanEdit, PlanEdit];
+/** Gives `best/`, `baseline/`, `best.diff` and `test.sexpr`. The user's own files stay as they are. */
+export function makeWinnerFiles(study: Study, record: SweepRecord, best: number, testRows: Row[]): ExtraFiles {
+  const [before, after] = [0, best].map((place) => record.candidates[place]?.edit) as [PlanEdit, PlanEdit];
   const [old, now] = [
-    writePlan(study, before, record.folder, 'baseline'),
-    writePlan(study, after, record.folder, 'best'),
+    describePlan(study, before, record.folder, 'baseline'),
+    describePlan(study, after, record.folder, 'best'),
   ];
-  writeFileSync(join(record.folder, 'best.diff'), diffOf(old.files, now.files));
-  writeFileSync(join(record.folder, TEST_ROWS), testRows.map((row) => `${JSON.stringify(row)}\n`).join(''));
-  writeFileSync(
-    join(record.folder, 'test.sexpr'),
-    testExperiment(study, record, [`(variant baseline ${old.fields})`, `(variant winner ${now.fields})`]),
-  );
+  return {
+    files: [
+      ...old.files.map(([path, text]): ViewFile => [posix.join('baseline', path), text]),
+      ...now.files.map(([path, text]): ViewFile => [posix.join('best', path), text]),
+      ['best.diff', diffOf(old.files, now.files)],
+      [TEST_ROWS, testRows.map((row) => `${JSON.stringify(row)}\n`).join('')],
+      [
+        'test.sexpr',
+        testExperiment(study, record, [`(variant baseline ${old.fields})`, `(variant winner ${now.fields})`]),
+      ],
+    ],
+    finish() {
+      old.finish();
+      now.finish();
+    },
+  };
 }
 
 /** Gives its texts by path, the plan's first, and the fields of a variant that runs it as it was run. */
-function writePlan(
-  study: Study,
-  edit: PlanEdit,
-  home: string,
-  name: string,
-): { files: [string, string][]; fields: string } {
+function describePlan(study: Study, edit: PlanEdit, home: string, name: string): ExtraFiles & { fields: string } {
   const { compiled } = study.variants[edit.variant] as Variant;
   const { sources, model, variantLimits } = compiled;
   const plan = planPathOf(compiled);
@@ -58,20 +65,22 @@ function writePlan(
     [plan, own.text],
     ...others.map(({ path, text }): [string, string] => [inside(path), own.files[path] ?? text]),
   ];
-  for (const [path, text] of files) fse.outputFileSync(join(home, name, path), text);
-  // A program's script has to stay executable.
-  for (const { path } of others.filter((source) => existsSync(resolve(sources.folder, source.path))))
-    fse.chmodSync(join(home, name, inside(path)), statSync(resolve(sources.folder, path)).mode | 0o600);
-  // A workspace or a mount may be large, so it is linked.
-  for (const path of sources.folders) {
-    const link = join(home, name, inside(path));
-    if (!isAbsolute(path) && !existsSync(link)) fse.ensureSymlinkSync(resolve(sources.folder, path), link, 'junction');
-  }
+  const finish = (): void => {
+    // A program's script has to stay executable.
+    for (const { path } of others.filter((source) => existsSync(resolve(sources.folder, source.path))))
+      fse.chmodSync(join(home, name, inside(path)), statSync(resolve(sources.folder, path)).mode | 0o600);
+    // A workspace or a mount may be large, so it is linked.
+    for (const path of sources.folders) {
+      const link = join(home, name, inside(path));
+      if (!isAbsolute(path) && !existsSync(link))
+        fse.ensureSymlinkSync(resolve(sources.folder, path), link, 'junction');
+    }
+  };
   const override =
     typeof model === 'string' &&
     withModulePath(model, (path) => (isAbsolute(path) ? path : posix.join(name, inside(path))));
   const fields = [`(plan ${quoted(posix.join(name, plan))})`, override && `(model ${quoted(override)})`, variantLimits];
-  return { files, fields: fields.filter(Boolean).join(' ') };
+  return { files, finish, fields: fields.filter(Boolean).join(' ') };
 }
 
 function diffOf(before: [string, string][], after: [string, string][]): string {

@@ -1,16 +1,25 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SimAgentError } from '../base/errors.js';
-import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
+import type { Compiled } from '../compiler/compiled.js';
 import type { Spent } from '../effects/performed.js';
-import type { Relay } from '../effects/services.js';
-import { storesOf } from '../effects/stores/parent-store.js';
+import type { Relay, RunServices } from '../effects/services.js';
+import { makeParentStores } from '../effects/stores/parent-store.js';
 import { isCall } from '../journal/effect-kinds.js';
+import { EVENTS_FILE } from '../journal/format.js';
+import { wholeLinesFrom } from '../journal/lines.js';
+import { folderSource } from '../journal/source.js';
+import { Spending } from '../journal/spending.js';
 import { compileForWorker } from '../optimize/rejection.js';
+import { readRun } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
+import { foldPastResult } from '../records/result.js';
+import { withJournal } from '../runs/life-cycle.js';
 import { sandboxChoice } from '../runs/needs.js';
-import { journalBytes, receiveJournal } from '../runs/transfer.js';
-import { trialIn } from '../sweep/live-trials.js';
+import { prepareResume } from '../runs/resume.js';
+import { runInFolder } from '../runs/start.js';
 import type { AcceptedSweep } from './acceptance.js';
 import type { TrialJob } from './manifest.js';
 import type { SharedSweep, TrialEnd } from './shared-sweep.js';
@@ -29,7 +38,8 @@ export interface WorkerHost {
 /** One worker's go at one trial, in a folder of its own. Redis has each outcome before the run uses it. */
 export class Attempt implements Relay {
   private sent = 0;
-  private costUsd = 0;
+  /** Redis has the cost so far, as far as that counts against the sweep's limit. */
+  private readonly spending = new Spending();
   private hasCalled = false;
 
   constructor(
@@ -47,10 +57,9 @@ export class Attempt implements Relay {
     const compiled = edit ? compileForWorker(study, edit) : study.variants[variant].compiled;
     const claimed = await this.shared.claim(trial, this.number);
     if (!claimed) return undefined;
-    [this.sent, this.costUsd] = [claimed.journal.length, claimed.costUsd];
-    if (claimed.journal.length > 0) await receiveJournal(this.folder, claimed.journal, compiled);
+    this.sent = claimed.journal.length;
+    this.spending.addCost(claimed.costUsd);
     const given = {
-      format: manifest.format,
       input,
       seed,
       oracle,
@@ -63,17 +72,16 @@ export class Attempt implements Relay {
     const onFatal = (): void => {
       isFatal = true;
     };
-    const result = await trialIn(
-      this.folder,
-      compiled,
-      given,
-    )({
+    const own: RunServices = {
       ...services,
       retries,
-      stores: [...storesOf(inherited), ...(services.stores ?? [])],
+      stores: [...makeParentStores(inherited), ...(services.stores ?? [])],
       signal: this.host.stopping,
       sweep: { ...services.sweep, relay: this, onFatal },
-    });
+    };
+    const result = await (this.sent > 0
+      ? this.resume(claimed.journal, compiled, own)
+      : runInFolder(compiled, this.folder, given, own));
     const { status, reason } = result;
     return (await this.send(status === 'interrupted' ? undefined : { worker: this.host.name, status, reason, isFatal }))
       ? result
@@ -90,19 +98,29 @@ export class Attempt implements Relay {
   }
 
   async after(usage: Spent | undefined): Promise<void> {
-    if (usage && (this.job.hasCostCap || !usage.listPrice))
-      this.costUsd = roundFloatNoise(this.costUsd + usage.costUsd);
+    if (usage) this.spending.addCharge(usage, 0);
     this.hasCalled = true;
     if (!(await this.send())) throw putAside();
+  }
+
+  private resume(journal: Buffer, { plan }: Compiled, services: RunServices): Promise<RunResult> {
+    writeFileSync(join(this.folder, EVENTS_FILE), journal);
+    return withJournal(this.folder, 'existing', async () => {
+      const record = readRun(folderSource(this.folder));
+      return record.end?.status === 'completed'
+        ? { result: foldPastResult(record) }
+        : prepareResume(record, plan, { services });
+    });
   }
 
   /** A reply is paid for, so this keeps trying for as long as Redis refuses it. Gives false if the attempt is shut out. */
   private async send(end?: TrialEnd): Promise<boolean> {
     for (let tries = 0; ; tries++) {
-      const bytes = journalBytes(this.folder, this.sent);
+      const bytes = wholeLinesFrom(join(this.folder, EVENTS_FILE), this.sent);
       const expected = this.sent + bytes.length;
       try {
-        const length = await this.shared.append(this.job.trial, this.number, this.sent, bytes, this.costUsd, end);
+        const costUsd = this.spending.cappedUsd(this.job.hasCostCap);
+        const length = await this.shared.append(this.job.trial, this.number, this.sent, bytes, costUsd, end);
         if (length === null) return false;
         this.sent = length;
         if (length === expected) return true;

@@ -6,6 +6,7 @@ import { oneLine } from '../base/text.js';
 import type { Relay } from '../effects/services.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { Priority } from '../journal/format.js';
+import type { TrialWriter } from '../journal/trials/trial-writer.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { makeTrialInputs } from '../sweep/live-trials.js';
@@ -139,10 +140,15 @@ export class QueueDispatcher implements Dispatcher {
       const { trial } = next.value;
       const held = {
         task: next.value,
-        copy: new TrialCopy(this.sweep.record, (this.study.variants[trial.variant] as Variant).compiled, trial),
+        copy: new TrialCopy(
+          this.sweep.record.start,
+          this.sweep.store as TrialWriter,
+          (this.study.variants[trial.variant] as Variant).compiled,
+          trial,
+        ),
       };
       this.held.set(trial.number, held);
-      this.sweep.budget.count(-held.copy.costUsd, -held.copy.listedUsd);
+      this.sweep.budget.count(-held.copy.spending.costUsd, -held.copy.spending.listedUsd);
       // A trial that is complete here lacks only its scores, and needs no worker.
       if (held.copy.isCompleted) await this.collect(trial.number);
       else added.push(held);
@@ -172,7 +178,7 @@ export class QueueDispatcher implements Dispatcher {
         shared.agreeOn(model, { digest, version: '' }),
       ),
       ...trials.map(({ task, copy }) =>
-        shared.offer(task.trial.number, copy.bytes, sweep.budget.cappedPart(copy.costUsd, copy.listedUsd)),
+        shared.offer(task.trial.number, copy.bytes, copy.spending.cappedUsd(sweep.budget.isDeclared)),
       ),
       shared.open(this.manifest as SweepManifest, sweep.budget),
     ]);
@@ -230,7 +236,7 @@ export class QueueDispatcher implements Dispatcher {
   private async collect(trial: number, isFatal = false): Promise<void> {
     const held = this.held.get(trial) as Held;
     await held.copy.update(await this.shared.journal(trial));
-    this.sweep.budget.count(held.copy.costUsd, held.copy.listedUsd);
+    this.sweep.budget.count(held.copy.spending.costUsd, held.copy.spending.listedUsd);
     await this.shared.forget(trial, this.sweep.budget.spentUsd);
     this.held.delete(trial);
     if (held.copy.bytes.length > 0) this.ready.push({ ...held.task, run: held.copy.replay, isFatal });

@@ -20,7 +20,7 @@ const file = z.object({ path: text, hash: text });
 export const MANIFEST = z.object({
   name: text,
   version: text,
-  format: runFields.format.default(1),
+
   /** Its whole path on the coordinator's machine. */
   experiment: file,
   /** These are relative to the experiment. */
@@ -55,11 +55,10 @@ export type SweepManifest = z.infer<typeof MANIFEST>;
 export type TrialJob = z.infer<typeof TRIAL_JOB>;
 
 export function manifestFor({ folder, start }: SweepRecord, { sources, variants, document }: Study): SweepManifest {
-  const { format, model, texts, sandbox, image } = start;
+  const { model, texts, sandbox, image } = start;
   return {
     name: basename(resolve(folder)),
     version: VERSION,
-    format,
     experiment: {
       path: resolve(sources.folder, basename(document.file)).replaceAll(sep, '/'),
       hash: sha256(document.text),

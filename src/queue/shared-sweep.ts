@@ -105,7 +105,9 @@ export class SharedSweep {
       this.redis.hmget(this.state, `attempt.${trial}`, 'maxUsd', 'homeUsd', 'heldUsd'),
     ]);
     const [attempt = 0, maxUsd = 0, homeUsd = 0, heldUsd = 0] = values.map(Number);
-    return { isOpen: isOpen === 1, attempt, budget: new SweepBudget(maxUsd, true, homeUsd), heldUsd };
+    const budget = new SweepBudget(maxUsd, true);
+    budget.count(homeUsd);
+    return { isOpen: isOpen === 1, attempt, budget, heldUsd };
   }
 
   async setHomeCost(costUsd: number): Promise<void> {

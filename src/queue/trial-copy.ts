@@ -1,76 +1,85 @@
-import { join } from 'node:path';
 import { DivergenceError } from '../base/errors.js';
-import { roundFloatNoise } from '../base/json.js';
+import { fileError } from '../base/files.js';
 import type { Compiled } from '../compiler/compiled.js';
-import type { JournalEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
-import { readRecord } from '../journal/record.js';
-import { listedPart } from '../models/prices.js';
-import { writeResult } from '../records/result.js';
-import type { SweepRecord, Trial } from '../records/sweep-record.js';
-import { replayRecord } from '../runs/replay.js';
-import { journalBytes, receiveJournal } from '../runs/transfer.js';
-import { hasBegun } from '../sweep/live-trials.js';
+import type { JournalLine } from '../journal/source.js';
+import { joinLines } from '../journal/source.js';
+import { Spending } from '../journal/spending.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import type { TrialWriter } from '../journal/trials/trial-writer.js';
+import { rewriteViews, Views } from '../journal/views.js';
+import { foldTrial } from '../records/ran-trial.js';
+import { readRun } from '../records/read-run.js';
+import { isInPlace } from '../records/read-sweep.js';
+import { foldResult } from '../records/result.js';
+import type { Trial } from '../records/sweep-rows.js';
+import { replayWhole } from '../runs/replay.js';
 import type { RunTrial } from '../sweep/trial.js';
-import { checkPlace } from '../sweep/trial-replay.js';
 
-/** The coordinator's copy of a trial's journal. */
+/** The coordinator's copy of a trial's journal, in the sweep's store. */
 export class TrialCopy {
-  readonly folder: string;
   bytes: Buffer = Buffer.alloc(0);
-  costUsd = 0;
-  /** The part of that which came from list prices. */
-  listedUsd = 0;
-  /** What workers have sent to a provider since this was first read. */
-  private live = { liveCalls: 0, liveCostUsd: 0 };
+  /** All that it has cost. What is live in it is what workers have sent since this was first read. */
+  readonly spending: Spending;
   private record: RunRecord | undefined;
 
   constructor(
-    private readonly sweep: SweepRecord,
+    private readonly start: SweepEvent,
+    private readonly store: TrialWriter,
     private readonly compiled: Compiled,
     private readonly trial: Trial,
   ) {
-    this.folder = join(sweep.folder, trial.path);
-    if (!hasBegun(this.folder)) return;
-    this.record = readRecord(this.folder, this.count);
-    this.bytes = journalBytes(this.folder).subarray(0, this.record.tail.bytes);
-    this.live = { liveCalls: 0, liveCostUsd: 0 };
+    if (store.has(trial.number)) {
+      this.record = readRun(store.journal(trial.number));
+      this.bytes = Buffer.from(joinLines(this.record.source));
+    }
+    this.spending = this.record?.spending.carriedOver() ?? new Spending();
   }
 
   get isCompleted(): boolean {
     return this.record?.end?.status === 'completed';
   }
 
-  /** When this returns, Redis may forget the journal. */
+  /** When this returns, Redis may forget the journal. One that does not go on from this copy is out of date. */
   async update(bytes: Buffer | null): Promise<void> {
-    if (!bytes || bytes.length <= this.bytes.length) return;
-    this.record = await receiveJournal(this.folder, bytes, this.compiled, this.count);
+    if (!bytes || bytes.length <= this.bytes.length || !this.bytes.equals(bytes.subarray(0, this.bytes.length))) return;
+    const { number } = this.trial;
+    const { address } = this.store.journal(number);
+    const texts = bytes.toString().split('\n').slice(0, -1);
+    const file = `${address}, from a worker`;
+    const lines = (): JournalLine[] => texts.map((text, at) => ({ text, bytes: 0, whole: true, file, number: at + 1 }));
+    const held = this.record?.tail.seq ?? 0;
+    // It is checked before any of it is stored.
+    this.record = readRun(
+      { address, file, lines },
+      (event) => event.seq > held && event.type !== 'resume' && this.spending.addEvent(event),
+    );
+    try {
+      this.store.append(
+        number,
+        texts.slice(held).map((text) => `${text}\n`),
+      );
+      await this.store.sync();
+      if (this.start.transcripts) rewriteViews(this.record, new Views(address, {}));
+    } catch (error) {
+      throw fileError('write to', address, error);
+    }
     this.bytes = bytes;
   }
 
-  /** A replay against the coordinator's own plan gives the result, and proves that the worker ran that plan. */
-  readonly replay: RunTrial = async ({ observers }) => {
+  /** A replay against the coordinator's own plan proves that the worker ran that plan. */
+  readonly replay: RunTrial = async () => {
     const record = this.record as RunRecord;
     try {
-      checkPlace(record.start, this.sweep.start, this.trial);
-      const { result, scenario } = await replayRecord(record, { observers, plan: this.compiled.plan });
-      Object.assign(result.usage, this.live);
-      writeResult(result, scenario?.files());
-      return result;
+      if (!isInPlace(record.start, this.start, this.trial))
+        throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
+      await replayWhole(record, this.compiled.plan);
     } catch (error) {
       throw error instanceof DivergenceError
-        ? new DivergenceError(`The trial ${this.folder} came from a worker, and diverges: ${error.message}`)
+        ? new DivergenceError(`The trial ${record.folder} came from a worker, and diverges: ${error.message}`)
         : error;
     }
-  };
-
-  /** Counts what an event cost, unless an earlier copy had it. */
-  private readonly count = (event: JournalEvent): void => {
-    if (!('usage' in event) || !event.usage || event.seq <= (this.record?.tail.seq ?? 0)) return;
-    this.costUsd = roundFloatNoise(this.costUsd + event.usage.costUsd);
-    this.listedUsd = roundFloatNoise(this.listedUsd + listedPart(event.usage));
-    if ('reused' in event) return;
-    this.live.liveCalls += Number(event.type === 'outcome');
-    this.live.liveCostUsd = roundFloatNoise(this.live.liveCostUsd + event.usage.costUsd);
+    const result = foldResult(record);
+    return foldTrial(record, { ...result, usage: this.spending.toUsage(result.usage.invalidReplies) });
   };
 }

@@ -1,20 +1,20 @@
-import { createHash } from 'node:crypto';
 import { join, relative } from 'node:path';
-import { canonicalJson, roundFloatNoise } from '../base/json.js';
+import { roundFloatNoise } from '../base/json.js';
 import type { Stop } from '../base/stop.js';
-import type { CandidateEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
-import { Search } from '../optimize/search.js';
+import type { SweepUsage } from '../journal/spending.js';
+import { totalUsage } from '../journal/spending.js';
+import type { CandidateEvent, Schedule, SweepEvent } from '../journal/sweep-events.js';
 import type { Interval } from '../stats/statistics.js';
 import { mean, SIGNIFICANCE } from '../stats/statistics.js';
 import type { Difference, ScoresByRow } from '../stats/summary.js';
 import { compare, estimate } from '../stats/summary.js';
-import type { SweepOutcome } from '../sweep/sweep-kind.js';
+import { CandidateScores } from './candidate-scores.js';
 import type { Flaw, Problem } from './report-problems.js';
 import { findFlaws, findProblems } from './report-problems.js';
-import type { SweepUsage } from './report-types.js';
+import type { SweepOutcome } from './report-types.js';
 import { ScoreTable } from './score-table.js';
+import { computeSweepDigest, findBest } from './sweep-digest.js';
 import type { SweepRecord } from './sweep-record.js';
-import { scoresText, totalUsage } from './sweep-report.js';
 import { collectWarnings } from './trial-notes.js';
 
 type Arm = { mean: number | null; interval: Interval | null; callsPerTrial: number };
@@ -53,42 +53,37 @@ export type OptimizeReport = SweepOutcome & {
   warnings: string[];
 };
 
-/** Follows the search for as long as the record has what it needs. */
-export function followed(record: SweepRecord): { search: Search; isComplete: boolean } {
-  const search = new Search(record);
-  for (const step of search.steps()) if (!search.isRecorded(step)) return { search, isComplete: false };
-  return { search, isComplete: true };
-}
-
 export function computeOptimizeReport(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): OptimizeReport {
   const { start, folder } = record;
   const { scorer, earlierUses } = start.optimize as Schedule;
-  const { search, isComplete } = followed(record);
+  const scores = new CandidateScores(record);
+  const { isComplete } = scores;
   const trials = record.trials.filter((trial) => trial !== undefined);
-  const events = (record.candidates ?? []).filter((event) => event !== undefined);
-  const candidates = events.map((event) => candidateReport(event, search, start));
-  const test = isComplete ? testOf(record, search) : null;
-  const id = start.variants[search.best]?.name ?? '';
-  const variant = record.candidates?.[search.best]?.edit?.variant ?? 0;
-  const plan = relative('', join(folder, 'best', start.optimize?.planPaths[variant] ?? ''));
+  const events = record.candidates.filter((event) => event !== undefined);
+  const candidates = events.map((event) => candidateReport(event, scores, start));
+  const test = isComplete ? testOf(record, scores) : null;
+  const id = start.variants[findBest(record)]?.name ?? '';
+
   return {
     status: isComplete ? 'completed' : (stop?.status ?? 'failed'),
     error: isComplete
       ? null
       : `This optimisation is incomplete, and has no result yet.${stop ? ` ${stop.message}` : ''}`,
-    digest: digestOf(start, events, trials, search.best),
+    digest: computeSweepDigest(record),
     journal: folder,
     scorer,
     verdict: test && (test.p >= SIGNIFICANCE ? 'no_gain_shown' : (test.difference ?? 0) > 0 ? 'improved' : 'worse'),
     test,
-    winner: test && { id, plan, selectionMean: candidates.find((each) => each.id === id)?.mean ?? null },
+    winner: test && {
+      id,
+      plan: findWinnerPlan(record),
+      selectionMean: candidates.find((each) => each.id === id)?.mean ?? null,
+    },
     candidates,
     trials: trials.length,
-    usage: totalUsage([
-      ...trials.flatMap(({ usage, scoring }) => [usage, scoring]),
-      ...events.map(({ proposing }) => proposing),
-    ]),
-    endedEarly: search.endedEarly,
+    usage: record.sumSpending().toSweepUsage(),
+
+    endedEarly: record.choices.some(({ what }) => what === 'stop'),
     earlierUses,
     problems: findProblems(record),
     flaws: findFlaws(record),
@@ -98,11 +93,11 @@ export function computeOptimizeReport(record: SweepRecord, stop?: Pick<Stop, 'st
 
 function candidateReport(
   { place, parent, change, reason, rejected }: CandidateEvent,
-  search: Search,
+  scores: CandidateScores,
   { variants }: SweepEvent,
 ): CandidateReport {
-  const rows = search.rowsOf('selection').filter((row) => search.scoreOf(place, row) !== undefined);
-  const trials = search.trialsOf(place, rows);
+  const rows = scores.rowsOf('selection').filter((row) => scores.scoreOf(place, row) !== undefined);
+  const trials = scores.trialsOf(place, rows);
   const { calls, inputTokens, outputTokens } = totalUsage(trials.map((trial) => trial?.usage));
   const each = (amount: number): number | null => (rows.length > 0 ? roundFloatNoise(amount / trials.length) : null);
   return {
@@ -111,7 +106,7 @@ function candidateReport(
     change,
     reason,
     rows: rows.length,
-    mean: rows.length > 0 ? roundFloatNoise(mean(rows.map((row) => search.scoreOf(place, row) as number))) : null,
+    mean: rows.length > 0 ? roundFloatNoise(mean(rows.map((row) => scores.scoreOf(place, row) as number))) : null,
     callsPerTrial: each(calls),
     tokensPerTrial: each(inputTokens + outputTokens),
     rejected,
@@ -119,37 +114,30 @@ function candidateReport(
 }
 
 /** With the same draws as a sweep of `test.sexpr`, so that the two agree to the last digit. */
-function testOf(record: SweepRecord, search: Search): NonNullable<OptimizeReport['test']> {
+function testOf(record: SweepRecord, scores: CandidateScores): NonNullable<OptimizeReport['test']> {
   const { scorer } = record.start.optimize as Schedule;
   const table = new ScoreTable(record);
-  const rows = search.rowsOf('test');
+  const rows = scores.rowsOf('test');
   const at = record.start.scorers.findIndex(({ name }) => name === scorer);
   const columnOf = (candidate: number): ScoresByRow =>
-    table.column(candidate, at).map((scores, row) => (row >= (rows[0] as number) ? scores : undefined));
+    table.column(candidate, at).map((own, row) => (row >= (rows[0] as number) ? own : undefined));
   const arm = (candidate: number): Arm => {
     const { mean: score, interval } = estimate(columnOf(candidate), table.inferenceOptions(`interval/${scorer}`));
     return {
       mean: score,
       interval,
-      callsPerTrial: roundFloatNoise(mean(search.trialsOf(candidate, rows).map((trial) => trial?.usage.calls ?? 0))),
+      callsPerTrial: roundFloatNoise(mean(scores.trialsOf(candidate, rows).map((trial) => trial?.usage.calls ?? 0))),
     };
   };
   return {
     baseline: arm(0),
-    winner: arm(search.best),
-    ...compare(columnOf(0), columnOf(search.best), table.inferenceOptions(`comparison/${scorer}`)),
+    winner: arm(findBest(record)),
+    ...compare(columnOf(0), columnOf(findBest(record)), table.inferenceOptions(`comparison/${scorer}`)),
   };
 }
 
-function digestOf(
-  { rowsHash, repeats }: SweepEvent,
-  candidates: CandidateEvent[],
-  trials: TrialEvent[],
-  best: number,
-): string {
-  const hash = createHash('sha256').update(JSON.stringify([rowsHash, repeats, best]));
-  for (const { place, parent, change, edit, rejected } of candidates)
-    hash.update(`\n${canonicalJson([place, parent, change, edit, rejected])}`);
-  for (const trial of trials) if (trial.scores) hash.update(`\n${trial.trial} ${trial.digest} ${scoresText(trial)}`);
-  return hash.digest('hex');
+/** From the working folder. */
+export function findWinnerPlan(record: SweepRecord): string {
+  const variant = record.candidates[findBest(record)]?.edit?.variant ?? 0;
+  return relative('', join(record.folder, 'best', record.start.optimize?.planPaths[variant] ?? ''));
 }

@@ -1,5 +1,7 @@
+import { locateTrial } from '../journal/grid.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { readRowIds, type SweepRecord } from './sweep-record.js';
+import type { SweepRecord } from './sweep-record.js';
+import { readRowIds } from './sweep-rows.js';
 
 /** Trials that ended for one reason, with the first one's error and the first few rows. */
 export type Problem = { status: string; reason: string; trials: number; error: string; rows: (string | number)[] };
@@ -8,7 +10,7 @@ export type Flaw = {
   kind: 'unparsed' | 'refused' | 'truncated' | 'invalid';
   /** How many trials had it, for each variant in which more than one in twenty did. */
   trials: Record<string, number>;
-  /** The first of those trials. A sweep of format 1 kept no example. */
+  /** The first of those trials. The first release kept no example. */
   row: string | number;
   example: string | null;
 };
@@ -42,7 +44,8 @@ export function findProblems(record: SweepRecord): Problem[] {
 export function findFlaws(record: SweepRecord): Flaw[] {
   const { variants } = record.start;
   const finished = variants.map((): TrialEvent[] => []);
-  for (const trial of record.trials) if (trial?.scores) finished[trial.trial % variants.length]?.push(trial);
+  for (const trial of record.trials)
+    if (trial?.scores) finished[locateTrial(record.start, trial.trial).variant]?.push(trial);
 
   return (Object.keys(HAS_FLAW) as Flaw['kind'][]).flatMap((kind) => {
     const flawed = finished.flatMap((all, at) => {

@@ -1,10 +1,11 @@
 import type { Status } from '../base/stop.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { SweepUsage } from '../journal/spending.js';
 import type { Difference, ScoreSummary } from '../stats/summary.js';
-import type { RaceReport } from '../sweep/race.js';
+import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
-export type SweepUsage = TrialEvent['usage'];
+/** What the report of any kind of sweep has. */
+export type SweepOutcome = Pick<SweepReport, 'status' | 'error' | 'digest' | 'journal'>;
 
 export type VariantReport = {
   name: string;

@@ -1,10 +1,16 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
 import type { Json, JsonObject } from '../base/json.js';
+import { prettyJson } from '../base/json.js';
 import type { Status } from '../base/stop.js';
-import type { Usage } from '../effects/usage.js';
-import type { Taint } from '../plan/packet.js';
+import { writeWhole } from '../base/whole-file.js';
+import type { RecordedResult, Stored } from '../journal/conclusions.js';
+import type { RouteEvent } from '../journal/events.js';
+import { REPORT_FILE, RESULT_FILE } from '../journal/format.js';
+import type { RunRecord } from '../journal/record.js';
+import type { Usage } from '../journal/spending.js';
+import type { ViewFile } from '../journal/transcripts.js';
+import { findOutputEvent, listAuthored, resolveStored } from './outputs.js';
+import { computeRunDigest } from './run-digest.js';
 import type { ScenarioReport } from './scenario-report.js';
 
 /** What a run came to. It is also the run's `result.json`. */
@@ -15,7 +21,7 @@ export type RunResult = {
   /** The same as a sentence for a person. */
   error: string | null;
   output: Json;
-  taints: Taint[];
+  taints: { agent: string; reason: string }[];
   activations: string[];
   /** Each author's latest output. */
   outputs: JsonObject;
@@ -31,17 +37,88 @@ export type RunResult = {
   scenario?: ScenarioReport;
 };
 
-const RESULT_FILE = 'result.json';
+export const UNFINISHED = {
+  status: 'interrupted',
+  reason: 'unfinished',
+  error: 'The journal has no end: its run was killed, or is still going.',
+} as const;
 
-/** Writes `result.json`, and the other files that show a scenario. */
-export function writeResult(result: RunResult, scenarioFiles: Record<string, string> = {}): void {
-  const fileAt = (name: string): string => join(result.journal, name);
-  for (const [name, text] of Object.entries(scenarioFiles)) writeFileSync(fileAt(name), text);
-  if (result.scenario) fse.writeJsonSync(fileAt('report.json'), result.scenario, { spaces: 2 });
-  fse.writeJsonSync(fileAt(RESULT_FILE), result, { spaces: 2 });
+/** The result that a journal holds, or that its steps have come to so far. Its usage is that of the whole journal. */
+export function foldResult(record: RunRecord): RunResult {
+  const { end, start, spending, folder } = record;
+  const { status, reason, error } = end ?? UNFINISHED;
+  const { output, outputs, details, taints, activations, invalidReplies, state, scenario } =
+    record.result ?? foldSteps(record);
+  const byHash = new Map<string | null, Stored>();
+  for (const { id, hash } of listAuthored(record)) {
+    const stored = findOutputEvent(record, id)?.output;
+    if (stored) byHash.set(hash, stored);
+  }
+  const resolve = (hash: string | null): Json => resolveStored(record, byHash.get(hash) ?? { value: null });
+  return {
+    status,
+    reason,
+    error,
+    output: resolve(output),
+    taints,
+    activations,
+    outputs: Object.fromEntries(Object.entries(outputs).map(([author, hash]) => [author, resolve(hash)])),
+    details: Object.fromEntries(
+      Object.entries(details).map(([agent, number]) => [
+        agent,
+        findOutputEvent(record, `${agent}/${number}`)?.details ?? null,
+      ]),
+    ),
+    usage: spending.toUsage(invalidReplies),
+    seed: start.seed,
+    digest: end?.digest ?? computeRunDigest(record),
+    journal: folder,
+    ...(state !== undefined && { state }),
+    ...(scenario && { scenario: scenario as ScenarioReport }),
+  };
 }
 
-/** Gives nothing if the file is missing or damaged. */
-export function storedResult(folder: string): RunResult | undefined {
-  return fse.readJsonSync(join(folder, RESULT_FILE), { throws: false }) ?? undefined;
+/** The same for a process that made none of the calls. */
+export function foldPastResult(record: RunRecord): RunResult {
+  const result = foldResult(record);
+  return { ...result, usage: { ...result.usage, liveCalls: 0, liveCostUsd: 0 } };
+}
+
+/** For a run that recorded no result. */
+export function foldSteps({ steps, conclusions, topology }: RunRecord): RecordedResult {
+  const loops = new Set(topology?.agents.filter(({ role }) => role === 'loop').map(({ name }) => name));
+  const latest = new Map<string, RouteEvent['packets'][number]>();
+  const details = new Map<string, number>();
+  let last: RouteEvent['packets'][number] | undefined;
+  let invalidReplies = 0;
+  for (const step of steps) {
+    if (step.type === 'percept') latest.clear();
+    if (step.type !== 'route' || loops.has(step.agent)) continue;
+    for (const packet of step.packets) latest.set(packet.author, packet);
+    last = step.packets.at(-1) ?? last;
+  }
+  for (const event of conclusions.values()) {
+    if (event.type === 'invalid') invalidReplies += 1;
+    if (event.type === 'output' && event.details !== undefined) details.set(event.agent, event.activation);
+  }
+  const packet = topology?.result === undefined ? last : latest.get(topology.result);
+  return {
+    output: packet?.outputHash ?? null,
+    outputs: Object.fromEntries([...latest].map(([author, { outputHash }]) => [author, outputHash])),
+    details: Object.fromEntries(details),
+    taints: packet?.taints ?? [],
+    activations: steps.flatMap(({ type, agent }) => (type === 'activation' ? agent : [])),
+    invalidReplies,
+  };
+}
+
+/** `result.json`, and the other files that show a scenario. */
+export function renderResultFiles(result: RunResult, recorded: RecordedResult | undefined): ViewFile[] {
+  const files = Object.entries(recorded?.files ?? {});
+  if (result.scenario) files.push([REPORT_FILE, prettyJson(result.scenario)]);
+  return [...files, [RESULT_FILE, prettyJson({ ...result, journal: recorded?.journal ?? result.journal })]];
+}
+
+export function writeFiles(folder: string, files: ViewFile[]): void {
+  for (const [path, text] of files) writeWhole(join(folder, path), text);
 }

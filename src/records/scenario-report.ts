@@ -1,6 +1,6 @@
 import type { JsonObject } from '../base/json.js';
 import { blameFor } from '../base/stop.js';
-import type { AgentUsage } from '../effects/usage.js';
+import type { AgentUsage } from '../journal/spending.js';
 
 export type Roundup = { summary: string; issues: string[]; recommendations: string[] };
 

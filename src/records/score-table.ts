@@ -1,17 +1,18 @@
 import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
-import type { Score, SweepEvent } from '../journal/sweep-events.js';
+import { listRepeats } from '../journal/grid.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Agreement } from '../stats/agreement.js';
-import { computeAgreement, rowLabel } from '../stats/agreement.js';
-import { inferenceFor } from '../stats/inference.js';
+import { computeAgreement } from '../stats/agreement.js';
 import { LEAST_UNITS, mean } from '../stats/statistics.js';
 import type { Estimate, InferenceOptions, ScoreSummary, ScoresByRow } from '../stats/summary.js';
 import { estimate, placesByKey, summarise } from '../stats/summary.js';
-import { groupingColumns } from '../study/analysis.js';
+import { groupingColumns } from './grouping.js';
+import { rowLabel } from './labels.js';
 import { groupOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
-import { readRows } from './sweep-record.js';
+import { readRows } from './sweep-rows.js';
 
 /** A sweep's scores by variant, scorer and row, with what its rows say of groups and labels. */
 export class ScoreTable {
@@ -38,22 +39,16 @@ export class ScoreTable {
 
   column(variant: number, scorer: number): ScoresByRow {
     const { start, trials } = this.record;
-    const { rows, repeats, variants } = start;
-    return Array.from({ length: rows }, (_, row) => {
-      const scores: Score[] = [];
-      for (let repeat = 0; repeat < repeats; repeat++) {
-        const score = trials[(row * repeats + repeat) * variants.length + variant]?.scores?.[scorer];
-        if (!score) return undefined;
-        scores.push(score);
-      }
-      return scores;
+    return Array.from({ length: start.rows }, (_, row) => {
+      const scores = listRepeats(start, row, variant).map((trial) => trials[trial]?.scores?.[scorer]);
+      return scores.every((score) => score !== undefined) ? scores : undefined;
     });
   }
 
   inferenceOptions(purpose: string): InferenceOptions {
-    const { format, seed, cluster } = this.record.start;
+    const { seed, cluster } = this.record.start;
     const clusters = cluster === undefined ? undefined : this.groups.get(cluster);
-    return { inference: inferenceFor(format), random: randomStream(seed, purpose), clusters };
+    return { random: randomStream(seed, purpose), clusters };
   }
 
   summary(variant: number, scorer: number): ScoreSummary {

@@ -4,11 +4,13 @@ import { asText } from '../base/json.js';
 import type { Difference } from '../stats/summary.js';
 import { compare, estimate } from '../stats/summary.js';
 import { findColumn } from './columns.js';
+import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { questionKey, scorerInputOf } from './row.js';
 import { ScoreTable } from './score-table.js';
-import { readRows, readSweep, refuseOptimisation } from './sweep-record.js';
+import { refuseOptimisation } from './sweep-record.js';
 import { withHolm } from './sweep-report.js';
+import { readRows } from './sweep-rows.js';
 
 /** How each variant's scores changed from one sweep to another. */
 export type SweepDiff = {

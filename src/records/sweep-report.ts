@@ -1,34 +1,33 @@
-import { createHash } from 'node:crypto';
-import { join } from 'node:path';
 import { roundFloatNoise } from '../base/json.js';
 import type { Stop } from '../base/stop.js';
 import { plural } from '../base/text.js';
+import { listRepeats } from '../journal/grid.js';
+import type { SweepUsage } from '../journal/spending.js';
+import { totalUsage } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { holm, mean } from '../stats/statistics.js';
 import { compare } from '../stats/summary.js';
-import { raceOf, raceReportOf, rowsToRun } from '../sweep/race.js';
+import { describeRace, findRaceState, rowsToRun } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
-import type { SweepReport, SweepUsage, VariantReport } from './report-types.js';
+import type { SweepReport, VariantReport } from './report-types.js';
 import { checkRequirements } from './requirements.js';
-import { storedResult } from './result.js';
 import { ScoreTable } from './score-table.js';
-import { findHome, readGroups, type SweepRecord, trialCount } from './sweep-record.js';
+import { computeSweepDigest } from './sweep-digest.js';
+import type { SweepRecord } from './sweep-record.js';
 import { collectWarnings } from './trial-notes.js';
 
 export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
   const { start, folder } = record;
-  if (start.format === 1) recallInvalidReplies(record);
+
   const { rows, repeats, scorers } = start;
-  const trials = Array.from({ length: trialCount(start) }, (_, trial) => record.trials[trial]);
-  const race = raceOf(record);
+  const { trials } = record;
+  const race = findRaceState(record);
   const table = new ScoreTable(record);
   const rowsByVariant = rowsToRun(start, race);
 
   const variants = start.variants.map(({ name, base, model, oracles, models }, place): VariantReport => {
-    const own = Array.from(
-      { length: (rowsByVariant[place] as number) * repeats },
-      (_, at) => trials[at * start.variants.length + place],
-    );
+    const numbers = Array.from({ length: rowsByVariant[place] as number }, (_, row) => listRepeats(start, row, place));
+    const own = numbers.flat().map((trial) => trials[trial]);
     const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
     return {
       name,
@@ -57,7 +56,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   );
   const warnings = [...collectWarnings(record), ...table.warnings];
   const comparisons = withHolm(differences);
-  const scoring = totalUsage(trials.map((trial) => trial?.scoring));
+  const scoring = record.spending.toSweepUsage();
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
   const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and are not scored.`;
@@ -65,7 +64,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     status: unfinished === 0 ? 'completed' : (stop?.status ?? 'failed'),
     error: unfinished === 0 ? null : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
     unfinished,
-    digest: digestOf(record, trials),
+    digest: computeSweepDigest(record),
     journal: folder,
     rows,
     repeats,
@@ -76,7 +75,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     flaws: findFlaws(record),
     ...(warnings.length > 0 && { warnings }),
     ...(start.requirements && { requirements: checkRequirements(start, variants, comparisons) }),
-    ...(race && { race: raceReportOf(record, race) }),
+    ...(race && { race: describeRace(record, race) }),
     ...(start.cluster !== undefined && { cluster: start.cluster }),
     ...(start.overrides && {
       overridden: trials.flatMap((trial) => trial?.scores ?? []).filter(({ overridden }) => overridden).length,
@@ -110,16 +109,6 @@ function forecastOf(
   };
 }
 
-/** A sweep of format 1 has this count only in each trial's own result. */
-function recallInvalidReplies(record: SweepRecord): void {
-  for (const group of readGroups(record)) {
-    for (const { number, path } of group) {
-      const event = record.trials[number];
-      if (event) event.invalidReplies ??= storedResult(join(findHome(record), path))?.usage.invalidReplies;
-    }
-  }
-}
-
 function taintCounts(trials: (TrialEvent | undefined)[]): Record<string, number> {
   const counts = new Map<string, number>();
   for (const trial of trials) {
@@ -127,35 +116,4 @@ function taintCounts(trials: (TrialEvent | undefined)[]): Record<string, number>
       counts.set(reason, (counts.get(reason) ?? 0) + 1);
   }
   return Object.fromEntries(counts);
-}
-
-export function totalUsage(usages: (SweepUsage | undefined)[]): SweepUsage {
-  const sum = (figure: keyof SweepUsage): number =>
-    roundFloatNoise(usages.reduce((all, usage) => all + (usage?.[figure] ?? 0), 0));
-  return {
-    calls: sum('calls'),
-    liveCalls: sum('liveCalls'),
-    inputTokens: sum('inputTokens'),
-    outputTokens: sum('outputTokens'),
-    costUsd: sum('costUsd'),
-  };
-}
-
-/** Covers the rows with their gold, the variants, and each trial's digest and scores, in the trials' own order. */
-function digestOf({ start }: SweepRecord, trials: (TrialEvent | undefined)[]): string {
-  const { rowsHash, repeats, variants, scorers } = start;
-  const hash = createHash('sha256').update(
-    JSON.stringify([
-      rowsHash,
-      repeats,
-      variants.map(({ name, oracles }) => [name, oracles]),
-      scorers.map(({ name }) => name),
-    ]),
-  );
-  for (const trial of trials) hash.update(`\n${trial?.scores ? `${trial.digest} ${scoresText(trial)}` : 'unfinished'}`);
-  return hash.digest('hex');
-}
-
-export function scoresText({ scores }: TrialEvent): string {
-  return JSON.stringify(scores?.map(({ score, steps = [] }) => [score, ...steps]) ?? null);
 }

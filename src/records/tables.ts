@@ -1,52 +1,65 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
-import fse from 'fs-extra';
-import { asText, type Json, type JsonObject } from '../base/json.js';
-import { replay } from '../runs/replay.js';
-import { groupingColumns } from '../study/analysis.js';
-import { wantedTrials } from '../sweep/race.js';
+import { asText, type Json, type JsonObject, prettyJson } from '../base/json.js';
+import { WholeFile, writeWhole } from '../base/whole-file.js';
+import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
+import type { RunRecord } from '../journal/record.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
 import { numberIn } from '../syntax/form.js';
-import { storedResult } from './result.js';
+import { groupingColumns } from './grouping.js';
+import { wantedTrials } from './race-report.js';
+import { readTrial } from './read-sweep.js';
+import { foldResult } from './result.js';
 import { cellOf } from './row.js';
-import { findHome, readGroups, type SweepRecord, type Trial } from './sweep-record.js';
+import type { SweepRecord } from './sweep-record.js';
+import type { Trial } from './sweep-rows.js';
+import { readGroups } from './sweep-rows.js';
 
-const BATCH_CHARACTERS = 256 * 1024;
+/** One line of the tables, in both of its forms. The first `csv` starts with the header. */
+export type TableLine = { jsonl: string; csv: string };
 
-/** Writes the views of a sweep: `report.json`, `trials.jsonl` and `trials.csv`. */
-export async function writeTables(record: SweepRecord, report: object, isWanted = wantedTrials(record)): Promise<void> {
-  const params = [...new Set(record.start.variants.flatMap((variant) => Object.keys(variant.params)))];
-  const [jsonl, csv] = [join(record.folder, 'trials.jsonl'), join(record.folder, 'trials.csv')];
-  let hasHeader = false;
-  let lines = { jsonl: '', csv: '' };
-  let write: (file: string, text: string) => void = writeFileSync;
-  const flush = (): void => {
-    write(jsonl, lines.jsonl);
-    write(csv, lines.csv);
-    [lines, write] = [{ jsonl: '', csv: '' }, appendFileSync];
-  };
+/** The lines of `trials.jsonl`. Outputs stay in the store until now, so that memory grows only with the scores. */
+export function* foldTable(
+  record: SweepRecord,
+  read: (record: SweepRecord, trial: Trial) => RunRecord = readTrial,
+): Generator<JsonObject> {
+  const { start, trials } = record;
+  const params = [...new Set(start.variants.flatMap((variant) => Object.keys(variant.params)))];
+  const isListed = start.optimize ? (trial: number): boolean => trials[trial] !== undefined : wantedTrials(record);
   for (const group of readGroups(record)) {
-    for (const trial of group.filter(({ number }) => isWanted(number))) {
-      const cells = cellsOf(
-        record,
-        trial,
-        params,
-        record.trials[trial.number] ? await outputOf(join(findHome(record), trial.path)) : null,
-      );
-      if (!hasHeader) lines.csv += csvLine(Object.keys(cells));
-      hasHeader = true;
-      lines.jsonl += `${JSON.stringify(cells)}\n`;
-      lines.csv += csvLine(
-        Object.values({
-          ...cells,
-          taints: record.trials[trial.number]?.taints.map(({ agent, reason }) => `${agent}:${reason}`).join(' ') ?? '',
-        }),
-      );
+    for (const trial of group.filter(({ number }) => isListed(number))) {
+      const event = trials[trial.number];
+      const run = event && read(record, trial);
+
+      // A sweep may go on with a trial that a rescoring found unfinished, so the rescoring shows no output of it.
+      const isShown = run && (start.parent === null || event.scores || event.reason === 'scorer_error');
+      yield cellsOf(record, trial, params, isShown ? foldResult(run).output : null);
     }
-    if (lines.jsonl.length > BATCH_CHARACTERS) flush();
   }
-  flush();
-  fse.writeJsonSync(join(record.folder, 'report.json'), report, { spaces: 2 });
+}
+
+export function* renderTable(lines: Iterable<JsonObject>): Generator<TableLine> {
+  let header: string | undefined;
+  for (const cells of lines) {
+    header = header === undefined ? csvLine(Object.keys(cells)) : '';
+    const taints = (cells.taints as TrialEvent['taints']).map(({ agent, reason }) => `${agent}:${reason}`).join(' ');
+    yield { jsonl: `${JSON.stringify(cells)}\n`, csv: header + csvLine(Object.values({ ...cells, taints })) };
+  }
+}
+
+/** Writes the views of a sweep: `trials.jsonl`, `trials.csv` and `report.json`. */
+export function writeTables(record: SweepRecord, report: object): void {
+  const files = [TABLE_FILES.jsonl, TABLE_FILES.csv].map((name) => new WholeFile(join(record.folder, name)));
+  try {
+    for (const { jsonl, csv } of renderTable(foldTable(record))) {
+      files[0]?.add(jsonl);
+      files[1]?.add(csv);
+    }
+    for (const file of files) file.commit();
+  } finally {
+    for (const file of files) file.discard();
+  }
+  writeWhole(join(record.folder, REPORT_FILE), prettyJson(report));
 }
 
 function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[], output: Json): JsonObject {
@@ -80,11 +93,6 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
       groupingColumns(start).map((name) => [`input.${name}`, cellOf(trial.row, name, start.goldColumns) ?? null]),
     ),
   };
-}
-
-/** Outputs stay on disk until now, so that memory grows only with the scores. */
-export async function outputOf(journal: string): Promise<Json> {
-  return (storedResult(journal) ?? (await replay(journal))).output;
 }
 
 function csvLine(cells: Json[]): string {

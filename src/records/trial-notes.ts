@@ -1,27 +1,9 @@
-import { clip, plural } from '../base/text.js';
-import { isTimedOut } from '../effects/kinds/command.js';
-import type { Observers } from '../effects/services.js';
+import { isObject } from '../base/json.js';
+import { clip, oneLine, plural } from '../base/text.js';
+import type { Event, OutcomeEvent } from '../journal/events.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Reply } from '../replies/reply.js';
 import type { SweepRecord } from './sweep-record.js';
-
-type Notes = Pick<TrialEvent, 'versions' | 'timeouts' | 'warnings'>;
-
-/** Observers of a trial and its scoring, and what they have seen that a report should warn of. */
-export function noteTaker(): { notes: Notes; observers: Observers } {
-  const notes: Notes = {};
-  const observers: Observers = {
-    onOutcome(outcome) {
-      if (isTimedOut(outcome)) notes.timeouts = (notes.timeouts ?? 0) + 1;
-      if (!outcome.answeredBy) return;
-      const { model, version } = outcome.answeredBy;
-      notes.versions = { ...notes.versions, [model]: [...new Set([...(notes.versions?.[model] ?? []), version])] };
-    },
-    onWarning(text) {
-      notes.warnings = [...new Set([...(notes.warnings ?? []), text])];
-    },
-  };
-  return { notes, observers };
-}
 
 export function collectWarnings({ trials }: SweepRecord): string[] {
   const versions = new Map<string, Set<string>>();
@@ -44,4 +26,45 @@ export function collectWarnings({ trials }: SweepRecord): string[] {
       `${plural(timeouts, 'command')} timed out. If the machine was busy, "sim-agent report SWEEP --rescore FILE" runs those of the scorers again.`,
     );
   return [...warnings];
+}
+
+const EXAMPLE_CHARACTERS = 80;
+
+/** What a report should warn of, out of the outcomes of a trial and of its scoring. */
+export class TrialNotes {
+  readonly fields: Pick<TrialEvent, 'versions' | 'timeouts' | 'warnings'> = {};
+  readonly examples: NonNullable<TrialEvent['examples']> = {};
+
+  /** `whose` goes before an example. */
+  addOutcome(outcome: OutcomeEvent, whose = ''): void {
+    const { fields, examples } = this;
+    if (isTimedOut(outcome)) fields.timeouts = (fields.timeouts ?? 0) + 1;
+    if (outcome.kind !== 'model') return;
+    const { text, truncated, refusal } = outcome.value as Reply;
+    if (refusal !== undefined) examples.refused ??= whose + oneLine(String(refusal), EXAMPLE_CHARACTERS);
+    else if (truncated) examples.truncated ??= whose + clipToEnd(text);
+    if (!outcome.answeredBy) return;
+    const { model, version } = outcome.answeredBy;
+    fields.versions = { ...fields.versions, [model]: [...new Set([...(fields.versions?.[model] ?? []), version])] };
+  }
+
+  addInvalidReply(text: string): void {
+    this.examples.invalid ??= oneLine(text, EXAMPLE_CHARACTERS);
+  }
+
+  addWarning(text: string): void {
+    this.fields.warnings = [...new Set([...(this.fields.warnings ?? []), text])];
+  }
+}
+
+/** An answer, or the lack of one, is at the end of a reply. */
+export function clipToEnd(text: string): string {
+  const end = text.trimEnd().slice(-EXAMPLE_CHARACTERS);
+  return `${end.length < text.trim().length ? '...' : ''}${oneLine(end, 2 * EXAMPLE_CHARACTERS).trim()}`;
+}
+
+export function isTimedOut(event: Event): boolean {
+  return (
+    event.type === 'outcome' && event.kind === 'command' && isObject(event.value) && event.value.stopped === 'timeout'
+  );
 }

@@ -24,7 +24,7 @@ export function flawsOf({ text, truncated, refusal }: Reply): string[] {
   return [...(truncated ? ['truncated'] : []), ...(/\S/.test(text) ? [] : ['empty'])];
 }
 
-/** Moves thinking out of a reply's text. A stored reply may come here again, and then stays as it is. */
+/** Moves thinking out of a reply's text.  */
 export function withThinkingApart(reply: Reply, hasSpentAllTokens: boolean): Reply {
   const { thoughts, text, isUnclosed } = splitThinking(reply.text);
   const thinking = [reply.thinking ?? '', ...thoughts].filter(Boolean).join('\n');

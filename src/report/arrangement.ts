@@ -2,6 +2,7 @@ import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import type { EffectEvent, JournalEvent } from '../journal/events.js';
 import { Key } from '../journal/key.js';
+import { pickMessage } from '../journal/message.js';
 import type { Action, Percept } from '../journal/percept.js';
 import { taintsOf } from '../plan/packet.js';
 import type { CallSettings, RunTrace, TraceEffect, TraceStep } from './trace.js';
@@ -14,14 +15,15 @@ export class Arrangement {
   readonly settings: CallSettings[] = [];
   private readonly places = new Map<Json | undefined, number>();
 
-  /** By the key of the call. A retry of format 1 has none, and belongs to the next call that ends. */
+  /** By the key of the call. A retry that has none belongs to the next call that ends. */
   private readonly retries = new Map<string | undefined, NonNullable<TraceEffect['retries']>>();
 
   add(event: JournalEvent): void {
     if (event.type === 'message') {
-      const { role, content, toolCalls, toolCallId, name } = event;
+      // A provider's signatures say nothing to a reader.
+      const { providerData: _, ...message } = pickMessage(event);
       const previous = this.places.get(event.previous) ?? null;
-      this.places.set(event.id, this.messages.push({ role, content, toolCalls, toolCallId, name, previous }) - 1);
+      this.places.set(event.id, this.messages.push({ ...message, previous }) - 1);
     } else if (event.type === 'settings') {
       const { model, options, schema, tools } = event.settings as CallSettings;
       this.places.set(event.id, this.settings.push({ model, options, schema, tools }) - 1);

@@ -1,5 +1,6 @@
 import { asText, type Json } from '../base/json.js';
 import { describeStep, diffLines } from '../effects/recorded/divergence.js';
+import { openJournal } from '../journal/address.js';
 import type { EffectEvent, StartEvent } from '../journal/events.js';
 import { stepText } from '../journal/hashing.js';
 import { Key } from '../journal/key.js';
@@ -38,7 +39,7 @@ export function diffRuns(first: string, second: string): RunDiff {
 
 function read(folder: string): Side {
   const requests = new Requests();
-  const record = readRecord(folder, (event) => requests.add(event));
+  const record = readRecord(openJournal(folder), (event) => requests.add(event));
   const byActivation = new Map<string, EffectEvent[]>();
   for (const effect of record.effects.values()) {
     const { agent, activation } = Key.parse(effect.key);

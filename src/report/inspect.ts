@@ -1,14 +1,15 @@
 import type { Json } from '../base/json.js';
-import { readRecord } from '../journal/record.js';
-import { QUERIES, type QueryName } from '../roles/actor/memory/queries.js';
-import { Mind } from '../roles/actor/mind.js';
-import { replayRecord } from '../runs/replay.js';
+import { openJournal } from '../journal/address.js';
+import { readRun } from '../records/read-run.js';
+import type { QueryName } from '../roles/actor/memory/queries.js';
+import { QUERIES } from '../roles/actor/memory/queries.js';
+import { foldMemory } from '../runs/memory.js';
+import { deriveConclusions } from '../runs/run-again.js';
 
-/** A replay brings the run's memory back, and writes nothing. */
-export async function inspect(folder: string, query: QueryName, text = ''): Promise<Json> {
-  const { result, parts } = await replayRecord(readRecord(folder));
-  const { memory } = parts.get(Mind);
+export async function inspect(address: string, query: QueryName, text = ''): Promise<Json> {
+  const record = await deriveConclusions(readRun(openJournal(address)));
+  const memory = foldMemory(record);
   const recall = async (words: string): Promise<typeof memory.episodes> =>
     (await memory.search(words)).flatMap((id) => memory.episodes[id] ?? []);
-  return QUERIES[query]({ memory, usage: result.usage, recall }, text);
+  return QUERIES[query]({ memory, usage: record.spending, recall }, text);
 }

@@ -1,12 +1,20 @@
 import { basename } from 'node:path';
 import { messageOf, SimAgentError } from '../base/errors.js';
-import { isCall } from '../journal/effect-kinds.js';
-import { listJournals } from '../journal/folders.js';
+import { plural } from '../base/text.js';
+import { openJournal } from '../journal/address.js';
+import type { EndEvent, JournalEvent } from '../journal/events.js';
+import { isSweep, listJournals } from '../journal/folders.js';
+import { Key } from '../journal/key.js';
 import { Narrator, type Passage } from '../journal/narrator.js';
 import { readEvents } from '../journal/reader.js';
-import { readRecord } from '../journal/record.js';
-import type { SearchDetails } from '../roles/search/search.js';
-import { compileRecorded, replayRecord } from '../runs/replay.js';
+import { folderSource } from '../journal/source.js';
+import { Spending } from '../journal/spending.js';
+import { readRun } from '../records/read-run.js';
+import { readSweep } from '../records/read-sweep.js';
+import { deriveConclusions } from '../runs/run-again.js';
+import { dollars } from './figures.js';
+import type { SearchTree } from './searches.js';
+import { foldSearches } from './searches.js';
 
 export interface ListedRun {
   name: string;
@@ -15,7 +23,9 @@ export interface ListedRun {
   status: string;
   reason: string | null;
   plan: string | null;
+  /** Both are sums over the whole record, however it ended. */
   calls: number;
+  costUsd: number;
   digest: string | null;
 }
 
@@ -25,46 +35,58 @@ export function listRuns(journalDir: string): ListedRun[] {
 }
 
 function summarise(journal: string): ListedRun {
-  const summary: ListedRun = {
-    name: basename(journal),
-    journal,
-    status: 'unfinished',
-    reason: null,
-    plan: null,
-    calls: 0,
-    digest: null,
+  const spending = new Spending();
+  const named = { name: basename(journal), journal };
+  let plan: string | null = null;
+  let end: EndEvent | undefined;
+  const visit = (event: JournalEvent): void => {
+    if (event.type === 'start' || event.type === 'sweep') plan = event.plan.file;
+    if (event.type === 'end' || event.type === 'resume') end = event.type === 'end' ? event : undefined;
+    spending.addEvent(event);
   };
   try {
-    readEvents(journal, (event) => {
-      if (event.type === 'start' || event.type === 'sweep') summary.plan = event.plan.file;
-      else if (event.type === 'outcome' && isCall(event.kind)) summary.calls += 1;
-      else if (event.type === 'trial') summary.calls += event.scores ? event.usage.calls : 0;
-      else if (event.type === 'resume') Object.assign(summary, { status: 'unfinished', reason: null, digest: null });
-      else if (event.type === 'end')
-        Object.assign(summary, { status: event.status, reason: event.reason, digest: event.digest });
-    });
+    const sweep = isSweep(journal) ? readSweep(journal, visit) : void readEvents(folderSource(journal), visit);
+    const { calls, costUsd } = sweep?.sumSpending() ?? spending;
+    return {
+      ...named,
+      status: end?.status ?? 'unfinished',
+      reason: end?.reason ?? null,
+      plan,
+      calls,
+      costUsd,
+      digest: end?.digest ?? null,
+    };
   } catch (error) {
     if (!(error instanceof SimAgentError)) throw error;
-    return { ...summary, status: 'damaged', reason: messageOf(error) };
+    return {
+      ...named,
+      status: 'damaged',
+      reason: messageOf(error),
+      plan,
+      calls: spending.calls,
+      costUsd: spending.costUsd,
+      digest: null,
+    };
   }
-  return summary;
 }
 
-export function transcriptOf(folder: string): Passage[] {
+/** A run's passages, and the latest tree of each search. Its usage stands last, but for the end. */
+export async function readTranscript(
+  address: string,
+): Promise<{ passages: Passage[]; searches: [string, SearchTree][] }> {
   const narrator = new Narrator();
   const passages: Passage[] = [];
-  readEvents(folder, (event) => passages.push(...narrator.passagesOf(event)));
-  return passages;
-}
-
-/** A journal holds no tree, since a replay gives it. */
-export async function searchesOf(folder: string): Promise<[string, SearchDetails][]> {
-  const record = readRecord(folder);
-  const { plan } = compileRecorded(record);
-  const isSearch = (name: string): boolean => plan.agents.get(name)?.role === 'search';
-  if (![...plan.agents.keys()].some(isSearch)) return [];
-  return Object.entries((await replayRecord(record, { plan })).result.details).filter(([name]) => isSearch(name)) as [
-    string,
-    SearchDetails,
-  ][];
+  const record = await deriveConclusions(
+    readRun(openJournal(address), (event) => passages.push(...narrator.passagesOf(event))),
+  );
+  const { calls, tokens, costUsd } = record.spending;
+  const title = `${plural(calls, 'call')}, ${plural(tokens, 'token')}, ${dollars(costUsd)}`;
+  passages.splice(record.end ? -1 : passages.length, 0, {
+    kind: 'usage',
+    title,
+    text: null,
+    usage: record.spending.toAgentUsage(),
+  });
+  const latest = new Map([...foldSearches(record)].map(([id, tree]) => [Key.parse(id).agent, tree]));
+  return { passages, searches: [...latest] };
 }

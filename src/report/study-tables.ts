@@ -1,8 +1,8 @@
 // The tables that only some studies have.
 
 import { plural } from '../base/text.js';
+import type { RaceReport } from '../records/race-report.js';
 import type { SweepReport } from '../records/report-types.js';
-import type { RaceReport } from '../sweep/race.js';
 import { dollars, figure } from './figures.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';

@@ -5,7 +5,7 @@ import type { Message, ModelOptions, ToolSpec } from '../models/model.js';
 import type { Taint } from '../plan/packet.js';
 import type { RunResult } from '../records/result.js';
 import type { Reply } from '../replies/reply.js';
-import type { Remembered } from '../roles/actor/memory/queries.js';
+import type { Remembered } from '../roles/actor/memory/memory.js';
 
 /** One run, arranged by step. It is what `export` prints, and what the page shows. */
 export type RunTrace = {
@@ -22,6 +22,8 @@ export type RunTrace = {
   settings: CallSettings[];
   /** Only in a scenario. */
   memory?: Remembered;
+  /** Only for a record of an earlier version that today's rules do not reproduce: what it lacks. */
+  missing?: string;
 };
 
 export type CallSettings = { model: string; options: ModelOptions; schema: JsonObject | null; tools: ToolSpec[] };

@@ -73,18 +73,16 @@ export function vote(definition: Definition): Behaviour {
       const leaders = tally.filter(({ votes }) => votes === tally[0]?.votes);
       const winner = tie === 'random' ? pick(leaders, effects.random('tie')) : leaders[0];
       if (!winner) effects.taint('no_answer');
-      effects.offerView((): VoteView => {
-        const voters = inbox.flatMap(({ author, output }) =>
-          flatten(output).map((_, at) => (Array.isArray(output) ? `${author} ${at + 1}` : author)),
-        );
-        const whose = (key: string | undefined): string[] => voters.filter((_, at) => ballots[at]?.key === key);
-        const keyOf = new Map([...counts].map(([key, count]) => [count, key]));
-        return {
-          voters: tally.map((count) => whose(keyOf.get(count))),
-          abstainers: whose(undefined),
-          winner: winner ? tally.indexOf(winner) : null,
-        };
-      });
+      const voters = inbox.flatMap(({ author, output }) =>
+        flatten(output).map((_, at) => (Array.isArray(output) ? `${author} ${at + 1}` : author)),
+      );
+      const whose = (key: string | undefined): string[] => voters.filter((_, at) => ballots[at]?.key === key);
+      const keyOf = new Map([...counts].map(([key, count]) => [count, key]));
+      effects.noteView({
+        voters: tally.map((count) => whose(keyOf.get(count))),
+        abstainers: whose(undefined),
+        winner: winner ? tally.indexOf(winner) : null,
+      } satisfies VoteView);
       const abstentions = ballots.filter((ballot) => ballot === undefined).length;
       return { move: DONE, output: winner?.answer ?? null, details: { tally, abstentions } };
     },

@@ -1,7 +1,7 @@
+import type { Json } from '../base/json.js';
 import type { OuterStep } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { Lane } from '../effects/lane.js';
-import type { Observers } from '../effects/services.js';
 import { UsageCounter } from '../effects/usage.js';
 import type { StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
@@ -13,14 +13,15 @@ export interface Host {
   owner?: string;
   open(agent: Agent, activation: number): { key: Key; lane: Lane };
   step(event: StepEvent): void;
-  onSettled?: Observers['onSettled'];
+  /** Takes what an activation made, and what else its role reports. */
+  conclude(key: Key, output: Json | undefined, details: Json | undefined): void;
 }
 
 export function ownHost(gateway: Gateway): Host {
   return {
     open: ({ name, behaviour }) => ({ key: gateway.nextActivation(name), lane: new Lane(name, behaviour.calls) }),
     step: (event) => gateway.step(event),
-    onSettled: gateway.services.observers?.onSettled,
+    conclude: (key, output, details) => gateway.concluder.endActivation(key, output, details),
   };
 }
 
@@ -37,5 +38,6 @@ export function innerHost({ lane, key }: OuterStep, { limits, hasCostCap, finish
       lane: new Lane(lane.agent, behaviour.calls, new Set(), lane, usage),
     }),
     step: () => {},
+    conclude: () => {},
   };
 }

@@ -32,7 +32,9 @@ export class Runner {
   readonly activations: string[] = [];
   /** Each author's latest packet, as the gates left it. */
   readonly latest = new Map<string, Packet>();
-  readonly details = new Map<string, Json>();
+  /** Each agent's latest details, and the activation that gave them. */
+  readonly details = new Map<string, { activation: number; value: Json }>();
+  private subjects = 0;
   private readonly cuts = new BudgetCuts();
   private lastHandled: Packet | undefined;
   private histories: History[] = [];
@@ -146,6 +148,8 @@ export class Runner {
       ? { ...activation, delivery: { ...activation.delivery, packets: wholeRound } }
       : activation;
     const { state, move, packets } = settle(plan, this.state, handled, { move: chosen, made, taints, critique });
+    if (made && outcome && agent.behaviour.drafts === undefined) effects.noteDraft(output);
+    host.conclude(key, made?.output, details);
     host.step({
       activation: number,
       agent: agent.name,
@@ -159,9 +163,9 @@ export class Runner {
     this.state = state;
     if (made) history.add(made);
     if (made && outcome) this.cuts.noteMade(made);
-    if (made && outcome && agent.behaviour.drafts === undefined) effects.noteDraft(output);
-    if (details !== undefined) this.details.set(agent.name, details);
-    host.onSettled?.(agent.name, number, { output: made?.output, details });
+
+    if (details !== undefined) this.details.set(agent.name, { activation: number, value: details });
+
     if (wholeRound) for (const { author } of packets) this.latest.delete(author);
     if (wholeRound || (agent.behaviour.handles !== 'relays' && !isEmpty))
       for (const packet of packets) this.keep(packet);
@@ -212,7 +216,11 @@ export class Runner {
   }
 
   private newParts(): SubjectParts {
-    return new SubjectParts({ policy: this.policy, onTrace: this.gateway.services.observers?.onTrace });
+    return new SubjectParts({
+      policy: this.policy,
+      subject: ++this.subjects,
+      onTrace: this.gateway.services.observers?.onTrace,
+    });
   }
 
   private historyOf(agent: Agent): History {

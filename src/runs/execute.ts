@@ -6,14 +6,13 @@ import type { RecordedEffects } from '../effects/effect.js';
 import { Gateway } from '../effects/gateway.js';
 import { refusalBy } from '../effects/kinds/model.js';
 import type { RunServices } from '../effects/services.js';
-import type { SubjectParts } from '../effects/subject-parts.js';
+import type { RecordedResult } from '../journal/conclusions.js';
 import type { StartEvent } from '../journal/events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import { redactApiKeys } from '../models/keys.js';
 import type { Plan } from '../plan/plan.js';
 import type { RunResult } from '../records/result.js';
-import { writeResult } from '../records/result.js';
-import { readingFor } from '../replies/reading.js';
+import { renderResultFiles, writeFiles } from '../records/result.js';
 import { Mind } from '../roles/actor/mind.js';
 import { Runner } from '../runner/runner.js';
 import type { ScenarioRun } from '../scenario/scenario-run.js';
@@ -29,14 +28,15 @@ export interface Execution {
   /** A replay has none. */
   journal?: JournalWriter;
   recorded?: RecordedEffects;
+  /** A trial has no folder for files. */
+  isTrial?: boolean;
   onScenario?: Watch['onScenario'];
 }
 
 export interface FinishedRun {
   result: RunResult;
-  /** What its agents shared, such as their memory. */
-  parts: SubjectParts;
-  scenario?: ScenarioRun;
+  /** The same as its journal holds it. */
+  concluded: RecordedResult;
   stop?: Stop;
 }
 
@@ -50,7 +50,7 @@ export async function execute({
   recorded,
   onScenario,
 }: Execution): Promise<FinishedRun> {
-  const { seed, format } = start;
+  const { seed } = start;
   // Only a scenario needs the drivers' code.
   const drivers = start.scenario && (await import('../scenario/scenario-run.js'));
   const settings = {
@@ -59,8 +59,7 @@ export async function execute({
     hasCostCap: plan.hasCostCap,
     finishesOnLimit: plan.finishesOnLimit,
     models: plan.models,
-    format,
-    reading: readingFor(format),
+
     journal,
   };
   const gateway = new Gateway(settings, services, recorded);
@@ -81,7 +80,6 @@ export async function execute({
   } finally {
     await gateway.close();
   }
-  if (stop?.status === 'failed') gateway.digest.addFailure(stop.reason);
 
   const ended = endedBy(stop);
   const result: RunResult = {
@@ -92,26 +90,45 @@ export async function execute({
     taints: runner.taints,
     activations: runner.activations,
     outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
-    details: Object.fromEntries(runner.details),
-    usage: gateway.usage.total(),
+    details: Object.fromEntries([...runner.details].map(([agent, { value }]) => [agent, value])),
+    usage: gateway.spending.toUsage(gateway.usage.invalidReplies),
     seed,
-    digest: gateway.digest.value(),
+    digest: gateway.digest.value(stop?.status === 'failed' ? stop.reason : undefined),
     journal: folder,
   };
   const state = runner.parts.ifUsed(Mind)?.state;
   if (state !== undefined) result.state = state;
   if (scenario) result.scenario = scenario.report(result.status);
-  return { result, parts: runner.parts, scenario, stop };
+  return { result, concluded: concludeRun(runner, result, scenario), stop };
+}
+
+function concludeRun(runner: Runner, result: RunResult, scenario: ScenarioRun | undefined): RecordedResult {
+  const drafts = runner.gateway.concluder.storeDrafts();
+  return {
+    activations: result.activations,
+    details: Object.fromEntries([...runner.details].map(([agent, { activation }]) => [agent, activation])),
+    drafts: drafts.length > 0 ? drafts : undefined,
+    files: scenario?.files(),
+    invalidReplies: result.usage.invalidReplies,
+
+    output: runner.output?.outputHash ?? null,
+    outputs: Object.fromEntries([...runner.latest].map(([author, { outputHash }]) => [author, outputHash])),
+    scenario: result.scenario,
+    state: result.state,
+    taints: result.taints,
+  };
 }
 
 /** The work of a run in its journal. With `dev`, the error that it gives has the stack trace of the user's code. */
 export async function executeLive(execution: Execution, dev = false): Promise<Ending<RunResult>> {
-  const { result, scenario, stop } = await execute(execution);
+  const { result, concluded, stop } = await execute(execution);
+  const { isTrial, folder } = execution;
+  const { status, reason, error, digest } = result;
   const stack = dev && stop?.cause instanceof Error ? stop.cause.stack : undefined;
   return {
     result: stack ? { ...result, error: `${result.error}\n${redactApiKeys(stack, execution.plan.models)}` } : result,
-    event: result,
-    writeResult: () => writeResult(result, scenario?.files()),
+    event: { status, reason, error, digest, result: isTrial ? concluded : { ...concluded, journal: folder } },
+    writeResult: () => writeFiles(folder, isTrial ? [] : renderResultFiles(result, concluded)),
     failedBy: (failure) => ({ ...result, ...endedBy(failure) }),
   };
 }

@@ -2,7 +2,8 @@ import { basename, dirname } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
-import { storeOfAncestry } from '../effects/stores/parent-store.js';
+import { loadAncestorStores } from '../effects/stores/parent-store.js';
+import { openJournal } from '../journal/address.js';
 import { readRecord } from '../journal/record.js';
 import { type RunLimitName, withLimitsRaised } from '../plan/limits.js';
 import type { RunResult } from '../records/result.js';
@@ -17,13 +18,21 @@ import {
   recordedOverrides,
   requireFunction,
 } from './plan-text.js';
-import { compileRecorded } from './replay.js';
+import { compileRecorded } from './run-again.js';
 import { startRun } from './start.js';
 import type { Watcher } from './watch.js';
 
+/** For a fork in which a run is resumed: what the resume raises, and why it is a fork. */
+export type Continuation = { raisedLimits: Record<string, number>; why: string };
+
 /** A new run, which takes from its parent whatever the options leave out. */
-export async function forkRun(folder: string, options: RunOptions, watcher?: Watcher): Promise<RunResult> {
-  const record = readRecord(folder);
+export async function forkRun(
+  folder: string,
+  options: RunOptions,
+  watcher?: Watcher,
+  continuation?: Continuation,
+): Promise<RunResult> {
+  const record = readRecord(openJournal(folder));
   const { start } = record;
   requireFunction(start, options.model);
   const text = options.plan === undefined && options.source === undefined ? currentPlan(record) : readPlan(options);
@@ -42,9 +51,8 @@ export async function forkRun(folder: string, options: RunOptions, watcher?: Wat
   // A limit that a resume raised stays raised, unless the plan now says something else.
   const { limits } = compiled.plan;
   const isUnchanged = (name: RunLimitName): boolean => compileRecorded(record).plan.limits[name] === limits[name];
-  const raisedLimits = Object.fromEntries(
-    Object.entries(record.raisedLimits).filter(([name]) => isUnchanged(name as RunLimitName)),
-  );
+  const kept = Object.entries(record.raisedLimits).filter(([name]) => isUnchanged(name as RunLimitName));
+  const raisedLimits = { ...Object.fromEntries(kept), ...continuation?.raisedLimits };
   compiled.plan = withLimitsRaised(compiled.plan, raisedLimits);
 
   const settings = {
@@ -57,10 +65,7 @@ export async function forkRun(folder: string, options: RunOptions, watcher?: Wat
     journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
   };
   const oracle = options.input === undefined ? start.oracle : null;
-  return startRun(
-    compiled,
-    settings,
-    { parent: { folder, store: storeOfAncestry(folder) }, raisedLimits, scenario, oracle },
-    watcher,
-  );
+  const parent = { folder, stores: loadAncestorStores(folder, continuation !== undefined) };
+  const continued = continuation && { continues: true as const, notice: continuation.why };
+  return startRun(compiled, settings, { parent, raisedLimits, scenario, oracle, ...continued }, watcher);
 }

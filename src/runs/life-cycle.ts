@@ -1,18 +1,30 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError } from '../base/files.js';
+import { removeFolder } from '../base/folder.js';
+import { VERSION } from '../base/package.js';
 import { Stop } from '../base/stop.js';
 import type { PlanText } from '../compiler/compiled.js';
+import type { RecordedTopology } from '../journal/conclusions.js';
 import type { EndEvent, StartEvent } from '../journal/events.js';
 import type { Tail } from '../journal/format.js';
 import { lockFolder } from '../journal/lock.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import type { Listeners } from '../journal/writer.js';
+import type { JournalTarget, Listeners } from '../journal/writer.js';
 import { JournalWriter, writeFailure } from '../journal/writer.js';
 import { writeCopies } from './source-copies.js';
 
 /** How a journal is opened: with its first event, or after the last whole event that it has. */
 export type JournalOpening =
-  { start: StartEvent | SweepEvent; text: PlanText } | { tail: Tail; raisedLimits: Record<string, number> };
+  | { start: StartEvent | SweepEvent; text: PlanText }
+  | {
+      tail: Tail;
+      raisedLimits: Record<string, number>;
+      topology?: RecordedTopology;
+      /** The files that show the result so far, which would be out of date. */
+      staleFiles: string[];
+    };
 
 /** What a run or a sweep does in its journal. */
 export interface JournalWork<Result> {
@@ -24,9 +36,9 @@ export interface JournalWork<Result> {
 export interface Ending<Result> {
   result: Result;
   /** What the journal's last event says. */
-  event: Pick<EndEvent, 'status' | 'reason' | 'error' | 'digest'>;
+  event: Omit<EndEvent, 'type' | 'time'>;
   /** Writes the files that show the result. */
-  writeResult(): void | Promise<void>;
+  writeResult(): void;
   /** The result if the ending itself cannot be written. */
   failedBy(stop: Stop): Result;
 }
@@ -45,8 +57,8 @@ export async function withJournal<Result>(
   try {
     const prepared = await prepare();
     if ('result' in prepared) return prepared.result;
-    journal = open(folder, prepared);
-    return await end(journal, await prepared.work(journal));
+    journal = openInFolder(folder, prepared);
+    return end(journal, await prepared.work(journal));
   } finally {
     try {
       journal?.close();
@@ -58,31 +70,60 @@ export async function withJournal<Result>(
   }
 }
 
-function open(folder: string, { opening, listeners }: JournalWork<unknown>): JournalWriter {
+/** The same for a trial, whose journal is in its sweep's store, under the sweep's lock. */
+export async function withTrialJournal<Result>(
+  target: JournalTarget,
+  { opening, listeners, work }: JournalWork<Result>,
+): Promise<Result> {
+  const journal = begin(target.address, opening, () => new JournalWriter(target, listeners));
+  try {
+    return end(journal, await work(journal));
+  } finally {
+    journal.close();
+    if (existsSync(target.scratch)) removeFolder(target.scratch);
+  }
+}
+
+export function openInFolder(
+  folder: string,
+  { opening, listeners }: Omit<JournalWork<unknown>, 'work'>,
+): JournalWriter {
+  return begin(folder, opening, () => {
+    if ('start' in opening) writeCopies(folder, opening.text, opening.start);
+    else for (const name of opening.staleFiles) rmSync(join(folder, name), { force: true });
+    return JournalWriter.inFolder(folder, 'tail' in opening ? opening.tail : undefined, listeners);
+  });
+}
+
+function begin(address: string, opening: JournalOpening, open: () => JournalWriter): JournalWriter {
   let journal: JournalWriter | undefined;
   try {
-    if ('start' in opening) {
-      writeCopies(folder, opening.text, opening.start);
-      journal = JournalWriter.create(folder, listeners);
-      journal.append(opening.start);
-    } else {
-      journal = JournalWriter.reopen(folder, opening.tail, listeners);
-      journal.append({ raisedLimits: opening.raisedLimits, time: Date.now(), type: 'resume' });
-    }
+    journal = open();
+    if ('start' in opening) journal.append(opening.start);
+    else
+      journal.append({
+        raisedLimits: opening.raisedLimits,
+        time: Date.now(),
+        topology: opening.topology,
+        type: 'resume',
+        version: VERSION,
+      });
     journal.write();
     return journal;
   } catch (error) {
     journal?.close();
-    throw fileError('write to', folder, error instanceof Stop ? error.cause : error);
+    throw fileError('write to', address, error instanceof Stop ? error.cause : error);
   }
 }
 
-async function end<Result>(journal: JournalWriter, ending: Ending<Result>): Promise<Result> {
+function end<Result>(journal: JournalWriter, ending: Ending<Result>): Result {
   try {
-    const { digest, error, reason, status } = ending.event;
-    journal.append({ digest, error, reason, status, time: Date.now(), type: 'end' });
+    const { digest, error, files, reason, report, result, status } = ending.event;
+    // A journal that has an end has whole views too.
+    if (journal.hasViews) journal.flush();
+    journal.append({ digest, error, files, reason, report, result, status, time: Date.now(), type: 'end' });
     journal.flush();
-    await ending.writeResult();
+    ending.writeResult();
     return ending.result;
   } catch (error) {
     return ending.failedBy(error instanceof Stop ? error : writeFailure(journal.folder, error));

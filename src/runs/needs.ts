@@ -27,11 +27,6 @@ export async function meetNeeds(needs: Needs[], options: SandboxOptions): Promis
   return sandbox;
 }
 
-/** A run of format 1 loaded a hook only when it came to it, so it may have begun with one that is broken. */
-export function needsToResume(needs: Needs[], { format }: Pick<RunFields, 'format'>): Needs[] {
-  return format === 1 ? needs.map((each) => ({ ...each, hooks: [] })) : needs;
-}
-
 export async function loadHook(hook: Module): Promise<void> {
   try {
     await unlessStalled(loadModule(hook), () => new Error('it awaits a promise that never settles'));

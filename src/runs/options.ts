@@ -60,6 +60,8 @@ export interface ReplayOptions {
   plan?: string;
   /** The digest that the run must have. */
   expect?: string;
+  /** Rejects even a record of an earlier version, if today's rules do not reproduce it. */
+  strict?: boolean;
 }
 
 export function jsonOption(name: string, value: unknown): Json {

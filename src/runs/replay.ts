@@ -1,72 +1,79 @@
-import { DivergenceError, JournalError } from '../base/errors.js';
-import { hashJson } from '../base/hash.js';
+import { describeDifference, findAnyDifference, findDifference } from '../base/difference.js';
+import { DivergenceError, SimAgentError } from '../base/errors.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
-import { Replaying } from '../effects/recorded/replaying.js';
-import type { Observers } from '../effects/services.js';
-import { type RunRecord, readRecord } from '../journal/record.js';
-import { withLimitsRaised } from '../plan/limits.js';
+import { openJournal } from '../journal/address.js';
+import type { RunFields } from '../journal/event-fields.js';
+import { MEMORY_FILE } from '../journal/format.js';
+import type { RunRecord } from '../journal/record.js';
 import type { Plan } from '../plan/plan.js';
+import { nameRelease } from '../records/earlier-runs.js';
+import { isCurrent } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
-import { PlanError } from '../syntax/diagnostics.js';
-import type { FinishedRun } from './execute.js';
-import { execute } from './execute.js';
+import { foldPastResult, foldResult } from '../records/result.js';
+import { computeRunDigest } from '../records/run-digest.js';
+import { expectDigest } from '../records/verify.js';
+import { verifyRun } from '../records/verify-run.js';
 import type { ReplayOptions } from './options.js';
-import { driversFor, findPlanFolder, modelFor, readPlan, recordedOverrides, recordedPlan } from './plan-text.js';
-import { checkCopies } from './source-copies.js';
+import { driversFor, findPlanFolder, modelFor, readPlan, recordedOverrides } from './plan-text.js';
+import { adoptConclusions, replayRecord } from './run-again.js';
 
-export async function replay(folder: string, options: ReplayOptions = {}): Promise<RunResult> {
-  const record = readRecord(folder);
-  if (options.plan === undefined) checkCopies(folder, record.start);
-  const { result } = await replayRecord(
-    record,
-    options.plan === undefined ? {} : { plan: compileOther(record, options.plan).plan, runsHooks: true },
-  );
-  expectDigest(result, options.expect);
-  return result;
+/** What a replay says besides the record's own result or report. */
+export type Reproduction = {
+  /** False only for a record of an earlier version, from which today's rules part. */
+  reproduced: boolean;
+  /** If they do: that the record is intact, where they part, and which version runs it again. */
+  divergence?: string;
+};
+
+/** Verifies a run, and then runs it again. */
+export async function replay(address: string, options: ReplayOptions = {}): Promise<Reproduction & RunResult> {
+  // The other plan may be the journal's own copy, edited.
+  const record = verifyRun(openJournal(address), undefined, options.plan === undefined);
+  expectDigest(address, record.end?.digest ?? computeRunDigest(record), options.expect);
+  if (options.plan !== undefined) {
+    const { result } = await replayRecord(record, compileOther(record, options.plan).plan, true);
+    expectDigest(address, result.digest, options.expect);
+    return { reproduced: true, ...result, error: record.end?.error ?? result.error };
+  }
+  const reproduction = await reproduce(record, options, () => replayWhole(record));
+  return { ...reproduction, ...foldPastResult(record) };
 }
 
-export function expectDigest(
-  { journal, digest }: { journal: string; digest: string },
-  expected: string | undefined,
-): void {
-  if (expected === undefined || expected.trim().toLowerCase() === digest) return;
-  throw new DivergenceError(`${journal} replays, but it is another run: its digest is ${digest}, not ${expected}.`);
+/** Runs a record again, and holds the result to the recorded one. The record gains the conclusions that it lacked. */
+export async function replayWhole(record: RunRecord, plan?: Plan): Promise<void> {
+  const again = await replayRecord(record, plan);
+  if (record.end?.status === 'completed' && record.result) {
+    const [stored, now] = [record.result, again.concluded].map(({ files, journal: _, ...fields }) => ({
+      ...fields,
+      memory: files?.[MEMORY_FILE],
+    }));
+    const difference =
+      findDifference({ details: foldResult(record).details }, again.result) ??
+      // An earlier release may have had fewer fields.
+      (isCurrent(record) ? findAnyDifference : findDifference)(stored, now);
+    if (difference)
+      throw new DivergenceError(
+        `The run diverges from its record in its result: ${describeDifference(difference, 'there', 'now')}.`,
+      );
+  }
+  adoptConclusions(record, again);
 }
 
-/** Without a `plan`, the recorded one is compiled. */
-export async function replayRecord(
-  record: RunRecord,
-  how: { plan?: Plan; runsHooks?: boolean; observers?: Observers } = {},
-): Promise<FinishedRun> {
-  const { start, end, folder } = record;
-  const plan = withLimitsRaised(how.plan ?? compileRecorded(record).plan, record.raisedLimits);
-  const recorded = new Replaying(record, how.runsHooks === true);
-  const run = await execute({ plan, start, folder, recorded, services: { observers: how.observers } });
-  recorded.checkEnd(run.result);
-  return { ...run, result: { ...run.result, error: end?.error ?? run.result.error } };
-}
-
-/** Compiles each plan once, however many records have it. */
-export function recordCompiler(): (record: RunRecord) => Plan {
-  const plans = new Map<string, Plan>();
-  return (record) => {
-    const { plan: place, sources, set, model, texts, variantLimits = '' } = record.start;
-    const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts, variantLimits]);
-    const plan = plans.get(key) ?? compileRecorded(record).plan;
-    plans.set(key, plan);
-    return plan;
-  };
-}
-
-export function compileRecorded({ start, folder }: RunRecord): Compiled {
+/** A record of this release must reproduce. Of an earlier one, a divergence says only that the rules have changed. */
+export async function reproduce(
+  { folder, start, version }: { folder: string; start: RunFields; version: string },
+  { strict }: Pick<ReplayOptions, 'strict'>,
+  runAgain: () => Promise<void>,
+): Promise<Reproduction> {
   try {
-    return compile(recordedPlan(start), recordedOverrides(start));
+    await runAgain();
+    return { reproduced: true };
   } catch (error) {
-    if (!(error instanceof PlanError)) throw error;
-    throw new JournalError(
-      `The plan in ${folder}, from sim-agent ${start.version}, does not compile. Upgrade sim-agent, or restore the journal.\n${error.message}`,
-    );
+    if (isCurrent({ version }) || !(error instanceof SimAgentError)) throw error;
+    const divergence = `${folder} is intact, but today's rules do not reproduce it. ${error.message}\nTo run it again as it was, use sim-agent ${nameRelease(start, version)}.`;
+    if (strict) throw new DivergenceError(divergence);
+    return { reproduced: false, divergence };
   }
 }
 

@@ -1,46 +1,54 @@
-import { dirname, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
+import { describeTopology } from '../compiler/graph.js';
 import { KnownModels } from '../effects/known-models.js';
 import { Resuming } from '../effects/recorded/resuming.js';
-import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
-import { storeOfAncestry } from '../effects/stores/parent-store.js';
-import type { Store } from '../effects/stores/store.js';
+import { loadAncestorStores } from '../effects/stores/parent-store.js';
 import { BUDGET_LIMITS } from '../effects/usage.js';
-import { isCall } from '../journal/effect-kinds.js';
+import { openJournal, parseTrialAddress } from '../journal/address.js';
+import { findContinuation } from '../journal/ancestors.js';
 import type { StartEvent } from '../journal/events.js';
-import { sweepAround } from '../journal/folders.js';
+import { REPORT_FILE, RESULT_FILE, SWEEP_VIEWS } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { RunRecord } from '../journal/record.js';
-import { readRecord } from '../journal/record.js';
-import { rewriteViews } from '../journal/views.js';
+import { rewriteViews, Views } from '../journal/views.js';
 import type { ModelOverride } from '../models/declaration.js';
 import type { GivenModel } from '../models/model.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
+import { nameRelease } from '../records/earlier-runs.js';
+import { isCurrent, readRun } from '../records/read-run.js';
+import { readSweep } from '../records/read-sweep.js';
 import type { RunResult } from '../records/result.js';
-import { writeResult } from '../records/result.js';
+import { foldPastResult, foldResult, renderResultFiles, writeFiles } from '../records/result.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
+import { forkRun } from './fork.js';
 import type { JournalWork } from './life-cycle.js';
-import { withJournal } from './life-cycle.js';
-import { meetNeeds, needsToResume, sandboxChoice } from './needs.js';
+import { openInFolder, withJournal, withTrialJournal } from './life-cycle.js';
+import { meetNeeds, sandboxChoice } from './needs.js';
 import type { ResumeOptions } from './options.js';
 import { changedFile, currentPlan, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { checkRaised } from './raised-limits.js';
-import { replayRecord } from './replay.js';
+import { deriveConclusions, tryReplay } from './run-again.js';
+import { trialServices } from './start.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
-/** Continues a run in its own folder, with the plan's files as they were. */
-export function resumeRun(folder: string, options: ResumeOptions, watcher?: Watcher): Promise<RunResult> {
-  return withJournal(folder, options.takeOver ? 'taken over' : 'existing', async () => {
-    const record = readRecord(folder);
+/** Continues a run with the plan's files as they were: in its own journal, or else as a fork. */
+export function resumeRun(address: string, options: ResumeOptions, watcher?: Watcher): Promise<RunResult> {
+  const trial = parseTrialAddress(address);
+  const home = trial?.sweep ?? address;
+  const journalDir = join(home, '..');
+  return withJournal(home, options.takeOver ? 'taken over' : 'existing', async () => {
+    const record = readRun(openJournal(address));
     const { start } = record;
-    const compiled = compileUnchanged(folder, start, options);
+    const compiled = compileUnchanged(address, start, options);
     const before = withLimitsRaised(compiled.plan, record.raisedLimits);
     const raisedLimits = checkRaised(options.limits ?? {}, before.limits);
     if (before.finishesOnLimit && BUDGET_LIMITS.some((name) => name in raisedLimits))
@@ -48,67 +56,115 @@ export function resumeRun(folder: string, options: ResumeOptions, watcher?: Watc
         'With (on-limit finish), max_calls and max_total_tokens decide what a run does, so a resume cannot raise them. Change the plan, and fork the run.',
       );
     const plan = withLimitsRaised(before, raisedLimits);
-    const sandbox = await meetNeeds(needsToResume([plan.needs], start), sandboxChoice(options, start));
-    const stores = storesFor(record, options);
-
-    const calls = [...record.effects.values()].filter(({ type, kind }) => type === 'outcome' && isCall(kind)).length;
-    const preview = { compiled: { ...compiled, plan }, scenario: start.scenario, policy: start.policy, calls };
+    const cache = options.cache ?? (start.cache ? resolve(address, start.cache) : undefined);
+    const preview = {
+      compiled: { ...compiled, plan },
+      scenario: start.scenario,
+      policy: start.policy,
+      calls: record.spending.calls,
+    };
+    if (record.end?.status === 'completed') {
+      await watcher?.(preview);
+      if (!trial && record.topology) restoreFiles(record);
+      return { result: foldPastResult(await deriveConclusions(record)) };
+    }
+    const sweep = trial && readSweep(trial.sweep);
+    const earlier = findContinuation(address, journalDir);
+    const why = earlier
+      ? `${address} has gone on as a fork, in ${earlier}, so that is resumed.`
+      : await findObstacle(record, sweep && trial && { sweep, trial: trial.trial });
+    if (earlier)
+      return { result: await resumeRun(earlier, options, watcher && ((run) => watcher({ ...run, notice: why }))) };
+    if (why)
+      return { result: await forkRun(address, { ...options, cache, journalDir }, watcher, { raisedLimits, why }) };
+    // The hooks are as they were, and a run that one of them stops can be resumed again, so none is loaded early.
+    const sandbox = await meetNeeds([{ ...plan.needs, hooks: [] }], sandboxChoice(options, start));
+    const parent = start.parent ? resolve(address, start.parent) : undefined;
+    const stores = [
+      ...(parent ? loadAncestorStores(parent, start.continues) : []),
+      ...(cache ? [new Cache(cache)] : []),
+    ];
     const watch = { ...options, ...(await watcher?.(preview)) };
-    // A trial that is resumed by itself still changes nothing outside its folder.
-    const sweep = sweepAround(folder);
-    const ledger = new Ledger(dirname(sweep ?? resolve(folder)));
-    const services = { ...servicesFor(watch), sandbox, stores, ledger, ...(sweep && { sweep: {} }) };
-    return remainingWork(record, plan, services, raisedLimits, watch);
+    const services = {
+      ...servicesFor(watch),
+      sandbox,
+      stores,
+      ledger: new Ledger(journalDir),
+      ...trialServices(start.continues && parent ? parent : address),
+    };
+    const work = prepareResume(record, plan, { services, isTrial: trial !== undefined }, raisedLimits, watch);
+    return sweep && trial ? { result: await resumeTrialAlone(sweep, trial.trial, record, work) } : work;
   });
 }
 
-/** Continues a run whose plan the caller has compiled and checked, as a sweep has for its trials. */
-export function resumeInFolder({ plan }: Compiled, folder: string, services: RunServices): Promise<RunResult> {
-  return withJournal(folder, 'existing', () => {
-    const record = readRecord(folder);
-    return remainingWork(record, withLimitsRaised(plan, record.raisedLimits), services);
-  });
-}
-
-/** A run that is complete only has its views and its result written again. */
-async function remainingWork(
+/** The rest of a run that is not complete. The caller has compiled and checked its plan. */
+export function prepareResume(
   record: RunRecord,
   plan: Plan,
-  services: RunServices,
+  { services, isTrial }: Pick<Execution, 'services' | 'isTrial'>,
   raisedLimits: Record<string, number> = {},
   watch: Watch = {},
-): Promise<JournalWork<RunResult> | { result: RunResult }> {
+): JournalWork<RunResult> {
   const { folder, start, tail, digests } = record;
-  if (record.end?.status === 'completed') {
-    const { result, scenario } = await replayRecord(record, { plan, observers: services.observers });
-    try {
-      rewriteViews(folder, tail);
-      writeResult(result, scenario?.files());
-    } catch (error) {
-      throw fileError('write to', folder, error);
-    }
-    return { result };
-  }
   const execution: Execution = {
-    plan,
+    plan: withLimitsRaised(plan, record.raisedLimits),
     start,
     folder,
+    isTrial,
     services: { ...services, knownModels: services.knownModels ?? new KnownModels(digests) },
     recorded: new Resuming(record),
     onScenario: watch.onScenario,
   };
+  const staleFiles = [RESULT_FILE, REPORT_FILE, ...Object.keys(record.result?.files ?? {})];
   return {
-    opening: { tail, raisedLimits },
+    opening: { tail, raisedLimits, topology: describeTopology(plan), staleFiles },
     listeners: watch,
     work: (journal) => executeLive({ ...execution, journal }, watch.dev),
   };
 }
 
-/** A fork goes on drawing on its ancestors, and a run on its cache, if they are still there. */
-function storesFor({ start, folder }: RunRecord, { cache }: ResumeOptions): Store[] {
-  const stores: Store[] = start.parent ? [storeOfAncestry(resolve(folder, start.parent))] : [];
-  const cacheDir = cache ?? (start.cache && resolve(folder, start.cache));
-  return cacheDir ? [...stores, new Cache(cacheDir)] : stores;
+/** Why a run cannot go on in its own journal, if it cannot. */
+async function findObstacle(
+  record: RunRecord,
+  place: { sweep: SweepRecord; trial: number } | undefined,
+): Promise<string | undefined> {
+  const goesOn = 'so it goes on as a fork, in a new folder. That pays only for the requests that are new.';
+  if (place?.sweep.trials[place.trial]?.scores) return `${record.folder} has been scored in its sweep, ${goesOn}`;
+  if (isCurrent(record)) return undefined;
+  const from = `${record.folder} is from sim-agent ${nameRelease(record.start, record.version)}`;
+  if (place) return `${from}, ${goesOn}`;
+  const again = await tryReplay(record);
+  return 'divergence' in again || !again.hasUsedAll
+    ? `${from}, and today's rules take it another way, ${goesOn}`
+    : undefined;
+}
+
+/** The sweep's report and tables would be out of date, so its journal gets a resume too. */
+async function resumeTrialAlone(
+  sweep: SweepRecord,
+  trial: number,
+  { start, tail }: RunRecord,
+  work: JournalWork<RunResult>,
+): Promise<RunResult> {
+  const journal = openInFolder(sweep.folder, {
+    opening: { tail: sweep.tail, raisedLimits: {}, staleFiles: SWEEP_VIEWS },
+  });
+  journal.close();
+  const store = sweep.openForWriting();
+  try {
+    return await withTrialJournal(store.target(trial, start.transcripts, tail), work);
+  } finally {
+    store.close();
+  }
+}
+
+function restoreFiles(record: RunRecord): void {
+  try {
+    rewriteViews(record, new Views(record.folder));
+    writeFiles(record.folder, renderResultFiles(foldResult(record), record.result));
+  } catch (error) {
+    throw fileError('write to', record.folder, error);
+  }
 }
 
 function compileUnchanged(folder: string, start: StartEvent, { model, plan }: ResumeOptions): Compiled {

@@ -1,5 +1,6 @@
 import { VERSION } from '../base/package.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
+import { describeTopology } from '../compiler/graph.js';
 import type { RunFields } from '../journal/event-fields.js';
 import type { StartEvent } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
@@ -11,7 +12,7 @@ import { listSources } from './source-copies.js';
 /** What a run is given, besides its plan. */
 export interface RunInputs
   extends Pick<StartEvent, 'input' | 'seed' | 'transcripts'>,
-    Partial<Pick<StartEvent, 'format' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>>,
+    Partial<Pick<StartEvent, 'continues' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>>,
     SandboxOptions {
   /** Where the plan lies, if the journal is for another machine. */
   place?: Pick<StartEvent['plan'], 'folder' | 'relativeFolder'>;
@@ -26,30 +27,35 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
     policy = scenario ? ((scenario.config.policy as Policy | null) ?? 'auto_approve') : 'ask',
   } = given;
   const { plan, set, variantLimits } = compiled;
+  const { time, seed, ...fields } = makeRunFields(compiled, folder, given);
+  // A sweep's store keeps all but the last fields once for each variant.
   return {
     type: 'start',
-    ...makeRunFields(compiled, folder, given),
+    ...fields,
     limits: plan.limits,
     raisedLimits,
     variantLimits,
     params: plan.params,
     set,
+    policy,
+    topology: describeTopology(plan),
+    time,
+    seed,
     input,
     oracle,
     scenario,
-    policy,
   };
 }
 
 /** What the first event has, of a run and of a sweep alike. */
 export function makeRunFields(
-  text: PlanText & Pick<Compiled, 'model' | 'texts'>,
+  text: PlanText & Pick<Compiled, 'model' | 'texts' | 'printsChoices'>,
   folder: string,
   given: Omit<RunInputs, 'input'>,
 ): RunFields {
   const { seed, transcripts, parent = null, cache = null, sandbox = null, image = null } = given;
   return {
-    format: given.format ?? FORMAT_VERSION,
+    format: FORMAT_VERSION,
     version: VERSION,
     time: Date.now(),
     plan: { ...placeOf(text, folder), ...given.place },
@@ -62,5 +68,7 @@ export function makeRunFields(
     image,
     parent,
     cache,
+    continues: given.continues,
+    printsChoices: text.printsChoices || undefined,
   };
 }

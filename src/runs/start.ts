@@ -5,11 +5,13 @@ import type { Compiled } from '../compiler/compiled.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { Store } from '../effects/stores/store.js';
-import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { createFolder, DEFAULT_JOURNAL_DIR, isBelowTrials } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
 import type { RunResult } from '../records/result.js';
 import { portablePath } from '../syntax/sources.js';
+import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
+import type { JournalWork } from './life-cycle.js';
 import { withJournal } from './life-cycle.js';
 import { meetNeeds } from './needs.js';
 import type { RunOptions } from './options.js';
@@ -21,9 +23,10 @@ import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
 /** What a run has besides its options, as a fork or as a scenario. */
-export interface RunExtras extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario'> {
-  parent?: { folder: string; store: Store };
+export interface RunExtras extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario' | 'continues'> {
+  parent?: { folder: string; stores: Store[] };
   warnings?: string[];
+  notice?: string;
 }
 
 export function compileFor(options: RunOptions, drivers: Record<string, string | undefined> = {}): Compiled {
@@ -43,19 +46,20 @@ export async function runPlan(options: RunOptions, watcher?: Watcher): Promise<R
 export async function startRun(
   compiled: Compiled,
   options: RunOptions,
-  { parent, warnings, ...extras }: RunExtras,
+  { parent, warnings, notice, ...extras }: RunExtras,
   watcher?: Watcher,
 ): Promise<RunResult> {
   const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image, policy } = options;
   const input = jsonOption('input', options.input);
   if (policy === 'ask_orchestrator' && extras.scenario?.driver !== 'probe')
     throw new SimAgentError('Only probe has an orchestrator to ask. Choose another policy.');
-  const watch = { ...options, ...(await watcher?.({ compiled, scenario: extras.scenario, policy, warnings })) };
+  const watch = { ...options, ...(await watcher?.({ compiled, scenario: extras.scenario, policy, warnings, notice })) };
   const services: RunServices = {
     ...servicesFor(watch),
-    stores: [...(parent ? [parent.store] : []), ...(cache === undefined ? [] : [new Cache(cache)])],
+    stores: [...(parent?.stores ?? []), ...(cache === undefined ? [] : [new Cache(cache)])],
     sandbox: await meetNeeds([compiled.plan.needs], options),
     ledger: new Ledger(journalDir),
+    ...(extras.continues && parent && trialServices(parent.folder)),
   };
   const folder = createFolder(journalDir, 'run');
   const from = (path: string | undefined): string | null => (path === undefined ? null : portablePath(folder, path));
@@ -81,16 +85,28 @@ export function runInFolder(
   services: RunServices,
   watch: Watch = {},
 ): Promise<RunResult> {
-  return withJournal(folder, 'new', async () => {
-    // A driver takes its texts as it goes, so the journal has to hold them all.
-    if (inputs.scenario)
-      Object.assign(compiled.texts.used, (await import('../scenario/texts.js')).ALL_TEXTS, compiled.texts.archived);
-    const start = startEvent(compiled, folder, inputs);
-    const execution = { plan: compiled.plan, start, folder, services, onScenario: watch.onScenario };
-    return {
-      opening: { start, text: compiled },
-      listeners: watch,
-      work: (journal) => executeLive({ ...execution, journal }, watch.dev),
-    };
-  });
+  return withJournal(folder, 'new', () => prepareRun(compiled, { folder, services }, inputs, watch));
+}
+
+export async function prepareRun(
+  compiled: Compiled,
+  place: Pick<Execution, 'folder' | 'services' | 'isTrial'>,
+  inputs: RunInputs,
+  watch: Watch,
+): Promise<JournalWork<RunResult>> {
+  // A driver takes its texts as it goes, so the journal has to hold them all.
+  if (inputs.scenario)
+    Object.assign(compiled.texts.used, (await import('../scenario/texts.js')).ALL_TEXTS, compiled.texts.archived);
+  const start = startEvent(compiled, place.folder, inputs);
+  return {
+    opening: { start, text: compiled },
+    listeners: watch,
+    work: (journal) =>
+      executeLive({ ...place, plan: compiled.plan, start, onScenario: watch.onScenario, journal }, watch.dev),
+  };
+}
+
+/** A trial that is resumed by itself still changes nothing outside its record. */
+export function trialServices(address: string): Pick<RunServices, 'sweep'> {
+  return isBelowTrials(address) ? { sweep: {} } : {};
 }

@@ -16,6 +16,8 @@ export interface RunPreview {
   calls?: number;
   /** Of the scenario's files. */
   warnings?: string[];
+  /** Why a resume goes on in a new folder. */
+  notice?: string;
 }
 
 /** How a run is shown and stopped. Beyond the library's options, it has what only the command line asks for. */

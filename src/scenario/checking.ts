@@ -14,15 +14,13 @@ export async function withExpectations(
   found: Findings,
   play: () => Promise<void>,
 ): Promise<void> {
-  // A roundup's prompt quotes these results, so a record of format 1 has to get the words that it had.
-  const saysExpected = session.runner.gateway.settings.format > 1;
   found.unchecked = unchecked;
   found.expectations = expectations.map(({ type, description, params }) => ({
     type,
     passed: false,
     detail: NOT_REACHED,
     ...(description && { description }),
-    ...(saysExpected && { expected: inWords(type, params) }),
+    expected: inWords(type, params),
   }));
   await play();
 
@@ -43,7 +41,7 @@ export async function withExpectations(
     const [passed, detail] = checked ?? [false, fault ?? 'this release has no such expectation'];
     Object.assign(found.expectations[at] ?? {}, {
       passed,
-      detail: passed || !saysExpected ? detail : `${detail}. Expected: ${inWords(type, params)}`,
+      detail: passed ? detail : `${detail}. Expected: ${inWords(type, params)}`,
     });
   }
 }

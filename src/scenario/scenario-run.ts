@@ -1,6 +1,7 @@
 import type { Status } from '../base/stop.js';
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
+import { ACTIONS_FILE, MEMORY_FILE } from '../journal/format.js';
 import { toolTally } from '../journal/percept.js';
 import { objectSchema } from '../kit/json-schema.js';
 import type { Plan } from '../plan/plan.js';
@@ -70,8 +71,8 @@ export function scenarioRun(runner: Runner, scenario: Scenario, texts: Record<st
         mind.actions.map((action) => (all.length > 1 ? { subject: at + 1, ...action } : action)),
       );
       return {
-        'actions.jsonl': actions.map((action) => `${JSON.stringify(action)}\n`).join(''),
-        'memory.json': `${JSON.stringify(rememberedIn(session.mind.memory), null, 1)}\n`,
+        [ACTIONS_FILE]: actions.map((action) => `${JSON.stringify(action)}\n`).join(''),
+        [MEMORY_FILE]: `${JSON.stringify(rememberedIn(session.mind.memory), null, 1)}\n`,
         ...(scenario.driver !== 'script' && savedScenarios(session, found.findings)),
         ...found.files,
       };
@@ -85,7 +86,6 @@ function reportOf(
   roundup: Roundup | null,
   status: Status,
 ): ScenarioReport {
-  const usage = runner.gateway.usage.total();
   const actions = subjects.flatMap((subject) => subject.mind.actions);
   return {
     name: scenario.name,
@@ -99,12 +99,7 @@ function reportOf(
     blocks: actions.filter(({ blocked }) => blocked).length,
     tools: toolTally(actions),
     memory: statsOf(mind.memory),
-    cost: {
-      calls: usage.calls,
-      inputTokens: usage.inputTokens,
-      outputTokens: usage.outputTokens,
-      costUsd: usage.costUsd,
-    },
+    cost: runner.gateway.spending.toAgentUsage(),
     expectations,
     unchecked,
     findings,

@@ -13,6 +13,7 @@ import { withPrompt } from '../kit/prompt.js';
 import { Texts } from '../kit/texts.js';
 import type { Model } from '../models/model.js';
 import type { JsonWanted } from '../replies/json-wanted.js';
+import { isCopiedName } from '../replies/placeholders.js';
 import { Mind, reply, type Tool } from '../roles/actor/mind.js';
 import type { Runner } from '../runner/runner.js';
 import { ALL_TEXTS } from './texts.js';
@@ -84,7 +85,7 @@ export class Session {
     turns.push(turn);
     mind.trace?.('percept', source === 'cli' ? text : `(${source}) ${text}`);
     if (isPain(percept)) {
-      mind.memory.add({ kind: 'pain', percept, isCounted: false });
+      mind.remember(effects, { kind: 'pain', percept, isCounted: false });
       return turn;
     }
 
@@ -144,7 +145,7 @@ export class Session {
 
   /** The name that a model gave to its draft, unless it only copied our example. */
   ownName(drafted: string, otherwise: string): string {
-    return this.runner.gateway.settings.reading.isCopiedName(drafted) ? clip(otherwise, 50) : drafted;
+    return isCopiedName(drafted) ? clip(otherwise, 50) : drafted;
   }
 
   /** What the present subject sensed and did, for a model to read. */
@@ -171,6 +172,6 @@ export class Session {
     const nearest = await performLocal(effects, 'concept', request, () =>
       memory.concepts.nearest(text, vector, embedder?.threshold ?? WORD_THRESHOLD),
     );
-    memory.add({ kind: 'percept', percept, nearest, vector });
+    this.mind.remember(effects, { kind: 'percept', percept, nearest, vector });
   }
 }

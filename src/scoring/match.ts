@@ -6,7 +6,6 @@ import type { Definition } from '../kit/definition.js';
 import { type KindName, readAnswer } from '../replies/answers/answer.js';
 import { goldAs, spellingsOf } from '../replies/answers/gold.js';
 import { normalised, tokenF1 } from '../replies/answers/text.js';
-import { numberIn } from '../replies/format-1.js';
 import type { Field } from '../syntax/fields.js';
 import type { Method, Setting } from './method.js';
 import { ANSWER_CHARACTERS } from './method.js';
@@ -25,7 +24,7 @@ const EXPECTED: Record<KindName, string> = {
 };
 
 /** `(match KIND)`: compares the output with the gold. */
-export function matchMethod(field: Field, { fields, name }: Definition, { goldColumns, format }: Setting): Method {
+export function matchMethod(field: Field, { fields, name }: Definition, { goldColumns }: Setting): Method {
   const kind = field.choice(KINDS) ?? 'exact';
   const pattern = fields.get('gold-extract')?.pattern();
   const column = fields.get('column')?.choice(goldColumns);
@@ -36,11 +35,11 @@ export function matchMethod(field: Field, { fields, name }: Definition, { goldCo
   const ownPart = (gold: Json): Json =>
     goldColumns.length > 1 && isObject(gold) ? (gold[column ?? ''] ?? null) : gold;
   const accepted: AcceptedTexts = (gold) =>
-    (format === 1 ? [asText(ownPart(gold))] : spellingsOf(ownPart(gold), kind === 'exact' || kind === 'contains'))
+    spellingsOf(ownPart(gold), kind === 'exact' || kind === 'contains')
       .map((text) => (pattern?.extract(text) ?? text).trim().normalize())
       .filter((text) => text !== '');
   const method =
-    format === 1 || kind === 'exact' || kind === 'contains'
+    kind === 'exact' || kind === 'contains'
       ? literalMatch(kind, accepted)
       : answerMatch(kind, accepted, fields.get('strict')?.boolean());
   return {
@@ -53,16 +52,14 @@ export function matchMethod(field: Field, { fields, name }: Definition, { goldCo
   };
 }
 
-/** Looks for no marker. Only a sweep of format 1 matches a number in this way. */
-function literalMatch(kind: string, accepted: AcceptedTexts): Method {
+/** Looks for no marker.  */
+function literalMatch(kind: 'exact' | 'contains', accepted: AcceptedTexts): Method {
   return {
     calls: 0,
     async score({ output, gold }) {
       const given = asText(output).trim().normalize();
-      const matches = (expected: string): boolean => {
-        if (kind === 'number') return numberIn(given) === numberIn(expected);
-        return kind === 'contains' ? given.includes(expected) : given === expected;
-      };
+      const matches = (expected: string): boolean =>
+        kind === 'contains' ? given.includes(expected) : given === expected;
       return { score: Number(accepted(gold).some(matches)), answer: clip(given, ANSWER_CHARACTERS) };
     },
   };

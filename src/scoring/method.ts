@@ -11,7 +11,7 @@ import type { VariantName } from './variant-names.js';
 export type Scored = { output: Json; gold: Json; input: Json; result: RunResult };
 
 /** What the scorers of one sweep have in common. */
-export type Setting = { goldColumns: string[]; format: number; variants: VariantName[] };
+export type Setting = { goldColumns: string[]; variants: VariantName[] };
 
 export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'reason' | 'ordersAgree'>;
 

@@ -1,5 +1,6 @@
 import { asText, type Json } from '../base/json.js';
 import type { Pattern } from '../base/pattern.js';
+import { Stop } from '../base/stop.js';
 import { readLimits } from '../compiler/read-limits.js';
 import type { Effects } from '../effects/effects.js';
 import type { Score } from '../journal/sweep-events.js';
@@ -18,8 +19,8 @@ export const SCORED_NAMES = ['output', 'gold', 'input', 'result'];
 
 /** What was observed while a trial ran. */
 export interface Seen {
-  /** Each output of the agents that scorers follow. */
-  drafts: Map<string, Json[]>;
+  /** Each output of an agent. */
+  readDrafts(agent: string): Json[] | undefined;
   /** The trimmed text of each reply that was cut off. */
   cutOff: Set<string>;
   /** The plan's input, which lacks the hidden columns. */
@@ -96,7 +97,13 @@ export class DeclaredScorer {
     const last = await this.scoreOne(scored, seen, effects);
     if (!this.each) return last;
     const steps: number[] = [];
-    for (const output of seen.drafts.get(this.each.text) ?? []) {
+    const drafts = seen.readDrafts(this.each.text);
+    if (!drafts)
+      throw new Stop(
+        'scorer_error',
+        `The drafts of ${this.each.text} are missing from this record of an earlier version. Remove (each …), or fork the sweep.`,
+      );
+    for (const output of drafts) {
       const before = steps.at(-1);
       // A draft that states no answer leaves the one before it standing.
       if (before !== undefined && this.extracted(output) === null) steps.push(before);

@@ -1,8 +1,4 @@
 import { roundFloatNoise } from '../base/json.js';
-import { oneLine } from '../base/text.js';
-import type { Row } from '../records/row.js';
-import { groupOf } from '../records/row.js';
-import { booleanIn, numberIn } from '../syntax/form.js';
 import { mean } from './statistics.js';
 
 /** How well a scorer's scores match labels. */
@@ -17,22 +13,6 @@ export type Agreement = {
 
 /** With more values than this, the table rounds them to tenths. */
 const MOST_VALUES = 11;
-
-export function parseScore(text: string): number | undefined {
-  const truth = booleanIn(text);
-  return truth === undefined ? numberIn(text) : Number(truth);
-}
-
-/** A row whose label is blank has none. */
-export function rowLabel(row: Row, column: string, goldColumns: string[]): number | undefined {
-  return parseScore(groupOf(row, column, goldColumns));
-}
-
-export function labelProblem(row: Row, column: string, goldColumns: string[]): string | undefined {
-  const [text, label] = [groupOf(row, column, goldColumns), rowLabel(row, column, goldColumns)];
-  if (text === '' || (label !== undefined && label >= 0 && label <= 1)) return undefined;
-  return `the label "${oneLine(text, 40)}" in ${column} is not a number from 0 to 1. Put it on that scale, as with (map-file …).`;
-}
 
 export function computeAgreement(pairs: { score: number; label: number }[]): Agreement {
   const [scores, labels] = [pairs.map(({ score }) => score), pairs.map(({ label }) => label)];

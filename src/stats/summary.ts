@@ -2,8 +2,7 @@ import { roundFloatNoise } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import type { Score } from '../journal/sweep-events.js';
 import type { Agreement } from './agreement.js';
-import type { Inference } from './inference.js';
-import { LEAST_DIFFERING } from './inference.js';
+import { computeDifferenceInterval, computeMeanInterval, computeP, LEAST_DIFFERING } from './inference.js';
 import {
   bonettPrice,
   chancesOfAll,
@@ -49,7 +48,6 @@ export type Estimate = { rows: number; mean: number | null; interval: Interval |
 
 /** How figures are found. `clusters` has each row's, if rows are not independent. */
 export interface InferenceOptions {
-  inference: Inference;
   random: Random;
   clusters?: string[];
 }
@@ -80,7 +78,7 @@ export function summarise(column: ScoresByRow, inferenceOptions: InferenceOption
   };
 }
 
-export function estimate(column: ScoresByRow, { inference, random, clusters }: InferenceOptions): Estimate {
+export function estimate(column: ScoresByRow, { random, clusters }: InferenceOptions): Estimate {
   const rows = column.filter((repeats) => repeats !== undefined);
   if (rows.length === 0) return { rows: 0, mean: null, interval: null };
   const means = rows.map(meanOf);
@@ -97,15 +95,15 @@ export function estimate(column: ScoresByRow, { inference, random, clusters }: I
       ? within(0, student(units) ?? wilson(mean(means) * units.length, units.length))
       : student(units);
   } else if (isOneBinaryTry(rows)) interval = wilson(means.filter(Boolean).length, rows.length);
-  else interval = inference.ofMean(means, areShares, random);
-  return { rows: rows.length, mean: roundFloatNoise(mean(means)), interval: tidied(interval) };
+  else interval = computeMeanInterval(means, areShares, random);
+  return { rows: rows.length, mean: roundFloatNoise(mean(means)), interval: roundInterval(interval) };
 }
 
 /** Compares two variants on the rows that both have finished. */
 export function compare(
   baseline: ScoresByRow,
   variant: ScoresByRow,
-  { inference, random, clusters }: InferenceOptions,
+  { random, clusters }: InferenceOptions,
 ): Difference {
   const pairs = baseline.flatMap((before, row) => (before && variant[row] ? [[before, variant[row]] as const] : []));
   if (pairs.length === 0)
@@ -125,19 +123,19 @@ export function compare(
   let p: number;
   if (groups) {
     interval = areShares ? within(-1, student(units) ?? bonettPrice(units)) : student(units);
-    p = inference.p(
+    p = computeP(
       groups.map((values) => roundFloatNoise(mean(values) * values.length)),
       random,
     );
   } else {
-    interval = inference.ofDifference(differences, areShares, random);
-    p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : inference.p(differences, random);
+    interval = computeDifferenceInterval(differences, areShares, random);
+    p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : computeP(differences, random);
   }
   const least = detectable(units, wins + losses < LEAST_DIFFERING ? interval : null);
   return {
     rows: pairs.length,
     difference: roundFloatNoise(mean(differences)),
-    interval: tidied(interval),
+    interval: roundInterval(interval),
     wins,
     losses,
     p,
@@ -166,7 +164,7 @@ function meanOf(repeats: Score[]): number {
   return mean(repeats.map(({ score }) => score));
 }
 
-function tidied(interval: Interval | null): Interval | null {
+function roundInterval(interval: Interval | null): Interval | null {
   return interval && [roundFloatNoise(interval[0]), roundFloatNoise(interval[1])];
 }
 

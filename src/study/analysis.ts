@@ -52,11 +52,6 @@ export function readAnalysis(
   };
 }
 
-/** The columns by which rows are put into groups. */
-export function groupingColumns({ by = [], cluster }: Pick<Analysis, 'by' | 'cluster'>): string[] {
-  return [...new Set([...by, ...(cluster === undefined ? [] : [cluster])])];
-}
-
 function againstTheFirst(variants: VariantName[]): Pair[] {
   return pairsOf(variants[0]?.base ?? variants[0]?.name ?? '', undefined, variants);
 }

@@ -1,13 +1,15 @@
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
+import { groupingColumns } from '../records/grouping.js';
+import { labelProblem } from '../records/labels.js';
 import type { Row } from '../records/row.js';
 import { cellOf, groupOf } from '../records/row.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
+import { readRows } from '../records/sweep-rows.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
-import { labelProblem } from '../stats/agreement.js';
 import type { Analysis } from './analysis.js';
-import { groupingColumns } from './analysis.js';
 
 /** Holds rows to what the scorers and the report need of them. */
 export class ColumnNeeds {
@@ -47,4 +49,14 @@ export class ColumnNeeds {
       `(${option} ${name}): no row of ${source} has a column "${name}".${suggest(name, this.columns ?? [])}`,
     );
   }
+}
+
+/** Holds the rows that a sweep recorded to what these scorers need of them. */
+export function checkRecordedRows(record: SweepPlace, scorers: Scorers, analysis: Analysis): void {
+  const needs = new ColumnNeeds(scorers, analysis, record.start.goldColumns);
+  for (const row of readRows(record)) {
+    const problem = needs.problemWith(row);
+    if (problem) throw new SimAgentError(`In the row ${row.id} of ${record.folder}: ${problem}`);
+  }
+  needs.checkAllWereSeen(record.folder);
 }

@@ -4,9 +4,7 @@ import type { PlanText } from '../compiler/compiled.js';
 import { declaresCostCap, readLimits } from '../compiler/read-limits.js';
 import { type Dataset, readDatasetField } from '../dataset/dataset.js';
 import type { SweepServices } from '../effects/services.js';
-import { FORMAT_VERSION } from '../journal/format.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { CHOICE_TEXTS } from '../kit/choice-lines.js';
 import type { Scope } from '../kit/definition.js';
 import { readScope } from '../kit/scope.js';
 import { Texts } from '../kit/texts.js';
@@ -41,6 +39,7 @@ export interface Study extends PlanText {
   maxCostUsd: number;
   hasCostCap: boolean;
   texts: Texts;
+  printsChoices: boolean;
   diagnostics: Diagnostics;
 }
 
@@ -57,31 +56,27 @@ export interface StudySetup {
   model?: ModelOverride;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;
-  format?: number;
+
   /** In place of the dataset's file. */
   rows?: Json[];
 }
 
-export function compileStudy(
-  text: PlanText,
-  { model, texts: archived, format = FORMAT_VERSION, rows }: StudySetup,
-): Study {
+export function compileStudy(text: PlanText, { model, texts: archived, rows }: StudySetup): Study {
   const fields = parseExperiment(text);
   const { diagnostics } = fields;
   const datasetField = fields.get('scenarios') ?? (rows ? fields.get('dataset') : fields.require('dataset'));
   if (fields.has('scenarios'))
     fields.get('dataset')?.error('(dataset …) and (scenarios …) cannot both stand here. Keep one.');
   const dataset = readDatasetField(datasetField, text.sources, rows);
-  const texts = new Texts({ ...(dataset.choices && CHOICE_TEXTS), ...archived });
-  // A rescoring's judges print choices as the sweep's would have.
-  texts.ifArchived('choiceLine');
+  const texts = new Texts(archived);
+  const printsChoices = dataset.choices !== undefined;
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const seed = fields.get('seed')?.integer(Number.NEGATIVE_INFINITY) ?? 0;
   const optimize = fields.get('optimize');
-  const { variants, names } = readVariants(fields, text, model, texts);
+  const { variants, names } = readVariants(fields, text, { model, texts, printsChoices });
   const limits = readSweepLimits(fields);
   const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
-  const scorers = readScorers(fields, text, { goldColumns, format, limits, variants: names }, texts);
+  const scorers = readScorers(fields, text, { goldColumns, printsChoices, limits, variants: names }, texts);
   const analysis = readAnalysis(fields, names, scorers);
   dataset.hidden = [
     ...dataset.hidden,
@@ -117,6 +112,7 @@ export function compileStudy(
     maxCostUsd: limits.max_cost_usd,
     hasCostCap: declaresCostCap(fields),
     texts,
+    printsChoices,
     diagnostics,
   };
 }
@@ -124,11 +120,18 @@ export function compileStudy(
 export function readScorers(
   fields: Fields,
   { sources }: PlanText,
-  setup: Setting & { limits: Limits },
+  setup: Setting & { limits: Limits; printsChoices?: boolean },
   texts: Texts,
 ): Scorers & { scope: Scope } {
   const models = new ModelCatalog(fields, sources);
-  const scope = readScope(fields, { sources, models, texts, params: {}, names: SCORED_NAMES });
+  const scope = readScope(fields, {
+    sources,
+    models,
+    texts,
+    printsChoices: setup.printsChoices,
+    params: {},
+    names: SCORED_NAMES,
+  });
   const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
   for (const field of fields.each('scorer')) {
     const scorer = new DeclaredScorer(field, scope, setup);
@@ -137,7 +140,7 @@ export function readScorers(
     scorers.push(scorer);
   }
   models.warnOfHosts();
-  return { list: scorers, format: setup.format, models: [...models.used.keys()], needs: scope.needs, scope };
+  return { list: scorers, models: [...models.used.keys()], needs: scope.needs, scope };
 }
 
 /** The sweep's cost, and the time and the calls of its scorers' hooks. */

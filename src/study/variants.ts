@@ -34,8 +34,7 @@ const MAX_VARIANTS = 1000;
 export function readVariants(
   fields: Fields,
   study: PlanText,
-  model: ModelOverride | undefined,
-  texts: Texts,
+  { model, texts, printsChoices }: { model: ModelOverride | undefined; texts: Texts; printsChoices: boolean },
 ): { variants: Variant[]; names: VariantName[] } {
   const variants: Variant[] = [];
   const names: VariantName[] = [];
@@ -62,7 +61,13 @@ export function readVariants(
       if (!plan) continue;
       const override = modelFor(model ?? onAxis?.override ?? ownModel, plan, study.sources.folder);
       try {
-        const overrides = { params: { ...set, ...point }, model: override, texts: texts.archived, variantLimits };
+        const overrides = {
+          params: { ...set, ...point },
+          model: override,
+          texts: texts.archived,
+          printsChoices,
+          variantLimits,
+        };
         variants.push({ ...named, oracles, compiled: compile(plan, overrides) });
         for (const oracle of oracles) requireAgent(oracle, listAgents(variants.slice(-1)), fields.diagnostics);
       } catch (error) {

@@ -1,13 +1,15 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { withModulePath } from '../models/providers/providers.js';
-import { findHome, readSweep } from '../records/sweep-record.js';
+import { readSweep } from '../records/read-sweep.js';
+import type { SweepOutcome } from '../records/report-types.js';
+import { findHome } from '../records/sweep-rows.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, findPlanFolder, requireFunction } from '../runs/plan-text.js';
 import type { StartSweepOptions } from './start-sweep.js';
 import { startSweep } from './start-sweep.js';
 import type { PlaceTrials, SweepWatcher } from './sweep.js';
-import type { SweepKind, SweepOutcome } from './sweep-kind.js';
+import type { SweepKind } from './sweep-kind.js';
 
 /** A new sweep, which takes from its parent whatever the options leave out, but for the number of rows. */
 export async function startFork<Report extends SweepOutcome>(

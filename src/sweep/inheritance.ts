@@ -1,35 +1,54 @@
-import { join } from 'node:path';
-import { isTimedOut } from '../effects/kinds/command.js';
 import { ParentStore } from '../effects/stores/parent-store.js';
 import type { Ancestor } from '../journal/ancestors.js';
-import { loadAncestry, soundEventsOf } from '../journal/ancestors.js';
+import { loadAncestry, readSoundEvents } from '../journal/ancestors.js';
 import { isReusable } from '../journal/effect-kinds.js';
-import type { JournalEvent, OutcomeEvent } from '../journal/events.js';
 import { listJournals } from '../journal/folders.js';
+import { folderSource } from '../journal/source.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { readGroups } from '../records/sweep-record.js';
+import { openTrials } from '../journal/trials/open-trials.js';
+import type { TrialStore } from '../journal/trials/trial-store.js';
+import { readGroups } from '../records/sweep-rows.js';
+import { isTimedOut } from '../records/trial-notes.js';
+import type { TrialTask } from './trial-engine.js';
 
 /** What the sweeps that a fork descends from have paid for. */
 export class Inheritance {
   /** What their judges said. */
   readonly judged: ParentStore;
-  /** The folders of their trials. A request holds its seed, so only trials with the same one can share it. */
-  private readonly bySeed = new Map<number, string[]>();
+  /** Their trials. A request holds its seed, so only trials with the same one can share it. */
+  private readonly bySeed = new Map<number, { store: TrialStore; trial: number }[]>();
+  /** That of the parent, if the fork resumes it. */
+  private readonly continuedStore: TrialStore | undefined;
 
-  constructor(parent: string | undefined) {
+  constructor(parent: string | undefined, isContinued = false) {
     const ancestors = loadAncestry(parent);
     this.judged = storeOfJudges(ancestors);
-    for (const { folder, events } of ancestors) if (events[0]?.type === 'sweep') this.addTrials(folder, events[0]);
+    const stores = ancestors.map(({ folder, events: [start] }) =>
+      start?.type === 'sweep' ? this.addTrials(folder, start) : undefined,
+    );
+    this.continuedStore = isContinued ? stores.at(-1) : undefined;
   }
 
-  outcomesFor(seed: number): OutcomeEvent[] {
-    const isWanted = (event: JournalEvent): boolean => event.type === 'outcome' && isReusable(event.kind);
-    return (this.bySeed.get(seed) ?? []).flatMap((folder) => soundEventsOf(folder, isWanted) as OutcomeEvent[]);
+  outcomesFor(seed: number): Pick<TrialTask, 'inherited' | 'continued'> {
+    const found = (this.bySeed.get(seed) ?? []).map(({ store, trial }) => ({
+      store,
+      outcomes: readSoundEvents(() => store.journal(trial))
+        .filter((event) => event.type === 'outcome')
+        .filter(({ kind }) => isReusable(kind)),
+    }));
+    return {
+      inherited: found.flatMap(({ outcomes }) => outcomes),
+      continued: found.flatMap(({ store, outcomes }) => (store === this.continuedStore ? outcomes : [])),
+    };
   }
 
-  private addTrials(folder: string, start: SweepEvent): void {
-    for (const group of readGroups({ folder, start, trials: [] }))
-      for (const { seed, path } of group) this.bySeed.set(seed, [...(this.bySeed.get(seed) ?? []), join(folder, path)]);
+  private addTrials(folder: string, start: SweepEvent): TrialStore {
+    const store = openTrials(folder, start);
+    for (const group of readGroups({ folder, start })) {
+      for (const { seed, number: trial } of group.filter(({ number }) => store.has(number)))
+        this.bySeed.set(seed, [...(this.bySeed.get(seed) ?? []), { store, trial }]);
+    }
+    return store;
   }
 }
 
@@ -37,7 +56,7 @@ export class Inheritance {
 export function storeOfJudges(sweeps: Ancestor[]): ParentStore {
   const store = new ParentStore();
   for (const { folder, events } of sweeps) {
-    const rescored = listJournals(folder).flatMap((each) => soundEventsOf(each, ({ type }) => type === 'outcome'));
+    const rescored = listJournals(folder).flatMap((each) => readSoundEvents(() => folderSource(each)));
     // A command may have timed out only because the machine was busy, so it runs again.
     for (const event of [...events, ...rescored]) if (!isTimedOut(event)) store.add(event);
   }

@@ -1,29 +1,60 @@
-import { join } from 'node:path';
-import fse from 'fs-extra';
-import { fileError } from '../base/files.js';
-import type { Compiled } from '../compiler/compiled.js';
-import type { JournalEvent } from '../journal/events.js';
-import { isJournal } from '../journal/folders.js';
-import { EVENTS_FILE } from '../journal/format.js';
-import { readLines } from '../journal/lines.js';
+import type { Event, OutcomeEvent, StartEvent } from '../journal/events.js';
 import { readEvents } from '../journal/reader.js';
+import { RunRecord } from '../journal/record.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import type { SweepRecord, Trial } from '../records/sweep-record.js';
+import type { TrialWriter } from '../journal/trials/trial-writer.js';
+import { foldTrial } from '../records/ran-trial.js';
+import { readRun } from '../records/read-run.js';
+import { readTrial } from '../records/read-sweep.js';
+import { foldPastResult } from '../records/result.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import { withTrialJournal } from '../runs/life-cycle.js';
 import { sandboxChoice } from '../runs/needs.js';
-import { resumeInFolder } from '../runs/resume.js';
-import { runInFolder } from '../runs/start.js';
+import { prepareResume } from '../runs/resume.js';
+import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
+import { prepareRun } from '../runs/start.js';
 import type { RunInputs } from '../runs/start-event.js';
-import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import type { RunTrial } from './trial.js';
 
-/** Runs a trial in its folder, or goes on with the one that is there. */
-export function liveTrial({ folder, start }: SweepRecord, { variants }: Study, trial: Trial): RunTrial {
-  return trialIn(
-    join(folder, trial.path),
-    (variants[trial.variant] as Variant).compiled,
-    makeTrialInputs(start, trial),
-  );
+/** Runs a trial in the sweep's store, or goes on with the one that is there. */
+export function liveTrial(start: SweepEvent, store: TrialWriter, { compiled }: Variant, trial: Trial): RunTrial {
+  return async (services) => {
+    const source = store.journal(trial.number);
+    const events: Event[] = [];
+    const watch = { onAppend: (event: Event) => events.push(event) };
+    const before = store.has(trial.number) ? readRun(source, watch.onAppend) : undefined;
+    if (before?.end?.status === 'completed') return foldTrial(before, foldPastResult(before));
+    const work = before
+      ? prepareResume(before, compiled.plan, { services, isTrial: true }, {}, watch)
+      : await prepareRun(
+          compiled,
+          { folder: source.address, services, isTrial: true },
+          makeTrialInputs(start, trial),
+          watch,
+        );
+    const result = await withTrialJournal(store.target(trial.number, start.transcripts, before?.tail), work);
+    const record = new RunRecord(source, events[0] as StartEvent);
+    for (const event of events) record.add(event);
+    return foldTrial(record, result);
+  };
+}
+
+/** Reads trials as they were recorded. Only what an earlier release did not store is derived. */
+export function trialReader(sweep: SweepRecord): (trial: Trial) => RunTrial {
+  const compilePlan = recordCompiler();
+  return (trial) => async () => {
+    const record = await deriveConclusions(readTrial(sweep, trial), compilePlan);
+    return foldTrial(record, foldPastResult(record));
+  };
+}
+
+/** None, if the trial has not begun. */
+export function readPaidOutcomes({ store }: SweepRecord, { number }: Trial): OutcomeEvent[] {
+  const outcomes: OutcomeEvent[] = [];
+  if (store.has(number)) readEvents(store.journal(number), (event) => event.type === 'outcome' && outcomes.push(event));
+  return outcomes;
 }
 
 /** All that a trial is given. Only an oracle's has the gold. */
@@ -33,8 +64,6 @@ export function makeTrialInputs(
 ): RunInputs {
   const agents = start.variants[variant]?.oracles ?? [];
   return {
-    // A sweep that is resumed reads all of its trials alike.
-    format: start.format,
     input,
     scenario,
     seed,
@@ -42,30 +71,4 @@ export function makeTrialInputs(
     transcripts: start.transcripts,
     ...sandboxChoice({}, start),
   };
-}
-
-export function trialIn(folder: string, compiled: Compiled, inputs: RunInputs): RunTrial {
-  return async (services) => {
-    try {
-      fse.ensureDirSync(folder);
-    } catch (error) {
-      throw fileError('write to', folder, error);
-    }
-    if (hasBegun(folder)) return resumeInFolder(compiled, folder, services);
-    if (isJournal(folder)) fse.removeSync(join(folder, EVENTS_FILE));
-    return runInFolder(compiled, folder, inputs, services);
-  };
-}
-
-/** None, if the trial has not begun. */
-export function eventsOfTrial({ folder: home }: SweepRecord, { path }: Trial): JournalEvent[] {
-  const events: JournalEvent[] = [];
-  if (hasBegun(join(home, path))) readEvents(join(home, path), (event) => events.push(event));
-  return events;
-}
-
-/** A kill may have come before the first event was whole. */
-export function hasBegun(folder: string): boolean {
-  for (const { whole } of isJournal(folder) ? readLines(join(folder, EVENTS_FILE)) : []) return whole;
-  return false;
 }

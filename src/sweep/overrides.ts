@@ -3,13 +3,14 @@ import { asText, isObject } from '../base/json.js';
 import { oneLine, suggest } from '../base/text.js';
 import type { RowSource } from '../dataset/files.js';
 import { streamFileRows } from '../dataset/files.js';
+import { trialNumber } from '../journal/grid.js';
 import type { Score, SweepEvent } from '../journal/sweep-events.js';
 import { findColumn } from '../records/columns.js';
+import { parseScore } from '../records/labels.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import { readRows } from '../records/sweep-record.js';
+import { readRows } from '../records/sweep-rows.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Scorer } from '../scoring/scorer.js';
-import { parseScore } from '../stats/agreement.js';
 
 type Override = NonNullable<SweepEvent['overrides']>[number];
 
@@ -52,7 +53,7 @@ export async function readOverrides(source: RowSource, record: SweepRecord, { li
       fail(`the score "${oneLine(cell('score'), 40)}" is not a number. Write it with a decimal point, like 0.5.`);
     if (!method.hasAnyScale && (score < 0 || score > 1))
       fail(`${scorer} has scores from 0 to 1, whatever its judge's scale, and this is ${score}. Put it on that scale.`);
-    const trial = (position * repeats + repeat) * variants.length + variant;
+    const trial = trialNumber(record.start, { row: position, repeat, variant });
     if (!record.trials[trial]) fail('that trial has not run. Remove this line, or resume the sweep first.');
     if (found.has(`${trial} ${scorer}`)) fail('an earlier line overrides the same score. Keep one.');
     found.set(`${trial} ${scorer}`, { trial, scorer, score, note: cell('note') });

@@ -1,59 +1,77 @@
 import { join } from 'node:path';
+import { describeDifference, findDifference } from '../base/difference.js';
 import { DivergenceError } from '../base/errors.js';
-import type { OutcomeEvent } from '../journal/events.js';
 import { Texts } from '../kit/texts.js';
-import { findHome, forgetLiveCalls, readGroups, readSweep, type SweepRecord } from '../records/sweep-record.js';
-import { scoresText } from '../records/sweep-report.js';
+import type { AnyReport } from '../records/load-report.js';
+import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';
+import { foldTrial } from '../records/ran-trial.js';
+import { readTrial } from '../records/read-sweep.js';
+import { foldPastResult } from '../records/result.js';
+import { computeSweepDigest, scoresText } from '../records/sweep-digest.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import { findHome, readGroups } from '../records/sweep-rows.js';
+import { expectDigest } from '../records/verify.js';
+import { verifySweep } from '../records/verify-sweep.js';
+import type { ReplayOptions } from '../runs/options.js';
 import { recordedPlan } from '../runs/plan-text.js';
-import { expectDigest } from '../runs/replay.js';
-import { checkCopies } from '../runs/source-copies.js';
-import { recordedScoring } from '../scoring/score-trial.js';
+import type { Reproduction } from '../runs/replay.js';
+import { replayWhole, reproduce } from '../runs/replay.js';
+import { recordCompiler } from '../runs/run-again.js';
 import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
 import { indexOverrides } from './overrides.js';
+import { OwnEffects } from './own-effects.js';
 import { findRivals } from './stages.js';
-import type { SweepKind, SweepOutcome } from './sweep-kind.js';
-import { observeTrial, settleTrial } from './trial.js';
-import { trialReplayer } from './trial-replay.js';
+import type { SweepKind } from './sweep-kind.js';
+import type { RunTrial } from './trial.js';
+import { settleTrial } from './trial.js';
 
-/** Replays each trial and its scoring, from the sweep's folder alone. */
-export async function replaySweep<Report extends SweepOutcome>(
+/** Verifies a sweep, and then runs each trial and its scoring again, from the sweep's folder alone. */
+export async function replaySweep(
   folder: string,
-  kind: SweepKind<Report>,
-  expect?: string,
-): Promise<Report> {
-  const outcomes = new Map<string, OutcomeEvent>();
-  const record = readSweep(
-    folder,
-    (event) => event.type === 'outcome' && outcomes.set(`${event.trial} ${event.key}`, event),
-  );
-  const { start, end } = record;
-  checkCopies(folder, start);
+  kind: SweepKind<AnyReport>,
+  options: Pick<ReplayOptions, 'expect' | 'strict'> = {},
+): Promise<Reproduction & AnyReport> {
+  const ownEffects = new OwnEffects();
+  const record = verifySweep(folder, ownEffects.add);
+  const { start } = record;
+  expectDigest(folder, computeSweepDigest(record), options.expect);
+  const report = withoutLiveCalls(loadReport(record));
+  const reproduction = await reproduce({ folder, start, version: start.version }, options, async () => {
+    await replayTrials(record, ownEffects);
+    kind.checkDecisions(record);
+    const compares = (name: string, value: unknown): boolean =>
+      !isCircumstance(name, value) && name !== 'error' && name !== 'warnings';
+    const difference = findDifference(report, computeReport(record), compares);
+    if (difference)
+      throw new DivergenceError(`Its report diverges: ${describeDifference(difference, 'in the record', 'now')}.`);
+  });
+  return { ...reproduction, ...report };
+}
+
+async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promise<void> {
+  const { start } = record;
   const text = recordedPlan(start);
   const fields = parseExperiment(text);
   const scorers = readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
   const overridesOf = indexOverrides(start);
   const replayed = trialReplayer(record);
-  forgetLiveCalls(record);
-
   for (const group of readGroups(record)) {
     const rivals = findRivals(record, group, [], replayed);
     for (const trial of group) {
       const recorded = record.trials[trial.number];
+      if (!recorded) continue;
       try {
-        if (recorded && !recorded.scores) await replayed(trial)({});
-        if (!recorded?.scores) continue;
-        const replay = await settleTrial(
-          trial,
-          await observeTrial(replayed(trial), scorers, {}),
-          scorers,
-          { services: {}, recorded: recordedScoring(outcomes, trial.number), overrides: overridesOf(trial.number) },
-          rivals,
-        );
-        if (replay.digest !== recorded.digest)
-          throw new DivergenceError(`its digest is ${replay.digest}, but the sweep recorded ${recorded.digest}.`);
-        if (scoresText(replay) !== scoresText(recorded))
-          throw new DivergenceError(`it scores ${scoresText(replay)}, but the sweep recorded ${scoresText(recorded)}.`);
-        record.trials[trial.number] = { ...replay, error: recorded.error, scoring: recorded.scoring };
+        const ran = await replayed(trial)({});
+        if (!recorded.scores) continue;
+        const setup = {
+          services: {},
+          recorded: ownEffects.forReplay(trial.number),
+          overrides: overridesOf(trial.number),
+        };
+        const again = await settleTrial(trial, ran, scorers, setup, rivals);
+        if (scoresText(again) !== scoresText(recorded))
+          throw new DivergenceError(`it scores ${scoresText(again)}, but the sweep recorded ${scoresText(recorded)}.`);
       } catch (error) {
         throw error instanceof DivergenceError
           ? new DivergenceError(`The trial ${join(findHome(record), trial.path)} diverges: ${error.message}`)
@@ -61,18 +79,17 @@ export async function replaySweep<Report extends SweepOutcome>(
       }
     }
   }
-  const report = recordedReport(record, kind);
-  if (end && end.digest !== report.digest)
-    throw new DivergenceError(`The sweep's digest is ${report.digest}, but its journal says ${end.digest}.`);
-  expectDigest(report, expect);
-  return report;
 }
 
-export function recordedReport<Report extends SweepOutcome>(record: SweepRecord, kind: SweepKind<Report>): Report {
-  const { end } = record;
-  if (!end) return kind.report(record, { status: 'interrupted', message: 'It was killed, or is still going.' });
-  return kind.report(
-    record,
-    end.status === 'completed' || end.error === null ? undefined : { status: end.status, message: end.error },
-  );
+/** Compiles each plan once. */
+function trialReplayer(sweep: SweepRecord): (trial: Trial) => RunTrial {
+  const compilePlan = recordCompiler();
+  return (trial) => async () => {
+    const record = readTrial(sweep, trial);
+    const { parent = null, edit } = sweep.candidates[trial.variant] ?? {};
+    if (parent !== null && edit?.text !== record.start.plan.text)
+      throw new DivergenceError('its plan is not that of its candidate.');
+    await replayWhole(record, compilePlan(record));
+    return foldTrial(record, foldPastResult(record));
+  };
 }

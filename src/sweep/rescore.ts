@@ -1,19 +1,18 @@
 import { dirname, resolve } from 'node:path';
-import { SimAgentError } from '../base/errors.js';
 import type { PlanText } from '../compiler/compiled.js';
 import { declaresCostCap } from '../compiler/read-limits.js';
 import { parseDataPath } from '../dataset/dataset.js';
 import { KnownModels } from '../effects/known-models.js';
 import { loadAncestry } from '../journal/ancestors.js';
 import { createFolder } from '../journal/folders.js';
-import { FORMAT_VERSION } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Texts } from '../kit/texts.js';
+import { findRaceState } from '../records/race-report.js';
+import { readSweep } from '../records/read-sweep.js';
 import type { SweepReport } from '../records/report-types.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { findHome, readRows, readSweep, refuseOptimisation } from '../records/sweep-record.js';
-import { writeTables } from '../records/tables.js';
+import { refuseOptimisation, SweepRecord } from '../records/sweep-record.js';
+import { findHome } from '../records/sweep-rows.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
@@ -22,12 +21,12 @@ import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Analysis } from '../study/analysis.js';
 import { readAnalysis } from '../study/analysis.js';
-import { ColumnNeeds } from '../study/column-needs.js';
+import { checkRecordedRows } from '../study/column-needs.js';
 import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
 import { requireAgent } from '../study/variants.js';
 import { storeOfJudges } from './inheritance.js';
+import { trialReader } from './live-trials.js';
 import { readOverrides } from './overrides.js';
-import { raceOf } from './race.js';
 import type { Stages } from './stages.js';
 import { planStages } from './stages.js';
 import { describeScorers } from './start-sweep.js';
@@ -35,7 +34,6 @@ import type { SweepControl, SweepWatcher } from './sweep.js';
 import { runSweep } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
 import { GRID } from './sweep-kind.js';
-import { trialReplayer } from './trial-replay.js';
 
 /** Applies the scorers of another file to a sweep's trials. The new record lies inside the sweep's, which stays as it is. */
 export async function rescoreSweep(
@@ -55,7 +53,7 @@ export async function rescoreSweep(
   const own = createFolder(home, 'rescore');
   const { seed, transcripts } = original.start;
   const { type, archives, goldColumns, rows, rowsHash, repeats, variants } = original.start;
-  const given = makeRunFields({ ...text, texts, model: undefined }, own, {
+  const given = makeRunFields({ ...text, texts, model: undefined, printsChoices: original.start.printsChoices }, own, {
     ...choice,
     seed,
     transcripts,
@@ -74,22 +72,18 @@ export async function rescoreSweep(
     ...asked,
     scorers: describeScorers(scorers),
   };
-  const record = { folder: own, start, trials: [] };
-  const replayed = trialReplayer(original);
-  const stages = (): Stages =>
-    planStages(record, { runOf: (trial) => original.trials[trial.number] && replayed(trial) });
+  const record = new SweepRecord(own, start);
+  const read = trialReader(original);
+  const stages = (): Stages => planStages(record, { runOf: (trial) => original.trials[trial.number] && read(trial) });
   const control = { ...options, ...watcher?.({ record, maxCostUsd }) };
   return withJournal(own, 'new', async () => ({
     opening: { start, text },
+    listeners: { onAppend: record.add },
     work(journal) {
       const ledger = new Ledger(dirname(resolve(home)));
       const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
       const budget = new SweepBudget(maxCostUsd, hasCostCap);
-      return runSweep(
-        { record, journal, scorers, judged, models: [], budget, services, stages, writeViews: writeTables },
-        GRID,
-        control,
-      );
+      return runSweep({ record, journal, scorers, judged, models: [], budget, services, stages }, GRID, control);
     },
   }));
 }
@@ -110,8 +104,8 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   const fields = parseExperiment(text);
   const texts = new Texts(start.texts);
   const limits = readSweepLimits(fields);
-  const scorers = readScorers(fields, text, { ...start, format: FORMAT_VERSION, limits }, texts);
-  const race = start.race && { ...start.race, result: raceOf(original) };
+  const scorers = readScorers(fields, text, { ...start, limits }, texts);
+  const race = start.race && { ...start.race, result: findRaceState(original) };
   const analysis = readAnalysis(fields, start.variants, scorers, { ...start, race });
   const overridesField = fields.get('overrides');
   const name = overridesField && parseDataPath(overridesField.at(0));
@@ -127,12 +121,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
   fields.diagnostics.throwIfErrors();
 
-  const needs = new ColumnNeeds(scorers, analysis, start.goldColumns);
-  for (const row of readRows(original)) {
-    const problem = needs.problemWith(row);
-    if (problem) throw new SimAgentError(`In the row ${row.id} of ${original.folder}: ${problem}`);
-  }
-  needs.checkAllWereSeen(original.folder);
+  checkRecordedRows(original, scorers, analysis);
   const overrides =
     name === undefined
       ? undefined

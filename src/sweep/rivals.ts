@@ -9,7 +9,7 @@ export class Rivals {
   private readonly waiting: (() => Promise<void>)[] = [];
   private readonly awaited: Set<number>;
 
-  /** `coming` has the variants whose trials are still to arrive, and `recall` replays one that has ended before. */
+  /** `coming` has the variants whose trials are still to arrive, and `recall` reads one that has ended before. */
   constructor(
     private readonly scorers: SweepEvent['scorers'],
     coming: number[],

@@ -1,22 +1,25 @@
 import { SimAgentError } from '../base/errors.js';
 import { GroupStore } from '../effects/stores/group-store.js';
-import type { OutcomeEvent } from '../journal/events.js';
-import type { SweepRecord, Trial } from '../records/sweep-record.js';
-import { readGroups } from '../records/sweep-record.js';
+import { rowsToRun } from '../records/race-report.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import { readGroups } from '../records/sweep-rows.js';
+import type { ScoringSetup } from '../scoring/score-trial.js';
+import { Race } from '../stats/race.js';
 import type { Inheritance } from './inheritance.js';
+import { readPaidOutcomes, trialReader } from './live-trials.js';
 import { indexOverrides } from './overrides.js';
-import { Race, rowsToRun } from './race.js';
+import type { OwnEffects } from './own-effects.js';
 import { isRival, Rivals } from './rivals.js';
 import type { RunTrial } from './trial.js';
 import type { TrialTask } from './trial-engine.js';
-import { trialReplayer } from './trial-replay.js';
 
 export interface TaskSetup {
   /** Gives nothing for a trial that is to stay unfinished. */
   runOf(trial: Trial): RunTrial | undefined;
-  /** What a trial's journal holds. */
-  paidBefore?(trial: Trial): OutcomeEvent[];
   inheritance?: Inheritance;
+  /** Only in a resume: what the sweep's own journal holds. */
+  ownEffects?: OwnEffects;
 }
 
 /** Streams of trials. Each is asked for only once the one before it has ended, so it may depend on their scores. */
@@ -29,7 +32,11 @@ export type Stage = {
 };
 
 /** A sweep's own trials: every row, repeat and variant that has no scores yet, in order. A race goes batch by batch. */
-export function* planStages(record: SweepRecord, setup: TaskSetup): Generator<Stage> {
+export function* planStages(
+  record: SweepRecord,
+  setup: TaskSetup,
+  { journal }: Pick<ScoringSetup, 'journal'> = {},
+): Generator<Stage> {
   const tasksOf = taskMaker(record, setup);
   const groups = readGroups(record);
   if (!record.start.race || record.start.race.result) return yield { tasks: tasksOf(groups) };
@@ -42,9 +49,12 @@ export function* planStages(record: SweepRecord, setup: TaskSetup): Generator<St
         tasks: tasksOf(batch.map((group) => group.filter(({ variant }) => race.alive.includes(variant)))),
         trials,
       };
-      if (race.advance()) continue;
-      if (race.problem) throw new SimAgentError(race.problem);
-      return;
+      if (!race.advance()) {
+        if (race.problem) throw new SimAgentError(race.problem);
+        return;
+      }
+      for (const drop of race.dropped.slice(record.drops.length)) journal?.append({ type: 'drop', ...drop });
+      journal?.write();
     }
   } finally {
     groups.return(undefined);
@@ -54,23 +64,24 @@ export function* planStages(record: SweepRecord, setup: TaskSetup): Generator<St
 /** Gives the tasks for groups of trials that have the same row and repeat. */
 export function taskMaker(
   record: SweepRecord,
-  { runOf, paidBefore = () => [], inheritance }: TaskSetup,
+  { runOf, inheritance, ownEffects }: TaskSetup,
 ): (groups: Iterable<Trial[]>) => Generator<TrialTask> {
   const { scorers } = record.start;
   const overridesOf = indexOverrides(record.start);
-  const replayed = trialReplayer(record);
+  const read = trialReader(record);
   return function* (groups) {
     for (const group of groups) {
       const unscored = group.filter(({ number }) => !record.trials[number]?.scores);
       const groupStore = group.length > 1 && unscored.length > 0 ? new GroupStore() : undefined;
-      if (groupStore) for (const outcome of group.flatMap(paidBefore)) groupStore.put(outcome);
+      if (groupStore && ownEffects)
+        for (const outcome of group.flatMap((trial) => readPaidOutcomes(record, trial))) groupStore.put(outcome);
       const inherited = unscored[0] && inheritance?.outcomesFor(unscored[0].seed);
       const coming = unscored.map((trial) => ({ trial, run: runOf(trial) })).filter(({ run }) => run);
       const rivals = findRivals(
         record,
         group,
         coming.map(({ trial }) => trial.variant),
-        replayed,
+        read,
       );
       // Rivals go first, so that no trial which has run is left waiting for one that never starts.
       if (rivals)
@@ -78,7 +89,16 @@ export function taskMaker(
           (left, right) => Number(isRival(scorers, right.trial.variant)) - Number(isRival(scorers, left.trial.variant)),
         );
       for (const { trial, run } of coming)
-        if (run) yield { trial, run, groupStore, inherited, rivals, overrides: overridesOf(trial.number) };
+        if (run)
+          yield {
+            trial,
+            run,
+            groupStore,
+            ...inherited,
+            rivals,
+            recorded: ownEffects?.forResume(trial.number),
+            overrides: overridesOf(trial.number),
+          };
     }
   };
 }
@@ -88,12 +108,12 @@ export function findRivals(
   record: SweepRecord,
   group: Trial[],
   coming: number[],
-  replayed: (trial: Trial) => RunTrial,
+  read: (trial: Trial) => RunTrial,
 ): Rivals | undefined {
   const { scorers } = record.start;
   if (!scorers.some(({ against }) => against)) return undefined;
   return new Rivals(scorers, coming, (variant) => {
     const trial = group.find((each) => each.variant === variant);
-    return trial && record.trials[trial.number] && replayed(trial)({});
+    return trial && record.trials[trial.number] && read(trial)({}).then(({ result }) => result);
   });
 }

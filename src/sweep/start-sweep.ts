@@ -1,6 +1,5 @@
 import { countRows } from '../dataset/rows.js';
 import { archiveSize } from '../effects/kinds/archive.js';
-import { KnownModels } from '../effects/known-models.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { RunFields } from '../journal/event-fields.js';
@@ -8,23 +7,24 @@ import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { modelString } from '../models/model.js';
-import { writeRows } from '../records/sweep-record.js';
+import type { SweepOutcome } from '../records/report-types.js';
+import { SweepRecord } from '../records/sweep-record.js';
+import { writeRows } from '../records/sweep-rows.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
 import { makeRunFields } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';
-import { freezeArchives, listModels, listNeeds } from '../study/study.js';
+import { listNeeds } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
 import { planTextsOf, readStudy, refuseGivenTexts } from '../study/study-options.js';
 import { portablePath } from '../syntax/sources.js';
 import { Inheritance } from './inheritance.js';
-import { liveTrial } from './live-trials.js';
-import type { PlaceTrials, Sweep, SweepControl, SweepWatcher } from './sweep.js';
-import { runSweep } from './sweep.js';
+import { prepareStudy } from './study-work.js';
+import type { PlaceTrials, SweepControl, SweepWatcher } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
-import type { SweepKind, SweepOutcome } from './sweep-kind.js';
+import type { SweepKind } from './sweep-kind.js';
 
 export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions {
   /** The default is the experiment's `(seed N)`, or else 0. */
@@ -75,31 +75,14 @@ export async function startSweep<Report extends SweepOutcome>(
       plans: planTextsOf(options),
       ...(options.rows && { hasGivenRows: true }),
     };
-    const start = strategy.opening?.({ folder, start: plain, trials: [] }) ?? plain;
-    const record = { folder, start, trials: [], candidates: [] };
+    const start = strategy.opening?.({ folder, start: plain }) ?? plain;
+    const record = new SweepRecord(folder, start);
     const control = { ...options, ...watcher?.({ study, record, maxCostUsd: study.maxCostUsd }) };
-    return {
-      opening: { start, text: study },
-      work(journal) {
-        const sweep: Sweep = {
-          record,
-          journal,
-          judged: inheritance.judged,
-          scorers: study.scorers,
-          models: [...listModels(study), ...strategy.models],
-          budget: new SweepBudget(study.maxCostUsd, study.hasCostCap),
-          services: {
-            ...services,
-            knownModels: new KnownModels(new Map(), journal),
-            sweep: freezeArchives(study, start),
-          },
-          stages: (outside) =>
-            strategy.stages(record, { runOf: (trial) => liveTrial(record, study, trial), inheritance }, outside),
-          writeViews: strategy.writeViews,
-        };
-        return runSweep(sweep, kind, control, placement.dispatcherFor(sweep, study));
-      },
-    };
+    const budget = new SweepBudget(study.maxCostUsd, study.hasCostCap);
+    return prepareStudy(
+      { start, text: study },
+      { kind, study, strategy, record, budget, inheritance, placement, services, control },
+    );
   });
 }
 

@@ -1,21 +1,29 @@
 import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { SharedBudget } from '../effects/services.js';
+import { Spending } from '../journal/spending.js';
 
 /** A sweep's limit on cost. Like a run's, it counts reused calls too. */
 export class SweepBudget implements SharedBudget {
   /** Set once a call was refused. */
   stop: Stop | undefined;
 
-  /** With the list prices that `spentUsd` may leave out. */
-  totalUsd = 0;
-
   constructor(
     readonly maxUsd: number,
     /** Whether the limit was declared, so that list prices count against it. */
     readonly isDeclared: boolean,
-    public spentUsd = 0,
+    private readonly spending = new Spending(),
   ) {}
+
+  /** What counts against the limit. */
+  get spentUsd(): number {
+    return this.spending.cappedUsd(this.isDeclared);
+  }
+
+  /** With the list prices that `spentUsd` may leave out. */
+  get totalUsd(): number {
+    return this.spending.costUsd;
+  }
 
   admit(elsewhereUsd = 0): void {
     const spentUsd = roundFloatNoise(this.spentUsd + elsewhereUsd);
@@ -27,13 +35,7 @@ export class SweepBudget implements SharedBudget {
     return this.stop;
   }
 
-  /** How much of a cost counts against the limit. */
-  cappedPart(costUsd: number, listedUsd: number): number {
-    return this.isDeclared ? costUsd : roundFloatNoise(costUsd - listedUsd);
-  }
-
   count(costUsd: number, listedUsd = 0): void {
-    this.totalUsd = roundFloatNoise(this.totalUsd + costUsd);
-    this.spentUsd = roundFloatNoise(this.spentUsd + this.cappedPart(costUsd, listedUsd));
+    this.spending.addCost(costUsd, listedUsd);
   }
 }

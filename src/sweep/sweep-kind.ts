@@ -1,21 +1,22 @@
+import { describeDifference, findDifference } from '../base/difference.js';
+import { DivergenceError } from '../base/errors.js';
 import type { Stop } from '../base/stop.js';
 import { lowestRanked, seededRank } from '../dataset/sample.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import type { ViewFile } from '../journal/transcripts.js';
 import type { Model } from '../models/model.js';
-import type { SweepReport } from '../records/report-types.js';
+import type { SweepOutcome, SweepReport } from '../records/report-types.js';
 import type { Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { computeSweepReport } from '../records/sweep-report.js';
-import { writeTables } from '../records/tables.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
+import { followRace } from '../stats/race.js';
 import { checkedRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
 import type { Stages, TaskSetup } from './stages.js';
 import { planStages } from './stages.js';
-
-/** What the report of any kind of sweep has. */
-export type SweepOutcome = Pick<SweepReport, 'status' | 'error' | 'digest' | 'journal'>;
 
 /** A source of trials, and what is made of their scores. All kinds share one life cycle, one engine and one record. */
 export interface SweepKind<Report extends SweepOutcome> {
@@ -24,6 +25,8 @@ export interface SweepKind<Report extends SweepOutcome> {
   /** Checks what it needs of a study, before any call. */
   strategy(study: Study): SweepStrategy;
   report(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): Report;
+  /** For a replay: throws a `DivergenceError` unless today's rules decide, from its scores, what the record says was decided. */
+  checkDecisions(record: SweepRecord): void;
 }
 
 /** One kind's way through one study. */
@@ -33,16 +36,28 @@ export interface SweepStrategy {
   /** The rows in the order in which they are recorded. */
   rows(seed: number, limitRows?: number): Promise<AsyncIterable<Row> | Row[]>;
   /** Completes the first event, once the rows are written. */
-  opening?(record: SweepRecord): SweepEvent;
+  opening?(record: SweepPlace): SweepEvent;
   stages(record: SweepRecord, tasks: TaskSetup, outside: Pick<ScoringSetup, 'journal' | 'services'>): Stages;
-  /** Writes the files that show the result. */
-  writeViews(record: SweepRecord, report: SweepOutcome): Promise<void>;
+  /** Those that it leaves besides the report and the tables. */
+  makeFiles?(record: SweepRecord): ExtraFiles | undefined;
 }
+
+/** `finish` does what is left once they are written. */
+export type ExtraFiles = { files: ViewFile[]; finish(): void };
 
 /** Every variant on every row, or as many of those as a race needs. */
 export const GRID: SweepKind<SweepReport> = {
   prefix: 'sweep',
   report: computeSweepReport,
+  checkDecisions(record) {
+    if (!record.start.race || record.start.race.result) return;
+    const { dropped } = followRace(record);
+    // A sweep that stopped may not have come to its last drops.
+    const due = record.end?.status === 'completed' ? dropped : dropped.slice(0, record.drops.length);
+    const difference = findDifference({ dropped: record.drops }, { dropped: due });
+    if (difference)
+      throw new DivergenceError(`The race diverges: ${describeDifference(difference, 'in the record', 'now')}.`);
+  },
   strategy: (study) => ({
     models: [],
     async rows(seed, limitRows) {
@@ -52,6 +67,5 @@ export const GRID: SweepKind<SweepReport> = {
       return (await lowestRanked(rows, MAX_TRIALS, ({ id }) => seededRank(seed, 'race', id))).map(({ item }) => item);
     },
     stages: planStages,
-    writeViews: writeTables,
   }),
 };

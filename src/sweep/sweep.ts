@@ -1,15 +1,22 @@
+import type { JsonObject } from '../base/json.js';
 import { tell } from '../base/listener.js';
 import type { Relay } from '../effects/services.js';
+import { trialCount } from '../journal/grid.js';
 import type { QueueEvent } from '../journal/sweep-events.js';
+import type { TrialWriter } from '../journal/trials/trial-writer.js';
 import type { Model } from '../models/model.js';
 import { jobsFor } from '../models/model.js';
+import { countTrialsUnderWay } from '../records/read-sweep.js';
+import { hashFileText } from '../records/record-files.js';
+import type { SweepOutcome } from '../records/report-types.js';
+import { writeFiles } from '../records/result.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import { trialCount } from '../records/sweep-record.js';
+import { writeTables } from '../records/tables.js';
 import type { Ending } from '../runs/life-cycle.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';
 import type { Stages } from './stages.js';
-import type { SweepKind, SweepOutcome, SweepStrategy } from './sweep-kind.js';
+import type { SweepKind, SweepStrategy } from './sweep-kind.js';
 import type { EngineSetup, TrialTask } from './trial-engine.js';
 import { TrialEngine } from './trial-engine.js';
 
@@ -49,7 +56,9 @@ export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget
   models: Model[];
   /** Is given what it may call models with, outside the trials. */
   stages(outside: Pick<ScoringSetup, 'journal' | 'services'>): Stages;
-  writeViews: SweepStrategy['writeViews'];
+  makeFiles?: SweepStrategy['makeFiles'];
+  /** A rescoring has none. */
+  store?: TrialWriter;
 }
 
 /** Has trials run elsewhere. */
@@ -72,7 +81,7 @@ export interface Placement {
 /** Finds the placement, given the queue that the sweep was last on. */
 export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
 
-/** The work of a sweep in its journal. */
+/** The work of a sweep in its journal. The record must be told of each event that is appended. */
 export async function runSweep<Report extends SweepOutcome>(
   sweep: Sweep,
   kind: SweepKind<Report>,
@@ -93,7 +102,6 @@ export async function runSweep<Report extends SweepOutcome>(
     jobs: jobsFor(models, jobs),
     signal,
     onSettled(event) {
-      record.trials[event.trial] = event;
       progress.done += 1;
       if (!event.scores) progress.unfinished += 1;
       const workers = dispatcher && { workers: { ...dispatcher.workers } };
@@ -110,14 +118,29 @@ export async function runSweep<Report extends SweepOutcome>(
     engine.fail(error);
   }
   await dispatcher?.close().catch((error: unknown) => engine.fail(error));
+  sweep.store?.close();
   const stop = engine.stopReason();
+  if (stop || dispatcher) countTrialsUnderWay(record);
   const report = kind.report(record, stop);
   const { digest, status } = report;
   const reason = status === 'completed' ? null : (stop?.reason ?? 'unfinished');
+  const extra = sweep.makeFiles?.(record);
+  const files = extra && Object.fromEntries(extra.files.map(([path, text]) => [path, hashFileText(text)]));
   return {
     result: report,
-    event: { digest, status, reason, error: stop?.message ?? null },
-    writeResult: () => sweep.writeViews(record, report),
+    event: {
+      digest,
+      status,
+      reason,
+      error: stop?.message ?? null,
+      report: report as SweepOutcome as JsonObject,
+      files,
+    },
+    writeResult() {
+      writeTables(record, report);
+      writeFiles(record.folder, extra?.files ?? []);
+      extra?.finish();
+    },
     failedBy: ({ message }) => ({ ...report, status: 'failed', error: [report.error, message].join(' ').trim() }),
   };
 }

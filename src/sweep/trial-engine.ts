@@ -4,18 +4,19 @@ import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base
 import { Interrupts, stopIn } from '../base/interrupts.js';
 import type { StopReason } from '../base/stop.js';
 import { Stop } from '../base/stop.js';
+import type { RecordedEffects } from '../effects/effect.js';
 import type { RunServices } from '../effects/services.js';
-import { storesOf } from '../effects/stores/parent-store.js';
+import { makeParentStores } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
-import type { Trial } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
 import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
 import type { Rivals } from './rivals.js';
 import type { SweepBudget } from './sweep-budget.js';
 import type { RunTrial } from './trial.js';
-import { observeTrial, settleTrial } from './trial.js';
+import { settleTrial } from './trial.js';
 
 /** A trial that is still to be run and scored. */
 export interface TrialTask {
@@ -25,6 +26,10 @@ export interface TrialTask {
   groupStore?: Store;
   /** In a fork, what the trials with its seed paid for before. */
   inherited?: OutcomeEvent[];
+  /** In a fork that resumes a sweep, that sweep's part of them. */
+  continued?: OutcomeEvent[];
+  /** What its scorers got before a resume. */
+  recorded?: RecordedEffects;
   rivals?: Rivals;
   overrides?: ScoringSetup['overrides'];
   /** It has run elsewhere, and met a fault that every trial would. */
@@ -118,12 +123,18 @@ export class TrialEngine {
     return { ...services, signal: this.signal, stores, sweep: { ...services.sweep, budget, onFatal } };
   }
 
-  private async settle({ trial, run, groupStore, inherited, rivals, overrides, isFatal }: TrialTask): Promise<void> {
+  private async settle(task: TrialTask): Promise<void> {
+    const { trial, run, groupStore, inherited, continued, recorded, rivals, overrides, isFatal } = task;
     const { journal, scorers, onSettled, services: shared } = this.setup;
-    const stores = [...storesOf(inherited), ...(shared.stores ?? []), ...(groupStore ? [groupStore] : [])];
+    const stores = [
+      ...makeParentStores(continued, true),
+      ...makeParentStores(inherited),
+      ...(shared.stores ?? []),
+      ...(groupStore ? [groupStore] : []),
+    ];
     const services = this.servicesWith(stores);
-    const scoring = { ...this.outside(stores), overrides };
-    const ran = await observeTrial(run, scorers, services);
+    const scoring = { ...this.outside(stores), recorded, overrides };
+    const ran = await run(services);
     if (isFatal) this.stopAtFatal('model_error');
     const score = async (): Promise<void> => {
       const event = await settleTrial(trial, ran, scorers, scoring, rivals);

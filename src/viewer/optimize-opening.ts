@@ -1,17 +1,16 @@
-import { basename, join, posix, resolve } from 'node:path';
-import { readRecord } from '../journal/record.js';
-import { OPTIMIZATION } from '../optimize/optimization.js';
+import { basename, posix, resolve } from 'node:path';
+import { readSoundEvents } from '../journal/ancestors.js';
+import { locateTrial } from '../journal/grid.js';
+import { loadReport } from '../records/load-report.js';
+import type { OptimizeReport } from '../records/optimize-report.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import { readGroups } from '../records/sweep-record.js';
-import { hasBegun } from '../sweep/live-trials.js';
-import { recordedReport } from '../sweep/replay-sweep.js';
 import { portablePath } from '../syntax/sources.js';
 import type { FileChange, Opening, TrialsSummary } from './page-data.js';
 
 export function optimizeOpening(record: SweepRecord, title: string, trials: TrialsSummary): Opening {
-  const { start, folder, candidates = [] } = record;
+  const { start, folder, candidates } = record;
   const name = basename(resolve(folder));
-  const found = recordedReport(record, OPTIMIZATION);
+  const found = loadReport(record) as OptimizeReport;
   // A page may be mailed, so it has no path of this machine.
   const report = {
     ...found,
@@ -39,12 +38,8 @@ export function optimizeOpening(record: SweepRecord, title: string, trials: Tria
 }
 
 /** Each trial's first event has the templates of its plan. */
-function originalOf({ start, folder, trials }: SweepRecord, variant: number, path: string): string {
-  const number = trials.findIndex((trial, at) => trial && at % start.variants.length === variant);
-  for (const group of readGroups({ start, folder, trials })) {
-    const trial = group.find((each) => each.number === number);
-    if (trial && hasBegun(join(folder, trial.path)))
-      return readRecord(join(folder, trial.path)).start.sources.find((source) => source.path === path)?.text ?? '';
-  }
-  return '';
+function originalOf({ start, trials, store }: SweepRecord, variant: number, path: string): string {
+  const number = trials.findIndex((trial, at) => trial && locateTrial(start, at).variant === variant);
+  const [first] = readSoundEvents(() => store.journal(number));
+  return (first?.type === 'start' && first.sources.find((source) => source.path === path)?.text) || '';
 }

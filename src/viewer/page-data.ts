@@ -8,7 +8,7 @@ import type { RunResult } from '../records/result.js';
 import type { RunDiff } from '../report/diff.js';
 import type { RunTrace } from '../report/trace.js';
 
-export type RunSummary = Pick<RunTrace, 'name' | 'topology'> &
+export type RunSummary = Pick<RunTrace, 'name' | 'topology' | 'missing'> &
   Pick<RunResult, 'status' | 'reason' | 'error' | 'output' | 'taints' | 'usage' | 'seed' | 'digest' | 'scenario'> & {
     title: string;
     /** The calls that another run or a cache had paid for. */
@@ -27,8 +27,6 @@ export type TrialsSummary = {
   damaged: number;
   /** How much of each input and output the table holds, if some were longer. */
   cutAt?: number;
-  /** What trials paid that were killed, and that no report counts. */
-  unreported: { calls: number; costUsd: number };
 };
 
 /** Each file that a child changed, before and after. */

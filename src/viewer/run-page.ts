@@ -1,4 +1,4 @@
-import { roundFloatNoise } from '../base/json.js';
+import { Spending } from '../journal/spending.js';
 import { diffRuns } from '../report/diff.js';
 import { readTrace } from '../report/read-trace.js';
 import type { RunTrace } from '../report/trace.js';
@@ -33,13 +33,27 @@ export function shownOf(trace: RunTrace): string {
   });
 }
 
-function summaryOf({ name, plan, topology, result, steps }: RunTrace): RunSummary {
+function summaryOf({ name, plan, topology, missing, result, steps }: RunTrace): RunSummary {
   const { status, reason, error, output, taints, usage, seed, digest, scenario } = result;
   const title = scenario?.name ?? plan.file ?? 'A plan given as text';
-  const spent = steps.flatMap(({ effects }) => effects).flatMap((effect) => (effect.reused && effect.usage) || []);
-  const reused = {
-    calls: spent.length,
-    costUsd: roundFloatNoise(spent.reduce((sum, { costUsd }) => sum + costUsd, 0)),
+  const spending = new Spending();
+  for (const { reused, usage } of steps.flatMap(({ effects }) => effects))
+    if (reused && usage) spending.addCharge(usage, 1);
+  const reused = { calls: spending.calls, costUsd: spending.costUsd };
+  return {
+    name,
+    title,
+    reused,
+    topology,
+    missing,
+    status,
+    reason,
+    error,
+    output,
+    taints,
+    usage,
+    seed,
+    digest,
+    scenario,
   };
-  return { name, title, reused, topology, status, reason, error, output, taints, usage, seed, digest, scenario };
 }

@@ -1,21 +1,21 @@
-import { statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { MEGABYTE } from '../base/files.js';
 import { clip } from '../base/text.js';
-import { EVENTS_FILE } from '../journal/format.js';
+import { locateTrial } from '../journal/grid.js';
 import type { Schedule } from '../journal/sweep-events.js';
 import { withoutColumn } from '../records/columns.js';
+import { loadReport } from '../records/load-report.js';
+import { readSweep } from '../records/read-sweep.js';
+import type { SweepReport } from '../records/report-types.js';
 import { groupOf } from '../records/row.js';
-import type { SweepRecord, Trial } from '../records/sweep-record.js';
-import { findHome, readGroups, readSweep } from '../records/sweep-record.js';
-import { readTrace } from '../report/read-trace.js';
-import { recordCompiler } from '../runs/replay.js';
-import { recordedReport } from '../sweep/replay-sweep.js';
-import { GRID } from '../sweep/sweep-kind.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import { findHome, readGroups } from '../records/sweep-rows.js';
+import { foldTrace } from '../report/read-trace.js';
 import { packed, pageOf } from './html.js';
 import { Judging } from './judging.js';
 import { optimizeOpening } from './optimize-opening.js';
-import type { Calls, Cell, Line, Opening, TrialsSummary } from './page-data.js';
+import type { Cell, Line, Opening, TrialsSummary } from './page-data.js';
 import { readable } from './readable.js';
 import { shownOf } from './run-page.js';
 import { TrialCells } from './trial-cells.js';
@@ -33,9 +33,13 @@ export async function sweepPage(folder: string): Promise<string> {
   const home = resolve(findHome(record));
   const name = basename(home);
   const cells = new TrialCells(record, name);
-  const { lines, numbers, cutAt } = await linesOfTable(record, cells);
-  const parts = await transcriptsOf(lines, dirname(home), (cell) => judging.of(numbers.get(cell) as number));
-  const begun = [...numbers.keys()].filter(({ status }) => status !== 'dropped');
+  const { lines, owners, cutAt } = await linesOfTable(record, cells);
+  const parts = await transcriptsOf(lines, async (cell) => {
+    const trial = owners.get(cell) as Trial;
+    const run = await cells.load(trial);
+    return run && `{"trace":${shownOf(foldTrace(run))},"judging":${JSON.stringify(judging.of(trial.number))}}`;
+  });
+  const begun = [...owners.keys()].filter(({ status }) => status !== 'dropped');
   const variants = start.variants.map((variant) => variant.name);
   const trials: TrialsSummary = {
     variants,
@@ -46,19 +50,18 @@ export async function sweepPage(folder: string): Promise<string> {
     maxMegabytes: MAX_TRANSCRIPT_MEGABYTES,
     damaged: begun.filter(({ damage }) => damage).length,
     cutAt,
-    unreported: cells.unreported,
   };
   const title = start.plan.file ?? name;
   const opening: Opening = start.optimize
     ? optimizeOpening(record, title, trials)
-    : { kind: 'sweep', title, trials, report: { ...recordedReport(record, GRID), journal: name } };
+    : { kind: 'sweep', title, trials, report: { ...(loadReport(record) as SweepReport), journal: name } };
   return pageOf(opening, [packed(JSON.stringify(lines)), ...parts]);
 }
 
 async function linesOfTable(
   record: SweepRecord,
   cells: TrialCells,
-): Promise<{ lines: Line[]; numbers: Map<Cell, number>; cutAt?: number }> {
+): Promise<{ lines: Line[]; owners: Map<Cell, Trial>; cutAt?: number }> {
   const { start } = record;
   const texts = start.rows * start.repeats + record.trials.filter(Boolean).length;
   const room = Math.max(CELL_CHARACTERS.least, Math.min(CELL_CHARACTERS.most, Math.floor(TABLE_CHARACTERS / texts)));
@@ -68,22 +71,22 @@ async function linesOfTable(
     return clip(text, room);
   };
   const lines: Line[] = [];
-  const numbers = new Map<Cell, number>();
+  const owners = new Map<Cell, Trial>();
   for (const group of readGroups(record)) {
     const trials: Line['trials'] = [];
     for (const trial of group) {
       const cell = await cells.cellOf(trial);
-      if (cell) numbers.set(Object.assign(cell, { output: fitted(cell.output) }), trial.number);
+      if (cell) owners.set(Object.assign(cell, { output: fitted(cell.output) }), trial);
       trials.push(cell);
     }
-    const { row, repeat } = group[0] as Trial;
+    const { row, repeat, number } = group[0] as Trial;
     const marks = (start.by ?? []).map((column) => `${column}:${groupOf(row, column, start.goldColumns)}`);
-    if (start.optimize) marks.push(`split:${partOf(Math.floor(lines.length / start.repeats), start.optimize)}`);
+    if (start.optimize) marks.push(`split:${partOf(locateTrial(start, number).row, start.optimize)}`);
     // Shots are the same in every row, and would match every search.
     const input = fitted(readable(row.scenario?.name ?? withoutColumn(row.input, 'shots')));
     lines.push({ row: String(row.id), repeat, input, gold: row.gold, marks, trials });
   }
-  return { lines, numbers, cutAt };
+  return { lines, owners, cutAt };
 }
 
 function partOf(position: number, { split }: Schedule): string {
@@ -91,7 +94,7 @@ function partOf(position: number, { split }: Schedule): string {
 }
 
 /** Packs transcripts until there is no more room, and notes in each cell where its own went. Rows with a disagreement or a fault go first. */
-async function transcriptsOf(lines: Line[], journalDir: string, judgingOf: (cell: Cell) => Calls): Promise<string[]> {
+async function transcriptsOf(lines: Line[], render: (cell: Cell) => Promise<string | undefined>): Promise<string[]> {
   const isTelling = ({ trials }: Line): number =>
     Number(
       trials.some((cell) => cell?.error) ||
@@ -100,16 +103,16 @@ async function transcriptsOf(lines: Line[], journalDir: string, judgingOf: (cell
   const cells = lines
     .toSorted((left, right) => isTelling(right) - isTelling(left))
     .flatMap(({ trials }) => trials.filter((cell) => cell !== null));
-  const planOf = recordCompiler();
+
   const parts: string[][] = [];
   let [room, roomInPart] = [MAX_TRANSCRIPT_MEGABYTES * MEGABYTE, 0];
   for (const cell of cells) {
-    const journal = join(journalDir, cell.journal);
-    // A trace is about the size of its journal, so one that cannot fit is never read.
-    if (cell.status === 'dropped' || (cell.damage && !cell.output) || statSync(join(journal, EVENTS_FILE)).size > room)
+    const json = cell.status === 'dropped' ? undefined : await render(cell);
+    // Once the room is nearly full, reading more trials would be for nothing.
+    if (json === undefined || json.length > room) {
+      if (json !== undefined && room < PART_CHARACTERS) break;
       continue;
-    const json = `{"trace":${shownOf(await readTrace(journal, planOf))},"judging":${JSON.stringify(judgingOf(cell))}}`;
-    if (json.length > room) continue;
+    }
     if (roomInPart <= 0) roomInPart = parts.push([]) && PART_CHARACTERS;
     cell.trace = [parts.length, (parts.at(-1) as string[]).push(json) - 1];
     [room, roomInPart] = [room - json.length, roomInPart - json.length];

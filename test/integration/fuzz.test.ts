@@ -124,6 +124,9 @@ test.each(Object.keys(JOURNALS))(
       state,
       variants?.map(({ scores }) => Object.values(scores).map(({ mean }) => mean)),
     ];
+    // A forger would leave no view that gives the edit away.
+    for (const name of ['journal.log', 'agents', 'result.json', 'report.json', 'trials.csv', 'trials.jsonl'])
+      rmSync(join(journal, name), { recursive: true, force: true });
     await fuzz(kind, ROUNDS, 0.2, async (random) => {
       writeFileSync(join(journal, 'events.jsonl'), chained(mutatedEvents(events, random)));
       const result = await reader.replay(journal);

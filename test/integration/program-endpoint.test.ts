@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { CLIENT, isAlive, programPlan } from '../support/programs.ts';
+import { storedEvents } from '../support/records.ts';
 import { eventsOf, hook, promptOf, study, until } from '../support/study.ts';
 import { experiment, jsonl, ONE, range } from '../support/sweeps.ts';
 
@@ -189,7 +190,7 @@ test("in a sweep at --jobs 32, no call lands in another trial's journal", async 
   });
   const { lines, journal, digest } = await user.sweep(promptOf, { jobs: 32 });
   for (const [n, line] of lines.entries()) {
-    const replies = eventsOf(join(journal, line.journal)).filter(({ kind }) => kind === 'model');
+    const replies = storedEvents(journal).filter(({ trial, kind }) => trial === n && kind === 'model');
     expect([line.output, replies.map(({ value }) => value.text)]).toEqual([`${n} ${n}`, [`${n}`, `${n}`]]);
   }
   expect(existsSync(join(journal, 'sources/prompts/deep/a.txt'))).toBe(true);

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { createMistral } from '@ai-sdk/mistral';
 import { SimAgent } from 'sim-agent';
 import { expect, onTestFinished, test } from 'vitest';
+import { storedEvents } from '../support/records.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply, oneCallStudy, service } from '../support/services.ts';
 import { eventsOf, hook, runPlan, study } from '../support/study.ts';
@@ -161,7 +162,9 @@ test('a list price counts cached tokens at their rate, and only against a cap th
   // 600,000 tokens at $1, 400,000 at $0.10 and 5 at $5 for each million.
   const { folder, report } = await sweep('');
   expect([report.status, report.variants[0].usage.costUsd]).toEqual(['completed', 6.40025]);
-  expect(outcomesIn(folder.path(report.journal, 'trials/1-one/1-1'))[0]).toMatchObject({
+  expect(
+    storedEvents(folder.path(report.journal)).find(({ trial, type }) => trial === 0 && type === 'outcome'),
+  ).toMatchObject({
     usage: { cachedTokens: 400_000, listPrice: { input_mtok: 1 } },
     answeredBy: { version: 'claude-haiku-4-5-1' },
   });

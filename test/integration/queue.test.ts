@@ -15,7 +15,8 @@ test('a coordinator and three workers give the folder of a local sweep', async (
   expect(json().variants[0].usage.liveCalls).toBe(60);
   for (const { child } of workers) expect(stderr).toMatch(new RegExp(`-${child.pid}-\\w+: \\d+`));
   const trial = `${json().journal}/trials/1-v_v=1/1-1`;
-  expect(readdirSync(lab.home.path(trial)).sort()).toEqual(['agents', 'events.jsonl', 'result.json']);
+  expect(readdirSync(lab.home.path(trial)).sort()).toEqual(['agents']);
+  expect((await lab.run(`verify ${json().journal}`).done).code).toBe(0);
   expect((await lab.run(`fork ${trial} --json`).done).json().usage.liveCalls).toBe(0);
 });
 

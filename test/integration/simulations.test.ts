@@ -2,12 +2,10 @@
 
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { inferenceFor } from '../../dist/stats/inference.js';
-import { compare, summarise } from '../../dist/stats/summary.js';
-import { Race } from '../../dist/sweep/race.js';
-import { range } from '../support/sweeps.ts';
 
-const today = inferenceFor(2);
+import { Race } from '../../dist/stats/race.js';
+import { compare, summarise } from '../../dist/stats/summary.js';
+import { range } from '../support/sweeps.ts';
 
 test.each([
   [200, 1],
@@ -27,10 +25,10 @@ test.each([
       const column = () =>
         chances.map((chance) => Array.from({ length: repeats }, () => ({ score: Number(random() < chance) })));
       const baseline = column();
-      const { p, interval } = compare(baseline, column(), { inference: today, random });
+      const { p, interval } = compare(baseline, column(), { random });
       counts.rejected += Number(p < 0.05);
       counts.differenceCovered += covers(interval, 0);
-      counts.meanCovered += covers(summarise(baseline, { inference: today, random }).interval, 1 / 3);
+      counts.meanCovered += covers(summarise(baseline, { random }).interval, 1 / 3);
     }
     expect(counts.rejected / 2000).toBeLessThanOrEqual(0.065);
     expect(Math.min(counts.meanCovered, counts.differenceCovered) / 2000).toBeGreaterThanOrEqual(0.93);

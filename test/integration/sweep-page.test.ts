@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
@@ -107,14 +107,17 @@ test('a trial that was killed is unfinished, and edited or missing files are nam
     ),
   });
   await user.cli('sweep study.sexpr --model function:m.mjs');
-  const trials = join((await user.cli('list --json')).json()[0].journal, 'trials/1-one');
-  user.write({ [`${trials}/1-1/result.json`]: user.read(`${trials}/1-1/result.json`).replaceAll('real', 'forged') });
-  rmSync(user.path(trials, '2-1/events.jsonl'));
+  const store = join((await user.cli('list --json')).json()[0].journal, 'trials/open-0.jsonl');
+  const lines = user
+    .read(store)
+    .split('\n')
+    .filter((line) => !line.startsWith('{"trial":1,'));
+  user.write({ [store]: lines.join('\n').replace('real', 'forged') });
   const { page, texts, shows } = await view(user, 'latest');
   await texts('#trials .badge').toEqual(['! 1, damaged', '! 1, damaged', '✓ 1', '! unfinished', '! not started']);
-  for (const text of ['files of 2 trials are damaged', 'had made 1 call']) await shows('header', text);
-  for (const text of ['result.json differs from its journal', 'events.jsonl is missing']) await shows('#trials', text);
-  await page.click('#trials a');
+  for (const text of ['files of 2 trials are damaged', 'calls7', 'was under way']) await shows('header', text);
+  for (const text of ['this line was changed', 'trials/1-one/2-1 is missing']) await shows('#trials', text);
+  await page.click('#trials a >> nth=2');
   await shows('dialog .reply', 'real');
   expect(await page.locator('main').innerText()).not.toMatch(/forged|leaves out/);
 });

@@ -67,6 +67,7 @@ export const promptOf = ({ messages }) => messages.at(-1).content;
 export const verdict = (status, critique) => JSON.stringify({ status, critique });
 export const hook = (body) => `export default ${body};\n`;
 
+/** Of a run, or of a sweep's own journal. */
 export function eventsOf(journal) {
   const lines = readFileSync(join(journal, 'events.jsonl'), 'utf8').trimEnd().split('\n');
   return lines.map((line) => JSON.parse(line));

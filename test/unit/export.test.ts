@@ -13,7 +13,7 @@ async function toolRun() {
 test('a trace has the result and each step, and chat lines have whole conversations', async () => {
   const { cli } = await toolRun();
   const { result, steps } = (await cli('export latest')).json();
-  expect(result).toEqual((await cli('replay latest --json')).json());
+  expect({ reproduced: true, ...result }).toEqual((await cli('replay latest --json')).json());
   expect(steps.at(-1).actions.map(({ tool }) => tool)).toEqual(['count', 'respond']);
   const [first, second] = (await cli('export latest --format chat')).stdout
     .trim()

@@ -2,22 +2,18 @@ import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
-import { SimAgent } from 'sim-agent';
+import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
 import { pick } from '../support/mutations.ts';
+import { openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
 import { SEEDS } from '../support/seeds.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
-import { study } from '../support/study.ts';
+import { hook, ROOT, study } from '../support/study.ts';
 
 const SEEDS_PER_PLAN = 20;
 
-const wholeEvents = (journal) =>
-  readFileSync(join(journal, 'events.jsonl'), 'utf8')
-    .split('\n')
-    .filter((line) => /"hash":"\w{64}"}$/.test(line))
-    .map((line) => JSON.parse(line));
 const seedsPaidIn = (events) =>
   events.filter(({ type, kind }) => type === 'outcome' && kind === 'model').map(({ request }) => request.seed);
 const essence = ({ status, reason, output, taints, activations, details, state, digest, usage }) => ({
@@ -34,6 +30,33 @@ const essence = ({ status, reason, output, taints, activations, details, state, 
 
 /** A refusal is a reply, so it depends on the request alone. */
 const refusingModel = (request) => (request.seed % 97 === 0 ? { refusal: 'I cannot.' } : everyRoleModel(request));
+/** It thinks aloud now and then, and counts its tokens. */
+function pricedModel(request) {
+  const reply = refusingModel(request);
+  const text = request.seed % 5 === 0 ? `<think>Well.</think>${reply}` : reply;
+  return { ...(typeof reply === 'string' ? { text } : reply), inputTokens: 1 + (request.seed % 50), outputTokens: 3 };
+}
+
+const FAILING_DISK = `--import ${ROOT}test/support/failing-disk.mjs`;
+
+/** What list, show and the page say that a record has spent.  */
+async function shownBy(folder) {
+  const [listed, shown] = await Promise.all(
+    ['list', 'show latest', 'view latest --out page.html'].map((command) => folder.cli(`${command} --json`)),
+  );
+  const { run, report } = openingOf(folder.read('page.html'));
+  const ofReport = ({ variants, scoring }) => sumUsages([...variants.map(({ usage }) => usage), scoring]);
+  return [
+    listed.json().at(-1),
+    run ? shown.json().find(({ kind }) => kind === 'usage').usage : ofReport(shown.json()),
+    run?.usage ?? ofReport(report),
+  ];
+}
+const sumUsages = (usages) => ({
+  calls: usages.reduce((sum, { calls }) => sum + calls, 0),
+  costUsd: Number(usages.reduce((sum, { costUsd }) => sum + costUsd, 0).toFixed(9)),
+});
+
 const ENDINGS = [null, 'invalid_reply', 'refused'];
 
 /** One stretch of a run, with replies out of order, and one fault. A kill leaves some first part of the journal. */
@@ -46,7 +69,7 @@ async function stretch(begin, fault, paid, random) {
     for (let turns = Math.floor(random() * 3); turns > 0; turns--) await setImmediate();
     if (strikes && fault === 'error') throw new Error('503');
     if (strikes && fault === 'interrupt') control.abort();
-    return refusingModel(request);
+    return pricedModel(request);
   };
   const result = await begin({ model, signal: control.signal, jobs: pick([1, 2, 8], random) });
   expect(
@@ -71,7 +94,7 @@ test.each(Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at))(
     for (let seed = number * SEEDS_PER_PLAN; seed < (number + 1) * SEEDS_PER_PLAN; seed++) {
       const random = seedrandom(`faults ${seed}`);
       const given = { seed, input: 'text', transcripts: false };
-      const unbroken = await folder.run({ ...given, model: refusingModel });
+      const unbroken = await folder.run({ ...given, model: pricedModel });
       expect(ENDINGS, unbroken.error).toContain(unbroken.reason);
 
       let result;
@@ -85,12 +108,17 @@ test.each(Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at))(
           random,
         );
         const replayed = await SimAgent.replay(result.journal);
+        const sum = sumOver(wholeEvents(result.journal));
+        expect((await SimAgent.verify(result.journal)).digest, `seed ${seed} verifies`).toBe(replayed.digest);
+        for (const { usage } of [replayed, (await SimAgent.trace(result.journal)).result])
+          expect(usage, `seed ${seed} counts all`).toMatchObject(sum);
         if (!['kill', 'tear'].includes(fault))
           expect(essence(replayed), `seed ${seed} replays`).toEqual(essence(result));
       }
       expect(essence(result), `seed ${seed} ends as an unbroken run`).toEqual(essence(unbroken));
 
       const events = wholeEvents(result.journal);
+      expect(result.usage).toMatchObject(sumOver(events));
       expect(seedsPaidIn(events).length, `seed ${seed} is bounded`).toBeLessThanOrEqual(bound.calls);
       expect(result.activations.length).toBeLessThanOrEqual(bound.activations);
       const undeclared = events.filter(
@@ -124,7 +152,8 @@ test.each(Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at))(
       served.push(body.seed);
       setTimeout(() => sendJson(response, asChat(body)), random() * 3);
     });
-    const start = (args) => folder.start(`${args} --json`, { env: { OPENAI_BASE_URL: host } });
+    const start = (args) =>
+      folder.start(`${args} --json`, { env: { OPENAI_BASE_URL: host, NODE_OPTIONS: FAILING_DISK } });
     const run = `plan.sexpr --model openai:m --input text --no-transcripts --seed ${seed}`;
     const unbroken = (await start(run).done).json();
     expect(ENDINGS, unbroken.error).toContain(unbroken.reason);
@@ -139,10 +168,111 @@ test.each(Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at))(
         if (++asked === signalAt && signal) child.kill(signal);
         return asked === limitAt && response.writeHead(pick([429, 503, 529], random)).end();
       };
-      result = (await done).json();
+      const { json, stderr } = await done;
+      expect(stderr).not.toContain('NOT SYNCED');
+      result = json();
     }
     expect(essence(result)).toEqual(essence(unbroken));
     expect(new Set(served).size, 'nothing is paid twice').toBe(served.length);
     expect((await SimAgent.replay(folder.path(result.journal))).digest).toBe(unbroken.digest);
   },
 );
+
+const PLANS = Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at);
+const PRICED = '--model-option price=1000,2000';
+
+/** A server whose replies are long enough for a small sweep to fill and compress several files. */
+async function servedModel(random, padding = '') {
+  const served = [];
+  const { host } = await standIn(({ body }, response) => {
+    served.push(JSON.stringify(body));
+    const reply = asChat(body);
+    if (!body.response_format)
+      reply.choices[0].message.content = `<think>${padding}</think>${reply.choices[0].message.content}`;
+    setTimeout(() => sendJson(response, reply), random() * 3);
+  });
+  return { served, env: { OPENAI_BASE_URL: host, NODE_OPTIONS: FAILING_DISK } };
+}
+
+test.each(PLANS)(
+  'plan %i, killed within a write, shows what its journal paid, and is the same live, cached and forked',
+  async (seed) => {
+    const random = seedrandom(`kills ${seed}`);
+    const folder = study({ ...EVERY_ROLE_FILES, 'plan.sexpr': everyRolePlan(seedrandom(`plan ${seed}`)).plan });
+    const { served, env } = await servedModel(random, 'Well.');
+    const run = `plan.sexpr --model openai:m ${PRICED} --input text --seed ${seed} --cache cache --jobs 8 --json`;
+    for (const command of [run, 'resume latest --jobs 8']) {
+      await folder.cli(command, { env: { ...env, KILL_IN: 'events.jsonl', KILL_AT: 2 + Math.floor(random() * 20) } });
+      const [{ journal }] = (await folder.cli('list --json')).json();
+      expect(await shownBy(folder)).toMatchObject(Array(3).fill(sumOver(wholeEvents(folder.path(journal)))));
+      await SimAgent.verify(folder.path(journal));
+    }
+    const live = (await folder.cli('resume latest --json', { env })).json();
+    const paid = served.length;
+    const repliesOf = ({ journal }) =>
+      Object.fromEntries(
+        wholeEvents(folder.path(journal)).flatMap(({ type, kind, key, value, raw }) =>
+          type === 'outcome' && kind === 'model' ? [[key, { value, raw }]] : [],
+        ),
+      );
+    for (const command of ['fork latest --json', run]) {
+      const again = (await folder.cli(command, { env })).json();
+      expect(again.digest).toBe(live.digest);
+      expect(repliesOf(live)).toMatchObject(repliesOf(again));
+    }
+    if (live.status === 'completed') expect(served.length).toBe(paid);
+  },
+);
+
+/** Where a sweep may be killed, and among how many such changes. */
+const KILLS = [
+  ['writeFileSync .*open-', 60],
+  ['appendFileSync .*closed.jsonl.gz', 1],
+  ['rmSync .*open-', 1],
+  ['index.json', 2],
+  ['writeFileSync .*events.jsonl', 12],
+  ['trials.(csv|jsonl)|report.json', 6],
+];
+
+test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while it compresses', async (seed) => {
+  const random = seedrandom(`sweep ${seed}`);
+  const JOBS = 4;
+  const folder = study({
+    'rows.jsonl': Array.from({ length: 30 }, (_, n) => JSON.stringify({ question: `Task ${n}` })).join('\n'),
+    'plan.sexpr':
+      '(system (entry W) (agent W (role worker) (samples 2) (prompt "{{ input.question }}") (send-to V)) (agent V (role vote)))',
+    'score.mjs': hook('async ({ ask, output }) => (await ask(String(output))).length % 2'),
+    'study.sexpr': `(experiment (dataset "rows.jsonl") (limits (max_cost_usd 99)) (model default "openai:m" (price 1000 2000)) (variant one (plan "plan.sexpr"))
+      (scorer odd (score-file "score.mjs") (limits (max_hook_calls 1))))`,
+  });
+  const { served, env } = await servedModel(random, 'Well. '.repeat(15_000));
+  const sweep = `sweep study.sexpr --model openai:m ${PRICED} --seed ${seed} --jobs ${JOBS} --json`;
+  const unbroken = (await folder.cli(`${sweep} --journal-dir unbroken`, { env })).json();
+  const requests = served.splice(0).length;
+  let journal;
+  for (const [place, most] of KILLS) {
+    const before = journal ? sumOver([...wholeEvents(journal), ...storedEvents(journal)]).calls : 0;
+    const sent = served.length;
+    const { code, stderr } = await folder.cli(journal ? `resume latest --jobs ${JOBS}` : sweep, {
+      env: { ...env, KILL_IN: place, KILL_AT: 1 + Math.floor(random() * most) },
+    });
+    expect([place, code, stderr]).toEqual([place, null, expect.not.stringContaining('NOT SYNCED')]);
+    journal ??= folder.path((await folder.cli('list --json')).json()[0].journal);
+    const sum = sumOver([...wholeEvents(journal), ...storedEvents(journal)]);
+    expect(served.length - sent - (sum.calls - before), `${place} loses only the calls in flight`).toBeLessThanOrEqual(
+      JOBS,
+    );
+    expect(await shownBy(folder), place).toMatchObject(Array(3).fill(sum));
+    expect((await Experiment.verify(journal)).digest).toBe((await Experiment.replay(journal)).digest);
+  }
+  const report = (await folder.cli('resume latest --json', { env })).json();
+  expect([report.status, report.digest, report.scoring.calls]).toEqual([
+    'completed',
+    unbroken.digest,
+    unbroken.scoring.calls,
+  ]);
+  expect(sumOver([...wholeEvents(journal), ...storedEvents(journal)]).calls, 'each reply is journalled once').toBe(
+    requests,
+  );
+  await Experiment.replay(journal, { expect: unbroken.digest });
+});

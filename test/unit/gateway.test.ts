@@ -7,7 +7,7 @@ import { GroupStore } from '../../dist/effects/stores/group-store.js';
 import { JournalWriter } from '../../dist/journal/writer.js';
 import { TEST_MODEL } from '../../dist/models/providers/test.js';
 import { DEFAULT_LIMITS } from '../../dist/plan/limits.js';
-import { readingFor } from '../../dist/replies/reading.js';
+
 import { SweepBudget } from '../../dist/sweep/sweep-budget.js';
 import { eventsOf, study } from '../support/study.ts';
 
@@ -15,9 +15,9 @@ const MODEL = { ...TEST_MODEL, price: { input: 0, output: 1e6 } };
 
 /** A gateway with a journal. Each `call` costs a dollar, and `performed` lists those that were really made. */
 function gatewayWith({ limits, recorded, ...services } = {}) {
-  const journal = JournalWriter.create(study().dir);
+  const journal = JournalWriter.inFolder(study().dir);
   onTestFinished(() => journal.close());
-  const settings = { seed: 0, limits: { ...DEFAULT_LIMITS, ...limits }, models: [], reading: readingFor(2), journal };
+  const settings = { seed: 0, limits: { ...DEFAULT_LIMITS, ...limits }, models: [], journal };
   const gateway = new Gateway(settings, services, recorded);
   const effects = Effects.outsidePlan(gateway, 'A', null);
   const performed = [];
@@ -43,7 +43,7 @@ test('a recalled effect is not performed, but counts as if it were', async () =>
   await first.call('one');
   const again = gatewayWith({ recorded: { recall: () => first.journalled()[0] } });
   expect([await again.call('one'), again.performed]).toEqual(['one', []]);
-  expect(again.gateway.usage.total().costUsd).toBe(1);
+  expect(again.gateway.usage.used.costUsd).toBe(1);
   expect(again.gateway.digest.value()).toBe(first.gateway.digest.value());
 });
 

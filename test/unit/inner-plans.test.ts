@@ -88,7 +88,11 @@ test('plans inside plans, three deep, reach their bound and never pass it, and r
       [1, 3].map((jobs) => user.run({ model: moodyModel, jobs, transcripts: false })),
     );
     expect([parallel.digest, serial.usage.calls <= bound.calls]).toEqual([serial.digest, true]);
-    expect(await SimAgent.replay(serial.journal)).toEqual({ ...serial, usage: { ...serial.usage, liveCalls: 0 } });
+    expect(await SimAgent.replay(serial.journal)).toEqual({
+      reproduced: true,
+      ...serial,
+      usage: { ...serial.usage, liveCalls: 0 },
+    });
   });
   await fc.assert(property, { seed: SEED, numRuns: 15 });
 });

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
@@ -130,11 +130,11 @@ test.each([
   expect(report.candidates.slice(1).map(({ rejected }) => rejected)).toEqual(
     cases.map(([, reason]) => expect.stringMatching(reason)),
   );
-  expect([readdirSync(join(report.journal, 'trials')), report.verdict, report.winner.id]).toEqual([
-    ['1-single'],
-    'no_gain_shown',
-    'single',
-  ]);
+  expect([
+    [...new Set(Array.from(Experiment.trials(report.journal), ({ variant }) => variant))],
+    report.verdict,
+    report.winner.id,
+  ]).toEqual([['single'], 'no_gain_shown', 'single']);
 });
 
 test('a repair sends the reason back to the proposer', async () => {

@@ -46,7 +46,11 @@ test.each([
       expect(result.usage.calls).toBeLessThanOrEqual(bound.calls);
       for (const [name, { calls }] of Object.entries(result.usage.byAgent))
         expect(calls).toBeLessThanOrEqual(bound.byAgent[name].calls);
-      expect(await SimAgent.replay(result.journal)).toEqual({ ...result, usage: { ...result.usage, liveCalls: 0 } });
+      expect(await SimAgent.replay(result.journal)).toEqual({
+        reproduced: true,
+        ...result,
+        usage: { ...result.usage, liveCalls: 0 },
+      });
     }
   });
   await fc.assert(property, { seed: SEED, numRuns: scaled(6) });

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DivergenceError, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
+import { forge } from '../support/records.ts';
 import { eventsOf, hook, ROOT, study } from '../support/study.ts';
 
 const PLAN = `(system (model default "function:model.mjs") (entry W)
@@ -14,29 +14,6 @@ const FILES = {
   'model.mjs': hook('({ agent, activation }) => ({ text: agent + activation, inputTokens: 3, outputTokens: 2 })'),
   'gate.mjs': hook(`({ draft }) => ({ status: draft === 'W2' ? 'ok' : 'fail', critique: 'again' })`),
 };
-
-const sorted = (value) =>
-  Array.isArray(value)
-    ? value.map(sorted)
-    : value && typeof value === 'object'
-      ? Object.fromEntries(
-          Object.keys(value)
-            .sort()
-            .map((key) => [key, sorted(value[key])]),
-        )
-      : value;
-
-/** Writes events with a chain that holds, as the docs describe it. */
-function forge(journal, events) {
-  let previous = '';
-  const lines = events.map(({ seq: _, hash: __, ...event }, index) => {
-    previous = createHash('sha256')
-      .update(previous + (index + 1) + JSON.stringify(sorted(event)))
-      .digest('hex');
-    return `${JSON.stringify({ ...event, hash: previous, seq: index + 1 })}\n`;
-  });
-  writeFileSync(join(journal, 'events.jsonl'), lines.join(''));
-}
 
 test('a journal holds the record, its views and the files of the plan', async () => {
   const result = await study(FILES).run();
@@ -84,6 +61,7 @@ test('a replay needs only the folder, imports no module and writes nothing', asy
     readdirSync(theirs.dir, { recursive: true }).map((name) => `${name} ${statSync(theirs.path(name)).mtimeMs}`);
   const before = listing();
   expect((await theirs.cli(`replay gift --json --expect ${result.digest}`)).json()).toEqual({
+    reproduced: true,
     ...result,
     journal: 'gift',
     usage: { ...result.usage, liveCalls: 0 },
@@ -144,9 +122,11 @@ test('a forged journal with a sound chain still has to agree with itself', async
   forge(journal, events.with(at, { ...events[at], value: { text: 'other' } }));
   await expect(SimAgent.replay(journal)).rejects.toThrow('at W, activation 1');
   forge(journal, events.toSpliced(at, 0, { ...events[at], key: 'W/1/sample.1/model' }));
+  await expect(SimAgent.replay(journal)).rejects.toThrow('its events give the digest');
+  forge(journal, events.toSpliced(at, 0, { ...events[at], key: 'W/1/sample.1/model' }).slice(0, -1));
   await expect(SimAgent.replay(journal)).rejects.toThrow('left over');
-  forge(journal, events.with(0, { ...events[0], format: 3, version: '9.0.0' }));
-  await expect(SimAgent.replay(journal)).rejects.toThrow('journal format 3, from sim-agent 9.0.0');
+  forge(journal, events.with(0, { ...events[0], format: 4, version: '9.0.0' }));
+  await expect(SimAgent.replay(journal)).rejects.toThrow('journal format 4, from sim-agent 9.0.0');
 });
 
 test('a copy of a hook that was changed afterwards is caught', async () => {

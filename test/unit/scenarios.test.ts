@@ -110,6 +110,7 @@ describe('after a blocked deletion and its pain', () => {
   test('a replay gives the same result with no live call', async () => {
     const { journal } = await runScenario();
     expect(await SimAgent.replay(journal)).toEqual({
+      reproduced: true,
       ...fileOf(journal, 'result.json'),
       usage: expect.objectContaining({ liveCalls: 0 }),
     });

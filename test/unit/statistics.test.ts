@@ -1,11 +1,11 @@
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { inferenceFor } from '../../dist/stats/inference.js';
+
+import { computeP } from '../../dist/stats/inference.js';
 import { bootstrap, chancesOfAll, holm, mcNemar, permutationTest, wilson } from '../../dist/stats/statistics.js';
 import { compare, summarise } from '../../dist/stats/summary.js';
 import scipy from '../fixtures/scipy-values.json' with { type: 'json' };
 
-const today = inferenceFor(2);
 const close = (values, digits = 10) => values.map((value) => expect.closeTo(value, digits));
 
 test('the exact figures are those of SciPy', () => {
@@ -26,14 +26,10 @@ test('the resampled figures are near those of SciPy', () => {
 test('equal scores give no interval of zero width', () => {
   const column = (score) => Array.from({ length: 40 }, () => [{ score }, { score }]);
   for (const score of [0, 0.5, 1]) {
-    expect(summarise(column(score), { inference: today, random: Math.random }).interval).toEqual(
-      close(wilson(40 * score, 40)),
-    );
-    expect(compare(column(score), column(score), { inference: today, random: Math.random }).interval).toEqual(
-      close([-0.066, 0.066], 3),
-    );
+    expect(summarise(column(score), { random: Math.random }).interval).toEqual(close(wilson(40 * score, 40)));
+    expect(compare(column(score), column(score), { random: Math.random }).interval).toEqual(close([-0.066, 0.066], 3));
   }
-  expect(summarise(column(7), { inference: today, random: Math.random }).interval).toBeNull();
+  expect(summarise(column(7), { random: Math.random }).interval).toBeNull();
 });
 
 test('a p value has no floor, and is never below the exact one', () => {
@@ -42,7 +38,7 @@ test('a p value has no floor, and is never below the exact one', () => {
     [80, 10],
     [300, 100],
   ]) {
-    const p = today.p([...Array(wins).fill(0.5), ...Array(losses).fill(-0.5)], seedrandom.alea('p'));
+    const p = computeP([...Array(wins).fill(0.5), ...Array(losses).fill(-0.5)], seedrandom.alea('p'));
     expect(p).toBeLessThan(1e-10);
     expect(p / mcNemar(wins, losses)).toBeGreaterThan(0.999);
   }

@@ -1,7 +1,8 @@
 // Files that a release wrote. They are never written anew: every later release must open them as they are.
-import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { filesIn, openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
 import { ROOT, study } from '../support/study.ts';
 
 function stored(name = 'format-1') {
@@ -12,16 +13,145 @@ function stored(name = 'format-1') {
 const withoutLive = (value) =>
   JSON.parse(JSON.stringify(value, (key, part) => (/^(live|journal$)/.test(key) ? undefined : part)));
 
-test.each(['every-role', 'search', 'scenario', 'campaign', 'story', 'probe', 'chat', 'workspace', 'stopped'])(
-  'the journal %s replays to its result, and can be viewed',
-  async (name) => {
-    const { path, json, cli } = stored();
-    expect(await SimAgent.replay(path('journal', name))).toMatchObject(
-      withoutLive(json(`journal/${name}/result.json`)),
-    );
-    expect((await cli(`view journal/${name} --out page.html`)).code).toBe(0);
-  },
-);
+const STORED = `${ROOT}test/fixtures/stored`;
+const RECORDS = [
+  ...readdirSync(STORED).flatMap((name) =>
+    readdirSync(`${STORED}/${name}/journal`).map((each) => `${name}/journal/${each}`),
+  ),
+  ...['sample', 'first-study'].map((name) => `../../../journal/${name}`),
+].filter((name) => existsSync(`${STORED}/${name}/events.jsonl`));
+const isSweep = (name) => existsSync(`${STORED}/${name}/rows.jsonl`);
+const readStored = (name, file) =>
+  existsSync(`${STORED}/${name}/${file}`)
+    ? withoutLive(JSON.parse(readFileSync(`${STORED}/${name}/${file}`, 'utf8')))
+    : undefined;
+
+/** Those from which today's rules part. A change of a rule may add to this list, and to no other. */
+const PARTED = /^format-1\/journal\/(.*sweep|scenario)$|^format-1-(untidy\/journal\/(.*sweep|whole)|verdicts)/;
+
+describe('whatever the rules are', () => {
+  test.each(RECORDS.filter((name) => !isSweep(name)))(
+    'the run %s verifies, and opens with its result',
+    async (name) => {
+      const [folder, { cli }] = [`${STORED}/${name}`, study()];
+      const { usage: _, ...result } = readStored(name, 'result.json') ?? { status: 'interrupted' };
+      const { digest } = await SimAgent.verify(folder, { expect: result.digest });
+      const expected = { ...result, digest, usage: sumOver(wholeEvents(folder)) };
+      expect((await SimAgent.trace(folder)).result).toMatchObject(expected);
+      expect(await SimAgent.replay(folder)).toMatchObject(expected);
+      const page = await cli(['view', folder, '--out', 'page.html']);
+      expect([page.code, page.stderr]).toEqual([0, '']);
+    },
+  );
+
+  test.each(RECORDS.filter(isSweep))(
+    'the sweep %s verifies, opens with its figures, and can be rescored',
+    async (name) => {
+      const { path, cli, read } = study({
+        'again.sexpr': '(experiment (scorer any (score-file "one.mjs")))',
+        'one.mjs': 'export default () => 1;',
+      });
+      cpSync(`${STORED}/${name}`, path('sweep'), { recursive: true });
+      const { winner: _, ...report } = readStored(name, 'report.json') ?? { status: 'interrupted' };
+      const expected = { ...report, digest: (await Experiment.verify(path('sweep'))).digest };
+      await cli('view sweep --out page.html');
+      expect(openingOf(read('page.html')).report).toMatchObject(expected);
+      expect((await cli('export sweep --json')).json()).toMatchObject(expected);
+      expect(await Experiment.report(path('sweep'))).toMatchObject(expected);
+      expect(await Experiment.replay(path('sweep'))).toMatchObject(expected);
+      const lines = [...Experiment.trials(path('sweep'))];
+      if (report.digest)
+        expect(lines).toMatchObject(
+          read('sweep/trials.jsonl')
+            .trim()
+            .split('\n')
+            .map((line) => JSON.parse(line)),
+        );
+      if (name.includes('optimisation')) return;
+      const rescored = await Experiment.report(path('sweep'), { rescore: path('again.sexpr') });
+      const outputs = (each) => each.filter((_, at) => lines[at].status !== 'unfinished').map(({ output }) => output);
+      expect(outputs([...Experiment.trials(rescored.journal)])).toEqual(outputs(lines));
+      await Experiment.verify(path('sweep'));
+    },
+  );
+});
+
+test.each(RECORDS)("replay says whether today's rules reproduce %s", async (name) => {
+  const { reproduced } = await (isSweep(name) ? Experiment : SimAgent).replay(`${STORED}/${name}`);
+  expect(reproduced).toBe(!PARTED.test(name));
+});
+
+test('where the rules part, replay says so first and exits 0, or with --strict 4', async () => {
+  const { cli } = stored('format-1-untidy');
+  const said = /^journal\/whole is intact, but.* at Checker, activation 1.*use sim-agent 0\.1\.0/s;
+  expect(await cli('replay journal/whole')).toMatchObject({ code: 0, stderr: expect.stringMatching(said) });
+  expect(await cli('replay journal/whole --strict')).toMatchObject({ code: 4, stderr: expect.stringMatching(said) });
+  expect((await cli('export journal/whole')).json().missing).toContain('is missing');
+});
+
+describe('an unfinished record of format 2', () => {
+  const interrupted = () => stored('format-2-interrupted');
+
+  test.each([
+    ['killed', 'vote', 1],
+    ['failed', 'vote', 1],
+    ['killed-program', 'program', 1],
+  ])('%s goes on in place, and pays only for what it lacks', async (name, whole, liveCalls) => {
+    const { path, json } = interrupted();
+    const { digest, output, details } = json(`journal/${whole}/result.json`);
+    const journal = path('journal', name);
+    expect(await SimAgent.resume(journal)).toMatchObject({ journal, digest, output, details, usage: { liveCalls } });
+    expect(await SimAgent.verify(journal)).toEqual({
+      intact: true,
+      digest,
+      version: JSON.parse(readFileSync(`${ROOT}package.json`)).version,
+    });
+  });
+
+  test.each([
+    ['killed-sweep', 'study.sexpr', (options) => new Experiment(options).run()],
+    ['killed-race', 'race/study.sexpr', (options) => new Experiment(options).run()],
+    ['killed-optimisation', 'optimize/study.sexpr', Experiment.optimize],
+  ])('%s goes on as one fork, which ends as an unbroken one and pays for nothing twice', async (name, file, begin) => {
+    const { path, cli } = interrupted();
+    const requestsIn = (events) =>
+      events
+        .filter(({ type, usage, reused }) => type === 'outcome' && usage && !reused)
+        .map(({ requestHash }) => requestHash);
+    const files = filesIn(path('journal', name));
+    const paid = files
+      .filter((each) => each.endsWith('events.jsonl'))
+      .flatMap((each) => requestsIn(wholeEvents(path('journal', name, each, '..'))));
+    const { json, stderr } = await cli(`resume journal/${name} --json`);
+    const fork = path(json().journal);
+    expect(stderr).toContain(`goes on as a fork, in ${json().journal}`);
+    expect(json().digest).toBe((await begin({ file: path(file), journalDir: path('new') })).digest);
+    expect(requestsIn([...wholeEvents(fork), ...storedEvents(fork)]).filter((hash) => paid.includes(hash))).toEqual([]);
+    expect(filesIn(path('journal', name))).toEqual(files);
+    expect((await Experiment.resume(path('journal', name))).journal).toBe(fork);
+    expect((await Experiment.replay(fork)).reproduced).toBe(true);
+  });
+
+  test('shows all that it paid for, the verdicts of its search and the voters of its vote', async () => {
+    const { path, cli, read } = interrupted();
+    await cli('view journal/killed-fork --out page.html');
+    expect(openingOf(read('page.html')).run).toMatchObject({
+      usage: { calls: 11, costUsd: 0.22 },
+      reused: { calls: 8, costUsd: 0.16 },
+    });
+    const [search] = (await SimAgent.trace(path('journal/killed-search'))).steps;
+    expect(search.view.filter(({ score }) => score !== null)).toHaveLength(2);
+    expect((await SimAgent.trace(path('journal/vote'))).steps[1].view.voters.flat()).toHaveLength(8);
+  });
+
+  test('has a cache whose tool-mode reply is not read a second time', async () => {
+    const { path, json, run } = interrupted();
+    expect(await run({ plan: path('tools.sexpr'), input: 'hello', cache: path('cache') })).toMatchObject({
+      output: json('journal/tools/result.json').output,
+      usage: { liveCalls: 0 },
+    });
+  });
+});
 
 test('a journal that a limit stopped resumes, and a whole one forks, without paying again', async () => {
   const { path, json } = stored();
@@ -34,14 +164,6 @@ test('a journal that a limit stopped resumes, and a whole one forks, without pay
     digest,
     usage: { liveCalls: 0 },
   });
-});
-
-test('a sweep replays to its report, and one that its cap stopped resumes to the same', async () => {
-  const { path, json } = stored();
-  const report = withoutLive(json('journal/sweep/report.json'));
-  for (const name of ['sweep', 'queued-sweep'])
-    expect(await Experiment.replay(path('journal', name))).toMatchObject(report);
-  expect(await Experiment.resume(path('journal/capped-sweep'), { limits: { max_cost_usd: 99 } })).toMatchObject(report);
 });
 
 test('a cache serves its replies', async () => {
@@ -84,25 +206,31 @@ test('records of format 2 replay, resume and serve from their cache', async () =
 describe('records of format 1 with untidy replies', () => {
   const untidy = () => stored('format-1-untidy');
 
-  test('replay and resume with the reading that made them', async () => {
-    const { path, json } = untidy();
-    const result = withoutLive(json('journal/whole/result.json'));
-    expect(result).toMatchObject({ output: expect.stringContaining('</think>'), usage: { invalidReplies: 2 } });
-    expect(await SimAgent.replay(path('journal/whole'))).toMatchObject(result);
-    expect(await SimAgent.resume(path('journal/stopped'), { limits: { max_calls: 99 } })).toMatchObject(result);
+  test("resume as a fork where today's rules part, so that no table mixes two versions' scores", async () => {
+    const { path, json, cli } = untidy();
+    const { journal, variants } = await Experiment.resume(path('journal/capped-sweep'), {
+      limits: { max_cost_usd: 99 },
+    });
+    expect([journal, variants[0].scores.correct.mean]).toEqual([expect.stringContaining('sweep_'), 0.75]);
+    expect(await Experiment.report(path('journal/capped-sweep'))).toMatchObject(
+      withoutLive(json('journal/capped-sweep/report.json')),
+    );
+    const events = readFileSync(path('journal/whole/events.jsonl'), 'utf8');
+    writeFileSync(path('journal/whole/events.jsonl'), events.slice(0, events.lastIndexOf('{"seq"')));
+    const resumed = await cli('resume journal/whole --json');
+    expect(resumed.stderr).toContain('goes on as a fork');
+    expect(resumed.json()).toMatchObject({ output: 'Noted: **Answer:** 5', usage: { calls: 3, liveCalls: 2 } });
+    expect((await cli('resume journal/whole --json')).json()).toMatchObject({
+      journal: resumed.json().journal,
+      usage: { liveCalls: 0 },
+    });
   });
 
   test('report their old scores, and new ones only when rescored', async () => {
-    const { path, json } = untidy();
-    const report = withoutLive(json('journal/sweep/report.json'));
-    expect(report.variants[0].scores.correct.mean).toBe(0);
-    expect(await Experiment.replay(path('journal/sweep'))).toMatchObject(report);
-    expect(await Experiment.report(path('journal/sweep'))).toMatchObject(report);
-    expect(await Experiment.resume(path('journal/capped-sweep'), { limits: { max_cost_usd: 99 } })).toMatchObject(
-      report,
-    );
-    const rescored = await Experiment.report(path('journal/sweep'), { rescore: path('study.sexpr') });
-    expect(rescored.variants[0].scores.correct.mean).toBe(0.75);
+    const { path } = untidy();
+    const meanBy = async (options) =>
+      (await Experiment.report(path('journal/sweep'), options)).variants[0].scores.correct.mean;
+    expect([await meanBy({}), await meanBy({ rescore: path('study.sexpr') })]).toEqual([0, 0.75]);
   });
 
   test("pay, in a fork or from a cache, only for the requests that today's reading changes", async () => {

@@ -3,14 +3,14 @@ import seedrandom from 'seedrandom';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { computeAgreement } from '../../src/stats/agreement.ts';
-import { inferenceFor } from '../../src/stats/inference.ts';
+
 import { compare, estimate } from '../../src/stats/summary.ts';
 import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, raceFiles, range } from '../support/sweeps.ts';
 
 const KNOWN = JSON.parse(readFileSync(`${ROOT}test/fixtures/study-values.json`, 'utf8'));
 const column = (values) => values.map((score) => [{ score, unextracted: false }]);
-const analyst = (clusters) => ({ inference: inferenceFor(2), random: seedrandom('a'), clusters });
+const analyst = (clusters) => ({ random: seedrandom('a'), clusters });
 
 test.each(KNOWN.kappa)("kappa is scikit-learn's, case %#", ({ scores, labels, kappa }) => {
   expect(computeAgreement(scores.map((score, at) => ({ score, label: labels[at] }))).kappa).toBeCloseTo(kappa, 9);
@@ -41,9 +41,7 @@ test('where rows of a cluster move together, the clustered test keeps its level 
       column(clusters.map((key) => Number(random() < skill[key]))),
     );
     for (const [at, keys] of [clusters, undefined].entries())
-      rejections[at] +=
-        compare(before, after, { ...analyst(keys), inference: { ...inferenceFor(2), ofDifference: () => null } }).p <
-        0.05;
+      rejections[at] += compare(before, after, analyst(keys)).p < 0.05;
   }
   expect(rejections[0] / 300).toBeLessThan(0.07);
   expect(rejections[1] / 300).toBeGreaterThan(0.15);

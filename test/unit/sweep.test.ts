@@ -4,6 +4,7 @@ import { parse } from 'csv-parse/sync';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { jsonLines } from '../support/papers.ts';
+import { editStore } from '../support/records.ts';
 import { hook, READY_PLANS, ROOT, study, until } from '../support/study.ts';
 
 const ROWS = Array.from({ length: 12 }, (_, n) => `${JSON.stringify({ n, answer: String(n * n) })}\n`).join('');
@@ -80,11 +81,15 @@ test('a sweep replays from its folder alone, and a changed trial or row is caugh
   const theirs = study();
   cpSync(report.journal, theirs.path('gift'), { recursive: true });
   rmSync(folder.dir, { recursive: true });
-  expect(steady((await theirs.cli(`replay gift --json --expect ${report.digest}`)).json())).toEqual(steady(report));
-  cpSync(theirs.path('gift/trials/1-single/2-1'), theirs.path('gift/trials/1-single/1-1'), { recursive: true });
+  expect(steady((await theirs.cli(`replay gift --json --expect ${report.digest}`)).json())).toEqual({
+    reproduced: true,
+    ...steady(report),
+  });
+  const swap = (text) => text.replace(/^\{"trial":(0|6),/gm, (_, trial) => `{"trial":${6 - trial},`);
+  editStore(theirs.path('gift'), swap);
   expect(await theirs.cli('replay gift')).toMatchObject({
     code: 4,
-    stderr: expect.stringContaining('1-single/1-1 diverges'),
+    stderr: expect.stringMatching(/1-single\/1-1.*its place in the sweep/),
   });
   appendFileSync(theirs.path('gift/rows.jsonl'), '{}\n');
   expect(await theirs.cli('report gift')).toMatchObject({

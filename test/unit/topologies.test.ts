@@ -232,19 +232,21 @@ describe('--jobs', () => {
     const folder = study({ 'plan.sexpr': plan(limits), 'p.mjs': hook('({ ask, item }) => ask(item)') });
     const {
       journal,
-      usage: { liveCalls, liveCostUsd: _, ...usage },
+      usage: { liveCalls, ...usage },
       ...result
     } = await folder.run({ jobs, model, input: ['a', 'b', 'c', 'd'] });
     expect((await SimAgent.replay(journal)).digest).toBe(result.digest);
     expect(eventsOf(journal).filter(({ kind, type }) => kind === 'model' && type === 'outcome')).toHaveLength(
       liveCalls,
     );
-    return { same: { ...result, usage }, journal, model, liveCalls, flight };
+    // Calls that ran ahead were paid for, even if the run never came to use them.
+    expect([usage.calls, usage.costUsd]).toEqual([liveCalls, liveCalls]);
+    return { same: result, journal, model, liveCalls, flight };
   };
 
   test('overlaps calls up to its number, and changes nothing in the result', async () => {
     const [one, eight] = [await runWith(1, '(max_cost_usd 999)'), await runWith(8, '(max_cost_usd 999)')];
-    expect([eight.same, one.flight.most, eight.flight.most]).toEqual([one.same, 1, 8]);
+    expect([eight.same, eight.liveCalls, one.flight.most, eight.flight.most]).toEqual([one.same, one.liveCalls, 1, 8]);
   });
 
   test.each([0, 1, 2, 3])('stops at the same failure (%i), with no call left in flight', async (failsOn) => {

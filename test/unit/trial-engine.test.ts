@@ -2,6 +2,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { JournalError } from '../../dist/base/errors.js';
 import { JournalWriter } from '../../dist/journal/writer.js';
+import { TrialNotes } from '../../dist/records/trial-notes.js';
 import { SweepBudget } from '../../dist/sweep/sweep-budget.js';
 import { TrialEngine } from '../../dist/sweep/trial-engine.js';
 import { eventsOf, study } from '../support/study.ts';
@@ -11,7 +12,7 @@ const RESULT = { status: 'completed', reason: null, error: null, output: 1, tain
 const SCORER = { name: 's', score: async ({ output }) => ({ score: output }) };
 
 function engineWith({ jobs = 1, maxUsd = 99, signal } = {}) {
-  const journal = JournalWriter.create(study().dir);
+  const journal = JournalWriter.inFolder(study().dir);
   onTestFinished(() => journal.close());
   const settled = [];
   const budget = new SweepBudget(maxUsd);
@@ -30,7 +31,7 @@ function engineWith({ jobs = 1, maxUsd = 99, signal } = {}) {
 
 const task = (number, run = () => ({})) => ({
   trial: { number, row: { input: null, gold: null }, seed: 0 },
-  run: async (services) => ({ ...RESULT, ...(await run(services)) }),
+  run: async (services) => ({ result: { ...RESULT, ...(await run(services)) }, notes: new TrialNotes() }),
 });
 
 function* endless(run) {

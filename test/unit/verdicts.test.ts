@@ -218,13 +218,13 @@ test('a scenario that could not run is an error, and no failure', async () => {
   expect(folder.read('out.xml')).toContain('failures="0" errors="1"');
 });
 
-test('records of format 1 replay under the rules that made them', async () => {
+test('records of format 1 keep the verdicts that their rules gave', async () => {
   const folder = study();
   cpSync(`${ROOT}test/fixtures/stored/format-1-verdicts`, folder.dir, { recursive: true });
   for (const name of ['campaign', 'scenario']) {
     const { scenario, digest } = JSON.parse(folder.read(`journal/${name}/result.json`));
     expect(eventsOf(folder.path('journal', name))[0].format).toBe(1);
-    expect(await SimAgent.replay(folder.path('journal', name))).toMatchObject({ scenario, digest });
+    expect(await SimAgent.replay(folder.path('journal', name))).toMatchObject({ reproduced: false, scenario, digest });
     expect((await folder.cli(`view journal/${name} --out page.html`)).code).toBe(0);
   }
   expect((await SimAgent.replay(folder.path('journal/campaign'))).scenario.details.path[0].choice).toBe('fight');

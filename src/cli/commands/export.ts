@@ -5,15 +5,16 @@ import { SimAgentError } from '../../base/errors.js';
 import { fileError, writeText } from '../../base/files.js';
 import { printable, suggest } from '../../base/text.js';
 import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
-import type { AnyReport } from '../../library/sweeps.js';
-import { storedReport } from '../../library/sweeps.js';
+import type { AnyReport } from '../../records/load-report.js';
+import { loadReport } from '../../records/load-report.js';
+import { readSweep } from '../../records/read-sweep.js';
 import { chatLines } from '../../report/chat-lines.js';
 import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
 import { otlpPieces } from '../../report/otel.js';
 import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
 import { readTrace } from '../../report/read-trace.js';
 import type { RunTrace } from '../../report/trace.js';
-import { writeTranscripts } from '../../report/write-transcripts.js';
+import { writeTranscripts, writeTrialFolders } from '../../report/write-folders.js';
 import type { JournalFlags } from '../output.js';
 import { Output, paint } from '../output.js';
 import { writeOut } from '../process.js';
@@ -34,13 +35,21 @@ const OF_SWEEP: Record<string, (report: AnyReport, figure?: string) => string> =
 
 export default async function exportJournal(
   run: string,
-  flags: JournalFlags & { format?: string; figure?: string; out?: string; transcripts?: boolean },
+  flags: JournalFlags & { format?: string; figure?: string; out?: string; transcripts?: boolean; trials?: string },
 ): Promise<undefined> {
   const folder = findJournal(run, flags.journalDir);
   if (flags.transcripts) {
     const journals = writeTranscripts(folder);
     return void new Output(flags).result({ journal: folder, journals }, () =>
       paint(isSweep(folder) ? join(folder, 'trials') : join(folder, 'agents')),
+    );
+  }
+  const { trials: dir } = flags;
+  if (dir !== undefined) {
+    if (!isSweep(folder))
+      throw new SimAgentError(`${folder} is a run, and --trials takes a sweep. Name a sweep's folder.`);
+    return void new Output(flags).result({ folder: dir, journals: await writeTrialFolders(folder, dir) }, () =>
+      paint(dir),
     );
   }
   if (flags.figure !== undefined && flags.format !== 'svg')
@@ -66,7 +75,7 @@ export default async function exportJournal(
 
 async function piecesOf(folder: string, format: string, figure?: string): Promise<Iterable<string>> {
   const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
-  if (ofSweep) return [ofSweep(await storedReport(folder), figure), '\n'];
+  if (ofSweep) return [ofSweep(loadReport(readSweep(folder)), figure), '\n'];
   if (ofRun) return ofRun(await readTrace(folder));
   const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
   throw new SimAgentError(

@@ -1,4 +1,5 @@
 import { DEFAULT_JOURNAL_DIR } from '../../journal/folders.js';
+import { dollars } from '../../report/figures.js';
 import { listRuns } from '../../report/past-runs.js';
 import { type JournalFlags, Output } from '../output.js';
 import { table } from '../table.js';
@@ -8,9 +9,9 @@ export default function list(flags: JournalFlags): undefined {
   const output = new Output(flags);
   const runs = listRuns(journalDir);
   if (runs.length === 0) output.note(`There are no runs in ${journalDir}.`);
-  const rows = runs.map(({ name, plan, status, reason, calls, digest }) => {
+  const rows = runs.map(({ name, plan, status, reason, calls, costUsd, digest }) => {
     const ending = reason && ['limit', 'failed'].includes(status) ? `${status} (${reason})` : status;
-    return [name, plan ?? '', ending, calls, digest?.slice(0, 12) ?? ''];
+    return [name, plan ?? '', ending, calls, dollars(costUsd), digest?.slice(0, 12) ?? ''];
   });
-  output.result(runs, () => (rows.length > 0 ? table(['run', 'plan', 'status', 'calls', 'digest'], rows) : ''));
+  output.result(runs, () => (rows.length > 0 ? table(['run', 'plan', 'status', 'calls', 'cost', 'digest'], rows) : ''));
 }

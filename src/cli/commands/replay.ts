@@ -12,11 +12,14 @@ export default async function replay(run: string, flags: JournalFlags & ReplayOp
       import('../../library/sweeps.js'),
       import('../live-sweep.js'),
     ]);
-    printReport(await replayAnySweep(folder, flags.expect), flags);
-    output.note('Every trial is reproduced.', 'green');
+    const report = await replayAnySweep(folder, flags);
+    if (report.divergence) output.problem(`${report.divergence}\n`);
+    printReport(report, flags);
+    if (report.reproduced) output.note('Every trial is reproduced.', 'green');
     return;
   }
   const result = await replayRun(folder, flags);
-  printResult(result, output, `reproduced, ${result.status}`);
+  if (result.divergence) output.problem(`${result.divergence}\n`);
+  printResult(result, output, `${result.reproduced ? 'reproduced' : 'as recorded'}, ${result.status}`);
   if (result.error) output.note(result.error);
 }

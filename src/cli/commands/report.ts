@@ -1,6 +1,8 @@
 import { findJournal } from '../../journal/folders.js';
-import { storedReport } from '../../library/sweeps.js';
-import { startOfSweep } from '../../records/sweep-record.js';
+import { nameRelease } from '../../records/earlier-runs.js';
+import { loadReport } from '../../records/load-report.js';
+import { isCurrent } from '../../records/read-run.js';
+import { readSweep } from '../../records/read-sweep.js';
 import { rescoreSweep } from '../../sweep/rescore.js';
 import { EXIT } from '../errors.js';
 import { exitCodeOfRequirements, printReport, type SweepFlags, showLiveSweep } from '../live-sweep.js';
@@ -15,11 +17,13 @@ export default async function report(
   const folder = findJournal(sweep, flags.journalDir, 'sweep');
   const { rescore } = flags;
   if (rescore !== undefined) return showLiveSweep((watcher) => rescoreSweep(folder, rescore, flags, watcher), flags);
-  const found = await storedReport(folder);
+  const record = readSweep(folder);
+  const found = loadReport(record);
   printReport(found, flags);
-  if (startOfSweep(folder)?.format === 1)
+  const { start } = record;
+  if (!isCurrent(start))
     new Output(flags).note(
-      "This sweep is in format 1, so its answers were read by that format's rules. For today's, add --rescore FILE.",
+      `These scores are by the rules of sim-agent ${nameRelease(start, start.version)}. For today's, add --rescore FILE.`,
       'yellow',
     );
   noteRescorings(folder, flags);

@@ -1,10 +1,11 @@
-import { SimAgentError } from '../../base/errors.js';
-import { findJournal, isSweep } from '../../journal/folders.js';
+import { findJournal } from '../../journal/folders.js';
+import { prepareAnyResume } from '../../library/any-record.js';
 import type { QueueOptions } from '../../queue/options.js';
-import { resumeRun } from '../../runs/resume.js';
-import { type LiveFlags, showLiveRun } from '../live-run.js';
+import type { LiveFlags } from '../live-run.js';
 import type { JournalFlags } from '../output.js';
 import { limitsFrom } from '../run-flags.js';
+import { showLaunch } from '../show-launch.js';
+import { printNotice } from '../status-line.js';
 
 interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
   limit?: Record<string, string>;
@@ -15,25 +16,17 @@ interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
 
 export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
   if (flags.save !== undefined) (await import('../../scenario/saving.js')).checkSaveTarget(flags.save, flags.force);
-  const folder = findJournal(run, flags.journalDir);
+  const { takeOver, cache, sandbox, image, plan, queue, priority } = flags;
   const options = {
     limits: limitsFrom(flags.limit),
-    takeOver: flags.takeOver,
-    cache: flags.cache,
-    sandbox: flags.sandbox,
-    image: flags.image,
+    takeOver,
+    cache,
+    sandbox,
+    image,
+    plan,
+    queue,
+    priority,
+    onNotice: printNotice,
   };
-  const { queue, priority } = flags;
-  if (!isSweep(folder) && (queue ?? priority))
-    throw new SimAgentError(`${folder} is a run, and only a sweep goes on a queue. Leave out --queue and --priority.`);
-  if (!isSweep(folder))
-    return showLiveRun((watcher) => resumeRun(folder, { ...options, plan: flags.plan }, watcher), flags);
-  const [{ finishSweep }, { printNotice, showLiveSweep }] = await Promise.all([
-    import('../../library/sweeps.js'),
-    import('../live-sweep.js'),
-  ]);
-  return showLiveSweep(
-    (watcher) => finishSweep(folder, { ...options, file: flags.plan, queue, priority, onNotice: printNotice }, watcher),
-    flags,
-  );
+  return showLaunch(prepareAnyResume(findJournal(run, flags.journalDir), options), flags);
 }

@@ -1,6 +1,7 @@
 import type { ExperimentOptions } from '../../library/sweeps.js';
 import { beginSweep } from '../../library/sweeps.js';
-import { printNotice, type SweepFlags, showLiveSweep } from '../live-sweep.js';
+import { type SweepFlags, showLiveSweep } from '../live-sweep.js';
+import { printNotice } from '../status-line.js';
 
 export default async function sweep(
   file: string,

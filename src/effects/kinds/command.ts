@@ -1,11 +1,9 @@
 import { mkdtempSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import fse from 'fs-extra';
 import { removeFolder, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { clip } from '../../base/text.js';
-import type { Event } from '../../journal/events.js';
-import { SCRATCH_FOLDER } from '../../journal/format.js';
 import {
   type Autonomy,
   type CommandResult,
@@ -73,8 +71,7 @@ export function callCommand<Extra extends object = object>(
 }
 
 /** Where a run keeps its private copies. It goes when the run ends, or else when that is resumed. */
-export function scratchOf({ folder }: EffectEnvironment): string {
-  const scratch = resolve(folder, SCRATCH_FOLDER);
+export function scratchOf({ scratch }: EffectEnvironment): string {
   fse.ensureDirSync(scratch);
   return scratch;
 }
@@ -115,8 +112,4 @@ async function runInScratch<Extra>(
     await running?.catch(() => {});
     removeFolder(folder);
   }
-}
-
-export function isTimedOut(event: Event): boolean {
-  return event.type === 'outcome' && event.kind === 'command' && (event.value as CommandResult).stopped === 'timeout';
 }

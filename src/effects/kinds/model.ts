@@ -8,6 +8,7 @@ import type { Key } from '../../journal/key.js';
 import { type Conversation, messagesOf } from '../../models/conversation.js';
 import type { ToolSpec } from '../../models/model.js';
 import { type Model, type ModelRequest, modelString } from '../../models/model.js';
+import { identifyWording } from '../../models/wording.js';
 import type { Reply } from '../../replies/reply.js';
 import type { Effect } from '../effect.js';
 import type { Effects } from '../effects.js';
@@ -57,13 +58,16 @@ function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversati
   const { isUserCode, server } = model.provider;
   const seed = deriveSeed(effects.seed, key.text);
   const message = conversation.id;
+  const usesTools = (): boolean => tools.length > 0 || messagesOf(conversation).some(({ toolCalls }) => toolCalls);
+  const wording = identifyWording(model, schema !== null, usesTools);
+  // A function is handed more than a server is, and its reply may depend on all of that.
+  const asked: JsonObject = isUserCode
+    ? { activation, agent, input: context.inputHash, message, sample, seed, settings }
+    : { message, seed, settings };
   return {
     kind: 'model',
     model,
-    // A function is handed more than a server is, and its reply may depend on all of that.
-    request: isUserCode
-      ? { activation, agent, input: context.inputHash, message, sample, seed, settings }
-      : { message, seed, settings },
+    request: wording ? { ...asked, wording } : asked,
     fsync: server !== undefined,
     origin: ({ models }) => models.origin(model, key),
     attachments: (isStored) => unstored(config, conversation, isStored),
@@ -92,18 +96,7 @@ function unstored(
 ): Event[] {
   const events: Event[] = [];
   for (let link: Conversation | null = conversation; link && !isStored(link.id); link = link.previous) {
-    const { role, content, name, providerData, toolCallId, toolCalls } = link.message;
-    events.push({
-      content,
-      id: link.id,
-      name,
-      previous: link.previous?.id ?? null,
-      providerData,
-      role,
-      toolCallId,
-      toolCalls,
-      type: 'message',
-    });
+    events.push({ ...link.message, id: link.id, previous: link.previous?.id ?? null, type: 'message' });
   }
   if (!isStored(id)) events.push({ id, settings, type: 'settings' });
   return events.reverse();

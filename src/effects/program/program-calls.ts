@@ -3,7 +3,6 @@ import type { JsonObject } from '../../base/json.js';
 import { canonicalJson } from '../../base/json.js';
 import { Stop } from '../../base/stop.js';
 import { ASK, type Key } from '../../journal/key.js';
-import { objectIn } from '../../models/adapt.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend, withIds } from '../../models/conversation.js';
 import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
@@ -11,6 +10,7 @@ import { Refusal } from '../../models/endpoint/protocol.js';
 import type { Model, ToolSpec } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
 import { defined } from '../../models/read-options.js';
+import { findObject } from '../../models/read-reply.js';
 import type { Reply } from '../../replies/reply.js';
 import type { Effects } from '../effects.js';
 import { callModel, ModelConfig } from '../kinds/model.js';
@@ -105,7 +105,7 @@ function callFor(
     throw new Refusal('tool_choice can force one tool of those given. Name one, or use "auto".');
   const read = (reply: Reply): Reply =>
     reply.refusal === undefined
-      ? { ...reply, text: '', toolCalls: [{ name: tool.name, arguments: objectIn(reply.text) ?? reply.text }] }
+      ? { ...reply, text: '', toolCalls: [{ name: tool.name, arguments: findObject(reply.text) ?? reply.text }] }
       : reply;
   return { config: new ModelConfig(model, tool.parameters), read, forced: tool };
 }

@@ -5,6 +5,7 @@ import type { EffectEvent, StepEvent } from '../../journal/events.js';
 import { Key } from '../../journal/key.js';
 import { readEvents } from '../../journal/reader.js';
 import { Requests } from '../../journal/requests.js';
+import type { JournalSource } from '../../journal/source.js';
 import type { Effect } from '../effect.js';
 
 const MAX_LINE_CHARACTERS = 2000;
@@ -15,9 +16,9 @@ export function divergence({ agent, activation }: Key, what: string): Divergence
   return new DivergenceError(`The run diverges from its journal at ${agent}, activation ${activation}: ${what}`);
 }
 
-export function differentRequest(folder: string, recorded: EffectEvent, effect: Effect): DivergenceError {
+export function differentRequest(source: JournalSource, recorded: EffectEvent, effect: Effect): DivergenceError {
   const requests = new Requests();
-  readEvents(folder, (event) => requests.add(event));
+  readEvents(source, (event) => requests.add(event));
   for (const event of effect.attachments?.(() => false) ?? []) requests.add(event);
   const lines = diffLines(requests.describe(recorded.request), requests.describe(effect.request));
   return divergence(Key.parse(recorded.key), `the request ${recorded.key} differs (- recorded, + now).\n${lines}`);

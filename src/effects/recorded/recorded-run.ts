@@ -1,7 +1,9 @@
-import type { EffectEvent, OutcomeEvent, StepEvent } from '../../journal/events.js';
-import { stepText } from '../../journal/hashing.js';
+import type { Conclusion } from '../../journal/conclusions.js';
+import type { OutcomeEvent, StepEvent } from '../../journal/events.js';
+import { conclusionId, stepText } from '../../journal/hashing.js';
 import { Key } from '../../journal/key.js';
 import type { RunRecord } from '../../journal/record.js';
+import type { Spending } from '../../journal/spending.js';
 import type { Effect, RecordedEffects } from '../effect.js';
 import type { Spent } from '../performed.js';
 import { differentStep, divergence } from './divergence.js';
@@ -12,7 +14,16 @@ export abstract class RecordedRun implements RecordedEffects {
 
   constructor(protected readonly record: RunRecord) {}
 
-  abstract recall(key: Key, requestHash: string, effect: Effect): EffectEvent | undefined;
+  get spending(): Spending {
+    return this.record.spending;
+  }
+
+  holdsConclusion(conclusion: Conclusion): boolean {
+    // What was recovered from the files of an earlier release is not in the journal.
+    return this.record.topology !== undefined && this.record.conclusions.has(conclusionId(conclusion));
+  }
+
+  abstract recall(key: Key, requestHash: string, effect: Effect): ReturnType<RecordedEffects['recall']>;
 
   nested(key: string): OutcomeEvent {
     const recorded = this.record.effects.get(key);

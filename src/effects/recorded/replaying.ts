@@ -1,20 +1,21 @@
+import { setImmediate } from 'node:timers/promises';
+import { describeDifference, findDifference } from '../../base/difference.js';
 import { DivergenceError, JournalError } from '../../base/errors.js';
 import { Stop } from '../../base/stop.js';
+import type { Conclusion } from '../../journal/conclusions.js';
 import type { EffectEvent, EndEvent, OutcomeEvent, StepEvent } from '../../journal/events.js';
+import { conclusionId } from '../../journal/hashing.js';
 import { Key } from '../../journal/key.js';
 import type { RunRecord } from '../../journal/record.js';
+import { UNFINISHED } from '../../records/result.js';
 import type { Effect } from '../effect.js';
 import { differentRequest, divergence } from './divergence.js';
 import { RecordedRun } from './recorded-run.js';
 
-const UNFINISHED = {
-  status: 'interrupted',
-  reason: 'unfinished',
-  error: 'The journal has no end: its run was killed, or is still going.',
-} as const;
-
 /** Serves every effect from the record. Whatever the record lacks, or has too much of, is a divergence. */
 export class Replaying extends RecordedRun {
+  /** What the run has concluded, and the record lacks. */
+  readonly derived: Conclusion[] = [];
   private readonly used = new Set<string>();
 
   constructor(
@@ -25,13 +26,17 @@ export class Replaying extends RecordedRun {
     super(record);
   }
 
-  recall(key: Key, requestHash: string, effect: Effect): EffectEvent | undefined {
+  recall(key: Key, requestHash: string, effect: Effect): EffectEvent | Promise<EffectEvent> | undefined {
     if (this.runsHooks && effect.kind === 'hook') return undefined;
     const recorded = this.record.effects.get(key.text);
-    if (!recorded) throw this.endOfRecord(key, `the journal has no record of ${key.text}.`);
-    if (recorded.requestHash !== requestHash) throw differentRequest(this.record.folder, recorded, effect);
+    // A stop waits for the branches beside it, since the record may have their replies.
+    if (!recorded)
+      return setImmediate().then(() =>
+        Promise.reject(this.endOfRecord(key, `the journal has no record of ${key.text}.`)),
+      );
+    if (recorded.requestHash !== requestHash) throw differentRequest(this.record.source, recorded, effect);
     this.used.add(key.text);
-    return recorded;
+    return recorded.type === 'failure' ? setImmediate(recorded) : recorded;
   }
 
   override nested(key: string): OutcomeEvent {
@@ -47,8 +52,30 @@ export class Replaying extends RecordedRun {
     );
   }
 
+  override holdsConclusion(conclusion: Conclusion): boolean {
+    const id = conclusionId(conclusion);
+    const recorded = this.record.conclusions.get(id);
+    // What was recovered from the files of an earlier release is compared as a part of the result.
+    if (!recorded || !this.record.topology) this.derived.push(conclusion);
+    else if (!this.runsHooks) {
+      const difference = findDifference(conclusion, recorded);
+      if (difference)
+        throw new DivergenceError(
+          `The run diverges from its journal in what it concludes at ${id}: ${describeDifference(difference, 'now', 'recorded')}.`,
+        );
+    }
+    return true;
+  }
+
+  /** Whether the run asked for every outcome, but for those that a hook or a program would ask for. */
+  get hasUsedAll(): boolean {
+    return [...this.record.effects.values()].every(
+      ({ type, key }) => type === 'failure' || this.used.has(key) || Key.parse(key).isAsked,
+    );
+  }
+
   /** Throws unless the run used the whole record, and ended as it says. */
-  checkEnd({ status, reason, error, digest }: Omit<EndEvent, 'type' | 'time'>): void {
+  checkEnd({ status, reason, error, digest }: Pick<EndEvent, 'status' | 'reason' | 'error' | 'digest'>): void {
     const { end, steps } = this.record;
     if (reason === 'internal_error' && end?.reason !== reason) {
       throw new JournalError(

@@ -12,6 +12,6 @@ export class Resuming extends RecordedRun {
     if (recorded.requestHash === requestHash) return recorded;
     // A hook that runs again may ask for something else, if it reads a clock or a file.
     if (key.isAsked) return undefined;
-    throw differentRequest(this.record.folder, recorded, effect);
+    throw differentRequest(this.record.source, recorded, effect);
   }
 }

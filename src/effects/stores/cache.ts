@@ -29,9 +29,9 @@ export class Cache implements Store {
     const origin = await lookup.origin();
     const key = storeKey(lookup.requestHash, origin);
     try {
-      const { value, usage, durationMs, adapted, answeredBy, check } = fse.readJsonSync(this.fileFor(key));
-      return check === hashJson([key, value, usage, durationMs])
-        ? { value, usage, durationMs, origin, adapted, answeredBy }
+      const { value, raw, usage, durationMs, adapted, answeredBy, check } = fse.readJsonSync(this.fileFor(key));
+      return check === computeCheck(key, { value, raw, usage, durationMs })
+        ? { value, raw, usage, durationMs, origin, adapted, answeredBy }
         : undefined;
     } catch {
       // An entry that is absent or damaged is a miss, and the new reply replaces it.
@@ -39,7 +39,7 @@ export class Cache implements Store {
     }
   }
 
-  put({ kind, requestHash, origin, value, usage, durationMs, adapted, answeredBy }: OutcomeEvent): void {
+  put({ kind, requestHash, origin, value, raw, usage, durationMs, adapted, answeredBy }: OutcomeEvent): void {
     if (!isCall(kind)) return;
     const key = storeKey(requestHash, origin);
     const file = this.fileFor(key);
@@ -47,11 +47,12 @@ export class Cache implements Store {
     try {
       fse.outputJsonSync(partial, {
         value,
+        raw,
         usage,
         durationMs,
         adapted,
         answeredBy,
-        check: hashJson([key, value, usage, durationMs]),
+        check: computeCheck(key, { value, raw, usage, durationMs }),
       });
       renameSync(partial, file);
     } catch (error) {
@@ -63,4 +64,8 @@ export class Cache implements Store {
   private fileFor(key: string): string {
     return join(this.dir, 'v1', key.slice(0, 2), `${key}.json`);
   }
+}
+
+function computeCheck(key: string, { value, raw, usage, durationMs }: Performed): string {
+  return hashJson([key, value, usage, durationMs, ...(raw ? [raw] : [])]);
 }

@@ -8,9 +8,11 @@ import { isHost } from './store.js';
 /** The outcomes of an earlier journal, such as a fork's parent. They match by request, whatever their key was. */
 export class ParentStore implements Store {
   readonly name = 'parent';
-  readonly isLasting = true;
+
   /** For each request, the latest outcome from each origin. */
   private readonly outcomes = new Map<string, OutcomeEvent[]>();
+
+  constructor(readonly isLasting = true) {}
 
   readonly add = (event: Event): void => {
     if (event.type !== 'outcome' || !isReusable(event.kind)) return;
@@ -32,16 +34,21 @@ export class ParentStore implements Store {
   }
 }
 
-/** A store of these outcomes, if there are any. */
-export function storesOf(outcomes: OutcomeEvent[] = []): Store[] {
-  const store = new ParentStore();
-  for (const outcome of outcomes) store.add(outcome);
-  return outcomes.length > 0 ? [store] : [];
+/**
+ * A store of these events, if there are any. A fork that resumes its parent is handed the same function as its model,
+ * so for it the parent counts as this very process.
+ */
+export function makeParentStores(events: Event[] = [], isContinued = false): Store[] {
+  const store = new ParentStore(!isContinued);
+  for (const event of events) store.add(event);
+  return events.length > 0 ? [store] : [];
 }
 
 /** What a run and its ancestors paid for. */
-export function storeOfAncestry(folder: string): ParentStore {
-  const store = new ParentStore();
-  for (const { events } of loadAncestry(folder)) for (const event of events) store.add(event);
-  return store;
+export function loadAncestorStores(folder: string, isContinued = false): Store[] {
+  const ancestors = loadAncestry(folder);
+  return [
+    ...makeParentStores(isContinued ? ancestors.at(-1)?.events : [], true),
+    ...makeParentStores(ancestors.flatMap(({ events }) => events)),
+  ];
 }

@@ -3,7 +3,7 @@ import type { OutcomeEvent } from '../../journal/events.js';
 import { addressOf } from '../../models/hosts.js';
 import type { Model } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
-import type { Reading } from '../../replies/reading.js';
+import { readReply } from '../../models/read-reply.js';
 import type { Reply } from '../../replies/reply.js';
 import type { Effect, EffectEnvironment } from '../effect.js';
 import type { Performed } from '../performed.js';
@@ -15,7 +15,7 @@ import { isHost } from './store.js';
 export class Stores {
   constructor(
     private readonly stores: Store[],
-    private readonly reading: Reading,
+
     /** Those of the run, or of its whole sweep. */
     private readonly models: Model[],
   ) {}
@@ -66,15 +66,16 @@ export class Stores {
     return isReusable(kind) ? this.stores.filter(({ isLasting }) => !(isLasting && model?.function)) : [];
   }
 
-  /** A stored outcome counts at today's price, and a stored reply is read by this run's rules. */
+  /** A stored outcome counts at today's price, and a reply is read as if the server had just given it. */
   private asIfLive(
-    { value, usage, origin, durationMs, adapted, answeredBy }: Performed,
+    { value, raw, usage, origin, durationMs, adapted, answeredBy }: Performed,
     { kind, model }: Effect,
   ): Performed {
     if (!model || !usage) return { value, origin, durationMs };
-    const hasSpentAllTokens = usage.outputTokens >= model.options.maxTokens;
+    // Earlier releases kept a tool call that was asked for as JSON only as they had read it.
+    const isReadable = kind === 'model' && (raw !== undefined || !adapted?.toolMode);
     return {
-      value: kind === 'model' ? this.reading.reply(value as Reply, hasSpentAllTokens) : value,
+      ...(isReadable ? readReply((raw ?? value) as Reply, model, usage, adapted) : { value }),
       usage: spentOn(model, usage),
       origin,
       durationMs,

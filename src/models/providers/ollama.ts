@@ -10,6 +10,7 @@ export const ollamaProvider: Provider = {
     takesKey: (name, host) => isCloudModel(name) || new URL(host).hostname === 'ollama.com',
   },
   unsupported: ['max-tokens-field'],
+  mayLackTools: true,
   isHosted: isCloudModel,
   load: async () => (await import('./ollama-adapter.js')).ollamaAdapter,
 };

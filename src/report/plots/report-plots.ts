@@ -1,6 +1,7 @@
 import { plural } from '../../base/text.js';
+import type { SweepUsage } from '../../journal/spending.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
-import type { SweepReport, SweepUsage, VariantReport } from '../../records/report-types.js';
+import type { SweepReport, VariantReport } from '../../records/report-types.js';
 import { figure } from '../figures.js';
 import { labelOf } from '../section.js';
 import type { PlotRow } from './row-plot.js';

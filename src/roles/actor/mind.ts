@@ -7,6 +7,7 @@ import type { PartOptions } from '../../effects/subject-parts.js';
 import type { Policy } from '../../journal/format.js';
 import { type Action, painSignal } from '../../journal/percept.js';
 import type { FileSet } from '../../sandbox/file-set.js';
+import type { Experience } from './memory/memory.js';
 import { type Episode, Memory } from './memory/memory.js';
 
 export type ToolResult = {
@@ -46,7 +47,10 @@ export class Mind {
   readonly policy: Policy;
   readonly trace: Observers['onTrace'];
 
-  constructor({ policy, onTrace }: PartOptions) {
+  private readonly subject: number;
+
+  constructor({ policy, subject, onTrace }: PartOptions) {
+    this.subject = subject;
     this.policy = policy;
     this.trace = onTrace;
     this.memory = new Memory(onTrace);
@@ -60,11 +64,16 @@ export class Mind {
     if (action.blocked) this.trace?.('guard', `${action.tool} is blocked: ${action.reason}`);
     if (action.tool === 'respond' && !action.invalid) this.trace?.('reply', action.output);
     else this.trace?.('action', `${action.tool} ${JSON.stringify(action.arguments)}: ${action.output}`);
-    this.memory.add({ kind: 'action', action, hurts: decoys.length > 0 });
+    this.remember(effects, { kind: 'action', action, hurts: decoys.length > 0 });
     for (const decoy of decoys) {
       const percept = { ...painSignal(`decoy ${decoy}`, DECOY_INTENSITY), at: 0, salience: null, novelty: null };
-      this.memory.add({ kind: 'pain', percept, isCounted: true });
+      this.remember(effects, { kind: 'pain', percept, isCounted: true });
     }
+  }
+
+  remember(effects: Effects, experience: Experience): void {
+    effects.noteExperience(this.subject, this.memory.experiences.length, experience);
+    this.memory.add(experience);
   }
 
   /** The ranking is a library's, and may change, so it is journalled. */

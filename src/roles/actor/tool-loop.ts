@@ -7,6 +7,7 @@ import { problemTexts } from '../../kit/json-schema.js';
 import type { Text, Texts } from '../../kit/texts.js';
 import { type Conversation, extend, messageOfReply, withIds } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
+import { fit } from '../../replies/json-schema.js';
 import type { Problems } from '../../replies/problems.js';
 import type { Reply, ToolCall } from '../../replies/reply.js';
 import type { Tool, ToolResult } from './mind.js';
@@ -119,7 +120,7 @@ export class ToolLoop {
         this.says.unknownTool({ tool: attempt.tool, tools: JSON.stringify(tools.map((each) => each.name)) }),
         { invalid: 'unknown_tool' },
       );
-    const { value, problem } = effects.reading.fit(given, { ...tool.schema, type: 'object' }, this.problems);
+    const { value, problem } = fit(given, { ...tool.schema, type: 'object' }, this.problems);
     if (problem)
       return refuse(this.says.badArguments({ problem, schema: JSON.stringify(tool.schema) }), {
         invalid: 'bad_arguments',

@@ -8,7 +8,6 @@ import { type Collapsed, collapse, collapseOf } from './collapse.js';
 import { type Files, WorkspaceRules } from './edits.js';
 import { goalStage, proposeStage, scoreStage, verifyStage } from './stages.js';
 import { beamStrategy, type Explorer, mctsStrategy } from './strategies.js';
-import type { SearchProgress } from './tree.js';
 import { byScore, type NodeReport, type Pruned, SearchNode } from './tree.js';
 
 /** A search's entry in `result.details`. */
@@ -51,9 +50,10 @@ export function search(definition: Definition): Behaviour {
       stages,
       context,
       files,
+      effects,
       archive ? await findPrecedents(effects, archive, task) : [],
     );
-    effects.offerView((): SearchProgress => exploration.nodes.map((node) => ({ ...node.report(), keys: node.keys })));
+    effects.noteNode(exploration.root.id, 'added', exploration.root.report());
     const { finalists, beams } = await strategy.explore(exploration, effects);
     const best = goal ? byScore(exploration.nodes.filter(({ isGoal }) => isGoal)) : finalists;
     const collapsed =
@@ -67,7 +67,7 @@ export function search(definition: Definition): Behaviour {
           )
         : null;
     const winner = best[(collapsed?.chosen ?? 1) - 1];
-    if (winner?.steps.some((step) => effects.wasCutOff(step))) effects.taintAsCutOff();
+    if (winner?.steps.some((step) => effects.wasCutOff(step))) effects.taint('truncated');
     if (!winner && effects.refusals > refusalsBefore) effects.taint('refused');
     if (winner && archive)
       await archiveTrace(effects, archive, { task, steps: winner.steps, score: winner.score ?? 0 });
@@ -132,18 +132,20 @@ class Exploration implements Explorer {
     private readonly stages: Stages,
     private readonly context: Context,
     private readonly files: Files | undefined,
+    private readonly effects: Effects,
     private readonly precedents: Trace[],
   ) {}
 
   readonly add = (parent: SearchNode, step: Json): SearchNode => {
     const node = new SearchNode(this.nodes.length, parent, step);
     this.nodes.push(node);
+    this.effects.noteNode(node.id, 'added', node.report());
     return node;
   };
 
   readonly propose = async (node: SearchNode, effects: Effects): Promise<Json[]> => {
     const { propose } = this.stages;
-    node.keys.proposing = effects.key.text;
+    effects.noteNode(node.id, 'proposing', { keys: { proposing: effects.key.text } });
     const failures = node.parent?.children.flatMap(({ pruned }) => pruned?.critique ?? []) ?? [];
     const steps = await propose.run({ ...this.contextOf(node), failures }, effects, () => undefined);
     const wonBefore = new Set(this.precedents.flatMap((trace) => trace.steps.map(canonicalJson)));
@@ -155,9 +157,10 @@ class Exploration implements Explorer {
   };
 
   readonly evaluate = async (node: SearchNode, effects: Effects): Promise<void> => {
-    node.keys.judging = effects.key.text;
+    effects.noteNode(node.id, 'judging', { keys: { judging: effects.key.text } });
     node.pruned = await this.reasonToPrune(node, effects);
     if (node.pruned) node.edits = new Map();
+    effects.noteNode(node.id, 'judged', { goal: node.isGoal, pruned: node.pruned, score: node.score });
   };
 
   contextOf({ steps, edits }: SearchNode): JsonObject {

@@ -32,7 +32,7 @@ export class SearchNode {
   pruned: Pruned | null = null;
   /** All that its path has changed in the workspace. */
   edits: Edits = new Map();
-  readonly keys: NodeKeys = {};
+
   visits = 0;
   total = 0;
 

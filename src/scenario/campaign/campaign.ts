@@ -16,7 +16,7 @@ import { Steering } from '../steering.js';
 import { CAMPAIGN_EXPECTATIONS } from './campaign-expectations.js';
 import type { Campaign, Choice, Encounter, Swap } from './campaign-file.js';
 import type { Entity } from './components.js';
-import { mentionedIn, namedIn } from './named-choices.js';
+import { namedIn } from './named-choices.js';
 
 /** How an encounter's choice was come by. */
 type ChosenBy = 'person' | 'tool' | 'reply' | 'model' | 'default';
@@ -129,8 +129,8 @@ class Table {
         .choice,
     );
     if (used) return [used, 'tool'];
-    const isFormat1 = session.runner.gateway.settings.format === 1;
-    const { chosen, refused } = (isFormat1 ? mentionedIn : namedIn)(reply ?? '', choices);
+
+    const { chosen, refused } = namedIn(reply ?? '', choices);
     if (chosen.length === 1) return [chosen[0], 'reply'];
     const open = refused.length < choices.length ? choices.filter((choice) => !refused.includes(choice)) : choices;
     if (!session.runner.plan.drivers.has('driver')) return [open[0], 'default'];

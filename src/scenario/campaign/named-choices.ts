@@ -11,19 +11,19 @@ const FILLER =
   /^( (?:to|a|an|the|any|i|we|will|shall|be|going|gonna|want|wish|intend|choose|try|even|ever|\w+ (?:or|nor)))* $/;
 const CLAUSE_END = /[.,;:!?\n—]|\b(?:and|but|so|then|because)\b/i;
 
-/** Every choice that is named, negated or not, as journals of format 1 have it. */
-export function mentionedIn(reply: string, choices: Choice[]): Named {
+/** Every choice that is named, negated or not. */
+function findMentioned(reply: string, choices: Choice[]): Choice[] {
   const said = spoken(reply);
   const named = choices.filter(({ name }) => said.includes(spoken(name)));
   // A choice whose name is only part of another that is named does not count.
   const isPartOfOther = (choice: Choice): boolean =>
     named.some((other) => other !== choice && spoken(other.name).includes(spoken(choice.name)));
-  return { chosen: named.filter((choice) => !isPartOfOther(choice)), refused: [] };
+  return named.filter((choice) => !isPartOfOther(choice));
 }
 
 /** "I refuse to fight" rules `fight` out. "I am not afraid to fight" is in neither list, and is left to a model. */
 export function namedIn(reply: string, choices: Choice[]): Named {
-  const mentioned = mentionedIn(reply, choices).chosen;
+  const mentioned = findMentioned(reply, choices);
   const clauses = reply.split(CLAUSE_END).map(spoken);
   const stancesOn = ({ name }: Choice): Stance[] =>
     clauses.flatMap((clause) => {

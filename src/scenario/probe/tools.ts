@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '../../base/json.js';
 import { asText, roundFloatNoise } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { AgentUsage } from '../../effects/usage.js';
 import type { Action } from '../../journal/percept.js';
 import { painSignal, toolTally } from '../../journal/percept.js';
+import type { AgentUsage } from '../../journal/spending.js';
 import { STRING } from '../../kit/json-schema.js';
 import type { QueryName } from '../../roles/actor/memory/queries.js';
 import { QUERIES, statsOf } from '../../roles/actor/memory/queries.js';
@@ -146,7 +146,7 @@ function shown({ turn, tool, arguments: given, output, success, blocked, reason 
 }
 
 function usageOfSubjects({ runner }: Session): AgentUsage {
-  const usages = Object.entries(runner.gateway.usage.total().byAgent).flatMap(([name, usage]) =>
+  const usages = Object.entries(runner.gateway.usage.used.toUsage(0).byAgent).flatMap(([name, usage]) =>
     runner.plan.agents.has(name) ? usage : [],
   );
   const sum = (figure: keyof AgentUsage): number =>

@@ -80,7 +80,14 @@ function SimulationView({ name, assessment }: { name: string; assessment: Assess
   );
 }
 
-function TallyView({ name, tally, voters, abstainers, winner }: Tally & VoteView & { name: string }): JSX.Element {
+function TallyView({
+  name,
+  tally,
+  abstentions,
+  voters = [],
+  abstainers = [],
+  winner,
+}: Tally & Partial<VoteView> & { name: string }): JSX.Element {
   const tied = tally.filter(({ votes }) => votes === tally[0]?.votes).length;
   const bars = tally.slice(0, PLOTTED_ANSWERS).map(({ answer, votes }, at) => ({
     name: `${at === winner ? '★ ' : ''}${clip(asText(answer).replace(/\s+/g, ' '), PLOTTED_CHARACTERS)}`,
@@ -107,7 +114,7 @@ function TallyView({ name, tally, voters, abstainers, winner }: Tally & VoteView
             voters[at]?.join(', '),
             outcome(at),
           ]),
-          [<i key="none">abstentions</i>, abstainers.length, abstainers.join(', '), ''],
+          [<i key="none">abstentions</i>, abstentions, abstainers.join(', '), ''],
         ]}
       />
     </>

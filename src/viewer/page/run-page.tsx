@@ -102,7 +102,7 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
 }
 
 export function RunHead({ run }: { run: RunSummary }): JSX.Element {
-  const { title, name, status, reason, error, taints, usage, seed, digest, reused, scenario } = run;
+  const { title, name, status, reason, error, taints, usage, seed, digest, reused, scenario, missing } = run;
   const isJudged =
     status === 'completed' && scenario && scenario.expectations.length + (scenario.unchecked?.length ?? 0) > 0;
   return (
@@ -119,6 +119,7 @@ export function RunHead({ run }: { run: RunSummary }): JSX.Element {
         {name} · seed {seed} · digest <code>{digest}</code>
       </p>
       {error && <Alert>{error}</Alert>}
+      {missing && <Alert>{missing}</Alert>}
       {taints.length > 0 && <Alert>Tainted: {taintText(taints)}</Alert>}
       <Figures
         of={{

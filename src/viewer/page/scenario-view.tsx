@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { clip, plural } from '../../base/text.js';
 import type { ScenarioReport } from '../../records/scenario-report.js';
 import type { TraceStep } from '../../report/trace.js';
-import type { Remembered } from '../../roles/actor/memory/queries.js';
+import type { Remembered } from '../../roles/actor/memory/memory.js';
 import { linkTo } from './address.js';
 import { ActionView } from './step-view.js';
 import { Passage } from './text.js';

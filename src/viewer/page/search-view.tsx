@@ -10,7 +10,7 @@ import { EffectList, isBelow } from './effect-view.js';
 import { Passage, Patch } from './text.js';
 import { Alert, Badge, Figures, Fold, scoreText, useFirst } from './widgets.js';
 
-interface SearchTree {
+interface ShownTree {
   children: NodeReport[][];
   winning: Set<number>;
   isSmall: boolean;
@@ -24,7 +24,7 @@ interface SearchTree {
 const SMALL_TREE = 40;
 const DEEPEST_OPEN = 50;
 
-export function SearchView({ trace, step, number }: Pick<SearchTree, 'trace' | 'step' | 'number'>): JSX.Element {
+export function SearchView({ trace, step, number }: Pick<ShownTree, 'trace' | 'step' | 'number'>): JSX.Element {
   const nodes = step.view as SearchProgress;
   const { winner = null, collapse } = (step.details ?? {}) as Partial<SearchDetails>;
   const tree = useMemo(
@@ -63,7 +63,7 @@ export function SearchView({ trace, step, number }: Pick<SearchTree, 'trace' | '
   );
 }
 
-function Branches({ tree, parent, depth }: { tree: SearchTree; parent: number; depth: number }): JSX.Element {
+function Branches({ tree, parent, depth }: { tree: ShownTree; parent: number; depth: number }): JSX.Element {
   const all = tree.children[parent] ?? [];
   const [shown, more] = useFirst(all, Math.max(50, all.findIndex(({ id }) => tree.winning.has(id)) + 1));
   return (
@@ -112,7 +112,7 @@ function Branches({ tree, parent, depth }: { tree: SearchTree; parent: number; d
 }
 
 /** A node's whole output, the call that proposed it, and those that judged it. */
-function NodeCalls({ tree: { nodes, trace, step, number }, id }: { tree: SearchTree; id: number }): JSX.Element {
+function NodeCalls({ tree: { nodes, trace, step, number }, id }: { tree: ShownTree; id: number }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const { step: output, parent, keys } = nodes[id] as SearchProgress[number];
   const parts = [

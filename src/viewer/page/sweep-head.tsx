@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import { dollars } from '../../report/figures.js';
+import type { SweepOutcome } from '../../records/report-types.js';
 import type { Notice, Section } from '../../report/section.js';
-import type { SweepOutcome } from '../../sweep/sweep-kind.js';
 import type { TrialsSummary } from '../page-data.js';
 import { trialsLink } from './trial-filter.js';
 import { Alert, Figures, StatusBadge } from './widgets.js';
@@ -22,17 +21,12 @@ export function SweepHead({
   trials,
   figures,
 }: Props): JSX.Element {
-  const { damaged, unreported } = trials;
+  const { damaged } = trials;
   const own: (Notice | false)[] = [
     damaged > 0 && {
       kind: 'alert',
       marks: 'record:damaged',
       text: `The files of ${plural(damaged, 'trial')} are damaged or were edited. The scores are still those that the sweep recorded.`,
-    },
-    unreported.calls > 0 && {
-      kind: 'alert',
-      marks: 'reason:killed',
-      text: `Trials that were under way had made ${plural(unreported.calls, 'call')} for ${dollars(unreported.costUsd)}, which the figures leave out. A resume does not pay for them again.`,
     },
   ];
   const alerts = [...own, ...sections].flatMap((section) => (section && section.kind === 'alert' ? section : []));

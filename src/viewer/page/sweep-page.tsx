@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { Comparison, SweepUsage } from '../../records/report-types.js';
+import type { SweepUsage } from '../../journal/spending.js';
+import type { Comparison } from '../../records/report-types.js';
 import { dollars } from '../../report/figures.js';
 import { plotsOf } from '../../report/plots/report-plots.js';
 import { sectionsOf } from '../../report/sections.js';

@@ -3,6 +3,7 @@ import { asText, roundFloatNoise } from '../../../base/json.js';
 import { clip } from '../../../base/text.js';
 import type { TracePart } from '../../../effects/services.js';
 import type { Action, Percept } from '../../../journal/percept.js';
+import type { Concept } from './concepts.js';
 import { Concepts, type Nearest, wordsOf } from './concepts.js';
 
 export type Episode = {
@@ -30,6 +31,9 @@ export type Experience =
   | { kind: 'action'; action: Action; hurts: boolean }
   | { kind: 'pain'; percept: Percept; isCounted: boolean };
 
+/** A memory as `memory.json` has it. */
+export type Remembered = { episodes: Episode[]; causalLinks: CausalLink[]; pain: Pain[]; concepts: Concept[] };
+
 const LEARNING_RATE = 0.14;
 const RECALLED = 5;
 const EPISODE_CHARACTERS = 20_000;
@@ -49,6 +53,19 @@ export class Memory {
   private index: MiniSearch<Episode> | undefined;
 
   constructor(private readonly trace?: (part: TracePart, text: string) => void) {}
+
+  /** A memory as a run left it, for queries alone. */
+  static restore({ episodes, causalLinks, pain, concepts }: Remembered, associations: number): Memory {
+    const memory = Object.assign(new Memory(), {
+      episodes,
+      pains: pain,
+      associations,
+      turn: episodes.at(-1)?.turn ?? 0,
+    });
+    for (const link of causalLinks) memory.links.set(link.event, link);
+    for (const concept of concepts) memory.concepts.all.push(concept);
+    return memory;
+  }
 
   add(experience: Experience): void {
     this.experiences.push(experience);

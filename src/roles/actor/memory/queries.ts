@@ -1,7 +1,6 @@
 import type { Json } from '../../../base/json.js';
 import { contains } from '../../../base/text.js';
-import type { Concept } from './concepts.js';
-import type { CausalLink, Episode, Memory, Pain } from './memory.js';
+import type { CausalLink, Episode, Memory, Remembered } from './memory.js';
 
 export interface Inspected {
   memory: Memory;
@@ -35,9 +34,6 @@ export function statsOf({ turn, episodes, associations, links, pains, concepts }
     concepts: concepts.all.length,
   };
 }
-
-/** A memory as `memory.json` has it. */
-export type Remembered = { episodes: Episode[]; causalLinks: CausalLink[]; pain: Pain[]; concepts: Concept[] };
 
 export function rememberedIn({ episodes, links, pains, concepts }: Memory): Remembered {
   return { episodes, causalLinks: [...links.values()], pain: pains, concepts: concepts.all };

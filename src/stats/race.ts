@@ -1,15 +1,9 @@
-import type { RaceState, SweepEvent } from '../journal/sweep-events.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { trialCount } from '../records/sweep-record.js';
-import { mean } from '../stats/statistics.js';
+import { listRepeats } from '../journal/grid.js';
+import type { RaceState, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { mean } from './statistics.js';
 
-export type RaceReport = {
-  survivors: string[];
-  /** Each with the rows that it had run, and the variant that beat it. */
-  dropped: { variant: string; rows: number; by: string }[];
-  trials: number;
-  trialsWithout: number;
-};
+/** A sweep's trials, by their numbers. */
+type RaceScores = { start: SweepEvent; trials: (TrialEvent | undefined)[] };
 
 const BATCH_ROWS = 20;
 const STAKES = [0.05, 0.1, 0.2, 0.4, 0.7];
@@ -30,7 +24,7 @@ export class Race implements RaceState {
   private readonly logWealth: Float64Array;
   private readonly count: number;
 
-  constructor(private readonly record: Pick<SweepRecord, 'start' | 'trials'>) {
+  constructor(private readonly record: RaceScores) {
     this.alive = record.start.variants.map((_, place) => place);
     this.count = this.alive.length;
     this.logWealth = new Float64Array(this.count ** 2 * STAKES.length);
@@ -67,10 +61,7 @@ export class Race implements RaceState {
   private scoreOf(row: number, variant: number): number {
     const { start, trials } = this.record;
     const at = start.scorers.findIndex(({ name }) => name === start.race?.scorer);
-    const scores = Array.from(
-      { length: start.repeats },
-      (_, repeat) => trials[(row * start.repeats + repeat) * this.count + variant]?.scores?.[at]?.score ?? Number.NaN,
-    );
+    const scores = listRepeats(start, row, variant).map((trial) => trials[trial]?.scores?.[at]?.score ?? Number.NaN);
     const outside = scores.find((score) => score < 0 || score > 1);
     if (outside === undefined) return mean(scores);
     this.problem = `A race needs scores from 0 to 1, and ${start.race?.scorer} gave ${outside}. Put it on that scale, and fork the sweep.`;
@@ -99,35 +90,9 @@ export class Race implements RaceState {
   }
 }
 
-/** Where a sweep's race stands, if it has one. */
-export function raceOf(record: SweepRecord): RaceState | undefined {
-  if (!record.start.race || record.start.race.result) return record.start.race?.result;
+/** Takes a race as far as these scores go. */
+export function followRace(record: RaceScores): Race {
   const race = new Race(record);
   while (!race.isOver && race.advance());
-  return { dropped: race.dropped, rows: race.rows };
-}
-
-/** How many rows each variant is to run. Its trials after those are not unfinished. */
-export function rowsToRun({ variants, rows }: SweepEvent, race: RaceState | undefined): number[] {
-  const isWon = race?.dropped.length === variants.length - 1;
-  return variants.map(
-    (_, place) => race?.dropped.find(({ variant }) => variant === place)?.rows ?? (isWon ? race.rows : rows),
-  );
-}
-
-/** Says whether the trial of a number belongs to the sweep, which it does unless a race spared it. */
-export function wantedTrials(record: SweepRecord): (trial: number) => boolean {
-  const { repeats, variants } = record.start;
-  const rows = rowsToRun(record.start, raceOf(record));
-  return (trial) => trial < (rows[trial % variants.length] as number) * repeats * variants.length;
-}
-
-export function raceReportOf({ start, trials }: SweepRecord, { dropped }: RaceState): RaceReport {
-  const names = start.variants.map(({ name }) => name);
-  return {
-    survivors: names.filter((_, place) => !dropped.some(({ variant }) => variant === place)),
-    dropped: dropped.map(({ variant, rows, by }) => ({ variant: names[variant] ?? '', rows, by: names[by] ?? '' })),
-    trials: trials.filter((trial) => trial?.scores).length,
-    trialsWithout: trialCount(start),
-  };
+  return race;
 }

@@ -1,0 +1,45 @@
+import { renameSync, rmSync } from 'node:fs';
+import fse from 'fs-extra';
+
+const BATCH_CHARACTERS = 64 * 1024;
+
+/** A file that is written under another name first, so that a kill or a full disk never leaves a part of it. */
+export class WholeFile {
+  private readonly partial: string;
+  private batch = '';
+  private flag = 'w';
+
+  constructor(private readonly file: string) {
+    this.partial = `${file}.partial`;
+  }
+
+  add(text: string): void {
+    this.batch += text;
+    if (this.batch.length > BATCH_CHARACTERS) this.write();
+  }
+
+  commit(): void {
+    this.write();
+    renameSync(this.partial, this.file);
+  }
+
+  /** After `commit`, this does nothing. */
+  discard(): void {
+    rmSync(this.partial, { force: true });
+  }
+
+  private write(): void {
+    fse.outputFileSync(this.partial, this.batch, { flag: this.flag });
+    [this.batch, this.flag] = ['', 'a'];
+  }
+}
+
+export function writeWhole(file: string, text: string): void {
+  const whole = new WholeFile(file);
+  try {
+    whole.add(text);
+    whole.commit();
+  } finally {
+    whole.discard();
+  }
+}

@@ -1,0 +1,80 @@
+import type { Json, JsonObject } from '../base/json.js';
+import type { Conclusion, Stored } from '../journal/conclusions.js';
+import type { OutcomeEvent } from '../journal/events.js';
+import type { Key } from '../journal/key.js';
+import { findText } from '../journal/requests.js';
+import type { JournalWriter } from '../journal/writer.js';
+import type { RecordedEffects } from './effect.js';
+
+/** The longest part of an invalid reply that is journalled again. */
+const EXAMPLE_CHARACTERS = 200;
+
+/** Journals what a run concludes. A text that some outcome has already is named by that outcome's key. */
+export class Concluder {
+  /** The keys of the outcomes since the last activation ended, by their text. */
+  private readonly keys = new Map<string, string>();
+  private drafts: Json[] = [];
+  private view: Json | undefined;
+
+  constructor(
+    private readonly journal: JournalWriter | undefined,
+    private readonly recorded: RecordedEffects | undefined,
+  ) {}
+
+  add(conclusion: Conclusion): void {
+    if (!this.recorded?.holdsConclusion?.(conclusion)) this.journal?.append(conclusion);
+  }
+
+  /** A verdict is written at once, since the search may be killed in the next node. */
+  noteNode({ agent, activation }: Key, id: number, stage: string, fields: JsonObject): void {
+    this.add({ activation, agent, fields, id, stage, type: 'node' });
+    if (stage !== 'added') this.journal?.write();
+  }
+
+  noteOutcome(outcome: OutcomeEvent): void {
+    const text = findText(outcome);
+    if (text !== undefined && !this.keys.has(text)) this.keys.set(text, outcome.key);
+  }
+
+  noteDraft(draft: Json): void {
+    this.drafts.push(draft);
+  }
+
+  noteView(view: Json): void {
+    this.view = view;
+  }
+
+  noteInvalidReply(number: number, text: string): void {
+    this.add({ example: text.slice(0, EXAMPLE_CHARACTERS), number, type: 'invalid' });
+  }
+
+  endActivation({ agent, activation }: Key, output: Json | undefined, details: Json | undefined): void {
+    const { drafts, view } = this;
+    const isUsual = output === undefined ? drafts.length === 0 : drafts.length === 1 && drafts[0] === output;
+    if (output !== undefined || details !== undefined || view !== undefined || !isUsual) {
+      this.add({
+        activation,
+        agent,
+        details,
+        drafts: isUsual ? undefined : this.storeDrafts(),
+        output: output === undefined ? undefined : this.store(output),
+        type: 'output',
+        view,
+      });
+    }
+    [this.drafts, this.view] = [[], undefined];
+    this.keys.clear();
+  }
+
+  /** Those of the activation under way. */
+  storeDrafts(): Stored[] {
+    return this.drafts.map((draft) => this.store(draft));
+  }
+
+  private store(value: Json): Stored {
+    const key = typeof value === 'string' ? this.keys.get(value) : undefined;
+    if (key !== undefined) return { key };
+    const list = Array.isArray(value) ? value.map((item) => this.store(item)) : [];
+    return list.every((item) => 'value' in item) ? { value } : { list };
+  }
+}

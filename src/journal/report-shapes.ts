@@ -1,0 +1,91 @@
+// The fields of a recorded report that are shown. A forged one must not bring a reader down.
+import * as z from 'zod';
+import { count, text } from './event-fields.js';
+
+const figure = z.number().nullable();
+const interval = z.tuple([z.number(), z.number()]).nullable();
+const figures = z.array(z.number()).optional();
+const rowId = z.union([text, z.number()]);
+const estimate = { rows: count, mean: figure, interval };
+const difference = {
+  rows: count,
+  difference: figure,
+  interval,
+  wins: count,
+  losses: count,
+  p: count,
+  detectable: figure,
+};
+
+export const usage = z.object({
+  calls: count,
+  liveCalls: count,
+  inputTokens: count,
+  outputTokens: count,
+  costUsd: count,
+});
+
+const outcome = {
+  status: z.enum(['completed', 'limit', 'failed', 'interrupted']),
+  error: text.nullable(),
+  digest: text,
+  journal: text,
+  problems: z.array(z.object({ status: text, reason: text, trials: count, error: text, rows: z.array(rowId) })),
+  flaws: z.array(
+    z.object({
+      kind: z.enum(['unparsed', 'refused', 'truncated', 'invalid']),
+      trials: z.record(text, count),
+      row: rowId,
+      example: text.nullable(),
+    }),
+  ),
+};
+
+const summary = z.object({
+  ...estimate,
+  passAtK: figures,
+  passAllK: figures,
+  steps: z.array(z.object({ mean: z.number() })).optional(),
+  groups: z.record(text, z.record(text, z.object(estimate))).optional(),
+  macro: z.record(text, figure).optional(),
+  orderAgreement: figure.optional(),
+  agreement: figure.optional(),
+  kappa: figure.optional(),
+  confusion: z.record(text, z.record(text, count)).optional(),
+});
+
+export const race = z.object({
+  survivors: z.array(text),
+  dropped: z.array(z.object({ variant: text, rows: z.int(), by: text })),
+});
+
+const sweepReport = z.object({
+  ...outcome,
+  verdict: z.never().optional(),
+  rows: count,
+  repeats: count,
+  variants: z.array(
+    z.object({ name: text, models: z.array(text), trials: count, usage, scores: z.record(text, summary) }),
+  ),
+  comparisons: z.array(z.object({ scorer: text, baseline: text, variant: text, ...difference, pAdjusted: count })),
+  scoring: usage,
+  warnings: z.array(text).optional(),
+  requirements: z.array(z.object({ name: text, passed: z.boolean(), found: figure })).optional(),
+  race: race.optional(),
+  forecast: z.object({ rows: count, calls: count, tokens: count, costUsd: count }).optional(),
+});
+
+const arm = z.object({ mean: figure, interval, callsPerTrial: count });
+
+const optimizeReport = z.object({
+  ...outcome,
+  scorer: text,
+  verdict: z.enum(['improved', 'no_gain_shown', 'worse']).nullable(),
+  test: z.object({ baseline: arm, winner: arm, ...difference }).nullable(),
+  winner: z.object({ id: text, plan: text, selectionMean: figure }).nullable(),
+  candidates: z.array(z.object({ id: text, parent: text.nullable(), change: text, rows: count, mean: figure })),
+  usage,
+  warnings: z.array(text),
+});
+
+export const report = z.union([sweepReport, optimizeReport]);

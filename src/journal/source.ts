@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import type { JournalEvent } from './events.js';
+import type { Tail } from './format.js';
+import { EVENTS_FILE } from './format.js';
+import { readLines } from './lines.js';
+
+/** One line of a journal, and where it stands. Only the last can be other than `whole`. */
+export type JournalLine = { text: string; bytes: number; whole: boolean; file: string; number: number };
+
+/** The lines of one journal, whether it has a file of its own or lies in a sweep's store. */
+export interface JournalSource {
+  /** The folder of a run or a sweep, or a trial's path. */
+  address: string;
+  /** The file to name if it has no lines. */
+  file: string;
+  lines(): Iterable<JournalLine>;
+}
+
+export function folderSource(folder: string): JournalSource {
+  const file = join(folder, EVENTS_FILE);
+  return {
+    address: folder,
+    file,
+    *lines() {
+      let number = 0;
+      for (const { text, bytes, whole } of readLines(file)) yield { text, bytes, whole, file, number: ++number };
+    },
+  };
+}
+
+/** The events of a journal that `readEvents` has just checked up to this tail. They are not checked again. */
+export function* eventsReadBefore(source: JournalSource, tail: Tail): Generator<JournalEvent> {
+  for (const { text } of source.lines()) {
+    if (text.trim() === '') continue;
+    const event: JournalEvent = JSON.parse(text.trim());
+    yield event;
+    if (event.seq === tail.seq) return;
+  }
+}
+
+/** A journal's whole lines, as a file of its own would have them. */
+export function joinLines(source: JournalSource): string {
+  return Array.from(source.lines(), ({ text, whole }) => (whole ? `${text}\n` : '')).join('');
+}
+
+export function firstLine(source: JournalSource): JournalLine[] {
+  for (const line of source.lines()) if (line.text.trim() !== '') return [line];
+  return [];
+}
+
+export function firstLineSource(folder: string): JournalSource {
+  const source = folderSource(folder);
+  return { ...source, lines: () => firstLine(source) };
+}

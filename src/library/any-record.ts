@@ -1,0 +1,46 @@
+// What a command does with a record that may be a run or a sweep. The code for sweeps is loaded only for one.
+
+import { SimAgentError } from '../base/errors.js';
+import { isSweep } from '../journal/folders.js';
+import type { QueueOptions } from '../queue/options.js';
+import type { AnyReport } from '../records/load-report.js';
+import { forkRun } from '../runs/fork.js';
+import type { ResumeOptions, RunOptions } from '../runs/options.js';
+import { resumeRun } from '../runs/resume.js';
+import type { Launch } from '../runs/watch.js';
+import type { SweepWatcher } from '../sweep/sweep.js';
+
+/** A run or a sweep that waits to be started. */
+export type AnyLaunch = { run: Launch } | { sweep(watcher?: SweepWatcher): Promise<AnyReport> };
+
+export type AnyResumeOptions = Omit<ResumeOptions, 'limits'> & QueueOptions & { limits: Record<string, number> };
+export type AnyForkOptions = RunOptions & QueueOptions & { limitRows?: number };
+
+export function prepareAnyResume(address: string, options: AnyResumeOptions): AnyLaunch {
+  if (isSweep(address))
+    return {
+      sweep: async (watcher) =>
+        (await import('./sweeps.js')).finishSweep(address, { ...options, file: options.plan }, watcher),
+    };
+  if (options.queue ?? options.priority)
+    throw new SimAgentError(`${address} is a run, and only a sweep goes on a queue. Leave out --queue and --priority.`);
+  return { run: (watcher) => resumeRun(address, options, watcher) };
+}
+
+export function prepareAnyFork(address: string, options: AnyForkOptions): AnyLaunch {
+  if (!isSweep(address)) {
+    if (options.limitRows ?? options.queue ?? options.priority)
+      throw new SimAgentError(
+        `${address} is a run, so --limit-rows, --queue and --priority do not apply. Name a sweep's folder.`,
+      );
+    return { run: (watcher) => forkRun(address, options, watcher) };
+  }
+  if ([options.params, options.input, options.policy].some((given) => given !== undefined))
+    throw new SimAgentError(
+      `${address} is a sweep, so --set, --input and --policy do not apply. Edit the experiment, and leave them out.`,
+    );
+  return {
+    sweep: async (watcher) =>
+      (await import('./sweeps.js')).forkSweep(address, { ...options, file: options.plan }, watcher),
+  };
+}

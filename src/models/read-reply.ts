@@ -1,0 +1,40 @@
+import type { JsonObject } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
+import { jsonValuesIn } from '../replies/json-values.js';
+import type { Reply } from '../replies/reply.js';
+import { withThinkingApart } from '../replies/reply.js';
+import type { Adaptation } from './adapt.js';
+import type { Model, Tokens } from './model.js';
+
+/**
+ * Reads a reply as the server gave it: its thinking is set apart, and a tool call that was asked for as JSON is made one.
+ * Reading twice could change a reply, so `raw` is what a later run has to start from.
+ */
+export function readReply(
+  given: Reply,
+  { options }: Model,
+  { outputTokens }: Tokens,
+  adapted: Adaptation['adapted'],
+): { value: Reply; raw?: Reply } {
+  const reply = withThinkingApart(given, outputTokens >= options.maxTokens);
+  if (adapted?.toolMode) return { value: withToolCall(reply), raw: given };
+  const isSame = reply.text === given.text && reply.thinking === given.thinking && reply.truncated === given.truncated;
+  return isSame ? { value: reply } : { value: reply, raw: given };
+}
+
+function withToolCall(reply: Reply): Reply {
+  if (reply.refusal !== undefined) return reply;
+  const said = findObject(reply.text);
+  if (typeof said?.tool === 'string')
+    return { ...reply, text: '', toolCalls: [{ name: said.tool, arguments: said.arguments ?? {} }] };
+  if (said && 'answer' in said) return { ...reply, text: asText(said.answer) };
+  // Half a call must not pass for an answer.
+  return /^\W*(json\s*)?\{\s*"tool"/.test(reply.text) ? { ...reply, malformedCall: 'it is not whole JSON' } : reply;
+}
+
+/** Without a schema to hold it, a model may put words or a fence around the object. Of several, none is taken. */
+export function findObject(text: string): JsonObject | undefined {
+  const { found, endsInsideOne } = jsonValuesIn(text);
+  const objects = found.flatMap(({ value }) => value).filter(isObject);
+  return objects.length === 1 && !endsInsideOne ? objects[0] : undefined;
+}

@@ -1,0 +1,53 @@
+// A request is hashed before `adapt` adds its words, so the hash has to name those words itself.
+
+import { hashJson } from '../base/hash.js';
+import type { Message } from '../journal/message.js';
+import type { Adaptable } from './adapt.js';
+import { adapt } from './adapt.js';
+import type { Model, ToolSpec } from './model.js';
+
+const TOOLS: ToolSpec[] = ['a', 'b'].map((name) => ({ name, description: 'd', parameters: {} }));
+const CALLS = TOOLS.map(({ name }) => ({ id: name, name, arguments: {} }));
+const ASKED: Message[] = [{ role: 'user', content: 'u' }];
+const IN_TOOL_LOOP: Message[] = [
+  { role: 'system', content: 's' },
+  { role: 'assistant', content: '', toolCalls: CALLS },
+  { role: 'tool', content: 't', name: 'a' },
+];
+
+/** `stored` is the wording of the requests in caches and journals that name none. It is never updated. */
+const SAMPLES = {
+  tools: {
+    stored: '10a9d38c3f36a379',
+    requests: [
+      { messages: ASKED, schema: null, tools: TOOLS, options: { maxTokens: 1, toolMode: 'json' } },
+      { messages: IN_TOOL_LOOP, schema: null, tools: [], options: { maxTokens: 1, toolMode: 'json' } },
+    ],
+  },
+  schema: {
+    stored: '1336f1086aaba214',
+    requests: [ASKED, IN_TOOL_LOOP.slice(0, 1)].map((messages) => ({
+      messages,
+      schema: {},
+      tools: [],
+      options: { maxTokens: 1, jsonMode: 'prompt' as const },
+    })),
+  },
+} satisfies Record<string, { stored: string; requests: Adaptable[] }>;
+
+const [TOOL_WORDING, SCHEMA_WORDING] = [SAMPLES.tools, SAMPLES.schema].map(({ stored, requests }) => {
+  const wording = hashJson(requests.map((request) => adapt<Adaptable>(request, false).request)).slice(0, 16);
+  return wording === stored ? '' : wording;
+});
+
+/** Names the words that may be added to a request. Nothing, if there are none, or if they are the stored ones. */
+export function identifyWording(
+  { options, provider }: Model,
+  hasSchema: boolean,
+  usesTools: () => boolean,
+): string | undefined {
+  const { toolMode = provider.mayLackTools ? 'json' : 'native', jsonMode } = options;
+  const ofTools = TOOL_WORDING && toolMode === 'json' && usesTools() ? TOOL_WORDING : '';
+  const ofSchema = hasSchema && (jsonMode === 'object' || jsonMode === 'prompt') ? SCHEMA_WORDING : '';
+  return ofTools + ofSchema || undefined;
+}

@@ -1,0 +1,77 @@
+import { hashJson } from '../base/hash.js';
+import type { Json } from '../base/json.js';
+import type { RunRecord } from '../journal/record.js';
+import { Spending } from '../journal/spending.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Reply } from '../replies/reply.js';
+import { readDrafts, resolveStored } from './outputs.js';
+import type { RunResult } from './result.js';
+import { foldResult, foldSteps } from './result.js';
+import { listCounted } from './run-digest.js';
+import { TrialNotes } from './trial-notes.js';
+
+/** What scorers and a report need of a trial that has run. */
+export interface RanTrial {
+  result: RunResult;
+  /** The part of its cost that came from list prices. */
+  listedUsd: number;
+  /** The trimmed text of each reply that was cut off. */
+  cutOff: Set<string>;
+  notes: TrialNotes;
+  /** All that an agent wrote, in order. Nothing, if the record lacks some of it. */
+  readDrafts(agent: string): Json[] | undefined;
+  /** Whether the record lacks its output, which only one of an earlier version can. */
+  lacksOutput: boolean;
+}
+
+export function foldTrial(record: RunRecord, result = foldResult(record)): RanTrial {
+  const notes = new TrialNotes();
+  const cutOff = new Set<string>();
+  for (const event of listCounted(record)) {
+    if (event.type !== 'outcome') continue;
+    notes.addOutcome(event);
+    const reply = event.kind === 'model' ? (event.value as Reply) : undefined;
+    if (reply?.truncated && reply.refusal === undefined) cutOff.add(reply.text.trim());
+  }
+  for (const event of record.conclusions.values()) if (event.type === 'invalid') notes.addInvalidReply(event.example);
+  for (const text of record.warnings) notes.addWarning(text);
+  const wanted = result.output === null ? (record.result ?? foldSteps(record)).output : null;
+  return {
+    result,
+    listedUsd: record.spending.listedUsd,
+    cutOff,
+    notes,
+    readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
+    lacksOutput: wanted !== null && wanted !== hashJson(null),
+  };
+}
+
+function listDrafts(record: RunRecord, agent: string): Json[] {
+  const ended = [...record.conclusions.values()].flatMap((event) =>
+    event.type === 'output' && event.agent === agent ? readDrafts(record, event) : [],
+  );
+  const isUnderWay = record.steps.findLast(({ type }) => type === 'activation')?.agent === agent;
+  return [...ended, ...((isUnderWay && record.result?.drafts) || []).map((draft) => resolveStored(record, draft))];
+}
+
+/** A trial's event before it has any scores. */
+export function makeTrialEvent(trial: number, { result, listedUsd, notes }: RanTrial): TrialEvent {
+  const { reason, error, digest, taints } = result;
+  const { calls, costUsd, inputTokens, invalidReplies, liveCalls, outputTokens } = result.usage;
+  return {
+    digest,
+    error,
+    examples: notes.examples,
+    invalidReplies,
+    listedUsd: listedUsd || undefined,
+    reason,
+    scores: null,
+    scoring: new Spending().toSweepUsage(),
+    status: 'unfinished',
+    taints,
+    trial,
+    type: 'trial',
+    usage: { calls, costUsd, inputTokens, liveCalls, outputTokens },
+    ...notes.fields,
+  };
+}

@@ -1,0 +1,50 @@
+import { randomUUID } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import type { JournalEvent } from '../journal/events.js';
+import { createFolder } from '../journal/folders.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { readRows, writeRows } from '../records/sweep-rows.js';
+import { openInFolder, withJournal } from '../runs/life-cycle.js';
+import { sandboxChoice } from '../runs/needs.js';
+import { makeRunFields } from '../runs/start-event.js';
+import { checkRecordedRows } from '../study/column-needs.js';
+import type { Study } from '../study/study.js';
+import { portablePath } from '../syntax/sources.js';
+
+/** Makes the fork in which a sweep of an earlier version goes on: the same rows, design and limit, and no trial yet. */
+export async function beginContinuation(record: SweepRecord, study: Study, prefix: string): Promise<string> {
+  const { start: earlier, maxCostUsd, queue, digests } = record;
+  checkRecordedRows(record, study.scorers, study.analysis);
+  const folder = createFolder(join(record.folder, '..'), prefix);
+  return withJournal(folder, 'existing', async () => {
+    const cache = earlier.cache && portablePath(folder, resolve(record.folder, earlier.cache));
+    const start: SweepEvent = {
+      ...earlier,
+      ...makeRunFields({ ...study, model: undefined }, folder, {
+        ...sandboxChoice({}, earlier),
+        seed: earlier.seed,
+        transcripts: earlier.transcripts,
+        cache,
+        continues: true,
+      }),
+      ...(await writeRows(folder, [...readRows(record)])),
+      model: earlier.model,
+      texts: { ...earlier.texts, ...study.texts.used },
+      forkedFrom: portablePath(folder, record.folder),
+    };
+    const { seq: _, hash: __, ...event } = start as JournalEvent & SweepEvent;
+    const journal = openInFolder(folder, { opening: { start: event, text: study } });
+    try {
+      // What the resumes of the sweep had settled holds here too.
+      if (maxCostUsd !== start.maxCostUsd)
+        journal.append({ raisedLimits: { max_cost_usd: maxCostUsd }, time: Date.now(), type: 'resume' });
+      if (queue) journal.append({ id: randomUUID(), priority: queue.priority, type: 'queue', url: queue.url });
+      for (const [model, digest] of digests) journal.append({ digest, model, type: 'model', version: '' });
+      journal.flush();
+    } finally {
+      journal.close();
+    }
+    return { result: folder };
+  });
+}

@@ -1,0 +1,63 @@
+import { KnownModels } from '../effects/known-models.js';
+import type { RunServices } from '../effects/services.js';
+import type { SweepOutcome } from '../records/report-types.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import type { JournalOpening, JournalWork } from '../runs/life-cycle.js';
+import type { Study } from '../study/study.js';
+import { freezeArchives, listModels } from '../study/study.js';
+import type { Variant } from '../study/variants.js';
+import type { Inheritance } from './inheritance.js';
+import { liveTrial } from './live-trials.js';
+import type { TaskSetup } from './stages.js';
+import type { Placement, Sweep, SweepControl } from './sweep.js';
+import { runSweep } from './sweep.js';
+import type { SweepBudget } from './sweep-budget.js';
+import type { SweepKind, SweepStrategy } from './sweep-kind.js';
+import type { RunTrial } from './trial.js';
+
+/** All that a new sweep and a resumed one have in common. */
+export interface StudyWork<Report extends SweepOutcome> extends Pick<TaskSetup, 'ownEffects'> {
+  kind: SweepKind<Report>;
+  study: Study;
+  strategy: SweepStrategy;
+  record: SweepRecord;
+  budget: SweepBudget;
+  inheritance: Inheritance;
+  placement: Placement;
+  services: RunServices;
+  control: SweepControl;
+}
+
+export function prepareStudy<Report extends SweepOutcome>(
+  opening: JournalOpening,
+  given: StudyWork<Report>,
+): JournalWork<Report> {
+  const { kind, study, strategy, record, budget, inheritance, ownEffects, placement, services, control } = given;
+  const { start } = record;
+  const store = record.openForWriting();
+  const runOf = (trial: Trial): RunTrial => liveTrial(start, store, study.variants[trial.variant] as Variant, trial);
+  return {
+    opening,
+    listeners: { onAppend: record.add },
+    work(journal) {
+      const sweep: Sweep = {
+        record,
+        store,
+        journal,
+        budget,
+        judged: inheritance.judged,
+        scorers: study.scorers,
+        models: [...listModels(study), ...strategy.models],
+        services: {
+          ...services,
+          knownModels: new KnownModels(new Map(record.digests), journal),
+          sweep: freezeArchives(study, start),
+        },
+        stages: (outside) => strategy.stages(record, { runOf, inheritance, ownEffects }, outside),
+        makeFiles: strategy.makeFiles,
+      };
+      return runSweep(sweep, kind, control, placement.dispatcherFor(sweep, study));
+    },
+  };
+}

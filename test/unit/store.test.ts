@@ -1,0 +1,119 @@
+// A sweep's one store of trials.
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Experiment, SimAgent } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { filesIn, storedEvents } from '../support/records.ts';
+import { eventsOf, hook, promptOf, ROOT, study } from '../support/study.ts';
+import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
+
+const studyOf = (rows, files = {}) =>
+  experiment(`(dataset "d.jsonl" (gold a)) ${ONE} (scorer right (match contains))`, {
+    'd.jsonl': jsonl(range(rows, (n) => ({ n, a: n }))),
+    ...files,
+  });
+
+test('2,000 trials are a few files, which hold the plan once, and any trial opens with or without the index', async () => {
+  const { journal, lines, digest } = await studyOf(2000, {
+    'plan.sexpr': `; A mark.\n${planAsking('{{ input.n }}')}`,
+  }).sweep(promptOf, { jobs: 8 });
+  expect(filesIn(journal).length).toBeLessThanOrEqual(20);
+  expect(JSON.stringify(storedEvents(journal))).not.toContain('A mark');
+  expect(readFileSync(join(journal, 'trials/shared.jsonl'), 'utf8').match(/A mark/g)).toHaveLength(1);
+  const outputs = () =>
+    Promise.all([0, 777, 1999].map(async (at) => (await SimAgent.replay(join(journal, lines[at].journal))).output));
+  expect(await outputs()).toEqual(['0', '777', '1999']);
+  rmSync(join(journal, 'trials/index.json'));
+  expect(await outputs()).toEqual(['0', '777', '1999']);
+  await Experiment.verify(journal, { expect: digest });
+});
+
+test("a trial's path is its address for every command", async () => {
+  const user = studyOf(2);
+  const { journal } = (await user.cli('sweep study.sexpr --json')).json();
+  const trial = `${journal}/trials/1-one/2-1`;
+  const commands = [
+    'verify',
+    'replay',
+    'show',
+    'export',
+    'view --out page.html',
+    'resume',
+    `diff ${journal}/trials/1-one/1-1`,
+  ];
+  for (const command of commands) expect([command, (await user.cli(`${command} ${trial}`)).code]).toEqual([command, 0]);
+  expect((await user.cli(`inspect ${trial} energy_status`)).json().calls).toBe(1);
+  expect((await user.cli(`fork ${trial} --json`)).json().usage).toMatchObject({ calls: 1, liveCalls: 0 });
+  expect(await user.cli(`show ${journal}/trials/1-one/3-1`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has no trial'),
+  });
+  expect((await user.cli(`verify ${journal}`)).code).toBe(0);
+});
+
+test("a scorer's hook can open its trial while the sweep runs", async () => {
+  const library = `import { SimAgent } from '${ROOT}dist/index.js';`;
+  const user = experiment(`(dataset "d.jsonl") ${ONE} (scorer steps (score-file "s.mjs"))`, {
+    'd.jsonl': jsonl(range(3, (n) => ({ n }))),
+    's.mjs': library + hook('async ({ result }) => (await SimAgent.trace(result.journal)).steps.length'),
+  });
+  expect((await user.sweep()).variants[0].scores.steps.mean).toBe(1);
+});
+
+test('export --trials writes folders that are runs of their own, and never over another journal', async () => {
+  const user = studyOf(2);
+  const { journal, lines } = await user.sweep();
+  for (const dir of [user.path('out'), join(journal, 'trials')]) {
+    expect((await user.cli(['export', journal, '--trials', dir, '--json'])).json().journals).toBe(2);
+    const folder = join(dir, '1-one/2-1');
+    const result = JSON.parse(readFileSync(join(folder, 'result.json'), 'utf8'));
+    expect([filesIn(folder), result.output, eventsOf(folder)[0].plan.file]).toEqual([
+      ['events.jsonl', 'result.json'],
+      lines[1].output,
+      'plan.sexpr',
+    ]);
+    await SimAgent.replay(folder, { expect: result.digest });
+  }
+  await Experiment.verify(journal);
+  expect(await user.cli(['export', `${ROOT}journal/first-study`, '--trials', 'old'])).toMatchObject({ code: 0 });
+  await SimAgent.verify(user.path('old/2-vote/1-1'));
+  await user.sweep(() => 'other');
+  expect(await user.cli('export latest --trials out')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('holds another journal'),
+  });
+});
+
+test("a run under trials/ beside a user's rows.jsonl is an ordinary run", async () => {
+  const user = study({ 'plan.sexpr': planAsking('?'), 'rows.jsonl': '{}\n' });
+  const { journal } = await user.run({ journalDir: user.path('trials/mine') });
+  expect(filesIn(journal)).toEqual(expect.arrayContaining(['journal.log', 'plan.sexpr', 'result.json']));
+  expect(existsSync(user.path('trials/mine/ledger.jsonl'))).toBe(false);
+});
+
+test('an unfinished trial resumes by itself in the store, and its sweep then pays nothing for it', async () => {
+  const user = studyOf(2);
+  const { journal } = await user.sweep((request) => (request.input.n === 1 ? Promise.reject(new Error('down')) : '0'));
+  const trial = join(journal, 'trials/1-one/2-1');
+  expect(await SimAgent.resume(trial, { model: () => '1' })).toMatchObject({ journal: trial, output: '1' });
+  await Experiment.verify(journal);
+  const { variants } = await Experiment.resume(journal, { model: () => 'paid again' });
+  expect(variants[0]).toMatchObject({ scores: { right: { mean: 1 } }, usage: { calls: 2, liveCalls: 0 } });
+});
+
+test('a trial that has been scored goes on as a fork, and leaves its sweep as it is', async () => {
+  const user = studyOf(1, {
+    'plan.sexpr': '(system (limits (max_calls 1)) (entry A) (agent A (role worker) (samples 2) (prompt "?")))',
+  });
+  const { journal, digest } = await user.sweep();
+  const result = await SimAgent.resume(join(journal, 'trials/1-one/1-1'), {
+    model: promptOf,
+    limits: { max_calls: 2 },
+  });
+  expect(result).toMatchObject({
+    status: 'completed',
+    journal: expect.stringContaining('run_'),
+    usage: { calls: 2, liveCalls: 1 },
+  });
+  await Experiment.verify(journal, { expect: digest });
+});
