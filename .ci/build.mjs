@@ -30,7 +30,7 @@ const commandLine = await build({
   external: [
     'tsx',
     'ollama',
-    'undici',
+
     'open',
     'bullmq',
     'ioredis',

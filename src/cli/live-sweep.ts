@@ -2,8 +2,6 @@ import { writeText } from '../base/files.js';
 import { plural, printable } from '../base/text.js';
 import { checkViewTarget } from '../journal/folders.js';
 import { trialCount } from '../journal/grid.js';
-import { optimizeBound } from '../optimize/schedule.js';
-import { readSettings } from '../optimize/settings.js';
 import type { AnyReport } from '../records/load-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import { readGroups } from '../records/sweep-rows.js';
@@ -39,10 +37,10 @@ export async function showLiveSweep(
   let sweep: SweepPreview | undefined;
   if (flags.junit !== undefined) checkViewTarget(flags.junit);
   let began = 0;
-  const report = await launch((preview) => {
+  const report = await launch(async (preview) => {
     began = performance.now();
     sweep = preview;
-    if (!flags.quiet) announce(preview, output);
+    if (!flags.quiet) await announce(preview, output);
     return {
       signal: interruptSignal(),
       jobs: flags.jobs,
@@ -68,7 +66,7 @@ export function exitCodeOfRequirements(report: AnyReport, output: Output): numbe
   return failed.length > 0 ? EXIT.failed : EXIT.done;
 }
 
-function announce({ study, record }: SweepPreview, output: Output): void {
+async function announce({ study, record }: SweepPreview, output: Output): Promise<void> {
   if (!study) {
     output.note(
       "The rows and their gold are those that the sweep recorded, whatever that file's dataset has now.",
@@ -79,9 +77,13 @@ function announce({ study, record }: SweepPreview, output: Output): void {
   const scenarios = study.dataset.isScenarios
     ? [...readGroups(record)].flatMap(([trial]) => (trial?.repeat === 1 && trial.row.scenario) || [])
     : [];
-  const { calls } = reviewStudy(study, record.start.rows, scenarios);
+  const { calls } = await reviewStudy(study, record.start.rows, scenarios);
   if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);
   if (record.start.optimize) {
+    const [{ optimizeBound }, { readSettings }] = await Promise.all([
+      import('../optimize/schedule.js'),
+      import('../optimize/settings.js'),
+    ]);
     const bound = optimizeBound(study, readSettings(study), record.start.optimize);
     output.note(`at most ${plural(bound.trials, 'trial')} and ${plural(bound.calls, 'call')}`, 'dim');
   } else output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');

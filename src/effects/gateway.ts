@@ -36,7 +36,7 @@ export class Gateway {
   readonly flawedReplies: FlawedReplies;
   /** How many calls may be in flight. */
   readonly jobs: number;
-  private readonly pool: PQueue;
+  private pool: PQueue | undefined;
   private readonly outside: EffectEnvironment;
   private readonly stores: Stores;
   private readonly recorder: Recorder;
@@ -55,7 +55,7 @@ export class Gateway {
     this.flawedReplies = new FlawedReplies();
     // Which samples fit into a budget is known only one after the other.
     this.jobs = settings.finishesOnLimit ? 1 : jobsFor(settings.models, services.jobs);
-    this.pool = new PQueue({ concurrency: this.jobs });
+
     this.stores = new Stores(services.stores ?? [], services.sweep?.models ?? settings.models);
     this.recorder = new Recorder(settings, services, this.stores, this.spending);
     this.outside = {
@@ -185,6 +185,7 @@ export class Gateway {
       !this.countersOf(lane).every((counter) => counter.hasRoomFor(lane.mostCalls))
     )
       await lane.turn();
+    this.pool ??= new PQueue({ concurrency: this.jobs });
     return this.pool.add(start);
   }
 

@@ -54,7 +54,7 @@ export class JournalWriter {
   private viewFailure: Stop | undefined;
   private broken: Stop | undefined;
   /** While a run waits for something slow, its folder shows how far it has come. */
-  private readonly timer = setInterval(() => this.flushIfIdle(), IDLE_MS).unref();
+  private readonly timer: NodeJS.Timeout | undefined;
 
   /** The views are written anew, since a kill may have left them behind. */
   constructor(
@@ -62,6 +62,7 @@ export class JournalWriter {
     private readonly listeners: Listeners = {},
   ) {
     [this.folder, this.scratch, this.sink, this.views] = [address, scratch, sink, views];
+    this.timer = views && setInterval(() => this.flushIfIdle(), IDLE_MS).unref();
     this.last = held?.tail ?? { seq: 0, hash: '' };
     try {
       if (held && !held.tail.endsInNewline) sink.write(['\n']);

@@ -95,7 +95,7 @@ async function checkExperiment(options: StudyOptions): Promise<CheckedFile<Sweep
     if (study.optimize) kept.push(row);
   }
   const optimize = study.optimize && (await import('../optimize/optimization.js')).checkOptimization(study, kept);
-  const bound = reviewStudy(study, rows, scenarios);
+  const bound = await reviewStudy(study, rows, scenarios);
   const { diagnostics, repeats, variants, maxCostUsd } = study;
   const retries = retriesFor([...listModels(study), ...study.scorers.models], true);
   const trials = rows * repeats * variants.length;

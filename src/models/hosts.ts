@@ -6,7 +6,8 @@ import { type Model, ModelError } from './model.js';
 const SECRET_NAME = /key|token|secret|sig|pass|auth|code|cred/i;
 
 /** Each call asks for its host several times. */
-const parsed = new Map<string, URL | undefined>();
+const parsed = new Map<string, URL>();
+const hosts = new WeakMap<URL, string>();
 
 /** Reads a host as Ollama itself does: `name`, `:port`, `name:port`, an IPv6 address, or a URL with or without a path. */
 export function parseHost(text: string, server: Server | undefined): URL | undefined {
@@ -40,20 +41,23 @@ export function urlOf(model: Model): URL | undefined {
   const text = hostTextOf(model);
   if (text === undefined) return undefined;
   const key = `${server.hostVariable} ${text}`;
-  const url = parsed.get(key) ?? parseHost(text, server);
-  parsed.set(key, url);
+  const known = parsed.get(key);
+  if (known) return known;
+  const url = parseHost(text, server);
   // The value is not quoted here, since it may hold a password.
   if (!url)
     throw new ModelError(`${server.hostVariable} is not an address. Set it to one like http://127.0.0.1:11434.`);
   if (hasCredentials(url))
     throw new ModelError(`${server.hostVariable} has credentials in it, which could reach a journal. Remove them.`);
+  parsed.set(key, url);
+  hosts.set(url, (url.origin + url.pathname).replace(/\/+$/, ''));
   return url;
 }
 
 /** Where a model is served, without a query or a final slash. A host that only its package knows goes by that. */
 export function hostOf(model: Model): string {
   const url = urlOf(model);
-  return url ? (url.origin + url.pathname).replace(/\/+$/, '') : `sdk://${model.provider.priceId}`;
+  return (url && hosts.get(url)) ?? `sdk://${model.provider.priceId}`;
 }
 
 export function queryOf(model: Model): string {
@@ -68,7 +72,7 @@ export function isLoopback(name: string): boolean {
 export function isRemote(model: Model): boolean {
   if (!model.provider.server) return false;
   try {
-    const name = new URL(hostOf(model)).hostname;
+    const name = findHostname(model);
     return model.provider.isHosted?.(model.name) || (!isLoopback(name) && name !== hostname().toLowerCase());
   } catch {
     // A bad address is reported when the model is called.
@@ -84,4 +88,8 @@ export function addressOf(model: Model): string | undefined {
     // A bad address is reported when the model is called.
     return undefined;
   }
+}
+
+export function findHostname(model: Model): string {
+  return (urlOf(model) ?? new URL(hostOf(model))).hostname;
 }

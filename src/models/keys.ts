@@ -57,5 +57,5 @@ export function withoutSecrets(text: string, variables: string[], shortest = SHO
 
 /** A reply is changed only to hide a key that is too long to be an ordinary word. */
 export function withoutKeys(model: Model, reply: string): string {
-  return redactApiKeys(reply, [model], SHORTEST_KEY_IN_REPLY);
+  return reply.length < SHORTEST_KEY_IN_REPLY ? reply : redactApiKeys(reply, [model], SHORTEST_KEY_IN_REPLY);
 }

@@ -3,7 +3,6 @@ import { stringify } from 'csv-stringify/sync';
 import { asText, type Json, type JsonObject, prettyJson } from '../base/json.js';
 import { WholeFile, writeWhole } from '../base/whole-file.js';
 import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
-import type { RunRecord } from '../journal/record.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { numberIn } from '../syntax/form.js';
 import { groupingColumns } from './grouping.js';
@@ -21,7 +20,7 @@ export type TableLine = { jsonl: string; csv: string };
 /** The lines of `trials.jsonl`. Outputs stay in the store until now, so that memory grows only with the scores. */
 export function* foldTable(
   record: SweepRecord,
-  read: (record: SweepRecord, trial: Trial) => RunRecord = readTrial,
+  readOutput = (trial: Trial): Json => foldResult(readTrial(record, trial)).output,
 ): Generator<JsonObject> {
   const { start, trials } = record;
   const params = [...new Set(start.variants.flatMap((variant) => Object.keys(variant.params)))];
@@ -29,11 +28,11 @@ export function* foldTable(
   for (const group of readGroups(record)) {
     for (const trial of group.filter(({ number }) => isListed(number))) {
       const event = trials[trial.number];
-      const run = event && read(record, trial);
+      const output = event ? readOutput(trial) : null;
 
       // A sweep may go on with a trial that a rescoring found unfinished, so the rescoring shows no output of it.
-      const isShown = run && (start.parent === null || event.scores || event.reason === 'scorer_error');
-      yield cellsOf(record, trial, params, isShown ? foldResult(run).output : null);
+      const isShown = start.parent === null || event?.scores || event?.reason === 'scorer_error';
+      yield cellsOf(record, trial, params, isShown ? output : null);
     }
   }
 }
@@ -47,11 +46,12 @@ export function* renderTable(lines: Iterable<JsonObject>): Generator<TableLine> 
   }
 }
 
-/** Writes the views of a sweep: `trials.jsonl`, `trials.csv` and `report.json`. */
-export function writeTables(record: SweepRecord, report: object): void {
+/** Writes the views of a sweep: `trials.jsonl`, `trials.csv` and `report.json`. `known` has outputs that need not be read. */
+export function writeTables(record: SweepRecord, report: object, known: ReadonlyMap<number, Json>): void {
+  const readOutput = (trial: Trial): Json => known.get(trial.number) ?? foldResult(readTrial(record, trial)).output;
   const files = [TABLE_FILES.jsonl, TABLE_FILES.csv].map((name) => new WholeFile(join(record.folder, name)));
   try {
-    for (const { jsonl, csv } of renderTable(foldTable(record))) {
+    for (const { jsonl, csv } of renderTable(foldTable(record, readOutput))) {
       files[0]?.add(jsonl);
       files[1]?.add(csv);
     }

@@ -96,7 +96,7 @@ function checkTrialsAndTables(record: SweepRecord, checksTables: boolean): void 
     }));
 
   function* foldStoredColumns(): Generator<JsonObject> {
-    for (const cells of foldTable(record, verifyTrial))
+    for (const cells of foldTable(record, (trial) => foldResult(verifyTrial(record, trial)).output))
       yield Object.fromEntries(Object.entries(cells).filter(([name]) => hasColumn(name)));
   }
   try {

@@ -108,7 +108,8 @@ function begin(address: string, opening: JournalOpening, open: () => JournalWrit
         type: 'resume',
         version: VERSION,
       });
-    journal.write();
+    // Nobody watches a trial's folder, so its first event can wait for its next write.
+    if (journal.hasViews) journal.write();
     return journal;
   } catch (error) {
     journal?.close();

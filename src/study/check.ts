@@ -1,23 +1,26 @@
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
 import type { Scenario } from '../journal/events.js';
-import { scenarioBound } from '../scenario/scenario-run.js';
 import type { Study } from './study.js';
 
 /** The most that a whole sweep can do. */
 export type SweepBound = Most & { scoringCalls: number; byVariant: Record<string, Most> };
 
 /** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
-export function reviewStudy(
+export async function reviewStudy(
   { variants, repeats, scorers, diagnostics }: Study,
   rows: number,
   scenarios: Scenario[],
-): SweepBound {
+): Promise<SweepBound> {
+  // Only scenarios need the drivers' code.
+  const drivers = scenarios.length > 0 ? await import('../scenario/scenario-run.js') : undefined;
   const each = rows * repeats;
   const bound: SweepBound = { activations: 0, calls: 0, scoringCalls: 0, byVariant: Object.create(null) };
   for (const [place, { name, compiled }] of variants.entries()) {
     const once = review(compiled);
-    const wholes = scenarios.map((scenario) => scenarioBound(compiled.plan, scenario, null, once));
+    const wholes = drivers
+      ? scenarios.map((scenario) => drivers.scenarioBound(compiled.plan, scenario, null, once))
+      : [];
     const inAll = (figure: keyof Most): number =>
       repeats * (wholes.length > 0 ? wholes.reduce((sum, whole) => sum + whole[figure], 0) : rows * once[figure]);
     const [activations, calls] = [inAll('activations'), inAll('calls')];

@@ -75,7 +75,7 @@ export async function rescoreSweep(
   const record = new SweepRecord(own, start);
   const read = trialReader(original);
   const stages = (): Stages => planStages(record, { runOf: (trial) => original.trials[trial.number] && read(trial) });
-  const control = { ...options, ...watcher?.({ record, maxCostUsd }) };
+  const control = { ...options, ...(await watcher?.({ record, maxCostUsd })) };
   return withJournal(own, 'new', async () => ({
     opening: { start, text },
     listeners: { onAppend: record.add },

@@ -90,7 +90,7 @@ export function resumeSweep<Report extends SweepOutcome>(
       sandbox: await meetNeeds(listNeeds(study, placement), sandboxChoice(options, start)),
       ledger: new Ledger(dirname(resolve(folder))),
     };
-    const control = { ...options, ...watcher?.({ study, record, maxCostUsd: budget.maxUsd }) };
+    const control = { ...options, ...(await watcher?.({ study, record, maxCostUsd: budget.maxUsd })) };
     const work = { kind, study, strategy, record, budget, inheritance, ownEffects, placement, services, control };
     return prepareStudy({ tail, raisedLimits, staleFiles: SWEEP_VIEWS }, work);
   });

@@ -77,7 +77,7 @@ export async function startSweep<Report extends SweepOutcome>(
     };
     const start = strategy.opening?.({ folder, start: plain }) ?? plain;
     const record = new SweepRecord(folder, start);
-    const control = { ...options, ...watcher?.({ study, record, maxCostUsd: study.maxCostUsd }) };
+    const control = { ...options, ...(await watcher?.({ study, record, maxCostUsd: study.maxCostUsd })) };
     const budget = new SweepBudget(study.maxCostUsd, study.hasCostCap);
     return prepareStudy(
       { start, text: study },

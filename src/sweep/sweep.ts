@@ -1,4 +1,6 @@
-import type { JsonObject } from '../base/json.js';
+import { MEGABYTE } from '../base/files.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { asText } from '../base/json.js';
 import { tell } from '../base/listener.js';
 import type { Relay } from '../effects/services.js';
 import { trialCount } from '../journal/grid.js';
@@ -19,6 +21,10 @@ import type { Stages } from './stages.js';
 import type { SweepKind, SweepStrategy } from './sweep-kind.js';
 import type { EngineSetup, TrialTask } from './trial-engine.js';
 import { TrialEngine } from './trial-engine.js';
+
+/** So many characters of the outputs wait in memory for the tables. The rest are read back from the store. */
+const KEPT_CHARACTERS = 8 * MEGABYTE;
+const KEPT_OVERHEAD = 64;
 
 export interface SweepProgress {
   /** The trials that have ended, scored or not, and all that there are. */
@@ -47,7 +53,7 @@ export interface SweepControl {
 export type SweepPreview = { study?: Study; record: SweepRecord; maxCostUsd: number };
 
 /** Is shown a sweep before it begins, and says how it wants to watch it. */
-export type SweepWatcher = (sweep: SweepPreview) => SweepControl;
+export type SweepWatcher = (sweep: SweepPreview) => Promise<SweepControl>;
 
 /** All that it takes to bring a sweep to its end. */
 export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged'> {
@@ -95,13 +101,17 @@ export async function runSweep<Report extends SweepOutcome>(
     trials: trialCount(record.start),
     unfinished: 0,
   };
+  const outputs = new Map<number, Json>();
+  let room = KEPT_CHARACTERS;
   const models = [...sweep.models, ...scorers.models];
   const engine = new TrialEngine({
     ...sweep,
     services: { ...services, retries, onWait, sweep: { ...services.sweep, models, relay: dispatcher?.relay } },
     jobs: jobsFor(models, jobs),
     signal,
-    onSettled(event) {
+    onSettled(event, output) {
+      room -= asText(output).length + KEPT_OVERHEAD;
+      if (room > 0) outputs.set(event.trial, output);
       progress.done += 1;
       if (!event.scores) progress.unfinished += 1;
       const workers = dispatcher && { workers: { ...dispatcher.workers } };
@@ -137,7 +147,7 @@ export async function runSweep<Report extends SweepOutcome>(
       files,
     },
     writeResult() {
-      writeTables(record, report);
+      writeTables(record, report, outputs);
       writeFiles(record.folder, extra?.files ?? []);
       extra?.finish();
     },

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
 import { DivergenceError, JournalError, messageOf, SimAgentError } from '../base/errors.js';
 import { Interrupts, stopIn } from '../base/interrupts.js';
+import type { Json } from '../base/json.js';
 import type { StopReason } from '../base/stop.js';
 import { Stop } from '../base/stop.js';
 import type { RecordedEffects } from '../effects/effect.js';
@@ -48,7 +49,7 @@ export interface EngineSetup {
   /** How many trials run at once. */
   jobs: number;
   signal?: AbortSignal;
-  onSettled(event: TrialEvent): void;
+  onSettled(event: TrialEvent, output: Json): void;
 }
 
 /** Runs, scores and journals any stream of trials. A sweep and a rescoring differ only in the stream. */
@@ -140,7 +141,7 @@ export class TrialEngine {
       const event = await settleTrial(trial, ran, scorers, scoring, rivals);
       journal.append(event);
       journal.write();
-      onSettled(event);
+      onSettled(event, ran.result.output);
     };
     await (rivals ? rivals.arrive(trial.variant, ran.result, score) : score());
   }

@@ -17,7 +17,7 @@ import type { Effects } from '../effects.js';
 import type { Lane } from '../lane.js';
 import { callModel, type ModelConfig } from './model.js';
 
-export type Zod = typeof zod;
+export type Zod = typeof import('./hook-zod.js');
 
 /** What a hook may return. */
 export interface ReturnShape<Value extends Json> {
@@ -126,7 +126,7 @@ function isBlocked(error: unknown, depth = 0): boolean {
 const schemas = new WeakMap<ReturnShape<Json>, zod.ZodMiniType>();
 
 async function schemaOf(shape: ReturnShape<Json>): Promise<zod.ZodMiniType> {
-  const schema = schemas.get(shape) ?? shape.schema(await import('zod/mini'));
+  const schema = schemas.get(shape) ?? shape.schema(await import('./hook-zod.js'));
   schemas.set(shape, schema);
   return schema;
 }

@@ -96,7 +96,8 @@ function unstored(
 ): Event[] {
   const events: Event[] = [];
   for (let link: Conversation | null = conversation; link && !isStored(link.id); link = link.previous) {
-    events.push({ ...link.message, id: link.id, previous: link.previous?.id ?? null, type: 'message' });
+    const { content, ...fields } = link.message;
+    events.push({ content, id: link.id, previous: link.previous?.id ?? null, ...fields, type: 'message' });
   }
   if (!isStored(id)) events.push({ id, settings, type: 'settings' });
   return events.reverse();

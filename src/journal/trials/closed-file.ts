@@ -19,10 +19,12 @@ type Block = { offset: number; bytes: number; line: number; lines: number; trial
 const BLOCK_CHARACTERS = 128 * 1024;
 /** One trial may bring a line of the greatest length, with others before it. */
 const MAX_BLOCK_BYTES = 300 * MEGABYTE;
+/** Much of a journal is hashes, which no greater effort makes smaller. */
+const QUICK = { level: 1 };
 const KEPT_BLOCKS = 32;
 const BUCKET_TRIALS = 1024;
-/** Up to the byte that names the operating system. */
-const HEADER = gzipSync('').subarray(0, 9);
+/** Up to the bytes that name the level and the operating system. */
+const HEADER = gzipSync('').subarray(0, 8);
 const [HEADER_BYTES, TRAILER_BYTES] = [10, 8];
 
 export class ClosedFile {
@@ -53,7 +55,7 @@ export class ClosedFile {
   append(lines: LinesByTrial): void {
     const added: Block[] = [];
     const members = [...splitIntoBlocks(lines)].map(({ text, count, trials }) => {
-      const member = gzipSync(text);
+      const member = gzipSync(text, QUICK);
       added.push(blockAfter(added.at(-1) ?? this.blocks.at(-1), member.length, count, trials));
       return member;
     });

@@ -13,6 +13,7 @@ export class SharedStarts {
   private readonly byId = new Map<string, string>();
   private readonly ids = new Map<string, string>();
   private wholeBytes = 0;
+  private longest = 0;
 
   constructor(readonly file: string) {
     let number = 0;
@@ -29,6 +30,13 @@ export class SharedStarts {
 
   /** A first line with an id in place of the shared fields. Those are on the disk for good when this returns. */
   shorten(line: string): string {
+    const first = '{"seq":1,';
+    // Fields that are known already need no parsing.
+    for (let end = line.indexOf(',"time":'); end >= 0; end = line.indexOf(',"time":', end + 1)) {
+      const id = this.ids.get(line.slice(first.length, end));
+      if (id) return `${first}"shared":"${id}"${line.slice(end)}`;
+      if (end > this.longest + first.length) break;
+    }
     const shared: JsonObject = {};
     const own: JsonObject = {};
     for (const [name, value] of Object.entries<Json>(JSON.parse(line)))
@@ -58,6 +66,7 @@ export class SharedStarts {
   private keep(id: string, fields: string): void {
     this.byId.set(id, fields);
     this.ids.set(fields, id);
+    this.longest = Math.max(this.longest, fields.length);
   }
 }
 

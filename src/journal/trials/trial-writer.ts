@@ -9,7 +9,7 @@ import type { JournalTarget } from '../writer.js';
 import { PackedTrials } from './packed-trials.js';
 import { markLine } from './stored-lines.js';
 
-const MOST_OPEN_BYTES = 2 * MEGABYTE;
+const MOST_OPEN_BYTES = MEGABYTE;
 
 /** Appends to a sweep's store. Whoever makes one must hold the sweep's lock. */
 export class TrialWriter extends PackedTrials {

@@ -1,7 +1,7 @@
 import type { Json } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
 import { asChatMessage, asChatTools } from '../conversation.js';
-import { hostOf } from '../hosts.js';
+import { findHostname } from '../hosts.js';
 import type { Embedding, Message } from '../model.js';
 import {
   type Adapter,
@@ -64,7 +64,7 @@ export const openaiAdapter: Adapter = {
 function chatRequest(model: Model, request: ModelRequest): object {
   const { messages, tools, options, seed } = request;
   // OpenAI's reasoning models refuse the older name, and Ollama ignores the newer one.
-  const isOpenAI = /(^|\.)openai(\.azure)?\.com$/.test(new URL(hostOf(model)).hostname);
+  const isOpenAI = /(^|\.)openai(\.azure)?\.com$/.test(findHostname(model));
   return {
     model: model.name,
     messages: chatMessages(messages),

@@ -11,6 +11,8 @@ const ROUNDED_TO = /\bround(?:s|ed|ing)? (?:down|up) to $/i;
 
 export const numberKind: Kind = {
   bare(text) {
+    // Most golds are such, and each is read twice.
+    if (/^(?:0|[1-9]\d{0,14})$/.test(text)) return text;
     const plain = withPlainNumbers(text).replace(/^([+-]) /, '$1');
     const [numeral, other] = plain.length < 500 ? numeralsIn(plain) : [];
     if (!numeral || other) return undefined;

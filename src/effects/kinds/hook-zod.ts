@@ -1,0 +1,20 @@
+// What the shapes of hooks use of zod. A dynamic import of zod itself would keep all of it, with every locale, in the bundle.
+export {
+  array,
+  boolean,
+  custom,
+  enum,
+  gte,
+  lte,
+  maxLength,
+  minLength,
+  nullish,
+  number,
+  object,
+  optional,
+  pipe,
+  strictObject,
+  string,
+  transform,
+  union,
+} from 'zod/mini';
