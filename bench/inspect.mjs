@@ -42,6 +42,7 @@ async function measured(dir, argv, env) {
   const megabytesOf = (size) => files.reduce((sum, stats) => sum + size(stats), 0) / 2 ** 20;
   return {
     ...figures,
+    files: files.filter((stats) => stats.isFile()).length,
     written: megabytesOf((stats) => (stats.isFile() ? stats.size : 0)),
     allocated: megabytesOf(({ blocks }) => 512 * blocks),
   };
@@ -86,9 +87,10 @@ export default async function measure() {
     const [own, other] = [0, 1].map((side) => median(rounds.map((round) => round[side][figure])));
     report(what, ratioOf(own, other), target, `ours ${own.toFixed(2)}, Inspect's ${other.toFixed(2)}`);
   };
-  compare("Inspect's seconds against ours", 'seconds', { atLeast: 12 }, (own, other) => other / own);
-  compare("our peak memory against Inspect's", 'megabytes', { atMost: 0.6 });
-  compare("our megabytes written against Inspect's", 'written', { atMost: 4 });
-  compare("our megabytes in whole blocks against Inspect's", 'allocated', {});
+  compare("Inspect's seconds against ours", 'seconds', { atLeast: 20 }, (own, other) => other / own);
+  compare("our peak memory against Inspect's", 'megabytes', { atMost: 0.56 });
+  compare("our megabytes written against Inspect's", 'written', { atMost: 1 });
+  compare("our megabytes in whole blocks against Inspect's", 'allocated', { atMost: 1 });
+  report('our files', median(rounds.map(([own]) => own.files)), { atMost: 20 });
   compare("our score against Inspect's", 'score', { atLeast: 1, atMost: 1 });
 }

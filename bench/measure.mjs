@@ -46,9 +46,17 @@ export async function sideBySide(rounds, cases) {
   return Object.fromEntries(Object.entries(figures).map(([name, values]) => [name, median(values)]));
 }
 
-export function report(what, value, { atMost = Number.POSITIVE_INFINITY, atLeast = 0 }, detail = '') {
-  const holds = value <= atMost && value >= atLeast;
-  const target = atLeast > 0 ? `at least ${atLeast}` : `at most ${atMost}`;
+/** For a figure that has no target. */
+export function note(what, value, detail = '') {
+  console.log(`     ${what}: ${value.toFixed(2)}${detail && `; ${detail}`}`);
+}
+
+export function report(what, value, { atMost, atLeast }, detail = '') {
+  if (![atMost, atLeast].some(Number.isFinite)) throw new Error(`"${what}" has no target. Give it one, or use note.`);
+  const holds = value <= (atMost ?? value) && value >= (atLeast ?? value);
+  const target = [atLeast !== undefined && `at least ${atLeast}`, atMost !== undefined && `at most ${atMost}`]
+    .filter(Boolean)
+    .join(', ');
   console.log(`${holds ? 'ok  ' : 'MISS'} ${what}: ${value.toFixed(2)} (${target})${detail && `; ${detail}`}`);
   if (!holds) process.exitCode = 1;
 }

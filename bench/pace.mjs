@@ -24,7 +24,7 @@ async function against(settings) {
 
 export default async function measure() {
   const free = await against({});
-  report('with no limit, the share of 640 calls a second', free.replies / free.seconds / (JOBS * 10), { atLeast: 0.6 });
+  report('with no limit, the share of 640 calls a second', free.replies / free.seconds / (JOBS * 10), { atLeast: 0.8 });
   for (const retryAfter of [true, false]) {
     const how = `${retryAfter ? 'with' : 'without'} Retry-After`;
     const { replies, requests, seconds } = await against({ perSecond: PER_SECOND, retryAfter });

@@ -43,7 +43,7 @@ export default async function measure() {
     mastra: ms(peer('mastra', 'review', 20_000)),
   });
   compare('20,000 calls without transcripts', long, 'bare', 8);
-  compare('20,000 calls with transcripts', long, 'full', 5);
+  compare('20,000 calls with transcripts', long, 'full', 3);
 
   const short = await sideBySide(11, {
     own: ms(ours('plan', 'rounds=1')),

@@ -1,10 +1,12 @@
-// What a trial costs, beside writing its files, and how well calls overlap.
+// What a trial costs, beside appending its lines, what opening one costs, and how well calls overlap.
 import { spawn } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { openSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { Experiment } from '../dist/index.js';
-import { here, inProcess, inScratch, report, sideBySide } from './measure.mjs';
+import { constants, gunzipSync } from 'node:zlib';
+import { Experiment, SimAgent } from '../dist/index.js';
+import { here, inProcess, inScratch, median, report, sideBySide, timeMs } from './measure.mjs';
 
 export function writeStudy(dir, rows, model = `"function:model.mjs"`) {
   const files = {
@@ -29,16 +31,25 @@ export async function sweep(options) {
   return { journal, perSecond: ((ends.length - options.jobs) * 1000) / (ends.at(-1) - ends[options.jobs - 1]) };
 }
 
-export function writeBare(sample, dir, trials) {
-  const entries = readdirSync(sample, { recursive: true })
-    .sort()
-    .map((name) => [name, statSync(join(sample, name)).isFile() && readFileSync(join(sample, name))]);
+/** Hashes and appends the lines of one trial, so many times. */
+export function writeBare(journal, dir, trials) {
+  const lines = gunzipSync(readFileSync(join(journal, 'trials/closed.jsonl.gz')).subarray(0, 100_000), {
+    finishFlush: constants.Z_SYNC_FLUSH,
+  })
+    .toString()
+    .split('\n');
+  const events = lines.filter((line) => line.startsWith('{"trial":0,')).map((line) => JSON.parse(line));
+  const file = openSync(join(dir, 'bare.jsonl'), 'a');
   for (let trial = 0; trial < trials; trial++) {
-    const folder = join(dir, String(trial));
-    mkdirSync(folder, { recursive: true });
-    for (const [name, bytes] of entries)
-      bytes ? writeFileSync(join(folder, name), bytes) : mkdirSync(join(folder, name));
+    for (const line of events.map((event) => JSON.stringify(event)))
+      writeSync(file, `${hash('sha256', line)} ${line}\n`);
   }
+}
+
+/** The time leaves out loading the code, which would hide any growth. */
+export async function openTrial(trial, warmUp) {
+  await SimAgent.trace(warmUp);
+  return timeMs(() => SimAgent.trace(trial));
 }
 
 /** An OpenAI-compatible server in a process of its own, which takes its time over each reply. */
@@ -59,27 +70,31 @@ export default async function measure() {
   const sized = (trials) =>
     inScratch((dir) => {
       const { ms, megabytes, value } = inProcess(import.meta.url, 'sweep', writeStudy(dir, trials));
-      return {
-        ms,
-        megabytes,
-        bareMs: inProcess(
-          import.meta.url,
-          'writeBare',
-          join(value.journal, 'trials/1-one/1-1'),
-          join(dir, 'bare'),
-          trials,
-        ).ms,
-      };
+      const bareMs = inProcess(import.meta.url, 'writeBare', value.journal, dir, trials).ms;
+      const trial = join(value.journal, `trials/1-one/${0.7 * trials}-1`);
+      const openMs = median(
+        Array.from(
+          { length: 9 },
+          () => inProcess(import.meta.url, 'openTrial', trial, here('../journal/sample')).value,
+        ),
+      );
+      return { ms, megabytes, bareMs, openMs };
     });
-  const [small, large] = [await sized(10_000), await sized(100_000)];
+  const [few, small, large] = [await sized(1000), await sized(10_000), await sized(100_000)];
+  report(
+    'opening one trial of 100,000, against one of 1,000',
+    large.openMs / few.openMs,
+    { atMost: 2 },
+    `${large.openMs.toFixed(1)} ms and ${few.openMs.toFixed(1)} ms`,
+  );
   for (const [trials, { ms, bareMs }] of [
     [10_000, small],
     [100_000, large],
   ]) {
     report(
-      `a trial of ${trials}, in bare writes of its files`,
+      `a trial of ${trials}, in bare appends of its lines`,
       ms / bareMs,
-      { atMost: 8 },
+      { atMost: 12 },
       `${(ms / trials).toFixed(2)} ms and ${(bareMs / trials).toFixed(2)} ms`,
     );
   }

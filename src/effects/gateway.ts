@@ -58,8 +58,8 @@ export class Gateway {
 
     this.stores = new Stores(services.stores ?? [], services.sweep?.models ?? settings.models);
     this.recorder = new Recorder(settings, services, this.stores, this.spending);
+    // An object that starts with a spread gets a hidden class of its own, which slows every trial of a sweep.
     this.outside = {
-      ...services,
       models: new ModelClient(settings, services, this.interrupts, this.usage, this.recorder),
       interrupts: this.interrupts,
       connections: new Connections(),
@@ -67,6 +67,7 @@ export class Gateway {
       journal: settings.journal,
       isStored: async (effect) =>
         (await this.stores.find(effect, hashJson(effect.request), this.outside)) !== undefined,
+      ...services,
     };
   }
 

@@ -44,7 +44,8 @@ export class ModelClient {
     const { version } = completion;
     const usage = this.count(model, completion, completion.warnings);
     const answeredBy = version ? { model: modelString(model), version } : undefined;
-    return { ...readReply(completion.reply, model, usage, adapted), usage, origin, adapted, answeredBy };
+    const { value, raw } = readReply(completion.reply, model, usage, adapted);
+    return { value, raw, usage, origin, adapted, answeredBy };
   }
 
   async embed(model: Model, text: string, key: Key): Promise<Performed<number[]>> {

@@ -105,12 +105,12 @@ export function limitReached(name: keyof CallLimits | 'max_iterations', limit: n
 export function spentOn(model: Model, tokens: Tokens): Spent {
   const { cachedTokens, inputTokens, outputTokens, reasoningTokens } = tokens;
   const { costUsd, listPrice } = costOf(model, tokens);
-  return {
-    ...(cachedTokens && { cachedTokens }),
+  const spent = {
     costUsd,
     inputTokens,
     ...(listPrice && { listPrice }),
     outputTokens,
     ...(reasoningTokens && { reasoningTokens }),
   };
+  return cachedTokens ? { cachedTokens, ...spent } : spent;
 }

@@ -26,8 +26,9 @@ const FIELDS = Object.keys({
 
 /** The fields of a message, out of an event that has others too. */
 export function pickMessage(source: Message): Message {
-  const present = FIELDS.filter((field) => source[field] !== undefined);
-  return Object.fromEntries(present.map((field) => [field, source[field]])) as Message;
+  const message: Partial<Record<keyof Message, unknown>> = {};
+  for (const field of FIELDS) if (source[field] !== undefined) message[field] = source[field];
+  return message as Message;
 }
 
 /** A message's id covers the whole conversation up to it. It is part of the journal format. */

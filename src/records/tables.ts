@@ -14,8 +14,11 @@ import type { SweepRecord } from './sweep-record.js';
 import type { Trial } from './sweep-rows.js';
 import { readGroups } from './sweep-rows.js';
 
-/** One line of the tables, in both of its forms. The first `csv` starts with the header. */
-export type TableLine = { jsonl: string; csv: string };
+/** Some whole lines of the tables, in both of their forms. The first `csv` starts with the header. */
+export type TablePart = { jsonl: string; csv: string };
+
+/** The writer of CSV is slow to start. */
+const BATCH_CHARACTERS = 32 * 1024;
 
 /** The lines of `trials.jsonl`. Outputs stay in the store until now, so that memory grows only with the scores. */
 export function* foldTable(
@@ -37,13 +40,18 @@ export function* foldTable(
   }
 }
 
-export function* renderTable(lines: Iterable<JsonObject>): Generator<TableLine> {
-  let header: string | undefined;
+export function* renderTable(lines: Iterable<JsonObject>): Generator<TablePart> {
+  let batch: { jsonl: string; rows: Json[][] } | undefined;
   for (const cells of lines) {
-    header = header === undefined ? csvLine(Object.keys(cells)) : '';
+    batch ??= { jsonl: '', rows: [Object.keys(cells)] };
     const taints = (cells.taints as TrialEvent['taints']).map(({ agent, reason }) => `${agent}:${reason}`).join(' ');
-    yield { jsonl: `${JSON.stringify(cells)}\n`, csv: header + csvLine(Object.values({ ...cells, taints })) };
+    batch.jsonl += `${JSON.stringify(cells)}\n`;
+    batch.rows.push(Object.values({ ...cells, taints }));
+    if (batch.jsonl.length < BATCH_CHARACTERS) continue;
+    yield { jsonl: batch.jsonl, csv: renderCsv(batch.rows) };
+    batch = { jsonl: '', rows: [] };
   }
+  if (batch) yield { jsonl: batch.jsonl, csv: renderCsv(batch.rows) };
 }
 
 /** Writes the views of a sweep: `trials.jsonl`, `trials.csv` and `report.json`. `known` has outputs that need not be read. */
@@ -95,8 +103,11 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
   };
 }
 
-function csvLine(cells: Json[]): string {
-  return stringify([cells.map(csvCell)], { quoted_match: /[;\t\r]/ });
+function renderCsv(rows: Json[][]): string {
+  return stringify(
+    rows.map((cells) => cells.map(csvCell)),
+    { quoted_match: /[;\t\r]/ },
+  );
 }
 
 function csvCell(value: Json): string {

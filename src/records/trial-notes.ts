@@ -45,7 +45,9 @@ export class TrialNotes {
     else if (truncated) examples.truncated ??= whose + clipToEnd(text);
     if (!outcome.answeredBy) return;
     const { model, version } = outcome.answeredBy;
-    fields.versions = { ...fields.versions, [model]: [...new Set([...(fields.versions?.[model] ?? []), version])] };
+    const seen = fields.versions?.[model] ?? [];
+    if (!seen.includes(version))
+      fields.versions = Object.assign(fields.versions ?? {}, { [model]: [...seen, version] });
   }
 
   addInvalidReply(text: string): void {

@@ -58,7 +58,7 @@ export function makeRunFields(
     format: FORMAT_VERSION,
     version: VERSION,
     time: Date.now(),
-    plan: { ...placeOf(text, folder), ...given.place },
+    plan: Object.assign(placeOf(text, folder), given.place),
     sources: listSources(text),
     model: text.model === undefined || typeof text.model === 'string' ? (text.model ?? null) : { function: true },
     texts: text.texts.used,

@@ -102,7 +102,7 @@ export async function prepareRun(
     opening: { start, text: compiled },
     listeners: watch,
     work: (journal) =>
-      executeLive({ ...place, plan: compiled.plan, start, onScenario: watch.onScenario, journal }, watch.dev),
+      executeLive({ plan: compiled.plan, start, onScenario: watch.onScenario, journal, ...place }, watch.dev),
   };
 }
 

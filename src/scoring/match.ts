@@ -60,7 +60,7 @@ function literalMatch(kind: 'exact' | 'contains', accepted: AcceptedTexts): Meth
       const given = asText(output).trim().normalize();
       const matches = (expected: string): boolean =>
         kind === 'contains' ? given.includes(expected) : given === expected;
-      return { score: Number(accepted(gold).some(matches)), answer: clip(given, ANSWER_CHARACTERS) };
+      return { answer: clip(given, ANSWER_CHARACTERS), score: Number(accepted(gold).some(matches)) };
     },
   };
 }
@@ -83,13 +83,13 @@ function answerMatch(kind: KindName | 'f1', accepted: AcceptedTexts, isStrict: b
         ? undefined
         : `this row's gold, "${oneLine(accepted(gold)[0] ?? '', 60)}", is not ${EXPECTED[readAs]}, or add (gold-extract "…").`,
     async score({ gold }, effects, source) {
-      const answer = readAnswer(readAs, { ...source, isStrict });
+      const answer = readAnswer(readAs, { isStrict, ...source });
       if (!answer) return { score: 0, counted: 'unparsed' };
       const scores: (number | null)[] = [];
       for (const expected of answersIn(gold)) scores.push(await likeness(answer.text, expected, effects));
       const score = scores.reduce((best: number, each) => Math.max(best, each ?? 0), 0);
       const counted = score === 0 && scores.includes(null) ? 'unparsed' : answer.isInferred && 'inferred';
-      return { score, answer: clip(answer.text, ANSWER_CHARACTERS), ...(counted && { counted }) };
+      return { answer: clip(answer.text, ANSWER_CHARACTERS), ...(counted && { counted }), score };
     },
   };
 }

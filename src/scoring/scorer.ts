@@ -126,7 +126,8 @@ export class DeclaredScorer {
     const source = { output, input, extracted, isCutOff: cutOff.has(asText(end).trim()) };
     const whole = rivals?.get(this.name);
     const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
-    const score = await this.method.score({ ...scored, output: extracted ?? output }, effects, source, rival);
-    return { unextracted, ...score };
+    const shown = typeof extracted === 'string' ? { ...scored, output: extracted } : scored;
+    const score = await this.method.score(shown, effects, source, rival);
+    return Object.assign(score, { unextracted });
   }
 }

@@ -115,7 +115,7 @@ export async function runSweep<Report extends SweepOutcome>(
       progress.done += 1;
       if (!event.scores) progress.unfinished += 1;
       const workers = dispatcher && { workers: { ...dispatcher.workers } };
-      tell(onProgress, { ...progress, costUsd: budget.totalUsd, ...workers });
+      tell(onProgress, { costUsd: budget.totalUsd, ...progress, ...workers });
     },
   });
   try {

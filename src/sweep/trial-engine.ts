@@ -59,10 +59,15 @@ export class TrialEngine {
   private readonly halting = new AbortController();
   private readonly failures: unknown[] = [];
   private fatal: Stop | undefined;
+  /** What every trial is given, but for its stores. */
+  private readonly services: RunServices;
 
   constructor(private readonly setup: EngineSetup) {
     this.signal = AbortSignal.any([this.halting.signal, ...(setup.signal ? [setup.signal] : [])]);
     setMaxListeners(0, this.signal);
+    const { stores: _, sweep, ...services } = setup.services;
+    const onFatal = ({ reason }: Stop): void => this.stopAtFatal(reason);
+    this.services = { ...services, signal: this.signal, sweep: { ...sweep, budget: setup.budget, onFatal } };
   }
 
   /** Takes a task whenever there is room for one, until there are no more or the engine stops. It may be called again. */
@@ -119,9 +124,7 @@ export class TrialEngine {
   }
 
   private servicesWith(stores: Store[]): RunServices {
-    const { budget, services } = this.setup;
-    const onFatal = ({ reason }: Stop): void => this.stopAtFatal(reason);
-    return { ...services, signal: this.signal, stores, sweep: { ...services.sweep, budget, onFatal } };
+    return { stores, ...this.services };
   }
 
   private async settle(task: TrialTask): Promise<void> {
@@ -134,7 +137,7 @@ export class TrialEngine {
       ...(groupStore ? [groupStore] : []),
     ];
     const services = this.servicesWith(stores);
-    const scoring = { ...this.outside(stores), recorded, overrides };
+    const scoring = { recorded, overrides, ...this.outside(stores) };
     const ran = await run(services);
     if (isFatal) this.stopAtFatal('model_error');
     const score = async (): Promise<void> => {

@@ -52,10 +52,10 @@ export async function settleTrial(
     scorers,
     scored,
     { readDrafts, cutOff, input: row.input, rivals },
-    { ...scoring, services: { ...scoring.services, observers }, seed, trial },
+    { seed, trial, ...scoring, services: { observers, ...scoring.services } },
   );
   if (scores.scores?.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
-  if (!stop) return settled({ ...scores, status });
+  if (!stop) return settled({ status, ...scores });
   // A reply that was paid for is never asked for again, so a resume would get the same one.
   const cure = ['invalid_reply', 'refused', 'context'].includes(stop.reason)
     ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".'

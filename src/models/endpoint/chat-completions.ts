@@ -4,51 +4,50 @@ import type { Message } from '../model.js';
 import type { ChatAnswer, ChatRequest, Protocol } from './protocol.js';
 import { JSON_OBJECT, joinedText, parseBody, TEXT_CONTENT, withToolNames } from './protocol.js';
 
-const { optional, nullish } = z;
-const IGNORED = optional(z.unknown());
-const ZERO = optional(z.literal(0));
-const COUNT = optional(z.int().check(z.gte(1)));
+const IGNORED = z.optional(z.unknown());
+const ZERO = z.optional(z.literal(0));
+const COUNT = z.optional(z.int().check(z.gte(1)));
 
 const MESSAGE = z.object({
   role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
-  content: nullish(TEXT_CONTENT),
-  tool_calls: nullish(
+  content: z.nullish(TEXT_CONTENT),
+  tool_calls: z.nullish(
     z.array(z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) })),
   ),
-  tool_call_id: nullish(z.string()),
+  tool_call_id: z.nullish(z.string()),
 });
 
 const TOOL = z.object({
   type: z.literal('function'),
-  function: z.object({ name: z.string(), description: nullish(z.string()), parameters: nullish(JSON_OBJECT) }),
+  function: z.object({ name: z.string(), description: z.nullish(z.string()), parameters: z.nullish(JSON_OBJECT) }),
 });
 
 const REQUEST = z.strictObject({
-  model: optional(z.string()),
+  model: z.optional(z.string()),
   messages: z.array(MESSAGE).check(z.minLength(1)),
-  tools: optional(z.array(TOOL)),
-  tool_choice: optional(
+  tools: z.optional(z.array(TOOL)),
+  tool_choice: z.optional(
     z.union([z.enum(['auto', 'none', 'required']), z.object({ function: z.object({ name: z.string() }) })]),
   ),
-  parallel_tool_calls: optional(z.boolean()),
-  response_format: optional(
+  parallel_tool_calls: z.optional(z.boolean()),
+  response_format: z.optional(
     z.union([
       z.object({ type: z.enum(['text', 'json_object']) }),
       z.object({ type: z.literal('json_schema'), json_schema: z.object({ schema: JSON_OBJECT }) }),
     ]),
   ),
-  temperature: optional(z.number().check(z.gte(0))),
-  top_p: optional(z.number().check(z.gte(0), z.lte(1))),
+  temperature: z.optional(z.number().check(z.gte(0))),
+  top_p: z.optional(z.number().check(z.gte(0), z.lte(1))),
   max_tokens: COUNT,
   max_completion_tokens: COUNT,
-  stop: optional(z.union([z.string(), z.array(z.string())])),
-  reasoning_effort: optional(z.string()),
-  seed: optional(z.number()),
-  stream: optional(z.boolean()),
-  stream_options: optional(z.object({ include_usage: optional(z.boolean()) })),
+  stop: z.optional(z.union([z.string(), z.array(z.string())])),
+  reasoning_effort: z.optional(z.string()),
+  seed: z.optional(z.number()),
+  stream: z.optional(z.boolean()),
+  stream_options: z.optional(z.object({ include_usage: z.optional(z.boolean()) })),
   // These pass only with the value that changes nothing.
-  n: optional(z.literal(1)),
-  logprobs: optional(z.literal(false)),
+  n: z.optional(z.literal(1)),
+  logprobs: z.optional(z.literal(false)),
   frequency_penalty: ZERO,
   presence_penalty: ZERO,
   // These do not bear on the reply.

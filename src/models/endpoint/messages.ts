@@ -5,46 +5,45 @@ import type { Message } from '../model.js';
 import type { ChatAnswer, ChatRequest, Protocol } from './protocol.js';
 import { JSON_OBJECT, joinedText, parseBody, TEXT_CONTENT, TEXT_PART, withToolNames } from './protocol.js';
 
-const { optional, nullish } = z;
-const IGNORED = optional(z.unknown());
+const IGNORED = z.optional(z.unknown());
 const FORMAT = z.object({ type: z.literal('json_schema'), schema: JSON_OBJECT });
 
 const BLOCK = z.discriminatedUnion('type', [
   TEXT_PART,
   z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: JSON_OBJECT }),
-  z.object({ type: z.literal('tool_result'), tool_use_id: z.string(), content: nullish(TEXT_CONTENT) }),
+  z.object({ type: z.literal('tool_result'), tool_use_id: z.string(), content: z.nullish(TEXT_CONTENT) }),
 ]);
 const MESSAGE = z.object({ role: z.enum(['user', 'assistant']), content: z.union([z.string(), z.array(BLOCK)]) });
 
 const REQUEST = z.strictObject({
-  model: optional(z.string()),
-  system: optional(TEXT_CONTENT),
+  model: z.optional(z.string()),
+  system: z.optional(TEXT_CONTENT),
   messages: z.array(MESSAGE).check(z.minLength(1)),
-  tools: optional(
+  tools: z.optional(
     z.array(
       z.object({
-        type: nullish(z.literal('custom')),
+        type: z.nullish(z.literal('custom')),
         name: z.string(),
-        description: nullish(z.string()),
+        description: z.nullish(z.string()),
         input_schema: JSON_OBJECT,
       }),
     ),
   ),
-  tool_choice: optional(
+  tool_choice: z.optional(
     z.object({
       type: z.enum(['auto', 'any', 'tool', 'none']),
-      name: optional(z.string()),
-      disable_parallel_tool_use: optional(z.boolean()),
+      name: z.optional(z.string()),
+      disable_parallel_tool_use: z.optional(z.boolean()),
     }),
   ),
-  output_config: optional(z.strictObject({ format: nullish(FORMAT) })),
-  output_format: optional(FORMAT),
-  max_tokens: optional(z.int().check(z.gte(1))),
-  temperature: optional(z.number().check(z.gte(0))),
-  top_p: optional(z.number().check(z.gte(0), z.lte(1))),
-  stop_sequences: optional(z.array(z.string())),
-  stream: optional(z.boolean()),
-  thinking: optional(z.object({ type: z.literal('disabled') })),
+  output_config: z.optional(z.strictObject({ format: z.nullish(FORMAT) })),
+  output_format: z.optional(FORMAT),
+  max_tokens: z.optional(z.int().check(z.gte(1))),
+  temperature: z.optional(z.number().check(z.gte(0))),
+  top_p: z.optional(z.number().check(z.gte(0), z.lte(1))),
+  stop_sequences: z.optional(z.array(z.string())),
+  stream: z.optional(z.boolean()),
+  thinking: z.optional(z.object({ type: z.literal('disabled') })),
   // These do not bear on the reply.
   metadata: IGNORED,
   service_tier: IGNORED,

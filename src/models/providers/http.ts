@@ -35,7 +35,14 @@ export function send(model: Model, address: string, given: HttpRequest, isChat: 
   const headers: HttpRequest['headers'] = { 'accept-encoding': 'identity', ...given.headers };
   for (const [name, value] of headersOf(model)) headers[name.toLowerCase()] = value;
   const body = isChat ? edited(given.body as string, model.options) : given.body;
-  return request(url, { ...given, headers, body, dispatcher: agentFor(url), maxRedirections: MOST_REDIRECTS });
+  return request(url, {
+    method: given.method,
+    signal: given.signal,
+    headers,
+    body,
+    dispatcher: agentFor(url),
+    maxRedirections: MOST_REDIRECTS,
+  });
 }
 
 /** `send`, for a client that takes a `fetch`. */

@@ -26,7 +26,7 @@ export const openaiAdapter: Adapter = {
   examine: findInModelList,
 
   async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
-    const body = { ...chatRequest(model, request), ...(onText && STREAMED) };
+    const body = Object.assign(chatRequest(model, request), onText && STREAMED);
     const parts: ResponsePart[] = [];
     try {
       const response = await post(model, 'chat/completions', body, signal);

@@ -78,5 +78,6 @@ function headersFor(model: Model): Record<string, string> {
   for (const [, name = '', value = ''] of custom?.matchAll(/^(.+?):(.*)$/gm) ?? [])
     headers[name.trim().toLowerCase()] = value.trim();
   if (key !== undefined) headers.authorization = `Bearer ${key}`;
-  return { ...headers, 'content-type': 'application/json' };
+  headers['content-type'] = 'application/json';
+  return headers;
 }
