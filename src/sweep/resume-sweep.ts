@@ -99,7 +99,7 @@ export function resumeSweep<Report extends SweepOutcome>(
 function compileUnchanged(folder: string, start: SweepEvent, { model, file }: SweepResumption): Study {
   if (start.parent !== null)
     throw new SimAgentError(
-      `${folder} is a rescoring. Run "sim-agent report --rescore" again, which reuses what its judges scorerOutcomes.`,
+      `${folder} is a rescoring. Run "sim-agent report --rescore" again, which reuses what its judges said.`,
     );
   const { document, sources } = file === undefined ? currentPlan({ folder, start }) : readPlan({ plan: file });
   const text = { document, sources: sources.with(start.plans) };
