@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { Experiment } from '../dist/index.js';
-import { BIN, inScratch, report, sideBySide } from './measure.mjs';
+import { BIN, inScratch, note, report, sideBySide } from './measure.mjs';
 import { withSlowServer, writeStudy } from './sweeps.mjs';
 
 async function started(program, args, cwd, ready) {
@@ -63,8 +63,8 @@ export default function measure() {
         { atLeast: 7 },
         `${eight.toFixed(1)} and ${one.toFixed(2)}`,
       );
-      console.log(`     the queue adds ${(1000 / one - 1000 / local).toFixed(1)} ms to a trial of one call`);
-      console.log(`     with a model that takes no time, two workers do ${instant.toFixed(0)} trials a second`);
+      note('milliseconds that the queue adds to a trial of one call', 1000 / one - 1000 / local);
+      note('trials a second of two workers, with a model that takes no time', instant);
     }).finally(() => redis.kill() && once(redis, 'exit'));
   });
 }

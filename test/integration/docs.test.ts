@@ -6,6 +6,7 @@ import { BIN, hook, launch, ROOT, study } from '../support/study.ts';
 
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   ...readdirSync(`${ROOT}docs`).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 const textOf = (page) => readFileSync(ROOT + page, 'utf8');
