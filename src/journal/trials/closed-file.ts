@@ -10,19 +10,20 @@ import { writeWhole } from '../../base/whole-file.js';
 import { MAX_TRIALS } from '../format.js';
 import { readFrom, requirePlainFile } from '../lines.js';
 import type { JournalLine } from '../source.js';
-import type { LinesByTrial } from './stored-lines.js';
-import { fileByTrial } from './stored-lines.js';
+import { StoredLines } from './stored-lines.js';
 
 /** One member: its bytes, the number of its first line, how many it has, and their trials as ranges. */
 type Block = { offset: number; bytes: number; line: number; lines: number; trials: [first: number, last: number][] };
 
-const BLOCK_CHARACTERS = 128 * 1024;
+const BLOCK_BYTES = 128 * 1024;
 /** One trial may bring a line of the greatest length, with others before it. */
 const MAX_BLOCK_BYTES = 300 * MEGABYTE;
 /** Much of a journal is hashes, which no greater effort makes smaller. */
 const QUICK = { level: 1 };
 const KEPT_BLOCKS = 32;
 const BUCKET_TRIALS = 1024;
+/** The index is written whole, so a large one waits until its file has grown by this share. */
+const INDEX_LAG = 1 / 64;
 /** Up to the bytes that name the level and the operating system. */
 const HEADER = gzipSync('').subarray(0, 8);
 const [HEADER_BYTES, TRAILER_BYTES] = [10, 8];
@@ -31,7 +32,8 @@ export class ClosedFile {
   private readonly blocks: Block[] = [];
   /** The blocks that have some of each run of trials. */
   private readonly buckets = new Map<number, Set<Block>>();
-  private readonly unpacked = new Map<Block, LinesByTrial>();
+  private readonly unpacked = new Map<Block, StoredLines>();
+  private indexedBytes: number;
 
   /** Only its first `bytes` count. What lies beyond is from a compression that was cut short. */
   constructor(
@@ -39,8 +41,9 @@ export class ClosedFile {
     private readonly indexFile: string,
     public bytes: number,
   ) {
-    const indexed = this.readIndex()?.filter(({ offset }) => offset < bytes) ?? [];
-    for (const block of endOf(indexed) === bytes ? indexed : this.scan()) this.keep(block);
+    const indexed = this.readIndex()?.filter((block) => endOf([block]) <= bytes) ?? [];
+    this.indexedBytes = endOf(indexed);
+    for (const block of this.scan(indexed)) this.keep(block);
   }
 
   has(trial: number): boolean {
@@ -48,15 +51,15 @@ export class ClosedFile {
   }
 
   lines(trial: number): JournalLine[] {
-    return this.findBlocks(trial).flatMap((block) => this.unpack(block).get(trial) ?? []);
+    return this.findBlocks(trial).flatMap((block) => this.unpack(block).lines(trial));
   }
 
   /** Adds these lines, which are on the disk for good when this returns. A failure leaves the file as it was. */
-  append(lines: LinesByTrial): void {
+  append(lines: StoredLines): void {
     const added: Block[] = [];
-    const members = [...splitIntoBlocks(lines)].map(({ text, count, trials }) => {
-      const member = gzipSync(text, QUICK);
-      added.push(blockAfter(added.at(-1) ?? this.blocks.at(-1), member.length, count, trials));
+    const members = [...splitIntoBlocks(lines)].map(({ parts, trials }) => {
+      const member = gzipSync(Buffer.concat(parts), QUICK);
+      added.push(blockAfter(added.at(-1) ?? this.blocks.at(-1), member.length, parts.length, trials));
       return member;
     });
     try {
@@ -70,13 +73,15 @@ export class ClosedFile {
     this.bytes = endOf(this.blocks);
   }
 
-  writeIndex(): void {
+  updateIndex(mayLag: boolean): void {
+    if (this.bytes - this.indexedBytes <= (mayLag ? INDEX_LAG * this.bytes : 0)) return;
     writeWhole(this.indexFile, indexText(this.blocks));
+    this.indexedBytes = this.bytes;
   }
 
   /** An index may lag behind its file, but what it has must be right. */
   verify(): void {
-    const blocks = this.scan();
+    const blocks = this.scan([]);
     if (!existsSync(this.indexFile)) return;
     const indexed = this.readIndex();
     if (indexed && isDeepStrictEqual(indexed.slice(0, blocks.length), blocks.slice(0, indexed.length))) return;
@@ -116,20 +121,20 @@ export class ClosedFile {
     }
   }
 
-  /** Makes the index from the file alone. */
-  private scan(): Block[] {
-    const blocks: Block[] = [];
+  /** Makes the rest of the index from the file. */
+  private scan(known: Block[]): Block[] {
+    const blocks = [...known];
     while (endOf(blocks) < this.bytes) {
       const block = blockAfter(blocks.at(-1), this.measureMember(endOf(blocks)), 0, []);
       const lines = this.unpack(block);
-      blocks.push(blockAfter(blocks.at(-1), block.bytes, [...lines.values()].flat().length, [...lines.keys()]));
+      blocks.push(blockAfter(blocks.at(-1), block.bytes, lines.count, lines.listTrials()));
     }
     return blocks;
   }
 
   /** A member does not state its length, so this inflates more and more of the file until one ends. */
   private measureMember(offset: number): number {
-    for (let window = BLOCK_CHARACTERS; ; window *= 4) {
+    for (let window = BLOCK_BYTES; ; window *= 4) {
       const bytes = this.read(offset, Math.min(window, this.bytes - offset));
       try {
         const inflated = inflateRawSync(bytes.subarray(HEADER_BYTES), { info: true, maxOutputLength: MAX_BLOCK_BYTES });
@@ -144,23 +149,20 @@ export class ClosedFile {
     }
   }
 
-  private unpack(block: Block): LinesByTrial {
+  private unpack(block: Block): StoredLines {
     const kept = this.unpacked.get(block);
     if (kept) return kept;
-    const lines: LinesByTrial = new Map();
-    const texts = this.inflate(block).split('\n').slice(0, -1);
-    for (const [at, text] of texts.entries())
-      fileByTrial(lines, { text, bytes: 0, whole: true, file: this.file, number: block.line + at });
+    const lines = new StoredLines(this.file, this.inflate(block), block.line);
     this.unpacked.set(block, lines);
     if (this.unpacked.size > KEPT_BLOCKS) this.unpacked.delete(this.unpacked.keys().next().value as Block);
     return lines;
   }
 
-  private inflate({ offset, bytes }: Block): string {
+  private inflate({ offset, bytes }: Block): Buffer {
     const member = this.read(offset, bytes);
     if (!member.subarray(0, HEADER.length).equals(HEADER)) throw this.damaged(offset);
     try {
-      return gunzipSync(member, { maxOutputLength: MAX_BLOCK_BYTES }).toString();
+      return gunzipSync(member, { maxOutputLength: MAX_BLOCK_BYTES });
     } catch {
       throw this.damaged(offset);
     }
@@ -178,19 +180,19 @@ export class ClosedFile {
 }
 
 /** In the order of the trials, so that most of them lie in one block. */
-function* splitIntoBlocks(lines: LinesByTrial): Generator<{ text: string; count: number; trials: number[] }> {
-  let block = { text: '', count: 0, trials: [] as number[] };
-  for (const trial of [...lines.keys()].sort((left, right) => left - right)) {
-    for (const { text } of lines.get(trial) ?? []) {
-      block.text += `${text}\n`;
-      block.count += 1;
+function* splitIntoBlocks(lines: StoredLines): Generator<{ parts: Buffer[]; trials: number[] }> {
+  let block = { parts: [] as Buffer[], bytes: 0, trials: [] as number[] };
+  for (const trial of lines.listTrials()) {
+    for (const line of lines.bytes(trial)) {
+      block.parts.push(line);
+      block.bytes += line.length;
       if (block.trials.at(-1) !== trial) block.trials.push(trial);
-      if (block.text.length < BLOCK_CHARACTERS) continue;
+      if (block.bytes < BLOCK_BYTES) continue;
       yield block;
-      block = { text: '', count: 0, trials: [] };
+      block = { parts: [], bytes: 0, trials: [] };
     }
   }
-  if (block.count > 0) yield block;
+  if (block.bytes > 0) yield block;
 }
 
 function blockAfter(last: Block | undefined, bytes: number, lines: number, trials: number[]): Block {

@@ -9,11 +9,13 @@ import { readLines } from '../lines.js';
 import type { JournalSource } from '../source.js';
 import { ClosedFile } from './closed-file.js';
 import { SharedStarts } from './shared-starts.js';
-import type { LinesByTrial } from './stored-lines.js';
-import { fileByTrial, unmarkLine } from './stored-lines.js';
+import { StoredLines, unmarkLine } from './stored-lines.js';
 import type { TrialStore } from './trial-store.js';
 
 const OPEN_FILE = /^open-(\d+)\.jsonl$/;
+
+/** Its whole lines, and how many of its bytes they are. */
+type OpenFile = { file: string; lines: StoredLines; bytes: number };
 
 /**
  * Reads a sweep's store. New lines lie in `open-N.jsonl`, and move from there to the end of `closed.jsonl.gz`.
@@ -23,9 +25,7 @@ export class PackedTrials implements TrialStore {
   protected readonly folder: string;
   protected readonly shared: SharedStarts;
   protected readonly closed: ClosedFile;
-  protected open: LinesByTrial = new Map();
-  /** How much of the open file is whole lines. */
-  protected openSize = { bytes: 0, lines: 0 };
+  protected open: OpenFile | undefined;
 
   constructor(
     protected readonly sweepFolder: string,
@@ -39,7 +39,7 @@ export class PackedTrials implements TrialStore {
   }
 
   has(trial: number): boolean {
-    return this.open.has(trial) || this.closed.has(trial);
+    return this.open?.lines.has(trial) || this.closed.has(trial);
   }
 
   journal(trial: number): JournalSource {
@@ -47,7 +47,7 @@ export class PackedTrials implements TrialStore {
       address: join(this.sweepFolder, trialPath(this.grid, trial)),
       file: this.closed.file,
       lines: () =>
-        [...this.closed.lines(trial), ...(this.open.get(trial) ?? [])].map((line) => ({
+        [...this.closed.lines(trial), ...(this.open?.lines.lines(trial) ?? [])].map((line) => ({
           ...line,
           text: this.shared.restore(unmarkLine(line.text)),
         })),
@@ -55,7 +55,7 @@ export class PackedTrials implements TrialStore {
   }
 
   lacksEnd(trial: number): boolean {
-    const last = this.open.get(trial)?.at(-1);
+    const last = this.open?.lines.lines(trial).at(-1);
     const event = last && jsonOrText(last.text);
     return isObject(event) && event.type !== 'end';
   }
@@ -64,13 +64,10 @@ export class PackedTrials implements TrialStore {
     this.closed.verify();
   }
 
-  protected nameOpenFile(closedBytes: number): string {
-    return join(this.folder, `open-${closedBytes}.jsonl`);
-  }
-
-  protected keep(text: string, bytes: number, file: string): void {
-    this.openSize.bytes += bytes;
-    fileByTrial(this.open, { text, bytes, whole: true, file, number: ++this.openSize.lines });
+  protected beginOpenFile(closedBytes: number): OpenFile {
+    const file = join(this.folder, `open-${closedBytes}.jsonl`);
+    this.open = { file, lines: new StoredLines(file), bytes: 0 };
+    return this.open;
   }
 
   /** Gives how many bytes of the closed file count. A writer may be moving lines meanwhile. */
@@ -80,12 +77,17 @@ export class PackedTrials implements TrialStore {
     const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
     const offsets = names.flatMap((name) => OPEN_FILE.exec(name)?.[1] ?? []).map(Number);
     if (offsets.length === 0) return measure() === size ? size : this.readOpenFile(closedFile);
-    const file = this.nameOpenFile(Math.max(...offsets));
+    const open = this.beginOpenFile(Math.max(...offsets));
     try {
-      for (const { text, bytes, whole } of readLines(file)) if (whole) this.keep(text.trimEnd(), bytes, file);
+      for (const { text, bytes, whole } of readLines(open.file)) {
+        if (!whole) break;
+        open.lines.add(`${text.trimEnd()}\n`);
+        open.bytes += bytes;
+      }
     } catch (error) {
-      if (codeOf((error as Error).cause) !== 'ENOENT' || measure() === 0 || !names.includes(basename(file)))
+      if (codeOf((error as Error).cause) !== 'ENOENT' || measure() === 0 || !names.includes(basename(open.file)))
         throw error;
+      this.open = undefined;
       return this.readOpenFile(closedFile);
     }
     return Math.max(...offsets);

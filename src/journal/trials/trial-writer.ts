@@ -13,7 +13,7 @@ const MOST_OPEN_BYTES = MEGABYTE;
 
 /** Appends to a sweep's store. Whoever makes one must hold the sweep's lock. */
 export class TrialWriter extends PackedTrials {
-  private file: { name: string; sink: AppendFile } | undefined;
+  private sink: AppendFile | undefined;
   /** After a failed write the file may end in a part of a line, which no line may follow. */
   private failure: { error: unknown } | undefined;
   private mayCompress = true;
@@ -33,52 +33,62 @@ export class TrialWriter extends PackedTrials {
   /** Takes whole lines of a trial's journal. */
   append(trial: number, lines: string[]): void {
     if (this.failure) throw this.failure.error;
+    const open = this.open ?? this.beginOpenFile(this.closed.bytes);
     try {
-      this.file ??= this.openFile();
-      const marked = lines.map((line) =>
-        markLine(trial, line.startsWith('{"seq":1,') ? this.shared.shorten(line) : line),
-      );
-      this.file.sink.write(marked);
-      for (const line of marked) this.keep(line.slice(0, -1), Buffer.byteLength(line), this.file.name);
+      this.sink ??= this.openSink(open.file, open.bytes);
+      const text = lines
+        .map((line) => markLine(trial, line.startsWith('{"seq":1,') ? this.shared.shorten(line) : line))
+        .join('');
+      this.sink.write([text]);
+      open.bytes += open.lines.add(text);
     } catch (error) {
       this.failure = { error };
       throw error;
     }
-    if (this.openSize.bytes > MOST_OPEN_BYTES) this.compress();
+    if (open.bytes <= MOST_OPEN_BYTES) return;
+    this.compress();
+    this.updateIndex(true);
   }
 
   /** With no file open, all lines are in the closed one, and synced. */
   async sync(): Promise<void> {
-    await this.file?.sink.sync();
+    await this.sink?.sync();
   }
 
   close(): void {
-    if (this.openSize.lines > 0) this.compress();
-    this.file?.sink.close();
-    this.file = undefined;
+    this.compress();
+    this.updateIndex(false);
+    this.closeSink();
   }
 
-  private openFile(): { name: string; sink: AppendFile } {
-    const name = this.nameOpenFile(this.closed.bytes);
+  private openSink(file: string, keptBytes: number): AppendFile {
     mkdirSync(this.folder, { recursive: true });
-    return { name, sink: new AppendFile(name, this.openSize.bytes) };
+    return new AppendFile(file, keptBytes);
+  }
+
+  private closeSink(): void {
+    this.sink?.close();
+    this.sink = undefined;
   }
 
   private compress(): void {
-    if (!this.mayCompress) return;
-    const name = this.nameOpenFile(this.closed.bytes);
+    const { open } = this;
+    if (!open?.lines.count || !this.mayCompress) return;
     try {
-      this.closed.append(this.open);
+      this.closed.append(open.lines);
     } catch {
       // The lines are safe where they are. If the disk is full, the next write says so.
       this.mayCompress = false;
       return;
     }
-    this.file?.sink.close();
-    [this.file, this.open, this.openSize] = [undefined, new Map(), { bytes: 0, lines: 0 }];
-    rmSync(name);
+    this.closeSink();
+    this.open = undefined;
+    rmSync(open.file);
+  }
+
+  private updateIndex(mayLag: boolean): void {
     try {
-      this.closed.writeIndex();
+      this.closed.updateIndex(mayLag);
     } catch {
       // A reader rebuilds an index that lags behind.
     }
