@@ -11,7 +11,7 @@ export function wholeNumber(least = Number.MIN_SAFE_INTEGER): (text: string) => 
   };
 }
 
-export function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const equals = text.indexOf('=');
   if (equals < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
   return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1) };

@@ -15,7 +15,7 @@ export interface Route {
 const topologies = new WeakMap<Plan, RecordedTopology>();
 
 /** An agent's moves, with those that a limit forces. */
-export function movesOf({ behaviour }: Agent): Move[] {
+function movesOf({ behaviour }: Agent): Move[] {
   return behaviour.moves.flatMap((move) => (move.limit ? [move, move.limit.instead] : [move]));
 }
 

@@ -5,7 +5,7 @@ import { SimAgentError } from '../base/errors.js';
 import { fileError, MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
 
-export const MAX_ROW_MEGABYTES = 16;
+const MAX_ROW_MEGABYTES = 16;
 export const MAX_ROW_LENGTH = MAX_ROW_MEGABYTES * MEGABYTE;
 
 /** A row as the file has it, and the line on which it starts, if that is known. */

@@ -189,7 +189,6 @@ export type MessageEvent = z.infer<typeof message>;
 export type OutcomeEvent = z.infer<typeof outcome>;
 export type FailureEvent = z.infer<typeof failure>;
 export type UnusedEvent = z.infer<typeof unused>;
-export type ModelEvent = z.infer<typeof model>;
 export type EndEvent = z.infer<typeof end>;
 
 /** What the scheduler did, and what a subject sensed and did. */

@@ -1,10 +1,8 @@
 import { dirname, join } from 'node:path';
-import { SimAgentError } from '../base/errors.js';
 import type { Conclusion, RecordedResult, RecordedTopology } from './conclusions.js';
-import type { EffectEvent, EndEvent, Event, JournalEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
+import type { EffectEvent, EndEvent, Event, StartEvent, StepEvent, UnusedEvent } from './events.js';
 import type { Tail } from './format.js';
 import { conclusionId, isConclusion, isStep } from './hashing.js';
-import { readEvents } from './reader.js';
 import type { JournalSource } from './source.js';
 import { Spending } from './spending.js';
 
@@ -75,20 +73,6 @@ export class RunRecord {
     this.effects.set(event.key, event);
     if (event.type === 'failure') this.failed.push(event.key);
   }
-}
-
-export function readRecord(source: JournalSource, visit?: (event: JournalEvent) => void): RunRecord {
-  let record: RunRecord | undefined;
-  const tail = readEvents(source, (event) => {
-    if (event.type === 'sweep')
-      throw new SimAgentError(
-        `${source.address} is a sweep, and this takes a run. Name one of its trials, or use "sim-agent report" or the class Experiment.`,
-      );
-    if (event.type === 'start') record = new RunRecord(source, event);
-    record?.add(event);
-    visit?.(event);
-  });
-  return Object.assign(record as RunRecord, { tail });
 }
 
 /** For a message: the file, and for a trial in a store its path too. */

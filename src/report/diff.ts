@@ -4,8 +4,9 @@ import { openJournal } from '../journal/address.js';
 import type { EffectEvent, StartEvent } from '../journal/events.js';
 import { stepText } from '../journal/hashing.js';
 import { Key } from '../journal/key.js';
-import { type RunRecord, readRecord } from '../journal/record.js';
+import type { RunRecord } from '../journal/record.js';
 import { Requests, replyText } from '../journal/requests.js';
+import { readRecord } from '../records/read-run.js';
 
 /** The first thing that two runs did differently. */
 export interface Parting {

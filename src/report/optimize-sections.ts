@@ -70,7 +70,7 @@ export function verdictText({ verdict, test, winner, candidates, scorer, endedEa
   return `No gain shown: ${figures}${least === null ? '' : ` These rows would find a difference of ${figure(least)} four times in five.`}`;
 }
 
-export function optimizeAlerts({
+function optimizeAlerts({
   error,
   problems,
   flaws,

@@ -55,7 +55,7 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
   );
 }
 
-export function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
+function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
   const perTrial = (amount: number, { started }: VariantReport): number =>
     Number(figure(amount / Math.max(1, started), 1));
   const counts: [string, (variant: VariantReport) => number][] = [

@@ -12,7 +12,7 @@ type FileEntry = { text?: string; base64?: string; canRun?: true; link?: string;
 export type FileSet = Record<string, FileEntry>;
 export type FileChanges = Record<string, FileEntry | null>;
 
-export const FILE_SET_LIMITS = { entries: 2000, megabytes: 16 };
+const FILE_SET_LIMITS = { entries: 2000, megabytes: 16 };
 
 export function writeFileSet(root: string, files: FileSet): void {
   for (const [path, { text, base64, canRun, link, folder }] of Object.entries(files)) {

@@ -55,7 +55,7 @@ function someAction(actions: Action[], holds: (action: Action) => boolean): [boo
     : [false, listed('actions', actions.map(describe))];
 }
 
-export function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
+function someText(noun: string, texts: string[], part: Params[string]): [boolean, string] {
   const found = texts.find((text) => contains(text, part));
   return found === undefined
     ? [

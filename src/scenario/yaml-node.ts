@@ -27,7 +27,7 @@ export function readYaml(name: string, warnings: string[]): YamlNode {
   return parseYaml(name, readText(name, MAX_YAML_MEGABYTES), warnings);
 }
 
-export function parseYaml(name: string, text: string, warnings: string[]): YamlNode {
+function parseYaml(name: string, text: string, warnings: string[]): YamlNode {
   const lines = new LineCounter();
   const refusal = (line: number, cause: string): SimAgentError =>
     new SimAgentError(`${name}:${line}: this is not valid YAML: ${clip(cause, 200)}. Mend it.`);

@@ -256,7 +256,7 @@ test('run never loads the terminal library, or the readers of YAML and of journa
     expect(holders).not.toEqual([]);
     return holders.some(({ name }) => loaded.join().includes(name));
   };
-  const marks = ['The plan has no entry', 'wordWrap', 'YAMLParseError', 'the journal is damaged'];
+  const marks = ['The plan has no entry', 'wordWrap', 'YAMLParseError', 'so this line was changed'];
   expect(marks.map(isLoaded)).toEqual([true, false, false, false]);
 });
 

@@ -180,8 +180,8 @@ export class ClosedFile {
 }
 
 /** In the order of the trials, so that most of them lie in one block. */
-function* splitIntoBlocks(lines: StoredLines): Generator<{ parts: Buffer[]; trials: number[] }> {
-  let block = { parts: [] as Buffer[], bytes: 0, trials: [] as number[] };
+function* splitIntoBlocks(lines: StoredLines): Generator<{ parts: Uint8Array[]; trials: number[] }> {
+  let block = { parts: [] as Uint8Array[], bytes: 0, trials: [] as number[] };
   for (const trial of lines.listTrials()) {
     for (const line of lines.bytes(trial)) {
       block.parts.push(line);

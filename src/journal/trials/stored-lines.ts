@@ -17,6 +17,7 @@ export function unmarkLine(text: string): string {
 
 /** A stretch of one of the store's files, by trial. It is kept as bytes, since so much text would swell the heap. */
 export class StoredLines {
+  private data: Buffer;
   /** Where each line starts, and then where the last one ends. */
   private readonly starts = [0];
   /** The places of each trial's lines among all. */
@@ -24,10 +25,11 @@ export class StoredLines {
 
   constructor(
     private readonly file: string,
-    private data: Buffer = Buffer.alloc(0),
+    given: Uint8Array = Buffer.alloc(0),
     private readonly firstNumber = 1,
   ) {
-    this.index(data.length);
+    this.data = Buffer.from(given.buffer, given.byteOffset, given.length);
+    this.index(given.length);
   }
 
   get count(): number {
@@ -53,7 +55,7 @@ export class StoredLines {
   }
 
   /** Each with its line end. */
-  bytes(trial: number): Buffer[] {
+  bytes(trial: number): Uint8Array[] {
     return (this.places.get(trial) ?? []).map((at) => this.data.subarray(this.starts[at], this.starts[at + 1]));
   }
 

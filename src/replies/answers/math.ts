@@ -40,7 +40,7 @@ function hasVariable(sentence: string): boolean {
 }
 
 /** A formula without what marks it as one: dollars, brackets, a box, emphasis and a full stop. */
-export function unwrapped(text: string): string {
+function unwrapped(text: string): string {
   const inner = text
     .trim()
     .replace(/^[*`:]+|(?:[*`]|(?<!\\right)\.)+$/g, '')

@@ -12,7 +12,7 @@ const SHAPES = [
   'M0-5.5l5.5 5.5l-5.5 5.5l-5.5-5.5z',
   'M0 5.5l5.5-9.5h-11z',
 ];
-export const LINE_HEIGHT = 16;
+const LINE_HEIGHT = 16;
 export const EDGE = 12;
 /** A little more than the widest common font takes at 12 px. */
 export const CHARACTER_WIDTH = 7;
