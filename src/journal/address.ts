@@ -30,5 +30,5 @@ export function openJournal(address: string): JournalSource {
     );
   const store = openTrials(place.sweep, place.start);
   if (store.has(place.trial)) return { ...store.journal(place.trial), address };
-  throw new SimAgentError(`The trial ${address} has not begun. Resume its sweep, or name another trial.`);
+  throw new SimAgentError(`The trial ${address} has not run. Name another, or resume its sweep if that is unfinished.`);
 }

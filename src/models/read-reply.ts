@@ -1,4 +1,4 @@
-import type { JsonObject } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { jsonValuesIn } from '../replies/json-values.js';
 import type { Reply } from '../replies/reply.js';
@@ -20,6 +20,17 @@ export function readReply(
   if (adapted?.toolMode) return { value: withToolCall(reply), raw: given };
   const isSame = reply.text === given.text && reply.thinking === given.thinking && reply.truncated === given.truncated;
   return isSame ? { value: reply } : { value: reply, raw: given };
+}
+
+/** Reads a stored reply as if the server had just given it. */
+export function readStoredReply(
+  { value, raw, adapted }: { value: Json; raw?: JsonObject; adapted?: Adaptation['adapted'] },
+  model: Model,
+  tokens: Tokens,
+): { value: Reply; raw?: Reply } {
+  // Earlier releases kept a tool call that was asked for as JSON only as they had read it.
+  if (raw === undefined && adapted?.toolMode) return { value: value as Reply };
+  return readReply((raw ?? value) as Reply, model, tokens, adapted);
 }
 
 function withToolCall(reply: Reply): Reply {

@@ -131,3 +131,9 @@ export function findResultProblem(record: RunRecord, file: Json): string | undef
   const taint = stored.taints.find(({ reason }) => reason !== 'budget' && !reasons.has(reason));
   return taint && `the journal has no taint ${taint.reason}`;
 }
+
+/** What `verify` has nothing to check against, in a record of this release. */
+export function describeUnchecked(release: string): string | undefined {
+  if (!['0.1.0', '0.2.0'].includes(release)) return undefined;
+  return `sim-agent ${release} kept intervals, p-values and details outside its journal, so an edit of those would not show here. "sim-agent replay" works them out again.`;
+}

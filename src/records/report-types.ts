@@ -28,6 +28,8 @@ export type VariantReport = {
   taints: Record<string, number>;
   invalidReplies: number;
   usage: SweepUsage;
+  /** Only if some of `usage` went to unfinished trials: what the finished ones used. */
+  finishedUsage?: SweepUsage;
   scores: Record<string, ScoreSummary>;
 };
 

@@ -29,20 +29,23 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     const numbers = Array.from({ length: rowsByVariant[place] as number }, (_, row) => listRepeats(start, row, place));
     const own = numbers.flat().map((trial) => trials[trial]);
     const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
+    const finished = own.filter((trial) => trial?.scores);
+    const started = count((trial) => trial && (trial.scores || trial.usage.calls || trial.usage.inputTokens));
     return {
       name,
       ...(model !== undefined && { base, model }),
       oracle: oracles.length > 0,
       models,
       trials: own.length,
-      started: count((trial) => trial && (trial.scores || trial.usage.calls || trial.usage.inputTokens)),
+      started,
       failed: count((trial) => trial?.status === 'failed'),
       limited: count((trial) => trial?.status === 'limit'),
-      unfinished: count((trial) => !trial?.scores),
+      unfinished: own.length - finished.length,
       tainted: count((trial) => trial?.taints.length),
       taints: taintCounts(own),
       invalidReplies: own.reduce((sum, trial) => sum + (trial?.invalidReplies ?? 0), 0),
       usage: totalUsage(own.map((trial) => trial?.usage)),
+      ...(started > finished.length && { finishedUsage: totalUsage(finished.map((trial) => trial?.usage)) }),
       scores: Object.fromEntries(scorers.map((scorer, at) => [scorer.name, table.summary(place, at)])),
     };
   });

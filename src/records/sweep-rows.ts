@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { damageError, JournalError } from '../base/errors.js';
+import { join } from 'node:path';
+import { damageError, JournalError, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { deriveSeed } from '../base/random.js';
+import { isSweep } from '../journal/folders.js';
 import { ROWS_FILE } from '../journal/format.js';
 import { locateTrial, trialNumber, trialPath } from '../journal/grid.js';
 import { readLines } from '../journal/lines.js';
@@ -30,7 +31,7 @@ export interface Trial {
 
 /** The folder with the rows and the trials. A rescoring lies inside it. */
 export function findHome({ folder, start }: SweepPlace): string {
-  return start.parent === null ? folder : dirname(folder);
+  return start.parent === null ? folder : join(folder, '..');
 }
 
 /** The sweep keeps its own copy of the rows, so that it needs the dataset no more. */
@@ -100,7 +101,12 @@ function* rowLines(record: SweepPlace): Generator<string> {
 export function checkRows(record: SweepPlace): void {
   const hash = createHash('sha256');
   let rows = 0;
-  const file = join(findHome(record), ROWS_FILE);
+  const home = findHome(record);
+  if (home !== record.folder && !isSweep(home))
+    throw new SimAgentError(
+      `${record.folder} is a rescoring, and its rows and trials are in its sweep. Copy the whole sweep, with this folder in it.`,
+    );
+  const file = join(home, ROWS_FILE);
   if (!existsSync(file)) throw damageError(file, 'this file is missing');
   for (const line of rowLines(record)) hash.update(`${line}\n`) && rows++;
   if (hash.digest('hex') !== record.start.rowsHash || rows !== record.start.rows)

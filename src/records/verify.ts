@@ -1,6 +1,7 @@
 // Checking a record takes no compiler, no role and no reader of replies, so it holds whatever becomes of those.
 
-import { DivergenceError } from '../base/errors.js';
+import { DivergenceError, SimAgentError } from '../base/errors.js';
+import { plural } from '../base/text.js';
 import { openJournal } from '../journal/address.js';
 import { isSweep } from '../journal/folders.js';
 import type { RunRecord } from '../journal/record.js';
@@ -29,7 +30,12 @@ export function verifyRecord(address: string, { expect }: VerifyOptions = {}): V
 }
 
 export function expectDigest(address: string, digest: string, expected: string | undefined): void {
-  if (expected === undefined || expected.trim().toLowerCase() === digest) return;
+  const given = expected?.trim().toLowerCase();
+  if (given === undefined || given === digest) return;
+  if (digest.startsWith(given))
+    throw new SimAgentError(
+      `The expected digest has only ${plural(given.length, 'digit')}, and a part proves too little. Give all ${digest.length}.`,
+    );
   throw new DivergenceError(`${address} is intact, but it is another run: its digest is ${digest}, not ${expected}.`);
 }
 

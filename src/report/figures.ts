@@ -1,3 +1,5 @@
+import type { SweepUsage } from '../journal/spending.js';
+import type { VariantReport } from '../records/report-types.js';
 import type { Interval } from '../stats/statistics.js';
 import { SIGNIFICANCE } from '../stats/statistics.js';
 
@@ -27,4 +29,10 @@ export function pValue(p: number, digits = 3): string {
 
 export function dollars(amount: number): string {
   return `$${amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
+}
+
+/** Over the finished trials, as the scores are. One that is half done would make its variant look cheaper. */
+export function computePerTrial(variant: VariantReport, amount: (usage: SweepUsage) => number): number | null {
+  const finished = variant.trials - variant.unfinished;
+  return finished > 0 ? amount(variant.finishedUsage ?? variant.usage) / finished : null;
 }

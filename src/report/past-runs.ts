@@ -23,7 +23,7 @@ export interface ListedRun {
   status: string;
   reason: string | null;
   plan: string | null;
-  /** Both are sums over the whole record, however it ended. */
+  /** Both are sums over the whole record, however it ended, or up to its damage. */
   calls: number;
   costUsd: number;
   digest: string | null;

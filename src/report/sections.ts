@@ -3,7 +3,7 @@ import type { OptimizeReport } from '../records/optimize-report.js';
 import type { Comparison, SweepReport, VariantReport } from '../records/report-types.js';
 import { SIGNIFICANCE } from '../stats/statistics.js';
 import { alertsOf } from './alerts.js';
-import { figure, pValue, range } from './figures.js';
+import { computePerTrial, figure, pValue, range } from './figures.js';
 import { optimizeSections } from './optimize-sections.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
@@ -56,8 +56,7 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
 }
 
 function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
-  const perTrial = (amount: number, { started }: VariantReport): number =>
-    Number(figure(amount / Math.max(1, started), 1));
+  const showAmount = (amount: number | null): number | string => (amount === null ? 'none' : Number(figure(amount, 1)));
   const counts: [string, (variant: VariantReport) => number][] = [
     ['unfinished', ({ unfinished }) => unfinished],
     ['failed', ({ failed }) => failed],
@@ -80,15 +79,14 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
       ...shown.map(([name]) => name),
     ],
     rows: variants.map((variant) => {
-      const { calls, inputTokens, outputTokens } = variant.usage;
       const score = variant.scores[scorer ?? ''];
       const partial = score && score.rows < rows ? ` (${plural(score.rows, 'row')})` : '';
       const figures = score ? [figure(score.mean) + partial, range(score.interval)] : [];
       return [
         labelOf(variant),
         ...figures,
-        perTrial(calls, variant),
-        perTrial(inputTokens + outputTokens, variant),
+        showAmount(computePerTrial(variant, ({ calls }) => calls)),
+        showAmount(computePerTrial(variant, ({ inputTokens, outputTokens }) => inputTokens + outputTokens)),
         ...shown.map(([, count]) => count(variant)),
       ];
     }),

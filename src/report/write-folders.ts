@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
@@ -34,8 +35,10 @@ export function writeTranscripts(address: string): number {
 /** Writes each trial that has begun as a folder below `dir`, like `2-vote/17-3`. Gives how many they were. */
 export async function writeTrialFolders(sweep: string, dir: string): Promise<number> {
   const compilePlan = recordCompiler();
+  const trials = readBegunTrials(readSweep(sweep));
+  writing(dir, () => mkdirSync(dir, { recursive: true }));
   let count = 0;
-  for (const { trial, record } of readBegunTrials(readSweep(sweep))) {
+  for (const { trial, record } of trials) {
     const folder = join(dir, posix.relative(TRIALS_FOLDER, trial.path));
     const events = joinLines(record.source);
     count += 1;

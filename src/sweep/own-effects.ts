@@ -1,5 +1,6 @@
 import { DivergenceError } from '../base/errors.js';
 import type { RecordedEffects } from '../effects/effect.js';
+import { checkReading } from '../effects/recorded/divergence.js';
 import { isReusable } from '../journal/effect-kinds.js';
 import type { Event, OutcomeEvent, UnusedEvent } from '../journal/events.js';
 import { Key } from '../journal/key.js';
@@ -33,11 +34,12 @@ export class OwnEffects {
     const { outcomes: _, ...recorded } = this.collect(trial);
     return {
       ...recorded,
-      recall({ text: key }, requestHash, { kind }) {
+      recall({ text: key }, requestHash, effect) {
         const outcome = recorded.nested(key);
         // A hook saw the trial's path and its live calls, which differ in a replay.
-        if (kind !== 'hook' && outcome.requestHash !== requestHash)
+        if (effect.kind !== 'hook' && outcome.requestHash !== requestHash)
           throw new DivergenceError(`the scorer's request ${key} differs from the recorded one.`);
+        checkReading(outcome, effect);
         return outcome;
       },
     };

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { describeDifference, findDifference } from '../base/difference.js';
 import { DivergenceError } from '../base/errors.js';
+import { REPORT_FILE } from '../journal/format.js';
+import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { Texts } from '../kit/texts.js';
 import type { AnyReport } from '../records/load-report.js';
 import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';
@@ -43,8 +45,13 @@ export async function replaySweep(
     const compares = (name: string, value: unknown): boolean =>
       !isCircumstance(name, value) && name !== 'error' && name !== 'warnings';
     const difference = findDifference(report, computeReport(record), compares);
-    if (difference)
-      throw new DivergenceError(`Its report diverges: ${describeDifference(difference, 'in the record', 'now')}.`);
+    if (!difference) return;
+    const doubt = record.end?.report
+      ? ''
+      : ` The journal does not hold that, so its ${REPORT_FILE} may also have been edited.`;
+    throw new DivergenceError(
+      `Its report diverges: ${describeDifference(difference, 'in the record', 'now')}.${doubt}`,
+    );
   });
   return { ...reproduction, ...report };
 }
@@ -71,7 +78,9 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
         };
         const again = await settleTrial(trial, ran, scorers, setup, rivals);
         if (scoresText(again) !== scoresText(recorded))
-          throw new DivergenceError(`it scores ${scoresText(again)}, but the sweep recorded ${scoresText(recorded)}.`);
+          throw new DivergenceError(
+            `it scores ${describeScores(start, again)}, but the sweep recorded ${describeScores(start, recorded)}.`,
+          );
       } catch (error) {
         throw error instanceof DivergenceError
           ? new DivergenceError(`The trial ${join(findHome(record), trial.path)} diverges: ${error.message}`)
@@ -79,6 +88,13 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
       }
     }
   }
+}
+
+function describeScores({ scorers }: SweepEvent, { scores }: TrialEvent): string {
+  const described = scores?.map(
+    ({ score, steps }, at) => `${scorers[at]?.name} ${score}${steps ? ` (steps ${steps.join(' ')})` : ''}`,
+  );
+  return described?.join(' and ') ?? 'nothing';
 }
 
 /** Compiles each plan once. */

@@ -117,3 +117,19 @@ test('a trial that has been scored goes on as a fork, and leaves its sweep as it
   });
   await Experiment.verify(journal, { expect: digest });
 });
+
+test('a trial that is half done counts in the total, and not in the figures per trial', async () => {
+  const user = experiment(`(dataset "d.jsonl" (gold a)) ${ONE} (scorer right (match contains))`, {
+    'd.jsonl': jsonl(range(3, (n) => ({ n, a: n }))),
+    'plan.sexpr': '(system (entry W) (agent W (role worker) (samples 3) (prompt "?")))',
+  });
+  const control = new AbortController();
+  let calls = 0;
+  const model = () => {
+    if (++calls === 5) control.abort();
+    return calls < 5 ? 'one' : new Promise(() => {});
+  };
+  const { report, journal } = await user.sweep(model, { signal: control.signal });
+  expect(report.variants).toMatchObject([{ usage: { calls: 4 }, finishedUsage: { calls: 3 } }]);
+  expect((await user.cli(['report', journal, '--format', 'markdown'])).stdout).toMatch(/\| one \|[^|]+\|[^|]+\| 3 \|/);
+});

@@ -27,7 +27,7 @@ const readStored = (name, file) =>
     : undefined;
 
 /** Those from which today's rules part. A change of a rule may add to this list, and to no other. */
-const PARTED = /^format-1\/journal\/(.*sweep|scenario)$|^format-1-(untidy\/journal\/(.*sweep|whole)|verdicts)/;
+const PARTED = /^format-1\/journal\/(.*sweep|scenario)$|^format-1-(untidy|verdicts)/;
 
 describe('whatever the rules are', () => {
   test.each(RECORDS.filter((name) => !isSweep(name)))(
@@ -83,10 +83,23 @@ test.each(RECORDS)("replay says whether today's rules reproduce %s", async (name
 
 test('where the rules part, replay says so first and exits 0, or with --strict 4', async () => {
   const { cli } = stored('format-1-untidy');
-  const said = /^journal\/whole is intact, but.* at Checker, activation 1.*use sim-agent 0\.1\.0/s;
+  const said = /^journal\/whole is intact, but.* at Solver, activation 1.*read another way.*use sim-agent 0\.1\.0/s;
   expect(await cli('replay journal/whole')).toMatchObject({ code: 0, stderr: expect.stringMatching(said) });
   expect(await cli('replay journal/whole --strict')).toMatchObject({ code: 4, stderr: expect.stringMatching(said) });
   expect((await cli('export journal/whole')).json().missing).toContain('is missing');
+});
+
+test('a run whose reply is now read another way goes on as one fork, which pays only for new requests', async () => {
+  const { cli, path } = stored('format-1-untidy');
+  const paid = wholeEvents(path('journal/stopped')).flatMap(({ type, requestHash }) =>
+    type === 'outcome' ? requestHash : [],
+  );
+  const { json, stderr } = await cli('resume journal/stopped --limit max_calls=99 --json');
+  expect(stderr).toContain('goes on as a fork');
+  const outcomes = wholeEvents(path(json().journal)).filter(({ type }) => type === 'outcome');
+  expect(outcomes[0]).toMatchObject({ requestHash: paid[0], value: { text: '**Answer:** 5' } });
+  expect(outcomes.filter(({ reused, requestHash }) => !reused && paid.includes(requestHash))).toEqual([]);
+  expect((await SimAgent.resume(path('journal/stopped'))).journal).toBe(path(json().journal));
 });
 
 describe('an unfinished record of format 2', () => {

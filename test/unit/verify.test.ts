@@ -81,9 +81,58 @@ test('verify prints its JSON, holds a record to a digest, and exits 4 on damage'
     code: 4,
     stderr: expect.stringContaining('another run'),
   });
+  expect((await cli(`verify latest --expect ${'0'.repeat(64)} --json`)).json()).toMatchObject({
+    intact: false,
+    digest,
+  });
+  expect(await cli(`verify latest --expect ${digest.slice(0, 12)}`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Give all 64'),
+  });
   edit(join(journal, 'trials.csv'), (text) => text.replace(',completed,', ',failed,'));
   const { code, json, stderr } = await cli('verify latest --json');
   expect([code, json().intact, stderr]).toEqual([4, false, expect.stringContaining('trials.csv:2')]);
+});
+
+test('a replay reads each reply again, as the server gave it', async () => {
+  const { journal, digest } = await voted();
+  const events = eventsOf(journal);
+  events.find(({ raw }) => raw).raw.text = '<think>Hm.</think>So it is 9.';
+  forge(journal, events);
+  await SimAgent.verify(journal, { expect: digest });
+  await expect(SimAgent.replay(journal)).rejects.toThrow(/read another way: its text is "So it is 9." now/);
+});
+
+test('a rescoring that is copied out of its sweep says so, and blames no file beside it', async () => {
+  const { journal, path, write, cli } = await swept();
+  write({ 'again.sexpr': '(experiment (scorer same (match exact)))', 'rows.jsonl': '{}' });
+  cpSync((await Experiment.report(journal, { rescore: path('again.sexpr') })).journal, path('alone'), {
+    recursive: true,
+  });
+  for (const command of ['verify', 'report'])
+    expect(await cli(`${command} alone`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('Copy the whole sweep'),
+    });
+});
+
+test('verify says what it cannot check in a record of format 2, and replay finds an edit of that', async () => {
+  const { journal } = copied('journal/first-study');
+  const { cli } = study();
+  edit(join(journal, 'report.json'), (text) => text.replace(/"p": [\d.]+/, '"p": 0.001'));
+  expect(await cli(['verify', journal])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('would not show here'),
+  });
+  expect((await Experiment.replay(journal)).reproduced).toBe(false);
+});
+
+test('export --trials names a file that stands in its way', async () => {
+  const { cli } = await swept();
+  expect(await cli('export latest --trials d.jsonl')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('d.jsonl'),
+  });
 });
 
 test('a record verifies without its derived files, and with the line ends of Windows', async () => {

@@ -11,7 +11,9 @@ export default function list(flags: JournalFlags): undefined {
   if (runs.length === 0) output.note(`There are no runs in ${journalDir}.`);
   const rows = runs.map(({ name, plan, status, reason, calls, costUsd, digest }) => {
     const ending = reason && ['limit', 'failed'].includes(status) ? `${status} (${reason})` : status;
-    return [name, plan ?? '', ending, calls, dollars(costUsd), digest?.slice(0, 12) ?? ''];
+    // Of a damaged record, only a part could be added up.
+    const spent = status === 'damaged' ? ['', ''] : [calls, dollars(costUsd)];
+    return [name, plan ?? '', ending, ...spent, digest?.slice(0, 12) ?? ''];
   });
   output.result(runs, () => (rows.length > 0 ? table(['run', 'plan', 'status', 'calls', 'cost', 'digest'], rows) : ''));
 }

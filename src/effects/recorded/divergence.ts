@@ -1,11 +1,13 @@
 import { structuredPatch } from 'diff';
+import { describeDifference, findAnyDifference } from '../../base/difference.js';
 import { DivergenceError } from '../../base/errors.js';
 import { clip } from '../../base/text.js';
-import type { EffectEvent, StepEvent } from '../../journal/events.js';
+import type { EffectEvent, OutcomeEvent, StepEvent } from '../../journal/events.js';
 import { Key } from '../../journal/key.js';
 import { readEvents } from '../../journal/reader.js';
 import { Requests } from '../../journal/requests.js';
 import type { JournalSource } from '../../journal/source.js';
+import { readStoredReply } from '../../models/read-reply.js';
 import type { Effect } from '../effect.js';
 
 const MAX_LINE_CHARACTERS = 2000;
@@ -68,4 +70,15 @@ function aroundChange(line: string, lines: string[]): string {
   }, 0);
   const start = shared > MAX_LINE_CHARACTERS / 2 ? shared - LEAD_CHARACTERS : 0;
   return (start > 0 ? '...' : '') + clip(text.slice(start), MAX_LINE_CHARACTERS);
+}
+
+/** Throws if today's rules read a recorded reply another way than its run did. */
+export function checkReading(recorded: OutcomeEvent, { kind, model }: Effect): void {
+  if (kind !== 'model' || !model || !recorded.usage) return;
+  const difference = findAnyDifference(readStoredReply(recorded, model, recorded.usage).value, recorded.value);
+  if (difference)
+    throw divergence(
+      Key.parse(recorded.key),
+      `the reply of ${recorded.key} is read another way: its ${describeDifference(difference, 'now', 'in the record')}.`,
+    );
 }

@@ -9,7 +9,7 @@ import { Key } from '../../journal/key.js';
 import type { RunRecord } from '../../journal/record.js';
 import { UNFINISHED } from '../../records/result.js';
 import type { Effect } from '../effect.js';
-import { differentRequest, divergence } from './divergence.js';
+import { checkReading, differentRequest, divergence } from './divergence.js';
 import { RecordedRun } from './recorded-run.js';
 
 /** Serves every effect from the record. Whatever the record lacks, or has too much of, is a divergence. */
@@ -35,6 +35,7 @@ export class Replaying extends RecordedRun {
         Promise.reject(this.endOfRecord(key, `the journal has no record of ${key.text}.`)),
       );
     if (recorded.requestHash !== requestHash) throw differentRequest(this.record.source, recorded, effect);
+    if (recorded.type === 'outcome') checkReading(recorded, effect);
     this.used.add(key.text);
     return recorded.type === 'failure' ? setImmediate(recorded) : recorded;
   }

@@ -3,8 +3,7 @@ import type { OutcomeEvent } from '../../journal/events.js';
 import { addressOf } from '../../models/hosts.js';
 import type { Model } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
-import { readReply } from '../../models/read-reply.js';
-import type { Reply } from '../../replies/reply.js';
+import { readStoredReply } from '../../models/read-reply.js';
 import type { Effect, EffectEnvironment } from '../effect.js';
 import type { Performed } from '../performed.js';
 import { spentOn } from '../usage.js';
@@ -67,15 +66,11 @@ export class Stores {
   }
 
   /** A stored outcome counts at today's price, and a reply is read as if the server had just given it. */
-  private asIfLive(
-    { value, raw, usage, origin, durationMs, adapted, answeredBy }: Performed,
-    { kind, model }: Effect,
-  ): Performed {
+  private asIfLive(stored: Performed, { kind, model }: Effect): Performed {
+    const { value, usage, origin, durationMs, adapted, answeredBy } = stored;
     if (!model || !usage) return { value, origin, durationMs };
-    // Earlier releases kept a tool call that was asked for as JSON only as they had read it.
-    const isReadable = kind === 'model' && (raw !== undefined || !adapted?.toolMode);
     return {
-      ...(isReadable ? readReply((raw ?? value) as Reply, model, usage, adapted) : { value }),
+      ...(kind === 'model' ? readStoredReply(stored, model, usage) : { value }),
       usage: spentOn(model, usage),
       origin,
       durationMs,

@@ -2,7 +2,7 @@ import { plural } from '../../base/text.js';
 import type { SweepUsage } from '../../journal/spending.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
 import type { SweepReport, VariantReport } from '../../records/report-types.js';
-import { figure } from '../figures.js';
+import { computePerTrial, figure } from '../figures.js';
 import { labelOf } from '../section.js';
 import type { PlotRow } from './row-plot.js';
 import { rowPlot } from './row-plot.js';
@@ -52,7 +52,7 @@ function scorerPlots({ variants }: SweepReport, scorer: string): Plot[] {
   const [unit, costOf] = unitOf(variants);
   const costs = scored.map(({ variant, value, interval, ...trace }) => ({
     ...trace,
-    points: [{ x: costOf(variant.usage) / Math.max(1, variant.started), y: value, interval }],
+    points: [{ x: computePerTrial(variant, costOf) ?? 0, y: value, interval }],
   }));
   const curves = scored.flatMap(({ steps, ...trace }) =>
     steps ? { ...trace, points: steps.map((step, at) => ({ x: at + 1, y: step.mean })) } : [],
