@@ -1,9 +1,13 @@
 // The worker and critic loop in Mastra, as a nested workflow that repeats, with its LibSQL store.
+import { setMaxListeners } from 'node:events';
 import { Mastra } from '@mastra/core/mastra';
 import { createStep, createWorkflow } from '@mastra/core/workflows';
 import { LibSQLStore } from '@mastra/libsql';
 import { z } from 'zod';
 import model from '../loop/model.mjs';
+
+// Mastra adds an abort listener for each round of a nested workflow, and Node warns of the eleventh.
+setMaxListeners(Number.POSITIVE_INFINITY);
 
 const calls = Number(process.argv[3]);
 let made = 0;
