@@ -91,10 +91,12 @@ function idHolds(event: JournalEvent): boolean {
   return event.type !== 'outcome' || event.requestHash === hashJson(event.request);
 }
 
-/** Before format 3, only its archived texts told that a run's input has choices. */
 function upgradeEvent(event: JournalEvent): JournalEvent {
-  if (event.type !== 'start' && event.type !== 'sweep') return event;
-  return event.format < 3 && 'choiceLine' in event.texts ? { ...event, printsChoices: true } : event;
+  if ((event.type !== 'start' && event.type !== 'sweep') || event.format >= 3) return event;
+  // Before 0.2.0 was out, its records named 0.1.0.
+  const version = event.format === 2 && event.version === '0.1.0' ? '0.2.0' : event.version;
+  // Only its archived texts told that a run's input has choices.
+  return { ...event, version, ...('choiceLine' in event.texts && { printsChoices: true }) };
 }
 
 /** Reads only the first event, and gives it if that is a sound start of a sweep. */

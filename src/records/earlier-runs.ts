@@ -6,7 +6,6 @@ import { cleanText } from '../base/files.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import { scenarioReport } from '../journal/conclusions.js';
-import type { RunFields } from '../journal/event-fields.js';
 import { count, json, object, taints, text } from '../journal/event-fields.js';
 import { MEMORY_FILE, RESULT_FILE } from '../journal/format.js';
 import { Key } from '../journal/key.js';
@@ -37,11 +36,6 @@ const RESULT = z.object({
   state: json.optional(),
   scenario: scenarioReport.extend({ unchecked: z.array(text).default([]) }).optional(),
 });
-
-/** The release whose rules made a record. Before 0.2.0 was out, its records named 0.1.0. */
-export function nameRelease({ format }: RunFields, version: string): string {
-  return format === 2 && version === '0.1.0' ? '0.2.0' : version;
-}
 
 /** Gives such a record the conclusions that it stored, as far as they match its hashes. `tabled` is its output in a sweep's table. */
 export function recoverConclusions(record: RunRecord, tabled?: () => Json | undefined): void {

@@ -5,7 +5,6 @@ import { plural } from '../base/text.js';
 import { openJournal } from '../journal/address.js';
 import { isSweep } from '../journal/folders.js';
 import type { RunRecord } from '../journal/record.js';
-import { nameRelease } from './earlier-runs.js';
 import { computeRunDigest } from './run-digest.js';
 import { computeSweepDigest } from './sweep-digest.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -40,9 +39,9 @@ export function expectDigest(address: string, digest: string, expected: string |
 }
 
 function describeRun(record: RunRecord): Omit<Verification, 'intact'> {
-  return { digest: record.end?.digest ?? computeRunDigest(record), version: nameRelease(record.start, record.version) };
+  return { digest: record.end?.digest ?? computeRunDigest(record), version: record.version };
 }
 
 function describeSweep(record: SweepRecord): Omit<Verification, 'intact'> {
-  return { digest: computeSweepDigest(record), version: nameRelease(record.start, record.start.version) };
+  return { digest: computeSweepDigest(record), version: record.start.version };
 }

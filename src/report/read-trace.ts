@@ -8,7 +8,6 @@ import type { JournalEvent } from '../journal/events.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import type { RunRecord } from '../journal/record.js';
 import { eventsReadBefore } from '../journal/source.js';
-import { nameRelease } from '../records/earlier-runs.js';
 import { findOutputEvent, listAuthored, readDrafts, resolveStored } from '../records/outputs.js';
 import { readRun } from '../records/read-run.js';
 import { foldPastResult } from '../records/result.js';
@@ -74,5 +73,5 @@ export function foldTrace(record: RunRecord): RunTrace {
 function describeMissing(record: RunRecord): string {
   const outputs = listAuthored(record).flatMap(({ id }) => (findOutputEvent(record, id)?.output ? [] : id));
   const ofOutputs = outputs.length > 0 ? `, and the outputs of ${clip(outputs.join(', '), 200)}` : '';
-  return `This run is from sim-agent ${nameRelease(record.start, record.version)}, and today's rules do not reproduce it. What that release did not store is missing: drafts, who voted for what, details other than each agent's last, routes that were not taken${ofOutputs}.`;
+  return `This run is from sim-agent ${record.version}, and today's rules do not reproduce it. What that release did not store is missing: drafts, who voted for what, details other than each agent's last, routes that were not taken${ofOutputs}.`;
 }

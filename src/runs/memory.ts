@@ -4,7 +4,6 @@ import { jsonOrText } from '../base/json.js';
 import { count, text } from '../journal/event-fields.js';
 import { MEMORY_FILE } from '../journal/format.js';
 import { nameJournal, type RunRecord } from '../journal/record.js';
-import { nameRelease } from '../records/earlier-runs.js';
 import type { Experience, Remembered } from '../roles/actor/memory/memory.js';
 import { Memory } from '../roles/actor/memory/memory.js';
 
@@ -20,7 +19,7 @@ const REMEMBERED = z.object({
 export function foldExperiences(record: RunRecord): Experience[] {
   if (!record.topology)
     throw new SimAgentError(
-      `The memory of ${record.folder} is missing: sim-agent ${nameRelease(record.start, record.version)} did not record it, and today's rules do not reproduce the run. Use that release, or fork the run first.`,
+      `The memory of ${record.folder} is missing: sim-agent ${record.version} did not record it, and today's rules do not reproduce the run. Use that release, or fork the run first.`,
     );
   const events = [...record.conclusions.values()].filter((event) => event.type === 'experience');
   const last = events.reduce((most, { subject }) => Math.max(most, subject), 1);

@@ -3,11 +3,9 @@ import { DivergenceError, SimAgentError } from '../base/errors.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { openJournal } from '../journal/address.js';
-import type { RunFields } from '../journal/event-fields.js';
 import { MEMORY_FILE } from '../journal/format.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Plan } from '../plan/plan.js';
-import { nameRelease } from '../records/earlier-runs.js';
 import { isCurrent } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
 import { foldPastResult, foldResult } from '../records/result.js';
@@ -62,7 +60,7 @@ export async function replayWhole(record: RunRecord, plan?: Plan): Promise<void>
 
 /** A record of this release must reproduce. Of an earlier one, a divergence says only that the rules have changed. */
 export async function reproduce(
-  { folder, start, version }: { folder: string; start: RunFields; version: string },
+  { folder, version }: { folder: string; version: string },
   { strict }: Pick<ReplayOptions, 'strict'>,
   runAgain: () => Promise<void>,
 ): Promise<Reproduction> {
@@ -71,7 +69,7 @@ export async function reproduce(
     return { reproduced: true };
   } catch (error) {
     if (isCurrent({ version }) || !(error instanceof SimAgentError)) throw error;
-    const divergence = `${folder} is intact, but today's rules do not reproduce it. ${error.message}\nTo run it again as it was, use sim-agent ${nameRelease(start, version)}.`;
+    const divergence = `${folder} is intact, but today's rules do not reproduce it. ${error.message}\nTo run it again as it was, use sim-agent ${version}.`;
     if (strict) throw new DivergenceError(divergence);
     return { reproduced: false, divergence };
   }

@@ -20,7 +20,6 @@ import type { ModelOverride } from '../models/declaration.js';
 import type { GivenModel } from '../models/model.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
-import { nameRelease } from '../records/earlier-runs.js';
 import { isCurrent, readRun } from '../records/read-run.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { RunResult } from '../records/result.js';
@@ -131,7 +130,7 @@ async function findObstacle(
   const goesOn = 'so it goes on as a fork, in a new folder. That pays only for the requests that are new.';
   if (place?.sweep.trials[place.trial]?.scores) return `${record.folder} has been scored in its sweep, ${goesOn}`;
   if (isCurrent(record)) return undefined;
-  const from = `${record.folder} is from sim-agent ${nameRelease(record.start, record.version)}`;
+  const from = `${record.folder} is from sim-agent ${record.version}`;
   if (place) return `${from}, ${goesOn}`;
   const again = await tryReplay(record);
   return 'divergence' in again || !again.hasUsedAll

@@ -10,7 +10,6 @@ import { conclusionId } from '../journal/hashing.js';
 import type { RunRecord } from '../journal/record.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
-import { nameRelease } from '../records/earlier-runs.js';
 import { findOutputEvent } from '../records/outputs.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { FinishedRun } from './execute.js';
@@ -101,7 +100,7 @@ export function compileRecorded({ start, folder }: RunRecord): Compiled {
   } catch (error) {
     if (!(error instanceof PlanError)) throw error;
     throw new JournalError(
-      `The plan in ${folder}, from sim-agent ${nameRelease(start, start.version)}, does not compile. Use that release to run it again.\n${error.message}`,
+      `The plan in ${folder}, from sim-agent ${start.version}, does not compile. Use that release to run it again.\n${error.message}`,
     );
   }
 }

@@ -39,7 +39,7 @@ export async function replaySweep(
   const { start } = record;
   expectDigest(folder, computeSweepDigest(record), options.expect);
   const report = withoutLiveCalls(loadReport(record));
-  const reproduction = await reproduce({ folder, start, version: start.version }, options, async () => {
+  const reproduction = await reproduce({ folder, version: start.version }, options, async () => {
     await replayTrials(record, ownEffects);
     kind.checkDecisions(record);
     const compares = (name: string, value: unknown): boolean =>

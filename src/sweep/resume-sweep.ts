@@ -10,7 +10,6 @@ import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { GivenModel } from '../models/model.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
-import { nameRelease } from '../records/earlier-runs.js';
 import { loadReport, withoutLiveCalls } from '../records/load-report.js';
 import { isCurrent } from '../records/read-run.js';
 import { readSweep } from '../records/read-sweep.js';
@@ -73,7 +72,7 @@ export function resumeSweep<Report extends SweepOutcome>(
         findContinuation(folder, join(folder, '..')) ?? (await beginContinuation(record, study, kind.prefix));
       tell(
         options.onNotice,
-        `${folder} is from sim-agent ${nameRelease(start, start.version)}, and one table never mixes two versions' scores. So it goes on as a fork, in ${fork}, which pays only for the requests that are new.`,
+        `${folder} is from sim-agent ${start.version}, and one table never mixes two versions' scores. So it goes on as a fork, in ${fork}, which pays only for the requests that are new.`,
       );
       return { result: await resumeSweep(kind, fork, options, place, watcher) };
     }

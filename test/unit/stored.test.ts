@@ -81,6 +81,13 @@ test.each(RECORDS)("replay says whether today's rules reproduce %s", async (name
   expect(reproduced).toBe(!PARTED.test(name));
 });
 
+test('a record of format 2 is from 0.2.0, though it names 0.1.0', async () => {
+  const journal = `${STORED}/format-2/journal`;
+  expect(wholeEvents(`${journal}/stopped`)[0].version).toBe('0.1.0');
+  expect((await SimAgent.verify(`${journal}/stopped`)).version).toBe('0.2.0');
+  expect((await Experiment.verify(`${journal}/sweep`)).version).toBe('0.2.0');
+});
+
 test('where the rules part, replay says so first and exits 0, or with --strict 4', async () => {
   const { cli } = stored('format-1-untidy');
   const said = /^journal\/whole is intact, but.* at Solver, activation 1.*read another way.*use sim-agent 0\.1\.0/s;

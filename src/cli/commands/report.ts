@@ -1,5 +1,4 @@
 import { findJournal } from '../../journal/folders.js';
-import { nameRelease } from '../../records/earlier-runs.js';
 import { loadReport } from '../../records/load-report.js';
 import { isCurrent } from '../../records/read-run.js';
 import { readSweep } from '../../records/read-sweep.js';
@@ -23,7 +22,7 @@ export default async function report(
   const { start } = record;
   if (!isCurrent(start))
     new Output(flags).note(
-      `These scores are by the rules of sim-agent ${nameRelease(start, start.version)}. For today's, add --rescore FILE.`,
+      `These scores are by the rules of sim-agent ${start.version}. For today's, add --rescore FILE.`,
       'yellow',
     );
   noteRescorings(folder, flags);
