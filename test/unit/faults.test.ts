@@ -6,11 +6,13 @@ import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
 import { pick } from '../support/mutations.ts';
-import { openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
+import { filesIn, openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
 import { SEEDS } from '../support/seeds.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
 import { hook, ROOT, study } from '../support/study.ts';
+import { jsonl, range } from '../support/sweeps.ts';
+import { WORLDS, worldFiles } from '../support/worlds.mjs';
 
 const SEEDS_PER_PLAN = 20;
 
@@ -276,3 +278,65 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
   );
   await Experiment.replay(journal, { expect: unbroken.digest });
 });
+
+/** For each command, a study that decides as it goes. */
+const DECIDING = {
+  sweep: {
+    'rows.jsonl': jsonl(range(40, (n) => ({ question: `Task ${n}`, answer: 'yes' }))),
+    'plan.sexpr': `(system (params (word "")) (model default "function:echo.mjs") (entry A)
+      (agent A (role worker) (prompt "{{ input.question }} {{ params.word }}")))`,
+    'echo.mjs': hook("({ messages }) => messages.at(-1).content.split(' ').at(-1)"),
+    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer))
+      (variant v (plan "plan.sexpr") (grid (word "yes" "so yes" "no"))) (scorer right (match exact)) (race right))`,
+  },
+  optimize: worldFiles(
+    WORLDS.large,
+    '(split (feedback 2) (selection 4) (test 2)) (generations 2) (children 2) (tune Solver prompt)',
+    8,
+  ),
+};
+
+const decisionsIn = (journal) =>
+  wholeEvents(journal).flatMap(({ seq: _, hash: __, ...event }) => (/^(drop|choice)$/.test(event.type) ? [event] : []));
+
+test.each(PLANS.flatMap((seed) => Object.keys(DECIDING).map((command) => [command, seed])))(
+  '%s %i journals the same drops and choices through kill -9, and exports the trials that it has',
+  async (command, seed) => {
+    const random = seedrandom(`decisions ${seed}`);
+    const folder = study(DECIDING[command]);
+    const begin = `${command} study.sexpr --seed ${seed} --jobs 4 --json`;
+    const unbroken = (await folder.cli(`${begin} --journal-dir unbroken`)).json();
+    const decisions = decisionsIn(folder.path(unbroken.journal));
+    expect(decisions).not.toEqual([]);
+    // Each stretch writes a fifth to a quarter of the journal, so kills fall on both sides of the race's drop.
+    const lines = wholeEvents(folder.path(unbroken.journal)).length;
+    let journal;
+    for (const attempt of range(3)) {
+      const { code } = await folder.cli(journal ? 'resume latest --jobs 4' : begin, {
+        env: {
+          NODE_OPTIONS: FAILING_DISK,
+          KILL_IN: 'writeFileSync .*events.jsonl',
+          KILL_AT: Math.ceil(lines / (4 + random())),
+        },
+      });
+      expect(code, 'it is killed').toBeNull();
+      journal ??= folder.path((await folder.cli('list --json')).json()[0].journal);
+      expect((await Experiment.verify(journal)).digest).toBe((await Experiment.replay(journal)).digest);
+      expect((await folder.cli('list --json')).json()[0]).toMatchObject(
+        sumOver([...wholeEvents(journal), ...storedEvents(journal)]),
+      );
+      const out = folder.path(`out-${attempt}`);
+      await folder.cli(['export', journal, '--trials', out]);
+      const exported = filesIn(out).filter((name) => name.endsWith('events.jsonl'));
+      expect(sumOver(exported.flatMap((name) => wholeEvents(join(out, name, '..'))))).toEqual(
+        sumOver(storedEvents(journal)),
+      );
+    }
+    const report = (await folder.cli('resume latest --json')).json();
+    expect([report.status, report.digest]).toEqual(['completed', unbroken.digest]);
+    expect(decisionsIn(journal)).toEqual(decisions);
+    expect(sumOver([...wholeEvents(journal), ...storedEvents(journal)]), 'each reply is journalled once').toEqual(
+      sumOver([...wholeEvents(folder.path(unbroken.journal)), ...storedEvents(folder.path(unbroken.journal))]),
+    );
+  },
+);
