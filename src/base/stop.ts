@@ -1,3 +1,5 @@
+import type { Json } from './json.js';
+
 export type Status = 'completed' | 'limit' | 'failed' | 'interrupted';
 
 /** Whose fault a stop is. A trial that its plan stopped is scored, and any other is left unfinished. */
@@ -55,6 +57,9 @@ export type StopReason = keyof typeof REASONS | `${string}_error`;
 
 /** Ends a run early. It becomes the run's status, and never reaches the caller as an exception. */
 export class Stop extends Error {
+  /** What the inner plan that it stopped at a limit had made by then. */
+  soFar?: { output: Json; taints: { agent: string; reason: string }[] };
+
   constructor(
     readonly reason: StopReason,
     message: string,

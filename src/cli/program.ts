@@ -141,6 +141,8 @@ export function createProgram(): Command {
   )
     .argument('<run>', RUN)
     .option('--plan <file>', 'where the plan or the experiment is now, if it has moved')
+    .option('--start-over', "repeat a run's MCP calls on new servers, and reuse its replies")
+    .option('--state-kept', "go on, since a run's MCP servers still have what its calls changed")
     .option('--take-over', 'take it from a process on another machine, which must have ended');
   add(
     'fork',

@@ -31,22 +31,21 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   const fields = new Fields('A plan', root, root.items.slice(1), diagnostics);
   fields.each('params');
   const { variantLimits } = overrides;
-  const { limits, hasCostCap, finishesOnLimit } = readPlanLimits(fields, variantLimits);
+  const { forInner, ...limited } = readPlanLimits(fields, variantLimits, overrides.outer?.limits);
   const models = new ModelCatalog(fields, sources, overrides.lentModel ?? overrides.outer?.models ?? overrides.model);
   const texts = new Texts(overrides.texts);
   const nesting = overrides.outer?.nesting ?? { files: [], compiled: { count: 0 } };
-  const innerPlans = new InnerPlans({ document, sources }, nesting, compile);
+  const innerPlans = new InnerPlans({ document, sources }, nesting, forInner, compile);
   const scope = readScope(fields, {
     sources,
     models,
     texts,
-    printsChoices: overrides.printsChoices,
     params,
     names: CONTEXT_NAMES,
     tools: new DeclaredTools(fields.each('tool'), fields.get('state-file'), fields.each('mcp')),
     innerPlan: (field, definition) => innerPlans.read(field, definition),
   });
-  const declared = readAgents(fields, limits, scope);
+  const declared = readAgents(fields, limited.limits, scope);
   const entry =
     (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
     [];
@@ -63,9 +62,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     agents: new Map([...declared].map(([name, { agent }]) => [name, agent])),
     entry: entry.map(({ text }) => text).filter((name) => declared.has(name)),
     result: result?.text,
-    limits,
-    hasCostCap,
-    finishesOnLimit,
+    ...limited,
     params,
     models: [...models.used.keys()],
     needs: scope.needs,
@@ -91,7 +88,6 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     models,
     inner: innerPlans.compiled,
     texts,
-    printsChoices: overrides.printsChoices,
     diagnostics,
   };
 }

@@ -7,6 +7,7 @@ import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Document, Form } from '../syntax/form.js';
 import type { Sources } from '../syntax/sources.js';
 import type { Declared } from './read-agents.js';
+import type { OuterLimits } from './read-limits.js';
 
 export interface PlanText {
   document: Document;
@@ -23,14 +24,12 @@ export interface Overrides {
   variantLimits?: string;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;
-  /** The input's `choices` came from a dataset, and print as lines. */
-  printsChoices?: boolean;
   /** The models of a scenario's driver and of its roundup. */
   drivers?: Record<string, string>;
   /** Another plan's model, for every agent of a plan that runs within that one. */
   lentModel?: Model;
-  /** For an inner plan: the models of the plan around it, whose `--model` reaches it, and how it was got to. */
-  outer?: { models: ModelCatalog; nesting: PlanNesting };
+  /** For an inner plan: the models of the plan around it, whose `--model` reaches it, how it was got to, and its limits. */
+  outer?: { models: ModelCatalog; nesting: PlanNesting; limits: OuterLimits };
 }
 
 /** The plans that contain one, outermost first, and how many inner plans have been compiled in all. */
@@ -48,7 +47,6 @@ export interface Compiled extends PlanText {
   /** The plans that its agents run. */
   inner: Compiled[];
   texts: Texts;
-  printsChoices: boolean | undefined;
   /** Holds no error. */
   diagnostics: Diagnostics;
 }

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { InnerPlan, Scope } from '../kit/definition.js';
 import { type Definition, parsePath } from '../kit/definition.js';
+import { AGENT_LIMITS } from '../plan/limits.js';
 import { Runner } from '../runner/runner.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { Field } from '../syntax/fields.js';
@@ -9,6 +10,7 @@ import { paramsSetIn } from '../syntax/params.js';
 import { boundOf } from './bound.js';
 import type { Compiled, Overrides, PlanNesting, PlanText } from './compiled.js';
 import { Graph } from './graph.js';
+import { type OuterLimits, pickDeclared } from './read-limits.js';
 
 const MAX_DEPTH = 10;
 /** A plan that names another twice at each level would otherwise double the work each time. */
@@ -21,6 +23,7 @@ export class InnerPlans {
   constructor(
     private readonly outer: PlanText,
     private readonly nesting: PlanNesting,
+    private readonly limits: OuterLimits,
     private readonly compile: (text: PlanText, overrides: Overrides) => Compiled,
   ) {}
 
@@ -39,13 +42,13 @@ export class InnerPlans {
         document: { file: join(dirname(document.file), path), text: sources.read(path).text },
         sources: sources.within(path),
       };
-      const outer = { models: scope.models, nesting: { ...this.nesting, files } };
+      const declared = { ...this.limits.declared, ...pickDeclared(definition.limits, AGENT_LIMITS, [fields]) };
+      const outer = { models: scope.models, nesting: { ...this.nesting, files }, limits: { ...this.limits, declared } };
       return this.adopt(
         this.compile(text, {
           params,
           lentModel,
           texts: scope.texts.archived,
-          printsChoices: scope.printsChoices,
           outer,
         }),
         scope,
@@ -77,6 +80,9 @@ export class InnerPlans {
     needs.sandbox ||= plan.needs.sandbox;
     needs.programs.push(...plan.needs.programs);
     needs.archives.push(...plan.needs.archives);
+    needs.mounts.push(...plan.needs.mounts);
+    needs.programFolders.push(...plan.needs.programFolders);
+    needs.serverFolders.push(...plan.needs.serverFolders);
     needs.hooks.push(...plan.needs.hooks);
     const { calls, byAgent } = boundOf(new Graph(plan)).bound;
     const toolCalls = [...plan.agents.values()].reduce(

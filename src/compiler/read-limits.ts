@@ -1,5 +1,5 @@
 import type { LimitName, Limits } from '../plan/limits.js';
-import { DEFAULT_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
+import { capLimits, DEFAULT_LIMITS, INHERITED_LIMITS, LIMIT_NAMES } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
@@ -10,6 +10,9 @@ const MAX_AGENTS = 1000;
 const MAX_HOOK_TIMEOUT_S = 2_000_000;
 const ON_LIMIT = ['stop', 'finish'];
 const AT_LEAST_ONE: LimitName[] = ['max_iterations', 'max_pingpong', 'max_agents', 'max_depth'];
+
+/** What the plans around an inner one declare. */
+export type OuterLimits = { declared: Partial<Limits> } & Pick<Plan, 'innerIterations'>;
 
 /** Reads `(limits …)` over the limits that would hold without it. */
 export function readLimits(
@@ -41,11 +44,21 @@ export function declaresCostCap(fields: Fields): boolean {
   return limitForm(fields, 'max_cost_usd') !== undefined;
 }
 
-/** The limits of a plan, and over them those of its variant, which come as the text of a `(limits …)`. */
+/** Those of some limits that a `(limits …)` names. */
+export function pickDeclared(limits: Limits, names: readonly LimitName[], layers: Fields[]): Partial<Limits> {
+  const declared = names.filter((name) => layers.some((fields) => limitForm(fields, name)));
+  return Object.fromEntries(declared.map((name) => [name, limits[name]]));
+}
+
+/**
+ * The limits of a plan, and over them those of its variant, which come as the text of a `(limits …)`.
+ * What the plans around it declare takes the place of a default, and caps what it declares itself.
+ */
 export function readPlanLimits(
   own: Fields,
   variantLimits: string | undefined,
-): Pick<Plan, 'limits' | 'hasCostCap' | 'finishesOnLimit'> {
+  outer?: OuterLimits,
+): Pick<Plan, 'limits' | 'innerIterations' | 'hasCostCap' | 'finishesOnLimit'> & { forInner: OuterLimits } {
   const layers = [own];
   if (variantLimits !== undefined) {
     const root = parseForms({ file: "the variant's limits", text: variantLimits }, own.diagnostics);
@@ -57,7 +70,18 @@ export function readPlanLimits(
   );
   const onLimit = layers.flatMap((fields) => limitForm(fields, 'on-limit') ?? []).at(-1);
   const finishesOnLimit = keyword(onLimit?.items[1]?.text ?? '') === 'finish';
-  return { limits, hasCostCap: layers.some(declaresCostCap), finishesOnLimit };
+  const ownDeclared = pickDeclared(limits, INHERITED_LIMITS, layers);
+  const declared = capLimits(ownDeclared, outer?.declared ?? {});
+  const { max_iterations: ownIterations = Number.POSITIVE_INFINITY } = ownDeclared;
+  const innerIterations = outer?.innerIterations && Math.min(outer.innerIterations, ownIterations);
+  const isDeclaredByRun = !outer && declared.max_iterations !== undefined;
+  return {
+    limits: { ...limits, ...declared },
+    innerIterations,
+    hasCostCap: layers.some(declaresCostCap),
+    finishesOnLimit,
+    forInner: { declared, innerIterations: isDeclaredByRun ? Number.POSITIVE_INFINITY : innerIterations },
+  };
 }
 
 function limitForm(fields: Fields, name: string): Form | undefined {

@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import { randomStream } from '../base/random.js';
 import type { Key } from '../journal/key.js';
+import type { ReplyEndings } from '../replies/endings.js';
 import type { Effect } from './effect.js';
 import type { Gateway } from './gateway.js';
 import { Lane } from './lane.js';
@@ -92,10 +93,14 @@ export class Effects {
     try {
       return await work();
     } catch (error) {
-      if (!this.gateway.isBudgetSpent(this.lane, error)) throw error;
+      if (!this.isBudgetSpent(error)) throw error;
       this.taint(BUDGET_TAINT);
       return undefined;
     }
+  }
+
+  isBudgetSpent(error: unknown): boolean {
+    return this.gateway.isBudgetSpent(this.lane, error);
   }
 
   /** Like `all`, with the values of those branches that the budget allows. The first has to fit. */
@@ -158,8 +163,8 @@ export class Effects {
     this.lane.inOrder(() => this.lane.taints.add(reason));
   }
 
-  wasCutOff(output: Json): boolean {
-    return this.gateway.flawedReplies.wasCutOff(output);
+  get endings(): ReplyEndings {
+    return this.gateway.flawedReplies.endings;
   }
 
   /** How many refusals the run has had so far. */

@@ -1,6 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import type { Stop } from '../base/stop.js';
 import type { OutcomeEvent, UnusedEvent } from '../journal/events.js';
+import { EARLIER_ATTEMPT } from '../journal/format.js';
 import type { Key } from '../journal/key.js';
 import type { Spending } from '../journal/spending.js';
 import { redactApiKeys } from '../models/keys.js';
@@ -63,13 +64,14 @@ export class Recorder {
       usage,
       value,
     };
-    if (usage) budget?.count(usage.costUsd, listedPart(usage));
+    const charged = reused === EARLIER_ATTEMPT ? undefined : usage;
+    if (charged) budget?.count(charged.costUsd, listedPart(charged));
     this.spending.addEvent(outcome);
     journal?.append(outcome);
     journal?.write();
     if (!reused && effect.fsync) await journal?.sync();
     if (!reused) this.share(effect, outcome);
-    if (relay) await relay.after(usage);
+    if (relay) await relay.after(charged);
     return outcome;
   }
 

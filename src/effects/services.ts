@@ -3,6 +3,7 @@ import type { EffectKind } from '../journal/effect-kinds.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { Model } from '../models/model.js';
+import type { ProgramFiles } from '../sandbox/program-files.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { KnownModels } from './known-models.js';
 import type { Spent } from './performed.js';
@@ -31,6 +32,8 @@ export interface RunServices {
 export interface SweepServices {
   /** Each archive is read only up to the size that it had when the sweep began. */
   archiveSizes?: Map<string, number>;
+  /** What each trial's programs get a copy of. */
+  programFiles?: ProgramFiles;
   /** Those of every variant and scorer. */
   models?: Model[];
   budget?: SharedBudget;

@@ -75,6 +75,8 @@ export const scenarioReport = z.looseObject({
 /** A run's result, in its `end`. Outputs go by their hashes, and details by the agent's activation. */
 export const runResult = z.object({
   output: text.nullable(),
+  /** What an inner plan had when a limit stopped it. It takes the place of `output`. */
+  innerOutput: json.optional(),
   outputs: z.record(text, text),
   details: z.record(text, z.int()),
   taints,

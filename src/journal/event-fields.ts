@@ -11,6 +11,18 @@ export const count = z.number().nonnegative();
 export const time = count.max(8.64e15);
 export const taints = z.array(z.object({ agent: text, reason: text }));
 
+const stampsByFolder = z.record(text, z.record(text, text));
+
+/** A short hash of each file that decides the result and is not kept, by its folder's path from the plan's. */
+export const stamps = z.object({
+  /** The folders that commands see. */
+  mounts: stampsByFolder,
+  /** The folders from which programs and MCP commands run. */
+  programs: stampsByFolder,
+  /** What is left out of both, such as the datasets. */
+  withheld: z.array(text),
+});
+
 /** What the first event has, of a run and of a sweep alike. */
 export const runFields = {
   format: z.int(),
@@ -32,8 +44,9 @@ export const runFields = {
   cache: text.nullable(),
   /** It is the fork in which a record of an earlier version was resumed. */
   continues: z.literal(true).optional(),
-  /** The input's `choices` came from a dataset, and print as lines. */
-  printsChoices: z.literal(true).optional(),
+  /** A trial has none: its sweep's hold for it. */
+  stamps: stamps.optional(),
 };
 
+export type Stamps = z.infer<typeof stamps>;
 export type RunFields = z.infer<z.ZodObject<typeof runFields>>;

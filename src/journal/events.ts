@@ -125,12 +125,17 @@ const retry = z.object({ type: z.literal('retry'), key: text.optional(), time, e
 /** What a try cost that gave no reply. */
 const unused = z.object({ type: z.literal('unused'), key: text, trial: z.int().optional(), usage: z.object(spent) });
 
+/** A call that may change something outside the journal is about to be sent. */
+const change = z.object({ type: z.literal('change'), label: text });
+
 const warning = z.object({ type: z.literal('warning'), text });
 
 const resume = z.object({
   type: z.literal('resume'),
   time,
   raisedLimits: raised,
+  /** The steps, outcomes and conclusions before it no longer count. What they cost still does. */
+  startsOver: z.literal(true).optional(),
   /** The release that went on. */
   version: text.optional(),
   /** Of a run. Its conclusions so far follow, if the journal lacks them. */
@@ -165,6 +170,7 @@ export const EVENT_SCHEMAS = {
   model,
   retry,
   unused,
+  change,
   warning,
   resume,
   end,

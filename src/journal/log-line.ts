@@ -52,10 +52,14 @@ export function logLine(event: Event): string {
       return `trying again in ${event.delayMs / 1000} s: ${oneLine(event.error, 400)}`;
     case 'unused':
       return `${event.key} gave no reply for ${event.usage.inputTokens + event.usage.outputTokens} tokens`;
+    case 'change':
+      return `calling ${oneLine(event.label, 160)}, which may change something`;
     case 'warning':
       return `warning: ${oneLine(event.text, 400)}`;
     case 'resume':
-      return `resume ${new Date(event.time).toISOString()}${Object.entries(event.raisedLimits)
+      return `resume ${new Date(event.time).toISOString()}${event.startsOver ? ', starting over' : ''}${Object.entries(
+        event.raisedLimits,
+      )
         .map(([name, value]) => oneLine(`, ${name} ${value}`, 80))
         .join('')}`;
     case 'end':

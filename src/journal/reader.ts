@@ -95,8 +95,7 @@ function upgradeEvent(event: JournalEvent): JournalEvent {
   if ((event.type !== 'start' && event.type !== 'sweep') || event.format >= 3) return event;
   // Before 0.2.0 was out, its records named 0.1.0.
   const version = event.format === 2 && event.version === '0.1.0' ? '0.2.0' : event.version;
-  // Only its archived texts told that a run's input has choices.
-  return { ...event, version, ...('choiceLine' in event.texts && { printsChoices: true }) };
+  return { ...event, version };
 }
 
 /** Reads only the first event, and gives it if that is a sound start of a sweep. */

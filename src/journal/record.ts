@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Conclusion, RecordedResult, RecordedTopology } from './conclusions.js';
-import type { EffectEvent, EndEvent, Event, StartEvent, StepEvent, UnusedEvent } from './events.js';
+import type { EffectEvent, EndEvent, Event, OutcomeEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
 import type { Tail } from './format.js';
 import { conclusionId, isConclusion, isStep } from './hashing.js';
 import type { JournalSource } from './source.js';
@@ -16,6 +16,10 @@ export class RunRecord {
   readonly conclusions = new Map<string, Conclusion>();
   /** What was paid for without a reply, by the key of the call. */
   readonly unused = new Map<string, UnusedEvent['usage'][]>();
+  /** The labels of the calls that may have changed something outside. */
+  readonly changes: string[] = [];
+  /** Those from before it started over. */
+  readonly earlierOutcomes: OutcomeEvent[] = [];
   readonly spending = new Spending();
   readonly warnings = new Set<string>();
   /** The run-wide limits that stand above the plan's own. */
@@ -50,15 +54,24 @@ export class RunRecord {
     else if (event.type === 'outcome' || event.type === 'failure') this.addEffect(event);
     else if (event.type === 'unused') this.unused.set(event.key, [...(this.unused.get(event.key) ?? []), event.usage]);
     else if (event.type === 'model') this.digests.set(event.model, event.digest);
+    else if (event.type === 'change') this.changes.push(event.label);
     else if (event.type === 'warning') this.warnings.add(event.text);
     else if (event.type === 'end') [this.end, this.result] = [event, event.result];
     else if (event.type === 'start' || event.type === 'resume') {
+      if (event.type === 'resume' && event.startsOver) this.startOver();
       // A resume takes back the end, and the failures that led to it.
       [this.end, this.result, this.wasResumed] = [undefined, undefined, event.type === 'resume'];
       for (const key of this.failed.splice(0)) if (this.effects.get(key)?.type === 'failure') this.effects.delete(key);
       Object.assign(this.raisedLimits, event.raisedLimits);
       [this.version, this.topology] = [event.version ?? this.start.version, event.topology];
     }
+  }
+
+  /** Forgets the run's course, and keeps what it has cost. */
+  startOver(): void {
+    for (const event of this.effects.values()) if (event.type === 'outcome') this.earlierOutcomes.push(event);
+    for (const list of [this.steps, this.history, this.changes, this.failed]) list.length = 0;
+    for (const map of [this.effects, this.conclusions, this.places]) map.clear();
   }
 
   private addStep(step: StepEvent): void {
@@ -72,6 +85,8 @@ export class RunRecord {
     this.history[place] = event;
     this.effects.set(event.key, event);
     if (event.type === 'failure') this.failed.push(event.key);
+    // Earlier formats do not say which tools only read.
+    if (this.start.format < 3 && event.kind === 'mcp' && event.request.tool) this.changes.push(event.label ?? '');
   }
 }
 

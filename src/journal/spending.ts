@@ -1,6 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import { roundFloatNoise } from '../base/json.js';
 import type { Event } from './events.js';
+import { EARLIER_ATTEMPT } from './format.js';
 import { Key } from './key.js';
 
 export type AgentUsage = { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
@@ -41,6 +42,7 @@ export class Spending {
   addEvent(event: Event): void {
     if (event.type === 'resume') this.forgetLive();
     if ((event.type !== 'outcome' && event.type !== 'unused') || !event.usage) return;
+    if (event.type === 'outcome' && event.reused === EARLIER_ATTEMPT) return;
     const calls = Number(event.type === 'outcome');
     this.addCharge(event.usage, calls, Key.parse(event.key).agent);
     if (event.type === 'outcome' && event.reused) return;

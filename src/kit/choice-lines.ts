@@ -4,18 +4,27 @@ import type { Text } from './texts.js';
 
 const printed = new WeakMap<object, string>();
 
-/** Has an input's choices, and those of its shots, print as lines. */
+const LABELS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
+
+/** Has an input's choices, and those of its shots, print as lines, wherever the input came from. */
 export function withChoiceLines(input: Json, line: Text): Json {
-  if (!isObject(input) || !Array.isArray(input.choices)) return input;
-  const choices = input.choices.filter(isObject).map((choice) => ({ ...choice }));
-  for (const choice of choices) printed.set(choice, line(choice));
-  printed.set(choices, choices.map(printedText).join('\n'));
-  const { shots } = input;
+  if (!isObject(input)) return input;
+  const { choices, shots } = input;
+  if (!Array.isArray(choices) || choices.length === 0 || choices.length > LABELS.length) return input;
+  if (!choices.every(isLabelled) && choices.some((choice) => typeof choice === 'object')) return input;
+  const copies = choices.map((choice) => (isObject(choice) ? { ...choice } : choice));
+  const lines = copies.map((choice, at) => line(isObject(choice) ? choice : { label: LABELS[at], text: choice }));
+  for (const [at, choice] of copies.entries()) if (isObject(choice)) printed.set(choice, lines[at] as string);
+  printed.set(copies, lines.join('\n'));
   return {
     ...input,
-    choices,
+    choices: copies,
     ...(Array.isArray(shots) && { shots: shots.map((shot) => withChoiceLines(shot, line)) }),
   };
+}
+
+function isLabelled(choice: Json): boolean {
+  return isObject(choice) && typeof choice.label === 'string' && typeof choice.text === 'string';
 }
 
 /** Nothing, unless these are choices that print as lines. */

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { JsonObject } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import { type CommandCall, callCommand, type Tree } from '../effects/kinds/command.js';
@@ -15,6 +15,8 @@ export type Isolation = Pick<CommandCall, 'autonomy' | 'mounts' | 'timeoutS'>;
 const DEFAULT_TIMEOUT_S = 30;
 const MAX_TIMEOUT_S = 1_000_000;
 const CRITIQUE_CHARACTERS = 2000;
+const SCRIPT = /^[^-/].*\.(py|[cm]?[jt]s|rb|sh)$/;
+const INSTALLED = /(^|[\\/])(node_modules|site-packages)[\\/]/;
 const LEVELS = Object.keys(AUTONOMY) as Autonomy[];
 
 /** `(command "PROGRAM" "ARGUMENT"… OPTION…)`. Exit 0 is `ok`, and anything else fails with the end of the output. */
@@ -55,9 +57,11 @@ export function commandCheck(field: Field, definition: Definition, names: string
 export function isolationOf({ fields, scope }: Definition, options: Fields): Isolation {
   scope.needs.sandbox = true;
   const ofAgent = fields.get('autonomy')?.choice(LEVELS);
+  const mounts = [...scope.mounts, ...readMounts(options, scope.sources)];
+  scope.needs.mounts.push(...mounts.map(({ folder }) => folder));
   return {
     autonomy: options.get('autonomy')?.choice(LEVELS) ?? ofAgent ?? 'supervised',
-    mounts: [...scope.mounts, ...readMounts(options, scope.sources)],
+    mounts,
     timeoutS: parseTimeout(options) ?? DEFAULT_TIMEOUT_S,
   };
 }
@@ -80,6 +84,17 @@ export function parseFolder(field: Field, sources: Sources): { path: string; fol
   return sources.hasFolder(path)
     ? { path, folder: resolve(sources.folder, path) }
     : field.error(`There is no folder ${path}. Check the path, which is relative to this file.`);
+}
+
+/** The scripts that the command of a program or a server names. */
+export function findScripts(argv: string[], sources: Sources): string[] {
+  return argv.filter((word) => SCRIPT.test(word) && sources.hasFile(word));
+}
+
+/** A script may import its neighbours, or write beside itself, so its folder counts as the plan's does. */
+export function listFolders(argv: string[], sources: Sources): string[] {
+  const scripts = findScripts(argv, sources).filter((path) => !INSTALLED.test(path));
+  return [sources.folder, ...scripts.map((path) => dirname(resolve(sources.folder, path)))];
 }
 
 /** The command of a program or a server, which runs outside the sandbox. So it is plain text, which no model can fill in. */

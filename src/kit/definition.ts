@@ -30,8 +30,6 @@ export interface Scope {
   sources: Sources;
   models: ModelCatalog;
   texts: Texts;
-  /** The input's `choices` came from a dataset, and print as lines. */
-  printsChoices?: boolean;
   schemas: Schemas;
   /** The variables that every template has. */
   names: string[];
@@ -190,14 +188,13 @@ export class Definition {
 
   private compile(text: string, placeAt: (offset: number) => Place, names: string[]): Template {
     const { diagnostics } = this.fields;
-    const choiceLine = this.scope.printsChoices ? this.scope.texts.get('choiceLine') : undefined;
     const template = Template.compile(
       this.name,
       text,
       placeAt,
       [...this.scope.names, ...names],
       diagnostics,
-      choiceLine,
+      this.scope.texts,
     );
     const params = Object.keys(this.scope.params);
     for (const use of template.uses) {

@@ -12,7 +12,7 @@ import type { Texts } from './texts.js';
 export function readScope(
   fields: Fields,
   given: { sources: Sources; models: ModelCatalog; texts: Texts; params: JsonObject; names: string[] } & Partial<
-    Pick<Scope, 'tools' | 'innerPlan' | 'printsChoices'>
+    Pick<Scope, 'tools' | 'innerPlan'>
   >,
 ): Scope {
   return {
@@ -20,6 +20,6 @@ export function readScope(
     ...given,
     schemas: new Schemas(fields),
     mounts: readMounts(fields, given.sources),
-    needs: { sandbox: false, programs: [], archives: [], hooks: [] },
+    needs: { sandbox: false, programs: [], mounts: [], programFolders: [], serverFolders: [], archives: [], hooks: [] },
   };
 }

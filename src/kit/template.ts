@@ -15,7 +15,7 @@ import {
   MAX_RENDER_SECONDS,
   unguardedOutputs,
 } from './liquid.js';
-import type { Text } from './texts.js';
+import type { Text, Texts } from './texts.js';
 
 export const CONTEXT_NAMES = [
   'input',
@@ -31,6 +31,7 @@ export const CONTEXT_NAMES = [
 ];
 
 const MAX_TAGS = 5000;
+const HAS_CHOICES = ['choices', 'shots'];
 
 /** A use of `name` or of `name.member`. */
 export interface Use {
@@ -65,7 +66,7 @@ export class Template {
     placeAt: (offset: number) => Place,
     names: string[],
     diagnostics: Diagnostics,
-    choiceLine?: Text,
+    texts: Texts,
   ): Template {
     try {
       if (text.split(/\{[{%]/, MAX_TAGS + 2).length > MAX_TAGS + 1)
@@ -76,6 +77,10 @@ export class Template {
         if (!names.includes(name))
           diagnostics.error(place, `A template here has no variable "${name}".${suggest(name, names)}`);
       }
+      const showsChoices = uses.some(
+        ({ name, member = 'choices' }) => name === 'input' && HAS_CHOICES.includes(member),
+      );
+      const choiceLine = showsChoices ? texts.get('choiceLine') : undefined;
       return new Template(owner, text, parsed, placeAt, uses, choiceLine);
     } catch (error) {
       diagnostics.error(placeAt(offsetOf(error)), `This template cannot be read: ${syntaxProblem(error)}.`);

@@ -17,6 +17,10 @@ export type AnyResumeOptions = Omit<ResumeOptions, 'limits'> & QueueOptions & { 
 export type AnyForkOptions = RunOptions & QueueOptions & { limitRows?: number };
 
 export function prepareAnyResume(address: string, options: AnyResumeOptions): AnyLaunch {
+  if (isSweep(address) && (options.startOver ?? options.stateKept))
+    throw new SimAgentError(
+      `${address} is a sweep, whose trials start over by themselves where they must. Leave out --start-over and --state-kept.`,
+    );
   if (isSweep(address))
     return {
       sweep: async (watcher) =>

@@ -79,6 +79,8 @@ const OPTIONS = {
   seed: WHOLE,
   signal: requireThat('an AbortSignal', (value) => value instanceof AbortSignal),
   source: requireThat('text', isSource),
+  startOver: FLAG,
+  stateKept: FLAG,
   strict: FLAG,
   study: TEXT,
   takeOver: FLAG,

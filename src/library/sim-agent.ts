@@ -88,7 +88,7 @@ export class SimAgent {
 
   /** Continues a run in its own folder, and pays for nothing that the journal holds. */
   static async resume(journal: string, options: ResumeOptions = {}): Promise<RunResult> {
-    checkOptions(options, ['limits', 'plan', 'takeOver', 'model', 'cache', ...LIVE_OPTIONS]);
+    checkOptions(options, ['limits', 'plan', 'takeOver', 'startOver', 'stateKept', 'model', 'cache', ...LIVE_OPTIONS]);
     return (await import('../runs/resume.js')).resumeRun(findJournal(journal), options);
   }
 

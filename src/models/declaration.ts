@@ -31,6 +31,10 @@ export class ModelCatalog {
   /** The files that the plan's hooks and function models read. */
   readonly dependsOn: string[];
   private readonly replaced = new Map<Model | undefined, Model>();
+  /** The names in `(replace …)`. Without it, every model is replaced. */
+  private readonly replaces: string[] | undefined;
+  /** The model string behind each name that the replacement was weighed for, here and in inner plans. */
+  readonly originals: { name: string; string: string }[] = [];
 
   constructor(
     fields: Fields,
@@ -44,10 +48,12 @@ export class ModelCatalog {
     for (const field of fields.each('model')) this.declare(field, fallbacks);
     this.linkFallbacks(fallbacks, fields.get('budget'));
     if (override instanceof ModelCatalog)
-      [this.replacement, this.replacesWhole, this.extraFields] = [
+      [this.replacement, this.replacesWhole, this.extraFields, this.replaces, this.originals] = [
         override.replacement,
         override.replacesWhole,
         override.extraFields,
+        override.replaces,
+        override.originals,
       ];
     else if (typeof override === 'function' || isSdkModel(override))
       this.replacement = { ...modelOf(functionProvider), function: override };
@@ -57,6 +63,10 @@ export class ModelCatalog {
       this.replacesWhole = this.declared.has(name);
       this.replacement = this.declared.get(name) ?? this.fromString(name, placeOfOption('--model', name));
       if (extra !== '') this.extraFields = this.optionFields(extra);
+      this.replaces = this.extraFields
+        ?.get('replace')
+        ?.words()
+        .map(({ text }) => text);
     }
   }
 
@@ -112,6 +122,12 @@ export class ModelCatalog {
   }
 
   private replace(original: Model | undefined, replacement: Model): Model {
+    if (original) {
+      const string = modelString(original);
+      const name = [...this.declared].find(([, model]) => model === original)?.[0] ?? string;
+      this.originals.push({ name, string });
+      if (this.replaces && !this.replaces.includes(name) && !this.replaces.includes(string)) return original;
+    }
     const replaced = this.replacesWhole ? undefined : original;
     const model =
       this.replaced.get(replaced) ?? this.withExtra(replaced ? swapped(replaced, replacement) : replacement);

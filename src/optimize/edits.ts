@@ -21,7 +21,7 @@ export function editOfVariant({ compiled: { document, plan, set } }: Variant, va
 
 /** It sees only the files of its variant, as they were when the study was compiled, and never the disk. */
 export function compileEdit(
-  { variants, texts, printsChoices }: Study,
+  { variants, texts }: Study,
   { variant, text, files }: PlanEdit,
   overrides: Overrides = {},
 ): Compiled {
@@ -31,7 +31,7 @@ export function compileEdit(
     return own === undefined ? source : { ...source, text: own, hash: sha256(own) };
   });
   const plan = { document: { file: document.file, text }, sources: Sources.recorded(sources.folder, edited) };
-  return compile(plan, { model, variantLimits, texts: texts.archived, printsChoices, ...overrides });
+  return compile(plan, { model, variantLimits, texts: texts.archived, ...overrides });
 }
 
 /** Puts a template where the old one stands: in the plan, or in its own file. */

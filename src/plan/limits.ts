@@ -43,6 +43,19 @@ export const AGENT_LIMITS = [
   'max_program_calls',
 ] as const;
 
+/** Those that hold in a plan's inner plans too, if it declares them. Calls, tokens and money are counted over both. */
+export const INHERITED_LIMITS = ['max_iterations', ...AGENT_LIMITS] as const;
+
+/** All of both, each at its lower value. */
+export function capLimits(own: Partial<Limits>, outer: Partial<Limits>): Partial<Limits> {
+  const capped = { ...outer, ...own };
+  for (const name of INHERITED_LIMITS) {
+    const [value, cap] = [own[name], outer[name]];
+    if (value !== undefined && cap !== undefined) capped[name] = Math.min(value, cap);
+  }
+  return capped;
+}
+
 /** Those that end a run. They change nothing that it does before, so a resume may raise them. */
 export const RUN_LIMITS = ['max_iterations', 'max_calls', 'max_total_tokens', 'max_cost_usd'] as const;
 

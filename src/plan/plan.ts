@@ -13,6 +13,8 @@ export interface Plan {
   /** The author whose latest packet is the run's output. */
   result: string | undefined;
   limits: Limits;
+  /** For an inner plan whose `max_iterations` is the run's, which a resume may raise: the most that inner plans allow. */
+  innerIterations?: number;
   /** Whether `max_cost_usd` was declared or raised. */
   hasCostCap: boolean;
   /** `(on-limit finish)`: once its calls or tokens are spent, the run goes on with what it has. */
@@ -30,6 +32,11 @@ export interface Needs {
   sandbox: boolean;
   /** What its commands start in the sandbox, as far as that is known before they run. */
   programs: { name: string; mounted: string[] }[];
+  /** The folders that its commands see. */
+  mounts: string[];
+  /** The folders from which its programs and its MCP commands run, outside the sandbox. */
+  programFolders: string[];
+  serverFolders: string[];
   archives: string[];
   hooks: Module[];
 }

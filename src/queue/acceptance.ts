@@ -11,7 +11,9 @@ import { adapterOf, placeOfModel } from '../models/model.js';
 import { modulePathIn } from '../models/providers/providers.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
+import { loadProgramFiles } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import { findChangedMount, findChangedProgramFile, isPortable } from '../sandbox/stamps.js';
 import type { Study } from '../study/study.js';
 import { compileStudy, freezeArchives, listModels } from '../study/study.js';
 import { portablePath } from '../syntax/sources.js';
@@ -48,7 +50,12 @@ export async function accept(
   const archives = freezeArchives(study, {
     archives: Object.fromEntries(manifest.archives.map(({ path, bytes }) => [path, bytes])),
   });
-  const sweep = { ...archives, models: [...listModels(study), ...study.scorers.models] };
+  checkStamps(manifest, study);
+  const sweep = {
+    ...archives,
+    ...(await loadProgramFiles(study.sources.folder, manifest.stamps)),
+    models: [...listModels(study), ...study.scorers.models],
+  };
   return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study) } };
 }
 
@@ -91,6 +98,19 @@ function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest
   for (const { path, hash } of study.sources.list())
     check(fileAt(path), sources.find((source) => source.path === path)?.hash ?? '', () => hash);
   return study;
+}
+
+/** A mount outside the study holds this machine's own software, and a scorer's is not used here. */
+function checkStamps({ stamps }: SweepManifest, { sources: { folder }, variants }: Study): void {
+  if (!stamps) return;
+  const used = variants.flatMap(({ compiled }) => compiled.plan.needs.mounts);
+  const mounts = Object.entries(stamps.mounts).filter(
+    ([path, files]) => !isAbsolute(path) && isPortable(files) && used.includes(resolve(folder, path)),
+  );
+  const changed =
+    findChangedProgramFile(folder, stamps) ??
+    findChangedMount(folder, { ...stamps, mounts: Object.fromEntries(mounts) });
+  if (changed) throw new SimAgentError(`${changed} differs from the coordinator's. Copy that over.`);
 }
 
 async function agreedModels(shared: SharedSweep, study: Study): Promise<KnownModels> {

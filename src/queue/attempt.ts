@@ -17,6 +17,7 @@ import { readRun } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
 import { foldPastResult } from '../records/result.js';
 import { withJournal } from '../runs/life-cycle.js';
+import { hasLostState, hasOwnEnd } from '../runs/lost-state.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { prepareResume } from '../runs/resume.js';
 import { runInFolder } from '../runs/start.js';
@@ -107,9 +108,9 @@ export class Attempt implements Relay {
     writeFileSync(join(this.folder, EVENTS_FILE), journal);
     return withJournal(this.folder, 'existing', async () => {
       const record = readRun(folderSource(this.folder));
-      return record.end?.status === 'completed'
+      return hasOwnEnd(record)
         ? { result: foldPastResult(record) }
-        : prepareResume(record, plan, { services });
+        : prepareResume(record, plan, { services, startsOver: hasLostState(record) });
     });
   }
 

@@ -150,7 +150,7 @@ export class QueueDispatcher implements Dispatcher {
       this.held.set(trial.number, held);
       this.sweep.budget.count(-held.copy.spending.costUsd, -held.copy.spending.listedUsd);
       // A trial that is complete here lacks only its scores, and needs no worker.
-      if (held.copy.isCompleted) await this.collect(trial.number);
+      if (held.copy.hasEnded) await this.collect(trial.number);
       else added.push(held);
     }
     if (added.length > 0) await this.offer(added);

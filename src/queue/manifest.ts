@@ -30,6 +30,7 @@ export const MANIFEST = z.object({
   texts: z.record(text, text),
   sandbox: runFields.sandbox,
   image: runFields.image,
+  stamps: runFields.stamps,
   /** Where each variant's plan lies, for the journals of its trials. */
   places: z.array(runFields.plan.pick({ folder: true, relativeFolder: true })),
 });
@@ -55,7 +56,7 @@ export type SweepManifest = z.infer<typeof MANIFEST>;
 export type TrialJob = z.infer<typeof TRIAL_JOB>;
 
 export function manifestFor({ folder, start }: SweepRecord, { sources, variants, document }: Study): SweepManifest {
-  const { model, texts, sandbox, image } = start;
+  const { model, texts, sandbox, image, stamps } = start;
   return {
     name: basename(resolve(folder)),
     version: VERSION,
@@ -73,6 +74,7 @@ export function manifestFor({ folder, start }: SweepRecord, { sources, variants,
     texts,
     sandbox,
     image,
+    stamps,
     places: variants
       .filter(({ edit }) => !edit)
       .map(({ compiled }) => placeOf(compiled, join(folder, 'trials/variant/row')))

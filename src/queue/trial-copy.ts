@@ -13,6 +13,7 @@ import { readRun } from '../records/read-run.js';
 import { isInPlace } from '../records/read-sweep.js';
 import { foldResult } from '../records/result.js';
 import type { Trial } from '../records/sweep-rows.js';
+import { hasOwnEnd } from '../runs/lost-state.js';
 import { replayWhole } from '../runs/replay.js';
 import type { RunTrial } from '../sweep/trial.js';
 
@@ -36,8 +37,8 @@ export class TrialCopy {
     this.spending = this.record?.spending.carriedOver() ?? new Spending();
   }
 
-  get isCompleted(): boolean {
-    return this.record?.end?.status === 'completed';
+  get hasEnded(): boolean {
+    return this.record !== undefined && hasOwnEnd(this.record);
   }
 
   /** When this returns, Redis may forget the journal. One that does not go on from this copy is out of date. */

@@ -47,7 +47,7 @@ export const UNFINISHED = {
 export function foldResult(record: RunRecord): RunResult {
   const { end, start, spending, folder } = record;
   const { status, reason, error } = end ?? UNFINISHED;
-  const { output, outputs, details, taints, activations, invalidReplies, state, scenario } =
+  const { output, innerOutput, outputs, details, taints, activations, invalidReplies, state, scenario } =
     record.result ?? foldSteps(record);
   const byHash = new Map<string | null, Stored>();
   for (const { id, hash } of listAuthored(record)) {
@@ -59,7 +59,7 @@ export function foldResult(record: RunRecord): RunResult {
     status,
     reason,
     error,
-    output: resolve(output),
+    output: innerOutput === undefined ? resolve(output) : innerOutput,
     taints,
     activations,
     outputs: Object.fromEntries(Object.entries(outputs).map(([author, hash]) => [author, resolve(hash)])),

@@ -40,7 +40,10 @@ export class Arrangement {
         ...(this.retries.get(event.key) ?? []),
         { error: event.error, delayMs: event.delayMs },
       ]);
-    else if (event.type === 'outcome' || event.type === 'failure') this.addEffect(event);
+    else if (event.type === 'resume' && event.startsOver) {
+      this.steps.length = 0;
+      this.activations.clear();
+    } else if (event.type === 'outcome' || event.type === 'failure') this.addEffect(event);
   }
 
   private addEffect(event: EffectEvent): void {

@@ -1,3 +1,4 @@
+import { Stop } from '../base/stop.js';
 import type { Definition, InnerPlan } from '../kit/definition.js';
 import { delegating } from '../kit/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
@@ -7,11 +8,16 @@ export function plan(definition: Definition): Behaviour {
   const inner = field && definition.scope.innerPlan?.(field, definition);
   // With the same input, its templates need of a dataset what this plan's do.
   if (!definition.has('input')) for (const template of inner?.templates ?? []) definition.templates.push(template);
+  const makesList = definition.has('samples') || definition.has('for-each');
   const behaviour = delegating(definition, {
     calls: inner?.calls ?? 0,
     toolCalls: inner?.toolCalls,
     async run(input, context, effects) {
-      const { output, taints } = await (inner as InnerPlan).run(input, context, effects);
+      const { output, taints } = await (inner as InnerPlan).run(input, context, effects).catch((error: unknown) => {
+        // A part of one try cannot stand for a list of them.
+        if (error instanceof Stop && makesList) error.soFar = undefined;
+        throw error;
+      });
       for (const { reason } of taints) effects.taint(reason);
       return output;
     },

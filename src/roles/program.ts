@@ -4,19 +4,19 @@ import { asText } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
-import { parseArgv, parseTimeout } from '../kit/command.js';
+import { findScripts, listFolders, parseArgv, parseTimeout } from '../kit/command.js';
 import type { Definition } from '../kit/definition.js';
 import { delegating } from '../kit/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
 
 const DEFAULT_MAX_CALLS = 20;
 const DEFAULT_TIMEOUT_S = 1800;
-const SCRIPT = /^[^-/].*\.(py|[cm]?[jt]s|rb|sh)$/;
 
 export function program(definition: Definition): Behaviour {
   const { fields, limits, scope } = definition;
   const command = fields.require('command');
   const argv = command ? parseArgv(command) : [];
+  scope.needs.programFolders.push(...listFolders(argv, scope.sources));
   const call: ProgramCall = {
     argv,
     folder: scope.sources.folder,
@@ -37,7 +37,7 @@ export function program(definition: Definition): Behaviour {
 function filesOf({ fields, scope: { sources } }: Definition, argv: string[]): Module['files'] {
   const filesAt = (path: string): Module['files'] =>
     sources.filesAt(posix.normalize(path.replaceAll('\\', '/'))).flatMap((file) => sources.module(file).files);
-  const scripts = argv.filter((word) => SCRIPT.test(word) && sources.hasFile(word));
+  const scripts = findScripts(argv, sources);
   const named = [...scripts.map((text) => ({ ...fields.form, text })), ...(fields.get('depends-on')?.words() ?? [])];
   return named.flatMap((form) => {
     try {

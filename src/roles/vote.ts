@@ -41,16 +41,16 @@ export function vote(definition: Definition): Behaviour {
     context: Context,
     effects: Effects,
   ): Promise<(Ballot | undefined)[]> => {
-    const outputs = inbox.flatMap(({ output }) => flatten(output));
+    const outputs = inbox.flatMap(({ output, taints }) => flatten(output).map((each) => ({ output: each, taints })));
     const picked: Json[] = [];
-    for (const output of outputs) picked.push(await pickedFrom(output, context, effects));
+    for (const { output } of outputs) picked.push(await pickedFrom(output, context, effects));
     if (!kind) return picked.map((answer) => (answer === null ? undefined : { answer, key: canonicalJson(answer) }));
     const sources = outputs.map(
-      (output, at): AnswerSource => ({
+      ({ output, taints }, at): AnswerSource => ({
         // A hook that gives null abstains.
         output: hook ? null : output,
         input: context.input,
-        isCutOff: effects.wasCutOff(output),
+        isCutOff: effects.endings.isCutOff(output, taints),
         isStrict,
         ...((pattern || hook) && { extracted: asText(picked[at]) || null }),
       }),

@@ -34,6 +34,8 @@ export class Runner {
   readonly latest = new Map<string, Packet>();
   /** Each agent's latest details, and the activation that gave them. */
   readonly details = new Map<string, { activation: number; value: Json }>();
+  /** What an inner plan had when a limit stopped it, if that was to be the output. */
+  innerOutput: Stop['soFar'];
   private subjects = 0;
   private readonly cuts = new BudgetCuts();
   private lastHandled: Packet | undefined;
@@ -57,7 +59,12 @@ export class Runner {
   static async runInner(plan: Plan, outer: OuterStep, input: Json, percept: Context['percept']): Promise<Runner> {
     const runner = new Runner(outer.gateway, plan, null, undefined, innerHost(outer, plan));
     runner.parts = outer.parts;
-    await runner.run(input, percept);
+    try {
+      await runner.run(input, percept);
+    } catch (error) {
+      if (error instanceof Stop && error.status === 'limit') error.soFar = runner.innerOutput ?? runner.output;
+      throw error;
+    }
     return runner;
   }
 
@@ -79,7 +86,7 @@ export class Runner {
 
   /** Those of the output. A run whose budget ran out says so, wherever that happened. */
   get taints(): Taint[] {
-    const taints = this.output?.taints ?? [];
+    const taints = (this.innerOutput ?? this.output)?.taints ?? [];
     const { first } = this.cuts;
     return first && !taints.some(({ reason }) => reason === first.reason) ? [...taints, first] : taints;
   }
@@ -98,10 +105,15 @@ export class Runner {
       this.state = state;
       for (const { to, packets } of stored) for (const packet of packets) this.historyOf(to).add(packet);
       if (!activation) break;
-      if (count >= plan.limits.max_iterations)
-        throw limitReached('max_iterations', plan.limits.max_iterations, this.host.owner);
+      this.holdToIterations(count);
       await this.gateway.interrupts.yieldToEventLoop();
-      if ((await this.activate(activation, input, inputHash)).stops) return;
+      try {
+        if ((await this.activate(activation, input, inputHash)).stops) return;
+      } catch (error) {
+        const { name } = activation.delivery.to;
+        if (error instanceof Stop && (plan.result ?? name) === name) this.innerOutput = error.soFar;
+        throw error;
+      }
     }
     const waiting = starved(plan, this.state);
     if (!waiting) return;
@@ -110,6 +122,14 @@ export class Runner {
       'starved',
       `${waiting.agent.name} still waits for ${missing}, and nothing is left to run. Check the routes that lead to it.`,
     );
+  }
+
+  private holdToIterations(count: number): void {
+    const { limits, innerIterations } = this.plan;
+    const ofRun = this.gateway.settings.limits.max_iterations;
+    if (innerIterations !== undefined && count >= ofRun) throw limitReached('max_iterations', ofRun);
+    const own = innerIterations ?? limits.max_iterations;
+    if (count >= own) throw limitReached('max_iterations', own, this.host.owner);
   }
 
   private async activate(activation: Activation, input: Json, inputHash: string): Promise<Move> {

@@ -86,7 +86,7 @@ export async function execute({
     status: ended.status,
     reason: ended.reason,
     error: ended.error,
-    output: runner.output?.output ?? null,
+    output: (runner.innerOutput ?? runner.output)?.output ?? null,
     taints: runner.taints,
     activations: runner.activations,
     outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
@@ -109,8 +109,8 @@ function concludeRun(runner: Runner, result: RunResult, scenario: ScenarioRun | 
     details: Object.fromEntries([...runner.details].map(([agent, { activation }]) => [agent, activation])),
     drafts: drafts.length > 0 ? drafts : undefined,
     files: scenario?.files(),
+    innerOutput: runner.innerOutput?.output,
     invalidReplies: result.usage.invalidReplies,
-
     output: runner.output?.outputHash ?? null,
     outputs: Object.fromEntries([...runner.latest].map(([author, { outputHash }]) => [author, outputHash])),
     scenario: result.scenario,

@@ -21,6 +21,7 @@ export type JournalOpening =
   | {
       tail: Tail;
       raisedLimits: Record<string, number>;
+      startsOver?: boolean;
       topology?: RecordedTopology;
       /** The files that show the result so far, which would be out of date. */
       staleFiles: string[];
@@ -103,6 +104,7 @@ function begin(address: string, opening: JournalOpening, open: () => JournalWrit
     else
       journal.append({
         raisedLimits: opening.raisedLimits,
+        startsOver: opening.startsOver || undefined,
         time: Date.now(),
         topology: opening.topology,
         type: 'resume',

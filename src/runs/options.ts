@@ -49,6 +49,10 @@ export interface ResumeOptions extends LiveOptions, SandboxOptions {
   plan?: string;
   /** Takes the run from a process on another machine, which must have ended. */
   takeOver?: boolean;
+  /** Runs it from its beginning on new MCP servers, and reuses its replies. */
+  startOver?: boolean;
+  /** Says that its MCP servers still have what its calls changed, so that it goes on without repeating them. */
+  stateKept?: boolean;
   /** The same function again, if the run's model was one. */
   model?: GivenModel;
   /** The default is the one that the run began with. */

@@ -77,20 +77,12 @@ export function requireFunction({ model }: Pick<StartEvent, 'model'>, given: Mod
 const absentFunction: FunctionModel = () => '';
 
 /** What a recorded run changed about its plan. */
-export function recordedOverrides({
-  set,
-  model,
-  texts,
-  scenario,
-  variantLimits,
-  printsChoices,
-}: StartEvent): Overrides {
+export function recordedOverrides({ set, model, texts, scenario, variantLimits }: StartEvent): Overrides {
   return {
     inheritedParams: set,
     variantLimits,
     model: typeof model === 'string' ? model : model ? absentFunction : undefined,
     texts,
-    printsChoices,
     drivers: scenario?.models,
   };
 }

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
@@ -5,7 +6,9 @@ import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { describeTopology } from '../compiler/graph.js';
 import { KnownModels } from '../effects/known-models.js';
+import { EarlierAttempts } from '../effects/recorded/earlier-attempts.js';
 import { Resuming } from '../effects/recorded/resuming.js';
+import type { SweepServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import { loadAncestorStores } from '../effects/stores/parent-store.js';
 import { BUDGET_LIMITS } from '../effects/usage.js';
@@ -30,12 +33,14 @@ import { executeLive } from './execute.js';
 import { forkRun } from './fork.js';
 import type { JournalWork } from './life-cycle.js';
 import { openInFolder, withJournal, withTrialJournal } from './life-cycle.js';
+import { chooseToStartOver, hasLostState } from './lost-state.js';
 import { meetNeeds, sandboxChoice } from './needs.js';
 import type { ResumeOptions } from './options.js';
-import { changedFile, currentPlan, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
+import { changedFile, currentPlan, findPlanFolder, readPlan, recordedOverrides, requireFunction } from './plan-text.js';
 import { checkRaised } from './raised-limits.js';
 import { deriveConclusions, tryReplay } from './run-again.js';
 import { trialServices } from './start.js';
+import { changedError, loadProgramFiles, requireSameFiles, requireSameSandbox } from './unchanged.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
@@ -78,6 +83,9 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
       return { result: await forkRun(address, { ...options, cache, journalDir }, watcher, { raisedLimits, why }) };
     // The hooks are as they were, and a run that one of them stops can be resumed again, so none is loaded early.
     const sandbox = await meetNeeds([{ ...plan.needs, hooks: [] }], sandboxChoice(options, start));
+    const resumed = { folder: address, what: 'run' } as const;
+    requireSameSandbox(sandbox, sweep?.start ?? start, resumed);
+    if (!sweep) await requireSameFiles(compiled.sources.folder, start, resumed, statSync(record.source.file).mtimeMs);
     const parent = start.parent ? resolve(address, start.parent) : undefined;
     const stores = [
       ...(parent ? loadAncestorStores(parent, start.continues) : []),
@@ -89,9 +97,16 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
       sandbox,
       stores,
       ledger: new Ledger(journalDir),
-      ...trialServices(start.continues && parent ? parent : address),
+      ...(sweep ? { sweep: await loadSweepFiles(sweep) } : start.continues && parent && trialServices(parent)),
     };
-    const work = prepareResume(record, plan, { services, isTrial: trial !== undefined }, raisedLimits, watch);
+    const startsOver = sweep ? hasLostState(record) : chooseToStartOver(record, options);
+    const work = prepareResume(
+      record,
+      plan,
+      { services, isTrial: trial !== undefined, startsOver },
+      raisedLimits,
+      watch,
+    );
     return sweep && trial ? { result: await resumeTrialAlone(sweep, trial.trial, record, work) } : work;
   });
 }
@@ -100,23 +115,29 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
 export function prepareResume(
   record: RunRecord,
   plan: Plan,
-  { services, isTrial }: Pick<Execution, 'services' | 'isTrial'>,
+  { services, isTrial, startsOver }: Pick<Execution, 'services' | 'isTrial'> & { startsOver: boolean },
   raisedLimits: Record<string, number> = {},
   watch: Watch = {},
 ): JournalWork<RunResult> {
   const { folder, start, tail, digests } = record;
+  const staleFiles = [RESULT_FILE, REPORT_FILE, ...Object.keys(record.result?.files ?? {})];
+  if (startsOver) record.startOver();
+  const earlier = record.earlierOutcomes.length > 0 ? [new EarlierAttempts(record.earlierOutcomes)] : [];
   const execution: Execution = {
     plan: withLimitsRaised(plan, record.raisedLimits),
     start,
     folder,
     isTrial,
-    services: { ...services, knownModels: services.knownModels ?? new KnownModels(digests) },
+    services: {
+      ...services,
+      stores: [...earlier, ...(services.stores ?? [])],
+      knownModels: services.knownModels ?? new KnownModels(digests),
+    },
     recorded: new Resuming(record),
     onScenario: watch.onScenario,
   };
-  const staleFiles = [RESULT_FILE, REPORT_FILE, ...Object.keys(record.result?.files ?? {})];
   return {
-    opening: { tail, raisedLimits, topology: describeTopology(plan), staleFiles },
+    opening: { tail, raisedLimits, startsOver, topology: describeTopology(plan), staleFiles },
     listeners: watch,
     work: (journal) => executeLive({ ...execution, journal }, watch.dev),
   };
@@ -136,6 +157,13 @@ async function findObstacle(
   return 'divergence' in again || !again.hasUsedAll
     ? `${from}, and today's rules take it another way, ${goesOn}`
     : undefined;
+}
+
+/** For a trial that is resumed by itself. */
+async function loadSweepFiles(sweep: SweepRecord): Promise<SweepServices> {
+  const base = findPlanFolder(sweep);
+  await requireSameFiles(base, sweep.start, { folder: sweep.folder, what: 'sweep' });
+  return loadProgramFiles(existsSync(base) ? realpathSync(base) : base, sweep.start.stamps);
 }
 
 /** The sweep's report and tables would be out of date, so its journal gets a resume too. */
@@ -169,10 +197,7 @@ function restoreFiles(record: RunRecord): void {
 function compileUnchanged(folder: string, start: StartEvent, { model, plan }: ResumeOptions): Compiled {
   const text = plan === undefined ? currentPlan({ folder, start }) : readPlan({ plan });
   const changed = changedFile(start, text);
-  if (changed) {
-    const cure = `Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`;
-    throw new SimAgentError(`${changed} has changed since the run began, so it cannot be resumed. ${cure}`);
-  }
+  if (changed) throw changedError(changed, { folder, what: 'run' });
   const overrides = recordedOverrides(start);
   return compile(text, { ...overrides, model: sameModel(start, model) });
 }

@@ -12,7 +12,9 @@ import { listSources } from './source-copies.js';
 /** What a run is given, besides its plan. */
 export interface RunInputs
   extends Pick<StartEvent, 'input' | 'seed' | 'transcripts'>,
-    Partial<Pick<StartEvent, 'continues' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy'>>,
+    Partial<
+      Pick<StartEvent, 'continues' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy' | 'stamps'>
+    >,
     SandboxOptions {
   /** Where the plan lies, if the journal is for another machine. */
   place?: Pick<StartEvent['plan'], 'folder' | 'relativeFolder'>;
@@ -49,7 +51,7 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
 
 /** What the first event has, of a run and of a sweep alike. */
 export function makeRunFields(
-  text: PlanText & Pick<Compiled, 'model' | 'texts' | 'printsChoices'>,
+  text: PlanText & Pick<Compiled, 'model' | 'texts'>,
   folder: string,
   given: Omit<RunInputs, 'input'>,
 ): RunFields {
@@ -69,6 +71,6 @@ export function makeRunFields(
     parent,
     cache,
     continues: given.continues,
-    printsChoices: text.printsChoices || undefined,
+    stamps: given.stamps,
   };
 }

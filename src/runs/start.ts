@@ -19,6 +19,7 @@ import { jsonOption } from './options.js';
 import { driversFor, modelFor, readPlan } from './plan-text.js';
 import type { RunInputs } from './start-event.js';
 import { startEvent } from './start-event.js';
+import { stampRun } from './unchanged.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
@@ -61,6 +62,7 @@ export async function startRun(
     ledger: new Ledger(journalDir),
     ...(extras.continues && parent && trialServices(parent.folder)),
   };
+  const stamps = await stampRun(compiled, [journalDir, cache ?? []].flat());
   const folder = createFolder(journalDir, 'run');
   const from = (path: string | undefined): string | null => (path === undefined ? null : portablePath(folder, path));
   const inputs = {
@@ -71,6 +73,7 @@ export async function startRun(
     image,
     transcripts,
     policy,
+    stamps,
     parent: from(parent?.folder),
     cache: from(cache),
   };

@@ -14,6 +14,7 @@ import {
 } from './backend.js';
 import { findProgram, runProcess } from './process.js';
 import { etcFiles, HOST_NAME, NODE_RESERVE_MEGABYTES, nodeWrapper, WRAPPER_FOLDER } from './system-files.js';
+import { sizeRuntimes } from './threads.js';
 import { checkProgram, pathFor, SYSTEM_FILES, SYSTEM_PATH } from './view.js';
 
 const OTHER_WAYS = 'Or use --sandbox docker, or --sandbox none for no isolation.';
@@ -85,7 +86,7 @@ export class Bubblewrap implements Backend {
     const data = `--data=${basename(program) === 'node' ? withReserve : bytes}:${withReserve}`;
     const limits = ['prlimit', data, `--fsize=${bytes}`, `--nproc=${processes}`, '--core=0', '--'];
     // bubblewrap itself gets this environment, since a command can read that of its first process.
-    const env = { PATH, HOME: HOME_FOLDER, LANG: 'C.UTF-8' };
+    const env = { PATH, HOME: HOME_FOLDER, LANG: 'C.UTF-8', ...sizeRuntimes(megabytes) };
     const { status, ...result } = await runProcess({
       argv: [this.program ?? 'bwrap', '--json-status-fd', '3', ...isolation, ...limits, ...argv],
       env,

@@ -14,6 +14,7 @@ import {
   WORK_FOLDER,
 } from './backend.js';
 import { findProgram, runProcess } from './process.js';
+import { sizeRuntimes } from './threads.js';
 
 const NOBODY = 65534;
 /** How long the engine may take to start and to remove a container. */
@@ -99,6 +100,7 @@ export class Container implements Backend {
         `HOME=${HOME_FOLDER}`,
         // An image knows the user nobody, but has no name for any other.
         ...(uid === NOBODY ? [] : ['--env', `USER=${USER_NAME}`]),
+        ...Object.entries(sizeRuntimes(megabytes)).flatMap(([name, value]) => ['--env', `${name}=${value}`]),
         '--workdir',
         WORK_FOLDER,
       ],

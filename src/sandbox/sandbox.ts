@@ -4,11 +4,17 @@ import { join } from 'node:path';
 import PQueue from 'p-queue';
 import { walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
+import { FatalStop } from '../base/stop.js';
 import { type Backend, type BackendName, type CommandResult, type Job, mountsOf, noSuchProgram } from './backend.js';
 import { Bubblewrap } from './bubblewrap.js';
 import { Container } from './container.js';
 import { findProgram, runProcess } from './process.js';
+import { JAVA_NOTICE } from './threads.js';
 
+/** Goes up when a command would see another sandbox, so that no earlier outcome is reused. */
+const EDITION = 2;
+/** A mount of up to so many files is looked at again for each command. */
+const MAX_WATCHED_FILES = 200;
 const DEFAULT_IMAGE = 'python:3.12-slim';
 
 // A command's timeout runs by the clock, so commands that shared a core could fail for that alone.
@@ -47,18 +53,26 @@ export class Sandbox {
   readonly name: BackendName;
   private readonly backend: Backend;
   private identity: Promise<string> | undefined;
-  private readonly mountStates = new Map<string, string>();
+  private readonly mountStates = new Map<string, { hash: string; files: number }>();
+  private readonly image: string;
 
   constructor({ sandbox = defaultBackend(), image = DEFAULT_IMAGE }: SandboxOptions) {
-    this.name = sandbox;
+    [this.name, this.image] = [sandbox, image];
     this.backend =
       sandbox === 'none' ? unisolated : sandbox === 'bubblewrap' ? new Bubblewrap() : new Container(sandbox, image);
   }
 
   /** Covers what a command depends on besides its request: the back end, its image, and the files in its mounts. */
-  async origin(mounted: string[]): Promise<string> {
+  async origin(mounted: string[], isInSweep = false): Promise<string> {
     this.identity ??= this.backend.identify();
-    return hashJson([await this.identity, ...mounted.map((folder) => this.stateOf(folder))]);
+    return hashJson([EDITION, await this.identity, ...mounted.map((folder) => this.stampMount(folder, isInSweep))]);
+  }
+
+  /** The flags for the sandbox of these options, unless it is this one. */
+  findFlagsToMatch({ sandbox = defaultBackend(), image = DEFAULT_IMAGE }: SandboxOptions): string | undefined {
+    const hasImage = sandbox === 'docker' || sandbox === 'podman';
+    const isSame = hasImage ? this.backend instanceof Container && image === this.image : sandbox === this.name;
+    return isSame ? undefined : `--sandbox ${sandbox}${hasImage ? ` --image ${image}` : ''}`;
   }
 
   /** Checks that a command with these folders mounted would find its program. */
@@ -72,7 +86,8 @@ export class Sandbox {
       signal.throwIfAborted();
       return this.backend.run(job, signal);
     });
-    const { exitCode, output, stopped } = result;
+    const { exitCode, stopped } = result;
+    const output = result.output.replace(JAVA_NOTICE, '');
     const why =
       stopped === 'timeout'
         ? `stopped after ${job.timeoutS} s`
@@ -81,16 +96,25 @@ export class Sandbox {
           : `ended with ${exitCode ?? 'a signal'}`;
     return stopped || (exitCode !== 0 && output.trim() === '')
       ? { ...result, output: `${output}\n[${why}]`.trimStart() }
-      : result;
+      : { ...result, output };
   }
 
   /** Sizes and times, since a mount may be far too large to read. */
-  private stateOf(folder: string): string {
-    const stamps = (): unknown[] =>
-      [...walk(folder)].map((path) => [path, (({ size, mtimeMs }) => [size, mtimeMs])(lstatSync(join(folder, path)))]);
-    const state = this.mountStates.get(folder) ?? hashJson(stamps());
-    this.mountStates.set(folder, state);
-    return state;
+  private stampMount(folder: string, isInSweep: boolean): string {
+    const known = this.mountStates.get(folder);
+    if (known && known.files > MAX_WATCHED_FILES) return known.hash;
+    const stamps = [...walk(folder, (path) => !path.endsWith('__pycache__'))].map((path) => {
+      const { size, mtimeMs } = lstatSync(join(folder, path));
+      return [path, size, mtimeMs];
+    });
+    const hash = hashJson(stamps);
+    if (isInSweep && known && known.hash !== hash)
+      throw new FatalStop(
+        'source_changed',
+        `The mounted folder ${folder} has changed since the sweep began. Undo that and resume, or fork the sweep.`,
+      );
+    this.mountStates.set(folder, { hash, files: stamps.length });
+    return hash;
   }
 }
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import fse from 'fs-extra';
 import { sha256 } from '../base/hash.js';
 import { HOME_FOLDER, type Mount, USER_NAME } from './backend.js';
+import { CORES } from './threads.js';
 
 export const HOST_NAME = 'sandbox';
 export const WRAPPER_FOLDER = '/run/sim-agent/bin';
@@ -12,7 +13,7 @@ export const WRAPPER_FOLDER = '/run/sim-agent/bin';
 /** Node 24 reserves this much for compiled code. It uses little of it, but a limit on data counts it all. */
 export const NODE_RESERVE_MEGABYTES = 512;
 
-/** Enough of /etc to resolve localhost and the user's name. */
+/** Enough to resolve localhost and the user's name, and to count the cores. */
 export function etcFiles(scratch: string): Mount[] {
   const [uid, gid] = [process.getuid?.(), process.getgid?.()];
   return Object.entries({
@@ -20,6 +21,7 @@ export function etcFiles(scratch: string): Mount[] {
     '/etc/group': `${USER_NAME}:x:${gid}:\n`,
     '/etc/hosts': `127.0.0.1 localhost ${HOST_NAME}\n::1 localhost\n`,
     '/etc/nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files\n',
+    '/sys/devices/system/cpu/online': `0-${CORES - 1}\n`,
   }).map(([target, text]) => written(scratch, target, text));
 }
 

@@ -6,11 +6,13 @@ const KEPT_CHARACTERS = 2000;
 /** Waits for its input to close, which happens however this process dies, and then ends the group. */
 const WATCHDOG = 'read _; kill -KILL "-$0"';
 
+export type Exit = { code: number | null; signal?: string | null; how: string; couldStart: boolean };
+
 /** A user's own program, outside the sandbox. It has a process group, none of which outlives it or sim-agent. */
 export class TrustedProcess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Says how it ended, once its output is read. It never rejects. */
-  readonly ended: Promise<{ code: number | null; how: string; couldStart: boolean }>;
+  readonly ended: Promise<Exit>;
   readonly kill: () => void;
   private errorText = '';
 
@@ -42,7 +44,7 @@ export class TrustedProcess {
       );
       child.on('exit', () => watchdog?.kill('SIGKILL'));
       child.on('close', (code, signal) =>
-        resolve({ code, couldStart: true, how: signal ? `was ended by ${signal}` : `exited with ${code}` }),
+        resolve({ code, signal, couldStart: true, how: signal ? `was ended by ${signal}` : `exited with ${code}` }),
       );
     });
   }

@@ -1,6 +1,6 @@
 // Which of the host's files a command sees under bubblewrap, and whether its program is among them.
 
-import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { HOME_FOLDER, type Mount, noSuchProgram, SandboxError, WORK_FOLDER } from './backend.js';
 import { findProgram } from './process.js';
@@ -8,10 +8,23 @@ import { findProgram } from './process.js';
 /** NixOS keeps every program in its store, and links to them from the current system. */
 const NIX_FOLDERS = ['/nix/store', '/run/current-system/sw'];
 
+/** Debian and Fedora keep parts of these languages in /etc, without which they do not start. */
+const LANGUAGE_SETTINGS = /^(java(-.*)?|crypto-policies|R|perl|python3[.\d]*|mono|fonts|matplotlibrc)$/;
+
+function listLanguageSettings(): string[] {
+  const list = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+  return [
+    ...list('/etc').flatMap((name) => (LANGUAGE_SETTINGS.test(name) ? `/etc/${name}` : [])),
+    // The rest of PHP's is for web servers, and may hold passwords.
+    ...list('/etc/php').flatMap((version) => [`/etc/php/${version}/cli`, `/etc/php/${version}/mods-available`]),
+  ];
+}
+
 // Binding all of / would leave the host's sockets and home folders within reach.
 export const SYSTEM_FILES = [
   ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc/alternatives', '/etc/ld.so.cache'],
   ...NIX_FOLDERS,
+  ...listLanguageSettings(),
 ];
 
 export const SYSTEM_PATH = [

@@ -1,20 +1,80 @@
+import { suggest } from '../base/text.js';
+import type { Compiled } from '../compiler/compiled.js';
 import type { ModelOverride } from '../models/declaration.js';
-import type { Fields } from '../syntax/fields.js';
+import { Field, type Fields } from '../syntax/fields.js';
+import type { Form } from '../syntax/form.js';
 import { keyword } from '../syntax/form.js';
 import { printForm } from '../syntax/print.js';
 
-/** One of `(models …)`. `override` is what `--model` would have to be, with the options of a declared model. */
-export type AxisModel = { name: string; override: string };
+/** A model that a study puts into its plans. `override` is what `--model` would have to be, with all its options. */
+export type AxisModel = { name: string; override: string; swap: ModelSwap };
+
+/** `(models A B… (replace NAME…))`, or a variant's `(model A (replace NAME…))`. */
+export class ModelSwap {
+  readonly models: Form[];
+  private readonly replace: Field | undefined;
+  private readonly names: Form[];
+  private readonly known = new Set<string>();
+
+  constructor(private readonly field: Field) {
+    const isOption = ({ items: [head] }: Form): boolean => keyword(head?.text ?? '') === 'replace';
+    const part = (values: Form[]): Field => new Field(field.name, field.form, values, field.diagnostics);
+    this.models = part(field.values.filter((form) => !isOption(form))).words();
+    const options = part(field.values.filter(isOption)).fields(`(${field.name} …)`);
+    this.replace = options.get('replace');
+    this.names = this.replace?.words() ?? [];
+    options.finish();
+  }
+
+  withReplace(override: string): string {
+    return this.replace ? `${override}\n${printForm(this.replace.form)}` : override;
+  }
+
+  /** Two different models that both became one would quietly make another design. */
+  checkPlan(variant: string, { models: { originals } }: Compiled): void {
+    for (const { name, string } of originals) this.known.add(name).add(string);
+    const named = [...new Set(originals.map(({ name }) => name))];
+    const isNamed = (text: string): boolean => this.names.some((form) => form.text === text);
+    if (!this.replace && new Set(originals.map(({ string }) => string)).size > 1)
+      this.field.error(
+        `The plan of ${variant} has different models, ${named.join(' and ')}, which would all become one. Say which to replace, with (replace ${JSON.stringify(named[0])}) at the end of (${this.field.name} …).`,
+      );
+    if (named.length > 0 && !originals.some(({ name, string }) => isNamed(name) || isNamed(string)))
+      this.replace?.error(
+        `This replaces no model of ${variant}, whose plan has ${named.join(' and ')}. Add one of those.`,
+      );
+  }
+
+  /** Once every plan has been checked. */
+  checkNames(): void {
+    for (const form of this.names.filter(({ text }) => this.known.size > 0 && !this.known.has(text)))
+      this.field.diagnostics.error(form, `No plan has a model "${form.text}".${suggest(form.text, this.known)}`);
+  }
+}
 
 export function readModelAxis(fields: Fields, given: ModelOverride | undefined): AxisModel[] {
   const field = fields.get('models');
-  const axis = (field?.words() ?? []).map(({ text: name }) => ({ name, override: overrideFor(name, fields) }));
-  if (!field || given === undefined) return axis;
+  if (!field) return [];
+  const swap = new ModelSwap(field);
+  const axis = swap.models.map(({ text: name }) => ({
+    name,
+    override: swap.withReplace(overrideFor(name, fields)),
+    swap,
+  }));
+  if (given === undefined) return axis;
   fields.diagnostics.warn(
     field.form,
     '--model takes the place of these models, so each variant runs once, on that one.',
   );
   return [];
+}
+
+export function readVariantModel(field: Field | undefined): AxisModel | undefined {
+  if (!field) return undefined;
+  const swap = new ModelSwap(field);
+  const [model, other] = swap.models;
+  if (other) field.error('A variant has one model. To run it on several, use (models …) in the experiment.');
+  return model && { name: model.text, override: swap.withReplace(model.text), swap };
 }
 
 function overrideFor(name: string, fields: Fields): string {

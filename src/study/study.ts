@@ -33,13 +33,14 @@ export interface Study extends PlanText {
   /** `(optimize …)`, which a sweep leaves unread, and what it is read in. */
   optimize: Field | undefined;
   scope: Scope;
+  /** The file of `(overrides …)`, which only a rescoring reads. */
+  overridesPath: string | undefined;
   variants: Variant[];
   scorers: Scorers;
   analysis: Analysis;
   maxCostUsd: number;
   hasCostCap: boolean;
   texts: Texts;
-  printsChoices: boolean;
   diagnostics: Diagnostics;
 }
 
@@ -69,14 +70,13 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
     fields.get('dataset')?.error('(dataset …) and (scenarios …) cannot both stand here. Keep one.');
   const dataset = readDatasetField(datasetField, text.sources, rows);
   const texts = new Texts(archived);
-  const printsChoices = dataset.choices !== undefined;
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const seed = fields.get('seed')?.integer(Number.NEGATIVE_INFINITY) ?? 0;
   const optimize = fields.get('optimize');
-  const { variants, names } = readVariants(fields, text, { model, texts, printsChoices });
+  const { variants, names } = readVariants(fields, text, { model, texts });
   const limits = readSweepLimits(fields);
   const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
-  const scorers = readScorers(fields, text, { goldColumns, printsChoices, limits, variants: names }, texts);
+  const scorers = readScorers(fields, text, { goldColumns, limits, variants: names }, texts);
   const analysis = readAnalysis(fields, names, scorers);
   dataset.hidden = [
     ...dataset.hidden,
@@ -106,13 +106,13 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
     seed,
     optimize,
     scope: scorers.scope,
+    overridesPath: overrides?.values[0]?.text,
     variants,
     scorers,
     analysis,
     maxCostUsd: limits.max_cost_usd,
     hasCostCap: declaresCostCap(fields),
     texts,
-    printsChoices,
     diagnostics,
   };
 }
@@ -120,7 +120,7 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
 export function readScorers(
   fields: Fields,
   { sources }: PlanText,
-  setup: Setting & { limits: Limits; printsChoices?: boolean },
+  setup: Setting & { limits: Limits },
   texts: Texts,
 ): Scorers & { scope: Scope } {
   const models = new ModelCatalog(fields, sources);
@@ -128,7 +128,6 @@ export function readScorers(
     sources,
     models,
     texts,
-    printsChoices: setup.printsChoices,
     params: {},
     names: SCORED_NAMES,
   });

@@ -18,7 +18,7 @@ import type { Form } from '../syntax/form.js';
 import { pairsIn, paramsSetIn } from '../syntax/params.js';
 import { printForm } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
-import { readModelAxis } from './model-axis.js';
+import { readModelAxis, readVariantModel } from './model-axis.js';
 
 /** One plan with one set of parameters. */
 export interface Variant extends VariantName {
@@ -34,7 +34,7 @@ const MAX_VARIANTS = 1000;
 export function readVariants(
   fields: Fields,
   study: PlanText,
-  { model, texts, printsChoices }: { model: ModelOverride | undefined; texts: Texts; printsChoices: boolean },
+  { model, texts }: { model: ModelOverride | undefined; texts: Texts },
 ): { variants: Variant[]; names: VariantName[] } {
   const variants: Variant[] = [];
   const names: VariantName[] = [];
@@ -45,7 +45,7 @@ export function readVariants(
     const own = field.fields(`The variant ${stem}`, 1);
     const plan = planIn(own.require('plan'), study);
     const set = paramsSetIn(own.get('set'));
-    const ownModel = own.get('model')?.word()?.text;
+    const ownModel = readVariantModel(own.get('model'));
     const oracles = own.get('oracle')?.words() ?? [];
     if (fields.has('models') && ownModel !== undefined)
       own.error('With (models …), every variant runs on each model. Remove its own (model …).');
@@ -59,16 +59,18 @@ export function readVariants(
         field.error(`There are two variants named "${named.name}". Rename one.`);
       names.push(named);
       if (!plan) continue;
-      const override = modelFor(model ?? onAxis?.override ?? ownModel, plan, study.sources.folder);
+      const swapped = model === undefined ? (onAxis ?? ownModel) : undefined;
+      const override = modelFor(model ?? swapped?.override, plan, study.sources.folder);
       try {
         const overrides = {
           params: { ...set, ...point },
           model: override,
           texts: texts.archived,
-          printsChoices,
           variantLimits,
         };
-        variants.push({ ...named, oracles, compiled: compile(plan, overrides) });
+        const compiled = compile(plan, overrides);
+        swapped?.swap.checkPlan(stem, compiled);
+        variants.push({ ...named, oracles, compiled });
         for (const oracle of oracles) requireAgent(oracle, listAgents(variants.slice(-1)), fields.diagnostics);
       } catch (error) {
         if (!(error instanceof PlanError)) throw error;
@@ -76,7 +78,9 @@ export function readVariants(
         fields.diagnostics.adopt(error.source);
       }
     }
+    ownModel?.swap.checkNames();
   }
+  if (variants.length === names.length) axis[0]?.swap.checkNames();
   // The sweep's record covers every file of every plan, so that a resume notices a change to any.
   for (const { compiled } of variants) {
     for (const { path } of compiled.sources.list())

@@ -6,10 +6,10 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { readRows, writeRows } from '../records/sweep-rows.js';
 import { openInFolder, withJournal } from '../runs/life-cycle.js';
-import { sandboxChoice } from '../runs/needs.js';
 import { makeRunFields } from '../runs/start-event.js';
 import { checkRecordedRows } from '../study/column-needs.js';
 import type { Study } from '../study/study.js';
+import { stampStudy } from '../study/study-stamps.js';
 import { portablePath } from '../syntax/sources.js';
 
 /** Makes the fork in which a sweep of an earlier version goes on: the same rows, design and limit, and no trial yet. */
@@ -22,11 +22,13 @@ export async function beginContinuation(record: SweepRecord, study: Study, prefi
     const start: SweepEvent = {
       ...earlier,
       ...makeRunFields({ ...study, model: undefined }, folder, {
-        ...sandboxChoice({}, earlier),
+        sandbox: earlier.sandbox ?? undefined,
+        image: earlier.image ?? undefined,
         seed: earlier.seed,
         transcripts: earlier.transcripts,
         cache,
         continues: true,
+        stamps: await stampStudy(study, [join(folder, '..'), ...(cache ? [resolve(folder, cache)] : [])]),
       }),
       ...(await writeRows(folder, [...readRows(record)])),
       model: earlier.model,

@@ -10,6 +10,7 @@ import { foldPastResult } from '../records/result.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { withTrialJournal } from '../runs/life-cycle.js';
+import { hasLostState, hasOwnEnd } from '../runs/lost-state.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { prepareResume } from '../runs/resume.js';
 import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
@@ -25,9 +26,9 @@ export function liveTrial(start: SweepEvent, store: TrialWriter, { compiled }: V
     const events: Event[] = [];
     const watch = { onAppend: (event: Event) => events.push(event) };
     const before = store.has(trial.number) ? readRun(source, watch.onAppend) : undefined;
-    if (before?.end?.status === 'completed') return foldTrial(before, foldPastResult(before));
+    if (before && hasOwnEnd(before)) return foldTrial(before, foldPastResult(before));
     const work = before
-      ? prepareResume(before, compiled.plan, { services, isTrial: true }, {}, watch)
+      ? prepareResume(before, compiled.plan, { services, isTrial: true, startsOver: hasLostState(before) }, {}, watch)
       : await prepareRun(
           compiled,
           { folder: source.address, services, isTrial: true },

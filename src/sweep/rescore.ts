@@ -53,7 +53,7 @@ export async function rescoreSweep(
   const own = createFolder(home, 'rescore');
   const { seed, transcripts } = original.start;
   const { type, archives, goldColumns, rows, rowsHash, repeats, variants } = original.start;
-  const given = makeRunFields({ ...text, texts, model: undefined, printsChoices: original.start.printsChoices }, own, {
+  const given = makeRunFields({ ...text, texts, model: undefined }, own, {
     ...choice,
     seed,
     transcripts,

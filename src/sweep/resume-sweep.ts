@@ -19,6 +19,7 @@ import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { changedFile, currentPlan, readPlan } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
+import { changedError, loadProgramFiles, requireSameFiles, requireSameSandbox } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { compileStudy, listNeeds, type Study } from '../study/study.js';
 import { refuseGivenTexts } from '../study/study-options.js';
@@ -89,6 +90,12 @@ export function resumeSweep<Report extends SweepOutcome>(
       sandbox: await meetNeeds(listNeeds(study, placement), sandboxChoice(options, start)),
       ledger: new Ledger(dirname(resolve(folder))),
     };
+    if (record.end?.status !== 'completed') {
+      const resumed = { folder, what: 'sweep' } as const;
+      requireSameSandbox(services.sandbox, start, resumed);
+      await requireSameFiles(study.sources.folder, start, resumed);
+      if (placement.isLocal) services.sweep = await loadProgramFiles(study.sources.folder, start.stamps);
+    }
     const control = { ...options, ...(await watcher?.({ study, record, maxCostUsd: budget.maxUsd })) };
     const work = { kind, study, strategy, record, budget, inheritance, ownEffects, placement, services, control };
     return prepareStudy({ tail, raisedLimits, staleFiles: SWEEP_VIEWS }, work);
@@ -103,10 +110,7 @@ function compileUnchanged(folder: string, start: SweepEvent, { model, file }: Sw
   const { document, sources } = file === undefined ? currentPlan({ folder, start }) : readPlan({ plan: file });
   const text = { document, sources: sources.with(start.plans) };
   const changed = changedFile(start, text);
-  if (changed)
-    throw new SimAgentError(
-      `${changed} has changed since the sweep began, so it cannot be resumed. Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`,
-    );
+  if (changed) throw changedError(changed, { folder, what: 'sweep' });
   // The sweep has its own copy of the rows.
   const rows = start.hasGivenRows && [];
   return compileStudy(text, { model: sameModel(start, model), texts: start.texts, rows });

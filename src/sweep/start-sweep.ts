@@ -13,12 +13,14 @@ import { writeRows } from '../records/sweep-rows.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
 import { makeRunFields } from '../runs/start-event.js';
+import { loadProgramFiles } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';
 import { listNeeds } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
 import { planTextsOf, readStudy, refuseGivenTexts } from '../study/study-options.js';
+import { stampStudy } from '../study/study-stamps.js';
 import { portablePath } from '../syntax/sources.js';
 import { Inheritance } from './inheritance.js';
 import { prepareStudy } from './study-work.js';
@@ -58,13 +60,15 @@ export async function startSweep<Report extends SweepOutcome>(
     sandbox: await meetNeeds(listNeeds(study, placement), options),
     ledger: new Ledger(journalDir),
   };
+  const stamps = await stampStudy(study, [journalDir, cache ?? []].flat());
+  if (placement.isLocal) services.sweep = await loadProgramFiles(study.sources.folder, stamps);
   const inheritance = new Inheritance(parent);
   const folder = createFolder(journalDir, kind.prefix);
 
   return withJournal(folder, 'new', async () => {
     const rows = await writeRows(folder, await strategy.rows(seed, options.limitRows));
     const wholeRows = options.limitRows === rows.rows ? await countRows(study.dataset) : undefined;
-    const inputs = { seed, transcripts, sandbox, image, cache: cache && portablePath(folder, cache) };
+    const inputs = { seed, transcripts, sandbox, image, stamps, cache: cache && portablePath(folder, cache) };
     const plain: SweepEvent = {
       type: 'sweep',
       ...makeRunFields({ ...study, model }, folder, inputs),

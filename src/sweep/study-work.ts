@@ -52,7 +52,7 @@ export function prepareStudy<Report extends SweepOutcome>(
         services: {
           ...services,
           knownModels: new KnownModels(new Map(record.digests), journal),
-          sweep: freezeArchives(study, start),
+          sweep: { ...services.sweep, ...freezeArchives(study, start) },
         },
         stages: (outside) => strategy.stages(record, { runOf, inheritance, ownEffects }, outside),
         makeFiles: strategy.makeFiles,

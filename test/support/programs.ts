@@ -23,3 +23,29 @@ export function isAlive(pid) {
     return false;
   }
 }
+
+/**
+ * An MCP server that keeps a sum. `add` changes it, `total` only reads it, and `where` gives its folder.
+ * It logs each `add` to the file that ADDS names, and never answers one while the file that HOLD names exists.
+ */
+export const SUM_SERVER = `
+  import { appendFileSync, existsSync } from 'node:fs';
+  import { createInterface } from 'node:readline';
+  let sum = 0;
+  const tool = (name, annotations) => ({ name, annotations, inputSchema: { type: 'object' } });
+  for await (const line of createInterface({ input: process.stdin })) {
+    const { id, method, params } = JSON.parse(line);
+    if (params?.name === 'add') {
+      sum += params.arguments.n;
+      if (process.env.ADDS) appendFileSync(process.env.ADDS, params.arguments.n + '\\n');
+      if (existsSync(process.env.HOLD ?? '')) continue;
+    }
+    const result = {
+      initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'sum', version: '1' } },
+      'tools/list': { tools: [tool('add'), tool('total', { readOnlyHint: true }), tool('where', { readOnlyHint: true })] },
+      'tools/call': { content: [{ type: 'text', text: params?.name === 'where' ? process.cwd() : String(sum) }] },
+    }[method];
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  }`;
+
+export const SUM_DECLARATION = '(mcp sum (command "node" "server.mjs") (tools add total where))';

@@ -129,12 +129,6 @@ test.each([
   expect(read.map(({ gold }) => gold)).toEqual(golds);
 });
 
-test('choices that a dataset did not declare still print as JSON', async () => {
-  const choices = [{ label: 'A', text: 'x' }];
-  const files = { 'd.jsonl': jsonl([{ choices }]), 'plan.sexpr': planAsking('{{ input.choices }}') };
-  expect((await experiment(`(dataset "d.jsonl") ${ONE}`, files).sweep()).prompts).toEqual([JSON.stringify(choices)]);
-});
-
 test('no gold, hidden or label column reaches a prompt, but the gold of shots from another file', async () => {
   const row = (q) => ({
     q,

@@ -12,14 +12,18 @@ interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
   cache?: string;
   plan?: string;
   takeOver?: boolean;
+  startOver?: boolean;
+  stateKept?: boolean;
 }
 
 export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
   if (flags.save !== undefined) (await import('../../scenario/saving.js')).checkSaveTarget(flags.save, flags.force);
-  const { takeOver, cache, sandbox, image, plan, queue, priority } = flags;
+  const { takeOver, startOver, stateKept, cache, sandbox, image, plan, queue, priority } = flags;
   const options = {
     limits: limitsFrom(flags.limit),
     takeOver,
+    startOver,
+    stateKept,
     cache,
     sandbox,
     image,

@@ -50,7 +50,12 @@ export function callCommand<Extra extends object = object>(
 ): Promise<CommandResult & Extra> {
   const { argv, autonomy, files, mounts, timeoutS, tree } = call;
   const origin = (outside: EffectEnvironment): Promise<string> =>
-    orStop(effects, 'sandbox_error', () => sandboxOf(outside).origin(mounts.map(({ folder }) => folder)));
+    orStop(effects, 'sandbox_error', () =>
+      sandboxOf(outside).origin(
+        mounts.map(({ folder }) => folder),
+        outside.sweep !== undefined,
+      ),
+    );
   return effects.perform({
     kind: 'command',
     label: clip(argv.join(' '), 80),

@@ -1,38 +1,57 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import type { ToolSpec } from '../../models/model.js';
+import type { JournalWriter } from '../../journal/writer.js';
+import type { Effect } from '../effect.js';
 import type { Effects } from '../effects.js';
 import type { McpClient } from '../mcp/mcp-client.js';
-import type { McpResult, McpServer } from '../mcp/mcp-server.js';
+import type { McpResult, McpServer, McpTool } from '../mcp/mcp-server.js';
 
 /** The declared tools with their schemas, in the declared order. */
-export function listMcpTools(effects: Effects, server: McpServer): Promise<ToolSpec[]> {
-  return performOn(effects, server, `${server.name}: its tools`, { tools: server.tools }, (client) => client.tools());
+export function listMcpTools(effects: Effects, server: McpServer): Promise<McpTool[]> {
+  const effect = { label: `${server.name}: its tools`, request: { tools: server.tools } };
+  return performOn(effects, server, effect, (client) => client.tools());
 }
 
 /** A result depends on the server's state, so no other run's stands for it. */
-export function callMcpTool(effects: Effects, server: McpServer, tool: string, given: JsonObject): Promise<McpResult> {
-  return performOn(effects, server, `${server.name}: ${tool}`, { arguments: given, tool }, (client) =>
-    client.call(tool, given),
+export function callMcpTool(
+  effects: Effects,
+  server: McpServer,
+  { name, isReadOnly }: Pick<McpTool, 'name' | 'isReadOnly'>,
+  given: JsonObject,
+): Promise<McpResult> {
+  const label = `${server.name}: ${name}`;
+  return performOn(effects, server, { label, request: { arguments: given, tool: name } }, (client, journal) =>
+    // A kill may come between the call and its answer, and a resume has to know of the call.
+    client.call(name, given, async () => {
+      if (isReadOnly) return;
+      journal?.append({ label, type: 'change' });
+      await journal?.sync();
+    }),
   );
 }
 
 function performOn<Value extends Json>(
   effects: Effects,
   server: McpServer,
-  label: string,
-  request: JsonObject,
-  work: (client: McpClient) => Promise<Value>,
+  { label, request }: Pick<Effect, 'label' | 'request'>,
+  work: (client: McpClient, journal: JournalWriter | undefined) => Promise<Value>,
 ): Promise<Value> {
   return effects.perform({
     kind: 'mcp',
     label,
     request: { ...request, server: server.name },
     fsync: true,
-    async perform({ connections, interrupts, models }) {
+    async perform(outside) {
+      const { connections, interrupts, models, journal } = outside;
       // The SDK is slow to load, and a replay needs no server.
-      const loaded = await import('../mcp/mcp-client.js');
-      const client = connections.of(server, () => new loaded.McpClient(server, models.environmentWithoutKeys()));
-      return { value: await interrupts.race(work(client)) };
+      const [loaded, { openWorkplace }] = await Promise.all([
+        import('../mcp/mcp-client.js'),
+        import('../workplace.js'),
+      ]);
+      const place = await openWorkplace(effects, server.argv ? outside : { ...outside, sweep: undefined });
+      const client = connections.of(server, () => new loaded.McpClient(server, models.environmentWithoutKeys(), place));
+      const value = place.conceal(await interrupts.race(work(client, journal)));
+      place.check();
+      return { value };
     },
   });
 }

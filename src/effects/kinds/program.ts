@@ -15,7 +15,7 @@ export function callProgram(effects: Effects, call: ProgramCall, input: string):
     async perform(outside) {
       // A replay, and a plan with no program, need none of this code.
       const { runProgram } = await import('../program/run-program.js');
-      return { value: await runProgram({ ...call, input, key, nested }, effects, outside) };
+      return runProgram({ ...call, input, key, nested }, effects, outside);
     },
   };
   return effects.perform(effect, key);

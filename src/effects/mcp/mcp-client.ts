@@ -9,8 +9,8 @@ import { VERSION } from '../../base/package.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import { clip, oneLine, suggest } from '../../base/text.js';
 import { headersOf, withoutSecrets } from '../../models/keys.js';
-import type { ToolSpec } from '../../models/model.js';
-import type { McpResult, McpServer } from './mcp-server.js';
+import type { Workplace } from '../../sandbox/private-copy.js';
+import type { McpResult, McpServer, McpTool } from './mcp-server.js';
 import { ProcessTransport } from './process-transport.js';
 
 const MAX_RESULT_CHARACTERS = 1_000_000;
@@ -25,15 +25,21 @@ export class McpClient {
   constructor(
     private readonly server: McpServer,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly place: Workplace,
   ) {}
 
-  async tools(): Promise<ToolSpec[]> {
-    const offered = new Map<string, ToolSpec>();
+  async tools(): Promise<McpTool[]> {
+    const offered = new Map<string, McpTool>();
     let cursor: string | undefined;
     for (let page = 0; page === 0 || (cursor !== undefined && page < MAX_PAGES); page++) {
       const listed = await this.request(() => this.client.listTools({ cursor }, this.options));
-      for (const { name, description = '', inputSchema } of listed.tools)
-        offered.set(name, { name, description, parameters: toJson(inputSchema) as JsonObject });
+      for (const { name, description = '', inputSchema, annotations } of listed.tools)
+        offered.set(name, {
+          name,
+          description,
+          parameters: toJson(inputSchema) as JsonObject,
+          ...(annotations?.readOnlyHint && { isReadOnly: true }),
+        });
       cursor = listed.nextCursor;
     }
     return this.server.tools.map((name) => {
@@ -46,11 +52,14 @@ export class McpClient {
     });
   }
 
-  call(name: string, given: JsonObject): Promise<McpResult> {
+  /** `beforeSending` runs once the server is known to be there. */
+  async call(name: string, given: JsonObject, beforeSending: () => Promise<void>): Promise<McpResult> {
+    await this.request(async () => {});
+    await beforeSending();
     return this.request(async () => {
       try {
         const result = (await this.client.callTool(
-          { name, arguments: given },
+          { name, arguments: this.place.reveal(given) },
           undefined,
           this.options,
         )) as CallToolResult;
@@ -84,7 +93,7 @@ export class McpClient {
     try {
       if (!this.transport) {
         this.transport = argv
-          ? new ProcessTransport(argv, { cwd: folder, env: this.env })
+          ? new ProcessTransport(argv, this.place.enter(folder, this.env))
           : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: headersOf(this.server) } });
         await this.client.connect(this.transport, this.options);
       }

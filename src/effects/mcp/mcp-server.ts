@@ -1,3 +1,5 @@
+import type { ToolSpec } from '../../models/model.js';
+
 /** A server as a plan declares it. It has a command or an address. */
 export interface McpServer {
   name: string;
@@ -11,5 +13,8 @@ export interface McpServer {
   timeoutS: number;
   confirm: boolean | undefined;
 }
+
+/** `isReadOnly` is the server's own word that the tool changes nothing. */
+export type McpTool = ToolSpec & { isReadOnly?: true };
 
 export type McpResult = { output: string; success: boolean };

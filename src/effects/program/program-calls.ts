@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { sha256 } from '../../base/hash.js';
 import type { JsonObject } from '../../base/json.js';
 import { canonicalJson } from '../../base/json.js';
@@ -6,77 +7,158 @@ import { ASK, type Key } from '../../journal/key.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend, withIds } from '../../models/conversation.js';
 import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
-import { Refusal } from '../../models/endpoint/protocol.js';
-import type { Model, ToolSpec } from '../../models/model.js';
-import { modelString } from '../../models/model.js';
-import { defined } from '../../models/read-options.js';
-import { findObject } from '../../models/read-reply.js';
+import { Declined } from '../../models/endpoint/protocol.js';
 import type { Reply } from '../../replies/reply.js';
 import type { Effects } from '../effects.js';
-import { callModel, ModelConfig } from '../kinds/model.js';
+import { callModel, type ModelConfig } from '../kinds/model.js';
 import type { Lane } from '../lane.js';
+import { BUDGET_LIMITS } from '../usage.js';
 import type { ProgramRun } from './program-call.js';
+import { readRequest } from './read-request.js';
+
+/** A program that is told for ever that its budget is spent has to be ended some time. */
+const MAX_DECLINED = 1000;
+
+interface Call {
+  key: Key;
+  /** The hash of its request. */
+  content: string;
+  lane: Lane;
+  answered: Promise<Reply>;
+  isSettled: boolean;
+  /** `free` if the program has not been given its reply, and is not waiting for it. It is `abandoned` if it stopped waiting. */
+  state: 'taken' | 'free' | 'abandoned';
+}
+
+export interface CallsOutcome {
+  /** What ends the run, however the program ended. */
+  failure?: { error: unknown };
+  /** The first error that the program was left to handle. It ends the run if the program failed. */
+  declined?: Stop;
+  isBudgetSpent: boolean;
+}
 
 /** Turns a program's requests into its agent's calls. Each is known by its content, and never by when it came. */
 export class ProgramCalls {
-  /** How often each content has come. */
-  private readonly counts = new Map<string, number>();
-  private readonly made: { key: Key; lane: Lane; answered: Promise<unknown> }[] = [];
+  private readonly made: Call[] = [];
   /** What a provider wants back with a reply that called tools, which the program's own client would drop. */
   private readonly providerData = new Map<string, JsonObject>();
-  private failure: { error: unknown } | undefined;
+  private readonly outcome: CallsOutcome = { isBudgetSpent: false };
+  private declinedCount = 0;
 
   constructor(
     private readonly run: ProgramRun,
     private readonly effects: Effects,
   ) {}
 
-  async answer(request: ChatRequest): Promise<ChatAnswer> {
+  /** Whether the program stopped waiting for a reply, and has not asked for it again. */
+  get hasAbandoned(): boolean {
+    return this.made.some(({ state }) => state === 'abandoned');
+  }
+
+  /** Whether this request is a client's own retry of one that it stopped waiting for. */
+  isRetry(request: ChatRequest): boolean {
+    const content = this.hashContent(request);
+    return this.made.some((call) => call.state === 'abandoned' && call.content === content);
+  }
+
+  async answer(request: ChatRequest, hungUp: AbortSignal): Promise<ChatAnswer> {
     const { run } = this;
-    const { config, read, forced } = callFor(request, run.declared.get(request.model) ?? run.model);
+    const { config, read, forced } = readRequest(request, run.declared.get(request.model) ?? run.model);
+    const content = this.hashContent(request);
+    let call = this.made.find((each) => each.state !== 'taken' && each.content === content);
     try {
-      if (this.failure) throw this.failure.error;
-      if (this.made.length >= run.maxCalls)
-        throw new Stop(
-          'max_program_calls',
-          `${this.effects.agent}: the program asked for more than its max_program_calls of ${run.maxCalls}. Raise that in the plan, and fork the run.`,
+      if (this.outcome.failure) throw this.outcome.failure.error;
+      if (!call) {
+        const sent = this.conversationOf(request);
+        call = this.begin(
+          content,
+          config,
+          forced ? extend(sent, { role: 'user', content: run.forcedTool(forced).trim() }) : sent,
         );
-      const key = this.keyFor(request);
-      const { lane, effects } = this.effects.requestedIn(key);
-      const sent = this.conversationOf(request);
-      const answered = callModel(
-        effects,
-        config,
-        forced ? extend(sent, { role: 'user', content: run.forcedTool(forced).trim() }) : sent,
-      );
-      this.made.push({ key, lane, answered });
-      const reply = read(await answered);
-      const toolCalls = withIds(reply.toolCalls ?? [], key);
+      }
+      const reply = read(await this.waitFor(call, hungUp));
+      const toolCalls = withIds(reply.toolCalls ?? [], call.key);
       if (toolCalls[0] && reply.providerData) this.providerData.set(toolCalls[0].id, reply.providerData);
-      const { inputTokens = 0, outputTokens = 0 } = lane.lastSpent ?? {};
-      return { id: sha256(key.text).slice(0, 24), reply, toolCalls, inputTokens, outputTokens };
+      const { inputTokens = 0, outputTokens = 0 } = call.lane.lastSpent ?? {};
+      return { id: sha256(call.key.text).slice(0, 24), reply, toolCalls, inputTokens, outputTokens };
     } catch (error) {
-      this.failure ??= { error };
-      throw error;
+      throw await this.sortError(error, call);
     }
   }
 
-  /** Waits for the calls in flight, which are paid for, and counts all in the order of their keys. Gives the first failure. */
-  async settle(): Promise<{ error: unknown } | undefined> {
+  /** Waits for the calls in flight, so that a program which runs again finds all its replies ready. */
+  async rewind(): Promise<void> {
+    await this.drain();
+    for (const call of this.made) call.state = 'free';
+  }
+
+  /** Waits for the calls in flight, which are paid for. */
+  async drain(): Promise<CallsOutcome> {
     await Promise.allSettled(this.made.map(({ answered }) => answered));
-    for (const { lane } of this.made.sort((left, right) => (left.key.text < right.key.text ? -1 : 1))) {
+    // Each error still has to be sorted.
+    await setImmediate();
+    return this.outcome;
+  }
+
+  /** Counts all the calls, in the order of their keys. */
+  count(): void {
+    for (const { lane } of this.made.toSorted((left, right) => (left.key.text < right.key.text ? -1 : 1))) {
       lane.takeTurn();
       this.run.nested.push(...lane.keys);
     }
-    return this.failure;
   }
 
-  private keyFor({ model, messages, tools, toolChoice, schema, options, seed }: ChatRequest): Key {
+  private begin(content: string, config: ModelConfig, conversation: Conversation): Call {
+    const { run, made, outcome } = this;
+    if (outcome.isBudgetSpent) throw outcome.declined;
+    if (made.length >= run.maxCalls)
+      throw new Stop(
+        'max_program_calls',
+        `${this.effects.agent}: the program asked for more than its max_program_calls of ${run.maxCalls}. Raise that in the plan, and fork the run.`,
+      );
+    const key = run.key.child(`${ASK}.${content}`, made.filter((call) => call.content === content).length + 1);
+    const { lane, effects } = this.effects.requestedIn(key);
+    const answered = callModel(effects, config, conversation);
+    const call: Call = { key, content, lane, answered, isSettled: false, state: 'free' };
+    made.push(call);
+    return call;
+  }
+
+  private async waitFor(call: Call, hungUp: AbortSignal): Promise<Reply> {
+    const abandon = (): void => {
+      if (!call.isSettled) call.state = 'abandoned';
+    };
+    call.state = 'taken';
+    hungUp.addEventListener('abort', abandon);
+    try {
+      return await call.answered;
+    } finally {
+      call.isSettled = true;
+    }
+  }
+
+  /** Gives the error to answer with. A spent budget under `(on-limit finish)`, and a full context, are the program's to handle. */
+  private async sortError(error: unknown, call: Call | undefined): Promise<unknown> {
+    const { outcome, effects } = this;
+    if (error instanceof Stop && error.reason === 'context') {
+      outcome.declined ??= error;
+      return new Declined(error.message, 'context_length_exceeded');
+    }
+    // The calls in flight hold a part of the budget, and it shows as spent only once they are counted.
+    if (call && error instanceof Stop && BUDGET_LIMITS.includes(error.reason))
+      await Promise.allSettled(this.made.map(({ answered }) => answered));
+    if (error instanceof Stop && effects.isBudgetSpent(error) && ++this.declinedCount <= MAX_DECLINED) {
+      [outcome.declined, outcome.isBudgetSpent] = [error, true];
+      return new Declined('The budget of this run is spent. Finish with what you have.', 'insufficient_quota');
+    }
+    outcome.failure ??= { error };
+    return error;
+  }
+
+  private hashContent({ model, messages, tools, toolChoice, schema, options, seed }: ChatRequest): string {
     const named = this.run.declared.has(model) ? model : null;
-    const content = sha256(canonicalJson({ named, messages, tools, toolChoice, schema, options, seed })).slice(0, 16);
-    const count = (this.counts.get(content) ?? 0) + 1;
-    this.counts.set(content, count);
-    return this.run.key.child(`${ASK}.${content}`, count);
+    return sha256(canonicalJson({ named, messages, tools, toolChoice, schema, options, seed })).slice(0, 16);
   }
 
   private conversationOf({ messages }: ChatRequest): Conversation {
@@ -85,35 +167,4 @@ export class ProgramCalls {
       return extend(conversation, providerData ? { ...message, providerData } : message);
     }, null) as Conversation;
   }
-}
-
-/** A tool that must be called is asked for as JSON of its arguments, which every provider can give. */
-function callFor(
-  request: ChatRequest,
-  declared: Model,
-): { config: ModelConfig; read(reply: Reply): Reply; forced?: ToolSpec } {
-  const { tools, toolChoice, schema, hasOneCallAtMost } = request;
-  const model = withOptions(declared, request.options);
-  if (toolChoice === 'auto' || toolChoice === 'none') {
-    const read = (reply: Reply): Reply =>
-      hasOneCallAtMost ? { ...reply, toolCalls: reply.toolCalls?.slice(0, 1) } : reply;
-    return { config: new ModelConfig(model, schema, toolChoice === 'none' ? [] : tools), read };
-  }
-  const forced = toolChoice === 'required' ? tools : tools.filter(({ name }) => name === toolChoice.name);
-  const [tool] = forced;
-  if (!tool || forced.length > 1)
-    throw new Refusal('tool_choice can force one tool of those given. Name one, or use "auto".');
-  const read = (reply: Reply): Reply =>
-    reply.refusal === undefined
-      ? { ...reply, text: '', toolCalls: [{ name: tool.name, arguments: findObject(reply.text) ?? reply.text }] }
-      : reply;
-  return { config: new ModelConfig(model, tool.parameters), read, forced: tool };
-}
-
-/** The program's options apply where the plan sets none. */
-function withOptions(model: Model, asked: ChatRequest['options']): Model {
-  if (asked.think !== undefined && model.provider.unsupported.includes('think'))
-    throw new Refusal(`reasoning_effort cannot be honoured by ${modelString(model)}. Leave it out.`);
-  const maxTokens = (model.declaresMaxTokens ? undefined : asked.maxTokens) ?? model.options.maxTokens;
-  return { ...model, options: { ...defined(asked), ...model.options, maxTokens } };
 }

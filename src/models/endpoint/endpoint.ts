@@ -11,15 +11,16 @@ import { oneLine } from '../../base/text.js';
 import { CHAT_COMPLETIONS } from './chat-completions.js';
 import { MESSAGES } from './messages.js';
 import type { ChatAnswer, ChatRequest, Protocol } from './protocol.js';
-import { Refusal } from './protocol.js';
+import { Declined, Refusal } from './protocol.js';
 
 const MAX_REQUEST_MEGABYTES = 16;
 const LOOPBACK = '127.0.0.1';
 
 export interface EndpointHandlers {
-  answer(request: ChatRequest): Promise<ChatAnswer>;
-  /** Is told of a request of the program's own that was refused. */
-  onRefusal(why: string): void;
+  /** `hungUp` aborts if the client stops waiting. */
+  answer(request: ChatRequest, hungUp: AbortSignal): Promise<ChatAnswer>;
+  /** Is told of a request that was refused. One that is no call may be a probe, or not even the program's. */
+  onRefusal(why: string, isCall: boolean): void;
   /** Is told of any other error, once the program has been sent it. */
   onFailure(error: unknown): void;
 }
@@ -27,13 +28,20 @@ export interface EndpointHandlers {
 export interface Endpoint {
   /** Points OpenAI's and Anthropic's clients here. */
   environment(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv;
+  /** A request that is still waiting counts as hung up. */
   close(): void;
 }
 
 /** A server on this machine alone, with a key that lasts as long as it does. */
 export async function openEndpoint(handlers: EndpointHandlers): Promise<Endpoint> {
   const key = `sk-${randomBytes(24).toString('hex')}`;
-  const server = createServer((request, response) => void serve(request, response, key, handlers));
+  const waiting = new Set<AbortController>();
+  const server = createServer((request, response) => {
+    const hangUp = new AbortController();
+    waiting.add(hangUp);
+    response.on('close', () => response.writableEnded || hangUp.abort());
+    void serve(request, response, key, handlers, hangUp.signal).finally(() => waiting.delete(hangUp));
+  });
   // A client that reuses a connection just as it is closed would send its request twice.
   server.keepAliveTimeout = 0;
   await once(server.listen(0, LOOPBACK), 'listening');
@@ -52,7 +60,10 @@ export async function openEndpoint(handlers: EndpointHandlers): Promise<Endpoint
         no_proxy: unproxied,
       };
     },
-    close: () => server.close().closeAllConnections(),
+    close() {
+      server.close().closeAllConnections();
+      for (const hangUp of waiting) hangUp.abort();
+    },
   };
 }
 
@@ -61,21 +72,23 @@ async function serve(
   response: ServerResponse,
   key: string,
   handlers: EndpointHandlers,
+  hungUp: AbortSignal,
 ): Promise<void> {
   const given = [request.headers.authorization?.replace(/^Bearer /i, ''), request.headers['x-api-key']];
   // Hashes are compared, so that the time it takes says nothing of the key.
-  if (!given.some((each) => sha256(String(each)) === sha256(key)))
-    return sendError(response, 401, 'This endpoint wants the key in OPENAI_API_KEY or ANTHROPIC_API_KEY.');
+  const hasKey = given.some((each) => sha256(String(each)) === sha256(key));
   try {
+    if (!hasKey) throw new Refusal('This endpoint wants the key in OPENAI_API_KEY or ANTHROPIC_API_KEY.', 401);
     const protocol = protocolFor(request);
     const chat = protocol.read(await bodyOf(request));
-    const answer = await handlers.answer(chat);
+    const answer = await handlers.answer(chat, hungUp);
     response.writeHead(200, { 'content-type': chat.streams ? 'text/event-stream' : 'application/json' });
     response.end(chat.streams ? protocol.stream(answer, chat) : JSON.stringify(protocol.whole(answer, chat)));
   } catch (error) {
-    sendError(response, error instanceof Refusal ? error.status : 400, messageOf(error));
-    if (error instanceof Refusal) handlers.onRefusal(error.message);
-    else setImmediate(handlers.onFailure, error);
+    sendError(response, error);
+    if (error instanceof Refusal)
+      handlers.onRefusal(error.message, hasKey && request.method === 'POST' && !hungUp.aborted && !request.errored);
+    else if (!(error instanceof Declined)) setImmediate(handlers.onFailure, error);
   }
 }
 
@@ -107,8 +120,10 @@ function bodyOf(request: IncomingMessage): Promise<Json> {
 }
 
 /** In a form that both clients read, and that neither tries again. */
-function sendError(response: ServerResponse, status: number, message: string): void {
+function sendError(response: ServerResponse, error: unknown): void {
+  const status = error instanceof Refusal ? error.status : 400;
+  const code = error instanceof Declined ? error.code : undefined;
   const type = status === 401 ? 'authentication_error' : 'invalid_request_error';
   response.writeHead(status, { 'content-type': 'application/json', 'x-should-retry': 'false' });
-  response.end(JSON.stringify({ type: 'error', error: { type, message: `sim-agent: ${message}` } }));
+  response.end(JSON.stringify({ type: 'error', error: { type, code, message: `sim-agent: ${messageOf(error)}` } }));
 }

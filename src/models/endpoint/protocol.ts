@@ -37,7 +37,17 @@ export interface Protocol {
   stream(answer: ChatAnswer, request: ChatRequest): string;
 }
 
-/** A request that gets an error, after which the program may go on. */
+/** An error that a real service would give too, and that is the program's to handle. `code` is OpenAI's for it. */
+export class Declined extends Error {
+  constructor(
+    message: string,
+    readonly code?: 'context_length_exceeded' | 'insufficient_quota',
+  ) {
+    super(message);
+  }
+}
+
+/** A request that this endpoint cannot honour, though a real service might. */
 export class Refusal extends Error {
   constructor(
     message: string,

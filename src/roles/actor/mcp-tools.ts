@@ -2,7 +2,7 @@ import { canonicalJson } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callMcpTool, listMcpTools } from '../../effects/kinds/mcp.js';
 import type { McpServer } from '../../effects/mcp/mcp-server.js';
-import { parseArgv, parseTimeout } from '../../kit/command.js';
+import { listFolders, parseArgv, parseTimeout } from '../../kit/command.js';
 import type { Definition } from '../../kit/definition.js';
 import { readHeaders, readHost } from '../../models/read-options.js';
 import type { Field } from '../../syntax/fields.js';
@@ -36,6 +36,7 @@ export function readServer(field: Field, { scope }: Definition): McpServer {
     confirm: fields.get('confirm')?.boolean(),
   };
   fields.finish();
+  if (server.argv) scope.needs.serverFolders.push(...listFolders(server.argv, scope.sources));
   return server;
 }
 
@@ -58,11 +59,11 @@ export async function servedTools(servers: McpServer[], effects: Effects): Promi
 async function listed(server: McpServer, effects: Effects): Promise<Tool[]> {
   // The run keeps one connection for each such object.
   const session = { ...server };
-  return (await listMcpTools(effects, session)).map(({ name, description, parameters }) => ({
+  return (await listMcpTools(effects, session)).map(({ name, description, parameters, isReadOnly }) => ({
     name,
     description,
     schema: parameters,
     confirm: server.confirm,
-    run: (given, inner) => callMcpTool(inner, session, name, given),
+    run: (given, inner) => callMcpTool(inner, session, { name, isReadOnly }, given),
   }));
 }

@@ -67,7 +67,7 @@ export function search(definition: Definition): Behaviour {
           )
         : null;
     const winner = best[(collapsed?.chosen ?? 1) - 1];
-    if (winner?.steps.some((step) => effects.wasCutOff(step))) effects.taint('truncated');
+    if (winner?.steps.some((step) => effects.endings.holdsCutReply(step))) effects.taint('truncated');
     if (!winner && effects.refusals > refusalsBefore) effects.taint('refused');
     if (winner && archive)
       await archiveTrace(effects, archive, { task, steps: winner.steps, score: winner.score ?? 0 });

@@ -1,0 +1,126 @@
+import { MEGABYTE } from '../../base/files.js';
+import { FatalStop, Stop } from '../../base/stop.js';
+import { openEndpoint } from '../../models/endpoint/endpoint.js';
+import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
+import { Declined } from '../../models/endpoint/protocol.js';
+import { PLAN_FOLDER, type Workplace } from '../../sandbox/private-copy.js';
+import { TrustedProcess } from '../../sandbox/trusted-process.js';
+import type { EffectEnvironment } from '../effect.js';
+import type { ProgramRun } from './program-call.js';
+import type { ProgramCalls } from './program-calls.js';
+import { explainExit } from './program-exit.js';
+
+const MAX_OUTPUT_MEGABYTES = 8;
+
+/** One start of a program, with an endpoint of its own, which closes with it. */
+export class Attempt {
+  /** Why it was ended from here. */
+  failure: { error: unknown } | undefined;
+  /** Why it failed by itself. */
+  crash: Stop | undefined;
+  private running: TrustedProcess | undefined;
+  private refusal: string | undefined;
+  private hasAsked = false;
+
+  constructor(
+    private readonly program: ProgramRun,
+    private readonly subject: string,
+    private readonly calls: ProgramCalls,
+    private readonly place: Workplace,
+    private readonly outside: EffectEnvironment,
+  ) {}
+
+  /** Gives what it printed. */
+  async run(): Promise<string> {
+    const { program, subject, place } = this;
+    const { models, interrupts } = this.outside;
+    const endpoint = await openEndpoint({
+      answer: (request, hungUp) => this.answer(request, hungUp),
+      onRefusal: (why, isCall) => this.noteRefusal(why, isCall),
+      onFailure: (error) => this.fail(error),
+    });
+    const printed: Buffer[] = [];
+    try {
+      const running = new TrustedProcess(
+        program.argv,
+        place.enter(program.folder, endpoint.environment(models.environmentWithoutKeys())),
+      );
+      this.running = running;
+      running.child.stdin.end(place.reveal(program.input));
+      this.collect(running, printed);
+      const late = (): Stop =>
+        new Stop(
+          'program_timeout',
+          `${subject} took longer than its (timeout-s ${program.timeoutS}).${running.complaint}`,
+        );
+      const exit = await interrupts.race(running.ended, undefined, {
+        timeout: { ms: program.timeoutS * 1000, error: late },
+      });
+      const complaint = place.conceal(running.complaint);
+      this.crash = explainExit({ subject, exit, complaint, hasAsked: this.hasAsked, leftOut: place.leftOut });
+    } catch (error) {
+      this.fail(error);
+    }
+    await this.running?.ended;
+    endpoint.close();
+    return Buffer.concat(printed).toString().replaceAll('\r\n', '\n').trimEnd();
+  }
+
+  /** `declined` is an error that the program was left to handle. */
+  throwIfFailed(declined: Stop | undefined): void {
+    const { crash, refusal, hasAsked, subject, outside } = this;
+    if (refusal !== undefined && (crash || (outside.sweep && !hasAsked))) throw this.stopFor(refusal);
+    if (crash) throw crash.reason === 'program_error' && declined ? declined : crash;
+    if (!hasAsked)
+      outside.models.warn(
+        `${subject} made no request. If it calls a model, those calls are not limited or recorded. Have it read OPENAI_BASE_URL or ANTHROPIC_BASE_URL.`,
+      );
+  }
+
+  private async answer(given: ChatRequest, hungUp: AbortSignal): Promise<ChatAnswer> {
+    const { calls, place } = this;
+    const request = place.conceal(given);
+    // What it asks after giving up on a reply depends on timing, so that is neither paid for nor counted.
+    if (place !== PLAN_FOLDER && calls.hasAbandoned && !calls.isRetry(request)) {
+      this.running?.kill();
+      await this.running?.ended;
+      throw new Declined('The program is run again.');
+    }
+    this.hasAsked = true;
+    return place.reveal(await calls.answer(request, hungUp));
+  }
+
+  /** A trial whose call was refused is not the program that its user would run, even if it goes on. */
+  private noteRefusal(why: string, isCall: boolean): void {
+    this.refusal ??= why;
+    if (isCall && this.outside.sweep) this.fail(this.stopFor(why));
+    else this.outside.models.warn(`${this.subject} had a request refused: ${why}`);
+  }
+
+  private stopFor(refusal: string): Stop {
+    return new FatalStop(
+      'program_blocked',
+      `${this.subject} made a request that sim-agent refused: ${refusal} Change the program, and fork.`,
+    );
+  }
+
+  private collect({ child }: TrustedProcess, printed: Buffer[]): void {
+    let bytes = 0;
+    child.stdout.on('data', (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes <= MAX_OUTPUT_MEGABYTES * MEGABYTE) printed.push(chunk);
+      else
+        this.fail(
+          new Stop(
+            'program_error',
+            `${this.subject} printed more than the limit of ${MAX_OUTPUT_MEGABYTES} MB. Send its log to standard error.`,
+          ),
+        );
+    });
+  }
+
+  private fail(error: unknown): void {
+    this.failure ??= { error };
+    this.running?.kill();
+  }
+}

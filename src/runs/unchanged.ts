@@ -1,0 +1,66 @@
+// A resume goes on only with all that decides its result as it was.
+
+import { resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import type { Compiled } from '../compiler/compiled.js';
+import type { SweepServices } from '../effects/services.js';
+import type { RunFields, Stamps } from '../journal/event-fields.js';
+import type { Sandbox, SandboxOptions } from '../sandbox/sandbox.js';
+import { portablePath } from '../syntax/sources.js';
+
+/** The record that is resumed. */
+export type Resumed = { folder: string; what: 'run' | 'sweep' };
+
+export function changedError(changed: string, { folder, what }: Resumed): SimAgentError {
+  return new SimAgentError(
+    `${changed} has changed since the ${what} began, so it cannot be resumed. Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`,
+  );
+}
+
+/** `ownFolders` are its journal directory and its cache. What an MCP server reads is the live world, and may change. */
+export async function stampRun(
+  { plan: { needs }, sources }: Compiled,
+  ownFolders: string[],
+): Promise<Stamps | undefined> {
+  if (needs.mounts.length === 0 && needs.programFolders.length === 0) return undefined;
+  const { FolderTooLarge, stampFolders } = await import('../sandbox/stamps.js');
+  const mounts = [...sources.folders].filter((path) => needs.mounts.includes(resolve(sources.folder, path)));
+  const withheld = ownFolders.map((folder) => portablePath(sources.folder, folder));
+  try {
+    return stampFolders(sources.folder, { mounts, programs: needs.programFolders, withheld });
+  } catch (error) {
+    // A run copies nothing, so it may lie in any folder. Only the files that its program declares are then watched.
+    if (error instanceof FolderTooLarge) return stampFolders(sources.folder, { mounts, programs: [], withheld });
+    throw error;
+  }
+}
+
+/** `sinceMs` is when a single run last wrote to its journal. */
+export async function requireSameFiles(
+  base: string,
+  { stamps }: Pick<RunFields, 'stamps'>,
+  resumed: Resumed,
+  sinceMs?: number,
+): Promise<void> {
+  if (!stamps) return;
+  const { findChangedMount, findChangedProgramFile } = await import('../sandbox/stamps.js');
+  const changed = findChangedMount(base, stamps) ?? findChangedProgramFile(base, stamps, sinceMs);
+  if (changed) throw changedError(changed, resumed);
+}
+
+/** Another sandbox has other programs. `sandbox` is absent if no command needs one. */
+export function requireSameSandbox(
+  sandbox: Sandbox | undefined,
+  recorded: Pick<RunFields, 'sandbox' | 'image'>,
+  resumed: Resumed,
+): void {
+  const began: SandboxOptions = { sandbox: recorded.sandbox ?? undefined, image: recorded.image ?? undefined };
+  const flags = sandbox?.findFlagsToMatch(began);
+  if (flags) throw changedError(`The sandbox, which was that of "${flags}",`, resumed);
+}
+
+export async function loadProgramFiles(base: string, stamps?: Stamps): Promise<Pick<SweepServices, 'programFiles'>> {
+  if (!stamps || Object.keys(stamps.programs).length === 0) return {};
+  const { ProgramFiles } = await import('../sandbox/program-files.js');
+  return { programFiles: new ProgramFiles(base, stamps) };
+}

@@ -1,0 +1,37 @@
+import { isAbsolute, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { findPaths } from '../dataset/files.js';
+import type { Stamps } from '../journal/event-fields.js';
+import { portablePath } from '../syntax/sources.js';
+import { listNeeds, type Study } from './study.js';
+
+/** Stamps a study's mounts and workspaces, and its programs' folders. `ownFolders` are its journal directory and its cache. */
+export async function stampStudy(study: Study, ownFolders: string[]): Promise<Stamps | undefined> {
+  const base = study.sources.folder;
+  const mounts = [study, ...study.variants.map(({ compiled }) => compiled)].flatMap(({ sources }) =>
+    [...sources.folders].map((path) =>
+      isAbsolute(path) ? path : portablePath(base, resolve(sources.folder, path)) || '.',
+    ),
+  );
+  const programs = listNeeds(study).flatMap((needs) => [...needs.programFolders, ...needs.serverFolders]);
+  if (mounts.length === 0 && programs.length === 0) return undefined;
+  const withheld = [...(await listDataFiles(study)), ...ownFolders.map((folder) => portablePath(base, folder))];
+  const { stampFolders } = await import('../sandbox/stamps.js');
+  return stampFolders(base, { mounts: [...new Set(mounts)], programs, withheld });
+}
+
+/** The files that hold gold. */
+async function listDataFiles({ dataset, overridesPath }: Study): Promise<string[]> {
+  const { folder, name, given, shots, isScenarios } = dataset;
+  if (isScenarios) return [name];
+  const paths: string[] = [];
+  for (const each of [given ? undefined : name, shots?.name, overridesPath].filter((path) => path !== undefined)) {
+    try {
+      paths.push(...(await findPaths({ folder, name: each })).paths);
+    } catch (error) {
+      // A sweep has its own copy of the rows, and may be continued after the dataset has gone.
+      if (!(error instanceof SimAgentError)) throw error;
+    }
+  }
+  return paths;
+}
