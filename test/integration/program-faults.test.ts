@@ -15,7 +15,8 @@ const withProgram = (script, { model = '"test"', limits = '', rows = 3 } = {}) =
       'agent.mjs': CLIENT + script,
     },
   );
-const endsOf = ({ lines }) => lines.map(({ reason, scores }) => [reason, scores?.right ?? null]);
+const endsOf = ({ lines }) =>
+  lines.filter(({ reason }) => reason !== 'not_started').map((line) => [line.reason, line['score.right']]);
 
 test.each([
   ['crashes on it', "console.log((await ask('yes', { logprobs: true })).trim());", 'logprobs'],
@@ -27,7 +28,7 @@ test.each([
   async (_, script, cause) => {
     const swept = await withProgram(script).sweep();
     expect([swept.status, endsOf(swept)]).toEqual(['failed', [['program_blocked', null]]]);
-    expect(swept.lines[0].error).toContain(cause);
+    expect(JSON.stringify(swept.report)).toContain(cause);
   },
 );
 

@@ -9,7 +9,7 @@ async function scoreOf(command, files = {}, prepare = () => {}) {
     ...files,
   });
   prepare(user);
-  return (await user.sweep()).lines[0].scores.runs;
+  return (await user.sweep()).lines[0]['score.runs'];
 }
 
 /** Has the C library count 64 cores, as on a large machine. */

@@ -17,7 +17,7 @@ const withProgram = (script, files = {}, more = '') =>
     'agent.mjs': START + script,
     ...files,
   });
-const scoresOf = ({ journal }) => [...Experiment.trials(journal)].map(({ scores }) => scores?.right ?? null);
+const scoresOf = ({ journal }) => [...Experiment.trials(journal)].map((line) => line['score.right']);
 
 /** A model that ends the sweep at its `at`th call. */
 function interrupting(at, reply = promptOf) {
@@ -91,7 +91,7 @@ test("a program that tells the model its folder makes the same requests in every
 
 test('a program that crashes for want of the dataset is not scored', async () => {
   const { report, lines } = await withProgram("fs.readFileSync('d.jsonl');").sweep();
-  expect([report.status, lines[0].reason, lines[0].error]).toEqual([
+  expect([report.status, lines[0].reason, JSON.stringify(report)]).toEqual([
     'failed',
     'program_blocked',
     expect.stringContaining('has no d.jsonl'),
@@ -101,7 +101,7 @@ test('a program that crashes for want of the dataset is not scored', async () =>
 test('a sweep stops if a trial writes to a file that is too large to copy', async () => {
   const user = withProgram("fs.appendFileSync('large.db', n); console.log(n);", { 'large.db': 'x'.repeat(17 << 20) });
   const { lines } = await user.sweep();
-  expect(lines.map(({ status, reason }) => [status, reason])).toEqual([['unfinished', 'source_changed']]);
+  expect(lines.map(({ reason }) => reason)).toEqual(['source_changed', ...Array(3).fill('not_started')]);
 });
 
 test('a trial that was interrupted after one program starts over, and pays for nothing twice', async () => {
@@ -183,7 +183,7 @@ test("a sweep stops when a scorer's mounted tests are edited as it runs", async 
   const { lines } = await user.sweep(
     ({ input }) => (input.n === 2 && user.write({ 'tests/check.sh': 'exit 11' })) || 'x',
   );
-  expect(lines.map(({ scores }) => scores?.passes ?? null)).toEqual([1, 1, null]);
+  expect(lines.map((line) => line['score.passes'])).toEqual([1, 1, null, null]);
 });
 
 test('a sweep is not resumed in another sandbox', async () => {
@@ -244,7 +244,7 @@ test('a single run repeats no call that may have changed something, and says how
   const { cli, lines } = summingRun();
   await cli('run plan.sexpr', { FAIL: '1' });
   const { code, stderr } = await cli('resume latest');
-  expect([code, lines('adds')]).toEqual([1, ['1']]);
+  expect([code, lines('adds')]).toEqual([2, ['1']]);
   expect(stderr).toMatch(/sum: add.*--state-kept.*--start-over/s);
 });
 
@@ -267,5 +267,5 @@ test('a call that was under way at a kill -9 is not repeated unasked', async () 
   child.kill('SIGKILL');
   await done;
   rmSync(logs.path('hold'));
-  expect([(await cli('resume latest')).code, logs.read('adds')]).toEqual([1, '1\n']);
+  expect([(await cli('resume latest')).code, logs.read('adds')]).toEqual([2, '1\n']);
 });

@@ -9,8 +9,11 @@ export const EVERY_ROLE_FILES = {
   'count.mjs': hook('({ state }) => ({ output: state.count ?? 0, state: { count: (state.count ?? 0) + 1 } })'),
 };
 
-/** A line of all the roles in a drawn order, with drawn options. Gives the plan, and each agent's targets. */
-export function everyRolePlan(random) {
+/**
+ * A line of all the roles in a drawn order, with drawn options. Gives the plan, and each agent's targets.
+ * With `most`, it has only so many of them, and all the blocks of `more`. `declared` goes at the plan's top.
+ */
+export function everyRolePlan(random, { most = Number.POSITIVE_INFINITY, more = [], declared = '' } = {}) {
   const upTo = (most) => 1 + Math.floor(random() * most);
   const prompt = '(prompt "{{ input }} {{ from }} {{ draft }} {{ critique }}")';
   const worker = `(role worker) ${prompt}`;
@@ -68,7 +71,9 @@ export function everyRolePlan(random) {
     }),
   ]
     .map((block) => [random(), block])
-    .sort(([left], [right]) => left - right);
+    .sort(([left], [right]) => left - right)
+    .slice(0, most);
+  for (const block of more) blocks.splice(Math.floor(random() * (blocks.length + 1)), 0, [0, block]);
   const agents = Object.entries(
     Object.assign(
       { Start: [worker, { 'send-to': 'A0' }], [`A${blocks.length}`]: [`(role chief) ${prompt}`, {}] },
@@ -82,7 +87,7 @@ export function everyRolePlan(random) {
         .join(' ')})`,
   );
   return {
-    plan: `(system (entry Start) (tool count (file "count.mjs"))\n${text.join('\n')})`,
+    plan: `(system (entry Start) (tool count (file "count.mjs"))${declared}\n${text.join('\n')})`,
     targets: Object.fromEntries(agents.map(([name, [, routes]]) => [name, Object.values(routes).join(' ').split(' ')])),
   };
 }

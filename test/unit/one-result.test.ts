@@ -12,7 +12,7 @@ describe('a reply that was cut off', () => {
       'plan.sexpr': `(system (model default "test") (entry A) ${agents})`,
       'change.mjs': hook(`({ from }) => { const text = Object.values(from)[0]; return ${change}; }`),
     });
-    return (await user.sweep(({ agent }) => replies[agent])).lines[0].scores.right;
+    return (await user.sweep(({ agent }) => replies[agent])).lines[0]['score.right'];
   };
   const asks = (name, next) => `(agent ${name} (role worker) (prompt "?") ${next ? `(send-to ${next})` : ''})`;
   const changes = (next) => `(agent H (role worker) (compute-file "change.mjs") ${next ? `(send-to ${next})` : ''})`;

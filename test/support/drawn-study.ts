@@ -1,0 +1,155 @@
+// Draws a small study from all that a study can hold, and the server that answers it.
+
+import { createHash } from 'node:crypto';
+import { parquetWriteBuffer } from 'hyparquet-writer';
+import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from './every-role.ts';
+import { pick } from './mutations.ts';
+import { SUM_DECLARATION, SUM_SERVER } from './programs.ts';
+import { chatReply } from './services.ts';
+import { hook } from './study.ts';
+import { jsonl, range } from './sweeps.ts';
+
+const hashOf = (text) => createHash('sha256').update(text).digest().readUInt32BE();
+
+/** Keeps notes in its folder, tells the model where that is, and asks two things at once. It takes any error for a reply. */
+const PROGRAM = `
+  import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+  import { request } from 'node:http';
+  const { OPENAI_BASE_URL: url, OPENAI_API_KEY: key } = process.env;
+  const ask = (content) => new Promise((resolve) =>
+    request(url + '/chat/completions', { method: 'POST', headers: { authorization: 'Bearer ' + key } }, async (response) =>
+      resolve(JSON.parse(Buffer.concat(await response.toArray())).choices?.[0].message.content ?? 'error'),
+    ).end(JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] })));
+  const input = readFileSync(0, 'utf8');
+  appendFileSync('notes.txt', await ask(process.cwd() + input));
+  const notes = readFileSync('notes.txt', 'utf8');
+  const replies = process.argv[2] ? [await ask('a' + notes)] : await Promise.all([ask('a' + notes), ask('b' + notes)]);
+  console.log(notes, replies.join(), ['csv', 'tsv', 'json', 'jsonl', 'parquet'].some((kind) => existsSync('rows.' + kind)));`;
+
+const FILES = {
+  ...EVERY_ROLE_FILES,
+  'agent.mjs': PROGRAM,
+  'server.mjs': SUM_SERVER,
+  'inner.sexpr': `(system (model default "test") (entry I) (agent I (role worker) (prompt "{{ input }}") (self-critic "c {{ draft }}") (revision "r {{ critique }}")))`,
+  'prefix.mjs': hook("({ from }) => 'So: ' + Object.values(from).map((each) => JSON.stringify(each))"),
+  // Any difference between two outputs shows as a difference between their scores.
+  'hash.mjs': `import { createHash } from 'node:crypto';
+    export default ({ output }) => createHash('sha256').update(JSON.stringify(output)).digest().readUInt32BE() / 2 ** 32;`,
+};
+
+const SEEN = '{{ input.question }} {{ from }}';
+const outsideBlocks = (hasBudget) => ({
+  // Which of a program's requests fit into a budget is up to the program, if it sends them at once.
+  program: (a, _, next) => ({
+    [a]: [
+      `(role program) (command "node" "agent.mjs" ${hasBudget ? '"serial"' : ''}) (input "${SEEN}") (samples 2)`,
+      { 'send-to': next },
+    ],
+  }),
+  mcp: (a, _, next) => ({
+    [a]: [`(role actor) (prompt "${SEEN}") (tools sum) (limits (max_tool_calls 3))`, { 'send-to': next }],
+  }),
+  command: (a, b, next) => ({
+    [a]: [`(role worker) (prompt "${SEEN} {{ critique }}")`, { 'send-to': b }],
+    [b]: [
+      '(role critic) (command "sh" "-c" "grep -q [0-2] draft" (file "draft" "{{ draft }}")) (limits (max_pingpong 2))',
+      { 'on-ok': next, 'on-fail': a },
+    ],
+  }),
+  inner: (a, _, next) => ({ [a]: [`(role plan) (plan "inner.sexpr") (input "${SEEN}")`, { 'send-to': next }] }),
+  hook: (a, _, next) => ({ [a]: ['(role worker) (compute-file "prefix.mjs")', { 'send-to': next }] }),
+});
+
+const SCORERS = [
+  '(scorer number (match number) (each Start))',
+  '(scorer rated (judge default "Rate {{ output }}" (scale 0 1)))',
+  '(scorer better (pairwise default "{{ first }} or {{ second }}") (against a))',
+  '(scorer runs (command "sh" "-c" "grep -q [0-3] out" (file "out" "{{ output }}")))',
+];
+const LIMITS = [
+  '',
+  '',
+  '(limits (max_calls 4))',
+  '(limits (max_calls 5) (on-limit finish))',
+  '(limits (max_self_cycles 1))',
+];
+
+const quoted = (cell) => (/[",;\t\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+const table = (separator) => (rows) =>
+  [Object.keys(rows[0]), ...rows.map(Object.values)]
+    .map((cells) => `${cells.map(quoted).join(separator)}\r\n`)
+    .join('');
+
+/** For each way to save rows, the file's name and its writer. */
+export const FORMATS = {
+  jsonl: ['rows.jsonl', jsonl],
+  json: ['rows.json', JSON.stringify],
+  csv: ['rows.csv', table(',')],
+  semicolons: ['rows.csv', table(';')],
+  tsv: ['rows.tsv', table('\t')],
+  parquet: [
+    'rows.parquet',
+    (rows) =>
+      Buffer.from(
+        parquetWriteBuffer({
+          columnData: Object.keys(rows[0]).map((name) => ({
+            name,
+            data: rows.map((row) => row[name]),
+            type: 'STRING',
+          })),
+        }),
+      ),
+  ],
+};
+
+/** Gives a function that writes the study's files: for a server, in a format, and with its variants in either order. */
+export function drawStudy(random) {
+  const limits = pick(LIMITS, random);
+  const more = Object.entries(outsideBlocks(limits.includes('max_calls'))).filter(() => random() < 0.3);
+  const declared = ` (params (word "")) (model default "test") ${more.some(([name]) => name === 'mcp') ? SUM_DECLARATION : ''}`;
+  const { plan } = everyRolePlan(random, { most: 2, more: more.map(([, block]) => block), declared });
+  const rows = range(2, (n) => ({
+    question: pick([`Task ${n}`, `Say "${n}", then; stop`, `Two\nlines ${n}`], random),
+    answer: String(n),
+  }));
+  const scorers = ['(scorer hash (score-file "hash.mjs"))', ...SCORERS.filter(() => random() < 0.5)];
+  const repeats = more.length === 0 ? pick([1, 2], random) : 1;
+  // The variants part only at the last agent or at a limit, so they share requests.
+  const variants = ['(variant a (plan "plan.sexpr"))', `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`];
+  return (host, format, isReversed) => {
+    const [name, write] = FORMATS[format];
+    const model = `"openai:m" (host "${host}")`;
+    const onServer = (text) => text.replace('(model default "test")', `(model default ${model})`);
+    return {
+      ...FILES,
+      [name]: write(rows),
+      'inner.sexpr': onServer(FILES['inner.sexpr']),
+      'plan.sexpr': onServer(plan).replace('(role chief) (prompt "', '$&{{ params.word }} '),
+      'study.sexpr': `(experiment (dataset "${name}" (gold answer)) (model default ${model}) (repeats ${repeats})
+        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')})`,
+    };
+  };
+}
+
+/** The reply to a request of Chat Completions. It depends on all of the request, and on nothing else. */
+export function replyTo({ messages, response_format: format, tools = [], seed: given }) {
+  const seed = hashOf(JSON.stringify([given, messages]));
+  const schema = format?.json_schema.schema ?? null;
+  const say = (message, finish_reason = 'stop') => chatReply('', { choices: [{ message, finish_reason }] });
+  const call = (name, given) =>
+    say({ content: '', tool_calls: [{ function: { name, arguments: JSON.stringify(given) } }] }, 'tool_calls');
+  if (seed % 41 === 0) return say({ content: '', refusal: 'I cannot.' });
+  if (tools.some((tool) => tool.function.name === 'add') && seed % 5 > 0)
+    return call(['add', 'add', 'total', 'where'][seed % 4], { n: seed % 10 });
+  if (schema?.properties.winner)
+    return say({ content: JSON.stringify({ reason: 'r', winner: ['first', 'second', 'tie'][seed % 3] }) });
+  if (schema?.properties.reason && schema.properties.score)
+    return say({ content: JSON.stringify({ reason: 'r', score: seed % 2 }) });
+  const reply = everyRoleModel({ schema, tools, seed });
+  if (reply.toolCalls) return call(reply.toolCalls[0].name, reply.toolCalls[0].arguments);
+  if (schema) return say({ content: reply });
+  return say(
+    { content: `${seed % 3 ? '' : '<think>Well.</think>'}Of ${seed}, we get ${seed % 2}` },
+    seed % 11 ? 'stop' : 'length',
+  );
+}

@@ -1,0 +1,160 @@
+// A study has one result. This runs a drawn study plainly, then under drawn changes, and compares each trial.
+
+import { existsSync } from 'node:fs';
+import seedrandom from 'seedrandom';
+import { Experiment } from 'sim-agent';
+import { expect } from 'vitest';
+import { drawStudy, FORMATS, replyTo } from './drawn-study.ts';
+import { pick } from './mutations.ts';
+import { sendJson, standIn } from './servers.ts';
+import { chatReply } from './services.ts';
+import { study } from './study.ts';
+import { range } from './sweeps.ts';
+
+const finishing = (finish_reason) => (response) =>
+  sendJson(response, chatReply('', { choices: [{ message: { content: 'Half a sente' }, finish_reason }] }));
+const failing = (status, message, headers) => (response) => sendJson(response, { error: { message } }, status, headers);
+
+/** What may go wrong with a server, and says nothing of the subject. */
+const FAULTS = [
+  failing(429, 'Slow down', { 'retry-after': '0' }),
+  failing(500, 'Oops'),
+  failing(503, 'Loading'),
+  failing(400, 'Unsupported value in "this prompt was flagged"'),
+  finishing('network_error'),
+  finishing('never_heard_of'),
+  (response) => response.destroy(),
+  (response) => response.writeHead(200, { 'content-type': 'application/json' }).end('{"choices": [{"mess'),
+];
+
+/** Each trial's end, by its place in the study. */
+function readTrials(journal) {
+  return new Map([...Experiment.trials(journal)].map((line) => [`${line.variant}/${line.row}/${line.repeat}`, line]));
+}
+const scoresOf = (line) => Object.entries(line).filter(([name]) => name.startsWith('score.'));
+const essence = ({ status, reason, output, taints, calls, ...line }) => ({
+  status,
+  reason,
+  output,
+  taints,
+  calls,
+  scores: scoresOf(line),
+});
+const summariesOf = ({ variants }) => Object.fromEntries(variants.map(({ name, scores }) => [name, scores]));
+
+function expectNoOtherScore(journal, plain, note) {
+  for (const [place, line] of readTrials(journal))
+    for (const [name, score] of scoresOf(line))
+      if (score !== null) expect(score, `${note}: ${name} of ${place}`).toBe(plain.get(place)[name]);
+}
+
+/** With `startRedis`, the queue is among the changes. */
+export async function checkInvariance(seed, { sandbox, startRedis }) {
+  const random = seedrandom(`invariance ${seed}`);
+  const filesFor = drawStudy(random);
+  const chance = (share) => random() < share;
+  const changes = {
+    jobs: pick([1, 2, 8], random),
+    format: pick(Object.keys(FORMATS), random),
+    isReversed: chance(0.5),
+    cache: pick(['none', 'none', 'cold', 'half', 'warm'], random),
+    isQueued: chance(0.25) && startRedis !== undefined,
+    faultShare: pick([0, 0.03, 0.1], random),
+    stops: range(pick([0, 1, 2], random), () => ({ how: chance(0.3) ? 'kill' : 'interrupt', after: random() })),
+  };
+  const note = `seed ${seed}, ${JSON.stringify(changes)}`;
+
+  // Requests come in any order, so what befalls them is drawn apart from the study and its changes.
+  const luck = seedrandom(`luck ${seed}`);
+  const server = { faultShare: 0, inFlight: 0, onRequest: () => {}, served: [] };
+  const { host } = await standIn(({ body }, response) => {
+    if (!body) return sendJson(response, { data: [{ id: 'm' }] });
+    server.onRequest();
+    if (luck() < server.faultShare) return pick(FAULTS, luck)(response);
+    if (server.inFlight > 0 && luck() < server.faultShare)
+      return failing(500, 'Context size has been exceeded.')(response);
+    server.inFlight += 1;
+    server.served.push(JSON.stringify(body));
+    setTimeout(() => {
+      server.inFlight -= 1;
+      sendJson(response, replyTo(body));
+    }, luck() * 4);
+  });
+
+  const [first, second, outside] = [
+    study(filesFor(host, 'jsonl', false)),
+    study(filesFor(host, changes.format, changes.isReversed)),
+    study(),
+  ];
+  const given = (user) => ({ file: user.path('study.sexpr'), journalDir: user.path('journal'), seed, sandbox });
+  const cache = changes.cache === 'none' ? undefined : outside.path('cache');
+  const report = await new Experiment({ ...given(first), cache: changes.cache === 'warm' ? cache : undefined }).run();
+  const plain = readTrials(report.journal);
+  const requests = server.served.splice(0).length;
+  expect(
+    [...plain.values()].filter(({ reason }) => /_(error|blocked|timeout)$/.test(reason) && reason !== 'scorer_error'),
+    note,
+  ).toEqual([]);
+  if (changes.cache === 'half') await new Experiment({ ...given(first), cache, limitRows: 1 }).run();
+
+  const queue = changes.isQueued ? (await startRedis()).url : undefined;
+  const workers = new AbortController();
+  const working =
+    queue &&
+    Experiment.worker({
+      queue,
+      study: second.dir,
+      jobs: changes.jobs,
+      sandbox,
+      cache,
+      lockS: 2,
+      signal: workers.signal,
+    });
+  const findJournal = async () =>
+    existsSync(second.path('journal')) && (await second.cli('list --json')).json()[0]?.journal;
+  let journal;
+  /** Runs or resumes the changed study, until it ends or is stopped. */
+  async function goOn(stop) {
+    let left = stop ? Math.floor(stop.after * requests * 0.7) : Number.POSITIVE_INFINITY;
+    const { jobs } = changes;
+    if (stop?.how === 'kill') {
+      const flags = Object.entries({ jobs, cache, queue, sandbox }).flatMap(([name, value]) =>
+        value ? [`--${name}`, String(value)] : [],
+      );
+      const { child, done } = second.start([
+        ...(journal ? ['resume', journal] : ['sweep', 'study.sexpr', '--seed', String(seed)]),
+        ...flags,
+      ]);
+      server.onRequest = () => left-- === 0 && child.kill('SIGKILL');
+      await done;
+      journal ??= second.path(await findJournal());
+      return undefined;
+    }
+    const control = new AbortController();
+    server.onRequest = () => left-- === 0 && control.abort();
+    const options = { jobs, cache, queue, sandbox, signal: control.signal };
+    const ended = await (journal
+      ? Experiment.resume(journal, options)
+      : new Experiment({ ...given(second), ...options }).run());
+    journal = ended.journal;
+    return ended;
+  }
+
+  try {
+    server.faultShare = changes.faultShare;
+    for (const stop of [...changes.stops, undefined]) {
+      await goOn(stop);
+      expectNoOtherScore(journal, plain, note);
+    }
+    server.faultShare = 0;
+    const ended = await goOn();
+    const trials = readTrials(journal);
+    for (const [place, line] of plain) expect(essence(trials.get(place)), `${note}: ${place}`).toEqual(essence(line));
+    expect(summariesOf(ended), note).toEqual(summariesOf(report));
+    if (changes.cache === 'warm') expect(server.served, `${note}: nothing is paid twice`).toEqual([]);
+    await Experiment.replay(journal, { expect: ended.digest });
+  } finally {
+    workers.abort();
+    await working;
+  }
+}
