@@ -1,12 +1,13 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
-import { asText, isObject, jsonOrText, parseExactly } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import { shuffled } from '../base/random.js';
 import { oneLine, plural } from '../base/text.js';
 import { findColumn, isSameName } from '../records/columns.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
+import { parseListCell } from './python-values.js';
 
 const READINGS = ['label', 'place', 'text', 'place-from-1'] as const;
 type GoldReading = (typeof READINGS)[number];
@@ -21,6 +22,9 @@ export interface ChoiceColumns {
 
 /** A choice with the label that its file gives it. */
 export type Offered = { labels: string[]; text: string };
+
+/** A row's gold as its file has it, with its name if it is a class label. */
+export type GoldCell = { value: Json; className?: string };
 
 const LABELS = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ'];
 const GOLD_IS_CURE = `Add (gold-is …) to (choices …), with one of ${READINGS.join(', ')}.`;
@@ -67,7 +71,7 @@ function ownLabels(column: string, columns: string[], at: number): string[] {
 
 /** A list of texts, a list of `{label, text}`, two lists named so, or an object of texts by label. */
 function offeredInList(cell: Json, parent: Json): Offered[] {
-  const value = typeof cell === 'string' ? jsonOrText(cell, parseExactly) : cell;
+  const value = typeof cell === 'string' ? parseListCell(cell) : cell;
   const texts = Array.isArray(value)
     ? value.every(isObject)
       ? findColumn(value, 'text')
@@ -93,11 +97,11 @@ export class GoldReader {
     this.fitting = declared ? [declared] : ['label', 'place', 'text'];
   }
 
-  learn(offered: Offered[], gold: Json, place: string): void {
+  learn(offered: Offered[], gold: GoldCell, place: string): void {
     const fits = (reading: GoldReading): boolean => named(offered, gold, reading) !== undefined;
     if (!this.possible.some(fits)) throw this.misfit(offered, gold, place);
     this.fitting = this.fitting.filter(fits);
-    this.fitsFromOne &&= fits('place-from-1');
+    this.fitsFromOne &&= gold.className === undefined && fits('place-from-1');
   }
 
   /** For when every gold may be off by one. */
@@ -108,14 +112,17 @@ export class GoldReader {
   }
 
   /** The place of the right choice. If no reading fits every row, each row has to be clear by itself. */
-  read(offered: Offered[], gold: Json, place: string): number {
+  read(offered: Offered[], gold: GoldCell, place: string): number {
     const readings = this.fitting.length > 0 ? this.fitting : this.possible;
     const fitting = readings.filter((reading) => named(offered, gold, reading) !== undefined);
     const [right, other] = new Set(fitting.map((reading) => named(offered, gold, reading)));
     if (right === undefined) throw this.misfit(offered, gold, place);
+    // A class's name that fits every row goes before its number.
+    const byName = gold.className !== undefined && this.fitting.find((reading) => reading !== 'place');
     if (other === undefined) return right;
+    if (byName) return named(offered, gold, byName) ?? right;
     throw new SimAgentError(
-      `${place}: the gold "${oneLine(asText(gold), 60)}" is ambiguous: it names one choice as a ${fitting.join(' and another as a ')}. ${GOLD_IS_CURE}`,
+      `${place}: the gold "${oneLine(gold.className ?? asText(gold.value), 60)}" is ambiguous: it names one choice as a ${fitting.join(' and another as a ')}. ${GOLD_IS_CURE}`,
     );
   }
 
@@ -123,20 +130,20 @@ export class GoldReader {
     return this.declared ? [this.declared] : ['label', 'place', 'text'];
   }
 
-  private misfit(offered: Offered[], gold: Json, place: string): SimAgentError {
+  private misfit(offered: Offered[], gold: GoldCell, place: string): SimAgentError {
     const cure =
       !this.declared && named(offered, gold, 'place-from-1') !== undefined
         ? 'If places count from 1, add (gold-is place-from-1) to (choices …).'
         : 'Mend the row.';
     const what = this.declared ?? 'label, place from 0 or text';
     return new SimAgentError(
-      `${place}: the gold "${oneLine(asText(gold), 60)}" is not the ${what} of a choice. ${cure}`,
+      `${place}: the gold "${oneLine(gold.className ?? asText(gold.value), 60)}" is not the ${what} of a choice. ${cure}`,
     );
   }
 }
 
-function named(offered: Offered[], gold: Json, reading: GoldReading): number | undefined {
-  const given = asText(gold).trim();
+function named(offered: Offered[], gold: GoldCell, reading: GoldReading): number | undefined {
+  const given = ((reading.startsWith('place') ? undefined : gold.className) ?? asText(gold.value)).trim();
   const exact = offered.findIndex(({ text }) => text.trim() === given);
   const number = /^\d+(\.0)?$/.test(given) ? Number(given) : Number.NaN;
   const at = {

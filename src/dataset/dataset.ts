@@ -2,6 +2,7 @@ import { messageOf } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { parsePath } from '../kit/definition.js';
+import { isSameName } from '../records/columns.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
@@ -9,6 +10,7 @@ import type { ChoiceColumns } from './choices.js';
 import { readChoicesField } from './choices.js';
 import type { RowSource } from './files.js';
 import { FORMATS_IN_WORDS, formatOf } from './files.js';
+import type { TableFormat } from './table.js';
 
 export interface Dataset extends RowSource {
   /** Its rows are scenario files. */
@@ -24,7 +26,21 @@ export interface Dataset extends RowSource {
   limit: number;
   sample?: number;
   choices?: ChoiceColumns;
-  shots?: { count: number; name: string; place: Form };
+  shots?: Shots;
+  /** The gold columns that a scorer reads as numbers. */
+  numericGold?: string[];
+  /** The columns of `(labels …)`, which hold scores. */
+  labels?: string[];
+}
+
+export interface Shots {
+  count: number;
+  name: string;
+  /** The column in which a row and its shots agree. */
+  by: string | undefined;
+  /** Shots from any file are meant, though the files pair up. */
+  isMixed: boolean;
+  place: Form;
 }
 
 const MAX_SHOTS = 1000;
@@ -86,12 +102,20 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
     hidden: names('hide') ?? [],
     columns: names('columns'),
     id: fields.get('id')?.word()?.text,
-    delimiter: fields.get('delimiter')?.text() || undefined,
+    ...readTableFormat(fields),
     rowsAt: fields.get('rows-at')?.word()?.text,
     map: readMap(fields.get('map-file'), sources),
     where: fields.each('where').map(readWhere),
     choices: readChoicesField(fields.get('choices'), gold),
-    shots: readShots(fields.get('shots')),
+    shots: readShots(fields.get('shots'), gold),
+  };
+}
+
+export function readTableFormat(fields: Fields): TableFormat {
+  return {
+    delimiter: fields.get('delimiter')?.text() || undefined,
+    decimal: fields.get('decimal')?.choice(['.', ','] as const),
+    isQuoted: fields.get('quoted')?.boolean(),
   };
 }
 
@@ -112,7 +136,16 @@ function readMap(field: Field | undefined, sources: Sources): Module | undefined
   }
 }
 
-function readShots(field: Field | undefined): Dataset['shots'] {
-  if (field?.values.length !== 2) return field?.error('Write it as (shots N "FILE").');
-  return { count: field.at(0).integer(0, MAX_SHOTS) ?? 0, name: parseDataPath(field.at(1)) ?? '', place: field.form };
+function readShots(field: Field | undefined, gold: string[]): Shots | undefined {
+  if (!field) return undefined;
+  if (field.values.length < 2) return field.error('Write it as (shots N "FILE") or (shots N "FILE" (by COLUMN)).');
+  const options = field.fields('(shots …)', 2);
+  const by = options.get('by')?.word()?.text;
+  const isMixed = options.get('mixed')?.boolean() ?? false;
+  options.finish();
+  if (by !== undefined && isMixed) field.error('Shots are either (by COLUMN) or (mixed true). Keep one.');
+  if (by !== undefined && gold.some((column) => isSameName(column, by)))
+    field.error(`Shots by ${by} would give each row's gold away. Choose another column.`);
+  const [count, name] = [field.at(0).integer(0, MAX_SHOTS) ?? 0, parseDataPath(field.at(1)) ?? ''];
+  return { count, name, by, isMixed, place: field.form };
 }

@@ -1,21 +1,22 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { isSameName } from '../records/columns.js';
+import type { ClassNames } from './class-labels.js';
+import type { ColumnUses, TableFormat } from './table.js';
 import type { RawRow } from './text-stream.js';
 import { streamText } from './text-stream.js';
 
 /** Where rows come from, and how its files are read. */
-export interface RowSource {
+export interface RowSource extends TableFormat {
   /** A path or a glob, as the experiment names it. */
   name: string;
   /** The experiment's folder. */
   folder: string;
   /** Rows in memory, which take the place of the files. */
   given?: Json[];
-  delimiter?: string;
   /** The names for a table that has no header. */
   columns?: string[];
   rowsAt?: string;
@@ -28,9 +29,17 @@ export interface FileRow {
   /** Its position from 1, after its file's name if there are several files. */
   id: string | number;
   value: Json;
+  /** Its file, from the experiment's folder. */
+  path?: string;
+  /** The names of the classes that `value` has as numbers. */
+  classes?: ClassNames;
 }
 
 const FORMAT = /\.(?:(jsonl|ndjson|json|csv|tsv)(?:\.gz)?|(parquet))$/i;
+
+/** What lies beside a dataset's files and holds no rows: notes, licences, checksums, and what programs leave behind. */
+const NOT_DATA =
+  /^(readme|licen[cs]e|notice|citation|changelog|~\$)|^(_success|thumbs\.db|desktop\.ini)$|\.(md|py|crc|md5|sha256)$/i;
 
 export const FORMATS_IN_WORDS =
   'a .jsonl, .json, .csv or .tsv file, with .gz after that if it is zipped, or a .parquet file';
@@ -40,36 +49,44 @@ export function formatOf(name: string): string | undefined {
   return (text ?? binary)?.toLowerCase();
 }
 
+export function removeExtension(path: string): string {
+  return path.replace(FORMAT, '');
+}
+
 /** The paths that a source stands for, from the experiment's folder. A file whose name only looks like a glob is itself. */
 export async function findPaths({ name, folder }: RowSource): Promise<{ paths: string[]; isGlob: boolean }> {
   if (!/[*?[{]/.test(name) || existsSync(resolve(folder, name))) return { paths: [name], isGlob: false };
   const { glob } = await import('tinyglobby');
   const matches = await glob(name, { cwd: folder, expandDirectories: false });
-  const paths = matches.filter((path) => formatOf(path) !== undefined).sort();
+  const unreadable = matches.sort().find((path) => formatOf(path) === undefined && !NOT_DATA.test(basename(path)));
+  if (unreadable !== undefined)
+    throw new SimAgentError(
+      `${name} also matches ${unreadable}, which cannot be read as rows. Save it as ${FORMATS_IN_WORDS}, or narrow the glob, as with *.csv.`,
+    );
+  const paths = matches.filter((path) => formatOf(path) !== undefined);
   if (paths.length > 0) return { paths, isGlob: true };
   throw new SimAgentError(
     `No file of rows matches ${name} in ${folder}. A path is relative to the file that names it.`,
   );
 }
 
-/** `expected` has the columns that a table's header should name, by which a missing header is told. */
-export async function* streamFileRows(source: RowSource, expected: string[] = []): AsyncGenerator<FileRow> {
+export async function* streamFileRows(source: RowSource, uses: ColumnUses): AsyncGenerator<FileRow> {
   if (source.given) {
     for (const [at, value] of source.given.entries()) yield { place: `rows[${at}]`, id: at + 1, value };
     return;
   }
   const { paths, isGlob } = await findPaths(source);
   const stems = stemsOf(paths);
-  const inFile = expected.filter((column) => !(isGlob && isSameName(column, 'file')));
+  const expected = uses.expected.filter((column) => !(isGlob && isSameName(column, 'file')));
   for (const [at, path] of paths.entries()) {
     let position = 0;
-    for await (const { line, value } of await rawRowsOf(path, source, inFile)) {
+    for await (const { line, value, classes } of await rawRowsOf(path, source, { ...uses, expected })) {
       position += 1;
       const place = line === undefined ? `${path}, row ${position}` : `${path}:${line}`;
       const file = stems[at] as string;
       yield isGlob
-        ? { place, id: `${file}/${position}`, value: withFile(value, file, place) }
-        : { place, id: position, value };
+        ? { place, id: `${file}/${position}`, value: withFile(value, file, place), path, classes }
+        : { place, id: position, value, path, classes };
     }
   }
 }
@@ -78,7 +95,7 @@ export async function* streamFileRows(source: RowSource, expected: string[] = []
 function stemsOf(paths: string[]): string[] {
   const longest = Math.max(...paths.map((path) => path.split('/').length));
   for (let parts = 1; parts <= longest; parts++) {
-    const stems = paths.map((path) => path.replace(FORMAT, '').split('/').slice(-parts).join('/'));
+    const stems = paths.map((path) => removeExtension(path).split('/').slice(-parts).join('/'));
     if (new Set(stems).size === paths.length) return stems;
   }
   return paths;
@@ -92,20 +109,17 @@ function withFile(value: Json, file: string, place: string): Json {
   );
 }
 
-async function rawRowsOf(path: string, source: RowSource, expected: string[]): Promise<AsyncIterable<RawRow>> {
+async function rawRowsOf(path: string, source: RowSource, uses: ColumnUses): Promise<AsyncIterable<RawRow>> {
   const file = resolve(source.folder, path);
   const format = formatOf(path);
   if (format === 'parquet') return (await import('./parquet-rows.js')).parquetRows(file, path);
-  const pieces = streamText(file, path);
+  const open = (): AsyncGenerator<string> => streamText(file, path);
   if (format === 'csv' || format === 'tsv') {
-    const delimiter = source.delimiter ?? (format === 'csv' ? ',' : '\t');
-    return (await import('./table-rows.js')).tableRows(pieces, {
-      name: path,
-      delimiter,
-      columns: source.columns,
-      expected,
-    });
+    const { delimiter, decimal, isQuoted, columns } = source;
+    const usualDelimiter = format === 'csv' ? ',' : '\t';
+    const { tableRows } = await import('./table-rows.js');
+    return tableRows({ name: path, open, usualDelimiter, delimiter, decimal, isQuoted, columns, uses });
   }
   const { jsonRows, jsonLinesRows } = await import('./json-rows.js');
-  return format === 'json' ? jsonRows(pieces, path, source.rowsAt) : jsonLinesRows(pieces, path);
+  return format === 'json' ? jsonRows(open(), path, source.rowsAt) : jsonLinesRows(open(), path);
 }

@@ -1,10 +1,11 @@
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
-import { isObject, parseExactly } from '../base/json.js';
+import { isObject } from '../base/json.js';
 import { type Line, LineSplitter } from '../base/lines.js';
 import { suggest } from '../base/text.js';
 import { findColumn } from '../records/columns.js';
+import { parsePythonJson } from './python-values.js';
 import { MAX_ROW_LENGTH, type RawRow, rowError, rowTooLong } from './text-stream.js';
 
 const MAX_OBJECT_MEGABYTES = 128;
@@ -50,7 +51,7 @@ async function documentOf(pieces: AsyncIterable<string>, name: string): Promise<
       );
   }
   try {
-    return parseExactly(text);
+    return parsePythonJson(text);
   } catch (error) {
     throw rowError(
       name,
@@ -114,7 +115,7 @@ async function* jsonArrayRows(pieces: AsyncIterable<string>, name: string): Asyn
 
 function parsed(text: string, name: string, line: number, cure: string): RawRow {
   try {
-    return { line, value: parseExactly(text.trim()) };
+    return { line, value: parsePythonJson(text.trim()) };
   } catch (error) {
     throw rowError(name, line, `this row is not valid JSON (${messageOf(error)}). ${cure}`);
   }

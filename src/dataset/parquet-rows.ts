@@ -6,16 +6,26 @@ import {
   parquetRead,
   parquetReadObjects,
   parquetSchema,
+  type SchemaTree,
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { fileError, MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
-import type { RawRow } from './text-stream.js';
+import { parseClassNames } from './class-labels.js';
+import { checkFooter, checkPages } from './parquet-checks.js';
+import { convertValue, formatDate, withRawDecimals } from './parquet-values.js';
+import { MAX_ROW_LENGTH, type RawRow, ROW_TOO_LONG } from './text-stream.js';
 
 /** Rows are decoded in batches of about this size, so that memory does not grow with the file. */
 const BATCH_BYTES = 8 * MEGABYTE;
 const MOST_BATCH_ROWS = 25_000;
+
+/** The index that pandas saves with a table. In a CSV file it has no name, and is left out too. */
+const PANDAS_INDEX = /^__index_level_\d+__$/;
+
+/** With `utf8`, the library would decode an image as text. */
+const DECODING = { compressors, useOffsetIndex: true, utf8: false, parsers: { dateFromDays: formatDate } };
 
 type Group = Omit<ParquetReadOptions, 'onComplete' | 'rowFormat'> & {
   metadata: FileMetaData;
@@ -28,45 +38,39 @@ export async function* parquetRows(path: string, name: string): AsyncGenerator<R
     const file = await asyncBufferFromFile(path);
     const metadata = await parquetMetadataAsync(file);
     checkFooter(metadata, file.byteLength);
-    let rowStart = 0;
+    const schema = parquetSchema(metadata);
+    const classes = parseClassNames(metadata.key_value_metadata?.find(({ key }) => key === 'huggingface')?.value);
+    const options = { ...DECODING, file, metadata: withRawDecimals(metadata) };
+    let position = 0;
     for (const group of metadata.row_groups) {
+      await checkPages(file, group);
       const rows = Number(group.num_rows);
       const batch = Math.min(
         MOST_BATCH_ROWS,
         Math.ceil((rows * BATCH_BYTES) / Math.max(1, Number(group.total_byte_size))),
       );
-      yield* groupRows({ file, metadata, compressors, rowStart, rowEnd: rowStart + rows, useOffsetIndex: true }, batch);
-      rowStart += rows;
+      for await (const value of groupRows({ ...options, rowStart: position, rowEnd: position + rows }, schema, batch)) {
+        position += 1;
+        if (Buffer.byteLength(JSON.stringify(value)) > MAX_ROW_LENGTH)
+          throw new SimAgentError(`${name}, row ${position}: ${ROW_TOO_LONG} Shorten it, or leave it out of the file.`);
+        yield { value, classes };
+      }
     }
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).syscall) throw fileError('read', name, error);
+    if (error instanceof SimAgentError || (error as NodeJS.ErrnoException).syscall)
+      throw fileError('read', name, error);
     throw new SimAgentError(
-      `Cannot read ${name} as Parquet (${messageOf(error)}). If it is cut off, or only a pointer of Git LFS, download it again.`,
+      `Cannot read ${name} as Parquet (${messageOf(error)}). If it is damaged, cut off, or only a pointer of Git LFS, download it again.`,
     );
   }
 }
 
-/** The library trusts these numbers, and with damaged ones fails where no caller can catch it. */
-function checkFooter({ row_groups: groups, num_rows: rows }: FileMetaData, bytes: number): void {
-  const places = groups
-    .flatMap(({ columns }) => columns)
-    .flatMap(({ meta_data: column }) => [
-      column?.data_page_offset,
-      column?.dictionary_page_offset ?? 0n,
-      column?.total_compressed_size,
-    ]);
-  const areInFile = places.every((place) => typeof place === 'bigint' && place >= 0 && place <= bytes);
-  if (!areInFile || groups.reduce((sum, group) => sum + group.num_rows, 0n) !== rows)
-    throw new Error('its footer is damaged');
-}
-
-async function* groupRows(group: Group, batch: number): AsyncGenerator<RawRow> {
-  const { children } = parquetSchema(group.metadata);
+async function* groupRows(group: Group, schema: SchemaTree, batch: number): AsyncGenerator<Json> {
+  const nodes = schema.children.filter(({ element }) => !PANDAS_INDEX.test(element.name));
   const nested = new Map<string, Buffer[]>();
-  for (const { element, children: inner } of children)
-    if (inner.length > 0) nested.set(element.name, await packedColumn(group, element.name, batch));
-  const names = children.map(({ element }) => element.name);
-  const columns = names.filter((name) => !nested.has(name));
+  for (const node of nodes)
+    if (node.children.length > 0) nested.set(node.element.name, await packedColumn(group, node, batch));
+  const columns = nodes.map(({ element }) => element.name).filter((name) => !nested.has(name));
   for (let rowStart = group.rowStart; rowStart < group.rowEnd; rowStart += batch) {
     const rowEnd = Math.min(rowStart + batch, group.rowEnd);
     const flat = columns.length > 0 ? await parquetReadObjects({ ...group, columns, rowStart, rowEnd }) : [];
@@ -76,33 +80,25 @@ async function* groupRows(group: Group, batch: number): AsyncGenerator<RawRow> {
     if ([...cells.values(), ...(columns.length > 0 ? [flat] : [])].some(({ length }) => length !== rowEnd - rowStart))
       throw new Error('a column has fewer rows than the file says');
     for (let at = 0; at < rowEnd - rowStart; at++)
-      yield {
-        value: Object.fromEntries(names.map((name) => [name, cells.get(name)?.[at] ?? asJson(flat[at]?.[name])])),
-      };
+      yield Object.fromEntries(
+        nodes.map((node) => {
+          const { name } = node.element;
+          return [name, cells.get(name)?.[at] ?? convertValue(flat[at]?.[name], node)];
+        }),
+      );
   }
 }
 
 /** The library decodes the whole of a nested column for any part of it, so that is done once, and kept as JSON by batch. */
-async function packedColumn(group: Group, name: string, batch: number): Promise<Buffer[]> {
+async function packedColumn(group: Group, node: SchemaTree, batch: number): Promise<Buffer[]> {
   const batches: Buffer[] = [];
   await parquetRead({
     ...group,
-    columns: [name],
+    columns: [node.element.name],
     onChunk({ columnData }) {
       for (let at = 0; at < columnData.length; at += batch)
-        batches.push(Buffer.from(JSON.stringify(asJson(columnData.slice(at, at + batch)))));
+        batches.push(Buffer.from(JSON.stringify(convertValue(columnData.slice(at, at + batch), node))));
     },
   });
   return batches;
-}
-
-/** A whole number that JSON would round becomes text. */
-function asJson(value: unknown): Json {
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
-  if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
-  if (value instanceof Date) return value.toJSON();
-  if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
-  if (Array.isArray(value)) return value.map(asJson);
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, asJson(member)]));
 }

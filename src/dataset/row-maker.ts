@@ -2,16 +2,20 @@ import { SimAgentError } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { randomStream } from '../base/random.js';
-import { suggest } from '../base/text.js';
-import { findColumn, withoutColumn } from '../records/columns.js';
+import { clip, suggest } from '../base/text.js';
+import { findColumn, isSameName, withoutColumn } from '../records/columns.js';
 import type { Row } from '../records/row.js';
-import type { ChoiceColumns, Offered } from './choices.js';
+import { hasBytes } from './bytes.js';
+import type { ChoiceColumns, GoldCell, Offered } from './choices.js';
 import { GoldReader, labelled, offeredIn } from './choices.js';
+import { findClassNames, isWithheld, listAccepted, nameClasses } from './class-labels.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import { formatOf } from './files.js';
 import { seededRank } from './sample.js';
 import { NO_HEADER_CURE } from './table-header.js';
+
+const HOLDS_BYTES = 'holds bytes, such as an image';
 
 /** Parts the rows of a dataset's files into input, gold and hidden columns. */
 export class RowMaker {
@@ -31,12 +35,9 @@ export class RowMaker {
   }
 
   learn(row: FileRow): void {
-    const {
-      choices,
-      gold: [column = ''],
-    } = this.dataset;
+    const { choices } = this.dataset;
     if (choices && this.hasToLearn)
-      this.goldReader.learn(this.offered(row, choices), this.cell(row, column, 'gold'), row.place);
+      this.goldReader.learn(this.offered(row, choices), this.readChoiceGold(row), row.place);
   }
 
   /** A row's place in a seeded order. Every row is ranked before any is drawn, so this learns from it too. */
@@ -53,22 +54,59 @@ export class RowMaker {
     return typeof given === 'number' ? given : String(given).trim();
   }
 
-  make(row: FileRow): Row {
+  /** A gold that `isShown` to a model, as a shot's is, has only the name of its class. */
+  make(row: FileRow, isShown = false): Row {
     const { gold: goldColumns, hidden: hiddenColumns, choices, isScenarios } = this.dataset;
     if (isScenarios) return row.value as Row;
     if (this.dataset.isRecorded) return this.recorded(row);
-    const golds = goldColumns.map((column): [string, Json] => [column, this.cell(row, column, 'gold')]);
+    const named = nameClasses(row.value, row.classes);
+    const golds = goldColumns.map((column): [string, Json] => [column, this.readGold(row, column, isShown)]);
     const hidden = hiddenColumns.flatMap((column): [string, Json][] => {
-      const cell = findColumn(row.value, column);
+      const cell = findColumn(this.isScore(column) ? row.value : named, column);
       return cell === undefined ? [] : [[column, cell]];
     });
     const made: Row = {
       id: this.idOf(row),
-      input: [...goldColumns, ...hiddenColumns, ...(choices?.columns ?? [])].reduce(withoutColumn, row.value),
+      input: [...goldColumns, ...hiddenColumns, ...(choices?.columns ?? [])].reduce(withoutColumn, named),
       gold: golds.length > 1 ? Object.fromEntries(golds) : (golds[0]?.[1] ?? null),
       ...(hidden.length > 0 && { hidden: Object.fromEntries(hidden) }),
     };
+    for (const [column, cell] of isObject(made.input) ? Object.entries(made.input) : [])
+      if (hasBytes(cell))
+        throw new SimAgentError(
+          `${row.place}: the column "${column}" ${HOLDS_BYTES}, which no plan can be given yet. If the task can do without it, add (hide ${quoteName(column)}).`,
+        );
     return choices ? this.withChoices(made, row, choices) : made;
+  }
+
+  private isScore(column: string): boolean {
+    return this.dataset.labels?.some((label) => isSameName(label, column)) ?? false;
+  }
+
+  private readGold(row: FileRow, column: string, isShown: boolean): Json {
+    const cell = this.readUsableCell(row, column, 'gold');
+    const names = findClassNames(row.classes, column);
+    if (!names) return row.classes ? (findColumn(nameClasses(row.value, row.classes), column) ?? null) : cell;
+    if (isWithheld(cell))
+      throw new SimAgentError(
+        `${row.place}: this row's ${column} is -1, which means that it is withheld. If every row's is, this split has no labels: use another, such as validation. Otherwise keep the rows that have one, with (where ${quoteName(column)} ${clip(names.map(quoteName).join(' '), 200)}).`,
+      );
+    if (this.isScore(column)) return cell;
+    return isShown ? nameClasses(cell, names) : listAccepted(cell, names);
+  }
+
+  private readChoiceGold(row: FileRow): GoldCell {
+    const [column = ''] = this.dataset.gold;
+    const [value, named] = [this.cell(row, column, 'gold'), this.readGold(row, column, true)];
+    return { value, className: typeof named === 'string' && named !== value ? named : undefined };
+  }
+
+  private readUsableCell(row: FileRow, column: string, kind: string): Json {
+    const cell = this.cell(row, column, kind);
+    if (!hasBytes(cell)) return cell;
+    throw new SimAgentError(
+      `${row.place}: the ${kind} column "${column}" ${HOLDS_BYTES}. Name a column of text or numbers.`,
+    );
   }
 
   private recorded(row: FileRow): Row {
@@ -79,14 +117,16 @@ export class RowMaker {
 
   private withChoices(made: Row, row: FileRow, columns: ChoiceColumns): Row {
     const offered = this.offered(row, columns);
-    const right = this.dataset.gold.length > 0 ? this.goldReader.read(offered, made.gold, row.place) : undefined;
+    const right =
+      this.dataset.gold.length > 0 ? this.goldReader.read(offered, this.readChoiceGold(row), row.place) : undefined;
     const random = columns.shuffles ? randomStream(this.seed, `choices/${made.id}`) : undefined;
     const { choices, gold } = labelled(offered, right, random);
     return { ...made, input: { ...(made.input as JsonObject), choices }, gold };
   }
 
   private offered(row: FileRow, columns: ChoiceColumns): Offered[] {
-    return offeredIn((column) => this.cell(row, column, 'choice'), columns, row.place);
+    const named = { ...row, value: nameClasses(row.value, row.classes) };
+    return offeredIn((column) => this.readUsableCell(named, column, 'choice'), columns, row.place);
   }
 
   private cell({ place, value }: FileRow, column: string, kind: string): Json {
@@ -100,6 +140,11 @@ export class RowMaker {
       `${place}: this row has no ${kind} column "${column}".${suggest(column, Object.keys(value))}${headerHint(this.dataset)}`,
     );
   }
+}
+
+/** A name as an experiment's file would have it. */
+function quoteName(name: string): string {
+  return /^[\w.-]+$/.test(name) ? name : JSON.stringify(name);
 }
 
 /** To end a message about a column that is missing. */

@@ -22,7 +22,7 @@ export async function* streamRows(
   const withShots = await shotsFor(dataset, seed);
   const placeById = new Map<string, string>();
   for await (const raw of await sampled(dataset, (row) => maker.rank(row, 'sample'))) {
-    const row = withShots(maker.make(raw), raw.place);
+    const row = withShots(maker.make(raw), raw);
     const earlier = placeById.get(String(row.id))?.replace(`${dataset.name}:`, 'line ');
     const problem =
       earlier === undefined

@@ -5,24 +5,37 @@ export function seededRank(seed: number, purpose: string, id: string | number): 
   return sha256(`${seed}/${purpose}/${id}`);
 }
 
-/** The `count` items of the lowest rank, lowest first. Little more than those is ever held. */
+type Ranked<Item> = { item: Item; position: number; rank: string };
+
+/** Keeps the `count` items of the lowest rank. Little more than those is ever held. */
+export class Draw<Item> {
+  private kept: Ranked<Item>[] = [];
+  private highest: string | undefined;
+  private position = 0;
+
+  constructor(private readonly count: number) {}
+
+  add(item: Item, rank: string): void {
+    const entry = { item, position: this.position++, rank };
+    if (this.highest === undefined || rank <= this.highest) this.kept.push(entry);
+    if (this.kept.length > 2 * this.count) this.highest = this.listLowest().at(-1)?.rank;
+  }
+
+  /** Lowest first. */
+  listLowest(): Ranked<Item>[] {
+    this.kept.sort((left, right) => Number(left.rank > right.rank) - Number(left.rank < right.rank));
+    this.kept = this.kept.slice(0, this.count);
+    return this.kept;
+  }
+}
+
+/** The `count` items of the lowest rank, lowest first. */
 export async function lowestRanked<Item>(
   items: AsyncIterable<Item> | Iterable<Item>,
   count: number,
   rank: (item: Item) => string,
 ): Promise<{ item: Item; position: number }[]> {
-  let kept: { item: Item; position: number; rank: string }[] = [];
-  let highest: string | undefined;
-  const trim = (): void => {
-    kept = kept.sort((left, right) => Number(left.rank > right.rank) - Number(left.rank < right.rank)).slice(0, count);
-    highest = kept.at(-1)?.rank;
-  };
-  let position = 0;
-  for await (const item of items) {
-    const entry = { item, position: position++, rank: rank(item) };
-    if (highest === undefined || entry.rank <= highest) kept.push(entry);
-    if (kept.length > 2 * count) trim();
-  }
-  trim();
-  return kept;
+  const draw = new Draw<Item>(count);
+  for await (const item of items) draw.add(item, rank(item));
+  return draw.listLowest();
 }

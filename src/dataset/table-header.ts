@@ -1,56 +1,94 @@
 import { isSameName } from '../records/columns.js';
 import { numberIn } from '../syntax/form.js';
-import { rowError } from './text-stream.js';
-
-export interface Table {
-  name: string;
-  delimiter: string;
-  /** The names for a table that has no header. */
-  columns: string[] | undefined;
-  /** The columns that the experiment names. */
-  expected: string[];
-}
-
-export type TableRecord = { line: number; cells: string[] };
-
-const DELIMITERS: Record<string, string> = { ',': ',', ';': ';', '\t': '\\t', '|': '|' };
+import { countFilled, fitsColumns, type Table, type TableRecord } from './table.js';
 
 export const NO_HEADER_CURE = 'If the table has no header, name its columns with (columns NAME…).';
 
-/** The names of a table's columns, from its first few records. It throws if the first is not what it is taken for. */
-export function columnsOf(records: TableRecord[], table: Table): string[] {
-  const { line, cells } = records[0] as TableRecord;
-  const problem =
-    separatorProblem(cells, table) ??
-    (table.columns
-      ? declaredProblem(records, table.columns)
-      : (titleProblem(records, table) ?? headerProblem(cells, table)));
-  if (problem) throw rowError(table.name, line, problem);
-  return table.columns ?? cells.map((cell) => cell.trim());
+/** The place of the record that a table starts with, below any titles, and why that is in doubt. */
+type Start = { at: number; problem?: string };
+
+export function findStart(records: TableRecord[], { columns, uses: { expected } }: Table): Start {
+  if (columns) return findFirstRow(records, columns);
+  return (expected.length > 0 ? findNamedHeader(records, expected) : undefined) ?? findHeaderByShape(records);
 }
 
-function separatorProblem(cells: string[], { delimiter, columns, expected }: Table): string | undefined {
-  if (/^sep=/i.test(cells[0] ?? ''))
-    return 'the first row must name the columns. Remove this "sep=" line, and give (delimiter "…") instead.';
-  const text = cells.join(delimiter);
-  const fits = (parts: string[]): boolean =>
-    columns
-      ? cells.length !== columns.length && parts.length === columns.length
-      : cells.length === 1 || missingFrom(parts, expected).length < missingFrom(cells, expected).length;
-  const other = Object.keys(DELIMITERS).find(
-    (mark) => mark !== delimiter && text.includes(mark) && fits(text.split(mark)),
-  );
-  return (
-    other &&
-    `the columns seem to be separated by "${DELIMITERS[other]}". Add (delimiter "${DELIMITERS[other]}") to the dataset.`
-  );
+/** The header is the record that names the study's columns. A title may name them too, but no rows fit below it. */
+function findNamedHeader(records: TableRecord[], expected: string[]): Start | undefined {
+  const naming = records.filter(({ cells }) => listMissing(cells, expected).length === 0);
+  const header = naming.find(({ cells }) => countFilled(cells) > 1 && hasRowBelow(records, cells)) ?? naming[0];
+  if (!header) return undefined;
+  const at = records.indexOf(header);
+  const isLikeRow = ({ cells }: TableRecord): boolean =>
+    fitsColumns(cells, header.cells) && countFilled(cells) >= countFilled(header.cells) && !cells[0]?.startsWith('#');
+  if (!records.slice(0, at).some(isLikeRow) || isSetApart(records, at)) return { at };
+  if (looksLikeData(header.cells)) return undefined;
+  return {
+    at,
+    problem: `this seems to be the header, but what is above it may be rows. Remove that, or put a blank line below it. ${NO_HEADER_CURE}`,
+  };
 }
 
-function declaredProblem(records: TableRecord[], columns: string[]): string | undefined {
-  const { cells } = records[0] as TableRecord;
-  const filled = records.map((record) => record.cells.filter((cell) => cell.trim() !== '').length);
-  if (columns.length > 2 && filled[0] === 1 && filled.includes(columns.length))
-    return 'this seems to be a title above the table. With (columns …), every row must be data, so remove the title.';
+function hasRowBelow(records: TableRecord[], header: string[]): boolean {
+  const below = records[records.findIndex(({ cells }) => cells === header) + 1];
+  return below === undefined || fitsColumns(below.cells, header);
+}
+
+/** With no column to go by, a title is told by being narrower than the names below it. */
+function findHeaderByShape(records: TableRecord[]): Start {
+  const widest = Math.max(...records.filter((record) => !isComment(record)).map(({ cells }) => countFilled(cells)));
+  const at = records.findIndex(({ cells }, place) => {
+    const isAsWide = countFilled(cells) > Math.min(widest - 1, 2) || cells[0]?.trim() === '';
+    return isAsWide && !(isComment(records[place]) && place + 1 < records.length);
+  });
+  const [header, ...rows] = records.slice(at);
+  const titles = records.slice(0, Math.max(at, 0));
+  if (!header || titles.length === 0 || looksLikeData(header.cells)) return { at: 0 };
+  if (!rows.every(({ cells }) => fitsColumns(cells, header.cells))) return { at: 0 };
+  const namesNumbers = header.cells.some(
+    (name, column) => name !== '' && rows.length > 0 && rows.every(({ cells }) => isNumber(cells[column] ?? '')),
+  );
+  if (namesNumbers || isSetApart(records, at) || titles.every(isComment)) return { at };
+  return {
+    at,
+    problem:
+      'this may be the header below a title, or a row below the header. Put a blank line below a title. Otherwise name every column in the first row, or give the (delimiter "…").',
+  };
+}
+
+/** With no header, a title is told from a row with blank cells only by the blank line below it. */
+function findFirstRow(records: TableRecord[], columns: string[]): Start {
+  const at = records.findIndex(({ cells }) => countFilled(cells) > 1);
+  if (at <= 0 || columns.length < 2) return { at: 0 };
+  if (isSetApart(records, at)) return { at };
+  if (columns.length === 2 || !records.some(({ cells }) => countFilled(cells) === columns.length)) return { at: 0 };
+  return {
+    at: 0,
+    problem:
+      'this may be a title above the table, or a row with blank cells. Put a blank line below a title, or fill in the row.',
+  };
+}
+
+/** A blank line means nothing in a file that has one after every row. */
+function isSetApart(records: TableRecord[], at: number): boolean {
+  return records[at]?.followsBlank === true && !records[at + 1]?.followsBlank;
+}
+
+function isComment(record: TableRecord | undefined): boolean {
+  return /^# ?\p{L}+ /u.test(record?.cells[0] ?? '');
+}
+
+/** Why the record that a table starts with is not what it is taken for. */
+export function findHeaderProblem(cells: string[], { columns, uses }: Table): string | undefined {
+  if (columns) return findDeclaredProblem(cells, columns);
+  const names = cells.map((cell) => cell.trim());
+  const [lacking] = listMissing(cells, uses.expected);
+  if (lacking !== undefined && looksLikeData(names))
+    return `there is no column "${lacking}", and this first row looks like data, not like a header. ${NO_HEADER_CURE}`;
+  const twice = names.find((name, at) => name !== '' && names.indexOf(name) < at);
+  return twice && `the column "${twice}" is named twice. Rename one. ${NO_HEADER_CURE}`;
+}
+
+function findDeclaredProblem(cells: string[], columns: string[]): string | undefined {
   const named = columns.filter((column, at) => isSameName(column, cells[at] ?? ''));
   if (named.length === columns.length)
     return 'this table has a header of its own. Remove (columns …) from the dataset.';
@@ -62,33 +100,14 @@ function declaredProblem(records: TableRecord[], columns: string[]): string | un
   );
 }
 
-function titleProblem([first, ...rest]: TableRecord[], { expected }: Table): string | undefined {
-  const { cells } = first as TableRecord;
-  const lacking = missingFrom(cells, expected);
-  const names = (record: TableRecord): boolean =>
-    missingFrom(
-      record.cells.flatMap((cell) => cell.split(/[,;\t|]/)),
-      expected,
-    ).length === 0;
-  const isWider =
-    rest.length > 1 && rest.every((record) => record.cells.length > 1 && record.cells.length === rest[0]?.cells.length);
-  const header = lacking.length > 0 ? rest.find(names) : undefined;
-  const line = (header ?? (cells.length === 1 && isWider ? rest[0] : undefined))?.line;
-  return line === undefined
-    ? undefined
-    : `this seems to be a title above the header, which is on line ${line}. The header must be the first row, so remove the title.`;
+function looksLikeData(cells: string[]): boolean {
+  return cells.some((cell) => isNumber(cell) || cell.length >= 60 || /\s.*[?.:]$/s.test(cell.trim()));
 }
 
-function headerProblem(cells: string[], { expected }: Table): string | undefined {
-  const columns = cells.map((cell) => cell.trim());
-  const [lacking] = missingFrom(cells, expected);
-  const looksLikeData = columns.some((cell) => numberIn(cell) !== undefined || /\s.*[?.:]$|.{60}/s.test(cell));
-  if (lacking !== undefined && looksLikeData)
-    return `there is no column "${lacking}", and this first row looks like data, not like a header. ${NO_HEADER_CURE}`;
-  const twice = columns.find((column, at) => column !== '' && columns.indexOf(column) < at);
-  return twice && `the column "${twice}" is named twice. Rename one. ${NO_HEADER_CURE}`;
+function isNumber(cell: string): boolean {
+  return numberIn(cell.trim().replace(',', '.')) !== undefined;
 }
 
-function missingFrom(cells: string[], expected: string[]): string[] {
+export function listMissing(cells: string[], expected: string[]): string[] {
   return expected.filter((name) => !cells.some((cell) => isSameName(cell, name)));
 }

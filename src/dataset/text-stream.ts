@@ -4,14 +4,17 @@ import { createGunzip } from 'node:zlib';
 import { SimAgentError } from '../base/errors.js';
 import { fileError, MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
+import type { ClassNames } from './class-labels.js';
 
 const MAX_ROW_MEGABYTES = 16;
 export const MAX_ROW_LENGTH = MAX_ROW_MEGABYTES * MEGABYTE;
+export const ROW_TOO_LONG = `this row is larger than the limit of ${MAX_ROW_MEGABYTES} MB.`;
 
 /** A row as the file has it, and the line on which it starts, if that is known. */
 export interface RawRow {
   line?: number;
   value: Json;
+  classes?: ClassNames;
 }
 
 export function rowError(name: string, line: number, message: string): SimAgentError {
@@ -19,11 +22,7 @@ export function rowError(name: string, line: number, message: string): SimAgentE
 }
 
 export function rowTooLong(name: string, line: number): SimAgentError {
-  return rowError(
-    name,
-    line,
-    `this row is larger than the limit of ${MAX_ROW_MEGABYTES} MB. Shorten it, or close the quote or bracket that is open.`,
-  );
+  return rowError(name, line, `${ROW_TOO_LONG} Shorten it, or close the quote or bracket that is open.`);
 }
 
 /** A file's text in pieces, unzipped if its name says so, with plain line ends and no byte-order mark. */

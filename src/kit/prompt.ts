@@ -15,9 +15,11 @@ export const TEXT: ReturnShape<string> = { expected: 'text', schema: (z) => z.st
 export const ANY_LIST: ReturnShape<Json[]> = { expected: 'a list', schema: (z) => z.array(z.custom<Json>()) };
 
 export const PROMPT: ReturnShape<string | Message[]> = {
-  expected: "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages",
+  expected:
+    "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages with no other field. A prompt cannot have images yet, so leave them out",
   schema: (z) => {
-    const message = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+    // Any other field, such as `images`, would never reach the model.
+    const message = z.strictObject({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
     return z.union([z.string(), z.array(message).check(z.minLength(1))]);
   },
 };

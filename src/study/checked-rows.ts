@@ -3,6 +3,7 @@ import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { Graph } from '../compiler/graph.js';
+import { hasBytes } from '../dataset/bytes.js';
 import { headerHint } from '../dataset/row-maker.js';
 import { streamRows, withRowLimit } from '../dataset/rows.js';
 import { MAX_TRIALS } from '../journal/format.js';
@@ -36,12 +37,12 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const problemWith = (row: Row): string | undefined => {
     const { input, gold } = row;
     if (dataset.choices && gold !== null) rightLabels.add(asText(gold));
-    hasListedNumbers ||= Array.isArray(gold) && gold.length > 1 && gold.every((each) => typeof each === 'number');
+    hasListedNumbers ||= isNumberList(gold);
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
   let trials = 0;
   for await (const row of streamRows(
-    withRowLimit(dataset, limitRows),
+    { ...withRowLimit(dataset, limitRows), labels, numericGold: listNumericGold(study) },
     seed,
     problemWith,
     diagnostics.warn.bind(diagnostics),
@@ -69,6 +70,23 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   ofScorers.report();
   warnOfUnshown(study);
   diagnostics.throwIfErrors();
+}
+
+/** The gold columns in which some scorer takes a number with a decimal point, and refuses one with a decimal comma. */
+function listNumericGold({ dataset: { gold: columns }, scorers }: Study): string[] {
+  return columns.filter((column) => {
+    const makeGold = (cell: string): Json =>
+      columns.length > 1 ? Object.fromEntries(columns.map((each) => [each, each === column ? cell : '1.5'])) : cell;
+    return scorers.list.some(
+      ({ method }) => method.problemWith?.(makeGold('1,5')) && !method.problemWith(makeGold('1.5')),
+    );
+  });
+}
+
+/** A list of class labels is a gold of two lists: their names, and their numbers. */
+function isNumberList(gold: Json): boolean {
+  const list = Array.isArray(gold) && gold.length === 2 && gold.every(Array.isArray) ? gold[1] : gold;
+  return Array.isArray(list) && list.length > 1 && list.every((each) => typeof each === 'number');
 }
 
 /** Choices or shots that no prompt shows would quietly make another experiment. A hook may show anything. */
@@ -110,6 +128,7 @@ function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
 /** The columns that some templates use, and whether the rows have them. */
 class InputUses {
   private readonly unseen: Map<string, Use>;
+  private readonly used: string[];
   private hasQuestion = false;
   private columns: string[] = [];
 
@@ -123,6 +142,7 @@ class InputUses {
     this.unseen = new Map(
       uses.flatMap((use) => (use.member === undefined || use.member === 'size' ? [] : [[use.member, use]])),
     );
+    this.used = [...this.unseen.keys()];
   }
 
   problemWith(input: Json): string | undefined {
@@ -133,6 +153,9 @@ class InputUses {
       return undefined;
     }
     if (this.columns.length === 0) this.columns = Object.keys(input);
+    const binary = this.used.find((name) => hasBytes(input[name] ?? null));
+    if (binary !== undefined)
+      return `a template uses input.${binary}, which holds bytes, such as an image. No prompt can show those yet, so leave it out.`;
     for (const name of this.unseen.keys()) {
       const column = Object.keys(input).find((key) => isSameName(key, name));
       if (Object.hasOwn(input, name)) this.unseen.delete(name);

@@ -3,6 +3,7 @@ import { asText, isObject } from '../base/json.js';
 import { oneLine, suggest } from '../base/text.js';
 import type { RowSource } from '../dataset/files.js';
 import { streamFileRows } from '../dataset/files.js';
+import type { ColumnUses } from '../dataset/table.js';
 import { trialNumber } from '../journal/grid.js';
 import type { Score, SweepEvent } from '../journal/sweep-events.js';
 import { findColumn } from '../records/columns.js';
@@ -14,12 +15,19 @@ import type { Scorer } from '../scoring/scorer.js';
 
 type Override = NonNullable<SweepEvent['overrides']>[number];
 
+const COLUMN_USES: ColumnUses = {
+  expected: ['variant', 'row', 'scorer', 'score'],
+  numeric: ['score'],
+  gold: [],
+  verbatim: ['variant', 'row', 'scorer', 'note'],
+};
+
 /** Reads the table of `(overrides "FILE")`, and finds the trial of each line. */
 export async function readOverrides(source: RowSource, record: SweepRecord, { list }: Scorers): Promise<Override[]> {
   const { variants, repeats } = record.start;
   const positions = new Map([...readRows(record)].map(({ id }, at) => [String(id), at]));
   const found = new Map<string, Override>();
-  for await (const { place, value } of streamFileRows(source, ['variant', 'row', 'scorer', 'score'])) {
+  for await (const { place, value } of streamFileRows(source, COLUMN_USES)) {
     const fail = (message: string): never => {
       throw new SimAgentError(`${place}: ${message}`);
     };
@@ -50,7 +58,7 @@ export async function readOverrides(source: RowSource, record: SweepRecord, { li
     ] as Scorer;
     const score =
       parseScore(cell('score')) ??
-      fail(`the score "${oneLine(cell('score'), 40)}" is not a number. Write it with a decimal point, like 0.5.`);
+      fail(`the score "${oneLine(cell('score'), 40)}" is not a number. Write it like 0.5.`);
     if (!method.hasAnyScale && (score < 0 || score > 1))
       fail(`${scorer} has scores from 0 to 1, whatever its judge's scale, and this is ${score}. Put it on that scale.`);
     const trial = trialNumber(record.start, { row: position, repeat, variant });
