@@ -49,6 +49,10 @@ export function formatOf(name: string): string | undefined {
   return (text ?? binary)?.toLowerCase();
 }
 
+export function isTable(name: string): boolean {
+  return /^[ct]sv$/.test(formatOf(name) ?? '');
+}
+
 export function removeExtension(path: string): string {
   return path.replace(FORMAT, '');
 }

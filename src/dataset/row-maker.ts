@@ -11,7 +11,7 @@ import { GoldReader, labelled, offeredIn } from './choices.js';
 import { findClassNames, isWithheld, listAccepted, nameClasses } from './class-labels.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
-import { formatOf } from './files.js';
+import { isTable } from './files.js';
 import { seededRank } from './sample.js';
 import { NO_HEADER_CURE } from './table-header.js';
 
@@ -149,5 +149,5 @@ function quoteName(name: string): string {
 
 /** To end a message about a column that is missing. */
 export function headerHint({ name, columns }: Dataset): string {
-  return !columns && /^[ct]sv$/.test(formatOf(name) ?? '') ? ` ${NO_HEADER_CURE}` : '';
+  return !columns && isTable(name) ? ` ${NO_HEADER_CURE}` : '';
 }

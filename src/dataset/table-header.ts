@@ -33,26 +33,33 @@ function hasRowBelow(records: TableRecord[], header: string[]): boolean {
   return below === undefined || fitsColumns(below.cells, header);
 }
 
-/** With no column to go by, a title is told by being narrower than the names below it. */
+/** With no column to go by, titles are told by being narrower than the names below them, or by a blank line. */
 function findHeaderByShape(records: TableRecord[]): Start {
+  const apart = records.findIndex((_, at) => at > 0 && isSetApart(records, at));
+  const above = records.slice(0, Math.max(apart, 0));
+  const areNotes = above.every(({ cells }) => countFilled(cells) <= 2 && !cells.some(isNumber));
+  if (apart > 0 && areNotes && headsNumbers(records.slice(apart))) return { at: apart };
+
   const widest = Math.max(...records.filter((record) => !isComment(record)).map(({ cells }) => countFilled(cells)));
-  const at = records.findIndex(({ cells }, place) => {
-    const isAsWide = countFilled(cells) > Math.min(widest - 1, 2) || cells[0]?.trim() === '';
-    return isAsWide && !(isComment(records[place]) && place + 1 < records.length);
-  });
+  const isWide = ({ cells }: TableRecord): boolean => countFilled(cells) >= Math.min(widest, 3);
+  // A header that starts with a blank cell stands above an index.
+  const at = records.findIndex((record) => (isWide(record) || record.cells[0] === '') && !isComment(record));
   const [header, ...rows] = records.slice(at);
-  const titles = records.slice(0, Math.max(at, 0));
-  if (!header || titles.length === 0 || looksLikeData(header.cells)) return { at: 0 };
-  if (!rows.every(({ cells }) => fitsColumns(cells, header.cells))) return { at: 0 };
-  const namesNumbers = header.cells.some(
-    (name, column) => name !== '' && rows.length > 0 && rows.every(({ cells }) => isNumber(cells[column] ?? '')),
-  );
-  if (namesNumbers || isSetApart(records, at) || titles.every(isComment)) return { at };
+  if (at <= 0 || !header || looksLikeData(header.cells)) return { at: 0 };
+  if (!rows.some(isWide) || !rows.every(({ cells }) => fitsColumns(cells, header.cells))) return { at: 0 };
+  if (headsNumbers(records.slice(at)) || isSetApart(records, at) || records.slice(0, at).every(isComment))
+    return { at };
   return {
     at,
     problem:
       'this may be the header below a title, or a row below the header. Put a blank line below a title. Otherwise name every column in the first row, or give the (delimiter "…").',
   };
+}
+
+/** Whether the first of these records has a word above a column of numbers. */
+function headsNumbers([header, ...rows]: TableRecord[]): boolean {
+  if (!header || rows.length === 0 || looksLikeData(header.cells)) return false;
+  return header.cells.some((name, at) => name !== '' && rows.every(({ cells }) => isNumber(cells[at] ?? '')));
 }
 
 /** With no header, a title is told from a row with blank cells only by the blank line below it. */

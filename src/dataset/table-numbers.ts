@@ -12,6 +12,9 @@ const BARE_NUMBER = new RegExp(String.raw`^(${SIGNS})(${DIGITS})((?:e[-+]?\d+)?[
 /** A number with any words around it, like a unit. */
 const NUMBER_IN_WORDS = new RegExp(String.raw`^(\D{0,40})(${DIGITS})((?:e[-+]?\d+)?\D{0,40})$`, 'iu');
 
+/** An accountant's negative number, like (7) or ($7.50). */
+const BRACKETED = /^\s*(\p{Sc}?) ?\((\p{Sc}? ?\d[\d.,]* ?[%\p{Sc}]?)\)\s*$/u;
+
 const WELL_FORMED: Record<DecimalMark, RegExp> = {
   '.': /^(?:\d+|[1-9]\d{0,2}(?:[,'’ \u00a0\u202f]\d{3})+)(?:\.\d+)?$/,
   ',': /^(?:\d+|[1-9]\d{0,2}(?:[.'’ \u00a0\u202f]\d{3})+)(?:,\d+)?$/,
@@ -20,11 +23,13 @@ const WELL_FORMED: Record<DecimalMark, RegExp> = {
 /** What the cells of one column show. */
 class ColumnSurvey {
   hasText = false;
+  hasUnbracketed = false;
   private readonly proven = new Set<DecimalMark>();
   private hasWhole = false;
   private hasRoundThousands = false;
 
-  add(digits: string | undefined): void {
+  add(cell: string, digits: string | undefined): void {
+    this.hasUnbracketed ||= digits !== undefined && !cell.includes('(');
     const [mark, other] = digits === undefined ? [] : listMarks(digits);
     if (digits === undefined || mark === undefined) this.hasText = true;
     else if (other === undefined) this.proven.add(mark);
@@ -66,7 +71,16 @@ export class NumberReader {
       if (!/[.,]/.test(digits) || (await this.findMark(digits, at, line)) !== ',') continue;
       spelt[at] = `${before}${digits.replace(/[^\d,]/g, '').replace(',', '.')}${after}`;
     }
+    for (const [at, cell] of spelt.entries())
+      if (this.numeric[at] && BRACKETED.test(cell) && (await this.hasNegativeBrackets(at)))
+        spelt[at] = cell.replace(BRACKETED, '-$1$2');
     return spelt;
+  }
+
+  /** If every number of a column is in brackets, they are labels, like the (2) of a choice. */
+  private async hasNegativeBrackets(at: number): Promise<boolean> {
+    this.surveys ??= await this.survey();
+    return this.surveys[at]?.hasUnbracketed === true;
   }
 
   private matchNumber(cell: string, at: number): RegExpExecArray | null {
@@ -110,7 +124,7 @@ export class NumberReader {
     for await (const { cells } of this.streamRows())
       for (const [at, survey] of surveys.entries()) {
         const cell = cells[at]?.trim() ?? '';
-        if (!/^(|-|n\/?a|#n\/a|#nv|nan|null)$/i.test(cell)) survey.add(this.matchNumber(cell, at)?.[2]);
+        if (!/^(|-|n\/?a|#n\/a|#nv|nan|null)$/i.test(cell)) survey.add(cell, this.matchNumber(cell, at)?.[2]);
       }
     return surveys;
   }

@@ -1,4 +1,5 @@
 import { fitsColumns, type Table, type TableRecord } from './table.js';
+import { withoutFooter } from './table-footer.js';
 import { findHeaderProblem } from './table-header.js';
 import { findLayout } from './table-layout.js';
 import { NumberReader } from './table-numbers.js';
@@ -6,7 +7,7 @@ import { findQuoting } from './table-quotes.js';
 import { streamRecords } from './table-records.js';
 import { type RawRow, rowError } from './text-stream.js';
 
-/** The rows of a CSV or TSV file, as objects of text. Titles, blank rows, and columns with no name are left out. */
+/** The rows of a CSV or TSV file, as objects of text. Titles, totals, blank rows, and columns with no name are left out. */
 export async function* tableRows(table: Table): AsyncGenerator<RawRow> {
   const layout = await findLayout(table);
   if (!layout) return;
@@ -17,11 +18,15 @@ export async function* tableRows(table: Table): AsyncGenerator<RawRow> {
   const firstLine = table.columns || start.cells.length === 0 ? start.line : start.line + 1;
   const streamRows = (): AsyncGenerator<TableRecord> => streamRecords(table, dialect, firstLine);
   const numbers = new NumberReader(table, layout, streamRows);
-  for await (const record of streamRows()) {
-    checkRecord(record, columns, table);
-    const cells = await numbers.respell(record);
+  async function* streamSpelt(): AsyncGenerator<TableRecord> {
+    for await (const record of streamRows()) {
+      checkRecord(record, columns, table);
+      yield { ...record, cells: await numbers.respell(record) };
+    }
+  }
+  for await (const { line, cells } of withoutFooter(streamSpelt, table.name)) {
     const named = columns.flatMap((column, at) => (column === '' ? [] : [[column, cells[at] ?? '']]));
-    yield { line: record.line, value: Object.fromEntries(named) };
+    yield { line, value: Object.fromEntries(named) };
   }
 }
 

@@ -4,6 +4,7 @@ import { asText, isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { Graph } from '../compiler/graph.js';
 import { hasBytes } from '../dataset/bytes.js';
+import { isTable } from '../dataset/files.js';
 import { headerHint } from '../dataset/row-maker.js';
 import { streamRows, withRowLimit } from '../dataset/rows.js';
 import { MAX_TRIALS } from '../journal/format.js';
@@ -13,6 +14,7 @@ import { isSameName } from '../records/columns.js';
 import type { Row } from '../records/row.js';
 import { scorerInputOf } from '../records/row.js';
 import { listLabelColumns } from '../scoring/score-trial.js';
+import { findTypedTestProblem, listTypedTests, MissingCells, type TypedTest } from './cell-uses.js';
 import { ColumnNeeds } from './column-needs.js';
 import type { Study } from './study.js';
 import type { Variant } from './variants.js';
@@ -22,21 +24,18 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
-  const ofPlans = new InputUses(
-    agents.flatMap(({ definition }) => definition.templates),
-    study,
-    new Set(variants.flatMap(templatesAside)),
-  );
-  const ofScorers = new InputUses(
-    scorers.list.flatMap(({ method }) => method.template ?? []),
-    study,
-  );
+  const planTemplates = agents.flatMap(({ definition }) => definition.templates);
+  const scorerTemplates = scorers.list.flatMap(({ method }) => method.template ?? []);
+  const ofPlans = new InputUses(planTemplates, study, new Set(variants.flatMap(templatesAside)));
+  const ofScorers = new InputUses(scorerTemplates, study);
+  const missing = new MissingCells(variants.flatMap(listEntryTemplates));
   const labels = listLabelColumns(scorers);
   const rightLabels = new Set<string>();
   let hasListedNumbers = false;
   const problemWith = (row: Row): string | undefined => {
     const { input, gold } = row;
     if (dataset.choices && gold !== null) rightLabels.add(asText(gold));
+    missing.add(row);
     hasListedNumbers ||= isNumberList(gold);
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
@@ -68,6 +67,7 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
     );
   ofPlans.report();
   ofScorers.report();
+  missing.report(diagnostics, dataset.name);
   warnOfUnshown(study);
   diagnostics.throwIfErrors();
 }
@@ -119,6 +119,11 @@ function warnOfUnshown({ dataset, variants, diagnostics }: Study): void {
   }
 }
 
+/** Those of the agent that every row goes to. */
+function listEntryTemplates({ compiled: { plan, declared } }: Variant): Template[] {
+  return [plan.entry].flat().flatMap((name) => declared.get(name)?.definition.templates ?? []);
+}
+
 /** Those of the agents that run only after a rejection, or never. */
 function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
   const ahead = new Graph(plan).reach(plan.entry, ({ rejects }) => !rejects);
@@ -129,6 +134,7 @@ function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
 class InputUses {
   private readonly unseen: Map<string, Use>;
   private readonly used: string[];
+  private readonly typedTests: TypedTest[];
   private hasQuestion = false;
   private columns: string[] = [];
 
@@ -142,6 +148,7 @@ class InputUses {
     this.unseen = new Map(
       uses.flatMap((use) => (use.member === undefined || use.member === 'size' ? [] : [[use.member, use]])),
     );
+    this.typedTests = isTable(study.dataset.name) ? listTypedTests(templates) : [];
     this.used = [...this.unseen.keys()];
   }
 
@@ -162,7 +169,7 @@ class InputUses {
       else if (column !== undefined)
         return `the column is "${column}" here, and a template uses input.${name}. Spell them alike.`;
     }
-    return undefined;
+    return findTypedTestProblem(this.typedTests, input);
   }
 
   report(): void {

@@ -175,12 +175,7 @@ test('check warns of a right choice that never moves, and looks into inner plans
 
 const TABLE = 'q,a,k\nWho?,1,x\nWhy?,2,y\n';
 test.each([
-  ['"d.csv" (gold a)', '', /d\.csv:1: .*title above the header, which is on line 2/, `Results 2024\n${TABLE}`],
-  ['"d.csv" (gold a)', '', /d\.csv:1: .*title above the header/, `Results,,\n\n${TABLE}`],
-  ['"d.csv"', '', /d\.csv:1: .*title above the header/, `Results\n${TABLE}`],
   ['"d.csv" (gold a)', '', /d\.csv:1: .*looks like data.*\(columns NAME…\)/, 'Who is it?,1,x\nWhy?,2,y\n'],
-  ['"d.csv" (gold a)', '', /d\.csv:1: .*\(delimiter ";"\)/, 'q, short;a\nWho?;1\n'],
-  ['"d.csv" (columns q a)', '', /d\.csv:1: .*\(delimiter ";"\)/, 'Who?;1\n'],
   ['"d.csv" (columns q a k)', '', /d\.csv:1: .*title above the table/, 'Results,,\nWho?,1,x\n'],
   ['"d.csv" (columns q a k)', '', /d\.csv:1: .*header of its own/],
   ['"d.csv" (columns q a)', '', /d\.csv:1: this row has 3 cells, and \(columns …\) names 2/, 'Who?,1,x\n'],

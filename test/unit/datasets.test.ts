@@ -34,6 +34,7 @@ test.each([
   ['d.csv', CSV.replaceAll('\n', '\r')],
   ['d.csv', ',id,q,answer,\n0,a,"Café, ""au\nlait"" ]",1,a note\n1,b,Tea \\,2\n'],
   ['d.csv', 'id;q;answer\na;"Café, ""au\nlait"" ]";1\nb;Tea \\;2', '(delimiter ";")'],
+  ['d.csv', 'id;q;answer\na;"Café, ""au\nlait"" ]";1\nb;Tea \\;2'],
   ['d.tsv.gz', gzipSync('id\tq\tanswer\na\t"Café, ""au\nlait"" ]"\t1\nb\tTea \\\t2\n')],
   ['d.jsonl', `{"id": "z"}\n${JSONL}not even JSON\n`, '(skip 1) (limit 2)'],
 ])("%s gives the clean file's result (%#)", async (name, content, fields) => {
@@ -59,7 +60,6 @@ test.each(
     ['d.csv', `${CSV}c,"open,3\nd,x,4\n`, 'd.csv:5: a quote in this row is never closed'],
     ['d.csv', `${CSV}c,x,\n`, "d.csv:5: this row's gold is blank"],
     ['d.csv', `${CSV}c,x,n/a\n`, 'is not a number'],
-    ['d.csv', 'id;q;answer\na;x;1,5\n', 'Add (delimiter ";")'],
     ['d.csv', CSV.replace(',q,', ',Q,'), 'the column is "Q" here, and a template uses input.q'],
     ['d.csv', Buffer.from(CSV, 'latin1'), 'Save it as UTF-8'],
     ['d.csv', Buffer.from(CSV, 'utf16le'), 'Save it as UTF-8'],
