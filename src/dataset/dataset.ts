@@ -29,6 +29,8 @@ export interface Dataset extends RowSource {
   shots?: Shots;
   /** The gold columns that a scorer reads as numbers. */
   numericGold?: string[];
+  /** Some scorer refuses a blank gold. */
+  needsGold?: boolean;
   /** The columns of `(labels …)`, which hold scores. */
   labels?: string[];
 }

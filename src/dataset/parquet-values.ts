@@ -76,7 +76,10 @@ function formatTime(milliseconds: number): string {
 function findShortest(value: number, round: (value: number) => number): number {
   for (let digits = 1; digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits));
-    if (round(short) === value) return short + 0;
+    if (round(short) !== value) continue;
+    // A value like 0.15625 lies halfway between two shorter ones, and is itself what was meant.
+    const longer = value.toExponential(digits);
+    return Number(longer) === value && longer.includes('5e') ? value : short + 0;
   }
   return value;
 }

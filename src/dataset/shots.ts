@@ -4,6 +4,7 @@ import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { oneLine, plural, suggest } from '../base/text.js';
+import { findQuestion } from '../kit/question.js';
 import { findColumn, isSameName, withColumn } from '../records/columns.js';
 import type { Row } from '../records/row.js';
 import { questionKey } from '../records/row.js';
@@ -18,7 +19,7 @@ import { selectedRows } from './selection.js';
 /** Stand in for a shot that is the very row which it would be shown with. */
 const SPARE_SHOTS = 5;
 
-type Shot = { task: string; shown: Json };
+type Shot = { task: string; shown: Json; place: string; hasQuestion: boolean; hasGold: boolean };
 
 /** A row gets the shots of its own group. `label` names the group in a message. */
 type Grouping = (row: FileRow) => { key: string; label: string };
@@ -53,8 +54,18 @@ export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Ro
       );
     const task = questionKey(row.input, dataset.id);
     const others = drawn.filter((shot) => shot.task !== task).slice(0, count);
+    for (const shot of others) checkShot(shot, row, dataset);
     return { ...row, input: { ...row.input, shots: others.map(({ shown }) => shown) } };
   };
+}
+
+/** A shot needs what its row has, or it would spoil every prompt that shows it. */
+function checkShot({ place, hasQuestion, hasGold }: Shot, row: Row, { needsGold }: Dataset): void {
+  const lacksQuestion = !hasQuestion && findQuestion(row.input) !== undefined;
+  if (lacksQuestion || (!hasGold && needsGold))
+    throw new SimAgentError(
+      `${place}: this shot has no ${lacksQuestion ? 'question' : 'gold'}. Fill it in, or remove the row.`,
+    );
 }
 
 function checkFilesDiffer(folder: string, rowPaths: string[], shotPaths: string[], name: string): void {
@@ -105,7 +116,13 @@ async function drawShots(
   }
   const makeShot = ({ item }: { item: FileRow }): Shot => {
     const shot = maker.make(item, true);
-    return { task: questionKey(shot.input, source.id), shown: withGold(shot, source.gold) };
+    return {
+      task: questionKey(shot.input, source.id),
+      shown: withGold(shot, source.gold),
+      place: item.place,
+      hasQuestion: findQuestion(shot.input) !== undefined,
+      hasGold: asText(shot.gold).trim() !== '',
+    };
   };
   return new Map([...draws].map(([key, draw]) => [key, draw.listLowest().map(makeShot)]));
 }

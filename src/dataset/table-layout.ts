@@ -17,7 +17,7 @@ interface Candidate extends Layout {
   problem: string | undefined;
   /** From 0 to 1: the share of the first records that fit its columns. */
   fit: number;
-  /** Naming the study's columns counts most, then having several columns, then `fit`. */
+  /** Naming the study's columns counts most, then having several columns, then `fit`, and last having fewer titles. */
   rank: number;
 }
 
@@ -62,13 +62,20 @@ function judgeDialect(text: string, dialect: Dialect, table: Table): Candidate {
   const { at, problem } = findStart(records, table);
   // With no whole record, reading the rows will say what is broken.
   const start = records[at] ?? { line: 1, cells: [], followsBlank: false };
+  const { delimiter, isSpaced = false } = dialect;
+  if (!isSpaced && !table.columns && delimiter !== '\t' && hasSpacedNames(start.cells))
+    return judgeDialect(text, { ...dialect, isSpaced: true }, table);
   const columns = table.columns ?? start.cells.map((cell) => cell.trim());
   const body = records.slice(at);
   const fit = body.filter(({ cells }) => fitsColumns(cells, columns)).length / Math.max(1, body.length);
   const namesAll = listMissing(columns, table.uses.expected).length === 0;
   const isSplit = table.columns ? fit > 0 : columns.length > 1;
-  const rank = 4 * Number(namesAll) + 2 * Number(isSplit) + fit;
-  return { delimiter: dialect.delimiter, start, columns, problem, fit, rank };
+  const rank = 4 * Number(namesAll) + 2 * Number(isSplit) + fit - at / FIRST_RECORDS ** 3;
+  return { delimiter, isSpaced, start, columns, problem, fit, rank };
+}
+
+function hasSpacedNames([, ...names]: string[]): boolean {
+  return names.length > 0 && names.every((name) => name.startsWith(' '));
 }
 
 /** Tabs that split every line alike are no accident, where commas and semicolons may be. */

@@ -10,6 +10,7 @@ export type Quoting = 'none' | 'lenient' | 'strict';
 export interface Dialect {
   delimiter: string;
   quoting: Quoting;
+  isSpaced?: boolean;
 }
 
 type Parsed = { record: string[]; raw: string };
@@ -54,7 +55,7 @@ export function parseFirstRecords(text: string, dialect: Dialect, most: number):
 }
 
 function makeOptions(
-  { delimiter, quoting }: Dialect,
+  { delimiter, quoting, isSpaced }: Dialect,
   take: (parsed: Parsed, lines: number) => TableRecord | null,
 ): Options {
   const onRecord = (parsed: Parsed, { lines }: { lines: number }): TableRecord | null => take(parsed, lines);
@@ -63,6 +64,7 @@ function makeOptions(
     // The library's types do not know that `raw` changes what a record is.
     on_record: onRecord as unknown as Options['on_record'],
     raw: true,
+    ltrim: isSpaced,
     record_delimiter: '\n',
     relax_column_count: true,
     quote: quoting === 'none' ? false : '"',

@@ -11,10 +11,10 @@ import { type RawRow, rowError } from './text-stream.js';
 export async function* tableRows(table: Table): AsyncGenerator<RawRow> {
   const layout = await findLayout(table);
   if (!layout) return;
-  const { delimiter, start, columns } = layout;
+  const { delimiter, isSpaced, start, columns } = layout;
   const problem = findHeaderProblem(start.cells, table);
   if (problem) throw rowError(table.name, start.line, problem);
-  const dialect = { delimiter, quoting: await findQuoting(table, layout) };
+  const dialect = { delimiter, isSpaced, quoting: await findQuoting(table, layout) };
   const firstLine = table.columns || start.cells.length === 0 ? start.line : start.line + 1;
   const streamRows = (): AsyncGenerator<TableRecord> => streamRecords(table, dialect, firstLine);
   const numbers = new NumberReader(table, layout, streamRows);

@@ -41,6 +41,8 @@ export interface TableRecord {
 /** Where a table starts in its file, and how its lines are split. */
 export interface Layout {
   delimiter: string;
+  /** Each delimiter has a space after it, which is no part of the cell. */
+  isSpaced: boolean;
   /** The header, or the first row of a table that has none. */
   start: TableRecord;
   /** With a blank for each column that has no name. */

@@ -13,7 +13,7 @@ import type { Template, Use } from '../kit/template.js';
 import { isSameName } from '../records/columns.js';
 import type { Row } from '../records/row.js';
 import { scorerInputOf } from '../records/row.js';
-import { listLabelColumns } from '../scoring/score-trial.js';
+import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
 import { findTypedTestProblem, listTypedTests, MissingCells, type TypedTest } from './cell-uses.js';
 import { ColumnNeeds } from './column-needs.js';
 import type { Study } from './study.js';
@@ -30,6 +30,7 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const ofScorers = new InputUses(scorerTemplates, study);
   const missing = new MissingCells(variants.flatMap(listEntryTemplates));
   const labels = listLabelColumns(scorers);
+  const needsGold = goldProblem(scorers, null) !== undefined;
   const rightLabels = new Set<string>();
   let hasListedNumbers = false;
   const problemWith = (row: Row): string | undefined => {
@@ -41,7 +42,7 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   };
   let trials = 0;
   for await (const row of streamRows(
-    { ...withRowLimit(dataset, limitRows), labels, numericGold: listNumericGold(study) },
+    { ...withRowLimit(dataset, limitRows), labels, numericGold: listNumericGold(study), needsGold },
     seed,
     problemWith,
     diagnostics.warn.bind(diagnostics),

@@ -35,7 +35,8 @@ export async function readOverrides(source: RowSource, record: SweepRecord, { li
     const among = (column: string, names: string[]): number => {
       if (!isObject(value) || cell(column) === '')
         fail(`this line has no ${column}. The columns are variant, row, repeat, scorer, score and note.`);
-      const at = names.indexOf(cell(column));
+      // pandas writes the whole numbers of a column like 1.0 once it has had a blank.
+      const at = names.indexOf(names.includes(cell(column)) ? cell(column) : cell(column).replace(/\.0+$/, ''));
       return at >= 0 ? at : fail(`the sweep has no ${column} "${cell(column)}".${suggest(cell(column), names)}`);
     };
     const variant = among(

@@ -15,7 +15,10 @@ test.each([
 test('each type keeps its value, also in lists, structs and maps', async () => {
   expect((await readRows('numbers.parquet', { options: '' }))[0].input).toEqual({
     half: 0.1,
-    list: [[0.1, null], [1e-7]],
+    list: [
+      [0.1, null],
+      [1e-7, 343126.125],
+    ],
     struct: { f: 0.7, d: [-0.07] },
     map: { k: 0.3 },
     small: -100,

@@ -55,6 +55,7 @@ describe('layouts', () => {
     ['semicolons', TABLE.replaceAll(',', ';')],
     ['semicolons and a title', `Sums, first try;\n;\n${TABLE.replaceAll(',', ';')}`],
     ['tabs', TABLE.replaceAll(',', '\t')],
+    ['spaces after the commas', '"question", "answer"\nWhat is 2 + 3?, 5\nWhat is 4 + 4?, "8"\n'],
     ['bars', TABLE.replaceAll(',', '|')],
     ['a sep= line', `\ufeffsep=;\r\n${TABLE.replaceAll(',', ';')}`],
     ['a total', `${TABLE},\nTotal,13\n`],
@@ -80,6 +81,11 @@ describe('layouts', () => {
   test('one column keeps the semicolons in its cells', async () => {
     const rows = await readRows('d.csv', { content: 'code\nx = 1; y = 2\nprint(x)\n', options: '' });
     expect(rows.map(({ input }) => input.code)).toEqual(['x = 1; y = 2', 'print(x)']);
+  });
+
+  test('commas in the cells of a table of semicolons do not make its header a title', async () => {
+    const rows = await readRows('d.csv', { content: 'q;a\nred, green;x\nblue, white;y\n', options: '' });
+    expect(rows.map(({ input }) => input.q)).toEqual(['red, green', 'blue, white']);
   });
 
   test('a row named Total that is not the last is a row', async () => {
@@ -157,7 +163,7 @@ describe('numbers', () => {
 
   test.each([
     ['o.csv', 'My marks;;;\n;;;\nVariant;Row;Scorer;Score\none;1;right;0,125\none;2;right;0,5\n'],
-    ['o.tsv', 'variant\trow\tscorer\tscore\tnote\none\t1\tright\t0,125\t"Open\none\t2\tright\t0.5\t\n'],
+    ['o.tsv', 'variant\trow\tscorer\tscore\tnote\none\t1\tright\t0,125\t"Open\none\t2.0\tright\t0.5\t\n'],
     [
       'o.json',
       `[${[0.125, 0.5].map((n, at) => `{"variant":"one","row":${at + 1},"scorer":"right","score":${n},"note":NaN}`)}]`,

@@ -60,3 +60,14 @@ test.each([
 ])('(dataset %s) is refused', async (dataset, message) => {
   await expect(listShownSubjects(dataset)).rejects.toThrow(message);
 });
+
+test.each([
+  ['How?,2\n,3', 'dev.csv:3: this shot has no question'],
+  ['How?,\nWho?,3', 'dev.csv:2: this shot has no gold'],
+])('the shots %j are refused', async (rows, message) => {
+  const user = experiment(`(dataset "d.csv" (gold a) (shots 2 "dev.csv")) ${ONE} (scorer s (match number))`, {
+    'd.csv': 'question,a\nWhy?,1',
+    'dev.csv': `question,a\n${rows}`,
+  });
+  await expect(user.sweep()).rejects.toThrow(message);
+});
