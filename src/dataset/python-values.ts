@@ -17,7 +17,7 @@ export function parsePythonJson(text: string): Json {
 }
 
 /** A string, a number or a constant; the brackets of a NumPy array; or any other sign. */
-const TOKEN = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|array\(|,\s*dtype=[^)]*\)|[\w.+-]+|[^\s)]/gs;
+const TOKEN = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|array\(|,\s*dtype=[^)]*\)|[\w.+-]+|[^\s)]/gs;
 const CONSTANTS = new Map(Object.entries({ None: 'null', nan: 'null', True: 'true', False: 'false' }));
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 
