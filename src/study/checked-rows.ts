@@ -3,6 +3,8 @@ import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { Graph } from '../compiler/graph.js';
+import { hasBytes } from '../dataset/bytes.js';
+import { isTable } from '../dataset/files.js';
 import { headerHint } from '../dataset/row-maker.js';
 import { streamRows, withRowLimit } from '../dataset/rows.js';
 import { MAX_TRIALS } from '../journal/format.js';
@@ -11,7 +13,8 @@ import type { Template, Use } from '../kit/template.js';
 import { isSameName } from '../records/columns.js';
 import type { Row } from '../records/row.js';
 import { scorerInputOf } from '../records/row.js';
-import { listLabelColumns } from '../scoring/score-trial.js';
+import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
+import { findTypedTestProblem, listTypedTests, MissingCells, type TypedTest } from './cell-uses.js';
 import { ColumnNeeds } from './column-needs.js';
 import type { Study } from './study.js';
 import type { Variant } from './variants.js';
@@ -21,27 +24,25 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
-  const ofPlans = new InputUses(
-    agents.flatMap(({ definition }) => definition.templates),
-    study,
-    new Set(variants.flatMap(templatesAside)),
-  );
-  const ofScorers = new InputUses(
-    scorers.list.flatMap(({ method }) => method.template ?? []),
-    study,
-  );
+  const planTemplates = agents.flatMap(({ definition }) => definition.templates);
+  const scorerTemplates = scorers.list.flatMap(({ method }) => method.template ?? []);
+  const ofPlans = new InputUses(planTemplates, study, new Set(variants.flatMap(templatesAside)));
+  const ofScorers = new InputUses(scorerTemplates, study);
+  const missing = new MissingCells(variants.flatMap(listEntryTemplates));
   const labels = listLabelColumns(scorers);
+  const needsGold = goldProblem(scorers, null) !== undefined;
   const rightLabels = new Set<string>();
   let hasListedNumbers = false;
   const problemWith = (row: Row): string | undefined => {
     const { input, gold } = row;
     if (dataset.choices && gold !== null) rightLabels.add(asText(gold));
-    hasListedNumbers ||= Array.isArray(gold) && gold.length > 1 && gold.every((each) => typeof each === 'number');
+    missing.add(row);
+    hasListedNumbers ||= isNumberList(gold);
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
   let trials = 0;
   for await (const row of streamRows(
-    withRowLimit(dataset, limitRows),
+    { ...withRowLimit(dataset, limitRows), labels, numericGold: listNumericGold(study), needsGold },
     seed,
     problemWith,
     diagnostics.warn.bind(diagnostics),
@@ -67,8 +68,26 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
     );
   ofPlans.report();
   ofScorers.report();
+  missing.report(diagnostics, dataset.name);
   warnOfUnshown(study);
   diagnostics.throwIfErrors();
+}
+
+/** The gold columns in which some scorer takes a number with a decimal point, and refuses one with a decimal comma. */
+function listNumericGold({ dataset: { gold: columns }, scorers }: Study): string[] {
+  return columns.filter((column) => {
+    const makeGold = (cell: string): Json =>
+      columns.length > 1 ? Object.fromEntries(columns.map((each) => [each, each === column ? cell : '1.5'])) : cell;
+    return scorers.list.some(
+      ({ method }) => method.problemWith?.(makeGold('1,5')) && !method.problemWith(makeGold('1.5')),
+    );
+  });
+}
+
+/** A list of class labels is a gold of two lists: their names, and their numbers. */
+function isNumberList(gold: Json): boolean {
+  const list = Array.isArray(gold) && gold.length === 2 && gold.every(Array.isArray) ? gold[1] : gold;
+  return Array.isArray(list) && list.length > 1 && list.every((each) => typeof each === 'number');
 }
 
 /** Choices or shots that no prompt shows would quietly make another experiment. A hook may show anything. */
@@ -101,6 +120,11 @@ function warnOfUnshown({ dataset, variants, diagnostics }: Study): void {
   }
 }
 
+/** Those of the agent that every row goes to. */
+function listEntryTemplates({ compiled: { plan, declared } }: Variant): Template[] {
+  return [plan.entry].flat().flatMap((name) => declared.get(name)?.definition.templates ?? []);
+}
+
 /** Those of the agents that run only after a rejection, or never. */
 function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
   const ahead = new Graph(plan).reach(plan.entry, ({ rejects }) => !rejects);
@@ -110,6 +134,8 @@ function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
 /** The columns that some templates use, and whether the rows have them. */
 class InputUses {
   private readonly unseen: Map<string, Use>;
+  private readonly used: string[];
+  private readonly typedTests: TypedTest[];
   private hasQuestion = false;
   private columns: string[] = [];
 
@@ -123,6 +149,8 @@ class InputUses {
     this.unseen = new Map(
       uses.flatMap((use) => (use.member === undefined || use.member === 'size' ? [] : [[use.member, use]])),
     );
+    this.typedTests = isTable(study.dataset.name) ? listTypedTests(templates) : [];
+    this.used = [...this.unseen.keys()];
   }
 
   problemWith(input: Json): string | undefined {
@@ -133,13 +161,16 @@ class InputUses {
       return undefined;
     }
     if (this.columns.length === 0) this.columns = Object.keys(input);
+    const binary = this.used.find((name) => hasBytes(input[name] ?? null));
+    if (binary !== undefined)
+      return `a template uses input.${binary}, which holds bytes, such as an image. No prompt can show those yet, so leave it out.`;
     for (const name of this.unseen.keys()) {
       const column = Object.keys(input).find((key) => isSameName(key, name));
       if (Object.hasOwn(input, name)) this.unseen.delete(name);
       else if (column !== undefined)
         return `the column is "${column}" here, and a template uses input.${name}. Spell them alike.`;
     }
-    return undefined;
+    return findTypedTestProblem(this.typedTests, input);
   }
 
   report(): void {
