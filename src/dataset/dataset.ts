@@ -3,6 +3,7 @@ import type { Json } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { parsePath } from '../kit/definition.js';
 import { isSameName } from '../records/columns.js';
+import type { Row } from '../records/row.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
@@ -17,6 +18,8 @@ export interface Dataset extends RowSource {
   isScenarios: boolean;
   /** Its lines are rows as a sweep records them, with `id`, `input` and `gold` apart. */
   isRecorded?: boolean;
+  /** In a fork with its parent's seed, the parent's rows. */
+  parentRows?: () => Iterable<Row>;
   gold: string[];
   hidden: string[];
   id?: string;

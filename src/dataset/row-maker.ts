@@ -4,7 +4,7 @@ import { asText, isObject } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { clip, suggest } from '../base/text.js';
 import { findColumn, isSameName, withoutColumn } from '../records/columns.js';
-import type { Row } from '../records/row.js';
+import { getDrawId, type Row } from '../records/row.js';
 import { hasBytes } from './bytes.js';
 import type { ChoiceColumns, GoldCell, Offered } from './choices.js';
 import { GoldReader, labelled, offeredIn } from './choices.js';
@@ -24,6 +24,8 @@ export class RowMaker {
   constructor(
     private readonly dataset: Dataset,
     private readonly seed: number,
+    /** By its id, for each row that has moved. */
+    private readonly drawIds = new Map<Row['id'], Row['id']>(),
   ) {
     this.goldReader = new GoldReader(dataset.choices?.goldIs);
   }
@@ -43,7 +45,7 @@ export class RowMaker {
   /** A row's place in a seeded order. Every row is ranked before any is drawn, so this learns from it too. */
   rank(row: FileRow, purpose: string): string {
     this.learn(row);
-    return seededRank(this.seed, purpose, this.idOf(row));
+    return seededRank(this.seed, purpose, this.drawIds.get(row.id) ?? this.idOf(row));
   }
 
   idOf(row: FileRow): Row['id'] {
@@ -67,6 +69,7 @@ export class RowMaker {
     });
     const made: Row = {
       id: this.idOf(row),
+      ...(this.drawIds.has(row.id) && { drawId: this.drawIds.get(row.id) }),
       input: [...goldColumns, ...hiddenColumns, ...(choices?.columns ?? [])].reduce(withoutColumn, named),
       gold: golds.length > 1 ? Object.fromEntries(golds) : (golds[0]?.[1] ?? null),
       ...(hidden.length > 0 && { hidden: Object.fromEntries(hidden) }),
@@ -112,14 +115,16 @@ export class RowMaker {
   private recorded(row: FileRow): Row {
     const hidden = findColumn(row.value, 'hidden');
     const [input = null, gold = null] = ['input', 'gold'].map((part) => this.cell(row, part, 'recorded'));
-    return { id: this.idOf(row), input, gold, ...(isObject(hidden) && { hidden }) };
+    const drawId = findColumn(row.value, 'drawId');
+    const moved = (typeof drawId === 'string' || typeof drawId === 'number') && { drawId };
+    return { id: this.idOf(row), ...moved, input, gold, ...(isObject(hidden) && { hidden }) };
   }
 
   private withChoices(made: Row, row: FileRow, columns: ChoiceColumns): Row {
     const offered = this.offered(row, columns);
     const right =
       this.dataset.gold.length > 0 ? this.goldReader.read(offered, this.readChoiceGold(row), row.place) : undefined;
-    const random = columns.shuffles ? randomStream(this.seed, `choices/${made.id}`) : undefined;
+    const random = columns.shuffles ? randomStream(this.seed, `choices/${getDrawId(made)}`) : undefined;
     const { choices, gold } = labelled(offered, right, random);
     return { ...made, input: { ...(made.input as JsonObject), choices }, gold };
   }

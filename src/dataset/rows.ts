@@ -5,6 +5,7 @@ import type { Row } from '../records/row.js';
 import type { Form } from '../syntax/form.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
+import { findMovedRows } from './moved-rows.js';
 import { RowMaker } from './row-maker.js';
 import { lowestRanked } from './sample.js';
 import { selectedRows } from './selection.js';
@@ -17,7 +18,7 @@ export async function* streamRows(
   problemWith: (row: Row) => string | undefined = () => undefined,
   warn?: (place: Form, message: string) => void,
 ): AsyncGenerator<Row> {
-  const maker = new RowMaker(dataset, seed);
+  const maker = new RowMaker(dataset, seed, await findMovedRows(dataset, inRange(dataset)));
   if (maker.hasToLearn && dataset.sample === undefined) for await (const row of selectedRows(dataset)) maker.learn(row);
   const withShots = await shotsFor(dataset, seed);
   const placeById = new Map<string, string>();

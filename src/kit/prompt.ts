@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../base/json.js';
+import { isObject } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import { callHook, type Hook, type ReturnShape } from '../effects/kinds/hook.js';
 import { type Conversation, extend } from '../models/conversation.js';
@@ -15,14 +16,26 @@ export const TEXT: ReturnShape<string> = { expected: 'text', schema: (z) => z.st
 export const ANY_LIST: ReturnShape<Json[]> = { expected: 'a list', schema: (z) => z.array(z.custom<Json>()) };
 
 export const PROMPT: ReturnShape<string | Message[]> = {
-  expected:
-    "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages with no other field. A prompt cannot have images yet, so leave them out",
+  expected: "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages",
   schema: (z) => {
-    // Any other field, such as `images`, would never reach the model.
-    const message = z.strictObject({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+    const message = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
     return z.union([z.string(), z.array(message).check(z.minLength(1))]);
   },
+  findUnsupported(returned) {
+    const lost = [returned].flat().filter(isObject).flatMap(listLostFields)[0];
+    return (
+      lost &&
+      `a message with ${lost}, which would not reach the model. A prompt can have only text so far, so leave that out.`
+    );
+  },
 };
+
+function listLostFields({ role: _, content, ...others }: JsonObject): string[] {
+  const isEmpty = (value: Json): boolean =>
+    value === null || value === undefined || (Array.isArray(value) && value.length === 0);
+  const names = Object.entries(others).flatMap(([name, value]) => (isEmpty(value) ? [] : `"${name}"`));
+  return Array.isArray(content) ? [...names, 'a list of parts as its content'] : names;
+}
 
 /** The most model calls that the hooks among these stages can make with `ask`. */
 export function countAsks(...stages: (TemplateOrHook<Json> | undefined)[]): number {

@@ -5,7 +5,19 @@ import type { Scenario } from '../journal/events.js';
 import { findColumn, isSameName, withColumn, withoutColumn } from './columns.js';
 
 /** A row, with its gold and its hidden columns set apart from what a plan may see. */
-export type Row = { id: string | number; input: Json; gold: Json; hidden?: JsonObject; scenario?: Scenario };
+export type Row = {
+  id: string | number;
+  /** In a fork, for a row that has moved in a file without ids: the id that its random draws go by. */
+  drawId?: string | number;
+  input: Json;
+  gold: Json;
+  hidden?: JsonObject;
+  scenario?: Scenario;
+};
+
+export function getDrawId({ id, drawId }: Row): Row['id'] {
+  return drawId ?? id;
+}
 
 /** Any column of a row, whether it is in the input, hidden or gold. */
 export function cellOf({ input, hidden, gold }: Row, name: string, goldColumns: string[]): Json | undefined {

@@ -9,7 +9,7 @@ import { ROWS_FILE } from '../journal/format.js';
 import { locateTrial, trialNumber, trialPath } from '../journal/grid.js';
 import { readLines } from '../journal/lines.js';
 import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
-import type { Row } from './row.js';
+import { getDrawId, type Row } from './row.js';
 
 const BATCH_CHARACTERS = 64 * 1024;
 
@@ -70,7 +70,7 @@ export function* readGroups(record: SweepPlace): Generator<Trial[]> {
 export function groupsOfRow(start: SweepEvent, row: Row, position: number): Trial[][] {
   return Array.from({ length: start.repeats }, (_, before) => {
     const repeat = before + 1;
-    const seed = deriveSeed(start.seed, `trial/${row.id}/${repeat}`);
+    const seed = deriveSeed(start.seed, `trial/${getDrawId(row)}/${repeat}`);
     return start.variants.map((_, variant) => {
       const number = trialNumber(start, { row: position, repeat: before, variant });
       return { number, variant, row, repeat, seed, path: trialPath(start, number) };

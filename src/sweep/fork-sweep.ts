@@ -40,5 +40,5 @@ export async function startFork<Report extends SweepOutcome>(
     transcripts: options.transcripts ?? start.transcripts,
     journalDir: options.journalDir ?? dirname(folder),
   };
-  return startSweep(kind, settings, place, watcher, folder);
+  return startSweep(kind, settings, place, watcher, record);
 }

@@ -9,7 +9,7 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import { modelString } from '../models/model.js';
 import type { SweepOutcome } from '../records/report-types.js';
 import { SweepRecord } from '../records/sweep-record.js';
-import { writeRows } from '../records/sweep-rows.js';
+import { readRows, type SweepPlace, writeRows } from '../records/sweep-rows.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
 import { makeRunFields } from '../runs/start-event.js';
@@ -47,13 +47,14 @@ export async function startSweep<Report extends SweepOutcome>(
   options: StartSweepOptions,
   place: PlaceTrials,
   watcher?: SweepWatcher,
-  parent?: string,
+  parent?: SweepPlace,
 ): Promise<Report> {
   const { transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
   const placement = await place();
   const { study, model } = readStudy(options);
   const strategy = kind.strategy(study);
   const seed = options.seed ?? study.seed;
+  if (parent?.start.seed === seed) study.dataset.parentRows = () => readRows(parent);
   if (!placement.isLocal) refuseGivenTexts(options);
   const services: RunServices = {
     stores: cache === undefined ? [] : [new Cache(cache)],
@@ -62,7 +63,7 @@ export async function startSweep<Report extends SweepOutcome>(
   };
   const stamps = await stampStudy(study, [journalDir, cache ?? []].flat());
   if (placement.isLocal) services.sweep = await loadProgramFiles(study.sources.folder, stamps);
-  const inheritance = new Inheritance(parent);
+  const inheritance = new Inheritance(parent?.folder);
   const folder = createFolder(journalDir, kind.prefix);
 
   return withJournal(folder, 'new', async () => {
@@ -72,7 +73,7 @@ export async function startSweep<Report extends SweepOutcome>(
     const plain: SweepEvent = {
       type: 'sweep',
       ...makeRunFields({ ...study, model }, folder, inputs),
-      ...(parent !== undefined && { forkedFrom: portablePath(folder, parent) }),
+      ...(parent !== undefined && { forkedFrom: portablePath(folder, parent.folder) }),
       ...rows,
       ...designOf(study),
       ...(wholeRows !== undefined && wholeRows > rows.rows && { wholeRows }),

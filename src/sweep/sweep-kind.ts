@@ -7,7 +7,7 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import type { ViewFile } from '../journal/transcripts.js';
 import type { Model } from '../models/model.js';
 import type { SweepOutcome, SweepReport } from '../records/report-types.js';
-import type { Row } from '../records/row.js';
+import { getDrawId, type Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { computeSweepReport } from '../records/sweep-report.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
@@ -64,7 +64,9 @@ export const GRID: SweepKind<SweepReport> = {
       const rows = checkedRows(study, seed, limitRows);
       if (!study.analysis.race) return rows;
       // A file may have all its easy rows first.
-      return (await lowestRanked(rows, MAX_TRIALS, ({ id }) => seededRank(seed, 'race', id))).map(({ item }) => item);
+      return (await lowestRanked(rows, MAX_TRIALS, (row) => seededRank(seed, 'race', getDrawId(row)))).map(
+        ({ item }) => item,
+      );
     },
     stages: planStages,
   }),

@@ -1,7 +1,7 @@
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { hook, promptOf, runPlan, study } from '../support/study.ts';
-import { experiment, jsonl, ONE, planAsking } from '../support/sweeps.ts';
+import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
 describe('a reply that was cut off', () => {
   const CUT = { text: 'add 3 and 4 to get 7', truncated: true };
@@ -158,4 +158,60 @@ describe('an outer limit', () => {
     expect([reason, resumed.status, resumed.usage.calls]).toEqual(['max_iterations', 'completed', 10]);
     await SimAgent.replay(journal, { expect: resumed.digest });
   });
+});
+
+describe('a fork of a dataset without ids', () => {
+  const rowsOf = (numbers) =>
+    jsonl(numbers.map((n) => ({ question: `Task ${n}`, options: ['x', 'y', `z${n}`], answer: 'C' })));
+  const THIRTEEN = range(13);
+  async function forked(options, numbers) {
+    const user = experiment(`(dataset "d.jsonl" (gold answer) ${options}) ${ONE} (scorer right (match choice))`, {
+      'd.jsonl': rowsOf(THIRTEEN),
+      'plan.sexpr': `(system (model default "function:model.mjs") (entry A) (agent A (role worker) (prompt "{{ input | question }}") (samples 2)))`,
+      'model.mjs': hook("({ seed }) => 'ABC'[seed % 3]"),
+    });
+    const { journal } = await user.sweep(null);
+    user.write({ 'd.jsonl': rowsOf(numbers) });
+    const fork = await Experiment.fork(journal);
+    await Experiment.replay(fork.journal, { expect: fork.digest });
+    return { user, journal, fork, paid: fork.variants[0].usage.liveCalls, lines: [...Experiment.trials(fork.journal)] };
+  }
+
+  test.each([
+    ['a row is added at the top', '', [99, ...THIRTEEN], 2],
+    ['the choices are shuffled too', '(choices options (shuffle true))', [99, ...THIRTEEN], 2],
+    ['the first row is removed', '', THIRTEEN.slice(1), 0],
+    ['the rows are sorted anew', '', THIRTEEN.toReversed(), 0],
+    ['a sample is drawn from rows that are sorted anew', '(sample 6)', THIRTEEN.toReversed(), 0],
+    ['a row is repeated at the top', '', [5, ...THIRTEEN], 2],
+  ])('pays only for what is new when %s', async (_, options, numbers, calls) => {
+    const { paid, lines } = await forked(options, numbers);
+    expect([paid, new Set(lines.map(({ seed }) => seed)).size]).toEqual([calls, lines.length]);
+  });
+
+  test('numbers the rows as the file does, and a fork of it and a diff know them too', async () => {
+    const { user, journal, fork, lines } = await forked('', [99, ...THIRTEEN]);
+    expect(lines.map(({ row }) => row)).toEqual(range(14, (at) => at + 1));
+    expect(await Experiment.diff(journal, fork.journal)).toMatchObject({ sharedRows: 13, changedRows: 0 });
+    user.write({ 'd.jsonl': rowsOf([98, 99, ...THIRTEEN]) });
+    expect((await Experiment.fork(fork.journal)).variants[0].usage.liveCalls).toBe(2);
+  });
+});
+
+test.each([
+  "[{ role: 'user', content: 'What is this?', images: ['aGk='] }]",
+  "[{ role: 'user', content: [{ type: 'image_url', image_url: { url: 'data:' } }] }]",
+])('a prompt hook that returns %s stops the sweep, and scores nothing', async (returned) => {
+  const { status, lines, prompts } = await experiment(
+    `(dataset "d.jsonl" (gold a)) ${ONE} (scorer right (match exact))`,
+    {
+      'd.jsonl': jsonl([
+        { n: 1, a: 1 },
+        { n: 2, a: 2 },
+      ]),
+      'plan.sexpr': '(system (model default "test") (entry A) (agent A (role worker) (prompt-file "prompt.mjs")))',
+      'prompt.mjs': hook(`() => ${returned}`),
+    },
+  ).sweep();
+  expect([status, prompts, lines.map(({ reason }) => reason)]).toEqual(['failed', [], ['hook_blocked', 'not_started']]);
 });

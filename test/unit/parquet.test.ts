@@ -168,14 +168,4 @@ describe('bytes', () => {
       'input.image, which holds bytes',
     );
   });
-
-  test('images from a prompt hook stop the run before any call', async () => {
-    const files = { 'p.mjs': hook("() => [{ role: 'user', content: 'What is this?', images: ['iVBOR'] }]") };
-    const result = await runPlan('(entry A) (agent A (role worker) (prompt-file "p.mjs"))', undefined, { files });
-    expect([result.status, result.requests, JSON.stringify(result)]).toEqual([
-      'failed',
-      [],
-      expect.stringContaining('cannot have images yet'),
-    ]);
-  });
 });

@@ -8,7 +8,7 @@ import { loadModule, type Module } from '../../base/modules.js';
 import { deriveSeed, type Random, randomStream } from '../../base/random.js';
 import { unlessStalled } from '../../base/stalls.js';
 import type { StopReason } from '../../base/stop.js';
-import { Stop } from '../../base/stop.js';
+import { FatalStop, Stop } from '../../base/stop.js';
 import { clip } from '../../base/text.js';
 import { ASK } from '../../journal/key.js';
 import { extend } from '../../models/conversation.js';
@@ -25,6 +25,8 @@ export interface ReturnShape<Value extends Json> {
   expected: string;
   /** Is handed zod, which a plan without hooks then never loads. */
   schema(z: Zod): zod.ZodMiniType<Value>;
+  /** Names what sim-agent cannot yet use of a value. That is no fault of the plan's, so it is never scored. */
+  findUnsupported?(returned: unknown): string | undefined;
 }
 
 /** A user's module, at the place in a plan that names it. */
@@ -98,6 +100,9 @@ async function runHook<Value extends Json>(
   // A stray timer in the hook must not make a call later.
   lane.halt(ENDED);
 
+  const unsupported = hook.shape.findUnsupported?.(returned);
+  if (unsupported)
+    throw new FatalStop('hook_blocked', `${effects.agent}: the hook ${hook.module.path} returned ${unsupported}`);
   const schema = await schemaOf(hook.shape);
   let problem = '';
   try {
