@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readFixture, readGolds, readRows } from '../support/datasets.ts';
-import { hook, promptOf, runPlan } from '../support/study.ts';
+import { hook, promptOf } from '../support/study.ts';
 import { experiment, ONE, planAsking } from '../support/sweeps.ts';
 
 test.each([
