@@ -1,22 +1,25 @@
 import { resolve } from 'node:path';
-import { SimAgentError } from '../base/errors.js';
+import { codeOf, SimAgentError } from '../base/errors.js';
 import { isObject, jsonOrText } from '../base/json.js';
 import { openJournal } from './address.js';
 import type { JournalEvent } from './events.js';
 import { listJournals } from './folders.js';
-import { readEvents } from './reader.js';
+import { salvageEvents } from './reader.js';
 import type { JournalSource } from './source.js';
 import { firstLine, folderSource } from './source.js';
 
 export type Ancestor = { folder: string; events: JournalEvent[] };
 
+/** Is told, in a sentence that names the place, of a journal from which not everything can be reused. */
+export type OnDamage = (text: string) => void;
+
 /** A journal and those that it was forked from, oldest first, as far as they still exist. */
-export function loadAncestry(first: string | undefined): Ancestor[] {
+export function loadAncestry(first: string | undefined, onDamage?: OnDamage): Ancestor[] {
   const line: Ancestor[] = [];
   let next = first && resolve(first);
   while (next && !line.some(({ folder }) => folder === next)) {
     const folder = next;
-    const events = readSoundEvents(() => openJournal(folder));
+    const events = readSoundEvents(() => openJournal(folder), onDamage);
     const [start] = events;
     if (!start) break;
     line.unshift({ folder, events });
@@ -26,14 +29,24 @@ export function loadAncestry(first: string | undefined): Ancestor[] {
   return line;
 }
 
-/** The first event and the outcomes, before any damage. What is lost is only paid for again. */
-export function readSoundEvents(open: () => JournalSource): JournalEvent[] {
+/** The first event and the outcomes, as far as each is whole. Only the first damage in a journal is named. */
+export function readSoundEvents(open: () => JournalSource, onDamage?: OnDamage): JournalEvent[] {
   const events: JournalEvent[] = [];
+  let damage: string | undefined;
   try {
-    readEvents(open(), (event) => (event.seq === 1 || event.type === 'outcome') && events.push(event));
+    salvageEvents(
+      open(),
+      (event) => (event.seq === 1 || event.type === 'outcome') && events.push(event),
+      (place, cause) => {
+        damage ??= `${place}: the journal is damaged: ${cause}.`;
+      },
+    );
   } catch (error) {
     if (!(error instanceof SimAgentError)) throw error;
+    // A journal that was deleted is not damaged.
+    if (codeOf(error.cause) !== 'ENOENT') damage ??= error.message;
   }
+  if (damage) onDamage?.(`${damage} What is whole of it was reused, and any other call was made again.`);
   return events;
 }
 

@@ -40,6 +40,31 @@ export function readEvents(source: JournalSource, visit: (event: JournalEvent) =
   return tail;
 }
 
+/**
+ * Goes on past damage, and hands over each event that still matches its hash, given the hash that ends the line before.
+ * That serves to reuse what was paid for, and never to show a result.
+ */
+export function salvageEvents(
+  source: JournalSource,
+  visit: (event: JournalEvent) => void,
+  onDamage: (place: string, cause: string) => void,
+): void {
+  let hash = '';
+  for (const { text, whole, file, number } of source.lines()) {
+    const line = text.trim();
+    if (line === '') continue;
+    const event = parseLine(line);
+    if (!event && !whole) break;
+    if (event?.seq === 1) refuseNewerFormat(event, file);
+    const problem = event
+      ? problemWith(event, line, { seq: Number(event.seq) - 1, hash })
+      : 'this line is not a JSON object';
+    if (problem) onDamage(`${file}:${number}`, problem);
+    else if (Object.hasOwn(EVENT_SCHEMAS, event?.type as string)) visit(upgradeEvent(event as JournalEvent));
+    hash = String(event?.hash ?? /"hash":"(\w{64})"\}$/.exec(line)?.[1]);
+  }
+}
+
 function parseLine(line: string): JsonObject | undefined {
   try {
     const value: unknown = JSON.parse(line);
@@ -56,7 +81,7 @@ function refuseNewerFormat({ format, version }: JsonObject, file: string): void 
   );
 }
 
-function problemWith(event: JsonObject, line: string, tail: Tail): string | undefined {
+function problemWith(event: JsonObject, line: string, tail: Pick<Tail, 'seq' | 'hash'>): string | undefined {
   const seq = tail.seq + 1;
   if (event.seq !== seq) return `event ${seq} should stand here, so a line was dropped, added or moved`;
   if (typeof event.type !== 'string' || (event.type === 'start' || event.type === 'sweep') !== (seq === 1))

@@ -6,10 +6,11 @@ const figure = z.number().nullable();
 const interval = z.tuple([z.number(), z.number()]).nullable();
 const figures = z.array(z.number()).optional();
 const rowId = z.union([text, z.number()]);
-const estimate = { rows: count, mean: figure, interval };
+const estimate = { rows: count, mean: figure, interval, range: interval };
 const difference = {
   rows: count,
   difference: figure,
+  range: interval,
   interval,
   wins: count,
   losses: count,
@@ -43,6 +44,7 @@ const outcome = {
 
 const summary = z.object({
   ...estimate,
+  missing: count,
   passAtK: figures,
   passAllK: figures,
   steps: z.array(z.object({ mean: z.number() })).optional(),
@@ -67,10 +69,21 @@ const sweepReport = z.object({
   variants: z.array(
     z.object({ name: text, models: z.array(text), trials: count, usage, scores: z.record(text, summary) }),
   ),
-  comparisons: z.array(z.object({ scorer: text, baseline: text, variant: text, ...difference, pAdjusted: count })),
+  comparisons: z.array(
+    z.object({
+      scorer: text,
+      baseline: text,
+      variant: text,
+      ...difference,
+      pAdjusted: count,
+      intervalAdjusted: interval.optional(),
+    }),
+  ),
   scoring: usage,
   warnings: z.array(text).optional(),
-  requirements: z.array(z.object({ name: text, passed: z.boolean(), found: figure })).optional(),
+  requirements: z
+    .array(z.object({ name: text, passed: z.boolean(), found: figure, range: interval.optional() }))
+    .optional(),
   race: race.optional(),
   forecast: z.object({ rows: count, calls: count, tokens: count, costUsd: count }).optional(),
 });

@@ -96,6 +96,9 @@ const score = z.object({
   overridden: z.literal(true).optional(),
 });
 
+/** In place of a score that a scorer could not give. `missing` is the reason, like `refused`. */
+const gap = z.object({ missing: text, error: text });
+
 export const trial = z.object({
   type: z.literal('trial'),
   /** Its number in the grid. */
@@ -119,6 +122,10 @@ export const trial = z.object({
   warnings: z.array(text).optional(),
   /** In the order of the scorers. An unfinished trial has none. */
   scores: z.array(score).nullable(),
+  /** Only if it is unfinished for want of some scores: how its run ended, and what each scorer made of it. */
+  partial: z
+    .object({ status: z.enum(['completed', 'limit', 'failed']), scores: z.array(z.union([gap, score])) })
+    .optional(),
 });
 
 /** A plan as some variant's with other text, and with other text in some of its templates' files. */
@@ -167,4 +174,5 @@ export type RaceState = z.infer<typeof raceState>;
 export type QueueEvent = z.infer<typeof queue>;
 export type SweepEvent = z.infer<typeof sweep>;
 export type TrialEvent = z.infer<typeof trial>;
+export type Gap = z.infer<typeof gap>;
 export type Score = z.infer<typeof score>;

@@ -5,6 +5,7 @@ import { MAX_TRIALS } from '../journal/format.js';
 import { trialCount } from '../journal/grid.js';
 import { totalUsage } from '../journal/spending.js';
 import type { CandidateEvent, ChoiceEvent, Schedule, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { findScore, listScores } from '../journal/trial-scores.js';
 import { Texts } from '../kit/texts.js';
 import type { Model } from '../models/model.js';
 import { hasListPrice } from '../models/prices.js';
@@ -150,12 +151,12 @@ class OptimizeStrategy implements SweepStrategy {
           note(await this.breed(breeder, step.birth, record, rows, outside, setup.ownEffects));
         breeder.admit(candidates[step.birth.place] as CandidateEvent);
       } else if (!search.isRecorded(step)) {
-        const done = record.trials.filter((trial) => trial?.scores).length;
-        const left = step.batches
-          .flatMap(({ candidate, rows: own }) => search.trialsOf(candidate, own))
-          .filter((trial) => !trial?.scores).length;
+        const done = record.trials.filter(search.isSettled).length;
+        const groups = groupsFor(step.batches, start, rows);
+        const isDue = ({ number }: Trial): boolean => !search.isSettled(record.trials[number]);
+        const left = groups.flat().filter(isDue).length;
         yield {
-          tasks: tasksOf(groupsFor(step.batches, start, rows)),
+          tasks: tasksOf(groups, isDue),
           trials: search.isFrozen ? done + left : mostTrials(schedule, start.repeats),
         };
         if (!search.isRecorded(step)) return;
@@ -182,11 +183,12 @@ class OptimizeStrategy implements SweepStrategy {
     const seen = groupsFor([{ candidate: birth.parent, rows: birth.rows }], start, rows)
       .flat()
       .map((trial): Observation => {
-        const { scores, status, error } = record.trials[trial.number] as TrialEvent;
-        const reasons = [...(scores ?? []).map(({ reason }) => reason), status === 'failed' && error].filter(
-          (reason) => typeof reason === 'string',
-        );
-        return { row: trial.row, run: readTrial(record, trial), score: scores?.[at]?.score ?? 0, reasons };
+        const event = record.trials[trial.number] as TrialEvent;
+        const reasons = [
+          ...listScores(event).map(({ reason }) => reason),
+          event.status === 'failed' && event.error,
+        ].filter((reason) => typeof reason === 'string');
+        return { row: trial.row, run: readTrial(record, trial), score: findScore(event, at)?.score ?? 0, reasons };
       });
     const seed = deriveSeed(start.seed, `child/${birth.place}`);
     const name = `(proposer-${start.variants[birth.place]?.name})`;

@@ -70,7 +70,7 @@ export class Search extends CandidateScores {
   isRecorded(step: SearchStep): boolean {
     if ('choice' in step) return this.record.choices.length > step.number;
     if ('birth' in step) return this.record.candidates?.[step.birth.place] !== undefined;
-    return step.batches.every(({ candidate, rows }) => this.trialsOf(candidate, rows).every((trial) => trial?.scores));
+    return step.batches.every(({ candidate, rows }) => this.trialsOf(candidate, rows).every(this.isSettled));
   }
 
   private choose(generation: number, what: ChoiceEvent['what'], candidates: number[]): SearchStep {

@@ -10,7 +10,7 @@ import type { Row } from '../records/row.js';
 import { groupOf, questionKey } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { readRows } from '../records/sweep-rows.js';
-import { placesByKey } from '../stats/summary.js';
+import { placesByKey } from '../stats/columns.js';
 import type { Study } from '../study/study.js';
 import type { OptimizeSettings } from './settings.js';
 

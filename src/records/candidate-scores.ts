@@ -1,5 +1,6 @@
 import { listRepeats } from '../journal/grid.js';
 import type { Schedule, TrialEvent } from '../journal/sweep-events.js';
+import { findScore, isGap, isLasting, listEntries } from '../journal/trial-scores.js';
 import { mean } from '../stats/statistics.js';
 import { findBest } from './sweep-digest.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -28,14 +29,18 @@ export class CandidateScores {
   /** Its mean over the repeats of a row, or nothing if it has not run that. */
   scoreOf(candidate: number, row: number): number | undefined {
     const score = mean(
-      this.trialsOf(candidate, [row]).map((trial) => trial?.scores?.[this.scorer]?.score ?? Number.NaN),
+      this.trialsOf(candidate, [row]).map((trial) => findScore(trial, this.scorer)?.score ?? Number.NaN),
     );
     return Number.isNaN(score) ? undefined : score;
   }
 
+  /** Whether a trial has the score that the search goes by, and a resume could add nothing to it. */
+  readonly isSettled = (trial: TrialEvent | undefined): boolean =>
+    findScore(trial, this.scorer) !== undefined && (listEntries(trial) ?? []).filter(isGap).every(isLasting);
+
   /** Whether the winner is chosen, and it and the baseline have run every test row. */
   get isComplete(): boolean {
     const trials = [0, findBest(this.record)].flatMap((candidate) => this.trialsOf(candidate, this.rowsOf('test')));
-    return this.record.choices.at(-1)?.what === 'winner' && trials.every((trial) => trial?.scores);
+    return this.record.choices.at(-1)?.what === 'winner' && trials.every(this.isSettled);
   }
 }

@@ -17,7 +17,7 @@ export type AnyReport = SweepReport | OptimizeReport;
 
 /** What depends on a release's statistics or on its words, and not on the scores alone. */
 const FROM_RULES = new Set(
-  'interval p pAdjusted detectable verdict passed agreement kappa confusion endedEarly error problems flaws warnings'.split(
+  'interval intervalAdjusted p pAdjusted detectable verdict passed agreement kappa confusion endedEarly error problems flaws warnings'.split(
     ' ',
   ),
 );
@@ -85,5 +85,7 @@ function fillIn(stored: unknown, computed: unknown): unknown {
     return stored.map((item, at) => fillIn(item, Array.isArray(computed) ? computed[at] : undefined));
   if (!isObject(stored) || !isObject(computed)) return stored;
   const own = Object.entries(stored).map(([name, value]) => [name, fillIn(value, computed[name])]);
-  return { ...computed, ...Object.fromEntries(own) };
+  // Today's interval might disagree with the stored test.
+  const { intervalAdjusted: _, ...rest } = computed;
+  return { ...('pAdjusted' in stored ? rest : computed), ...Object.fromEntries(own) };
 }

@@ -4,10 +4,12 @@ import type { Stop } from '../base/stop.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
 import type { CandidateEvent, Schedule, SweepEvent } from '../journal/sweep-events.js';
+import type { ScoresByRow } from '../stats/columns.js';
+import type { Difference } from '../stats/comparison.js';
+import { compare } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import { mean, SIGNIFICANCE } from '../stats/statistics.js';
-import type { Difference, ScoresByRow } from '../stats/summary.js';
-import { compare, estimate } from '../stats/summary.js';
+import { estimate } from '../stats/summary.js';
 import { CandidateScores } from './candidate-scores.js';
 import type { Flaw, Problem } from './report-problems.js';
 import { findFlaws, findProblems } from './report-problems.js';
@@ -113,7 +115,7 @@ function candidateReport(
   };
 }
 
-/** With the same draws as a sweep of `test.sexpr`, so that the two agree to the last digit. */
+/** By the same methods as a sweep of `test.sexpr`, so that the two agree. */
 function testOf(record: SweepRecord, scores: CandidateScores): NonNullable<OptimizeReport['test']> {
   const { scorer } = record.start.optimize as Schedule;
   const table = new ScoreTable(record);
@@ -122,7 +124,7 @@ function testOf(record: SweepRecord, scores: CandidateScores): NonNullable<Optim
   const columnOf = (candidate: number): ScoresByRow =>
     table.column(candidate, at).map((own, row) => (row >= (rows[0] as number) ? own : undefined));
   const arm = (candidate: number): Arm => {
-    const { mean: score, interval } = estimate(columnOf(candidate), table.inferenceOptions(`interval/${scorer}`));
+    const { mean: score, interval } = estimate(columnOf(candidate), table.inferenceOptions(at));
     return {
       mean: score,
       interval,
@@ -132,7 +134,7 @@ function testOf(record: SweepRecord, scores: CandidateScores): NonNullable<Optim
   return {
     baseline: arm(0),
     winner: arm(findBest(record)),
-    ...compare(columnOf(0), columnOf(findBest(record)), table.inferenceOptions(`comparison/${scorer}`)),
+    ...compare(columnOf(0), columnOf(findBest(record)), table.inferenceOptions(at)),
   };
 }
 

@@ -1,5 +1,6 @@
 import { locateTrial, trialCount } from '../journal/grid.js';
 import type { RaceState, SweepEvent } from '../journal/sweep-events.js';
+import { listEntries } from '../journal/trial-scores.js';
 import type { SweepRecord } from './sweep-record.js';
 
 export type RaceReport = {
@@ -37,7 +38,7 @@ export function describeRace({ start, trials }: SweepRecord, { dropped }: RaceSt
   return {
     survivors: names.filter((_, place) => !dropped.some(({ variant }) => variant === place)),
     dropped: dropped.map(({ variant, rows, by }) => ({ variant: names[variant] ?? '', rows, by: names[by] ?? '' })),
-    trials: trials.filter((trial) => trial?.scores).length,
+    trials: trials.filter(listEntries).length,
     trialsWithout: trialCount(start),
   };
 }

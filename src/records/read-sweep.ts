@@ -7,6 +7,7 @@ import { readEvents } from '../journal/reader.js';
 import { nameJournal, type RunRecord } from '../journal/record.js';
 import type { JournalSource } from '../journal/source.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { listEntries } from '../journal/trial-scores.js';
 import { upgradeSweep } from './earlier-sweeps.js';
 import { foldTrial, makeTrialEvent } from './ran-trial.js';
 import { readRun } from './read-run.js';
@@ -66,7 +67,7 @@ export function readTrial(
   const event = record.trials[trial.number];
   if (!isInPlace(run.start, record.start, trial))
     throw damageError(nameJournal(run), 'its input, its seed or its oracles are not those of its place in the sweep');
-  if (event?.scores && event.digest !== (run.end?.digest ?? computeRunDigest(run)))
+  if (listEntries(event) && event?.digest !== (run.end?.digest ?? computeRunDigest(run)))
     throw damageError(nameJournal(run), 'it is not the one that was scored');
   return run;
 }

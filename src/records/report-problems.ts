@@ -1,5 +1,6 @@
 import { locateTrial } from '../journal/grid.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { listEntries, listScores } from '../journal/trial-scores.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRowIds } from './sweep-rows.js';
 
@@ -19,7 +20,7 @@ const ROWS_NAMED = 10;
 const TOLERATED_SHARE = 1 / 20;
 
 export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
-  unparsed: ({ scores }) => scores?.some(({ counted }) => counted === 'unparsed') === true,
+  unparsed: (trial) => listScores(trial).some(({ counted }) => counted === 'unparsed'),
   refused: ({ examples }) => examples?.refused !== undefined,
   truncated: ({ examples, taints }) =>
     examples?.truncated !== undefined || taints.some(({ reason }) => reason === 'truncated'),
@@ -45,7 +46,7 @@ export function findFlaws(record: SweepRecord): Flaw[] {
   const { variants } = record.start;
   const finished = variants.map((): TrialEvent[] => []);
   for (const trial of record.trials)
-    if (trial?.scores) finished[locateTrial(record.start, trial.trial).variant]?.push(trial);
+    if (trial && listEntries(trial)) finished[locateTrial(record.start, trial.trial).variant]?.push(trial);
 
   return (Object.keys(HAS_FLAW) as Flaw['kind'][]).flatMap((kind) => {
     const flawed = finished.flatMap((all, at) => {

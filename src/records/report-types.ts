@@ -1,6 +1,8 @@
 import type { Status } from '../base/stop.js';
 import type { SweepUsage } from '../journal/spending.js';
-import type { Difference, ScoreSummary } from '../stats/summary.js';
+import type { Difference } from '../stats/comparison.js';
+import type { Interval } from '../stats/statistics.js';
+import type { ScoreSummary } from '../stats/summary.js';
 import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
@@ -21,19 +23,25 @@ export type VariantReport = {
   failed: number;
   /** Those that hit a limit of their own, which are scored on what they had. */
   limited: number;
-  /** Those that were ended from outside or never began, which are not scored. */
+  /** Those that were ended from outside or never began, or lack a score. */
   unfinished: number;
+  /** Those of the unfinished that ran to their end, and keep the scores of all but some scorer. */
+  partlyScored: number;
   tainted: number;
   /** The number of trials with each reason. */
   taints: Record<string, number>;
   invalidReplies: number;
   usage: SweepUsage;
-  /** Only if some of `usage` went to unfinished trials: what the finished ones used. */
+  /** Only if some of `usage` went to trials that did not run to their end: what the others used. */
   finishedUsage?: SweepUsage;
   scores: Record<string, ScoreSummary>;
 };
 
-export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & { pAdjusted: number };
+/** `intervalAdjusted` leaves 0 out just if `pAdjusted` is below 0.05. Reports from before 0.3.0 lack it. */
+export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & {
+    pAdjusted: number;
+    intervalAdjusted?: Interval | null;
+  };
 
 /** What a sweep came to. It is also the sweep's `report.json`. */
 export type SweepReport = {
@@ -73,4 +81,6 @@ export type RequirementResult = {
   passed: boolean;
   /** The mean, or for `no-worse-than` the difference. */
   found: number | null;
+  /** Only if scores are missing: the least and the greatest that they allow, or null if they allow any. */
+  range?: Interval | null;
 };

@@ -1,15 +1,19 @@
 import { roundFloatNoise } from '../base/json.js';
-import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
 import { listRepeats } from '../journal/grid.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { findScore } from '../journal/trial-scores.js';
 import type { Agreement } from '../stats/agreement.js';
 import { computeAgreement } from '../stats/agreement.js';
+import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
+import { isShare, isWhole, placesByKey, TIE } from '../stats/columns.js';
+import { PairedRows } from '../stats/comparison.js';
 import { LEAST_UNITS, mean } from '../stats/statistics.js';
-import type { Estimate, InferenceOptions, ScoreSummary, ScoresByRow } from '../stats/summary.js';
-import { estimate, placesByKey, summarise } from '../stats/summary.js';
+import type { Estimate, EstimateOptions, ScoreSummary } from '../stats/summary.js';
+import { estimate, summarise } from '../stats/summary.js';
 import { groupingColumns } from './grouping.js';
 import { rowLabel } from './labels.js';
+import { findRaceState, rowsToRun } from './race-report.js';
 import { groupOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRows } from './sweep-rows.js';
@@ -20,9 +24,13 @@ export class ScoreTable {
   readonly warnings = new Set<string>();
   private readonly groups = new Map<string, string[]>();
   private readonly labels = new Map<string, (number | undefined)[]>();
+  private readonly rowsByVariant: number[];
+  private readonly hasAnyScale: boolean[];
 
   constructor(private readonly record: SweepRecord) {
-    const { start } = record;
+    const { start, trials } = record;
+    this.rowsByVariant = rowsToRun(start, findRaceState(record));
+    this.hasAnyScale = start.scorers.map((_, at) => trials.some((trial) => !isShare(findScore(trial, at))));
     for (const column of groupingColumns(start)) this.groups.set(column, []);
     for (const { labels } of start.scorers) if (labels !== undefined) this.labels.set(labels, []);
     if (this.groups.size + this.labels.size === 0) return;
@@ -39,32 +47,41 @@ export class ScoreTable {
 
   column(variant: number, scorer: number): ScoresByRow {
     const { start, trials } = this.record;
-    return Array.from({ length: start.rows }, (_, row) => {
-      const scores = listRepeats(start, row, variant).map((trial) => trials[trial]?.scores?.[scorer]);
-      return scores.every((score) => score !== undefined) ? scores : undefined;
-    });
+    const rows = this.rowsByVariant[variant] as number;
+    return Array.from({ length: start.rows }, (_, row) =>
+      row < rows ? listRepeats(start, row, variant).map((trial) => findScore(trials[trial], scorer)) : undefined,
+    );
   }
 
-  inferenceOptions(purpose: string): InferenceOptions {
-    const { seed, cluster } = this.record.start;
+  inferenceOptions(scorer: number): InferenceOptions {
+    const { cluster } = this.record.start;
     const clusters = cluster === undefined ? undefined : this.groups.get(cluster);
-    return { random: randomStream(seed, purpose), clusters };
+    return { clusters, hasAnyScale: this.hasAnyScale[scorer] };
   }
 
   summary(variant: number, scorer: number): ScoreSummary {
-    const { name, labels, against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
+    const { labels, against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
     const column = this.column(variant, scorer);
-    const inferenceOptions = this.inferenceOptions(`interval/${name}`);
-    // A rival's own half is no judgement, and no estimate.
-    const isRival = against?.[variant] === variant;
+    const pairwise = against && (against[variant] === variant ? 'reference' : 'rival');
+    const options: EstimateOptions = { ...this.inferenceOptions(scorer), pairwise };
     return {
-      ...summarise(column, inferenceOptions),
-      ...this.byGroup(column, inferenceOptions),
-      ...(isRival ? { interval: null } : labels !== undefined && this.agreement(column, labels)),
+      ...summarise(column, options),
+      ...this.byGroup(column, options),
+      ...(pairwise !== 'reference' && labels !== undefined && this.agreement(column, labels)),
     };
   }
 
-  private byGroup(column: ScoresByRow, inferenceOptions: InferenceOptions): Pick<ScoreSummary, 'groups' | 'macro'> {
+  pair(baseline: number, variant: number, scorer: number): PairedRows {
+    const { against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
+    const columns = { baseline: this.column(baseline, scorer), variant: this.column(variant, scorer) };
+    const side = against?.[variant] === baseline ? 'baseline' : against?.[baseline] === variant && 'variant';
+    // An override may have moved a reference's score from its half.
+    const isTied = side && columns[side].flat().every((each) => (each?.score ?? TIE) === TIE);
+    const reference = isTied ? side : undefined;
+    return new PairedRows(columns.baseline, columns.variant, { ...this.inferenceOptions(scorer), reference });
+  }
+
+  private byGroup(column: ScoresByRow, inferenceOptions: EstimateOptions): Pick<ScoreSummary, 'groups' | 'macro'> {
     const { by } = this.record.start;
     if (!by) return {};
     const inGroup = (places: number[]): Estimate =>
@@ -88,9 +105,9 @@ export class ScoreTable {
 
   /** A score that a person overrode says nothing of the scorer. */
   private agreement(column: ScoresByRow, name: string): Agreement | undefined {
-    const pairs = column.flatMap((repeats = [], row) => {
+    const pairs = column.flatMap((repeats, row) => {
       const label = this.labels.get(name)?.[row];
-      return label === undefined
+      return label === undefined || !isWhole(repeats)
         ? []
         : repeats.filter(({ overridden }) => !overridden).map(({ score }) => ({ score, label }));
     });

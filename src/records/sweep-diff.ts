@@ -1,15 +1,17 @@
 import { SimAgentError } from '../base/errors.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import { asText } from '../base/json.js';
-import type { Difference } from '../stats/summary.js';
-import { compare, estimate } from '../stats/summary.js';
+import { isWhole } from '../stats/columns.js';
+import type { Difference } from '../stats/comparison.js';
+import { adjustTogether, PairedRows } from '../stats/comparison.js';
+import type { Interval } from '../stats/statistics.js';
+import { estimate } from '../stats/summary.js';
 import { findColumn } from './columns.js';
 import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { questionKey, scorerInputOf } from './row.js';
 import { ScoreTable } from './score-table.js';
 import { refuseOptimisation } from './sweep-record.js';
-import { withHolm } from './sweep-report.js';
 import { readRows } from './sweep-rows.js';
 
 /** How each variant's scores changed from one sweep to another. */
@@ -26,6 +28,7 @@ export type SweepDiff = {
     before: number | null;
     after: number | null;
     pAdjusted: number;
+    intervalAdjusted: Interval | null;
   } & Difference)[];
   /** The variants that only one of the sweeps has. */
   unmatched: string[];
@@ -63,32 +66,36 @@ export function diffSweeps(first: string, second: string): SweepDiff {
       `${first} and ${second} have no ${lacking}, so there is nothing to compare. Name two sweeps of one study.`,
     );
 
-  const comparisons = scorers.flatMap((scorer) =>
+  const pairings = scorers.flatMap((scorer) =>
     variants.map((variant) => {
       const [own, other] = [
         leftTable.column(variant.left, scorer.left),
         rightTable.column(variant.right, scorer.right),
       ];
-      const after = places.map((place, row) => own[row] && other[place ?? -1]);
-      const before = own.map((scores, row) => after[row] && scores);
-      const inferenceOptions = leftTable.inferenceOptions(`comparison/${scorer.name}`);
-      inferenceOptions.clusters ??= inOrder(rightTable.inferenceOptions('').clusters, places);
-      const difference = compare(before, after, inferenceOptions);
-      return {
-        variant: variant.name,
-        scorer: scorer.name,
-        before: estimate(before, inferenceOptions).mean,
-        after: estimate(after, inferenceOptions).mean,
-        ...difference,
-      };
+      const after = places.map((place) => other[place ?? -1]);
+      const [leftOptions, rightOptions] = [
+        leftTable.inferenceOptions(scorer.left),
+        rightTable.inferenceOptions(scorer.right),
+      ];
+      const paired = new PairedRows(own, after, {
+        clusters: leftOptions.clusters ?? inOrder(rightOptions.clusters, places),
+        hasAnyScale: leftOptions.hasAnyScale || rightOptions.hasAnyScale,
+      });
+      const isShared = (_: unknown, row: number): boolean => isWhole(own[row]) && isWhole(after[row]);
+      const means = { before: estimate(own.filter(isShared)).mean, after: estimate(after.filter(isShared)).mean };
+      return { paired, described: { variant: variant.name, scorer: scorer.name, ...means } };
     }),
   );
+  const adjusted = adjustTogether(pairings.map(({ paired }) => paired));
   const names = [...left.start.variants, ...right.start.variants].map(({ name }) => name);
   return {
     sharedRows,
     changedRows: rows.filter(({ other }) => other).length - sharedRows,
     changedGolds: rows.filter(({ asks, gold, other }) => other?.asks === asks && other.gold !== gold).length,
-    comparisons: withHolm(comparisons),
+    comparisons: adjusted.map((figures, at) => ({
+      ...(pairings[at] as (typeof pairings)[number]).described,
+      ...figures,
+    })),
     unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
   };
 }

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { canonicalJson } from '../base/json.js';
 import { trialCount } from '../journal/grid.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { isGap, listEntries } from '../journal/trial-scores.js';
 import type { SweepRecord } from './sweep-record.js';
 
 /** `best` counts only in an optimisation. */
@@ -16,8 +17,9 @@ export function findBest({ choices }: SweepRecord): number {
   return choices.findLast(({ what }) => what === 'best' || what === 'winner')?.candidates[0] ?? 0;
 }
 
-export function scoresText({ scores }: TrialEvent): string {
-  return JSON.stringify(scores?.map(({ score, steps = [] }) => [score, ...steps]) ?? null);
+export function scoresText(trial: TrialEvent): string {
+  const scores = listEntries(trial)?.map((entry) => (isGap(entry) ? null : [entry.score, ...(entry.steps ?? [])]));
+  return JSON.stringify(scores ?? null);
 }
 
 /** Covers the rows with their gold, the variants, and each trial's digest and scores, in the trials' own order. */
@@ -33,7 +35,7 @@ function digestGrid({ start, trials }: SweepRecord): string {
   );
   for (let number = 0; number < trialCount(start); number++) {
     const trial = trials[number];
-    hash.update(`\n${trial?.scores ? `${trial.digest} ${scoresText(trial)}` : 'unfinished'}`);
+    hash.update(`\n${trial && listEntries(trial) ? `${trial.digest} ${scoresText(trial)}` : 'unfinished'}`);
   }
   return hash.digest('hex');
 }
@@ -42,6 +44,7 @@ function digestOptimisation({ start, candidates, trials }: SweepRecord, best: nu
   const hash = createHash('sha256').update(JSON.stringify([start.rowsHash, start.repeats, best]));
   for (const { place, parent, change, edit, rejected } of candidates.filter((event) => event !== undefined))
     hash.update(`\n${canonicalJson([place, parent, change, edit, rejected])}`);
-  for (const trial of trials) if (trial?.scores) hash.update(`\n${trial.trial} ${trial.digest} ${scoresText(trial)}`);
+  for (const trial of trials)
+    if (trial && listEntries(trial)) hash.update(`\n${trial.trial} ${trial.digest} ${scoresText(trial)}`);
   return hash.digest('hex');
 }

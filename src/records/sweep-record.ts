@@ -29,6 +29,7 @@ export class SweepRecord {
   readonly drops: RaceState['dropped'] = [];
   /** What its judges and its proposer have used. */
   spending = new Spending();
+  readonly warnings = new Set<string>();
   /** The digest of each model that has one. */
   readonly digests = new Map<string, string>();
   /** As the last resume left it. */
@@ -69,6 +70,7 @@ export class SweepRecord {
     else if (event.type === 'choice') this.choices.push(event);
     else if (event.type === 'drop') this.drops.push({ variant: event.variant, rows: event.rows, by: event.by });
     else if (event.type === 'end') this.end = event;
+    else if (event.type === 'warning') this.warnings.add(event.text);
     else if (event.type === 'queue') this.queue = event;
     else if (event.type === 'model') this.digests.set(event.model, event.digest);
     else if (event.type === 'resume') {

@@ -5,11 +5,12 @@ import { listRepeats } from '../journal/grid.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { holm, mean } from '../stats/statistics.js';
-import { compare } from '../stats/summary.js';
+import { listEntries, listScores } from '../journal/trial-scores.js';
+import { adjustTogether } from '../stats/comparison.js';
+import { mean } from '../stats/statistics.js';
 import { describeRace, findRaceState, rowsToRun } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
-import type { SweepReport, VariantReport } from './report-types.js';
+import type { Comparison, SweepReport, VariantReport } from './report-types.js';
 import { checkRequirements } from './requirements.js';
 import { ScoreTable } from './score-table.js';
 import { computeSweepDigest } from './sweep-digest.js';
@@ -29,8 +30,10 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     const numbers = Array.from({ length: rowsByVariant[place] as number }, (_, row) => listRepeats(start, row, place));
     const own = numbers.flat().map((trial) => trials[trial]);
     const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
-    const finished = own.filter((trial) => trial?.scores);
-    const started = count((trial) => trial && (trial.scores || trial.usage.calls || trial.usage.inputTokens));
+    const finished = own.filter(listEntries);
+    const partlyScored = count((trial) => trial?.partial);
+    const countEnded = (status: string): number => count((trial) => (trial?.partial ?? trial)?.status === status);
+    const started = count((trial) => trial && (listEntries(trial) || trial.usage.calls || trial.usage.inputTokens));
     return {
       name,
       ...(model !== undefined && { base, model }),
@@ -38,9 +41,10 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       models,
       trials: own.length,
       started,
-      failed: count((trial) => trial?.status === 'failed'),
-      limited: count((trial) => trial?.status === 'limit'),
-      unfinished: own.length - finished.length,
+      failed: countEnded('failed'),
+      limited: countEnded('limit'),
+      unfinished: own.length - finished.length + partlyScored,
+      partlyScored,
       tainted: count((trial) => trial?.taints.length),
       taints: taintCounts(own),
       invalidReplies: own.reduce((sum, trial) => sum + (trial?.invalidReplies ?? 0), 0),
@@ -49,20 +53,21 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       scores: Object.fromEntries(scorers.map((scorer, at) => [scorer.name, table.summary(place, at)])),
     };
   });
-  const differences = scorers.flatMap(({ name: scorer }, at) =>
+  const pairings = scorers.flatMap(({ name: scorer }, at) =>
     start.comparisons.map(([baseline, variant]) => ({
       scorer,
       baseline: variants[baseline]?.name ?? '',
       variant: variants[variant]?.name ?? '',
-      ...compare(table.column(baseline, at), table.column(variant, at), table.inferenceOptions(`comparison/${scorer}`)),
+      paired: table.pair(baseline, variant, at),
     })),
   );
+  const adjusted = adjustTogether(pairings.map((each) => each.paired));
+  const comparisons = pairings.map(({ paired: _, ...names }, at) => ({ ...names, ...adjusted[at] }) as Comparison);
   const warnings = [...collectWarnings(record), ...table.warnings];
-  const comparisons = withHolm(differences);
   const scoring = record.spending.toSweepUsage();
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
-  const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and are not scored.`;
+  const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and ${describeUnscored(unfinished, variants)}.`;
   return {
     status: unfinished === 0 ? 'completed' : (stop?.status ?? 'failed'),
     error: unfinished === 0 ? null : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
@@ -77,19 +82,22 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     problems: findProblems(record),
     flaws: findFlaws(record),
     ...(warnings.length > 0 && { warnings }),
-    ...(start.requirements && { requirements: checkRequirements(start, variants, comparisons) }),
+    ...(start.requirements && { requirements: checkRequirements(start, variants, pairings) }),
     ...(race && { race: describeRace(record, race) }),
     ...(start.cluster !== undefined && { cluster: start.cluster }),
     ...(start.overrides && {
-      overridden: trials.flatMap((trial) => trial?.scores ?? []).filter(({ overridden }) => overridden).length,
+      overridden: trials.flatMap(listScores).filter(({ overridden }) => overridden).length,
     }),
     ...(start.wholeRows && unfinished === 0 && { forecast: forecastOf(start.wholeRows, variants, scoring, repeats) }),
   };
 }
 
-export function withHolm<Test extends { p: number }>(tests: Test[]): (Test & { pAdjusted: number })[] {
-  const adjusted = holm(tests.map(({ p }) => p));
-  return tests.map((test, at) => ({ ...test, pAdjusted: adjusted[at] as number }));
+function describeUnscored(unfinished: number, variants: VariantReport[]): string {
+  const partly = variants.reduce((sum, { partlyScored }) => sum + partlyScored, 0);
+  if (partly === 0) return 'are not scored';
+  return partly === unfinished
+    ? 'lack only the scores that could not be given'
+    : `${unfinished - partly} of those have no score at all`;
 }
 
 /** For a race it is what the rows would take if no variant were dropped. */

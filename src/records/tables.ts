@@ -4,6 +4,7 @@ import { asText, type Json, type JsonObject, prettyJson } from '../base/json.js'
 import { WholeFile, writeWhole } from '../base/whole-file.js';
 import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { findScore, isGap, listEntries } from '../journal/trial-scores.js';
 import { numberIn } from '../syntax/form.js';
 import { groupingColumns } from './grouping.js';
 import { wantedTrials } from './race-report.js';
@@ -34,7 +35,7 @@ export function* foldTable(
       const output = event ? readOutput(trial) : null;
 
       // A sweep may go on with a trial that a rescoring found unfinished, so the rescoring shows no output of it.
-      const isShown = start.parent === null || event?.scores || event?.reason === 'scorer_error';
+      const isShown = start.parent === null || listEntries(event) || event?.reason === 'scorer_error';
       yield cellsOf(record, trial, params, isShown ? output : null);
     }
   }
@@ -89,18 +90,24 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
     costUsd,
     journal: settled ? `${start.parent === null ? '' : '../'}${trial.path}` : null,
     ...Object.fromEntries(params.map((name) => [`param.${name}`, variant?.params[name] ?? null])),
-    ...Object.fromEntries(start.scorers.map(({ name }, at) => [`score.${name}`, settled?.scores?.[at]?.score ?? null])),
+    ...Object.fromEntries(
+      start.scorers.map(({ name }, at) => [`score.${name}`, findScore(settled, at)?.score ?? null]),
+    ),
     gold: trial.row.gold,
     ...Object.fromEntries(
-      start.scorers.map(({ name }, at) => [`answer.${name}`, settled?.scores?.[at]?.answer ?? null]),
+      start.scorers.map(({ name }, at) => [`answer.${name}`, findScore(settled, at)?.answer ?? null]),
     ),
-    ...Object.fromEntries(
-      start.scorers.map(({ name }, at) => [`reason.${name}`, settled?.scores?.[at]?.reason ?? null]),
-    ),
+    ...Object.fromEntries(start.scorers.map(({ name }, at) => [`reason.${name}`, findReason(settled, at)])),
     ...Object.fromEntries(
       groupingColumns(start).map((name) => [`input.${name}`, cellOf(trial.row, name, start.goldColumns) ?? null]),
     ),
   };
+}
+
+/** The scorer's reason for its score, or why there is none. */
+function findReason(trial: TrialEvent | undefined, scorer: number): string | null {
+  const entry = listEntries(trial)?.[scorer];
+  return (entry && (isGap(entry) ? entry.error : entry.reason)) ?? null;
 }
 
 function renderCsv(rows: Json[][]): string {

@@ -5,9 +5,9 @@ import type { TrialEvent } from '../journal/sweep-events.js';
 import type { Reply } from '../replies/reply.js';
 import type { SweepRecord } from './sweep-record.js';
 
-export function collectWarnings({ trials }: SweepRecord): string[] {
+export function collectWarnings({ trials, warnings: own }: SweepRecord): string[] {
   const versions = new Map<string, Set<string>>();
-  const warnings = new Set<string>();
+  const warnings = new Set(own);
   let timeouts = 0;
   for (const trial of trials) {
     timeouts += trial?.timeouts ?? 0;

@@ -8,6 +8,7 @@ import { listJournals } from '../journal/folders.js';
 import { EVENTS_FILE, REPORT_FILE, TABLE_FILES } from '../journal/format.js';
 import { readLines } from '../journal/lines.js';
 import { nameJournal, type RunRecord } from '../journal/record.js';
+import { listEntries } from '../journal/trial-scores.js';
 import { hasLastingTables, makeColumnTest } from './earlier-sweeps.js';
 import { computeReport, findReportProblem } from './load-report.js';
 import { isCurrent } from './read-run.js';
@@ -32,9 +33,11 @@ export function verifySweep(folder: string, visit?: (event: JournalEvent) => voi
 export function verifyTrial(record: SweepRecord, trial: Trial): RunRecord {
   const run = readTrial(record, trial, verifyRun);
   const event = record.trials[trial.number];
-  if (!event?.scores || !run.topology) return run;
+  if (!event || !listEntries(event) || !run.topology) return run;
   const { status, reason, taints, usage } = event;
-  const difference = findDifference({ status, reason, taints, usage }, foldResult(run), (name) => name !== 'liveCalls');
+  // The reason of a trial that lacks a score is its scorer's.
+  const ending = event.partial ? { status: event.partial.status } : { status, reason };
+  const difference = findDifference({ ...ending, taints, usage }, foldResult(run), (name) => name !== 'liveCalls');
   if (!difference) return run;
   throw damageError(nameJournal(run), describeDifference(difference, "in the sweep's journal", "in the trial's"));
 }

@@ -1,7 +1,7 @@
 import { plural } from '../base/text.js';
 import type { Flaw, Problem } from '../records/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../records/report-types.js';
-import { figure } from './figures.js';
+import { countScored, describeRange, figure } from './figures.js';
 import type { Notice } from './section.js';
 
 const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
@@ -55,8 +55,8 @@ export function alertsOf(report: SweepReport): Notice[] {
   ];
 }
 
-export function requirementText({ name, found }: RequirementResult): string {
-  return `${name} (found ${figure(found)}).`;
+export function requirementText({ name, found, range }: RequirementResult): string {
+  return `${name} (found ${figure(found)}${range === undefined ? '' : `, and ${describeRange(range)}`}).`;
 }
 
 /** A judge that tosses a coin agrees with itself half of the time. */
@@ -101,7 +101,7 @@ export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notic
       }));
       const counts = flawed.map(({ name, count, variant }) =>
         variant
-          ? `${count} of ${plural(variant.trials - variant.unfinished, 'trial')} of ${name}`
+          ? `${count} of ${plural(countScored(variant), 'trial')} of ${name}`
           : `${plural(count, 'trial')} of ${name}`,
       );
       const isFiller = flawed.every(({ variant }) => variant?.models.join() === 'test');

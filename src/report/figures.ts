@@ -31,8 +31,18 @@ export function dollars(amount: number): string {
   return `$${amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
 }
 
-/** Over the finished trials, as the scores are. One that is half done would make its variant look cheaper. */
+/** The trials that ran to their end, whether or not every scorer could score them. */
+export function countScored({ trials, unfinished, partlyScored }: VariantReport): number {
+  return trials - unfinished + partlyScored;
+}
+
+/** Over the scored trials, as the scores are. One that is half done would make its variant look cheaper. */
 export function computePerTrial(variant: VariantReport, amount: (usage: SweepUsage) => number): number | null {
-  const finished = variant.trials - variant.unfinished;
-  return finished > 0 ? amount(variant.finishedUsage ?? variant.usage) / finished : null;
+  const scored = countScored(variant);
+  return scored > 0 ? amount(variant.finishedUsage ?? variant.usage) / scored : null;
+}
+
+/** What missing scores leave open. */
+export function describeRange(allowed: Interval | null): string {
+  return `the missing scores allow ${allowed ? range(allowed) : 'any value'}`;
 }

@@ -1,9 +1,10 @@
 import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
-import type { Comparison, SweepReport, VariantReport } from '../records/report-types.js';
-import { SIGNIFICANCE } from '../stats/statistics.js';
+import type { SweepReport, VariantReport } from '../records/report-types.js';
+import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
-import { computePerTrial, figure, pValue, range } from './figures.js';
+import { inWords } from './comparison-text.js';
+import { computePerTrial, figure, range } from './figures.js';
 import { optimizeSections } from './optimize-sections.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
@@ -11,6 +12,8 @@ import { closingSections, groupTables, judgeTables, modelTables } from './study-
 
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
+const RANGE =
+  'A mean is of the rows that have all their scores. Its range is the least and the greatest mean of all the rows that the missing scores allow.';
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
@@ -32,6 +35,7 @@ export function sectionsOf(
       { kind: 'heading', text: scorer, scorer },
       ...(layout === 'document' ? modelTables(report, scorer) : []),
       scoreTable(report, scorer),
+      ...(hasOpenRange(variants, scorer) ? [{ kind: 'text' as const, text: RANGE }] : []),
       ...notesOn(report, scorer),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
@@ -43,6 +47,10 @@ export function sectionsOf(
     ]),
     ...closingSections(report),
   ];
+}
+
+function hasOpenRange(variants: VariantReport[], scorer: string): boolean {
+  return variants.some(({ scores }) => scores[scorer] && isOpen(scores[scorer].range));
 }
 
 function notesOn({ variants }: SweepReport, scorer: string): Section[] {
@@ -58,7 +66,7 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
 function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
   const showAmount = (amount: number | null): number | string => (amount === null ? 'none' : Number(figure(amount, 1)));
   const counts: [string, (variant: VariantReport) => number][] = [
-    ['unfinished', ({ unfinished }) => unfinished],
+    ['unfinished', ({ scores, unfinished }) => scores[scorer ?? '']?.missing ?? unfinished],
     ['failed', ({ failed }) => failed],
     ['limited', ({ limited }) => limited],
     ['tainted', ({ tainted }) => tainted],
@@ -69,11 +77,13 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
     ['cost ($)', ({ usage }) => Number(usage.costUsd.toPrecision(3))],
   ];
   const shown = counts.filter(([, count]) => variants.some(count));
+  const showsRange = hasOpenRange(variants, scorer ?? '');
   return {
     kind: 'table',
     head: [
       'variant',
       ...(scorer ? ['mean', '95% interval'] : []),
+      ...(showsRange ? ['range'] : []),
       'calls/trial',
       'tokens/trial',
       ...shown.map(([name]) => name),
@@ -85,29 +95,13 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
       return [
         labelOf(variant),
         ...figures,
+        ...(showsRange ? [score?.range ? range(score.range) : 'any'] : []),
         showAmount(computePerTrial(variant, ({ calls }) => calls)),
         showAmount(computePerTrial(variant, ({ inputTokens, outputTokens }) => inputTokens + outputTokens)),
         ...shown.map(([, count]) => count(variant)),
       ];
     }),
   };
-}
-
-export function inWords(
-  { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted, detectable }: Comparison,
-  report: { comparisons: unknown[] },
-): string {
-  if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
-  const finding =
-    pAdjusted >= SIGNIFICANCE ? 'does not differ clearly from' : `scores ${difference > 0 ? 'higher' : 'lower'} than`;
-  const adjusted = report.comparisons.length > 1 ? `, ${pValue(pAdjusted)} after Holm's correction` : '';
-  const isThin = pAdjusted >= SIGNIFICANCE && interval !== null && interval[0] * interval[1] > 0;
-  const power =
-    pAdjusted >= SIGNIFICANCE && detectable !== null
-      ? ` These rows would find a difference of ${figure(detectable)} four times in five.`
-      : '';
-  const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
-  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(interval)}), ${counted}; p ${p === 0 ? '' : '= '}${pValue(p)}${adjusted}.${isThin ? ' More rows may settle it.' : ''}${power}`;
 }
 
 function passTable({ variants, repeats }: SweepReport, scorer: string): Section[] {

@@ -3,7 +3,7 @@
 import { plural } from '../base/text.js';
 import type { RaceReport } from '../records/race-report.js';
 import type { SweepReport } from '../records/report-types.js';
-import { dollars, figure } from './figures.js';
+import { describeRange, dollars, figure } from './figures.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
 
@@ -98,7 +98,11 @@ export function closingSections({ race, requirements, scoring, forecast }: Sweep
     `${plural(calls, 'call')}, ${plural(tokens, 'token')} and ${dollars(costUsd)}`;
   const sections = race ? raceSections(race) : [];
   if (requirements) {
-    const rows = requirements.map(({ name, found, passed }) => [name, figure(found), passed ? 'holds' : 'fails']);
+    const rows = requirements.map(({ name, found, passed, range }) => [
+      name,
+      figure(found) + (range === undefined ? '' : `, and ${describeRange(range)}`),
+      passed ? 'holds' : 'fails',
+    ]);
     sections.push({ kind: 'table', head: ['requirement', 'found', 'result'], rows });
   }
   if (scoring.calls > 0)

@@ -1,6 +1,7 @@
 import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import type { Definition } from '../kit/definition.js';
+import { requireValid } from '../kit/json-call.js';
 import { objectSchema, STRING } from '../kit/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
 import { scoreCall } from '../kit/score-call.js';
@@ -30,9 +31,13 @@ export function judgeMethod(field: Field, definition: Definition): Method {
   return {
     calls: call.calls,
     template,
-    score: async (scored, effects) => ({
-      score: (await call.require(effects(), withPrompt(null, template.render(scored), request), scored.output)).score,
-    }),
+    async score(scored, effects) {
+      const answer = await call.attempt(effects(), withPrompt(null, template.render(scored), request), scored.output);
+      const { reply } = answer;
+      // A bare "0" may be the start of "0.9".
+      const isCutNumber = reply.truncated && !reply.text.includes('}');
+      return { score: requireValid(isCutNumber ? { reply, problem: 'it is cut off' } : answer, effects()).score };
+    },
   };
 }
 
@@ -94,13 +99,19 @@ export function pairwiseMethod(field: Field, definition: Definition, { variants 
       ];
       if (!hasOwn || !hasRival)
         return { score: (1 + hasOwn - hasRival) / 2, reason: 'A blank output loses, with no call.' };
+      const [ownText, rivalText] = [asText(scored.output), asText(rival)];
+      if (ownText === rivalText) return { score: 0.5, reason: 'Equal outputs tie, with no call.' };
       const ask = (first: Json, second: Json): Promise<Preference> =>
         call.require(
           effects().step('order'),
           withPrompt(null, template.render({ ...scored, first, second }), request),
           [first, second],
         );
-      const [ahead, behind] = [await ask(scored.output, rival), await ask(rival, scored.output)];
+      // A call's seed comes from its turn. The texts decide the turns, so a pair gets the same two calls whichever is the rival.
+      const isOwnFirst = ownText < rivalText;
+      const [left, right] = isOwnFirst ? [scored.output, rival] : [rival, scored.output];
+      const [one, other] = [await ask(left, right), await ask(right, left)];
+      const [ahead, behind] = isOwnFirst ? [one, other] : [other, one];
       const [shareAhead, shareBehind] = [SHARE_OF_FIRST[ahead.winner], 1 - SHARE_OF_FIRST[behind.winner]];
       return {
         score: (shareAhead + shareBehind) / 2,

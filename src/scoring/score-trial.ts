@@ -3,14 +3,17 @@ import { Stop } from '../base/stop.js';
 import type { RecordedEffects } from '../effects/effect.js';
 import { Effects } from '../effects/effects.js';
 import { Gateway } from '../effects/gateway.js';
-import type { RunServices } from '../effects/services.js';
+import { refusalBy } from '../effects/kinds/model.js';
+import type { Observers, RunServices } from '../effects/services.js';
 import type { RunSettings } from '../effects/settings.js';
+import { Key } from '../journal/key.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { Spending } from '../journal/spending.js';
-import type { Score, TrialEvent } from '../journal/sweep-events.js';
+import type { Gap, Score } from '../journal/sweep-events.js';
 import type { Model } from '../models/model.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
+import type { Reply } from '../replies/reply.js';
 import type { Scored } from './method.js';
 import type { Scorer, Seen } from './scorer.js';
 
@@ -23,13 +26,13 @@ export interface Scorers {
   needs: Needs;
 }
 
-export type Scoring = Pick<TrialEvent, 'scores' | 'scoring'> & { stop?: Stop };
+export type Scoring = { entries: (Score | Gap)[]; scoring: SweepUsage };
 
 export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'trial'> {
   services: RunServices;
   recorded?: RecordedEffects;
-  /** Scores that a person gave, by the scorer's name. */
-  overrides?: Map<string, Score>;
+  /** What stands without asking the scorer, such as the scores that a person gave. It goes by the scorer's name. */
+  overrides?: Map<string, Score | Gap>;
 }
 
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
@@ -43,7 +46,10 @@ export function goldProblem({ list }: Scorers, gold: Json): string | undefined {
   return list.map(({ method }) => method.problemWith?.(gold)).find(Boolean);
 }
 
-/** Scores a trial. Hooks and judges go through a gateway as in a run, with the sweep's journal for their own. */
+/**
+ * Scores a trial. A scorer that fails leaves a gap, and the others go on.
+ * Hooks and judges go through a gateway as in a run, with the sweep's journal for their own.
+ */
 export async function scoreTrial(
   { list, models }: Scorers,
   scored: Scored,
@@ -51,26 +57,49 @@ export async function scoreTrial(
   { services, recorded, overrides, ...settings }: ScoringSetup,
 ): Promise<Scoring> {
   let gateway: Gateway | undefined;
-  const sumUsage = (): SweepUsage => (gateway?.spending ?? recorded?.spending ?? new Spending()).toSweepUsage();
+  // A hook that asks a model gets only its text, and would take no answer for a no.
+  let unanswered: Stop | undefined;
+  const onOutcome: Observers['onOutcome'] = (outcome) => {
+    services.observers?.onOutcome?.(outcome);
+    const key = Key.parse(outcome.key);
+    if (outcome.kind === 'model' && key.isAsked) unanswered ??= findNoAnswer(key.agent, outcome.value as Reply);
+  };
   const effectsFor = ({ name }: Scorer): Effects => {
-    gateway ??= outsideGateway({ ...settings, models }, services, recorded);
+    gateway ??= outsideGateway(
+      { ...settings, models },
+      { ...services, observers: { ...services.observers, onOutcome } },
+      recorded,
+    );
     return Effects.outsidePlan(gateway, name, scored.input);
   };
+  const apply = async (scorer: Scorer): Promise<Score | Gap> => {
+    let effects: Effects | undefined;
+    unanswered = undefined;
+    const score = await scorer
+      .score(scored, seen, () => (effects ??= effectsFor(scorer)))
+      .catch((error: unknown) => {
+        if (error instanceof Stop) return error;
+        throw error;
+      });
+    const found = unanswered ?? score;
+    return found instanceof Stop ? { error: found.message, missing: found.reason } : found;
+  };
   try {
-    const scores: Score[] = [];
-    for (const scorer of list) {
-      let effects: Effects | undefined;
-      scores.push(
-        overrides?.get(scorer.name) ?? (await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer)))),
-      );
-    }
-    return { scores, scoring: sumUsage() };
-  } catch (error) {
-    if (!(error instanceof Stop)) throw error;
-    return { scores: null, scoring: sumUsage(), stop: error };
+    const entries: Scoring['entries'] = [];
+    for (const scorer of list) entries.push(overrides?.get(scorer.name) ?? (await apply(scorer)));
+    return { entries, scoring: (gateway?.spending ?? recorded?.spending ?? new Spending()).toSweepUsage() };
   } finally {
     await gateway?.close();
   }
+}
+
+function findNoAnswer(scorer: string, { refusal, truncated, text }: Reply): Stop | undefined {
+  if (refusal !== undefined) return refusalBy(scorer, refusal);
+  if (!truncated || text.trim() !== '') return undefined;
+  return new Stop(
+    'invalid_reply',
+    `${scorer}: the reply to ask() was cut off before its first word. Raise the model's (max-tokens N).`,
+  );
 }
 
 /** For calls that belong to no plan, which answer to the sweep's own limit alone. */

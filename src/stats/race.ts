@@ -1,5 +1,7 @@
 import { listRepeats } from '../journal/grid.js';
 import type { RaceState, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { findScore, isGap, isLasting, listEntries } from '../journal/trial-scores.js';
+import type { Interval } from './statistics.js';
 import { mean } from './statistics.js';
 
 /** A sweep's trials, by their numbers. */
@@ -38,41 +40,55 @@ export class Race implements RaceState {
     return Math.min(BATCH_ROWS, this.record.start.rows - this.rows);
   }
 
-  /** Takes the next batch, unless a score of it is missing. */
+  /** Takes the next batch, unless a score of it is still to come. */
   advance(): boolean {
     const batch = Array.from({ length: this.batchRows }, (_, at) =>
-      this.alive.map((variant) => this.scoreOf(this.rows + at, variant)),
+      this.alive.map((variant) => this.findRange(this.rows + at, variant)),
     );
-    if (batch.flat().some(Number.isNaN)) return false;
+    if (batch.flat(2).some(Number.isNaN)) return false;
     for (const scores of batch) this.bet(scores);
     this.rows += batch.length;
+    const nameAt = (place: number): string => this.record.start.variants[place]?.name ?? '';
     const losers = this.alive.flatMap((variant) => {
-      const wealths = this.alive.map((other) => this.wealth(other, variant));
-      const most = Math.max(...wealths);
-      return most >= (this.count - 1) / RISK
-        ? { variant, rows: this.rows, by: this.alive[wealths.indexOf(most)] as number }
-        : [];
+      const most = Math.max(...this.alive.map((other) => this.wealth(other, variant)));
+      if (most < (this.count - 1) / RISK) return [];
+      // A tie goes by name, so that the order of the variants plays no part.
+      const [by] = this.alive
+        .filter((other) => this.wealth(other, variant) === most)
+        .sort((left, right) => (nameAt(left) < nameAt(right) ? -1 : 1));
+      return { variant, rows: this.rows, by: by as number };
     });
     this.dropped.push(...losers);
     this.alive = this.alive.filter((place) => !losers.some(({ variant }) => variant === place));
     return true;
   }
 
-  private scoreOf(row: number, variant: number): number {
+  /** The least and the greatest mean of a row's repeats. They differ if a score is missing for good. */
+  private findRange(row: number, variant: number): Interval {
     const { start, trials } = this.record;
     const at = start.scorers.findIndex(({ name }) => name === start.race?.scorer);
-    const scores = listRepeats(start, row, variant).map((trial) => trials[trial]?.scores?.[at]?.score ?? Number.NaN);
-    const outside = scores.find((score) => score < 0 || score > 1);
-    if (outside === undefined) return mean(scores);
-    this.problem = `A race needs scores from 0 to 1, and ${start.race?.scorer} gave ${outside}. Put it on that scale, and fork the sweep.`;
-    return Number.NaN;
+    const own = listRepeats(start, row, variant).map((trial) => trials[trial]);
+    const outside = own.map((trial) => findScore(trial, at)?.score ?? 0).find((score) => score < 0 || score > 1);
+    if (outside !== undefined) {
+      this.problem = `A race needs scores from 0 to 1, and ${start.race?.scorer} gave ${outside}. Put it on that scale, and fork the sweep.`;
+      return [Number.NaN, Number.NaN];
+    }
+    const entries = own.map((trial) => listEntries(trial)?.[at]);
+    const fillWith = (filler: number): number =>
+      mean(
+        entries.map((entry) =>
+          entry && !isGap(entry) ? entry.score : entry && isLasting(entry) ? filler : Number.NaN,
+        ),
+      );
+    return [fillWith(0), fillWith(1)];
   }
 
-  private bet(scores: number[]): void {
+  /** A missing score counts against each bet, so it never drops a variant. */
+  private bet(scores: Interval[]): void {
     for (const [i, winner] of this.alive.entries()) {
       for (const [j, loser] of this.alive.entries()) {
-        const lead = (scores[i] as number) - (scores[j] as number);
-        if (lead === 0) continue;
+        const lead = (scores[i] as Interval)[0] - (scores[j] as Interval)[1];
+        if (lead === 0 || i === j) continue;
         const first = this.indexOf(winner, loser);
         for (const [at, stake] of STAKES.entries())
           this.logWealth[first + at] = (this.logWealth[first + at] as number) + Math.log1p(stake * lead);

@@ -1,30 +1,24 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { Random } from '../base/random.js';
 import type { Score } from '../journal/sweep-events.js';
 import type { Agreement } from './agreement.js';
-import { computeDifferenceInterval, computeMeanInterval, computeP, LEAST_DIFFERING } from './inference.js';
-import {
-  bonettPrice,
-  chancesOfAll,
-  clusterValues,
-  detectable,
-  type Interval,
-  mcNemar,
-  mean,
-  student,
-  wilson,
-} from './statistics.js';
-
-/** One variant's scores from one scorer: for each row those of its repeats, or nothing if any is unfinished. */
-export type ScoresByRow = (Score[] | undefined)[];
+import type { InferenceOptions, ScoresByRow } from './columns.js';
+import { holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
+import { compare } from './comparison.js';
+import { computeMeanInterval, spanIntervals } from './inference.js';
+import { chancesOfAll, type Interval, mean } from './statistics.js';
 
 export type Transitions = { rightToWrong: number; wrongToRight: number };
 
 export type ScoreSummary = {
-  /** The rows that the figures rest on. With none, they are null. */
+  /** The rows that have every score, which `mean` is of. With none, it is null. */
   rows: number;
   mean: number | null;
+  /** It holds over the whole range. */
   interval: Interval | null;
+  /** The least and the greatest mean of all the rows that missing scores allow. It is null if they allow any. */
+  range: Interval | null;
+  /** The trials that lack this score. */
+  missing: number;
   /** Only for scores of 0 and 1. */
   passAtK?: number[];
   passAllK?: number[];
@@ -44,31 +38,20 @@ export type ScoreSummary = {
   orderAgreement?: number;
 } & Partial<Transitions & Agreement>;
 
-export type Estimate = { rows: number; mean: number | null; interval: Interval | null };
+export type Estimate = { rows: number; mean: number | null; interval: Interval | null; range: Interval | null };
 
-/** How figures are found. `clusters` has each row's, if rows are not independent. */
-export interface InferenceOptions {
-  random: Random;
-  clusters?: string[];
+export interface EstimateOptions extends InferenceOptions {
+  /** For a pairwise judge: whether these are the scores of its reference variant, or of one that is held against that. */
+  pairwise?: 'reference' | 'rival';
 }
 
-export type Difference = {
-  rows: number;
-  difference: number | null;
-  interval: Interval | null;
-  wins: number;
-  losses: number;
-  p: number;
-  /** The least difference that these rows would find four times in five. It is null if they are too few, or all alike. */
-  detectable: number | null;
-};
-
-export function summarise(column: ScoresByRow, inferenceOptions: InferenceOptions): ScoreSummary {
-  const rows = column.filter((repeats) => repeats !== undefined);
+export function summarise(column: ScoresByRow, options: EstimateOptions = {}): ScoreSummary {
+  const rows = column.filter(isWhole);
   const all = rows.flat();
   const judged = all.flatMap(({ ordersAgree }) => (ordersAgree === undefined ? [] : Number(ordersAgree)));
   return {
-    ...estimate(column, inferenceOptions),
+    ...estimate(column, options),
+    missing: column.flatMap((repeats = []) => repeats.filter((score) => !score)).length,
     ...(all.length > 0 && all.every(isBinary) && passRates(rows)),
     unextracted: all.filter(({ unextracted }) => unextracted).length,
     unparsed: all.filter(({ counted }) => counted === 'unparsed').length,
@@ -78,106 +61,33 @@ export function summarise(column: ScoresByRow, inferenceOptions: InferenceOption
   };
 }
 
-export function estimate(column: ScoresByRow, { random, clusters }: InferenceOptions): Estimate {
-  const rows = column.filter((repeats) => repeats !== undefined);
-  if (rows.length === 0) return { rows: 0, mean: null, interval: null };
-  const means = rows.map(meanOf);
-  const areShares = rows.flat().every(isShare);
-  let interval: Interval | null;
-  if (clusters) {
-    const units = clusterValues(
-      grouped(
-        means,
-        clusters.filter((_, row) => column[row]),
-      ),
-    );
-    interval = areShares
-      ? within(0, student(units) ?? wilson(mean(means) * units.length, units.length))
-      : student(units);
-  } else if (isOneBinaryTry(rows)) interval = wilson(means.filter(Boolean).length, rows.length);
-  else interval = computeMeanInterval(means, areShares, random);
-  return { rows: rows.length, mean: roundFloatNoise(mean(means)), interval: roundInterval(interval) };
+export function estimate(column: ScoresByRow, options: EstimateOptions = {}): Estimate {
+  const means = listMeans(column.filter(isWhole));
+  const found = { rows: means.length, mean: means.length > 0 ? roundFloatNoise(mean(means)) : null };
+  const areShares = !options.hasAnyScale && holdsShares(column);
+  const isComplete = column.every((repeats) => !repeats || isWhole(repeats));
+  if (isComplete ? means.length === 0 : !areShares) return { ...found, interval: null, range: null };
+
+  const isReference = options.pairwise === 'reference';
+  const ends = isComplete ? [means] : (isReference ? [TIE] : [0, 1]).map((filler) => listMeans(column, filler));
+  const range = roundInterval([Math.min(...ends.map(mean)), Math.max(...ends.map(mean))]);
+  // The reference variant gets 0.5 by definition, so omit its interval.
+  if (means.length === 0 || isReference) return { ...found, interval: null, range };
+  if (options.pairwise) return { ...found, interval: computeWinRateInterval(column, options), range };
+  const traits = { areShares, areClusters: options.clusters !== undefined };
+  const intervals = ends.map((values) => computeMeanInterval(listUnits(values, column, options), traits));
+  return { ...found, interval: roundInterval(spanIntervals(intervals)), range };
 }
 
-/** Compares two variants on the rows that both have finished. */
-export function compare(
-  baseline: ScoresByRow,
-  variant: ScoresByRow,
-  { random, clusters }: InferenceOptions,
-): Difference {
-  const pairs = baseline.flatMap((before, row) => (before && variant[row] ? [[before, variant[row]] as const] : []));
-  if (pairs.length === 0)
-    return { rows: 0, difference: null, interval: null, wins: 0, losses: 0, p: 1, detectable: null };
-  const differences = pairs.map(([before, after]) => roundFloatNoise(meanOf(after) - meanOf(before)));
-  const wins = differences.filter((difference) => difference > 0).length;
-  const losses = differences.filter((difference) => difference < 0).length;
-  const areShares = pairs.flat(2).every(isShare);
-  const groups =
-    clusters &&
-    grouped(
-      differences,
-      clusters.filter((_, row) => baseline[row] && variant[row]),
-    );
-  const units = groups ? clusterValues(groups) : differences;
-  let interval: Interval | null;
-  let p: number;
-  if (groups) {
-    interval = areShares ? within(-1, student(units) ?? bonettPrice(units)) : student(units);
-    p = computeP(
-      groups.map((values) => roundFloatNoise(mean(values) * values.length)),
-      random,
-    );
-  } else {
-    interval = computeDifferenceInterval(differences, areShares, random);
-    p = isOneBinaryTry(pairs.flat()) ? mcNemar(wins, losses) : computeP(differences, random);
-  }
-  const least = detectable(units, wins + losses < LEAST_DIFFERING ? interval : null);
-  return {
-    rows: pairs.length,
-    difference: roundFloatNoise(mean(differences)),
-    interval: roundInterval(interval),
-    wins,
-    losses,
-    p,
-    detectable: least && roundFloatNoise(least),
-  };
-}
-
-function grouped(values: number[], keys: string[]): number[][] {
-  return [...placesByKey(keys).values()].map((places) => places.map((place) => values[place] as number));
-}
-
-export function placesByKey(keys: string[]): Map<string, number[]> {
-  const places = new Map<string, number[]>();
-  for (const [place, key] of keys.entries()) {
-    if (!places.has(key)) places.set(key, []);
-    places.get(key)?.push(place);
-  }
-  return places;
-}
-
-function within(least: number, [low, high]: Interval): Interval {
-  return [Math.max(least, low), Math.min(1, high)];
-}
-
-function meanOf(repeats: Score[]): number {
-  return mean(repeats.map(({ score }) => score));
-}
-
-function roundInterval(interval: Interval | null): Interval | null {
-  return interval && [roundFloatNoise(interval[0]), roundFloatNoise(interval[1])];
-}
-
-function isShare({ score }: Score): boolean {
-  return score >= 0 && score <= 1;
+/** A win rate is a tie plus its lead over the reference, so it takes the interval of that comparison. */
+function computeWinRateInterval(column: ScoresByRow, options: InferenceOptions): Interval | null {
+  const ties = column.map((repeats) => repeats?.map(() => ({ score: TIE, unextracted: false })));
+  const { interval } = compare(ties, column, { ...options, reference: 'baseline' });
+  return roundInterval(interval && [TIE + interval[0], TIE + interval[1]]);
 }
 
 function isBinary({ score }: Score): boolean {
   return score === 0 || score === 1;
-}
-
-function isOneBinaryTry(rows: Score[][]): boolean {
-  return rows.every((repeats) => repeats.length === 1 && repeats.every(isBinary));
 }
 
 function passRates(rows: Score[][]): { passAtK: number[]; passAllK: number[] } {

@@ -1,11 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { withModulePath } from '../models/providers/providers.js';
-import { readSweep } from '../records/read-sweep.js';
 import type { SweepOutcome } from '../records/report-types.js';
-import { findHome } from '../records/sweep-rows.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, findPlanFolder, requireFunction } from '../runs/plan-text.js';
+import { findForkedSweep } from './inheritance.js';
 import type { StartSweepOptions } from './start-sweep.js';
 import { startSweep } from './start-sweep.js';
 import type { PlaceTrials, SweepWatcher } from './sweep.js';
@@ -19,7 +18,7 @@ export async function startFork<Report extends SweepOutcome>(
   place: PlaceTrials,
   watcher?: SweepWatcher,
 ): Promise<Report> {
-  const record = readSweep(findHome(readSweep(named)));
+  const record = findForkedSweep(named);
   const { start, folder } = record;
   requireFunction(start, options.model);
   const isSame = options.file === undefined && options.source === undefined;

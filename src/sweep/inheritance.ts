@@ -1,13 +1,18 @@
+import { dirname, join, resolve } from 'node:path';
+import { JournalError } from '../base/errors.js';
 import { ParentStore } from '../effects/stores/parent-store.js';
-import type { Ancestor } from '../journal/ancestors.js';
+import type { Ancestor, OnDamage } from '../journal/ancestors.js';
 import { loadAncestry, readSoundEvents } from '../journal/ancestors.js';
 import { isReusable } from '../journal/effect-kinds.js';
 import { listJournals } from '../journal/folders.js';
+import { readSweepStart } from '../journal/reader.js';
 import { folderSource } from '../journal/source.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
-import { readGroups } from '../records/sweep-rows.js';
+import { readSweep } from '../records/read-sweep.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
+import { checkRows, findHome, readGroups } from '../records/sweep-rows.js';
 import { isTimedOut } from '../records/trial-notes.js';
 import type { TrialTask } from './trial-engine.js';
 
@@ -15,14 +20,18 @@ import type { TrialTask } from './trial-engine.js';
 export class Inheritance {
   /** What their judges said. */
   readonly judged: ParentStore;
+  /** Each damaged journal that has been met so far, in words. */
+  readonly damage = new Set<string>();
+  private readonly onDamage: OnDamage;
   /** Their trials. A request holds its seed, so only trials with the same one can share it. */
   private readonly bySeed = new Map<number, { store: TrialStore; trial: number }[]>();
   /** That of the parent, if the fork resumes it. */
   private readonly continuedStore: TrialStore | undefined;
 
   constructor(parent: string | undefined, isContinued = false) {
-    const ancestors = loadAncestry(parent);
-    this.judged = storeOfJudges(ancestors);
+    this.onDamage = collectDamage(this.damage, parent ?? '');
+    const ancestors = loadAncestry(parent, this.onDamage);
+    this.judged = storeOfJudges(ancestors, this.onDamage);
     const stores = ancestors.map(({ folder, events: [start] }) =>
       start?.type === 'sweep' ? this.addTrials(folder, start) : undefined,
     );
@@ -32,7 +41,7 @@ export class Inheritance {
   outcomesFor(seed: number): Pick<TrialTask, 'inherited' | 'continued'> {
     const found = (this.bySeed.get(seed) ?? []).map(({ store, trial }) => ({
       store,
-      outcomes: readSoundEvents(() => store.journal(trial))
+      outcomes: readSoundEvents(() => store.journal(trial), this.onDamage)
         .filter((event) => event.type === 'outcome')
         .filter(({ kind }) => isReusable(kind)),
     }));
@@ -52,11 +61,31 @@ export class Inheritance {
   }
 }
 
+/** A report may be mailed, so a place is named from the directory that the sweep is in. */
+export function collectDamage(damage: Set<string>, sweep: string): OnDamage {
+  return (text) => void damage.add(text.replace(join(dirname(resolve(sweep)), '/'), ''));
+}
+
+/** The sweep that a fork of this folder starts from. Of its own journal, a fork needs only the first event whole. */
+export function findForkedSweep(named: string): SweepPlace {
+  const readPlace = (folder: string): SweepPlace => {
+    try {
+      return readSweep(folder);
+    } catch (error) {
+      const start = error instanceof JournalError && readSweepStart(folder);
+      if (!start) throw error;
+      checkRows({ folder, start });
+      return { folder, start };
+    }
+  };
+  return readPlace(findHome(readPlace(named)));
+}
+
 /** What the judges of these sweeps, and of their rescorings, have said. */
-export function storeOfJudges(sweeps: Ancestor[]): ParentStore {
+export function storeOfJudges(sweeps: Ancestor[], onDamage: OnDamage): ParentStore {
   const store = new ParentStore();
   for (const { folder, events } of sweeps) {
-    const rescored = listJournals(folder).flatMap((each) => readSoundEvents(() => folderSource(each)));
+    const rescored = listJournals(folder).flatMap((each) => readSoundEvents(() => folderSource(each), onDamage));
     // A command may have timed out only because the machine was busy, so it runs again.
     for (const event of [...events, ...rescored]) if (!isTimedOut(event)) store.add(event);
   }

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { describeDifference, findDifference } from '../base/difference.js';
 import { DivergenceError } from '../base/errors.js';
 import { REPORT_FILE } from '../journal/format.js';
-import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Gap, Score, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { isGap, listEntries } from '../journal/trial-scores.js';
 import { Texts } from '../kit/texts.js';
 import type { AnyReport } from '../records/load-report.js';
 import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';
@@ -70,11 +71,16 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
       if (!recorded) continue;
       try {
         const ran = await replayed(trial)({});
-        if (!recorded.scores) continue;
+        const entries = listEntries(recorded);
+        if (!entries) continue;
+        // A scorer that failed left nothing to reproduce.
+        const overrides = new Map<string, Score | Gap>(overridesOf(trial.number));
+        for (const [at, entry] of entries.entries())
+          if (isGap(entry)) overrides.set(start.scorers[at]?.name ?? '', entry);
         const setup = {
           services: {},
           recorded: ownEffects.forReplay(trial.number),
-          overrides: overridesOf(trial.number),
+          overrides,
         };
         const again = await settleTrial(trial, ran, scorers, setup, rivals);
         if (scoresText(again) !== scoresText(recorded))
@@ -90,10 +96,11 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
   }
 }
 
-function describeScores({ scorers }: SweepEvent, { scores }: TrialEvent): string {
-  const described = scores?.map(
-    ({ score, steps }, at) => `${scorers[at]?.name} ${score}${steps ? ` (steps ${steps.join(' ')})` : ''}`,
-  );
+function describeScores({ scorers }: SweepEvent, trial: TrialEvent): string {
+  const described = listEntries(trial)?.map((entry, at) => {
+    const shown = isGap(entry) ? 'none' : `${entry.score}${entry.steps ? ` (steps ${entry.steps.join(' ')})` : ''}`;
+    return `${scorers[at]?.name} ${shown}`;
+  });
   return described?.join(' and ') ?? 'nothing';
 }
 

@@ -24,7 +24,7 @@ import { readAnalysis } from '../study/analysis.js';
 import { checkRecordedRows } from '../study/column-needs.js';
 import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
 import { requireAgent } from '../study/variants.js';
-import { storeOfJudges } from './inheritance.js';
+import { collectDamage, storeOfJudges } from './inheritance.js';
 import { trialReader } from './live-trials.js';
 import { readOverrides } from './overrides.js';
 import type { Stages } from './stages.js';
@@ -45,7 +45,9 @@ export async function rescoreSweep(
   const home = findHome(readSweep(folder));
   const original = readSweep(home);
   refuseOptimisation(original);
-  const judged = storeOfJudges(loadAncestry(home));
+  const damage = new Set<string>();
+  const onDamage = collectDamage(damage, home);
+  const judged = storeOfJudges(loadAncestry(home, onDamage), onDamage);
 
   const { text, texts, scorers, maxCostUsd, hasCostCap, asked } = await readRescoring(file, original);
   const choice = sandboxChoice(options, original.start);
@@ -83,7 +85,11 @@ export async function rescoreSweep(
       const ledger = new Ledger(dirname(resolve(home)));
       const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
       const budget = new SweepBudget(maxCostUsd, hasCostCap);
-      return runSweep({ record, journal, scorers, judged, models: [], budget, services, stages }, GRID, control);
+      return runSweep(
+        { record, journal, scorers, judged, damage, models: [], budget, services, stages },
+        GRID,
+        control,
+      );
     },
   }));
 }

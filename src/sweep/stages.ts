@@ -61,17 +61,17 @@ export function* planStages(
   }
 }
 
-/** Gives the tasks for groups of trials that have the same row and repeat. */
+/** Gives the tasks for groups of trials that have the same row and repeat. By default, those that lack a score are due. */
 export function taskMaker(
   record: SweepRecord,
   { runOf, inheritance, ownEffects }: TaskSetup,
-): (groups: Iterable<Trial[]>) => Generator<TrialTask> {
+): (groups: Iterable<Trial[]>, isDue?: (trial: Trial) => boolean) => Generator<TrialTask> {
   const { scorers } = record.start;
   const overridesOf = indexOverrides(record.start);
   const read = trialReader(record);
-  return function* (groups) {
+  return function* (groups, isDue = ({ number }) => !record.trials[number]?.scores) {
     for (const group of groups) {
-      const unscored = group.filter(({ number }) => !record.trials[number]?.scores);
+      const unscored = group.filter(isDue);
       const groupStore = group.length > 1 && unscored.length > 0 ? new GroupStore() : undefined;
       if (groupStore && ownEffects)
         for (const outcome of group.flatMap((trial) => readPaidOutcomes(record, trial))) groupStore.put(outcome);
@@ -114,6 +114,6 @@ export function findRivals(
   if (!scorers.some(({ against }) => against)) return undefined;
   return new Rivals(scorers, coming, (variant) => {
     const trial = group.find((each) => each.variant === variant);
-    return trial && record.trials[trial.number] && read(trial)({}).then(({ result }) => result);
+    return trial && record.trials[trial.number] && read(trial)({});
   });
 }

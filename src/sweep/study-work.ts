@@ -47,6 +47,7 @@ export function prepareStudy<Report extends SweepOutcome>(
         journal,
         budget,
         judged: inheritance.judged,
+        damage: inheritance.damage,
         scorers: study.scorers,
         models: [...listModels(study), ...strategy.models],
         services: {

@@ -63,6 +63,8 @@ export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget
   /** Is given what it may call models with, outside the trials. */
   stages(outside: Pick<ScoringSetup, 'journal' | 'services'>): Stages;
   makeFiles?: SweepStrategy['makeFiles'];
+  /** What is wrong with the earlier journals that it reuses. It grows as they are read. */
+  damage: ReadonlySet<string>;
   /** A rescoring has none. */
   store?: TrialWriter;
 }
@@ -118,10 +120,15 @@ export async function runSweep<Report extends SweepOutcome>(
       tell(onProgress, { costUsd: budget.totalUsd, ...progress, ...workers });
     },
   });
+  const noteDamage = (): void => {
+    for (const text of sweep.damage) if (!record.warnings.has(text)) sweep.journal.append({ text, type: 'warning' });
+  };
   try {
+    noteDamage();
     for await (const { tasks, trials } of stages(engine.outside())) {
       progress.trials = trials ?? progress.trials;
       await engine.run(dispatcher?.dispatch(tasks, engine.signal, retries) ?? tasks);
+      noteDamage();
       if (engine.isStopped) break;
     }
   } catch (error) {

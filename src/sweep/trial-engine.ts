@@ -146,6 +146,6 @@ export class TrialEngine {
       journal.write();
       onSettled(event, ran.result.output);
     };
-    await (rivals ? rivals.arrive(trial.variant, ran.result, score) : score());
+    await (rivals ? rivals.arrive(trial.variant, ran, score) : score());
   }
 }

@@ -1,6 +1,7 @@
 import { asText } from '../base/json.js';
 import type { Observers, RunServices } from '../effects/services.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Gap, Score, TrialEvent } from '../journal/sweep-events.js';
+import { isGap, isLasting } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import { makeTrialEvent } from '../records/ran-trial.js';
 import { scorerInputOf } from '../records/row.js';
@@ -13,7 +14,13 @@ import { isUnfinished, type Rivals } from './rivals.js';
 /** Runs a trial, goes on with it, or reads it. */
 export type RunTrial = (services: RunServices) => Promise<RanTrial>;
 
-/** Scores a trial that has run. A failure of the plan scores 0, and any other failure leaves the trial unscored. */
+/** Why a score may be missing through no fault of its scorer. */
+const OUTSIDE_REASONS = ['rival_unfinished', 'interrupted', 'sweep_cost'];
+
+/**
+ * Scores a trial that has run. A failure of the plan scores 0, and any other failure of the run leaves it unscored.
+ * If a scorer fails, the trial is unfinished, but keeps the scores of the others.
+ */
 export async function settleTrial(
   { number: trial, variant, row, seed }: Trial,
   ran: RanTrial,
@@ -26,43 +33,52 @@ export async function settleTrial(
   // A sweep keeps all of these, and a spread would give each a hidden class of its own, which doubles their memory.
   const settled = (fields: Partial<TrialEvent>): TrialEvent => Object.assign(makeTrialEvent(trial, ran), fields);
   if (status === 'interrupted' || isUnfinished(result)) return settled({});
-  if (status === 'failed')
-    return settled({
-      status,
-      scores: scorers.list.map(
-        ({ name, each }) =>
-          scoring.overrides?.get(name) ?? { score: 0, ...(each && { steps: [0] }), unextracted: false },
-      ),
-    });
-  if (ran.lacksOutput)
+  const isFailed = status === 'failed';
+  if (ran.lacksOutput && !isFailed)
     return settled({
       reason: 'scorer_error',
       error: 'Its output is missing from this record of an earlier version. Fork the sweep.',
     });
-  const rivals = await rivalsOfRow?.outputsFor(variant);
-  if (rivalsOfRow && !rivals)
-    return settled({ reason: 'rival_unfinished', error: 'The trial that it is judged against is unfinished.' });
-  const scored = { output, gold: row.gold, input: scorerInputOf(row, listLabelColumns(scorers)), result };
-  // A hook that asks a model gets only its text, and would take a refusal for a no.
+  const rivals = await rivalsOfRow?.findOutputs(variant);
+  const overrides = new Map<string, Score | Gap>([
+    ...(isFailed ? listZeros(scorers) : []),
+    ...(rivals?.gaps ?? []),
+    ...(scoring.overrides ?? []),
+  ]);
+  const input = scorerInputOf(row, listLabelColumns(scorers));
   const observers: Observers = {
     onOutcome: (outcome) => notes.addOutcome(outcome, "(a scorer's model) "),
     onWarning: (text) => notes.addWarning(text),
   };
-  const { stop, ...scores } = await scoreTrial(
+  const { entries, scoring: usage } = await scoreTrial(
     scorers,
-    scored,
-    { readDrafts, cutOff, input: row.input, rivals },
-    { seed, trial, ...scoring, services: { observers, ...scoring.services } },
+    { output: isFailed ? null : output, gold: row.gold, input, result },
+    { readDrafts, cutOff, input: row.input, rivals: rivals?.outputs },
+    { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
-  if (scores.scores?.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
-  if (!stop) return settled({ status, ...scores });
-  // A reply that was paid for is never asked for again, so a resume would get the same one.
-  const cure = ['invalid_reply', 'refused', 'context'].includes(stop.reason)
-    ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".'
-    : '';
+  const scores = entries.filter((entry): entry is Score => !isGap(entry));
+  if (scores.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
+  const gaps = entries.filter(isGap);
+  // What a resume can make good is named first.
+  const gap = gaps.find((each) => !isLasting(each)) ?? gaps[0];
+  if (!gap) return settled({ status, scores, scoring: usage });
+  const cure = isLasting(gap) ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".' : '';
   return settled({
-    ...scores,
-    reason: stop.status === 'failed' ? 'scorer_error' : stop.reason,
-    error: stop.message + cure,
+    partial: { scores: entries, status },
+    scoring: usage,
+    reason: nameReason(gap),
+    error: gap.error + cure,
   });
+}
+
+/** A pairwise judge is left out. To it a failed trial is a blank output, which ties with another. */
+function listZeros({ list }: Scorers): [string, Score][] {
+  return list
+    .filter(({ method }) => !method.against)
+    .map(({ name, each }) => [name, { score: 0, ...(each && { steps: [0] }), unextracted: false }]);
+}
+
+/** A trial's reason must not read as if its plan had met what its scorer did. */
+function nameReason({ missing }: Gap): string {
+  return OUTSIDE_REASONS.includes(missing) ? missing : 'scorer_error';
 }

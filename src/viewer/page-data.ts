@@ -50,7 +50,8 @@ export type Line = { row: string; repeat: number; input: string; gold: Json; mar
 
 export type Cell = {
   status: TrialEvent['status'] | 'dropped';
-  scores: Score[] | null;
+  /** A scorer that failed has null. */
+  scores: (Score | null)[] | null;
   /** What a filter finds it by, like `reason:model_error`. */
   marks: string[];
   error?: string;

@@ -98,7 +98,7 @@ async function transcriptsOf(lines: Line[], render: (cell: Cell) => Promise<stri
   const isTelling = ({ trials }: Line): number =>
     Number(
       trials.some((cell) => cell?.error) ||
-        new Set(trials.map((cell) => String(cell?.scores?.map(({ score }) => score)))).size > 1,
+        new Set(trials.map((cell) => String(cell?.scores?.map((each) => each?.score)))).size > 1,
     );
   const cells = lines
     .toSorted((left, right) => isTelling(right) - isTelling(left))

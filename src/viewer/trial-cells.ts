@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { RunRecord } from '../journal/record.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { findScore, listEntries, listScores } from '../journal/trial-scores.js';
 import { wantedTrials } from '../records/race-report.js';
 import { readTrial } from '../records/read-sweep.js';
 import { HAS_FLAW } from '../records/report-problems.js';
@@ -44,7 +45,7 @@ export class TrialCells {
     if (!run || (!run.topology && !run.result)) run = await this.load(trial);
     return {
       status: event.status,
-      scores: event.scores,
+      scores: listEntries(event)?.map((_, at) => findScore(event, at) ?? null) ?? null,
       marks: [...marksOf(event), ...(damage ? ['record:damaged'] : [])],
       error: event.error ?? undefined,
       damage,
@@ -65,15 +66,16 @@ export class TrialCells {
 }
 
 function marksOf(event: TrialEvent): string[] {
-  const { status, reason, taints, scores } = event;
+  const { status, reason, taints } = event;
+  const scores = listScores(event);
   const marks = [
     status !== 'completed' && `status:${status}`,
     reason !== null && `reason:${reason}`,
     ...taints.map((taint) => `taint:${taint.reason}`),
-    ...Object.entries(HAS_FLAW).map(([kind, has]) => scores !== null && has(event) && `reply:${kind}`),
-    scores?.some(({ counted }) => counted === 'inferred') && 'reply:inferred',
-    scores?.some(({ ordersAgree }) => ordersAgree === false) && 'judge:swayed by the order',
-    scores?.some(({ overridden }) => overridden) && 'score:overridden',
+    ...Object.entries(HAS_FLAW).map(([kind, has]) => listEntries(event) && has(event) && `reply:${kind}`),
+    scores.some(({ counted }) => counted === 'inferred') && 'reply:inferred',
+    scores.some(({ ordersAgree }) => ordersAgree === false) && 'judge:swayed by the order',
+    scores.some(({ overridden }) => overridden) && 'score:overridden',
   ];
   return [...new Set(marks.filter((mark) => typeof mark === 'string'))];
 }

@@ -3,9 +3,9 @@ import { plural } from '../../base/text.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
 import type { SweepDiff } from '../../records/sweep-diff.js';
 import { diffSweeps } from '../../records/sweep-diff.js';
+import { inWords } from '../../report/comparison-text.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
 import { figure } from '../../report/figures.js';
-import { inWords } from '../../report/sections.js';
 import { type JournalFlags, Output, paint } from '../output.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {

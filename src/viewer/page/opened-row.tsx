@@ -15,7 +15,9 @@ export function Mark({ cell, scorer }: { cell: Cell | null | undefined; scorer: 
   if (cell?.damage) return <Badge tone="warn">{score !== undefined && `${scoreText(score)}, `}damaged</Badge>;
   if (cell?.status === 'dropped') return <span class="badge">not needed by the race</span>;
   if (score === undefined) return <StatusBadge status={cell?.status ?? 'not started'} />;
-  return <ScoreBadge score={score} note={cell?.status === 'completed' ? '' : `, ${cell?.status}`} />;
+  // A trial with this score is unfinished only for another scorer.
+  const isCut = cell?.status === 'failed' || cell?.status === 'limit';
+  return <ScoreBadge score={score} note={isCut ? `, ${cell.status}` : ''} />;
 }
 
 function ScoreBadge({ score, note = '' }: { score: number; note?: string }): JSX.Element {
@@ -83,7 +85,7 @@ function TrialView({
       {damage && <Alert>{damage}</Alert>}
       {error && <Alert>{error}</Alert>}
       {scorers.map((name, at) => (
-        <ScoreView key={name} name={name} score={scores?.[at]} judging={transcript?.judging} />
+        <ScoreView key={name} name={name} score={scores?.[at] ?? undefined} judging={transcript?.judging} />
       ))}
       {scenario ? (
         <Verdicts report={scenario} />

@@ -1,0 +1,28 @@
+import type { Gap, Score, TrialEvent } from './sweep-events.js';
+
+/** A reply that was paid for is never asked for again, so a resume would only meet these once more. */
+const LASTING_REASONS = ['invalid_reply', 'refused', 'context'];
+
+export function isGap(entry: Score | Gap): entry is Gap {
+  return 'missing' in entry;
+}
+
+export function isLasting({ missing }: Gap): boolean {
+  return LASTING_REASONS.includes(missing);
+}
+
+/** What each scorer made of a trial. Nothing, if its run is unfinished. */
+export function listEntries(trial: TrialEvent | undefined): (Score | Gap)[] | undefined {
+  return trial?.scores ?? trial?.partial?.scores;
+}
+
+/** `scorer` is its place. One scorer's score stands whatever became of the others. */
+export function findScore(trial: TrialEvent | undefined, scorer: number): Score | undefined {
+  const entry = listEntries(trial)?.[scorer];
+  return entry && !isGap(entry) ? entry : undefined;
+}
+
+/** The scores that a trial has, of any scorer. */
+export function listScores(trial: TrialEvent | undefined): Score[] {
+  return (listEntries(trial) ?? []).filter((entry): entry is Score => !isGap(entry));
+}

@@ -1,0 +1,37 @@
+import { plural } from '../base/text.js';
+import type { Comparison } from '../records/report-types.js';
+import { isOpen } from '../stats/comparison.js';
+import { SIGNIFICANCE } from '../stats/statistics.js';
+import { describeRange, figure, pValue, range } from './figures.js';
+
+/** A comparison's verdict, with the interval and the p value that go with it. */
+export function inWords(comparison: Comparison, report: { comparisons: unknown[] }): string {
+  const { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted, detectable } = comparison;
+  if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
+  const isClear = pAdjusted < SIGNIFICANCE;
+  const finding = isClear ? `scores ${difference > 0 ? 'higher' : 'lower'} than` : 'does not differ clearly from';
+  const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
+  const state = (shown: Comparison['interval'], test: string): string =>
+    `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(shown)}), ${counted}; ${test}.`;
+  const power =
+    !isClear && detectable !== null
+      ? ` These rows would find a difference of ${figure(detectable)} four times in five.`
+      : '';
+  const family = report.comparisons.length;
+  const { intervalAdjusted } = comparison;
+  // An earlier release's interval is not corrected, and is of the finished rows alone.
+  if (intervalAdjusted === undefined)
+    return state(interval, describeP(p) + (family > 1 ? `, ${pValue(pAdjusted)} after Holm's correction` : '')) + power;
+
+  const verdict = state(intervalAdjusted, describeP(pAdjusted));
+  const alone =
+    family > 1
+      ? ` That is with Holm's correction for ${family} comparisons. Alone, it has ${range(interval)} and ${describeP(p)}.`
+      : '';
+  const open = ` Over all the rows, ${describeRange(comparison.range)}, and the interval and the test allow for that.`;
+  return verdict + alone + (isOpen(comparison.range) ? open : power);
+}
+
+export function describeP(p: number): string {
+  return `p ${p === 0 ? '' : '= '}${pValue(p)}`;
+}
