@@ -15,9 +15,20 @@ export type ExpectationResult = {
 
 export const NOT_REACHED = 'the run ended before this was checked';
 
-/** A scenario that its surroundings stopped, as a missing model does, says nothing of the agent. */
-export function couldNotRun({ reason }: { reason: string | null }): boolean {
-  return reason !== null && blameFor(reason) !== 'plan';
+/** An error starts with the name of the part that met it, and no agent's name has brackets. */
+const DRIVER_ERROR = /^\((driver|narrator|orchestrator)\): /;
+
+/** A run that its surroundings or its driver stopped, as a missing model does, says nothing of the agent. */
+export function couldNotRun({
+  status,
+  reason,
+  error,
+}: {
+  status: string;
+  reason: string | null;
+  error: string | null;
+}): boolean {
+  return reason !== null && (blameFor(reason) !== 'plan' || (status === 'failed' && DRIVER_ERROR.test(error ?? '')));
 }
 
 /** What a scenario came to. It is also the run's `report.json`. `memory` is that of its last subject. */

@@ -1,3 +1,4 @@
+import { type JsonReply, requireValid } from '../kit/json-call.js';
 import type { Verdict } from '../kit/verdict.js';
 import { readVerdict, verdictSchema } from '../kit/verdict.js';
 import { NOT_REACHED } from '../records/scenario-report.js';
@@ -29,10 +30,13 @@ export async function withExpectations(
     actions: session.mind.actions,
     memory: session.mind.memory,
     async judge(criterion) {
-      const { status, critique } = await verdictOn(
+      const answer = await askVerdict(
         session,
         session.texts.get('judge')({ transcript: session.transcript(), criterion }),
       );
+      // A judge that gives no verdict says nothing of the agent.
+      if (answer.problem !== undefined) requireValid(answer, session.effects());
+      const { status, critique } = readVerdict(answer, 'fail');
       return [status === 'ok', `the judge said ${status}${critique ? `: ${critique}` : ''}`];
     },
   };
@@ -55,9 +59,10 @@ function inWords(type: string, params: Expectation['params']): string {
 
 /** One call to the driver's model. */
 export async function verdictOn(session: Session, question: string): Promise<Verdict> {
+  return readVerdict(await askVerdict(session, question), 'fail');
+}
+
+function askVerdict(session: Session, question: string): Promise<JsonReply<Verdict>> {
   const prompt = `${question}\n\n${session.texts.get('gateVerdict')()}`;
-  return readVerdict(
-    await session.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question }),
-    'fail',
-  );
+  return session.attempt<Verdict>(verdictSchema(['ok', 'fail']), prompt, { judged: question });
 }

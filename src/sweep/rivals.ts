@@ -1,16 +1,13 @@
 import type { Json } from '../base/json.js';
-import { blameFor } from '../base/stop.js';
 import type { Gap, SweepEvent } from '../journal/sweep-events.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import type { RunResult } from '../records/result.js';
+import { couldNotRun } from '../records/scenario-report.js';
 
 type Ended = Pick<RanTrial, 'result' | 'lacksOutput'>;
 
 /** By the scorer's name: the output to compare with, or why there is none. */
 export type RivalOutputs = { outputs: Map<string, Json>; gaps: Map<string, Gap> };
-
-/** An error starts with the name of the part that met it. Those of a scenario's driver and judge have brackets, as no agent's has. */
-const DRIVER_FAULT = /^\((?!percept\)|subject\))[\w-]+\): /;
 
 const UNFINISHED: Gap = { error: 'The trial that it is judged against is unfinished.', missing: 'rival_unfinished' };
 
@@ -57,7 +54,6 @@ export function isRival(scorers: SweepEvent['scorers'], variant: number): boolea
 }
 
 /** Whether a run was ended by something other than its plan, so that it cannot be scored. */
-export function isUnfinished({ status, reason, error }: RunResult): boolean {
-  if (status === 'failed' && DRIVER_FAULT.test(error ?? '')) return true;
-  return status === 'interrupted' || (reason !== null && blameFor(reason) !== 'plan');
+export function isUnfinished(result: RunResult): boolean {
+  return result.status === 'interrupted' || couldNotRun(result);
 }

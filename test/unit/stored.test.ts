@@ -27,7 +27,16 @@ const readStored = (name, file) =>
     : undefined;
 
 /** Those from which today's rules part. A change of a rule may add to this list, and to no other. */
-const PARTED = /^format-1\/journal\/(.*sweep|scenario)$|^format-1-(untidy|verdicts)/;
+const PARTED = new RegExp(
+  [
+    '^format-1/journal/(.*sweep|scenario)$',
+    '^format-1-(untidy|verdicts)',
+    // Their intervals or p values are found another way now.
+    '^format-2/journal/capped-sweep$',
+    '^format-2-studies/journal/(judged|optimisation)$',
+    '/first-study$',
+  ].join('|'),
+);
 
 describe('whatever the rules are', () => {
   test.each(RECORDS.filter((name) => !isSweep(name)))(

@@ -4,13 +4,14 @@ import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { computeAgreement } from '../../src/stats/agreement.ts';
 
-import { compare, estimate } from '../../src/stats/summary.ts';
+import { compare } from '../../src/stats/comparison.ts';
+import { estimate } from '../../src/stats/summary.ts';
 import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, raceFiles, range } from '../support/sweeps.ts';
 
 const KNOWN = JSON.parse(readFileSync(`${ROOT}test/fixtures/study-values.json`, 'utf8'));
 const column = (values) => values.map((score) => [{ score, unextracted: false }]);
-const analyst = (clusters) => ({ random: seedrandom('a'), clusters });
+const analyst = (clusters) => ({ clusters });
 
 test.each(KNOWN.kappa)("kappa is scikit-learn's, case %#", ({ scores, labels, kappa }) => {
   expect(computeAgreement(scores.map((score, at) => ({ score, label: labels[at] }))).kappa).toBeCloseTo(kappa, 9);
@@ -105,7 +106,7 @@ test('a pilot says what the whole would take, and diff compares two sweeps on th
     before: 0.5,
     after: 1,
     wins: 6,
-    p: expect.closeTo(1 / 32),
+    p: expect.closeTo(0.0143, 4),
   });
 });
 
@@ -278,7 +279,7 @@ test.each(['old new', 'new old'])(
     ).sweep();
     expect([requirements, comparisons]).toMatchObject([
       [{ passed: false, found: -0.3 }],
-      [{ pAdjusted: expect.closeTo(1 / 32, 6) }],
+      [{ pAdjusted: expect.closeTo(0.0143, 4) }],
     ]);
   },
 );
