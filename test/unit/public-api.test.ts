@@ -78,8 +78,9 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'all.sexpr': everyRolePlan(seedrandom('plan 0')).plan,
     'warned.sexpr': '(system (entry A) (agent A (role worker) (prompt "?")) (agent B (role worker) (prompt "?")))',
     's.yaml': 'percepts: [{ cli_input: hello }]\nexpectations: [{ type: tool_used, tool: respond }]',
+    'other.sexpr': '(system (model default "test") (entry A) (agent A (role worker) (prompt "?")))',
     'groups.csv': 'question,Topic,label\na,T,1\nb,T,1\nc,T,1\nd,T,1\n',
-    'judged.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (pairwise test "{{ first }} {{ second }}") (against A) (labels label)) (by Topic) (require Score (at-least 0)))`,
+    'judged.sexpr': `(experiment ${TWO_VARIANTS.replace('B (plan "plan.sexpr")', 'B (plan "other.sexpr")')} (scorer Score (pairwise test "{{ first }} {{ second }}") (against A) (labels label)) (by Topic) (require Score (at-least 0)))`,
     'race.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (race Score))`,
     'optimize.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (optimize Score (proposer test) (tune Writer prompt) (generations 1) (children 1)))`,
     'each.sexpr':

@@ -131,5 +131,5 @@ test('a trial that is half done counts in the total, and not in the figures per 
   };
   const { report, journal } = await user.sweep(model, { signal: control.signal });
   expect(report.variants).toMatchObject([{ usage: { calls: 4 }, finishedUsage: { calls: 3 } }]);
-  expect((await user.cli(['report', journal, '--format', 'markdown'])).stdout).toMatch(/\| one \|[^|]+\|[^|]+\| 3 \|/);
+  expect((await user.cli(['report', journal, '--format', 'markdown'])).stdout).toMatch(/\| one \|([^|]+\|){3} 3 \|/);
 });

@@ -9,7 +9,7 @@ import { eventsOf, study } from '../support/study.ts';
 
 const RESULT = { status: 'completed', reason: null, error: null, output: 1, taints: [], usage: { calls: 0 } };
 /** Its score is the output. */
-const SCORER = { name: 's', score: async ({ output }) => ({ score: output }) };
+const SCORER = { name: 's', method: {}, score: async ({ output }) => ({ score: output }) };
 
 function engineWith({ jobs = 1, maxUsd = 99, signal } = {}) {
   const journal = JournalWriter.inFolder(study().dir);

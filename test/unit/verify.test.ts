@@ -168,8 +168,10 @@ test('in a sweep of format 2, an edited score or output is named, and reaches no
     writeFileSync(join(journal, name), text.replace(from, to));
     for (const check of [Experiment.verify, Experiment.replay])
       await expect(check(journal)).rejects.toThrow(`${name} was changed`);
-    expect([(await Experiment.report(journal)).variants, [...Experiment.trials(journal)]]).toEqual([
-      report.variants,
+    // Without its own report, it gets today's intervals.
+    const listMeans = ({ variants }) => variants.map(({ scores }) => scores.correct.mean);
+    expect([listMeans(await Experiment.report(journal)), [...Experiment.trials(journal)]]).toEqual([
+      listMeans(report),
       lines,
     ]);
     writeFileSync(join(journal, name), text);
