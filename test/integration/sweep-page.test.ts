@@ -190,3 +190,17 @@ test('an optimisation shows its verdict, its family tree, each change, and score
   await texts('#count').toEqual(['20 of 70 rows']);
   await fitsPhone();
 });
+
+test('a trial that one scorer failed shows the score of the other', async () => {
+  const user = experiment(
+    `(dataset "d.csv" (gold a)) ${ONE} (scorer right (match exact)) (scorer own (score-file "s.mjs"))`,
+    {
+      'd.csv': 'q,a\nx,yes\n',
+      's.mjs': hook("() => { throw new Error('broken'); }"),
+    },
+  );
+  await user.sweep(() => 'yes');
+  const { page, texts } = await view(user, 'latest');
+  await page.locator('#trials a').first().click();
+  await texts('dialog .score p').toEqual([expect.stringMatching(/^right .*1 read as yes/)]);
+});

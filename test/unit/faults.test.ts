@@ -268,8 +268,9 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
     expect((await Experiment.verify(journal)).digest).toBe((await Experiment.replay(journal)).digest);
   }
   const report = (await folder.cli('resume latest --json', { env })).json();
-  expect([report.status, report.digest, report.scoring.calls]).toEqual([
-    'completed',
+  // The server refuses some of the scorer's questions, which leaves those scores missing.
+  expect([report.problems, report.digest, report.scoring.calls]).toEqual([
+    unbroken.problems,
     unbroken.digest,
     unbroken.scoring.calls,
   ]);
