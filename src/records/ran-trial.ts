@@ -3,6 +3,7 @@ import type { Json } from '../base/json.js';
 import type { RunRecord } from '../journal/record.js';
 import { Spending } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { ReplyEndings } from '../replies/endings.js';
 import type { Reply } from '../replies/reply.js';
 import { readDrafts, resolveStored } from './outputs.js';
 import type { RunResult } from './result.js';
@@ -15,8 +16,7 @@ export interface RanTrial {
   result: RunResult;
   /** The part of its cost that came from list prices. */
   listedUsd: number;
-  /** The trimmed text of each reply that was cut off. */
-  cutOff: Set<string>;
+  endings: ReplyEndings;
   notes: TrialNotes;
   /** All that an agent wrote, in order. Nothing, if the record lacks some of it. */
   readDrafts(agent: string): Json[] | undefined;
@@ -26,12 +26,11 @@ export interface RanTrial {
 
 export function foldTrial(record: RunRecord, result = foldResult(record)): RanTrial {
   const notes = new TrialNotes();
-  const cutOff = new Set<string>();
+  const endings = new ReplyEndings();
   for (const event of listCounted(record)) {
     if (event.type !== 'outcome') continue;
     notes.addOutcome(event);
-    const reply = event.kind === 'model' ? (event.value as Reply) : undefined;
-    if (reply?.truncated && reply.refusal === undefined) cutOff.add(reply.text.trim());
+    if (event.kind === 'model') endings.add(event.value as Reply);
   }
   for (const event of record.conclusions.values()) if (event.type === 'invalid') notes.addInvalidReply(event.example);
   for (const text of record.warnings) notes.addWarning(text);
@@ -39,7 +38,7 @@ export function foldTrial(record: RunRecord, result = foldResult(record)): RanTr
   return {
     result,
     listedUsd: record.spending.listedUsd,
-    cutOff,
+    endings,
     notes,
     readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
     lacksOutput: wanted !== null && wanted !== hashJson(null),

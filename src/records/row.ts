@@ -29,7 +29,11 @@ export function cellOf({ input, hidden, gold }: Row, name: string, goldColumns: 
 
 /** The text by which rows are put into groups. */
 export function groupOf(row: Row, name: string, goldColumns: string[]): string {
-  return asText(cellOf(row, name, goldColumns))
+  const cell = cellOf(row, name, goldColumns);
+  // A class label's gold has its name and its number.
+  const isClassLabel =
+    Array.isArray(cell) && cell.length === 2 && typeof cell[0] === 'string' && typeof cell[1] === 'number';
+  return asText(isClassLabel ? cell[0] : cell)
     .trim()
     .normalize();
 }

@@ -9,10 +9,10 @@ import { estimate } from '../stats/summary.js';
 import { findColumn } from './columns.js';
 import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
-import { questionKey, scorerInputOf } from './row.js';
+import { getDrawId, questionKey, scorerInputOf } from './row.js';
 import { ScoreTable } from './score-table.js';
 import { refuseOptimisation } from './sweep-record.js';
-import { readRows } from './sweep-rows.js';
+import { readRows, type SweepPlace } from './sweep-rows.js';
 
 /** How each variant's scores changed from one sweep to another. */
 export type SweepDiff = {
@@ -42,16 +42,9 @@ export function diffSweeps(first: string, second: string): SweepDiff {
     throw new SimAgentError(
       `${race.folder} is a race, and stopping early makes p values invalid. Run its survivors as a plain sweep.`,
     );
-  const inRight = new Map(
-    [...readRows(right)].map((row, place) => [String(row.id), { place, asks: questionOf(row), gold: goldOf(row) }]),
-  );
-  const rows = [...readRows(left)].map((row) => ({
-    asks: questionOf(row),
-    gold: goldOf(row),
-    other: inRight.get(String(row.id)),
-  }));
-  const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));
-  const sharedRows = places.filter((place) => place !== undefined).length;
+  // A fork knows a row that has moved by the id that it had before.
+  const [byId, byDrawId] = [pairRows(left, right, ({ id }) => id), pairRows(left, right, getDrawId)];
+  const { rows, places, sharedRows } = byDrawId.sharedRows > byId.sharedRows ? byDrawId : byId;
   const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
   const variants = matching(left.start.variants, right.start.variants);
   const scorers = matching(left.start.scorers, right.start.scorers);
@@ -98,6 +91,23 @@ export function diffSweeps(first: string, second: string): SweepDiff {
     })),
     unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
   };
+}
+
+type Facts = { asks: string; gold: string };
+
+/** `places` has, for each row of the left sweep, its place in the right one if it asks the same there. */
+function pairRows(
+  left: SweepPlace,
+  right: SweepPlace,
+  identify: (row: Row) => Row['id'],
+): { rows: (Facts & { other?: Facts & { place: number } })[]; places: (number | undefined)[]; sharedRows: number } {
+  const readFacts = (row: Row): Facts => ({ asks: questionOf(row), gold: goldOf(row) });
+  const inRight = new Map(
+    [...readRows(right)].map((row, place) => [String(identify(row)), { place, ...readFacts(row) }]),
+  );
+  const rows = [...readRows(left)].map((row) => ({ ...readFacts(row), other: inRight.get(String(identify(row))) }));
+  const places = rows.map(({ asks, other }) => (other?.asks === asks ? other.place : undefined));
+  return { rows, places, sharedRows: places.filter((place) => place !== undefined).length };
 }
 
 function questionOf(row: Row): string {

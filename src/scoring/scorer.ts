@@ -8,6 +8,7 @@ import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Limits } from '../plan/limits.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
+import type { ReplyEndings } from '../replies/endings.js';
 import type { Field } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { judgeMethod, pairwiseMethod } from './judges.js';
@@ -21,8 +22,7 @@ export const SCORED_NAMES = ['output', 'gold', 'input', 'result'];
 export interface Seen {
   /** Each output of an agent. */
   readDrafts(agent: string): Json[] | undefined;
-  /** The trimmed text of each reply that was cut off. */
-  cutOff: Set<string>;
+  endings: ReplyEndings;
   /** The plan's input, which lacks the hidden columns. */
   input: Json;
   /** For each pairwise judge, the output to compare with. The rival itself has none. */
@@ -94,7 +94,8 @@ export class DeclaredScorer {
   }
 
   async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
-    const last = await this.scoreOne(scored, seen, effects);
+    const isCutOff = seen.endings.isCutOff(findEnd(scored.output), scored.result.taints);
+    const last = await this.scoreOne(scored, seen, isCutOff, effects);
     if (!this.each) return last;
     const steps: number[] = [];
     const drafts = seen.readDrafts(this.each.text);
@@ -108,7 +109,10 @@ export class DeclaredScorer {
       // A draft that states no answer leaves the one before it standing.
       if (before !== undefined && this.extracted(output) === null) steps.push(before);
       else if (asText(output) === asText(scored.output)) steps.push(last.score);
-      else steps.push((await this.scoreOne({ ...scored, output }, seen, () => effects().step('step'))).score);
+      else {
+        const isDraftCut = seen.endings.holdsCutReply(findEnd(output));
+        steps.push((await this.scoreOne({ ...scored, output }, seen, isDraftCut, () => effects().step('step'))).score);
+      }
     }
     return { ...last, steps: steps.length > 0 ? steps : [last.score] };
   }
@@ -117,17 +121,26 @@ export class DeclaredScorer {
     return this.pattern && (this.pattern.extract(asText(output)) ?? null);
   }
 
-  private async scoreOne(scored: Scored, { cutOff, input, rivals }: Seen, effects: () => Effects): Promise<Score> {
+  private async scoreOne(
+    scored: Scored,
+    { input, rivals }: Seen,
+    isCutOff: boolean,
+    effects: () => Effects,
+  ): Promise<Score> {
     const { output } = scored;
     const extracted = this.extracted(output);
     const unextracted = extracted === null;
     if (!this.method.seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
-    const end = Array.isArray(output) ? output.at(-1) : output;
-    const source = { output, input, extracted, isCutOff: cutOff.has(asText(end).trim()) };
+    const source = { output, input, extracted, isCutOff };
     const whole = rivals?.get(this.name);
     const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
     const shown = typeof extracted === 'string' ? { ...scored, output: extracted } : scored;
     const score = await this.method.score(shown, effects, source, rival);
     return Object.assign(score, { unextracted });
   }
+}
+
+/** A list's answer is read from its last item. */
+function findEnd(output: Json): Json {
+  return Array.isArray(output) ? (output.at(-1) ?? null) : output;
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { PlanText } from '../compiler/compiled.js';
 import { declaresCostCap } from '../compiler/read-limits.js';
-import { parseDataPath } from '../dataset/dataset.js';
+import { parseDataPath, readTableFormat } from '../dataset/dataset.js';
 import { KnownModels } from '../effects/known-models.js';
 import { loadAncestry } from '../journal/ancestors.js';
 import { createFolder } from '../journal/folders.js';
@@ -116,7 +116,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   const overridesField = fields.get('overrides');
   const name = overridesField && parseDataPath(overridesField.at(0));
   const options = overridesField?.fields('(overrides …)', 1);
-  const delimiter = options?.get('delimiter')?.text();
+  const format = options && readTableFormat(options);
   options?.finish();
   if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
   // The file may be the whole experiment, but the trials are those that were run.
@@ -131,7 +131,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   const overrides =
     name === undefined
       ? undefined
-      : await readOverrides({ name, folder: text.sources.folder, delimiter }, original, scorers);
+      : await readOverrides({ name, folder: text.sources.folder, ...format }, original, scorers);
   return {
     text,
     texts,

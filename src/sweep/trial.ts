@@ -28,7 +28,7 @@ export async function settleTrial(
   scoring: Omit<ScoringSetup, 'seed' | 'trial'>,
   rivalsOfRow?: Rivals,
 ): Promise<TrialEvent> {
-  const { result, readDrafts, cutOff, notes } = ran;
+  const { result, readDrafts, endings, notes } = ran;
   const { status, output } = result;
   // A sweep keeps all of these, and a spread would give each a hidden class of its own, which doubles their memory.
   const settled = (fields: Partial<TrialEvent>): TrialEvent => Object.assign(makeTrialEvent(trial, ran), fields);
@@ -53,7 +53,7 @@ export async function settleTrial(
   const { entries, scoring: usage } = await scoreTrial(
     scorers,
     { output: isFailed ? null : output, gold: row.gold, input, result },
-    { readDrafts, cutOff, input: row.input, rivals: rivals?.outputs },
+    { readDrafts, endings, input: row.input, rivals: rivals?.outputs },
     { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
