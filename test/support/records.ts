@@ -70,3 +70,6 @@ export function forge(journal, events) {
   for (const name of ['journal.log', 'agents', 'result.json', 'report.json'])
     rmSync(join(journal, name), { recursive: true, force: true });
 }
+
+/** The README's study as format 2 recorded it, from the project's root. */
+export const FIRST_STUDY = 'test/fixtures/stored/format-2-first-study/journal/sweep';

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { filesIn, storedEvents } from '../support/records.ts';
+import { FIRST_STUDY, filesIn, storedEvents } from '../support/records.ts';
 import { eventsOf, hook, promptOf, ROOT, study } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
@@ -75,7 +75,7 @@ test('export --trials writes folders that are runs of their own, and never over 
     await SimAgent.replay(folder, { expect: result.digest });
   }
   await Experiment.verify(journal);
-  expect(await user.cli(['export', `${ROOT}journal/first-study`, '--trials', 'old'])).toMatchObject({ code: 0 });
+  expect(await user.cli(['export', ROOT + FIRST_STUDY, '--trials', 'old'])).toMatchObject({ code: 0 });
   await SimAgent.verify(user.path('old/2-vote/1-1'));
   await user.sweep(() => 'other');
   expect(await user.cli('export latest --trials out')).toMatchObject({

@@ -34,7 +34,7 @@ const PARTED = new RegExp(
     // Their intervals or p values are found another way now.
     '^format-2/journal/capped-sweep$',
     '^format-2-studies/journal/(judged|optimisation)$',
-    '/first-study$',
+    '^format-2-first-study/',
   ].join('|'),
 );
 

@@ -2,7 +2,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Experiment, JournalError, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { editStore, filesIn, forge } from '../support/records.ts';
+import { editStore, FIRST_STUDY, filesIn, forge } from '../support/records.ts';
 import { eventsOf, hook, ROOT, study } from '../support/study.ts';
 import { calls, PAIN, subject } from '../support/subjects.ts';
 import { experiment, jsonl, ONE, raceFiles, range } from '../support/sweeps.ts';
@@ -117,7 +117,7 @@ test('a rescoring that is copied out of its sweep says so, and blames no file be
 });
 
 test('verify says what it cannot check in a record of format 2, and replay finds an edit of that', async () => {
-  const { journal } = copied('journal/first-study');
+  const { journal } = copied(FIRST_STUDY);
   const { cli } = study();
   edit(join(journal, 'report.json'), (text) => text.replace(/"p": [\d.]+/, '"p": 0.001'));
   expect(await cli(['verify', journal])).toMatchObject({
@@ -136,7 +136,7 @@ test('export --trials names a file that stands in its way', async () => {
 });
 
 test('a record verifies without its derived files, and with the line ends of Windows', async () => {
-  for (const { journal } of [await swept(), copied('journal/first-study')]) {
+  for (const { journal } of [await swept(), copied(FIRST_STUDY)]) {
     const { digest } = await Experiment.verify(journal);
     for (const name of filesIn(journal).filter((each) => !each.endsWith('.gz')))
       edit(join(journal, name), (text) => text.replaceAll('\n', '\r\n'));
@@ -158,7 +158,7 @@ test('edited tables and reports reach nothing, and a resume writes them anew', a
 });
 
 test('in a sweep of format 2, an edited score or output is named, and reaches no report and no table', async () => {
-  const { journal } = copied('journal/first-study');
+  const { journal } = copied(FIRST_STUDY);
   const [report, lines] = [await Experiment.report(journal), [...Experiment.trials(journal)]];
   for (const [name, from, to] of [
     ['report.json', '"mean": 0.4,', '"mean": 0.9,'],
