@@ -1,42 +1,74 @@
 import type { JournalWriter } from '../journal/writer.js';
 import type { Identity, Model } from '../models/model.js';
-import { ModelError, modelString, placeOfModel } from '../models/model.js';
+import { ModelError, placeOfModel } from '../models/model.js';
+import { composeOrigin, describeChange, findChange, parseOrigin } from '../models/origin.js';
 
-/** The digest that each model had when it was first used. All the trials of a sweep share one. */
+/** Holds each model to the origin of its first reply, so that no result blends two. All the trials of a sweep share one. */
 export class KnownModels {
   private readonly identities = new Map<Model, Identity>();
+  private readonly origins: Map<string, string>;
 
   constructor(
-    /** By `placeOfModel`. */
-    readonly digests = new Map<string, string>(),
-    /** A sweep's journal, which gains each digest, so that a resume can hold the model to it. */
+    /** The origins that the journal holds, by `placeOfModel`. */
+    recorded: ReadonlyMap<string, string> = new Map(),
+    /** A sweep's journal, which gains each origin, so that a resume can hold the model to it. */
     private readonly journal?: JournalWriter,
-  ) {}
+  ) {
+    this.origins = new Map(recorded);
+  }
 
-  /** Asks the server only the first time, and throws if another model has taken the name. */
-  async identify(model: Model, askServer: () => Promise<Identity>): Promise<Identity> {
+  /** What the workers of a queue must agree on, by `placeOfModel`. Each may have a host of its own. */
+  get digests(): Map<string, string> {
+    const all = [...this.origins].map(([place, origin]): [string, string] => [place, parseOrigin(origin).digest ?? '']);
+    return new Map(all.filter(([, digest]) => digest !== ''));
+  }
+
+  /** Asks the server only until it has answered. */
+  async identify(model: Model, askServer: () => Promise<Identity | undefined>): Promise<Identity | undefined> {
     const identity = this.identities.get(model) ?? (await askServer());
-    const place = placeOfModel(model);
-    if ((this.digests.get(place) ?? identity.digest) !== identity.digest) {
-      throw new ModelError(
-        `${modelString(model)} is no longer the model that this began with. Restore that one, or start anew with "sim-agent fork".`,
-        { isFatal: true },
-      );
-    }
-    this.learn(place, identity);
-    this.identities.set(model, identity);
-    return identity;
+    if (identity && !this.identities.has(model)) this.identities.set(model, identity);
+    return this.identities.get(model);
   }
 
   identityOf(model: Model): Identity | undefined {
     return this.identities.get(model);
   }
 
+  /** What stands behind a model's name now. Until its server has said, that is taken to be what stood there before. */
+  findOrigin(model: Model): string {
+    const identity = this.identities.get(model);
+    const current = composeOrigin(model, identity);
+    const held = identity ? undefined : this.origins.get(placeOfModel(model));
+    return held !== undefined && parseOrigin(held).host === current ? held : current;
+  }
+
+  /** Throws if the model has given replies from another origin. */
+  check(model: Model, origin: string, serverMoved = false): void {
+    const held = this.origins.get(placeOfModel(model)) ?? origin;
+    const change = findChange(held, origin);
+    if (change === 'replaced' || (change === 'moved' && !serverMoved))
+      throw new ModelError(describeChange(model, held, origin), { isFatal: true });
+  }
+
+  /** Takes note that a reply from this origin is used. Gives the origin that the model is now held to. */
+  hold(model: Model, origin: string, serverMoved = false): string {
+    this.check(model, origin, serverMoved);
+    const place = placeOfModel(model);
+    const held = this.origins.get(place);
+    // An origin without a digest must not displace one that has it.
+    if (held === origin || held?.startsWith(`${origin}#`)) return held;
+    this.record(place, origin, this.identities.get(model)?.version ?? '');
+    return origin;
+  }
+
+  /** Takes over what the workers of a queue have agreed on. */
   learn(place: string, { digest, version }: Identity): void {
-    if (!this.digests.has(place)) {
-      this.journal?.append({ digest, model: place, type: 'model', version });
-      this.journal?.write();
-    }
-    this.digests.set(place, digest);
+    if (digest !== '' && !this.origins.has(place)) this.record(place, digest, version);
+  }
+
+  private record(place: string, origin: string, version: string): void {
+    this.origins.set(place, origin);
+    this.journal?.append({ digest: origin, model: place, type: 'model', version });
+    this.journal?.write();
   }
 }

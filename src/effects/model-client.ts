@@ -2,13 +2,13 @@ import type { Interrupts } from '../base/interrupts.js';
 import { toJson } from '../base/json.js';
 import type { Key } from '../journal/key.js';
 import { adapt } from '../models/adapt.js';
-import { hostOf, queryOf } from '../models/hosts.js';
-import { keyOf, redactApiKeys, secretVariablesOf } from '../models/keys.js';
-import type { Adapter, Embedding, Identity, Model, ModelRequest, Tokens } from '../models/model.js';
-import { adapterOf, isCount, ModelError, modelString, placeOfModel } from '../models/model.js';
+import { redactApiKeys, secretVariablesOf } from '../models/keys.js';
+import type { Adapter, CallControl, Embedding, Model, ModelRequest, Tokens } from '../models/model.js';
+import { adapterOf, isCount, ModelError, modelString } from '../models/model.js';
+import { completeOrFindOverflow } from '../models/providers/overflow.js';
 import { readReply } from '../models/read-reply.js';
 import type { Reply } from '../replies/reply.js';
-import { KnownModels } from './known-models.js';
+import { ModelOrigins } from './model-origins.js';
 import type { Performed, Spent } from './performed.js';
 import type { RunServices } from './services.js';
 import type { RunSettings } from './settings.js';
@@ -20,8 +20,8 @@ import { spentOn } from './usage.js';
 export class ModelClient {
   /** What this process paid for without getting a reply, by the key of the call. */
   readonly unused = new Map<string, Spent[]>();
-  private readonly origins = new Map<Model, Promise<string | undefined>>();
-  private readonly knownModels: KnownModels;
+  private readonly identified = new Map<Model, Promise<void>>();
+  private readonly origins: ModelOrigins;
   private readonly warned = new Set<string>();
   private hasCheckedModels = false;
 
@@ -32,16 +32,16 @@ export class ModelClient {
     private readonly usage: UsageCounter,
     private readonly recorder: { unusedTry(model: Model, key: Key, usage: Spent): Promise<void> },
   ) {
-    this.knownModels = services.knownModels ?? new KnownModels();
+    this.origins = new ModelOrigins(services, settings.journal);
   }
 
   async complete(model: Model, request: ModelRequest, key: Key): Promise<Performed<Reply>> {
     const adapter = await this.adapterFor(model, key);
-    const origin = model.provider.server && (await this.origin(model, key));
-    const lacksTools = this.knownModels.identityOf(model)?.lacksTools === true;
-    const { request: sent, adapted } = adapt(request, lacksTools);
-    const completion = await this.tries(model, key).run((control) => adapter.complete(model, sent, control));
-    const { version } = completion;
+    const { request: sent, adapted } = adapt(request, this.origins.lacksTools(model));
+    const completion = await this.call(adapter, model, key, (control) =>
+      completeOrFindOverflow(adapter, model, sent, control),
+    );
+    const { version, origin } = completion;
     const usage = this.count(model, completion, completion.warnings);
     const answeredBy = version ? { model: modelString(model), version } : undefined;
     const { value, raw } = readReply(completion.reply, model, usage, adapted);
@@ -50,22 +50,37 @@ export class ModelClient {
 
   async embed(model: Model, text: string, key: Key): Promise<Performed<number[]>> {
     const adapter = await this.adapterFor(model, key);
-    const { vector, inputTokens, warnings } = await this.tries(model, key).run(async ({ signal }) => {
+    const { vector, inputTokens, warnings, origin } = await this.call(adapter, model, key, async ({ signal }) => {
       const embedding = await adapter.embed?.(model, text, signal);
-      if (embedding && isEmbedding(embedding)) return embedding;
+      if (embedding && isEmbedding(embedding)) return { ...embedding, outputTokens: 0 };
       throw new ModelError(
         `${modelString(model)} gave no embedding: a list of numbers, with its usage. Give (embedder …) a model that embeds.`,
       );
     });
     const usage = this.count(model, { inputTokens, outputTokens: 0 }, warnings);
-    return { value: toJson(vector) as number[], usage, origin: await this.origin(model, key) };
+    return { value: toJson(vector) as number[], usage, origin };
   }
 
-  /** What stands behind a model's name: its digest, or else its host. `key` is the call that needs to know. */
-  origin(model: Model, key: Key): Promise<string | undefined> {
-    const origin = this.origins.get(model) ?? this.identify(model, key);
-    this.origins.set(model, origin);
-    return origin;
+  /** What stands behind a model's name: its digest or its host. `key` is the call that needs to know. */
+  async origin(model: Model, key: Key): Promise<string | undefined> {
+    if (!model.provider.server) return undefined;
+    const identified =
+      this.identified.get(model) ??
+      this.origins.identify(model, this.tries(model, key)).catch((error: unknown) => {
+        throw error instanceof ModelError ? stopFor(error, this.describe(error, key), true) : error;
+      });
+    this.identified.set(model, identified);
+    await identified;
+    return this.origins.find(model);
+  }
+
+  /** Holds a model to the origin of a reply that is reused. Throws a `Stop` if it has answered from another. */
+  holdTo(model: Model, origin: string): void {
+    try {
+      this.origins.hold(model, origin);
+    } catch (error) {
+      throw error instanceof ModelError ? stopFor(error, error.message) : error;
+    }
   }
 
   /** For a program or a server that a plan starts. With the keys, it could make calls that no limit sees. */
@@ -86,26 +101,27 @@ export class ModelClient {
   private async adapterFor(model: Model, key: Key): Promise<Adapter> {
     if (!this.hasCheckedModels) for (const each of this.settings.models) await this.origin(each, key);
     this.hasCheckedModels = true;
+    if (model.provider.server) await this.origin(model, key);
     return adapterOf(model);
   }
 
-  private async identify(model: Model, key: Key): Promise<string | undefined> {
-    if (!model.provider.server) return undefined;
-    const { identify } = await adapterOf(model);
-    try {
-      const host = hostOf(model) + queryOf(model);
-      // A key that is missing is found out here too.
-      keyOf(model);
-      if (!identify) return host;
-      const askServer = (): Promise<Identity> =>
-        this.tries(model, key).run(({ signal }) => identify(model, signal), false);
-      const { digest, version, warning } = await this.knownModels.identify(model, askServer);
-      this.settings.journal?.append({ digest, model: placeOfModel(model), type: 'model', version });
-      if (warning) this.settings.journal?.append({ text: warning, type: 'warning' });
-      return digest;
-    } catch (error) {
-      throw error instanceof ModelError ? stopFor(error, this.describe(error, key), true) : error;
-    }
+  /** Makes a call, and gives its answer with the origin that the server has confirmed. */
+  private call<Answer extends Tokens>(
+    adapter: Adapter,
+    model: Model,
+    key: Key,
+    work: (control: CallControl) => Promise<Answer>,
+  ): Promise<Answer & { origin?: string }> {
+    if (!model.provider.server) return this.tries(model, key).run(work);
+    return this.tries(model, key).run(async (control) => {
+      const answer = await work(control).catch(async (error: unknown) => {
+        // A failure that scores 0 must be this model's too.
+        if (error instanceof ModelError && error.failure.reason)
+          await this.origins.confirm(adapter, model, control.signal, error.failure.tokens);
+        throw error;
+      });
+      return Object.assign(answer, { origin: await this.origins.confirm(adapter, model, control.signal, answer) });
+    });
   }
 
   private count(model: Model, tokens: Tokens, warnings: string[] = []): Spent {
@@ -121,6 +137,7 @@ export class ModelClient {
     return new Tries(model, {
       interrupts: this.interrupts,
       isInSweep: sweep !== undefined,
+      isOnQueue: sweep?.relay !== undefined,
       retries,
       onText: observers?.onText,
       describe: (error) => this.describe(error, key),

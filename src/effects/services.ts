@@ -22,6 +22,8 @@ export interface RunServices {
   ledger?: Ledger;
   sandbox?: Sandbox;
   knownModels?: KnownModels;
+  /** The user says that a model's server has only moved, so that its replies from the old host still count. */
+  serverMoved?: boolean;
   /** Set only for a trial. Merges into a workspace and writes to an archive are then skipped. */
   sweep?: SweepServices;
   person?: Person;

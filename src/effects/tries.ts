@@ -1,16 +1,20 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Interrupts } from '../base/interrupts.js';
 import { FatalStop, Stop } from '../base/stop.js';
+import { type Crowd, findCrowd, type Seat } from '../models/crowd.js';
 import { type CallControl, type Model, ModelError, modelString, retriesOf, type Tokens } from '../models/model.js';
 import { type Pacer, pacerFor, type Ticket } from '../models/pacer.js';
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
+const MOST_UNKNOWN_FINISHES = 3;
 
 /** What the tries of a call need of their run. */
 export interface TriesSetup {
   interrupts: Interrupts;
   isInSweep: boolean;
+  /** Other workers may call the same server, so no request is known to be alone there. */
+  isOnQueue: boolean;
   /** `--retries`. */
   retries: number | undefined;
   onText: CallControl['onText'];
@@ -35,28 +39,52 @@ export class Tries {
   ) {}
 
   /** Gives the work's value, or throws a `Stop`. Work that is no call, like asking for a digest, is free and unpaced. */
-  async run<Value extends object>(work: (control: CallControl) => Promise<Value>, isCall = true): Promise<Value> {
+  async run<Value extends object | undefined>(
+    work: (control: CallControl) => Promise<Value>,
+    isCall = true,
+  ): Promise<Value> {
     const { model, setup } = this;
     const timeout = { ms: model.timeoutS * 1000, error: () => timedOut(model) };
     const pacer = isCall && model.provider.server ? pacerFor(model) : undefined;
     const paidTo = !isCall ? undefined : pacer ? 'server' : 'function';
+    const crowd = pacer && findCrowd(model);
     for (;;) {
       const control = Object.assign(new AbortController(), { onText: setup.onText });
-      const ticket = pacer && (await this.turnAt(pacer, control));
+      const seat = crowd && (crowd.enter() ?? (await this.waitForSeat(crowd, control)));
+      let ticket: Ticket | undefined;
+      let error: ModelError;
+      let wasCrowded: boolean;
       try {
+        ticket = pacer && (await this.turnAt(pacer, control));
         const value = await setup.interrupts.race(work(control), control, { timeout, paidTo });
-        if (ticket) pacer.answered(ticket, model, tokensOf(value));
+        if (pacer) pacer.hasReplied = true;
+        if (ticket) pacer?.answered(ticket, model, tokensOf(value));
         return value;
-      } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        const { turnedAway, tokens } = error.failure;
-        if (ticket && !turnedAway) pacer.answered(ticket, model, tokens && tokensOf(tokens));
-        if (tokens) await setup.noteUnused(tokens);
-        if (ticket && this.waitsAfter(error, pacer)) this.wait(error, pacer, ticket);
-        else await this.backOff(error, pacer);
-        if (tokens || turnedAway) await setup.admitAgain();
+      } catch (thrown) {
+        if (!(thrown instanceof ModelError)) throw thrown;
+        error = thrown;
+        wasCrowded = error.failure.mayBeCrowded === true && seat !== undefined && !crowd?.isAlone(seat);
+        if (seat && wasCrowded) crowd?.thinOut(seat);
+      } finally {
+        crowd?.leave();
       }
+      const { turnedAway, tokens } = error.failure;
+      if (ticket && !turnedAway) pacer?.answered(ticket, model, tokens && tokensOf(tokens));
+      if (tokens) await setup.noteUnused(tokens);
+      if (wasCrowded) setup.noteWait(`${setup.describe(error)} Until then, fewer requests go at once.`, 0);
+      else if (pacer && ticket && this.waitsAfter(error, pacer)) this.wait(error, pacer, ticket);
+      else await this.backOff(error, pacer);
+      if (tokens || turnedAway || wasCrowded) await setup.admitAgain();
     }
+  }
+
+  private async waitForSeat(crowd: Crowd, control: AbortController): Promise<Seat> {
+    const waiting = crowd.waitForSeat(control.signal);
+    return this.setup.interrupts.race(waiting, control).catch((error: unknown) => {
+      // The seat may have been granted just as the run was interrupted.
+      waiting.then(() => crowd.leave());
+      throw error;
+    });
   }
 
   private async turnAt(pacer: Pacer, control: AbortController): Promise<Ticket> {
@@ -96,14 +124,15 @@ export class Tries {
 
   private async backOff(error: ModelError, pacer: Pacer | undefined): Promise<void> {
     const { model, setup } = this;
-    const { retryable, retryAfterMs, turnedAway, lacksUsage } = error.failure;
+    const { retryable, retryAfterMs, turnedAway, mayBeCrowded } = error.failure;
     const isAbsent = turnedAway === 'unreachable' && !pacer?.hasAnswered;
     const retries = retriesOf(model, setup.isInSweep && !isAbsent, setup.retries);
     const message = setup.describe(error);
-    // A server that has never reported usage would be paid for every row, and every reply would be thrown away.
-    const isFatal = isAbsent || (lacksUsage === true && !pacer?.hasSeenUsage);
-    if (!retryable || this.retried >= retries || (retryAfterMs ?? 0) > model.timeoutS * 1000)
-      throw stopFor(error, message, isFatal);
+    const isFatal = isAbsent || isNeverUsable(error, pacer);
+    if (!retryable || this.retried >= retries || (retryAfterMs ?? 0) > model.timeoutS * 1000) {
+      const isAloneUnknown = mayBeCrowded && (setup.isOnQueue || !pacer);
+      throw isAloneUnknown ? new Stop('model_error', message) : stopFor(error, message, isFatal);
+    }
     const delayMs = retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** this.retried, LONGEST_BACKOFF_MS);
     this.retried += 1;
     setup.noteWait(message, delayMs);
@@ -112,11 +141,19 @@ export class Tries {
   }
 }
 
+/** Whether the server would be paid for every row, and every reply would be thrown away. */
+function isNeverUsable({ failure }: ModelError, pacer: Pacer | undefined): boolean {
+  if (failure.lacksUsage) return !pacer?.hasSeenUsage;
+  if (!failure.hasUnknownFinish || !pacer) return false;
+  pacer.unknownFinishes += 1;
+  return !pacer.hasReplied && pacer.unknownFinishes >= MOST_UNKNOWN_FINISHES;
+}
+
 export function stopFor({ failure, cause }: ModelError, message: string, isFatal = false): Stop {
   return new (isFatal || failure.isFatal ? FatalStop : Stop)(failure.reason ?? 'model_error', message, cause);
 }
 
-function tokensOf({ inputTokens = 0, outputTokens = 0 }: Partial<Tokens>): number {
+function tokensOf({ inputTokens = 0, outputTokens = 0 }: Partial<Tokens> = {}): number {
   return inputTokens + outputTokens;
 }
 

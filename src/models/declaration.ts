@@ -205,10 +205,10 @@ export class ModelCatalog {
 /** Swaps the string, and keeps the declared options that still apply. A price and a rate belong to one model. */
 function swapped(original: Model, replacement: Model): Model {
   const { provider } = replacement;
-  const { host, apiKeyEnv, headers, fallback, timeoutS, retries, patienceS, price, rate } = original;
+  const { host, apiKeyEnv, headers, acceptedFinishes, fallback, timeoutS, retries, patienceS, price, rate } = original;
   return {
     ...replacement,
-    ...(original.provider === provider && { host, apiKeyEnv, headers }),
+    ...(original.provider === provider && { host, apiKeyEnv, headers, acceptedFinishes }),
     ...(modelString(original) === modelString(replacement) && { price, rate }),
     // A function that is handed to the library stands in for the model, and has no other way to a price.
     ...(typeof replacement.function === 'function' && { price }),

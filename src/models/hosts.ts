@@ -83,11 +83,18 @@ export function isRemote(model: Model): boolean {
 /** The host with its query, if the model has a server and its address is sound. */
 export function addressOf(model: Model): string | undefined {
   try {
-    return model.provider.server && hostOf(model) + queryOf(model);
+    return model.provider.server && hostOf(model) + (urlOf(model) ? queryOf(model) : describePackageHost(model));
   } catch {
     // A bad address is reported when the model is called.
     return undefined;
   }
+}
+
+/** What the environment adds to a host that only its package knows. A region goes in the query, which no cache heeds. */
+function describePackageHost({ provider }: Model): string {
+  const given = (provider.server?.packageVariables ?? []).flatMap((name) => process.env[name]?.trim() || []);
+  const start = provider.priceId === 'azure' ? '/' : '?';
+  return given.length > 0 ? start + given.map(encodeURIComponent).join('&') : '';
 }
 
 export function findHostname(model: Model): string {

@@ -56,6 +56,8 @@ export interface Server {
   hostVariable: string;
   /** Absent where only the provider's own package knows it. */
   defaultHost?: string;
+  /** The variables from which that package makes the host. */
+  packageVariables?: string[];
   keyVariable: string;
   /** Whether that key is sent unasked. Without this, it always is. */
   takesKey?(name: string, host: string): boolean;
@@ -79,6 +81,8 @@ export interface Model {
   apiKeyEnv?: string;
   /** The variable that holds each header's value. */
   headers?: Record<string, string>;
+  /** The finish reasons, beyond those that are known, with which a reply is whole. */
+  acceptedFinishes?: string[];
   timeoutS: number;
   /** Only if the plan declares it. */
   retries?: number;
@@ -129,6 +133,8 @@ export interface FunctionModelReply {
   truncated?: boolean;
   /** The model declined, in these words. */
   refusal?: string;
+  /** As a service gave it, like `stop` or `length`. */
+  finishReason?: string;
   inputTokens?: number;
   outputTokens?: number;
 }
@@ -167,14 +173,24 @@ export interface CallControl {
   onText?: ((text: string) => void) | undefined;
 }
 
-export type Identity = { digest: string; version: string; warning?: string; lacksTools?: boolean };
+export interface Identity {
+  /** Changes with the weights. It is blank for a service that is not asked about them. */
+  digest: string;
+  /** Two models with this digest are the same, wherever they are served. */
+  isProof?: boolean;
+  version: string;
+  warning?: string;
+  lacksTools?: boolean;
+}
 
 /** Speaks to one provider. It passes the signal on, retries nothing, and throws a `ModelError` that names the cure. */
 export interface Adapter {
   complete(model: Model, request: ModelRequest, control: CallControl): Promise<Completion>;
   embed?(model: Model, text: string, signal: AbortSignal): Promise<Embedding>;
-  /** Checks that the model can be called, and says exactly which one it is. */
-  identify?(model: Model, signal: AbortSignal): Promise<Identity>;
+  /** Says which model has the name, unless its server cannot say now. It may also check that the model can be called. */
+  identify?(model: Model, signal: AbortSignal): Promise<Identity | undefined>;
+  /** The same without the checks, for use after each reply. It never throws. The default is `identify`. */
+  identifyAgain?(model: Model, signal: AbortSignal): Promise<Identity | undefined>;
   /** Checks all that a call needs, without making one, and says what it found. The default is `identify`. */
   examine?(model: Model, signal: AbortSignal): Promise<string>;
   /** For a server that runs on this machine unless told otherwise: the models that it has. */
@@ -192,6 +208,12 @@ export interface Failure {
   isFatal?: boolean;
   /** The reply came without its usage. */
   lacksUsage?: boolean;
+  /** The reply came with a finish reason that is not known. */
+  hasUnknownFinish?: boolean;
+  /** The context is full, but other requests in flight may have filled it. */
+  mayBeCrowded?: boolean;
+  /** The context is too small, but perhaps only for our `max-tokens`. */
+  mayBeMaxTokens?: boolean;
   /** Why the run fails, if it is not `model_error`. */
   reason?: 'context';
   /** What the server counted all the same. */

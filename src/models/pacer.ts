@@ -32,6 +32,9 @@ export function pacerFor(model: Model): Pacer {
 /** Lets requests go in their order, no faster than the plan states or than the server has shown that it allows. */
 export class Pacer {
   hasAnswered = false;
+  /** Whether any reply could be used, and how many were dropped for an unknown finish reason. */
+  hasReplied = false;
+  unknownFinishes = 0;
   /** Since when the server has turned every request away. */
   busySince: number | undefined;
   private readonly waiting = new Map<(ticket: Ticket) => void, Model>();

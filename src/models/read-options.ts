@@ -23,6 +23,10 @@ export function withDeclared(model: Model, fields: Fields): Model {
     host: readHost(fields.get('host'), provider),
     apiKeyEnv: readVariable(fields.get('api-key-env')),
     headers: readHeaders(fields.each('header')),
+    acceptedFinishes: fields
+      .get('accept-finish')
+      ?.words()
+      .map(({ text }) => text),
     timeoutS: fields.get('timeout-s')?.number(0.001, MAX_TIMEOUT_S),
     retries: fields.get('retries')?.integer(0, MAX_RETRIES),
     patienceS: fields.get('patience-s')?.number(0, MAX_TIMEOUT_S),

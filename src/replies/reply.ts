@@ -1,5 +1,5 @@
-import type { JsonObject } from '../base/json.js';
-import { type Json, jsonOrText } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { splitThinking } from './thinking.js';
 
 /** Arguments that are not JSON stay the text that they were. */
 export type ToolCall = { name: string; arguments: Json };
@@ -24,9 +24,9 @@ export function flawsOf({ text, truncated, refusal }: Reply): string[] {
   return [...(truncated ? ['truncated'] : []), ...(/\S/.test(text) ? [] : ['empty'])];
 }
 
-/** Moves thinking out of a reply's text.  */
+/** Moves thinking out of a reply's text. */
 export function withThinkingApart(reply: Reply, hasSpentAllTokens: boolean): Reply {
-  const { thoughts, text, isUnclosed } = splitThinking(reply.text);
+  const { thoughts, text, isUnclosed } = splitThinking(reply.text, reply.thinking !== undefined);
   const thinking = [reply.thinking ?? '', ...thoughts].filter(Boolean).join('\n');
   const onlyThought = hasSpentAllTokens && text.trim() === '' && !reply.toolCalls && reply.refusal === undefined;
   return {
@@ -35,22 +35,4 @@ export function withThinkingApart(reply: Reply, hasSpentAllTokens: boolean): Rep
     ...(thinking !== '' && { thinking }),
     ...((isUnclosed || onlyThought) && { truncated: true }),
   };
-}
-
-/** Thinking is a leading `<think>` block, or all before a `</think>` whose opening tag was in the model's template. */
-function splitThinking(whole: string): { thoughts: string[]; text: string; isUnclosed: boolean } {
-  const thoughts: string[] = [];
-  let start = 0;
-  let isOpen = false;
-  // In a reply that is JSON from end to end, a tag is only being talked about.
-  const tags = whole.includes('think>') && jsonOrText(whole) === whole ? whole.matchAll(/<\/?think>/g) : [];
-  for (const { 0: tag, index } of tags) {
-    const before = (): string => whole.slice(start, index).trim();
-    if (tag === '</think>') thoughts.push(before());
-    else if (isOpen) continue;
-    else if (before() !== '') break;
-    [start, isOpen] = [index + tag.length, tag === '<think>'];
-  }
-  if (isOpen) return { thoughts: [...thoughts, whole.slice(start).trim()], text: '', isUnclosed: true };
-  return { thoughts, text: start === 0 ? whole : whole.slice(start).trimStart(), isUnclosed: false };
 }

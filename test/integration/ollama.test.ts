@@ -125,7 +125,7 @@ test('once another model has the name, neither the cache nor a fork serves the o
   expect(await liveCalls()).toEqual([0, 0]);
   await ollama.create('changing', { seed: 'new' });
   expect(await liveCalls()).toEqual([1, 1]);
-  expect((await SimAgent.resume(journal, { limits: { max_calls: 2 } })).error).toContain('no longer the model');
+  expect((await folder.cli(['resume', journal, '--limit', 'max_calls=2'])).stderr).toContain('no longer the model');
 });
 
 test('the worked study runs with one flag', async () => {

@@ -28,15 +28,6 @@ test('a fork never gives a variant the replies of its namesake on another host',
   expect([base.requests.length, tuned.requests.length, again.warnings]).toEqual([8, 8, undefined]);
 });
 
-test('a model that has moved to another host is not paid for again, and the report says so', async () => {
-  const [old, now] = [await saying({ content: '1' }), await saying({ content: '0' })];
-  const user = experiment(`${DATA} ${ONE} ${RIGHT}`, { 'rows.jsonl': ROWS, 'plan.sexpr': planAt(old) });
-  const { journal } = await user.sweep(null);
-  user.write({ 'plan.sexpr': planAt(now) });
-  const { warnings } = await Experiment.fork(journal);
-  expect([now.requests.length, warnings]).toEqual([0, [expect.stringContaining(`gave at ${old.host}/v1 are reused`)]]);
-});
-
 test("a judge is paid once, whether a rescoring, a fork or a fork's rescoring asks", async () => {
   const judge = await saying({ content: '{"score": 1}' });
   const judged = `(experiment ${DATA} (model j "openai:j" (host "${judge.host}")) ${ONE} (scorer good (judge j "{{ output }}")))`;

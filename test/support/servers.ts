@@ -27,10 +27,14 @@ export async function freePort() {
   return port;
 }
 
-/** A loopback server for the faults that a real one cannot be made to have. */
-export async function standIn(answer) {
+/**
+ * A loopback server for the faults that a real one cannot be made to have. A request for its list of models goes to
+ * `list`, and is not among its `requests`.
+ */
+export async function standIn(answer, list = (response) => sendJson(response, { error: 'Not found' }, 404)) {
   const requests = [];
   const server = await listening(async (request, response) => {
+    if (request.method === 'GET' && /\/models(\?|$)/.test(request.url)) return list(response, request);
     const text = Buffer.concat(await request.toArray()).toString();
     requests.push({ url: request.url, headers: request.headers, body: text && JSON.parse(text) });
     answer(requests.at(-1), response, requests.length);
@@ -46,9 +50,9 @@ export function sendJson(response, body, status = 200, headers = {}) {
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(`${JSON.stringify(body)}\n`);
 }
 
-async function serve(name, argsFor, envFor, healthPath) {
+async function serve(name, argsFor, envFor, healthPath, givenPort) {
   const dir = mkdtempSync(join(tmpdir(), `${name}-`));
-  const port = await freePort();
+  const port = givenPort ?? (await freePort());
   const host = `http://127.0.0.1:${port}`;
   const env = envFor(dir, host);
   const { child, done, printed } = launch(program(name), argsFor(dir, port), { env, detached: true });
@@ -119,28 +123,14 @@ export function startRealModel() {
   return serve('ollama', () => ['serve'], envFor, '/api/version');
 }
 
-/** The real server of llama.cpp on a free port. It wants the given key. */
-export function startLlamaServer(key) {
+/** The real server of llama.cpp, on a free port unless one is given. It wants the given key. */
+export function startLlamaServer(key, { flags = ['-c', '4096', '-np', '1'], weights, port } = {}) {
   const argsFor = (dir, port) => {
-    writeTinyModel(join(dir, 'tiny.gguf'));
-    return [
-      '-m',
-      join(dir, 'tiny.gguf'),
-      '--host',
-      '127.0.0.1',
-      '--port',
-      String(port),
-      '-t',
-      '1',
-      '-c',
-      '4096',
-      '-np',
-      '1',
-      '--api-key',
-      key,
-    ];
+    const file = join(dir, 'tiny.gguf');
+    writeTinyModel(file, weights);
+    return ['-m', file, '--host', '127.0.0.1', '--port', String(port), '-t', '1', '--api-key', key, ...flags];
   };
-  return serve('llama-server', argsFor, (dir) => ({ HOME: dir }), '/health');
+  return serve('llama-server', argsFor, (dir) => ({ HOME: dir }), '/health', port);
 }
 
 /** The real Redis on a free port, with its append-only file on, until the test ends. */

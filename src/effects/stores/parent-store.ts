@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { loadAncestry } from '../../journal/ancestors.js';
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { Event, OutcomeEvent } from '../../journal/events.js';
+import { findChange, parseOrigin } from '../../models/origin.js';
 import type { Performed } from '../performed.js';
 import type { Lookup, Store } from './store.js';
-import { isHost } from './store.js';
 
 /** The outcomes of an earlier journal, such as a fork's parent. They match by request, whatever their key was. */
 export class ParentStore implements Store {
@@ -20,17 +21,28 @@ export class ParentStore implements Store {
     this.outcomes.set(event.requestHash, [...(others ?? []), event]);
   };
 
-  async get({ requestHash, origin, host, hasOneHost }: Lookup): Promise<Performed | undefined> {
-    const outcomes = this.outcomes.get(requestHash) ?? [];
-    const [first, other] = outcomes;
+  async get(lookup: Lookup): Promise<Performed | undefined> {
+    const outcomes = this.outcomes.get(lookup.requestHash) ?? [];
+    const [first] = outcomes;
     if (!first?.origin) return outcomes.at(-1);
-    const isByHost = outcomes.every((outcome) => isHost(outcome.origin));
     // If the server is down, its digest is not to be had.
-    const current = isByHost ? host() : await origin().catch(() => undefined);
-    const same = outcomes.find((outcome) => outcome.origin === current);
-    if (same || (!isByHost && current !== undefined)) return same;
-    // A host may have moved. But where one name has several hosts, they may serve different models.
-    return !other && hasOneHost() ? first : undefined;
+    const current = (await lookup.origin().catch(() => undefined)) ?? lookup.host();
+    const exact = outcomes.find(({ origin }) => origin === current);
+    if (exact) return exact;
+
+    const findChangeOf = ({ origin }: OutcomeEvent): string | undefined => current && findChange(origin ?? '', current);
+    const unchanged = outcomes.filter((outcome) => !findChangeOf(outcome));
+    const candidates = unchanged.length > 0 ? unchanged : outcomes.filter((each) => findChangeOf(each) === 'moved');
+    const latest = candidates.at(-1);
+    // Replies that differ are from different models, and nothing says which of them is meant.
+    if (!latest || candidates.some(({ value }) => !isDeepStrictEqual(value, latest.value))) return undefined;
+    const { host } = parseOrigin(latest.origin ?? '');
+    if (host !== undefined && unchanged.length > 0) return latest;
+    // Where one name has several hosts, they may serve different models.
+    if (!lookup.hasOneHost()) return undefined;
+    if (host === undefined || lookup.serverMoved) return latest;
+    lookup.onOtherHost(host);
+    return undefined;
   }
 }
 

@@ -1,5 +1,6 @@
 import { sha256 } from '../../base/hash.js';
 import type { OutcomeEvent } from '../../journal/events.js';
+import { trimOrigin } from '../../models/origin.js';
 import type { Performed } from '../performed.js';
 
 /** What a store is asked. Each store keys on the part of it that `docs/reuse.md` promises. */
@@ -12,6 +13,10 @@ export interface Lookup {
   host(): string | undefined;
   /** Whether the run, or its whole sweep, has no other host for a model of that name. */
   hasOneHost(): boolean;
+  /** The user says that the model's server has only moved. */
+  serverMoved: boolean;
+  /** Is told of a host whose reply would have been reused, had the user said so. */
+  onOtherHost(host: string): void;
 }
 
 /** Outcomes from outside the run's own journal. */
@@ -26,11 +31,6 @@ export interface Store {
   claim?(requestHash: string): Promise<() => void>;
 }
 
-/** An origin is a host, or the digest of a model. */
-export function isHost(origin: string | undefined): boolean {
-  return origin?.includes('://') === true;
-}
-
 export function storeKey(requestHash: string, origin = ''): string {
-  return sha256(`${requestHash} ${origin}`);
+  return sha256(`${requestHash} ${trimOrigin(origin)}`);
 }

@@ -3,12 +3,12 @@ import type { OutcomeEvent } from '../../journal/events.js';
 import { addressOf } from '../../models/hosts.js';
 import type { Model } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
+import { parseOrigin, UNTOLD } from '../../models/origin.js';
 import { readStoredReply } from '../../models/read-reply.js';
 import type { Effect, EffectEnvironment } from '../effect.js';
 import type { Performed } from '../performed.js';
 import { spentOn } from '../usage.js';
 import type { Lookup, Store } from './store.js';
-import { isHost } from './store.js';
 
 /** The one way in which a run looks for other runs' outcomes, and offers them its own. */
 export class Stores {
@@ -32,13 +32,17 @@ export class Stores {
       origin: async () => effect.origin?.(outside),
       host: () => model && addressOf(model),
       hasOneHost: () => !model || this.hasOneHost(model),
+      serverMoved: outside.serverMoved === true,
+      onOtherHost: (host) =>
+        outside.models.warn(
+          `Replies that ${modelString(model as Model)} gave at ${host} are not reused, since it now has another host. If the same server has only moved, add --server-moved.`,
+        ),
     };
     for (const store of this.storesFor(effect)) {
       const found = await store.get(lookup);
       if (!found) continue;
-      const doubt = model && (await originMismatchWarning(model, found.origin, lookup));
-      if (doubt) outside.models.warn(doubt);
-      return { ...this.asIfLive(found, effect), reused: store.name };
+      const origin = model && found.origin ? await adoptOrigin(model, found.origin, lookup, outside) : found.origin;
+      return { ...this.asIfLive(found, effect), origin, reused: store.name };
     }
     return undefined;
   }
@@ -80,16 +84,21 @@ export class Stores {
   }
 }
 
-/** Why a reply that is reused may be another model's. */
-async function originMismatchWarning(
+/** Holds a model to the origin of a reply that is reused, so that no later reply is another's. Gives that origin as it is now. */
+async function adoptOrigin(
   model: Model,
-  origin: string | undefined,
+  stored: string,
   lookup: Lookup,
-): Promise<string | undefined> {
-  if (origin === undefined || origin === lookup.host()) return undefined;
-  if (isHost(origin))
-    return `Replies that ${modelString(model)} gave at ${origin} are reused, though it now has another host. If that serves another model, give it another name, or start anew and do not fork.`;
-  return origin === (await lookup.origin().catch(() => undefined))
-    ? undefined
-    : `The server of ${modelString(model)} did not say which model has that name now, so it is taken for the one whose replies are reused.`;
+  { models }: EffectEnvironment,
+): Promise<string> {
+  const current = (await lookup.origin().catch(() => undefined)) ?? lookup.host() ?? stored;
+  const [before, now] = [parseOrigin(stored), parseOrigin(current)];
+  const isUnconfirmed = before.digest !== undefined && now.digest === undefined;
+  if (isUnconfirmed && before.digest !== UNTOLD)
+    models.warn(
+      `The server of ${modelString(model)} did not say which model has that name now, so it is taken for the one whose replies are reused.`,
+    );
+  const origin = !isUnconfirmed ? current : before.host === undefined ? stored : `${now.host}#${before.digest}`;
+  models.holdTo(model, origin);
+  return origin;
 }

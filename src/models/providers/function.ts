@@ -43,6 +43,7 @@ const adapter: Adapter = {
       toolCalls: given,
       truncated,
       refusal,
+      finishReason,
       text = (given ?? refusal) === undefined ? undefined : '',
       inputTokens = 0,
       outputTokens = 0,
@@ -51,18 +52,23 @@ const adapter: Adapter = {
     if (
       typeof text !== 'string' ||
       typeof (refusal ?? '') !== 'string' ||
+      typeof (truncated ?? false) !== 'boolean' ||
+      typeof (finishReason ?? '') !== 'string' ||
       !toolCalls ||
       !isCount(inputTokens) ||
       !isCount(outputTokens)
     ) {
       const shape =
-        'text or {text, toolCalls?: [{name, arguments}], truncated?, refusal?, inputTokens?, outputTokens?}';
+        'text or {text, toolCalls?: [{name, arguments}], truncated?, refusal?, finishReason?, inputTokens?, outputTokens?}';
       throw new ModelError(`${nameOf(model)} returned ${clip(inspect(returned), 200)}. It must return ${shape}.`);
     }
     const reply: Reply = refusal
       ? { text: '', refusal }
       : { text, ...(truncated === true && { truncated }), ...(toolCalls.length > 0 && { toolCalls }) };
-    return { reply, inputTokens, outputTokens };
+    const tokens = { inputTokens, outputTokens };
+    if (finishReason === undefined) return { reply, ...tokens };
+    const { applyFinish } = await import('./finish-reasons.js');
+    return { reply: applyFinish(model, reply, { reason: finishReason ?? '', tokens }), ...tokens };
   },
 
   /** The function is asked as ever, for a list of numbers. */

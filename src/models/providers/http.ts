@@ -6,7 +6,7 @@ import { isObject, merged } from '../../base/json.js';
 import { isLoopback, queryOf } from '../hosts.js';
 import { headersOf } from '../keys.js';
 import type { Failure, Model, ModelOptions } from '../model.js';
-import { saysBadKey } from './server-words.js';
+import { type Complaint, saysBadKey, saysNoCredit } from './server-words.js';
 
 // Node's own fetch gives up after 300 s without headers. A call's only time limit is its `timeout-s`.
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
@@ -103,7 +103,6 @@ export function rootCause(error: unknown): string {
 }
 
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout/;
-const NO_CREDIT = /insufficient_quota|credit balance is too low/i;
 
 /** A request that got no answer. If no connection was made, it was never served. */
 export function connectionFailure(error: unknown): Failure {
@@ -111,8 +110,9 @@ export function connectionFailure(error: unknown): Failure {
 }
 
 /** What a status, and the words that came with it, say of another try. */
-export function statusFailure(status: number, headers: Headers | undefined, words: string): Failure {
-  if ([401, 403, 404].includes(status) || saysNoCredit(status, words) || saysBadKey(words)) return { isFatal: true };
+export function statusFailure(complaint: Complaint): Failure {
+  const { status = 0, headers } = complaint;
+  if ([401, 403, 404].includes(status) || saysNoCredit(complaint) || saysBadKey(complaint)) return { isFatal: true };
   const after = headers?.get('retry-after')?.trim() ?? '';
   const ms = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
   return {
@@ -120,8 +120,4 @@ export function statusFailure(status: number, headers: Headers | undefined, word
     retryAfterMs: Number.isNaN(ms) ? undefined : Math.max(0, ms),
     turnedAway: status === 429 ? 'rate limit' : status === 503 || status === 529 ? 'busy' : undefined,
   };
-}
-
-export function saysNoCredit(status: number, words: string): boolean {
-  return status === 402 || NO_CREDIT.test(words);
 }

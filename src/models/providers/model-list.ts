@@ -1,10 +1,11 @@
-import { isObject, type Json, jsonOrText } from '../../base/json.js';
+import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
 import { hostOf, isRemote } from '../hosts.js';
 import { keyOf, keyVariableOf } from '../keys.js';
 import { type Model, ModelError } from '../model.js';
 import { fetchFor, rootCause } from './http.js';
 import { statusError } from './server-errors.js';
+import { readComplaint } from './server-words.js';
 
 type Headers = Record<string, string>;
 
@@ -26,20 +27,14 @@ export async function findInModelList(model: Model, signal: AbortSignal): Promis
   )
     throw new ModelError(`${keyVariableOf(model)} is not set. Set it to the API key, here or in .env.`);
   if (!host.startsWith('http')) return 'its package and key are there, but its server was not asked';
-  const asHeaders =
-    KEY_HEADERS[model.provider.priceId ?? ''] ?? ((token): Headers => ({ authorization: `Bearer ${token}` }));
   const get = (path: string): Promise<Response> =>
-    fetchFor(
-      model,
-      signal,
-      false,
-    )(`${host}/${path}`, { method: 'GET', headers: key ? asHeaders(key) : {} }).catch((error: unknown) => {
+    askServer(model, path, signal).catch((error: unknown) => {
       throw new ModelError(`Cannot reach ${host} (${rootCause(error)}). Start its server, or correct the host.`);
     });
   const response = await get('models');
   const body = await response.text();
   if (!response.ok && ![404, 405].includes(response.status))
-    throw statusError(model, response.status, response.headers, '', body);
+    throw statusError(model, readComplaint(model, undefined, { status: response.status, message: body, body }));
   const names = response.ok ? namesIn(jsonOrText(body)) : [];
   if (names.length === 0) return `${host} answers, but lists no models, so the name was not checked`;
   const name = model.provider.serverNameOf?.(model.name) ?? model.name;
@@ -49,8 +44,19 @@ export async function findInModelList(model: Model, signal: AbortSignal): Promis
   throw new ModelError(`${host} does not list the model "${name}".${suggest(name, names)}`);
 }
 
-function namesIn(body: Json): string[] {
+export function askServer(model: Model, path: string, signal: AbortSignal): Promise<Response> {
+  const key = keyOf(model);
+  const asHeaders =
+    KEY_HEADERS[model.provider.priceId ?? ''] ?? ((token): Headers => ({ authorization: `Bearer ${token}` }));
+  const send = fetchFor(model, signal, false);
+  return send(`${hostOf(model)}/${path}`, { method: 'GET', headers: key ? asHeaders(key) : {} });
+}
+
+export function listEntries(body: Json): JsonObject[] {
   const list = isObject(body) ? (body.data ?? body.models) : body;
-  if (!Array.isArray(list)) return [];
-  return list.filter(isObject).map(({ id, name }) => String(id ?? name).replace(/^models\//, ''));
+  return Array.isArray(list) ? list.filter(isObject) : [];
+}
+
+function namesIn(body: Json): string[] {
+  return listEntries(body).map(({ id, name }) => String(id ?? name).replace(/^models\//, ''));
 }

@@ -1,7 +1,6 @@
 import { type ChatRequest, Ollama } from 'ollama';
 import { messageOf } from '../../base/errors.js';
 import { isObject, type Json, type JsonObject, toJson } from '../../base/json.js';
-import { oneLine } from '../../base/text.js';
 import type { ToolCall } from '../../replies/reply.js';
 import { asChatTools } from '../conversation.js';
 import { hostOf } from '../hosts.js';
@@ -15,9 +14,11 @@ import {
   ModelError,
   type ModelRequest,
 } from '../model.js';
+import { UNTOLD } from '../origin.js';
+import { applyFinish } from './finish-reasons.js';
 import { connectionFailure, fetchFor, rootCause, statusFailure } from './http.js';
-import { quote } from './server-errors.js';
-import { saysMalformedCall, saysTooLong } from './server-words.js';
+import { findContextError, quote } from './server-errors.js';
+import { type Asked, type Complaint, readComplaint, saysMalformedCall } from './server-words.js';
 
 // How the client reports a stream that the server ended in good order, but without its final line.
 const ENDED_EARLY = 'Did not receive done';
@@ -28,22 +29,33 @@ const MOST_REPEATS = 30;
 // Later servers say so, in the stream or as a status.
 const REPEATED_ITSELF = 'token repeat limit';
 
+/** An error that came as a status. It keeps the complaint, since some of those stand for a reply. */
+class StatusError extends ModelError {
+  constructor(
+    { message, failure }: ModelError,
+    readonly complaint: Complaint,
+  ) {
+    super(message, failure);
+  }
+}
+
 export const ollamaAdapter: Adapter = {
   async identify(model: Model, signal: AbortSignal): Promise<Identity> {
     // It needs no pull, so it has no digest here.
-    if (model.provider.isHosted?.(model.name)) return { digest: hostOf(model), version: '' };
+    if (model.provider.isHosted?.(model.name)) return { digest: '', version: '' };
     const client = clientFor(model, signal);
     try {
       const { version } = await client.version();
       const shown = await client.show({ model: model.name });
       checkContext(model, shown.model_info as unknown as JsonObject | undefined);
-      const listed = (await client.list()).models.find(({ name }) => fullName(name) === fullName(model.name));
-      if (!listed) throw missingModel(model);
+      const digest = await findDigest(client, model);
+      if (digest === undefined) throw missingModel(model);
       const warning = /^0\.([1-9]|1[0-2])\./.test(version)
         ? `Ollama ${version} may cut a long prompt without a word. Upgrade it to 0.13 or newer.`
         : undefined;
       return {
-        digest: String(listed.digest),
+        digest,
+        isProof: true,
         version: String(version),
         warning,
         lacksTools: shown.capabilities?.includes('tools') === false,
@@ -51,6 +63,13 @@ export const ollamaAdapter: Adapter = {
     } catch (error) {
       throw asModelError(model, error);
     }
+  },
+
+  identifyAgain(model: Model, signal: AbortSignal): Promise<Identity | undefined> {
+    return findDigest(clientFor(model, signal), model).then(
+      (digest = UNTOLD) => ({ digest, isProof: true, version: '' }),
+      () => undefined,
+    );
   },
 
   async list(model: Model, signal: AbortSignal): Promise<string[]> {
@@ -75,7 +94,7 @@ export const ollamaAdapter: Adapter = {
       outputTokens,
     });
     try {
-      for await (const part of await clientFor(model, signal, true).chat(chatRequest(model, request))) {
+      for await (const part of await clientFor(model, signal, request).chat(chatRequest(model, request))) {
         text += part.message?.content ?? '';
         thinking += part.message?.thinking ?? '';
         pieces += 1;
@@ -84,14 +103,25 @@ export const ollamaAdapter: Adapter = {
         for (const { function: call } of part.message?.tool_calls ?? [])
           toolCalls.push({ name: String(call.name), arguments: toJson(call.arguments ?? {}) });
         if (part.message?.content) onText?.(part.message.content);
-        if (part.done)
-          return completion(part.done_reason === 'length', part.prompt_eval_count ?? 0, part.eval_count ?? 0);
+        if (!part.done) continue;
+        const { reply, ...tokens } = completion(false, part.prompt_eval_count ?? 0, part.eval_count ?? 0);
+        return { reply: applyFinish(model, reply, { reason: part.done_reason, tokens }), ...tokens };
       }
     } catch (error) {
-      const said = messageOf(error);
-      if (saysMalformedCall(said))
-        return { reply: { text, malformedCall: oneLine(said, 300) }, inputTokens: 0, outputTokens: pieces };
-      const isStuck = said.includes(REPEATED_ITSELF) || (said.startsWith(ENDED_EARLY) && last.repeats >= MOST_REPEATS);
+      if (error instanceof ModelError && !(error instanceof StatusError)) throw error;
+      const message = messageOf(error);
+      const complaint =
+        error instanceof StatusError
+          ? error.complaint
+          : readComplaint(model, request, { status: undefined, message, body: '' });
+      if (saysMalformedCall(complaint))
+        return {
+          reply: { text, malformedCall: quote(model, complaint.message) },
+          inputTokens: 0,
+          outputTokens: pieces,
+        };
+      const isStuck =
+        complaint.words.includes(REPEATED_ITSELF) || (message.startsWith(ENDED_EARLY) && last.repeats >= MOST_REPEATS);
       if (!isStuck) throw asModelError(model, error, pieces);
     }
     // The server gives up on a model that repeats one token, and sends no counts.
@@ -100,7 +130,7 @@ export const ollamaAdapter: Adapter = {
 
   async embed(model: Model, input: string, signal: AbortSignal): Promise<Embedding> {
     try {
-      const { embeddings, prompt_eval_count } = await clientFor(model, signal).embed({
+      const { embeddings, prompt_eval_count } = await clientFor(model, signal, input).embed({
         model: model.name,
         input,
         truncate: false,
@@ -165,14 +195,19 @@ function checkContext({ name, options: { context } }: Model, info: JsonObject | 
   );
 }
 
+async function findDigest(client: Ollama, model: Model): Promise<string | undefined> {
+  const listed = (await client.list()).models.find(({ name }) => fullName(name) === fullName(model.name));
+  return listed && String(listed.digest);
+}
+
 function fullName(name: string): string {
   const short = name.toLowerCase().replace(/^(registry\.ollama\.ai\/)?(library\/)?/, '');
   return /:[^/]*$/.test(short) ? short : `${short}:latest`;
 }
 
 /** Errors are read here, since the client would print to the console and drop the headers. */
-function clientFor(model: Model, signal: AbortSignal, isChat = false): Ollama {
-  const [host, key, send] = [hostOf(model), keyOf(model), fetchFor(model, signal, isChat)];
+function clientFor(model: Model, signal: AbortSignal, asked?: Asked): Ollama {
+  const [host, key, send] = [hostOf(model), keyOf(model), fetchFor(model, signal, typeof asked === 'object')];
   const checkedFetch: typeof fetch = async (url, init) => {
     const response = await send(url, init).catch((error: unknown) => {
       throw new ModelError(
@@ -180,38 +215,41 @@ function clientFor(model: Model, signal: AbortSignal, isChat = false): Ollama {
         connectionFailure(error),
       );
     });
-    if (!response.ok) throw ollamaError(model, response, await response.text());
+    if (!response.ok) {
+      const { status, headers } = response;
+      const body = await response.text();
+      const message = /^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body;
+      const complaint = readComplaint(model, asked, { status, headers, message, body });
+      throw new StatusError(ollamaError(model, complaint), complaint);
+    }
     if (!response.headers.get('content-type')?.includes('html')) return response;
     throw new ModelError(`${host} answers with a web page, so it is not an Ollama server. Check the host.`);
   };
   return new Ollama({ host, fetch: checkedFetch, headers: key ? { Authorization: `Bearer ${key}` } : undefined });
 }
 
-function ollamaError(model: Model, { status, headers }: Response, body: string): ModelError {
-  const said = quote(model, /^\{"error":"(.*)"\}\s*$/s.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body);
+function ollamaError(model: Model, complaint: Complaint): ModelError {
+  const { status, words } = complaint;
+  const said = quote(model, complaint.message);
   if (status === 404 && /model/i.test(said)) return missingModel(model);
-  if (saysTooLong(status, said) || (status === 400 && /context/i.test(said))) {
-    return new ModelError(
-      `The prompt is too long for the context of ${model.name} (${said}). Shorten it, or raise the model's (context N).`,
-      { reason: 'context' },
-    );
-  }
+  const contextError = findContextError(model, complaint, "Shorten it, or raise the model's (context N).");
+  if (contextError) return contextError;
   if (status === 401)
     return new ModelError(
       `Ollama refuses ${model.name} (${said}). Run "ollama signin", or set ${keyVariableOf(model)}.`,
       { isFatal: true },
     );
-  if (/does not support thinking/.test(said))
+  if (/does not support thinking/.test(words))
     return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`, { isFatal: true });
-  if (/does not support embed/.test(said))
+  if (/does not support embed/.test(words))
     return new ModelError(`${model.name} cannot embed. Give (embedder …) a model that can, like nomic-embed-text.`);
-  if (/does not support tools/.test(said))
+  if (/does not support tools/.test(words))
     return new ModelError(`${model.name} cannot call tools. Give it (tool-mode json), or use a model that can.`, {
       isFatal: true,
     });
   return new ModelError(
     `Ollama at ${hostOf(model)} answered ${status} for ${model.name}: ${said}. Its log may say more.`,
-    statusFailure(status, headers, said),
+    statusFailure(complaint),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Json } from '../../base/json.js';
-import { isObject } from '../../base/json.js';
+import { asText, isObject } from '../../base/json.js';
 import { asChatMessage, asChatTools } from '../conversation.js';
 import { findHostname } from '../hosts.js';
 import type { Embedding, Message } from '../model.js';
@@ -12,10 +12,12 @@ import {
   type ModelRequest,
 } from '../model.js';
 import { BYTES_PER_TOKEN } from '../prices.js';
+import { identifyByList } from './listed-weights.js';
 import { findInModelList } from './model-list.js';
 import { post, ServerError, streamedAnswer, wholeAnswer } from './openai-client.js';
 import { completionOf, type ResponsePart, textIn, tokensIn } from './openai-reply.js';
 import { connectionError, replyInError, statusError } from './server-errors.js';
+import { type Asked, type Complaint, readComplaint, saysCrowded } from './server-words.js';
 import { strictSchema } from './strict-schema.js';
 
 type EmbeddingAnswer = { data?: { embedding: number[] }[]; usage?: { prompt_tokens: number } };
@@ -24,6 +26,7 @@ const STREAMED = { stream: true, stream_options: { include_usage: true } };
 
 export const openaiAdapter: Adapter = {
   examine: findInModelList,
+  identify: identifyByList,
 
   async complete(model: Model, request: ModelRequest, { signal, onText }: CallControl): Promise<Completion> {
     const body = Object.assign(chatRequest(model, request), onText && STREAMED);
@@ -39,9 +42,10 @@ export const openaiAdapter: Adapter = {
     } catch (error) {
       const said = error instanceof ServerError && isObject(error.said) ? [error.said] : [];
       const tokens = tokensIn([...parts, ...said]);
-      const reply = error instanceof ServerError && replyInError(model, error.status, error.code, error.message);
+      const complaint = findComplaint(model, request, error);
+      const reply = complaint && replyInError(model, complaint);
       if (reply) return { reply, inputTokens: 0, outputTokens: 0, ...tokens };
-      const { message, failure } = asModelError(model, error, parts.length > 0);
+      const { message, failure } = asModelError(model, error, complaint, parts.length > 0);
       throw new ModelError(message, { ...failure, tokens });
     }
     return completionOf(model, parts, onText !== undefined, request.tools.length > 0);
@@ -52,7 +56,7 @@ export const openaiAdapter: Adapter = {
     const reply: EmbeddingAnswer = await post(model, 'embeddings', request, signal)
       .then(wholeAnswer)
       .catch((error: unknown) => {
-        throw asModelError(model, error);
+        throw asModelError(model, error, findComplaint(model, input, error));
       });
     const vector = reply.data?.[0]?.embedding as number[];
     if (reply.usage) return { vector, inputTokens: reply.usage.prompt_tokens };
@@ -105,10 +109,16 @@ function responseFormat({ schema, options: { jsonMode } }: ModelRequest): object
   return { type: 'json_schema', json_schema: { name: 'reply', ...sent } };
 }
 
+function findComplaint(model: Model, asked: Asked, error: unknown): Complaint | undefined {
+  if (!(error instanceof ServerError)) return undefined;
+  const { status, headers, message, said } = error;
+  return readComplaint(model, asked, { status, headers, message, body: asText(said) });
+}
+
 /** Once a part of the answer has come, the request was served, whatever the error says. */
-function asModelError(model: Model, error: unknown, hasBegun = false): ModelError {
+function asModelError(model: Model, error: unknown, complaint: Complaint | undefined, hasBegun = false): ModelError {
   if (error instanceof ModelError) return error;
-  if (error instanceof ServerError && error.status !== undefined && !hasBegun)
-    return statusError(model, error.status, error.headers, error.code, error.message);
+  if (complaint && (saysCrowded(complaint) || (complaint.status !== undefined && !hasBegun)))
+    return statusError(model, complaint);
   return connectionError(model, 'The answer from', error);
 }

@@ -12,7 +12,6 @@ import { connectionError } from './server-errors.js';
 
 /** What a server said in place of an answer. */
 export class ServerError extends Error {
-  readonly code: string;
   readonly status: number | undefined;
 
   constructor(
@@ -24,9 +23,9 @@ export class ServerError extends Error {
     const first = Array.isArray(said) ? (said[0] ?? said) : said;
     const error = isObject(first) && first.error ? first.error : first;
     super(asText((isObject(error) && error.message) || error) || 'it gave no reason');
-    this.code = isObject(error) ? asText(error.code) : '';
+    const code = isObject(error) ? asText(error.code) : '';
     // OpenRouter may send an error with the status 200, and the real one as its code.
-    this.status = status ?? (/^[45]\d\d$/.test(this.code) ? Number(this.code) : undefined);
+    this.status = status ?? (/^[45]\d\d$/.test(code) ? Number(code) : undefined);
   }
 }
 

@@ -4,8 +4,8 @@ import type { Reply } from '../../replies/reply.js';
 import { hostOf } from '../hosts.js';
 import { withoutKeys } from '../keys.js';
 import { type Completion, countIn, isCount, type Model, ModelError, type Tokens } from '../model.js';
+import { applyFinish } from './finish-reasons.js';
 import { noUsageError, quote } from './server-errors.js';
-import { saysMalformedCall } from './server-words.js';
 
 type Content = string | ContentPart[] | null | undefined;
 type ContentPart = { type?: string; text?: string; thinking?: Content; refusal?: string };
@@ -21,7 +21,12 @@ type Said = {
     | { index?: number; id?: string; extra_content?: Json; function?: { name?: string; arguments?: Json } }[]
     | null;
 };
-type ServerChoice = { message?: Said; delta?: Said; finish_reason?: string | null };
+type ServerChoice = {
+  message?: Said;
+  delta?: Said;
+  finish_reason?: string | null;
+  native_finish_reason?: string | null;
+};
 
 /** A whole response, or one event of a stream. */
 export type ResponsePart = {
@@ -36,43 +41,35 @@ export type ResponsePart = {
   } | null;
 };
 
-// Finish reasons.
-const BROKEN_OFF = ['abort', 'error', 'insufficient_system_resource'];
-const CUT_OFF = ['length', 'model_length', 'max_tokens'];
-const FILTERED = /^(content_filter|refusal|safety)/;
-
 export function completionOf(model: Model, parts: ResponsePart[], streamed: boolean, hadTools: boolean): Completion {
   const server = `${model.name} at ${hostOf(model)}`;
   const choices = parts.flatMap((part) => part.choices?.[0] ?? []);
   const said = choices.flatMap(({ message, delta }) => message ?? delta ?? []);
-  const finish = String(choices.findLast((choice) => choice.finish_reason)?.finish_reason ?? '').toLowerCase();
+  const last = choices.findLast((choice) => choice.finish_reason) ?? choices.at(-1);
   const tokens = tokensIn(parts);
 
-  if ((streamed && finish === '') || BROKEN_OFF.includes(finish))
-    throw new ModelError(`${server} broke off its answer${finish && ` (${finish})`}. Check that it still runs.`, {
-      retryable: true,
-      tokens,
-    });
-  if (said.length === 0 && !FILTERED.test(finish))
+  if (streamed && !last?.finish_reason)
+    throw new ModelError(`${server} broke off its answer. Check that it still runs.`, { retryable: true, tokens });
+  const reason = last?.finish_reason === undefined ? undefined : asText(last.finish_reason);
+  const native = asText(last?.native_finish_reason) || undefined;
+  const reply = applyFinish(model, replyOf(model, said, streamed, hadTools), { reason, native, tokens });
+  if (said.length === 0 && reply.refusal === undefined)
     throw new ModelError(
       `${server} sent a reply with no choices. Check that the host is an OpenAI-compatible server, and read its log.`,
       { tokens },
     );
-  const reply = replyOf(model, said, finish, streamed, hadTools);
   const named = parts.findLast((part) => part.model)?.model;
   const version = named && quote(model, String(named));
   if (tokens || reply.refusal !== undefined) return { reply, version, inputTokens: 0, outputTokens: 0, ...tokens };
   throw noUsageError(server, streamed);
 }
 
-function replyOf(model: Model, said: Said[], finish: string, streamed: boolean, hadTools: boolean): Reply {
+function replyOf(model: Model, said: Said[], streamed: boolean, hadTools: boolean): Reply {
   const joined = (piece: (each: Said) => string | null | undefined): string =>
     withoutKeys(model, said.map(piece).join(''));
   const refusal = joined((each) => each.refusal ?? partsOf(each.content, ({ refusal }) => refusal));
   const text = joined(textIn);
-  if (saysMalformedCall(finish)) return { text, malformedCall: quote(model, finish) };
-  if (refusal !== '' || FILTERED.test(finish))
-    return { text: '', refusal: quote(model, refusal || 'its content filter stopped the reply') };
+  if (refusal !== '') return { text: '', refusal: quote(model, refusal) };
   const thinking = joined((each) => each.reasoning_content ?? each.reasoning ?? partsOf(each.content, thinkingOfPart));
   const calls = callsIn(said, streamed);
   const toolCalls = calls.map(({ name, text }) => ({
@@ -83,7 +80,6 @@ function replyOf(model: Model, said: Said[], finish: string, streamed: boolean, 
   return {
     text,
     ...(thinking !== '' && { thinking }),
-    ...(CUT_OFF.includes(finish) && { truncated: true }),
     ...(toolCalls.length > 0 && { toolCalls }),
     ...(providerData && { providerData }),
   };

@@ -9,15 +9,17 @@ import type {
   LanguageModelV3Usage,
 } from '@ai-sdk/provider';
 import { messageOf } from '../../base/errors.js';
-import { jsonOrText } from '../../base/json.js';
+import { asText, isObject, jsonOrText } from '../../base/json.js';
 import type { Reply } from '../../replies/reply.js';
 import { keyVariableOf, withoutKeys } from '../keys.js';
 import type { CallControl, Completion, Model, ModelRequest, SdkModel, Tokens } from '../model.js';
 import { countIn, isCount, ModelError, modelString } from '../model.js';
+import { applyFinish, type Finish } from './finish-reasons.js';
+import { findPhase, splitPhases } from './sdk-phases.js';
 import type { SdkData } from './sdk-request.js';
 import { callOptions } from './sdk-request.js';
 import { connectionError, noUsageError, quote, replyInError, serverOf, statusError } from './server-errors.js';
-import { saysMalformedCall } from './server-words.js';
+import { type Complaint, readComplaint, saysCrowded } from './server-words.js';
 
 export const INSTALL_ADVICE = 'Install its package with npm, in a version for AI SDK 5 or 6.';
 
@@ -46,10 +48,10 @@ export async function completeWithSdk(
       ? await collect((await language.doStream(options)).stream, onText)
       : await language.doGenerate(options);
   } catch (error) {
-    const { statusCode, responseBody = '' } = (error ?? {}) as Partial<APICallError>;
-    const reply = statusCode && replyInError(model, statusCode, responseBody, messageOf(error));
+    const complaint = findComplaint(model, request, error);
+    const reply = complaint.status && replyInError(model, complaint);
     if (reply) return { reply, inputTokens: 0, outputTokens: 0 };
-    throw asModelError(model, error);
+    throw asModelError(model, error, complaint);
   }
   return completionIn(model, result, request.tools.length > 0);
 }
@@ -74,25 +76,16 @@ async function collect(
       open.set(type + part.id, block);
       if ('delta' in part) block.text += part.delta;
       if (part.providerMetadata) block.providerMetadata = part.providerMetadata;
-      if (part.type === 'text-delta') onText(part.delta);
+      if (part.type === 'text-delta' && findPhase(block) !== 'commentary') onText(part.delta);
     }
   }
   return result;
 }
 
 function completionIn(model: Model, result: SdkResult, hadTools: boolean): Completion {
-  // In the older specification, a finish reason is one word.
-  const { unified, raw } =
-    typeof result.finishReason === 'object'
-      ? result.finishReason
-      : { unified: result.finishReason, raw: result.finishReason };
   const tokens = result.usage && tokensIn(result.usage);
-  const reply = replyOf(model, result, unified, raw ?? '', hadTools);
-  const hasEnded = unified !== undefined && unified !== 'error' && (unified !== 'other' || raw !== undefined);
-  const server = `${model.name} at ${serverOf(model)}`;
-  if (!hasEnded && reply.malformedCall === undefined)
-    throw new ModelError(`${server} broke off its answer. Check that it still runs.`, { retryable: true, tokens });
-  if (!tokens && reply.refusal === undefined) throw noUsageError(server);
+  const reply = applyFinish(model, replyOf(model, result, hadTools), { ...readFinish(result), tokens });
+  if (!tokens && reply.refusal === undefined) throw noUsageError(`${model.name} at ${serverOf(model)}`);
   // Most services take no seed, and none promises to obey one.
   const warnings = result.warnings.flatMap((warning) => {
     const { feature, setting = feature } = warning as { feature?: string; setting?: string };
@@ -104,36 +97,42 @@ function completionIn(model: Model, result: SdkResult, hadTools: boolean): Compl
   return { reply, inputTokens: 0, outputTokens: 0, ...tokens, version, warnings };
 }
 
-function replyOf(
-  model: Model,
-  { content }: SdkResult,
-  finish: string | undefined,
-  rawFinish: string,
-  hadTools: boolean,
-): Reply {
+/** A package puts each service's reasons into its own few words, and `other` for those that it does not know. */
+function readFinish({ finishReason, response }: SdkResult): Omit<Finish, 'tokens'> {
+  // In the older specification, a finish reason is one word.
+  const { unified = 'error', raw } =
+    typeof finishReason === 'object' ? finishReason : { unified: finishReason, raw: finishReason };
+  // The Responses API has a status too, which its package does not read.
+  const body = isObject(response?.body) ? response.body : {};
+  const isIncomplete = body.object === 'response' && (body.status ?? 'completed') !== 'completed';
+  if (raw === undefined && isIncomplete) return { reason: 'error' };
+  return { reason: unified === 'other' ? (raw ?? 'error') : unified, native: raw };
+}
+
+function replyOf(model: Model, { content }: SdkResult, hadTools: boolean): Reply {
   const clean = (text: string): string => withoutKeys(model, text);
-  const text = clean(content.map((part) => (part.type === 'text' ? part.text : '')).join(''));
-  if (saysMalformedCall(rawFinish)) return { text, malformedCall: quote(model, rawFinish) };
-  if (finish === 'content-filter') return { text: '', refusal: 'its content filter stopped the reply' };
+  const { text, phases } = splitPhases(content.filter((part) => part.type === 'text'));
   const thoughts = content.filter((part) => part.type === 'reasoning');
   const calls = content.filter((part) => part.type === 'tool-call').filter((call) => !call.providerExecuted);
-  const thinking = clean(thoughts.map((part) => part.text).join(''));
+  const notes = [thoughts.map((part) => part.text).join(''), ...(phases?.commentary ?? []).map((part) => part.text)];
+  const thinking = clean(notes.filter(Boolean).join('\n'));
   const data: SdkData = {
     reasoning: thoughts.map(({ type, text, providerMetadata }) => ({ type, text, providerOptions: providerMetadata })),
     calls: calls.map(({ providerMetadata }) => providerMetadata ?? null),
   };
   const hasData = hadTools && calls.length > 0 && (thoughts.length > 0 || data.calls.some(Boolean));
   return {
-    text,
+    text: clean(text),
     ...(thinking !== '' && { thinking }),
-    ...(finish === 'length' && { truncated: true }),
     ...(calls.length > 0 && {
       toolCalls: calls.map(({ toolName, input }) => ({
         name: toolName,
         arguments: jsonOrText(clean(input.trim()) || '{}'),
       })),
     }),
-    ...(hasData && { providerData: JSON.parse(clean(JSON.stringify(data))) }),
+    ...((hasData || phases) && {
+      providerData: JSON.parse(clean(JSON.stringify({ ...(hasData && data), ...phases }))),
+    }),
   };
 }
 
@@ -149,12 +148,26 @@ function tokensIn(usage: LanguageModelV3Usage | LanguageModelV2Usage): Tokens | 
   return { inputTokens, outputTokens, cachedTokens: countIn(cachedTokens), reasoningTokens: countIn(reasoningTokens) };
 }
 
+function findComplaint(model: Model, request: ModelRequest, error: unknown): Complaint {
+  const {
+    statusCode: status,
+    responseHeaders,
+    responseBody: body = '',
+    message,
+  } = (error ?? {}) as Partial<APICallError>;
+  return readComplaint(model, request, {
+    status,
+    headers: new Headers(responseHeaders),
+    message: asText(message) || body,
+    body,
+  });
+}
+
 /** The packages' errors are known by their names, since each may have its own copy of the classes. */
-function asModelError(model: Model, error: unknown): ModelError {
+function asModelError(model: Model, error: unknown, complaint: Complaint): ModelError {
   if (error instanceof ModelError) return error;
-  const { name = '', statusCode, responseHeaders, responseBody = '' } = (error ?? {}) as Partial<APICallError>;
-  if (statusCode !== undefined && statusCode >= 400)
-    return statusError(model, statusCode, new Headers(responseHeaders), responseBody, messageOf(error) || responseBody);
+  if ((complaint.status ?? 0) >= 400 || saysCrowded(complaint)) return statusError(model, complaint);
+  const { name = '' } = (error ?? {}) as Partial<Error>;
   if (name === 'AI_LoadAPIKeyError')
     return new ModelError(`${modelString(model)} needs a key. Set ${keyVariableOf(model)} to it.`, { isFatal: true });
   if (/^AI_(LoadSetting|InvalidArgument|UnsupportedFunctionality)Error$/.test(name))

@@ -6,6 +6,7 @@ import { keyOf } from '../keys.js';
 import type { Adapter, SdkModel } from '../model.js';
 import { ModelError } from '../model.js';
 import { fetchFor } from './http.js';
+import { identifyByList } from './listed-weights.js';
 import { findInModelList } from './model-list.js';
 import { completeWithSdk, INSTALL_ADVICE } from './sdk-adapter.js';
 
@@ -16,6 +17,8 @@ type Factory = (settings: { apiKey?: string; baseURL?: string; fetch: typeof fet
 /** The adapter for the models of `@ai-sdk/ID`. */
 export function packageAdapter(id: string): Adapter {
   return {
+    identify: identifyByList,
+
     async examine(model, signal) {
       await factoryOf(id);
       return findInModelList(model, signal);

@@ -12,6 +12,9 @@ import { canBeStrict, strictSchema } from './strict-schema.js';
 export type SdkData = {
   reasoning: { type: 'reasoning'; text: string; providerOptions?: SharedV3ProviderOptions }[];
   calls: (SharedV3ProviderOptions | null)[];
+  /** What the Responses API said on the way to its answer, and the phase of that answer. */
+  commentary?: { type: 'text'; text: string; providerOptions?: SharedV3ProviderOptions }[];
+  answer?: SharedV3ProviderOptions;
 };
 
 export function callOptions({ messages, schema, tools, options, seed }: ModelRequest): LanguageModelV3CallOptions {
@@ -72,11 +75,12 @@ function asSdkMessage({
         content: [{ type: 'tool-result', toolCallId, toolName: name, output: { type: 'text', value: content } }],
       },
     ];
-  const { reasoning = [], calls = [] } = (providerData ?? {}) as Partial<SdkData>;
+  const { reasoning = [], calls = [], commentary = [], answer } = (providerData ?? {}) as Partial<SdkData>;
   const parts = [
     ...reasoning,
+    ...commentary,
     // Anthropic refuses a text that is blank.
-    ...(content.trim() === '' ? [] : [{ type: 'text' as const, text: content }]),
+    ...(content.trim() === '' ? [] : [{ type: 'text' as const, text: content, providerOptions: answer }]),
     ...toolCalls.map((call, at) => ({
       type: 'tool-call' as const,
       toolCallId: call.id,

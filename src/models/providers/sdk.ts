@@ -19,6 +19,12 @@ const SERVERS: Record<string, Server> = {
   openai: openaiProvider.server as Server,
 };
 
+const PACKAGE_VARIABLES = new Map([
+  ['azure', ['AZURE_RESOURCE_NAME']],
+  ['amazon-bedrock', ['AWS_REGION']],
+  ['google-vertex', ['GOOGLE_VERTEX_PROJECT', 'GOOGLE_VERTEX_LOCATION']],
+]);
+
 const services = new Map<string, Provider>();
 
 export const anthropicProvider = providerOf('anthropic', 'anthropic');
@@ -41,7 +47,13 @@ function providerOf(prefix: string, id: string): Provider {
   const isKnown = Object.hasOwn(SERVERS, id);
   return {
     name: prefix,
-    server: isKnown ? SERVERS[id] : { hostVariable: `${variable}_BASE_URL`, keyVariable: `${variable}_API_KEY` },
+    server: isKnown
+      ? SERVERS[id]
+      : {
+          hostVariable: `${variable}_BASE_URL`,
+          packageVariables: PACKAGE_VARIABLES.get(id),
+          keyVariable: `${variable}_API_KEY`,
+        },
     unsupported: ['context', 'max-tokens-field', ...(isKnown ? [] : ['think'])],
     needsThinkLevel: true,
     priceId: id,

@@ -6,8 +6,16 @@ import { hostOf } from '../hosts.js';
 import { keyVariableOf, redactApiKeys } from '../keys.js';
 import type { Model } from '../model.js';
 import { ModelError } from '../model.js';
-import { connectionFailure, rootCause, saysNoCredit, statusFailure } from './http.js';
-import { saysBadKey, saysFiltered, saysMalformedCall, saysTooLong } from './server-words.js';
+import { connectionFailure, rootCause, statusFailure } from './http.js';
+import { findOverflow, makeMaxTokensError } from './overflow.js';
+import {
+  type Complaint,
+  saysBadKey,
+  saysCrowded,
+  saysFiltered,
+  saysMalformedCall,
+  saysNoCredit,
+} from './server-words.js';
 
 /** The option that mends a request, by the words with which a server refused it. The first that fits wins. */
 const CURES: [words: RegExp, cure: string][] = [
@@ -26,35 +34,38 @@ export function quote(model: Model, text: string): string {
 }
 
 /** Some servers give an error where others give a reply that says the same. They count no tokens for it. */
-export function replyInError(
-  model: Model,
-  status: number | undefined,
-  code: string,
-  message: string,
-): Reply | undefined {
-  const words = `${code} ${message}`;
-  if (saysMalformedCall(words)) return { text: '', malformedCall: quote(model, message) };
-  return saysFiltered(status, words) ? { text: '', refusal: quote(model, message) } : undefined;
+export function replyInError(model: Model, complaint: Complaint): Reply | undefined {
+  const said = quote(model, complaint.message);
+  if (saysMalformedCall(complaint)) return { text: '', malformedCall: said };
+  return saysFiltered(complaint) ? { text: '', refusal: said } : undefined;
 }
 
-export function statusError(
-  model: Model,
-  status: number,
-  headers: Headers | undefined,
-  code: string,
-  message: string,
-): ModelError {
-  const [said, words] = [quote(model, message), `${code} ${message}`];
-  if (saysTooLong(status, words))
-    return new ModelError(
-      `The prompt is too long for the context of ${model.name} (${said}). Shorten the prompt, or lower (max-tokens N).`,
-      { reason: 'context' },
-    );
-  const failure = statusFailure(status, headers, words);
-  const option = status === 400 || status === 422 ? optionFor(message) : undefined;
-  const cure = option ?? cureFor(model, status, words);
+/** The error for a request that did not fit into the context, if that is the complaint. `cure` is for a long prompt. */
+export function findContextError(model: Model, complaint: Complaint, cure = 'Shorten it.'): ModelError | undefined {
+  const said = quote(model, complaint.message);
+  if (saysCrowded(complaint))
+    return new ModelError(`The context of ${model.name} is full (${said}). Give its server a larger one.`, {
+      reason: 'context',
+      mayBeCrowded: true,
+      retryable: true,
+    });
+  const overflow = findOverflow(complaint);
+  if (overflow === undefined) return undefined;
+  if (overflow === 'max-tokens') return makeMaxTokensError(model, said);
+  return new ModelError(`The prompt is too long for the context of ${model.name} (${said}). ${cure}`, {
+    reason: 'context',
+    mayBeMaxTokens: overflow === 'either',
+  });
+}
+
+export function statusError(model: Model, complaint: Complaint): ModelError {
+  const { status, message, words } = complaint;
+  const failure = statusFailure(complaint);
+  const contextError = failure.isFatal ? undefined : findContextError(model, complaint);
+  if (contextError) return contextError;
+  const option = status === 400 || status === 422 ? optionFor(words) : undefined;
   return new ModelError(
-    `${serverOf(model)} answered ${status} for ${model.name}: ${said}. ${cure}`,
+    `${serverOf(model)} answered ${status} for ${model.name}: ${quote(model, message)}. ${option ?? cureFor(model, complaint)}`,
     option ? { isFatal: true } : failure,
   );
 }
@@ -82,15 +93,16 @@ export function serverOf(model: Model): string {
   return model.provider.server ? hostOf(model) : "the model's server";
 }
 
-function optionFor(message: string): string | undefined {
-  const fields = [...new Set(message.match(OPTIONAL_FIELDS))];
-  const cure = CURES.find(([words]) => words.test(message))?.[1];
+function optionFor(words: string): string | undefined {
+  const fields = [...new Set(words.match(OPTIONAL_FIELDS))];
+  const cure = CURES.find(([pattern]) => pattern.test(words))?.[1];
   return cure ?? (fields.length > 0 ? `Give the model (omit ${fields.join(' ')}).` : undefined);
 }
 
-function cureFor(model: Model, status: number, words: string): string {
-  if (saysNoCredit(status, words)) return 'The account has no credit left. Add some.';
-  if (status === 401 || status === 403 || saysBadKey(words)) return `Check the API key in ${keyVariableOf(model)}.`;
+function cureFor(model: Model, complaint: Complaint): string {
+  const { status = 0 } = complaint;
+  if (saysNoCredit(complaint)) return 'The account has no credit left. Add some.';
+  if (status === 401 || status === 403 || saysBadKey(complaint)) return `Check the API key in ${keyVariableOf(model)}.`;
   if (status === 404) return "Check the model's name, and the path of the host.";
   if (status === 429) return 'That is a rate limit.';
   if (status === 408 || status >= 500) return 'The fault is in the server, and may pass.';

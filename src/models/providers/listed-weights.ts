@@ -1,0 +1,61 @@
+// What a server's list of models tells of the weights behind a name.
+
+import { hashJson } from '../../base/hash.js';
+import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
+import { hostOf, isRemote } from '../hosts.js';
+import type { Identity, Model } from '../model.js';
+import { UNTOLD } from '../origin.js';
+import { hasListPrice } from '../prices.js';
+import { askServer, listEntries } from './model-list.js';
+
+const TIMEOUT_MS = 10_000;
+const NO_SUCH_PATH = [404, 405, 501];
+/** llama.cpp's. The size of its context is left out, since a restart may change that alone. */
+const SIZES = ['n_params', 'size', 'n_vocab', 'n_embd', 'vocab_type'];
+
+/** Gives nothing if the server cannot say now, as while it is down or loading. A call then finds out why. */
+export async function identifyByList(model: Model, signal: AbortSignal): Promise<Identity | undefined> {
+  if (isKnownService(model)) return { digest: '', version: '' };
+  try {
+    const response = await askServer(model, 'models', AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]));
+    const body = await response.text();
+    if (!response.ok && !NO_SUCH_PATH.includes(response.status)) return undefined;
+    const digest = computeDigest(model, response.ok ? listEntries(jsonOrText(body)) : []);
+    return digest === undefined ? undefined : { digest, version: '' };
+  } catch {
+    return undefined;
+  }
+}
+
+/** No such service tells of its weights, so none is asked. */
+function isKnownService(model: Model): boolean {
+  const [host, usual] = [hostOf(model), model.provider.server?.defaultHost];
+  if (!host.startsWith('http') || new URL(host).origin === usual) return true;
+  return model.provider.priceId === undefined && isRemote(model) && hasListPrice(model);
+}
+
+function computeDigest(model: Model, entries: JsonObject[]): string | undefined {
+  const name = model.provider.serverNameOf?.(model.name) ?? model.name;
+  const named = entries.find(({ id }) => id === name || id === `${name}:latest`);
+  // A server with one model may answer to any name.
+  const entry = named ?? (entries.length === 1 ? entries[0] : undefined);
+  if (!entry) return UNTOLD;
+  const isLoading = entry.owned_by === 'llamacpp' && entry.meta === null;
+  if (isLoading) return undefined;
+  const signs = listSigns(entry);
+  return named && signs.length === 0 ? UNTOLD : hashJson([entry.id ?? null, signs]).slice(0, 32);
+}
+
+/** Only the fields that change with the weights, and with nothing else. */
+function listSigns({ id, root, parent, digest, meta, status, created, owned_by: owner }: JsonObject): Json[] {
+  return [
+    // vLLM gives the path that it loaded. Hosted services only repeat the name there.
+    (root !== id || owner === 'vllm') && root,
+    parent,
+    digest,
+    // A router of llama.cpp gives a status, and the sizes only while the model is loaded.
+    ...(isObject(meta) && !status ? SIZES.map((field) => meta[field]) : []),
+    // Ollama gives the time at which the model was made. Others give that of the request.
+    owner === 'library' && created,
+  ].flatMap((sign) => sign || []);
+}

@@ -1,0 +1,49 @@
+import { jsonOrText } from '../base/json.js';
+import { jsonValuesIn } from './json-values.js';
+
+const [OPEN, CLOSE] = ['<think>', '</think>'];
+/** A tag between quotation marks, or between the words of one line. */
+const MENTION = /(?<=["'`])<\/think>(?=["'`])|(?<=\S )<\/think>(?= \S|[.,;:!?](\s|$))/y;
+
+/**
+ * Thinking is a leading `<think>` block, or all before a `</think>` whose opening tag was in the model's template.
+ * Once it has ended, a tag belongs to the answer. `hasEnded` says that the server has set the thinking apart already.
+ */
+export function splitThinking(
+  whole: string,
+  hasEnded: boolean,
+): { thoughts: string[]; text: string; isUnclosed: boolean } {
+  const thoughts: string[] = [];
+  let text = whole;
+  while (text.includes('think>')) {
+    const isOpened = text.trimStart().startsWith(OPEN);
+    const rest = isOpened ? text.trimStart().slice(OPEN.length) : text;
+    const end = isOpened ? (findClose(rest) ?? rest.indexOf(CLOSE)) : findLoneClose(rest, hasEnded || text !== whole);
+    if (end < 0 && isOpened) return { thoughts: [...thoughts, rest.trim()], text: '', isUnclosed: true };
+    if (end < 0) break;
+    thoughts.push(rest.slice(0, end).trim());
+    text = rest.slice(end + CLOSE.length).trimStart();
+  }
+  return { thoughts, text, isUnclosed: false };
+}
+
+/** Where thinking that has no opening tag ends, or -1. */
+function findLoneClose(text: string, hasEnded: boolean): number {
+  if (text.trimStart().startsWith(CLOSE)) return text.indexOf(CLOSE);
+  const end = hasEnded || jsonOrText(text) !== text ? undefined : findClose(text);
+  return end === undefined || text.slice(0, end).includes(OPEN) ? -1 : end;
+}
+
+/** The first closing tag that is not only being talked about, as one is in JSON or in code. */
+function findClose(text: string): number | undefined {
+  const tags = [...text.matchAll(/<\/think>/g)].map(({ index }) => index);
+  const fences = [...text.matchAll(/^ *```.*?^ *``` *$/gms)].map(({ index, 0: all }) => ({
+    start: index,
+    end: index + all.length,
+  }));
+  const quoted = [...jsonValuesIn(text).found, ...fences];
+  return tags.find((at) => {
+    MENTION.lastIndex = at;
+    return !MENTION.test(text) && !quoted.some(({ start, end }) => start < at && at < end);
+  });
+}
