@@ -56,6 +56,7 @@ test('a sweep finishes through a rate limit, an outage and 500s, and each row is
   const [port, served] = [await freePort(), []];
   let [count, tokens, filledAt] = [0, 20, Date.now()];
   const server = createServer(async (request, response) => {
+    if (request.method === 'GET') return fail(response, 404, { connection: 'close' });
     const row = JSON.parse(Buffer.concat(await request.toArray())).messages[0].content;
     response.setHeader('connection', 'close');
     [tokens, filledAt] = [Math.min(20, tokens + (Date.now() - filledAt) / 10), Date.now()];

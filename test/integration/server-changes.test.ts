@@ -3,12 +3,12 @@ import { Experiment } from 'sim-agent';
 import { expect, onTestFinished, test } from 'vitest';
 import { storedEvents } from '../support/records.ts';
 import { freePort, standIn, startLlamaServer, startOllama } from '../support/servers.ts';
-import { oneCallStudy } from '../support/services.ts';
+import { countScored, oneCallStudy } from '../support/services.ts';
 import { study } from '../support/study.ts';
 
 const KEY = 'key';
 const env = { OPENAI_API_KEY: KEY };
-const SAYS_RIGHT = { says: '1' };
+const OLD_WEIGHTS = { says: 'old' };
 const ONE_TOKEN = '(max-tokens 1) (temperature 0)';
 
 async function started(starting) {
@@ -35,7 +35,9 @@ test("requests that overfill llama-server's shared cache get the scores that the
   expect(storedEvents(folder.path(crowded.journal))).toContainEqual(
     expect.objectContaining({ type: 'retry', error: expect.stringContaining('Context size has been exceeded') }),
   );
-  expect([alone, crowded]).toMatchObject(Array(2).fill({ variants: [{ trials: 8, scores: { said: { mean: 1 } } }] }));
+  expect([alone, crowded]).toMatchObject(
+    Array(2).fill({ variants: [{ unfinished: 0, scores: { said: { mean: 1 } } }] }),
+  );
 });
 
 test('a prompt that is too long for llama-server by itself fails with context', async () => {
@@ -77,10 +79,10 @@ function before({ host }, onChat = () => {}) {
 
 test("a sweep stops when Ollama's model is replaced, and no reply of the new one is filed as the old one's", async () => {
   const ollama = await started(startOllama());
-  await ollama.create('m', SAYS_RIGHT);
+  await ollama.create('m', OLD_WEIGHTS);
   let replaced;
   const { host } = await before(ollama, (chats) => {
-    if (chats === 4) replaced = ollama.create('m', { says: '0' });
+    if (chats === 4) replaced = ollama.create('m', { says: 'new' });
     return replaced;
   });
   const folder = study(oneCallStudy(`"m" (host "${host}") ${ONE_TOKEN}`, 10));
@@ -90,17 +92,17 @@ test("a sweep stops when Ollama's model is replaced, and no reply of the new one
     status: 'failed',
     problems: [{ error: expect.stringContaining('no longer the model') }],
   });
-  expect(stopped.variants[0].trials).toBeLessThanOrEqual(3);
+  expect(countScored(stopped)).toBeLessThanOrEqual(3);
 
   const onNew = await cli(`fork ${stopped.journal}`);
-  await ollama.create('m', SAYS_RIGHT);
+  await ollama.create('m', OLD_WEIGHTS);
   const onOld = [
     await cli(`fork ${stopped.journal}`),
     await cli('sweep study.sexpr --cache c'),
     await cli(`resume ${stopped.journal}`),
   ];
   expect([onNew, ...onOld].map(({ journal }) => listOutputs(folder.path(journal)).join(''))).toEqual(
-    ['0', '1', '1', '1'].map((output) => output.repeat(10)),
+    ['new', 'old', 'old', 'old'].map((output) => output.repeat(10)),
   );
 });
 

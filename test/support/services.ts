@@ -286,3 +286,5 @@ export const oneCallStudy = (model, rows, more = '') => ({
   'plan.sexpr': `(system (model default ${model}) (entry A) (agent A (role worker) (prompt "{{ input.n }}")))`,
   'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer)) (variant one (plan "plan.sexpr")) (scorer right (match exact)) ${more})`,
 });
+
+export const countScored = ({ variants: [{ trials, unfinished }] }) => trials - unfinished;

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { sendJson, standIn } from '../support/servers.ts';
-import { chatReply, oneCallStudy } from '../support/services.ts';
+import { chatReply, countScored, oneCallStudy } from '../support/services.ts';
 import { study } from '../support/study.ts';
 
 /** It lists its model as vLLM does. `state.root` is the path of its weights, and also all that it says. */
@@ -68,7 +68,7 @@ describe('the weights that a server lists', () => {
     const server = await vllm('1', (state, count) => count === 3 && Object.assign(state, { root: '0' }));
     const folder = study(oneCallStudy(at(server), 6));
     const stopped = (await folder.cli('sweep study.sexpr --cache c --json')).json();
-    expect([stopped.status, stopped.variants[0].trials, server.requests.length]).toEqual(['failed', 2, 3]);
+    expect([stopped.status, countScored(stopped), server.requests.length]).toEqual(['failed', 2, 3]);
     server.state.root = '1';
     const { variants } = await Experiment.resume(folder.path(stopped.journal));
     expect([variants[0].scores.right.mean, server.requests.length]).toEqual([1, 7]);
@@ -79,8 +79,8 @@ describe('the weights that a server lists', () => {
     const folder = study(oneCallStudy(at(server), 4));
     const { journal } = (await folder.cli('sweep study.sexpr --limit-rows 2 --json')).json();
     server.state.status = 503;
-    const { status, variants } = await Experiment.fork(folder.path(journal));
-    expect([status, variants[0].trials]).toEqual(['failed', 2]);
+    const report = await Experiment.fork(folder.path(journal));
+    expect([report.status, countScored(report)]).toEqual(['failed', 2]);
   });
 
   test('are learnt after the first reply, if the server was loading before', async () => {
@@ -108,6 +108,11 @@ test.each([
   await folder.run({ cache: folder.path('c') });
   expect(lists).toBe(asked);
   expect((await folder.run({ cache: folder.path('c') })).usage).toMatchObject({ calls: 2, liveCalls: 0 });
+});
+
+test('a server that never answers the request for its list still answers calls', async () => {
+  const { usage } = await loopOn(`${at(await plain('1', () => {}))} (timeout-s 4)`).run();
+  expect(usage.liveCalls).toBe(2);
 });
 
 test('a server that tells nothing of its weights has the cache entries that earlier releases filed under its host', async () => {

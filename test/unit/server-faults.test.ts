@@ -2,7 +2,7 @@
 import { SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { sendJson, standIn } from '../support/servers.ts';
-import { chatReply, oneCallStudy, sendEvents } from '../support/services.ts';
+import { chatReply, countScored, oneCallStudy, sendEvents } from '../support/services.ts';
 import { hook, promptOf, runPlan, study } from '../support/study.ts';
 
 const WORKER = '(entry A) (agent A (role worker) (prompt "{{ input }}"))';
@@ -42,7 +42,7 @@ describe('a context that overlapping requests have filled', () => {
       if (open.push(response) === 4) for (const each of open) sendJson(each, FULL, 500);
     });
     const { variants } = await sweepOn(server, 8, ' --jobs 4 --retries 0');
-    expect(variants).toMatchObject([{ trials: 8, scores: { right: { mean: 1 } } }]);
+    expect(variants).toMatchObject([{ unfinished: 0, scores: { right: { mean: 1 } } }]);
   });
 
   test('is the fault of the one request that fails alone too', async () => {
@@ -84,8 +84,8 @@ describe('a max-tokens that the server has no room for', () => {
 
   test('stops a sweep, which scores nothing', async () => {
     const server = await failing(vllm('you requested 4105 tokens (9 in the messages, 4096 in the completion).'));
-    const { status, variants } = await sweepOn(server, 8, '', '(max-tokens 4096)');
-    expect([status, variants[0].trials, server.requests.length]).toEqual(['failed', 0, 1]);
+    const report = await sweepOn(server, 8, '', '(max-tokens 4096)');
+    expect([report.status, countScored(report), server.requests.length]).toEqual(['failed', 0, 1]);
   });
 
   test.each([
@@ -156,7 +156,7 @@ describe('an error that quotes the prompt', () => {
     );
     const files = oneCallStudy(`"openai:m" (host "${server.host}")`, 4);
     const folder = study({ ...files, 'plan.sexpr': files['plan.sexpr'].replace('{{', 'API key not valid {{') });
-    expect((await folder.cli('sweep study.sexpr --json')).json().variants[0].trials).toBe(3);
+    expect(countScored((await folder.cli('sweep study.sexpr --json')).json())).toBe(3);
   });
 
   test.each([
@@ -255,8 +255,8 @@ test.each([
       chatReply('', { choices: [{ message: { content: '1' }, finish_reason: isOdd(count) ? 'odd' : 'stop' }] }),
     ),
   );
-  const { variants } = await sweepOn(server, 8);
-  expect([server.requests.length, variants[0].trials]).toEqual(expected);
+  const report = await sweepOn(server, 8);
+  expect([server.requests.length, countScored(report)]).toEqual(expected);
 });
 
 describe('the Responses API', () => {

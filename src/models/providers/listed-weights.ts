@@ -16,14 +16,21 @@ const SIZES = ['n_params', 'size', 'n_vocab', 'n_embd', 'vocab_type'];
 /** Gives nothing if the server cannot say now, as while it is down or loading. A call then finds out why. */
 export async function identifyByList(model: Model, signal: AbortSignal): Promise<Identity | undefined> {
   if (isKnownService(model)) return { digest: '', version: '' };
+  // The call that follows a list that never comes must still have time.
+  const timeoutMs = Math.min(TIMEOUT_MS, (model.timeoutS * 1000) / 4);
+  // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` holds, which then never fires.
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), timeoutMs);
   try {
-    const response = await askServer(model, 'models', AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]));
+    const response = await askServer(model, 'models', AbortSignal.any([signal, timeout.signal]));
     const body = await response.text();
     if (!response.ok && !NO_SUCH_PATH.includes(response.status)) return undefined;
     const digest = computeDigest(model, response.ok ? listEntries(jsonOrText(body)) : []);
     return digest === undefined ? undefined : { digest, version: '' };
   } catch {
     return undefined;
+  } finally {
+    clearTimeout(timer);
   }
 }
 
