@@ -1,6 +1,8 @@
 import { jsonOrText } from '../base/json.js';
 import { jsonValuesIn } from './json-values.js';
 
+type Span = { start: number; end: number };
+
 const [OPEN, CLOSE] = ['<think>', '</think>'];
 /** A tag between quotation marks, or between the words of one line. */
 const MENTION = /(?<=["'`])<\/think>(?=["'`])|(?<=\S )<\/think>(?= \S|[.,;:!?](\s|$))/y;
@@ -36,14 +38,21 @@ function findLoneClose(text: string, hasEnded: boolean): number {
 
 /** The first closing tag that is not only being talked about, as one is in JSON or in code. */
 function findClose(text: string): number | undefined {
-  const tags = [...text.matchAll(/<\/think>/g)].map(({ index }) => index);
-  const fences = [...text.matchAll(/^ *```.*?^ *``` *$/gms)].map(({ index, 0: all }) => ({
-    start: index,
-    end: index + all.length,
-  }));
-  const quoted = [...jsonValuesIn(text).found, ...fences];
-  return tags.find((at) => {
+  let quoted: Span[] | undefined;
+  for (const { index: at } of text.matchAll(/<\/think>/g)) {
     MENTION.lastIndex = at;
-    return !MENTION.test(text) && !quoted.some(({ start, end }) => start < at && at < end);
-  });
+    if (MENTION.test(text)) continue;
+    if (!quoted && !/[{[`]/.test(text.slice(0, at))) return at;
+    quoted ??= findQuotedSpans(text);
+    if (!quoted.some(({ start, end }) => start < at && at < end)) return at;
+  }
+  return undefined;
+}
+
+function findQuotedSpans(text: string): Span[] {
+  const fences = [...text.matchAll(/^ *```.*?^ *``` *$/gms)];
+  return [
+    ...jsonValuesIn(text).found,
+    ...fences.map(({ index, 0: all }) => ({ start: index, end: index + all.length })),
+  ];
 }
