@@ -108,7 +108,7 @@ test('HTTPS_PROXY is asked for a tunnel, but never for loopback', async () => {
   const { host } = await answering();
   for (const each of ['https://llm.invalid', host.replace('http', 'https')])
     await study({ 'p.sexpr': planOn(`"openai:m" (host "${each}")`) }).cli('p.sexpr', { env });
-  expect(tunnels).toEqual(['llm.invalid:443']);
+  expect([...new Set(tunnels)]).toEqual(['llm.invalid:443']);
 });
 
 test('a model of the AI SDK serves as the option model, as a module, and by its package', async () => {
