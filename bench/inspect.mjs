@@ -19,6 +19,7 @@ print(json.dumps({"seconds": time.perf_counter() - start, "megabytes": resource.
 
 /** Every fourth reply is wrong. */
 async function answer(request, response) {
+  if (request.method === 'GET') return response.writeHead(404).end();
   const [left, right] = JSON.stringify(JSON.parse(Buffer.concat(await request.toArray())).messages)
     .match(/\d+/g)
     .map(Number);

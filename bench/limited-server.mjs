@@ -19,6 +19,7 @@ function isAllowed() {
 
 const server = createServer((request, response) => {
   request.resume();
+  if (request.method === 'GET') return response.writeHead(404).end();
   began ??= performance.now();
   counts.requests += 1;
   if (!isAllowed()) return response.writeHead(429, retryAfter ? { 'retry-after': '1' } : {}).end();

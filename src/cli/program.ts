@@ -143,6 +143,7 @@ export function createProgram(): Command {
     .option('--plan <file>', 'where the plan or the experiment is now, if it has moved')
     .option('--start-over', "repeat a run's MCP calls on new servers, and reuse its replies")
     .option('--state-kept', "go on, since a run's MCP servers still have what its calls changed")
+    .option('--server-moved', "a model's server has only moved, so its replies still count")
     .option('--take-over', 'take it from a process on another machine, which must have ended');
   add(
     'fork',
@@ -151,6 +152,7 @@ export function createProgram(): Command {
     () => import('./commands/fork.js'),
   )
     .argument('<run>', RUN)
+    .option('--server-moved', "a model's server has only moved, so its replies still count")
     .option('--plan <file>', "the plan or the experiment; the default is the parent's file, as it is now");
   add(
     'diff',

@@ -3,7 +3,7 @@ import { Stop } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
 import type { Effects } from '../effects/effects.js';
 import { callModel, ModelConfig, refusalBy } from '../effects/kinds/model.js';
-import { type Conversation, extend } from '../models/conversation.js';
+import { type Conversation, extend, messageOfReply } from '../models/conversation.js';
 import type { Model } from '../models/model.js';
 import { readJson } from '../replies/json.js';
 import type { JsonWanted } from '../replies/json-wanted.js';
@@ -49,7 +49,7 @@ export class JsonCall<Value extends Json = Json> {
     let answer = await ask(effects, conversation);
     for (let repair = 0; repair < this.repairs; repair++) {
       if (answer.problem === undefined || answer.reply.refusal !== undefined) break;
-      const answered = extend(conversation, { role: 'assistant', content: answer.reply.text });
+      const answered = extend(conversation, messageOfReply(answer.reply));
       conversation = extend(answered, { role: 'user', content: this.repair({ problem: answer.problem }) });
       answer = await ask(effects.step('repair'), conversation);
     }

@@ -77,6 +77,7 @@ const OPTIONS = {
   sandbox: requireChoice(BACKENDS),
   scenarios: requireThat('a path or a list of paths', isPaths),
   seed: WHOLE,
+  serverMoved: FLAG,
   signal: requireThat('an AbortSignal', (value) => value instanceof AbortSignal),
   source: requireThat('text', isSource),
   startOver: FLAG,

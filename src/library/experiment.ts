@@ -54,7 +54,7 @@ export class Experiment {
     journal: string,
     options: ResumeSweepOptions = {},
   ): Promise<Report> {
-    checkOptions(options, ['limits', 'file', 'takeOver', 'model', 'cache', ...CONTROL, ...QUEUE]);
+    checkOptions(options, ['limits', 'file', 'takeOver', 'serverMoved', 'model', 'cache', ...CONTROL, ...QUEUE]);
     return (await import('./sweeps.js')).finishSweep(findJournal(journal), options) as Promise<Report>;
   }
 
@@ -63,7 +63,7 @@ export class Experiment {
     journal: string,
     options: ForkSweepOptions = {},
   ): Promise<Report> {
-    checkOptions(options, SWEEP);
+    checkOptions(options, [...SWEEP, 'serverMoved']);
     return (await import('./sweeps.js')).forkSweep(findJournal(journal), options) as Promise<Report>;
   }
 

@@ -88,13 +88,23 @@ export class SimAgent {
 
   /** Continues a run in its own folder, and pays for nothing that the journal holds. */
   static async resume(journal: string, options: ResumeOptions = {}): Promise<RunResult> {
-    checkOptions(options, ['limits', 'plan', 'takeOver', 'startOver', 'stateKept', 'model', 'cache', ...LIVE_OPTIONS]);
+    checkOptions(options, [
+      'limits',
+      'plan',
+      'takeOver',
+      'startOver',
+      'stateKept',
+      'serverMoved',
+      'model',
+      'cache',
+      ...LIVE_OPTIONS,
+    ]);
     return (await import('../runs/resume.js')).resumeRun(findJournal(journal), options);
   }
 
   /** Makes a new run, and pays only for the calls that differ from this one's. What is not given is the parent's. */
   static async fork(journal: string, options: RunOptions = {}): Promise<RunResult> {
-    checkOptions(options, RUN_OPTIONS);
+    checkOptions(options, [...RUN_OPTIONS, 'serverMoved']);
     return (await import('../runs/fork.js')).forkRun(findJournal(journal), options);
   }
 }

@@ -4,7 +4,7 @@ import { JsonCall } from '../kit/json-call.js';
 import { objectSchema, STRING } from '../kit/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
 import { Texts } from '../kit/texts.js';
-import { extend } from '../models/conversation.js';
+import { extend, messageOfReply } from '../models/conversation.js';
 import type { Model } from '../models/model.js';
 import type { OptimizeTexts } from './texts.js';
 
@@ -33,10 +33,7 @@ export async function propose(
           : problemWith(proposal);
       if (problem === undefined || repair === repairs || reply.refusal !== undefined)
         return { proposal, problem: problem && wasCutOff ? problem + CUT_OFF : problem };
-      conversation = withPrompt(
-        extend(conversation, { role: 'assistant', content: reply.text }),
-        texts.get('rejection')({ problem }),
-      );
+      conversation = withPrompt(extend(conversation, messageOfReply(reply)), texts.get('rejection')({ problem }));
     }
   } catch (error) {
     // A prompt that is too long would be so again after a resume.

@@ -18,6 +18,8 @@ export interface LiveOptions {
   jobs?: number;
   /** How often a failed call is tried again, whatever the plan says. */
   retries?: number;
+  /** For a resume or a fork: a model's server has only moved, so its replies from the old host still count. */
+  serverMoved?: boolean;
 }
 
 export interface RunOptions extends LiveOptions, SandboxOptions {

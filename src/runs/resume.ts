@@ -5,6 +5,7 @@ import { fileError } from '../base/files.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { describeTopology } from '../compiler/graph.js';
+import { checkServers } from '../effects/check-servers.js';
 import { KnownModels } from '../effects/known-models.js';
 import { EarlierAttempts } from '../effects/recorded/earlier-attempts.js';
 import { Resuming } from '../effects/recorded/resuming.js';
@@ -79,6 +80,8 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
       : await findObstacle(record, sweep && trial && { sweep, trial: trial.trial });
     if (earlier)
       return { result: await resumeRun(earlier, options, watcher && ((run) => watcher({ ...run, notice: why }))) };
+    const events = record.effects.values();
+    await checkServers(plan.models, { folder: address, digests: record.digests, events }, options.serverMoved);
     if (why)
       return { result: await forkRun(address, { ...options, cache, journalDir }, watcher, { raisedLimits, why }) };
     // The hooks are as they were, and a run that one of them stops can be resumed again, so none is loaded early.

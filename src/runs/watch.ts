@@ -32,6 +32,6 @@ export type Watcher = (run: RunPreview) => Promise<Watch>;
 /** A run that waits to be started. */
 export type Launch = (watcher?: Watcher) => Promise<RunResult>;
 
-export function servicesFor({ signal, jobs, retries, person, observers }: Watch): RunServices {
-  return { signal, jobs, retries, person, observers };
+export function servicesFor({ signal, jobs, retries, serverMoved, person, observers }: Watch): RunServices {
+  return { signal, jobs, retries, serverMoved, person, observers };
 }

@@ -1,10 +1,11 @@
 import { dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { tell } from '../base/listener.js';
+import { checkServers } from '../effects/check-servers.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import { findContinuation } from '../journal/ancestors.js';
-import type { JournalEvent } from '../journal/events.js';
+import type { JournalEvent, OutcomeEvent } from '../journal/events.js';
 import { SWEEP_VIEWS } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
@@ -14,6 +15,8 @@ import { loadReport, withoutLiveCalls } from '../records/load-report.js';
 import { isCurrent } from '../records/read-run.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepOutcome } from '../records/report-types.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { readGroups } from '../records/sweep-rows.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { changedFile, currentPlan, readPlan } from '../runs/plan-text.js';
@@ -21,10 +24,11 @@ import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
 import { changedError, loadProgramFiles, requireSameFiles, requireSameSandbox } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
-import { compileStudy, listNeeds, type Study } from '../study/study.js';
+import { compileStudy, listModels, listNeeds, type Study } from '../study/study.js';
 import { refuseGivenTexts } from '../study/study-options.js';
 import { beginContinuation } from './continuation.js';
 import { Inheritance } from './inheritance.js';
+import { readPaidOutcomes } from './live-trials.js';
 import { OwnEffects } from './own-effects.js';
 import { prepareStudy } from './study-work.js';
 import type { PlaceTrials, SweepControl, SweepWatcher } from './sweep.js';
@@ -66,11 +70,17 @@ export function resumeSweep<Report extends SweepOutcome>(
     const strategy = kind.strategy(study);
     const limits = { ...DEFAULT_LIMITS, max_cost_usd: maxCostUsd };
     const raisedLimits = checkRaised(options.limits ?? {}, limits, ['max_cost_usd']);
+    const ownModels = [...study.scorers.models, ...strategy.models];
+    const allModels = [...listModels(study), ...ownModels];
     if (!isCurrent(start)) {
       if (record.end?.status === 'completed')
         return { result: withoutLiveCalls(loadReport(record)) as SweepOutcome as Report };
-      const fork =
-        findContinuation(folder, join(folder, '..')) ?? (await beginContinuation(record, study, kind.prefix));
+      const earlier = findContinuation(folder, join(folder, '..'));
+      if (!earlier && !record.queue) {
+        const events = readAllOutcomes(record);
+        await checkServers(allModels, { folder, digests: record.digests, events }, options.serverMoved);
+      }
+      const fork = earlier ?? (await beginContinuation(record, study, kind.prefix));
       tell(
         options.onNotice,
         `${folder} is from sim-agent ${start.version}, and one table never mixes two versions' scores. So it goes on as a fork, in ${fork}, which pays only for the requests that are new.`,
@@ -85,6 +95,9 @@ export function resumeSweep<Report extends SweepOutcome>(
     const placement = await place(record.queue);
     if (!placement.isLocal)
       refuseGivenTexts({ source: start.plan.file === null ? start.plan.text : undefined, plans: start.plans });
+    // On a queue, each worker has hosts of its own.
+    if (record.end?.status !== 'completed')
+      await checkServers(placement.isLocal ? allModels : ownModels, record, options.serverMoved);
     const services: RunServices = {
       stores: cache ? [new Cache(cache)] : [],
       sandbox: await meetNeeds(listNeeds(study, placement), sandboxChoice(options, start)),
@@ -100,6 +113,10 @@ export function resumeSweep<Report extends SweepOutcome>(
     const work = { kind, study, strategy, record, budget, inheritance, ownEffects, placement, services, control };
     return prepareStudy({ tail, raisedLimits, staleFiles: SWEEP_VIEWS }, work);
   });
+}
+
+function* readAllOutcomes(record: SweepRecord): Generator<OutcomeEvent> {
+  for (const group of readGroups(record)) for (const trial of group) yield* readPaidOutcomes(record, trial);
 }
 
 function compileUnchanged(folder: string, start: SweepEvent, { model, file }: SweepResumption): Study {

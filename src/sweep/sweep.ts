@@ -41,6 +41,8 @@ export interface SweepControl {
   jobs?: number;
   /** How often a failed call is tried again, whatever the plans say. The default for a server is 3. */
   retries?: number;
+  /** For a resume or a fork: a model's server has only moved, so its replies from the old host still count. */
+  serverMoved?: boolean;
   /** @internal Is told why a call waits. */
   onWait?: (why: string) => void;
   /** Ends the sweep as `interrupted`. */
@@ -96,7 +98,7 @@ export async function runSweep<Report extends SweepOutcome>(
   control: SweepControl,
   dispatcher?: Dispatcher,
 ): Promise<Ending<Report>> {
-  const { jobs, retries, signal, onProgress, onWait } = control;
+  const { jobs, retries, serverMoved, signal, onProgress, onWait } = control;
   const { record, budget, scorers, services, stages } = sweep;
   const progress = {
     done: record.trials.filter((trial) => trial?.scores).length,
@@ -108,7 +110,13 @@ export async function runSweep<Report extends SweepOutcome>(
   const models = [...sweep.models, ...scorers.models];
   const engine = new TrialEngine({
     ...sweep,
-    services: { ...services, retries, onWait, sweep: { ...services.sweep, models, relay: dispatcher?.relay } },
+    services: {
+      ...services,
+      retries,
+      serverMoved,
+      onWait,
+      sweep: { ...services.sweep, models, relay: dispatcher?.relay },
+    },
     jobs: jobsFor(models, jobs),
     signal,
     onSettled(event, output) {

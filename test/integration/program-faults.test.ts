@@ -60,7 +60,6 @@ async function limitedServer() {
   const served = [];
   let asked = 0;
   const { host } = await standIn(({ body }, response) => {
-    if (!body) return sendJson(response, {}, 404);
     if (asked++ === 0) return sendJson(response, { error: { message: 'Slow down' } }, 429, { 'retry-after': '2' });
     served.push(promptOf(body));
     sendJson(response, chatReply(promptOf(body)));
@@ -138,7 +137,6 @@ test.each([
     error: { code: 'context_length_exceeded', message: "This model's maximum context length is 8 tokens." },
   };
   const { host } = await standIn(({ body }, response) => {
-    if (!body) return sendJson(response, {}, 404);
     return promptOf(body) === 'long' ? sendJson(response, full, 400) : sendJson(response, chatReply('yes'));
   });
   const swept = await withProgram(script, { model: `"openai:m" (host "${host}")`, rows: 1 }).sweep(null);

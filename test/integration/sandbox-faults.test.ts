@@ -232,14 +232,15 @@ describe('doctor', () => {
     ['google', 'GOOGLE_GENERATIVE_AI_API_KEY', 'x-goog-api-key'],
   ])('finds a wrong key or name for %s, and makes no call', async (provider, variable, header) => {
     const methods = new Set();
-    const { host } = await standIn((_, response) => {
+    const answer = (response) => {
       const { method, url, headers } = response.req;
       methods.add(method);
       if (!headers[header]?.endsWith('right-key'))
         return sendJson(response, { error: { message: `Bad key ${headers[header]}` } }, 401);
       const list = provider === 'google' ? { models: [{ name: 'models/small' }] } : { data: [{ id: 'small' }] };
       return url.endsWith('/models') ? sendJson(response, list) : sendJson(response, {}, 404);
-    });
+    };
+    const { host } = await standIn((_, response) => answer(response), answer);
     const folder = study(
       Object.fromEntries(['small', 'smal'].map((name) => [name, calling(`"${provider}:${name}" (host "${host}")`)])),
     );

@@ -68,7 +68,6 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
   const luck = seedrandom(`luck ${seed}`);
   const server = { faultShare: 0, inFlight: 0, onRequest: () => {}, served: [] };
   const { host } = await standIn(({ body }, response) => {
-    if (!body) return sendJson(response, { data: [{ id: 'm' }] });
     server.onRequest();
     if (luck() < server.faultShare) return pick(FAULTS, luck)(response);
     if (server.inFlight > 0 && luck() < server.faultShare)

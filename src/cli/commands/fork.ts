@@ -9,19 +9,20 @@ import { optionsFrom, type RunFlags } from '../run-flags.js';
 import { showLaunch } from '../show-launch.js';
 import { printNotice } from '../status-line.js';
 
-interface ForkFlags extends RunFlags, Pick<ForkSweepOptions, 'limitRows' | 'queue' | 'priority'> {
+interface ForkFlags extends RunFlags, Pick<ForkSweepOptions, 'limitRows' | 'queue' | 'priority' | 'serverMoved'> {
   plan?: string;
 }
 
 export default async function fork(run: string, flags: ForkFlags): Promise<number> {
   const hasRuns = listJournals(flags.journalDir ?? DEFAULT_JOURNAL_DIR).some((folder) => !isSweep(folder));
   const folder = findJournal(run, flags.journalDir, run === 'latest' && hasRuns ? 'run' : undefined);
-  const { limitRows, queue, priority } = flags;
+  const { limitRows, queue, priority, serverMoved } = flags;
   const launch = prepareAnyFork(folder, {
     ...(await optionsFrom(flags.plan, flags)),
     limitRows,
     queue,
     priority,
+    serverMoved,
     onNotice: printNotice,
   });
   if (!('run' in launch)) return showLaunch(launch, flags);

@@ -14,16 +14,18 @@ interface ResumeFlags extends LiveFlags, JournalFlags, QueueOptions {
   takeOver?: boolean;
   startOver?: boolean;
   stateKept?: boolean;
+  serverMoved?: boolean;
 }
 
 export default async function resume(run: string, flags: ResumeFlags): Promise<number> {
   if (flags.save !== undefined) (await import('../../scenario/saving.js')).checkSaveTarget(flags.save, flags.force);
-  const { takeOver, startOver, stateKept, cache, sandbox, image, plan, queue, priority } = flags;
+  const { takeOver, startOver, stateKept, serverMoved, cache, sandbox, image, plan, queue, priority } = flags;
   const options = {
     limits: limitsFrom(flags.limit),
     takeOver,
     startOver,
     stateKept,
+    serverMoved,
     cache,
     sandbox,
     image,
