@@ -109,7 +109,7 @@ export function drawStudy(random) {
   const declared = ` (params (word "")) (model default "test") ${more.some(([name]) => name === 'mcp') ? SUM_DECLARATION : ''}`;
   const { plan } = everyRolePlan(random, { most: 2, more: more.map(([, block]) => block), declared });
   const rows = range(2, (n) => ({
-    question: pick([`Task ${n}`, `Say "${n}", then; stop`, `Two\nlines ${n}`], random),
+    question: pick([`This prompt was flagged ${n}`, `Say "${n}", then; stop`, `Two\nlines ${n}`], random),
     answer: String(n),
   }));
   const scorers = ['(scorer hash (score-file "hash.mjs"))', ...SCORERS.filter(() => random() < 0.5)];

@@ -20,7 +20,7 @@ const FAULTS = [
   failing(429, 'Slow down', { 'retry-after': '0' }),
   failing(500, 'Oops'),
   failing(503, 'Loading'),
-  failing(400, 'Unsupported value in "this prompt was flagged"'),
+  (response, body) => failing(400, `Unsupported value in ${JSON.stringify(body.messages)}`)(response),
   finishing('network_error'),
   finishing('never_heard_of'),
   (response) => response.destroy(),
@@ -45,7 +45,7 @@ const summariesOf = ({ variants }) => Object.fromEntries(variants.map(({ name, s
 function expectNoOtherScore(journal, plain, note) {
   for (const [place, line] of readTrials(journal))
     for (const [name, score] of scoresOf(line))
-      if (score !== null) expect(score, `${note}: ${name} of ${place}`).toBe(plain.get(place)[name]);
+      if (score !== null) expect(score, `${note}: ${name} of ${place}, ${line.reason}`).toBe(plain.get(place)[name]);
 }
 
 /** With `startRedis`, the queue is among the changes. */
@@ -69,7 +69,7 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
   const server = { faultShare: 0, inFlight: 0, onRequest: () => {}, served: [] };
   const { host } = await standIn(({ body }, response) => {
     server.onRequest();
-    if (luck() < server.faultShare) return pick(FAULTS, luck)(response);
+    if (luck() < server.faultShare) return pick(FAULTS, luck)(response, body);
     if (server.inFlight > 0 && luck() < server.faultShare)
       return failing(500, 'Context size has been exceeded.')(response);
     server.inFlight += 1;
