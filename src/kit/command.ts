@@ -46,6 +46,7 @@ export function commandCheck(field: Field, definition: Definition, names: string
       argv: argv.map((word) => word.render(context)),
       files: files.map(({ path, template }) => [path, template.render(context)]),
       tree,
+      planned: argv.map(({ text }) => text),
     });
     return exitCode === 0
       ? { status: 'ok' }

@@ -65,7 +65,9 @@ export async function forkRun(
     journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
   };
   const oracle = options.input === undefined ? start.oracle : null;
-  const parent = { folder, stores: loadAncestorStores(folder, continuation !== undefined) };
+  const warnings: string[] = [];
+  const stores = loadAncestorStores(folder, continuation !== undefined, (damage) => warnings.push(damage));
+  const parent = { folder, stores };
   const continued = continuation && { continues: true as const, notice: continuation.why };
-  return startRun(compiled, settings, { parent, raisedLimits, scenario, oracle, ...continued }, watcher);
+  return startRun(compiled, settings, { parent, raisedLimits, scenario, oracle, warnings, ...continued }, watcher);
 }

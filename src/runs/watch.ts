@@ -14,7 +14,7 @@ export interface RunPreview {
   policy?: Policy;
   /** The calls that its journal holds already. */
   calls?: number;
-  /** Of the scenario's files. */
+  /** Of the scenario's files, or of a damaged journal that it is forked from. */
   warnings?: string[];
   /** Why a resume goes on in a new folder. */
   notice?: string;

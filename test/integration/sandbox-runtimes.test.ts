@@ -32,7 +32,7 @@ test.each([
   ["without the sandbox's variables", '"-u" "OPENBLAS_NUM_THREADS" "-u" "OMP_NUM_THREADS"', 0],
 ])('numpy on 64 cores, %s', async (_, unset, score) => {
   const code = 'import numpy; assert (numpy.ones((300, 300)) @ numpy.ones((300, 300))).max() == 300';
-  const command = `"env" ${unset} "LD_PRELOAD=/mnt/lib/cores.so" "python3" "-c" "${code}" (mount "lib") (timeout-s 20)`;
+  const command = `"env" ${unset} "LD_PRELOAD=/mnt/lib/cores.so" "python3" "-c" "${code}" (mount "lib") (timeout-s 8)`;
   const compile = ({ path }) =>
     execFileSync(program('cc'), ['-shared', '-fPIC', '-o', path('lib/cores.so'), path('cores.c'), '-ldl']);
   expect(await scoreOf(command, { 'cores.c': MANY_CORES, 'lib/.keep': '' }, compile)).toBe(score);
@@ -46,4 +46,13 @@ test.each([
   ['"java" "Main.java" (autonomy planning)'],
 ])("Debian's Java passes %s", async (command) => {
   expect(await scoreOf(`${command} ${JAVA}`)).toBe(1);
+});
+
+test.each([
+  ['"sh" "-c" "cd . && no-such-tool test"', null],
+  ['"python3" "-m" "no_such_tool"', null],
+  ['"sh" "-c" "{{ input.tool }}"', 0],
+  ['"python3" "-c" "import {{ input.tool }}"', 0],
+])('a tool that is missing in %s gives the score %s', async (command, score) => {
+  expect(await scoreOf(command, { 'd.jsonl': '{"tool": "made_up"}' })).toBe(score);
 });

@@ -102,10 +102,13 @@ export const FORMATS = {
   ],
 };
 
-/** Gives a function that writes the study's files: for a server, in a format, and with its variants in either order. */
-export function drawStudy(random) {
+/**
+ * Gives a function that writes the study's files: for a server, in a format, and with its variants in either order.
+ * `outsideShare` is the chance of each of a program, an MCP server, a command, an inner plan and a hook.
+ */
+export function drawStudy(random, outsideShare = 0.3) {
   const limits = pick(LIMITS, random);
-  const more = Object.entries(outsideBlocks(limits.includes('max_calls'))).filter(() => random() < 0.3);
+  const more = Object.entries(outsideBlocks(limits.includes('max_calls'))).filter(() => random() < outsideShare);
   const declared = ` (params (word "")) (model default "test") ${more.some(([name]) => name === 'mcp') ? SUM_DECLARATION : ''}`;
   const { plan } = everyRolePlan(random, { most: 2, more: more.map(([, block]) => block), declared });
   const rows = range(2, (n) => ({

@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
+import { drawStudy, replyTo } from '../support/drawn-study.ts';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
 import { pick } from '../support/mutations.ts';
 import { filesIn, openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
@@ -339,5 +340,33 @@ test.each(PLANS.flatMap((seed) => Object.keys(DECIDING).map((command) => [comman
     expect(sumOver([...wholeEvents(journal), ...storedEvents(journal)]), 'each reply is journalled once').toEqual(
       sumOver([...wholeEvents(folder.path(unbroken.journal)), ...storedEvents(folder.path(unbroken.journal))]),
     );
+  },
+);
+
+test.each(PLANS)(
+  'sweep %i of programs and MCP servers pays for nothing twice when its trials start over',
+  async (seed) => {
+    const random = seedrandom(`starting over ${seed}`);
+    let [served, strike] = [[], () => {}];
+    const { host } = await standIn(({ body }, response) => {
+      served.push(JSON.stringify(body));
+      strike();
+      setTimeout(() => sendJson(response, replyTo(body)), random() * 3);
+    });
+    const folder = study(drawStudy(random, 1)(host, 'csv', false));
+    const flags = '--sandbox none --json';
+    const unbroken = (await folder.cli(`sweep study.sexpr --journal-dir unbroken ${flags}`)).json();
+    const requests = served.splice(0).length;
+    let report;
+    for (const signal of ['SIGINT', 'SIGTERM', undefined]) {
+      const { child, done } = folder.start(`${report ? 'resume latest' : 'sweep study.sexpr'} --jobs 2 ${flags}`);
+      let left = Math.floor(requests * (0.2 + 0.2 * random()));
+      strike = () => left-- === 0 && signal && child.kill(signal);
+      report = (await done).json();
+      await Experiment.replay(folder.path(report.journal), { expect: report.digest });
+    }
+    const costsOf = ({ variants }) => variants.map(({ usage }) => [usage.calls, usage.inputTokens]);
+    expect([report.digest, costsOf(report)]).toEqual([unbroken.digest, costsOf(unbroken)]);
+    expect([served.length, new Set(served).size], 'nothing is paid twice').toEqual([requests, requests]);
   },
 );

@@ -215,3 +215,17 @@ test.each([
   ).sweep();
   expect([status, prompts, lines.map(({ reason }) => reason)]).toEqual(['failed', [], ['hook_blocked', 'not_started']]);
 });
+
+test.each([
+  ['{ status: 429 }', 'hook_blocked', null],
+  ['{ statusCode: 503 }', 'hook_blocked', null],
+  ["{ code: 'ENOSPC' }", 'hook_blocked', null],
+  ['{ status: 404 }', 'hook_error', 0],
+])("a hook's error with %s ends its trial as %s", async (fields, reason, score) => {
+  const { lines } = await experiment(`(dataset "d.jsonl" (gold a)) ${ONE} (scorer right (match exact))`, {
+    'd.jsonl': jsonl([{ n: 1, a: 1 }]),
+    'plan.sexpr': '(system (entry A) (agent A (role worker) (compute-file "look-up.mjs")))',
+    'look-up.mjs': hook(`() => { throw Object.assign(new Error('no'), ${fields}); }`),
+  }).sweep();
+  expect([lines[0].reason, lines[0]['score.right']]).toEqual([reason, score]);
+});

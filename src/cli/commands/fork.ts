@@ -28,6 +28,6 @@ export default async function fork(run: string, flags: ForkFlags): Promise<numbe
   if (!('run' in launch)) return showLaunch(launch, flags);
   const note = `A forked chat waits for your lines anew. To send the same ones: sim-agent test PLAN ${shellWord(join(folder, 'scenario.yaml'))}`;
   const withNote = (preview: RunPreview): RunPreview =>
-    preview.scenario?.driver === 'chat' ? { ...preview, warnings: [note] } : preview;
+    preview.scenario?.driver === 'chat' ? { ...preview, warnings: [...(preview.warnings ?? []), note] } : preview;
   return showLiveRun((watcher) => launch.run(watcher && ((preview) => watcher(withNote(preview)))), flags);
 }

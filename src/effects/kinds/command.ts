@@ -10,6 +10,7 @@ import {
   type Job,
   type Mount,
   mountsOf,
+  noSuchProgram,
   SandboxError,
 } from '../../sandbox/backend.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
@@ -32,6 +33,8 @@ export interface CommandCall {
   /** Each as the plan names it, and where that is. */
   mounts: { path: string; folder: string }[];
   tree?: Tree;
+  /** The command's words as the plan has them, before any model's text is put in. */
+  planned?: string[];
 }
 
 /** What else a role needs from around a command, while its folder is there. */
@@ -88,7 +91,7 @@ function sandboxOf({ sandbox }: EffectEnvironment): Sandbox {
 
 async function runInScratch<Extra>(
   outside: EffectEnvironment,
-  { argv, autonomy, files, mounts, timeoutS, tree }: CommandCall,
+  { argv, autonomy, files, mounts, timeoutS, tree, planned = [] }: CommandCall,
   extras?: CommandExtras<Extra>,
 ): Promise<CommandResult> {
   const scratch = scratchOf(outside);
@@ -112,9 +115,26 @@ async function runInScratch<Extra>(
       ? sandboxOf(outside).run(job, control.signal)
       : Promise.resolve({ exitCode: 126, output: 'An argument is longer than 128 KB, or has a zero byte.' });
     const result = await outside.interrupts.race(running, control);
+    const missing = findMissingTool(planned, result, tree !== undefined);
+    if (missing) throw noSuchProgram(missing, 'Install it, or (mount "DIR") a folder that has it.');
     return { ...result, ...extras?.collect(folder, result) };
   } finally {
     await running?.catch(() => {});
     removeFolder(folder);
   }
+}
+
+/** A tool that the plan itself starts, through a shell or `python -m`, and that is not there. Every output would fail. */
+function findMissingTool(
+  planned: string[],
+  { exitCode, output }: CommandResult,
+  hasWorkspace: boolean,
+): string | undefined {
+  const words = planned.flatMap((word) => word.split(/[\s;&|()]+/));
+  const program = exitCode === 127 ? /: ([\w.+-]+): (?:command )?not found$/m.exec(output)?.[1] : undefined;
+  if (program !== undefined && words.includes(program)) return program;
+  // In a workspace, the module may be the one that a model has to write.
+  const module =
+    exitCode === 1 && !hasWorkspace ? /^\S*python[\d.]*: No module named (\w+)$/m.exec(output)?.[1] : undefined;
+  return module !== undefined && words[words.indexOf(module) - 1] === '-m' ? module : undefined;
 }

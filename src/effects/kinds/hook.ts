@@ -120,11 +120,14 @@ async function runHook<Value extends Json>(
 }
 
 const BLOCKED =
-  /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|UND_ERR_(SOCKET|\w+TIMEOUT)|(ERR_)?MODULE_NOT_FOUND)$/;
+  /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|ENOSPC|EDQUOT|E[MN]FILE|ENOMEM|UND_ERR_(SOCKET|\w+TIMEOUT)|(ERR_)?MODULE_NOT_FOUND)$/;
 
-/** A network that failed, or a package that is missing, says nothing of the plan. */
+/** A network, a service or a disk that failed, or a package that is missing, says nothing of the plan. */
 function isBlocked(error: unknown, depth = 0): boolean {
   if (!(error instanceof Error) || depth > 10) return false;
+  // The clients of most services put the HTTP status on their errors.
+  const { status, statusCode = status } = error as { status?: unknown; statusCode?: unknown };
+  if (/^(40[1238]|429|5\d\d)$/.test(String(statusCode))) return true;
   return BLOCKED.test(codeOf(error) ?? '') || error.name === 'TimeoutError' || isBlocked(error.cause, depth + 1);
 }
 

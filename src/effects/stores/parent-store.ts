@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { loadAncestry } from '../../journal/ancestors.js';
+import { loadAncestry, type OnDamage } from '../../journal/ancestors.js';
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { Event, OutcomeEvent } from '../../journal/events.js';
 import { findChange, parseOrigin } from '../../models/origin.js';
@@ -57,8 +57,8 @@ export function makeParentStores(events: Event[] = [], isContinued = false): Sto
 }
 
 /** What a run and its ancestors paid for. */
-export function loadAncestorStores(folder: string, isContinued = false): Store[] {
-  const ancestors = loadAncestry(folder);
+export function loadAncestorStores(folder: string, isContinued = false, onDamage?: OnDamage): Store[] {
+  const ancestors = loadAncestry(folder, onDamage);
   return [
     ...makeParentStores(isContinued ? ancestors.at(-1)?.events : [], true),
     ...makeParentStores(ancestors.flatMap(({ events }) => events)),
