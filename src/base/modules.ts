@@ -66,3 +66,8 @@ export function checkUnchanged(files: Module['files']): void {
       `${changed.file} has changed since the run began. Undo that and resume, or fork the run.`,
     );
 }
+
+/** Whether a word of a command names a script, in any of the usual languages. */
+export function isScript(word: string): boolean {
+  return /^[^-].*\.(py|[cm]?[jt]s|rb|sh)$/.test(word);
+}

@@ -2,8 +2,11 @@ import { writeText } from '../base/files.js';
 import { plural, printable } from '../base/text.js';
 import { checkViewTarget } from '../journal/folders.js';
 import { trialCount } from '../journal/grid.js';
+import type { TrialEvent } from '../journal/sweep-events.js';
+import { isGap, isLasting, listEntries } from '../journal/trial-scores.js';
 import type { AnyReport } from '../records/load-report.js';
 import type { SweepReport } from '../records/report-types.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import { readGroups } from '../records/sweep-rows.js';
 import { requirementText } from '../report/alerts.js';
 import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
@@ -53,9 +56,18 @@ export async function showLiveSweep(
   if (flags.junit !== undefined && 'variants' in report) writeText(flags.junit, requirementsAsJunit(report));
   if (report.error && sweep?.study) {
     const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (sweep.maxCostUsd || 1)}` : '';
-    output.problem(`${report.error}\n${resumeCommand(report.journal, flags)}${limit}`);
+    const cure = canResumeHelp(sweep.record) ? `\n${resumeCommand(report.journal, flags)}${limit}` : '';
+    output.problem(report.error + cure);
   }
   return report.status === 'completed' ? exitCodeOfRequirements(report, output) : exitCodeFor(report.status);
+}
+
+/** It cannot if every trial has run, and the only scores that are missing are those that a judge would not give again. */
+function canResumeHelp({ trials, end }: SweepRecord): boolean {
+  const ran = trials.filter((trial) => trial !== undefined);
+  const isSettled = (trial: TrialEvent): boolean => listEntries(trial)?.filter(isGap).every(isLasting) === true;
+  const hasLastingGap = ran.some(({ partial }) => partial !== undefined);
+  return !(hasLastingGap && ran.every(isSettled) && end?.reason === 'unfinished');
 }
 
 /** A failed requirement is named even under `--quiet` and `--json`. */

@@ -1,4 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
+import { isObject, type Json } from '../base/json.js';
+import { withoutColumn } from '../records/columns.js';
 import { getDrawId, questionKey, type Row } from '../records/row.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
@@ -13,15 +15,13 @@ type Id = Row['id'];
 export async function findMovedRows(dataset: Dataset, rows: AsyncIterable<FileRow>): Promise<Map<Id, Id>> {
   const drawIds = new Map<Id, Id>();
   if (!dataset.parentRows || dataset.id !== undefined || dataset.isRecorded || dataset.isScenarios) return drawIds;
-  const earlier = new Map<string, Set<Id>>();
-  for (const row of dataset.parentRows()) {
-    const key = questionKey(row.input);
-    earlier.set(key, (earlier.get(key) ?? new Set()).add(getDrawId(row)));
-  }
   const maker = new RowMaker({ ...dataset, gold: [], hidden: [...dataset.gold, ...dataset.hidden] }, 0);
   const elsewhere = new Map<Id, Set<Id> | undefined>();
+  let findCandidates: ReturnType<typeof indexRows> | undefined;
   for await (const row of rows) {
-    const candidates = earlier.get(findKey(maker, row));
+    const input = readInput(maker, row);
+    if (input !== undefined) findCandidates ??= indexRows(dataset.parentRows, input);
+    const candidates = input === undefined ? undefined : findCandidates?.(input);
     // Of rows that ask the same, one that is still in its place keeps it.
     if (!candidates?.delete(row.id)) elsewhere.set(row.id, candidates);
   }
@@ -36,12 +36,27 @@ export async function findMovedRows(dataset: Dataset, rows: AsyncIterable<FileRo
   return drawIds;
 }
 
+/** Gives a function that finds the ids of the rows that ask the same. Columns that only one side has do not count. */
+function indexRows(readRows: () => Iterable<Row>, sample: Json): (input: Json) => Set<Id> | undefined {
+  const listColumns = (input: Json | undefined): string[] => (isObject(input) ? Object.keys(input) : []);
+  const [first] = readRows();
+  const [before, now] = [listColumns(first?.input), listColumns(sample)];
+  const unshared = [...before, ...now].filter((name) => before.includes(name) !== now.includes(name));
+  const computeKey = (input: Json): string => questionKey(unshared.reduce(withoutColumn, input));
+  const ids = new Map<string, Set<Id>>();
+  for (const row of readRows()) {
+    const key = computeKey(row.input);
+    ids.set(key, (ids.get(key) ?? new Set()).add(getDrawId(row)));
+  }
+  return (input) => ids.get(computeKey(input));
+}
+
 /** A faulty row is named later, if it is among those that are run. */
-function findKey(maker: RowMaker, row: FileRow): string {
+function readInput(maker: RowMaker, row: FileRow): Json | undefined {
   try {
-    return questionKey(maker.make(row).input);
+    return maker.make(row).input;
   } catch (error) {
-    if (error instanceof SimAgentError) return '';
+    if (error instanceof SimAgentError) return undefined;
     throw error;
   }
 }

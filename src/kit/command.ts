@@ -1,5 +1,6 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import type { JsonObject } from '../base/json.js';
+import { isScript } from '../base/modules.js';
 import type { Effects } from '../effects/effects.js';
 import { type CommandCall, callCommand, type Tree } from '../effects/kinds/command.js';
 import { AUTONOMY, type Autonomy } from '../sandbox/backend.js';
@@ -15,7 +16,6 @@ export type Isolation = Pick<CommandCall, 'autonomy' | 'mounts' | 'timeoutS'>;
 const DEFAULT_TIMEOUT_S = 30;
 const MAX_TIMEOUT_S = 1_000_000;
 const CRITIQUE_CHARACTERS = 2000;
-const SCRIPT = /^[^-/].*\.(py|[cm]?[jt]s|rb|sh)$/;
 const INSTALLED = /(^|[\\/])(node_modules|site-packages)[\\/]/;
 const LEVELS = Object.keys(AUTONOMY) as Autonomy[];
 
@@ -89,13 +89,15 @@ export function parseFolder(field: Field, sources: Sources): { path: string; fol
 
 /** The scripts that the command of a program or a server names. */
 export function findScripts(argv: string[], sources: Sources): string[] {
-  return argv.filter((word) => SCRIPT.test(word) && sources.hasFile(word));
+  return argv.filter((word) => isScript(word) && !isAbsolute(word) && sources.hasFile(word));
 }
 
-/** A script may import its neighbours, or write beside itself, so its folder counts as the plan's does. */
+/** The plan's folder, those of its scripts, and any beside it that the command names, even within a shell's line. */
 export function listFolders(argv: string[], sources: Sources): string[] {
-  const scripts = findScripts(argv, sources).filter((path) => !INSTALLED.test(path));
-  return [sources.folder, ...scripts.map((path) => dirname(resolve(sources.folder, path)))];
+  const words = argv.flatMap((word) => [word, ...word.split(/[\s;&|]+/)]).filter((word) => !INSTALLED.test(word));
+  const beside = words.filter((word) => /^(\.\.\/)+[^.]/.test(word) && sources.isFolder(word));
+  const paths = ['.', ...findScripts(words, sources).map(dirname), ...beside];
+  return paths.map((path) => resolve(sources.folder, path));
 }
 
 /** The command of a program or a server, which runs outside the sandbox. So it is plain text, which no model can fill in. */

@@ -1,9 +1,11 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import fse from 'fs-extra';
 import { removeFolder, walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
+import { isScript } from '../base/modules.js';
 import { type ProgramFiles, placeUnder } from './program-files.js';
+import type { Launch } from './trusted-process.js';
 
 /** What a copy's path is called in all that is recorded or sent to a model. Its real one differs for each trial. */
 const ALIAS = '/sim-agent-trial';
@@ -13,7 +15,7 @@ export interface Workplace {
   /** The names of what a program will not find there. */
   leftOut: string[];
   /** How to start a process of this folder. */
-  enter(folder: string, env: NodeJS.ProcessEnv): { cwd: string; env: NodeJS.ProcessEnv };
+  enter(command: { argv: string[]; folder: string }, env: NodeJS.ProcessEnv): Launch;
   /** For what comes out of a process. */
   conceal<Value>(value: Value): Value;
   /** For what goes into one. */
@@ -27,7 +29,7 @@ export interface Workplace {
 
 export const PLAN_FOLDER: Workplace = {
   leftOut: [],
-  enter: (cwd, env) => ({ cwd, env }),
+  enter: ({ argv, folder }, env) => ({ argv, cwd: folder, env }),
   conceal: (value) => value,
   reveal: (value) => value,
   mark: () => () => false,
@@ -53,13 +55,27 @@ export class PrivateCopy implements Workplace {
     this.layOut();
   }
 
-  enter(folder: string, env: NodeJS.ProcessEnv): { cwd: string; env: NodeJS.ProcessEnv } {
+  enter({ argv, folder }: { argv: string[]; folder: string }, env: NodeJS.ProcessEnv): Launch {
+    const { files, root } = this;
     this.check();
     this.isUsed = true;
-    const cwd = placeUnder(this.root, folder);
-    // git would find the user's repository above the copy, and uv would point the shared environment at the copy.
-    const guards = { GIT_CEILING_DIRECTORIES: this.root, ...(existsSync(join(cwd, '.venv')) && { UV_NO_SYNC: '1' }) };
-    return { cwd, env: { ...env, ...guards, PWD: cwd } };
+    const cwd = placeUnder(root, folder);
+    const pythonPath = [
+      ...files.editablePaths.map((path) => placeUnder(root, path)),
+      ...(env.PYTHONPATH ? [env.PYTHONPATH] : []),
+    ];
+    return {
+      argv: argv.map((word) => (isScript(word) && files.hasCopyOf(word) ? placeUnder(root, word) : word)),
+      cwd,
+      env: {
+        ...env,
+        PWD: cwd,
+        // git would find the user's repository above the copy, and uv would point the shared environment at the copy.
+        GIT_CEILING_DIRECTORIES: root,
+        ...(existsSync(join(cwd, '.venv')) && { UV_NO_SYNC: '1' }),
+        ...(pythonPath.length > 0 && { PYTHONPATH: pythonPath.join(delimiter) }),
+      },
+    };
   }
 
   conceal<Value>(value: Value): Value {

@@ -1,9 +1,20 @@
-import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, extname, join, parse, resolve } from 'node:path';
+import { parse as parseEnv } from 'dotenv';
 import { SimAgentError } from '../base/errors.js';
 import { FatalStop } from '../base/stop.js';
 import type { Stamps } from '../journal/event-fields.js';
 import { FolderListing, findStats, isInside } from './folder-listing.js';
+import { listEditablePaths, listLinkedPackages } from './own-packages.js';
 import { EMPTY, MAX_COPIED_BYTES, stampBytes } from './stamps.js';
 
 /** Of a folder above the plan's with more entries than this, only what Node looks for is linked. */
@@ -17,12 +28,14 @@ const NODE_NAMES = ['node_modules', 'package.json'];
 export class ProgramFiles {
   /** The lowest folder that holds the study and all of these. */
   readonly home: string;
-  /** The names of what a program will not find. */
+  /** The names of the files and the variables that a program will not find. */
   readonly leftOut: string[];
+  /** Those of the copied folders from which Python would import, wherever it runs. */
+  readonly editablePaths: string[] = [];
   private readonly listing: FolderListing;
   private readonly copied: string[];
   private readonly folders = new Set<string>();
-  private readonly files = new Map<string, { bytes: Buffer; mode: number }>();
+  private readonly files = new Map<string, { bytes: Buffer; mode: number; mtimeMs: number }>();
   /** Each link's place, and the real path that it stands for. */
   private readonly links = new Map<string, string>();
   /** The time of each file that is too large to copy. */
@@ -30,7 +43,7 @@ export class ProgramFiles {
 
   constructor(base: string, { programs, withheld }: Stamps) {
     this.listing = new FolderListing(withheld.map((path) => resolve(base, path)));
-    this.leftOut = ['.env', ...withheld.map((path) => basename(path)).filter(extname)];
+    this.leftOut = ['.git', ...withheld.map((path) => basename(path)).filter(extname)];
     this.copied = Object.keys(programs).map((path) => resolve(base, path));
     this.home = base;
     while (this.home !== dirname(this.home) && !this.copied.every((folder) => isInside(this.home, folder)))
@@ -42,13 +55,20 @@ export class ProgramFiles {
 
   layOut(root: string): void {
     for (const folder of this.folders) mkdirSync(placeUnder(root, folder), { recursive: true });
-    for (const [path, { bytes, mode }] of this.files) writeFileSync(placeUnder(root, path), bytes, { mode });
+    for (const [path, { bytes, mode, mtimeMs }] of this.files) {
+      writeFileSync(placeUnder(root, path), bytes, { mode });
+      // Tools like make go by which file is newer.
+      utimesSync(placeUnder(root, path), mtimeMs / 1000, mtimeMs / 1000);
+    }
     for (const [path, target] of this.links) {
-      const isCopied = this.folders.has(target) && this.copied.some((folder) => isInside(folder, target));
-      symlinkSync(isCopied ? placeUnder(root, target) : target, placeUnder(root, path), 'junction');
+      symlinkSync(this.hasCopyOf(target) ? placeUnder(root, target) : target, placeUnder(root, path), 'junction');
     }
     // Libraries look for this in one folder after the other, upwards, and would come to the user's own.
     writeFileSync(join(root, '.env'), '');
+  }
+
+  hasCopyOf(path: string): boolean {
+    return this.files.has(path) || (this.folders.has(path) && this.copied.some((folder) => isInside(folder, path)));
   }
 
   /** All trials share the large files, so none may write to one. */
@@ -63,11 +83,12 @@ export class ProgramFiles {
   }
 
   private addFolder(folder: string, stamps: Record<string, string>): void {
-    this.folders.add(folder);
-    for (const { path, kind } of this.listing.list(folder)) {
-      if (kind === 'folder') this.folders.add(path);
-      if (kind === 'link') this.addLink(path);
+    const entries = [...this.listing.list(folder)];
+    for (const path of [folder, ...entries.flatMap(({ path, kind }) => (kind === 'folder' ? path : []))]) {
+      this.folders.add(path);
+      this.leftOut.push(...listEnvNames(path));
     }
+    for (const { path, kind } of entries) if (kind === 'link') this.addLink(path);
     for (const [name, stamp] of Object.entries(stamps)) {
       const file = resolve(folder, name);
       if (!isInside(folder, file)) throw new SimAgentError(`The record lists ${name}, which is outside ${folder}.`);
@@ -86,11 +107,12 @@ export class ProgramFiles {
     const bytes = stamp === EMPTY ? Buffer.alloc(0) : readFileSync(file);
     if (stampBytes(bytes) !== stamp)
       throw new SimAgentError(`${file} is being written, and each trial gets a copy of it. Move it to another folder.`);
-    this.files.set(file, { bytes, mode });
+    this.files.set(file, { bytes, mode, mtimeMs });
   }
 
   private addNeighbours(folder: string, above: Set<string>): void {
     try {
+      this.leftOut.push(...listEnvNames(folder));
       const paths =
         readdirSync(folder).length > MAX_NEIGHBOURS
           ? NODE_NAMES.map((name) => join(folder, name)).filter(findStats)
@@ -101,17 +123,27 @@ export class ProgramFiles {
     }
   }
 
+  /** A folder that leads to what is withheld, or back to what is copied, is linked child by child. */
   private addLink(path: string): void {
     const real = realpathSync(path);
-    const isWithinCopy = this.copied.some((folder) => isInside(folder, real));
-    const leadsBack = isInside(real, dirname(path));
-    if (isWithinCopy || !statSync(real).isDirectory() || !this.listing.leadsToWithheld(real))
-      this.links.set(path, real);
-    else if (!leadsBack) {
+    const isFolder = statSync(real).isDirectory() && !this.hasCopyOf(real);
+    const isOwn = (target: string): boolean => this.hasCopyOf(target);
+    if (isFolder && findStats(join(real, 'pyvenv.cfg')))
+      this.editablePaths.push(...listEditablePaths(real).filter(isOwn));
+    const hasOwnPackages =
+      isFolder && /^(node_modules|@.*)$/.test(basename(path)) && listLinkedPackages(real).some(isOwn);
+    if (!hasOwnPackages && !(isFolder && this.listing.leadsToWithheld(real))) this.links.set(path, real);
+    else if (!isInside(real, dirname(path))) {
       this.folders.add(path);
       for (const child of this.listing.listChildren(path)) this.addLink(child.path);
     }
   }
+}
+
+/** The name of a folder's `.env`, if it has one, and those of its variables. A crash for want of one is known by them. */
+function listEnvNames(folder: string): string[] {
+  const file = join(folder, '.env');
+  return findStats(file)?.isFile() ? ['.env', ...Object.keys(parseEnv(readFileSync(file)))] : [];
 }
 
 export function placeUnder(root: string, path: string): string {

@@ -26,7 +26,9 @@ export class FolderTooLarge extends SimAgentError {}
 /** Paths are from `base`. A mount's may also be whole. */
 export function stampFolders(base: string, given: Record<keyof Stamps, string[]>): Stamps {
   const listing = new FolderListing(given.withheld.map((path) => resolve(base, path)));
-  const folders = [...new Set(given.programs.map((path) => resolve(base, path)))];
+  const folders = [...new Set(given.programs.map((path) => resolve(base, path)))].filter(
+    (folder) => !hasPackages(folder),
+  );
   const outermost = folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
   return {
     mounts: Object.fromEntries(given.mounts.map((path) => [path, stampMount(resolve(base, path), listing)])),
@@ -77,7 +79,7 @@ function stampProgramFolder(folder: string, listing: FolderListing): Record<stri
     if (entry.stats.size <= MAX_COPIED_BYTES) bytes += entry.stats.size;
     if (files.push(entry) <= PROGRAM_LIMITS.files && bytes <= PROGRAM_LIMITS.megabytes * MEGABYTE) continue;
     throw new FolderTooLarge(
-      `Each trial gets a copy of ${folder}, which has more than the limit of ${PROGRAM_LIMITS.files} files or ${PROGRAM_LIMITS.megabytes} MB. Give the plan and its program a folder of their own, or move what is large elsewhere and link to its folder.`,
+      `Each trial gets a copy of ${folder}, which has more than the limit of ${PROGRAM_LIMITS.files} files or ${PROGRAM_LIMITS.megabytes} MB. Give the study and its program a folder of their own, or move what is large elsewhere and link to its folder.`,
     );
   }
   return stampEach(folder, files);

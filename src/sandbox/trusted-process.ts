@@ -6,6 +6,7 @@ const KEPT_CHARACTERS = 2000;
 /** Waits for its input to close, which happens however this process dies, and then ends the group. */
 const WATCHDOG = 'read _; kill -KILL "-$0"';
 
+export type Launch = { argv: string[]; cwd: string; env: NodeJS.ProcessEnv };
 export type Exit = { code: number | null; signal?: string | null; how: string; couldStart: boolean };
 
 /** A user's own program, outside the sandbox. It has a process group, none of which outlives it or sim-agent. */
@@ -16,7 +17,7 @@ export class TrustedProcess {
   readonly kill: () => void;
   private errorText = '';
 
-  constructor([program = '', ...args]: string[], options: { cwd: string; env: NodeJS.ProcessEnv }) {
+  constructor({ argv: [program = '', ...args], ...options }: Launch) {
     const child = spawn(program, args, { ...options, detached: process.platform !== 'win32' });
     this.child = child;
     this.kill = superviseGroup(child);

@@ -1,4 +1,4 @@
-import { isAbsolute, resolve } from 'node:path';
+import { isAbsolute, resolve, sep } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { findPaths } from '../dataset/files.js';
 import type { Stamps } from '../journal/event-fields.js';
@@ -14,6 +14,8 @@ export async function stampStudy(study: Study, ownFolders: string[]): Promise<St
     ),
   );
   const programs = listNeeds(study).flatMap((needs) => [...needs.programFolders, ...needs.serverFolders]);
+  // A program below the study's folder may import from any part of that, or write there.
+  if (programs.some((folder) => folder.startsWith(base + sep))) programs.push(base);
   if (mounts.length === 0 && programs.length === 0) return undefined;
   const withheld = [...(await listDataFiles(study)), ...ownFolders.map((folder) => portablePath(base, folder))];
   const { stampFolders } = await import('../sandbox/stamps.js');

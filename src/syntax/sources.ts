@@ -93,9 +93,14 @@ export class Sources {
     return statsOf(resolve(this.folder, path))?.isFile() === true;
   }
 
+  isFolder(path: string): boolean {
+    return statsOf(resolve(this.folder, path))?.isDirectory() === true;
+  }
+
+  /** The same for a folder that the plan names. A record takes it on trust. */
   hasFolder(path: string): boolean {
     this.folders.add(path);
-    return this.recorded !== undefined || statsOf(resolve(this.folder, path))?.isDirectory() === true;
+    return this.recorded !== undefined || this.isFolder(path);
   }
 
   /** `dependsOn` has the files that it reads without importing them. */

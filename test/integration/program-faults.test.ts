@@ -48,6 +48,14 @@ test.each([
     null,
   ],
   ['runs a reply that imports what there is not', "await import(await ask('no-such-package'));", 'program_error', 0],
+  ['lacks a package that it imports late', "await ask('a'); await import('no-such-package');", 'program_blocked', null],
+  [
+    'lacks a program',
+    "await ask('a'); (await import('node:child_process')).execFileSync('no-such-tool');",
+    'program_blocked',
+    null,
+  ],
+  ['says what to install', "console.error('Please npm install openai'); process.exit(1);", 'program_blocked', null],
   ['has a bug', "await ask('a'); null.x;", 'program_error', 0],
 ])('a program that %s is blamed or not, as is right', async (_, script, reason, score) => {
   const user = withProgram(script, { rows: 1 });

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { CLIENT, programPlan, SUM_DECLARATION, SUM_SERVER } from '../support/programs.ts';
@@ -268,4 +269,59 @@ test('a call that was under way at a kill -9 is not repeated unasked', async () 
   await done;
   rmSync(logs.path('hold'));
   expect([(await cli('resume latest')).code, logs.read('adds')]).toEqual([2, '1\n']);
+});
+
+const OWN_FILE = `import pathlib, sys
+pathlib.Path(__file__).with_name('scratch').write_text('x')
+print('done')`;
+const OWN_FILE_IN_NODE = "require('fs').writeFileSync(__dirname + '/scratch', 'x'); console.log('done');";
+
+test.each([
+  [
+    'an editable install',
+    '".venv/bin/python" "-m" "mine"',
+    'src/mine',
+    ({ path, write }) => {
+      execFileSync('python3', ['-m', 'venv', '--without-pip', path('.venv')]);
+      const [version] = readdirSync(path('.venv/lib'));
+      write({ 'src/mine/__main__.py': OWN_FILE, [`.venv/lib/${version}/site-packages/mine.pth`]: `${path('src')}\n` });
+    },
+  ],
+  [
+    'an npm workspace',
+    `"node" "-e" "require('@my/agent')"`,
+    'packages/agent',
+    ({ path, write }) => {
+      write({ 'packages/agent/index.js': OWN_FILE_IN_NODE, 'node_modules/@my/other/index.js': '' });
+      symlinkSync('../../packages/agent', path('node_modules/@my/agent'));
+    },
+  ],
+  ["a script's whole path", '"python3" "HERE/mine.py"', '.', ({ write }) => write({ 'mine.py': OWN_FILE })],
+])('a program that is reached through %s writes to its copy', async (_, command, folder, prepare) => {
+  const user = withProgram('');
+  prepare(user);
+  user.write({
+    'plan.sexpr': programPlan('', '"test"').replace('"node" "agent.mjs"', command.replace('HERE', user.dir)),
+  });
+  const { lines } = await user.sweep(promptOf, { limitRows: 1 });
+  expect([lines[0].output, existsSync(user.path(folder, 'scratch'))]).toEqual(['done', false]);
+});
+
+test("a program below the study's folder gets a copy of all of that, with the times of its files", async () => {
+  const user = experiment('(dataset "d.jsonl") (variant one (plan "plans/plan.sexpr"))', {
+    'd.jsonl': '{"n": 1}',
+    'plans/plan.sexpr': programPlan('', '"test"'),
+    'plans/agent.mjs': `${START} fs.writeFileSync('../work/out', 'x'); console.log(fs.statSync('../work/old').mtimeMs);`,
+    'work/old': 'old',
+  });
+  utimesSync(user.path('work/old'), 1, 1);
+  expect([(await user.sweep()).lines[0].output, existsSync(user.path('work/out'))]).toEqual(['1000', false]);
+});
+
+test.each([
+  ['a variable of its .env', "if (!process.env.MY_SETTING) throw new Error('MY_SETTING is not set');"],
+  ['git', "execSync('git rev-parse HEAD');"],
+])('a program that crashes for want of %s is not scored', async (_, script) => {
+  const { lines } = await withProgram(script, { '.env': 'MY_SETTING=1' }).sweep();
+  expect([lines[0].reason, lines[0]['score.right']]).toEqual(['program_blocked', null]);
 });

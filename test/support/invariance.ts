@@ -23,6 +23,11 @@ const FAULTS = [
   (response, body) => failing(400, `Unsupported value in ${JSON.stringify(body.messages)}`)(response),
   finishing('network_error'),
   finishing('never_heard_of'),
+  (response) =>
+    sendJson(
+      response,
+      chatReply('', { choices: [{ message: { content: 'Half' }, finish_reason: 'stop', error: { code: 502 } }] }),
+    ),
   (response) => response.destroy(),
   (response) => response.writeHead(200, { 'content-type': 'application/json' }).end('{"choices": [{"mess'),
 ];

@@ -47,6 +47,14 @@ describe('a judge refuses the four wrong answers of eight', () => {
     expect(user.read('out.xml')).toContain('found 1.000, and the missing scores allow 0.500 to 1.000');
   });
 
+  test('the command line offers a rescoring, and no resume, which would meet the same refusals', async () => {
+    const { stdout, stderr } = await refusing().cli('sweep study.sexpr --model function:echo.mjs');
+    expect([stdout, stderr]).toEqual([
+      expect.stringContaining('--rescore'),
+      expect.not.stringContaining('sim-agent resume'),
+    ]);
+  });
+
   test('the report shows the range, and figures per trial cover all eight', async () => {
     const user = refusing();
     await user.sweep();

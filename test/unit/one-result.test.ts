@@ -189,6 +189,13 @@ describe('a fork of a dataset without ids', () => {
     expect([paid, new Set(lines.map(({ seed }) => seed)).size]).toEqual([calls, lines.length]);
   });
 
+  test('keeps the seeds of its rows if a column is added with the new one', async () => {
+    const { user, fork, lines } = await forked('', THIRTEEN);
+    user.write({ 'd.jsonl': rowsOf([99, ...THIRTEEN]).replaceAll('{"question"', '{"note":"","question"') });
+    const [, ...moved] = Experiment.trials((await Experiment.fork(fork.journal)).journal);
+    expect(moved.map(({ seed }) => seed)).toEqual(lines.map(({ seed }) => seed));
+  });
+
   test('numbers the rows as the file does, and a fork of it and a diff know them too', async () => {
     const { user, journal, fork, lines } = await forked('', [99, ...THIRTEEN]);
     expect(lines.map(({ row }) => row)).toEqual(range(14, (at) => at + 1));

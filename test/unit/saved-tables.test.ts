@@ -253,3 +253,16 @@ test('a glob that also matches a spreadsheet is refused', async () => {
   const user = experiment(`(dataset "d/*") ${ONE}`, { 'd/a.csv': 'q\nx', 'd/b.xlsx': 'PK', 'd/LICENSE': 'MIT' });
   await expect(user.sweep()).rejects.toThrow(/d\/\* also matches d\/b\.xlsx.*narrow the glob/);
 });
+
+test.each(['sum,6', ',6', 'Average,3'])(
+  'a last row "%s" that the rows above explain is named as doubtful',
+  async (last) => {
+    await expect(readGolds('d.csv', { content: `question,answer\nmean,2\nmedian,4\n${last}\n` })).rejects.toThrow(
+      /d\.csv:4: .*may be the sum or the mean/,
+    );
+  },
+);
+
+test('a last row named sum that the rows above do not explain is a row', async () => {
+  expect(await readGolds('d.csv', { content: 'question,answer\nmean,2\nmedian,4\nsum,7\n' })).toHaveLength(3);
+});

@@ -156,3 +156,9 @@ test("a proxy's page about its content filter is no refusal by the model", async
   const server = await serving((_, response) => response.writeHead(403).end('<h1>Blocked by the content filter</h1>'));
   expect((await runOn(server)).reason).toBe('model_error');
 });
+
+test('an error beside a part of the text is a fault, whatever the finish reason', async () => {
+  const choice = { message: { content: 'so' }, finish_reason: 'stop', error: { code: 502, message: 'upstream died' } };
+  const server = await serving((_, response) => sendJson(response, chatReply('', { choices: [choice] })));
+  expect(await runOn(server)).toMatchObject({ reason: 'model_error', error: expect.stringContaining('upstream died') });
+});

@@ -93,7 +93,7 @@ export class McpClient {
     try {
       if (!this.transport) {
         this.transport = argv
-          ? new ProcessTransport(argv, this.place.enter(folder, this.env))
+          ? new ProcessTransport(this.place.enter({ argv, folder }, this.env))
           : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: headersOf(this.server) } });
         await this.client.connect(this.transport, this.options);
       }

@@ -2,7 +2,7 @@ import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/s
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../base/errors.js';
-import { TrustedProcess } from '../../sandbox/trusted-process.js';
+import { type Launch, TrustedProcess } from '../../sandbox/trusted-process.js';
 
 /** How long a server has to end by itself, once its input is closed. */
 const GRACE_MS = 1000;
@@ -15,10 +15,7 @@ export class ProcessTransport implements Transport {
   ending: string | undefined;
   private process: TrustedProcess | undefined;
 
-  constructor(
-    private readonly argv: string[],
-    private readonly options: { cwd: string; env: NodeJS.ProcessEnv },
-  ) {}
+  constructor(private readonly launch: Launch) {}
 
   get complaint(): string {
     return this.process?.complaint ?? '';
@@ -26,7 +23,7 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const buffer = new ReadBuffer();
-    this.process = new TrustedProcess(this.argv, this.options);
+    this.process = new TrustedProcess(this.launch);
     this.process.child.stdout.on('data', (chunk: Buffer) => this.receive(buffer, chunk));
     void this.process.ended.then(({ how }) => {
       this.ending ??= how;

@@ -21,6 +21,7 @@ export class Attempt {
   private running: TrustedProcess | undefined;
   private refusal: string | undefined;
   private hasAsked = false;
+  private readonly replies: string[] = [];
 
   constructor(
     private readonly program: ProgramRun,
@@ -41,10 +42,7 @@ export class Attempt {
     });
     const printed: Buffer[] = [];
     try {
-      const running = new TrustedProcess(
-        program.argv,
-        place.enter(program.folder, endpoint.environment(models.environmentWithoutKeys())),
-      );
+      const running = new TrustedProcess(place.enter(program, endpoint.environment(models.environmentWithoutKeys())));
       this.running = running;
       running.child.stdin.end(place.reveal(program.input));
       this.collect(running, printed);
@@ -57,7 +55,14 @@ export class Attempt {
         timeout: { ms: program.timeoutS * 1000, error: late },
       });
       const complaint = place.conceal(running.complaint);
-      this.crash = explainExit({ subject, exit, complaint, hasAsked: this.hasAsked, leftOut: place.leftOut });
+      this.crash = explainExit({
+        subject,
+        exit,
+        complaint,
+        hasAsked: this.hasAsked,
+        told: [program.input, ...this.replies],
+        leftOut: place.leftOut,
+      });
     } catch (error) {
       this.fail(error);
     }
@@ -87,7 +92,9 @@ export class Attempt {
       throw new Declined('The program is run again.');
     }
     this.hasAsked = true;
-    return place.reveal(await calls.answer(request, hungUp));
+    const answer = await calls.answer(request, hungUp);
+    this.replies.push(answer.reply.text, JSON.stringify(answer.toolCalls));
+    return place.reveal(answer);
   }
 
   /** A trial whose call was refused is not the program that its user would run, even if it goes on. */

@@ -9,7 +9,16 @@ const KILLS = new Map([
   ['SIGTERM', 143],
 ]);
 const SHELL_CANNOT_RUN = [126, 127];
-const MISSING_PACKAGE = /\b(ModuleNotFoundError|No module named|(ERR_)?MODULE_NOT_FOUND|LoadError)\b/;
+const ASKS_TO_INSTALL = /\b(pip3?|npm|conda|gem) install\b|^ImportError: /m;
+/** Each finds the name of a package or a program that is not there, as Python, Node, Ruby and shells report it. */
+const MISSING = [
+  /No module named '?([\w.]+)/,
+  /Cannot find (?:module|package) '([^'./][^']*)'/,
+  /cannot load such file -- (\S+)/,
+  /in _execute_child\n.*\nFileNotFoundError: .*'([^'/]+)'$/m,
+  /\bspawn(?:Sync)? ([^\s/]+) ENOENT/,
+  /: ([\w.+-]+): (?:command )?not found$/m,
+];
 /** As Node and Python report them. */
 const MACHINE_FAULT =
   /code: '(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|ENOSPC|EMFILE|EADDRINUSE)'|^[\w.]*(Connect(ion)?\w*Error|ConnectTimeout|gaierror|URLError)\b|^OSError: \[Errno \d+\] (No space left|Too many open|Address already)/m;
@@ -21,12 +30,14 @@ export interface EndedProgram {
   /** The end of its standard error, to follow a sentence. */
   complaint: string;
   hasAsked: boolean;
-  /** The names of the files that its folder lacks. */
+  /** Its input and the replies that it got, which may have named what it then missed. */
+  told: string[];
+  /** The names of the files that its folder lacks, and of the variables in those. */
   leftOut: string[];
 }
 
 /** Why a program failed, if it did. Only `program_error` is its own doing. */
-export function explainExit({ subject, exit, complaint, hasAsked, leftOut }: EndedProgram): Stop | undefined {
+export function explainExit({ subject, exit, complaint, hasAsked, told, leftOut }: EndedProgram): Stop | undefined {
   const { code, signal, how, couldStart } = exit;
   if (code === 0) return undefined;
   const blocked = (kind: typeof Stop, cure: string): Stop =>
@@ -34,14 +45,19 @@ export function explainExit({ subject, exit, complaint, hasAsked, leftOut }: End
   if (!couldStart) return blocked(FatalStop, 'Install it or mend PATH, and resume.');
   if (KILLS.has(signal ?? '') || [...KILLS.values()].includes(code ?? 0))
     return blocked(Stop, 'It was killed from outside, as happens when memory runs out. Resume to run it again.');
-  // After a reply, these may come from what the model wrote.
-  if (!hasAsked && (SHELL_CANNOT_RUN.includes(code ?? 0) || MISSING_PACKAGE.test(complaint)))
-    return blocked(FatalStop, 'Something that it needs is not installed. Install that, and resume.');
-  const wanted = leftOut.find((name) => complaint.split(/[\s'"/\\:,]+/).includes(name));
+  // Before its first request, every row would meet the same.
+  const kind = hasAsked ? Stop : FatalStop;
+  const missing = MISSING.map((pattern) => pattern.exec(complaint)?.[1]).find(Boolean);
+  const isOwnNeed = missing !== undefined && !(hasAsked && told.some((text) => text.includes(missing)));
+  if (isOwnNeed || (!hasAsked && (SHELL_CANNOT_RUN.includes(code ?? 0) || ASKS_TO_INSTALL.test(complaint))))
+    return blocked(kind, 'Something that it needs is not installed. Install that, and resume.');
+  const words = complaint.split(/[^\p{L}\p{N}_.-]+/u);
+  // A variable of .env may have reached it through sim-agent's own environment.
+  const wanted = leftOut.find((name) => words.includes(name) && process.env[name] === undefined);
   if (wanted)
     return blocked(
-      hasAsked ? Stop : FatalStop,
-      `A trial's copy of the folder has no ${wanted}, since it never has .env or a dataset. Have the program read its input and its environment, and fork the sweep.`,
+      kind,
+      `A trial's copy of the folder has no ${wanted}, since it never has .env, .git or a dataset. Have the program read only its input and its environment, and fork the sweep.`,
     );
   if (MACHINE_FAULT.test(complaint))
     return blocked(Stop, 'The network or the machine failed it. Resume to run it again.');

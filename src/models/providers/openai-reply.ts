@@ -26,6 +26,8 @@ type ServerChoice = {
   delta?: Said;
   finish_reason?: string | null;
   native_finish_reason?: string | null;
+  /** A gateway puts its upstream's failure here, beside the part of the text that had come. */
+  error?: Json;
 };
 
 /** A whole response, or one event of a stream. */
@@ -48,6 +50,12 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
   const last = choices.findLast((choice) => choice.finish_reason) ?? choices.at(-1);
   const tokens = tokensIn(parts);
 
+  const failed = choices.find(({ error }) => error)?.error;
+  if (failed)
+    throw new ModelError(`${server} failed in the middle of its answer: ${quote(model, asText(failed))}.`, {
+      retryable: true,
+      tokens,
+    });
   if (streamed && !last?.finish_reason)
     throw new ModelError(`${server} broke off its answer. Check that it still runs.`, { retryable: true, tokens });
   const reason = last?.finish_reason === undefined ? undefined : asText(last.finish_reason);
