@@ -77,7 +77,7 @@ test.each([0, 3])(
         User: expect.not.stringMatching(/^0:/),
         Entrypoint: ['timeout'],
         Cmd: ['-s', 'KILL', '7', 'python3', 't.py'],
-        Env: ['HOME=/home/agent', ...(process.getuid() === 0 ? [] : ['USER=agent'])],
+        Env: expect.arrayContaining(['OPENBLAS_NUM_THREADS=1', expect.stringContaining('-XX:MaxRAM=256m')]),
         HostConfig: {
           NetworkMode: 'none',
           AutoRemove: true,
@@ -88,6 +88,11 @@ test.each([0, 3])(
           Mounts: [{ Target: '/workspace', ReadOnly: true }],
         },
       },
+    ]);
+    const SIZES = /^(\w+_THREADS|GOMAXPROCS|PYTHON_CPU_COUNT|MALLOC_ARENA_MAX|JAVA_TOOL_OPTIONS)=/;
+    expect(seen.created[0].Env.filter((variable) => !SIZES.test(variable)).sort()).toEqual([
+      'HOME=/home/agent',
+      ...(process.getuid() === 0 ? [] : ['USER=agent']),
     ]);
   },
 );
