@@ -83,6 +83,13 @@ export const sweep = z
     path: ['variants'],
   });
 
+/** Another fair reading of an output, with the score that it would give. */
+const doubt = z.object({
+  cause: z.enum(['markers', 'unmarked', 'sentence', 'rounding', 'spelling']),
+  answer: text,
+  score: z.number(),
+});
+
 const score = z.object({
   score: z.number(),
   unextracted: z.boolean(),
@@ -90,6 +97,7 @@ const score = z.object({
   /** What was read from the output, by a scorer that reads an answer. */
   answer: text.optional(),
   counted: z.enum(['unparsed', 'inferred']).optional(),
+  doubt: doubt.optional(),
   reason: text.optional(),
   /** Whether a pairwise judge said the same in both orders. */
   ordersAgree: z.boolean().optional(),
@@ -182,5 +190,6 @@ export type RaceState = z.infer<typeof raceState>;
 export type QueueEvent = z.infer<typeof queue>;
 export type SweepEvent = z.infer<typeof sweep>;
 export type TrialEvent = z.infer<typeof trial>;
+export type Doubt = z.infer<typeof doubt>;
 export type Gap = z.infer<typeof gap>;
 export type Score = z.infer<typeof score>;

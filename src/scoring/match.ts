@@ -45,6 +45,7 @@ export function matchMethod(field: Field, { fields, name }: Definition, { goldCo
   return {
     ...method,
     place: field.form,
+    skipsUnreadable: fields.get('unreadable')?.choice(['refuse', 'skip']) === 'skip',
     problemWith: (gold) =>
       accepted(gold).length === 0
         ? `this row's gold is blank, so ${name} cannot score it. Fill it in, or remove the row.`
@@ -89,7 +90,17 @@ function answerMatch(kind: KindName | 'f1', accepted: AcceptedTexts, isStrict: b
       for (const expected of answersIn(gold)) scores.push(await likeness(answer.text, expected, effects));
       const score = scores.reduce((best: number, each) => Math.max(best, each ?? 0), 0);
       const counted = score === 0 && scores.includes(null) ? 'unparsed' : answer.isInferred && 'inferred';
-      return { answer: clip(answer.text, ANSWER_CHARACTERS), ...(counted && { counted }), score };
+      const held =
+        kind === 'text' &&
+        score === 0 &&
+        answersIn(gold).find((each) => ` ${normalised(answer.text)} `.includes(` ${normalised(each)} `));
+      const doubt = held ? { cause: 'sentence' as const, answer: held, score: 1 } : undefined;
+      return {
+        answer: clip(answer.text, ANSWER_CHARACTERS),
+        ...(counted && { counted }),
+        ...(doubt && { doubt }),
+        score,
+      };
     },
   };
 }

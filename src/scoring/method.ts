@@ -13,7 +13,7 @@ export type Scored = { output: Json; gold: Json; input: Json; result: RunResult 
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };
 
-export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'reason' | 'ordersAgree'>;
+export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'doubt' | 'reason' | 'ordersAgree'>;
 
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;
@@ -30,6 +30,8 @@ export interface Method {
   against?: number[];
   /** Otherwise its scores are from 0 to 1. */
   hasAnyScale?: boolean;
+  /** A row with whose gold it has a problem is left out. Otherwise the study is refused. */
+  skipsUnreadable?: boolean;
   problemWith?(gold: Json): string | undefined;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
   score(scored: Scored, effects: () => Effects, source: AnswerSource, rival?: Json): Promise<Marks>;
