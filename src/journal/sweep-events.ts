@@ -85,7 +85,7 @@ export const sweep = z
 
 /** Another fair reading of an output, with the score that it would give. */
 const doubt = z.object({
-  cause: z.enum(['markers', 'unmarked', 'sentence', 'rounding', 'spelling']),
+  cause: z.enum(['markers', 'unmarked', 'sentence', 'rounding', 'spelling', 'wording', 'readers']),
   answer: text,
   score: z.number(),
 });

@@ -17,6 +17,8 @@ export const BUILT_IN_TEXTS = {
     'Answer in JSON alone, with two fields. In "reason", explain your judgement briefly. In "score", give a number from <low> (worst) to <high> (best).',
   pairwiseWinner:
     'Answer in JSON alone, with two fields. In "reason", compare the two briefly. In "winner", give "first", "second" or "tie".',
+  quoteAnswer:
+    'Below are a question and a reply to it. Do not solve the question, and do not correct the reply. Only find what the reply gives as its final answer.\n\nQuestion:\n<question>\n\nReply:\n<reply>\n\nAnswer in JSON alone, with one field. In "quote", copy the final answer from the reply, letter for letter and with no other words. If the reply gives none, leave it empty.',
   searchSteps: 'Answer in JSON alone: {"steps": ["one possible next step", "another"]}.',
   searchEdit:
     'Answer in JSON alone: {"summary": "what it does", "edits": [{"path": "a file", "content": "all of its new text, or null to delete it"}]}.',

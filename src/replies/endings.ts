@@ -1,5 +1,5 @@
 import type { Json } from '../base/json.js';
-import { textOf } from './answers/answer.js';
+import { findAnswerText } from './answers/fields.js';
 import type { Reply } from './reply.js';
 
 /** Which of a run's replies were cut off. It tells the outputs that end at such a cut from those that only came after one. */
@@ -14,14 +14,14 @@ export class ReplyEndings {
   /** A packet's taint `truncated` decides, unless the output comes from a reply that ended by itself, and from no other. */
   isCutOff(output: Json, taints: { reason: string }[]): boolean {
     if (!taints.some(({ reason }) => reason === 'truncated')) return false;
-    const text = textOf(output).trim();
+    const text = findAnswerText(output).trim();
     if (this.cutOff.has(text) || this.whole.has(text)) return this.cutOff.has(text);
     return comesFrom(this.cutOff, text) || !comesFrom(this.whole, text);
   }
 
   /** For an output that is in no packet, like a draft or a search's step. */
   holdsCutReply(output: Json): boolean {
-    const text = textOf(output).trim();
+    const text = findAnswerText(output).trim();
     if (this.cutOff.has(text) || this.whole.has(text)) return this.cutOff.has(text);
     return [...this.cutOff].some((reply) => text.includes(reply));
   }

@@ -18,7 +18,7 @@ type Ballot = { answer: Json; key: string };
 export type VoteView = { voters: string[][]; abstainers: string[]; winner: number | null };
 
 const DONE: Move = { verdict: 'done', route: 'send-to' };
-const KINDS = ['number', 'choice', 'yes-no', 'math', 'text', 'any'] as const;
+const KINDS = ['number', 'choice', 'choices', 'yes-no', 'math', 'text', 'any'] as const;
 
 export function vote(definition: Definition): Behaviour {
   const { fields } = definition;
@@ -90,7 +90,7 @@ export function vote(definition: Definition): Behaviour {
 }
 
 async function readAll(kind: KindName, sources: AnswerSource[], effects: Effects): Promise<(Ballot | undefined)[]> {
-  const answers = sources.map((source) => readAnswer(kind, source)?.text);
+  const answers = sources.map((source) => readAnswer(kind, source).answer?.text);
   const distinct = new Set(answers.filter((answer) => answer !== undefined));
   const keys = kind === 'math' ? await firstEquals(distinct, effects) : undefined;
   return answers.map((answer) =>
@@ -105,7 +105,7 @@ async function firstEquals(expressions: Set<string>, effects: Effects): Promise<
   const firsts = new Map<string, string>();
   for (const expression of expressions) {
     for (const first of new Set([...firsts.values(), expression])) {
-      if (!(await compareMath(() => effects, expression, first))) continue;
+      if ((await compareMath(() => effects, expression, first)) !== true) continue;
       firsts.set(expression, first);
       break;
     }

@@ -1,18 +1,39 @@
-import { asText, isObject, type Json, jsonOrText, parseExactly } from '../../base/json.js';
-import { unfenced } from '../json-values.js';
-import { type Kind, UNCLEAR } from './kind.js';
-import { choiceKind, yesNoKind } from './labels.js';
+import { asText, type Json } from '../../base/json.js';
+import { choiceKind, choicesKind } from './choice.js';
+import { findAnswerText, isUnclosedObject, restoreLatex } from './fields.js';
+import { type Clues, type Kind, type Sighting } from './kind.js';
 import { mathKind } from './math.js';
 import { numberKind } from './number.js';
-import { placesIn } from './places.js';
-import { sentencesOf } from './prose.js';
+import { type AnswerPlace, dropNextQuestions, findPlaceBeforeRecap, findPlaces } from './places.js';
+import { splitSentences } from './prose.js';
 import { textKind } from './text.js';
+import { yesNoKind } from './yes-no.js';
 
-export const KINDS = { number: numberKind, choice: choiceKind, 'yes-no': yesNoKind, math: mathKind, text: textKind };
+export const KINDS = {
+  number: numberKind,
+  choice: choiceKind,
+  choices: choicesKind,
+  'yes-no': yesNoKind,
+  math: mathKind,
+  text: textKind,
+};
 export type KindName = keyof typeof KINDS;
 
 /** An answer in its bare spelling. It is inferred if the reply does not say that this is its answer. */
 export type Answer = { text: string; isInferred: boolean };
+
+/** What else a reply could mean: the other answers that stand near, and other values of the same spelling. */
+export type Alternatives = { unmarked: string[]; spelling: string[] };
+
+export interface Reading {
+  /** Absent if the output is unparsed. */
+  answer?: Answer;
+  /** What the reply's other markers give, where that is spelled another way. */
+  disputed: string[];
+  /** The words in which another answer could have been meant. */
+  near: string;
+  listAlternatives(): Alternatives;
+}
 
 /** An output, and what else is known of it. The gold is not, so it cannot sway the reading. */
 export interface AnswerSource {
@@ -26,47 +47,103 @@ export interface AnswerSource {
   isStrict?: boolean;
 }
 
-/** Gives nothing if the output is unparsed. */
-export function readAnswer(name: KindName, source: AnswerSource): Answer | undefined {
-  const kind = KINDS[name];
-  const { extracted, isCutOff, isStrict } = source;
-  const text = extracted ?? textOf(source.output);
-  if (isStrict || extracted === null) return stated(kind.bare(text));
+/** An answer is inferred from this much of a reply's end. */
+const ENDING_CHARACTERS = 4000;
+/** Another answer is looked for in this much of it. */
+const NEAR_CHARACTERS = 200;
+const MAX_DISPUTED = 3;
 
-  const given = givenText(source.input);
-  const places = placesIn(text);
-  for (const [at, place] of places.entries()) {
-    // A sentence that the cut ran through might have gone on to say anything.
-    const isUnfinished =
-      isCutOff && sentencesOf(place.text).length === 1 && text.trimEnd().endsWith(place.text.slice(-20));
-    const found = place.mayBeHeading || isUnfinished ? kind.bare(place.text) : kind.marked(place.text, given);
-    if (found === UNCLEAR) return undefined;
-    // A later marker with nothing after it may be small talk, or may take the answer back.
-    if (found !== undefined)
-      return at > 0 && isCutOff ? undefined : { text: found, isInferred: at > 0 || place.mayBeHeading === true };
-  }
-  const whole = kind.bare(text) ?? (extracted === undefined ? undefined : kind.marked(text, given));
-  if (whole !== undefined || isCutOff) return stated(whole);
-  const inferred = kind.inferred(text, given);
-  return typeof inferred === 'string' ? { text: inferred, isInferred: true } : undefined;
+type Found = Partial<Pick<Reading, 'answer' | 'disputed' | 'near'>>;
+
+export function readAnswer(name: KindName, source: AnswerSource): Reading {
+  const kind: Kind = KINDS[name];
+  const reply = prepare(source);
+  const clues = { given: joinTexts(source.input), ending: reply.slice(-ENDING_CHARACTERS) };
+  const isCutOff = source.isCutOff || isUnclosedObject(reply);
+
+  const found: Found =
+    source.isStrict || source.extracted === null
+      ? { answer: state(kind.bare(reply, clues)), near: source.isStrict ? '' : undefined }
+      : (readMarked(kind, reply, clues, isCutOff) ??
+        readWhole(kind, reply, clues, source.extracted !== undefined) ??
+        (isCutOff ? {} : infer(kind, reply, clues)));
+  const { answer, disputed = [], near = readEnd(reply) } = found;
+  return {
+    answer,
+    disputed,
+    near,
+    listAlternatives: () => ({ unmarked: kind.list(near, clues), spelling: kind.respell?.(near) ?? [] }),
+  };
 }
 
-function stated(text: ReturnType<Kind['marked']>): Answer | undefined {
+/** The reply's own words, with the LaTeX that JSON has damaged, and the opening tag that stood in the prompt. */
+export function prepare({ output, extracted }: AnswerSource): string {
+  const reply = dropNextQuestions(restoreLatex(extracted ?? findAnswerText(output)));
+  const lacksOpening = reply.includes('</answer>') && !reply.includes('<answer>') && !reply.trim().includes('\n');
+  return lacksOpening ? `<answer>${reply}` : reply;
+}
+
+/** The last place that holds an answer decides. */
+function readMarked(kind: Kind, reply: string, clues: Clues, isCutOff: boolean): Found | undefined {
+  const readPlace = ({ text, mayBeHeading }: AnswerPlace): Sighting => {
+    // A sentence that the cut ran through might have gone on to say anything.
+    const isUnfinished = isCutOff && splitSentences(text).length === 1 && reply.trimEnd().endsWith(text.slice(-20));
+    return mayBeHeading || isUnfinished ? kind.bare(text, clues) : kind.marked(text, clues);
+  };
+  const all = findPlaces(reply);
+  const own = findPlaceBeforeRecap(reply, all);
+  const places = own ? [own, ...all.filter((place) => place !== own)] : all;
+  const sightings = places.map(readPlace);
+  const at = sightings.findIndex((sighting) => sighting !== undefined);
+  const place = places[at];
+  const text = sightings[at];
+  if (!place || text === undefined) return undefined;
+
+  const firm = all.flatMap((each) => readFirmly(kind, each, clues) ?? []);
+  // A reply that ends with the answer that it began with has settled on that.
+  const isSettled = firm.length > 2 && firm[0] === text && firm.at(-1) === text;
+  const disputed = isSettled ? [] : [...new Set(firm)].filter((other) => other !== text).slice(0, MAX_DISPUTED);
+  // A later marker with nothing after it may be small talk, or may take the answer back.
+  if (at > 0 && isCutOff) return { disputed };
+  const near = splitSentences(place.text)[0];
+  if (typeof text !== 'string') return { disputed, near };
+  const isInferred = at > 0 || place.mayBeHeading === true;
+  return { answer: { text, isInferred }, disputed, near: isInferred ? undefined : near };
+}
+
+/** Only an answer that stands by itself can dispute another. */
+function readFirmly(kind: Kind, { text, isTentative, mayBeHeading }: AnswerPlace, clues: Clues): string | undefined {
+  const [sentence = ''] = splitSentences(text);
+  const isCommentary = /^(?:correct|right|wrong|incorrect|as|in|not|an?|the|integer|positive)\b|[<>]\w+>|\\boxed|\\phantom|",$/i.test(sentence);
+  if (isTentative || mayBeHeading || isCommentary || kind.bare(sentence, clues) === undefined) return undefined;
+  const answer = kind.marked(text, clues);
+  return typeof answer === 'string' ? answer : undefined;
+}
+
+/** What a pattern has picked out is as good as marked. */
+function readWhole(kind: Kind, reply: string, clues: Clues, isExtracted: boolean): Found | undefined {
+  const whole = kind.bare(reply, clues) ?? (isExtracted ? kind.marked(reply, clues) : undefined);
+  return whole === undefined ? undefined : { answer: state(whole), near: reply.slice(-ENDING_CHARACTERS) };
+}
+
+function infer(kind: Kind, reply: string, clues: Clues): Found {
+  const text = kind.inferred(reply, clues);
+  return typeof text === 'string' ? { answer: { text, isInferred: true } } : {};
+}
+
+function state(text: Sighting): Answer | undefined {
   return typeof text === 'string' ? { text, isInferred: false } : undefined;
 }
 
-/** An output with fields has its answer in the one named `answer`, or in its only one. A search's is its last step. */
-export function textOf(output: Json): string {
-  if (Array.isArray(output) && output.length === 1) return textOf(output[0] ?? null);
-  if (Array.isArray(output) && output.every((step) => typeof step === 'string')) return output.join('\n');
-  const fields = typeof output === 'string' ? jsonOrText(unfenced(output), parseExactly) : output;
-  if (!isObject(fields)) return asText(output);
-  const names = Object.keys(fields);
-  const name = names.length === 1 ? names[0] : names.find((each) => /^(?:final_?)?answer$/i.test(each));
-  return name === undefined ? asText(output) : textOf(fields[name] ?? null);
+/** It starts at a marker there, or else with a whole word, so that the end of a number is not taken for a number. */
+function readEnd(reply: string): string {
+  const text = reply.trimEnd();
+  const [marked] = findPlaces(text.slice(-NEAR_CHARACTERS));
+  if (marked?.text) return text.slice(-NEAR_CHARACTERS).slice(marked.at);
+  return text.length > NEAR_CHARACTERS ? text.slice(-NEAR_CHARACTERS).replace(/^[!-~]*/, '') : text;
 }
 
-function givenText(input: Json): string {
+function joinTexts(input: Json): string {
   if (typeof input !== 'object' || input === null) return asText(input);
-  return Object.values(input).map(givenText).join('\n');
+  return Object.values(input).map(joinTexts).join('\n');
 }

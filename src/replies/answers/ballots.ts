@@ -1,10 +1,12 @@
-import { type AnswerSource, readAnswer, textOf } from './answer.js';
-import { latexOf } from './latex.js';
+import { toLatex } from '../algebra/latex.js';
+import { type AnswerSource, readAnswer } from './answer.js';
+import { findAnswerText } from './fields.js';
+import { NO_CLUES } from './kind.js';
 import { mathKind } from './math.js';
-import { lastSentenceWithNumber, numberKind } from './number.js';
-import { withPlainNumbers } from './numerals.js';
-import { placesIn } from './places.js';
-import { sentencesOf } from './prose.js';
+import { findNumberSentence, numberKind } from './number.js';
+import { plainNumbers } from './numerals.js';
+import { findPlaces } from './places.js';
+import { splitSentences } from './prose.js';
 import { normalised } from './text.js';
 
 /** `answer` is what is shown. Ballots with the same `key` count together. */
@@ -25,15 +27,15 @@ const LABEL = /^\W{0,4}([A-H])(?:\) |\. (?!\p{Lu}\.))[^\n]*\s*$/u;
  */
 export function readAnyKind(sources: AnswerSource[]): (TextBallot | undefined)[] {
   const quantities = sources.map(quantityIn);
-  const given = sources.filter(({ output, extracted }) => (extracted ?? textOf(output)).trim() !== '');
+  const given = sources.filter(({ output, extracted }) => (extracted ?? findAnswerText(output)).trim() !== '');
   const isAboutNumbers = 2 * quantities.filter(Boolean).length >= given.length;
   return sources.map((source, at) => {
     const text = shortTextIn(source);
-    const label = LABEL.exec(text ?? textOf(source.output))?.[1];
+    const label = LABEL.exec(text ?? findAnswerText(source.output))?.[1];
     if (label) return { answer: label, key: `text ${normalised(label)}` };
     const number = (isAboutNumbers ? quantities[at] : undefined) ?? (text && bareQuantity(text));
     // A decimal would not be the third that was voted for.
-    const fraction = /^-?\d+\/\d+$/.exec(withPlainNumbers(text ?? ''))?.[0];
+    const fraction = /^-?\d+\/\d+$/.exec(plainNumbers(text ?? ''))?.[0];
     if (number) return { answer: fraction ?? number, key: `number ${number}` };
     return text === undefined ? undefined : { answer: text, key: keyOf(text) };
   });
@@ -41,13 +43,13 @@ export function readAnyKind(sources: AnswerSource[]): (TextBallot | undefined)[]
 
 /** The normalisation of text drops signs, which would make `x+1` and `x-1` one answer. */
 function keyOf(text: string): string {
-  const isFormula = /[\d\\+=<>^]|^\W*\p{L} ?- ?\p{L}\W*$/u.test(text) && mathKind.bare(text) !== undefined;
+  const isFormula = /[\d\\+=<>^]|^\W*\p{L} ?- ?\p{L}\W*$/u.test(text) && mathKind.bare(text, NO_CLUES) !== undefined;
   const hasWord = /(?<![\\\p{L}])(?!sqrt|sin|cos|tan|log|exp)\p{L}{3}/u.test(text);
-  return isFormula && !hasWord ? `formula ${latexOf(text).replace(/\s/g, '')}` : `text ${normalised(text)}`;
+  return isFormula && !hasWord ? `formula ${toLatex(text).replace(/\s/g, '')}` : `text ${normalised(text)}`;
 }
 
 function bareQuantity(text: string): string | undefined {
-  return hasQuantity(text) ? numberKind.bare(text) : undefined;
+  return hasQuantity(text) ? numberKind.bare(text, NO_CLUES) : undefined;
 }
 
 function hasQuantity(text: string): boolean {
@@ -55,17 +57,17 @@ function hasQuantity(text: string): boolean {
 }
 
 function quantityIn(source: AnswerSource): string | undefined {
-  const text = source.extracted ?? textOf(source.output);
-  const [place] = placesIn(text);
-  const sentence = place?.text ?? lastSentenceWithNumber(text) ?? '';
-  return hasQuantity(sentence) ? readAnswer('number', source)?.text : undefined;
+  const text = source.extracted ?? findAnswerText(source.output);
+  const [place] = findPlaces(text);
+  const sentence = place?.text ?? findNumberSentence(text.slice(-4000)) ?? '';
+  return hasQuantity(sentence) ? readAnswer('number', source).answer?.text : undefined;
 }
 
 /** A whole essay that marks no answer is not one that others could agree with. */
 function shortTextIn(source: AnswerSource): string | undefined {
-  const whole = textOf(source.output).trim();
-  const isMarked = typeof source.extracted === 'string' || (source.extracted !== null && placesIn(whole).length > 0);
-  return isMarked || (!source.isCutOff && sentencesOf(whole).length === 1)
-    ? readAnswer('text', source)?.text
+  const whole = findAnswerText(source.output).trim();
+  const isMarked = typeof source.extracted === 'string' || (source.extracted !== null && findPlaces(whole).length > 0);
+  return isMarked || (!source.isCutOff && splitSentences(whole).length === 1)
+    ? readAnswer('text', source).answer?.text
     : undefined;
 }

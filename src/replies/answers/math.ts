@@ -1,74 +1,117 @@
-import { type Kind, type Sighting, UNCLEAR } from './kind.js';
+import { type Claim, chooseClaim } from './claims.js';
+import { type Formula, findFormulas, hasProse, unwrap } from './formulas.js';
+import type { Clues, Kind, Sighting } from './kind.js';
+import { toLatinLayout } from './languages.js';
 import { numberKind } from './number.js';
-import { NOT, OR, sentencesOf } from './prose.js';
+import { toDigits } from './numerals.js';
+import { before, CONCLUDES, findConclusion, listBold, NOT, splitSentences } from './prose.js';
 
 /** No answer is longer, and a computer-algebra system would be slow on one that is. */
 const MAX_CHARACTERS = 1000;
+/** Each one that is listed costs a comparison. */
+const MAX_LISTED = 4;
 
-const FORMULA = /(?<!\\)\$\$?([^$]{1,1000})\$\$?|\\\((.{1,1000}?)\\\)|\\\[(.{1,1000}?)\\\]/gs;
-const FUNCTION_NAMES = /\b(?:sqrt|pi|a?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|exp|abs|inf(?:inity|ty)?)\b/g;
-const REMARK = /,? (?:as|since|because|which|where)\b/;
-const VARIABLE = /\d[a-z](?!\p{L})|(?<![\p{L}\\])[a-z] ?[-+^*/] ?\d|\d ?[-+*] ?[a-z](?!\p{L})/u;
+const NAME = /^(?:\\?\p{L}+|\p{L}_\{?\w+\}?|\p{L}[₀-₉]+)(?:\(\p{L}\))?$/u;
+const PLAIN_NUMBER = /^[-−]?\\?\$?[\d.,]+\\?%?$/;
 
 export const mathKind: Kind = {
-  bare(text) {
-    if (text.length > MAX_CHARACTERS) return undefined;
-    const formula = unwrapped(text);
-    return formula !== '' && !/(?<!\\)\$|\\[()]|\\boxed|\n/.test(formula) && !hasProse(formula) ? formula : undefined;
-  },
+  bare: (text, clues) => readBare(text, clues),
 
-  marked(text, given) {
-    const [sentence = ''] = sentencesOf(text.slice(0, 2 * MAX_CHARACTERS));
-    const formula = mathKind.bare(text) ?? mathKind.bare(sentence) ?? inSentence(sentence, 0);
-    if (formula !== undefined) return formula;
-    const [claim = ''] = sentence.split(REMARK);
-    return hasVariable(claim) ? (mathKind.bare(claim) ?? UNCLEAR) : numberKind.marked(text, given);
-  },
-
-  inferred(reply, given) {
-    const sentence = sentencesOf(reply).findLast((each) => /[\d$]|\\[([]/.test(each)) ?? '';
-    const end = sentence.slice(-2 * MAX_CHARACTERS);
+  marked(text, clues) {
+    const [sentence = ''] = splitSentences(text.slice(0, 2 * MAX_CHARACTERS));
     return (
-      mathKind.bare(end) ?? inSentence(end, -1) ?? (hasVariable(end) ? UNCLEAR : numberKind.inferred(reply, given))
+      readBare(text, clues) ??
+      readBare(sentence, clues) ??
+      chooseFormula(sentence, clues, 'first') ??
+      numberKind.marked(text, clues)
     );
+  },
+
+  inferred(_, clues) {
+    const readWord = (sentence: string): string | undefined =>
+      listBold(sentence).find((bold) => /^\p{L}+$/u.test(bold)) ?? /^\([A-E]\)(?=\.?$)/.exec(sentence.trim())?.[0];
+    const sentence = findConclusion(
+      clues.ending,
+      (each) =>
+        listClaims(each, clues).length > 0 ||
+        /^\([A-E]\)\.?$/.test(each.trim()) ||
+        (CONCLUDES.test(each) && (readWord(each) !== undefined || toDigits(each) !== each)),
+    );
+    if (sentence === undefined) return undefined;
+    const word = listBold(sentence).length > 1 ? undefined : readWord(sentence);
+    return (
+      (word !== undefined && toDigits(word) === word ? word : undefined) ??
+      chooseFormula(sentence, clues, 'last') ??
+      numberKind.inferred(sentence, { ...clues, ending: sentence })
+    );
+  },
+
+  list(text, clues) {
+    if (readBare(text, clues) !== undefined) return [];
+    const stated = splitSentences(text).flatMap((sentence) =>
+      listClaims(sentence, clues).filter(({ start }) => !NOT.test(before(sentence, start))),
+    );
+    const values = stated.flatMap(({ value }) => value ?? []).reverse();
+    return [...new Set([...values, ...numberKind.list(text, clues).slice(0, 1)])].slice(0, MAX_LISTED);
   },
 };
 
-/** Then a number in the sentence is only a part of a formula, like the 3 of `3x + 2`. */
-function hasVariable(sentence: string): boolean {
-  return VARIABLE.test(sentence.slice(sentence.lastIndexOf('=') + 1));
+function readBare(text: string, { given }: Clues): string | undefined {
+  if (text.length > MAX_CHARACTERS) return undefined;
+  const formula = unwrap(text);
+  const isOne = /[\p{L}\p{N}∞∅{[]/u.test(formula) && !/(?<!\\)\$|\\[()]|\\boxed|\n/.test(formula) && !hasProse(formula);
+  return isOne ? dropAskedSide(formula, given) : undefined;
 }
 
-/** A formula without what marks it as one: dollars, brackets, a box, emphasis and a full stop. */
-function unwrapped(text: string): string {
-  const inner = text
-    .trim()
-    .replace(/^[*`:]+|(?:[*`]|(?<!\\right)\.)+$/g, '')
-    .replace(/^\$\$?([^$]*)\$\$?$|^\\\((.*)\\\)$|^\\\[(.*)\\\]$|^\\boxed\{(.*)\}$|^\$(?=[\d,.]+$)/s, '$1$2$3$4');
-  return inner === text ? text : unwrapped(inner);
+/** In `a + b = 5`, the left side only repeats the question, if that asks for a + b. */
+function dropAskedSide(formula: string, given: string): string {
+  const [left = '', right, another] = formula.split('=');
+  if (right === undefined || another !== undefined || !/[-+*/^]|\p{L}{2}/u.test(left)) return formula;
+  const squash = (text: string): string => text.replace(/\s/g, '');
+  const asked = squash(given.slice(-300));
+  const at = asked.lastIndexOf(squash(left));
+  return at >= 0 && /^(?:[$.?]|\\[)\]]|$)/.test(asked.slice(at + squash(left).length)) ? right.trim() : formula;
 }
 
-/** A word beside something else. One word alone may be an answer, like "even", and `xy` is a product. */
-function hasProse(formula: string): boolean {
-  const outsideCommands = formula
-    .replace(/\\(?:text\w*|mbox|mathrm|begin|end|operatorname)\s?\{[^{}]*\}|\\[a-z]+/gi, '#')
-    .replace(FUNCTION_NAMES, '#');
-  return (
-    /\s/.test(outsideCommands) && /(?:^|\s\(?)(?:\p{L}{3,}|is|or|so|to|it|of|no)(?![\p{L}\d^_])/iu.test(outsideCommands)
-  );
+/** Gives nothing where the sentence has only plain numbers, whose units and scales the reader of numbers knows. */
+function chooseFormula(raw: string, clues: Clues, tie: 'first' | 'last'): Sighting {
+  const sentence = toLatinLayout(raw.slice(-2 * MAX_CHARACTERS));
+  const claims = listClaims(sentence, clues);
+  const isPlain = ({ value = '', isResult }: Claim): boolean => PLAIN_NUMBER.test(value) && !isResult;
+  const listed = joinListed(sentence, claims);
+  return listed ?? (claims.every(isPlain) ? undefined : chooseClaim(sentence, claims, clues, tie));
 }
 
 /** Formulas with only commas or "and" between them are one list. */
-function inSentence(sentence: string, which: 0 | -1): Sighting {
-  const formulas = [...sentence.matchAll(FORMULA)];
-  const texts = formulas.map((match) => unwrapped(match[1] ?? match[2] ?? match[3] ?? ''));
-  const gaps = formulas.map(({ index }, at) => {
-    const previous = formulas[at - 1];
-    return sentence.slice(previous ? previous.index + previous[0].length : 0, index);
-  });
-  if (formulas.length === 0 || texts.some(hasProse)) return undefined;
-  if (gaps.slice(1).some((gap) => OR.test(gap)) || NOT.test(gaps.at(which) ?? '')) return UNCLEAR;
-  if (gaps.length > 1 && gaps.slice(1).every((gap) => /^,? ?(?:and )?$/.test(gap))) return texts.join(', ');
-  // In "the value of $x$ is $5$", the first formula only names what was asked for.
-  return texts.filter((text) => !/^\p{L}(?:\(\p{L}\))?$/u.test(text)).at(which) ?? texts.at(-1);
+function joinListed(sentence: string, claims: Claim[]): string | undefined {
+  const gaps = claims.slice(1).map(({ start }, at) => sentence.slice(claims[at]?.end, start));
+  const isList = gaps.length > 0 && gaps.every((gap) => /^,? ?(?:and )?$/.test(gap));
+  return isList ? claims.map(({ value }) => value).join(', ') : undefined;
+}
+
+/** In "the value of $x$ is $5$", the first formula only names what was asked for. */
+function listClaims(sentence: string, { given }: Clues): Claim[] {
+  const formulas = findFormulas(sentence.slice(-2 * MAX_CHARACTERS));
+  const isSubject = ({ text, end }: Formula, at: number): boolean =>
+    NAME.test(text.replace(/\\(?:pi|infty)|π/, '0')) || (at < formulas.length - 1 && /^ (?:is|equals)\b/.test(sentence.slice(end)));
+  return formulas
+    .filter((formula, at) => !isSubject(formula, at))
+    .map(({ text, start, end }) => ({
+      value: findValue(dropAskedSide(text, given), before(sentence, start)),
+      start,
+      end,
+      isResult: text.includes('='),
+      isOperand: false,
+    }));
+}
+
+/** The last side of a calculation. An equation stays whole. */
+function findValue(formula: string, left: string): string {
+  const [first = '', ...others] = formula.split(/(?<![<>!])=/);
+  const last = others.at(-1)?.trim();
+  if (!last) return formula;
+  const hasVariable = (side: string): boolean => /[a-z]/i.test(side.replace(/\\text\s?\{[^}]*\}|\\[a-z]+/gi, ''));
+  const isOneTerm = /\bis $/.test(left) && !/.[-+−]/.test(first);
+  const isValue = others.length > 1 || !hasVariable(first) || (!hasVariable(last) && (isOneTerm || NAME.test(first.trim())));
+  return isValue && !formula.includes(', ') ? last : formula;
 }

@@ -1,5 +1,7 @@
+import { spell } from './languages.js';
+
 /** Takes off Markdown's emphasis and LaTeX's wrappers, and leaves the words and numbers. */
-export function undressed(text: string): string {
+export function undress(text: string): string {
   return text
     .replace(/\\(?:boxed|fbox|text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox)\s?\{([^{}]{0,200})\}/g, ' $1 ')
     .replace(/\\(?:boxed|fbox)\s?\{([^{}]{0,200})\}/g, ' $1 ')
@@ -12,15 +14,49 @@ export function undressed(text: string): string {
     .trim();
 }
 
-export function sentencesOf(text: string): string[] {
-  return text.split(/\n|(?<=[.!?])(?<!\b(?:approx|e\.g|i\.e|vs|Mrs?|Ms|Dr|No|Rs)\.) (?=\S)/);
+/** Not after an abbreviation, nor after a factorial in a product. */
+const SENTENCE_END =
+  /\n|(?<=[。।！？])|(?<=(?:[.?]|(?<![\d)])!|!(?=[*_]{0,2} \p{Lu}))[*_]{0,2})(?<!(?:\b(?:approx|e\.g|i\.e|vs|Mrs?|Ms|Dr|No|Rs|Mio|Mrd|sq)|тыс)\.) {1,4}(?=\S)/u;
+
+export function splitSentences(text: string): string[] {
+  return text.split(SENTENCE_END);
 }
 
 /** What may stand between two answers that are offered as alternatives. */
-export const OR = /\bor(?: (?:maybe|perhaps|possibly|else|even|option|about))?[ ,]{0,2}$/i;
+export const OR = new RegExp(
+  `(?<![\\p{L}\\p{M}])${spell('or')}(?: (?:maybe|perhaps|possibly|else|even|option|about))?[ ,]{0,2}$`,
+  'iu',
+);
 
 /** What stands before an answer that is being ruled out. */
-export const NOT = /(?:\bnot|n't|\bnever|\brather than|\binstead of|\bneither|\bnor)(?: be| option)? ?$/i;
+export const NOT =
+  /(?:\bnot|n't|\bnever|\brather than|\binstead of|\bneither|\bnor|\bnicht|\bpas|(?<!\p{L})не|不是|而非)(?: be| option)? ?$/iu;
+
+/** A sentence that draws a conclusion starts so. */
+export const CONCLUDES = /^\W{0,6}(?:so|thus|therefore|hence|consequently|in (?:total|all|conclusion))\b/i;
+
+/** A sentence that only checks an answer, or adds to it, starts so. */
+const ASIDE =
+  /^\W{0,6}(?:for (?:comparison|reference|context)|(?:by|in) (?:comparison|contrast)|(?:please )?note\b|(?:double-?)?check(?:ing)?\b|verif|to (?:double-?)?(?:check|verify|confirm)|let me know|if you (?:need|want|have|would|meant)|i hope|confidence|source)/i;
+
+/** A sentence with these words gives no answer, whatever numbers it has. */
+const DECLINES =
+  /\b(?:(?:not enough|insufficient|(?:need|require)s? more) (?:information|data)|(?:cannot|can't|can not|impossible to|unable to)(?: be)? (?:determine|answer|calculate|solve|tell)|(?:do not|don't) (?:know|have enough))/i;
+
+/** The last sentence that `holds` an answer. Nothing, if the reply declines to give one there or later. */
+export function findConclusion(reply: string, holds: (sentence: string) => boolean): string | undefined {
+  const numbering = /^ ?\d{1,2}[.)] (?=\S)/gm;
+  const isList = (reply.match(numbering)?.length ?? 0) > 1;
+  const sentences = splitSentences((isList ? reply.replace(numbering, '') : reply).replace(/\bstep \d+\b/gi, 'step'));
+  const counts = (sentence: string): boolean => DECLINES.test(sentence) || holds(sentence);
+  const last = sentences.findLast((each) => !ASIDE.test(each) && counts(each)) ?? sentences.findLast(counts);
+  return last === undefined || DECLINES.test(last) ? undefined : last;
+}
+
+/** What stands in bold, the last first. */
+export function listBold(text: string): string[] {
+  return [...text.matchAll(/(?<![\w)])\*\*([^*\n]{1,100})\*\*/g)].map(([, bold = '']) => bold).reverse();
+}
 
 /** The few characters before a place, which is all that a test of them needs. */
 export function before(text: string, at: number): string {

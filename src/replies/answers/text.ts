@@ -1,5 +1,5 @@
 import type { Kind } from './kind.js';
-import { undressed } from './prose.js';
+import { undress } from './prose.js';
 
 /** Not the stop of an initial or an abbreviation, as in "St. Louis". */
 const SENTENCE_END =
@@ -8,10 +8,11 @@ const SENTENCE_END =
 export const textKind: Kind = {
   bare: (text) => text.trim() || undefined,
   marked(text) {
-    const [sentence = ''] = undressed(text).split(SENTENCE_END);
+    const [sentence = ''] = undress(text).split(SENTENCE_END);
     return sentence.replace(/(?<!\.\p{L})\.$/u, '') || undefined;
   },
   inferred: () => undefined,
+  list: () => [],
 };
 
 /** SQuAD's normalisation, with Unicode's punctuation too. A text of which it leaves nothing, like "A" or "?", stays. */

@@ -1,0 +1,56 @@
+import { asText, canonicalJson, isObject, type Json, jsonOrText, parseExactly } from '../../base/json.js';
+import { type Found, jsonValuesIn, unfenced } from '../json-values.js';
+import type { AnswerSource, Reading } from './answer.js';
+import { findPlaces } from './places.js';
+
+const MAX_DISPUTED = 3;
+
+/** JSON with sorted keys, so that equal values have equal spellings. Nothing, if the text is not one value. */
+export function spellJson(text: string): string | undefined {
+  const inner = unfenced(text);
+  const value = jsonOrText(inner, parseExactly);
+  if (value !== inner) return canonicalJson(value);
+  const [only] = jsonValuesIn(inner).found;
+  return only?.start === 0 && only.end === inner.length ? spellFound(inner, only) : undefined;
+}
+
+/** The whole output, else the last object or list in it, else what follows its last marker. */
+export function readJsonAnswer({ output, extracted, isCutOff, isStrict }: AnswerSource): Reading {
+  const text = extracted ?? asText(output);
+  const read = (answer: string | undefined, isInferred = false, disputed: string[] = []): Reading => ({
+    ...(answer !== undefined && { answer: { text: answer, isInferred } }),
+    disputed,
+    near: '',
+    listAlternatives: () => ({ unmarked: listAnswerField(answer), spelling: [] }),
+  });
+  const whole = spellJson(text);
+  if (whole !== undefined || isStrict || extracted === null) return read(whole);
+
+  const { found, endsInsideOne } = jsonValuesIn(text);
+  // Beside other values, one like `[1]` is only a reference.
+  const others = found.filter(({ start, end }) => !/^\[\d{0,3}\]$/.test(text.slice(start, end)));
+  const values = others.length > 0 ? others : found;
+  const place = findPlaces(text)
+    .filter(({ at }) => !found.some(({ start, end }) => at > start && at < end))
+    .at(0);
+  const marked = place && spellJson(place.text.replace(/^[\s*`]+|[\s*`.]+$/g, ''));
+  const next = place && values.find(({ start }) => start > place.at);
+  const stated = marked ?? (next && spellFound(text, next));
+  const spellings = values.slice(-MAX_DISPUTED - 1).map((each) => spellFound(text, each));
+  const answer = stated ?? (isCutOff || endsInsideOne ? undefined : spellings.at(-1));
+  const disputed = new Set(stated === undefined ? spellings.filter((each) => each !== answer) : []);
+  return read(answer, stated === undefined, [...disputed]);
+}
+
+/** Whole numbers too large for a double are kept exact. */
+function spellFound(text: string, { start, end, value }: Found): string {
+  const source = text.slice(start, end);
+  const exact = jsonOrText(source, parseExactly);
+  return canonicalJson(exact === source ? value : exact);
+}
+
+/** An object may only wrap the value that was asked for. */
+function listAnswerField(spelling: string | undefined): string[] {
+  const value: Json = spelling === undefined ? null : jsonOrText(spelling);
+  return isObject(value) && value.answer !== undefined ? [canonicalJson(value.answer)] : [];
+}

@@ -1,0 +1,67 @@
+import { escapePattern } from '../../base/text.js';
+import { before, splitSentences } from './prose.js';
+import { type AnswerSource, prepare } from './answer.js';
+import { findPlaces } from './places.js';
+
+const ARTICLES = new Set(['a', 'an', 'the']);
+const RULES_OUT = /(?:^| )(?:not|isnt|wasnt|never|rather than|instead of|neither|nor)$/;
+/** A number keeps its sign and its point, and a name like C++ its signs. In a script without spaces, each character is a word. */
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?<![\p{L}\p{N}])-?\d+(?:\.\d+)+(?!\p{L})|(?<![\p{L}\p{N}-])-\d+|[\p{sc=Latin}\p{N}]+(?:\+\+|#)?|[^\P{L}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}][\p{L}\p{M}]*/gu;
+/** Words that start alike for so many letters may be forms of one word. */
+const STEM_LETTERS = 5;
+
+/** A text as words in lower case, without accents, punctuation and a possessive's ending. */
+function splitWords(text: string): string[] {
+  const plain = text
+    .normalize('NFKD')
+    .replace(/(?<=\p{sc=Latin})\p{M}+/gu, '')
+    .toLowerCase()
+    .replace(/−/g, '-')
+    .replace(/&/g, ' and ')
+    .replace(/['’]s\b|['’]|(?<=\d),(?=\d{3}(?!\d))|(?<=(?<!\p{L})\p{L})\.(?=\p{L}(?!\p{L}))/gu, '');
+  return plain.match(WORD) ?? [];
+}
+
+function dropArticles(words: string[]): string[] {
+  return words.filter((word) => !ARTICLES.has(word));
+}
+
+/** Some words of a reply, ready to be searched for golds. */
+export class Passage {
+  private readonly words: string[];
+  private readonly joined: string;
+
+  constructor(private readonly text: string) {
+    this.words = dropArticles(splitWords(text));
+    this.joined = ` ${this.words.join(' ')} `;
+  }
+
+  /** Whether it has the gold as whole words, and whether it says "not" before each of them. */
+  find(gold: string): 'stated' | 'denied' | undefined {
+    const phrase = dropArticles(splitWords(gold)).join(' ');
+    // A gold like "A" or "?" has no word left, and would be in almost any text.
+    if (phrase === '') return this.text.split(/[\s*"(),.]+/).includes(gold.trim()) ? 'stated' : undefined;
+    const places = [...this.joined.matchAll(new RegExp(` ${escapePattern(phrase)}(?= )`, 'g'))];
+    if (places.length === 0) return undefined;
+    return places.every(({ index }) => RULES_OUT.test(before(this.joined, index))) ? 'denied' : 'stated';
+  }
+
+  /** A gold of which it has some word, or a form of that word, that the question does not have. */
+  findPart(golds: string[], question: string): string | undefined {
+    const stem = (word: string): string => word.replace(/(?<=...)s$/, '').slice(0, STEM_LETTERS);
+    const own = new Set(this.words.map(stem));
+    for (const word of splitWords(question)) own.delete(stem(word));
+    const isTelling = (word: string): boolean => word.length > 3 || /\d/.test(word);
+    return golds.find((gold) => splitWords(gold).some((word) => isTelling(word) && own.has(stem(word))));
+  }
+}
+
+/** A reply that marks its answer is held to that and what follows. The rest is its working. */
+export function splitAtAnswer(source: AnswerSource): { working: string; answer: string } {
+  const reply = prepare(source);
+  const at = findPlaces(reply).find(({ text, mayBeHeading }) => text !== '' && !mayBeHeading)?.at ?? 0;
+  // The answer may stand before its marker, as in "Paris is it, and my final answer".
+  const start = at - (splitSentences(reply.slice(Math.max(0, at - 300), at)).at(-1)?.length ?? 0);
+  return { working: reply.slice(0, start), answer: reply.slice(start) };
+}
