@@ -7,6 +7,25 @@ const interval = z.tuple([z.number(), z.number()]).nullable();
 const figures = z.array(z.number()).optional();
 const rowId = z.union([text, z.number()]);
 const estimate = { rows: count, mean: figure, interval, range: interval };
+
+/** Another fair reading of an output, with the score that it would give. */
+export const doubt = z.object({
+  cause: z.enum(['markers', 'unmarked', 'sentence', 'rounding', 'spelling']),
+  answer: text,
+  score: z.number(),
+});
+
+const doubtExample = z.object({
+  scorer: text,
+  variant: text,
+  row: rowId,
+  answer: text.nullable(),
+  score: z.number(),
+  doubt,
+});
+const doubts = z.object({ trials: count, missing: count, example: doubtExample });
+const verdict = z.enum(['higher', 'lower', 'unclear']);
+
 const difference = {
   rows: count,
   difference: figure,
@@ -16,6 +35,7 @@ const difference = {
   losses: count,
   p: count,
   detectable: figure,
+  doubts: doubts.extend({ verdictAgainst: verdict, verdictFor: verdict, changesVerdict: z.boolean() }).optional(),
 };
 
 export const usage = z.object({
@@ -44,11 +64,12 @@ const outcome = {
   problems: z.array(z.object({ status: text, reason: text, trials: count, error: text, rows: z.array(rowId) })),
   flaws: z.array(
     z.object({
-      kind: z.enum(['unparsed', 'refused', 'truncated', 'invalid']),
+      kind: z.enum(['unparsed', 'refused', 'truncated', 'invalid', 'doubtful']),
       trials: z.record(text, count),
       row: rowId,
       example: text.nullable(),
       filledContext: count.optional(),
+      readings: doubtExample.optional(),
     }),
   ),
 };
@@ -56,6 +77,7 @@ const outcome = {
 const summary = z.object({
   ...estimate,
   missing: count,
+  doubtful: count.optional(),
   passAtK: figures,
   passAllK: figures,
   steps: z.array(z.object({ mean: z.number() })).optional(),
@@ -93,7 +115,15 @@ const sweepReport = z.object({
   scoring: usage,
   warnings: z.array(text).optional(),
   requirements: z
-    .array(z.object({ name: text, passed: z.boolean(), found: figure, range: interval.optional() }))
+    .array(
+      z.object({
+        name: text,
+        passed: z.boolean(),
+        found: figure,
+        range: interval.optional(),
+        doubts: doubts.extend({ passedAsRead: z.boolean() }).optional(),
+      }),
+    )
     .optional(),
   race: race.optional(),
   forecast: z.object({ rows: count, calls: count, tokens: count, costUsd: count }).optional(),

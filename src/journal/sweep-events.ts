@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, PRIORITIES } from './format.js';
-import { usage } from './report-shapes.js';
+import { doubt, usage } from './report-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
 const raceState = z.object({
@@ -82,13 +82,6 @@ export const sweep = z
   .refine(({ rows, repeats, variants }) => variants.length > 0 && rows * repeats * variants.length <= MAX_TRIALS, {
     path: ['variants'],
   });
-
-/** Another fair reading of an output, with the score that it would give. */
-const doubt = z.object({
-  cause: z.enum(['markers', 'unmarked', 'sentence', 'rounding', 'spelling']),
-  answer: text,
-  score: z.number(),
-});
 
 const score = z.object({
   score: z.number(),

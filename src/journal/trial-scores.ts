@@ -1,4 +1,4 @@
-import type { Gap, Score, TrialEvent } from './sweep-events.js';
+import type { Doubt, Gap, Score, TrialEvent } from './sweep-events.js';
 
 /** A reply that was paid for is never asked for again, so a resume would only meet these once more. */
 const LASTING_REASONS = ['invalid_reply', 'refused', 'context'];
@@ -20,6 +20,11 @@ export function listEntries(trial: TrialEvent | undefined): (Score | Gap)[] | un
 export function findScore(trial: TrialEvent | undefined, scorer: number): Score | undefined {
   const entry = listEntries(trial)?.[scorer];
   return entry && !isGap(entry) ? entry : undefined;
+}
+
+/** Another fair reading, if it would change the score. */
+export function findDoubt(score: Score | undefined): Doubt | undefined {
+  return score?.doubt && score.doubt.score !== score.score ? score.doubt : undefined;
 }
 
 /** The scores that a trial has, of any scorer. */

@@ -6,11 +6,13 @@ import { totalUsage } from '../journal/spending.js';
 import type { CandidateEvent, Schedule, SweepEvent } from '../journal/sweep-events.js';
 import type { ScoresByRow } from '../stats/columns.js';
 import type { Difference } from '../stats/comparison.js';
-import { compare } from '../stats/comparison.js';
+import { PairedRows } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import { mean, SIGNIFICANCE } from '../stats/statistics.js';
 import { estimate } from '../stats/summary.js';
 import { CandidateScores } from './candidate-scores.js';
+import type { ComparisonDoubts } from './doubts.js';
+import { weighDoubts } from './doubts.js';
 import type { Flaw, Problem } from './report-problems.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { SweepOutcome } from './report-types.js';
@@ -39,7 +41,7 @@ export type CandidateReport = {
 export type OptimizeReport = SweepOutcome & {
   scorer: string;
   verdict: 'improved' | 'no_gain_shown' | 'worse' | null;
-  test: ({ baseline: Arm; winner: Arm } & Difference) | null;
+  test: ({ baseline: Arm; winner: Arm; doubts?: ComparisonDoubts } & Difference) | null;
   /** `selectionMean` is optimistic, since the winner was chosen for it. */
   winner: { id: string; plan: string; selectionMean: number | null } | null;
   candidates: CandidateReport[];
@@ -132,11 +134,11 @@ function testOf(record: SweepRecord, scores: CandidateScores): NonNullable<Optim
       callsPerTrial: roundFloatNoise(mean(scores.trialsOf(candidate, rows).map((trial) => trial?.usage.calls ?? 0))),
     };
   };
-  return {
-    baseline: arm(0),
-    winner: arm(findBest(record)),
-    ...compare(columnOf(0), columnOf(findBest(record)), table.inferenceOptions(at)),
-  };
+  const best = findBest(record);
+  const paired = new PairedRows(columnOf(0), columnOf(best), table.inferenceOptions(at));
+  const [baseline = '', variant = ''] = [0, best].map((place) => record.start.variants[place]?.name);
+  const pairing = { scorer, baseline, variant, paired };
+  return { baseline: arm(0), winner: arm(best), ...paired.figures, ...weighDoubts(record, pairing, [pairing]) };
 }
 
 /** From the working folder. */

@@ -1,6 +1,8 @@
 import { locateTrial } from '../journal/grid.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { listEntries, listScores } from '../journal/trial-scores.js';
+import { findDoubt, findScore, listEntries, listScores } from '../journal/trial-scores.js';
+import type { DoubtExample, NamedDoubt } from './doubts.js';
+import { chooseExample } from './doubts.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRowIds } from './sweep-rows.js';
 
@@ -8,7 +10,7 @@ import { readRowIds } from './sweep-rows.js';
 export type Problem = { status: string; reason: string; trials: number; error: string; rows: (string | number)[] };
 
 export type Flaw = {
-  kind: 'unparsed' | 'refused' | 'truncated' | 'invalid';
+  kind: 'unparsed' | 'refused' | 'truncated' | 'invalid' | 'doubtful';
   /** How many trials had it, for each variant in which more than one in twenty did. */
   trials: Record<string, number>;
   /** The first of those trials. The first release kept no example. */
@@ -16,6 +18,8 @@ export type Flaw = {
   example: string | null;
   /** Of the trials with a reply that was cut off, how many had one that filled the context. */
   filledContext?: number;
+  /** Only for doubtful trials: the first with the commonest cause, which `row` and `example` are then of. */
+  readings?: DoubtExample;
 };
 
 const ROWS_NAMED = 10;
@@ -27,6 +31,7 @@ export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
   truncated: ({ examples, taints }) =>
     examples?.truncated !== undefined || taints.some(({ reason }) => reason === 'truncated'),
   invalid: ({ invalidReplies = 0 }) => invalidReplies > 0,
+  doubtful: (trial) => listScores(trial).some(findDoubt),
 };
 
 export function findProblems(record: SweepRecord): Problem[] {
@@ -50,7 +55,7 @@ export function findFlaws(record: SweepRecord): Flaw[] {
   for (const trial of record.trials)
     if (trial && listEntries(trial)) finished[locateTrial(record.start, trial.trial).variant]?.push(trial);
 
-  return (Object.keys(HAS_FLAW) as Flaw['kind'][]).flatMap((kind) => {
+  return (Object.keys(HAS_FLAW) as Flaw['kind'][]).flatMap((kind): Flaw | Flaw[] => {
     const flawed = finished.flatMap((all, at) => {
       const own = all.filter(HAS_FLAW[kind]);
       return own.length > TOLERATED_SHARE * all.length ? [{ name: variants[at]?.name ?? '', own }] : [];
@@ -58,6 +63,11 @@ export function findFlaws(record: SweepRecord): Flaw[] {
     const first = flawed[0]?.own[0];
     if (!first) return [];
     const trials = Object.fromEntries(flawed.map(({ name, own }) => [name, own.length]));
+    if (kind === 'doubtful') {
+      const doubted = flawed.flatMap(({ own }) => own).flatMap((trial) => listTrialDoubts(record, trial));
+      const readings = chooseExample(record, doubted);
+      return { kind, trials, row: readings.row, example: readings.answer, readings };
+    }
     const flaw = {
       kind,
       trials,
@@ -66,5 +76,15 @@ export function findFlaws(record: SweepRecord): Flaw[] {
     };
     const filledContext = flawed.flatMap(({ own }) => own).filter((trial) => trial.filledContext).length;
     return kind === 'truncated' && filledContext > 0 ? { ...flaw, filledContext } : flaw;
+  });
+}
+
+function listTrialDoubts({ start }: SweepRecord, trial: TrialEvent): NamedDoubt[] {
+  const { row, repeat, variant } = locateTrial(start, trial.trial);
+  return start.scorers.flatMap(({ name: scorer }, at) => {
+    const score = findScore(trial, at);
+    return score && findDoubt(score)
+      ? { row, repeat, score, scorer, variant: start.variants[variant]?.name ?? '' }
+      : [];
   });
 }

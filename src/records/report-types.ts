@@ -3,6 +3,7 @@ import type { Bill, SweepUsage } from '../journal/spending.js';
 import type { Difference } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import type { ScoreSummary } from '../stats/summary.js';
+import type { ComparisonDoubts, Doubts } from './doubts.js';
 import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
@@ -41,6 +42,8 @@ export type VariantReport = {
 export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & {
     pAdjusted: number;
     intervalAdjusted?: Interval | null;
+    /** Only if doubtful scores can move the difference. */
+    doubts?: ComparisonDoubts;
   };
 
 /** What a sweep came to. It is also the sweep's `report.json`. */
@@ -83,6 +86,8 @@ export type RequirementResult = {
   passed: boolean;
   /** The mean, or for `no-worse-than` the difference. */
   found: number | null;
-  /** Only if scores are missing: the least and the greatest that they allow, or null if they allow any. */
+  /** Only if scores are missing or doubtful: the least and the greatest that they allow, or null if they allow any. */
   range?: Interval | null;
+  /** Only if doubtful scores bear on it. `passedAsRead` says whether it would hold but for them. */
+  doubts?: Doubts & { passedAsRead: boolean };
 };

@@ -1,58 +1,101 @@
+import { roundFloatNoise } from '../base/json.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { listMeans } from '../stats/columns.js';
 import type { PairedRows } from '../stats/comparison.js';
 import { isOpen } from '../stats/comparison.js';
+import type { Side } from '../stats/readings.js';
 import type { Interval } from '../stats/statistics.js';
-import { holm, SIGNIFICANCE } from '../stats/statistics.js';
+import { holm, mean, SIGNIFICANCE } from '../stats/statistics.js';
+import type { Doubts, Pairing } from './doubts.js';
+import { describeColumnDoubts, describePairDoubts } from './doubts.js';
 import type { RequirementResult, VariantReport } from './report-types.js';
+import type { ScoreTable } from './score-table.js';
+import type { SweepPlace } from './sweep-rows.js';
 
-/** One of a report's comparisons, with its rows. */
-type Pairing = { scorer: string; baseline: string; variant: string; paired: PairedRows };
+type Requirement = NonNullable<SweepEvent['requirements']>[number];
 
-type Finding = { passed: boolean; found: number | null; range: Interval | null };
+type Finding = {
+  passed: boolean;
+  /** With each doubtful score as it was read. */
+  passedAsRead: boolean;
+  found: number | null;
+  range: Interval | null;
+  doubts: Doubts | undefined;
+};
 
-/** A requirement holds only if it would whatever the missing scores were. */
+/** A requirement holds only if it would whatever the missing scores were, and however the doubtful ones are read. */
 export function checkRequirements(
-  { requirements = [] }: SweepEvent,
+  record: SweepPlace,
+  table: ScoreTable,
   variants: VariantReport[],
   pairings: Pairing[],
 ): RequirementResult[] {
-  return requirements.map(({ scorer, variant: place, atLeast = 0, baseline }) => {
-    const { name: variant, scores } = variants[place] as VariantReport;
-    const describe = (words: string, { range, ...finding }: Finding): RequirementResult => ({
+  return (record.start.requirements ?? []).map((requirement) => {
+    const { scorer, variant: place, atLeast = 0, baseline } = requirement;
+    const report = variants[place] as VariantReport;
+    const variant = report.name;
+    const describe = (words: string, { passed, passedAsRead, found, range, doubts }: Finding): RequirementResult => ({
       name: `${variant}: ${scorer} is ${words}`,
       scorer,
       variant,
-      ...finding,
+      passed,
+      found,
       ...(isOpen(range) && { range }),
+      ...(doubts && { doubts: { ...doubts, passedAsRead } }),
     });
-    if (baseline === undefined) {
-      const { mean: found = null, range = null } = scores[scorer] ?? {};
-      return describe(`at least ${atLeast}`, { passed: range !== null && range[0] >= atLeast, found, range });
-    }
+    if (baseline === undefined) return describe(`at least ${atLeast}`, checkFloor(record, table, report, requirement));
     const rival = variants[baseline]?.name;
     const between = (left = '', right = ''): Pairing | undefined =>
       pairings.find((each) => each.scorer === scorer && each.baseline === left && each.variant === right);
     const own = (between(rival, variant) ?? between(variant, rival)) as Pairing;
-    const others = pairings.filter((each) => each !== own).map(({ paired }) => paired);
+    const others = pairings.filter((each) => each !== own);
     return describe(
       `no worse than ${rival}`,
-      checkNoLoss(own.paired, own.baseline === rival ? 'variant' : 'baseline', others),
+      checkNoLoss(record, own, own.baseline === rival ? 'variant' : 'baseline', others),
     );
   });
 }
 
-function checkNoLoss(paired: PairedRows, side: 'baseline' | 'variant', others: PairedRows[]): Finding {
+function checkFloor(
+  record: SweepPlace,
+  table: ScoreTable,
+  { name, scores }: VariantReport,
+  { scorer, variant, atLeast = 0 }: Requirement,
+): Finding {
+  const { mean: found = null, range = null } = scores[scorer] ?? {};
+  const scorerPlace = record.start.scorers.findIndex((each) => each.name === scorer);
+  const column = table.column(variant, scorerPlace);
+  return {
+    passed: range !== null && range[0] >= atLeast,
+    passedAsRead: range !== null && roundFloatNoise(mean(listMeans(column, 0))) >= atLeast,
+    found,
+    range,
+    doubts: describeColumnDoubts(record, column, { scorer, variant: name }),
+  };
+}
+
+function checkNoLoss(record: SweepPlace, own: Pairing, side: Side, others: Pairing[]): Finding {
+  const { paired } = own;
   const { difference, range: given } = paired.figures;
   const turn = (value: number): number => (side === 'variant' ? value : 0 - value);
   const found = difference && turn(difference);
-  if (!given) return { passed: false, found, range: null };
+  let doubts = describePairDoubts(record, own);
+  if (!given) return { passed: false, passedAsRead: false, found, range: null, doubts };
+
+  const showsNoLoss = (rows: PairedRows, otherPValues: number[]): boolean => {
+    const { difference: worst, p, detectable } = rows.assumeLoser(side).figures;
+    const [pAdjusted = 1] = holm([p, ...otherPValues]);
+    // A test that could find no loss at all must not excuse one.
+    return turn(worst ?? 0) >= 0 || (pAdjusted >= SIGNIFICANCE && detectable !== null);
+  };
+  // Missing scores or doubts may raise the p of another comparison, and through Holm's correction that would excuse a loss in this one.
+  const complete = others.filter((each) => each.paired.missing === 0 && each.paired.figures.range !== null);
+  const pValuesAsRead = complete.map((each) => each.paired.figures.p);
+  const leastPValues = complete.map((each) => each.paired.findLeastP());
+  const passedAsRead = showsNoLoss(paired, pValuesAsRead);
+  const passed = passedAsRead && showsNoLoss(paired.readAgainst(side), leastPValues);
+  const culprit = complete.find((_, at) => leastPValues[at] !== pValuesAsRead[at]);
+  if (passed !== passedAsRead && culprit) doubts ??= describePairDoubts(record, culprit);
   const range = given.map(turn).sort((left, right) => left - right) as Interval;
-  const { p, detectable } = paired.assumeLoser(side).figures;
-  // Missing scores raise the p of another comparison, and through Holm's correction that would excuse a loss in this one.
-  const [pAdjusted = 1] = holm([
-    p,
-    ...others.filter(({ figures }) => !isOpen(figures.range)).map(({ figures }) => figures.p),
-  ]);
-  // A test that could find no loss at all must not excuse one.
-  return { passed: range[0] >= 0 || (pAdjusted >= SIGNIFICANCE && detectable !== null), found, range };
+  return { passed, passedAsRead, found, range, doubts };
 }

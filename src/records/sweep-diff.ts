@@ -7,6 +7,8 @@ import { adjustTogether, PairedRows } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import { estimate } from '../stats/summary.js';
 import { findColumn } from './columns.js';
+import type { ComparisonDoubts } from './doubts.js';
+import { weighDoubts } from './doubts.js';
 import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { getDrawId, questionKey, scorerInputOf } from './row.js';
@@ -29,6 +31,8 @@ export type SweepDiff = {
     after: number | null;
     pAdjusted: number;
     intervalAdjusted: Interval | null;
+    /** Only if doubtful scores can move the difference. Its example has the row's id in the first sweep. */
+    doubts?: ComparisonDoubts;
   } & Difference)[];
   /** The variants that only one of the sweeps has. */
   unmatched: string[];
@@ -76,7 +80,13 @@ export function diffSweeps(first: string, second: string): SweepDiff {
       });
       const isShared = (_: unknown, row: number): boolean => isWhole(own[row]) && isWhole(after[row]);
       const means = { before: estimate(own.filter(isShared)).mean, after: estimate(after.filter(isShared)).mean };
-      return { paired, described: { variant: variant.name, scorer: scorer.name, ...means } };
+      const sides = { baseline: `${variant.name} before`, variant: `${variant.name} after` };
+      return {
+        paired,
+        scorer: scorer.name,
+        ...sides,
+        described: { variant: variant.name, scorer: scorer.name, ...means },
+      };
     }),
   );
   const adjusted = adjustTogether(pairings.map(({ paired }) => paired));
@@ -85,10 +95,10 @@ export function diffSweeps(first: string, second: string): SweepDiff {
     sharedRows,
     changedRows: rows.filter(({ other }) => other).length - sharedRows,
     changedGolds: rows.filter(({ asks, gold, other }) => other?.asks === asks && other.gold !== gold).length,
-    comparisons: adjusted.map((figures, at) => ({
-      ...(pairings[at] as (typeof pairings)[number]).described,
-      ...figures,
-    })),
+    comparisons: adjusted.map((figures, at) => {
+      const pairing = pairings[at] as (typeof pairings)[number];
+      return { ...pairing.described, ...figures, ...weighDoubts(left, pairing, pairings) };
+    }),
     unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
   };
 }

@@ -8,6 +8,7 @@ import type { TrialEvent } from '../journal/sweep-events.js';
 import { listEntries, listScores } from '../journal/trial-scores.js';
 import { adjustTogether } from '../stats/comparison.js';
 import { mean } from '../stats/statistics.js';
+import { weighDoubts } from './doubts.js';
 import { describeRace, findRaceState, rowsToRun } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { Comparison, SweepReport, VariantReport } from './report-types.js';
@@ -62,7 +63,10 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     })),
   );
   const adjusted = adjustTogether(pairings.map((each) => each.paired));
-  const comparisons = pairings.map(({ paired: _, ...names }, at) => ({ ...names, ...adjusted[at] }) as Comparison);
+  const comparisons = pairings.map((pairing, at) => {
+    const { paired: _, ...names } = pairing;
+    return { ...names, ...adjusted[at], ...weighDoubts(record, pairing, pairings) } as Comparison;
+  });
   const warnings = [...collectWarnings(record), ...table.warnings];
   const scoring = record.spending.toSweepUsage();
   const paid = record.sumPaid();
@@ -84,7 +88,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     problems: findProblems(record),
     flaws: findFlaws(record),
     ...(warnings.length > 0 && { warnings }),
-    ...(start.requirements && { requirements: checkRequirements(start, variants, pairings) }),
+    ...(start.requirements && { requirements: checkRequirements(record, table, variants, pairings) }),
     ...(race && { race: describeRace(record, race) }),
     ...(start.cluster !== undefined && { cluster: start.cluster }),
     ...(start.overrides && {

@@ -80,7 +80,11 @@ export function groupsOfRow(start: SweepEvent, row: Row, position: number): Tria
 
 /** The ids of the first few rows that these trials belong to. */
 export function readRowIds(record: SweepPlace, trials: TrialEvent[], most: number): Row['id'][] {
-  const positions = new Set(trials.map(({ trial }) => locateTrial(record.start, trial).row));
+  return readIdsAt(record, new Set(trials.map(({ trial }) => locateTrial(record.start, trial).row)), most);
+}
+
+/** The ids of the first few rows at these positions. */
+export function readIdsAt(record: SweepPlace, positions: Set<number>, most: number): Row['id'][] {
   const ids: Row['id'][] = [];
   let position = 0;
   for (const line of rowLines(record)) {

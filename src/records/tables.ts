@@ -4,7 +4,7 @@ import { asText, type Json, type JsonObject, prettyJson } from '../base/json.js'
 import { WholeFile, writeWhole } from '../base/whole-file.js';
 import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { findScore, isGap, listEntries } from '../journal/trial-scores.js';
+import { findDoubt, findScore, isGap, listEntries } from '../journal/trial-scores.js';
 import { numberIn } from '../syntax/form.js';
 import { groupingColumns } from './grouping.js';
 import { wantedTrials } from './race-report.js';
@@ -28,6 +28,7 @@ export function* foldTable(
 ): Generator<JsonObject> {
   const { start, trials } = record;
   const params = [...new Set(start.variants.flatMap((variant) => Object.keys(variant.params)))];
+  const doubted = start.scorers.flatMap((_, at) => (trials.some((trial) => findDoubt(findScore(trial, at))) ? at : []));
   const isListed = start.optimize ? (trial: number): boolean => trials[trial] !== undefined : wantedTrials(record);
   for (const group of readGroups(record)) {
     for (const trial of group.filter(({ number }) => isListed(number))) {
@@ -36,7 +37,10 @@ export function* foldTable(
 
       // A sweep may go on with a trial that a rescoring found unfinished, so the rescoring shows no output of it.
       const isShown = start.parent === null || listEntries(event) || event?.reason === 'scorer_error';
-      yield cellsOf(record, trial, params, isShown ? output : null);
+      yield Object.assign(
+        cellsOf(record, trial, params, isShown ? output : null),
+        ...doubted.map((at) => makeDoubtCells(record, trial, at)),
+      );
     }
   }
 }
@@ -102,6 +106,13 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
       groupingColumns(start).map((name) => [`input.${name}`, cellOf(trial.row, name, start.goldColumns) ?? null]),
     ),
   };
+}
+
+/** Only a scorer with some doubtful score has these columns. */
+function makeDoubtCells({ start, trials }: SweepRecord, trial: Trial, scorer: number): JsonObject {
+  const name = start.scorers[scorer]?.name;
+  const { cause = null, answer = null, score = null } = findDoubt(findScore(trials[trial.number], scorer)) ?? {};
+  return { [`doubt.${name}`]: cause, [`otherAnswer.${name}`]: answer, [`otherScore.${name}`]: score };
 }
 
 /** The scorer's reason for its score, or why there is none. */

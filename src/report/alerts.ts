@@ -2,6 +2,7 @@ import { plural } from '../base/text.js';
 import type { Flaw, Problem } from '../records/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../records/report-types.js';
 import { CONTEXT_CURE } from '../replies/reply.js';
+import { explainDoubt, listVerdictAlerts } from './doubt-text.js';
 import { countScored, describeRange, figure } from './figures.js';
 import type { Notice } from './section.js';
 
@@ -16,6 +17,7 @@ const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
     what: 'A reply was not the JSON that was asked for',
     cure: 'Allow (repairs N), make the prompt clearer, or use a larger model.',
   },
+  doubtful: { what: 'Another fair reading would change the score', cure: 'trials.csv shows both readings.' },
 };
 
 /** What a reader has to know before any figure. */
@@ -25,6 +27,7 @@ export function alertsOf(report: SweepReport): Notice[] {
   const oracles = variants.filter(({ oracle }) => oracle).map(({ name }) => name);
   const alert = (text: string, marks?: string): Notice => ({ kind: 'alert', text, marks });
   return [
+    ...listVerdictAlerts(report.comparisons),
     ...(broken.length > 0
       ? [
           alert(
@@ -56,8 +59,10 @@ export function alertsOf(report: SweepReport): Notice[] {
   ];
 }
 
-export function requirementText({ name, found, range }: RequirementResult): string {
-  return `${name} (found ${figure(found)}${range === undefined ? '' : `, and ${describeRange(range)}`}).`;
+export function requirementText({ name, passed, found, range, doubts }: RequirementResult): string {
+  const finding = `${name} (found ${figure(found)}${range === undefined ? '' : `, and ${describeRange(range, doubts)}`}).`;
+  if (passed || !doubts?.passedAsRead) return finding;
+  return `${finding} It holds for the scores as they were read, and fails only through doubtful ones. ${explainDoubt(doubts.example)}`;
 }
 
 /** A judge that tosses a coin agrees with itself half of the time. */
@@ -94,7 +99,7 @@ export function problemText({ status, reason, trials, error, rows }: Problem): s
 export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notice[] {
   const cutOff = flaws.find(({ kind }) => kind === 'truncated');
   return [...(cutOff ? [cutOff] : []), ...flaws.filter((flaw) => flaw !== cutOff)].map(
-    ({ kind, trials, row, example, filledContext }) => {
+    ({ kind, trials, row, example, filledContext, readings }) => {
       const flawed = Object.entries(trials).map(([name, count]) => ({
         name,
         count,
@@ -119,9 +124,10 @@ export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notic
               )
             : FLAWS[kind].cure;
       const shown = example === null ? '' : example === '' ? ', which is blank' : `: "${example}"`;
+      const advice = readings && !isFiller ? explainDoubt(readings) : `See row ${row}${shown}. ${cure}`;
       return {
         kind: 'alert',
-        text: `${FLAWS[kind].what}, in ${listed(counts)}. See row ${row}${shown}. ${cure}`,
+        text: `${FLAWS[kind].what}, in ${listed(counts)}. ${advice}`,
         marks: `reply:${kind}`,
       };
     },

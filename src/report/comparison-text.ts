@@ -1,15 +1,15 @@
 import { plural } from '../base/text.js';
 import type { Comparison } from '../records/report-types.js';
-import { isOpen } from '../stats/comparison.js';
-import { SIGNIFICANCE } from '../stats/statistics.js';
+import { findVerdict, isOpen } from '../stats/comparison.js';
 import { describeRange, figure, pValue, range } from './figures.js';
 
 /** A comparison's verdict, with the interval and the p value that go with it. */
 export function inWords(comparison: Comparison, report: { comparisons: unknown[] }): string {
   const { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted, detectable } = comparison;
   if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
-  const isClear = pAdjusted < SIGNIFICANCE;
-  const finding = isClear ? `scores ${difference > 0 ? 'higher' : 'lower'} than` : 'does not differ clearly from';
+  const standing = findVerdict(difference, pAdjusted);
+  const isClear = standing !== 'unclear';
+  const finding = isClear ? `scores ${standing} than` : 'does not differ clearly from';
   const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
   const state = (shown: Comparison['interval'], test: string): string =>
     `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(shown)}), ${counted}; ${test}.`;
@@ -28,8 +28,17 @@ export function inWords(comparison: Comparison, report: { comparisons: unknown[]
     family > 1
       ? ` That is with Holm's correction for ${family} comparisons. Alone, it has ${range(interval)} and ${describeP(p)}.`
       : '';
-  const open = ` Over all the rows, ${describeRange(comparison.range)}, and the interval and the test allow for that.`;
-  return verdict + alone + (isOpen(comparison.range) ? open : power);
+  const { doubts } = comparison;
+  const allowed = ` Over all the rows, ${describeRange(comparison.range, doubts)}`;
+  if (!doubts)
+    return (
+      verdict + alone + (isOpen(comparison.range) ? `${allowed}, and the interval and the test allow for that.` : power)
+    );
+  const effect = doubts.changesVerdict
+    ? 'Another reading could change this verdict.'
+    : 'The verdict is the same with every doubt going either way.';
+  const rest = doubts.missing > 0 ? ' The interval and the test allow for the missing scores.' : power;
+  return `${verdict}${alone}${allowed}. ${effect}${rest}`;
 }
 
 export function describeP(p: number): string {

@@ -1,4 +1,5 @@
 import type { SweepUsage } from '../journal/spending.js';
+import type { Doubts } from '../records/doubts.js';
 import type { VariantReport } from '../records/report-types.js';
 import type { Interval } from '../stats/statistics.js';
 import { SIGNIFICANCE } from '../stats/statistics.js';
@@ -42,7 +43,13 @@ export function computePerTrial(variant: VariantReport, amount: (usage: SweepUsa
   return scored > 0 ? amount(variant.finishedUsage ?? variant.usage) / scored : null;
 }
 
-/** What missing scores leave open. */
-export function describeRange(allowed: Interval | null): string {
-  return `the missing scores allow ${allowed ? range(allowed) : 'any value'}`;
+/** The scores that open a range. Without doubts, those are the missing ones. */
+export function nameOpenScores(doubts: Pick<Doubts, 'trials' | 'missing'> | undefined): string {
+  if (!doubts?.trials) return 'the missing scores';
+  return doubts.missing > 0 ? 'the missing and the doubtful scores' : 'the doubtful scores';
+}
+
+/** What missing and doubtful scores leave open. */
+export function describeRange(allowed: Interval | null, doubts: Doubts | undefined): string {
+  return `${nameOpenScores(doubts)} allow ${allowed ? range(allowed) : 'any value'}`;
 }

@@ -2,11 +2,12 @@ import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import { flawAlerts, problemText } from './alerts.js';
 import { describeP } from './comparison-text.js';
+import { listVerdictAlerts } from './doubt-text.js';
 import { dollars, figure, range } from './figures.js';
 import { describePaid } from './paid-text.js';
 import type { Section } from './section.js';
 
-/** An optimisation's report, which leads with its verdict. */
+/** An optimisation's report, which leads with its verdict, unless doubtful scores could change that. */
 export function optimizeSections(report: OptimizeReport): Section[] {
   const { test, winner, candidates, usage, trials } = report;
   const text = (words: string): Section => ({ kind: 'text', text: words });
@@ -18,7 +19,14 @@ export function optimizeSections(report: OptimizeReport): Section[] {
     : [];
   const hasRival = winner?.id !== candidates[0]?.id;
   const rejected = candidates.filter((candidate) => candidate.rejected !== null);
+  const heldOut = {
+    scorer: report.scorer,
+    baseline: 'the baseline on the test rows',
+    variant: 'the winner',
+    doubts: test?.doubts,
+  };
   return [
+    ...listVerdictAlerts([heldOut]),
     ...(report.verdict ? [text(verdictText(report))] : []),
     ...optimizeAlerts(report).map((words): Section => ({ kind: 'alert', text: words })),
     ...(test && winner

@@ -4,7 +4,7 @@ import type { SweepReport, VariantReport } from '../records/report-types.js';
 import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
 import { inWords } from './comparison-text.js';
-import { computePerTrial, figure, range } from './figures.js';
+import { computePerTrial, figure, nameOpenScores, range } from './figures.js';
 import { optimizeSections } from './optimize-sections.js';
 import { lacksTokens } from './paid-text.js';
 import type { Section } from './section.js';
@@ -14,8 +14,7 @@ import { closingSections, groupTables, judgeTables, modelTables } from './study-
 const COST = 'cost ($)';
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
-const RANGE =
-  'A mean is of the rows that have all their scores. Its range is the least and the greatest mean of all the rows that the missing scores allow.';
+const DOUBTFUL = 'A trial is doubtful if another fair reading would change its score. trials.csv shows both readings.';
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
@@ -37,7 +36,7 @@ export function sectionsOf(
       { kind: 'heading', text: scorer, scorer },
       ...(layout === 'document' ? modelTables(report, scorer) : []),
       scoreTable(report, scorer),
-      ...(hasOpenRange(variants, scorer) ? [{ kind: 'text' as const, text: RANGE }] : []),
+      ...(hasOpenRange(variants, scorer) ? [{ kind: 'text' as const, text: explainRange(variants, scorer) }] : []),
       ...notesOn(report, scorer),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
@@ -55,8 +54,17 @@ function hasOpenRange(variants: VariantReport[], scorer: string): boolean {
   return variants.some(({ scores }) => scores[scorer] && isOpen(scores[scorer].range));
 }
 
+function explainRange(variants: VariantReport[], scorer: string): string {
+  const sum = (count: 'missing' | 'doubtful'): number =>
+    variants.reduce((total, { scores }) => total + (scores[scorer]?.[count] ?? 0), 0);
+  const [trials, missing] = [sum('doubtful'), sum('missing')];
+  const basis = trials > 0 && missing === 0 ? 'the scores as they were read' : 'the rows that have all their scores';
+  return `A mean is of ${basis}. Its range is the least and the greatest mean of all the rows that ${nameOpenScores({ trials, missing })} allow.`;
+}
+
 function notesOn({ variants }: SweepReport, scorer: string): Section[] {
   const notes = [
+    ['doubtful', DOUBTFUL],
     ['unextracted', UNEXTRACTED],
     ['inferred', INFERRED],
   ] as const;
@@ -68,6 +76,7 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
 function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
   const showAmount = (amount: number | null): number | string => (amount === null ? 'none' : Number(figure(amount, 1)));
   const counts: [string, (variant: VariantReport) => number][] = [
+    ['doubtful', ({ scores }) => scores[scorer ?? '']?.doubtful ?? 0],
     ['unfinished', ({ scores, unfinished }) => scores[scorer ?? '']?.missing ?? unfinished],
     ['failed', ({ failed }) => failed],
     ['limited', ({ limited }) => limited],

@@ -100,9 +100,9 @@ export function closingSections(report: SweepReport): Section[] {
   const text = (words: string): Section => ({ kind: 'text', text: words });
   const sections = race ? raceSections(race) : [];
   if (requirements) {
-    const rows = requirements.map(({ name, found, passed, range }) => [
+    const rows = requirements.map(({ name, found, passed, range, doubts }) => [
       name,
-      figure(found) + (range === undefined ? '' : `, and ${describeRange(range)}`),
+      figure(found) + (range === undefined ? '' : `, and ${describeRange(range, doubts)}`),
       passed ? 'holds' : 'fails',
     ]);
     sections.push({ kind: 'table', head: ['requirement', 'found', 'result'], rows });

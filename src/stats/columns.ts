@@ -32,6 +32,10 @@ export function holdsShares(column: ScoresByRow): boolean {
   return column.every((repeats = []) => repeats.every(isShare));
 }
 
+export function countMissing(column: ScoresByRow): number {
+  return column.reduce((sum, repeats = []) => sum + repeats.filter((score) => !score).length, 0);
+}
+
 /** Each row's mean, with `filler` for a score that is missing. */
 export function listMeans(column: ScoresByRow, filler = Number.NaN): number[] {
   return column.flatMap((repeats) => (repeats ? mean(repeats.map((each) => each?.score ?? filler)) : []));

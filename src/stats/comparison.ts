@@ -1,18 +1,20 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
-import { holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
+import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
 import type { Inference } from './inference.js';
 import { inferDifference, inferOverRange } from './inference.js';
+import type { ColumnPair, Doubted, Side } from './readings.js';
+import { leanPair, listUnshared } from './readings.js';
 import type { Interval } from './statistics.js';
-import { detectable, findHolmLevels, holm, mean } from './statistics.js';
+import { detectable, findHolmLevels, holm, mean, SIGNIFICANCE } from './statistics.js';
 
 export type Difference = {
   /** The rows in which both have every score. `difference`, `wins` and `losses` are of these. */
   rows: number;
   difference: number | null;
-  /** The least and the greatest difference over all the rows that missing scores allow. It is null if they allow any. */
+  /** The least and the greatest difference over all the rows that missing and doubtful scores allow. It is null if they allow any. */
   range: Interval | null;
-  /** It leaves 0 out just if `p` is below 0.05. Both hold over the whole range. */
+  /** It leaves 0 out just if `p` is below 0.05. Both allow for missing scores, and take doubtful ones as they were read. */
   interval: Interval | null;
   wins: number;
   losses: number;
@@ -24,9 +26,15 @@ export type Difference = {
 /** After Holm's correction. */
 export type Adjusted = { pAdjusted: number; intervalAdjusted: Interval | null };
 
+/** How a variant stands to its baseline. */
+export type Verdict = 'higher' | 'lower' | 'unclear';
+
+/** The verdicts with every doubt going against the variant and for it, and whether either differs from the one as read. */
+export type VerdictRange = { verdictAgainst: Verdict; verdictFor: Verdict; changesVerdict: boolean };
+
 export interface ComparisonOptions extends InferenceOptions {
   /** Which of the two a pairwise judge holds the other against. */
-  reference?: 'baseline' | 'variant';
+  reference?: Side;
 }
 
 /** Where fewer rows differ, their spread says too little of what could be found. */
@@ -36,6 +44,11 @@ const UNKNOWN: Inference = { p: 1, findInterval: () => null };
 /** Two variants, row by row. */
 export class PairedRows {
   readonly figures: Difference;
+  /** The doubtful scores that can move the difference. */
+  readonly doubted: (Doubted & { side: Side })[];
+  /** How many scores the two lack. */
+  readonly missing: number;
+  private readonly readings: Partial<Record<Side, PairedRows>> = {};
   private readonly baseline: ScoresByRow;
   private readonly variant: ScoresByRow;
   private readonly areShares: boolean;
@@ -52,6 +65,8 @@ export class PairedRows {
     this.variant = baseline.map((repeats, row) => repeats && variant[row]);
     this.areShares = !options.hasAnyScale && holdsShares(this.baseline) && holdsShares(this.variant);
     this.scale = options.reference ? 2 : 1;
+    this.doubted = listUnshared(this.columns);
+    this.missing = countMissing(this.baseline) + countMissing(this.variant);
 
     const whole = this.baseline.map((repeats, row) =>
       isWhole(repeats) && isWhole(variant[row]) ? repeats : undefined,
@@ -73,7 +88,7 @@ export class PairedRows {
     this.figures = {
       rows,
       difference: rows > 0 ? roundFloatNoise(mean(differences)) : null,
-      range: isBounded ? roundInterval([mean(least), mean(greatest)]) : null,
+      range: isBounded ? roundInterval([this.findExtreme(0), this.findExtreme(1)]) : null,
       interval: this.findInterval(),
       wins,
       losses,
@@ -88,11 +103,30 @@ export class PairedRows {
   }
 
   /** As it would be if every missing score went against one side. */
-  assumeLoser(side: 'baseline' | 'variant'): PairedRows {
+  assumeLoser(side: Side): PairedRows {
     const fill = (column: ScoresByRow, score: number): ScoresByRow =>
       column.map((repeats) => repeats?.map((each) => each ?? { score, unextracted: false }));
     const [before, after] = this.chooseFillers(side === 'variant' ? 0 : 1);
     return new PairedRows(fill(this.baseline, before), fill(this.variant, after), this.options);
+  }
+
+  /** As it would be if every doubt went against one side. */
+  readAgainst(side: Side): PairedRows {
+    if (this.doubted.length === 0) return this;
+    if (!this.readings[side]) {
+      const { baseline, variant } = leanPair(this.columns, side);
+      this.readings[side] = new PairedRows(baseline, variant, this.options);
+    }
+    return this.readings[side];
+  }
+
+  /** As read, or with every doubt going one way. */
+  findLeastP(): number {
+    return Math.min(this.figures.p, this.readAgainst('variant').figures.p, this.readAgainst('baseline').figures.p);
+  }
+
+  private get columns(): ColumnPair {
+    return { baseline: this.baseline, variant: this.variant };
   }
 
   private get traits(): { areShares: boolean; areClusters: boolean } {
@@ -105,9 +139,15 @@ export class PairedRows {
     return [reference === 'baseline' ? TIE : 1 - own, reference === 'variant' ? TIE : own];
   }
 
-  private fillDifferences(own: 0 | 1): number[] {
+  private fillDifferences(own: 0 | 1, { baseline, variant } = this.columns): number[] {
     const [before, after] = this.chooseFillers(own);
-    return subtract(listMeans(this.variant, after), listMeans(this.baseline, before));
+    return subtract(listMeans(variant, after), listMeans(baseline, before));
+  }
+
+  /** The difference if every missing score and every doubt goes against the variant (0), or for it (1). */
+  private findExtreme(own: 0 | 1): number {
+    const loser = own === 0 ? 'variant' : 'baseline';
+    return mean(this.fillDifferences(own, this.doubted.length > 0 ? leanPair(this.columns, loser) : this.columns));
   }
 
   private scaleUnits(differences: number[], column = this.baseline): number[] {
@@ -128,6 +168,20 @@ export function adjustTogether(family: PairedRows[]): (Difference & Adjusted)[] 
     pAdjusted: adjusted[at] as number,
     intervalAdjusted: pair.findInterval(levels[at]),
   }));
+}
+
+/** `otherPValues` are those of the comparisons that it is corrected with. */
+export function findVerdictRange(pair: PairedRows, otherPValues: number[]): VerdictRange {
+  const judge = ({ figures: { p, difference } }: PairedRows): Verdict =>
+    findVerdict(difference, holm([p, ...otherPValues])[0] as number);
+  const [verdictAgainst, verdictFor] = [judge(pair.readAgainst('variant')), judge(pair.readAgainst('baseline'))];
+  const asRead = judge(pair);
+  return { verdictAgainst, verdictFor, changesVerdict: verdictAgainst !== asRead || verdictFor !== asRead };
+}
+
+export function findVerdict(difference: number | null, p: number): Verdict {
+  if (difference === null || p >= SIGNIFICANCE) return 'unclear';
+  return difference > 0 ? 'higher' : 'lower';
 }
 
 /** Whether a range is more than one value. */

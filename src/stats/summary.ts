@@ -2,9 +2,10 @@ import { roundFloatNoise } from '../base/json.js';
 import type { Score } from '../journal/sweep-events.js';
 import type { Agreement } from './agreement.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
-import { holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
+import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
 import { compare } from './comparison.js';
 import { computeMeanInterval, spanIntervals } from './inference.js';
+import { leanColumn, listDoubted } from './readings.js';
 import { chancesOfAll, type Interval, mean } from './statistics.js';
 
 export type Transitions = { rightToWrong: number; wrongToRight: number };
@@ -13,12 +14,14 @@ export type ScoreSummary = {
   /** The rows that have every score, which `mean` is of. With none, it is null. */
   rows: number;
   mean: number | null;
-  /** It holds over the whole range. */
+  /** It holds whatever the missing scores were. Doubtful scores count as they were read. */
   interval: Interval | null;
-  /** The least and the greatest mean of all the rows that missing scores allow. It is null if they allow any. */
+  /** The least and the greatest mean of all the rows that missing and doubtful scores allow. It is null if they allow any. */
   range: Interval | null;
   /** The trials that lack this score. */
   missing: number;
+  /** Those whose score another fair reading would change. */
+  doubtful: number;
   /** Only for scores of 0 and 1. */
   passAtK?: number[];
   passAllK?: number[];
@@ -51,7 +54,8 @@ export function summarise(column: ScoresByRow, options: EstimateOptions = {}): S
   const judged = all.flatMap(({ ordersAgree }) => (ordersAgree === undefined ? [] : Number(ordersAgree)));
   return {
     ...estimate(column, options),
-    missing: column.flatMap((repeats = []) => repeats.filter((score) => !score)).length,
+    missing: countMissing(column),
+    doubtful: listDoubted(column).length,
     ...(all.length > 0 && all.every(isBinary) && passRates(rows)),
     unextracted: all.filter(({ unextracted }) => unextracted).length,
     unparsed: all.filter(({ counted }) => counted === 'unparsed').length,
@@ -69,12 +73,16 @@ export function estimate(column: ScoresByRow, options: EstimateOptions = {}): Es
   if (isComplete ? means.length === 0 : !areShares) return { ...found, interval: null, range: null };
 
   const isReference = options.pairwise === 'reference';
-  const ends = isComplete ? [means] : (isReference ? [TIE] : [0, 1]).map((filler) => listMeans(column, filler));
-  const range = roundInterval([Math.min(...ends.map(mean)), Math.max(...ends.map(mean))]);
+  const [least, greatest] = isReference ? [TIE, TIE] : [0, 1];
+  const range = roundInterval([
+    mean(listMeans(leanColumn(column, 'lower'), least)),
+    mean(listMeans(leanColumn(column, 'higher'), greatest)),
+  ]);
   // The reference variant gets 0.5 by definition, so omit its interval.
   if (means.length === 0 || isReference) return { ...found, interval: null, range };
   if (options.pairwise) return { ...found, interval: computeWinRateInterval(column, options), range };
   const traits = { areShares, areClusters: options.clusters !== undefined };
+  const ends = isComplete ? [means] : [least, greatest].map((filler) => listMeans(column, filler));
   const intervals = ends.map((values) => computeMeanInterval(listUnits(values, column, options), traits));
   return { ...found, interval: roundInterval(spanIntervals(intervals)), range };
 }

@@ -1,13 +1,14 @@
 import { join } from 'node:path';
-import { describeDifference, findDifference } from '../base/difference.js';
+import { describeDifference, findAnyDifference, findDifference } from '../base/difference.js';
 import { DivergenceError } from '../base/errors.js';
 import { REPORT_FILE } from '../journal/format.js';
-import type { Gap, Score, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
-import { isGap, listEntries } from '../journal/trial-scores.js';
+import type { Doubt, Gap, Score, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import { findDoubt, isGap, listEntries, listScores } from '../journal/trial-scores.js';
 import { Texts } from '../kit/texts.js';
 import type { AnyReport } from '../records/load-report.js';
 import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';
 import { foldTrial } from '../records/ran-trial.js';
+import { isCurrent } from '../records/read-run.js';
 import { readTrial } from '../records/read-sweep.js';
 import { foldPastResult } from '../records/result.js';
 import { computeSweepDigest, scoresText } from '../records/sweep-digest.js';
@@ -87,6 +88,9 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
           throw new DivergenceError(
             `it scores ${describeScores(start, again)}, but the sweep recorded ${describeScores(start, recorded)}.`,
           );
+        // Doubts are outside the digest, and an earlier release did not raise the same ones.
+        const difference = isCurrent(start) && findAnyDifference(listDoubts(recorded), listDoubts(again));
+        if (difference) throw new DivergenceError(`${describeDifference(difference, 'in the record', 'now')}.`);
       } catch (error) {
         throw error instanceof DivergenceError
           ? new DivergenceError(`The trial ${join(findHome(record), trial.path)} diverges: ${error.message}`)
@@ -94,6 +98,10 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
       }
     }
   }
+}
+
+function listDoubts(trial: TrialEvent): { doubts: (Doubt | null)[] } {
+  return { doubts: listScores(trial).map((score) => findDoubt(score) ?? null) };
 }
 
 function describeScores({ scorers }: SweepEvent, trial: TrialEvent): string {

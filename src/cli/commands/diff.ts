@@ -5,6 +5,7 @@ import type { SweepDiff } from '../../records/sweep-diff.js';
 import { diffSweeps } from '../../records/sweep-diff.js';
 import { inWords } from '../../report/comparison-text.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
+import { listVerdictAlerts } from '../../report/doubt-text.js';
 import { figure } from '../../report/figures.js';
 import { type JournalFlags, Output, paint } from '../output.js';
 
@@ -25,6 +26,7 @@ export default function diff(first: string, second: string, flags: JournalFlags)
 function describeSweeps(changes: SweepDiff): string[] {
   const { sharedRows, changedRows, changedGolds, comparisons, unmatched } = changes;
   return [
+    ...listVerdictAlerts(comparisons.map((each) => ({ ...each, baseline: 'the first sweep' }))).map(({ text }) => text),
     `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
     ...(changedGolds > 0
       ? [`The gold differs in ${changedGolds} of them, so a change of score need not come from a plan.`]

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Score } from '../../journal/sweep-events.js';
+import { findDoubt } from '../../journal/trial-scores.js';
+import { CAUSES } from '../../report/doubt-text.js';
 import type { Calls, Cell, Line, Transcript } from '../page-data.js';
 import { goTo } from './address.js';
 import { EffectList } from './effect-view.js';
@@ -11,13 +13,15 @@ import { Passage } from './text.js';
 import { Alert, Badge, Fold, StatusBadge, scoreText } from './widgets.js';
 
 export function Mark({ cell, scorer }: { cell: Cell | null | undefined; scorer: number }): JSX.Element {
-  const score = cell?.scores?.[scorer]?.score;
+  const entry = cell?.scores?.[scorer] ?? undefined;
+  const score = entry?.score;
   if (cell?.damage) return <Badge tone="warn">{score !== undefined && `${scoreText(score)}, `}damaged</Badge>;
   if (cell?.status === 'dropped') return <span class="badge">not needed by the race</span>;
   if (score === undefined) return <StatusBadge status={cell?.status ?? 'not started'} />;
   // A trial with this score is unfinished only for another scorer.
   const isCut = cell?.status === 'failed' || cell?.status === 'limit';
-  return <ScoreBadge score={score} note={isCut ? `, ${cell.status}` : ''} />;
+  const note = (isCut ? `, ${cell.status}` : '') + (findDoubt(entry) ? ', doubtful' : '');
+  return <ScoreBadge score={score} note={note} />;
 }
 
 function ScoreBadge({ score, note = '' }: { score: number; note?: string }): JSX.Element {
@@ -114,6 +118,7 @@ function ScoreView({
   const effects =
     judging?.steps.flatMap((step) => (step.agent === name ? step.effects : [])).filter(({ kind }) => kind !== 'math') ??
     [];
+  const doubt = findDoubt(score);
   const notes = [
     score?.counted === 'unparsed' && 'no answer could be read',
     score?.counted === 'inferred' && 'inferred from the prose',
@@ -130,6 +135,12 @@ function ScoreView({
             </>
           )}{' '}
           <span class="muted">{notes.filter(Boolean).join(', ')}</span>
+        </p>
+      )}
+      {doubt && (
+        <p class="doubt">
+          Doubtful, since {CAUSES[doubt.cause].what}. Read as <code class="answer">{doubt.answer}</code>, it would score{' '}
+          {scoreText(doubt.score)}.
         </p>
       )}
       {score?.reason && <Passage label="Reason" value={score.reason} />}
