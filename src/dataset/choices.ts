@@ -88,6 +88,18 @@ function offeredInList(cell: Json, parent: Json): Offered[] {
   }));
 }
 
+/** A gold that names none of its row's choices. */
+export class GoldMisfit extends SimAgentError {
+  constructor(
+    readonly place: string,
+    readonly gold: string,
+    readonly problem: string,
+    readonly cure: string,
+  ) {
+    super(`${place}: ${problem}`);
+  }
+}
+
 /** Learns from all the rows how the gold names a choice, since in one row "2" may be a place or a text. */
 export class GoldReader {
   private fitting: GoldReading[];
@@ -97,9 +109,10 @@ export class GoldReader {
     this.fitting = declared ? [declared] : ['label', 'place', 'text'];
   }
 
-  learn(offered: Offered[], gold: GoldCell, place: string): void {
+  /** A gold that names no choice teaches nothing, and `read` objects to it. */
+  learn(offered: Offered[], gold: GoldCell): void {
     const fits = (reading: GoldReading): boolean => named(offered, gold, reading) !== undefined;
-    if (!this.possible.some(fits)) throw this.misfit(offered, gold, place);
+    if (!this.possible.some(fits)) return;
     this.fitting = this.fitting.filter(fits);
     this.fitsFromOne &&= gold.className === undefined && fits('place-from-1');
   }
@@ -130,15 +143,14 @@ export class GoldReader {
     return this.declared ? [this.declared] : ['label', 'place', 'text'];
   }
 
-  private misfit(offered: Offered[], gold: GoldCell, place: string): SimAgentError {
+  private misfit(offered: Offered[], gold: GoldCell, place: string): GoldMisfit {
     const cure =
       !this.declared && named(offered, gold, 'place-from-1') !== undefined
         ? 'If places count from 1, add (gold-is place-from-1) to (choices …).'
         : 'Mend the row.';
     const what = this.declared ?? 'label, place from 0 or text';
-    return new SimAgentError(
-      `${place}: the gold "${oneLine(gold.className ?? asText(gold.value), 60)}" is not the ${what} of a choice. ${cure}`,
-    );
+    const text = gold.className ?? asText(gold.value);
+    return new GoldMisfit(place, text, `the gold "${oneLine(text, 60)}" is not the ${what} of a choice. ${cure}`, cure);
   }
 }
 

@@ -31,6 +31,8 @@ export interface Dataset extends RowSource {
   sample?: number;
   choices?: ChoiceColumns;
   shots?: Shots;
+  /** A row whose gold some scorer cannot read is left out. */
+  skipsUnreadable?: boolean;
   /** The gold columns that a scorer reads as numbers. */
   numericGold?: string[];
   /** Some scorer refuses a blank gold. */
@@ -120,7 +122,17 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
     where: fields.each('where').map(readWhere),
     choices: readChoicesField(fields.get('choices'), gold),
     shots: readShots(fields.get('shots'), gold),
+    skipsUnreadable: readUnreadable(fields),
   };
+}
+
+/** For a rescoring, which takes nothing else from a dataset's field. */
+export function readSkipsUnreadable(field: Field): boolean {
+  return readUnreadable(field.fields('A dataset', field.values[0]?.kind === 'list' ? 0 : 1));
+}
+
+function readUnreadable(fields: Fields): boolean {
+  return fields.get('unreadable')?.choice(['refuse', 'skip']) === 'skip';
 }
 
 export function readTableFormat(fields: Fields): TableFormat {

@@ -38,8 +38,7 @@ export class RowMaker {
 
   learn(row: FileRow): void {
     const { choices } = this.dataset;
-    if (choices && this.hasToLearn)
-      this.goldReader.learn(this.offered(row, choices), this.readChoiceGold(row), row.place);
+    if (choices && this.hasToLearn) this.goldReader.learn(this.offered(row, choices), this.readChoiceGold(row));
   }
 
   /** A row's place in a seeded order. Every row is ranked before any is drawn, so this learns from it too. */

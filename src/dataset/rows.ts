@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import { suggestNotSecret } from '../base/environment.js';
 import { SimAgentError } from '../base/errors.js';
+import type { Json } from '../base/json.js';
 import { findSecretName, redact } from '../base/redaction.js';
 import { clip, plural } from '../base/text.js';
 import type { Row } from '../records/row.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
+import { GoldMisfit } from './choices.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import { findMovedRows } from './moved-rows.js';
@@ -13,10 +15,20 @@ import { lowestRanked } from './sample.js';
 import { selectedRows } from './selection.js';
 import { shotsFor } from './shots.js';
 
-/** The rows that a sweep runs, each checked. `problemWith` may find more to object to. */
+/** Is shown each gold, and keeps account of those that cannot be read. */
+export interface GoldCheck {
+  admits(gold: Json, place: string): boolean;
+  addMisfit(misfit: GoldMisfit): void;
+}
+
+/**
+ * The rows that a sweep runs, each checked. `problemWith` may find more to object to. Rows are drawn before their golds
+ * are read, so none takes the place of one that `golds` holds back.
+ */
 export async function* streamRows(
   dataset: Dataset,
   seed: number,
+  golds: GoldCheck,
   problemWith: (row: Row) => string | undefined,
   diagnostics: Diagnostics,
 ): AsyncGenerator<Row> {
@@ -27,11 +39,12 @@ export async function* streamRows(
   let firstRedacted: { place: string; name: string } | undefined;
   let redactedRows = 0;
   for await (const raw of await sampled(dataset, (row) => maker.rank(row, 'sample'))) {
-    const whole = withShots(maker.make(raw), raw);
+    const made = makeIfReadable(maker, raw, golds);
+    if (!made) continue;
+    const whole = withShots(made, raw);
     // A hook that maps the rows sees the environment.
     const row = redact(whole);
     if (row !== whole) {
-      refuseSecretGold(whole, raw.place);
       firstRedacted ??= { place: raw.place, name: findSecretName(whole) ?? '' };
       redactedRows += 1;
     }
@@ -51,6 +64,19 @@ export async function* streamRows(
       dataset.place,
       `A secret is redacted in ${plural(redactedRows, 'row')}, so the plan sees a mark in its place. The first is ${firstRedacted.place}, which has the value of ${firstRedacted.name}. ${suggestNotSecret(firstRedacted.name)}`,
     );
+}
+
+function makeIfReadable(maker: RowMaker, raw: FileRow, golds: GoldCheck): Row | undefined {
+  let row: Row;
+  try {
+    row = maker.make(raw);
+  } catch (error) {
+    if (!(error instanceof GoldMisfit)) throw error;
+    golds.addMisfit(error);
+    return undefined;
+  }
+  refuseSecretGold(row, raw.place);
+  return golds.admits(row.gold, raw.place) ? row : undefined;
 }
 
 /** Different answers would all become the same mark, and so match it. */

@@ -52,6 +52,7 @@ const outcome = {
   error: text.nullable(),
   digest: text,
   journal: text,
+  skippedRows: count.optional(),
   paid: z
     .object({
       calls: count,

@@ -74,6 +74,10 @@ export const sweep = z
     overrides: z.array(z.object({ trial: z.int(), scorer: text, score: z.number(), note: text })).optional(),
     /** How many rows there would be without `--limit-rows`. */
     wholeRows: z.int().optional(),
+    /** How many rows `(unreadable skip)` kept out of `rows`. */
+    skippedRows: z.int().positive().optional(),
+    /** In a rescoring: the positions among `rows`, from 0, of those that its own `(unreadable skip)` leaves out. */
+    leftOut: z.array(z.int().nonnegative()).optional(),
     optimize: schedule.optional(),
     /** What a script gave in place of files. */
     plans: z.record(text, text).optional(),

@@ -45,6 +45,8 @@ export type SweepCheck = Reach & {
   diagnostics: Diagnostic[];
   limits: { max_cost_usd: number };
   rows: number;
+  /** Only if there are any: the rows besides those, which `(unreadable skip)` leaves out. */
+  skippedRows?: number;
   trials: number;
   /** The dataset's hook has not run, so the figures are for the rows of its files. */
   isBeforeHook?: true;
@@ -135,7 +137,11 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
   let rows = isBeforeHook ? await (await import('../dataset/unmapped-rows.js')).countUnmappedRows(study.dataset) : 0;
   const scenarios: Scenario[] = [];
   const kept: Row[] = [];
-  for await (const row of isBeforeHook ? [] : checkedRows(study)) {
+  let skippedRows = 0;
+  const onSkipped = (count: number): void => {
+    skippedRows = count;
+  };
+  for await (const row of isBeforeHook ? [] : checkedRows(study, { onSkipped })) {
     rows += 1;
     if (row.scenario) scenarios.push(row.scenario);
     if (study.optimize) kept.push(row);
@@ -151,6 +157,7 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
       diagnostics: diagnostics.list(),
       limits: { max_cost_usd: maxCostUsd },
       rows,
+      ...(skippedRows > 0 && { skippedRows }),
       trials,
       bound,
       retries,

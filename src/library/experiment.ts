@@ -125,9 +125,8 @@ export class Experiment {
     options: Pick<ReplayOptions, 'expect' | 'strict'> = {},
   ): Promise<Reproduction & Report> {
     checkOptions(options, ['expect', 'strict']);
-    return (await import('./sweeps.js')).replayAnySweep(findJournal(journal), options) as Promise<
-      Reproduction & Report
-    >;
+    const replayed: Reproduction = await (await import('./sweeps.js')).replayAnySweep(findJournal(journal), options);
+    return replayed as Reproduction & Report;
   }
 
   /** A sweep's report. With `rescore`, the scorers are those of that file. */

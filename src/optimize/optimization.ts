@@ -19,6 +19,7 @@ import type { SweepPlace, Trial } from '../records/sweep-rows.js';
 import { groupsOfRow, readRows } from '../records/sweep-rows.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
 import { outsideGateway } from '../scoring/score-trial.js';
+import type { RowChoice } from '../study/checked-rows.js';
 import { checkedRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
 import type { OwnEffects } from '../sweep/own-effects.js';
@@ -68,9 +69,9 @@ class OptimizeStrategy implements SweepStrategy {
     Object.assign(study.texts.used, OPTIMIZE_TEXTS);
   }
 
-  async rows(seed: number): Promise<Row[]> {
+  async rows({ seed, onSkipped }: RowChoice & { seed: number }): Promise<Row[]> {
     const all: Row[] = [];
-    for await (const row of checkedRows(this.study, seed)) all.push(row);
+    for await (const row of checkedRows(this.study, { seed, onSkipped })) all.push(row);
     const { rows, split } = splitRows(all, this.study, this.settings, seed);
     this.split = split;
     return rows;

@@ -24,12 +24,19 @@ export function rowsToRun({ variants, rows }: SweepEvent, race: RaceState | unde
   );
 }
 
-/** Says whether the trial of a number belongs to the sweep, which it does unless a race spared it. */
-export function wantedTrials(record: SweepRecord): (trial: number) => boolean {
+/** Says whether a variant has a part in a row, which it does unless a race spared it or a rescoring leaves the row out. */
+export function makeRowTest(record: SweepRecord): (row: number, variant: number) => boolean {
   const rows = rowsToRun(record.start, findRaceState(record));
+  const leftOut = new Set(record.start.leftOut);
+  return (row, variant) => row < (rows[variant] as number) && !leftOut.has(row);
+}
+
+/** The same for the trial of a number. */
+export function wantedTrials(record: SweepRecord): (trial: number) => boolean {
+  const hasPart = makeRowTest(record);
   return (trial) => {
     const { row, variant } = locateTrial(record.start, trial);
-    return row < (rows[variant] as number);
+    return hasPart(row, variant);
   };
 }
 

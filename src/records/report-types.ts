@@ -8,7 +8,7 @@ import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
 /** What the report of any kind of sweep has. */
-export type SweepOutcome = Pick<SweepReport, 'status' | 'error' | 'digest' | 'journal' | 'paid'>;
+export type SweepOutcome = Pick<SweepReport, 'status' | 'error' | 'digest' | 'journal' | 'paid' | 'skippedRows'>;
 
 export type VariantReport = {
   name: string;
@@ -55,6 +55,8 @@ export type SweepReport = {
   digest: string;
   journal: string;
   rows: number;
+  /** Only if there are any: the rows besides those, which `(unreadable skip)` left out. */
+  skippedRows?: number;
   repeats: number;
   variants: VariantReport[];
   comparisons: Comparison[];

@@ -13,7 +13,7 @@ import type { Estimate, EstimateOptions, ScoreSummary } from '../stats/summary.j
 import { estimate, summarise } from '../stats/summary.js';
 import { groupingColumns } from './grouping.js';
 import { rowLabel } from './labels.js';
-import { findRaceState, rowsToRun } from './race-report.js';
+import { makeRowTest } from './race-report.js';
 import { groupOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRows } from './sweep-rows.js';
@@ -24,12 +24,12 @@ export class ScoreTable {
   readonly warnings = new Set<string>();
   private readonly groups = new Map<string, string[]>();
   private readonly labels = new Map<string, (number | undefined)[]>();
-  private readonly rowsByVariant: number[];
+  private readonly hasPart: (row: number, variant: number) => boolean;
   private readonly hasAnyScale: boolean[];
 
   constructor(private readonly record: SweepRecord) {
     const { start, trials } = record;
-    this.rowsByVariant = rowsToRun(start, findRaceState(record));
+    this.hasPart = makeRowTest(record);
     this.hasAnyScale = start.scorers.map((_, at) => trials.some((trial) => !isShare(findScore(trial, at))));
     for (const column of groupingColumns(start)) this.groups.set(column, []);
     for (const { labels } of start.scorers) if (labels !== undefined) this.labels.set(labels, []);
@@ -47,9 +47,10 @@ export class ScoreTable {
 
   column(variant: number, scorer: number): ScoresByRow {
     const { start, trials } = this.record;
-    const rows = this.rowsByVariant[variant] as number;
     return Array.from({ length: start.rows }, (_, row) =>
-      row < rows ? listRepeats(start, row, variant).map((trial) => findScore(trials[trial], scorer)) : undefined,
+      this.hasPart(row, variant)
+        ? listRepeats(start, row, variant).map((trial) => findScore(trials[trial], scorer))
+        : undefined,
     );
   }
 

@@ -9,7 +9,7 @@ import { listEntries, listScores } from '../journal/trial-scores.js';
 import { adjustTogether } from '../stats/comparison.js';
 import { mean } from '../stats/statistics.js';
 import { weighDoubts } from './doubts.js';
-import { describeRace, findRaceState, rowsToRun } from './race-report.js';
+import { describeRace, findRaceState, makeRowTest } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { Comparison, SweepReport, VariantReport } from './report-types.js';
 import { checkRequirements } from './requirements.js';
@@ -21,14 +21,17 @@ import { collectWarnings } from './trial-notes.js';
 export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
   const { start, folder } = record;
 
-  const { rows, repeats, scorers } = start;
+  const { repeats, scorers, leftOut = [] } = start;
+  const skippedRows = (start.skippedRows ?? 0) + leftOut.length;
   const { trials } = record;
   const race = findRaceState(record);
   const table = new ScoreTable(record);
-  const rowsByVariant = rowsToRun(start, race);
+  const hasPart = makeRowTest(record);
 
   const variants = start.variants.map(({ name, base, model, oracles, models }, place): VariantReport => {
-    const numbers = Array.from({ length: rowsByVariant[place] as number }, (_, row) => listRepeats(start, row, place));
+    const numbers = Array.from({ length: start.rows }, (_, row) =>
+      hasPart(row, place) ? listRepeats(start, row, place) : [],
+    );
     const own = numbers.flat().map((trial) => trials[trial]);
     const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
     const finished = own.filter(listEntries);
@@ -79,7 +82,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     unfinished,
     digest: computeSweepDigest(record),
     journal: folder,
-    rows,
+    rows: start.rows - leftOut.length,
+    ...(skippedRows > 0 && { skippedRows }),
     repeats,
     variants,
     comparisons,

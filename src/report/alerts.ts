@@ -3,7 +3,7 @@ import type { Flaw, Problem } from '../records/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../records/report-types.js';
 import { CONTEXT_CURE } from '../replies/reply.js';
 import { explainDoubt, listVerdictAlerts } from './doubt-text.js';
-import { countScored, describeRange, figure } from './figures.js';
+import { countScored, describeRange, describeSkipped, figure } from './figures.js';
 import type { Notice } from './section.js';
 
 const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
@@ -51,6 +51,7 @@ export function alertsOf(report: SweepReport): Notice[] {
           ),
         ]
       : []),
+    ...(report.skippedRows ? [alert(describeSkipped(report.skippedRows))] : []),
     ...flawAlerts(flaws, variants),
     ...warnings.map((text) => alert(text)),
     ...(oracles.length > 0

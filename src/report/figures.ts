@@ -1,3 +1,4 @@
+import { plural } from '../base/text.js';
 import type { SweepUsage } from '../journal/spending.js';
 import type { Doubts } from '../records/doubts.js';
 import type { VariantReport } from '../records/report-types.js';
@@ -52,4 +53,8 @@ export function nameOpenScores(doubts: Pick<Doubts, 'trials' | 'missing'> | unde
 /** What missing and doubtful scores leave open. */
 export function describeRange(allowed: Interval | null, doubts: Doubts | undefined): string {
   return `${nameOpenScores(doubts)} allow ${allowed ? range(allowed) : 'any value'}`;
+}
+
+export function describeSkipped(rows: number): string {
+  return `(unreadable skip) leaves out ${plural(rows, 'row')} whose gold cannot be read.`;
 }

@@ -3,7 +3,7 @@ import type { OptimizeReport } from '../records/optimize-report.js';
 import { flawAlerts, problemText } from './alerts.js';
 import { describeP } from './comparison-text.js';
 import { listVerdictAlerts } from './doubt-text.js';
-import { dollars, figure, range } from './figures.js';
+import { describeSkipped, dollars, figure, range } from './figures.js';
 import { describePaid } from './paid-text.js';
 import type { Section } from './section.js';
 
@@ -93,6 +93,7 @@ function optimizeAlerts({
   endedEarly,
   earlierUses,
   candidates,
+  skippedRows,
 }: OptimizeReport): string[] {
   const children = candidates.filter(({ parent }) => parent !== null);
   const alerts = [
@@ -105,6 +106,7 @@ function optimizeAlerts({
       children.every(({ rejected }) => rejected !== null) &&
       'Every child was rejected, for the reasons below. A larger proposer, or more (repairs N), may help.',
     ...problems.map(problemText),
+    skippedRows !== undefined && describeSkipped(skippedRows),
     ...flawAlerts(flaws).map(({ text }) => text),
     ...warnings,
   ];

@@ -4,9 +4,10 @@ import { asText, isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { Graph } from '../compiler/graph.js';
 import { hasBytes } from '../dataset/bytes.js';
+import type { Dataset } from '../dataset/dataset.js';
 import { isTable } from '../dataset/files.js';
 import { headerHint } from '../dataset/row-maker.js';
-import { streamRows, withRowLimit } from '../dataset/rows.js';
+import { countRows, streamRows, withRowLimit } from '../dataset/rows.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import { findQuestion, NO_QUESTION } from '../kit/question.js';
 import type { Template, Use } from '../kit/template.js';
@@ -14,13 +15,26 @@ import { isSameName } from '../records/columns.js';
 import type { Row } from '../records/row.js';
 import { scorerInputOf } from '../records/row.js';
 import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
+import { Diagnostics } from '../syntax/diagnostics.js';
 import { findTypedTestProblem, listTypedTests, MissingCells, type TypedTest } from './cell-uses.js';
 import { ColumnNeeds } from './column-needs.js';
 import type { Study } from './study.js';
+import { UnreadableGolds } from './unreadable-golds.js';
 import type { Variant } from './variants.js';
 
+export interface RowChoice {
+  /** The default is the study's. */
+  seed?: number;
+  limitRows?: number;
+  /** Is told, after the last row, how many `(unreadable skip)` left out. */
+  onSkipped?: (rows: number) => void;
+}
+
 /** A study's rows, held to what its scorers and its templates need of them. */
-export async function* checkedRows(study: Study, seed = study.seed, limitRows?: number): AsyncGenerator<Row> {
+export async function* checkedRows(
+  study: Study,
+  { seed = study.seed, limitRows, onSkipped }: RowChoice,
+): AsyncGenerator<Row> {
   const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
@@ -30,7 +44,7 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const ofScorers = new InputUses(scorerTemplates, study);
   const missing = new MissingCells(variants.flatMap(listEntryTemplates));
   const labels = listLabelColumns(scorers);
-  const needsGold = goldProblem(scorers, null) !== undefined;
+  const golds = new UnreadableGolds(scorers, dataset.skipsUnreadable);
   const rightLabels = new Set<string>();
   let hasListedNumbers = false;
   const problemWith = (row: Row): string | undefined => {
@@ -42,8 +56,9 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   };
   let trials = 0;
   for await (const row of streamRows(
-    { ...withRowLimit(dataset, limitRows), labels, numericGold: listNumericGold(study), needsGold },
+    withRowLimit(addScorersNeeds(study), limitRows),
     seed,
+    golds,
     problemWith,
     diagnostics,
   )) {
@@ -54,6 +69,8 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
       );
     yield row;
   }
+  golds.check(dataset.name);
+  onSkipped?.(golds.skipped);
   needs.checkAllWereSeen(dataset.name);
   const matching = scorers.list.find(({ method }) => method.place)?.method.place;
   if (hasListedNumbers && matching)
@@ -71,6 +88,27 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   missing.report(diagnostics, dataset.name);
   warnOfUnshown(study);
   diagnostics.throwIfErrors();
+}
+
+/** How many rows would run without `--limit-rows`. Gives nothing if some row cannot be read. */
+export async function countWholeRows(study: Study, seed: number): Promise<number | undefined> {
+  const golds = new UnreadableGolds(study.scorers, study.dataset.skipsUnreadable);
+  if (!golds.maySkip) return countRows(study.dataset);
+  let count = 0;
+  try {
+    for await (const _ of streamRows(addScorersNeeds(study), seed, golds, () => undefined, new Diagnostics()))
+      count += 1;
+  } catch (error) {
+    if (error instanceof SimAgentError) return undefined;
+    throw error;
+  }
+  return count;
+}
+
+function addScorersNeeds(study: Study): Dataset {
+  const { dataset, scorers } = study;
+  const needsGold = goldProblem(scorers, null) !== undefined;
+  return { ...dataset, labels: listLabelColumns(scorers), numericGold: listNumericGold(study), needsGold };
 }
 
 /** The gold columns in which some scorer takes a number with a decimal point, and refuses one with a decimal comma. */

@@ -8,8 +8,9 @@ import { cellOf, groupOf } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { readRows } from '../records/sweep-rows.js';
 import type { Scorers } from '../scoring/score-trial.js';
-import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
+import { listLabelColumns } from '../scoring/score-trial.js';
 import type { Analysis } from './analysis.js';
+import { UnreadableGolds } from './unreadable-golds.js';
 
 /** Holds rows to what the scorers and the report need of them. */
 export class ColumnNeeds {
@@ -19,7 +20,7 @@ export class ColumnNeeds {
   private columns: string[] | undefined;
 
   constructor(
-    private readonly scorers: Scorers,
+    scorers: Scorers,
     private readonly analysis: Analysis,
     private readonly goldColumns: string[],
     hidden: string[] = [],
@@ -35,10 +36,7 @@ export class ColumnNeeds {
     for (const name of this.unseen) if (cellOf(row, name, goldColumns) !== undefined) this.unseen.delete(name);
     if (cluster !== undefined && groupOf(row, cluster, goldColumns) === '')
       return `this row has no ${cluster}, so it belongs to no cluster.${this.unseen.has(cluster) ? suggest(cluster, this.columns) : ' Fill it in.'}`;
-    return (
-      this.labels.map((name) => labelProblem(row, name, goldColumns)).find(Boolean) ??
-      goldProblem(this.scorers, row.gold)
-    );
+    return this.labels.map((name) => labelProblem(row, name, goldColumns)).find(Boolean);
   }
 
   checkAllWereSeen(source: string): void {
@@ -51,12 +49,25 @@ export class ColumnNeeds {
   }
 }
 
-/** Holds the rows that a sweep recorded to what these scorers need of them. */
-export function checkRecordedRows(record: SweepPlace, scorers: Scorers, analysis: Analysis): void {
+/** Holds the rows that a sweep recorded to what these scorers need of them. Gives the positions of those to leave out. */
+export function checkRecordedRows(
+  record: SweepPlace,
+  scorers: Scorers,
+  analysis: Analysis,
+  skipsUnreadable?: boolean,
+): number[] {
+  const golds = new UnreadableGolds(scorers, skipsUnreadable);
+  const leftOut: number[] = [];
+  let position = 0;
   const needs = new ColumnNeeds(scorers, analysis, record.start.goldColumns);
   for (const row of readRows(record)) {
-    const problem = needs.problemWith(row);
+    const isReadable = golds.admits(row.gold, `In the row ${row.id}`);
+    if (!isReadable) leftOut.push(position);
+    position += 1;
+    const problem = isReadable && needs.problemWith(row);
     if (problem) throw new SimAgentError(`In the row ${row.id} of ${record.folder}: ${problem}`);
   }
+  golds.check(record.folder);
   needs.checkAllWereSeen(record.folder);
+  return leftOut;
 }

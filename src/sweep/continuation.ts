@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { plural } from '../base/text.js';
 import type { JournalEvent } from '../journal/events.js';
 import { createFolder } from '../journal/folders.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
@@ -21,7 +23,11 @@ export async function beginContinuation(
   allowed: { cache: string | undefined; isSigned: boolean },
 ): Promise<string> {
   const { start: earlier, maxCostUsd, queue, digests } = record;
-  checkRecordedRows(record, study.scorers, study.analysis);
+  const unreadable = checkRecordedRows(record, study.scorers, study.analysis, study.dataset.skipsUnreadable);
+  if (unreadable.length > 0)
+    throw new SimAgentError(
+      `This version cannot read ${plural(unreadable.length, 'gold')} of ${record.folder}, and a resume keeps every row. Fork the sweep, which leaves those rows out and pays for nothing twice.`,
+    );
   const folder = createFolder(join(record.folder, '..'), prefix);
   return withJournal(folder, 'existing', async () => {
     const cache = allowed.cache && portablePath(folder, allowed.cache);

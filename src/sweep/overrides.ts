@@ -22,8 +22,13 @@ const COLUMN_USES: ColumnUses = {
   verbatim: ['variant', 'row', 'scorer', 'note'],
 };
 
-/** Reads the table of `(overrides "FILE")`, and finds the trial of each line. */
-export async function readOverrides(source: RowSource, record: SweepRecord, { list }: Scorers): Promise<Override[]> {
+/** Reads the table of `(overrides "FILE")`, and finds the trial of each line. `leftOut` has the positions of rows that get no score. */
+export async function readOverrides(
+  source: RowSource,
+  record: SweepRecord,
+  { list }: Scorers,
+  leftOut: number[],
+): Promise<Override[]> {
   const { variants, repeats } = record.start;
   const positions = new Map([...readRows(record)].map(({ id }, at) => [String(id), at]));
   const found = new Map<string, Override>();
@@ -44,6 +49,7 @@ export async function readOverrides(source: RowSource, record: SweepRecord, { li
       variants.map(({ name }) => name),
     );
     const position = positions.get(cell('row')) ?? among('row', [...positions.keys()]);
+    if (leftOut.includes(position)) fail('(unreadable skip) leaves that row out. Remove this line.');
     const repeat =
       repeats === 1 && cell('repeat') === ''
         ? 0

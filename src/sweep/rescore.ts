@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { PlanText } from '../compiler/compiled.js';
 import { admitHosts } from '../compiler/reach.js';
-import { parseDataPath, readTableFormat } from '../dataset/dataset.js';
+import { parseDataPath, readSkipsUnreadable, readTableFormat } from '../dataset/dataset.js';
 import { KnownModels } from '../effects/known-models.js';
 import { loadAncestry } from '../journal/ancestors.js';
 import { createFolder } from '../journal/folders.js';
@@ -10,7 +10,7 @@ import { refuseLinkedLedger } from '../journal/links.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Scope } from '../kit/definition.js';
 import { Texts } from '../kit/texts.js';
-import { findRaceState } from '../records/race-report.js';
+import { findRaceState, wantedTrials } from '../records/race-report.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepReport } from '../records/report-types.js';
 import { refuseOptimisation, SweepRecord } from '../records/sweep-record.js';
@@ -69,7 +69,7 @@ export async function rescoreSweep(
   const sandbox = await meetNeeds([scorers.needs], choice);
   const own = createFolder(home, 'rescore');
   const { seed, transcripts } = original.start;
-  const { type, archives, goldColumns, rows, rowsHash, repeats, variants } = original.start;
+  const { type, archives, goldColumns, rows, rowsHash, repeats, variants, skippedRows } = original.start;
   const given = makeRunFields({ ...text, texts, model: undefined }, own, {
     ...choice,
     seed,
@@ -83,6 +83,7 @@ export async function rescoreSweep(
     goldColumns,
     rows,
     rowsHash,
+    skippedRows,
     repeats,
     variants,
     maxCostUsd,
@@ -91,7 +92,11 @@ export async function rescoreSweep(
   };
   const record = new SweepRecord(own, start);
   const read = trialReader(original);
-  const stages = (): Stages => planStages(record, { runOf: (trial) => original.trials[trial.number] && read(trial) });
+  const isWanted = wantedTrials(record);
+  const stages = (): Stages =>
+    planStages(record, {
+      runOf: (trial) => (isWanted(trial.number) ? original.trials[trial.number] && read(trial) : undefined),
+    });
   const control = { ...options, ...(await watcher?.({ record, maxCostUsd })) };
   return withJournal(own, 'new', async () => ({
     opening: { start, text },
@@ -114,7 +119,7 @@ interface Rescoring {
   texts: Texts;
   scorers: Scorers & { scope: Scope };
   maxCostUsd: number;
-  asked: Analysis & Pick<SweepEvent, 'overrides'>;
+  asked: Analysis & Pick<SweepEvent, 'overrides' | 'leftOut'>;
 }
 
 /** Reads the scorers of a file, and holds them to the rows that the sweep recorded. */
@@ -133,24 +138,24 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   const format = options && readTableFormat(options);
   options?.finish();
   if (scorers.list.length === 0) fields.error('This has no (scorer …) to apply. Add one.');
+  const skipsUnreadable = fields.each('dataset').some(readSkipsUnreadable);
   // The file may be the whole experiment, but the trials are those that were run.
-  for (const unused of ['dataset', 'scenarios', 'repeats', 'variant', 'models', 'seed', 'optimize'])
-    fields.each(unused);
+  for (const unused of ['scenarios', 'repeats', 'variant', 'models', 'seed', 'optimize']) fields.each(unused);
   fields.finish();
   const agents = start.variants.flatMap((variant) => variant.agents);
   for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
   fields.diagnostics.throwIfErrors();
 
-  checkRecordedRows(original, scorers, analysis);
+  const leftOut = checkRecordedRows(original, scorers, analysis, skipsUnreadable);
   const overrides =
     name === undefined
       ? undefined
-      : await readOverrides({ name, folder: text.sources.folder, ...format }, original, scorers);
+      : await readOverrides({ name, folder: text.sources.folder, ...format }, original, scorers, leftOut);
   return {
     text,
     texts,
     scorers,
     maxCostUsd: limits.max_cost_usd,
-    asked: { ...analysis, overrides },
+    asked: { ...analysis, overrides, ...(leftOut.length > 0 && { leftOut }) },
   };
 }

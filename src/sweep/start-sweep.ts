@@ -1,4 +1,3 @@
-import { countRows } from '../dataset/rows.js';
 import { archiveSize } from '../effects/kinds/archive.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
@@ -18,6 +17,7 @@ import { makeRunFields } from '../runs/start-event.js';
 import { loadProgramFiles } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
+import { countWholeRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
 import { listNeeds } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
@@ -79,14 +79,20 @@ export async function startSweep<Report extends SweepOutcome>(
   const folder = createFolder(journalDir, kind.prefix);
 
   return withJournal(folder, 'new', async () => {
-    const rows = await writeRows(folder, await strategy.rows(seed, options.limitRows));
-    const wholeRows = options.limitRows === rows.rows ? await countRows(study.dataset) : undefined;
+    const { limitRows } = options;
+    let skippedRows = 0;
+    const onSkipped = (count: number): void => {
+      skippedRows = count;
+    };
+    const rows = await writeRows(folder, await strategy.rows({ seed, limitRows, onSkipped }));
+    const wholeRows = limitRows === rows.rows + skippedRows ? await countWholeRows(study, seed) : undefined;
     const inputs = { seed, transcripts, sandbox, image, stamps, cache: cache && portablePath(folder, cache) };
     const plain: SweepEvent = {
       type: 'sweep',
       ...makeRunFields({ ...study, model }, folder, inputs),
       ...(parent !== undefined && { forkedFrom: portablePath(folder, parent.folder) }),
       ...rows,
+      ...(skippedRows > 0 && { skippedRows }),
       ...designOf(study),
       ...(wholeRows !== undefined && wholeRows > rows.rows && { wholeRows }),
       plans: planTextsOf(options),

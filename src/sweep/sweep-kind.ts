@@ -13,6 +13,7 @@ import { computeSweepReport } from '../records/sweep-report.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
 import { followRace } from '../stats/race.js';
+import type { RowChoice } from '../study/checked-rows.js';
 import { checkedRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
 import type { Stages, TaskSetup } from './stages.js';
@@ -34,7 +35,7 @@ export interface SweepStrategy {
   /** Those that it calls outside the trials and their scoring. */
   models: Model[];
   /** The rows in the order in which they are recorded. */
-  rows(seed: number, limitRows?: number): Promise<AsyncIterable<Row> | Row[]>;
+  rows(choice: RowChoice & { seed: number }): Promise<AsyncIterable<Row> | Row[]>;
   /** Completes the first event, once the rows are written. */
   opening?(record: SweepPlace): SweepEvent;
   /** For a resume: refuses a record that holds a plan which this study could not have led to. */
@@ -62,8 +63,9 @@ export const GRID: SweepKind<SweepReport> = {
   },
   strategy: (study) => ({
     models: [],
-    async rows(seed, limitRows) {
-      const rows = checkedRows(study, seed, limitRows);
+    async rows(choice) {
+      const { seed } = choice;
+      const rows = checkedRows(study, choice);
       if (!study.analysis.race) return rows;
       // A file may have all its easy rows first.
       return (await lowestRanked(rows, MAX_TRIALS, (row) => seededRank(seed, 'race', getDrawId(row)))).map(

@@ -111,7 +111,7 @@ export async function runSweep<Report extends SweepOutcome>(
   const { record, budget, scorers, services, stages } = sweep;
   const progress = {
     done: record.trials.filter((trial) => trial?.scores).length,
-    trials: trialCount(record.start),
+    trials: trialCount({ ...record.start, rows: record.start.rows - (record.start.leftOut?.length ?? 0) }),
     unfinished: 0,
   };
   const outputs = new Map<number, Json>();

@@ -72,16 +72,19 @@ async function linesOfTable(
   };
   const lines: Line[] = [];
   const owners = new Map<Cell, Trial>();
+  const leftOut = new Set(start.leftOut);
   for (const group of readGroups(record)) {
+    const { row, repeat, number } = group[0] as Trial;
+    const position = locateTrial(start, number).row;
+    if (leftOut.has(position)) continue;
     const trials: Line['trials'] = [];
     for (const trial of group) {
       const cell = await cells.cellOf(trial);
       if (cell) owners.set(Object.assign(cell, { output: fitted(cell.output) }), trial);
       trials.push(cell);
     }
-    const { row, repeat, number } = group[0] as Trial;
     const marks = (start.by ?? []).map((column) => `${column}:${groupOf(row, column, start.goldColumns)}`);
-    if (start.optimize) marks.push(`split:${partOf(locateTrial(start, number).row, start.optimize)}`);
+    if (start.optimize) marks.push(`split:${partOf(position, start.optimize)}`);
     // Shots are the same in every row, and would match every search.
     const input = fitted(readable(row.scenario?.name ?? withoutColumn(row.input, 'shots')));
     lines.push({ row: String(row.id), repeat, input, gold: row.gold, marks, trials });

@@ -115,7 +115,13 @@ export function drawStudy(random, outsideShare = 0.3) {
     question: pick([`This prompt was flagged ${n}`, `Say "${n}", then; stop`, `Two\nlines ${n}`], random),
     answer: String(n),
   }));
-  const scorers = ['(scorer hash (score-file "hash.mjs"))', ...SCORERS.filter(() => random() < 0.5)];
+  rows.splice(1, 0, { question: 'This row is left out', answer: '' });
+  // A reply is a sentence with a digit in it, so `said` has doubts.
+  const scorers = [
+    '(scorer hash (score-file "hash.mjs"))',
+    '(scorer said (match text))',
+    ...SCORERS.filter(() => random() < 0.5),
+  ];
   const repeats = more.length === 0 ? pick([1, 2], random) : 1;
   // The variants part only at the last agent or at a limit, so they share requests.
   const variants = ['(variant a (plan "plan.sexpr"))', `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`];
@@ -129,7 +135,7 @@ export function drawStudy(random, outsideShare = 0.3) {
       [name]: write(rows),
       'inner.sexpr': onServer(FILES['inner.sexpr']),
       'plan.sexpr': onServer(plan).replace('(role chief) (prompt "', '$&{{ params.word }} '),
-      'study.sexpr': `(experiment (dataset "${name}" (gold answer)) (model default ${model}) (repeats ${repeats})
+      'study.sexpr': `(experiment (dataset "${name}" (gold answer) (unreadable skip)) (model default ${model}) (repeats ${repeats})
         ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')})`,
     };
   };

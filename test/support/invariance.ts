@@ -37,6 +37,7 @@ function readTrials(journal) {
   return new Map([...Experiment.trials(journal)].map((line) => [`${line.variant}/${line.row}/${line.repeat}`, line]));
 }
 const scoresOf = (line) => Object.entries(line).filter(([name]) => name.startsWith('score.'));
+const listDoubts = (line) => Object.entries(line).filter(([name]) => /^(doubt|otherAnswer|otherScore)\./.test(name));
 const essence = ({ status, reason, output, taints, calls, ...line }) => ({
   status,
   reason,
@@ -44,6 +45,7 @@ const essence = ({ status, reason, output, taints, calls, ...line }) => ({
   taints,
   calls,
   scores: scoresOf(line),
+  doubts: listDoubts(line),
 });
 const summariesOf = ({ variants }) => Object.fromEntries(variants.map(({ name, scores }) => [name, scores]));
 
@@ -99,6 +101,7 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     [...plain.values()].filter(({ reason }) => /_(error|blocked|timeout)$/.test(reason) && reason !== 'scorer_error'),
     note,
   ).toEqual([]);
+  expect([report.rows, report.skippedRows], note).toEqual([2, 1]);
   if (changes.cache === 'half') await new Experiment({ ...given(first), cache, limitRows: 1 }).run();
 
   const queue = changes.isQueued ? (await startRedis()).url : undefined;
@@ -155,6 +158,7 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     const trials = readTrials(journal);
     for (const [place, line] of plain) expect(essence(trials.get(place)), `${note}: ${place}`).toEqual(essence(line));
     expect(summariesOf(ended), note).toEqual(summariesOf(report));
+    expect(ended.skippedRows, note).toBe(report.skippedRows);
     if (changes.cache === 'warm') expect(server.served, `${note}: nothing is paid twice`).toEqual([]);
     if (!cache && changes.faultShare === 0 && changes.stops.length === 0)
       expect(ended.paid, `${note}: the same is paid`).toEqual(report.paid);

@@ -284,12 +284,13 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
 /** For each command, a study that decides as it goes. */
 const DECIDING = {
   sweep: {
-    'rows.jsonl': jsonl(range(40, (n) => ({ question: `Task ${n}`, answer: 'yes' }))),
+    'rows.jsonl': jsonl(range(42, (n) => ({ question: `Task ${n}`, answer: n % 21 ? 'yes' : '' }))),
     'plan.sexpr': `(system (params (word "")) (model default "function:echo.mjs") (entry A)
       (agent A (role worker) (prompt "{{ input.question }} {{ params.word }}")))`,
-    'echo.mjs': hook("({ messages }) => messages.at(-1).content.split(' ').at(-1)"),
-    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer))
-      (variant v (plan "plan.sexpr") (grid (word "yes" "so yes" "no"))) (scorer right (match exact)) (race right))`,
+    'echo.mjs': hook("({ messages }) => messages.at(-1).content.split(' ').at(-1).replaceAll(',', ' ')"),
+    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer) (unreadable skip))
+      (variant v (plan "plan.sexpr") (grid (word "yes" "so yes" "no" "well,yes,then")))
+      (scorer right (match exact)) (scorer said (match text)) (race right))`,
   },
   optimize: worldFiles(
     WORLDS.large,
@@ -337,6 +338,11 @@ test.each(PLANS.flatMap((seed) => Object.keys(DECIDING).map((command) => [comman
     const report = (await folder.cli('resume latest --json')).json();
     expect([report.status, report.digest]).toEqual(['completed', unbroken.digest]);
     expect(decisionsIn(journal)).toEqual(decisions);
+    if (command === 'sweep') {
+      const { rows, doubtful, range: allowed } = report.variants[3].scores.said;
+      expect([report.skippedRows, doubtful, allowed]).toEqual([2, rows, [0, 1]]);
+      expect(report.flaws).toEqual(unbroken.flaws);
+    }
     expect(sumOver([...wholeEvents(journal), ...storedEvents(journal)]), 'each reply is journalled once').toEqual(
       sumOver([...wholeEvents(folder.path(unbroken.journal)), ...storedEvents(folder.path(unbroken.journal))]),
     );

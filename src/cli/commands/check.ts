@@ -4,6 +4,7 @@ import type { CheckOptions, PlanCheck, SweepCheck } from '../../library/check.js
 import { check, checkFile, RefusedHosts } from '../../library/check.js';
 import type { OptimizeBound } from '../../optimize/schedule.js';
 import type { Plan } from '../../plan/plan.js';
+import { describeSkipped } from '../../report/figures.js';
 import { EXIT } from '../errors.js';
 import { type CommonFlags, Output } from '../output.js';
 import { table } from '../table.js';
@@ -70,13 +71,14 @@ function planText({ limits, bound }: PlanCheck, plan: Plan | undefined): string 
   );
 }
 
-function sweepText({ limits, trials, bound, optimize }: SweepCheck): string {
+function sweepText({ limits, trials, bound, optimize, skippedRows }: SweepCheck): string {
   const variants = Object.entries(bound.byVariant);
   const lines = variants.map(([name, { calls }]) => [name, trials / variants.length, calls]);
   if (bound.scoringCalls > 0) lines.push(['(judges)', trials, bound.scoringCalls]);
   const sent = bound.sentCalls < bound.calls ? ` Its variants share some, so it sends at most ${bound.sentCalls}.` : '';
   const most = `A sweep has ${plural(trials, 'trial')}, and makes at most ${plural(bound.calls, 'model call')}.${sent} It stops at $${limits.max_cost_usd}.`;
-  return `${table(['variant', 'trials', 'calls'], lines)}\n\n${most}${optimize ? optimizeText(optimize) : ''}`;
+  const skipped = skippedRows ? `${describeSkipped(skippedRows)}\n` : '';
+  return `${table(['variant', 'trials', 'calls'], lines)}\n\n${skipped}${most}${optimize ? optimizeText(optimize) : ''}`;
 }
 
 function optimizeText({ trials, calls, proposerCalls }: OptimizeBound): string {
