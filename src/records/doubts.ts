@@ -7,7 +7,6 @@ import type { PairedRows, VerdictRange } from '../stats/comparison.js';
 import { findVerdictRange } from '../stats/comparison.js';
 import type { Doubted, Side } from '../stats/readings.js';
 import { listDoubted } from '../stats/readings.js';
-import type { Row } from './row.js';
 import type { SweepPlace } from './sweep-rows.js';
 import { readIdsAt } from './sweep-rows.js';
 
@@ -15,7 +14,7 @@ import { readIdsAt } from './sweep-rows.js';
 export type DoubtExample = {
   scorer: string;
   variant: string;
-  row: Row['id'];
+  row: string | number;
   answer: string | null;
   score: number;
   doubt: Doubt;

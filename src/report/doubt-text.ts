@@ -3,7 +3,7 @@ import type { Doubt } from '../journal/sweep-events.js';
 import type { ComparisonDoubts, DoubtExample } from '../records/doubts.js';
 import type { Comparison } from '../records/report-types.js';
 import { placesByKey } from '../stats/columns.js';
-import type { Verdict } from '../stats/comparison.js';
+import type { ComparisonVerdict } from '../stats/comparison.js';
 import type { Notice } from './section.js';
 
 const ANSWER_CHARACTERS = 80;
@@ -29,7 +29,7 @@ export const CAUSES: Record<Doubt['cause'], { what: string; cure: string }> = {
   },
 };
 
-const VERDICTS: Record<Verdict, string> = {
+const VERDICTS: Record<ComparisonVerdict, string> = {
   higher: 'scores higher',
   lower: 'scores lower',
   unclear: 'does not differ clearly',

@@ -27,10 +27,14 @@ export type Difference = {
 export type Adjusted = { pAdjusted: number; intervalAdjusted: Interval | null };
 
 /** How a variant stands to its baseline. */
-export type Verdict = 'higher' | 'lower' | 'unclear';
+export type ComparisonVerdict = 'higher' | 'lower' | 'unclear';
 
 /** The verdicts with every doubt going against the variant and for it, and whether either differs from the one as read. */
-export type VerdictRange = { verdictAgainst: Verdict; verdictFor: Verdict; changesVerdict: boolean };
+export type VerdictRange = {
+  verdictAgainst: ComparisonVerdict;
+  verdictFor: ComparisonVerdict;
+  changesVerdict: boolean;
+};
 
 export interface ComparisonOptions extends InferenceOptions {
   /** Which of the two a pairwise judge holds the other against. */
@@ -172,14 +176,14 @@ export function adjustTogether(family: PairedRows[]): (Difference & Adjusted)[] 
 
 /** `otherPValues` are those of the comparisons that it is corrected with. */
 export function findVerdictRange(pair: PairedRows, otherPValues: number[]): VerdictRange {
-  const judge = ({ figures: { p, difference } }: PairedRows): Verdict =>
+  const judge = ({ figures: { p, difference } }: PairedRows): ComparisonVerdict =>
     findVerdict(difference, holm([p, ...otherPValues])[0] as number);
   const [verdictAgainst, verdictFor] = [judge(pair.readAgainst('variant')), judge(pair.readAgainst('baseline'))];
   const asRead = judge(pair);
   return { verdictAgainst, verdictFor, changesVerdict: verdictAgainst !== asRead || verdictFor !== asRead };
 }
 
-export function findVerdict(difference: number | null, p: number): Verdict {
+export function findVerdict(difference: number | null, p: number): ComparisonVerdict {
   if (difference === null || p >= SIGNIFICANCE) return 'unclear';
   return difference > 0 ? 'higher' : 'lower';
 }

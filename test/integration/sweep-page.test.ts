@@ -204,3 +204,21 @@ test('a trial that one scorer failed shows the score of the other', async () => 
   await page.locator('#trials a').first().click();
   await texts('dialog .score p').toEqual([expect.stringMatching(/^right .*1 read as yes/)]);
 });
+
+test('a verdict in doubt comes first and links to its rows, which show both readings as text', async () => {
+  const user = experiment(
+    '(dataset "d.jsonl" (gold a)) (variant A (plan "a.sexpr")) (variant B (plan "b.sexpr")) (scorer city (match text))',
+    { 'd.jsonl': jsonl(range(10, (n) => ({ n, a: 'Paris' }))), 'a.sexpr': planAsking('a'), 'b.sexpr': planAsking('b') },
+  );
+  await user.sweep((request) =>
+    promptOf(request) === 'b' && request.input.n < 8 ? 'Answer: the <img src=x> city of Paris' : 'Answer: Paris',
+  );
+  const { page, texts } = await view(user, 'latest');
+  expect(await page.locator('header').innerText()).toMatch(
+    /digest \w+\s+Doubtful scores could change a verdict on city.*"the <img src=x> city of Paris"/s,
+  );
+  await page.getByText('See these trials.').first().click();
+  await texts('#count').toEqual(['8 of 10 rows']);
+  await page.locator('#trials a').first().click();
+  await texts('dialog .doubt').toEqual([expect.stringMatching(/Read as Paris, it would score 1\./)]);
+});
