@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, PRIORITIES } from './format.js';
-import { usage } from './report-shapes.js';
+import { doubt, usage } from './report-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
 const raceState = z.object({
@@ -74,6 +74,10 @@ export const sweep = z
     overrides: z.array(z.object({ trial: z.int(), scorer: text, score: z.number(), note: text })).optional(),
     /** How many rows there would be without `--limit-rows`. */
     wholeRows: z.int().optional(),
+    /** How many rows `(unreadable skip)` kept out of `rows`. */
+    skippedRows: z.int().positive().optional(),
+    /** In a rescoring: the positions among `rows`, from 0, of those that its own `(unreadable skip)` leaves out. */
+    leftOut: z.array(z.int().nonnegative()).optional(),
     optimize: schedule.optional(),
     /** What a script gave in place of files. */
     plans: z.record(text, text).optional(),
@@ -82,13 +86,6 @@ export const sweep = z
   .refine(({ rows, repeats, variants }) => variants.length > 0 && rows * repeats * variants.length <= MAX_TRIALS, {
     path: ['variants'],
   });
-
-/** Another fair reading of an output, with the score that it would give. */
-const doubt = z.object({
-  cause: z.enum(['markers', 'unmarked', 'sentence', 'rounding', 'spelling', 'wording', 'readers']),
-  answer: text,
-  score: z.number(),
-});
 
 const score = z.object({
   score: z.number(),

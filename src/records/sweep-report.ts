@@ -8,7 +8,8 @@ import type { TrialEvent } from '../journal/sweep-events.js';
 import { listEntries, listScores } from '../journal/trial-scores.js';
 import { adjustTogether } from '../stats/comparison.js';
 import { mean } from '../stats/statistics.js';
-import { describeRace, findRaceState, rowsToRun } from './race-report.js';
+import { weighDoubts } from './doubts.js';
+import { describeRace, findRaceState, makeRowTest } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { Comparison, SweepReport, VariantReport } from './report-types.js';
 import { checkRequirements } from './requirements.js';
@@ -20,14 +21,17 @@ import { collectWarnings } from './trial-notes.js';
 export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
   const { start, folder } = record;
 
-  const { rows, repeats, scorers } = start;
+  const { repeats, scorers, leftOut = [] } = start;
+  const skippedRows = (start.skippedRows ?? 0) + leftOut.length;
   const { trials } = record;
   const race = findRaceState(record);
   const table = new ScoreTable(record);
-  const rowsByVariant = rowsToRun(start, race);
+  const hasPart = makeRowTest(record);
 
   const variants = start.variants.map(({ name, base, model, oracles, models }, place): VariantReport => {
-    const numbers = Array.from({ length: rowsByVariant[place] as number }, (_, row) => listRepeats(start, row, place));
+    const numbers = Array.from({ length: start.rows }, (_, row) =>
+      hasPart(row, place) ? listRepeats(start, row, place) : [],
+    );
     const own = numbers.flat().map((trial) => trials[trial]);
     const count = (holds: (trial: TrialEvent | undefined) => unknown): number => own.filter(holds).length;
     const finished = own.filter(listEntries);
@@ -62,7 +66,10 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     })),
   );
   const adjusted = adjustTogether(pairings.map((each) => each.paired));
-  const comparisons = pairings.map(({ paired: _, ...names }, at) => ({ ...names, ...adjusted[at] }) as Comparison);
+  const comparisons = pairings.map((pairing, at) => {
+    const { paired: _, ...names } = pairing;
+    return { ...names, ...adjusted[at], ...weighDoubts(record, pairing, pairings) } as Comparison;
+  });
   const warnings = [...collectWarnings(record), ...table.warnings];
   const scoring = record.spending.toSweepUsage();
   const paid = record.sumPaid();
@@ -75,7 +82,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     unfinished,
     digest: computeSweepDigest(record),
     journal: folder,
-    rows,
+    rows: start.rows - leftOut.length,
+    ...(skippedRows > 0 && { skippedRows }),
     repeats,
     variants,
     comparisons,
@@ -84,7 +92,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     problems: findProblems(record),
     flaws: findFlaws(record),
     ...(warnings.length > 0 && { warnings }),
-    ...(start.requirements && { requirements: checkRequirements(start, variants, pairings) }),
+    ...(start.requirements && { requirements: checkRequirements(record, table, variants, pairings) }),
     ...(race && { race: describeRace(record, race) }),
     ...(start.cluster !== undefined && { cluster: start.cluster }),
     ...(start.overrides && {

@@ -2,11 +2,12 @@ import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import { flawAlerts, problemText } from './alerts.js';
 import { describeP } from './comparison-text.js';
-import { dollars, figure, range } from './figures.js';
+import { listVerdictAlerts } from './doubt-text.js';
+import { describeSkipped, dollars, figure, range } from './figures.js';
 import { describePaid } from './paid-text.js';
 import type { Section } from './section.js';
 
-/** An optimisation's report, which leads with its verdict. */
+/** An optimisation's report, which leads with its verdict, unless doubtful scores could change that. */
 export function optimizeSections(report: OptimizeReport): Section[] {
   const { test, winner, candidates, usage, trials } = report;
   const text = (words: string): Section => ({ kind: 'text', text: words });
@@ -18,7 +19,14 @@ export function optimizeSections(report: OptimizeReport): Section[] {
     : [];
   const hasRival = winner?.id !== candidates[0]?.id;
   const rejected = candidates.filter((candidate) => candidate.rejected !== null);
+  const heldOut = {
+    scorer: report.scorer,
+    baseline: 'the baseline on the test rows',
+    variant: 'the winner',
+    doubts: test?.doubts,
+  };
   return [
+    ...listVerdictAlerts([heldOut]),
     ...(report.verdict ? [text(verdictText(report))] : []),
     ...optimizeAlerts(report).map((words): Section => ({ kind: 'alert', text: words })),
     ...(test && winner
@@ -85,6 +93,7 @@ function optimizeAlerts({
   endedEarly,
   earlierUses,
   candidates,
+  skippedRows,
 }: OptimizeReport): string[] {
   const children = candidates.filter(({ parent }) => parent !== null);
   const alerts = [
@@ -97,6 +106,7 @@ function optimizeAlerts({
       children.every(({ rejected }) => rejected !== null) &&
       'Every child was rejected, for the reasons below. A larger proposer, or more (repairs N), may help.',
     ...problems.map(problemText),
+    skippedRows !== undefined && describeSkipped(skippedRows),
     ...flawAlerts(flaws).map(({ text }) => text),
     ...warnings,
   ];

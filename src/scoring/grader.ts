@@ -54,7 +54,9 @@ export class Grader {
     const words = this.golds.flatMap((gold) => this.rule.findWords?.(gold) ?? []);
     const passage = new Passage(words.length > 0 ? near : '');
     const held = words.find((each) => passage.find(each) === 'stated');
-    return held === undefined ? undefined : { cause: answer && this.rule.takesSentence ? 'sentence' : 'unmarked', answer: held, score: 1 };
+    return held === undefined
+      ? undefined
+      : { cause: answer && this.rule.takesSentence ? 'sentence' : 'unmarked', answer: held, score: 1 };
   }
 
   private async findChange(cause: Doubt['cause'], answers: string[], own: number): Promise<Doubt | undefined> {

@@ -54,7 +54,10 @@ export const RULES = {
         // A scale word, as in "1.5 million", moves the last digit with the value.
         const scale = Number(text) / Number(/[\d.,]*\d(?:e[-+]?\d+)?/i.exec(written)?.[0].replaceAll(',', ''));
         const step = measureStep(written);
-        const theirs = { value: Number(text), step: step && /\d ?\p{L}{3}/u.test(written) && scale ? step * Math.abs(scale) : step };
+        const theirs = {
+          value: Number(text),
+          step: step && /\d ?\p{L}{3}/u.test(written) && scale ? step * Math.abs(scale) : step,
+        };
         // Whole numbers that differ only beyond a double's digits.
         if (ours.value === theirs.value && !tolerance?.relative) return false;
         return tolerance ? isTolerated(ours, theirs, tolerance) : missesByRounding(ours, theirs) && 'rounding';
@@ -69,7 +72,10 @@ export const RULES = {
     ),
 
   choices: (): Rule => ({
-    ...makeRule('choices', 'one label or several, so <scorer> cannot score it. Write their letters, like "AC" or "A, C"'),
+    ...makeRule(
+      'choices',
+      'one label or several, so <scorer> cannot score it. Write their letters, like "AC" or "A, C"',
+    ),
     listSpellings: (gold) => [Array.isArray(gold) ? gold.map(asText).join(', ') : asText(gold)],
   }),
 

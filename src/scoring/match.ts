@@ -37,7 +37,11 @@ export function matchMethod(field: Field, definition: Definition, { goldColumns 
       .filter((text) => text !== '');
   };
   const mentions: Method = { calls: 0, score: async ({ gold }, _, source) => gradeMentions(source, accepted(gold)) };
-  const method = rule ? matchAnswer(rule, accepted, options, definition) : isLiteral ? matchLiteral(kind, accepted) : mentions;
+  const method = rule
+    ? matchAnswer(rule, accepted, options, definition)
+    : isLiteral
+      ? matchLiteral(kind, accepted)
+      : mentions;
   const skipsUnreadable = options.get('unreadable')?.choice(['refuse', 'skip']) === 'skip';
   options.finish();
   return {
@@ -69,7 +73,9 @@ function matchAnswer(rule: Rule, accepted: AcceptedTexts, options: MatchOptions,
   const isStrict = options.get('strict')?.boolean();
   const readerField = options.get('reader');
   if (readerField && isStrict)
-    readerField.error('(strict true) accepts only a bare answer, so a reader has nothing to find. Keep one of the two.');
+    readerField.error(
+      '(strict true) accepts only a bare answer, so a reader has nothing to find. Keep one of the two.',
+    );
   const reader = readerField && new SecondReader(readerField, definition, rule);
   const readGolds = (gold: Json): Gold[] => accepted(gold).flatMap((text) => rule.readGold(text) ?? []);
   return {

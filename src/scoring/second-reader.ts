@@ -73,10 +73,18 @@ function settle(byRules: Marks, byReader: Marks): Marks {
 /** Apart from spaces and emphasis. It must not be a piece of a longer number or word, like the 5 of -5 or of 3.5. */
 function standsIn(quote: string, reply: string): boolean {
   const flatten = (text: string): string =>
-    text.replace(/\*\*|[`$]|\\(?=[$%])|\\[()[\]]/g, '').replace(/\s+/g, ' ').trim().toLowerCase();
+    text
+      .replace(/\*\*|[`$]|\\(?=[$%])|\\[()[\]]/g, '')
+      .replace(/\s+/g, ' ')
+      .trim()
+      .toLowerCase();
   const words = flatten(quote).replace(/\.$/, '');
   if (words === '' || words.length > SHOWN.end) return false;
-  const start = /^[\d.]/.test(words) ? String.raw`(?<!\d[.,/]?|[a-z^]|(?<![\w)] ?)[-−])` : /^[a-z]/.test(words) ? '(?<![a-z])' : '';
+  const start = /^[\d.]/.test(words)
+    ? String.raw`(?<!\d[.,/]?|[a-z^]|(?<![\w)] ?)[-−])`
+    : /^[a-z]/.test(words)
+      ? '(?<![a-z])'
+      : '';
   const end = /\d$/.test(words) ? String.raw`(?![.,/]?\d|\^)` : /[a-z]$/.test(words) ? '(?![a-z])' : '';
   return new RegExp(start + escapePattern(words) + end).test(flatten(reply));
 }

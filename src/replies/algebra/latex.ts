@@ -42,8 +42,14 @@ const DECORATION: Step[] = [
   [/,?\s*\\(?:text|mbox)\s*\{[\s,]*(?:and|or)\s*\}|,? (?:and|or) /g, ', '],
   [/(?<=\S)\s*(?:\\approx|≈)[^,]*$/, ''],
   [/\b([ap])\.m\b\.?/gi, '$1m'],
-  [/(?<=\d\s*)\\(?:text|mbox)\s*\{\s*(thousand|million|billion|trillion)\b/, (_, word) => `\\cdot 10^{${SCALES[word]}}\\text{`],
-  [/(?<=[\d}i)]\s*)\\(?:text|mbox|mathrm)\s*\{(?!\s*(?:[ie]|[ap]m|[A-Z])\s*\}\s*$(?<!\{\s+[A-Z]\s*\}\s*))[a-zA-Z ./]+\}(?:\^\{?\d\}?)?\s*$/, ''],
+  [
+    /(?<=\d\s*)\\(?:text|mbox)\s*\{\s*(thousand|million|billion|trillion)\b/,
+    (_, word) => `\\cdot 10^{${SCALES[word]}}\\text{`,
+  ],
+  [
+    /(?<=[\d}i)]\s*)\\(?:text|mbox|mathrm)\s*\{(?!\s*(?:[ie]|[ap]m|[A-Z])\s*\}\s*$(?<!\{\s+[A-Z]\s*\}\s*))[a-zA-Z ./]+\}(?:\^\{?\d\}?)?\s*$/,
+    '',
+  ],
   [/(?<=\d) +(?:[ckm]m|[km]g|ml|ft)(?:\^\{?\d\}?)?$/, ''],
   [/\\(?:text\w*|mbox|math(?:rm|bf|it)|operatorname|boldsymbol)\s*\{([^{}]*)\}/g, '$1'],
 ];

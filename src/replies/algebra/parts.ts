@@ -42,12 +42,15 @@ function giveBothSigns(latex: string): string[] {
 
 /** `0 \le x < 4`, `x < 0, x > 2` and `\{x \mid x > 1\}` as intervals, and `\{x \mid x = 3k, …\}` without its name. */
 export function toIntervals(latex: string): string {
-  const [, name, condition] = /^\\\{\s*([a-z])\s*(?:\\in\s*\\mathbb\{R\}\s*)?(?:\||\\mid|:)(.*)\\\}$/s.exec(latex.trim()) ?? [];
+  const [, name, condition] =
+    /^\\\{\s*([a-z])\s*(?:\\in\s*\\mathbb\{R\}\s*)?(?:\||\\mid|:)(.*)\\\}$/s.exec(latex.trim()) ?? [];
   const [, member, range] = new RegExp(`^\\s*${name}\\s*=([^,]*),(.*)$`, 's').exec(condition ?? '') ?? [];
   if (member) return `\\{${member}\\mid ${range}\\}`;
   const relations = split(condition ?? latex, /^,/).parts.map(splitParts);
   const intervals = relations.map(toInterval);
-  const names = new Set(relations.flatMap(({ parts }) => parts.filter((part) => VARIABLE.test(part)).map((part) => part.trim())));
+  const names = new Set(
+    relations.flatMap(({ parts }) => parts.filter((part) => VARIABLE.test(part)).map((part) => part.trim())),
+  );
   return names.size === 1 && !intervals.includes(undefined) ? intervals.join('\\cup ') : latex;
 }
 

@@ -7,11 +7,17 @@ const BRACKETED_SUM = /(?<!\\(?!cdot|times|pi)[a-z]+|\/|\{(?=\(\d+\+))\([^()]*[^
  * Anything else must be written with the gold's numbers, and be multiplied out just as far.
  */
 export function isSimplest(answer: string, gold: string): boolean {
-  const [ours, theirs] = [answer, gold].map((latex) => latex.replace(/\s/g, '').replace(/\\frac(\d)(\d)/g, '\\frac{$1}{$2}')) as [string, string];
+  const [ours, theirs] = [answer, gold].map((latex) =>
+    latex.replace(/\s/g, '').replace(/\\frac(\d)(\d)/g, '\\frac{$1}{$2}'),
+  ) as [string, string];
   const fraction = FRACTION.exec(ours);
   if (fraction) {
     const [numerator, denominator] = fraction.slice(1).filter(Boolean).map(BigInt);
-    return numerator === undefined || denominator === undefined || (denominator !== 1n && findDivisor(numerator, denominator) === 1n);
+    return (
+      numerator === undefined ||
+      denominator === undefined ||
+      (denominator !== 1n && findDivisor(numerator, denominator) === 1n)
+    );
   }
   const countSums = (latex: string): number => latex.match(BRACKETED_SUM)?.length ?? 0;
   return listNumbers(ours) === listNumbers(theirs) && countSums(ours) === countSums(theirs);

@@ -38,7 +38,10 @@ export class FormulaPair {
     const unknowns = this.isValid ? this.formulas.flatMap((formula) => formula.unknowns) : [];
     this.names = [...new Set(unknowns)].filter((name) => name !== START);
     // The engine gives more digits than a double only for polynomials in whole numbers, and for constants without a logarithm.
-    const isPrecise = this.names.length === 0 ? !/\\l(?:n|og)/.test(left + right) : !/[/.]|\\(?!cdot|times)|\^(?!\{\d+\})/.test(left + right);
+    const isPrecise =
+      this.names.length === 0
+        ? !/\\l(?:n|og)/.test(left + right)
+        : !/[/.]|\\(?!cdot|times)|\^(?!\{\d+\})/.test(left + right);
     this.tolerance = isPrecise ? 1e-45 : 1e-11;
   }
 
@@ -86,14 +89,18 @@ export class FormulaPair {
 
   private listPoints(): Point[] {
     return (this.names.length === 0 ? [0] : POINTS).map((point, round) =>
-      Object.fromEntries(this.names.map((name, at) => [name, point * (1 + ((at * (at + round + 2)) % 13) / 7.3 + at / 101)])),
+      Object.fromEntries(
+        this.names.map((name, at) => [name, point * (1 + ((at * (at + round + 2)) % 13) / 7.3 + at / 101)]),
+      ),
     );
   }
 
   /** Gives nothing outside a function's domain. */
   private evaluate(point: Point): [Value, Value] | undefined {
     const { engine } = this;
-    const numbers = Object.fromEntries(Object.entries(point).map(([name, at]) => [name, engine.number(engine.bignum(at))]));
+    const numbers = Object.fromEntries(
+      Object.entries(point).map(([name, at]) => [name, engine.number(engine.bignum(at))]),
+    );
     const values = this.formulas.map((formula): Value => {
       const value = formula.subs(numbers).N();
       return { re: engine.bignum(value.bignumRe ?? value.re), im: value.im };

@@ -1,7 +1,7 @@
 import { asText, type Json } from '../../base/json.js';
 import { choiceKind, choicesKind } from './choice.js';
 import { findAnswerText, isUnclosedObject, restoreLatex } from './fields.js';
-import { type Clues, type Kind, type Sighting } from './kind.js';
+import type { Clues, Kind, Sighting } from './kind.js';
 import { mathKind } from './math.js';
 import { numberKind } from './number.js';
 import { type AnswerPlace, dropNextQuestions, findPlaceBeforeRecap, findPlaces } from './places.js';
@@ -114,7 +114,10 @@ function readMarked(kind: Kind, reply: string, clues: Clues, isCutOff: boolean):
 /** Only an answer that stands by itself can dispute another. */
 function readFirmly(kind: Kind, { text, isTentative, mayBeHeading }: AnswerPlace, clues: Clues): string | undefined {
   const [sentence = ''] = splitSentences(text);
-  const isCommentary = /^(?:correct|right|wrong|incorrect|as|in|not|an?|the|integer|positive)\b|[<>]\w+>|\\boxed|\\phantom|",$/i.test(sentence);
+  const isCommentary =
+    /^(?:correct|right|wrong|incorrect|as|in|not|an?|the|integer|positive)\b|[<>]\w+>|\\boxed|\\phantom|",$/i.test(
+      sentence,
+    );
   if (isTentative || mayBeHeading || isCommentary || kind.bare(sentence, clues) === undefined) return undefined;
   const answer = kind.marked(text, clues);
   return typeof answer === 'string' ? answer : undefined;

@@ -1,5 +1,13 @@
 import { type Clues, type Kind, type Sighting, UNCLEAR } from './kind.js';
-import { chooseFirst, dropRuledOut, FOLLOWS_LABEL, isAlternative, isListed, type Label, plainLabels } from './labels.js';
+import {
+  chooseFirst,
+  dropRuledOut,
+  FOLLOWS_LABEL,
+  isAlternative,
+  isListed,
+  type Label,
+  plainLabels,
+} from './labels.js';
 import { spell } from './languages.js';
 import { before } from './prose.js';
 
@@ -24,7 +32,8 @@ const PICK = new RegExp(
 );
 
 export const choiceKind: Kind = {
-  bare: (text) => /^(?:(?:option|choice) )?["'([]{0,2}([a-z])["')\]]{0,2}[.:]?$/i.exec(plainLabels(text))?.[1]?.toUpperCase(),
+  bare: (text) =>
+    /^(?:(?:option|choice) )?["'([]{0,2}([a-z])["')\]]{0,2}[.:]?$/i.exec(plainLabels(text))?.[1]?.toUpperCase(),
 
   marked(text, clues) {
     const line = labelOpening(plainLabels(text), clues.given);
@@ -70,7 +79,9 @@ export const choicesKind: Kind = {
       const previous = members.at(-1) as Label;
       if (isAlternative(line, previous, next)) return UNCLEAR;
       // Each label may have its option's text after it.
-      const isAfterText = /^[.)]? ?[^.]{1,100}(?:,|;|\band) $/.test(line.slice(previous.end, next.start)) && /[.)]/.test(line.slice(next.end - 1, next.end + 1));
+      const isAfterText =
+        /^[.)]? ?[^.]{1,100}(?:,|;|\band) $/.test(line.slice(previous.end, next.start)) &&
+        /[.)]/.test(line.slice(next.end - 1, next.end + 1));
       const isRejected = /\b(?:not|since|because|but|while|whereas)\b/.test(line.slice(previous.end, next.end + 12));
       if (!isListed(line, previous, next) && (!isAfterText || isRejected)) break;
       members.push(next);
@@ -124,7 +135,9 @@ function listOffered(given: string): [label: string, text: string][] {
 }
 
 function squash(text: string): string {
-  return plainLabels(text).toLowerCase().replace(/\s|["“”]|\.$/g, '');
+  return plainLabels(text)
+    .toLowerCase()
+    .replace(/\s|["“”]|\.$/g, '');
 }
 
 /** "A Paris" starts with a label if the question offers Paris as A. */

@@ -18,7 +18,8 @@ const CORRECTION =
 /** A phrase that says when, how or what for holds a circumstance, and not the answer. */
 const CIRCUMSTANCE =
   /\b(?:out of|(?:goal|target|budget|rate|half) of|to (?:reach|make|buy|get|cover|fill)|after|before|over|during|within|with|from|by|in|for|per|every|each|all|if|when|than)(?: (?:the|his|her|their|its|all|those|these|first|next|last|remaining|\p{L}+ing))* ?$/iu;
-const REMARK = /^\W{0,4}(?:since|because|given that|if) .*?, | (?:since|because|regardless|given that|assuming) .*?(?=\)|, (?:so|\p{L}+ (?:is|are|has|will)) |$)|(?<=^| )\((?:[^()]|\([^()]*\)){1,200}\)/giu;
+const REMARK =
+  /^\W{0,4}(?:since|because|given that|if) .*?, | (?:since|because|regardless|given that|assuming) .*?(?=\)|, (?:so|\p{L}+ (?:is|are|has|will)) |$)|(?<=^| )\((?:[^()]|\([^()]*\)){1,200}\)/giu;
 /** What leads up to the outcome of a sentence's earlier part. */
 const OUTCOME = /\d.*(?:, (?:so|thus|leaving)\b[^=]*|\b(?:total of|gives(?: \p{L}+){0,4}) ?)$/iu;
 /** The same amount in other units. */
@@ -42,7 +43,12 @@ const SIGNS: [weight: number, holds: (claim: Weighed, background: Background) =>
 /** `tie` says which of several with the same weight counts. */
 export function chooseClaim(sentence: string, all: Claim[], clues: Clues, tie: 'first' | 'last'): Sighting {
   const claims = dropRemarks(sentence, all).map(
-    (claim): Weighed => ({ ...claim, left: before(sentence, claim.start), lead: sentence.slice(0, claim.start), unit: readUnit(sentence, claim.end) }),
+    (claim): Weighed => ({
+      ...claim,
+      left: before(sentence, claim.start),
+      lead: sentence.slice(0, claim.start),
+      unit: readUnit(sentence, claim.end),
+    }),
   );
   const readGap = (at: number): string | undefined => {
     const [left, right] = [claims[at - 1], claims[at]];
@@ -71,9 +77,11 @@ function dropRemarks(sentence: string, claims: Claim[]): Claim[] {
 }
 
 function isAlternative(gap: string | undefined, left: Weighed | undefined, right: Weighed): boolean {
-  if (gap === undefined || !left || right.isOperand || gap.length > 40 || gap.trim().split(' ').length > 5) return false;
+  if (gap === undefined || !left || right.isOperand || gap.length > 40 || gap.trim().split(' ').length > 5)
+    return false;
   const [one, other] = [Number(left.value), Number(right.value)];
-  const isInHundredths = [left, right].some(({ unit }) => unit === '%' || unit === 'cent') && [one / other, other / one].some(isHundred);
+  const isInHundredths =
+    [left, right].some(({ unit }) => unit === '%' || unit === 'cent') && [one / other, other / one].some(isHundred);
   const hasOtherUnit = left.unit !== right.unit && [left, right].every(({ unit }) => /^\p{L}/u.test(unit));
   const isRounded = /[./]/.test(`${left.value}${right.value}`) && Math.abs(one / other - 1) < 0.01 && /about/.test(gap);
   return OR.test(gap.replace(/[(\p{Sc}]+$/u, '')) && !isInHundredths && !hasOtherUnit && !isRounded;
@@ -92,7 +100,8 @@ function findHeaviest(claims: Weighed[], clues: Clues): Weighed | undefined {
 }
 
 function readBackground({ given, ending }: Clues): Background {
-  const listValues = (text: string): (string | undefined)[] => findNumerals(plainNumbers(text)).map(({ value }) => value);
+  const listValues = (text: string): (string | undefined)[] =>
+    findNumerals(plainNumbers(text)).map(({ value }) => value);
   const bold = listBold(ending.slice(-300)).map(listValues);
   const lastSide = ending.slice(ending.lastIndexOf('=') + 1).slice(0, 40);
   return {
@@ -105,15 +114,21 @@ function readBackground({ given, ending }: Clues): Background {
 
 /** What "how many more red apples" or "in hours" asks for. */
 function listAskedUnits(question: string): string[] {
-  const asks = [...question.slice(-400).matchAll(/\bhow many ((?:\p{L}+ ){0,2}\p{L}+)|\bin (\p{L}+s)\b(?=[,?.)])|\b(percent)/giu)];
+  const asks = [
+    ...question.slice(-400).matchAll(/\bhow many ((?:\p{L}+ ){0,2}\p{L}+)|\bin (\p{L}+s)\b(?=[,?.)])|\b(percent)/giu),
+  ];
   const [, counted, unit, percent] = asks.at(-1) ?? [];
-  const phrase = (counted ?? unit ?? '').replace(/\b(?:do|does|did|is|are|was|were|will|would|can|has|have|of|in)\b.*/i, '');
+  const phrase = (counted ?? unit ?? '').replace(
+    /\b(?:do|does|did|is|are|was|were|will|would|can|has|have|of|in)\b.*/i,
+    '',
+  );
   return percent ? ['%'] : (phrase.match(/\p{L}+/gu) ?? []).map(toSingular);
 }
 
 /** The word after a number, past one like "more". */
 function readUnit(sentence: string, end: number): string {
-  const [, word = ''] = /^ ?(?:(?:more|additional|extra|fewer|whole|full) )?(%|\p{L}+)/u.exec(sentence.slice(end, end + 40)) ?? [];
+  const [, word = ''] =
+    /^ ?(?:(?:more|additional|extra|fewer|whole|full) )?(%|\p{L}+)/u.exec(sentence.slice(end, end + 40)) ?? [];
   return /^(?:or|and|to)$/.test(word) ? '' : word.startsWith('percent') ? '%' : toSingular(word);
 }
 

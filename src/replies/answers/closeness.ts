@@ -16,7 +16,8 @@ const MOST_ROUNDING = 0.05;
 /** For the noise of binary floating point. */
 const SLACK = 1 + 1e-9;
 
-const DECIMAL = /^[^\d.\\]*(?=\.?\d)[\d,]*(?:\.(\d*))?(?:(?:e|\s*(?:\\times|\\cdot|×)\s*10\^\{?)\+?(-?\d+)\}?)?[^\d\\]*$/i;
+const DECIMAL =
+  /^[^\d.\\]*(?=\.?\d)[\d,]*(?:\.(\d*))?(?:(?:e|\s*(?:\\times|\\cdot|×)\s*10\^\{?)\+?(-?\d+)\}?)?[^\d\\]*$/i;
 
 /** The size of the last digit of `2.50`, `4.5e33` or `4.5 \times 10^{33}`. */
 export function measureStep(spelling: string): number | undefined {
@@ -41,6 +42,7 @@ export function missesByRounding(answer: Written, gold: Written): boolean {
 /** A half is rounded away from 0. */
 function roundsTo(exact: number, { value, step }: Written): boolean {
   if (step === undefined) return false;
-  const countSteps = (number: number): number => Math.sign(number) * Math.round(Number((Math.abs(number) / step).toPrecision(15)));
+  const countSteps = (number: number): number =>
+    Math.sign(number) * Math.round(Number((Math.abs(number) / step).toPrecision(15)));
   return Math.abs(exact) / step < 1e15 && countSteps(exact) === countSteps(value);
 }

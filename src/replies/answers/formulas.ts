@@ -23,7 +23,10 @@ export function unwrap(text: string): string {
 
 /** A word beside something else. One word alone may be an answer, like "even", and `xy` is a product. */
 export function hasProse(formula: string): boolean {
-  const outside = formula.replace(COMMANDS, '#').replace(NAMES, '#').replace(/(?<=\d ?)[ap]\.m\.?/i, '#');
+  const outside = formula
+    .replace(COMMANDS, '#')
+    .replace(NAMES, '#')
+    .replace(/(?<=\d ?)[ap]\.m\.?/i, '#');
   const hasWord = /(?:^|\s[(*]{0,2})(?:[\p{L}\p{M}]{3,}|is|or|so|to|it|of|no)(?![\p{L}\d^_])/iu.test(outside);
   return (/\s/.test(outside) && hasWord) || /\p{Lo}/u.test(outside);
 }
@@ -45,7 +48,9 @@ export function findFormulas(sentence: string): Formula[] {
 function findPlain(sentence: string, from: number, to: number): Formula[] {
   const runs: Formula[] = [];
   // Blanks keep the places as they are.
-  const blanked = sentence.slice(from, to).replace(/(?<![\w)])\*\*|\*\*(?![\w(-])|\\[()[\]$]|[$`]/g, (mark) => ' '.repeat(mark.length));
+  const blanked = sentence
+    .slice(from, to)
+    .replace(/(?<![\w)])\*\*|\*\*(?![\w(-])|\\[()[\]$]|[$`]/g, (mark) => ' '.repeat(mark.length));
   let last: Formula | undefined;
   for (const { 0: word, index } of blanked.matchAll(/(?:\\text\s?\{[^{}]{0,100}\}|\S)+/g)) {
     const end = from + index + word.length;
@@ -60,11 +65,16 @@ function findPlain(sentence: string, from: number, to: number): Formula[] {
 }
 
 function isMathWord(word: string): boolean {
-  const letters = word.replace(COMMANDS, '#').replace(NAMES, '#').replace(/_\{?\w+/g, '');
+  const letters = word
+    .replace(COMMANDS, '#')
+    .replace(NAMES, '#')
+    .replace(/_\{?\w+/g, '');
   const runs = letters.match(/[\p{L}\p{M}]{2,}/gu) ?? [];
   const isOrdinal = /\d(?:st|nd|rd|th|s)\W*$|\d-\p{L}{2}|\p{L}[.'’]\p{L}|^\p{L}-\p{L}{2}/u.test(letters);
   const isProduct = (run: string): boolean => run.length <= 3 && /[\d^]/.test(letters) && !SHORT_WORD.test(run);
-  return !isOrdinal && !/^[⇒→⟹•]/.test(word) && runs.every((run) => /^[π\p{sc=Greek}\w]?π\w?$/u.test(run) || isProduct(run));
+  return (
+    !isOrdinal && !/^[⇒→⟹•]/.test(word) && runs.every((run) => /^[π\p{sc=Greek}\w]?π\w?$/u.test(run) || isProduct(run))
+  );
 }
 
 function isJoined(run: string, word: string): boolean {
@@ -81,7 +91,12 @@ function countOpen(text: string): number {
 function trimRun({ text, start, end }: Formula): Formula {
   const closed = text.replace(/(?:[\s.,;:?"”=+*/-]|(?<![\d)])!)+$/, '');
   const open = countOpen(closed);
-  const inner = open < 0 ? closed.replace(/[.,]?\)$/, '') : open > 0 ? closed.replace(/ ?\([^()]*$/, '') || closed.slice(1) : closed;
+  const inner =
+    open < 0
+      ? closed.replace(/[.,]?\)$/, '')
+      : open > 0
+        ? closed.replace(/ ?\([^()]*$/, '') || closed.slice(1)
+        : closed;
   const lead = (closed.startsWith(inner) ? 0 : 1) + (/^(?:[-*•] |["“≈]\s?)/.exec(inner)?.[0].length ?? 0);
   return {
     text: inner.slice(closed.startsWith(inner) ? lead : lead - 1),

@@ -32,7 +32,9 @@ export function chooseFirst(text: string, labels: Label[]): Sighting {
 
 /** Not in "A, and B is wrong". */
 export function isListed(text: string, first: Label, next: Label): boolean {
-  const startsClause = /^\)? (?:is|was|would|does|are(?! (?:both |all )?(?:correct|right|true)))\b/.test(text.slice(next.end));
+  const startsClause = /^\)? (?:is|was|would|does|are(?! (?:both |all )?(?:correct|right|true)))\b/.test(
+    text.slice(next.end),
+  );
   return AND.test(text.slice(first.end, next.start)) && !startsClause;
 }
 

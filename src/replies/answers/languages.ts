@@ -20,7 +20,8 @@ const LANGUAGES: Record<string, Language> = {
   English: {
     answer: 'answer(?: to (?:the|this|your) (?:question|problem))?',
     is: '(?:is|(?:would|should|must|will) be)\\b',
-    phrases: '(?:correct|right|best|final) (?:(?:option|choice)s?|answers)[*_]{0,3} ?(?::|(?:is|are)\\b)|the answers are\\b',
+    phrases:
+      '(?:correct|right|best|final) (?:(?:option|choice)s?|answers)[*_]{0,3} ?(?::|(?:is|are)\\b)|the answers are\\b',
     or: 'or',
     and: 'and',
     yes: 'yes|true',

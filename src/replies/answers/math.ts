@@ -93,7 +93,8 @@ function joinListed(sentence: string, claims: Claim[]): string | undefined {
 function listClaims(sentence: string, { given }: Clues): Claim[] {
   const formulas = findFormulas(sentence.slice(-2 * MAX_CHARACTERS));
   const isSubject = ({ text, end }: Formula, at: number): boolean =>
-    NAME.test(text.replace(/\\(?:pi|infty)|π/, '0')) || (at < formulas.length - 1 && /^ (?:is|equals)\b/.test(sentence.slice(end)));
+    NAME.test(text.replace(/\\(?:pi|infty)|π/, '0')) ||
+    (at < formulas.length - 1 && /^ (?:is|equals)\b/.test(sentence.slice(end)));
   return formulas
     .filter((formula, at) => !isSubject(formula, at))
     .map(({ text, start, end }) => ({
@@ -112,6 +113,7 @@ function findValue(formula: string, left: string): string {
   if (!last) return formula;
   const hasVariable = (side: string): boolean => /[a-z]/i.test(side.replace(/\\text\s?\{[^}]*\}|\\[a-z]+/gi, ''));
   const isOneTerm = /\bis $/.test(left) && !/.[-+−]/.test(first);
-  const isValue = others.length > 1 || !hasVariable(first) || (!hasVariable(last) && (isOneTerm || NAME.test(first.trim())));
+  const isValue =
+    others.length > 1 || !hasVariable(first) || (!hasVariable(last) && (isOneTerm || NAME.test(first.trim())));
   return isValue && !formula.includes(', ') ? last : formula;
 }

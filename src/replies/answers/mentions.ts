@@ -1,7 +1,7 @@
 import { escapePattern } from '../../base/text.js';
-import { before, splitSentences } from './prose.js';
 import { type AnswerSource, prepare } from './answer.js';
 import { findPlaces } from './places.js';
+import { before, splitSentences } from './prose.js';
 
 const ARTICLES = new Set(['a', 'an', 'the']);
 const RULES_OUT = /(?:^| )(?:not|isnt|wasnt|never|rather than|instead of|neither|nor)$/;

@@ -83,7 +83,11 @@ function findClaims(plain: string): Claim[] {
   const numerals = findNumerals(plain);
   const equals = plain.lastIndexOf('=');
   const result = equals < 0 ? undefined : numerals.find(({ start }) => start > equals);
-  return numerals.map((numeral) => ({ ...numeral, isResult: numeral === result, isOperand: isOperand(plain, numeral) }));
+  return numerals.map((numeral) => ({
+    ...numeral,
+    isResult: numeral === result,
+    isOperand: isOperand(plain, numeral),
+  }));
 }
 
 function isStated({ isOperand }: Claim): boolean {

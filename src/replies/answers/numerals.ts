@@ -17,7 +17,8 @@ const NUMERAL = new RegExp(
 /** Groups of three digits, or of two and then three as in India. */
 const WELL_FORMED = /^(?:[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d+)?$/;
 const SCALE_LETTERS: Record<string, string> = { K: 'thousand', M: 'million', B: 'billion' };
-const CURRENCY_CODE = /(?<!\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|KES|TZS|KSh|Ksh|Sh|Rs\.?|(?:US|[RCA])\$) ?(?=-?\d)/gu;
+const CURRENCY_CODE =
+  /(?<!\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|KES|TZS|KSh|Ksh|Sh|Rs\.?|(?:US|[RCA])\$) ?(?=-?\d)/gu;
 const MAX_DIGITS = 400;
 
 /** Each step spells one thing in one way. */
@@ -90,9 +91,15 @@ function computeValue(parts: Record<string, string | undefined>): string | undef
   return Number.isInteger(size) ? String(BigInt(minus ? -size : size)) : `${minus}${size}`;
 }
 
-const SMALL = 'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen'.split(' ');
+const SMALL =
+  'zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen'.split(
+    ' ',
+  );
 const TENS = 'twenty thirty forty fifty sixty seventy eighty ninety'.split(' ');
-const IN_WORDS = new RegExp(`\\b(?:(${TENS.join('|')})(?:[- ](${SMALL.slice(1, 10).join('|')}))?|(${SMALL.join('|')}))\\b`, 'gi');
+const IN_WORDS = new RegExp(
+  `\\b(?:(${TENS.join('|')})(?:[- ](${SMALL.slice(1, 10).join('|')}))?|(${SMALL.join('|')}))\\b`,
+  'gi',
+);
 /** Then the words are a part of a larger number, of a fraction, or of a phrase. */
 const NO_PLAIN_COUNT =
   /\b(?:hundred|thousand|dozen|point|half|halves|(?:third|quarter|fourth|fifth|sixth|seventh|eighth|ninth|tenth)s?|(?:no|this|that|the|which|each) one|one (?:of|can|must|might))\b/i;

@@ -55,7 +55,9 @@ export function findPlaces(reply: string): AnswerPlace[] {
   // An object's later fields only explain its answer.
   const [start, end] = [fields[0]?.at ?? reply.length, reply.lastIndexOf('}')];
   const closing = /^["\s]$/.test(reply.charAt(end - 1)) || fields.length === 1 ? end : start;
-  const outside = marked.filter(({ at }) => at < start || (at > closing && fields.every((field) => at > field.at + 20)));
+  const outside = marked.filter(
+    ({ at }) => at < start || (at > closing && fields.every((field) => at > field.at + 20)),
+  );
   return [...fields, ...outside].sort((left, right) => right.at - left.at);
 }
 
