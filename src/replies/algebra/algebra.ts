@@ -101,8 +101,9 @@ class Comparison {
   /** A tuple may be written without its brackets. But `(1, 2)` may as well be the interval between two roots. */
   private isSameTuple(tuple: Parts, list: Parts, isTurned = false): boolean {
     if (tuple.shape !== '()' || list.shape !== 'set') return false;
-    const ends = tuple.parts.length === 2 && new FormulaPair(this.engine, tuple.parts[0] ?? '', tuple.parts[1] ?? '');
-    const [low = 0, high = 0] = (ends && ends.isValid && ends.findConstants()) || [];
+    const [first = '', second = '', third] = tuple.parts;
+    const [low = 0, high = 0] =
+      (third === undefined && new FormulaPair(this.engine, first, second).findConstants()) || [];
     const isNamed = list.parts.every((part) => part.includes('='));
     if (low < high && !isNamed && this.leniency !== 'spelling') return false;
     const ordered = { ...list, isOrdered: true };

@@ -32,7 +32,10 @@ export class FormulaPair {
     left: string,
     right: string,
   ) {
-    this.formulas = [parseFormula(engine, left), parseFormula(engine, right)];
+    // The index of a sum would count as a variable.
+    const parse = (latex: string): Expression =>
+      /\\(?:sum|prod)/.test(latex) ? parseFormula(engine, latex).evaluate() : parseFormula(engine, latex);
+    this.formulas = [parse(left), parse(right)];
     this.isValid = this.formulas.every(({ isValid }) => isValid);
     this.hasIntegral = (left + right).includes('\\Integral');
     const unknowns = this.isValid ? this.formulas.flatMap((formula) => formula.unknowns) : [];
@@ -47,7 +50,7 @@ export class FormulaPair {
 
   /** Their values, if both are real constants. */
   findConstants(): [number, number] | undefined {
-    const values = this.names.length === 0 ? this.evaluate({}) : undefined;
+    const values = this.isValid && this.names.length === 0 ? this.evaluate({}) : undefined;
     return values?.every(({ im }) => im === 0) ? [values[0].re.toNumber(), values[1].re.toNumber()] : undefined;
   }
 

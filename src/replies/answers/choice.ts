@@ -27,6 +27,7 @@ const PLAIN_LABEL = String.raw`(?:(?:[Oo]ption|[Cc]hoice) \(?[A-Z]\b|\([A-Z]\)|[
 /** How a reply names its choice without the word "answer". */
 const PICK = new RegExp(
   String.raw`(?<=\b(?:is|are|be|choose|select|pick|go with|corresponds to|matches)(?:[:,]?\s{1,6}| \())${PLAIN_LABEL}|` +
+    String.raw`(?<!\p{L})\(?[A-Z]\)?(?:(?:,|,? and) \(?[A-Z]\)?){1,9}(?= are (?:both |all |the )?(?:correct|right|true)\b)|` +
     String.raw`(?<!\p{L})(?:(?:[Oo]ption|[Cc]hoice) )?\(?[A-Z]\)?(?=(?:,[^,\n]{1,100},)? (?:is|seems|would be) (?:the )?(?:correct|right|best|most|closest)\b)`,
   'gu',
 );

@@ -19,7 +19,7 @@ const CORRECTION =
 const CIRCUMSTANCE =
   /\b(?:out of|(?:goal|target|budget|rate|half) of|to (?:reach|make|buy|get|cover|fill)|after|before|over|during|within|with|from|by|in|for|per|every|each|all|if|when|than)(?: (?:the|his|her|their|its|all|those|these|first|next|last|remaining|\p{L}+ing))* ?$/iu;
 const REMARK =
-  /^\W{0,4}(?:since|because|given that|if) .*?, | (?:since|because|regardless|given that|assuming) .*?(?=\)|, (?:so|\p{L}+ (?:is|are|has|will)) |$)|(?<=^| )\((?:[^()]|\([^()]*\)){1,200}\)/giu;
+  /^\W{0,4}(?:since|because|given that|if) .*?, | (?:since|because|regardless|given that|assuming) (?:[^()]|\([^()]*\))*?(?=\)|, (?:so|\p{L}+ (?:is|are|has|will)) |$)|(?<=^| )\((?:[^()]|\([^()]*\)){1,200}\)/giu;
 /** What leads up to the outcome of a sentence's earlier part. */
 const OUTCOME = /\d.*(?:, (?:so|thus|leaving)\b[^=]*|\b(?:total of|gives(?: \p{L}+){0,4}) ?)$/iu;
 /** The same amount in other units. */
@@ -79,12 +79,21 @@ function dropRemarks(sentence: string, claims: Claim[]): Claim[] {
 function isAlternative(gap: string | undefined, left: Weighed | undefined, right: Weighed): boolean {
   if (gap === undefined || !left || right.isOperand || gap.length > 40 || gap.trim().split(' ').length > 5)
     return false;
-  const [one, other] = [Number(left.value), Number(right.value)];
+  const [one, other] = [left, right].map(({ value = '' }) => computeQuotient(value)) as [number, number];
   const isInHundredths =
-    [left, right].some(({ unit }) => unit === '%' || unit === 'cent') && [one / other, other / one].some(isHundred);
+    [left, right].some(({ unit, value }) => unit === '%' || unit === 'cent' || value?.endsWith('%')) &&
+    [one / other, other / one].some(isHundred);
   const hasOtherUnit = left.unit !== right.unit && [left, right].every(({ unit }) => /^\p{L}/u.test(unit));
-  const isRounded = /[./]/.test(`${left.value}${right.value}`) && Math.abs(one / other - 1) < 0.01 && /about/.test(gap);
-  return OR.test(gap.replace(/[(\p{Sc}]+$/u, '')) && !isInHundredths && !hasOtherUnit && !isRounded;
+  const isRounded = /\bor (?:about|approximately|roughly) /.test(gap);
+  return OR.test(gap.replace(/[(\p{Sc}]+$/u, '')) && one !== other && !isInHundredths && !hasOtherUnit && !isRounded;
+}
+
+function computeQuotient(value: string): number {
+  const [numerator, denominator = '1'] = value
+    .replace(/\\[dt]?frac\{(\d+)\}\{(\d+)\}/, '$1/$2')
+    .replace(/\\?%$/, '')
+    .split('/');
+  return Number(numerator) / Number(denominator);
 }
 
 function isHundred(ratio: number): boolean {

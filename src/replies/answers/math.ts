@@ -33,7 +33,7 @@ export const mathKind: Kind = {
     const sentence = findConclusion(
       clues.ending,
       (each) =>
-        listClaims(each, clues).length > 0 ||
+        listClaims(toLatinLayout(each), clues).length > 0 ||
         /^\([A-E]\)\.?$/.test(each.trim()) ||
         (CONCLUDES.test(each) && (readWord(each) !== undefined || toDigits(each) !== each)),
     );
@@ -48,7 +48,7 @@ export const mathKind: Kind = {
 
   list(text, clues) {
     if (readBare(text, clues) !== undefined) return [];
-    const stated = splitSentences(text).flatMap((sentence) =>
+    const stated = splitSentences(toLatinLayout(text)).flatMap((sentence) =>
       listClaims(sentence, clues).filter(({ start }) => !NOT.test(before(sentence, start))),
     );
     const values = stated.flatMap(({ value }) => value ?? []).reverse();

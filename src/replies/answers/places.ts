@@ -137,7 +137,7 @@ function readBraced(text: string, start: number): string | undefined {
   return undefined;
 }
 
-/** The first line that says something. One that ends in a colon or in "is" goes on in the next. */
+/** The first line that says something. One that ends in a colon or in "is" goes on in the next, as does a list of labels. */
 function readFirstLine(rest: string): string {
   const [, bracketed, dollared] = DISPLAYED.exec(rest) ?? [];
   const formula = (bracketed ?? dollared)?.replace(/\s+/g, ' ').trim();
@@ -147,6 +147,17 @@ function readFirstLine(rest: string): string {
     own.replace(/^[\s*_]{0,8}[:：]|^ ?\.\.\. (?=\S)/, ''),
     ...below.map((line) => line.replace(/^\s*[-*>•] /, '')),
   ];
-  const [first = '', second = ''] = lines.filter((line) => !BLANK_LINE.test(line.slice(0, 200)));
+  const filled = lines.filter((line) => !BLANK_LINE.test(line.slice(0, 200)));
+  const labels = BLANK_LINE.test(own.slice(0, 200))
+    ? listLeadingLabels(lines.slice(lines.indexOf(filled[0] ?? '')))
+    : [];
+  if (labels.length > 1) return labels.join(', ');
+  const [first = '', second = ''] = filled;
   return (/(?::| is| are)[*_\s]{0,4}$/.test(first) ? `${first.trim()} ${second}` : first).trim();
+}
+
+function listLeadingLabels(lines: string[]): string[] {
+  const labels = lines.map((line) => /^[\s*(]{0,4}([A-J])(?:[.):*]|\s*$)/.exec(line)?.[1]);
+  const end = labels.indexOf(undefined);
+  return labels.slice(0, end < 0 ? undefined : end) as string[];
 }
