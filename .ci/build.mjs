@@ -1,6 +1,6 @@
 // Compiles the library with its types, and bundles the command line, so that it starts quickly, and the page.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
@@ -12,6 +12,8 @@ rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [compiler], { stdio: 'inherit' });
 // The library imports none of these, and the bundle has them.
 for (const folder of ['cli', 'viewer']) rmSync(`dist/${folder}`, { recursive: true });
+// These run in the sandbox as they are.
+cpSync('src/kit/tests/runners', 'dist/runners', { recursive: true });
 
 const commandLine = await build({
   metafile: true,

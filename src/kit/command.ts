@@ -10,6 +10,7 @@ import { quoted } from '../syntax/print.js';
 import type { Sources } from '../syntax/sources.js';
 import { type Definition, parsePath } from './definition.js';
 import { relativePath } from './paths.js';
+import type { Template } from './template.js';
 import type { Verdict } from './verdict.js';
 
 export type CommandCheck = (context: JsonObject, effects: Effects, tree?: Tree) => Promise<Verdict<'ok' | 'fail'>>;
@@ -31,12 +32,7 @@ export function commandCheck(field: Field, definition: Definition, names: string
   else if (argv.length === 1 && /^[\w.-]+ /.test(field.values[0]?.text ?? ''))
     field.error('A command is a list of arguments, and not a shell line. Put each in its own quotes.');
   const options = field.fields('A command', argv.length);
-  const files = options.each('file').map((file) => {
-    const path = relativePath(file.at(0).text() ?? '');
-    if (path === undefined || file.values.length !== 2)
-      file.error('Write (file "PATH" "TEMPLATE"), with a path inside the working folder.');
-    return { path: path ?? '', template: definition.template(file.at(1), names) };
-  });
+  const files = readFiles(options, definition, names);
   const isolation = isolationOf(definition, options);
   const program = field.values[0]?.text ?? '';
   if (!/\{[{%]/.test(program)) needProgram(definition, program, isolation);
@@ -59,6 +55,19 @@ export function commandCheck(field: Field, definition: Definition, names: string
       ? { status: 'ok' }
       : { status: 'fail', critique: output.trimEnd().slice(-CRITIQUE_CHARACTERS) };
   };
+}
+
+export function readFiles(
+  options: Fields,
+  definition: Definition,
+  names: string[],
+): { path: string; template: Template }[] {
+  return options.each('file').map((file) => {
+    const path = relativePath(file.at(0).text() ?? '');
+    if (path === undefined || file.values.length !== 2)
+      file.error('Write (file "PATH" "TEMPLATE"), with a path inside the working folder.');
+    return { path: path ?? '', template: definition.template(file.at(1), names) };
+  });
 }
 
 /** A command's own options go before its agent's. */

@@ -1,5 +1,6 @@
 import { type FilterImplOptions, Liquid, Output, type Template as Parsed, Token, type Variable } from 'liquidjs';
 import { asText, isObject } from '../base/json.js';
+import { findCode } from '../replies/code/find-code.js';
 import { choiceLines, printedText } from './choice-lines.js';
 import { findQuestion, NO_QUESTION } from './question.js';
 
@@ -13,6 +14,11 @@ const TEXT_FILTERS =
   'append prepend strip lstrip rstrip upcase downcase capitalize truncate truncatewords replace remove split escape strip_newlines';
 
 type Filter = Extract<FilterImplOptions, (...values: never[]) => unknown>;
+
+/** Stands in for the filter `code` during one rendering. */
+export type CodeFinder = (reply: string, language?: string) => string;
+/** Its key among the globals. No template can name a symbol. */
+export const CODE_FINDER: unique symbol = Symbol('code finder');
 
 function createLiquid(): Liquid {
   const liquid = new Liquid({
@@ -45,6 +51,10 @@ function createLiquid(): Liquid {
     if (question === undefined) throw new Error(`${NO_QUESTION}. Rename one, or name yours: {{ input.NAME }}`);
     const choices = isObject(input) && choiceLines(input.choices);
     return choices ? `${question}\n\n${choices}` : question;
+  });
+  liquid.registerFilter('code', function (reply: unknown, language?: unknown) {
+    const find = (this.context.globals as { [CODE_FINDER]?: CodeFinder })[CODE_FINDER] ?? findCode;
+    return find(printedText(reply), language === undefined ? undefined : printedText(language).toLowerCase());
   });
   return liquid;
 }

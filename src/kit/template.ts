@@ -8,6 +8,8 @@ import { type Diagnostics, locate } from '../syntax/diagnostics.js';
 import type { Place } from '../syntax/form.js';
 import { withChoiceLines } from './choice-lines.js';
 import {
+  CODE_FINDER,
+  type CodeFinder,
   FORBIDDEN,
   findVariables,
   liquid,
@@ -98,12 +100,13 @@ export class Template {
     });
   }
 
-  render(context: JsonObject): string {
+  render(context: JsonObject, findCode?: CodeFinder): string {
     try {
       const shown = this.choiceLine
         ? { ...context, input: withChoiceLines(context.input ?? null, this.choiceLine) }
         : context;
-      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(shown));
+      const options = findCode && { globals: { [CODE_FINDER]: findCode } };
+      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(shown), options);
       if (text.length > MAX_PROMPT_MEGABYTES * MEGABYTE) throw new Error('memory alloc limit exceeded');
       return text;
     } catch (error) {

@@ -24,9 +24,17 @@ export function splitThinking(
     if (end < 0 && isOpened) return { thoughts: [...thoughts, rest.trim()], text: '', isUnclosed: true };
     if (end < 0) break;
     thoughts.push(rest.slice(0, end).trim());
-    text = rest.slice(end + CLOSE.length).trimStart();
+    text = trimBeforeAnswer(rest.slice(end + CLOSE.length));
   }
   return { thoughts, text, isUnclosed: false };
+}
+
+/** An answer that starts with an indented line of code keeps that indentation. */
+function trimBeforeAnswer(text: string): string {
+  const answer = text.trimStart();
+  const space = text.slice(0, text.length - answer.length);
+  const indent = space.slice(space.lastIndexOf('\n') + 1);
+  return answer !== '' && indent !== space && /^(?: {4}|\t)/.test(indent) ? indent + answer : answer;
 }
 
 /** Where thinking that has no opening tag ends, or -1. */

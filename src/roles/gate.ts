@@ -1,4 +1,4 @@
-import { commandCheck } from '../kit/command.js';
+import { readCheck } from '../kit/check.js';
 import { type Decider, readDecider } from '../kit/decider.js';
 import type { Definition } from '../kit/definition.js';
 import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../kit/verdict.js';
@@ -26,9 +26,9 @@ function rejection({ limits }: Definition): Move {
 function gate(definition: Definition, moves: Move[]): Behaviour {
   definition.route('on-ok');
   const statuses = moves.map(({ verdict }) => verdict);
-  const command = definition.fields.get('command');
-  const judge: Decider<Verdict> = command
-    ? { calls: 0, decide: commandCheck(command, definition) }
+  const check = readCheck(definition.fields, definition);
+  const judge: Decider<Verdict> = check
+    ? { calls: 0, decide: check }
     : readDecider<Verdict, Verdict>(definition, {
         shape: verdictShape(statuses),
         schema: verdictSchema(statuses),

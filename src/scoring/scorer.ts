@@ -6,6 +6,8 @@ import type { Effects } from '../effects/effects.js';
 import type { Score } from '../journal/sweep-events.js';
 import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
+import type { Template } from '../kit/template.js';
+import { testsCheck } from '../kit/tests/tests-check.js';
 import type { Limits } from '../plan/limits.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
@@ -41,10 +43,21 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
       score: async (scored, effects) => ({ score: Number((await check(scored, effects())).status === 'ok') }),
     };
   },
+  tests(field, definition) {
+    const check = testsCheck(field, definition);
+    return {
+      calls: 0,
+      async score(scored, effects) {
+        const { status, critique } = await check(scored, effects());
+        return { score: Number(status === 'ok'), ...(critique && { reason: critique }) };
+      },
+    };
+  },
 };
 
 export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
   labels?: string;
+  templates?: Template[];
   method: Omit<Method, 'score'>;
 };
 
@@ -63,6 +76,7 @@ export class DeclaredScorer {
   readonly method: Method;
   /** The column of labels that it is held against. */
   readonly labels: string | undefined;
+  readonly templates: Template[];
   private readonly pattern: Pattern | undefined;
 
   constructor(field: Field, scope: Scope, setting: Setting & { limits: Limits }) {
@@ -87,6 +101,7 @@ export class DeclaredScorer {
           .join(', ')}.`,
       );
     this.method = methods[0] ?? { calls: 0, score: async () => ({ score: 0 }) };
+    this.templates = definition.templates;
     this.pattern = fields.get('extract')?.pattern();
     this.each = fields.get('each')?.word();
     this.labels = fields.get('labels')?.word()?.text;

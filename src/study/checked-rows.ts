@@ -25,7 +25,7 @@ export async function* checkedRows(study: Study, seed = study.seed, limitRows?: 
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
   const planTemplates = agents.flatMap(({ definition }) => definition.templates);
-  const scorerTemplates = scorers.list.flatMap(({ method }) => method.template ?? []);
+  const scorerTemplates = scorers.list.flatMap(({ templates }) => templates ?? []);
   const ofPlans = new InputUses(planTemplates, study, new Set(variants.flatMap(templatesAside)));
   const ofScorers = new InputUses(scorerTemplates, study);
   const missing = new MissingCells(variants.flatMap(listEntryTemplates));

@@ -48,7 +48,8 @@ function wholePlan(code) {
   if (code.startsWith('(system')) return code;
   if (code.startsWith('(agent'))
     return `(system (model drafter "test") (model judge "test") (entry ${code.split(/\s/)[1]}) ${code})`;
-  if (code.startsWith('(command')) return `(system ${WORKER} (send-to C)) (agent C (role critic) ${code} (on-fail W)))`;
+  if (/^\((command|tests) /.test(code))
+    return `(system ${WORKER} (send-to C)) (agent C (role critic) ${code} (on-fail W)))`;
   return `(system ${code} ${WORKER}))`;
 }
 

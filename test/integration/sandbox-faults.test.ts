@@ -178,7 +178,7 @@ test("NixOS's store is in sight", async () => {
 
 test.each([
   ['assert double(2) == 4', 'def double(x): return 2 * x\nif __name__ == "__main__": input()', undefined],
-  ['assert double(2) == 4', 'import sys; sys.exit(0)', 'exits before its tests'],
+  ['assert double(2) == 4', 'import sys; sys.exit(0)', 'exited early'],
   [undefined, 'print(1)', 'has no tests'],
   [' ', 'print(1)', 'has no tests'],
 ])('code-until-green with the tests %j and the code %j', async (tests, code, critique) => {
@@ -190,6 +190,17 @@ test.each([
   });
   const { value } = eventsOf(journal).find(({ kind, type }) => kind === 'command' && type === 'outcome');
   expect(value).toMatchObject({ exitCode: critique ? 1 : 0, output: expect.stringContaining(critique ?? '') });
+});
+
+test('a Python that is out of sight is no verdict of (tests …)', async () => {
+  const folder = study({
+    'plan.sexpr': planFor('').replace('(command )', '(tests python "assert True" (mount "venv"))'),
+    'venv/pyvenv.cfg': '',
+  });
+  script(folder, 'base/bin/python3', 'true');
+  mkdirSync(folder.path('venv/bin'));
+  symlinkSync(folder.path('base/bin/python3'), folder.path('venv/bin/python3'));
+  expect(await folder.run()).toMatchObject({ reason: 'sandbox_error', error: expect.stringContaining('(mount') });
 });
 
 test.each(['repair', 'code-until-green'])('the study that init writes for %s runs', async (name) => {

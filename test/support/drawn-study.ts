@@ -37,8 +37,12 @@ const FILES = {
     export default ({ output }) => createHash('sha256').update(JSON.stringify(output)).digest().readUInt32BE() / 2 ** 32;`,
 };
 
+/** Its reasons hold the reply, an address and the order of a set, and must be the same in every run. */
+const drawnTests = (name) =>
+  `(tests python "reply = {{ ${name} | json | json }}\\nassert len(reply) % 2, (reply, object(), set('abcdef'))")`;
+
 const SEEN = '{{ input.question }} {{ from }}';
-const outsideBlocks = (hasBudget) => ({
+const outsideBlocks = (hasBudget, hasTests) => ({
   // Which of a program's requests fit into a budget is up to the program, if it sends them at once.
   program: (a, _, next) => ({
     [a]: [
@@ -52,7 +56,7 @@ const outsideBlocks = (hasBudget) => ({
   command: (a, b, next) => ({
     [a]: [`(role worker) (prompt "${SEEN} {{ critique }}")`, { 'send-to': b }],
     [b]: [
-      '(role critic) (command "sh" "-c" "grep -q [0-2] draft" (file "draft" "{{ draft }}")) (limits (max_pingpong 2))',
+      `(role critic) ${hasTests ? drawnTests('draft') : '(command "sh" "-c" "grep -q [0-2] draft" (file "draft" "{{ draft }}"))'} (limits (max_pingpong 2))`,
       { 'on-ok': next, 'on-fail': a },
     ],
   }),
@@ -108,7 +112,11 @@ export const FORMATS = {
  */
 export function drawStudy(random, outsideShare = 0.3) {
   const limits = pick(LIMITS, random);
-  const more = Object.entries(outsideBlocks(limits.includes('max_calls'))).filter(() => random() < outsideShare);
+  // This takes no draw of its own, so that each seed keeps the rest of its study.
+  const hasTests = limits === '';
+  const more = Object.entries(outsideBlocks(limits.includes('max_calls'), hasTests)).filter(
+    () => random() < outsideShare,
+  );
   const declared = ` (params (word "")) (model default "test") ${more.some(([name]) => name === 'mcp') ? SUM_DECLARATION : ''}`;
   const { plan } = everyRolePlan(random, { most: 2, more: more.map(([, block]) => block), declared });
   const rows = range(2, (n) => ({
@@ -116,6 +124,8 @@ export function drawStudy(random, outsideShare = 0.3) {
     answer: String(n),
   }));
   const scorers = ['(scorer hash (score-file "hash.mjs"))', ...SCORERS.filter(() => random() < 0.5)];
+  if (hasTests && scorers.some((scorer) => scorer.includes('(command')))
+    scorers.push(`(scorer tested ${drawnTests('output')})`);
   const repeats = more.length === 0 ? pick([1, 2], random) : 1;
   // The variants part only at the last agent or at a limit, so they share requests.
   const variants = ['(variant a (plan "plan.sexpr"))', `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`];

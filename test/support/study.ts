@@ -82,5 +82,5 @@ export const readyPlan = (name) => join(ROOT, 'plans', `${name}.sexpr`);
 /** The ready plans, and those of them that need only Node. */
 export const READY_PLANS = {
   all: planNames,
-  plain: planNames.filter((name) => !/\(command|\(tools.* bash/.test(readFileSync(readyPlan(name), 'utf8'))),
+  plain: planNames.filter((name) => !/\(command|\(tests |\(tools.* bash/.test(readFileSync(readyPlan(name), 'utf8'))),
 };

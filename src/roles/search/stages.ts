@@ -3,7 +3,7 @@ import type { Effects } from '../../effects/effects.js';
 import type { Tree } from '../../effects/kinds/command.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
-import { commandCheck } from '../../kit/command.js';
+import { readCheck } from '../../kit/check.js';
 import type { Definition } from '../../kit/definition.js';
 import { objectSchema } from '../../kit/json-schema.js';
 import { ANY_LIST, countAsks, opening, TEXT, withPrompt } from '../../kit/prompt.js';
@@ -113,9 +113,9 @@ function checkStage<Value extends Json>(
   if (inline && hook) inline.error(`(${name} …) and (${name}-file …) cannot both stand here. Keep one.`);
   if (hook) return { calls: hook.calls, run: (context, effects) => callHook(effects, hook, context) };
   const fields = inline?.fields(`(${name} …)`);
-  const command = fields?.require('command');
+  const check = fields && readCheck(fields, definition, SEARCH_NAMES);
+  if (!check) fields?.error(`(${name} …) needs (command …) or (tests …). Add one.`);
   fields?.finish();
-  const check = command && commandCheck(command, definition, SEARCH_NAMES);
   return check && { calls: 0, run: async (context, effects, tree) => read(await check(context, effects, tree())) };
 }
 

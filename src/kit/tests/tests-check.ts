@@ -1,0 +1,71 @@
+import { readFileSync } from 'node:fs';
+import { PACKAGE_ROOT } from '../../base/package.js';
+import { type CommandCall, callCommand } from '../../effects/kinds/command.js';
+import type { Language } from '../../replies/code/lines.js';
+import type { CommandResult } from '../../sandbox/backend.js';
+import type { Field } from '../../syntax/fields.js';
+import { type CommandCheck, isolationOf, needProgram, noteCommand, readFiles } from '../command.js';
+import type { Definition } from '../definition.js';
+import { prepareForNode } from './node-program.js';
+import { makeCodeFinder, renderProgram } from './program.js';
+
+interface Runner {
+  program: string;
+  /** Where the program under test is written. */
+  file: string;
+  /** Those in `runners/`. The first is started. */
+  scripts: string[];
+}
+
+const FOLDER = '.tests';
+const RUNNERS: Record<Language, Runner> = {
+  python: { program: 'python3', file: '_program.py', scripts: ['watch.py', 'run.py', 'explain.py'] },
+  node: { program: 'node', file: '_program.mjs', scripts: ['watch.cjs', 'run.cjs', 'explain.cjs', 'reporter.cjs'] },
+};
+const LANGUAGES = Object.keys(RUNNERS) as Language[];
+const MAX_REASON_CHARACTERS = 2000;
+
+/** `(tests LANGUAGE "TEMPLATE" OPTION…)`. It is `ok` only if the program ran to its end, and fails with the error. */
+export function testsCheck(field: Field, definition: Definition, names: string[] = []): CommandCheck {
+  if (field.values.length < 2 || field.values[1]?.kind === 'list') {
+    field.error('Write tests as (tests python "TEMPLATE") or (tests node "TEMPLATE").');
+    return () => Promise.reject(new Error('no tests'));
+  }
+  const language = field.at(0).choice(LANGUAGES) ?? 'python';
+  const { program, file, scripts } = RUNNERS[language];
+  const template = definition.template(field.at(1), names);
+  const options = field.fields('(tests …)', 2);
+  const files = readFiles(options, definition, names);
+  const taken = files.find(({ path }) => path === file || path.split('/')[0] === FOLDER);
+  if (taken) field.error(`(tests …) writes ${file} and ${FOLDER}/ itself. Give the file ${taken.path} another name.`);
+  const isolation = isolationOf(definition, options);
+  options.finish();
+  needProgram(definition, program, isolation);
+  noteCommand(definition, 'command', [program, template.text]);
+  const runner: CommandCall['files'] = scripts.map((name) => [
+    `${FOLDER}/${name}`,
+    readFileSync(`${PACKAGE_ROOT}dist/runners/${name}`, 'utf8'),
+  ]);
+
+  return async (context, effects, tree) => {
+    const rendered = renderProgram(template, context, language);
+    const { text, layout } = language === 'node' ? prepareForNode(rendered) : rendered;
+    const result = await callCommand(effects, {
+      ...isolation,
+      argv: [program, `${FOLDER}/${scripts[0]}`, file],
+      files: [
+        ...files.map((each): [string, string] => [each.path, each.template.render(context, makeCodeFinder(language))]),
+        ...runner,
+        [`${FOLDER}/layout.json`, JSON.stringify(layout)],
+        [file, text],
+      ],
+      tree,
+    });
+    return result.exitCode === 0 ? { status: 'ok' } : { status: 'fail', critique: explain(result, isolation.timeoutS) };
+  };
+}
+
+function explain({ stopped, output }: CommandResult, timeoutS: number): string {
+  if (stopped === 'timeout') return `The program timed out: it had not reached its end after ${timeoutS} s.`;
+  return output.trim().slice(0, MAX_REASON_CHARACTERS);
+}
