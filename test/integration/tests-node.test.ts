@@ -23,6 +23,9 @@ describe.each([
     ['import and await', `${IMPORT}\n${LATER}\n${EQUAL}`],
     ['a dynamic import', `import('node:assert').then(({ default: assert }) => { ${EQUAL} });`],
     ['an async function', AWAITING],
+    ['one line', `${REQUIRE} ${EQUAL}`],
+    ['an only function that nothing calls', `${REQUIRE}\nfunction verify() { ${EQUAL} }\nconsole.log('OK');`],
+    ['a test that returns its verdict', 'const testTwo = () => double(2) === 4;'],
     ['a timer', `${REQUIRE}\nsetTimeout(() => { ${EQUAL} }, 20);`],
     ['a race', `${REQUIRE}\nPromise.race([double(2), new Promise(() => {})]).then((x) => assert.equal(x, 4));`],
     ['node:test', `${NODE_TEST}\ntest('two', async () => { ${LATER} ${EQUAL} });`],
@@ -35,7 +38,8 @@ describe.each([
     ['an exit code of their own', 'process.exit(double(2) === 4 ? 0 : 1);'],
   ])('tests written with %s', (_, tests) => {
     test('pass right code', async () => expect(await score(RIGHT, tests)).toBe(true));
-    test('fail wrong code', async () => expect(await score(WRONG, tests)).toMatch(/Assertion|with code 1/));
+    test('fail wrong code', async () =>
+      expect(await score(WRONG, tests)).toMatch(/Assertion|with code 1|returned false/));
   });
 
   test.each([

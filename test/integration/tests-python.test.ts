@@ -18,6 +18,8 @@ describe.each([
   ['a test that nothing calls', `def test_two():\n    ${ASSERT}`],
   ['a test that only an uncalled function calls', `def test_two():\n    ${ASSERT}\ndef main():\n    test_two()`],
   ['a last function that nothing calls', `def verify():\n    ${ASSERT}`],
+  ['the only function, which nothing calls', `def verify():\n    ${ASSERT}\nprint("OK")`],
+  ['a test that returns its verdict', 'def test_two():\n    return double(2) == 4'],
   ['an async test', `async def test_two():\n    ${ASSERT}`],
   ['a class as pytest has them', `class TestIt:\n    def test_two(self):\n        ${ASSERT}`],
   ['a TestCase that nothing runs', CASE],
@@ -28,7 +30,8 @@ describe.each([
   ['an exit code of their own', 'import sys\nsys.exit(0 if double(2) == 4 else 1)'],
 ])('tests written as %s', (_, tests) => {
   test('pass right code', async () => expect(await score(RIGHT, tests)).toBe(true));
-  test('fail wrong code', async () => expect(await score(WRONG, tests)).toMatch(/^AssertionError|with code 1/));
+  test('fail wrong code', async () =>
+    expect(await score(WRONG, tests)).toMatch(/^AssertionError|with code 1|returned False/));
 });
 
 test.each([

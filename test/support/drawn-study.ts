@@ -37,9 +37,9 @@ const FILES = {
     export default ({ output }) => createHash('sha256').update(JSON.stringify(output)).digest().readUInt32BE() / 2 ** 32;`,
 };
 
-/** Its reasons hold the reply, an address and the order of a set, and must be the same in every run. */
+/** Its reasons hold the reply, a random number and a path, and must be the same in every run. */
 const drawnTests = (name) =>
-  `(tests python "reply = {{ ${name} | json | json }}\\nassert len(reply) % 2, (reply, object(), set('abcdef'))")`;
+  `(tests node "const reply = {{ ${name} | json | json }};\\nif (reply.length % 2) throw new Error(reply + Math.random() + __filename);")`;
 
 const SEEN = '{{ input.question }} {{ from }}';
 const outsideBlocks = (hasBudget, hasTests) => ({

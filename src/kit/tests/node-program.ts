@@ -52,15 +52,18 @@ function listUncalled(tests: Statement[]): string[] {
     );
     for (const name of names) mentions.set(name, (mentions.get(name) ?? 0) + 1);
   }
+  const asserting = tests.filter((each) => each.kind !== 'import' && listUsedNames([each]).has('assert'));
   return tests.flatMap((statement) => {
     const [name = ''] = statement.names;
-    const isLastWithAssert = statement === tests.at(-1) && listUsedNames([statement]).has('assert');
-    const isTest = statement.kind === 'function' && (/^(?:check$|test)/.test(name) || isLastWithAssert);
+    // Whatever its name, a function with an assert is a test if it comes last, or nothing else has one.
+    const isTestByPlace = statement === asserting.at(-1) && (statement === tests.at(-1) || asserting.length === 1);
+    const isTest = statement.kind === 'function' && (/^(?:check$|test)/.test(name) || isTestByPlace);
     return isTest && mentions.get(name) === 1 ? [name] : [];
   });
 }
 
+/** A declaration acts if it holds an assertion, or shares its line with a call. */
 function acts({ kind, lines }: Statement): boolean {
-  const calls = lines.some(({ bare }) => /\(|\bthrow\b/.test(bare));
-  return calls && (kind === 'other' || (kind === 'value' && lines.some(({ bare }) => /assert|test/i.test(bare))));
+  const action = kind === 'other' ? /\(|\bthrow\b/ : /\b(?:assert[\w.]*|test)\(|; *(?!const |let |var )[\w.]+ *\(/;
+  return kind !== 'function' && lines.some(({ bare }) => action.test(bare));
 }

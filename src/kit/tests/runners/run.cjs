@@ -157,9 +157,10 @@ async function runProgram() {
   await load();
   if (!handed) report('The program returned early, before its tests had finished.');
   for (const [name, test] of Object.entries(handed.uncalled)) {
-    if (test.length === 0) await test();
-    else if (name === 'check' && test.length === 1 && handed.getCandidate) await test(handed.getCandidate());
-    else report(`The tests define ${name}, but nothing calls it. Add a line that does: ${name}(...)`);
+    const given = name === 'check' && test.length === 1 && handed.getCandidate ? [handed.getCandidate()] : [];
+    if (given.length < test.length)
+      report(`The tests define ${name}, but nothing calls it. Add a line that does: ${name}(...)`);
+    if ((await test(...given)) === false) report(`The test ${name} returned false.`);
   }
   state.isDone = true;
 }

@@ -182,11 +182,15 @@ class Tests:
         for node in self.definitions:
             value = vars(module).get(node.name)
             if isinstance(node, FUNCTIONS):
-                is_last_with_assert = node is self.statements[-1] and holds(node, ast.Assert)
-                if node.name == "check" or node.name.startswith("test") or is_last_with_assert:
+                if node.name == "check" or node.name.startswith("test") or self.is_test_by_place(node):
                     self.call(node, value, count_parameters(node))
             elif node.name.startswith("Test") and isinstance(value, type) and not issubclass(value, unittest.TestCase):
                 self.call_methods(node, value)
+
+    def is_test_by_place(self, node):
+        """Whatever its name, a function with an assert is a test if it comes last, or nothing else has one."""
+        asserting = [each for each in self.statements if holds(each, ast.Assert)]
+        return node in asserting and (node is self.statements[-1] or (len(asserting) == 1 and not entered))
 
     def call_methods(self, node, test_class):
         for method in node.body:
@@ -204,7 +208,9 @@ class Tests:
         if candidate or parameters == 0:
             result = function(*[candidate][:parameters])
             if isinstance(result, types.CoroutineType):
-                importlib.import_module("asyncio").run(result)
+                result = importlib.import_module("asyncio").run(result)
+            if result is False:
+                raise Failure(f"The test {node.name} returned False.")
         if node.lineno not in entered:
             raise Failure(f"The tests define {node.name}, but nothing calls it. Add a line that does: {node.name}(...)")
 
