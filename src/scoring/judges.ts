@@ -30,7 +30,6 @@ export function judgeMethod(field: Field, definition: Definition): Method {
   const { call, request } = scoreCall(definition, model);
   return {
     calls: call.calls,
-    template,
     async score(scored, effects) {
       const answer = await call.attempt(effects(), withPrompt(null, template.render(scored), request), scored.output);
       const { reply } = answer;
@@ -53,7 +52,6 @@ function scaleJudge(template: Template, model: Model, scale: Field, definition: 
   const call = definition.jsonCall<{ reason: string; score: number }>(schema, model, {}, DEFAULT_REPAIRS);
   return {
     calls: call.calls,
-    template,
     async score(scored, effects) {
       const { reason, score } = await call.require(
         effects(),
@@ -88,7 +86,6 @@ export function pairwiseMethod(field: Field, definition: Definition, { variants 
   const request = definition.scope.texts.get('pairwiseWinner')();
   return {
     calls: 2 * call.calls,
-    template,
     seesBlank: true,
     against: variants.map((_, place) => findCounterpart(rivalName, place, variants)),
     async score(scored, effects, _, rival) {

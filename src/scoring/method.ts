@@ -1,7 +1,6 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import type { Score } from '../journal/sweep-events.js';
-import type { Template } from '../kit/template.js';
 import type { RunResult } from '../records/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { Form } from '../syntax/form.js';
@@ -21,7 +20,6 @@ export const ANSWER_CHARACTERS = 200;
 /** One way to score an output: a match, a hook, a judge or a command. */
 export interface Method {
   calls: number;
-  template?: Template;
   /** Where it is declared, if it compares with the gold. */
   place?: Form;
   /** Otherwise a blank output scores 0 unseen. */
