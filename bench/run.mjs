@@ -12,14 +12,18 @@ const BENCHMARKS = [
   'queue',
   'readers',
   'replies',
+  'answers',
   'optimize',
   'peers',
 ];
 
+/** These need a real model, so they run only when they are named. */
+const BY_NAME = ['second-reader'];
+
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 for (const name of names) {
-  if (!BENCHMARKS.includes(name))
-    throw new Error(`There is no benchmark "${name}". Choose from: ${BENCHMARKS.join(', ')}.`);
+  const all = [...BENCHMARKS, ...BY_NAME];
+  if (!all.includes(name)) throw new Error(`There is no benchmark "${name}". Choose from: ${all.join(', ')}.`);
   console.log(`\n${name}`);
   await (await import(`./${name}.mjs`)).default();
 }

@@ -11,6 +11,8 @@ type Point = Record<string, number>;
 const POINTS = [0.7310585, 2.3180417, -1.4142771, 5.0931147, -0.3719283, -11.2903648, 12.8741903, 0.0837519, 0.0412673];
 /** Where an unevaluated integral starts. */
 const START = 'integralStart';
+/** The name that `i` gets, so that the engine leaves it alone until the formula is worked out. */
+const IMAGINARY = 'vi';
 
 const GREEK =
   'alpha|beta|[gG]amma|[dD]elta|(?:var)?epsilon|zeta|eta|[tT]heta|kappa|[lL]ambda|mu|nu|xi|rho|[sS]igma|tau|(?:var)?[pP]hi|chi|[pP]si|[oO]mega|hbar|ell';
@@ -22,7 +24,8 @@ const VARIABLE = new RegExp(
 /** Two formulas, ready to be worked out at the same points. */
 export class FormulaPair {
   readonly isValid: boolean;
-  readonly hasIntegral: boolean;
+  private readonly hasIntegral: boolean;
+  private readonly hasFactorial: boolean;
   private readonly formulas: [Expression, Expression];
   private readonly names: string[];
   private readonly tolerance: number;
@@ -38,13 +41,14 @@ export class FormulaPair {
     this.formulas = [parse(left), parse(right)];
     this.isValid = this.formulas.every(({ isValid }) => isValid);
     this.hasIntegral = (left + right).includes('\\Integral');
+    this.hasFactorial = (left + right).includes('!');
     const unknowns = this.isValid ? this.formulas.flatMap((formula) => formula.unknowns) : [];
-    this.names = [...new Set(unknowns)].filter((name) => name !== START);
-    // The engine gives more digits than a double only for polynomials in whole numbers, and for constants without a logarithm.
+    this.names = [...new Set(unknowns)].filter((name) => name !== START && name !== IMAGINARY);
+    // The engine gives more digits than a double only for arithmetic, and for constants without a logarithm.
     const isPrecise =
       this.names.length === 0
         ? !/\\l(?:n|og)/.test(left + right)
-        : !/[/.]|\\(?!cdot|times)|\^(?!\{\d+\})/.test(left + right);
+        : !/\\(?!cdot|times|frac)|\^(?!\{\d+\})/.test(left + right);
     this.tolerance = isPrecise ? 1e-45 : 1e-11;
   }
 
@@ -91,6 +95,13 @@ export class FormulaPair {
   }
 
   private listPoints(): Point[] {
+    // A factorial needs whole numbers, and a binomial coefficient the larger one above.
+    if (this.hasFactorial && this.names.length > 0)
+      return [5, 8, 13].flatMap((point) =>
+        [this.names, this.names.toReversed()].map((names) =>
+          Object.fromEntries(names.map((name, at) => [name, point + at * (point - 2)])),
+        ),
+      );
     return (this.names.length === 0 ? [0] : POINTS).map((point, round) =>
       Object.fromEntries(
         this.names.map((name, at) => [name, point * (1 + ((at * (at + round + 2)) % 13) / 7.3 + at / 101)]),
@@ -101,11 +112,23 @@ export class FormulaPair {
   /** Gives nothing outside a function's domain. */
   private evaluate(point: Point): [Value, Value] | undefined {
     const { engine } = this;
-    const numbers = Object.fromEntries(
-      Object.entries(point).map(([name, at]) => [name, engine.number(engine.bignum(at))]),
-    );
+    // One operation at a time, since the engine loses digits in a sum of terms with fractions for coefficients.
+    const workOut = (part: Expression): Expression => {
+      const given = part.symbol === null ? undefined : point[part.symbol];
+      if (part.symbol === IMAGINARY) return engine.I;
+      // The engine computes in doubles with a number that fits into one.
+      if (given !== undefined) return engine.number(engine.bignum(given).plus(Number.isInteger(given) ? 0 : '1e-25'));
+      const operands = part.ops?.map(workOut);
+      const [top, bottom] = operands ?? [];
+      // The engine's own division by a complex number is wrong.
+      if (part.operator === 'Divide' && top && bottom?.im) {
+        const size = bottom.re ** 2 + bottom.im ** 2;
+        return top.mul(engine.number(engine.complex(bottom.re / size, -bottom.im / size))).N();
+      }
+      return (operands ? engine.box([part.operator, ...operands]) : part).N();
+    };
     const values = this.formulas.map((formula): Value => {
-      const value = formula.subs(numbers).N();
+      const value = workOut(formula);
       return { re: engine.bignum(value.bignumRe ?? value.re), im: value.im };
     }) as [Value, Value];
     return values.every(({ re, im }) => Number.isFinite(re.toNumber()) && Number.isFinite(im)) ? values : undefined;
@@ -134,6 +157,8 @@ function parseFormula(engine: ComputeEngine, latex: string): Expression {
     .replace(/(\d*)\.(\d+)/g, (_, whole, part) => `{\\frac{${BigInt(whole + part)}}{1${'0'.repeat(part.length)}}}`)
     .replace(/(?<!\\sqrt)\[([^[\]]*)\]/g, '($1)')
     .replace(VARIABLE, nameVariable)
+    .replace(/(\\mathrm\{v\w+\})\s*\(/g, '$1\\cdot(')
+    .replace(/\\sqrt\[([3579])\]\{-([\d.]+)\}/g, '(-\\sqrt[$1]{$2})')
     .replaceAll('@', `\\mathrm{${START}}`);
   // The engine would take a comma for a tuple, and print its complaints about that.
   return engine.parse(formula.includes(',') ? '\\notAFormula' : formula);
@@ -142,7 +167,7 @@ function parseFormula(engine: ComputeEngine, latex: string): Expression {
 function nameVariable(found: string, accent = '', letter = '', close = '', braced = '', single = ''): string {
   const index = braced + single;
   const isCommand = letter.startsWith('\\') && !new RegExp(`^\\\\(?:${GREEK})$`).test(letter);
-  if (isCommand || (/^[ei]$/.test(letter) && !accent && !index)) return found;
+  if (isCommand || (letter === 'e' && !accent && !index)) return found;
   const name = (text: string): string => `\\mathrm{v${text.replace(/\\var|\W/g, '')}}`;
   if (!accent && close) return name(letter) + found.slice(letter.length);
   return name(`${letter}${accent}${index && `Sub${index}`}`);

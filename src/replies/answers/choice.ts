@@ -21,6 +21,8 @@ const FOLLOWS_A =
   /^ (?:according|at|although|are|based|by|considering|due|fits|for|from|has|here|if|in|of|on|over|rather|seems|so|that|the|then|though|to|was|whereas|with|would)(?![\p{L}-])/iu;
 /** Labels without spaces, like "ACD". */
 const RUN = /^\W{0,2}([A-J]{2,10})(?![\p{L}\p{N}])/u;
+/** The options again, one after the other. */
+const GOES_THROUGH = /^\(?A[.)] [^.]{1,100} \(?B[.)] [^.]{1,100} \(?C[.)] /;
 
 const LABELLED_LINE = /^ ?(?:- )?(?:Option )?\(?[A-Z](?:[).:,](?!\p{L})| -| ?$)/u;
 const PLAIN_LABEL = String.raw`(?:(?:[Oo]ption|[Cc]hoice) \(?[A-Z]\b|\([A-Z]\)|[A-Z](?:[.)](?!\S)|(?=\s*$)))`;
@@ -40,7 +42,7 @@ export const choiceKind: Kind = {
     const line = labelOpening(plainLabels(text), clues.given);
     const known = choiceKind.bare(text, clues) ?? findOffered(text, clues.given);
     if (known) return known;
-    const found = RUN.test(line) ? UNCLEAR : chooseFirst(line, findLetters(line));
+    const found = RUN.test(line) || GOES_THROUGH.test(line) ? UNCLEAR : chooseFirst(line, findLetters(line));
     // That "A" may be the article, or it may be the answer.
     return found !== undefined && found !== 'A' && /^A \p{L}/u.test(line) ? UNCLEAR : found;
   },
