@@ -109,6 +109,18 @@ export class GoldReader {
     this.fitting = declared ? [declared] : ['label', 'place', 'text'];
   }
 
+  /** A gold like "AC", "A, C" or [0, 2] names several choices. Any other stays whole. */
+  split(offered: Offered[], gold: GoldCell): GoldCell[] {
+    const names = (cell: GoldCell): boolean =>
+      this.possible.some((reading) => named(offered, cell, reading) !== undefined);
+    if (names(gold)) return [gold];
+    const value = typeof gold.value === 'string' ? parseListCell(gold.value) : gold.value;
+    const text = asText(gold.value).trim();
+    const members = Array.isArray(value) ? value : text.split(/^[A-Z]+$/.test(text) ? '' : /\s*[,;、，]\s*|\s+/);
+    const cells = members.map((member) => ({ value: member }));
+    return cells.length > 0 && cells.every(names) ? cells : [gold];
+  }
+
   /** A gold that names no choice teaches nothing, and `read` objects to it. */
   learn(offered: Offered[], gold: GoldCell): void {
     const fits = (reading: GoldReading): boolean => named(offered, gold, reading) !== undefined;
@@ -169,17 +181,15 @@ function named(offered: Offered[], gold: GoldCell, reading: GoldReading): number
   return offered[at]?.text.trim() ? at : undefined;
 }
 
-/** Labels the choices that are not blank. The gold is the label of the right one, or a list if its text stands twice. */
-export function labelled(
-  offered: Offered[],
-  right: number | undefined,
-  random?: Random,
-): { choices: Json; gold: Json } {
+/** Labels the choices that are not blank. The gold is the label of the right one, or a list if its text stands twice. Several right ones are joined, like "AC". */
+export function labelled(offered: Offered[], right: number[], random?: Random): { choices: Json; gold: Json } {
   const filled = offered.map(({ text }) => text.trim()).filter((text) => text !== '');
   const choices = (random ? shuffled(filled, random) : filled).map((text, at) => ({
     label: LABELS[at] as string,
     text,
   }));
-  const golds = choices.filter(({ text }) => text === offered[right ?? -1]?.text.trim()).map(({ label }) => label);
+  const texts = right.map((place) => offered[place]?.text.trim());
+  const golds = choices.filter(({ text }) => texts.includes(text)).map(({ label }) => label);
+  if (right.length > 1) return { choices, gold: golds.join('') };
   return { choices, gold: golds.length > 1 ? golds : (golds[0] ?? null) };
 }

@@ -38,7 +38,9 @@ export class RowMaker {
 
   learn(row: FileRow): void {
     const { choices } = this.dataset;
-    if (choices && this.hasToLearn) this.goldReader.learn(this.offered(row, choices), this.readChoiceGold(row));
+    if (!choices || !this.hasToLearn) return;
+    const offered = this.offered(row, choices);
+    for (const gold of this.goldReader.split(offered, this.readChoiceGold(row))) this.goldReader.learn(offered, gold);
   }
 
   /** A row's place in a seeded order. Every row is ranked before any is drawn, so this learns from it too. */
@@ -121,8 +123,8 @@ export class RowMaker {
 
   private withChoices(made: Row, row: FileRow, columns: ChoiceColumns): Row {
     const offered = this.offered(row, columns);
-    const right =
-      this.dataset.gold.length > 0 ? this.goldReader.read(offered, this.readChoiceGold(row), row.place) : undefined;
+    const golds = this.dataset.gold.length > 0 ? this.goldReader.split(offered, this.readChoiceGold(row)) : [];
+    const right = golds.map((gold) => this.goldReader.read(offered, gold, row.place));
     const random = columns.shuffles ? randomStream(this.seed, `choices/${getDrawId(made)}`) : undefined;
     const { choices, gold } = labelled(offered, right, random);
     return { ...made, input: { ...(made.input as JsonObject), choices }, gold };

@@ -18,7 +18,7 @@ export const BUILT_IN_TEXTS = {
   pairwiseWinner:
     'Answer in JSON alone, with two fields. In "reason", compare the two briefly. In "winner", give "first", "second" or "tie".',
   quoteAnswer:
-    'Below are a question and a reply to it. Do not solve the question, and do not correct the reply. Only find what the reply gives as its final answer.\n\nQuestion:\n<question>\n\nReply:\n<reply>\n\nAnswer in JSON alone, with one field. In "quote", copy the final answer from the reply, letter for letter and with no other words. If the reply gives none, leave it empty.',
+    'Someone was asked this question:\n<question>\n\nThis is their reply:\n"""\n<reply>\n"""\n\nFind the final answer in their reply, which is usually near its end. Do not work it out yourself, even if theirs is wrong. Answer in JSON alone, with one field. In "final_answer", copy just that answer, exactly as the reply writes it. If the reply has no answer, write "none".',
   searchSteps: 'Answer in JSON alone: {"steps": ["one possible next step", "another"]}.',
   searchEdit:
     'Answer in JSON alone: {"summary": "what it does", "edits": [{"path": "a file", "content": "all of its new text, or null to delete it"}]}.',

@@ -68,7 +68,7 @@ export const RULES = {
   choice: (): Rule =>
     makeRule(
       'choice',
-      'a label from A to Z, so <scorer> cannot score it. Write the letter of the right choice, use (match choices) if several are right',
+      'a label from A to Z, so <scorer> cannot score it. If several choices are right, use (match choices). Otherwise write the letter of the right one',
     ),
 
   choices: (): Rule => ({

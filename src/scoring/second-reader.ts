@@ -18,12 +18,12 @@ const DEFAULT_REPAIRS = 1;
 /** The reader sees this much of the start and of the end of a long question or reply. */
 const SHOWN = { start: 1000, end: 5000 };
 const QUOTE_CHARACTERS = 200;
-const NO_ANSWER = /^\W*(?:none|null|n\/a|no answer)?\W*$/i;
+const NO_ANSWER = /^[\s".]*(?:none|null|n\/a|no answer)?[\s".]*$/i;
 
 /** `(reader MODEL)`: a model that quotes the answer where the rules are not sure of it. It never sees the gold. */
 export class SecondReader {
   readonly calls: number;
-  private readonly call: JsonCall<{ quote: string }>;
+  private readonly call: JsonCall<{ final_answer: string }>;
   private readonly request: Text;
 
   constructor(
@@ -31,7 +31,7 @@ export class SecondReader {
     definition: Definition,
     private readonly rule: Rule,
   ) {
-    const schema = objectSchema({ quote: STRING });
+    const schema = objectSchema({ final_answer: STRING });
     this.call = definition.jsonCall(schema, definition.model(field), {}, DEFAULT_REPAIRS);
     this.calls = this.call.calls;
     this.request = definition.scope.texts.get('quoteAnswer');
@@ -49,12 +49,11 @@ export class SecondReader {
     const keep = (why: string): Marks => ({ ...byRules, reason: `${why}, so the rules' reading stands.` });
     if (!value) return keep(`The reader's reply cannot be used (${problem})`);
 
-    const quote = value.quote.trim();
+    const quote = value.final_answer.trim();
     const shown = `"${oneLine(quote, QUOTE_CHARACTERS)}"`;
-    const isQuoted = standsIn(quote, reply);
-    if (!isQuoted && NO_ANSWER.test(quote))
+    if (NO_ANSWER.test(quote))
       return settle(byRules, { score: 0, counted: 'unparsed', reason: 'The reader found no answer.' });
-    if (!isQuoted) return keep(`The reader gave ${shown}, which is not in the output`);
+    if (!standsIn(quote, reply)) return keep(`The reader gave ${shown}, which is not in the output`);
     const quoted = this.rule.read({ output: quote, input: source.input, extracted: quote, isCutOff: false });
     if (!quoted.answer) return keep(`The reader quoted ${shown}, which has no clear answer`);
     const marks = await grader.grade(quoted);
@@ -70,18 +69,18 @@ function settle(byRules: Marks, byReader: Marks): Marks {
   return isAboutValue ? { ...byReader, doubt } : byReader;
 }
 
-/** Apart from spaces and emphasis. It must not be a piece of a longer number or word, like the 5 of -5 or of 3.5. */
+/** Apart from spaces, emphasis and the commas of thousands. It must not be a piece of a longer number or word, like the 5 of -5 or of 3.5. */
 function standsIn(quote: string, reply: string): boolean {
   const flatten = (text: string): string =>
     text
-      .replace(/\*\*|[`$]|\\(?=[$%])|\\[()[\]]/g, '')
+      .replace(/\*\*|[`$]|\\(?=[$%])|\\[()[\]]|(?<=\d),(?=\d{3}(?!\d))/g, '')
       .replace(/\s+/g, ' ')
       .trim()
       .toLowerCase();
   const words = flatten(quote).replace(/\.$/, '');
   if (words === '' || words.length > SHOWN.end) return false;
   const start = /^[\d.]/.test(words)
-    ? String.raw`(?<!\d[.,/]?|[a-z^]|(?<![\w)] ?)[-−])`
+    ? String.raw`(?<!\d[.,/]?|[a-z^]|(?<![\d)] |[\w)])[-−])`
     : /^[a-z]/.test(words)
       ? '(?<![a-z])'
       : '';

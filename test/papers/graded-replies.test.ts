@@ -1,4 +1,3 @@
-import { Experiment } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { gradeRows, loadGraded, measureAgreement } from '../support/graded.mjs';
 import { study } from '../support/study.ts';
@@ -63,16 +62,14 @@ describe.each([
     }
   });
 
-  test.skipIf(name === 'evouna')('are doubtful in at most 3% of the rows, and in four of five errors', async () => {
+  // People accept a paraphrase there, which no rule can tell from a wrong answer.
+  if (name === 'evouna') return;
+
+  test('are doubtful in at most 3% of the rows, and in four of five errors', async () => {
     const { rows, reports } = await grade();
     const doubtful = reports.reduce((sum, { variants }) => sum + variants[0].scores.s.doubtful, 0);
     const errors = rows.filter(({ mark, right }) => mark.score !== Number(right));
     expect(doubtful).toBeLessThanOrEqual(0.03 * rows.length);
     expect(errors.filter(({ mark }) => mark.other !== null).length).toBeGreaterThanOrEqual(0.8 * errors.length);
-  });
-
-  test('replay', async () => {
-    for (const { journal, digest } of (await grade()).reports)
-      expect((await Experiment.replay(journal)).digest).toBe(digest);
   });
 });

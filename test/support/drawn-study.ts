@@ -124,10 +124,11 @@ export function drawStudy(random, outsideShare = 0.3) {
     answer: String(n),
   }));
   rows.splice(1, 0, { question: 'This row is left out', answer: '' });
-  // A reply is a sentence with a digit in it, so `said` has doubts.
+  // A reply is a sentence with a digit in it, so `said` has doubts and `read` asks its reader.
   const scorers = [
     '(scorer hash (score-file "hash.mjs"))',
     '(scorer said (match text))',
+    '(scorer read (match number (within 0.1)) (reader default))',
     ...SCORERS.filter(() => random() < 0.5),
   ];
   if (hasTests && scorers.some((scorer) => scorer.includes('(command')))
@@ -161,6 +162,8 @@ export function replyTo({ messages, response_format: format, tools = [], seed: g
   if (seed % 41 === 0) return say({ content: '', refusal: 'I cannot.' });
   if (tools.some((tool) => tool.function.name === 'add') && seed % 5 > 0)
     return call(['add', 'add', 'total', 'where'][seed % 4], { n: seed % 10 });
+  if (schema?.properties.final_answer)
+    return say({ content: JSON.stringify({ final_answer: ['get 0', '1', '', 'what?'][seed % 4] }) });
   if (schema?.properties.winner)
     return say({ content: JSON.stringify({ reason: 'r', winner: ['first', 'second', 'tie'][seed % 3] }) });
   if (schema?.properties.reason && schema.properties.score)

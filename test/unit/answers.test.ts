@@ -37,38 +37,67 @@ describe('a scorer', () => {
     ['yes-no', (pick) => pick(['yes', 'no'])],
     ['math', (pick) => pick(['\\frac{1}{2}', '2\\sqrt{3}', 'x^2+1', '17', '(1, 2)'])],
     ['text', (pick) => pick(['Lisbon', 'Porto', 'New York'])],
-  ])('never passes a wrong %s in any dress, and never fails a right one uncounted', async (kind, draw) => {
-    const random = seedrandom(kind);
-    const pick = (items) => items[Math.floor(random() * items.length)];
-    const rows = Array.from({ length: 300 }, () => {
-      const [gold, answer] = [draw(pick), draw(pick)];
-      const dressed = pick(['_', '**_**', '*_*', '`_`', ...(kind === 'text' ? [] : ['$_$', '\\(_\\)']), '\\boxed{_}']);
-      const marker = pick([
-        'Answer: ',
-        '**Answer:** ',
-        '**Answer**: ',
-        'So the answer is ',
-        'FINAL ANSWER:\n',
-        '## Final Answer\n\n',
-        '#### ',
-      ]);
-      const lead = pick([
-        '',
-        `At first I thought of ${gold}.\n`,
-        `Answer: ${gold}\nWait, no.\n`,
-        `<think>${gold}</think>`,
-        '#### Step 1: think\r\n',
-      ]);
-      const end = pick(['', '.', '\r\n', '\n\nI hope that helps!', '\nThat took 3 steps.']);
-      return { gold, isRight: gold === answer, reply: lead + marker + dressed.replace('_', () => answer) + end };
-    });
-    const { marks } = await scoreReplies(rows, `(scorer s (match ${kind}))`);
-    const read = rows.map((row, at) => ({ ...row, ...marks[at] }));
-    expect(read.filter(({ isRight, score, counted }) => (isRight ? score === 0 && !counted : score !== 0))).toEqual([]);
-    expect(read.filter(({ score }) => score === 1).length).toBeGreaterThan(
-      0.9 * rows.filter(({ isRight }) => isRight).length,
-    );
-  });
+    ['choices', (pick) => pick(['A', 'AC', 'A, B', 'B and D', 'ABC'])],
+    ['mentions', (pick) => pick(['Rome', 'Romeo', 'New York', '3.5', '5', '-5'])],
+    ['json', (pick) => pick(['[1, 2]', '[2, 1]', '{"a": 1}', '{"a": "1"}', '{"a": 1, "b": [1, 2]}', '1'])],
+    ['number (within 1%)', (pick) => pick(['100', '102', '-100', '1.02', '10,000'])],
+    ['number (within 0.01)', (pick) => pick(['0', '0.02', '-0.02', '2'])],
+    ['number (rounded true)', (pick) => pick(['2.50', '2.56', '2.44', '25', '-2.50'])],
+    [
+      'math (form simplest)',
+      (pick) => pick(['\\frac{2}{3}', '2\\sqrt{2}', 'x^2+x', '6']),
+      ['4/6', '\\sqrt{8}', 'x(x+1)', '2+4'],
+    ],
+    ['math (up-to constant)', (pick) => pick(['x^2 + C', 'x^2 + x + C', '-x^2 + C', '\\ln(x) + C', '\\sin(x)'])],
+  ])(
+    'never passes a wrong %s in any dress, and never fails a right one uncounted',
+    async (kind, draw, unsimplified = []) => {
+      const random = seedrandom(kind);
+      const pick = (items) => items[Math.floor(random() * items.length)];
+      const rows = Array.from({ length: 300 }, () => {
+        const [gold, answer] = [
+          draw(pick),
+          unsimplified.length > 0 && random() < 0.3 ? pick(unsimplified) : draw(pick),
+        ];
+        const dressed = pick([
+          '_',
+          '**_**',
+          '*_*',
+          '`_`',
+          ...(/text|json/.test(kind) ? [] : ['$_$', '\\(_\\)']),
+          '\\boxed{_}',
+        ]);
+        const marker = pick([
+          'Answer: ',
+          '**Answer:** ',
+          '**Answer**: ',
+          'So the answer is ',
+          'FINAL ANSWER:\n',
+          '## Final Answer\n\n',
+          '#### ',
+          'Antwort: ',
+          '答案是 ',
+        ]);
+        const lead = pick([
+          '',
+          `At first I thought of ${gold}.\n`,
+          `Answer: ${gold}\nWait, no.\n`,
+          `<think>${gold}</think>`,
+          '#### Step 1: think\r\n',
+        ]);
+        const end = pick(['', '.', '\r\n', '\n\nI hope that helps!', '\nThat took 3 steps.']);
+        return { gold, isRight: gold === answer, reply: lead + marker + dressed.replace('_', () => answer) + end };
+      });
+      const { marks } = await scoreReplies(rows, `(scorer s (match ${kind}))`);
+      const read = rows.map((row, at) => ({ ...row, ...marks[at] }));
+      expect(read.filter(({ isRight, score, counted }) => (isRight ? score === 0 && !counted : score !== 0))).toEqual(
+        [],
+      );
+      expect(read.filter(({ score }) => score === 1).length).toBeGreaterThan(
+        0.9 * rows.filter(({ isRight }) => isRight).length,
+      );
+    },
+  );
 
   test('takes a pattern first, and then only a bare answer; with strict, only ever a bare one', async () => {
     const rows = ['A: **42** eggs, I think', '42', 'Answer: 42', 'A: 42'].map((reply) => ({ reply, gold: 42 }));
@@ -97,6 +126,9 @@ describe('a scorer', () => {
     ['choice', 'Lisbon'],
     ['yes-no', 'maybe'],
     ['math', 'It is hard to say'],
+    ['choice', 'AC'],
+    ['choices', 'Lisbon'],
+    ['json', 'Lisbon'],
   ])('refuses a gold that is no %s', (kind, gold) =>
     expect(scoreReplies([{ gold }], `(scorer s (match ${kind}))`)).rejects.toThrow(`gold, "${gold}", is not`),
   );
@@ -132,6 +164,7 @@ describe('a vote', () => {
     ]),
     ['any', ['C', 'C', 'B) 12', 'B. Paris, France', 'Answer: (B) 12'], 'B', 3],
     ['choice', ['(A)', 'The answer is b.', 'B. Lisbon'], 'B', 2],
+    ['choices', ['Answer: A', 'Answer: C and A', 'AC'], 'AC', 2],
     ['yes-no', ['No', 'True', 'Answer: yes'], 'yes', 2],
     ['math', ['3', '\\boxed{\\frac{1}{2}}', 'Answer: $0.5$'], '\\frac{1}{2}', 2],
   ])('counts answers of the kind %s by value: %j', async (kind, replies, answer, votes) => {

@@ -47,17 +47,24 @@ test(
       'So 3 + 4 = 7.\n**Answer:** $1,200.50',
       'The answer is (B), not (A).',
       'Yes, it is.',
+      '【答案】A、C，共7万。Antwort: 1.234,5',
+      '{"why": "So 3√2 (or 4.24) \\(x\\).", "answer": "\\frac{1}{2}"}',
       'Thus $\\boxed{\\frac{1}{2}}$.',
       'Sure! ```json\n{"a": [1, {"b": "c}"}],}\n``` or [1]',
     ];
     for (let round = 0; round < 10 * ROUNDS; round++) {
       const random = seedrandom.alea(`reply ${round}`);
       const output = garbled(pick(replies, random), random);
-      for (const kind of ['number', 'choice', 'yes-no', 'math', 'text']) {
-        const answer = readAnswer(kind, { output, input: 'What is 3 + 4?', isCutOff: random() < 0.2 });
+      for (const kind of ['number', 'choice', 'choices', 'yes-no', 'math', 'text']) {
+        const { answer, listAlternatives } = readAnswer(kind, {
+          output,
+          input: 'What is 3 + 4?',
+          isCutOff: random() < 0.2,
+        });
+        expect(listAlternatives().unmarked).not.toContain('');
         if (answer && kind !== 'math' && kind !== 'text')
           expect(
-            readAnswer(kind, { output: answer.text, input: '', isCutOff: false })?.text,
+            readAnswer(kind, { output: answer.text, input: '', isCutOff: false }).answer?.text,
             JSON.stringify(output),
           ).toBe(answer.text);
       }

@@ -1,18 +1,12 @@
 // Formulas as numbers, which the Compute Engine works out.
 import type { ComputeEngine } from '@cortex-js/compute-engine';
+import { type Decimal, type Expression, IMAGINARY, type Point, type Value, workOut } from './arithmetic.js';
 import { split } from './parts.js';
-
-type Expression = ReturnType<ComputeEngine['box']>;
-type Decimal = ReturnType<ComputeEngine['bignum']>;
-type Value = { re: Decimal; im: number };
-type Point = Record<string, number>;
 
 /** Where formulas with variables are compared. Some are negative, so that `x` differs from `|x|`. */
 const POINTS = [0.7310585, 2.3180417, -1.4142771, 5.0931147, -0.3719283, -11.2903648, 12.8741903, 0.0837519, 0.0412673];
 /** Where an unevaluated integral starts. */
 const START = 'integralStart';
-/** The name that `i` gets, so that the engine leaves it alone until the formula is worked out. */
-const IMAGINARY = 'vi';
 
 const GREEK =
   'alpha|beta|[gG]amma|[dD]elta|(?:var)?epsilon|zeta|eta|[tT]heta|kappa|[lL]ambda|mu|nu|xi|rho|[sS]igma|tau|(?:var)?[pP]hi|chi|[pP]si|[oO]mega|hbar|ell';
@@ -111,26 +105,7 @@ export class FormulaPair {
 
   /** Gives nothing outside a function's domain. */
   private evaluate(point: Point): [Value, Value] | undefined {
-    const { engine } = this;
-    // One operation at a time, since the engine loses digits in a sum of terms with fractions for coefficients.
-    const workOut = (part: Expression): Expression => {
-      const given = part.symbol === null ? undefined : point[part.symbol];
-      if (part.symbol === IMAGINARY) return engine.I;
-      // The engine computes in doubles with a number that fits into one.
-      if (given !== undefined) return engine.number(engine.bignum(given).plus(Number.isInteger(given) ? 0 : '1e-25'));
-      const operands = part.ops?.map(workOut);
-      const [top, bottom] = operands ?? [];
-      // The engine's own division by a complex number is wrong.
-      if (part.operator === 'Divide' && top && bottom?.im) {
-        const size = bottom.re ** 2 + bottom.im ** 2;
-        return top.mul(engine.number(engine.complex(bottom.re / size, -bottom.im / size))).N();
-      }
-      return (operands ? engine.box([part.operator, ...operands]) : part).N();
-    };
-    const values = this.formulas.map((formula): Value => {
-      const value = workOut(formula);
-      return { re: engine.bignum(value.bignumRe ?? value.re), im: value.im };
-    }) as [Value, Value];
+    const values = this.formulas.map((formula) => workOut(this.engine, formula, point)) as [Value, Value];
     return values.every(({ re, im }) => Number.isFinite(re.toNumber()) && Number.isFinite(im)) ? values : undefined;
   }
 

@@ -1,6 +1,6 @@
 import { escapePattern } from '../../base/text.js';
 import { type AnswerSource, prepare } from './answer.js';
-import { findPlaces } from './places.js';
+import { type AnswerPlace, findPlaces } from './places.js';
 import { before, splitSentences } from './prose.js';
 
 const ARTICLES = new Set(['a', 'an', 'the']);
@@ -10,6 +10,8 @@ const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?<![\p{L}\p{N}])-?\d+(?:\.\d+)+(?!\p{L})|(?<![\p{L}\p{N}-])-\d+|[\p{sc=Latin}\p{N}]+(?:\+\+|#)?|[^\P{L}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}][\p{L}\p{M}]*/gu;
 /** Words that start alike for so many letters may be forms of one word. */
 const STEM_LETTERS = 5;
+/** A `####` with less than this after it marks an answer, and starts no section. */
+const LEAST_SECTION_CHARACTERS = 60;
 
 /** A text as words in lower case, without accents, punctuation and a possessive's ending. */
 function splitWords(text: string): string[] {
@@ -60,7 +62,9 @@ export class Passage {
 /** A reply that marks its answer is held to that and what follows. The rest is its working. */
 export function splitAtAnswer(source: AnswerSource): { working: string; answer: string } {
   const reply = prepare(source);
-  const at = findPlaces(reply).find(({ text, mayBeHeading }) => text !== '' && !mayBeHeading)?.at ?? 0;
+  const isMarker = ({ at, text, mayBeHeading }: AnswerPlace): boolean =>
+    text !== '' && (!mayBeHeading || reply.length - at < LEAST_SECTION_CHARACTERS);
+  const at = findPlaces(reply).find(isMarker)?.at ?? 0;
   // The answer may stand before its marker, as in "Paris is it, and my final answer".
   const start = at - (splitSentences(reply.slice(Math.max(0, at - 300), at)).at(-1)?.length ?? 0);
   return { working: reply.slice(0, start), answer: reply.slice(start) };
