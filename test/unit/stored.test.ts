@@ -44,6 +44,8 @@ const PARTED = new RegExp(
     '^format-2/journal/capped-sweep$',
     '^format-2-studies/journal/(judged|optimisation)$',
     '^format-2-first-study/',
+    // Their votes read "a negative $328" as 328.
+    '^format-2-interrupted/journal/(killed-sweep|out-of-order|resumed|vote)$',
   ].join('|'),
 );
 
@@ -138,13 +140,12 @@ describe('an unfinished record of format 2', () => {
     ['killed-program', 'program', 1],
   ])('%s goes on in place, and pays only for what it lacks', async (name, whole, liveCalls) => {
     const { path, json } = interrupted();
-    const { digest, output, details } = json(`journal/${whole}/result.json`);
+    const { digest, output } = json(`journal/${whole}/result.json`);
     const journal = path('journal', name);
     expect(await resumeStored(SimAgent, journal)).toMatchObject({
       journal,
       digest,
       output,
-      details,
       usage: { liveCalls },
     });
     expect(await SimAgent.verify(journal)).toEqual({
@@ -178,7 +179,7 @@ describe('an unfinished record of format 2', () => {
     expect((await Experiment.replay(fork)).reproduced).toBe(true);
   });
 
-  test('shows all that it paid for, the verdicts of its search and the voters of its vote', async () => {
+  test('shows all that it paid for, the verdicts of its search and the tally of its vote', async () => {
     const { path, cli, read } = interrupted();
     await cli('view journal/killed-fork --out page.html');
     expect(openingOf(read('page.html')).run).toMatchObject({
@@ -187,7 +188,10 @@ describe('an unfinished record of format 2', () => {
     });
     const [search] = (await SimAgent.trace(path('journal/killed-search'))).steps;
     expect(search.view.filter(({ score }) => score !== null)).toHaveLength(2);
-    expect((await SimAgent.trace(path('journal/vote'))).steps[1].view.voters.flat()).toHaveLength(8);
+    expect((await SimAgent.trace(path('journal/vote'))).steps[1].details.tally).toEqual([
+      { answer: '328', votes: 6 },
+      { answer: '329', votes: 2 },
+    ]);
   });
 
   test('has a cache whose tool-mode reply is not read a second time', async () => {
@@ -197,6 +201,14 @@ describe('an unfinished record of format 2', () => {
       usage: { liveCalls: 0 },
     });
   });
+});
+
+test("an earlier vote that today's rules reproduce shows its voters", async () => {
+  const { steps } = await SimAgent.trace(`${STORED}/format-1/journal/every-role`);
+  const votes = steps.filter(({ details }) => details?.tally);
+  expect(votes.length).toBeGreaterThan(0);
+  for (const { view, details } of votes)
+    expect(view.voters.map(({ length }) => length)).toEqual(details.tally.map((each) => each.votes));
 });
 
 test('a journal that a limit stopped resumes, and a whole one forks, without paying again', async () => {

@@ -66,7 +66,8 @@ export const choicesKind: Kind = {
     const isSpaced = /^[a-z](?:[\s,;&/"'()[\]]+[a-z])*$/i.test(letters);
     const labels = [...letters.toUpperCase().replace(/[^A-Z]/g, '')];
     // A word, like "bad", has its letters in no order.
-    const isRun = /^[A-J]{2,10}$/.test(letters) || (/^[a-j]+$/.test(letters) && joinLabels(labels) === labels.join(''));
+    const isRun =
+      /^[A-J]{2,10}$/.test(letters) || (/^(?:[a-j]+|[A-Z]+)$/.test(letters) && joinLabels(labels) === labels.join(''));
     return isSpaced || isRun ? joinLabels(labels) : undefined;
   },
 
