@@ -95,6 +95,8 @@ const score = z.object({
   answer: text.optional(),
   counted: z.enum(['unparsed', 'inferred']).optional(),
   doubt: doubt.optional(),
+  /** A second reader was asked, and gave nothing that could be used. */
+  isUnread: z.literal(true).optional(),
   reason: text.optional(),
   /** Whether a pairwise judge said the same in both orders. */
   ordersAgree: z.boolean().optional(),

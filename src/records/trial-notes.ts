@@ -2,10 +2,11 @@ import { isObject } from '../base/json.js';
 import { clip, oneLine, plural } from '../base/text.js';
 import type { Event, OutcomeEvent } from '../journal/events.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
+import { findScore } from '../journal/trial-scores.js';
 import type { Reply } from '../replies/reply.js';
 import type { SweepRecord } from './sweep-record.js';
 
-export function collectWarnings({ trials, warnings: own }: SweepRecord): string[] {
+export function collectWarnings({ start, trials, warnings: own }: SweepRecord): string[] {
   const versions = new Map<string, Set<string>>();
   const warnings = new Set(own);
   let timeouts = 0;
@@ -19,6 +20,13 @@ export function collectWarnings({ trials, warnings: own }: SweepRecord): string[
     if (seen.size > 1)
       warnings.add(
         `${model} answered as ${seen.size} versions (${clip([...seen].join(', '), 300)}), so its trials may not be alike. Name one version.`,
+      );
+  }
+  for (const [at, { name }] of start.scorers.entries()) {
+    const unread = trials.filter((trial) => findScore(trial, at)?.isUnread).length;
+    if (unread > 0)
+      warnings.add(
+        `In ${plural(unread, 'trial')}, the reader of ${name} gave no quote that could be used, so the rules' reading stands. trials.csv has each reason. A larger model may do better.`,
       );
   }
   if (timeouts > 0)

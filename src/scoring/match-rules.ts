@@ -47,7 +47,10 @@ export const RULES = {
   number(options: MatchOptions): Rule {
     const tolerance = options.parseTolerance();
     return {
-      ...makeRule('number', 'a number, so <scorer> cannot score it. Write it with a decimal point'),
+      ...makeRule(
+        'number',
+        'a number, so <scorer> cannot score it. Write it in digits, with a point before any decimals',
+      ),
       async compare(answer, { text, written }) {
         if (answer === text) return true;
         const ours = { value: Number(answer), step: measureStep(answer) };

@@ -7,7 +7,7 @@ import { ANSWER_CHARACTERS, type Marks } from './method.js';
 
 /** `(match mentions)`: 1 if some gold stands in the output as whole words. */
 export function gradeMentions(source: AnswerSource, golds: string[]): Marks {
-  const { working, answer } = splitAtAnswer(source);
+  const { answer, rest } = splitAtAnswer(source);
   const passage = new Passage(answer);
   const findHeld = (where: Passage, how: 'stated' | 'denied'): string | undefined =>
     golds.find((gold) => where.find(gold) === how);
@@ -16,7 +16,7 @@ export function gradeMentions(source: AnswerSource, golds: string[]): Marks {
 
   const question = findQuestion(source.input) ?? '';
   const others: [Doubt['cause'], string | undefined][] = [
-    ['markers', findHeld(new Passage(working), 'stated')],
+    ['markers', findHeld(new Passage(rest), 'stated')],
     ['wording', findHeld(passage, 'denied') ?? passage.findPart(golds, question)],
   ];
   const [cause, other] = others.find(([, gold]) => gold !== undefined) ?? [];

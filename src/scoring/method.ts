@@ -12,7 +12,7 @@ export type Scored = { output: Json; gold: Json; input: Json; result: RunResult 
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };
 
-export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'doubt' | 'reason' | 'ordersAgree'>;
+export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'doubt' | 'isUnread' | 'reason' | 'ordersAgree'>;
 
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;

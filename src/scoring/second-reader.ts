@@ -46,7 +46,11 @@ export class SecondReader {
 
     const prompt = this.request({ question: shorten(showQuestion(source.input)), reply: shorten(reply) });
     const { value, problem } = await this.call.attempt(effects().step('reader'), withPrompt(null, prompt));
-    const keep = (why: string): Marks => ({ ...byRules, reason: `${why}, so the rules' reading stands.` });
+    const keep = (why: string): Marks => ({
+      ...byRules,
+      reason: `${why}, so the rules' reading stands.`,
+      isUnread: true,
+    });
     if (!value) return keep(`The reader's reply cannot be used (${problem})`);
 
     const quote = value.final_answer.trim();
@@ -54,10 +58,16 @@ export class SecondReader {
     if (NO_ANSWER.test(quote))
       return settle(byRules, { score: 0, counted: 'unparsed', reason: 'The reader found no answer.' });
     if (!standsIn(quote, reply)) return keep(`The reader gave ${shown}, which is not in the output`);
-    const quoted = this.rule.read({ output: quote, input: source.input, extracted: quote, isCutOff: false });
-    if (!quoted.answer) return keep(`The reader quoted ${shown}, which has no clear answer`);
+    const quoted = this.rule.read({ output: quote, input: source.input, isCutOff: false });
+    if (!quoted.answer || (quoted.answer.isInferred && new Set(quoted.listAlternatives().unmarked).size > 1))
+      return keep(`The reader quoted ${shown}, which is not one clear answer`);
     const marks = await grader.grade(quoted);
-    return settle(byRules, { ...marks, counted: marks.counted ?? 'inferred', reason: `The reader quoted ${shown}.` });
+    // No reader can make a hedge sure.
+    return settle(reading.isWithheld ? { score: 0 } : byRules, {
+      ...marks,
+      counted: marks.counted ?? 'inferred',
+      reason: `The reader quoted ${shown}.`,
+    });
   }
 }
 
@@ -92,7 +102,7 @@ function standsIn(quote: string, reply: string): boolean {
 function showQuestion(input: Json): string {
   const choices = isObject(input) && Array.isArray(input.choices) ? input.choices : [];
   const lines = choices.map((choice) => (isObject(choice) ? `${choice.label}. ${choice.text}` : asText(choice)));
-  return [findQuestion(input) ?? '', ...lines].join('\n');
+  return [findQuestion(input) ?? '(not shown)', ...lines].join('\n');
 }
 
 function shorten(text: string): string {

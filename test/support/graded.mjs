@@ -22,7 +22,8 @@ export function chooseScorer({ set, kind, question, gold }) {
   if (kind === 'choice' && gold.length > 1) return 'choices';
   if (set !== 'reasoning-gym' || kind !== 'math') return kind;
   if (question.includes('∫')) return 'math (up-to constant)';
-  return /simplif|reduced/i.test(question) ? 'math (form simplest)' : 'math';
+  // The task of multiplying out polynomials is worded both as "Simplify" and as "Calculate the following".
+  return /simplif|reduced|^Calculate the following/i.test(question) ? 'math (form simplest)' : 'math';
 }
 
 /** Gives each row with its `mark`, which a row whose gold is refused lacks, and the report of each scorer's sweep. */

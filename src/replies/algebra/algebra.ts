@@ -2,7 +2,7 @@ import { ComputeEngine } from '@cortex-js/compute-engine';
 import { withinTime } from '../../base/time-limit.js';
 import { isTolerated, measureStep, missesByRounding, type Written } from '../answers/closeness.js';
 import { squash, toLatex } from './latex.js';
-import { type Parts, split, splitParts, toIntervals } from './parts.js';
+import { type Parts, split, splitParts, toIntervals, toPlainShape } from './parts.js';
 import type { Likeness, MathRules } from './rules.js';
 import { isSimplest } from './simplest.js';
 import { FormulaPair, isFormula } from './values.js';
@@ -11,7 +11,8 @@ const MAX_SECONDS = 2;
 const DIGITS = 60;
 
 const ADDED_CONSTANT = /\+\s*(?:[CcK](?:_\{?\d\}?)?|const(?:ant)?)\s*$|^\s*[CK]\s*(?=[-+])/;
-const NAME = /^\s*(?:\\angle\s*)?\\?[a-z]+(?:_\{?\w+\}?)?'*(?:\^\{-1\})?(?:\([\w, ]+\))?\s*$|^\s*\([a-z, ]+\)\s*$/i;
+const NAME =
+  /^\s*(?:\\angle\s*)?\\?[a-z]+(?:_\{?\w+\}?)?'*(?:\^\{-1\})?(?:\([\w, ]+\))?\s*$|^\s*\([a-z\\, ]+\)\s*$|^\s*\\(?:int|lim|sum|prod|mathcal)/i;
 const BASE = /^(\d+)_\{?\w+\}?$/;
 
 let shared: ComputeEngine | undefined;
@@ -73,7 +74,8 @@ class Comparison {
     if (ours.shape === theirs.shape && (this.haveSameParts(ours, theirs) || this.isSameRelation(ours, theirs)))
       return true;
     if (this.isSameTuple(ours, theirs) || this.isSameTuple(theirs, ours, true)) return true;
-    return [this.takeValues(answer, gold), this.takeIntervals(answer, gold)].some(
+    const respelled = [answer, gold].map(toPlainShape) as [string, string];
+    return [this.takeValues(answer, gold), this.takeIntervals(answer, gold), respelled].some(
       ([left, right]) => (left !== answer || right !== gold) && this.isSame(left, right),
     );
   }

@@ -54,6 +54,17 @@ export function toIntervals(latex: string): string {
   return names.size === 1 && !intervals.includes(undefined) ? intervals.join('\\cup ') : latex;
 }
 
+/** A column vector as a tuple, and a ratio as a fraction. A time of day, like 3:45, is no ratio. */
+export function toPlainShape(latex: string): string {
+  const { shape, parts } = splitParts(latex);
+  if (shape === `matrix of ${parts.length} rows` && parts.length > 1) return `(${parts.join(',')})`;
+  return shape === ':' && !/^\s*\d\d?:[0-5]\d/.test(latex) ? parts.map(enclose).join('/') : latex;
+}
+
+function enclose(term: string): string {
+  return /^\s*\d+\s*$/.test(term) ? term : `(${term})`;
+}
+
 function toInterval({ shape, parts }: Parts): string | undefined {
   const at = parts.findIndex((part) => VARIABLE.test(part));
   if (!/^(?:<|\\le)(?: (?:<|\\le))?$/.test(shape) || at < 0 || (parts.length === 3 && at !== 1)) return undefined;

@@ -4,7 +4,7 @@ const BRACKETED_SUM = /(?<!\\(?!cdot|times|pi)[a-z]+|\/|\{(?=\(\d+\+))\([^()]*[^
 
 /**
  * For an answer that equals its gold. A fraction must be in lowest terms.
- * Anything else must be written with the gold's numbers, and be multiplied out just as far.
+ * Anything else must be written with the gold's numbers in no more terms, and be multiplied out just as far.
  */
 export function isSimplest(answer: string, gold: string): boolean {
   const [ours, theirs] = [answer, gold].map((latex) =>
@@ -20,7 +20,12 @@ export function isSimplest(answer: string, gold: string): boolean {
     );
   }
   const countSums = (latex: string): number => latex.match(BRACKETED_SUM)?.length ?? 0;
-  return listNumbers(ours) === listNumbers(theirs) && countSums(ours) === countSums(theirs);
+  const countTerms = (latex: string): number => latex.split(/(?<=[\w)}])[-+]/).length;
+  return (
+    listNumbers(ours) === listNumbers(theirs) &&
+    countTerms(ours) <= countTerms(theirs) &&
+    countSums(ours) === countSums(theirs)
+  );
 }
 
 /** A factor or a power of 1 may be written or left out. */

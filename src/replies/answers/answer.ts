@@ -1,7 +1,8 @@
 import { asText, type Json } from '../../base/json.js';
 import { choiceKind, choicesKind } from './choice.js';
+import { DECLINES } from './conclusion.js';
 import { findAnswerText, isUnclosedObject, restoreLatex } from './fields.js';
-import type { Clues, Kind, Sighting } from './kind.js';
+import { type Clues, type Kind, type Sighting, UNCLEAR } from './kind.js';
 import { mathKind } from './math.js';
 import { numberKind } from './number.js';
 import { type AnswerPlace, dropNextQuestions, findPlaceBeforeRecap, findPlaces } from './places.js';
@@ -32,6 +33,8 @@ export interface Reading {
   disputed: string[];
   /** The words in which another answer could have been meant. */
   near: string;
+  /** It offers alternatives, says that it cannot tell, or was cut off. So it may have no answer to find. */
+  isWithheld?: boolean;
   listAlternatives(): Alternatives;
 }
 
@@ -52,8 +55,9 @@ const ENDING_CHARACTERS = 4000;
 /** Another answer is looked for in this much of it. */
 const NEAR_CHARACTERS = 200;
 const MAX_DISPUTED = 3;
+const RETRACTS = /(?<=[.!\n]\W{0,4})(?:Wait|Actually|Correction|On reflection|Sorry)\b/g;
 
-type Found = Partial<Pick<Reading, 'answer' | 'disputed' | 'near'>>;
+type Found = Partial<Pick<Reading, 'answer' | 'disputed' | 'near' | 'isWithheld'>>;
 
 export function readAnswer(name: KindName, source: AnswerSource): Reading {
   const kind: Kind = KINDS[name];
@@ -72,6 +76,7 @@ export function readAnswer(name: KindName, source: AnswerSource): Reading {
     answer,
     disputed,
     near,
+    isWithheld: !answer && (found.isWithheld || isCutOff || DECLINES.test(near)),
     listAlternatives: () => ({ unmarked: kind.list(near, clues), spelling: kind.respell?.(near) ?? [] }),
   };
 }
@@ -102,13 +107,24 @@ function readMarked(kind: Kind, reply: string, clues: Clues, isCutOff: boolean):
   const firm = all.flatMap((each) => readFirmly(kind, each, clues) ?? []);
   // A reply that ends with the answer that it began with has settled on that.
   const isSettled = firm.length > 2 && firm[0] === text && firm.at(-1) === text;
-  const disputed = isSettled ? [] : [...new Set(firm)].filter((other) => other !== text).slice(0, MAX_DISPUTED);
+  const others = [...readRetraction(kind, reply.slice(place.at), clues), ...(isSettled ? [] : firm)];
+  const disputed = [...new Set(others)].filter((other) => other !== text).slice(0, MAX_DISPUTED);
   // A later marker with nothing after it may be small talk, or may take the answer back.
   if (at > 0 && isCutOff) return { disputed };
   const near = splitSentences(place.text)[0];
-  if (typeof text !== 'string') return { disputed, near };
+  if (typeof text !== 'string') return { disputed, near, isWithheld: true };
   const isInferred = at > 0 || place.mayBeHeading === true;
   return { answer: { text, isInferred }, disputed, near: isInferred ? undefined : near };
+}
+
+/** What a reply gives after words that take its marked answer back. */
+function readRetraction(kind: Kind, rest: string, clues: Clues): string[] {
+  const ending = rest.slice(-ENDING_CHARACTERS);
+  const cue = [...ending.matchAll(RETRACTS)].at(-1);
+  if (!cue) return [];
+  const after = ending.slice(cue.index + cue[0].length);
+  const answer = kind.inferred(after, { ...clues, ending: after }) ?? kind.list(after, clues)[0];
+  return typeof answer === 'string' ? [answer] : [];
 }
 
 /** Only an answer that stands by itself can dispute another. */
@@ -131,7 +147,7 @@ function readWhole(kind: Kind, reply: string, clues: Clues, isExtracted: boolean
 
 function infer(kind: Kind, reply: string, clues: Clues): Found {
   const text = kind.inferred(reply, clues);
-  return typeof text === 'string' ? { answer: { text, isInferred: true } } : {};
+  return typeof text === 'string' ? { answer: { text, isInferred: true } } : { isWithheld: text === UNCLEAR };
 }
 
 function state(text: Sighting): Answer | undefined {

@@ -21,6 +21,10 @@ const FOLLOWS_A =
   /^ (?:according|at|although|are|based|by|considering|due|fits|for|from|has|here|if|in|of|on|over|rather|seems|so|that|the|then|though|to|was|whereas|with|would)(?![\p{L}-])/iu;
 /** Labels without spaces, like "ACD". */
 const RUN = /^\W{0,2}([A-J]{2,10})(?![\p{L}\p{N}])/u;
+/** What stands between the labels of a list, and only explains one. */
+const REASON = / \([^()]{1,200}\)(?<!\(\p{L}\))|, (?:because|since|as) [^,]{1,200}(?=, and\b)|(?<=\band) also/gu;
+const VERDICT_LINE = /^[^\p{L}]{0,8}(?:x\] )?(?:Option )?\(?([A-J])(?:[.):]| \|)/u;
+const TICKED = /✅|✓|✔|\[x\]|(?<!\bnot |n't )\bcorrect\b/i;
 /** The options again, one after the other. */
 const GOES_THROUGH = /^\(?A[.)] [^.]{1,100} \(?B[.)] [^.]{1,100} \(?C[.)] /;
 
@@ -28,7 +32,8 @@ const LABELLED_LINE = /^ ?(?:- )?(?:Option )?\(?[A-Z](?:[).:,](?!\p{L})| -| ?$)/
 const PLAIN_LABEL = String.raw`(?:(?:[Oo]ption|[Cc]hoice) \(?[A-Z]\b|\([A-Z]\)|[A-Z](?:[.)](?!\S)|(?=\s*$)))`;
 /** How a reply names its choice without the word "answer". */
 const PICK = new RegExp(
-  String.raw`(?<=\b(?:is|are|be|choose|select|pick|go with|corresponds to|matches)(?:[:,]?\s{1,6}| \())${PLAIN_LABEL}|` +
+  String.raw`(?<=\b(?:is|are|be|choose|select|pick|go with|corresponds to|matches|leaves|[Hh]ence|Only)(?:[:,]?\s{1,6}| \())${PLAIN_LABEL}|` +
+    String.raw`(?<=\()(?:[Oo]ption|[Cc]hoice) [A-Z](?=\)\.?\s*$)|` +
     String.raw`(?<!\p{L})\(?[A-Z]\)?(?:(?:,|,? and) \(?[A-Z]\)?){1,9}(?= are (?:both |all |the )?(?:correct|right|true)\b)|` +
     String.raw`(?<!\p{L})(?:(?:[Oo]ption|[Cc]hoice) )?\(?[A-Z]\)?(?=(?:,[^,\n]{1,100},)? (?:is|seems|would be) (?:the )?(?:correct|right|best|most|closest)\b)`,
   'gu',
@@ -42,6 +47,12 @@ export const choiceKind: Kind = {
     const line = labelOpening(plainLabels(text), clues.given);
     const known = choiceKind.bare(text, clues) ?? findOffered(text, clues.given);
     if (known) return known;
+    // "I" and "A" may be a numeral or a word, beside a label that is plainly one.
+    const plain =
+      /^(?:Both )?(?:I and II|A \p{Ll}+ \p{Ll})/u.test(line) &&
+      !FOLLOWS_A.test(line.slice(1)) &&
+      /\(([A-Z])\)\W*$|\b[Oo]ption ([A-Z])\W*$/.exec(line);
+    if (plain) return plain[1] ?? plain[2];
     const found = RUN.test(line) || GOES_THROUGH.test(line) ? UNCLEAR : chooseFirst(line, findLetters(line));
     // That "A" may be the article, or it may be the answer.
     return found !== undefined && found !== 'A' && /^A \p{L}/u.test(line) ? UNCLEAR : found;
@@ -72,7 +83,7 @@ export const choicesKind: Kind = {
   },
 
   marked(text, clues) {
-    const line = plainLabels(text);
+    const line = plainLabels(text).replace(REASON, '');
     const run = RUN.exec(line)?.[1];
     const known = choicesKind.bare(text, clues) ?? (run && joinLabels([...run]));
     if (known) return known;
@@ -103,7 +114,7 @@ export const choicesKind: Kind = {
   },
 };
 
-/** From a label that opens the reply, else from the last one that it picks, else from one that closes it. */
+/** From a label that opens the reply, else from the last one that it picks, else from those that it ticks, else from one that closes it. */
 function inferLabels(kind: Kind, reply: string, clues: Clues): Sighting {
   const splitLines = (text: string): string[] => text.split('\n').map(plainLabels).filter(Boolean);
   const [first = '', ...rest] = splitLines(reply.slice(0, 4000));
@@ -115,6 +126,9 @@ function inferLabels(kind: Kind, reply: string, clues: Clues): Sighting {
   const picks = [...ending.matchAll(PICK)].map(({ index }) => ending.slice(index).split('\n', 2));
   const [picked] = picks.findLast(([, next = '']) => !LABELLED_LINE.test(next)) ?? [];
   if (picked) return kind.marked(picked, clues);
+  const verdicts = lines.filter((line) => VERDICT_LINE.test(line));
+  const ticked = verdicts.filter((line) => TICKED.test(line)).map((line) => VERDICT_LINE.exec(line)?.[1]);
+  if (verdicts.length > 1 && ticked.length > 0) return kind.marked(ticked.join(', '), clues);
   const [last = '', previous = ''] = lines.toReversed();
   if (LABELLED_LINE.test(last) && lines.filter((line) => LABELLED_LINE.test(line)).length === 1)
     return kind.marked(last, clues);

@@ -2,24 +2,31 @@
 import { type Clues, type Sighting, UNCLEAR } from './kind.js';
 import { spell } from './languages.js';
 import { findNumerals, type Numeral, plainNumbers } from './numerals.js';
-import { before, listBold, NOT, OR } from './prose.js';
+import { before, listBold, NOT, OR, splitSentences } from './prose.js';
 
 /** A number or a formula in a sentence. An operand is only a part of a sum. */
 export type Claim = Numeral & { isResult: boolean; isOperand: boolean };
 
-/** `left` is what stands just before it, and `lead` all of the sentence so far. */
-type Weighed = Claim & { left: string; lead: string; unit: string };
+/** `left` stands just before it, `lead` is all of the sentence so far, and `clause` the part since the last claim. */
+type Weighed = Claim & { left: string; lead: string; clause: string; unit: string };
 
 /** What the question and the rest of the reply say of numbers. */
-type Background = { given: Set<string | undefined>; asked: string[]; bold: Set<string | undefined>; computed?: string };
+type Background = {
+  given: Set<string | undefined>;
+  asked: string[];
+  /** Whom the question asks about, if the sentence gives others' numbers too. */
+  names: string[];
+  bold: Set<string | undefined>;
+  computed?: string;
+};
 
 const CORRECTION =
   /\b(?:more (?:precisely|exactly|accurately)|to be (?:precise|exact)|or rather|i mean|actually|correction|sorry|no wait|make that|round(?:s|ed|ing)?(?: (?:down|up|off))? to)[,:]?(?: (?:it is|it's|about))? ?$/i;
 /** A phrase that says when, how or what for holds a circumstance, and not the answer. */
 const CIRCUMSTANCE =
-  /\b(?:out of|(?:goal|target|budget|rate|half) of|to (?:reach|make|buy|get|cover|fill)|after|before|over|during|within|with|from|by|in|for|per|every|each|all|if|when|than)(?: (?:the|his|her|their|its|all|those|these|first|next|last|remaining|\p{L}+ing))* ?$/iu;
+  /\b(?:out of|(?:goal|target|budget|rate|half|form) of|to (?:reach|make|buy|get|cover|fill)|after|before|over|during|within|with|from|by|in|for|per|every|each|all|if|when|than)(?: (?:the|his|her|their|its|all|those|these|first|next|last|remaining|\p{L}+ing))* ?$/iu;
 const REMARK =
-  /^\W{0,4}(?:since|because|given that|if) .*?, | (?:since|because|regardless|given that|assuming) (?:[^()]|\([^()]*\))*?(?=\)|, (?:so|\p{L}+ (?:is|are|has|will)) |$)|(?<=^| )\((?:[^()]|\([^()]*\)){1,200}\)/giu;
+  /^\W{0,4}(?:since|because|given that|if) .*?, | (?:since|because|regardless|given that|assuming|(?<=, )as|which is (?:\w+ly )?(?:close|consistent|within)) (?:[^()]|\([^()]*\))*?(?=\)|, (?:so|\p{L}+ (?:is|are|has|will)) |$)|(?<=^| )\((?:[^()]|\([^()]*\)){1,200}\)/giu;
 /** What leads up to the outcome of a sentence's earlier part. */
 const OUTCOME = /\d.*(?:, (?:so|thus|leaving)\b[^=]*|\b(?:total of|gives(?: \p{L}+){0,4}) ?)$/iu;
 /** The same amount in other units. */
@@ -32,6 +39,7 @@ const SIGNS: [weight: number, holds: (claim: Weighed, background: Background) =>
   [6, ({ left, unit }, { asked }) => RESTATES.test(left) && asked.includes(unit)],
   [-6, ({ left, unit }, { asked }) => /\(|\bor /.test(left) && RESTATES.test(left) && !asked.includes(unit)],
   [5, ({ value }, { bold }) => bold.has(value)],
+  [4, ({ clause }, { names }) => names.some((name) => clause.includes(name))],
   [3, ({ value }, { given }) => !given.has(value)],
   [3, ({ unit }, { asked }) => asked.includes(unit)],
   [3, ({ value }, { computed }) => value === computed],
@@ -40,13 +48,14 @@ const SIGNS: [weight: number, holds: (claim: Weighed, background: Background) =>
   [-2, ({ left }) => CIRCUMSTANCE.test(left)],
 ];
 
-/** `tie` says which of several with the same weight counts. */
-export function chooseClaim(sentence: string, all: Claim[], clues: Clues, tie: 'first' | 'last'): Sighting {
+/** Of several with the same weight the last counts, or the first if a marker leads straight to it. */
+export function chooseClaim(sentence: string, all: Claim[], clues: Clues, isMarked: boolean): Sighting {
   const claims = dropRemarks(sentence, all).map(
-    (claim): Weighed => ({
+    (claim, at, kept): Weighed => ({
       ...claim,
       left: before(sentence, claim.start),
       lead: sentence.slice(0, claim.start),
+      clause: sentence.slice(kept[at - 1]?.end ?? 0, claim.start),
       unit: readUnit(sentence, claim.end),
     }),
   );
@@ -57,7 +66,8 @@ export function chooseClaim(sentence: string, all: Claim[], clues: Clues, tie: '
   if (claims.some((claim, at) => isAlternative(readGap(at), claims[at - 1], claim))) return UNCLEAR;
 
   const stated = claims.filter(({ isOperand, left }) => !isOperand && !NOT.test(left));
-  const chosen = stated.length > 1 ? findHeaviest(tie === 'first' ? stated : stated.toReversed(), clues) : stated[0];
+  const leads = isMarked && !/\p{L}/u.test(claims[0]?.lead.replace(/about|approximately|exactly|\\\w+/g, '') ?? '');
+  const chosen = stated.length > 1 ? findHeaviest(leads ? stated : stated.toReversed(), clues) : stated[0];
   if (!chosen) return UNCLEAR;
   const at = claims.indexOf(chosen);
   // This also holds between the parts of "2 hours 30 minutes".
@@ -101,14 +111,18 @@ function isHundred(ratio: number): boolean {
 }
 
 function findHeaviest(claims: Weighed[], clues: Clues): Weighed | undefined {
-  const background = readBackground(clues);
+  const background = readBackground(clues, claims);
   const weights = claims.map((claim) =>
     SIGNS.reduce((sum, [weight, holds]) => sum + (holds(claim, background) ? weight : 0), 0),
   );
   return claims[weights.indexOf(Math.max(...weights))];
 }
 
-function readBackground({ given, ending }: Clues): Background {
+function readBackground({ given, ending }: Clues, claims: Weighed[]): Background {
+  const isByName = claims.every(({ clause }) =>
+    /\p{Lu}\p{Ll}+(?::| (?:has|had|is|gets|got|\p{Ll}+[sd])) \P{L}*$/u.test(clause),
+  );
+  const ask = splitSentences(given.trim().slice(-300)).at(-1) ?? '';
   const listValues = (text: string): (string | undefined)[] =>
     findNumerals(plainNumbers(text)).map(({ value }) => value);
   const bold = listBold(ending.slice(-300)).map(listValues);
@@ -116,6 +130,7 @@ function readBackground({ given, ending }: Clues): Background {
   return {
     given: new Set(listValues(given)),
     asked: listAskedUnits(given),
+    names: isByName ? (ask.match(/(?<= )\p{Lu}\p{Ll}+/gu) ?? []) : [],
     bold: new Set(bold.filter((values) => values.length === 1).flat()),
     computed: ending.includes('=') ? listValues(lastSide)[0] : undefined,
   };

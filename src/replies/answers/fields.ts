@@ -20,7 +20,10 @@ export function findAnswerText(output: Json): string {
   const fields = typeof output === 'string' ? jsonOrText(unfenced(output), parseExactly) : output;
   if (!isObject(fields)) return asText(output);
   const names = Object.keys(fields);
-  const name = names.length === 1 ? names[0] : names.find((each) => IS_ANSWER_NAME.test(each));
+  const name =
+    names.length === 1
+      ? names[0]
+      : (names.find((each) => IS_ANSWER_NAME.test(each)) ?? names.find((each) => /^(?:choice|verdict)$/i.test(each)));
   return name === undefined ? asText(output) : findAnswerText(fields[name] ?? null);
 }
 

@@ -79,8 +79,9 @@ function isMathWord(word: string): boolean {
 
 function isJoined(run: string, word: string): boolean {
   const isMixedNumber = /(?:^| )\d+$/.test(run) && /^(?:\d+\/\d|[¼-¾⅐-⅞])/.test(word);
-  const isFactor = /[\d)]$/.test(run) && /^\((?![a-z]\))[^)]*$|^(?:[b-z]\W*$|sqrt|sin|cos|ln|log)/.test(word);
-  return ENDS_OPEN.test(run) || CONTINUES.test(word) || countOpen(run) > 0 || isMixedNumber || isFactor;
+  const isFactor = /[\d)¼-¾]$/.test(run) && /^\((?![a-z]\))[^)]*$|^(?:[b-z]\W*$|sqrt|sin|cos|ln|log)/.test(word);
+  const isRatio = /\d$/.test(run) ? word === ':' : /\d :$/.test(run);
+  return isRatio || ENDS_OPEN.test(run) || CONTINUES.test(word) || countOpen(run) > 0 || isMixedNumber || isFactor;
 }
 
 function countOpen(text: string): number {

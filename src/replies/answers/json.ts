@@ -1,9 +1,11 @@
+import { jsonrepair } from 'jsonrepair';
 import { asText, canonicalJson, isObject, type Json, jsonOrText, parseExactly } from '../../base/json.js';
 import { type Found, jsonValuesIn, unfenced } from '../json-values.js';
 import type { AnswerSource, Reading } from './answer.js';
 import { findPlaces } from './places.js';
 
 const MAX_DISPUTED = 3;
+const MAX_MENDED_CHARACTERS = 20_000;
 
 /** JSON with sorted keys, so that equal values have equal spellings. Nothing, if the text is not one value. */
 export function spellJson(text: string): string | undefined {
@@ -11,10 +13,22 @@ export function spellJson(text: string): string | undefined {
   const value = jsonOrText(inner, parseExactly);
   if (value !== inner) return canonicalJson(value);
   const [only] = jsonValuesIn(inner).found;
-  return only?.start === 0 && only.end === inner.length ? spellFound(inner, only) : undefined;
+  return only?.start === 0 && only.end === inner.length ? spellFound(inner, only) : spellMended(inner);
 }
 
-/** The whole output, else the last object or list in it, else what follows its last marker. */
+/** An object with comments, unquoted keys or Python's constants. One that was cut off must not be completed. */
+function spellMended(text: string): string | undefined {
+  if (text.length > MAX_MENDED_CHARACTERS || !/^\{[^{}]{1,200}:.*\}$/s.test(text)) return undefined;
+  if (text.split('{').length !== text.split('}').length) return undefined;
+  try {
+    const value = parseExactly(jsonrepair(text));
+    return isObject(value) ? canonicalJson(value) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The whole output, else what follows its last marker, else its only fenced block, else its last object or list. */
 export function readJsonAnswer({ output, extracted, isCutOff, isStrict }: AnswerSource): Reading {
   const text = extracted ?? asText(output);
   const read = (answer: string | undefined, isInferred = false, disputed: string[] = []): Reading => ({
@@ -35,7 +49,9 @@ export function readJsonAnswer({ output, extracted, isCutOff, isStrict }: Answer
     .at(0);
   const marked = place && spellJson(place.text.replace(/^[\s*`]+|[\s*`.]+$/g, ''));
   const next = place && values.find(({ start }) => start > place.at);
-  const stated = marked ?? (next && spellFound(text, next));
+  const blocks = text.split('```');
+  const fenced = blocks.length === 3 ? spellJson((blocks[1] ?? '').replace(/^\w*/, '')) : undefined;
+  const stated = marked ?? (next && spellFound(text, next)) ?? fenced;
   const spellings = values.slice(-MAX_DISPUTED - 1).map((each) => spellFound(text, each));
   const answer = stated ?? (isCutOff || endsInsideOne ? undefined : spellings.at(-1));
   const disputed = new Set(stated === undefined ? spellings.filter((each) => each !== answer) : []);

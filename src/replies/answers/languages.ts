@@ -5,6 +5,8 @@ type Language = {
   is: string;
   /** Markers that do without that word. */
   phrases?: string;
+  /** The heading of a check or an explanation. */
+  review?: string;
   or: string;
   and: string;
   yes: string;
@@ -22,6 +24,8 @@ const LANGUAGES: Record<string, Language> = {
     is: '(?:is|(?:would|should|must|will) be)\\b',
     phrases:
       '(?:correct|right|best|final) (?:(?:option|choice)s?|answers)[*_]{0,3} ?(?::|(?:is|are)\\b)|the answers are\\b',
+    review:
+      '(?:double-?)?check(?:ing)?|verif(?:y|ication)|explanation|(?:here(?:.s| is) (?:the|a) )?breakdown|here(?:.s| is) (?:how|why)',
     or: 'or',
     and: 'and',
     yes: 'yes|true',
@@ -31,6 +35,7 @@ const LANGUAGES: Record<string, Language> = {
   Spanish: {
     answer: 'respuesta(?: final| correcta)?',
     is: 'es\\b',
+    review: 'comprobación|verificación|explicación',
     or: 'o',
     and: 'y',
     yes: 'sí|verdadero',
@@ -41,6 +46,7 @@ const LANGUAGES: Record<string, Language> = {
   French: {
     answer: 'réponse(?: finale| correcte)?',
     is: 'est\\b',
+    review: 'vérification|explication',
     or: 'ou',
     and: 'et',
     yes: 'oui|vrai',
@@ -51,6 +57,7 @@ const LANGUAGES: Record<string, Language> = {
   German: {
     answer: '(?:end)?antwort',
     is: '(?:lautet|ist)\\b',
+    review: 'probe|überprüfung|erklärung',
     or: 'oder',
     and: 'und',
     yes: 'ja|wahr',
@@ -61,6 +68,7 @@ const LANGUAGES: Record<string, Language> = {
   Russian: {
     answer: 'ответ',
     is: '[—–-](?= )|равен',
+    review: 'проверка|объяснение',
     or: 'или',
     and: 'и',
     yes: 'да|верно',
@@ -75,21 +83,23 @@ const LANGUAGES: Record<string, Language> = {
     and: 'na',
     yes: 'ndiyo|ndio',
     no: 'hapana',
-    scales: {},
+    scales: { elfu: 3, laki: 5, milioni: 6 },
   },
   Chinese: {
     answer: '答案',
     is: '(?:应该?|就)?(?:是|为|為|选)',
     phrases: '(?:故|所以|因此|本题|应该?)[，,]?选择?(?![项出取])|正确的?选项(?:是|为)|(?<![回解作问])答：',
+    review: '验算|验证|检验|解释',
     or: '或者?',
     and: '和|与|及',
     yes: '是的?|对|正确',
-    no: '否|不是|不对|错误?',
-    scales: { 千: 3, 万: 4, 萬: 4, 百万: 6, 千万: 7, 亿: 8 },
+    no: '否|不是|不能|不对|错误?',
+    scales: { 百: 2, 千: 3, 万: 4, 萬: 4, 百万: 6, 千万: 7, 亿: 8 },
   },
   Japanese: {
     answer: '答え|正解|回答',
     is: 'は',
+    review: '検算|確認|計算|説明',
     or: 'または',
     and: 'と',
     yes: 'はい',
@@ -155,7 +165,7 @@ export function hasDecimalComma(text: string): boolean {
 const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xc66, 0xe50];
 /** Scripts in which a word may touch a number or a label. */
 const JOINING = '[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Bengali}\\p{sc=Telugu}]';
-const SEAM = new RegExp(`(?<=${JOINING})(?=[\\w(-])|(?<=[\\w)])(?=${JOINING})`, 'gu');
+const SEAM = new RegExp(`(?<=${JOINING})(?=[\\w(*$\\\\-])|(?<=[\\w)*$])(?=${JOINING})`, 'gu');
 
 /** ASCII's digits and punctuation, with a space between them and the words of other scripts. */
 export function toLatinLayout(text: string): string {

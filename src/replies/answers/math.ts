@@ -1,10 +1,11 @@
 import { type Claim, chooseClaim } from './claims.js';
+import { findConclusion } from './conclusion.js';
 import { type Formula, findFormulas, hasProse, unwrap } from './formulas.js';
 import type { Clues, Kind, Sighting } from './kind.js';
 import { toLatinLayout } from './languages.js';
 import { numberKind } from './number.js';
 import { toDigits } from './numerals.js';
-import { before, CONCLUDES, findConclusion, listBold, NOT, splitSentences } from './prose.js';
+import { before, CONCLUDES, listBold, NOT, splitSentences } from './prose.js';
 
 /** No answer is longer, and a computer-algebra system would be slow on one that is. */
 const MAX_CHARACTERS = 1000;
@@ -22,7 +23,7 @@ export const mathKind: Kind = {
     return (
       readBare(text, clues) ??
       readBare(sentence, clues) ??
-      chooseFormula(sentence, clues, 'first') ??
+      chooseFormula(sentence, clues, true) ??
       numberKind.marked(text, clues)
     );
   },
@@ -41,7 +42,7 @@ export const mathKind: Kind = {
     const word = listBold(sentence).length > 1 ? undefined : readWord(sentence);
     return (
       (word !== undefined && toDigits(word) === word ? word : undefined) ??
-      chooseFormula(sentence, clues, 'last') ??
+      chooseFormula(sentence, clues, false) ??
       numberKind.inferred(sentence, { ...clues, ending: sentence })
     );
   },
@@ -67,19 +68,23 @@ function readBare(text: string, { given }: Clues): string | undefined {
 function dropAskedSide(formula: string, given: string): string {
   const [left = '', right, another] = formula.split('=');
   if (right === undefined || another !== undefined || !/[-+*/^]|\p{L}{2}/u.test(left)) return formula;
-  const squash = (text: string): string => text.replace(/\s/g, '');
-  const asked = squash(given.slice(-300));
-  const at = asked.lastIndexOf(squash(left));
-  return at >= 0 && /^(?:[$.?]|\\[)\]]|$)/.test(asked.slice(at + squash(left).length)) ? right.trim() : formula;
+  const spell = (text: string): string =>
+    text
+      .normalize('NFKC')
+      .replace(/[\s^{}]/g, '')
+      .replaceAll('−', '-');
+  const asked = spell(given.slice(-300));
+  const at = asked.lastIndexOf(spell(left));
+  return at >= 0 && /^(?:[$.?]|\\[)\]]|$)/.test(asked.slice(at + spell(left).length)) ? right.trim() : formula;
 }
 
 /** Gives nothing where the sentence has only plain numbers, whose units and scales the reader of numbers knows. */
-function chooseFormula(raw: string, clues: Clues, tie: 'first' | 'last'): Sighting {
+function chooseFormula(raw: string, clues: Clues, isMarked: boolean): Sighting {
   const sentence = toLatinLayout(raw.slice(-2 * MAX_CHARACTERS));
   const claims = listClaims(sentence, clues);
   const isPlain = ({ value = '', isResult }: Claim): boolean => PLAIN_NUMBER.test(value) && !isResult;
   const listed = joinListed(sentence, claims);
-  return listed ?? (claims.every(isPlain) ? undefined : chooseClaim(sentence, claims, clues, tie));
+  return listed ?? (claims.every(isPlain) ? undefined : chooseClaim(sentence, claims, clues, isMarked));
 }
 
 /** Formulas with only commas or "and" between them are one list. */
@@ -92,9 +97,11 @@ function joinListed(sentence: string, claims: Claim[]): string | undefined {
 /** In "the value of $x$ is $5$", the first formula only names what was asked for. */
 function listClaims(sentence: string, { given }: Clues): Claim[] {
   const formulas = findFormulas(sentence.slice(-2 * MAX_CHARACTERS));
-  const isSubject = ({ text, end }: Formula, at: number): boolean =>
+  const isSubject = ({ text, start, end }: Formula, at: number): boolean =>
     NAME.test(text.replace(/\\(?:pi|infty)|π/, '0')) ||
-    (at < formulas.length - 1 && /^ (?:is|equals)\b/.test(sentence.slice(end)));
+    (at < formulas.length - 1 &&
+      (hasVariable(text) || /\bof $/.test(before(sentence, start))) &&
+      /^ (?:is|equals)\b/.test(sentence.slice(end)));
   return formulas
     .filter((formula, at) => !isSubject(formula, at))
     .map(({ text, start, end }) => ({
@@ -111,9 +118,12 @@ function findValue(formula: string, left: string): string {
   const [first = '', ...others] = formula.split(/(?<![<>!])=/);
   const last = others.at(-1)?.trim();
   if (!last) return formula;
-  const hasVariable = (side: string): boolean => /[a-z]/i.test(side.replace(/\\text\s?\{[^}]*\}|\\[a-z]+/gi, ''));
   const isOneTerm = /\bis $/.test(left) && !/.[-+−]/.test(first);
   const isValue =
     others.length > 1 || !hasVariable(first) || (!hasVariable(last) && (isOneTerm || NAME.test(first.trim())));
   return isValue && !formula.includes(', ') ? last : formula;
+}
+
+function hasVariable(formula: string): boolean {
+  return /[a-z]/i.test(formula.replace(/\\text\s?\{[^}]*\}|\\[a-z]+/gi, ''));
 }

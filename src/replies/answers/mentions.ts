@@ -3,30 +3,29 @@ import { type AnswerSource, prepare } from './answer.js';
 import { type AnswerPlace, findPlaces } from './places.js';
 import { before, splitSentences } from './prose.js';
 
-const ARTICLES = new Set(['a', 'an', 'the']);
-const RULES_OUT = /(?:^| )(?:not|isnt|wasnt|never|rather than|instead of|neither|nor)$/;
-/** A number keeps its sign and its point, and a name like C++ its signs. In a script without spaces, each character is a word. */
+const ARTICLE = /^(?:an?|the)(?: |$)/;
+const IN_WORDS = 'two three four five six seven eight nine ten eleven twelve'.split(' ');
+const RULES_OUT = /(?:^| )(?:not|isnt|wasnt|never|rather than|instead of|neither|nor)(?: an?| the)?$/;
+/** A number keeps its sign, its point and its denominator, and a name like C++ its signs. In a script without spaces, each character is a word. */
 const WORD =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?<![\p{L}\p{N}])-?\d+(?:\.\d+)+(?!\p{L})|(?<![\p{L}\p{N}-])-\d+|[\p{sc=Latin}\p{N}]+(?:\+\+|#)?|[^\P{L}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}][\p{L}\p{M}]*/gu;
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?<![\d/])\d{1,3}\/\d{1,3}(?![\d/])|(?<![\p{L}\p{N}])-?\d+(?:\.\d+)+(?!\p{L})|(?<![\p{L}\p{N}-])-\d+|[\p{sc=Latin}\p{N}]+(?:\+\+|#)?|[^\P{L}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}][\p{L}\p{M}]*/gu;
 /** Words that start alike for so many letters may be forms of one word. */
 const STEM_LETTERS = 5;
+const MOST_BARE_WORDS = 4;
 /** A `####` with less than this after it marks an answer, and starts no section. */
 const LEAST_SECTION_CHARACTERS = 60;
 
 /** A text as words in lower case, without accents, punctuation and a possessive's ending. */
 function splitWords(text: string): string[] {
   const plain = text
+    .replace(/(?<=\d{4})[¹²³⁴-⁹]/g, '')
     .normalize('NFKD')
     .replace(/(?<=\p{sc=Latin})\p{M}+/gu, '')
     .toLowerCase()
     .replace(/−/g, '-')
     .replace(/&/g, ' and ')
     .replace(/['’]s\b|['’]|(?<=\d),(?=\d{3}(?!\d))|(?<=(?<!\p{L})\p{L})\.(?=\p{L}(?!\p{L}))/gu, '');
-  return plain.match(WORD) ?? [];
-}
-
-function dropArticles(words: string[]): string[] {
-  return words.filter((word) => !ARTICLES.has(word));
+  return (plain.match(WORD) ?? []).map((word) => (IN_WORDS.includes(word) ? String(IN_WORDS.indexOf(word) + 2) : word));
 }
 
 /** Some words of a reply, ready to be searched for golds. */
@@ -35,13 +34,13 @@ export class Passage {
   private readonly joined: string;
 
   constructor(private readonly text: string) {
-    this.words = dropArticles(splitWords(text));
+    this.words = splitWords(text);
     this.joined = ` ${this.words.join(' ')} `;
   }
 
   /** Whether it has the gold as whole words, and whether it says "not" before each of them. */
   find(gold: string): 'stated' | 'denied' | undefined {
-    const phrase = dropArticles(splitWords(gold)).join(' ');
+    const phrase = splitWords(gold).join(' ').replace(ARTICLE, '');
     // A gold like "A" or "?" has no word left, and would be in almost any text.
     if (phrase === '') return this.text.split(/[\s*"(),.]+/).includes(gold.trim()) ? 'stated' : undefined;
     const places = [...this.joined.matchAll(new RegExp(` ${escapePattern(phrase)}(?= )`, 'g'))];
@@ -59,13 +58,15 @@ export class Passage {
   }
 }
 
-/** A reply that marks its answer is held to that and what follows. The rest is its working. */
-export function splitAtAnswer(source: AnswerSource): { working: string; answer: string } {
+/** A reply that marks its answer is held to that. A long one may go on after its line. The `rest` is only its working. */
+export function splitAtAnswer(source: AnswerSource): { answer: string; rest: string } {
   const reply = prepare(source);
   const isMarker = ({ at, text, mayBeHeading }: AnswerPlace): boolean =>
     text !== '' && (!mayBeHeading || reply.length - at < LEAST_SECTION_CHARACTERS);
-  const at = findPlaces(reply).find(isMarker)?.at ?? 0;
+  const { at, text } = findPlaces(reply).find(isMarker) ?? { at: 0, text: undefined };
   // The answer may stand before its marker, as in "Paris is it, and my final answer".
-  const start = at - (splitSentences(reply.slice(Math.max(0, at - 300), at)).at(-1)?.length ?? 0);
-  return { working: reply.slice(0, start), answer: reply.slice(start) };
+  const lead = splitSentences(reply.slice(Math.max(0, at - 300), at)).at(-1) ?? '';
+  if (text !== undefined && text.split(' ').length <= MOST_BARE_WORDS)
+    return { answer: `${lead} ${text}`, rest: reply };
+  return { answer: reply.slice(at - lead.length), rest: reply.slice(0, at) };
 }

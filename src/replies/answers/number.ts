@@ -1,8 +1,9 @@
 import { type Claim, chooseClaim } from './claims.js';
+import { findConclusion } from './conclusion.js';
 import type { Clues, Kind, Sighting } from './kind.js';
 import { hasDecimalComma, spell } from './languages.js';
 import { findNumerals, type Numeral, plainNumbers, SCALE, toDigits } from './numerals.js';
-import { before, CONCLUDES, findConclusion, NOT, splitSentences } from './prose.js';
+import { before, CONCLUDES, NOT, splitSentences } from './prose.js';
 
 const AROUND_BARE = /^[\s"'“([\p{Sc}]*$/u;
 /** A unit is up to three words, like "km per hour". */
@@ -40,13 +41,13 @@ export const numberKind: Kind = {
   marked(text, clues) {
     const [sentence = ''] = splitSentences(text.slice(0, MAX_SENTENCE_CHARACTERS));
     // If the first sentence has no number, the marker only opens the working.
-    const choose = (): Sighting => (hasNumber(sentence) ? chooseNumber(sentence, clues, 'first') : undefined);
+    const choose = (): Sighting => (hasNumber(sentence) ? chooseNumber(sentence, clues, true) : undefined);
     return numberKind.bare(text, clues) ?? choose() ?? numberKind.bare(toDigits(sentence), clues);
   },
 
   inferred(reply, clues) {
     const sentence = findNumberSentence(reply.length > clues.ending.length ? clues.ending : reply);
-    return sentence && chooseNumber(hasNumber(sentence) ? sentence : toDigits(sentence), clues, 'last');
+    return sentence && chooseNumber(hasNumber(sentence) ? sentence : toDigits(sentence), clues, false);
   },
 
   list(text, clues) {
@@ -74,14 +75,14 @@ function respell(text: string, { given, ending }: Clues): string {
   return plain.replace(/(?<![\d:])(\d{1,2}):00(?![\d:])/g, '$1');
 }
 
-function chooseNumber(sentence: string, clues: Clues, tie: 'first' | 'last'): Sighting {
+function chooseNumber(sentence: string, clues: Clues, isMarked: boolean): Sighting {
   const plain = respell(sentence, clues);
-  return chooseClaim(plain, findClaims(plain), clues, tie);
+  return chooseClaim(plain, findClaims(plain), clues, isMarked);
 }
 
 function findClaims(plain: string): Claim[] {
   const numerals = findNumerals(plain);
-  const equals = plain.lastIndexOf('=');
+  const equals = Math.max(...['=', '≈', '→'].map((sign) => plain.lastIndexOf(sign)));
   const result = equals < 0 ? undefined : numerals.find(({ start }) => start > equals);
   return numerals.map((numeral) => ({
     ...numeral,

@@ -8,7 +8,7 @@ const SIGN = String.raw`(?:(?<![\p{L}\p{N})%-])[+-](?:\p{Sc} ?)?|\p{Sc} ?[+-]?)?
 const DIGITS = String.raw`(?:\d{1,3}(?: \d{3})+(?:\.\d+)?(?![\d/])|\d+(?:[.,\u00a0\u202f]\d+)*|\.\d+)`;
 const SCALE_WORDS = Object.keys(SCALES).sort((left, right) => right.length - left.length);
 /** In a script with spaces, a word for a scale must not be the start of a longer one. */
-export const SCALE = `(${SCALE_WORDS.join('|')})(?![\\p{sc=Latin}\\p{sc=Cyrillic}\\p{M}]|米|克|瓦|卡)`;
+export const SCALE = `(${SCALE_WORDS.join('|')})(?![\\p{sc=Latin}\\p{sc=Cyrillic}\\p{M}]|米|克|瓦|卡|分)`;
 const NUMERAL = new RegExp(
   String.raw`(?<sign>${SIGN})(?<![\p{L}\p{N}_^.])(?:(?<whole>\d{1,9}) (?=\d{1,2}/\d))?(?<digits>${DIGITS})(?<exponent>e[+-]?\d+)?` +
     String.raw`(?<divisors>(?:/\d+(?:[.,]\d+)*)*)(?: ?(?<scale>${SCALE}))?`,
@@ -34,6 +34,10 @@ const RESPELLINGS: [RegExp, string][] = [
   [/\\approx\b/g, '≈'],
   [/[−–]/g, '-'],
   [/(?<=\d) ?[×x*·] ?10\^(-?\d{1,3})(?![\d.])/g, 'e$1'],
+  [/\b(elfu|laki|milioni) (\d[\d.]*\d|\d)/g, '$2 $1'],
+  [/(?<=\d) and a half\b/g, '.5'],
+  [/(?<![\d.,-])(\d[\d.]{0,9})(?= ?(?:°[CF]?|degrees?(?: \w+)?) below zero)/g, '-$1'],
+  [/(\.\d*)\\(?:overline|bar)\{(\d+)\}/g, `$1${'$2'.repeat(20)}`],
   [CURRENCY_CODE, '$$'],
   [/(?:\b[Nn]egative |(?<=(?:^|\bis|:) ?)[Mm]inus |负 )(?=[*\\]{0,3}\p{Sc}?\d)\**\\?/gu, '-'],
   [/\b\d{1,2} (?=decimal places?|significant (?:figures|digits))/g, ''],
@@ -42,11 +46,10 @@ const RESPELLINGS: [RegExp, string][] = [
 /** Spells the numbers and the signs of a text in one way. */
 export function plainNumbers(text: string, hasDecimalComma = false): string {
   const latin = spellScripts(toLatinLayout(text).replace(/\d?[¼-¾⅐-⅞]/g, spellFraction));
-  const plain = RESPELLINGS.reduce((each, [pattern, spelling]) => each.replace(pattern, spelling), latin)
-    .replace(/(\p{Sc}[\d.]{1,9})([kKMB])\b/gu, (_, sum, letter) => `${sum} ${SCALE_LETTERS[letter.toUpperCase()]}`)
-    .replace(/(\d{1,4}) [万萬] (\d{1,4})( 千)?(?![\d.,])/g, (_, high, low, thousands) =>
-      String(high * 1e4 + low * (thousands ? 1e3 : 1)),
-    );
+  const plain = RESPELLINGS.reduce((each, [pattern, spelling]) => each.replace(pattern, spelling), latin).replace(
+    /(\p{Sc}[\d.]{1,9})([kKMB])\b/gu,
+    (_, sum, letter) => `${sum} ${SCALE_LETTERS[letter.toUpperCase()]}`,
+  );
   return undress(hasDecimalComma ? toDecimalPoints(plain) : plain);
 }
 
@@ -68,11 +71,19 @@ function toDecimalPoints(text: string): string {
 }
 
 export function findNumerals(plain: string): Numeral[] {
-  return [...plain.matchAll(NUMERAL)].map(({ 0: text, index, groups = {} }) => ({
-    value: text.length < MAX_DIGITS ? computeValue(groups) : undefined,
-    start: index,
-    end: index + text.length,
-  }));
+  const numerals: Numeral[] = [];
+  /** What the last numeral's word for a scale stands for. Smaller parts may follow it, as in 5万7500. */
+  let scale = 0;
+  for (const { 0: text, index, groups = {} } of plain.matchAll(NUMERAL)) {
+    const value = text.length < MAX_DIGITS ? computeValue(groups) : undefined;
+    const last = numerals.at(-1);
+    const end = index + text.length;
+    const isPart = last?.value && /^ ?\d/.test(plain.slice(last.end, last.end + 2)) && Number(value) < scale;
+    if (isPart) Object.assign(last, { value: String(Number(last.value) + Number(value)), end });
+    else numerals.push({ value, start: index, end });
+    scale = groups.scale ? 10 ** (SCALES[groups.scale.toLowerCase()] ?? 0) : 0;
+  }
+  return numerals;
 }
 
 function computeValue(parts: Record<string, string | undefined>): string | undefined {

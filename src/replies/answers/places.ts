@@ -1,6 +1,7 @@
 import { ANSWER_FIELD, unescapeField } from './fields.js';
+import { BLANK_LINE, readFirstLine } from './first-line.js';
 import { MARKER_WORDS, spell } from './languages.js';
-import { before, CONCLUDES, splitSentences } from './prose.js';
+import { before, CALCULATION, CONCLUDES, splitSentences } from './prose.js';
 
 /** What a reply marks as its answer. */
 export type AnswerPlace = {
@@ -28,16 +29,13 @@ const MARKER = new RegExp(
 const CLOSING_TAG = /\s?<(?:\/(?:final_)?answer|eoa|\|\w+\|)>.*/is;
 /** These words make "answer" a part of the explanation, or of a heading. */
 const IN_PASSING =
-  /(?:\b(?:wrong|incorrect|this|that|other|previous|a common|(?:each|every|per|\d)(?: correct| right)?|questions? (?:and|&)|step[- ]by[- ]step) |für-Schritt-|错误的?|ごとの)$/i;
+  /(?:\b(?:wrong|incorrect|this|that|other|previous|a common|tempting|naive|long|(?:each|every|per|\d)(?: correct| right)?|questions? (?:and|&)|step[- ]by[- ]step) |für-Schritt-|错误的?|ごとの)$/i;
 /** A model may repeat the prompt's "Answer: ...". */
 const ECHO = /^(?:\.\.\.|…)['"’”]/;
 const TENTATIVE = /\b(?:if|maybe|perhaps|whether|think|suppose|would|should|might|could)\b|\?/i;
+const COUNTERFACTUAL = /\bif\b.*\b(?:were|had)\b.*would be$/i;
 const HEADING = /\b(?:step|part|case|explanation|solution|reasoning|check|verification|conclusion|summary|notes?)\b/i;
 const BOX = /\\(?:boxed|fbox)\s?\{/g;
-const BLANK_LINE = /^(?:[\s*_:$]|\\[[\]]|`{3}\w*|[-─=]{3})*[-─=]{0,2}\s?$/;
-const DISPLAYED = /^[\s*_:：]{0,20}(?:\\\[(.*?)\\\]|\$\$(.*?)\$\$)/s;
-
-const CALCULATION = /\d[^=\n]{0,30}=[ $\\]{0,3}\d/;
 const EXPLAINS = /\b(?:explanation|reasoning|steps?|check|verif\w+|because|here(?:'s| is) (?:how|why))\b/i;
 
 /** A model that was shown examples may go on to ask itself the next question. */
@@ -96,7 +94,7 @@ function findMarkers(reply: string): AnswerPlace[] {
     const isMention = ECHO.test(text) || IN_PASSING.test(before(reply, index));
     const lead = splitSentences(reply.slice(Math.max(0, index - 200), start)).at(-1);
     const isTentative = TENTATIVE.test(`${lead} ${splitSentences(text)[0]}`);
-    if (isHeading || isMention || opensWorking(marker, text, rest)) return [];
+    if (isHeading || isMention || COUNTERFACTUAL.test(lead ?? '') || opensWorking(marker, text, rest)) return [];
     return { at: index, text, mayBeHeading, isTentative };
   });
 }
@@ -120,8 +118,10 @@ function findBoxes(reply: string): AnswerPlace[] {
     const text = inner?.replace(/\s+/g, ' ').trim();
     if (!inner || !text) continue;
     const last = boxes.at(-1);
-    const gap = reply.slice(end, index).replace(/\\(?:text|q?quad|[()])|[\s${}]/g, '');
-    if (last && /^(?:,|,?and|,?or)$/.test(gap)) last.text += gap.endsWith('or') ? ` or ${text}` : `, ${text}`;
+    const gap = reply.slice(end, index).replace(/\\(?:text|q?quad|[()[\]])|[\s${}]/g, '');
+    // In "x = 3 or x = -2" both are solutions, and neither is a guess.
+    const isChoice = gap.endsWith('or') && !text.includes('=');
+    if (last && /^(?:,|,?and|,?or)$/.test(gap)) last.text += isChoice ? ` or ${text}` : `, ${text}`;
     else boxes.push({ at: index, text });
     end = index + opening.length + inner.length;
   }
@@ -135,29 +135,4 @@ function readBraced(text: string, start: number): string | undefined {
     if (text[at] === '}' && --depth === 0) return text.slice(start, at);
   }
   return undefined;
-}
-
-/** The first line that says something. One that ends in a colon or in "is" goes on in the next, as does a list of labels. */
-function readFirstLine(rest: string): string {
-  const [, bracketed, dollared] = DISPLAYED.exec(rest) ?? [];
-  const formula = (bracketed ?? dollared)?.replace(/\s+/g, ' ').trim();
-  if (formula) return formula;
-  const [own = '', ...below] = rest.split('\n', 12);
-  const lines = [
-    own.replace(/^[\s*_]{0,8}[:：]|^ ?\.\.\. (?=\S)/, ''),
-    ...below.map((line) => line.replace(/^\s*[-*>•] /, '')),
-  ];
-  const filled = lines.filter((line) => !BLANK_LINE.test(line.slice(0, 200)));
-  const labels = BLANK_LINE.test(own.slice(0, 200))
-    ? listLeadingLabels(lines.slice(lines.indexOf(filled[0] ?? '')))
-    : [];
-  if (labels.length > 1) return labels.join(', ');
-  const [first = '', second = ''] = filled;
-  return (/(?::| is| are)[*_\s]{0,4}$/.test(first) ? `${first.trim()} ${second}` : first).trim();
-}
-
-function listLeadingLabels(lines: string[]): string[] {
-  const labels = lines.map((line) => /^[\s*(]{0,4}([A-J])(?:[.):*]|\s*$)/.exec(line)?.[1]);
-  const end = labels.indexOf(undefined);
-  return labels.slice(0, end < 0 ? undefined : end) as string[];
 }

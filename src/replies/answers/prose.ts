@@ -33,25 +33,10 @@ export const NOT =
   /(?:\bnot|n't|\bnever|\brather than|\binstead of|\bneither|\bnor|\bnicht|\bpas|(?<!\p{L})не|不是|而非)(?: be| option)? ?$/iu;
 
 /** A sentence that draws a conclusion starts so. */
-export const CONCLUDES = /^\W{0,6}(?:so|thus|therefore|hence|consequently|in (?:total|all|conclusion))\b/i;
+export const CONCLUDES = /^\W{0,6}(?:so|thus|therefore|hence|consequently|conclusion|in (?:total|all|conclusion))\b/i;
 
-/** A sentence that only checks an answer, or adds to it, starts so. */
-const ASIDE =
-  /^\W{0,6}(?:for (?:comparison|reference|context)|(?:by|in) (?:comparison|contrast)|(?:please )?note\b|(?:double-?)?check(?:ing)?\b|verif|to (?:double-?)?(?:check|verify|confirm)|let me know|if you (?:need|want|have|would|meant)|i hope|confidence|source)/i;
-
-/** A sentence with these words gives no answer, whatever numbers it has. */
-const DECLINES =
-  /\b(?:(?:not enough|insufficient|(?:need|require)s? more) (?:information|data)|(?:cannot|can't|can not|impossible to|unable to)(?: be)? (?:determine|answer|calculate|solve|tell)|(?:do not|don't) (?:know|have enough))/i;
-
-/** The last sentence that `holds` an answer. Nothing, if the reply declines to give one there or later. */
-export function findConclusion(reply: string, holds: (sentence: string) => boolean): string | undefined {
-  const numbering = /^ ?\d{1,2}[.)] (?=\S)/gm;
-  const isList = (reply.match(numbering)?.length ?? 0) > 1;
-  const sentences = splitSentences((isList ? reply.replace(numbering, '') : reply).replace(/\bstep \d+\b/gi, 'step'));
-  const counts = (sentence: string): boolean => DECLINES.test(sentence) || holds(sentence);
-  const last = sentences.findLast((each) => !ASIDE.test(each) && counts(each)) ?? sentences.findLast(counts);
-  return last === undefined || DECLINES.test(last) ? undefined : last;
-}
+/** A sum with its result. */
+export const CALCULATION = /\d[^=\n]{0,30}=[ $\\]{0,3}\d/;
 
 /** What stands in bold, the last first. */
 export function listBold(text: string): string[] {

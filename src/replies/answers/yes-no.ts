@@ -1,7 +1,7 @@
 import { type Kind, type Sighting, UNCLEAR } from './kind.js';
 import { chooseFirst, dropRuledOut, FOLLOWS_LABEL, type Label, plainLabels } from './labels.js';
 import { spell } from './languages.js';
-import { CONCLUDES, splitSentences } from './prose.js';
+import { CONCLUDES, listBold, splitSentences } from './prose.js';
 
 const BARE = new RegExp(`^["'(]?(?:(${spell('yes')})|${spell('no')})[.!]?["')]?[.!]?$`, 'iu');
 const YES_OR_NO = /(?<![\p{L}\p{N}-])(?:yes|no|true|false)(?![\p{L}\p{N}]|-\p{L})/giu;
@@ -22,7 +22,7 @@ export const yesNoKind: Kind = {
   inferred(reply, { ending }) {
     const last = plainLabels(splitSentences(ending.trim()).at(-1) ?? '');
     const closing = CONCLUDES.test(last) ? readOpening(last.replace(CONCLUDES, '').replace(/^[,: ]+/, '')) : undefined;
-    return readBare(last) ?? closing ?? readOpening(plainLabels(reply).split('\n')[0] ?? '');
+    return readBare(last) ?? closing ?? readOpening(plainLabels(reply).split('\n')[0] ?? '') ?? readStressed(ending);
   },
 
   list(text) {
@@ -40,7 +40,16 @@ function readBare(text: string): string | undefined {
 
 function readOpening(line: string): Sighting {
   const labels = findYesesAndNoes(line);
-  return labels[0]?.start === 0 ? chooseFirst(line, labels) : undefined;
+  return labels[0]?.start === 0 ? chooseFirst(line, labels) : readBare(line.split(/[,.!]/)[0] ?? '');
+}
+
+/** As in "The claim is **true**", if nothing else in bold says otherwise. */
+function readStressed(ending: string): string | undefined {
+  const stressed = listBold(ending.replace(/(?:not|n't) \*\*/g, '')).map((bold) =>
+    readBare(bold.replace(/^\w+: /, '')),
+  );
+  const [only, other] = new Set(stressed.filter(Boolean));
+  return other === undefined ? only : undefined;
 }
 
 function findYesesAndNoes(text: string): Label[] {
