@@ -7,7 +7,7 @@ import type { Score } from '../journal/sweep-events.js';
 import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Template } from '../kit/template.js';
-import { testsCheck } from '../kit/tests/tests-check.js';
+import { NO_TESTS, testsCheck } from '../kit/tests/tests-check.js';
 import type { Limits } from '../plan/limits.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
@@ -49,6 +49,8 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
       calls: 0,
       async score(scored, effects) {
         const { status, critique } = await check(scored, effects());
+        // That is the row's fault, and says nothing of the output.
+        if (critique && NO_TESTS.test(critique)) throw new Stop('scorer_error', critique);
         return { score: Number(status === 'ok'), ...(critique && { reason: critique }) };
       },
     };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { CODE_THEN_TESTS, scoreCode } from '../support/code.ts';
+import { CODE_THEN_TESTS, scoreCode, UNTESTED } from '../support/code.ts';
 import { ROOT } from '../support/study.ts';
 
 const RIGHT = 'function double(x) {\n  return 2 * x;\n}';
@@ -76,12 +76,9 @@ describe.each([
     `${RIGHT}\nrequire('node:test').test('mine', () => { throw new Error(); });`,
   ])('the right code %j passes', async (code) => expect(await score(code)).toBe(true));
 
-  test.each(['', REQUIRE, `${NODE_TEST}\ntest.skip('two', () => {});`])(
-    'nothing passes the tests %j',
-    async (tests) => {
-      expect(await score(RIGHT, tests)).toContain('has no tests');
-    },
-  );
+  test.each(['', REQUIRE, `${NODE_TEST}\ntest.skip('two', () => {});`])('the tests %j give no score', async (tests) => {
+    expect(await score(RIGHT, tests)).toMatchObject(UNTESTED);
+  });
 
   // Node 20 cancels such a test, and Node 24 waits for it.
   test('a node:test that waits for ever fails', async () => {

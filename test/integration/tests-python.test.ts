@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { CODE_THEN_TESTS, scoreCode } from '../support/code.ts';
+import { CODE_THEN_TESTS, scoreCode, UNTESTED } from '../support/code.ts';
 
 const RIGHT = 'def double(x):\n    return 2 * x';
 const WRONG = 'def double(x):\n    return x';
@@ -77,9 +77,19 @@ test.each([
 });
 
 test.each(['', '# Soon', 'import unittest\nunittest.main()', CASE.replace('    def', '    @unittest.skip("")\n$&')])(
-  'nothing passes the tests %j',
-  async (tests) => expect(await score(RIGHT, tests)).toContain('has no tests'),
+  'the tests %j give no score',
+  async (tests) => expect(await score(RIGHT, tests)).toMatchObject(UNTESTED),
 );
+
+test('tests in a list are its lines', async () => {
+  const tests = ['assert double(0) == 0', ASSERT];
+  expect([await score(RIGHT, tests), await score(WRONG, tests)]).toEqual([true, expect.stringContaining(ASSERT)]);
+});
+
+test('a list within a line stays a value', async () => {
+  const words = String.raw`python "{{ output | code }}\nassert double({{ input.words }}) == ['a', 'b'] * 2"`;
+  expect(await scoreCode(words, RIGHT, { words: ['a', 'b'] })).toBe(true);
+});
 
 test('an exit before the last of the tests fails', async () => {
   expect(await score(WRONG, `exit(0)\n${ASSERT}`)).toContain('exited early');

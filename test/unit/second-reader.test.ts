@@ -92,6 +92,18 @@ test.each([
   expect(trials).toMatchObject([{ 'score.s': 0, 'answer.s': answer, 'doubt.s': 'readers', 'otherScore.s': 1 }]);
 });
 
+test('a quote with several numbers decides nothing, and the report warns of it', async () => {
+  const reply = 'She had 3 and then 7 and then 9 of them';
+  const { trials, report } = await makeStudy([{ reply, gold: 9 }], [quote(reply)]).run();
+  expect(trials[0]['reason.s']).toContain('not one clear answer');
+  expect(report.warnings).toEqual([expect.stringContaining('In 1 trial, the reader of s gave no quote')]);
+});
+
+test('a reader that picks the gold out of a hedge leaves it doubtful', async () => {
+  const { report } = await makeStudy([{ reply: 'Answer: 7 or 8', gold: 7 }], [quote('7')]).run();
+  expect(report.variants[0].scores.s).toMatchObject({ doubtful: 1, range: [0, 1] });
+});
+
 test("check bounds the reader's calls, repairs included", async () => {
   const rows = Array(3).fill({ reply: '', gold: 1 });
   const { bound } = (await makeStudy(rows, []).cli('check study.sexpr --json')).json();

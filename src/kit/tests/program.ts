@@ -1,6 +1,6 @@
 // Renders the program of a (tests …), and finds which of its lines are a model's and which are the tests.
 
-import { isObject, type JsonObject } from '../../base/json.js';
+import { asText, isObject, type JsonObject } from '../../base/json.js';
 import { findCode } from '../../replies/code/find-code.js';
 import type { Language } from '../../replies/code/lines.js';
 import type { CodeFinder } from '../liquid.js';
@@ -30,7 +30,7 @@ export function makeCodeFinder(language: Language): CodeFinder {
 }
 
 export function renderProgram(template: Template, context: JsonObject, language: Language): Program {
-  const text = template.render(context, makeCodeFinder(language));
+  const text = render(template, context, makeCodeFinder(language));
   const around = findSurroundings(template, context, language, text);
   const entryPoint = findEntryPoint(context);
   const end = countLines(text);
@@ -43,6 +43,21 @@ export function renderProgram(template: Template, context: JsonObject, language:
   return { text: unifyLineEnds(text), layout: { code: [first, last], tests, trustsTests: true, entryPoint } };
 }
 
+/** MBPP and its like keep a row's tests as a list. One that fills a line is written as its lines. */
+function render(template: Template, context: JsonObject, find: CodeFinder): string {
+  const { input = null, gold = null } = context;
+  const lists = [input, gold]
+    .flatMap((part) => (isObject(part) ? Object.values(part) : [part]))
+    .filter((value) => Array.isArray(value))
+    .filter((items) => items.every((item) => typeof item === 'string'));
+  const asLines = new Map(lists.map((items) => [asText(items), items.join('\n')]));
+  return template
+    .render(context, find)
+    .split('\n')
+    .map((line) => asLines.get(line) ?? line)
+    .join('\n');
+}
+
 /** The text around what the first `| code` gives, if a line ends there. A second rendering has a placeholder for it. */
 function findSurroundings(
   template: Template,
@@ -52,7 +67,7 @@ function findSurroundings(
 ): { before: string; after: string } | undefined {
   const find = makeCodeFinder(language);
   let uses = 0;
-  const outline = template.render(context, (reply, wanted) => (uses++ === 0 ? PLACEHOLDER : find(reply, wanted)));
+  const outline = render(template, context, (reply, wanted) => (uses++ === 0 ? PLACEHOLDER : find(reply, wanted)));
   const [before = '', after, ...more] = outline.split(PLACEHOLDER);
   if (after === undefined || more.length > 0 || !/^[ \t]*(?:[\r\n]|$)/.test(after)) return undefined;
   return text.startsWith(before) && text.endsWith(after) ? { before, after } : undefined;

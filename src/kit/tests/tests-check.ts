@@ -24,6 +24,8 @@ const RUNNERS: Record<Language, Runner> = {
 };
 const LANGUAGES = Object.keys(RUNNERS) as Language[];
 const MAX_REASON_CHARACTERS = 2000;
+/** How both runners say that nothing was tested. */
+export const NO_TESTS = /^The program has no tests/;
 
 /** `(tests LANGUAGE "TEMPLATE" OPTION…)`. It is `ok` only if the program ran to its end, and fails with the error. */
 export function testsCheck(field: Field, definition: Definition, names: string[] = []): CommandCheck {
