@@ -1,6 +1,6 @@
 // How much of what follows a marker is its answer.
 
-export const BLANK_LINE = /^(?:[\s*_:$]|\\[[\]]|`{3}\w*|[-─=]{3})*[-─=]{0,2}\s?$/;
+export const BLANK_LINE = /^(?:[\s*_:$]|\\[[\]]|`{3}[a-z]*|[-─=]{3})*[-─=]{0,2}\s?$/;
 const DISPLAYED = /[\s*_:：]{0,20}(?:\\\[(.*?)\\\]|\$\$(.*?)\$\$)/gsy;
 const BULLET = /^\s*[-*>•] /;
 const LABEL = /^[\s*(]{0,4}([A-J])(?:[.):*]|\s*$)/;
