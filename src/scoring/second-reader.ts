@@ -71,10 +71,11 @@ export class SecondReader {
   }
 }
 
-/** The reader decides between readings. But it may err too, so where it overrules one that raised no doubt, that is one. */
+/** The reader decides between readings. But it may err too, so to overrule a marked or an undoubted one raises a doubt. */
 function settle(byRules: Marks, byReader: Marks): Marks {
-  const { score, answer = '', doubt } = byRules;
-  if (score !== byReader.score && !doubt) return { ...byReader, doubt: { cause: 'readers', answer, score } };
+  const { score, answer = '', doubt, counted } = byRules;
+  const isFirm = !doubt || counted === undefined;
+  if (score !== byReader.score && isFirm) return { ...byReader, doubt: { cause: 'readers', answer, score } };
   const isAboutValue = doubt && answer === byReader.answer && ['rounding', 'spelling'].includes(doubt.cause);
   return isAboutValue ? { ...byReader, doubt } : byReader;
 }

@@ -92,6 +92,14 @@ test.each([
   expect(trials).toMatchObject([{ 'score.s': 0, 'answer.s': answer, 'doubt.s': 'readers', 'otherScore.s': 1 }]);
 });
 
+test.each([
+  ['7', { mean: 1, doubtful: 0 }],
+  ['6', { mean: 0, doubtful: 1, range: [0, 1] }],
+])('of markers that disagree, only a reader that sides with the rules ends the doubt: %s', async (quoted, summary) => {
+  const { report } = await makeStudy([{ reply: 'Answer: 6\nAnswer: 7', gold: 7 }], [quote(quoted)]).run();
+  expect(report.variants[0].scores.s).toMatchObject(summary);
+});
+
 test('a quote with several numbers decides nothing, and the report warns of it', async () => {
   const reply = 'She had 3 and then 7 and then 9 of them';
   const { trials, report } = await makeStudy([{ reply, gold: 9 }], [quote(reply)]).run();
