@@ -1,6 +1,6 @@
 import { type FilterImplOptions, Liquid, Output, type Template as Parsed, Token, type Variable } from 'liquidjs';
 import { asText, isObject } from '../base/json.js';
-import { findCode } from '../replies/code/find-code.js';
+import { type CodeFinder, findCode } from '../replies/code/find-code.js';
 import { choiceLines, printedText } from './choice-lines.js';
 import { findQuestion, NO_QUESTION } from './question.js';
 
@@ -15,9 +15,7 @@ const TEXT_FILTERS =
 
 type Filter = Extract<FilterImplOptions, (...values: never[]) => unknown>;
 
-/** Stands in for the filter `code` during one rendering. */
-export type CodeFinder = (reply: string, language?: string) => string;
-/** Its key among the globals. No template can name a symbol. */
+/** The key of a `CodeFinder` among the globals. No template can name a symbol. */
 export const CODE_FINDER: unique symbol = Symbol('code finder');
 
 function createLiquid(): Liquid {

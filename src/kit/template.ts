@@ -4,12 +4,12 @@ import { MEGABYTE } from '../base/files.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { clip, suggest } from '../base/text.js';
+import type { CodeFinder } from '../replies/code/find-code.js';
 import { type Diagnostics, locate } from '../syntax/diagnostics.js';
 import type { Place } from '../syntax/form.js';
 import { withChoiceLines } from './choice-lines.js';
 import {
   CODE_FINDER,
-  type CodeFinder,
   FORBIDDEN,
   findVariables,
   liquid,

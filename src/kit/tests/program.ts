@@ -1,9 +1,8 @@
 // Renders the program of a (tests …), and finds which of its lines are a model's and which are the tests.
 
 import { asText, isObject, type JsonObject } from '../../base/json.js';
-import { findCode } from '../../replies/code/find-code.js';
+import { type CodeFinder, findCode } from '../../replies/code/find-code.js';
 import type { Language } from '../../replies/code/lines.js';
-import type { CodeFinder } from '../liquid.js';
 import type { Template } from '../template.js';
 
 /** Both ends count, and the first line is 1. */

@@ -4,6 +4,9 @@ import { type Block, findBareBlocks, findFencedBlocks } from './blocks.js';
 import { guessLanguage, isProse, type Language, type Line, measureIndent, removeIndent, scanLines } from './lines.js';
 import { listUsedNames, type Statement, splitStatements } from './statements.js';
 
+/** Stands in for the filter `code` during one rendering. */
+export type CodeFinder = (reply: string, language?: string) => string;
+
 /** A block that holds code. */
 interface Piece {
   lines: Line[];
