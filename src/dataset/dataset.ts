@@ -122,17 +122,18 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
     where: fields.each('where').map(readWhere),
     choices: readChoicesField(fields.get('choices'), gold),
     shots: readShots(fields.get('shots'), gold),
-    skipsUnreadable: readUnreadable(fields),
+    skipsUnreadable: parseUnreadable(fields.get('unreadable')),
   };
 }
 
 /** For a rescoring, which takes nothing else from a dataset's field. */
 export function readSkipsUnreadable(field: Field): boolean {
-  return readUnreadable(field.fields('A dataset', field.values[0]?.kind === 'list' ? 0 : 1));
+  return parseUnreadable(field.fields('A dataset', field.values[0]?.kind === 'list' ? 0 : 1).get('unreadable'));
 }
 
-function readUnreadable(fields: Fields): boolean {
-  return fields.get('unreadable')?.choice(['refuse', 'skip']) === 'skip';
+/** Whether the `(unreadable …)` of a dataset or a scorer says `skip`. */
+export function parseUnreadable(field: Field | undefined): boolean {
+  return field?.choice(['refuse', 'skip']) === 'skip';
 }
 
 export function readTableFormat(fields: Fields): TableFormat {

@@ -1,5 +1,6 @@
 import { asText, isObject, type Json } from '../base/json.js';
 import { clip, oneLine } from '../base/text.js';
+import { parseUnreadable } from '../dataset/dataset.js';
 import type { Definition } from '../kit/definition.js';
 import { type Gold, listSpellings } from '../replies/answers/gold.js';
 import type { Field } from '../syntax/fields.js';
@@ -42,7 +43,7 @@ export function matchMethod(field: Field, definition: Definition, { goldColumns 
     : isLiteral
       ? matchLiteral(kind, accepted)
       : mentions;
-  const skipsUnreadable = options.get('unreadable')?.choice(['refuse', 'skip']) === 'skip';
+  const skipsUnreadable = parseUnreadable(options.get('unreadable'));
   options.finish();
   return {
     ...method,

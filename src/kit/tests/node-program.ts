@@ -3,7 +3,7 @@
 import { sha256 } from '../../base/hash.js';
 import type { JsonObject } from '../../base/json.js';
 import { scanLines } from '../../replies/code/lines.js';
-import { listUsedNames, type Statement, splitStatements } from '../../replies/code/statements.js';
+import { listFunctions, listUsedNames, type Statement, splitStatements } from '../../replies/code/statements.js';
 import type { Program } from './program.js';
 
 const ONE_LINE_IMPORT =
@@ -16,7 +16,7 @@ export function prepareForNode({ text, layout }: Program): { text: string; layou
   const tests = splitStatements(scanLines(lines.slice(first - 1, last), 'node'));
   const code = splitStatements(scanLines(lines.toSpliced(first - 1, last - first + 1), 'node'));
   const uncalled = listUncalled(tests);
-  const functions = [...new Set(code.flatMap(({ kind, names }) => (kind === 'function' ? names : [])))];
+  const functions = [...new Set(listFunctions(code))];
   const candidate = layout.entryPoint ?? (functions.length === 1 ? functions[0] : undefined);
   // Code that ends in "if (false)" must not take the first test for its body.
   const opening = lines.findIndex((line, at) => at >= first - 1 && /^[\w(]/.test(line));

@@ -54,9 +54,14 @@ function compare(engine: ComputeEngine, answer: string, gold: string, rules: Mat
 function alignConstants(answer: string, gold: string): [string, string] {
   const lower = /(?<![\\a-zA-Z]\w*)c(?![a-z])/g;
   const [isUpper, isLower] = [/C/.test(answer) && !answer.match(lower), !/C/.test(gold) && gold.match(lower)];
-  const isSolution = /[a-bd-z]/.test(gold.replace(/\\[a-z]+/gi, ''));
+  const isSolution = /[a-bd-z]/.test(dropCommands(gold));
   if (isUpper && isLower && isSolution) return [answer.replace(/(?<!\\\w*)C/g, 'c'), gold];
   return [answer, gold];
+}
+
+/** The letters that remain are variables. */
+function dropCommands(latex: string): string {
+  return latex.replace(/\\[a-z]+/gi, '');
 }
 
 /** One way to hold an answer against a gold. With a `leniency`, it also takes what some readers would and others not. */
@@ -94,7 +99,7 @@ class Comparison {
   private isSameRelation(ours: Parts, theirs: Parts): boolean {
     if (!['=', '<', '\\le'].includes(ours.shape) || this.rules.isSimplest) return false;
     const [left = '', right = ''] = [ours, theirs].map(({ parts }) => `(${parts[0]})-(${parts[1]})`);
-    const letters = new Set(right.replace(/\\[a-z]+/gi, '').match(/[a-z]/gi));
+    const letters = new Set(dropCommands(right).match(/[a-z]/gi));
     const pair = new FormulaPair(this.engine, left, right);
     const ratio = pair.isValid && (letters.size > 1 || this.leniency === 'spelling') ? pair.findRatio() : undefined;
     return ratio !== undefined && (ours.shape === '=' || ratio > 0);
@@ -117,7 +122,7 @@ class Comparison {
     const takeValue = (latex: string): string => {
       if (split(latex, /^,/).parts.length > 1) return latex;
       const [name = '', ...values] = split(latex, /^(?:=|\\in(?![a-z]))/).parts;
-      const isCalculation = values.length > 1 || !/[a-z]/i.test(name.replace(/\\[a-z]+/gi, ''));
+      const isCalculation = values.length > 1 || !/[a-z]/i.test(dropCommands(name));
       const value = isCalculation || NAME.test(name) || this.leniency === 'spelling' ? values.at(-1) : undefined;
       return value ?? /^\s*\\\{([^,|]*)\\\}\s*$/.exec(latex)?.[1] ?? latex;
     };

@@ -2,7 +2,7 @@ import { asText, type Json } from '../../base/json.js';
 import { choiceKind, choicesKind } from './choice.js';
 import { DECLINES } from './conclusion.js';
 import { findAnswerText, isUnclosedObject, restoreLatex } from './fields.js';
-import { type Clues, type Kind, type Sighting, UNCLEAR } from './kind.js';
+import { type Clues, ENDING_CHARACTERS, type Kind, MAX_DISPUTED, type Sighting, UNCLEAR } from './kind.js';
 import { mathKind } from './math.js';
 import { numberKind } from './number.js';
 import { type AnswerPlace, dropNextQuestions, findPlaceBeforeRecap, findPlaces } from './places.js';
@@ -50,11 +50,8 @@ export interface AnswerSource {
   isStrict?: boolean;
 }
 
-/** An answer is inferred from this much of a reply's end. */
-const ENDING_CHARACTERS = 4000;
-/** Another answer is looked for in this much of it. */
+/** Another answer is looked for in this much of a reply's end. */
 const NEAR_CHARACTERS = 200;
-const MAX_DISPUTED = 3;
 const RETRACTS = /(?<=[.!\n]\W{0,4})(?:Wait|Actually|Correction|On reflection|Sorry)\b/g;
 
 type Found = Partial<Pick<Reading, 'answer' | 'disputed' | 'near' | 'isWithheld'>>;

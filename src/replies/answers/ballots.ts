@@ -1,7 +1,7 @@
 import { toLatex } from '../algebra/latex.js';
 import { type AnswerSource, readAnswer } from './answer.js';
 import { findAnswerText } from './fields.js';
-import { NO_CLUES } from './kind.js';
+import { ENDING_CHARACTERS, NO_CLUES } from './kind.js';
 import { mathKind } from './math.js';
 import { findNumberSentence, numberKind } from './number.js';
 import { plainNumbers } from './numerals.js';
@@ -59,7 +59,7 @@ function hasQuantity(text: string): boolean {
 function quantityIn(source: AnswerSource): string | undefined {
   const text = source.extracted ?? findAnswerText(source.output);
   const [place] = findPlaces(text);
-  const sentence = place?.text ?? findNumberSentence(text.slice(-4000)) ?? '';
+  const sentence = place?.text ?? findNumberSentence(text.slice(-ENDING_CHARACTERS)) ?? '';
   return hasQuantity(sentence) ? readAnswer('number', source).answer?.text : undefined;
 }
 

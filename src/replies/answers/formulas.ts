@@ -98,10 +98,7 @@ function trimRun({ text, start, end }: Formula): Formula {
       : open > 0
         ? closed.replace(/ ?\([^()]*$/, '') || closed.slice(1)
         : closed;
-  const lead = (closed.startsWith(inner) ? 0 : 1) + (/^(?:[-*•] |["“≈]\s?)/.exec(inner)?.[0].length ?? 0);
-  return {
-    text: inner.slice(closed.startsWith(inner) ? lead : lead - 1),
-    start: start + lead,
-    end: end - (text.length - inner.length - (closed.startsWith(inner) ? 0 : 1)),
-  };
+  const bracket = closed.startsWith(inner) ? 0 : 1;
+  const lead = /^(?:[-*•] |["“≈]\s?)/.exec(inner)?.[0].length ?? 0;
+  return { text: inner.slice(lead), start: start + bracket + lead, end: end - (text.length - inner.length - bracket) };
 }

@@ -2,9 +2,9 @@ import { jsonrepair } from 'jsonrepair';
 import { asText, canonicalJson, isObject, type Json, jsonOrText, parseExactly } from '../../base/json.js';
 import { type Found, jsonValuesIn, unfenced } from '../json-values.js';
 import type { AnswerSource, Reading } from './answer.js';
+import { MAX_DISPUTED } from './kind.js';
 import { findPlaces } from './places.js';
 
-const MAX_DISPUTED = 3;
 const MAX_MENDED_CHARACTERS = 20_000;
 
 /** JSON with sorted keys, so that equal values have equal spellings. Nothing, if the text is not one value. */

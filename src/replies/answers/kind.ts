@@ -12,6 +12,11 @@ export interface Clues {
   ending: string;
 }
 
+/** An answer is inferred from this much of a reply's end. */
+export const ENDING_CHARACTERS = 4000;
+/** A reading keeps this many of the answers that dispute it. */
+export const MAX_DISPUTED = 3;
+
 export const NO_CLUES: Clues = { given: '', ending: '' };
 
 /** How answers of one kind are spelled. */

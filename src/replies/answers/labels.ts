@@ -9,7 +9,7 @@ export type Label = { value: string; start: number; end: number };
 const MAX_CHARACTERS = 1000;
 
 /** What stands between the members of a list. */
-export const AND = new RegExp(`^\\)?[ ,]*(?:${spell('and')}|&|/|,|;) ?(?:option |choice )?$`, 'iu');
+const AND = new RegExp(`^\\)?[ ,]*(?:${spell('and')}|&|/|,|;) ?(?:option |choice )?$`, 'iu');
 
 /** These follow a label, but never the article "a", the pronoun "I" or the "no" of "no idea". */
 export const FOLLOWS_LABEL = /^ ?(?:$|[^\p{sc=Latin}\p{N} ]|(?:or|and|because|since|as|is|but|which|given)\b)/iu;

@@ -45,8 +45,8 @@ export const numberKind: Kind = {
     return numberKind.bare(text, clues) ?? choose() ?? numberKind.bare(toDigits(sentence), clues);
   },
 
-  inferred(reply, clues) {
-    const sentence = findNumberSentence(reply.length > clues.ending.length ? clues.ending : reply);
+  inferred(_, clues) {
+    const sentence = findNumberSentence(clues.ending);
     return sentence && chooseNumber(hasNumber(sentence) ? sentence : toDigits(sentence), clues, false);
   },
 

@@ -2,7 +2,7 @@
 
 import { type Block, findBareBlocks, findFencedBlocks } from './blocks.js';
 import { guessLanguage, isProse, type Language, type Line, measureIndent, removeIndent, scanLines } from './lines.js';
-import { listUsedNames, type Statement, splitStatements } from './statements.js';
+import { listFunctions, listUsedNames, type Statement, splitStatements } from './statements.js';
 
 /** Stands in for the filter `code` during one rendering. */
 export type CodeFinder = (reply: string, language?: string) => string;
@@ -26,7 +26,7 @@ const NOT_CODE =
 const EXAMPLE_NAME = /^_?(?:main$|test|Test|demo|example|run_?[tT]ests?$)|Test(?:s|Case)?$/;
 
 /** The language that a name like `py` or `js` stands for. */
-export function findLanguage(tag: string): Language | undefined {
+function findLanguage(tag: string): Language | undefined {
   return TAGS.python.test(tag) ? 'python' : TAGS.node.test(tag) ? 'node' : undefined;
 }
 
@@ -76,8 +76,7 @@ function readPieces(blocks: Block[], language: Language): Piece[] {
 
 function describe(lines: Line[], isBody: boolean): Piece {
   const statements = splitStatements(lines);
-  const functions = statements.flatMap(({ kind, names }) => (kind === 'function' ? names : []));
-  return { lines, statements, functions, isBody };
+  return { lines, statements, functions: listFunctions(statements), isBody };
 }
 
 /** Tells a body that has a function in it from a function that is merely indented. */

@@ -28,6 +28,10 @@ export function splitStatements(lines: Line[]): Statement[] {
   return groups.map((group) => ({ ...classify(group), lines: group }));
 }
 
+export function listFunctions(statements: Statement[]): string[] {
+  return statements.flatMap(({ kind, names }) => (kind === 'function' ? names : []));
+}
+
 export function listUsedNames(statements: Statement[]): Set<string> {
   return new Set(statements.flatMap(({ lines }) => lines.flatMap(({ text }) => text.match(NAME) ?? [])));
 }
