@@ -1,6 +1,7 @@
-import { asText, isObject, type Json } from '../base/json.js';
+import { isObject, type Json } from '../base/json.js';
 import { escapePattern, oneLine } from '../base/text.js';
 import type { Effects } from '../effects/effects.js';
+import { choiceLines, withChoiceLines } from '../kit/choice-lines.js';
 import type { Definition } from '../kit/definition.js';
 import type { JsonCall } from '../kit/json-call.js';
 import { objectSchema, STRING } from '../kit/json-schema.js';
@@ -25,6 +26,7 @@ export class SecondReader {
   readonly calls: number;
   private readonly call: JsonCall<{ final_answer: string }>;
   private readonly request: Text;
+  private readonly choiceLine: Text;
 
   constructor(
     field: Field,
@@ -35,6 +37,7 @@ export class SecondReader {
     this.call = definition.jsonCall(schema, definition.model(field), {}, DEFAULT_REPAIRS);
     this.calls = this.call.calls;
     this.request = definition.scope.texts.get('quoteAnswer');
+    this.choiceLine = definition.scope.texts.get('choiceLine');
   }
 
   /** `byRules` is what stands if the model is not asked, or gives nothing that can be used. */
@@ -44,7 +47,8 @@ export class SecondReader {
     const isSure = byRules.counted === undefined && !(await grader.isDisputed(reading));
     if (isSure || reply.trim() === '') return byRules;
 
-    const prompt = this.request({ question: shorten(showQuestion(source.input)), reply: shorten(reply) });
+    const question = showQuestion(withChoiceLines(source.input, this.choiceLine));
+    const prompt = this.request({ question: shorten(question), reply: shorten(reply) });
     const { value, problem } = await this.call.attempt(effects().step('reader'), withPrompt(null, prompt));
     const keep = (why: string): Marks => ({
       ...byRules,
@@ -101,9 +105,9 @@ function standsIn(quote: string, reply: string): boolean {
 
 /** Other columns may hold the solution, so only the question and its choices are shown. */
 function showQuestion(input: Json): string {
-  const choices = isObject(input) && Array.isArray(input.choices) ? input.choices : [];
-  const lines = choices.map((choice) => (isObject(choice) ? `${choice.label}. ${choice.text}` : asText(choice)));
-  return [findQuestion(input) ?? '(not shown)', ...lines].join('\n');
+  const question = findQuestion(input) ?? '(not shown)';
+  const choices = isObject(input) && choiceLines(input.choices);
+  return choices ? `${question}\n${choices}` : question;
 }
 
 function shorten(text: string): string {

@@ -10,7 +10,12 @@ const MISREAD = 'Ben can miss 2 lessons. With 3 missed, each would cost $15.';
 function makeStudy(rows, quotes, scorer = '(match number) (reader second)') {
   const folder = study({
     'rows.jsonl': jsonl(
-      rows.map(({ gold }, at) => ({ question: `Question ${'abcdef'[at]}?`, solution: 'SECRET', gold })),
+      rows.map(({ gold, choices }, at) => ({
+        question: `Question ${'abcdef'[at]}?`,
+        solution: 'SECRET',
+        gold,
+        choices,
+      })),
     ),
     'plan.sexpr': planAsking('{{ input.question }}').replace('"test"', '"function:solver.mjs"'),
     'solver.mjs': hook(
@@ -98,6 +103,16 @@ test.each([
 ])('of markers that disagree, only a reader that sides with the rules ends the doubt: %s', async (quoted, summary) => {
   const { report } = await makeStudy([{ reply: 'Answer: 6\nAnswer: 7', gold: 7 }], [quote(quoted)]).run();
   expect(report.variants[0].scores.s).toMatchObject(summary);
+});
+
+test.each([
+  [['Lisbon', 'Porto'], 'Question a?\nA. Lisbon\nB. Porto\n\n'],
+  [[{ label: 'A', text: 'Lisbon' }], 'Question a?\nA. Lisbon\n\n'],
+  [[{ city: 'Lisbon', isRight: true }], 'Question a?\n\n'],
+])('the reader sees the choices %j as the filter question prints them', async (choices, shown) => {
+  const rows = [{ reply: 'Surely the capital.', gold: 'A', choices }];
+  const { asked } = await makeStudy(rows, [quote('none')], '(match choice) (reader second)').run();
+  expect(JSON.parse(asked[0]).at(-1).content).toContain(`${shown}This is their reply`);
 });
 
 test('a quote with several numbers decides nothing, and the report warns of it', async () => {
