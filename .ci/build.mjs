@@ -32,7 +32,7 @@ const commandLine = await build({
   external: [
     'tsx',
     'ollama',
-
+    '@huggingface/hub',
     'open',
     'bullmq',
     'ioredis',

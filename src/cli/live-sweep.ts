@@ -13,12 +13,13 @@ import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { reviewStudy } from '../study/check.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../sweep/sweep.js';
+import { showDownloads } from './download-bar.js';
 import { EXIT, exitCodeFor } from './errors.js';
 import { interruptSignal } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
 import { type CommonFlags, Output, paint } from './output.js';
 import { reportAsText } from './report-text.js';
-import { StatusLine } from './status-line.js';
+import { drawBar, StatusLine } from './status-line.js';
 
 export interface SweepFlags extends CommonFlags, SandboxOptions {
   jobs?: number;
@@ -27,7 +28,6 @@ export interface SweepFlags extends CommonFlags, SandboxOptions {
   format?: 'text' | 'markdown' | 'json';
 }
 
-const BAR_WIDTH = 20;
 const PLAIN_LINE_EVERY_MS = 10_000;
 
 /** Shows a sweep's warnings, its progress and its report, and gives the exit code. */
@@ -40,7 +40,8 @@ export async function showLiveSweep(
   let sweep: SweepPreview | undefined;
   if (flags.junit !== undefined) checkViewTarget(flags.junit);
   let began = 0;
-  const report = await launch(async (preview) => {
+  const watcher: SweepWatcher = async (preview) => {
+    line?.close();
     began = performance.now();
     sweep = preview;
     if (!flags.quiet) await announce(preview, output);
@@ -51,7 +52,9 @@ export async function showLiveSweep(
       onProgress: line && progressOn(line),
       onWait: line && waitsOn(line),
     };
-  }).finally(() => line?.close());
+  };
+  watcher.onDownload = line && showDownloads(line);
+  const report = await launch(watcher).finally(() => line?.close());
   printReport(report, flags, performance.now() - began);
   if (flags.junit !== undefined && 'variants' in report) writeText(flags.junit, requirementsAsJunit(report));
   if (report.error && sweep?.study) {
@@ -128,7 +131,7 @@ function progressOn(line: StatusLine): (progress: SweepProgress) => void {
       const left = duration(((performance.now() - began) / ended) * (trials - done));
       return `${done}/${trials} trials${unfinished > 0 ? ` (${unfinished} unfinished)` : ''}, $${costUsd.toFixed(2)} paid, ${left} left${byWorker.map(([name, count]) => `; ${name}: ${count}`).join('')}`;
     };
-    line.show(() => `${'█'.repeat(Math.floor((BAR_WIDTH * done) / trials)).padEnd(BAR_WIDTH, '░')} ${text()}`);
+    line.show(() => `${drawBar(done / trials)} ${text()}`);
     if (
       done < trials
         ? line.isLive || performance.now() - printedAt < PLAIN_LINE_EVERY_MS

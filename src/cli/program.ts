@@ -105,6 +105,7 @@ export function createProgram(): Command {
     () => import('./commands/check.js'),
   )
     .argument('<plan>')
+    .option('--download', 'download a dataset that is an address, to count and check its rows')
     .option('--run-hooks', "run a dataset's (map-file …), to count and check the rows that it makes");
   add(
     'doctor',

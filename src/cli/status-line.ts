@@ -2,6 +2,7 @@ import { oneLine } from '../base/text.js';
 import { paint } from './output.js';
 
 const REDRAW_MS = 50;
+const BAR_WIDTH = 20;
 
 const isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
 // Only a terminal has use for the library. The cursor stays, since a person may be asked something.
@@ -46,4 +47,8 @@ export class StatusLine {
 /** Shown even under `--quiet`, since the sweep may be waiting for it to be mended. */
 export function printNotice(text: string): void {
   new StatusLine().print(paint(text, 'yellow', process.stderr));
+}
+
+export function drawBar(share: number): string {
+  return '█'.repeat(Math.floor(BAR_WIDTH * share)).padEnd(BAR_WIDTH, '░');
 }

@@ -11,6 +11,8 @@ import type { ChoiceColumns } from './choices.js';
 import { readChoicesField } from './choices.js';
 import type { RowSource } from './files.js';
 import { FORMATS_IN_WORDS, formatOf } from './files.js';
+import { findAddressProblem, isAddress } from './remote/address.js';
+import { type Pins, readPins } from './remote/pins.js';
 import type { TableFormat } from './table.js';
 
 export interface Dataset extends RowSource {
@@ -21,6 +23,8 @@ export interface Dataset extends RowSource {
   isRecorded?: boolean;
   /** In a fork with its parent's seed, the parent's rows. */
   parentRows?: () => Iterable<Row>;
+  pins?: Pins;
+  maxDownloadMb: number;
   gold: string[];
   hidden: string[];
   id?: string;
@@ -44,6 +48,7 @@ export interface Dataset extends RowSource {
 export interface Shots {
   count: number;
   name: string;
+  pins: Pins | undefined;
   /** The column in which a row and its shots agree. */
   by: string | undefined;
   /** Shots from any file are meant, though the files pair up. */
@@ -52,6 +57,7 @@ export interface Shots {
 }
 
 const MAX_SHOTS = 1000;
+const DEFAULT_DOWNLOAD_MB = 2000;
 
 /** With rows in memory, the field may leave its path out, or be absent. */
 export function readDatasetField(
@@ -66,6 +72,7 @@ export function readDatasetField(
     folder: sources.folder,
     given,
     isScenarios: false,
+    maxDownloadMb: DEFAULT_DOWNLOAD_MB,
     gold: [],
     hidden: [],
     where: [],
@@ -74,7 +81,7 @@ export function readDatasetField(
   const isScenarios = field.name === 'scenarios';
   if (isScenarios && given) field.error('Scenarios are files. Leave out the option rows.');
   const hasPath = !given || (field.values[0] !== undefined && field.values[0].kind !== 'list');
-  const name = !hasPath ? '' : isScenarios || given ? parsePath(field.at(0)) : parseDataPath(field.at(0));
+  const name = !hasPath ? '' : isScenarios || given ? parsePath(field.at(0)) : parseSource(field.at(0));
   const fields = field.fields('A dataset', hasPath ? 1 : 0);
   const dataset: Dataset = {
     ...plain,
@@ -94,9 +101,21 @@ export function readDatasetField(
 
 /** The path of a file of rows, or a glob of such files. */
 export function parseDataPath(field: Field): string | undefined {
+  if (isAddress(field.values[0]?.text ?? ''))
+    return field.error('This takes a path, and no address. Save the file here.');
   const name = parsePath(field);
   if (name === undefined || formatOf(name) !== undefined || /[*}]$/.test(name)) return name;
   return field.error(`A dataset is ${FORMATS_IN_WORDS}. Save it as one.`);
+}
+
+/** That, or an address. */
+function parseSource(field: Field): string | undefined {
+  const address = field.values[0]?.text.trim() ?? '';
+  if (!isAddress(address)) return parseDataPath(field);
+  const problem = findAddressProblem(address);
+  if (problem !== undefined) return field.error(problem);
+  if (formatOf(address) !== undefined || /[*}]$/.test(address)) return address;
+  return field.error(`An address ends in the name of ${FORMATS_IN_WORDS}. Name one, or a glob like /*.parquet.`);
 }
 
 function readTableOptions(fields: Fields, sources: Sources, name: string | undefined): Partial<Dataset> {
@@ -112,6 +131,8 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
   const gold = names('gold') ?? [];
   return {
     gold,
+    pins: readPins(fields, name),
+    maxDownloadMb: fields.get('max-download-mb')?.integer(1) ?? DEFAULT_DOWNLOAD_MB,
     isRecorded: fields.get('recorded')?.boolean(),
     hidden: names('hide') ?? [],
     columns: names('columns'),
@@ -167,10 +188,16 @@ function readShots(field: Field | undefined, gold: string[]): Shots | undefined 
   const options = field.fields('(shots …)', 2);
   const by = options.get('by')?.word()?.text;
   const isMixed = options.get('mixed')?.boolean() ?? false;
+  const [count, name] = [field.at(0).integer(0, MAX_SHOTS) ?? 0, parseSource(field.at(1))];
+  const pins = readPins(options, name);
   options.finish();
   if (by !== undefined && isMixed) field.error('Shots are either (by COLUMN) or (mixed true). Keep one.');
   if (by !== undefined && gold.some((column) => isSameName(column, by)))
     field.error(`Shots by ${by} would give each row's gold away. Choose another column.`);
-  const [count, name] = [field.at(0).integer(0, MAX_SHOTS) ?? 0, parseDataPath(field.at(1)) ?? ''];
-  return { count, name, by, isMixed, place: field.form };
+  return { count, name: name ?? '', pins, by, isMixed, place: field.form };
+}
+
+/** The addresses of its rows and its shots. */
+export function listAddresses({ name, shots }: Dataset): string[] {
+  return [name, shots?.name ?? ''].filter(isAddress);
 }

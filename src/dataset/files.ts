@@ -5,16 +5,20 @@ import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { isSameName } from '../records/columns.js';
 import type { ClassNames } from './class-labels.js';
+import { isAddress, namesSeveral, removeQuery } from './remote/address.js';
+import type { Download } from './remote/downloader.js';
 import type { ColumnUses, TableFormat } from './table.js';
 import type { RawRow } from './text-stream.js';
 import { streamText } from './text-stream.js';
 
 /** Where rows come from, and how its files are read. */
 export interface RowSource extends TableFormat {
-  /** A path or a glob, as the experiment names it. */
+  /** A path, a glob or an address, as the experiment names it. */
   name: string;
   /** The experiment's folder. */
   folder: string;
+  /** The files of each address, once they are on this machine. */
+  downloads?: Map<string, Download[]>;
   /** Rows in memory, which take the place of the files. */
   given?: Json[];
   /** The names for a table that has no header. */
@@ -45,7 +49,7 @@ export const FORMATS_IN_WORDS =
   'a .jsonl, .json, .csv or .tsv file, with .gz after that if it is zipped, or a .parquet file';
 
 export function formatOf(name: string): string | undefined {
-  const [, text, binary] = FORMAT.exec(name) ?? [];
+  const [, text, binary] = FORMAT.exec(removeQuery(name)) ?? [];
   return (text ?? binary)?.toLowerCase();
 }
 
@@ -58,20 +62,33 @@ export function removeExtension(path: string): string {
 }
 
 /** The paths that a source stands for, from the experiment's folder. A file whose name only looks like a glob is itself. */
-export async function findPaths({ name, folder }: RowSource): Promise<{ paths: string[]; isGlob: boolean }> {
+export async function findPaths({ name, folder, downloads }: RowSource): Promise<{ paths: string[]; isGlob: boolean }> {
+  if (isAddress(name))
+    return { paths: downloads?.get(name)?.map(({ address }) => address) ?? [], isGlob: namesSeveral(name) };
   if (!/[*?[{]/.test(name) || existsSync(resolve(folder, name))) return { paths: [name], isGlob: false };
   const { glob } = await import('tinyglobby');
   const matches = await glob(name, { cwd: folder, expandDirectories: false });
+  return {
+    paths: chooseDataFiles(matches, name, ` in ${folder}. A path is relative to the file that names it`),
+    isGlob: true,
+  };
+}
+
+/** The file on this machine that a path of `findPaths` stands for. */
+export function locateFile({ folder, downloads }: RowSource, path: string): string {
+  return [...(downloads?.values() ?? [])].flat().find(({ address }) => address === path)?.file ?? resolve(folder, path);
+}
+
+/** Those of a glob's matches that hold rows, in order. */
+export function chooseDataFiles(matches: string[], name: string, cure = '. Check the path'): string[] {
   const unreadable = matches.sort().find((path) => formatOf(path) === undefined && !NOT_DATA.test(basename(path)));
   if (unreadable !== undefined)
     throw new SimAgentError(
       `${name} also matches ${unreadable}, which cannot be read as rows. Save it as ${FORMATS_IN_WORDS}, or narrow the glob, as with *.csv.`,
     );
   const paths = matches.filter((path) => formatOf(path) !== undefined);
-  if (paths.length > 0) return { paths, isGlob: true };
-  throw new SimAgentError(
-    `No file of rows matches ${name} in ${folder}. A path is relative to the file that names it.`,
-  );
+  if (paths.length > 0) return paths;
+  throw new SimAgentError(`No file of rows matches ${name}${cure}.`);
 }
 
 export async function* streamFileRows(source: RowSource, uses: ColumnUses): AsyncGenerator<FileRow> {
@@ -114,7 +131,7 @@ function withFile(value: Json, file: string, place: string): Json {
 }
 
 async function rawRowsOf(path: string, source: RowSource, uses: ColumnUses): Promise<AsyncIterable<RawRow>> {
-  const file = resolve(source.folder, path);
+  const file = locateFile(source, path);
   const format = formatOf(path);
   if (format === 'parquet') return (await import('./parquet-rows.js')).parquetRows(file, path);
   const open = (): AsyncGenerator<string> => streamText(file, path);

@@ -1,5 +1,4 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
@@ -11,7 +10,7 @@ import { questionKey } from '../records/row.js';
 import { nameClasses } from './class-labels.js';
 import type { Dataset, Shots } from './dataset.js';
 import { findSubjects } from './file-pairs.js';
-import { type FileRow, findPaths } from './files.js';
+import { type FileRow, findPaths, locateFile } from './files.js';
 import { RowMaker } from './row-maker.js';
 import { Draw } from './sample.js';
 import { selectedRows } from './selection.js';
@@ -30,8 +29,8 @@ export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Ro
   if (!shots) return (row) => row;
   const { count, name, by } = shots;
   const rowPaths = dataset.given ? [] : (await findPaths(dataset)).paths;
-  const { paths: shotPaths, isGlob } = await findPaths({ name, folder: dataset.folder });
-  checkFilesDiffer(dataset.folder, rowPaths, shotPaths, name);
+  const { paths: shotPaths, isGlob } = await findPaths({ ...dataset, name });
+  checkFilesDiffer(dataset, rowPaths, shotPaths, name);
   const subjects = findSubjects(rowPaths, shotPaths);
   if (by === undefined && !shots.isMixed) checkNoFilesPair(subjects, rowPaths, shotPaths, shots);
   const isByPath = by !== undefined && isSameName(by, 'file') && isGlob && !dataset.given;
@@ -68,9 +67,9 @@ function checkShot({ place, hasQuestion, hasGold }: Shot, row: Row, { needsGold 
     );
 }
 
-function checkFilesDiffer(folder: string, rowPaths: string[], shotPaths: string[], name: string): void {
+function checkFilesDiffer(dataset: Dataset, rowPaths: string[], shotPaths: string[], name: string): void {
   const findReal = (path: string): string => {
-    const file = resolve(folder, path);
+    const file = locateFile(dataset, path);
     return existsSync(file) ? realpathSync(file) : file;
   };
   const own = new Set(rowPaths.map(findReal));

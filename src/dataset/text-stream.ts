@@ -28,7 +28,7 @@ export function rowTooLong(name: string, line: number): SimAgentError {
 /** A file's text in pieces, unzipped if its name says so, with plain line ends and no byte-order mark. */
 export async function* streamText(file: string, name: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
-  const bytes = /\.gz$/i.test(file)
+  const bytes = /\.gz$/i.test(name)
     ? pipeline(createReadStream(file), createGunzip(), () => {})
     : createReadStream(file);
   let endedInReturn = false;

@@ -37,6 +37,8 @@ export const sweep = z
     maxCostUsd: count,
     /** The size of each archive at the start, by its path from the experiment. */
     archives: z.record(text, count),
+    /** The files that its rows were read from, where the dataset is an address. */
+    downloads: z.array(z.object({ address: text, sha256: text, bytes: count })).optional(),
     goldColumns: z.array(text),
     rows: z.int().positive(),
     rowsHash: text,

@@ -76,6 +76,7 @@ const OPTIONS = {
   roundup: TEXT,
   rows: requireThat('a list of rows', Array.isArray),
   runHooks: FLAG,
+  download: FLAG,
   sandbox: requireChoice(BACKENDS),
   scenarios: requireThat('a path or a list of paths', isPaths),
   seed: WHOLE,

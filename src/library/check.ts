@@ -25,6 +25,8 @@ interface Trust {
   allowHosts?: string[];
   /** Runs a dataset's `(map-file …)`, to count and check the rows that it makes. Otherwise no code of the file runs. */
   runHooks?: boolean;
+  /** Downloads a dataset that is an address, and is not on this machine yet. Otherwise no connection is made. */
+  download?: boolean;
 }
 
 export type CheckOptions = Pick<RunOptions, 'plan' | 'source' | 'params' | 'model'> & Trust;
@@ -50,6 +52,10 @@ export type SweepCheck = Reach & {
   trials: number;
   /** The dataset's hook has not run, so the figures are for the rows of its files. */
   isBeforeHook?: true;
+  /** Only if there are any: the addresses that its rows come from. */
+  addresses?: string[];
+  /** They are not downloaded yet, so no row was read, and the figures are for none. */
+  isBeforeDownload?: true;
   bound: SweepBound;
   /** Only with `(optimize …)`: the most that an optimisation can do. */
   optimize?: OptimizeBound;
@@ -133,7 +139,10 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
   const { study } = readStudy(options);
   if (study.optimize) (await import('../optimize/settings.js')).readSettings(study);
   const reach = checkReach(listParts(study), () => listStudyReach(study), study.diagnostics, options);
-  const isBeforeHook = study.dataset.map !== undefined && !options.runHooks;
+  const addresses = (await import('../dataset/dataset.js')).listAddresses(study.dataset);
+  const isBeforeDownload = addresses.length > 0 && !(await tryDownloading(study, options));
+  const isBeforeHook = study.dataset.map !== undefined && !options.runHooks && !isBeforeDownload;
+  const readsRows = !isBeforeDownload && !isBeforeHook;
   let rows = isBeforeHook ? await (await import('../dataset/unmapped-rows.js')).countUnmappedRows(study.dataset) : 0;
   const scenarios: Scenario[] = [];
   const kept: Row[] = [];
@@ -141,13 +150,13 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
   const onSkipped = (count: number): void => {
     skippedRows = count;
   };
-  for await (const row of isBeforeHook ? [] : checkedRows(study, { onSkipped })) {
+  for await (const row of readsRows ? checkedRows(study, { onSkipped }) : []) {
     rows += 1;
     if (row.scenario) scenarios.push(row.scenario);
     if (study.optimize) kept.push(row);
   }
   const optimize =
-    study.optimize && !isBeforeHook && (await import('../optimize/optimization.js')).checkOptimization(study, kept);
+    study.optimize && readsRows && (await import('../optimize/optimization.js')).checkOptimization(study, kept);
   const bound = await reviewStudy(study, rows, scenarios);
   const { diagnostics, repeats, variants, maxCostUsd } = study;
   const retries = retriesFor([...listModels(study), ...study.scorers.models], true);
@@ -163,11 +172,26 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
       retries,
       ...(optimize && { optimize }),
       ...(isBeforeHook && { isBeforeHook }),
+      ...(addresses.length > 0 && { addresses }),
+      ...(isBeforeDownload && { isBeforeDownload }),
       ...reach,
     },
     diagnostics,
     study,
   };
+}
+
+/** Whether the files are on this machine now. */
+async function tryDownloading(study: Study, { download }: Trust): Promise<boolean> {
+  const { downloadFiles } = await import('../study/study.js');
+  const { NotDownloaded } = await import('../dataset/remote/downloader.js');
+  try {
+    await downloadFiles(study, { isOffline: !download });
+    return true;
+  } catch (error) {
+    if (error instanceof NotDownloaded) return false;
+    throw error;
+  }
 }
 
 function checkReach(parts: Part[], list: () => Reach, diagnostics: Diagnostics, { allowHosts }: Trust): Reach {

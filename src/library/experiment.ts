@@ -80,7 +80,7 @@ export class Experiment {
 
   /** Reads every row and runs nothing. Errors in the experiment are among the report's diagnostics. */
   static async check(options: StudyCheckOptions): Promise<ExperimentCheck> {
-    checkOptions(options, [...STUDY, 'allowHosts', 'runHooks']);
+    checkOptions(options, [...STUDY, 'allowHosts', 'runHooks', 'download']);
     requireStudy(options);
     return (await import('./check.js')).checkStudy(options);
   }

@@ -52,7 +52,7 @@ export class SimAgent {
 
   /** A plan's or an experiment's problems, limits and bound. It runs nothing, and resolves even if the plan has errors. */
   static async check(options: CheckOptions): Promise<CheckReport> {
-    checkOptions(options, ['plan', 'source', 'params', 'model', 'allowHosts', 'runHooks']);
+    checkOptions(options, ['plan', 'source', 'params', 'model', 'allowHosts', 'runHooks', 'download']);
     return (await import('./check.js')).check(options);
   }
 

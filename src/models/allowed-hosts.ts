@@ -132,7 +132,7 @@ function mayGo({ allowedOrigins = [] }: Allowance, variable: string, url: URL): 
 }
 
 /** A `.env` may have come with the plan, so a host that it names gets nothing from the shell. */
-function mayDirect(hostVariable: string, variable: string): boolean {
+export function mayDirect(hostVariable: string, variable: string): boolean {
   return !isFromEnvFile(hostVariable) || isFromEnvFile(variable) || !isSet(variable);
 }
 

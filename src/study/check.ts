@@ -28,7 +28,9 @@ export async function reviewStudy(
     const draftsOf = (agent = ''): number => {
       const behaviour = compiled.plan.agents.get(agent)?.behaviour;
       return behaviour
-        ? (once.byAgent[agent]?.activations ?? 0) * (activations / each / once.activations) * (behaviour.drafts ?? 1)
+        ? (once.byAgent[agent]?.activations ?? 0) *
+            (activations / Math.max(each, 1) / once.activations) *
+            (behaviour.drafts ?? 1)
         : 0;
     };
     const scoringCalls = scorers.list.reduce(

@@ -1,5 +1,6 @@
 import { isAbsolute, resolve, sep } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import { listAddresses } from '../dataset/dataset.js';
 import { findPaths } from '../dataset/files.js';
 import type { Stamps } from '../journal/event-fields.js';
 import { portablePath } from '../syntax/sources.js';
@@ -35,5 +36,12 @@ async function listDataFiles({ dataset, overridesPath }: Study): Promise<string[
       if (!(error instanceof SimAgentError)) throw error;
     }
   }
-  return paths;
+  return listAddresses(dataset).length > 0 ? [...paths, ...(await listDownloadFolders(folder))] : paths;
+}
+
+/** The mirror and the cache of downloads, either of which may lie in a folder that a program sees. */
+async function listDownloadFolders(base: string): Promise<string[]> {
+  const { findMirrorFolder } = await import('../dataset/remote/servers.js');
+  const { findCacheFolder } = await import('../dataset/remote/download-cache.js');
+  return [findMirrorFolder() ?? [], findCacheFolder()].flat().map((folder) => portablePath(base, folder));
 }

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import type { Json } from '../base/json.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
 import { readLimits } from '../compiler/read-limits.js';
-import { type Dataset, readDatasetField } from '../dataset/dataset.js';
+import { type Dataset, listAddresses, readDatasetField } from '../dataset/dataset.js';
+import type { DownloadOptions } from '../dataset/remote/downloader.js';
 import type { SweepServices } from '../effects/services.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Scope } from '../kit/definition.js';
@@ -150,6 +151,13 @@ export function readSweepLimits(fields: Fields): Limits {
     ['max_cost_usd', 'hook_timeout_s', 'max_hook_calls'],
     "An experiment's (limits …)",
   );
+}
+
+/** Must come before the rows are read. */
+export async function downloadFiles({ dataset, diagnostics }: Study, options: DownloadOptions): Promise<void> {
+  if (listAddresses(dataset).length === 0) return;
+  const { downloadDataset } = await import('../dataset/remote/download-dataset.js');
+  await downloadDataset(dataset, diagnostics, options);
 }
 
 export function listModels({ variants }: Study): Model[] {

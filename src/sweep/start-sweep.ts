@@ -19,7 +19,7 @@ import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { countWholeRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
-import { listNeeds } from '../study/study.js';
+import { downloadFiles, listNeeds } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
 import { planTextsOf, readStudy, refuseGivenTexts } from '../study/study-options.js';
 import { admitStudyHosts } from '../study/study-reach.js';
@@ -73,6 +73,7 @@ export async function startSweep<Report extends SweepOutcome>(
     sandbox: await meetNeeds(listNeeds(study, placement), options),
     ledger: new Ledger(journalDir),
   };
+  await downloadFiles(study, { signal: options.signal, onDownload: watcher?.onDownload });
   const stamps = await stampStudy(study, [journalDir, cache ?? []].flat());
   if (placement.isLocal) services.sweep = await loadProgramFiles(study.sources.folder, stamps);
   const inheritance = new Inheritance(parent?.folder);
@@ -119,6 +120,9 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
         .flatMap(({ archives }) => archives)
         .map((file) => [portablePath(study.sources.folder, file), archiveSize(file)]),
     ),
+    downloads:
+      study.dataset.downloads &&
+      [...study.dataset.downloads.values()].flat().map(({ address, sha256, bytes }) => ({ address, sha256, bytes })),
     goldColumns: study.dataset.gold,
     repeats: study.repeats,
     variants: study.variants.map(({ name, base, model, oracles, compiled: { plan } }, at) => ({

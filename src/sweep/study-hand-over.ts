@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { cleanText, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
+import { listAddresses } from '../dataset/dataset.js';
 import type { QueueEvent } from '../journal/sweep-events.js';
 import { makeChoice } from '../runs/choices.js';
 import type { Demand } from '../runs/hand-over.js';
@@ -16,6 +17,7 @@ export function listStudyRisks(study: Study, { models }: SweepStrategy, isOwn: b
   return [
     ...listCodeAndKeys(listStudyReach(study)),
     ...(isOwn ? [] : listStrangersRisks(all, listNeeds(study), sources)),
+    ...(isOwn ? [] : listAddresses(study.dataset).map((address) => `the download of ${address}`)),
   ];
 }
 

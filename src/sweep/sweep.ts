@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../base/json.js';
 import { asText } from '../base/json.js';
 import { tell } from '../base/listener.js';
 import { Stop } from '../base/stop.js';
+import type { DownloadOptions } from '../dataset/remote/downloader.js';
 import type { Relay } from '../effects/services.js';
 import { trialCount } from '../journal/grid.js';
 import type { QueueEvent } from '../journal/sweep-events.js';
@@ -59,7 +60,9 @@ export interface SweepControl {
 export type SweepPreview = { study?: Study; record: SweepRecord; maxCostUsd: number };
 
 /** Is shown a sweep before it begins, and says how it wants to watch it. */
-export type SweepWatcher = (sweep: SweepPreview) => Promise<SweepControl>;
+export interface SweepWatcher extends Pick<DownloadOptions, 'onDownload'> {
+  (sweep: SweepPreview): Promise<SweepControl>;
+}
 
 /** All that it takes to bring a sweep to its end. */
 export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged'> {

@@ -14,7 +14,7 @@ export interface PlanFlags extends CommonFlags {
   model?: string;
 }
 
-type CheckFlags = PlanFlags & Pick<CheckOptions, 'allowHosts' | 'runHooks'>;
+type CheckFlags = PlanFlags & Pick<CheckOptions, 'allowHosts' | 'runHooks' | 'download'>;
 
 export default async function checkCommand(file: string, flags: CheckFlags): Promise<number> {
   const output = new Output(flags);
@@ -24,6 +24,7 @@ export default async function checkCommand(file: string, flags: CheckFlags): Pro
     model: flags.model,
     allowHosts: flags.allowHosts,
     runHooks: flags.runHooks,
+    download: flags.download,
   };
   if (flags.json) {
     const report = await check(options);
@@ -35,7 +36,7 @@ export default async function checkCommand(file: string, flags: CheckFlags): Pro
     throw error;
   });
   if (report.diagnostics.length > 0) output.note(`${diagnostics.format()}\n`);
-  const figures = 'trials' in report ? sweepText(report) + hookText(report) : planText(report, plan);
+  const figures = 'trials' in report ? studyText(report) : planText(report, plan);
   output.result(report, () => `${reachText(report)}\n\n${figures}${retriesText(report)}`);
   return EXIT.done;
 }
@@ -49,6 +50,14 @@ function reachText({ hosts, code }: Reach): string {
     hosts.length > 0 ? `It sends to these hosts:${list({ hosts, code: [] })}` : 'It names no host.',
     code.length > 0 ? `It runs this code:${list({ hosts: [], code })}` : 'It runs no hook, program or command.',
   ].join('\n');
+}
+
+function studyText(report: SweepCheck): string {
+  const addresses = report.addresses?.map((address) => `\n  ${printable(address)}`).join('');
+  const sources = addresses ? `It downloads its rows from:${addresses}\n\n` : '';
+  return report.isBeforeDownload
+    ? `${sources}They are not on this machine yet. To count and check them, add --download.`
+    : sources + sweepText(report) + hookText(report);
 }
 
 function hookText({ isBeforeHook }: SweepCheck): string {

@@ -9,14 +9,14 @@ import { findProxy, getPort, type ProxyServer } from './proxy.js';
 // Node's own fetch gives up after 300 s without headers. A call's only time limit is its `timeout-s`.
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 const TUNNEL_TIMEOUT_MS = 30_000;
-const MOST_REDIRECTS = 20;
+export const MOST_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const [SEE_OTHER, PROXY_WANTS_LOGIN] = [303, 407];
 const UNREACHED: Failure = { retryable: true, turnedAway: 'unreachable' };
 
 export type HttpResponse = Dispatcher.ResponseData;
 
-export interface HttpRequest {
+export interface HttpRequest extends Partial<typeof PATIENT> {
   method: Dispatcher.HttpMethod;
   /** Their names are in lower case. */
   headers: Record<string, string>;
@@ -30,12 +30,10 @@ const proxyClients = new Map<string, ProxyClient>();
 /** Sends a request, and waits as long as it takes. A fault of the proxy or of a redirect is a `ModelError`. */
 export async function deliver(url: URL, request: HttpRequest, redirects = 0): Promise<HttpResponse> {
   const response = await sendOnce(url, request);
-  const { statusCode, headers, body } = response;
-  const { location } = headers;
-  if (!REDIRECTS.includes(statusCode) || typeof location !== 'string' || !URL.canParse(location, url.href))
-    return response;
+  const { statusCode, body } = response;
+  const target = findRedirect(url, response);
+  if (!target) return response;
   await body.dump();
-  const target = new URL(location, url);
   // The keys, the headers and the prompt are for the declared host alone. The query may hold a token, so it is not shown.
   if (!isSameServer(url, target))
     throw new ModelError(
@@ -48,12 +46,17 @@ export async function deliver(url: URL, request: HttpRequest, redirects = 0): Pr
   return deliver(target, next, redirects + 1);
 }
 
+export function findRedirect(from: URL, { statusCode, headers: { location } }: HttpResponse): URL | undefined {
+  const isRedirect = REDIRECTS.includes(statusCode) && typeof location === 'string';
+  return isRedirect && URL.canParse(location, from.href) ? new URL(location, from) : undefined;
+}
+
 /** A step from HTTP up to HTTPS, on the usual ports, stays with the server. */
 function isSameServer(from: URL, to: URL): boolean {
   return to.origin === from.origin || (from.port === '' && to.origin === `https://${from.hostname}`);
 }
 
-function sendOnce(url: URL, request: HttpRequest): Promise<HttpResponse> {
+export function sendOnce(url: URL, request: HttpRequest): Promise<HttpResponse> {
   const options = { ...request, origin: url.origin, path: url.pathname + url.search };
   const proxy = findProxy(url);
   if (!proxy) return directAgent.request(options);

@@ -102,6 +102,10 @@ export function connectionFailure(error: unknown): Failure {
 export function statusFailure(complaint: Complaint): Failure {
   const { status = 0, headers } = complaint;
   if ([401, 403, 404].includes(status) || saysNoCredit(complaint) || saysBadKey(complaint)) return { isFatal: true };
+  return retryFailure(status, headers);
+}
+
+export function retryFailure(status: number, headers: Headers | undefined): Failure {
   const after = headers?.get('retry-after')?.trim() ?? '';
   const ms = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
   return {
