@@ -1,13 +1,18 @@
 import type { PromptHook } from 'sim-agent';
-import { questionIn } from './question.js';
+import { listFiles, questionIn } from './question.js';
 
 const ENDING = "End with a line like 'Answer: ...'.";
 
-const debateTurn: PromptHook<{ from: Record<string, string> }> = ({ input, from, agent }) => {
+const debateTurn: PromptHook<{ from: Record<string, string> }> = ({ input, from, agent, activation }) => {
   const others = Object.entries(from).filter(([author]) => author !== agent);
-  if (others.length === 0) return `${questionIn(input)}\n\nThink step by step. ${ENDING}`;
   const views = others.map(([author, text]) => `${author} says:\n${text}`).join('\n\n');
-  return `${views}\n\nThey may be wrong. Answer the question again: ${questionIn(input)}\n\n${ENDING}`;
+  const content =
+    others.length === 0
+      ? `${questionIn(input)}\n\nThink step by step. ${ENDING}`
+      : `${views}\n\nThey may be wrong. Answer the question again: ${questionIn(input)}\n\n${ENDING}`;
+  // A debater keeps its history, so it is sent a row's images once.
+  const parts = activation === 1 ? listFiles(input) : [];
+  return parts.length > 0 ? [{ role: 'user', content, parts }] : content;
 };
 
 export default debateTurn;

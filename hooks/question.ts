@@ -1,11 +1,12 @@
-import type { Json } from 'sim-agent';
+import type { FileRef, Json } from 'sim-agent';
 
 const COLUMNS = ['question', 'problem', 'prompt', 'input', 'query', 'text'];
 
 /** What a template's `{{ input | question }}` gives. A row's other columns may hold the solution, so they stay out. */
 export function questionIn(input: Json): string {
   if (typeof input !== 'object' || input === null) return String(input ?? '');
-  const fields = Object.entries(input).map(([name, value]) => ({
+  const texts = Object.entries(input).filter(([, value]) => listFiles(value).length === 0);
+  const fields = texts.map(([name, value]) => ({
     name: name.trim().toLowerCase(),
     text: typeof value === 'string' || value === null ? (value ?? '') : JSON.stringify(value),
   }));
@@ -15,6 +16,13 @@ export function questionIn(input: Json): string {
   const question = parts.join('\n\n') || (fields.length === 1 && fields[0]?.text);
   if (!question) throw new Error(`the input has no text in the fields ${COLUMNS.join(', ')}. Rename one.`);
   return [question, ...choiceLines(input)].join('\n\n');
+}
+
+/** The images and other files that the filter `question` would attach. */
+export function listFiles(input: Json | undefined): FileRef[] {
+  if (typeof input !== 'object' || input === null) return [];
+  if ('$file' in input) return [input as FileRef];
+  return Object.entries(input).flatMap(([name, value]) => (name === 'shots' ? [] : listFiles(value)));
 }
 
 /** The choices that a dataset's `(choices …)` adds, as one block of lines. */

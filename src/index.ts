@@ -1,6 +1,7 @@
 export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
 export type { Json } from './base/json.js';
 export type { JournalEvent } from './journal/events.js';
+export type { FileRef } from './journal/files/file-ref.js';
 export type { CheckOptions, CheckReport } from './library/check.js';
 export type { DoctorOptions, DoctorReport } from './library/doctor.js';
 export { Experiment } from './library/experiment.js';
@@ -20,6 +21,7 @@ export type * from './roles/hook-types.js';
 export type { Assessment, SimulationStep } from './roles/simulation/assess.js';
 export { MentalSimulator } from './roles/simulation/mental-simulator.js';
 export type { ReplayOptions, ResumeOptions, RunOptions } from './runs/options.js';
+export type { MetricHook } from './scoring/metrics.js';
 export type { ScoreHook } from './scoring/score-hook.js';
 export { type Diagnostic, PlanError } from './syntax/diagnostics.js';
 export { type Sexpr, sexpr } from './syntax/sexpr.js';

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { Policy } from '../journal/format.js';
 import type { ScenarioOptions } from '../library/subject.js';
 import type { RunOptions } from '../runs/options.js';
@@ -27,6 +28,7 @@ export async function optionsFrom(
     plan,
     policy,
     input: await readInput(flags),
+    inputFolder: flags.inputFile && dirname(flags.inputFile),
     seed,
     params,
     model,

@@ -1,5 +1,5 @@
 import { suggest } from '../base/text.js';
-import { isLiquidMember } from '../kit/template.js';
+import { BY_AUTHOR, isLiquidMember } from '../kit/template.js';
 import type { Agent } from '../plan/plan.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Form } from '../syntax/form.js';
@@ -52,7 +52,7 @@ export function checkFlow(
     }
     for (const use of definition.templates.flatMap(({ uses }) => uses)) {
       const { member } = use;
-      if (member === undefined || !['from', 'all'].includes(use.name) || authors.has(member)) continue;
+      if (member === undefined || !BY_AUTHOR.includes(use.name) || authors.has(member)) continue;
       if (
         isLiquidMember(member) ||
         (use.name === 'all' && member === name) ||

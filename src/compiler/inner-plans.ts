@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import { isObject } from '../base/json.js';
 import type { InnerPlan, Scope } from '../kit/definition.js';
 import { type Definition, parsePath } from '../kit/definition.js';
 import { AGENT_LIMITS } from '../plan/limits.js';
@@ -98,7 +99,10 @@ export class InnerPlans {
       passesInputOn: [...plan.agents.values()].some(({ behaviour }) => behaviour.passesInputOn),
       async run(input, { percept }, effects) {
         const runner = await Runner.runInner(plan, effects.place, input, percept);
-        return { output: runner.output?.output ?? null, taints: runner.taints };
+        const { output = null, source, author = '' } = runner.output ?? {};
+        // A pick's probabilities belong to its output. Other details describe the inner plan alone.
+        const details = isObject(source) && 'probabilities' in source ? runner.details.get(author)?.value : undefined;
+        return { output, source, details, taints: runner.taints };
       },
     };
   }

@@ -9,9 +9,11 @@ import type { Form } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
 import type { ChoiceColumns } from './choices.js';
 import { readChoicesField } from './choices.js';
+import { type FileColumns, readFilesField } from './file-columns.js';
 import type { RowSource } from './files.js';
 import { FORMATS_IN_WORDS, formatOf } from './files.js';
 import { findAddressProblem, isAddress } from './remote/address.js';
+import type { Downloader } from './remote/downloader.js';
 import { type Pins, readPins } from './remote/pins.js';
 import type { TableFormat } from './table.js';
 
@@ -25,6 +27,11 @@ export interface Dataset extends RowSource {
   parentRows?: () => Iterable<Row>;
   pins?: Pins;
   maxDownloadMb: number;
+  /** For the files that its rows name by an address. */
+  downloader?: Downloader;
+  files?: FileColumns;
+  /** The columns that templates hand to the filter `image`. */
+  attachedColumns?: string[];
   gold: string[];
   hidden: string[];
   id?: string;
@@ -142,6 +149,7 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
     map: readMap(fields.get('map-file'), sources),
     where: fields.each('where').map(readWhere),
     choices: readChoicesField(fields.get('choices'), gold),
+    files: readFilesField(fields.get('files')),
     shots: readShots(fields.get('shots'), gold),
     skipsUnreadable: parseUnreadable(fields.get('unreadable')),
   };

@@ -4,6 +4,7 @@ import { withoutColumn } from '../records/columns.js';
 import { getDrawId, questionKey, type Row } from '../records/row.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
+import { RowFiles } from './row-files.js';
 import { RowMaker } from './row-maker.js';
 
 type Id = Row['id'];
@@ -16,10 +17,11 @@ export async function findMovedRows(dataset: Dataset, rows: AsyncIterable<FileRo
   const drawIds = new Map<Id, Id>();
   if (!dataset.parentRows || dataset.id !== undefined || dataset.isRecorded || dataset.isScenarios) return drawIds;
   const maker = new RowMaker({ ...dataset, gold: [], hidden: [...dataset.gold, ...dataset.hidden] }, 0);
+  const files = new RowFiles(dataset);
   const elsewhere = new Map<Id, Set<Id> | undefined>();
   let findCandidates: ReturnType<typeof indexRows> | undefined;
   for await (const row of rows) {
-    const input = readInput(maker, row);
+    const input = await readInput(maker, files, row);
     if (input !== undefined) findCandidates ??= indexRows(dataset.parentRows, input);
     const candidates = input === undefined ? undefined : findCandidates?.(input);
     // Of rows that ask the same, one that is still in its place keeps it.
@@ -52,9 +54,9 @@ function indexRows(readRows: () => Iterable<Row>, sample: Json): (input: Json) =
 }
 
 /** A faulty row is named later, if it is among those that are run. */
-function readInput(maker: RowMaker, row: FileRow): Json | undefined {
+async function readInput(maker: RowMaker, files: RowFiles, row: FileRow): Promise<Json | undefined> {
   try {
-    return maker.make(row).input;
+    return maker.make(await files.read(row)).input;
   } catch (error) {
     if (error instanceof SimAgentError) return undefined;
     throw error;

@@ -14,7 +14,7 @@ import { fileError, MEGABYTE } from '../base/files.js';
 import type { Json } from '../base/json.js';
 import { parseClassNames } from './class-labels.js';
 import { checkFooter, checkPages } from './parquet-checks.js';
-import { convertValue, formatDate, withRawDecimals } from './parquet-values.js';
+import { convertValue, formatDate, type OnFile, withRawDecimals } from './parquet-values.js';
 import { MAX_ROW_LENGTH, type RawRow, ROW_TOO_LONG } from './text-stream.js';
 
 /** Rows are decoded in batches of about this size, so that memory does not grow with the file. */
@@ -31,16 +31,17 @@ type Group = Omit<ParquetReadOptions, 'onComplete' | 'rowFormat'> & {
   metadata: FileMetaData;
   rowStart: number;
   rowEnd: number;
+  onFile: OnFile | undefined;
 };
 
-export async function* parquetRows(path: string, name: string): AsyncGenerator<RawRow> {
+export async function* parquetRows(path: string, name: string, onFile?: OnFile): AsyncGenerator<RawRow> {
   try {
     const file = await asyncBufferFromFile(path);
     const metadata = await parquetMetadataAsync(file);
     checkFooter(metadata, file.byteLength);
     const schema = parquetSchema(metadata);
     const classes = parseClassNames(metadata.key_value_metadata?.find(({ key }) => key === 'huggingface')?.value);
-    const options = { ...DECODING, file, metadata: withRawDecimals(metadata) };
+    const options = { ...DECODING, file, onFile, metadata: withRawDecimals(metadata) };
     let position = 0;
     for (const group of metadata.row_groups) {
       await checkPages(file, group);
@@ -83,7 +84,7 @@ async function* groupRows(group: Group, schema: SchemaTree, batch: number): Asyn
       yield Object.fromEntries(
         nodes.map((node) => {
           const { name } = node.element;
-          return [name, cells.get(name)?.[at] ?? convertValue(flat[at]?.[name], node)];
+          return [name, cells.get(name)?.[at] ?? convertValue(flat[at]?.[name], node, group.onFile)];
         }),
       );
   }
@@ -97,7 +98,7 @@ async function packedColumn(group: Group, node: SchemaTree, batch: number): Prom
     columns: [node.element.name],
     onChunk({ columnData }) {
       for (let at = 0; at < columnData.length; at += batch)
-        batches.push(Buffer.from(JSON.stringify(convertValue(columnData.slice(at, at + batch), node))));
+        batches.push(Buffer.from(JSON.stringify(convertValue(columnData.slice(at, at + batch), node, group.onFile))));
     },
   });
   return batches;

@@ -1,8 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import type { FileMetaData, SchemaElement, SchemaTree } from 'hyparquet';
 import { isListLike, isMapLike } from 'hyparquet/src/schema.js';
-import type { Json } from '../base/json.js';
+import { MEGABYTE } from '../base/files.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { findMediaType, identifyFile, MAX_FILE_MEGABYTES } from '../journal/files/file-content.js';
+import { type FileRef, isFileRef } from '../journal/files/file-ref.js';
 import { markBytes } from './bytes.js';
+
+/** Is shown each image or other file, which the row only names. */
+export type OnFile = (bytes: Buffer, file: FileRef) => void;
 
 /** The library would divide a decimal in binary floating point, so it is asked for the stored digits instead. */
 export function withRawDecimals(metadata: FileMetaData): FileMetaData {
@@ -13,18 +19,21 @@ export function withRawDecimals(metadata: FileMetaData): FileMetaData {
 }
 
 /** A decoded value as JSON, by its column's type. What JSON would round becomes text. */
-export function convertValue(value: unknown, node: SchemaTree | undefined): Json {
+export function convertValue(value: unknown, node: SchemaTree | undefined, onFile?: OnFile): Json {
   if (value === null || value === undefined) return null;
   if (typeof value === 'string' || typeof value === 'boolean') return value;
-  if (Array.isArray(value)) return value.map((member) => convertValue(member, node));
+  if (Array.isArray(value)) return value.map((member) => convertValue(member, node, onFile));
   const repeated = node?.children[0];
-  if (node && isListLike(node)) return convertValue(value, repeated?.children[0] ?? repeated);
+  if (node && isListLike(node)) return convertValue(value, repeated?.children[0] ?? repeated, onFile);
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Uint8Array)
-    return convertScalar(value, node?.children.length === 0 ? node.element : undefined);
+    return convertScalar(value, node?.children.length === 0 ? node.element : undefined, onFile);
   if (value instanceof Date) return value.toJSON();
   const findChild = (key: string): SchemaTree | undefined =>
     node && isMapLike(node) ? repeated?.children[1] : node?.children.find(({ element }) => element.name === key);
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, convertValue(member, findChild(key))]));
+  const fields = Object.entries(value).map(([key, member]) => [key, convertValue(member, findChild(key), onFile)]);
+  const struct: JsonObject = Object.fromEntries(fields);
+  // Hugging Face's image column also has the name that the file once had, which may give its class away.
+  return isFileRef(struct.bytes) && 'path' in struct ? struct.bytes : struct;
 }
 
 /** A day has no time and no zone. */
@@ -32,11 +41,12 @@ export function formatDate(days: number): string {
   return new Date(days * 86_400_000).toJSON()?.split('T')[0] ?? '';
 }
 
-function convertScalar(value: number | bigint | Uint8Array, element: SchemaElement | undefined): Json {
+function convertScalar(value: number | bigint | Uint8Array, element: SchemaElement | undefined, onFile?: OnFile): Json {
   const scale = element && findScale(element);
   if (scale !== undefined)
     return convertDecimal(value instanceof Uint8Array ? parseSigned(value) : BigInt(value), scale);
-  if (value instanceof Uint8Array) return convertBytes(Buffer.from(value.buffer, value.byteOffset, value.length));
+  if (value instanceof Uint8Array)
+    return convertBytes(Buffer.from(value.buffer, value.byteOffset, value.length), onFile);
   const type = element?.logical_type;
   if (type?.type === 'TIME') return formatTime(Number(value) / { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 }[type.unit]);
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
@@ -63,9 +73,13 @@ function convertDecimal(unscaled: bigint, scale: number): Json {
 }
 
 /** Some writers store text without saying so. */
-function convertBytes(bytes: Buffer): Json {
+function convertBytes(bytes: Buffer, onFile?: OnFile): Json {
   const text = isUtf8(bytes) ? bytes.toString() : undefined;
-  return text === undefined || /(?![\t\n\r])\p{Cc}/u.test(text) ? markBytes(bytes.length) : text;
+  if (text !== undefined && !/(?![\t\n\r])\p{Cc}|^%PDF-/u.test(text)) return text;
+  if (bytes.length > MAX_FILE_MEGABYTES * MEGABYTE || !findMediaType(bytes)) return markBytes(bytes.length);
+  const file = identifyFile(bytes);
+  onFile?.(bytes, file);
+  return file;
 }
 
 function formatTime(milliseconds: number): string {

@@ -3,6 +3,8 @@ import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { clip, suggest } from '../base/text.js';
+import { KINDS_IN_WORDS, MAX_FILE_MEGABYTES } from '../journal/files/file-content.js';
+import { listFiles } from '../journal/files/file-ref.js';
 import { findColumn, isSameName, withoutColumn } from '../records/columns.js';
 import { getDrawId, type Row } from '../records/row.js';
 import { hasBytes } from './bytes.js';
@@ -14,8 +16,6 @@ import type { FileRow } from './files.js';
 import { isTable } from './files.js';
 import { seededRank } from './sample.js';
 import { NO_HEADER_CURE } from './table-header.js';
-
-const HOLDS_BYTES = 'holds bytes, such as an image';
 
 /** Parts the rows of a dataset's files into input, gold and hidden columns. */
 export class RowMaker {
@@ -78,7 +78,7 @@ export class RowMaker {
     for (const [column, cell] of isObject(made.input) ? Object.entries(made.input) : [])
       if (hasBytes(cell))
         throw new SimAgentError(
-          `${row.place}: the column "${column}" ${HOLDS_BYTES}, which no plan can be given yet. If the task can do without it, add (hide ${quoteName(column)}).`,
+          `${row.place}: the column "${column}" holds bytes that are not ${KINDS_IN_WORDS}, of at most ${MAX_FILE_MEGABYTES} MB. If the task can do without it, add (hide ${quoteName(column)}).`,
         );
     return choices ? this.withChoices(made, row, choices) : made;
   }
@@ -107,9 +107,9 @@ export class RowMaker {
 
   private readUsableCell(row: FileRow, column: string, kind: string): Json {
     const cell = this.cell(row, column, kind);
-    if (!hasBytes(cell)) return cell;
+    if (!hasBytes(cell) && listFiles(cell).length === 0) return cell;
     throw new SimAgentError(
-      `${row.place}: the ${kind} column "${column}" ${HOLDS_BYTES}. Name a column of text or numbers.`,
+      `${row.place}: the ${kind} column "${column}" holds bytes, such as an image. Name a column of text or numbers.`,
     );
   }
 

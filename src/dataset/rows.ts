@@ -4,12 +4,14 @@ import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { findSecretName, redact } from '../base/redaction.js';
 import { clip, plural } from '../base/text.js';
+import type { FileStore } from '../journal/files/file-store.js';
 import type { Row } from '../records/row.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { GoldMisfit } from './choices.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import { findMovedRows } from './moved-rows.js';
+import { RowFiles } from './row-files.js';
 import { RowMaker } from './row-maker.js';
 import { lowestRanked } from './sample.js';
 import { selectedRows } from './selection.js';
@@ -23,7 +25,7 @@ export interface GoldCheck {
 
 /**
  * The rows that a sweep runs, each checked. `problemWith` may find more to object to. Rows are drawn before their golds
- * are read, so none takes the place of one that `golds` holds back.
+ * are read, so none takes the place of one that `golds` holds back. The bytes of their files go into `store`.
  */
 export async function* streamRows(
   dataset: Dataset,
@@ -31,15 +33,17 @@ export async function* streamRows(
   golds: GoldCheck,
   problemWith: (row: Row) => string | undefined,
   diagnostics: Diagnostics,
+  store?: FileStore,
 ): AsyncGenerator<Row> {
+  const files = new RowFiles(dataset, store);
   const maker = new RowMaker(dataset, seed, await findMovedRows(dataset, inRange(dataset)));
   if (maker.hasToLearn && dataset.sample === undefined) for await (const row of selectedRows(dataset)) maker.learn(row);
-  const withShots = await shotsFor(dataset, seed);
+  const withShots = await shotsFor(dataset, seed, files);
   const placeById = new Map<string, string>();
   let firstRedacted: { place: string; name: string } | undefined;
   let redactedRows = 0;
   for await (const raw of await sampled(dataset, (row) => maker.rank(row, 'sample'))) {
-    const made = makeIfReadable(maker, raw, golds);
+    const made = makeIfReadable(maker, await files.read(raw), golds);
     if (!made) continue;
     const whole = withShots(made, raw);
     // A hook that maps the rows sees the environment.
@@ -57,6 +61,7 @@ export async function* streamRows(
     if (dataset.id !== undefined) placeById.set(String(row.id), raw.place);
     yield row;
   }
+  await files.finish();
   const { doubt } = maker.goldReader;
   if (dataset.choices && doubt) diagnostics.error(dataset.choices.place, doubt);
   if (firstRedacted)

@@ -11,6 +11,7 @@ import { nameClasses } from './class-labels.js';
 import type { Dataset, Shots } from './dataset.js';
 import { findSubjects } from './file-pairs.js';
 import { type FileRow, findPaths, locateFile } from './files.js';
+import type { RowFiles } from './row-files.js';
 import { RowMaker } from './row-maker.js';
 import { Draw } from './sample.js';
 import { selectedRows } from './selection.js';
@@ -24,7 +25,11 @@ type Shot = { task: string; shown: Json; place: string; hasQuestion: boolean; ha
 type Grouping = (row: FileRow) => { key: string; label: string };
 
 /** Gives a function that adds seeded rows of another file to each row, as `input.shots`. */
-export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Row, raw: FileRow) => Row> {
+export async function shotsFor(
+  dataset: Dataset,
+  seed: number,
+  files: RowFiles,
+): Promise<(row: Row, raw: FileRow) => Row> {
   const { shots } = dataset;
   if (!shots) return (row) => row;
   const { count, name, by } = shots;
@@ -39,7 +44,7 @@ export async function shotsFor(dataset: Dataset, seed: number): Promise<(row: Ro
     : (row) => groupByColumn(row, by);
   // The files of shots have names of their own, which a filter on the rows' files would not know.
   const where = dataset.where.filter(({ column }) => !(isByPath && isSameName(column, 'file')));
-  const groups = await drawShots({ ...dataset, name, where, given: undefined }, seed, count, findGroup);
+  const groups = await drawShots({ ...dataset, name, where, given: undefined }, seed, count, findGroup, files);
   return (row, raw) => {
     if (!isObject(row.input) || Object.hasOwn(row.input, 'shots'))
       throw new SimAgentError(
@@ -104,6 +109,7 @@ async function drawShots(
   seed: number,
   count: number,
   findGroup: Grouping,
+  files: RowFiles,
 ): Promise<Map<string, Shot[]>> {
   const maker = new RowMaker(source, seed);
   const draws = new Map<string, Draw<FileRow>>();
@@ -113,8 +119,8 @@ async function drawShots(
     draws.set(key, draw);
     draw.add(row, maker.rank(row, 'shots'));
   }
-  const makeShot = ({ item }: { item: FileRow }): Shot => {
-    const shot = maker.make(item, true);
+  const makeShot = async ({ item }: { item: FileRow }): Promise<Shot> => {
+    const shot = maker.make(await files.read(item), true);
     return {
       task: questionKey(shot.input, source.id),
       shown: withGold(shot, source.gold),
@@ -123,7 +129,9 @@ async function drawShots(
       hasGold: asText(shot.gold).trim() !== '',
     };
   };
-  return new Map([...draws].map(([key, draw]) => [key, draw.listLowest().map(makeShot)]));
+  const groups = new Map<string, Shot[]>();
+  for (const [key, draw] of draws) groups.set(key, await Promise.all(draw.listLowest().map(makeShot)));
+  return groups;
 }
 
 function withGold({ input, gold }: Row, columns: string[]): Json {

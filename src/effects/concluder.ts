@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../base/json.js';
+import { isObject, type Json, type JsonObject } from '../base/json.js';
 import type { Conclusion, Stored } from '../journal/conclusions.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
@@ -13,6 +13,8 @@ const EXAMPLE_CHARACTERS = 200;
 export class Concluder {
   /** The keys of the outcomes since the last activation ended, by their text. */
   private readonly keys = new Map<string, string>();
+  /** The same for the replies that have log-probabilities, by the very list of those. */
+  private readonly keysByLogprobs = new Map<Json | undefined, string>();
   private drafts: Json[] = [];
   private view: Json | undefined;
 
@@ -34,6 +36,8 @@ export class Concluder {
   noteOutcome(outcome: OutcomeEvent): void {
     const text = findText(outcome);
     if (text !== undefined && !this.keys.has(text)) this.keys.set(text, outcome.key);
+    if (outcome.kind === 'model' && isObject(outcome.value) && outcome.value.logprobs)
+      this.keysByLogprobs.set(outcome.value.logprobs, outcome.key);
   }
 
   noteDraft(draft: Json): void {
@@ -48,7 +52,10 @@ export class Concluder {
     this.add({ example: text.slice(0, EXAMPLE_CHARACTERS), number, type: 'invalid' });
   }
 
-  endActivation({ agent, activation }: Key, output: Json | undefined, details: Json | undefined): void {
+  endActivation(
+    { agent, activation }: Key,
+    { output, source, details }: Partial<Record<'output' | 'source' | 'details', Json>>,
+  ): void {
     const { drafts, view } = this;
     const isUsual = output === undefined ? drafts.length === 0 : drafts.length === 1 && drafts[0] === output;
     if (output !== undefined || details !== undefined || view !== undefined || !isUsual) {
@@ -58,17 +65,27 @@ export class Concluder {
         details,
         drafts: isUsual ? undefined : this.storeDrafts(),
         output: output === undefined ? undefined : this.store(output),
+        source: this.storeSource(source ?? null),
         type: 'output',
         view,
       });
     }
     [this.drafts, this.view] = [[], undefined];
     this.keys.clear();
+    this.keysByLogprobs.clear();
   }
 
   /** Those of the activation under way. */
   storeDrafts(): Stored[] {
     return this.drafts.map((draft) => this.store(draft));
+  }
+
+  /** Only for a reply with log-probabilities. Of any other, the output says enough. */
+  private storeSource(source: Json): Stored | undefined {
+    const key = isObject(source) ? this.keysByLogprobs.get(source.logprobs) : undefined;
+    if (key !== undefined) return { key };
+    const list = Array.isArray(source) ? source.map((item) => this.storeSource(item)) : [];
+    return list.some(Boolean) ? { list: list.map((item) => item ?? { value: null }) } : undefined;
   }
 
   private store(value: Json): Stored {

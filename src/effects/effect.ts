@@ -21,6 +21,8 @@ export interface Effect<Value extends Json = Json> {
   label?: string;
   /** The events that spell out what the request names by id, but for those that are stored already. */
   attachments?(isStored: (id: string) => boolean): Event[];
+  /** The bytes of the files that those name, where the record may lack them. */
+  listContents?(): Buffer[];
   /** The outcome is slow or costly to get, so it is synced to disk. */
   fsync?: boolean;
   /** The keys of nested effects, such as a hook's `ask` calls. Each is added as it finishes. */
@@ -31,7 +33,7 @@ export interface Effect<Value extends Json = Json> {
   origin?(outside: EffectEnvironment): Promise<string | undefined>;
   /** The model that a call goes to. */
   model?: Model;
-  /** The bytes of all that a call sends. */
+  /** The bytes of all that a call sends, with each file as the most tokens that it can take. */
   measurePrompt?(): number;
   /** Throws a `Stop` if it fails. */
   perform(outside: EffectEnvironment): Promise<Performed<Value>>;

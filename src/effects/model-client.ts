@@ -2,6 +2,7 @@ import type { Interrupts } from '../base/interrupts.js';
 import { toJson } from '../base/json.js';
 import type { Key } from '../journal/key.js';
 import { adapt } from '../models/adapt.js';
+import { checkLogprobs } from '../models/check-logprobs.js';
 import { redactApiKeys } from '../models/keys.js';
 import type { Adapter, CallControl, Completion, Embedding, Model, ModelRequest } from '../models/model.js';
 import { adapterOf, isCount, ModelError, modelString } from '../models/model.js';
@@ -10,6 +11,7 @@ import { completeOrFindOverflow } from '../models/providers/overflow.js';
 import { readReply } from '../models/read-reply.js';
 import { findServedModel, loadFunction } from '../models/sdk-objects.js';
 import type { Reply } from '../replies/reply.js';
+import { describeBlindness, hasImages, loadFileData, withoutToolFiles } from './call-files.js';
 import { type Call, Charges } from './charges.js';
 import { ModelOrigins } from './model-origins.js';
 import type { Performed, Spent } from './performed.js';
@@ -53,9 +55,11 @@ export class ModelClient {
 
   async complete(model: Model, request: ModelRequest, key: Key): Promise<Performed<Reply>> {
     const adapter = await this.adapterFor(model, key);
-    const { request: sent, adapted } = adapt(request, this.origins.lacksTools(model));
-    const { answer, usage, origin } = await this.call(adapter, { model, key, prompt: sent }, (control) =>
-      completeOrFindOverflow(adapter, model, sent, control),
+    const { request: sent, adapted } = adapt(this.fitFiles(model, request), this.origins.lacksTools(model));
+    const files = this.settings.journal?.files;
+    const loaded = files ? { ...sent, messages: loadFileData(sent.messages, files) } : sent;
+    const { answer, usage, origin } = await this.call(adapter, { model, key, prompt: sent }, async (control) =>
+      checkLogprobs(model, await completeOrFindOverflow(adapter, model, loaded, control)),
     );
     const answeredBy = answer.version ? { model: modelString(model), version: answer.version } : undefined;
     const { value, raw } = readReply(answer.reply, model, usage, adapted);
@@ -151,6 +155,17 @@ export class ModelClient {
     const usage = await this.charges.chargeReply(call, arrival, answer, answer.reply);
     this.usage.noteSize(usage);
     return { answer, usage, origin };
+  }
+
+  /** A server may drop the images that its model cannot take, and the model would then answer blind. */
+  private fitFiles(model: Model, request: ModelRequest): ModelRequest {
+    if (!this.origins.lacksImages(model) || !request.messages.some(({ parts }) => parts)) return request;
+    const messages = withoutToolFiles(request.messages);
+    const refusal = describeBlindness(model);
+    if (hasImages(messages)) throw stopFor(new ModelError(refusal, { isFatal: true }), refusal);
+    if (hasImages(request.messages))
+      this.warn(`${modelString(model)} takes no images, so it is only told of those that tools return.`);
+    return { ...request, messages };
   }
 
   private warnOfNoTokens(model: Model): void {

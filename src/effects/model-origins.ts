@@ -28,6 +28,10 @@ export class ModelOrigins {
     return this.known.identityOf(model)?.lacksTools === true;
   }
 
+  lacksImages(model: Model): boolean {
+    return this.known.identityOf(model)?.lacksImages === true;
+  }
+
   find(model: Model): string | undefined {
     return model.provider.server && this.known.findOrigin(model);
   }

@@ -33,6 +33,7 @@ export class Recorder {
   begin({ effect }: KeyedEffect): void {
     const { journal } = this.settings;
     if (!journal) return;
+    for (const bytes of effect.listContents?.() ?? []) journal.keepFile(bytes);
     for (const event of effect.attachments?.((id) => journal.holds(id)) ?? []) journal.append(event);
     if (effect.fsync || journal.isWatched) journal.flush();
   }

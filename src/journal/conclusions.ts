@@ -29,6 +29,8 @@ export const output = z.object({
   output: stored.optional(),
   /** All that it wrote on the way, unless that is just the output. */
   drafts: z.array(stored).optional(),
+  /** The reply that the output comes from, if that has log-probabilities. */
+  source: stored.optional(),
   details: json.optional(),
   /** What its role offers a page besides. */
   view: json.optional(),

@@ -2,10 +2,11 @@ import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { experience, invalid, node, output, runResult, topology } from './conclusions.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
+import { type FilePart, isFileRef } from './files/file-ref.js';
 import { POLICIES } from './format.js';
 import type { Message } from './message.js';
 import { report } from './report-shapes.js';
-import { candidate, choice, drop, queue, sweep, trial } from './sweep-events.js';
+import { candidate, choice, drop, metric, queue, sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.
@@ -102,6 +103,7 @@ const message = z.object({
   ...({
     role: z.enum(['system', 'user', 'assistant', 'tool']),
     content: text,
+    parts: z.array(z.custom<FilePart>((part) => isFileRef(part) && Number.isInteger((part as FilePart).at))).optional(),
     toolCalls: z.array(z.object({ id: text, name: text, arguments: json })).optional(),
     toolCallId: text.optional(),
     name: text.optional(),
@@ -212,6 +214,7 @@ export const EVENT_SCHEMAS = {
   queue,
   candidate,
   drop,
+  metric,
   choice,
   output,
   node,

@@ -6,6 +6,8 @@ export type Policy = (typeof POLICIES)[number];
 export const PRIORITIES = ['high', 'normal'] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
+export const METRIC_KINDS = ['ece', 'brier', 'auroc', 'macro-f1', 'hook'] as const;
+
 export const MAX_TRIALS = 10_000_000;
 
 export const EVENTS_FILE = 'events.jsonl';
@@ -17,6 +19,8 @@ export const ACTIONS_FILE = 'actions.jsonl';
 export const MAIN_COPY = { start: 'plan.sexpr', sweep: 'experiment.sexpr' } as const;
 export const ROWS_FILE = 'rows.jsonl';
 export const TRIALS_FOLDER = 'trials';
+/** Holds the bytes of a record's images and other files. */
+export const FILES_FOLDER = 'files';
 export const TABLE_FILES = { jsonl: 'trials.jsonl', csv: 'trials.csv' } as const;
 /** What a sweep writes when it ends. */
 export const SWEEP_VIEWS = [REPORT_FILE, ...Object.values(TABLE_FILES)];

@@ -18,6 +18,8 @@ export function logLine(event: Event): string {
       );
     case 'drop':
       return `variant ${event.variant + 1} is dropped after ${event.rows} rows, beaten by variant ${event.by + 1}`;
+    case 'metric':
+      return `metric ${event.metric + 1} of variant ${event.variant + 1} is ${event.value}`;
     case 'choice':
       return `generation ${event.generation}: ${[event.what, ...event.candidates].join(' ')}`;
     case 'output':

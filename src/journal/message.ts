@@ -1,11 +1,14 @@
 import { sha256 } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { canonicalJson } from '../base/json.js';
+import type { FilePart } from './files/file-ref.js';
 
 /** One message of a conversation. */
 export type Message = {
   role: 'system' | 'user' | 'assistant' | 'tool';
   content: string;
+  /** Its images and other files, in their order. */
+  parts?: FilePart[];
   toolCalls?: { id: string; name: string; arguments: Json }[];
   /** For a tool's result: the call that it answers, and the tool. */
   toolCallId?: string;
@@ -18,6 +21,7 @@ export type Message = {
 const FIELDS = Object.keys({
   role: true,
   content: true,
+  parts: true,
   toolCalls: true,
   toolCallId: true,
   name: true,

@@ -1,6 +1,7 @@
 // The fields of a recorded report that are shown. A forged one must not bring a reader down.
 import * as z from 'zod';
 import { count, text } from './event-fields.js';
+import { METRIC_KINDS } from './format.js';
 
 const figure = z.number().nullable();
 const interval = z.tuple([z.number(), z.number()]).nullable();
@@ -95,6 +96,31 @@ export const race = z.object({
   dropped: z.array(z.object({ variant: text, rows: z.int(), by: text })),
 });
 
+const metric = z.object({
+  kind: z.enum(METRIC_KINDS),
+  scorer: text.optional(),
+  variants: z.record(
+    text,
+    z.object({
+      value: figure,
+      interval,
+      trials: count,
+      missing: count,
+      bins: z.array(z.object({ trials: count, confidence: count, score: count })).optional(),
+    }),
+  ),
+  comparisons: z.array(
+    z.object({
+      baseline: text,
+      variant: text,
+      trials: count,
+      difference: figure,
+      pAdjusted: count,
+      intervalAdjusted: interval,
+    }),
+  ),
+});
+
 const sweepReport = z.object({
   ...outcome,
   verdict: z.never().optional(),
@@ -113,6 +139,7 @@ const sweepReport = z.object({
       intervalAdjusted: interval.optional(),
     }),
   ),
+  metrics: z.record(text, metric).optional(),
   scoring: usage,
   warnings: z.array(text).optional(),
   requirements: z

@@ -1,6 +1,8 @@
 import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import type { Event, MessageEvent, OutcomeEvent } from './events.js';
+import { describeFile, interleave } from './files/file-ref.js';
+import type { Message } from './message.js';
 
 /** Puts requests back together from the messages and settings that a journal stores once each. */
 export class Requests {
@@ -49,7 +51,7 @@ export class Requests {
 
 /** A lone user message as it is, and anything else with its roles. */
 export function promptText(messages: MessageEvent[]): string {
-  if (messages.length === 1 && messages[0]?.role === 'user') return messages[0].content;
+  if (messages.length === 1 && messages[0]?.role === 'user') return showContent(messages[0]);
   return messages.map(messageText).join('\n\n');
 }
 
@@ -62,8 +64,16 @@ export function replyText(reply: Json): string {
     .trimStart();
 }
 
-function messageText({ role, content, toolCalls, name }: MessageEvent): string {
-  return `[${role}${name ? ` ${name}` : ''}]\n${replyText({ text: content, toolCalls: toolCalls ?? null })}`;
+/** With a line for each file, in its place. */
+function showContent(message: Message): string {
+  return interleave(message)
+    .map((piece) => (typeof piece === 'string' ? piece : describeFile(piece)))
+    .join('\n');
+}
+
+function messageText(message: MessageEvent): string {
+  const { role, toolCalls, name } = message;
+  return `[${role}${name ? ` ${name}` : ''}]\n${replyText({ text: showContent(message), toolCalls: toolCalls ?? null })}`;
 }
 
 /** The text by which a conclusion may refer to an outcome: that of a reply, or a value that is text. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
-import { MAX_TRIALS, PRIORITIES } from './format.js';
+import { MAX_TRIALS, METRIC_KINDS, PRIORITIES } from './format.js';
 import { doubt, usage } from './report-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
@@ -25,6 +25,13 @@ const schedule = z.object({
   planPaths: z.array(text),
   /** How many optimisations in the journal directory had some of these test rows before. */
   earlierUses: z.int(),
+});
+
+const declaredMetric = z.object({
+  name: text,
+  kind: z.enum(METRIC_KINDS),
+  scorer: text.optional(),
+  bins: z.int().min(1).max(100).optional(),
 });
 
 /** The first event of a sweep's own journal. `plan` is the experiment's file. */
@@ -65,6 +72,7 @@ export const sweep = z
         against: z.array(z.int()).optional(),
       }),
     ),
+    metrics: z.array(declaredMetric).optional(),
     comparisons: z.array(z.tuple([z.int(), z.int()])),
     by: z.array(text).optional(),
     cluster: text.optional(),
@@ -137,6 +145,8 @@ export const trial = z.object({
   warnings: z.array(text).optional(),
   /** In the order of the scorers. An unfinished trial has none. */
   scores: z.array(score).nullable(),
+  /** In the order of the metrics, if there are any: how sure its plan was. */
+  confidences: z.array(z.number().min(0).max(1).nullable()).optional(),
   /** Only if it is unfinished for want of some scores: how its run ended, and what each scorer made of it. */
   partial: z
     .object({ status: z.enum(['completed', 'limit', 'failed']), scores: z.array(z.union([gap, score])) })
@@ -172,6 +182,17 @@ export const queue = z.object({
   signature: text.optional(),
 });
 
+/** What a metric's hook gave for one variant, and again without each part of its trials. `basis` is a hash of which those were. */
+export const metric = z.object({
+  type: z.literal('metric'),
+  metric: z.int(),
+  variant: z.int(),
+  basis: text,
+  value: z.number().nullable(),
+  replicates: z.array(z.number().nullable()).max(100),
+  error: text.optional(),
+});
+
 /** A race drops a variant after so many rows. Both variants go by their places. */
 export const drop = z.object({ type: z.literal('drop'), variant: z.int(), rows: z.int(), by: z.int() });
 
@@ -183,6 +204,8 @@ export const choice = z.object({
   candidates: z.array(z.int()),
 });
 
+export type Metric = z.infer<typeof declaredMetric>;
+export type MetricEvent = z.infer<typeof metric>;
 export type ChoiceEvent = z.infer<typeof choice>;
 export type CandidateEvent = z.infer<typeof candidate>;
 export type PlanEdit = z.infer<typeof planEdit>;

@@ -9,6 +9,9 @@ import { Stop } from '../base/stop.js';
 import type { Sink } from './append-file.js';
 import { AppendFile } from './append-file.js';
 import type { Event, JournalEvent } from './events.js';
+import { identifyFile } from './files/file-content.js';
+import type { FileRef } from './files/file-ref.js';
+import { FileStore } from './files/file-store.js';
 import type { Tail } from './format.js';
 import { EVENTS_FILE, SCRATCH_FOLDER } from './format.js';
 import { chainHash } from './hashing.js';
@@ -35,6 +38,7 @@ export interface JournalTarget {
   address: string;
   /** Holds its run's private copies. */
   scratch: string;
+  files: FileStore;
   sink: Sink;
   views?: Views;
   /** What it holds already. */
@@ -45,6 +49,7 @@ export interface JournalTarget {
 export class JournalWriter {
   readonly folder: string;
   readonly scratch: string;
+  readonly files: FileStore;
   private readonly sink: Sink;
   private readonly views: Views | undefined;
   private last: Pick<Tail, 'seq' | 'hash'>;
@@ -59,10 +64,11 @@ export class JournalWriter {
 
   /** The views are written anew, since a kill may have left them behind. */
   constructor(
-    { address, scratch, sink, views, held }: JournalTarget,
+    { address, scratch, files, sink, views, held }: JournalTarget,
     private readonly listeners: Listeners = {},
   ) {
     [this.folder, this.scratch, this.sink, this.views] = [address, scratch, sink, views];
+    this.files = files;
     this.timer = views && setInterval(() => this.flushIfIdle(), IDLE_MS).unref();
     this.last = held?.tail ?? { seq: 0, hash: '' };
     try {
@@ -83,7 +89,7 @@ export class JournalWriter {
     const sink = new AppendFile(join(folder, EVENTS_FILE), tail?.bytes);
     const held = tail && { source: folderSource(folder), tail };
     return new JournalWriter(
-      { address: folder, scratch: resolve(folder, SCRATCH_FOLDER), sink, views, held },
+      { address: folder, scratch: resolve(folder, SCRATCH_FOLDER), files: FileStore.open(folder), sink, views, held },
       listeners,
     );
   }
@@ -99,6 +105,16 @@ export class JournalWriter {
   /** Whether the message or the settings with this id are in the journal. */
   holds(id: string): boolean {
     return this.storedIds.has(id);
+  }
+
+  /** Keeps a file that an event is about to name. */
+  keepFile(bytes: Uint8Array): FileRef {
+    const file = identifyFile(bytes);
+    try {
+      return this.files.put(bytes, file);
+    } catch (error) {
+      throw writeFailure(this.folder, error);
+    }
   }
 
   /** The event waits for the next `write`, so that a whole call costs one system call. */

@@ -36,3 +36,9 @@ export function choiceLines(value: unknown): string | undefined {
 export function printedText(value: unknown): string {
   return choiceLines(value) ?? asText(value);
 }
+
+/** The labels of an input's choices, as those are printed. */
+export function listLabels(input: Json): string[] {
+  const choices = isObject(input) && Array.isArray(input.choices) ? input.choices : [];
+  return choices.map((choice, at) => asText(isObject(choice) ? choice.label : LABELS[at])).filter(Boolean);
+}

@@ -27,7 +27,7 @@ export function commandCheck(field: Field, definition: Definition, names: string
   const words = field.values.findIndex(({ kind }) => kind === 'list');
   const argv = field.values
     .slice(0, words < 0 ? undefined : words)
-    .map((_, at) => definition.template(field.at(at), names));
+    .map((_, at) => definition.textTemplate(field.at(at), names));
   if (argv.length === 0) field.error('A command starts with its program: (command "python3" "test.py").');
   else if (argv.length === 1 && /^[\w.-]+ /.test(field.values[0]?.text ?? ''))
     field.error('A command is a list of arguments, and not a shell line. Put each in its own quotes.');
@@ -66,7 +66,7 @@ export function readFiles(
     const path = relativePath(file.at(0).text() ?? '');
     if (path === undefined || file.values.length !== 2)
       file.error('Write (file "PATH" "TEMPLATE"), with a path inside the working folder.');
-    return { path: path ?? '', template: definition.template(file.at(1), names) };
+    return { path: path ?? '', template: definition.textTemplate(file.at(1), names) };
   });
 }
 

@@ -11,7 +11,7 @@ import type { Model } from '../models/model.js';
 import { TEST_MODEL } from '../models/providers/test.js';
 import type { Limits } from '../plan/limits.js';
 import type { Taint } from '../plan/packet.js';
-import type { Behaviour, Context, Needs } from '../plan/plan.js';
+import type { Behaviour, Context, Made, Needs } from '../plan/plan.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
@@ -48,7 +48,7 @@ export interface InnerPlan {
   /** Those that see its input, and whether something else does too. */
   templates: Template[];
   passesInputOn: boolean;
-  run(input: Json, context: Context, effects: Effects): Promise<{ output: Json; taints: Taint[] }>;
+  run(input: Json, context: Context, effects: Effects): Promise<Made & { taints: Taint[] }>;
 }
 
 const MAX_REPAIRS = 100;
@@ -59,6 +59,8 @@ export class Definition {
   readonly templates: Template[] = [];
   /** The templates and hooks that have a field of their own, by its name. */
   readonly stages = new Map<string, TemplateOrHook<Json>>();
+  /** Those that it has asked for. */
+  readonly models = new Set<Model>();
   private readonly modelField: Field | undefined;
 
   constructor(
@@ -90,6 +92,7 @@ export class Definition {
       this.fields.error(
         `${this.name} calls a model but has none. Add (model …) to it, or declare (model default "…").`,
       );
+    if (model) this.models.add(model);
     return model ?? TEST_MODEL;
   }
 
@@ -146,6 +149,11 @@ export class Definition {
   template(field: Field, names: string[] = []): Template {
     const form = field.string();
     return this.compile(form?.text ?? '', (offset) => (form ? placeInString(form, offset) : field.form), names);
+  }
+
+  /** For a command's word or file. */
+  textTemplate(field: Field, names: string[]): Template {
+    return this.template(field, names).asText(this.fields.diagnostics);
   }
 
   /** A variable like `input.chunks`, as a template that gives its JSON. */
@@ -216,6 +224,7 @@ export class Definition {
         : undefined;
     const hook: Hook<Value> = {
       module: { path: path ?? '', file: '', hash: '', files: [] },
+      folder: this.scope.sources.folder,
       shape,
       config: model && new ModelConfig(model),
       calls: model ? this.limits.max_hook_calls : 0,

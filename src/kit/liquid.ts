@@ -1,6 +1,7 @@
 import { type FilterImplOptions, Liquid, Output, type Template as Parsed, Token, type Variable } from 'liquidjs';
 import { asText, isObject } from '../base/json.js';
 import { type CodeFinder, findCode } from '../replies/code/find-code.js';
+import type { Attachments } from './attachments.js';
 import { choiceLines, printedText } from './choice-lines.js';
 import { findQuestion, NO_QUESTION } from './question.js';
 
@@ -17,6 +18,11 @@ type Filter = Extract<FilterImplOptions, (...values: never[]) => unknown>;
 
 /** The key of a `CodeFinder` among the globals. No template can name a symbol. */
 export const CODE_FINDER: unique symbol = Symbol('code finder');
+
+/** The same for the `Attachments` of a prompt. Other templates have none. */
+export const ATTACHMENTS: unique symbol = Symbol('attachments');
+
+type Globals = { [CODE_FINDER]?: CodeFinder; [ATTACHMENTS]?: Attachments };
 
 function createLiquid(): Liquid {
   const liquid = new Liquid({
@@ -44,14 +50,19 @@ function createLiquid(): Liquid {
   liquid.registerFilter('join', function (items: unknown, ...rest: unknown[]) {
     return join.call(this, Array.isArray(items) ? items.map(printedText) : asText(items), ...rest);
   });
-  liquid.registerFilter('question', (input: unknown) => {
+  liquid.registerFilter('question', function (input: unknown) {
     const question = findQuestion(input);
     if (question === undefined) throw new Error(`${NO_QUESTION}. Rename one, or name yours: {{ input.NAME }}`);
+    (this.context.globals as Globals)[ATTACHMENTS]?.addRow(input);
     const choices = isObject(input) && choiceLines(input.choices);
     return choices ? `${question}\n\n${choices}` : question;
   });
+  liquid.registerFilter('image', function (value: unknown) {
+    (this.context.globals as Globals)[ATTACHMENTS]?.addValue(value);
+    return '';
+  });
   liquid.registerFilter('code', function (reply: unknown, language?: unknown) {
-    const find = (this.context.globals as { [CODE_FINDER]?: CodeFinder })[CODE_FINDER] ?? findCode;
+    const find = (this.context.globals as Globals)[CODE_FINDER] ?? findCode;
     return find(printedText(reply), language === undefined ? undefined : printedText(language).toLowerCase());
   });
   return liquid;

@@ -3,7 +3,9 @@ import { isObject } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import { callHook, type Hook, type ReturnShape } from '../effects/kinds/hook.js';
 import { type Conversation, extend } from '../models/conversation.js';
+import { joinSaid, type Said } from '../models/message-files.js';
 import type { Message } from '../models/model.js';
+import { storeParts } from './prompt-parts.js';
 import { Template } from './template.js';
 
 /** A field and its `-file` twin give one or the other. */
@@ -16,21 +18,22 @@ export const TEXT: ReturnShape<string> = { expected: 'text', schema: (z) => z.st
 export const ANY_LIST: ReturnShape<Json[]> = { expected: 'a list', schema: (z) => z.array(z.custom<Json>()) };
 
 export const PROMPT: ReturnShape<string | Message[]> = {
-  expected: "text, or a list of {role: 'system' | 'user' | 'assistant', content} messages",
+  expected: "text, or a list of {role: 'system' | 'user' | 'assistant', content, parts?} messages",
   schema: (z) => {
     const message = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
     return z.union([z.string(), z.array(message).check(z.minLength(1))]);
   },
+  storeFiles: storeParts,
   findUnsupported(returned) {
     const lost = [returned].flat().filter(isObject).flatMap(listLostFields)[0];
     return (
       lost &&
-      `a message with ${lost}, which would not reach the model. A prompt can have only text so far, so leave that out.`
+      `a message with ${lost}, which would not reach the model. Give its text as content, and its files as parts.`
     );
   },
 };
 
-function listLostFields({ role: _, content, ...others }: JsonObject): string[] {
+function listLostFields({ role: _, parts: __, content, ...others }: JsonObject): string[] {
   const isEmpty = (value: Json): boolean =>
     value === null || value === undefined || (Array.isArray(value) && value.length === 0);
   const names = Object.entries(others).flatMap(([name, value]) => (isEmpty(value) ? [] : `"${name}"`));
@@ -50,26 +53,39 @@ export function evaluate<Value extends Json>(
   return stage instanceof Template ? stage.render(context) : callHook(effects, stage, context);
 }
 
+/** A prompt or a system message, with any files that it attaches. */
+export function evaluatePrompt<Value extends string | Message[]>(
+  stage: TemplateOrHook<Value>,
+  context: JsonObject,
+  effects: Effects,
+): Said | Promise<Value> {
+  return stage instanceof Template ? stage.renderPrompt(context) : callHook(effects, stage, context);
+}
+
 /** The start of a conversation: the system message, if there is one. */
 export async function opening(
   system: TemplateOrHook<string> | undefined,
   context: JsonObject,
   effects: Effects,
 ): Promise<Conversation | null> {
-  return system
-    ? extend(null, { role: 'system', content: await evaluate(system, context, effects.step('system')) })
-    : null;
+  if (!system) return null;
+  return extend(null, { role: 'system', ...joinSaid([await evaluatePrompt(system, context, effects.step('system'))]) });
 }
 
 /** Adds a prompt to a conversation, and after it the built-in text that asks for the form of the answer. */
-export function withPrompt(before: Conversation | null, prompt: string | Message[], request?: string): Conversation {
-  const messages: Message[] = typeof prompt === 'string' ? [{ role: 'user', content: prompt }] : [...prompt];
+export function withPrompt(
+  before: Conversation | null,
+  prompt: string | Said | Message[],
+  request?: string,
+): Conversation {
+  const messages: Message[] = Array.isArray(prompt) ? [...prompt] : [{ role: 'user', ...joinSaid([prompt]) }];
   if (request !== undefined) {
-    const asked = messages.at(-1)?.role === 'user' ? `${messages.pop()?.content}\n\n` : '';
-    messages.push({ role: 'user', content: asked + request });
+    const asked = messages.at(-1)?.role === 'user' ? messages.splice(-1) : [];
+    messages.push({ role: 'user', ...joinSaid([...asked, request], '\n\n') });
   }
   return messages.reduce(
-    (conversation: Conversation | null, { role, content }) => extend(conversation, { role, content }),
+    (conversation: Conversation | null, message) =>
+      extend(conversation, { role: message.role, ...joinSaid([message]) }),
     before,
   ) as Conversation;
 }
@@ -88,6 +104,6 @@ export class Question {
 
   async put(context: JsonObject, effects: Effects): Promise<Conversation> {
     const before = this.system ? await opening(this.system, context, effects) : null;
-    return withPrompt(before, await evaluate(this.prompt, context, effects), this.request);
+    return withPrompt(before, await evaluatePrompt(this.prompt, context, effects), this.request);
   }
 }

@@ -1,4 +1,5 @@
 import { asText, isObject } from '../base/json.js';
+import { listFiles } from '../journal/files/file-ref.js';
 
 const COLUMNS = ['question', 'problem', 'prompt', 'input', 'query', 'text'];
 
@@ -7,7 +8,9 @@ export const NO_QUESTION = `the input has no text in a field named ${COLUMNS.joi
 /** Text as it is, or the column of a row that asks something, after its instruction. The others may hold the solution. */
 export function findQuestion(input: unknown): string | undefined {
   if (!isObject(input)) return asText(input);
-  const fields = Object.entries(input).map(([name, value]) => ({ name, text: asText(value) }));
+  const fields = Object.entries(input).flatMap(([name, value]) =>
+    listFiles(value).length > 0 ? [] : { name, text: asText(value) },
+  );
   const filled = fields.filter(({ text }) => text.trim() !== '');
   const named = (column: string): string[] =>
     filled.flatMap(({ name, text }) => (name.trim().toLowerCase() === column ? [text] : []));

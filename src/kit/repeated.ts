@@ -1,9 +1,10 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
-import type { Behaviour, Context, Move } from '../plan/plan.js';
+import type { Behaviour, Context, Made, Move } from '../plan/plan.js';
 import type { Definition } from './definition.js';
 import { MAX_TRIES, readItems } from './items.js';
 import { ANY_VALUE, countAsks, evaluate } from './prompt.js';
+import { Template } from './template.js';
 
 /** One independent try at an output. */
 export interface Try {
@@ -14,7 +15,7 @@ export interface Try {
   firstCallId?: string;
   /** Its tries go one after the other, whatever the jobs. */
   isSerial?: boolean;
-  run(context: Context, effects: Effects): Promise<Json>;
+  run(context: Context, effects: Effects): Promise<Made>;
 }
 
 const DONE: Move = { verdict: 'done', route: 'send-to' };
@@ -27,14 +28,14 @@ export function repeated(definition: Definition, tryOf: (names: string[]) => Try
   const attempt = tryOf(items ? ['item', 'index'] : []);
   const tries = (items?.max ?? 1) * (samples ?? 1);
   const mayOverlap = !attempt.isSerial;
-  const sampled = async (context: Context, effects: Effects): Promise<Json> => {
-    const outputs = await effects.asManyAsFit(
+  const sampled = async (context: Context, effects: Effects): Promise<Made> => {
+    const made = await effects.asManyAsFit(
       'sample',
       samples ?? 1,
       (branch) => attempt.run(context, branch),
       mayOverlap,
     );
-    return samples === undefined ? (outputs[0] ?? null) : outputs;
+    return samples === undefined ? (made[0] ?? { output: null }) : listTogether(made);
   };
   return {
     handles: 'makes',
@@ -44,21 +45,28 @@ export function repeated(definition: Definition, tryOf: (names: string[]) => Try
     toolCalls: attempt.toolCalls && tries * attempt.toolCalls,
     firstCalls: attempt.firstCallId && !items ? { id: attempt.firstCallId, count: tries } : undefined,
     async activate(context, effects) {
-      if (!items) return { move: DONE, output: await sampled(context, effects) };
+      if (!items) return { move: DONE, ...(await sampled(context, effects)) };
       const contexts = (await items.list(context, effects)).map((item, index) => ({ ...context, item, index }));
-      const each = (branch: Effects, index: number): Promise<Json> => sampled(contexts[index] as Context, branch);
-      return { move: DONE, output: await effects.asManyAsFit('item', contexts.length, each, mayOverlap) };
+      const each = (branch: Effects, index: number): Promise<Made> => sampled(contexts[index] as Context, branch);
+      return { move: DONE, ...listTogether(await effects.asManyAsFit('item', contexts.length, each, mayOverlap)) };
     },
   };
+}
+
+function listTogether(tries: Made[]): Made {
+  const list = (field: keyof Made): Json[] => tries.map((made) => made[field] ?? null);
+  const hasDetails = tries.some(({ details }) => details !== undefined);
+  return { output: list('output'), source: list('source'), details: hasDetails ? list('details') : undefined };
 }
 
 /** An agent that hands `(input "TEMPLATE")`, or else the run's input, to a plan or a program. */
 export function delegating(
   definition: Definition,
-  delegate: Pick<Try, 'calls' | 'toolCalls'> & { run(input: Json, context: Context, effects: Effects): Promise<Json> },
+  delegate: Pick<Try, 'calls' | 'toolCalls'> & { run(input: Json, context: Context, effects: Effects): Promise<Made> },
 ): Behaviour {
   const behaviour = repeated(definition, (names) => {
     const input = definition.templateOrHook('input', ANY_VALUE, names);
+    if (input instanceof Template) input.asText(definition.fields.diagnostics);
     return {
       calls: countAsks(input) + delegate.calls,
       toolCalls: delegate.toolCalls,
@@ -66,13 +74,13 @@ export function delegating(
       // Its own calls may overlap already, and their order in the digest has to be settled before the next try's.
       isSerial: true,
       async run(context, effects) {
-        const output = await delegate.run(
+        const made = await delegate.run(
           input ? await evaluate(input, context, effects) : context.input,
           context,
           effects,
         );
-        effects.noteDraft(output);
-        return output;
+        effects.noteDraft(made.output);
+        return made;
       },
     };
   });

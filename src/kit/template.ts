@@ -4,11 +4,14 @@ import { MEGABYTE } from '../base/files.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { clip, suggest } from '../base/text.js';
+import type { Said } from '../models/message-files.js';
 import type { CodeFinder } from '../replies/code/find-code.js';
 import { type Diagnostics, locate } from '../syntax/diagnostics.js';
 import type { Place } from '../syntax/form.js';
+import { Attachments } from './attachments.js';
 import { withChoiceLines } from './choice-lines.js';
 import {
+  ATTACHMENTS,
   CODE_FINDER,
   FORBIDDEN,
   findVariables,
@@ -24,6 +27,7 @@ export const CONTEXT_NAMES = [
   'params',
   'from',
   'all',
+  'replies',
   'draft',
   'critique',
   'activation',
@@ -32,7 +36,12 @@ export const CONTEXT_NAMES = [
   'percept',
 ];
 
+/** The variables that hold something of each author. */
+export const BY_AUTHOR = ['from', 'all', 'replies'];
+
 const MAX_TAGS = 5000;
+/** How far after a variable its filter is looked for. */
+const FILTER_REACH = 200;
 const HAS_CHOICES = ['choices', 'shots'];
 
 /** A use of `name` or of `name.member`. */
@@ -43,11 +52,17 @@ export interface Use {
   path: string;
   /** Whether it is only tested, as in `{% if … %}`. */
   isCondition: boolean;
+  /** The first filter that it goes to. */
+  filter: string | undefined;
+  /** Whether it is printed as it is. */
+  isPrinted: boolean;
   place: Place;
 }
 
 /** A Liquid template that has been checked. */
 export class Template {
+  /** It gives a command or an input its text, and is no prompt. */
+  isText = false;
   private readonly authors: Use[];
 
   private constructor(
@@ -58,7 +73,7 @@ export class Template {
     readonly uses: Use[],
     private readonly choiceLine?: Text,
   ) {
-    this.authors = uses.filter(({ name, member }) => (name === 'from' || name === 'all') && member !== undefined);
+    this.authors = uses.filter(({ name, member }) => BY_AUTHOR.includes(name) && member !== undefined);
   }
 
   /** Reports what is wrong with the text, and then gives a template that is empty. */
@@ -100,13 +115,40 @@ export class Template {
     });
   }
 
+  /** Whether it attaches the files of some variable other than `input`, like a loop's. */
+  get attachesOthers(): boolean {
+    return /\{\{-?\s*(?!input\b)\w[^|}]*\|\s*(image|question)\b/.test(this.text);
+  }
+
+  /** For a place that can take no files. */
+  asText(diagnostics: Diagnostics): Template {
+    this.isText = true;
+    const use = this.uses.find(({ filter }) => filter === 'image');
+    if (use) diagnostics.error(use.place, 'Only a prompt can hold a file. Remove "| image" here.');
+    return this;
+  }
+
   render(context: JsonObject, findCode?: CodeFinder): string {
+    return this.renderWith(this.parsed, context, findCode && { [CODE_FINDER]: findCode });
+  }
+
+  /** Its text, with the files that its filters attach. */
+  renderPrompt(context: JsonObject): Said {
+    const attachments = new Attachments();
+    // A file's place is how much has been written when its filter runs.
+    const watcher = { render: (_: unknown, emitter: { buffer: string }) => attachments.watch(emitter) };
+    const content = this.renderWith([watcher as unknown as Parsed, ...this.parsed], context, {
+      [ATTACHMENTS]: attachments,
+    });
+    return attachments.parts.length > 0 ? { content, parts: attachments.parts } : { content };
+  }
+
+  private renderWith(parsed: Parsed[], context: JsonObject, globals: object | undefined): string {
     try {
       const shown = this.choiceLine
         ? { ...context, input: withChoiceLines(context.input ?? null, this.choiceLine) }
         : context;
-      const options = findCode && { globals: { [CODE_FINDER]: findCode } };
-      const text: string = liquid.renderSync(this.parsed, this.withAbsentAuthors(shown), options);
+      const text: string = liquid.renderSync(parsed, this.withAbsentAuthors(shown), globals && { globals });
       if (text.length > MAX_PROMPT_MEGABYTES * MEGABYTE) throw new Error('memory alloc limit exceeded');
       return text;
     } catch (error) {
@@ -142,7 +184,10 @@ function useOf(variable: Variable, text: string, placeAt: (offset: number) => Pl
     location,
   } = variable;
   const tag = text.slice(text.lastIndexOf('{', location.col), location.col);
+  const filter = /^[^|}%]*\|\s*(\w+)/.exec(text.slice(location.col, location.col + FILTER_REACH))?.[1];
   return {
+    filter,
+    isPrinted: /^\{-?\s*$/.test(tag) && filter === undefined,
     name: String(name),
     member: typeof member === 'string' ? member : undefined,
     path: String(variable),

@@ -11,7 +11,10 @@ export class Thread {
     const said: Conversation[] = [];
     for (let link = this.last; link && link.id !== this.system?.id; link = link.previous) said.push(link);
     this.system = system;
-    this.last = said.reduceRight((before: Conversation | null, { message }) => extend(before, message), system);
+    this.last = said.reduceRight(
+      (before: Conversation | null, { message, contents }) => ({ ...extend(before, message), contents }),
+      system,
+    );
     return this.last;
   }
 

@@ -140,7 +140,7 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
   if (study.optimize) (await import('../optimize/settings.js')).readSettings(study);
   const reach = checkReach(listParts(study), () => listStudyReach(study), study.diagnostics, options);
   const addresses = (await import('../dataset/dataset.js')).listAddresses(study.dataset);
-  const isBeforeDownload = addresses.length > 0 && !(await tryDownloading(study, options));
+  const isBeforeDownload = !(await tryDownloading(study, options));
   const isBeforeHook = study.dataset.map !== undefined && !options.runHooks && !isBeforeDownload;
   const readsRows = !isBeforeDownload && !isBeforeHook;
   let rows = isBeforeHook ? await (await import('../dataset/unmapped-rows.js')).countUnmappedRows(study.dataset) : 0;
@@ -184,12 +184,11 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
 /** Whether the files are on this machine now. */
 async function tryDownloading(study: Study, { download }: Trust): Promise<boolean> {
   const { downloadFiles } = await import('../study/study.js');
-  const { NotDownloaded } = await import('../dataset/remote/downloader.js');
   try {
     await downloadFiles(study, { isOffline: !download });
     return true;
   } catch (error) {
-    if (error instanceof NotDownloaded) return false;
+    if (error instanceof (await import('../dataset/remote/downloader.js')).NotDownloaded) return false;
     throw error;
   }
 }

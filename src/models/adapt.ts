@@ -2,6 +2,7 @@
 // `wording.ts` has a sample that reaches each text here, so that an edit changes the hash of a request.
 
 import type { JsonObject } from '../base/json.js';
+import { joinSaid } from './message-files.js';
 import type { Message, ModelRequest, ToolSpec } from './model.js';
 import { hoistRefs } from './schema-refs.js';
 
@@ -73,12 +74,16 @@ function toolSchema(tools: ToolSpec[]): JsonObject {
   return { anyOf: [...calls, answer], ...(Object.keys($defs).length > 0 && { $defs }) };
 }
 
-function withoutToolParts({ role, content, toolCalls, name }: Message): Message {
+function withoutToolParts({ role, content, parts, toolCalls, name }: Message): Message {
   if (role === 'tool')
     return {
       role: 'user',
-      content: `The result of ${name}:\n${content}\n\nNow give your "answer", unless you need something else.`,
+      ...joinSaid([
+        `The result of ${name}:\n`,
+        { content, parts },
+        '\n\nNow give your "answer", unless you need something else.',
+      ]),
     };
   const calls = toolCalls?.map((call) => JSON.stringify({ tool: call.name, arguments: call.arguments }));
-  return { role, content: calls?.join('\n') ?? content };
+  return { role, content: calls?.join('\n') ?? content, ...(parts && { parts }) };
 }

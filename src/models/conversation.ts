@@ -3,6 +3,7 @@ import { copy, isObject } from '../base/json.js';
 import type { Key } from '../journal/key.js';
 import { messageId } from '../journal/message.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
+import { asChatContent } from './message-files.js';
 import type { Message, ToolSpec } from './model.js';
 
 /** A conversation is its last message and a link to the rest, so that a new turn costs the same however long it is. */
@@ -10,10 +11,15 @@ export interface Conversation {
   id: string;
   message: Message;
   previous: Conversation | null;
+  /** The bytes, in base64, of those of the message's files that the record may not have yet. */
+  contents?: string[];
 }
 
 export function extend(previous: Conversation | null, message: Message): Conversation {
-  return { id: messageId(previous?.id ?? null, message), message, previous };
+  if (!message.parts) return { id: messageId(previous?.id ?? null, message), message, previous };
+  const named = { ...message, parts: message.parts.map(({ data: _, ...part }) => part) };
+  const contents = message.parts.flatMap(({ data }) => data ?? []);
+  return { id: messageId(previous?.id ?? null, named), message: named, previous, contents };
 }
 
 /** Copies of the messages, oldest first. */
@@ -28,9 +34,9 @@ export function messageOfReply({ text, providerData }: Reply): Message {
 }
 
 /** A message in the form of OpenAI's chat API. */
-export function asChatMessage({ role, content, toolCalls, toolCallId = '' }: Message): object {
+export function asChatMessage({ role, content, parts, toolCalls, toolCallId = '' }: Message): object {
   if (role === 'tool') return { role, content, tool_call_id: toolCallId };
-  if (!toolCalls) return { role, content };
+  if (!toolCalls) return { role, content: asChatContent({ content, parts }) };
   // Some servers refuse a history with arguments that they cannot parse.
   const tool_calls = toolCalls.map(({ id, name, arguments: given }) => ({
     id,

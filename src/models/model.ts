@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import type { Message } from '../journal/message.js';
+import type { TokenLogprobs } from '../replies/logprobs.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
 import type { Arrival } from './arrival.js';
 import type { Tokens } from './tokens.js';
@@ -17,6 +18,10 @@ export type ModelOptions = {
   context?: number;
   stop?: string[];
   think?: boolean | string;
+  /** How many of the likeliest tokens are recorded at each place of a reply. */
+  logprobs?: number;
+  /** The prompt is sent without a chat template. */
+  raw?: boolean;
   /** Fields to leave out of the request, and to merge into it. */
   omit?: string[];
   body?: JsonObject;
@@ -137,6 +142,8 @@ export interface FunctionModelReply {
   truncated?: boolean;
   /** The model declined, in these words. */
   refusal?: string;
+  /** Each token of the text, if `options.logprobs` asks for that. */
+  logprobs?: TokenLogprobs[];
   /** As a service gave it, like `stop` or `length`. */
   finishReason?: string;
   inputTokens?: number;
@@ -186,6 +193,7 @@ export interface Identity {
   version: string;
   warning?: string;
   lacksTools?: boolean;
+  lacksImages?: boolean;
 }
 
 /** Speaks to one provider. It passes the signal on, retries nothing, and throws a `ModelError` that names the cure. */

@@ -7,6 +7,10 @@ import type { Budget, Model, ModelOptions, Provider } from './model.js';
 
 const MAX_TIMEOUT_S = 2_000_000;
 const MAX_RETRIES = 100;
+/** llama.cpp gives any number. */
+const MAX_LOGPROBS = 1000;
+/** The most that OpenAI, Ollama and vLLM give. */
+export const MOST_LOGPROBS = 20;
 
 /** A model with what its declaration says of it. */
 export function withDeclared(model: Model, fields: Fields): Model {
@@ -49,6 +53,8 @@ export function optionsFor(provider: Provider, { options, provider: original }: 
   return defined({
     ...options,
     context: unsupported.includes('context') ? undefined : options.context,
+    logprobs: unsupported.includes('logprobs') ? undefined : options.logprobs,
+    raw: unsupported.includes('raw') ? undefined : options.raw,
     think: canThink ? options.think : undefined,
     ...(provider !== original && { omit: undefined, body: undefined, jsonMode: undefined, maxTokensField: undefined }),
   });
@@ -80,6 +86,8 @@ function readOptions(fields: Fields): Partial<ModelOptions> {
       ?.words()
       .map(({ text }) => text),
     think: think === 'true' || think === 'false' ? think === 'true' : think,
+    logprobs: fields.get('logprobs')?.integer(0, MAX_LOGPROBS),
+    raw: fields.get('raw')?.boolean(),
     maxTokens: fields.get('max-tokens')?.integer(1),
     omit: fields
       .get('omit')

@@ -3,6 +3,7 @@
 // not do: Bedrock has no such choice, and other servers ignore it.
 // `wording.ts` has a sample that reaches each text here, so that an edit changes the hash of a request.
 
+import { joinSaid, onlyFiles } from './message-files.js';
 import type { Message, ModelRequest } from './model.js';
 
 const ANSWER_NOW = 'You can use no more tools. Give your answer now.';
@@ -12,16 +13,17 @@ export function retellToolCalls({ messages, tools }: Pick<ModelRequest, 'message
   if (tools.length > 0 || !messages.some(({ toolCalls }) => toolCalls)) return messages;
   const told: Message[] = [];
   let calls: NonNullable<Message['toolCalls']> = [];
-  for (const { role, content, toolCalls, toolCallId, name } of messages) {
+  for (const { role, content, parts, toolCalls, toolCallId, name } of messages) {
     calls = toolCalls ?? calls;
     if (role !== 'tool') {
-      append(told, { role, content });
+      append(told, { role, ...joinSaid([{ content, parts }]) });
       continue;
     }
     // A call in the model's own turn would be imitated. The quotes keep a result apart from the user's words.
     const call = calls.find(({ id }) => id === toolCallId);
     const called = `${call?.name ?? name} with ${JSON.stringify(call?.arguments ?? {})}`;
-    append(told, { role: 'user', content: `You called the tool ${called}. It returned: ${JSON.stringify(content)}` });
+    const result = `You called the tool ${called}. It returned: ${JSON.stringify(content)}`;
+    append(told, { role: 'user', ...joinSaid([result, onlyFiles({ content, parts })]) });
   }
   if (messages.at(-1)?.role === 'tool') append(told, { role: 'user', content: ANSWER_NOW });
   return told;
@@ -29,8 +31,8 @@ export function retellToolCalls({ messages, tools }: Pick<ModelRequest, 'message
 
 /** Some services want the roles to alternate, and refuse a blank message. */
 function append(messages: Message[], message: Message): void {
-  if (message.content.trim() === '') return;
+  if (message.content.trim() === '' && !message.parts) return;
   const last = messages.at(-1);
-  if (last?.role === message.role) last.content += `\n\n${message.content}`;
+  if (last?.role === message.role) Object.assign(last, joinSaid([last, message], '\n\n'));
   else messages.push(message);
 }

@@ -1,6 +1,7 @@
 import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import { clip } from '../base/text.js';
+import { describeFile, replaceFiles } from '../journal/files/file-ref.js';
 import { Key } from '../journal/key.js';
 import { readEvents } from '../journal/reader.js';
 import type { RunRecord } from '../journal/record.js';
@@ -29,7 +30,7 @@ export function feedbackText(observations: Observation[], texts: OptimizeTexts):
     const output = asText(foldResult(run).output);
     parts.push(
       texts.get('feedbackRow')({
-        input: clip(asText(withoutColumn(row.input, 'shots')), SHOWN_CHARACTERS),
+        input: clip(asText(replaceFiles(withoutColumn(row.input, 'shots'), describeFile)), SHOWN_CHARACTERS),
         // An answer stands at the end.
         output: output.length > SHOWN_CHARACTERS ? `...${output.slice(-SHOWN_CHARACTERS)}` : output,
         gold: clip(asText(row.gold), SHOWN_CHARACTERS),
@@ -71,11 +72,14 @@ export function demosOf(
 function firstCallOf(agent: string, { source }: RunRecord): { prompt: string; reply: string } | undefined {
   const messages = new Map<Json | undefined, string>();
   let call: { prompt: string; reply: string } | undefined;
+  let hasFiles = false;
   readEvents(source, (event) => {
     if (event.type === 'message') messages.set(event.id, event.content);
+    // An example is text, and without its image would teach the model to guess.
+    if (event.type === 'message' && event.parts) hasFiles = true;
     if (event.type !== 'outcome' || event.kind !== 'model' || Key.parse(event.key).agent !== agent) return;
     const reply = event.value as Reply;
     if (flawsOf(reply).length === 0) call ??= { prompt: messages.get(event.request.message) ?? '', reply: reply.text };
   });
-  return call;
+  return hasFiles ? undefined : call;
 }

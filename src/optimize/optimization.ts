@@ -69,9 +69,9 @@ class OptimizeStrategy implements SweepStrategy {
     Object.assign(study.texts.used, OPTIMIZE_TEXTS);
   }
 
-  async rows({ seed, onSkipped }: RowChoice & { seed: number }): Promise<Row[]> {
+  async rows({ seed, onSkipped, sweep }: RowChoice & { seed: number }): Promise<Row[]> {
     const all: Row[] = [];
-    for await (const row of checkedRows(this.study, { seed, onSkipped })) all.push(row);
+    for await (const row of checkedRows(this.study, { seed, onSkipped, sweep })) all.push(row);
     const { rows, split } = splitRows(all, this.study, this.settings, seed);
     this.split = split;
     return rows;

@@ -10,6 +10,8 @@ export interface Packet {
   author: string;
   output: Json;
   outputHash: string;
+  /** The model's reply that the output comes from, or a list of them. */
+  source?: Json;
   taints: Taint[];
 }
 

@@ -112,12 +112,19 @@ export interface Move {
   limit?: { count: number; instead: Move };
 }
 
-export interface Outcome {
-  move: Move;
-  /** Counts only if the agent makes a packet. */
-  output?: Json;
-  critique?: string | null;
+/** What an agent has made. With several tries, each field is a list. */
+export interface Made {
+  output: Json;
+  /** The model's reply that the output comes from. */
+  source?: Json;
+  /** What the run's result says of it besides. */
   details?: Json;
+}
+
+/** Its `output` counts only if the agent makes a packet. */
+export interface Outcome extends Partial<Made> {
+  move: Move;
+  critique?: string | null;
 }
 
 /** What templates and hooks see. */
@@ -129,6 +136,8 @@ export type Context = {
   from: JsonObject;
   /** All that came from each author, oldest first. Under the agent's own name, its earlier outputs. */
   all: Record<string, Json[]>;
+  /** The model's reply behind each output in `from`, with any `logprobs`, or null. */
+  replies: JsonObject;
   /** The output being judged, revised or sent back. */
   draft: Json;
   critique: string | null;

@@ -1,5 +1,5 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SimAgentError } from '../base/errors.js';
 import { Stop } from '../base/stop.js';
@@ -7,6 +7,7 @@ import type { Compiled } from '../compiler/compiled.js';
 import type { Spent } from '../effects/performed.js';
 import type { Claim, Relay, Release, RunServices } from '../effects/services.js';
 import { makeParentStores } from '../effects/stores/parent-store.js';
+import { FileStore } from '../journal/files/file-store.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import { wholeLinesFrom } from '../journal/lines.js';
 import { folderSource } from '../journal/source.js';
@@ -43,6 +44,8 @@ export class Attempt implements Relay {
   /** What the trial has paid so far, which Redis counts against the sweep's cap. */
   private readonly spending = new Spending();
   private hasCalled = false;
+  /** The paths of the files in its folder that Redis has. */
+  private sharedFiles = new Set<string>();
 
   constructor(
     private readonly shared: SharedSweep,
@@ -59,6 +62,7 @@ export class Attempt implements Relay {
     const compiled = edit ? compileForWorker(study, edit) : study.variants[variant].compiled;
     const claimed = await this.shared.claim(trial, this.number);
     if (!claimed) return undefined;
+    if (!(await this.fetchFiles())) return undefined;
     this.sent = claimed.journal.length;
     this.spending.addPaid({ paidUsd: claimed.costUsd });
     const given = {
@@ -122,6 +126,29 @@ export class Attempt implements Relay {
     return { maxUsd };
   }
 
+  private get files(): FileStore {
+    return new FileStore([this.folder]);
+  }
+
+  /** Gives false if the coordinator has taken them back. */
+  private async fetchFiles(): Promise<boolean> {
+    const { files = [], trial } = this.job;
+    const [isWhole] = await Promise.all([
+      this.shared.files.fetch(files, this.files),
+      this.shared.files.takeMade(trial, this.files),
+    ]);
+    this.sharedFiles = new Set(this.files.listPaths());
+    return isWhole;
+  }
+
+  /** They go before the events that name them. */
+  private async sendFiles(): Promise<void> {
+    for (const path of this.files.listPaths().filter((each) => !this.sharedFiles.has(each))) {
+      await this.shared.files.addMade(this.job.trial, basename(path), readFileSync(path));
+      this.sharedFiles.add(path);
+    }
+  }
+
   private resume(journal: Buffer, { plan }: Compiled, services: RunServices): Promise<RunResult> {
     writeFileSync(join(this.folder, EVENTS_FILE), journal);
     return withJournal(this.folder, 'existing', async () => {
@@ -138,6 +165,7 @@ export class Attempt implements Relay {
       const bytes = wholeLinesFrom(join(this.folder, EVENTS_FILE), this.sent);
       const expected = this.sent + bytes.length;
       try {
+        await this.sendFiles();
         const costUsd = this.spending.mostPaidUsd;
         const length = await this.shared.append(this.job.trial, this.number, this.sent, bytes, costUsd, end);
         if (length === null) return false;

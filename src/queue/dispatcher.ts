@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../base/errors.js';
 import { Interrupts } from '../base/interrupts.js';
 import { Stop } from '../base/stop.js';
-import { oneLine } from '../base/text.js';
 import type { Relay } from '../effects/services.js';
+import type { FileRef } from '../journal/files/file-ref.js';
 import type { Priority } from '../journal/format.js';
 import type { TrialWriter } from '../journal/trials/trial-writer.js';
 import type { Study } from '../study/study.js';
@@ -12,6 +11,7 @@ import type { FailureStreaks } from '../sweep/failure-streaks.js';
 import type { Dispatcher, Sweep } from '../sweep/sweep.js';
 import type { TrialTask } from '../sweep/trial-engine.js';
 import type { Connection } from './connection.js';
+import { whileRedisStores } from './full-redis.js';
 import type { SweepManifest, TrialJob } from './manifest.js';
 import { manifestFor, rankOf } from './manifest.js';
 import type { CapStanding } from './shared-cap.js';
@@ -30,7 +30,7 @@ const LEAST_WINDOW = 256;
 const TRIALS_PER_SLOT = 4;
 
 /** `countedUsd` is the part of what the trial has paid that the sweep counts itself, and Redis does not. */
-type Held = { task: TrialTask; copy: TrialCopy; countedUsd: number };
+type Held = { task: TrialTask; copy: TrialCopy; countedUsd: number; files: FileRef[] };
 
 /** Has workers run a sweep's trials. The sweep still scores them itself, so the gold stays here. */
 export class QueueDispatcher implements Dispatcher {
@@ -38,9 +38,9 @@ export class QueueDispatcher implements Dispatcher {
   readonly relay: Relay = {
     before: async () => {},
     reserve: async (claim) => {
-      const { budget } = this.sweep;
+      const [{ budget }, { url }] = [this.sweep, this.connection];
       const look = (): CapStanding => ({ maxUsd: budget.maxUsd, homeUsd: budget.spentUsd });
-      const release = await this.whileRedisStores(this.interrupts.race(this.shared.cap.reserve(claim, look)));
+      const release = await whileRedisStores(this.interrupts.race(this.shared.cap.reserve(claim, look)), url);
       if (!release) throw budget.reach();
       return release;
     },
@@ -93,20 +93,9 @@ export class QueueDispatcher implements Dispatcher {
 
   /** Redis may be away for any time, and Ctrl-C must still work. */
   private unlessStopped<Value>(work: Promise<Value>): Promise<Value | undefined> {
-    return this.whileRedisStores(this.interrupts.race(work)).catch((error: unknown) => {
+    return whileRedisStores(this.interrupts.race(work), this.connection.url).catch((error: unknown) => {
       if (error instanceof Stop && error.status === 'interrupted') return undefined;
       throw error;
-    });
-  }
-
-  private whileRedisStores<Value>(work: Promise<Value>): Promise<Value> {
-    return work.catch((error: unknown) => {
-      if (!/\b(OOM|MISCONF|READONLY|NOPERM)\b/.test(messageOf(error))) throw error;
-      const cure = 'Give it more maxmemory, disk or rights, and resume.';
-      throw new Stop(
-        'queue_error',
-        `Redis at ${this.connection.url} refuses to store more (${oneLine(messageOf(error), 80)}). ${cure}`,
-      );
     });
   }
 
@@ -183,7 +172,12 @@ export class QueueDispatcher implements Dispatcher {
       const { trial } = next.value;
       const { compiled } = this.study.variants[trial.variant] as Variant;
       const copy = new TrialCopy(this.sweep.record.start, this.sweep.store as TrialWriter, compiled, trial);
-      const held = { task: next.value, copy, countedUsd: copy.spending.mostPaidUsd };
+      const held = {
+        task: next.value,
+        copy,
+        countedUsd: copy.spending.mostPaidUsd,
+        files: copy.listFiles(this.sweep.journal.files),
+      };
       this.held.set(trial.number, held);
       // A trial that is complete here lacks only its scores, and needs no worker.
       if (held.copy.hasEnded) await this.collect(trial.number);
@@ -214,6 +208,10 @@ export class QueueDispatcher implements Dispatcher {
   /** Each step of this changes nothing that is there already. */
   private async offer(trials: Held[]): Promise<void> {
     const { shared, sweep } = this;
+    await shared.files.offer(
+      trials.flatMap(({ files }) => files),
+      sweep.journal.files,
+    );
     const [[now]] = await Promise.all([
       this.connection.redis.time(),
       ...[...(sweep.services.knownModels?.digests ?? [])].map(([model, digest]) =>
@@ -226,12 +224,13 @@ export class QueueDispatcher implements Dispatcher {
       shared.open(this.manifest as SweepManifest, sweep.budget),
     ]);
     await this.connection.jobs.addBulk(
-      trials.map(({ task }) => ({
+      trials.map(({ task, files }) => ({
         name: 'trial',
         data: makeTrialJob(sweep.record.start, this.study, task, {
           sweep: shared.id,
           retries: this.retries,
           addedAt: Number(now),
+          files,
         }),
         opts: { jobId: this.jobId(task.trial.number), priority: rankOf(this.priority), removeOnComplete: true },
       })),
@@ -266,17 +265,20 @@ export class QueueDispatcher implements Dispatcher {
     const { record, store, budget } = this.sweep;
     for (const trial of await this.shared.listTrials()) {
       if (this.held.has(trial) || (await this.connection.jobs.remove(this.jobId(trial))) !== 1) continue;
-      await new JournalCopy(record.start, store as TrialWriter, trial).update(await this.shared.journal(trial));
+      await new JournalCopy(record.start, store as TrialWriter, trial).update(
+        await this.shared.takeJournal(trial, this.sweep.journal.files),
+      );
       await this.shared.forget(trial, budget.spentUsd);
     }
   }
 
   private async collect(trial: number, isFatal = false, worker?: string): Promise<void> {
     const held = this.held.get(trial) as Held;
-    await held.copy.update(await this.shared.journal(trial));
+    await held.copy.update(await this.shared.takeJournal(trial, this.sweep.journal.files));
     this.sweep.budget.count(held.copy.spending.mostPaidUsd - held.countedUsd);
     await this.shared.forget(trial, this.sweep.budget.spentUsd);
     this.held.delete(trial);
+    await this.shared.files.withdraw(held.files, [...this.held.values()]);
     await this.takeSharedReplies(held);
     if (held.copy.bytes.length > 0) this.ready.push({ ...held.task, run: held.copy.replay, isFatal, worker });
   }

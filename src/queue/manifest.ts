@@ -7,6 +7,7 @@ import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
 import { count, runFields, text } from '../journal/event-fields.js';
 import { EVENT_SCHEMAS } from '../journal/events.js';
+import { type FileRef, isFileRef } from '../journal/files/file-ref.js';
 import type { Priority } from '../journal/format.js';
 import { PRIORITIES } from '../journal/format.js';
 import { planEdit } from '../journal/sweep-events.js';
@@ -44,6 +45,8 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
     /** For an optimisation's child: how it differs from that variant. */
     edit: planEdit.optional(),
     retries: z.int().optional(),
+    /** Those that it needs of the files that Redis is offered. */
+    files: z.array(z.custom<FileRef>(isFileRef)).optional(),
     /** In a fork, what the trials with its seed paid for before. */
     inherited: z.array(EVENT_SCHEMAS.outcome).optional(),
     /** Whether other trials have its seed, and may make the same requests. */

@@ -1,9 +1,11 @@
 import type { Redis } from 'ioredis';
+import type { FileStore } from '../journal/files/file-store.js';
 import type { Identity } from '../models/model.js';
 import type { SweepBudget } from '../sweep/sweep-budget.js';
 import { PREFIX } from './connection.js';
 import type { SweepManifest } from './manifest.js';
 import { SharedCap } from './shared-cap.js';
+import { SharedFiles } from './shared-files.js';
 import { SharedReplies } from './shared-replies.js';
 
 // ioredis sends a command again if its answer was lost, so each script may run twice to the same effect.
@@ -58,6 +60,7 @@ export const OPEN_SWEEPS = `${PREFIX}:sweeps`;
 /** One sweep's keys in Redis. Its cost is that of the trials held here, `heldUsd`, and all else, `homeUsd`. */
 export class SharedSweep {
   readonly cap: SharedCap;
+  readonly files: SharedFiles;
   private readonly state: string;
   private readonly ended: string;
   private readonly refused: string;
@@ -70,6 +73,7 @@ export class SharedSweep {
     this.state = `${PREFIX}:sweep:${id}`;
     [this.ended, this.refused, this.models] = [`${this.state}:ended`, `${this.state}:refused`, `${this.state}:models`];
     this.cap = new SharedCap(redis, this.state);
+    this.files = new SharedFiles(redis, this.state);
   }
 
   /** What was left unfinished before is tried again. */
@@ -94,7 +98,7 @@ export class SharedSweep {
   /** Gives false, and keeps all, while a trial is held here. */
   async clearIfEmpty(): Promise<boolean> {
     if ((await this.listTrials()).length > 0) return false;
-    await this.redis.del(this.state, this.ended, this.refused, this.models, this.cap.reserved);
+    await this.redis.del(this.state, this.ended, this.refused, this.models, this.cap.reserved, this.files.offered);
     return true;
   }
 
@@ -151,13 +155,18 @@ export class SharedSweep {
     return Object.entries(await this.redis.hgetall(this.ended)).map(([trial, end]) => [Number(trial), JSON.parse(end)]);
   }
 
-  journal(trial: number): Promise<Buffer | null> {
-    return this.redis.getBuffer(this.journalKey(trial));
+  /** The files that workers made for it go into `store`. They are read after the journal, so none that it names is missed. */
+  async takeJournal(trial: number, store: FileStore): Promise<Buffer | null> {
+    const [journal] = await Promise.all([
+      this.redis.getBuffer(this.journalKey(trial)),
+      this.files.takeMade(trial, store),
+    ]);
+    return journal;
   }
 
   /** Its cost moves home in the same step. */
   async forget(trial: number, homeUsd: number): Promise<void> {
-    await this.run(FORGET, trial, homeUsd);
+    await Promise.all([this.run(FORGET, trial, homeUsd), this.files.forgetMade(trial)]);
   }
 
   async refuse(worker: string, why: string): Promise<void> {

@@ -2,6 +2,8 @@ import { DivergenceError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { OutcomeEvent } from '../journal/events.js';
+import { type FileRef, listFiles } from '../journal/files/file-ref.js';
+import type { FileStore } from '../journal/files/file-store.js';
 import type { RunRecord } from '../journal/record.js';
 import type { JournalLine } from '../journal/source.js';
 import { joinLines } from '../journal/source.js';
@@ -82,6 +84,12 @@ export class TrialCopy extends JournalCopy {
     private readonly trial: Trial,
   ) {
     super(start, store, trial.number);
+  }
+
+  /** All that a worker may need to go on with it: its input's, and those that its hooks and tools have given. */
+  listFiles(store: FileStore): FileRef[] {
+    const values = this.listOutcomes().map(({ value }) => value);
+    return listFiles([this.trial.row.input, values]).filter((file) => store.has(file));
   }
 
   /** A replay against the coordinator's own plan proves that the worker ran that plan. */

@@ -10,7 +10,7 @@ export function makeTrialJob(
   start: SweepEvent,
   { variants }: Study,
   { trial, inherited, groupStore }: TrialTask,
-  shared: Pick<TrialJob, 'sweep' | 'retries' | 'addedAt'>,
+  shared: Pick<TrialJob, 'sweep' | 'retries' | 'addedAt' | 'files'>,
 ): TrialJob {
   const { input, seed, transcripts, oracle = null, scenario = null } = makeTrialInputs(start, trial);
   const { edit } = variants[trial.variant] as Variant;

@@ -6,6 +6,7 @@ import { type Paid, Spending } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { ReplyEndings } from '../replies/endings.js';
 import type { Reply } from '../replies/reply.js';
+import { findOutputSource, type OutputSource } from './output-source.js';
 import { readDrafts, resolveStored } from './outputs.js';
 import type { RunResult } from './result.js';
 import { foldResult, foldSteps } from './result.js';
@@ -21,6 +22,8 @@ export interface RanTrial {
   readDrafts(agent: string): Json[] | undefined;
   /** Whether the record lacks its output, which only one of an earlier version can. */
   lacksOutput: boolean;
+  source: OutputSource;
+  hasSentFiles: boolean;
 }
 
 export function foldTrial(record: RunRecord, result = foldResult(record)): RanTrial {
@@ -38,6 +41,8 @@ export function foldTrial(record: RunRecord, result = foldResult(record)): RanTr
     result,
     endings,
     notes,
+    source: findOutputSource(record),
+    hasSentFiles: record.hasSentFiles,
     readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
     lacksOutput: wanted !== null && wanted !== hashJson(null),
   };

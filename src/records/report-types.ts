@@ -4,6 +4,7 @@ import type { Difference } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import type { ScoreSummary } from '../stats/summary.js';
 import type { ComparisonDoubts, Doubts } from './doubts.js';
+import type { MetricReport } from './metric-report.js';
 import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
@@ -48,7 +49,7 @@ export type Comparison = { scorer: string; baseline: string; variant: string } &
 
 /** What a sweep came to. It is also the sweep's `report.json`. */
 export type SweepReport = {
-  /** `completed` only if no trial is unfinished. */
+  /** `completed` only if no trial is unfinished, and no metric's hook has failed. */
   status: Status;
   error: string | null;
   unfinished: number;
@@ -71,6 +72,7 @@ export type SweepReport = {
   /** Only if there are any: a model that changed, commands that timed out, and what calls warned of. */
   warnings?: string[];
   /** Each of these is there only if the experiment asks for it. */
+  metrics?: Record<string, MetricReport>;
   requirements?: RequirementResult[];
   race?: RaceReport;
   cluster?: string;

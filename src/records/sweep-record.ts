@@ -8,6 +8,7 @@ import { type Bill, Spending } from '../journal/spending.js';
 import type {
   CandidateEvent,
   ChoiceEvent,
+  MetricEvent,
   QueueEvent,
   RaceState,
   SweepEvent,
@@ -25,6 +26,7 @@ export class SweepRecord {
   /** In an optimisation, by their places among the variants. */
   readonly candidates: (CandidateEvent | undefined)[] = [];
   readonly choices: ChoiceEvent[] = [];
+  readonly metrics: MetricEvent[] = [];
   /** In a race. */
   readonly drops: RaceState['dropped'] = [];
   /** What its judges and its proposer have used. */
@@ -68,6 +70,7 @@ export class SweepRecord {
     if (event.type === 'trial') this.trials[event.trial] = event;
     else if (event.type === 'candidate') this.candidates[event.place] = event;
     else if (event.type === 'choice') this.choices.push(event);
+    else if (event.type === 'metric') this.metrics.push(event);
     else if (event.type === 'drop') this.drops.push({ variant: event.variant, rows: event.rows, by: event.by });
     else if (event.type === 'end') this.end = event;
     else if (event.type === 'warning') this.warnings.add(event.text);

@@ -9,6 +9,7 @@ import { listEntries, listScores } from '../journal/trial-scores.js';
 import { adjustTogether } from '../stats/comparison.js';
 import { mean } from '../stats/statistics.js';
 import { weighDoubts } from './doubts.js';
+import { computeMetrics } from './metric-report.js';
 import { describeRace, findRaceState, makeRowTest } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { Comparison, SweepReport, VariantReport } from './report-types.js';
@@ -70,15 +71,16 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     const { paired: _, ...names } = pairing;
     return { ...names, ...adjusted[at], ...weighDoubts(record, pairing, pairings) } as Comparison;
   });
-  const warnings = [...collectWarnings(record), ...table.warnings];
+  const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};
+  const warnings = [...collectWarnings(record), ...table.warnings, ...ofMetrics];
   const scoring = record.spending.toSweepUsage();
   const paid = record.sumPaid();
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
   const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and ${describeUnscored(unfinished, variants)}.`;
   return {
-    status: unfinished === 0 ? 'completed' : (stop?.status ?? 'failed'),
-    error: unfinished === 0 ? null : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
+    status: unfinished === 0 && !failure ? 'completed' : (stop?.status ?? 'failed'),
+    error: unfinished === 0 ? (failure ?? null) : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
     unfinished,
     digest: computeSweepDigest(record),
     journal: folder,
@@ -87,6 +89,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     repeats,
     variants,
     comparisons,
+    ...(metrics && { metrics }),
     scoring,
     ...(paid && { paid }),
     problems: findProblems(record),

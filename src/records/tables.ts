@@ -103,6 +103,11 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
     ),
     ...Object.fromEntries(start.scorers.map(({ name }, at) => [`reason.${name}`, findReason(settled, at)])),
     ...Object.fromEntries(
+      (start.metrics ?? []).flatMap(({ name, kind }, at) =>
+        kind === 'macro-f1' || kind === 'hook' ? [] : [[`confidence.${name}`, settled?.confidences?.[at] ?? null]],
+      ),
+    ),
+    ...Object.fromEntries(
       groupingColumns(start).map((name) => [`input.${name}`, cellOf(trial.row, name, start.goldColumns) ?? null]),
     ),
   };

@@ -7,7 +7,7 @@ import { cleanText } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { isObject } from '../base/json.js';
-import type { EndEvent, StartEvent } from '../journal/events.js';
+import type { EndEvent, JournalEvent, StartEvent } from '../journal/events.js';
 import type { Tail } from '../journal/format.js';
 import { ACTIONS_FILE, EVENTS_FILE, MAIN_COPY, REPORT_FILE, RESULT_FILE } from '../journal/format.js';
 import { readFrom } from '../journal/lines.js';
@@ -16,6 +16,7 @@ import type { JournalSource } from '../journal/source.js';
 import { joinLines } from '../journal/source.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { findResultProblem } from './earlier-runs.js';
+import { FileCheck } from './named-files.js';
 import { findOutputEvent, listAuthored } from './outputs.js';
 import { readRun } from './read-run.js';
 import { changedFileError, hashFileText, readRecordFile, readRecordJson } from './record-files.js';
@@ -24,11 +25,20 @@ import { computeRunDigest } from './run-digest.js';
 import { ViewCheck } from './view-check.js';
 
 /** Reads a run or a trial, and throws a `JournalError` that names the first file which does not agree with its events. */
-export function verifyRun(source: JournalSource, tabled?: () => Json | undefined, checksCopies = true): RunRecord {
+export function verifyRun(
+  source: JournalSource,
+  tabled?: () => Json | undefined,
+  checksCopies = true,
+  files = new FileCheck(source.address),
+): RunRecord {
   const folder = source.address;
   // Most trials have no folder.
   const views = existsSync(folder) ? new ViewCheck(folder) : undefined;
-  const record = readRun(source, views?.add, tabled);
+  const visit = (event: JournalEvent): void => {
+    views?.add(event);
+    files.add(event);
+  };
+  const record = readRun(source, visit, tabled);
   const digest = computeRunDigest(record);
   if (record.topology) checkRecordedResult(record);
   if (!views) return record;

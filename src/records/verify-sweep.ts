@@ -11,6 +11,7 @@ import { nameJournal, type RunRecord } from '../journal/record.js';
 import { listEntries } from '../journal/trial-scores.js';
 import { hasLastingTables, makeColumnTest } from './earlier-sweeps.js';
 import { computeReport, findReportProblem } from './load-report.js';
+import { FileCheck, listRowFiles } from './named-files.js';
 import { findPaidDifference } from './ran-trial.js';
 import { isCurrent } from './read-run.js';
 import { readSweep, readTrial } from './read-sweep.js';
@@ -19,6 +20,7 @@ import { foldResult } from './result.js';
 import { computeSweepDigest } from './sweep-digest.js';
 import type { SweepRecord } from './sweep-record.js';
 import type { Trial } from './sweep-rows.js';
+import { readRows } from './sweep-rows.js';
 import { foldTable, renderTable } from './tables.js';
 import { checkCopies, checkTail, verifyRun } from './verify-run.js';
 import { ViewCheck } from './view-check.js';
@@ -31,8 +33,8 @@ export function verifySweep(folder: string, visit?: (event: JournalEvent) => voi
 }
 
 /** A trial's journal and its files, held to what the sweep recorded of it. */
-export function verifyTrial(record: SweepRecord, trial: Trial): RunRecord {
-  const run = readTrial(record, trial, verifyRun);
+export function verifyTrial(record: SweepRecord, trial: Trial, files?: FileCheck): RunRecord {
+  const run = readTrial(record, trial, (source, tabled) => verifyRun(source, tabled, true, files));
   const event = record.trials[trial.number];
   if (!event || !listEntries(event) || !run.topology) return run;
   const { status, reason, taints, usage } = event;
@@ -48,8 +50,10 @@ export function verifyTrial(record: SweepRecord, trial: Trial): RunRecord {
 
 function verifyOwnFiles(folder: string, visit?: (event: JournalEvent) => void): SweepRecord {
   const views = new ViewCheck(folder);
+  const files = new FileCheck(folder);
   const record = readSweep(folder, (event) => {
     views.add(event);
+    files.add(event);
     visit?.(event);
   });
   const { start, end } = record;
@@ -63,10 +67,11 @@ function verifyOwnFiles(folder: string, visit?: (event: JournalEvent) => void): 
   checkTail(record);
   checkCopies(folder, start);
   record.store.verify();
+  for (const row of readRows(record)) files.addFiles(listRowFiles(row));
   const report = readRecordJson(folder, REPORT_FILE);
   // Without an end, these files are left from another stretch, and nothing reads them. But they may not lie about this one.
   const checksViews = !isCutShort || (isObject(report) && report.digest === digest && report.status === 'completed');
-  checkTrialsAndTables(record, checksViews && hasLastingTables(record));
+  checkTrialsAndTables(record, checksViews && hasLastingTables(record), files);
   if (checksViews) checkReport(record, report);
   for (const [path, hash] of Object.entries(end?.files ?? {})) {
     const text = readRecordFile(folder, path);
@@ -90,7 +95,7 @@ function checkReport(record: SweepRecord, file: Json | undefined): void {
 }
 
 /** In one pass, so that each trial is read once. */
-function checkTrialsAndTables(record: SweepRecord, checksTables: boolean): void {
+function checkTrialsAndTables(record: SweepRecord, checksTables: boolean, files: FileCheck): void {
   const { folder } = record;
   const hasColumn = makeColumnTest(record);
   const tables = (['jsonl', 'csv'] as const)
@@ -103,7 +108,7 @@ function checkTrialsAndTables(record: SweepRecord, checksTables: boolean): void 
     }));
 
   function* foldStoredColumns(): Generator<JsonObject> {
-    for (const cells of foldTable(record, (trial) => foldResult(verifyTrial(record, trial)).output))
+    for (const cells of foldTable(record, (trial) => foldResult(verifyTrial(record, trial, files)).output))
       yield Object.fromEntries(Object.entries(cells).filter(([name]) => hasColumn(name)));
   }
   try {

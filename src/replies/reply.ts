@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../base/json.js';
+import type { TokenLogprobs } from './logprobs.js';
 import { splitThinking } from './thinking.js';
 
 /** Arguments that are not JSON stay the text that they were. */
@@ -16,6 +17,8 @@ export type Reply = {
   refusal?: string;
   /** What the server said of a tool call that it could not parse. */
   malformedCall?: string;
+  /** Under `(logprobs N)`: each token that the model wrote, those of its thinking too. */
+  logprobs?: TokenLogprobs[];
   /** What the provider wants back with this reply, if the conversation goes on. */
   providerData?: JsonObject;
 };

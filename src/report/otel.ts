@@ -4,6 +4,7 @@ import { sha256 } from '../base/hash.js';
 import { asText } from '../base/json.js';
 import { VERSION } from '../base/package.js';
 import { isCall } from '../journal/effect-kinds.js';
+import { type FilePart, interleave, isImage } from '../journal/files/file-ref.js';
 import { Key } from '../journal/key.js';
 import type { Action } from '../journal/percept.js';
 import type { Message } from '../models/model.js';
@@ -150,10 +151,22 @@ function chatAttributes(trace: RunTrace, effect: TraceEffect, { options, schema 
   };
 }
 
-function partsOf({ role, content, toolCalls = [], toolCallId }: Message): object[] {
-  if (role === 'tool') return [{ type: 'tool_call_response', id: toolCallId, response: content }];
-  const text = content === '' && toolCalls.length > 0 ? [] : [{ type: 'text', content }];
+function partsOf({ role, content, parts, toolCalls = [], toolCallId }: Message): object[] {
+  if (role === 'tool')
+    return [{ type: 'tool_call_response', id: toolCallId, response: content }, ...(parts ?? []).map(asFilePart)];
+  const text =
+    content === '' && toolCalls.length > 0
+      ? []
+      : interleave({ content, parts }).map((piece) =>
+          typeof piece === 'string' ? { type: 'text', content: piece } : asFilePart(piece),
+        );
   return [...text, ...toolCalls.map((call) => ({ type: 'tool_call', ...call }))];
+}
+
+/** Collectors refuse large spans, so a file goes by its hash. */
+function asFilePart(part: FilePart): object {
+  const modality = isImage(part) ? 'image' : part.mediaType === 'application/pdf' ? 'document' : 'audio';
+  return { type: 'file', modality, mime_type: part.mediaType, file_id: part.$file };
 }
 
 /** A call that never ran has no effects, and so no time of its own. */

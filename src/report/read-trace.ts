@@ -5,9 +5,12 @@ import { MEGABYTE } from '../base/files.js';
 import { clip } from '../base/text.js';
 import { openJournal } from '../journal/address.js';
 import type { JournalEvent } from '../journal/events.js';
+import { type FileRef, listFiles } from '../journal/files/file-ref.js';
+import { FileStore } from '../journal/files/file-store.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import type { RunRecord } from '../journal/record.js';
 import { eventsReadBefore } from '../journal/source.js';
+import { listRowFiles } from '../records/named-files.js';
 import { findOutputEvent, listAuthored, readDrafts, resolveStored } from '../records/outputs.js';
 import { readRun } from '../records/read-run.js';
 import { foldPastResult } from '../records/result.js';
@@ -29,6 +32,23 @@ export async function readTrace(address: string): Promise<RunTrace> {
     );
   }
   return foldTrace(await deriveConclusions(readRun(source)));
+}
+
+/** With the bytes of its files, so that it stands by itself. */
+export async function readWholeTrace(address: string): Promise<RunTrace> {
+  const trace = await readTrace(address);
+  const files = [...new Map(listTraceFiles(trace).map((file) => [file.$file, file])).values()];
+  if (files.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_TRACED_MEGABYTES * MEGABYTE)
+    throw new SimAgentError(
+      `The files in ${address} are larger than the limit of ${MAX_TRACED_MEGABYTES} MB for one export. Copy its folder instead.`,
+    );
+  const store = FileStore.open(address);
+  const entries = files.map((file) => [file.$file, store.withData(file).data]);
+  return files.length > 0 ? { ...trace, files: Object.fromEntries(entries) } : trace;
+}
+
+export function listTraceFiles({ input, messages }: Pick<RunTrace, 'input' | 'messages'>): FileRef[] {
+  return [...listRowFiles({ input }), ...listFiles(messages.map(({ parts }) => parts))];
 }
 
 export function foldTrace(record: RunRecord): RunTrace {

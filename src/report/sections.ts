@@ -5,6 +5,7 @@ import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
 import { inWords } from './comparison-text.js';
 import { computePerTrial, figure, nameOpenScores, range } from './figures.js';
+import { metricSections } from './metric-sections.js';
 import { optimizeSections } from './optimize-sections.js';
 import { lacksTokens } from './paid-text.js';
 import type { Section } from './section.js';
@@ -46,6 +47,7 @@ export function sectionsOf(
       ...groupTables(report, scorer, layout),
       ...judgeTables(report, scorer),
     ]),
+    ...metricSections(report),
     ...closingSections(report),
   ];
 }

@@ -20,6 +20,8 @@ export type RunTrace = {
   /** Each message stands here once. A call holds the index of its last message, and `previous` links back. */
   messages: (Message & { previous: number | null })[];
   settings: CallSettings[];
+  /** Only in an export, if the run has files: the bytes of each in base64, by its hash. */
+  files?: Record<string, string>;
   /** Only in a scenario. */
   memory?: Remembered;
   /** Only for a record of an earlier version that today's rules do not reproduce: what it lacks. */

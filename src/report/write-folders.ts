@@ -4,11 +4,13 @@ import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { prettyJson } from '../base/json.js';
 import { openJournal, parseTrialAddress } from '../journal/address.js';
+import { listFiles } from '../journal/files/file-ref.js';
+import { FileStore } from '../journal/files/file-store.js';
 import { isSweep } from '../journal/folders.js';
 import { EVENTS_FILE, RESULT_FILE, TRIALS_FOLDER } from '../journal/format.js';
 import { refuseLinks } from '../journal/links.js';
 import type { RunRecord } from '../journal/record.js';
-import { joinLines } from '../journal/source.js';
+import { eventsReadBefore, joinLines } from '../journal/source.js';
 import type { ViewFile } from '../journal/transcripts.js';
 import { rewriteViews, Views } from '../journal/views.js';
 import { findResultProblem } from '../records/earlier-runs.js';
@@ -41,6 +43,7 @@ export async function writeTrialFolders(sweep: string, dir: string): Promise<num
   // `dir` may be the sweep's own trials/.
   if (!relative(sweep, dir).startsWith('..')) refuseLinks(sweep);
   writing(dir, () => mkdirSync(dir, { recursive: true }));
+  const store = FileStore.open(sweep);
   let count = 0;
   for (const { trial, record } of trials) {
     const folder = join(dir, posix.relative(TRIALS_FOLDER, trial.path));
@@ -61,7 +64,9 @@ export async function writeTrialFolders(sweep: string, dir: string): Promise<num
       : record.end
         ? renderResultFiles(result, record.result)
         : [];
+    const named = listFiles([...eventsReadBefore(record.source, record.tail)]).filter((file) => store.has(file));
     writing(folder, () => {
+      FileStore.open(folder).copyFrom(store, named);
       writeFiles(folder, [[EVENTS_FILE, events], ...files]);
       rewriteViews(record, new Views(folder, {}));
     });

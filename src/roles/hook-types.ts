@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../base/json.js';
 import type { Trace } from '../effects/kinds/archive.js';
 import type { HookTools } from '../effects/kinds/hook.js';
+import type { GivenPart } from '../kit/prompt-parts.js';
 import type { Verdict } from '../kit/verdict.js';
 import type { Message } from '../models/model.js';
 import type { Context } from '../plan/plan.js';
@@ -14,7 +15,10 @@ type HookFunction<Value, Known, Added = unknown> = (
 ) => Value | Promise<Value>;
 
 /** For `prompt-file`. */
-export type PromptHook<Known = unknown> = HookFunction<string | Message[], Known>;
+export type PromptHook<Known = unknown> = HookFunction<
+  string | (Omit<Message, 'parts'> & { parts?: GivenPart[] })[],
+  Known
+>;
 /** For `system-file`. */
 export type SystemHook<Known = unknown> = HookFunction<string, Known>;
 /** For `compute-file`. */

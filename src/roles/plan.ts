@@ -13,13 +13,13 @@ export function plan(definition: Definition): Behaviour {
     calls: inner?.calls ?? 0,
     toolCalls: inner?.toolCalls,
     async run(input, context, effects) {
-      const { output, taints } = await (inner as InnerPlan).run(input, context, effects).catch((error: unknown) => {
+      const { taints, ...made } = await (inner as InnerPlan).run(input, context, effects).catch((error: unknown) => {
         // A part of one try cannot stand for a list of them.
         if (error instanceof Stop && makesList) error.soFar = undefined;
         throw error;
       });
       for (const { reason } of taints) effects.taint(reason);
-      return output;
+      return made;
     },
   });
   return { ...behaviour, passesInputOn: behaviour.passesInputOn && inner?.passesInputOn };

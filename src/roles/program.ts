@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
-import { asText } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
@@ -32,7 +31,7 @@ export function program(definition: Definition): Behaviour {
   noteCommand(definition, 'program', argv, call.env);
   return delegating(definition, {
     calls: call.maxCalls,
-    run: (input, _, effects) => callProgram(effects, call, asText(input)),
+    run: async (input, _, effects) => ({ output: await callProgram(effects, call, input) }),
   });
 }
 

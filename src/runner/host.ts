@@ -1,11 +1,10 @@
-import type { Json } from '../base/json.js';
 import type { OuterStep } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { Lane } from '../effects/lane.js';
 import { UsageCounter } from '../effects/usage.js';
 import type { StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
-import type { Agent, Plan } from '../plan/plan.js';
+import type { Agent, Made, Plan } from '../plan/plan.js';
 
 /** Where a plan's activations take place: in a run of their own, or within a step of another plan. */
 export interface Host {
@@ -14,14 +13,14 @@ export interface Host {
   open(agent: Agent, activation: number): { key: Key; lane: Lane };
   step(event: StepEvent): void;
   /** Takes what an activation made, and what else its role reports. */
-  conclude(key: Key, output: Json | undefined, details: Json | undefined): void;
+  conclude(key: Key, made: Partial<Made>): void;
 }
 
 export function ownHost(gateway: Gateway): Host {
   return {
     open: ({ name, behaviour }) => ({ key: gateway.nextActivation(name), lane: new Lane(name, behaviour.calls) }),
     step: (event) => gateway.step(event),
-    conclude: (key, output, details) => gateway.concluder.endActivation(key, output, details),
+    conclude: (key, made) => gateway.concluder.endActivation(key, made),
   };
 }
 

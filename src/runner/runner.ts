@@ -153,7 +153,13 @@ export class Runner {
     // The taint may also come from an inner plan that has spent only its own budget.
     if (lane.taints.has(BUDGET_TAINT) && gateway.countersOf(lane).some(({ isSpent }) => isSpent))
       this.cuts.noteCut(agent.name);
-    const { move: chosen, output = null, critique = null, details } = outcome ?? this.outcomeWithoutCalls(agent);
+    const {
+      move: chosen,
+      output = null,
+      critique = null,
+      details,
+      source,
+    } = outcome ?? this.outcomeWithoutCalls(agent);
     // An agent that had nothing to send must not displace what the run has.
     const isEmpty = !outcome && makesPacket(activation) && !this.cuts.lastMadeBy(agent.name);
     lane.throwIfHalted();
@@ -162,14 +168,14 @@ export class Runner {
     const id = this.activations.length;
     const made = !makesPacket(activation)
       ? undefined
-      : { id, author: agent.name, output, outputHash: hashJson(output), taints: [] };
+      : { id, author: agent.name, output, outputHash: hashJson(output), source, taints: [] };
     const taints = [...lane.taints].map((reason) => ({ agent: agent.name, reason }));
     const handled = wholeRound
       ? { ...activation, delivery: { ...activation.delivery, packets: wholeRound } }
       : activation;
     const { state, move, packets } = settle(plan, this.state, handled, { move: chosen, made, taints, critique });
     if (made && outcome && agent.behaviour.drafts === undefined) effects.noteDraft(output);
-    host.conclude(key, made?.output, details);
+    host.conclude(key, { output: made?.output, source: made?.source, details });
     host.step({
       activation: number,
       agent: agent.name,
@@ -212,13 +218,15 @@ export class Runner {
     const { all, activations } = this.historyOf(agent);
     // An agent may be named `constructor`, so this inherits no names.
     const from: JsonObject = Object.create(null);
-    for (const { author, output } of inbox) from[author] = output;
+    const replies: JsonObject = Object.create(null);
+    for (const { author, output, source = null } of inbox) [from[author], replies[author]] = [output, source];
     const draft = rejected || agent.behaviour.handles === 'judges' ? (packets.at(-1)?.output ?? null) : null;
     return {
       input,
       params: this.plan.params,
       from,
       all,
+      replies,
       draft,
       critique,
       activation: activations,

@@ -19,7 +19,7 @@ import { writeCopies } from './source-copies.js';
 
 /** How a journal is opened: with its first event, or after the last whole event that it has. */
 export type JournalOpening =
-  | { start: StartEvent | SweepEvent; text: PlanText }
+  | { start: StartEvent | SweepEvent; text: PlanText; contents?: Buffer[] }
   | {
       tail: Tail;
       raisedLimits: Record<string, number>;
@@ -106,6 +106,7 @@ function begin(address: string, opening: JournalOpening, open: () => JournalWrit
   let journal: JournalWriter | undefined;
   try {
     journal = open();
+    for (const bytes of ('start' in opening && opening.contents) || []) journal.keepFile(bytes);
     if ('start' in opening) journal.append(opening.start);
     else
       journal.append({

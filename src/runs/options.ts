@@ -31,6 +31,8 @@ export interface RunOptions extends LiveOptions, SandboxOptions {
   source?: string | Sexpr;
   /** Any JSON value. */
   input?: unknown;
+  /** @internal Where the paths in the input start from. The default is the working folder. */
+  inputFolder?: string;
   /** The default is 0. */
   seed?: number;
   params?: JsonObject;

@@ -12,6 +12,7 @@ import type { RunResult } from '../records/result.js';
 import { portablePath } from '../syntax/sources.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
+import { readInputFiles } from './input-files.js';
 import type { JournalWork } from './life-cycle.js';
 import { withJournal } from './life-cycle.js';
 import { meetNeeds } from './needs.js';
@@ -55,7 +56,9 @@ export async function startRun(
 ): Promise<RunResult> {
   admitPlanHosts(compiled, options.allowHosts);
   const { seed = 0, transcripts = true, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image, policy } = options;
-  const input = jsonOption('input', options.input);
+  const folders = [options.inputFolder ?? '.', compiled.sources.folder];
+  const given = jsonOption('input', options.input);
+  const { input, contents } = await readInputFiles(given, compiled, { folders, parent: parent?.folder });
   if (policy === 'ask_orchestrator' && extras.scenario?.driver !== 'probe')
     throw new SimAgentError('Only probe has an orchestrator to ask. Choose another policy.');
   const watch = { ...options, ...(await watcher?.({ compiled, scenario: extras.scenario, policy, warnings, notice })) };
@@ -73,6 +76,7 @@ export async function startRun(
   const inputs = {
     ...extras,
     input,
+    contents,
     seed,
     sandbox,
     image,
@@ -107,7 +111,7 @@ export async function prepareRun(
     Object.assign(compiled.texts.used, (await import('../scenario/texts.js')).ALL_TEXTS, compiled.texts.archived);
   const start = startEvent(compiled, place.folder, inputs);
   return {
-    opening: { start, text: compiled },
+    opening: { start, text: compiled, contents: inputs.contents },
     listeners: watch,
     work: (journal) =>
       executeLive({ plan: compiled.plan, start, onScenario: watch.onScenario, journal, ...place }, watch.dev),

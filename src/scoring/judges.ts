@@ -31,7 +31,11 @@ export function judgeMethod(field: Field, definition: Definition): Method {
   return {
     calls: call.calls,
     async score(scored, effects) {
-      const answer = await call.attempt(effects(), withPrompt(null, template.render(scored), request), scored.output);
+      const answer = await call.attempt(
+        effects(),
+        withPrompt(null, template.renderPrompt(scored), request),
+        scored.output,
+      );
       const { reply } = answer;
       // A bare "0" may be the start of "0.9".
       const isCutNumber = reply.truncated && !reply.text.includes('}');
@@ -55,7 +59,7 @@ function scaleJudge(template: Template, model: Model, scale: Field, definition: 
     async score(scored, effects) {
       const { reason, score } = await call.require(
         effects(),
-        withPrompt(null, template.render(scored), request),
+        withPrompt(null, template.renderPrompt(scored), request),
         scored.output,
       );
       return { score: (score - low) / (high - low), answer: String(score), reason };
@@ -73,7 +77,7 @@ export function pairwiseMethod(field: Field, definition: Definition, { variants 
   const uses = (name: string): Use | undefined => template.uses.find((use) => use.name === name);
   if (template.uses.length === 0 ? field.values.length === 2 : !uses('first') || !uses('second'))
     field.error('The template must show both outputs, as {{ first }} and {{ second }}. Add what it lacks.');
-  const own = uses('output') ?? uses('result');
+  const own = uses('output') ?? uses('result') ?? uses('reply');
   if (own)
     fields.diagnostics.error(
       own.place,
@@ -101,7 +105,7 @@ export function pairwiseMethod(field: Field, definition: Definition, { variants 
       const ask = (first: Json, second: Json): Promise<Preference> =>
         call.require(
           effects().step('order'),
-          withPrompt(null, template.render({ ...scored, first, second }), request),
+          withPrompt(null, template.renderPrompt({ ...scored, first, second }), request),
           [first, second],
         );
       // A call's seed comes from its turn. The texts decide the turns, so a pair gets the same two calls whichever is the rival.

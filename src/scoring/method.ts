@@ -6,8 +6,8 @@ import type { AnswerSource } from '../replies/answers/answer.js';
 import type { Form } from '../syntax/form.js';
 import type { VariantName } from './variant-names.js';
 
-/** What a scorer sees. */
-export type Scored = { output: Json; gold: Json; input: Json; result: RunResult };
+/** What a scorer sees. `reply` is the model's, from which the output comes, or null. */
+export type Scored = { output: Json; gold: Json; input: Json; result: RunResult; reply: Json };
 
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };

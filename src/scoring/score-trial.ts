@@ -15,12 +15,13 @@ import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { explainCut, type Reply } from '../replies/reply.js';
 import type { Scored } from './method.js';
+import type { DeclaredMetric } from './metrics.js';
 import type { Scorer, Seen } from './scorer.js';
 
 /** An experiment's scorers, and what they need. */
 export interface Scorers {
   list: Scorer[];
-
+  metrics: DeclaredMetric[];
   /** Those that the scorers call. */
   models: Model[];
   needs: Needs;

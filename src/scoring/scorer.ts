@@ -8,6 +8,7 @@ import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Template } from '../kit/template.js';
 import { NO_TESTS, testsCheck } from '../kit/tests/tests-check.js';
+import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
@@ -18,7 +19,7 @@ import { matchMethod } from './match.js';
 import type { Method, Scored, Setting } from './method.js';
 import { hookMethod } from './score-hook.js';
 
-export const SCORED_NAMES = ['output', 'gold', 'input', 'result'];
+export const SCORED_NAMES = ['output', 'gold', 'input', 'result', 'reply'];
 
 /** What was observed while a trial ran. */
 export interface Seen {
@@ -60,6 +61,7 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
 export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
   labels?: string;
   templates?: Template[];
+  models?: Model[];
   method: Omit<Method, 'score'>;
 };
 
@@ -79,6 +81,7 @@ export class DeclaredScorer {
   /** The column of labels that it is held against. */
   readonly labels: string | undefined;
   readonly templates: Template[];
+  readonly models: Model[];
   private readonly pattern: Pattern | undefined;
 
   constructor(field: Field, scope: Scope, setting: Setting & { limits: Limits }) {
@@ -104,6 +107,7 @@ export class DeclaredScorer {
       );
     this.method = methods[0] ?? { calls: 0, score: async () => ({ score: 0 }) };
     this.templates = definition.templates;
+    this.models = [...definition.models];
     this.pattern = fields.get('extract')?.pattern();
     this.each = fields.get('each')?.word();
     this.labels = fields.get('labels')?.word()?.text;
@@ -128,7 +132,10 @@ export class DeclaredScorer {
       else if (asText(output) === asText(scored.output)) steps.push(last.score);
       else {
         const isDraftCut = seen.endings.holdsCutReply(findEnd(output));
-        steps.push((await this.scoreOne({ ...scored, output }, seen, isDraftCut, () => effects().step('step'))).score);
+        steps.push(
+          (await this.scoreOne({ ...scored, output, reply: null }, seen, isDraftCut, () => effects().step('step')))
+            .score,
+        );
       }
     }
     return { ...last, steps: steps.length > 0 ? steps : [last.score] };

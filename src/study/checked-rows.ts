@@ -8,6 +8,8 @@ import type { Dataset } from '../dataset/dataset.js';
 import { isTable } from '../dataset/files.js';
 import { headerHint } from '../dataset/row-maker.js';
 import { countRows, streamRows, withRowLimit } from '../dataset/rows.js';
+import { isFileRef } from '../journal/files/file-ref.js';
+import type { FileStore } from '../journal/files/file-store.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import { findQuestion, NO_QUESTION } from '../kit/question.js';
 import type { Template, Use } from '../kit/template.js';
@@ -18,6 +20,7 @@ import { goldProblem, listLabelColumns } from '../scoring/score-trial.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { findTypedTestProblem, listTypedTests, MissingCells, type TypedTest } from './cell-uses.js';
 import { ColumnNeeds } from './column-needs.js';
+import { FileNeeds, listStudyAttachments } from './file-needs.js';
 import type { Study } from './study.js';
 import { UnreadableGolds } from './unreadable-golds.js';
 import type { Variant } from './variants.js';
@@ -28,12 +31,14 @@ export interface RowChoice {
   limitRows?: number;
   /** Is told, after the last row, how many `(unreadable skip)` left out. */
   onSkipped?: (rows: number) => void;
+  /** For a sweep: where the rows' files go, and whether its plans run on this machine. */
+  sweep?: { files: FileStore; isLocal: boolean };
 }
 
 /** A study's rows, held to what its scorers and its templates need of them. */
 export async function* checkedRows(
   study: Study,
-  { seed = study.seed, limitRows, onSkipped }: RowChoice,
+  { seed = study.seed, limitRows, onSkipped, sweep }: RowChoice,
 ): AsyncGenerator<Row> {
   const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
@@ -45,12 +50,14 @@ export async function* checkedRows(
   const missing = new MissingCells(variants.flatMap(listEntryTemplates));
   const labels = listLabelColumns(scorers);
   const golds = new UnreadableGolds(scorers, dataset.skipsUnreadable);
+  const fileNeeds = new FileNeeds(study);
   const rightLabels = new Set<string>();
   let hasListedNumbers = false;
   const problemWith = (row: Row): string | undefined => {
     const { input, gold } = row;
     if (dataset.choices && gold !== null) rightLabels.add(asText(gold));
     missing.add(row);
+    fileNeeds.add(row);
     hasListedNumbers ||= isNumberList(gold);
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
@@ -61,6 +68,7 @@ export async function* checkedRows(
     golds,
     problemWith,
     diagnostics,
+    sweep?.files,
   )) {
     trials += variants.length * repeats;
     if (trials > MAX_TRIALS)
@@ -87,7 +95,9 @@ export async function* checkedRows(
   ofScorers.report();
   missing.report(diagnostics, dataset.name);
   warnOfUnshown(study);
+  fileNeeds.report();
   diagnostics.throwIfErrors();
+  if (sweep) await fileNeeds.refuseBlindModels(sweep.isLocal);
 }
 
 /** How many rows would run without `--limit-rows`. Gives nothing if some row cannot be read. */
@@ -108,7 +118,14 @@ export async function countWholeRows(study: Study, seed: number): Promise<number
 function addScorersNeeds(study: Study): Dataset {
   const { dataset, scorers } = study;
   const needsGold = goldProblem(scorers, null) !== undefined;
-  return { ...dataset, labels: listLabelColumns(scorers), numericGold: listNumericGold(study), needsGold };
+  const attachedColumns = listStudyAttachments(study);
+  return {
+    ...dataset,
+    labels: listLabelColumns(scorers),
+    numericGold: listNumericGold(study),
+    needsGold,
+    attachedColumns,
+  };
 }
 
 /** The gold columns in which some scorer takes a number with a decimal point, and refuses one with a decimal comma. */
@@ -173,6 +190,8 @@ function templatesAside({ compiled: { plan, declared } }: Variant): Template[] {
 class InputUses {
   private readonly unseen: Map<string, Use>;
   private readonly used: string[];
+  /** The columns that are printed whole. */
+  private readonly printed: string[];
   private readonly typedTests: TypedTest[];
   private hasQuestion = false;
   private columns: string[] = [];
@@ -189,6 +208,9 @@ class InputUses {
     );
     this.typedTests = isTable(study.dataset.name) ? listTypedTests(templates) : [];
     this.used = [...this.unseen.keys()];
+    this.printed = uses.flatMap(
+      ({ isPrinted, member, path }) => (isPrinted && path === `input.${member}` && member) || [],
+    );
   }
 
   problemWith(input: Json): string | undefined {
@@ -201,7 +223,10 @@ class InputUses {
     if (this.columns.length === 0) this.columns = Object.keys(input);
     const binary = this.used.find((name) => hasBytes(input[name] ?? null));
     if (binary !== undefined)
-      return `a template uses input.${binary}, which holds bytes, such as an image. No prompt can show those yet, so leave it out.`;
+      return `a template uses input.${binary}, which holds bytes that are no image, PDF or sound. Leave it out.`;
+    const file = this.printed.find((name) => [input[name]].flat().some(isFileRef));
+    if (file !== undefined)
+      return `a template prints input.${file}, which is a file, and only its hash would show. In a prompt, write {{ input.${file} | image }}.`;
     for (const name of this.unseen.keys()) {
       const column = Object.keys(input).find((key) => isSameName(key, name));
       if (Object.hasOwn(input, name)) this.unseen.delete(name);

@@ -16,6 +16,7 @@ import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { isSameName } from '../records/columns.js';
 import type { Setting } from '../scoring/method.js';
+import { readMetrics } from '../scoring/metrics.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { listLabelColumns } from '../scoring/score-trial.js';
 import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from '../scoring/scorer.js';
@@ -139,8 +140,9 @@ export function readScorers(
       field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
     scorers.push(scorer);
   }
+  const metrics = readMetrics(fields, { ...setup, scorers, scope });
   models.warnOfHosts();
-  return { list: scorers, models: [...models.used.keys()], needs: scope.needs, scope };
+  return { list: scorers, metrics, models: [...models.used.keys()], needs: scope.needs, scope };
 }
 
 /** The sweep's cost, and the time and the calls of its scorers' hooks. */
@@ -155,7 +157,7 @@ export function readSweepLimits(fields: Fields): Limits {
 
 /** Must come before the rows are read. */
 export async function downloadFiles({ dataset, diagnostics }: Study, options: DownloadOptions): Promise<void> {
-  if (listAddresses(dataset).length === 0) return;
+  if (listAddresses(dataset).length === 0 && !dataset.files?.hosts.length) return;
   const { downloadDataset } = await import('../dataset/remote/download-dataset.js');
   await downloadDataset(dataset, diagnostics, options);
 }

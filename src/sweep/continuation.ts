@@ -3,8 +3,10 @@ import { join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { plural } from '../base/text.js';
 import type { JournalEvent } from '../journal/events.js';
+import { FileStore } from '../journal/files/file-store.js';
 import { createFolder } from '../journal/folders.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { listRowFiles } from '../records/named-files.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { readRows, writeRows } from '../records/sweep-rows.js';
 import { openInFolder, withJournal } from '../runs/life-cycle.js';
@@ -31,6 +33,7 @@ export async function beginContinuation(
   const folder = createFolder(join(record.folder, '..'), prefix);
   return withJournal(folder, 'existing', async () => {
     const cache = allowed.cache && portablePath(folder, allowed.cache);
+    new FileStore([folder]).copyFrom(FileStore.open(record.folder), [...readRows(record)].flatMap(listRowFiles));
     const start: SweepEvent = {
       ...earlier,
       ...makeRunFields({ ...study, model: undefined }, folder, {

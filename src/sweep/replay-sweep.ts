@@ -88,8 +88,8 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
           throw new DivergenceError(
             `it scores ${describeScores(start, again)}, but the sweep recorded ${describeScores(start, recorded)}.`,
           );
-        // Doubts are outside the digest, and an earlier release did not raise the same ones.
-        const difference = isCurrent(start) && findAnyDifference(listDoubts(recorded), listDoubts(again));
+        // Doubts and confidences are outside the digest, and an earlier release did not raise the same ones.
+        const difference = isCurrent(start) && findAnyDifference(listReadings(recorded), listReadings(again));
         if (difference) throw new DivergenceError(`${describeDifference(difference, 'in the record', 'now')}.`);
       } catch (error) {
         throw error instanceof DivergenceError
@@ -100,8 +100,8 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
   }
 }
 
-function listDoubts(trial: TrialEvent): { doubts: (Doubt | null)[] } {
-  return { doubts: listScores(trial).map((score) => findDoubt(score) ?? null) };
+function listReadings(trial: TrialEvent): { doubts: (Doubt | null)[]; confidences: (number | null)[] } {
+  return { doubts: listScores(trial).map((score) => findDoubt(score) ?? null), confidences: trial.confidences ?? [] };
 }
 
 function describeScores({ scorers }: SweepEvent, trial: TrialEvent): string {

@@ -88,7 +88,7 @@ export async function rescoreSweep(
     variants,
     maxCostUsd,
     ...asked,
-    scorers: describeScorers(scorers),
+    ...describeScorers(scorers),
   };
   const record = new SweepRecord(own, start);
   const read = trialReader(original);

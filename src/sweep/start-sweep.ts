@@ -2,6 +2,7 @@ import { archiveSize } from '../effects/kinds/archive.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { RunFields } from '../journal/event-fields.js';
+import { FileStore } from '../journal/files/file-store.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
@@ -85,7 +86,8 @@ export async function startSweep<Report extends SweepOutcome>(
     const onSkipped = (count: number): void => {
       skippedRows = count;
     };
-    const rows = await writeRows(folder, await strategy.rows({ seed, limitRows, onSkipped }));
+    const sweep = { files: new FileStore([folder]), isLocal: placement.isLocal };
+    const rows = await writeRows(folder, await strategy.rows({ seed, limitRows, onSkipped, sweep }));
     const wholeRows = limitRows === rows.rows + skippedRows ? await countWholeRows(study, seed) : undefined;
     const inputs = { seed, transcripts, sandbox, image, stamps, cache: cache && portablePath(folder, cache) };
     const plain: SweepEvent = {
@@ -113,6 +115,7 @@ export async function startSweep<Report extends SweepOutcome>(
 
 /** What a sweep's first event says of its study. */
 function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'rows' | 'rowsHash'> {
+  const downloads = [...(study.dataset.downloads?.values() ?? [])].flat();
   return {
     maxCostUsd: study.maxCostUsd,
     archives: Object.fromEntries(
@@ -120,9 +123,9 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
         .flatMap(({ archives }) => archives)
         .map((file) => [portablePath(study.sources.folder, file), archiveSize(file)]),
     ),
-    downloads:
-      study.dataset.downloads &&
-      [...study.dataset.downloads.values()].flat().map(({ address, sha256, bytes }) => ({ address, sha256, bytes })),
+    ...(downloads.length > 0 && {
+      downloads: downloads.map(({ address, sha256, bytes }) => ({ address, sha256, bytes })),
+    }),
     goldColumns: study.dataset.gold,
     repeats: study.repeats,
     variants: study.variants.map(({ name, base, model, oracles, compiled: { plan } }, at) => ({
@@ -135,16 +138,17 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
       base,
       model,
     })),
-    scorers: describeScorers(study.scorers),
+    ...describeScorers(study.scorers),
     ...study.analysis,
   };
 }
 
-export function describeScorers({ list }: Scorers): SweepEvent['scorers'] {
-  return list.map(({ name, each, labels, method: { against } }) => ({
+export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 'scorers' | 'metrics'> {
+  const scorers = list.map(({ name, each, labels, method: { against } }) => ({
     name,
     each: each?.text ?? null,
     labels,
     against,
   }));
+  return { scorers, ...(metrics.length > 0 && { metrics: metrics.map(({ described }) => described) }) };
 }

@@ -6,6 +6,7 @@ import type { SweepOutcome } from '../records/report-types.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
 import type { JournalOpening, JournalWork } from '../runs/life-cycle.js';
+import { makeBlindTrialCheck } from '../study/file-needs.js';
 import type { Study } from '../study/study.js';
 import { freezeArchives, listModels } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
@@ -52,6 +53,7 @@ export function prepareStudy<Report extends SweepOutcome>(
         judged: inheritance.judged,
         damage: inheritance.damage,
         scorers: study.scorers,
+        findProblem: makeBlindTrialCheck(study),
         models: [...listModels(study), ...strategy.models],
         services: {
           ...services,

@@ -21,6 +21,7 @@ import type { ScoringSetup } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';
 import { findEarlierFailures } from './earlier-failures.js';
 import { FailureStreaks } from './failure-streaks.js';
+import { runMetricHooks } from './metric-hooks.js';
 import type { Stages } from './stages.js';
 import type { SweepKind, SweepStrategy } from './sweep-kind.js';
 import type { EngineSetup, TrialTask } from './trial-engine.js';
@@ -65,7 +66,8 @@ export interface SweepWatcher extends Pick<DownloadOptions, 'onDownload'> {
 }
 
 /** All that it takes to bring a sweep to its end. */
-export interface Sweep extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged'> {
+export interface Sweep
+  extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged' | 'findProblem'> {
   record: SweepRecord;
   /** Those that the plans call. */
   models: Model[];
@@ -154,6 +156,7 @@ export async function runSweep<Report extends SweepOutcome>(
       noteDamage();
       if (engine.isStopped) break;
     }
+    if (!engine.signal.aborted) await runMetricHooks(record, scorers, engine.outside());
   } catch (error) {
     engine.fail(error);
   }

@@ -13,6 +13,7 @@ import type { Store } from '../effects/stores/store.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
+import { makeTrialEvent, type RanTrial } from '../records/ran-trial.js';
 import type { Trial } from '../records/sweep-rows.js';
 import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
 import { AlikeStop, type FailureStreaks } from './failure-streaks.js';
@@ -52,6 +53,8 @@ export interface EngineSetup {
   judged?: Store;
   /** Is told how each trial ends, and may have the next one wait. */
   streaks?: FailureStreaks;
+  /** Why a trial that has run must not be scored, if it must not. */
+  findProblem?(trial: Trial, ran: RanTrial): string | undefined;
   /** How many trials run at once. */
   jobs: number;
   signal?: AbortSignal;
@@ -154,7 +157,10 @@ export class TrialEngine {
     const ran = await run(services);
     if (isFatal) this.stopAtFatal('model_error');
     const score = async (): Promise<void> => {
-      const event = await settleTrial(trial, ran, scorers, scoring, rivals);
+      const error = this.setup.findProblem?.(trial, ran);
+      const event = error
+        ? { ...makeTrialEvent(trial.number, ran), reason: 'files_unseen', error }
+        : await settleTrial(trial, ran, scorers, scoring, rivals);
       journal.append(event);
       journal.write();
       this.setup.streaks?.note(trial, event, worker);

@@ -7,6 +7,7 @@ import { makeTrialEvent } from '../records/ran-trial.js';
 import { scorerInputOf } from '../records/row.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { clipToEnd } from '../records/trial-notes.js';
+import { findConfidence } from '../scoring/confidence.js';
 import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
 import { listLabelColumns, scoreTrial } from '../scoring/score-trial.js';
 import { isUnfinished, type Rivals } from './rivals.js';
@@ -52,7 +53,7 @@ export async function settleTrial(
   };
   const { entries, scoring: usage } = await scoreTrial(
     scorers,
-    { output: isFailed ? null : output, gold: row.gold, input, result },
+    { output: isFailed ? null : output, gold: row.gold, input, result, reply: isFailed ? null : ran.source.reply },
     { readDrafts, endings, input: row.input, rivals: rivals?.outputs },
     { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
@@ -61,11 +62,16 @@ export async function settleTrial(
   const gaps = entries.filter(isGap);
   // What a resume can make good is named first.
   const gap = gaps.find((each) => !isLasting(each)) ?? gaps[0];
-  if (!gap) return settled({ status, scores, scoring: usage });
+  const confidences =
+    scorers.metrics.length > 0
+      ? scorers.metrics.map(({ confidence }) => (isFailed ? null : findConfidence(confidence, output, ran.source)))
+      : undefined;
+  if (!gap) return settled({ status, scores, scoring: usage, confidences });
   const cure = isLasting(gap) ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".' : '';
   return settled({
     partial: { scores: entries, status },
     scoring: usage,
+    confidences,
     reason: nameReason(gap),
     error: gap.error + cure,
   });

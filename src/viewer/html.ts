@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { PACKAGE_ROOT } from '../base/package.js';
 import type { Opening } from './page-data.js';
+import type { PageFiles } from './page-files.js';
 
 /** Compressed, and in characters that mean nothing to HTML. */
 export function packed(json: string): string {
@@ -11,7 +12,7 @@ export function packed(json: string): string {
 }
 
 /** The script comes before the parts, so that the opening shows while the browser still reads them. */
-export function pageOf(opening: Opening, parts: string[]): string {
+export function pageOf(opening: Opening, parts: string[], files: PageFiles): string {
   const [script = '', style = ''] = ['js', 'css'].map((ending) =>
     readFileSync(join(PACKAGE_ROOT, `dist/page/main.${ending}`), 'utf8'),
   );
@@ -31,7 +32,7 @@ export function pageOf(opening: Opening, parts: string[]): string {
 <noscript>This page needs JavaScript. It uses no network.</noscript>
 <script type="application/json" id="opening">${JSON.stringify(opening).replaceAll('<', '\\u003c')}</script>
 <script>${script}</script>
-${parts.map((part, at) => `<script type="text/plain" id="part-${at}">${part}</script>`).join('\n')}
+${files.toHtml()}${parts.map((part, at) => `<script type="text/plain" id="part-${at}">${part}</script>`).join('\n')}
 </body>
 </html>
 `;

@@ -1,6 +1,7 @@
 // What a page holds. The opening is plain JSON, and all else lies in numbered parts that are unpacked on demand.
 
 import type { Json } from '../base/json.js';
+import type { FileRef } from '../journal/files/file-ref.js';
 import type { Score, TrialEvent } from '../journal/sweep-events.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import type { SweepReport } from '../records/report-types.js';
@@ -47,7 +48,15 @@ export type Opening =
     };
 
 /** A sweep's first part is a list of these. Each later part is a list of transcripts. A trial that has not begun is null. */
-export type Line = { row: string; repeat: number; input: string; gold: Json; marks: string[]; trials: (Cell | null)[] };
+export type Line = {
+  row: string;
+  repeat: number;
+  input: string;
+  gold: Json;
+  marks: string[];
+  trials: (Cell | null)[];
+  files?: FileRef[];
+};
 
 export type Cell = {
   status: TrialEvent['status'] | 'dropped';

@@ -1,19 +1,27 @@
 import { diffRuns } from '../report/diff.js';
-import { readTrace } from '../report/read-trace.js';
+import { listTraceFiles, readTrace } from '../report/read-trace.js';
 import type { RunTrace } from '../report/trace.js';
 import { packed, pageOf } from './html.js';
 import type { RunSummary } from './page-data.js';
+import { PageFiles } from './page-files.js';
 
 export async function runPage(folder: string): Promise<string> {
   const trace = await readTrace(folder);
-  return pageOf({ kind: 'run', run: summaryOf(trace) }, [packed(shownOf(trace))]);
+  return pageOf(
+    { kind: 'run', run: summaryOf(trace) },
+    [packed(shownOf(trace))],
+    new PageFiles().add(folder, listTraceFiles(trace)),
+  );
 }
 
 export async function pairPage(first: string, second: string): Promise<string> {
   const traces = [await readTrace(first), await readTrace(second)];
+  const files = new PageFiles();
+  for (const [at, trace] of traces.entries()) files.add(at === 0 ? first : second, listTraceFiles(trace));
   return pageOf(
     { kind: 'pair', runs: traces.map(summaryOf), ...diffRuns(first, second) },
     traces.map(shownOf).map(packed),
+    files,
   );
 }
 

@@ -5,17 +5,19 @@ import { locateTrial } from '../journal/grid.js';
 import type { Schedule } from '../journal/sweep-events.js';
 import { withoutColumn } from '../records/columns.js';
 import { loadReport } from '../records/load-report.js';
+import { listRowFiles } from '../records/named-files.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepReport } from '../records/report-types.js';
 import { groupOf } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { findHome, readGroups } from '../records/sweep-rows.js';
-import { foldTrace } from '../report/read-trace.js';
+import { foldTrace, listTraceFiles } from '../report/read-trace.js';
 import { packed, pageOf } from './html.js';
 import { Judging } from './judging.js';
 import { optimizeOpening } from './optimize-opening.js';
 import type { Cell, Line, Opening, TrialsSummary } from './page-data.js';
+import { PageFiles } from './page-files.js';
 import { readable } from './readable.js';
 import { shownOf } from './run-page.js';
 import { TrialCells } from './trial-cells.js';
@@ -34,11 +36,19 @@ export async function sweepPage(folder: string): Promise<string> {
   const name = basename(home);
   const cells = new TrialCells(record, name);
   const { lines, owners, cutAt } = await linesOfTable(record, cells);
+  const files = new PageFiles();
   const parts = await transcriptsOf(lines, async (cell) => {
     const trial = owners.get(cell) as Trial;
     const run = await cells.load(trial);
-    return run && `{"trace":${shownOf(foldTrace(run))},"judging":${JSON.stringify(judging.of(trial.number))}}`;
+    if (!run) return undefined;
+    const [trace, judged] = [foldTrace(run), judging.of(trial.number)];
+    files.add(folder, [...listTraceFiles(trace), ...listTraceFiles({ ...judged, input: null })]);
+    return `{"trace":${shownOf(trace)},"judging":${JSON.stringify(judged)}}`;
   });
+  files.add(
+    folder,
+    lines.flatMap((line) => line.files ?? []),
+  );
   const begun = [...owners.keys()].filter(({ status }) => status !== 'dropped');
   const variants = start.variants.map((variant) => variant.name);
   const trials: TrialsSummary = {
@@ -55,7 +65,7 @@ export async function sweepPage(folder: string): Promise<string> {
   const opening: Opening = start.optimize
     ? optimizeOpening(record, title, trials)
     : { kind: 'sweep', title, trials, report: { ...(loadReport(record) as SweepReport), journal: name } };
-  return pageOf(opening, [packed(JSON.stringify(lines)), ...parts]);
+  return pageOf(opening, [packed(JSON.stringify(lines)), ...parts], files);
 }
 
 async function linesOfTable(
@@ -87,7 +97,16 @@ async function linesOfTable(
     if (start.optimize) marks.push(`split:${partOf(position, start.optimize)}`);
     // Shots are the same in every row, and would match every search.
     const input = fitted(readable(row.scenario?.name ?? withoutColumn(row.input, 'shots')));
-    lines.push({ row: String(row.id), repeat, input, gold: row.gold, marks, trials });
+    const files = listRowFiles({ input: withoutColumn(row.input, 'shots') });
+    lines.push({
+      row: String(row.id),
+      repeat,
+      input,
+      gold: row.gold,
+      marks,
+      trials,
+      ...(files.length > 0 && { files }),
+    });
   }
   return { lines, owners, cutAt };
 }

@@ -41,23 +41,24 @@ export default async function checkCommand(file: string, flags: CheckFlags): Pro
   return EXIT.done;
 }
 
-function reachText({ hosts, code }: Reach): string {
+function reachText({ hosts, code, addresses = [] }: Reach & Pick<SweepCheck, 'addresses'>): string {
   const list = (reach: Reach): string =>
     describeReach(reach)
       .map((line) => `\n  ${line}`)
       .join('');
   return [
-    hosts.length > 0 ? `It sends to these hosts:${list({ hosts, code: [] })}` : 'It names no host.',
+    ...(addresses.length > 0 ? [['It downloads its rows from:', ...addresses.map(printable)].join('\n  ')] : []),
+    hosts.length > 0
+      ? `It sends to these hosts:${list({ hosts, code: [] })}`
+      : `It names no ${addresses.length > 0 ? 'other ' : ''}host.`,
     code.length > 0 ? `It runs this code:${list({ hosts: [], code })}` : 'It runs no hook, program or command.',
   ].join('\n');
 }
 
 function studyText(report: SweepCheck): string {
-  const addresses = report.addresses?.map((address) => `\n  ${printable(address)}`).join('');
-  const sources = addresses ? `It downloads its rows from:${addresses}\n\n` : '';
   return report.isBeforeDownload
-    ? `${sources}They are not on this machine yet. To count and check them, add --download.`
-    : sources + sweepText(report) + hookText(report);
+    ? 'Its rows are not on this machine yet. To count and check them, add --download.'
+    : sweepText(report) + hookText(report);
 }
 
 function hookText({ isBeforeHook }: SweepCheck): string {

@@ -12,7 +12,7 @@ import { chatLines } from '../../report/chat-lines.js';
 import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
 import { otlpPieces } from '../../report/otel.js';
 import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
-import { readTrace } from '../../report/read-trace.js';
+import { readWholeTrace } from '../../report/read-trace.js';
 import type { RunTrace } from '../../report/trace.js';
 import { writeTranscripts, writeTrialFolders } from '../../report/write-folders.js';
 import type { JournalFlags } from '../output.js';
@@ -76,7 +76,7 @@ export default async function exportJournal(
 async function piecesOf(folder: string, format: string, figure?: string): Promise<Iterable<string>> {
   const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
   if (ofSweep) return [ofSweep(loadReport(readSweep(folder)), figure), '\n'];
-  if (ofRun) return ofRun(await readTrace(folder));
+  if (ofRun) return ofRun(await readWholeTrace(folder));
   const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
   throw new SimAgentError(
     `${folder} is a ${kind}, which has no format ${format}. Choose from: ${Object.keys(formats).join(', ')}.`,

@@ -11,7 +11,7 @@ export async function downloadDataset(
   options: DownloadOptions,
 ): Promise<void> {
   const downloader = new Downloader(dataset.maxDownloadMb, options);
-  dataset.downloads = new Map();
+  [dataset.downloader, dataset.downloads] = [downloader, new Map()];
   for (const { name, pins, place } of [dataset, ...(dataset.shots ? [dataset.shots] : [])]) {
     if (!isAddress(name)) continue;
     const downloads = await downloader.downloadAll(name, pins, (all) => chooseDataFiles(all, name));

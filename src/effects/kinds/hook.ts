@@ -2,18 +2,19 @@ import { inspect } from 'node:util';
 import type * as zod from 'zod/mini';
 import { codeOf, messageOf } from '../../base/errors.js';
 import { hashJson } from '../../base/hash.js';
-import type { Interrupts } from '../../base/interrupts.js';
 import { copy, type Json, type JsonObject, toJson } from '../../base/json.js';
-import { loadModule, type Module } from '../../base/modules.js';
+import { loadModule, type Module, type ModuleFunction } from '../../base/modules.js';
 import { deriveSeed, type Random, randomStream } from '../../base/random.js';
 import { redact } from '../../base/redaction.js';
 import { unlessStalled } from '../../base/stalls.js';
 import type { StopReason } from '../../base/stop.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import { clip } from '../../base/text.js';
+import { FileProblem, identifyFile } from '../../journal/files/file-content.js';
+import type { FileRef } from '../../journal/files/file-ref.js';
 import { ASK } from '../../journal/key.js';
 import { extend } from '../../models/conversation.js';
-import type { Effect } from '../effect.js';
+import type { Effect, EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import type { Lane } from '../lane.js';
 import { callModel, type ModelConfig } from './model.js';
@@ -26,6 +27,8 @@ export interface ReturnShape<Value extends Json> {
   expected: string;
   /** Is handed zod, which a plan without hooks then never loads. */
   schema(z: Zod): zod.ZodMiniType<Value>;
+  /** Has the files in a value kept, and gives it with references to them. Throws a `FileProblem`. */
+  storeFiles?(returned: unknown, setting: { folder: string; keep(bytes: Buffer): FileRef }): unknown;
   /** Names what sim-agent cannot yet use of a value. That is no fault of the plan's, so it is never scored. */
   findUnsupported?(returned: unknown): string | undefined;
 }
@@ -33,11 +36,15 @@ export interface ReturnShape<Value extends Json> {
 /** A user's module, at the place in a plan that names it. */
 export interface Hook<Value extends Json> {
   module: Module;
+  /** That of its plan. */
+  folder: string;
   shape: ReturnShape<Value>;
   /** The model behind `ask`, and how often it may be asked. */
   config: ModelConfig | undefined;
   calls: number;
   timeoutS?: number;
+  /** For a hook that is called otherwise than once, with its context. */
+  run?(main: ModuleFunction): Promise<Value>;
 }
 
 /** What a hook is handed besides the context of a template. */
@@ -56,13 +63,14 @@ export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>
   const key = effects.nextKey('hook');
   const nested = effects.nestedIn(key);
   const { inputHash, history } = effects.context;
-  const seen = hashJson({ ...context, input: inputHash, all: history.fingerprint() });
+  // The replies follow from the effects before this one.
+  const seen = hashJson({ ...context, replies: undefined, input: inputHash, all: history.fingerprint() });
   const effect: Effect<Value> = {
     kind: 'hook',
     label: hook.module.path,
     request: { context: seen, seed: deriveSeed(effects.seed, key.text) },
     nested: nested.lane.keys,
-    perform: async ({ interrupts }) => ({ value: await runHook(hook, context, nested, interrupts) }),
+    perform: async (outside) => ({ value: await runHook(hook, context, nested, outside) }),
   };
   return effects.perform(effect, key);
 }
@@ -71,7 +79,7 @@ async function runHook<Value extends Json>(
   hook: Hook<Value>,
   context: JsonObject,
   { lane, effects }: { lane: Lane; effects: Effects },
-  interrupts: Interrupts,
+  { interrupts, journal }: EffectEnvironment,
 ): Promise<Value> {
   const stop = (reason: StopReason, what: string, cause?: unknown): Stop =>
     new Stop(reason, `${effects.agent}: the hook ${hook.module.path} ${what}`, cause);
@@ -84,7 +92,7 @@ async function runHook<Value extends Json>(
     const main = await loadModule(hook.module).catch((error: unknown) => {
       throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
     });
-    return main(Object.assign(lazyCopy(context), toolsFor(effects, hook, failure)));
+    return hook.run?.(main) ?? main(Object.assign(lazyCopy(context), toolsFor(effects, hook, failure)));
   };
 
   let returned: unknown;
@@ -101,6 +109,13 @@ async function runHook<Value extends Json>(
   // A stray timer in the hook must not make a call later.
   lane.halt(ENDED);
 
+  try {
+    // A replay that runs its hooks has no journal, and sends nothing.
+    const keep = (bytes: Buffer): FileRef => journal?.keepFile(bytes) ?? identifyFile(bytes);
+    returned = hook.shape.storeFiles?.(returned, { folder: hook.folder, keep }) ?? returned;
+  } catch (error) {
+    throw error instanceof FileProblem ? stop('hook_blocked', `returned ${error.message}`) : error;
+  }
   const unsupported = hook.shape.findUnsupported?.(returned);
   if (unsupported)
     throw new FatalStop('hook_blocked', `${effects.agent}: the hook ${hook.module.path} returned ${unsupported}`);

@@ -19,14 +19,20 @@ export function callMcpTool(
   given: JsonObject,
 ): Promise<McpResult> {
   const label = `${server.name}: ${name}`;
-  return performOn(effects, server, { label, request: { arguments: given, tool: name } }, (client, journal) =>
+  return performOn(effects, server, { label, request: { arguments: given, tool: name } }, async (client, journal) => {
     // A kill may come between the call and its answer, and a resume has to know of the call.
-    client.call({ name, isReadOnly }, given, async () => {
+    const result = await client.call({ name, isReadOnly }, given, async () => {
       if (isReadOnly) return;
       journal?.append({ label, type: 'change' });
       await journal?.sync();
-    }),
-  );
+    });
+    if (!result.parts) return result;
+    const parts = result.parts.map(({ data = '', ...part }) => {
+      journal?.keepFile(Buffer.from(data, 'base64'));
+      return part;
+    });
+    return { ...result, parts };
+  });
 }
 
 function performOn<Value extends Json>(

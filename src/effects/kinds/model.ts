@@ -6,6 +6,7 @@ import { oneLine } from '../../base/text.js';
 import type { Event } from '../../journal/events.js';
 import type { Key } from '../../journal/key.js';
 import { type Conversation, messagesOf } from '../../models/conversation.js';
+import { boundFileTokens } from '../../models/message-files.js';
 import type { ToolSpec } from '../../models/model.js';
 import { type Model, type ModelRequest, modelString } from '../../models/model.js';
 import { identifyWording } from '../../models/wording.js';
@@ -71,7 +72,11 @@ function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversati
     fsync: server !== undefined,
     origin: ({ models }) => models.origin(model, key),
     attachments: (isStored) => unstored(config, conversation, isStored),
-    measurePrompt: () => Buffer.byteLength(JSON.stringify([messagesOf(conversation), schema, tools])),
+    listContents: () => listContents(conversation),
+    measurePrompt() {
+      const messages = messagesOf(conversation);
+      return Buffer.byteLength(JSON.stringify([messages, schema, tools])) + boundFileTokens(messages);
+    },
     perform({ models }) {
       const request: ModelRequest = {
         messages: messagesOf(conversation),
@@ -87,6 +92,14 @@ function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversati
       return models.complete(model, request, key);
     },
   };
+}
+
+/** Each is handed over once, since a long conversation would otherwise hold them all. */
+function listContents(conversation: Conversation): Buffer[] {
+  const contents: string[] = [];
+  for (let link: Conversation | null = conversation; link; link = link.previous)
+    contents.push(...(link.contents?.splice(0) ?? []));
+  return contents.map((data) => Buffer.from(data, 'base64'));
 }
 
 /** The messages and settings of a call that the journal lacks, oldest first. */

@@ -17,7 +17,7 @@ import { ModelError } from '../../models/model.js';
 import type { Workplace } from '../../sandbox/private-copy.js';
 import { makeHttpTransport } from './http-transport.js';
 import type { McpResult, McpServer, McpTool } from './mcp-server.js';
-import { deleteNulls, describeResult, readTools } from './mcp-shapes.js';
+import { deleteNulls, describeResult, listResultFiles, readTools } from './mcp-shapes.js';
 import { ProcessTransport } from './process-transport.js';
 
 const MAX_RESULT_CHARACTERS = 1_000_000;
@@ -63,7 +63,9 @@ export class McpClient {
     return this.request(async () => {
       try {
         const result = await this.ask({ method: 'tools/call', params: { name, arguments: this.place.reveal(given) } });
-        return { output: clip(describeResult(result), MAX_RESULT_CHARACTERS), success: !result.isError };
+        const output = clip(describeResult(result), MAX_RESULT_CHARACTERS);
+        const parts = this.server.withholdsFiles ? [] : listResultFiles(result, output.length);
+        return { output, success: !result.isError, ...(parts.length > 0 && { parts }) };
       } catch (error) {
         // The server is there and says no, which the model may mend. No code tells that, since servers use them all.
         const isAnswer = error instanceof McpError && !(error instanceof NoAnswer) && this.client.transport;

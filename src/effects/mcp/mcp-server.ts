@@ -1,3 +1,4 @@
+import type { FilePart } from '../../journal/files/file-ref.js';
 import type { ToolSpec } from '../../models/model.js';
 
 /** A server as a plan declares it. It has a command or an address. */
@@ -14,9 +15,11 @@ export interface McpServer {
   tools: string[];
   timeoutS: number;
   confirm: boolean | undefined;
+  /** `(files false)`: a model is only told of the images that a tool returns. */
+  withholdsFiles?: true;
 }
 
 /** `isReadOnly` is the server's own word that the tool changes nothing. */
 export type McpTool = ToolSpec & { isReadOnly?: true };
 
-export type McpResult = { output: string; success: boolean };
+export type McpResult = { output: string; success: boolean; parts?: FilePart[] };

@@ -2,6 +2,8 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { asText, isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
+import { FileProblem, identifyWithData } from '../../journal/files/file-content.js';
+import { type FilePart, makePart } from '../../journal/files/file-ref.js';
 import type { McpTool } from './mcp-server.js';
 
 export function readTools({ tools }: JsonObject): McpTool[] {
@@ -23,13 +25,26 @@ function readParameters({ type: _, properties, required, ...others }: JsonObject
   };
 }
 
-/** A model is shown a result's text and its structured content. Of anything else it is only told. */
+/** A model is shown a result's text and its structured content. Anything else is only named there. */
 export function describeResult({ content, structuredContent = null }: JsonObject): string {
   const parts = typeof content === 'string' ? [{ type: 'text', text: content }] : listObjects(content);
   const texts = parts.map(describePart);
   const text = texts.join('\n');
   if (structuredContent === null || isRepeated(structuredContent, parts, texts)) return text;
   return text.trim() === '' ? asText(structuredContent) : `${text}\n${asText(structuredContent)}`;
+}
+
+/** A result's images, sounds and PDFs, to stand at this place in its text. One that no model could take is left out. */
+export function listResultFiles({ content }: JsonObject, at: number): FilePart[] {
+  return listObjects(content).flatMap(({ data, resource }) => {
+    const base64 = isObject(resource) ? resource.blob : data;
+    try {
+      return typeof base64 === 'string' ? makePart(identifyWithData(Buffer.from(base64, 'base64')), at) : [];
+    } catch (error) {
+      if (error instanceof FileProblem) return [];
+      throw error;
+    }
+  });
 }
 
 function describePart({ type, text, resource, uri }: JsonObject): string {

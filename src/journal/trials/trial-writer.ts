@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { MEGABYTE } from '../../base/files.js';
 import { AppendFile } from '../append-file.js';
+import { FileStore } from '../files/file-store.js';
 import type { Tail } from '../format.js';
 import { SCRATCH_FOLDER } from '../format.js';
 import { Views } from '../views.js';
@@ -24,6 +25,7 @@ export class TrialWriter extends PackedTrials {
     return {
       address: source.address,
       scratch: resolve(this.sweepFolder, SCRATCH_FOLDER, String(trial)),
+      files: new FileStore([this.sweepFolder]),
       sink: { write: (lines) => this.append(trial, lines), sync: () => this.sync(), close: () => {} },
       views: hasViews ? new Views(source.address, {}) : undefined,
       held: tail && { source, tail },

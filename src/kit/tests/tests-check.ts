@@ -35,7 +35,7 @@ export function testsCheck(field: Field, definition: Definition, names: string[]
   }
   const language = field.at(0).choice(LANGUAGES) ?? 'python';
   const { program, file, scripts } = RUNNERS[language];
-  const template = definition.template(field.at(1), names);
+  const template = definition.textTemplate(field.at(1), names);
   const options = field.fields('(tests …)', 2);
   const files = readFiles(options, definition, names);
   const taken = files.find(({ path }) => path === file || path.split('/')[0] === FOLDER);

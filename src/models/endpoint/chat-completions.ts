@@ -1,16 +1,26 @@
 import * as z from 'zod/mini';
 import { asText, jsonOrText } from '../../base/json.js';
 import type { Message } from '../model.js';
-import type { ChatAnswer, ChatRequest, Protocol } from './protocol.js';
-import { JSON_OBJECT, joinedText, parseBody, TEXT_CONTENT, withToolNames } from './protocol.js';
+import type { ChatAnswer, ChatRequest, Piece, Protocol } from './protocol.js';
+import { JSON_OBJECT, joinPieces, parseBody, TEXT_PART, withToolNames } from './protocol.js';
 
 const IGNORED = z.optional(z.unknown());
 const ZERO = z.optional(z.literal(0));
 const COUNT = z.optional(z.int().check(z.gte(1)));
 
+const PART = z.union([
+  TEXT_PART,
+  z.object({
+    type: z.literal('image_url'),
+    image_url: z.object({ url: z.string(), detail: z.nullish(z.enum(['auto', 'high'])) }),
+  }),
+  z.object({ type: z.literal('input_audio'), input_audio: z.object({ data: z.string() }) }),
+  z.object({ type: z.literal('file'), file: z.object({ file_data: z.string() }) }),
+]);
+
 const MESSAGE = z.object({
   role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
-  content: z.nullish(TEXT_CONTENT),
+  content: z.nullish(z.union([z.string(), z.array(PART)])),
   tool_calls: z.nullish(
     z.array(z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) })),
   ),
@@ -122,10 +132,16 @@ function messageFrom({ role, content, tool_calls: calls, tool_call_id: toolCallI
   }));
   return {
     role: role === 'developer' ? 'system' : role,
-    content: joinedText(content),
+    ...joinPieces(Array.isArray(content) ? content.map(readPart) : [{ text: content ?? '' }]),
     ...(toolCalls?.length && { toolCalls }),
     ...(role === 'tool' && { toolCallId: toolCallId ?? '' }),
   };
+}
+
+function readPart(part: z.infer<typeof PART>): Piece {
+  if (part.type === 'text') return { text: part.text };
+  if (part.type === 'image_url') return { data: part.image_url.url };
+  return { data: part.type === 'file' ? part.file.file_data : part.input_audio.data };
 }
 
 function headOf({ id }: ChatAnswer, { model }: ChatRequest, object: string): object {

@@ -3,15 +3,22 @@ import type { JsonObject } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
 import type { Message } from '../model.js';
 import type { ChatAnswer, ChatRequest, Protocol } from './protocol.js';
-import { JSON_OBJECT, joinedText, parseBody, TEXT_CONTENT, TEXT_PART, withToolNames } from './protocol.js';
+import { JSON_OBJECT, joinedText, joinPieces, parseBody, TEXT_CONTENT, TEXT_PART, withToolNames } from './protocol.js';
 
 const IGNORED = z.optional(z.unknown());
 const FORMAT = z.object({ type: z.literal('json_schema'), schema: JSON_OBJECT });
 
+const FILE_PART = z.object({
+  type: z.enum(['image', 'document']),
+  source: z.union([z.object({ type: z.literal('base64'), data: z.string() }), z.object({ url: z.string() })]),
+});
+const CONTENT = z.union([z.string(), z.array(z.union([TEXT_PART, FILE_PART]))]);
+
 const BLOCK = z.discriminatedUnion('type', [
   TEXT_PART,
+  FILE_PART,
   z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: JSON_OBJECT }),
-  z.object({ type: z.literal('tool_result'), tool_use_id: z.string(), content: z.nullish(TEXT_CONTENT) }),
+  z.object({ type: z.literal('tool_result'), tool_use_id: z.string(), content: z.nullish(CONTENT) }),
 ]);
 const MESSAGE = z.object({ role: z.enum(['user', 'assistant']), content: z.union([z.string(), z.array(BLOCK)]) });
 
@@ -118,15 +125,24 @@ function messagesFrom({ role, content }: z.infer<typeof MESSAGE>): Message[] {
   if (typeof content === 'string') return [{ role, content }];
   const results = content.flatMap((block): Message[] =>
     block.type === 'tool_result'
-      ? [{ role: 'tool', content: joinedText(block.content), toolCallId: block.tool_use_id }]
+      ? [{ role: 'tool', ...readContent(block.content), toolCallId: block.tool_use_id }]
       : [],
   );
   const toolCalls = content.flatMap((block) =>
     block.type === 'tool_use' ? { id: block.id, name: block.name, arguments: block.input } : [],
   );
-  const text = joinedText(content.filter((block) => block.type === 'text'));
-  if (results.length > 0 && text === '') return results;
-  return [...results, { role, content: text, ...(toolCalls.length > 0 && { toolCalls }) }];
+  const said = readContent(content.filter((block) => block.type !== 'tool_use' && block.type !== 'tool_result'));
+  if (results.length > 0 && said.content === '' && !said.parts) return results;
+  return [...results, { role, ...said, ...(toolCalls.length > 0 && { toolCalls }) }];
+}
+
+function readContent(content: z.infer<typeof CONTENT> | null | undefined): Pick<Message, 'content' | 'parts'> {
+  if (!Array.isArray(content)) return { content: content ?? '' };
+  return joinPieces(
+    content.map((part) =>
+      part.type === 'text' ? { text: part.text } : { data: 'url' in part.source ? part.source.url : part.source.data },
+    ),
+  );
 }
 
 function wholeMessage(answer: ChatAnswer, { model }: ChatRequest): object {

@@ -2,7 +2,10 @@ import * as z from 'zod/mini';
 import type { Json, JsonObject } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
 import { clip, oneLine } from '../../base/text.js';
+import { FileProblem, findInlineBytes, identifyWithData } from '../../journal/files/file-content.js';
+import { type FilePart, makePart } from '../../journal/files/file-ref.js';
 import type { Reply } from '../../replies/reply.js';
+import { joinSaid } from '../message-files.js';
 import type { Message, ModelOptions, ToolSpec } from '../model.js';
 
 /** A program's request, whichever API it came in. */
@@ -89,6 +92,28 @@ export function withToolNames(messages: Message[]): Message[] {
 
 export const TEXT_PART = z.object({ type: z.literal('text'), text: z.string() });
 export const TEXT_CONTENT = z.union([z.string(), z.array(TEXT_PART)]);
+
+/** A piece of a message's content: a text, or a file as a data address or as bare base64. */
+export type Piece = { text: string } | { data: string };
+
+/** A text that follows a file starts where that stands, so the texts alone are joined by a line end. */
+export function joinPieces(pieces: Piece[]): Pick<Message, 'content' | 'parts'> {
+  const first = pieces.findIndex((piece) => 'text' in piece);
+  return joinSaid(
+    pieces.map((piece, at) =>
+      'text' in piece ? (at > first ? '\n' : '') + piece.text : { content: '', parts: [readFilePiece(piece.data)] },
+    ),
+  );
+}
+
+function readFilePiece(data: string): FilePart {
+  if (/^https?:/i.test(data)) throw new Refusal("A file's address is never fetched. Send its bytes, in base64.");
+  try {
+    return makePart(identifyWithData(findInlineBytes(data) ?? Buffer.from(data, 'base64')), 0);
+  } catch (error) {
+    throw error instanceof FileProblem ? new Refusal(`A file ${error.message}`) : error;
+  }
+}
 
 export function joinedText(content: z.infer<typeof TEXT_CONTENT> | null | undefined): string {
   return Array.isArray(content) ? content.map(({ text }) => text).join('\n') : (content ?? '');

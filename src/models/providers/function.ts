@@ -4,6 +4,7 @@ import { copy, type JsonObject, jsonOrText, toJson } from '../../base/json.js';
 import { loadModule } from '../../base/modules.js';
 import { Stop } from '../../base/stop.js';
 import { clip } from '../../base/text.js';
+import { parseLogprobs } from '../../replies/logprobs.js';
 import type { Reply, ToolCall } from '../../replies/reply.js';
 import type {
   Adapter,
@@ -61,12 +62,18 @@ const adapter: Adapter = {
       !isCount(outputTokens)
     ) {
       const shape =
-        'text or {text, toolCalls?: [{name, arguments}], truncated?, refusal?, finishReason?, inputTokens?, outputTokens?}';
+        'text or {text, toolCalls?: [{name, arguments}], truncated?, refusal?, logprobs?, finishReason?, inputTokens?, outputTokens?}';
       throw new ModelError(`${nameOf(model)} returned ${clip(inspect(returned), 200)}. It must return ${shape}.`);
     }
+    const logprobs = parseLogprobs((returned as FunctionModelReply).logprobs);
     const reply: Reply = refusal
       ? { text: '', refusal }
-      : { text, ...(truncated === true && { truncated }), ...(toolCalls.length > 0 && { toolCalls }) };
+      : {
+          text,
+          ...(truncated === true && { truncated }),
+          ...(toolCalls.length > 0 && { toolCalls }),
+          ...(logprobs.length > 0 && { logprobs }),
+        };
     const isUnreported = ['inputTokens', 'outputTokens'].every((name) => (returned as JsonObject)[name] === undefined);
     const tokens = { inputTokens, outputTokens, ...(isUnreported && { unreported: true as const }) };
     if (finishReason === undefined) return { reply, ...tokens };

@@ -25,8 +25,11 @@ export async function identifyByList(model: Model, signal: AbortSignal): Promise
     const response = await askServer(model, 'models', AbortSignal.any([signal, timeout.signal]));
     const body = await response.text();
     if (!response.ok && !NO_SUCH_PATH.includes(response.status)) return undefined;
-    const digest = computeDigest(model, response.ok ? listEntries(jsonOrText(body)) : []);
-    return digest === undefined ? undefined : { digest, version: '' };
+    const list = response.ok ? jsonOrText(body) : null;
+    const entries = listEntries(list);
+    const digest = computeDigest(model, entries);
+    const lacksImages = saysNoImages(findEntry(model, entries).entry, list) || undefined;
+    return digest === undefined ? undefined : { digest, version: '', lacksImages };
   } catch {
     return undefined;
   } finally {
@@ -41,11 +44,23 @@ function isKnownService(model: Model): boolean {
   return model.provider.priceId === undefined && isRemote(model) && hasListPrice(model);
 }
 
-function computeDigest(model: Model, entries: JsonObject[]): string | undefined {
+function findEntry(model: Model, entries: JsonObject[]): { entry?: JsonObject; named?: JsonObject } {
   const name = model.provider.serverNameOf?.(model.name) ?? model.name;
   const named = entries.find(({ id }) => id === name || id === `${name}:latest`);
   // A server with one model may answer to any name.
-  const entry = named ?? (entries.length === 1 ? entries[0] : undefined);
+  return { entry: named ?? (entries.length === 1 ? entries[0] : undefined), named };
+}
+
+/** Gateways list what a model takes in. llama.cpp has a second list, in the form of Ollama's. */
+function saysNoImages(entry: JsonObject | undefined, list: Json): boolean {
+  const takes = isObject(entry?.architecture) && entry.architecture.input_modalities;
+  if (Array.isArray(takes)) return !takes.includes('image');
+  const [own] = entry?.owned_by === 'llamacpp' && isObject(list) ? listEntries(list.models ?? null) : [];
+  return Array.isArray(own?.capabilities) && !own.capabilities.includes('multimodal');
+}
+
+function computeDigest(model: Model, entries: JsonObject[]): string | undefined {
+  const { entry, named } = findEntry(model, entries);
   if (!entry) return UNTOLD;
   const isLoading = entry.owned_by === 'llamacpp' && entry.meta === null;
   if (isLoading) return undefined;

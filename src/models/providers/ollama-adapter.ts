@@ -1,9 +1,9 @@
-import { type ChatRequest, Ollama } from 'ollama';
+import { type ChatResponse, Ollama } from 'ollama';
 import { messageOf } from '../../base/errors.js';
-import { isObject, type Json, type JsonObject, toJson } from '../../base/json.js';
+import { type JsonObject, toJson } from '../../base/json.js';
+import { parseLogprobs, type TokenLogprobs } from '../../replies/logprobs.js';
 import type { ToolCall } from '../../replies/reply.js';
 import type { Arrival } from '../arrival.js';
-import { asChatTools } from '../conversation.js';
 import { hostOf } from '../hosts.js';
 import { keyOf, keyVariableOf } from '../keys.js';
 import type { Embedding, Identity } from '../model.js';
@@ -18,6 +18,7 @@ import {
 import { UNTOLD } from '../origin.js';
 import { applyFinish } from './finish-reasons.js';
 import { connectionFailure, fetchFor, rootCause, statusFailure } from './http.js';
+import { makeChatRequest, makeRawRequest } from './ollama-request.js';
 import { findContextError, quote } from './server-errors.js';
 import { type Asked, type Complaint, readComplaint, saysMalformedCall } from './server-words.js';
 
@@ -60,6 +61,7 @@ export const ollamaAdapter: Adapter = {
         version: String(version),
         warning,
         lacksTools: shown.capabilities?.includes('tools') === false,
+        lacksImages: shown.capabilities?.includes('vision') === false,
       };
     } catch (error) {
       throw asModelError(model, error);
@@ -82,19 +84,22 @@ export const ollamaAdapter: Adapter = {
     let thinking = '';
     let last = { token: '', repeats: 0 };
     const toolCalls: ToolCall[] = [];
+    const logprobs: TokenLogprobs[] = [];
     const completion = (truncated: boolean, inputTokens: number, outputTokens: number): Completion => ({
       reply: {
         text,
         ...(thinking !== '' && { thinking }),
         ...(truncated && { truncated }),
         ...(toolCalls.length > 0 && { toolCalls }),
+        ...(logprobs.length > 0 && { logprobs }),
         ...(toolCalls.length > 0 && thinking !== '' && { providerData: { thinking } }),
       },
       inputTokens,
       outputTokens,
     });
     try {
-      for await (const part of await clientFor(model, signal, request, arrival).chat(chatRequest(model, request))) {
+      for await (const part of streamParts(clientFor(model, signal, request, arrival), model, request)) {
+        logprobs.push(...parseLogprobs(part.logprobs));
         text += part.message?.content ?? '';
         thinking += part.message?.thinking ?? '';
         arrival?.add((part.message?.content ?? '') + (part.message?.thinking ?? ''));
@@ -145,46 +150,15 @@ export const ollamaAdapter: Adapter = {
   },
 };
 
-function chatRequest(
+/** The parts of a raw completion come in the form of a chat's. */
+async function* streamParts(
+  client: Ollama,
   model: Model,
-  { messages, schema, tools, options, seed }: ModelRequest,
-): ChatRequest & { stream: true } {
-  const { temperature, topP, maxTokens, context, stop, think, jsonMode } = options;
-  // Without these two, the server silently cuts a prompt that is longer than the context.
-  const neverCut = { truncate: false, shift: false };
-  return {
-    model: model.name,
-    messages: messages.map(({ role, content, toolCalls, name, providerData }) => ({
-      role,
-      content,
-      thinking: providerData?.thinking as string | undefined,
-      tool_name: name,
-      tool_calls: toolCalls?.map((call) => ({
-        function: { name: call.name, arguments: isObject(call.arguments) ? call.arguments : {} },
-      })),
-    })),
-    tools: asChatTools(tools),
-    stream: true,
-    format:
-      !schema || jsonMode === 'prompt'
-        ? undefined
-        : jsonMode === 'object'
-          ? 'json'
-          : (withoutCrashingKeywords(schema) as JsonObject),
-    think: (think === 'none' ? false : think) as ChatRequest['think'],
-    options: { temperature, top_p: topP, num_predict: maxTokens, num_ctx: context, stop, seed },
-    ...neverCut,
-  };
-}
-
-/** `pattern` and `maxLength` can crash the server's grammar compiler. Replies are validated here in any case. */
-function withoutCrashingKeywords(schema: Json): Json {
-  if (Array.isArray(schema)) return schema.map(withoutCrashingKeywords);
-  if (!isObject(schema)) return schema;
-  const kept = Object.entries(schema).filter(
-    ([key, value]) => !['pattern', 'maxLength'].includes(key) || isObject(value),
-  );
-  return Object.fromEntries(kept.map(([key, value]) => [key, withoutCrashingKeywords(value)]));
+  request: ModelRequest,
+): AsyncGenerator<Partial<ChatResponse>> {
+  if (!request.options.raw) return yield* await client.chat(makeChatRequest(model, request));
+  for await (const { response: content = '', ...part } of await client.generate(makeRawRequest(model, request)))
+    yield { ...part, message: { role: 'assistant', content } };
 }
 
 /** The server would clamp a context above the model's own without a word. */

@@ -3,6 +3,7 @@ import { asText, isObject } from '../../base/json.js';
 import type { Arrival } from '../arrival.js';
 import { asChatMessage, asChatTools } from '../conversation.js';
 import { findHostname } from '../hosts.js';
+import { moveFilesToUser } from '../message-files.js';
 import type { Embedding, Message } from '../model.js';
 import {
   type Adapter,
@@ -13,11 +14,12 @@ import {
   type ModelRequest,
 } from '../model.js';
 import { BYTES_PER_TOKEN } from '../prices.js';
+import { joinRawPrompt } from '../raw-prompt.js';
 import { retellToolCalls } from '../tool-history.js';
 import { identifyByList } from './listed-weights.js';
 import { findInModelList } from './model-list.js';
 import { post, ServerError, streamedAnswer, wholeAnswer } from './openai-client.js';
-import { completionOf, joinOutput, type ResponsePart, textIn, tokensIn } from './openai-reply.js';
+import { completionOf, findSaid, joinOutput, type ResponsePart, textIn, tokensIn } from './openai-reply.js';
 import { connectionError, replyInError, statusError } from './server-errors.js';
 import { type Asked, type Complaint, readComplaint, saysCrowded } from './server-words.js';
 import { strictSchema } from './strict-schema.js';
@@ -31,10 +33,11 @@ export const openaiAdapter: Adapter = {
   identify: identifyByList,
 
   async complete(model: Model, request: ModelRequest, { signal, onText, arrival }: CallControl): Promise<Completion> {
-    const body = Object.assign(chatRequest(model, request), onText && STREAMED);
+    const { raw } = request.options;
+    const body = Object.assign((raw ? rawRequest : chatRequest)(model, request), onText && STREAMED);
     const parts: ResponsePart[] = [];
     try {
-      const response = await post(model, 'chat/completions', body, signal);
+      const response = await post(model, raw ? 'completions' : 'chat/completions', body, signal);
       arrival?.begin(onText !== undefined);
       if (!onText) {
         parts.push(await wholeAnswer(response, arrival));
@@ -43,7 +46,7 @@ export const openaiAdapter: Adapter = {
         for await (const part of streamedAnswer(response) as AsyncIterable<ResponsePart>) {
           parts.push(part);
           arrival?.add(joinOutput(part));
-          onText(textIn(part.choices?.[0]?.delta));
+          onText(textIn(findSaid(part.choices?.[0])));
         }
     } catch (error) {
       const said = error instanceof ServerError && isObject(error.said) ? [error.said] : [];
@@ -82,7 +85,7 @@ function chatRequest(model: Model, request: ModelRequest): object {
   const isOpenAI = /(^|\.)openai(\.azure)?\.com$/.test(findHostname(model));
   return {
     model: model.name,
-    messages: chatMessages(retellToolCalls(request)),
+    messages: chatMessages(moveFilesToUser(retellToolCalls(request))),
     tools: asChatTools(tools),
     seed,
     temperature: options.temperature,
@@ -90,6 +93,23 @@ function chatRequest(model: Model, request: ModelRequest): object {
     stop: options.stop,
     reasoning_effort: options.think,
     [options.maxTokensField ?? (isOpenAI ? 'max_completion_tokens' : 'max_tokens')]: options.maxTokens,
+    response_format: responseFormat(request),
+    ...(options.logprobs !== undefined && { logprobs: true, top_logprobs: options.logprobs }),
+  };
+}
+
+/** For the older Completions, which continues a text. */
+function rawRequest(model: Model, request: ModelRequest): object {
+  const { temperature, topP, stop, maxTokens, logprobs } = request.options;
+  return {
+    model: model.name,
+    prompt: joinRawPrompt(model, request),
+    seed: request.seed,
+    temperature,
+    top_p: topP,
+    stop,
+    max_tokens: maxTokens,
+    logprobs,
     response_format: responseFormat(request),
   };
 }

@@ -35,7 +35,7 @@ export class ServerError extends Error {
 
 export async function post(
   model: Model,
-  path: 'chat/completions' | 'embeddings',
+  path: 'chat/completions' | 'completions' | 'embeddings',
   request: object,
   signal: AbortSignal,
 ): Promise<HttpResponse> {

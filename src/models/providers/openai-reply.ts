@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../base/json.js';
 import { asText, isObject, type Json, jsonOrText } from '../../base/json.js';
+import { parseLogprobs } from '../../replies/logprobs.js';
 import type { Reply } from '../../replies/reply.js';
 import { splitThinking } from '../../replies/thinking.js';
 import { hostOf } from '../hosts.js';
@@ -25,6 +26,9 @@ type Said = {
 type ServerChoice = {
   message?: Said;
   delta?: Said;
+  /** Of the older Completions. */
+  text?: string;
+  logprobs?: Json;
   finish_reason?: string | null;
   native_finish_reason?: string | null;
   /** A gateway puts its upstream's failure here, beside the part of the text that had come. */
@@ -42,7 +46,7 @@ export type ResponsePart = {
 export function completionOf(model: Model, parts: ResponsePart[], streamed: boolean, hadTools: boolean): Completion {
   const server = `${model.name} at ${hostOf(model)}`;
   const choices = parts.flatMap((part) => part.choices?.[0] ?? []);
-  const said = choices.flatMap(({ message, delta }) => message ?? delta ?? []);
+  const said = choices.flatMap((choice) => findSaid(choice) ?? []);
   const last = choices.findLast((choice) => choice.finish_reason) ?? choices.at(-1);
   const tokens = tokensIn(parts);
 
@@ -56,7 +60,9 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
     throw new ModelError(`${server} broke off its answer. Check that it still runs.`, { retryable: true, tokens });
   const reason = last?.finish_reason === undefined ? undefined : asText(last.finish_reason);
   const native = asText(last?.native_finish_reason) || undefined;
-  const reply = applyFinish(model, replyOf(model, said, streamed, hadTools), { reason, native, tokens });
+  const logprobs = choices.flatMap((choice) => parseLogprobs(choice.logprobs));
+  const whole = { ...replyOf(model, said, streamed, hadTools), ...(logprobs.length > 0 && { logprobs }) };
+  const reply = applyFinish(model, whole, { reason, native, tokens });
   if (said.length === 0 && reply.refusal === undefined)
     throw new ModelError(
       `${server} sent a reply with no choices. Check that the host is an OpenAI-compatible server, and read its log.`,
@@ -66,6 +72,10 @@ export function completionOf(model: Model, parts: ResponsePart[], streamed: bool
   const version = named && quote(model, String(named));
   if (tokens || reply.refusal !== undefined) return { reply, version, inputTokens: 0, outputTokens: 0, ...tokens };
   throw noUsageError(server, streamed);
+}
+
+export function findSaid(choice: ServerChoice | undefined): Said | undefined {
+  return choice?.message ?? choice?.delta ?? (typeof choice?.text === 'string' ? { content: choice.text } : undefined);
 }
 
 function replyOf(model: Model, said: Said[], streamed: boolean, hadTools: boolean): Reply {
@@ -90,7 +100,7 @@ function replyOf(model: Model, said: Said[], streamed: boolean, hadTools: boolea
 
 /** All that the model put out in a response or in one event of a stream, as far as it is shown. */
 export function joinOutput({ choices }: ResponsePart): string {
-  const said = choices?.[0]?.message ?? choices?.[0]?.delta;
+  const said = findSaid(choices?.[0]);
   if (!said) return '';
   const calls = Array.isArray(said.tool_calls) ? said.tool_calls : [];
   const called = calls.map((call) => asText(call?.function?.name) + asText(call?.function?.arguments));

@@ -1,10 +1,14 @@
 import type {
   JSONSchema7,
   LanguageModelV3CallOptions,
+  LanguageModelV3FilePart,
   LanguageModelV3Message,
+  LanguageModelV3TextPart,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import { isObject } from '../../base/json.js';
+import { type FilePart, interleave } from '../../journal/files/file-ref.js';
+import { moveFilesToUser } from '../message-files.js';
 import type { Message, ModelRequest } from '../model.js';
 import { retellToolCalls } from '../tool-history.js';
 import { canBeStrict, strictSchema } from './strict-schema.js';
@@ -27,7 +31,7 @@ export function callOptions(
   const { jsonMode = schema && canBeStrict(schema) ? 'strict' : 'schema' } = options;
   const sent = schema && jsonMode === 'strict' ? strictSchema(schema) : jsonMode === 'schema' ? schema : null;
   return {
-    prompt: retellToolCalls(request).flatMap(asSdkMessage),
+    prompt: moveFilesToUser(retellToolCalls(request)).flatMap(asSdkMessage),
     maxOutputTokens,
     temperature: options.temperature,
     topP: options.topP,
@@ -57,13 +61,14 @@ export function callOptions(
 function asSdkMessage({
   role,
   content,
+  parts: files,
   toolCalls = [],
   toolCallId = '',
   name = '',
   providerData,
 }: Message): LanguageModelV3Message[] {
   if (role === 'system') return [{ role, content }];
-  if (role === 'user') return [{ role, content: [{ type: 'text', text: content }] }];
+  if (role === 'user') return [{ role, content: interleave({ content, parts: files }).map(asSdkPart) }];
   if (role === 'tool')
     return [
       {
@@ -86,4 +91,9 @@ function asSdkMessage({
     })),
   ];
   return parts.length > 0 ? [{ role, content: parts }] : [];
+}
+
+function asSdkPart(piece: string | FilePart): LanguageModelV3TextPart | LanguageModelV3FilePart {
+  if (typeof piece === 'string') return { type: 'text', text: piece };
+  return { type: 'file', mediaType: piece.mediaType, data: piece.data ?? '' };
 }

@@ -1,9 +1,11 @@
 import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import { pick, type Random, randomStream } from '../../base/random.js';
+import type { TokenLogprobs } from '../../replies/logprobs.js';
 import type { Adapter, Completion, Embedding, Model, ModelRequest, Provider } from '../model.js';
 import { modelOf, SERVER_OPTIONS } from '../model.js';
 
 const DIMENSIONS = 64;
+const LABELS = [...'ABCDEFGHIJKLMNOPQRST'];
 const WORDS = 'amber brook cedar dune ember fern grove heath inlet juniper kelp larch moss north oak pine'.split(' ');
 
 /** No inference: seeded filler, or a seeded value of the schema. It counts words as tokens. */
@@ -17,12 +19,24 @@ export const testProvider: Provider = {
 export const TEST_MODEL: Model = modelOf(testProvider);
 
 const adapter: Adapter = {
-  async complete(_model: Model, { messages, schema, tools, seed }: ModelRequest): Promise<Completion> {
+  async complete(_model: Model, { messages, schema, tools, seed, options }: ModelRequest): Promise<Completion> {
     const random = randomStream(seed, 'test');
-    const text = schema ? JSON.stringify(valueFor(schema, random)) : `[test model] ${filler(random, 12)}.`;
+    const isOneLabel = options.logprobs !== undefined && options.maxTokens === 1;
+    const text = isOneLabel
+      ? pick(LABELS.slice(0, 4), random)
+      : schema
+        ? JSON.stringify(valueFor(schema, random))
+        : `[test model] ${filler(random, 12)}.`;
     const inputTokens = messages.reduce((sum, { content }) => sum + countWords(content), 0);
     if (tools.length === 0 || random() < (messages.at(-1)?.role === 'tool' ? 0.5 : 0.25))
-      return { reply: { text }, inputTokens, outputTokens: countWords(text) };
+      return {
+        reply: {
+          text,
+          ...(options.logprobs !== undefined && { logprobs: drawLogprobs(text, options.logprobs, seed) }),
+        },
+        inputTokens,
+        outputTokens: countWords(text),
+      };
     const { name, parameters } = pick(tools, random);
     return {
       reply: { text: '', toolCalls: [{ name, arguments: valueFor({ ...parameters, type: 'object' }, random) }] },
@@ -40,6 +54,20 @@ const adapter: Adapter = {
     return { vector, inputTokens: streams.length };
   },
 };
+
+/** Each word is a token. Its rivals are letters, each with a seeded part of the probability that is left. */
+function drawLogprobs(text: string, count: number, seed: number): TokenLogprobs[] {
+  const random = randomStream(seed, 'logprobs');
+  return text.split(/(?=\s)/).map((token) => {
+    let left = 1;
+    const top = [token, ...LABELS.filter((label) => label !== token)].map((each) => {
+      const chance = left * (0.5 + 0.4 * random());
+      left -= chance;
+      return { token: each, logprob: Number(Math.log(chance).toFixed(6)) };
+    });
+    return { token, logprob: top[0]?.logprob ?? 0, top: top.slice(0, count) };
+  });
+}
 
 function countWords(text: string): number {
   return text.match(/\S+/g)?.length ?? 0;

@@ -24,13 +24,39 @@ const UNBEATEN = 'None beats it on both score and cost.';
 /** The first scorer's go by their bare names, and another's like `cost:SCORER`. */
 export function plotsOf(report: SweepReport | OptimizeReport): Plot[] {
   if ('verdict' in report) return optimizePlots(report);
-  return Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
+  const ofScorers = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
     scorerPlots(report, scorer).map((plot) => ({
       ...plot,
       scorer,
       name: at === 0 ? plot.name : `${plot.name}:${scorer}`,
     })),
   );
+  return [...ofScorers, ...reliabilityPlots(report)];
+}
+
+/** One for each metric of confidence, unless an earlier one has the same points. */
+function reliabilityPlots({ metrics = {}, variants }: SweepReport): Plot[] {
+  const drawn = new Set<string>();
+  return Object.entries(metrics).flatMap(([name, metric]) => {
+    const traces = variants.flatMap((variant, series) => {
+      const points = (metric.variants[variant.name]?.bins ?? []).map(({ confidence, score, trials }) => ({
+        x: confidence,
+        y: score,
+        label: plural(trials, 'trial'),
+      }));
+      return points.length > 0 ? { name: labelOf(variant), series, points } : [];
+    });
+    if (traces.length === 0 || drawn.has(JSON.stringify(traces))) return [];
+    drawn.add(JSON.stringify(traces));
+    const plot = plotOf(drawn.size === 1 ? 'reliability' : `reliability:${name}`, {
+      title: `Reliability: ${metric.scorer} against confidence, for ${name}`,
+      x: 'mean confidence in a bin',
+      y: `mean of ${metric.scorer}`,
+      traces,
+      diagonal: 'On the dashed line, a plan is right as often as it expects. Below it, the plan is too sure.',
+    });
+    return { ...plot, scorer: name };
+  });
 }
 
 function scorerPlots({ variants }: SweepReport, scorer: string): Plot[] {

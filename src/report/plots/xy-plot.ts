@@ -5,7 +5,7 @@ import { GRID_LINE, scaleOf } from './scale.js';
 export interface PlotTrace {
   name: string;
   series: number;
-  points: { x: number; y: number; interval?: [number, number] | null }[];
+  points: { x: number; y: number; interval?: [number, number] | null; label?: string }[];
   isRinged?: boolean;
 }
 
@@ -16,6 +16,8 @@ export interface XyPlot {
   traces: PlotTrace[];
   /** What a ring means. */
   ring?: string;
+  /** What the line from 0 to 1 on both axes means. */
+  diagonal?: string;
   /** The x axis counts steps. Otherwise it starts at 0. */
   countsSteps?: boolean;
 }
@@ -24,21 +26,22 @@ type Spot = { x: number; y: number };
 
 const HEIGHT = 250;
 
-export function xyPlot({ title, x: xName, y: yName, traces, ring, countsSteps }: XyPlot, width: number): string {
+export function xyPlot(
+  { title, x: xName, y: yName, traces, ring, diagonal, countsSteps }: XyPlot,
+  width: number,
+): string {
   const drawing = new Drawing(width, title);
   drawing.paragraph(`↑ ${yName}`);
   const points = traces.flatMap((trace) => trace.points);
   const [top, bottom] = [drawing.y + 16, drawing.y + 16 + HEIGHT];
-  const y = scaleOf(
-    points.flatMap((point) => [point.y, ...(point.interval ?? [])]),
-    [bottom, top],
-  );
+  const ends = diagonal ? [0, 1] : [];
+  const y = scaleOf([...points.flatMap((point) => [point.y, ...(point.interval ?? [])]), ...ends], [bottom, top]);
   const [left, right] = [
     EDGE + 8 + CHARACTER_WIDTH * Math.max(...y.ticks.map(({ text }) => text.length)),
     width - 3 * EDGE,
   ];
   const x = scaleOf(
-    [...points.map((point) => point.x), ...(countsSteps ? [] : [0])],
+    [...points.map((point) => point.x), ...(countsSteps ? [] : [0]), ...ends],
     [left + 10, right],
     countsSteps ? 1 : 0,
   );
@@ -49,6 +52,12 @@ export function xyPlot({ title, x: xName, y: yName, traces, ring, countsSteps }:
   for (const { value, text } of x.ticks) drawing.text(text, x.at(value), bottom + 24, { 'text-anchor': 'middle' });
   drawing.text(xName, (left + right) / 2, bottom + 42, { 'text-anchor': 'middle' });
 
+  if (diagonal)
+    drawing.line([x.at(0), y.at(0)], [x.at(1), y.at(1)], {
+      stroke: 'currentColor',
+      'stroke-opacity': 0.5,
+      'stroke-dasharray': '4 4',
+    });
   const spotOf = (point: Spot): Spot => ({ x: x.at(point.x), y: y.at(point.y) });
   for (const { series, points: own } of traces) {
     const stroke = inkOf(series);
@@ -63,7 +72,8 @@ export function xyPlot({ title, x: xName, y: yName, traces, ring, countsSteps }:
   }
   const taken = points.map(spotOf);
   for (const [at, { name, series, points: own, isRinged }] of traces.entries()) {
-    for (const spot of own.map(spotOf)) drawing.point(series, spot.x, spot.y, name);
+    for (const point of own)
+      drawing.point(series, x.at(point.x), y.at(point.y), point.label ? `${name}: ${point.label}` : name);
     const end = spotOf(own.at(-1) as Spot);
     if (isRinged)
       drawing.add('circle', { class: 'ring', cx: end.x, cy: end.y, r: 8.5, fill: 'none', stroke: 'currentColor' });
@@ -88,6 +98,7 @@ export function xyPlot({ title, x: xName, y: yName, traces, ring, countsSteps }:
   for (const [at, { name, series, isRinged }] of traces.entries())
     drawing.legendEntry(series, `${at + 1}. ${name}${isRinged ? ' ○' : ''}`);
   if (ring && traces.some(({ isRinged }) => isRinged)) drawing.paragraph(`○ ${ring}`);
+  if (diagonal) drawing.paragraph(diagonal);
   return String(drawing);
 }
 

@@ -1,8 +1,10 @@
-import { asText, type JsonObject } from '../../base/json.js';
+import { asText, type Json, type JsonObject } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
+import { describeFile, listFiles, makePart, replaceFiles } from '../../journal/files/file-ref.js';
 import type { Definition } from '../../kit/definition.js';
-import { countAsks, evaluate, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
+import { countAsks, evaluatePrompt, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
 import { Thread } from '../../kit/thread.js';
+import type { Said } from '../../models/message-files.js';
 import type { Behaviour, Move } from '../../plan/plan.js';
 import { flawsOf } from '../../replies/reply.js';
 import { reflectionOf } from '../worker/reflection.js';
@@ -36,6 +38,7 @@ export function actor(definition: Definition): Behaviour {
     handles: 'makes',
     moves: [DONE],
     promptFields: ['system', 'prompt'],
+    passesInputOn: !prompt,
     calls: countAsks(system, prompt) + 1 + limits.max_tool_calls * callsPerTool + (reflection?.calls ?? 0),
     toolCalls: limits.max_tool_calls,
     async activate(plain, effects) {
@@ -62,7 +65,7 @@ export function actor(definition: Definition): Behaviour {
       const thread = hasHistory ? effects.kept(() => new Thread()) : undefined;
       const asked = withPrompt(
         thread ? thread.after(start) : start,
-        prompt ? await evaluate(prompt, context, effects) : asText(context.input),
+        prompt ? await evaluatePrompt(prompt, context, effects) : showWhole(context.input),
       );
       const acted = await loop.run(
         asked,
@@ -74,12 +77,17 @@ export function actor(definition: Definition): Behaviour {
         effects,
       );
       const last = acted.reply ?? { text: '' };
-      const first = { value: last.text, flaws: flawsOf(last) };
-      const { value, flaws } = reflection ? await reflection.refine(first, context, effects, start) : first;
+      const first = { value: last.text, flaws: flawsOf(last), source: acted.reply };
+      const { value, flaws, source } = reflection ? await reflection.refine(first, context, effects, start) : first;
       for (const flaw of acted.reachedLimit ? ['max_tool_calls', ...flaws] : flaws) effects.taint(flaw);
       thread?.add(asked, asText(value));
       mind.act(effects, reply(asText(value)));
-      return { move: DONE, output: value };
+      return { move: DONE, output: value, source };
     },
   };
+}
+
+function showWhole(input: Json): Said {
+  const parts = listFiles(input).map((file) => makePart(file, 0));
+  return parts.length > 0 ? { content: asText(replaceFiles(input, describeFile)), parts } : { content: asText(input) };
 }

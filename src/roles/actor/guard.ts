@@ -74,7 +74,7 @@ function reviewOf(field: Field, definition: Definition, names: string[]): Guard 
   return {
     calls: call.calls,
     async objection(action, context, effects) {
-      const asked = withPrompt(null, template.render({ ...context, action }), request);
+      const asked = withPrompt(null, template.renderPrompt({ ...context, action }), request);
       const { status, critique } = readVerdict(await call.attempt(effects.step('review'), asked, action), 'fail');
       return status === 'ok' ? undefined : `REVIEW: ${critique ?? ''}`.trim();
     },

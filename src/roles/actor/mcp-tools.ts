@@ -37,6 +37,7 @@ export function readServer(field: Field, { scope }: Definition): McpServer {
         .map(({ text }) => text) ?? [],
     timeoutS: parseTimeout(fields) ?? DEFAULT_TIMEOUT_S,
     confirm: fields.get('confirm')?.boolean(),
+    ...(fields.get('files')?.boolean() === false && { withholdsFiles: true as const }),
   };
   fields.finish();
   if (server.argv) scope.needs.serverFolders.push(...listFolders(server.argv, scope.sources));

@@ -4,6 +4,7 @@ import { askPerson } from '../../effects/kinds/person.js';
 import { performLocal } from '../../effects/local-effect.js';
 import type { Observers } from '../../effects/services.js';
 import type { PartOptions } from '../../effects/subject-parts.js';
+import type { FilePart } from '../../journal/files/file-ref.js';
 import type { Policy } from '../../journal/format.js';
 import { type Action, painSignal } from '../../journal/percept.js';
 import type { FileSet } from '../../sandbox/file-set.js';
@@ -13,6 +14,7 @@ import { type Episode, Memory } from './memory/memory.js';
 export type ToolResult = {
   output: string;
   success: boolean;
+  parts?: FilePart[];
   /** The decoys that it reached for. */
   decoys?: string[];
   /** The activation ends here, with no reply. */

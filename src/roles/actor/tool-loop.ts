@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
+import { makePart } from '../../journal/files/file-ref.js';
 import type { Action } from '../../journal/percept.js';
 import { problemTexts } from '../../kit/json-schema.js';
 import type { Text, Texts } from '../../kit/texts.js';
@@ -100,6 +101,8 @@ export class ToolLoop {
         conversation = extend(conversation, {
           role: 'tool',
           content: result.output ?? '',
+          // Redaction may have changed the text's length.
+          ...(result.parts && { parts: result.parts.map((part) => makePart(part, result.output?.length ?? 0)) }),
           toolCallId: call.id,
           name: names.offer(call.name),
         });

@@ -63,7 +63,11 @@ export function collapseOf(field: Field | undefined, definition: Definition): Co
   return {
     calls: calls[0]?.calls ?? 1,
     async choose(finalists, context, effects) {
-      const asked = withPrompt(null, template.render({ ...context, finalists }), request({ count: finalists.length }));
+      const asked = withPrompt(
+        null,
+        template.renderPrompt({ ...context, finalists }),
+        request({ count: finalists.length }),
+      );
       return (await calls[finalists.length - 1]?.require(effects, asked, finalists))?.choice ?? null;
     },
   };

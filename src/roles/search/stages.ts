@@ -147,6 +147,6 @@ function asking(definition: Definition, template: Template, options: Fields): As
     samples,
     asks: countAsks(system),
     put: async (context, effects, request) =>
-      withPrompt(await opening(system, context, effects), template.render(context), request),
+      withPrompt(await opening(system, context, effects), template.renderPrompt(context), request),
   };
 }

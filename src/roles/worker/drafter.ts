@@ -1,25 +1,13 @@
-import type { Json } from '../../base/json.js';
-import type { Effects } from '../../effects/effects.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import type { Definition } from '../../kit/definition.js';
 import { requireValid } from '../../kit/json-call.js';
-import type { Conversation } from '../../models/conversation.js';
 import { flawsOf } from '../../replies/reply.js';
-
-/** An output, and the taints that it brings if it is the one that is kept. */
-export interface Draft {
-  value: Json;
-  flaws: string[];
-}
-
-/** How a worker gets a draft from its model. */
-export interface Drafter {
-  calls: number;
-  config: ModelConfig;
-  draft(effects: Effects, conversation: Conversation): Promise<Draft>;
-}
+import type { Drafter } from './draft.js';
+import { makePicker } from './picker.js';
 
 export function drafterOf(definition: Definition): Drafter {
+  const pickBy = definition.fields.get('pick-by');
+  if (pickBy) return makePicker(pickBy, definition);
   const output = definition.fields.get('output');
   if (output) {
     const call = definition.jsonCall(definition.scope.schemas.named(output));
@@ -29,7 +17,7 @@ export function drafterOf(definition: Definition): Drafter {
       async draft(effects, conversation) {
         const answer = await call.attempt(effects, conversation);
         if (answer.reply.refusal !== undefined) return { value: null, flaws: ['refused'] };
-        return { value: requireValid(answer, effects), flaws: [] };
+        return { value: requireValid(answer, effects), flaws: [], source: answer.reply };
       },
     };
   }
@@ -40,7 +28,7 @@ export function drafterOf(definition: Definition): Drafter {
     async draft(effects, conversation) {
       const reply = await callModel(effects, config, conversation);
       if (reply.malformedCall !== undefined) effects.countInvalidReply(reply.malformedCall);
-      return { value: reply.text, flaws: flawsOf(reply) };
+      return { value: reply.text, flaws: flawsOf(reply), source: reply };
     },
   };
 }

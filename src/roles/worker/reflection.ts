@@ -8,7 +8,8 @@ import { Template } from '../../kit/template.js';
 import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../../kit/verdict.js';
 import type { Conversation } from '../../models/conversation.js';
 import type { Context } from '../../plan/plan.js';
-import { type Draft, drafterOf } from './drafter.js';
+import type { Draft } from './draft.js';
+import { drafterOf } from './drafter.js';
 
 /** One part of a worker's reflection. `system` is the start of its conversation. */
 interface ReflectionPart<Value> {
@@ -69,7 +70,7 @@ function criticOf(stage: TemplateOrHook<Verdict>, definition: Definition): Refle
     calls: call.calls,
     run: async (context, effects, system) =>
       readVerdict(
-        await call.attempt(effects, withPrompt(system, stage.render(context), request), context.draft),
+        await call.attempt(effects, withPrompt(system, stage.renderPrompt(context), request), context.draft),
         'revise',
       ),
   };
@@ -85,6 +86,6 @@ function reviserOf(stage: TemplateOrHook<Draft['value']>, definition: Definition
   const drafter = drafterOf(definition);
   return {
     calls: drafter.calls,
-    run: (context, effects, system) => drafter.draft(effects, withPrompt(system, stage.render(context))),
+    run: (context, effects, system) => drafter.draft(effects, withPrompt(system, stage.renderPrompt(context))),
   };
 }

@@ -2,12 +2,13 @@ import { asText } from '../../base/json.js';
 import { callHook } from '../../effects/kinds/hook.js';
 import type { Definition } from '../../kit/definition.js';
 import { MAX_TRIES } from '../../kit/items.js';
-import { ANY_VALUE, countAsks, evaluate, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
+import { ANY_VALUE, countAsks, evaluatePrompt, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
 import type { Try } from '../../kit/repeated.js';
 import { repeated } from '../../kit/repeated.js';
 import { Thread } from '../../kit/thread.js';
 import type { Behaviour } from '../../plan/plan.js';
-import { type Draft, drafterOf } from './drafter.js';
+import type { Draft } from './draft.js';
+import { drafterOf } from './drafter.js';
 import { identifyFirstCall } from './first-call.js';
 import { reflectionOf } from './reflection.js';
 
@@ -37,14 +38,14 @@ function tryOf(definition: Definition, names: string[]): Try {
       const start = system ? await opening(system, context, effects) : null;
       const thread = hasHistory ? effects.kept(() => new Thread()) : undefined;
       const asked =
-        prompt && withPrompt(thread ? thread.after(start) : start, await evaluate(prompt, context, effects));
+        prompt && withPrompt(thread ? thread.after(start) : start, await evaluatePrompt(prompt, context, effects));
       let draft: Draft = { value: compute ? await callHook(effects, compute, context) : null, flaws: [] };
       if (asked && drafter) draft = await drafter.draft(effects, asked);
       effects.noteDraft(draft.value);
       if (reflection) draft = await reflection.refine(draft, context, effects, start);
       for (const flaw of draft.flaws) effects.taint(flaw);
       if (asked) thread?.add(asked, asText(draft.value));
-      return draft.value;
+      return { output: draft.value, source: draft.source, details: draft.details };
     },
   };
 }

@@ -66,11 +66,12 @@ function EffectView({ calls, effect, step }: { calls: Calls; effect: TraceEffect
     !reused && `${durationMs} ms`,
   ];
   const shown = (messages: Message[]): JSX.Element[] =>
-    messages.map(({ role, name, content, toolCalls = null }, at) => (
+    messages.map(({ role, name, content, parts, toolCalls = null }, at) => (
       <Passage
         key={at}
         label={role === 'user' ? 'Prompt' : `${role} ${name ?? ''}`}
         value={replyText({ text: content, toolCalls })}
+        files={parts}
       />
     ));
   return (

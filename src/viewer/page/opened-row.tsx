@@ -53,7 +53,7 @@ export function OpenedRow({ line, sides, names, scorers, scorer }: Props): JSX.E
           Close
         </button>
       </h2>
-      <Passage label="Input" value={line.input} />
+      <Passage label="Input" value={line.input} files={line.files} />
       {line.gold !== null && <Passage label="Gold" value={line.gold} kind="gold" />}
       {line.marks.length > 0 && <p class="muted">{line.marks.map((mark) => mark.replace(':', ': ')).join(' · ')}</p>}
       <div class="pair">

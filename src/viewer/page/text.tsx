@@ -2,7 +2,9 @@ import { createContext, type JSX } from 'preact';
 import { useContext, useMemo, useState } from 'preact/hooks';
 import type { Json } from '../../base/json.js';
 import { escapePattern } from '../../base/text.js';
+import { type FileRef, listFiles } from '../../journal/files/file-ref.js';
 import { readable } from '../readable.js';
+import { Files } from './files.js';
 
 /** What is being searched for, in lower case. */
 export const Sought = createContext('');
@@ -14,10 +16,12 @@ export function Passage({
   label,
   value,
   kind = '',
+  files = listFiles(value),
 }: {
   label?: string;
   value: Json | undefined;
   kind?: string;
+  files?: FileRef[];
 }): JSX.Element {
   const sought = useContext(Sought);
   const [isWhole, setWhole] = useState(false);
@@ -38,6 +42,7 @@ export function Passage({
   return (
     <div class={`passage ${kind}`}>
       {label && <div class="label">{label}</div>}
+      <Files files={files} />
       <div class={kind === 'code' ? 'text code' : 'text'} dir="auto">
         {text === '' && <i class="muted">nothing</i>}
         {pieces.map((piece, at) => (at % 2 === 1 ? <mark key={at}>{piece}</mark> : piece))}

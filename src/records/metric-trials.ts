@@ -1,0 +1,86 @@
+import { hashJson } from '../base/hash.js';
+import { asText } from '../base/json.js';
+import { listRepeats } from '../journal/grid.js';
+import type { Metric } from '../journal/sweep-events.js';
+import { findScore } from '../journal/trial-scores.js';
+import { normalised } from '../replies/answers/text.js';
+import type { Forecast, Prediction } from '../stats/metrics.js';
+import { makeRowTest } from './race-report.js';
+import { groupOf } from './row.js';
+import type { SweepRecord } from './sweep-record.js';
+import { readRows } from './sweep-rows.js';
+
+/** A trial of some variant. `place` is the same for the other variants' trials of its row and repeat. */
+export type MetricTrial = { trial: number; row: number; place: number; unit: number };
+
+/** The trials that each of a sweep's metrics rests on. */
+export class MetricTrials {
+  /** For each row, the first row of its cluster. */
+  private readonly units: number[] = [];
+  /** For each row, the spellings of its gold. The first names its class. */
+  private readonly golds: string[][] = [];
+
+  constructor(private readonly record: SweepRecord) {
+    const { cluster, goldColumns, metrics = [] } = record.start;
+    const hasClasses = metrics.some(({ kind }) => kind === 'macro-f1');
+    const firsts = new Map<string | number, number>();
+    for (const row of readRows(record)) {
+      const key = cluster === undefined ? this.units.length : groupOf(row, cluster, goldColumns);
+      firsts.set(key, firsts.get(key) ?? this.units.length);
+      this.units.push(firsts.get(key) as number);
+      if (hasClasses) this.golds.push([row.gold].flat().map((gold) => normalised(asText(gold))));
+    }
+  }
+
+  listAll(variant: number): MetricTrial[] {
+    const { start } = this.record;
+    const hasPart = makeRowTest(this.record);
+    return this.units.flatMap((unit, row) =>
+      (hasPart(row, variant) ? listRepeats(start, row, variant) : []).map((trial, repeat) => ({
+        trial,
+        row,
+        place: row * start.repeats + repeat,
+        unit,
+      })),
+    );
+  }
+
+  /** A hook sees every score, so it gets the trials that have them all. `basis` tells whether those are still the same. */
+  listScored(variant: number): { trials: MetricTrial[]; basis: string } {
+    const trials = this.listAll(variant).filter(({ trial }) => this.record.trials[trial]?.scores);
+    return { trials, basis: hashJson(trials.map(({ place }) => place)) };
+  }
+
+  listForecasts(metric: number, variant: number): (MetricTrial & Forecast)[] {
+    const scorer = this.findScorer(metric);
+    return this.listAll(variant).flatMap((each) => {
+      const event = this.record.trials[each.trial];
+      const [score, confidence = null] = [findScore(event, scorer)?.score, event?.confidences?.[metric]];
+      return score === undefined || confidence === null ? [] : { ...each, score, confidence };
+    });
+  }
+
+  /** A right answer has its gold's class. A wrong one has the class for which the same answer was right, or that it spells. */
+  listPredictions(metric: number, variant: number): (MetricTrial & Prediction)[] {
+    const scorer = this.findScorer(metric);
+    const scored = this.listAll(variant).flatMap((each) => {
+      const score = findScore(this.record.trials[each.trial], scorer);
+      const [gold = ''] = this.golds[each.row] ?? [];
+      return score ? { ...each, gold, isRight: score.score === 1, answer: normalised(score.answer ?? '') } : [];
+    });
+    const classes = new Map([
+      ...scored.flatMap(({ isRight, answer, gold }): [string, string][] => (isRight && answer ? [[answer, gold]] : [])),
+      ...this.golds.flatMap((spellings) => spellings.map((each): [string, string] => [each, spellings[0] as string])),
+    ]);
+    return scored.map(({ isRight, answer, ...each }) => {
+      const named = classes.get(answer);
+      // An override may have failed an answer that spells the gold.
+      return { ...each, predicted: isRight ? each.gold : named === each.gold ? undefined : named };
+    });
+  }
+
+  private findScorer(metric: number): number {
+    const { scorers, metrics = [] } = this.record.start;
+    return scorers.findIndex(({ name }) => name === (metrics[metric] as Metric).scorer);
+  }
+}
