@@ -2,6 +2,7 @@
 const HELP: Record<string, Record<string, string>> = {
   'Start:': {
     init: 'init study --from debate',
+    benchmarks: 'benchmarks',
     check: 'check plan.sexpr',
     doctor: 'doctor study.sexpr',
     graph: 'graph plan.sexpr',

@@ -97,7 +97,9 @@ export function createProgram(): Command {
     () => import('./commands/init.js'),
   )
     .argument('[dir]', 'where to write it', '.')
-    .option('--from <plan>', 'start from one of the ready plans, such as debate');
+    .option('--from <plan>', 'start from one of the ready plans, such as debate')
+    .option('--benchmark <name>', "write a public benchmark's study, such as gsm8k; --from adds a plan to compare");
+  add('benchmarks', 'list the public benchmarks that init can write', [], () => import('./commands/benchmarks.js'));
   add(
     'check',
     "report a plan's problems, its limits and the most it can cost",

@@ -6,26 +6,73 @@ import { walk } from '../base/folder.js';
 import { PACKAGE_ROOT } from '../base/package.js';
 import { suggest } from '../base/text.js';
 import { isModulePath, portablePath, Sources } from '../syntax/sources.js';
+import { type Benchmark, readBenchmarkFiles } from './benchmarks.js';
+
+type Entry = [name: string, text: string];
+
+/** The ready plans that take any question, and end on a marked answer. */
+const ANSWERING_PLANS = [
+  'best-of-n',
+  'debate',
+  'mixture-of-agents',
+  'reflexion',
+  'routing',
+  'self-consistency',
+  'self-refine',
+  'single',
+];
+const MAX_TOKENS = /\(max-tokens \d+\)/g;
 
 const shipped = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), 'utf8');
 
 /** Writes a plan with its hooks, and a study of it. It overwrites nothing. */
 export function writeStarter(dir: string, from?: string): string[] {
   const plan = from === undefined ? shipped('examples/starter/plan.sexpr') : readyPlan(from);
-  const used = [...plan.matchAll(/"((?:hooks|examples)\/[^"]+)"/g)].flatMap(([, path = '']) => filesAt(path));
-  const hooks = used.map((path): [string, string] => [path, shipped(path)]);
-  const files = new Map(
-    [['plan.sexpr', plan], ...hooks, ...studyFor(from)].map(([name = '', text = '']) => [join(dir, name), text]),
-  );
+  return writeNewFiles(dir, [['plan.sexpr', plan], ...readUsedFiles(plan), ...studyFor(from)]);
+}
+
+/** Writes a benchmark's study, with the ready plan `from` as a second variant. It overwrites nothing. */
+export function writeBenchmark(dir: string, benchmark: Benchmark, from?: string): string[] {
+  const files = readBenchmarkFiles(benchmark);
+  if (from === undefined) return writeNewFiles(dir, [...files]);
+  const ready = readyPlan(from);
+  checkPlanFits(from, benchmark);
+  // A plan with less room for its reasoning would lose for that alone.
+  const room = files.get('plan.sexpr')?.match(MAX_TOKENS)?.[0];
+  const plan = ready.replace(MAX_TOKENS, (own) => room ?? own);
+  const study = files.get('study.sexpr') ?? '';
+  files.set('study.sexpr', study.replace(/^ *\(variant .*/m, `$&\n  (variant ${from} (plan "${from}.sexpr"))`));
+  return writeNewFiles(dir, [...files, [`${from}.sexpr`, plan], ...readUsedFiles(plan)]);
+}
+
+function checkPlanFits(from: string, { name, kind }: Benchmark): void {
+  if (kind !== 'question')
+    throw new SimAgentError(
+      `--from ${from} does not go with --benchmark ${name}, whose rows need a prompt of their own. Leave out --from, and add a changed copy of plan.sexpr to the study as a variant.`,
+    );
+  if (!ANSWERING_PLANS.includes(from))
+    throw new SimAgentError(
+      `--from ${from} does not go with --benchmark ${name}, since that plan is made for another task. Choose from: ${ANSWERING_PLANS.join(', ')}.`,
+    );
+}
+
+function writeNewFiles(dir: string, entries: Entry[]): string[] {
+  const files = new Map(entries.map(([name, text]) => [join(dir, name), text]));
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken) throw new SimAgentError(`${taken} exists already, so nothing was written. Give init another folder.`);
   for (const [file, text] of files) writeText(file, text);
   return [...files.keys()];
 }
 
+/** The shipped hooks and examples that a plan names. */
+function readUsedFiles(plan: string): Entry[] {
+  const used = [...plan.matchAll(/"((?:hooks|examples)\/[^"]+)"/g)].flatMap(([, path = '']) => filesAt(path));
+  return used.map((path) => [path, shipped(path)]);
+}
+
 /** A plan for one kind of task has a study of its own. Any other is compared with one call, on word problems. */
-function studyFor(from: string | undefined): [name: string, text: string][] {
-  const starter = (name: string): [string, string] => [basename(name), shipped(`examples/starter/${name}`)];
+function studyFor(from: string | undefined): Entry[] {
+  const starter = (name: string): Entry => [basename(name), shipped(`examples/starter/${name}`)];
   const own = join(PACKAGE_ROOT, 'examples/starter', from ?? '');
   if (from === undefined) return ['baseline.sexpr', 'vote.sexpr', 'study.sexpr', 'questions.jsonl'].map(starter);
   if (existsSync(own)) return readdirSync(own).map((name) => starter(`${from}/${name}`));

@@ -1,22 +1,36 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeStarter } from '../../library/starter.js';
+import { findBenchmark } from '../../library/benchmarks.js';
+import { writeBenchmark, writeStarter } from '../../library/starter.js';
 import { type CommonFlags, Output, paint, shellWord } from '../output.js';
 
-export default function init(dir: string, flags: CommonFlags & { from?: string }): undefined {
+const BENCHMARK_STEPS = [
+  'npx sim-agent check study.sexpr',
+  'npx sim-agent sweep study.sexpr --model llama3.2:3b --limit-rows 50',
+];
+
+export default function init(dir: string, flags: CommonFlags & { from?: string; benchmark?: string }): undefined {
   const output = new Output(flags);
-  const files = writeStarter(dir, flags.from);
+  const benchmark = flags.benchmark === undefined ? undefined : findBenchmark(flags.benchmark);
+  const files = benchmark ? writeBenchmark(dir, benchmark, flags.from) : writeStarter(dir, flags.from);
   output.result({ files }, () => paint(files.join('\n')));
+  if (benchmark?.needs) output.note(`\n${benchmark.title} needs ${benchmark.needs}`);
+  const steps = [
+    ...(dir === '.' ? [] : [`cd ${shellWord(dir)}`]),
+    ...(benchmark ? BENCHMARK_STEPS : listStarterSteps(dir)),
+  ];
+  output.note(`\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);
+}
+
+function listStarterSteps(dir: string): string[] {
   const plan = readFileSync(join(dir, 'plan.sexpr'), 'utf8');
   const input =
     /--input "[^"]*"/.exec(plan)?.[0] ?? (plan.includes('(workspace') ? '' : '--input "Why are there tides?"');
-  const steps = [
-    ...(dir === '.' ? [] : [`cd ${shellWord(dir)}`]),
+  return [
     // A plan that needs tests with its question takes them from the study's rows.
     ...(plan.includes('input.tests')
       ? []
       : [`npx sim-agent run plan.sexpr ${input}`.trim(), 'npx sim-agent replay latest']),
     'npx sim-agent sweep study.sexpr',
   ];
-  output.note(`\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);
 }
