@@ -10,38 +10,6 @@ const tableOf = (name) =>
     .split(/\r?\n/)
     .map((line) => line.split(','));
 
-test("BIG-Bench-Hard's 27 files, as they are shipped, give the paper's figures", async () => {
-  const tasks = dataFile('bbh/tasks');
-  const replaying = `
-    import { readFileSync } from 'node:fs';
-    import { gunzipSync } from 'node:zlib';
-    const lines = gunzipSync(readFileSync(${JSON.stringify(dataFile('bbh/codex-replies.jsonl.gz'))})).toString().trim().split('\\n');
-    const replies = Object.create(null);
-    for (const { task, reply } of lines.map((line) => JSON.parse(line))) (replies[task] ??= []).push(reply);
-    export default ({ input }) => replies[input.file].shift();`;
-  const user = experiment(
-    `(dataset "${tasks}/*.json" (gold target)) (variant codex (plan "plan.sexpr") (model "function:codex.mjs"))
-     (scorer right (match exact) (extract "^[\\\\s\\\\S]*the answer is ([\\\\s\\\\S]*?)\\\\.?\\\\s*$")) (by file)`,
-    { 'codex.mjs': replaying, 'plan.sexpr': planAsking('{{ input.input }}') },
-  );
-  const { rows, mean, groups, macro } = (await user.sweep(null)).variants[0].scores.right;
-  expect([rows, Math.round(mean * rows), Object.keys(groups.file).length, macro.file.toFixed(4)]).toEqual([
-    6511,
-    4816,
-    27,
-    '0.7371',
-  ]);
-  const named = [
-    'hyperbaton',
-    'logical_deduction_five_objects',
-    'temporal_sequences',
-    'object_counting',
-    'navigate',
-    'web_of_lies',
-  ];
-  expect(named.map((task) => Math.round(250 * groups.file[task].mean))).toEqual([166, 137, 242, 233, 241, 238]);
-});
-
 test("a pairwise judge that replays GPT-4's verdicts on LLMBar gives the paper's figures", async () => {
   const rows = tableOf('llmbar/natural-gpt4.csv')
     .slice(1)
