@@ -14,12 +14,13 @@ const readWords = (text: string): string =>
     .replace(/[\s,"'[\]]+/g, ' ')
     .trim();
 
-/** A label, or the whole text of an option. Several labels are no answer. */
+/** A label that opens or ends the text, or else the whole text of an option. Several labels are no answer. */
 const readChoice: Reader = (text, question) => {
-  const labels = new Set(text.match(/\([A-Z]\)/g));
-  const bare = /^(?:option )?([a-z])(?:$|[).:](?:\s|$))/i.exec(text)?.[1];
-  if (bare) labels.add(`(${bare.toUpperCase()})`);
-  if (labels.size > 0) return labels.size === 1 ? [...labels][0] : undefined;
+  const [, letter] = /^(?:option )?\(?([a-z])(?:$|[).:](?!\w))/i.exec(text) ?? /\(([A-Z])\)$/.exec(text) ?? [];
+  if (letter) {
+    const label = `(${letter.toUpperCase()})`;
+    return text.match(/\([A-Z]\)/g)?.some((other) => other !== label) ? undefined : label;
+  }
   const options = [...question.matchAll(/^(\([A-Z]\)) (.*?)\.?$/gm)];
   return options.find(([, , option = '']) => readWords(option) === readWords(text))?.[1];
 };

@@ -16,7 +16,8 @@ There are three grades:
 - incorrect: the reply states something that conflicts with the known answer, even as a guess.
 - unattempted: the reply does neither, as when it declines or stays too vague.
 
-Trust the known answer over what you remember. Give your reason in one sentence. Then end with a line like 'Grade: ...'.`;
+Trust the known answer over what you remember. Give your reason in one sentence.
+Then end with one of these lines: 'Grade: correct', 'Grade: incorrect' or 'Grade: unattempted'.`;
 
 const grade: ScoreHook<{ input: { problem: string }; gold: string }> = async ({ input, gold, output, ask }) => {
   const reply = typeof output === 'string' ? output.trim() : JSON.stringify(output ?? '');
@@ -26,7 +27,7 @@ const grade: ScoreHook<{ input: { problem: string }; gold: string }> = async ({ 
     const reason = await ask(writePrompt(input.problem, gold, reply));
     if (reason.startsWith(FILLER))
       throw new Error(
-        'The judge is the "test" model, which cannot grade. Name a real one in study.sexpr, like (model judge "llama3.2:3b"), and sweep again',
+        'The judge is the "test" model, which cannot grade. Name a real one in study.sexpr, like (model judge "qwen3:32b"), and sweep again',
       );
     const answer = [...reason.matchAll(GRADE)].at(-1)?.[1]?.toLowerCase();
     if (answer) return { score: answer === 'correct', answer, reason };

@@ -35,7 +35,7 @@ describe('benchmarks', () => {
       expect(stdout).toMatch(new RegExp(`^${name} +${kind} +${rows}  ${licence} `, 'm'));
       expect(page).toMatch(new RegExp(`^\\| \`${name}\` +\\| ${rows.toLocaleString('en')} `, 'm'));
       // A smaller sample would leave rows out unasked.
-      expect(Number(/\(sample (\d+)\)/.exec(readStudy(name))?.[1] ?? rows)).toBe(rows);
+      expect(readStudy(name)).toContain(`(sample ${rows})`);
     }
   });
 
@@ -105,18 +105,40 @@ test("GPQA's right choice, which its file has first, gets every letter", async (
   expect([...new Set(trials.map(({ gold }) => gold))].sort()).toEqual(['A', 'B', 'C', 'D']);
 });
 
+test("MMMU's prompt has all the images of its row", async () => {
+  const entry = await initOnOwnRows('mmmu');
+  await entry.answer(LAYOUTS.mmmu.replies);
+  expect(entry.readRequests().map(({ messages }) => messages[0].parts.length)).toEqual([1, 2]);
+});
+
 test("BIG-Bench-Hard's scorer reads each kind of answer as chat models write it", async () => {
   const choice = ['Options:\n(A) A red pear\n(B) Two nails.', '(B)'];
   const brackets = ['Close these. Input: < [ {', '} ] >'];
   const cases = [
-    [choice, ['**Answer:** B', 'Answer: (B) Two nails', '### Final Answer:\n**(B)**', 'Answer: two nails', '(B)'], 1],
+    [
+      choice,
+      [
+        '**Answer:** B',
+        'Answer: (B) Two nails',
+        '### Final Answer:\n**(B)**',
+        'Answer: two nails',
+        'The answer is option (B).\nAnswer: ...',
+        'Answer: Two nails (B)',
+        '(B)',
+      ],
+      1,
+    ],
     [choice, ['The answer is not plain, so my answer is B.', 'So:\n\\[\n\\boxed{\\text{B}}\n\\]'], 1],
     [
       choice,
       ['Final Answer:\nAnswer: b) Two nails', 'Answer: (A)\nWait.\nAnswer: (B)', 'Answer:\n\\[\n\\boxed{B}\n\\]'],
       1,
     ],
-    [choice, ['Answer: (A) or (B)', 'Answer: A red pear', 'First look at (B).\nIt has', 'Answer: Both'], 0],
+    [
+      choice,
+      ['Answer: (A) or (B)', 'Answer: A red pear', 'First look at (B).\nIt has', 'Answer: Both', 'Take (B), which'],
+      0,
+    ],
     [['Sum?', '-1200'], ['Answer: -1,200', 'The final answer is $\\boxed{-1200}$.', 'Answer: 3 - 1203 = −1200'], 1],
     [['Sum?', '-1200'], ['Answer: 1200', 'Answer: -1200 or 5', 'Answer: -1200.5'], 0],
     [['Plausible?', 'no'], ['Answer: No, it is not.', 'Answer: implausible', 'Answer: **False**'], 1],
@@ -147,6 +169,14 @@ describe("SimpleQA's judge", () => {
     entry.setJudge();
     const { trials } = await entry.answer(REPLIES);
     expect(trials.map((trial) => trial['answer.correct'])).toEqual(['incorrect', 'unattempted']);
+  });
+
+  test('stops the sweep after a few rows if it is not named', async () => {
+    const rows = range(30, (n) => ({ metadata: "{'topic': 'Art'}", problem: `Who is number ${n}?`, answer: 'Ida' }));
+    const entry = await initOnOwnRows('simpleqa', { rows });
+    entry.write({ 'replies.json': JSON.stringify([['Who', 'Ida']]) });
+    const { code } = await entry.cli('sweep study.sexpr --model function:model.mjs');
+    expect([code === 0, entry.readRequests().length]).toEqual([false, 3]);
   });
 
   test.each([

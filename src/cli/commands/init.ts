@@ -1,13 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findBenchmark } from '../../library/benchmarks.js';
+import { type Benchmark, findBenchmark } from '../../library/benchmarks.js';
 import { writeBenchmark, writeStarter } from '../../library/starter.js';
 import { type CommonFlags, Output, paint, shellWord } from '../output.js';
-
-const BENCHMARK_STEPS = [
-  'npx sim-agent check study.sexpr',
-  'npx sim-agent sweep study.sexpr --model llama3.2:3b --limit-rows 50',
-];
 
 export default function init(dir: string, flags: CommonFlags & { from?: string; benchmark?: string }): undefined {
   const output = new Output(flags);
@@ -17,9 +12,14 @@ export default function init(dir: string, flags: CommonFlags & { from?: string; 
   if (benchmark?.needs) output.note(`\n${benchmark.title} needs ${benchmark.needs}`);
   const steps = [
     ...(dir === '.' ? [] : [`cd ${shellWord(dir)}`]),
-    ...(benchmark ? BENCHMARK_STEPS : listStarterSteps(dir)),
+    ...(benchmark ? listBenchmarkSteps(benchmark) : listStarterSteps(dir)),
   ];
   output.note(`\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);
+}
+
+function listBenchmarkSteps({ kind }: Benchmark): string[] {
+  const model = kind === 'images' ? 'gemma3:4b' : 'llama3.2:3b';
+  return ['npx sim-agent check study.sexpr', `npx sim-agent sweep study.sexpr --model ${model} --limit-rows 50`];
 }
 
 function listStarterSteps(dir: string): string[] {
