@@ -66,7 +66,7 @@ const outcome = {
   problems: z.array(z.object({ status: text, reason: text, trials: count, error: text, rows: z.array(rowId) })),
   flaws: z.array(
     z.object({
-      kind: z.enum(['unparsed', 'refused', 'truncated', 'invalid', 'doubtful']),
+      kind: z.enum(['unparsed', 'refused', 'truncated', 'invalid', 'missing_labels', 'doubtful']),
       trials: z.record(text, count),
       row: rowId,
       example: text.nullable(),

@@ -11,11 +11,14 @@ import type { Model, Tokens } from './model.js';
  * Reading twice could change a reply, so `raw` is what a later run has to start from.
  */
 export function readReply(
-  given: Reply,
+  sent: Reply,
   { options }: Model,
   { outputTokens }: Tokens,
   adapted: Adaptation['adapted'],
 ): { value: Reply; raw?: Reply } {
+  const { truncated: _, ...uncut } = sent;
+  // A call for the rivals of one token has all that it asked for.
+  const given: Reply = options.logprobs !== undefined && options.maxTokens === 1 ? uncut : sent;
   const reply = withThinkingApart(given, outputTokens >= options.maxTokens);
   if (adapted?.toolMode) return { value: withToolCall(reply), raw: given };
   const isSame = reply.text === given.text && reply.thinking === given.thinking && reply.truncated === given.truncated;

@@ -10,7 +10,7 @@ import { readRowIds } from './sweep-rows.js';
 export type Problem = { status: string; reason: string; trials: number; error: string; rows: (string | number)[] };
 
 export type Flaw = {
-  kind: 'unparsed' | 'refused' | 'truncated' | 'invalid' | 'doubtful';
+  kind: 'unparsed' | 'refused' | 'truncated' | 'invalid' | 'missing_labels' | 'doubtful';
   /** How many trials had it, for each variant in which more than one in twenty did. */
   trials: Record<string, number>;
   /** The first of those trials. The first release kept no example. */
@@ -31,6 +31,7 @@ export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
   truncated: ({ examples, taints }) =>
     examples?.truncated !== undefined || taints.some(({ reason }) => reason === 'truncated'),
   invalid: ({ invalidReplies = 0 }) => invalidReplies > 0,
+  missing_labels: ({ taints }) => taints.some(({ reason }) => reason === 'missing_labels' || reason === 'no_label'),
   doubtful: (trial) => listScores(trial).some(findDoubt),
 };
 
@@ -72,7 +73,7 @@ export function findFlaws(record: SweepRecord): Flaw[] {
       kind,
       trials,
       row: readRowIds(record, [first], 1)[0] ?? '',
-      example: first.examples?.[kind] ?? null,
+      example: kind === 'missing_labels' ? null : (first.examples?.[kind] ?? null),
     };
     const filledContext = flawed.flatMap(({ own }) => own).filter((trial) => trial.filledContext).length;
     return kind === 'truncated' && filledContext > 0 ? { ...flaw, filledContext } : flaw;

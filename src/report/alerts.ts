@@ -17,6 +17,10 @@ const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
     what: 'A reply was not the JSON that was asked for',
     cure: 'Allow (repairs N), make the prompt clearer, or use a larger model.',
   },
+  missing_labels: {
+    what: 'A label was not among the likeliest tokens, so it has no probability',
+    cure: 'End the prompt where a label has to come next, or raise (logprobs N) if the server allows that.',
+  },
   doubtful: { what: 'Another fair reading would change the score', cure: 'trials.csv shows both readings.' },
 };
 
@@ -96,10 +100,13 @@ export function problemText({ status, reason, trials, error, rows }: Problem): s
   return `${trials} ${what} (${reason}), in ${where}. The first: ${error}`;
 }
 
-/** A reply that is cut off has no answer either, so that cause goes first. Without `variants`, the counts have no totals. */
+/** What leaves a reply without an answer too. */
+const CAUSES: Partial<Record<Flaw['kind'], string>> = { truncated: 'were cut off', missing_labels: 'lack labels' };
+
+/** A cause of unparsed replies goes first. Without `variants`, the counts have no totals. */
 export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notice[] {
-  const cutOff = flaws.find(({ kind }) => kind === 'truncated');
-  return [...(cutOff ? [cutOff] : []), ...flaws.filter((flaw) => flaw !== cutOff)].map(
+  const causes = flaws.filter(({ kind }) => CAUSES[kind]);
+  return [...causes, ...flaws.filter((flaw) => !causes.includes(flaw))].map(
     ({ kind, trials, row, example, filledContext, readings }) => {
       const flawed = Object.entries(trials).map(([name, count]) => ({
         name,
@@ -112,12 +119,13 @@ export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notic
           : `${plural(count, 'trial')} of ${name}`,
       );
       const isFiller = flawed.every(({ variant }) => variant?.models.join() === 'test');
-      const followsFromCut =
-        kind === 'unparsed' && flawed.every(({ name, count }) => (cutOff?.trials[name] ?? 0) >= count);
+      const cause =
+        kind === 'unparsed' &&
+        causes.find((each) => flawed.every(({ name, count }) => (each.trials[name] ?? 0) >= count));
       const cure = isFiller
         ? 'The test model writes only filler. Name a real one with --model.'
-        : followsFromCut
-          ? 'As many were cut off, so mend that first.'
+        : cause
+          ? `As many ${CAUSES[cause.kind]}, so mend that first.`
           : filledContext
             ? describeContextCure(
                 filledContext,

@@ -7,7 +7,7 @@ import { FileUses } from '../compiler/file-uses.js';
 import { describeBlindness, findBlindModel } from '../effects/call-files.js';
 import { isImageColumn, looksLikeImagePath, mayHoldFile, readCell } from '../journal/files/file-cells.js';
 import { FileProblem, identifyFile } from '../journal/files/file-content.js';
-import { readFileAt } from '../journal/files/file-paths.js';
+import { findFile, readFileAt } from '../journal/files/file-paths.js';
 import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
 
@@ -37,7 +37,9 @@ export async function readInputFiles(
     if (!isNamed && !mayHoldFile(cell)) continue;
     let named = '';
     const takeNamed = (text: string): FileRef | undefined => {
-      if (!isNamed && !(uses.shows(field) && isImageColumn(field) && looksLikeImagePath(text))) return undefined;
+      if (!isNamed && !(isImageColumn(field) && looksLikeImagePath(text))) return undefined;
+      // A hook or a program may want just the name.
+      if (!isNamed && !uses.shows(field) && !(uses.mayShow(field) && findFile(text, folders))) return undefined;
       named = `"${oneLine(text, 100)}" in `;
       if (/^https?:/i.test(text)) throw new FileProblem('is an address, which a run does not fetch. Give a path.');
       return takeBytes(readFileAt(text, folders));

@@ -30,7 +30,7 @@ function describeColumn(name, sample) {
   return [typeof sample === 'number' ? { name, type: 'INT64', repetition_type: 'OPTIONAL' } : { name, ...TEXT }];
 }
 
-function writeParquet(rows, features = {}) {
+export function writeParquet(rows, features = {}) {
   const names = Object.keys(rows[0]);
   const readCell = (cell) => (typeof cell === 'number' ? BigInt(cell) : cell);
   return Buffer.from(

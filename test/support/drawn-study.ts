@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from './every-role.ts';
+import { CIRCLES } from './images.ts';
 import { pick } from './mutations.ts';
 import { SUM_DECLARATION, SUM_SERVER } from './programs.ts';
 import { chatReply } from './services.ts';
@@ -28,6 +29,10 @@ const PROGRAM = `
 
 const FILES = {
   ...EVERY_ROLE_FILES,
+  ...CIRCLES,
+  'pick.sexpr': `(system (model default "test") (entry Start)
+    (agent Start (role worker) (prompt "{{ input | question }}") (pick-by likelihood (labels 0 1))))`,
+  'least.mjs': hook('({ trials }) => Math.min(...trials.map(({ score }) => score))'),
   'agent.mjs': PROGRAM,
   'server.mjs': SUM_SERVER,
   'inner.sexpr': `(system (model default "test") (entry I) (agent I (role worker) (prompt "{{ input }}") (self-critic "c {{ draft }}") (revision "r {{ critique }}")))`,
@@ -70,6 +75,7 @@ const SCORERS = [
   '(scorer better (pairwise default "{{ first }} or {{ second }}") (against a))',
   '(scorer runs (command "sh" "-c" "grep -q [0-3] out" (file "out" "{{ output }}")))',
 ];
+const METRICS = '(metric sure brier said) (metric classes macro-f1 said) (metric-file "least.mjs")';
 const LIMITS = [
   '',
   '',
@@ -119,11 +125,14 @@ export function drawStudy(random, outsideShare = 0.3) {
   );
   const declared = ` (params (word "")) (model default "test") ${more.some(([name]) => name === 'mcp') ? SUM_DECLARATION : ''}`;
   const { plan } = everyRolePlan(random, { most: 2, more: more.map(([, block]) => block), declared });
+  const hasImages = hashOf(plan) % 3 > 0;
+  const image = (colour) => hasImages && { image: `${colour}.png` };
   const rows = range(2, (n) => ({
     question: pick([`This prompt was flagged ${n}`, `Say "${n}", then; stop`, `Two\nlines ${n}`], random),
     answer: String(n),
+    ...image(['red', 'blue'][n]),
   }));
-  rows.splice(1, 0, { question: 'This row is left out', answer: '' });
+  rows.splice(1, 0, { question: 'This row is left out', answer: '', ...image('green') });
   // A reply is a sentence with a digit in it, so `said` has doubts and `read` asks its reader.
   const scorers = [
     '(scorer hash (score-file "hash.mjs"))',
@@ -135,7 +144,11 @@ export function drawStudy(random, outsideShare = 0.3) {
     scorers.push(`(scorer tested ${drawnTests('output')})`);
   const repeats = more.length === 0 ? pick([1, 2], random) : 1;
   // The variants part only at the last agent or at a limit, so they share requests.
-  const variants = ['(variant a (plan "plan.sexpr"))', `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`];
+  const variants = [
+    '(variant a (plan "plan.sexpr"))',
+    `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`,
+    '(variant c (plan "pick.sexpr"))',
+  ];
   return (host, format, isReversed) => {
     const [name, write] = FORMATS[format];
     // At this price only a few calls fit under the cap at once, so the others wait for their reservations.
@@ -145,21 +158,33 @@ export function drawStudy(random, outsideShare = 0.3) {
       ...FILES,
       [name]: write(rows),
       'inner.sexpr': onServer(FILES['inner.sexpr']),
-      'plan.sexpr': onServer(plan).replace('(role chief) (prompt "', '$&{{ params.word }} '),
+      'pick.sexpr': onServer(FILES['pick.sexpr']),
+      'plan.sexpr': onServer(plan)
+        .replace('(role chief) (prompt "', '$&{{ params.word }} ')
+        .replaceAll('{{ input }}', hasImages ? '{{ input | question }}' : '$&'),
       'study.sexpr': `(experiment (dataset "${name}" (gold answer) (unreadable skip)) (model default ${model}) (repeats ${repeats})
-        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')})`,
+        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')} ${METRICS})`,
     };
   };
 }
 
+/** One token, among whose rivals a label may be missing. */
+export function drawLikelihoods(seed) {
+  const tokens = [String(seed % 2), 'The', seed % 5 ? ` ${1 - (seed % 2)}` : 'A'];
+  const top_logprobs = tokens.map((token, at) => ({ token, logprob: -1 - at * (1 + (seed % 97) / 97) }));
+  const logprobs = { content: [{ ...top_logprobs[0], top_logprobs }] };
+  return chatReply('', { choices: [{ message: { content: tokens[0] }, logprobs, finish_reason: 'length' }] });
+}
+
 /** The reply to a request of Chat Completions. It depends on all of the request, and on nothing else. */
-export function replyTo({ messages, response_format: format, tools = [], seed: given }) {
+export function replyTo({ messages, response_format: format, tools = [], seed: given, logprobs }) {
   const seed = hashOf(JSON.stringify([given, messages]));
   const schema = format?.json_schema.schema ?? null;
   const say = (message, finish_reason = 'stop') => chatReply('', { choices: [{ message, finish_reason }] });
   const call = (name, given) =>
     say({ content: '', tool_calls: [{ function: { name, arguments: JSON.stringify(given) } }] }, 'tool_calls');
   if (seed % 41 === 0) return say({ content: '', refusal: 'I cannot.' });
+  if (logprobs) return drawLikelihoods(seed);
   if (tools.some((tool) => tool.function.name === 'add') && seed % 5 > 0)
     return call(['add', 'add', 'total', 'where'][seed % 4], { n: seed % 10 });
   if (schema?.properties.final_answer)

@@ -37,7 +37,8 @@ function readTrials(journal) {
   return new Map([...Experiment.trials(journal)].map((line) => [`${line.variant}/${line.row}/${line.repeat}`, line]));
 }
 const scoresOf = (line) => Object.entries(line).filter(([name]) => name.startsWith('score.'));
-const listDoubts = (line) => Object.entries(line).filter(([name]) => /^(doubt|otherAnswer|otherScore)\./.test(name));
+const listDoubts = (line) =>
+  Object.entries(line).filter(([name]) => /^(doubt|otherAnswer|otherScore|confidence)\./.test(name));
 const essence = ({ status, reason, output, taints, calls, ...line }) => ({
   status,
   reason,
@@ -47,7 +48,10 @@ const essence = ({ status, reason, output, taints, calls, ...line }) => ({
   scores: scoresOf(line),
   doubts: listDoubts(line),
 });
-const summariesOf = ({ variants }) => Object.fromEntries(variants.map(({ name, scores }) => [name, scores]));
+const summariesOf = ({ variants, metrics }) =>
+  Object.fromEntries(
+    variants.map(({ name, scores }) => [name, [scores, Object.values(metrics).map((each) => each.variants[name])]]),
+  );
 
 function expectNoOtherScore(journal, plain, note) {
   for (const [place, line] of readTrials(journal))
@@ -163,6 +167,7 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     if (!cache && changes.faultShare === 0 && changes.stops.length === 0)
       expect(ended.paid, `${note}: the same is paid`).toEqual(report.paid);
     await Experiment.replay(journal, { expect: ended.digest });
+    await Experiment.verify(journal);
   } finally {
     workers.abort();
     await working;

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { BIN, launch, ROOT, until } from './study.ts';
 import { writeTinyModel } from './tiny-model.ts';
@@ -101,18 +101,25 @@ export async function startOllama() {
     OLLAMA_NO_CLOUD: '1',
   });
   const server = await serve('ollama', () => ['serve'], envFor, '/api/version');
-  const create = async (name, weights) => {
+  const importModel = async (name) => {
+    const { code, stderr } = await launch(program('ollama'), ['create', name], { cwd: server.dir, env: server.env })
+      .done;
+    if (code !== 0) throw new Error(stderr);
+  };
+  const createFrom = (name, folder) => {
+    writeFileSync(join(server.dir, 'Modelfile'), `FROM ${folder}\n`);
+    return importModel(name);
+  };
+  const create = (name, weights) => {
     writeTinyModel(join(server.dir, 'model.gguf'), weights);
     writeFileSync(
       join(server.dir, 'Modelfile'),
       `FROM ./model.gguf\nPARAMETER num_thread 1\n${weights?.tools ? `TEMPLATE """${TOOL_TEMPLATE}"""\n` : ''}`,
     );
-    const { code, stderr } = await launch(program('ollama'), ['create', name], { cwd: server.dir, env: server.env })
-      .done;
-    if (code !== 0) throw new Error(stderr);
+    return importModel(name);
   };
   await create('tiny');
-  return { ...server, create };
+  return { ...server, create, createFrom };
 }
 
 /** The real Ollama on a free port, with the pretrained model that .ci/install-model gave it. */
@@ -121,6 +128,30 @@ export function startRealModel() {
   if (!existsSync(join(models, 'manifests'))) throw new Error('This test needs a real model. Run .ci/install-model.');
   const envFor = (dir, host) => ({ HOME: dir, OLLAMA_HOST: host, OLLAMA_MODELS: models, OLLAMA_NO_CLOUD: '1' });
   return serve('ollama', () => ['serve'], envFor, '/api/version');
+}
+
+/** The folder of a pretrained model that .ci/install-transformers has downloaded. */
+export function findWeights(name) {
+  const folder = join(ROOT, '.servers/weights', name);
+  if (!existsSync(folder)) throw new Error(`This test needs ${name}. Run .ci/install-transformers.`);
+  return folder;
+}
+
+/** A pretrained model that sees, on a free port. `model` is how a plan declares it. */
+export async function startVisionModel() {
+  const weights = findWeights('SmolVLM-256M-Instruct');
+  const argsFor = (_, port) => ['serve', weights, '--host', '127.0.0.1', '--port', String(port), '--dtype', 'float32'];
+  const server = await serve('transformers', argsFor, (dir) => ({ HOME: dir, HF_HUB_OFFLINE: '1' }), '/health');
+  return { ...server, model: `"openai:${weights}" (host "${server.host}/v1")` };
+}
+
+/** Runs a script in the Python that has transformers and scikit-learn. Both its input and its output are JSON. */
+export async function runPython(script, given) {
+  const python = join(dirname(program('transformers')), 'python');
+  const options = { stdin: JSON.stringify(given), env: { HF_HUB_OFFLINE: '1' } };
+  const { code, stderr, json } = await launch(python, ['-c', script], options).done;
+  if (code !== 0) throw new Error(stderr);
+  return json();
 }
 
 /** The real server of llama.cpp, on a free port unless one is given. It wants the given key. */

@@ -4,8 +4,9 @@ import { setImmediate } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { drawStudy, replyTo } from '../support/drawn-study.ts';
+import { drawLikelihoods, drawStudy, replyTo } from '../support/drawn-study.ts';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
+import { CIRCLES, drawShape, toDataAddress } from '../support/images.ts';
 import { pick } from '../support/mutations.ts';
 import { filesIn, openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
 import { SEEDS } from '../support/seeds.ts';
@@ -279,6 +280,53 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
     requests,
   );
   await Experiment.replay(journal, { expect: unbroken.digest });
+});
+
+test.each(PLANS)('sweep %i of images and likelihoods loses no file and no metric to kill -9', async (seed) => {
+  const random = seedrandom(`files ${seed}`);
+  const drawn = range(12, (n) => toDataAddress(drawShape('blue', 'square', 20 + n)));
+  const folder = study({
+    ...CIRCLES,
+    'rows.jsonl': jsonl(range(12, (n) => ({ n, image: pick(Object.keys(CIRCLES), random), answer: n % 2 }))),
+    'plan.sexpr': `(system (model default "openai:m") (entry A)
+      (agent A (role worker) (prompt-file "prompt.mjs") (pick-by likelihood (labels 0 1))))`,
+    'prompt.mjs': hook(
+      `({ input }) => [{ role: 'user', content: 'Alike?', parts: [input.image, ${JSON.stringify(drawn)}[input.n]] }]`,
+    ),
+    'surest.mjs': hook('({ trials }) => Math.max(...trials.map(({ confidence }) => confidence))'),
+    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer)) (variant one (plan "plan.sexpr"))
+      (scorer right (match exact)) (metric calibration ece right) (metric-file "surest.mjs"))`,
+  });
+  const { host, requests } = await standIn(({ body }, response) =>
+    sendJson(response, drawLikelihoods(body.seed + JSON.stringify(body.messages).length)),
+  );
+  const env = { OPENAI_BASE_URL: host, NODE_OPTIONS: FAILING_DISK };
+  const sweep = `sweep study.sexpr --seed ${seed} --json`;
+  const unbroken = (await folder.cli(`${sweep} --journal-dir unbroken`, { env })).json();
+  expect([unbroken.status, requests.splice(0).length]).toEqual(['completed', 12]);
+  const kills = [
+    'writeFileSync .*events.jsonl',
+    'writeFileSync .*files/',
+    'renameSync .*files/',
+    'writeFileSync .*open-',
+  ];
+  for (const [at, place] of kills.entries()) {
+    const { code } = await folder.cli(at > 0 ? 'resume latest' : sweep, {
+      env: { ...env, KILL_IN: place, KILL_AT: 2 + Math.floor(random() * 2) },
+    });
+    expect(code, place).toBeNull();
+    await Experiment.verify(folder.path((await folder.cli('list --json')).json()[0].journal));
+  }
+  const report = (await folder.cli('resume latest --json', { env })).json();
+  const filesOf = ({ journal }) => filesIn(folder.path(journal, 'files'));
+  expect([report.digest, report.metrics, filesOf(report)]).toEqual([
+    unbroken.digest,
+    unbroken.metrics,
+    filesOf(unbroken),
+  ]);
+  // Only the last kill can fall between a reply and its line.
+  expect(requests.length).toBeLessThanOrEqual(13);
+  await Experiment.replay(folder.path(report.journal), { expect: unbroken.digest });
 });
 
 /** For each command, a study that decides as it goes. */

@@ -144,9 +144,9 @@ describe('class labels', () => {
 
 describe('bytes', () => {
   test.each([
-    ['(gold answer)', /row 1: the column "image" holds bytes.*\(hide image\)/],
+    ['(gold answer)', /input\.image holds files.*\(hide image\)/],
     ['(gold image)', /row 1: the gold column "image" holds bytes/],
-    ['(map-file "map.mjs")', /row 1: the column "file" holds bytes/],
+    ['(map-file "map.mjs")', /row 1: the column "file" is not a PNG/],
   ])('are refused with %s', async (options, message) => {
     const files = { 'map.mjs': hook('() => ({ file: Buffer.from([255]) })') };
     await expect(readRows('images.parquet', { options, files })).rejects.toThrow(message);
@@ -165,7 +165,7 @@ describe('bytes', () => {
     const more = '(scorer s (judge test "{{ input.image }} {{ output }}"))';
     const files = { 'plan.sexpr': planAsking('{{ input.question }}') };
     await expect(readRows('images.parquet', { options: '(hide image)', more, files })).rejects.toThrow(
-      'input.image, which holds bytes',
+      'input.image, which is a file',
     );
   });
 });

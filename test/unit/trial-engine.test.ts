@@ -19,7 +19,7 @@ function engineWith({ jobs = 1, maxUsd = 99, signal } = {}) {
   const onSettled = (event) => settled.push(event);
   const engine = new TrialEngine({
     journal,
-    scorers: { list: [SCORER] },
+    scorers: { list: [SCORER], metrics: [] },
     budget,
     services: {},
     jobs,
@@ -31,7 +31,7 @@ function engineWith({ jobs = 1, maxUsd = 99, signal } = {}) {
 
 const task = (number, run = () => ({})) => ({
   trial: { number, row: { input: null, gold: null }, seed: 0 },
-  run: async (services) => ({ result: { ...RESULT, ...(await run(services)) }, notes: new TrialNotes() }),
+  run: async (services) => ({ result: { ...RESULT, ...(await run(services)) }, notes: new TrialNotes(), source: {} }),
 });
 
 function* endless(run) {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fse from 'fs-extra';
@@ -29,7 +28,8 @@ export class FileStore {
   put(bytes: Uint8Array, file = identifyFile(bytes)): FileRef {
     if (this.has(file)) return file;
     const path = locate(this.folders[0] as string, file);
-    const partial = `${path}.${randomUUID()}.partial`;
+    // A record has one writer, and its resume writes over what a kill left here.
+    const partial = `${path}.partial`;
     try {
       fse.outputFileSync(partial, bytes, { flush: true });
       renameSync(partial, path);

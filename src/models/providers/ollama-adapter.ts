@@ -18,7 +18,7 @@ import {
 import { UNTOLD } from '../origin.js';
 import { applyFinish } from './finish-reasons.js';
 import { connectionFailure, fetchFor, rootCause, statusFailure } from './http.js';
-import { makeChatRequest, makeRawRequest } from './ollama-request.js';
+import { isRawPick, makeChatRequest, makeRawRequest } from './ollama-request.js';
 import { findContextError, quote } from './server-errors.js';
 import { type Asked, type Complaint, readComplaint, saysMalformedCall } from './server-words.js';
 
@@ -157,8 +157,12 @@ async function* streamParts(
   request: ModelRequest,
 ): AsyncGenerator<Partial<ChatResponse>> {
   if (!request.options.raw) return yield* await client.chat(makeChatRequest(model, request));
-  for await (const { response: content = '', ...part } of await client.generate(makeRawRequest(model, request)))
-    yield { ...part, message: { role: 'assistant', content } };
+  for await (const { response = '', ...part } of await client.generate(makeRawRequest(model, request))) {
+    // The format chose the token of a pick, so the model's own choice takes its place.
+    const top = isRawPick(request) ? part.logprobs?.[0]?.top_logprobs : undefined;
+    const own = top?.[0] && { logprobs: [{ ...top[0], top_logprobs: top }] };
+    yield { ...part, ...own, message: { role: 'assistant', content: top?.[0]?.token ?? response } };
+  }
 }
 
 /** The server would clamp a context above the model's own without a word. */

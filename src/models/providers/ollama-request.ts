@@ -31,7 +31,16 @@ export function makeChatRequest(model: Model, request: ModelRequest): ChatReques
 }
 
 export function makeRawRequest(model: Model, request: ModelRequest): GenerateRequest & Streamed {
-  return { ...makeCommonFields(model, request), prompt: joinRawPrompt(model, request), raw: true };
+  const format = isRawPick(request) && { format: 'json' };
+  return { ...makeCommonFields(model, request), ...format, prompt: joinRawPrompt(model, request), raw: true };
+}
+
+/**
+ * The server gives no probabilities if the likeliest token ends the text. A format keeps it from choosing that one,
+ * and leaves the probabilities as they are. In a chat, a format may change the prompt.
+ */
+export function isRawPick({ schema, options: { raw, logprobs = 0, maxTokens, temperature } }: ModelRequest): boolean {
+  return raw === true && logprobs > 0 && maxTokens === 1 && temperature === 0 && !schema;
 }
 
 function makeCommonFields(

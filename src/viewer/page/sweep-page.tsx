@@ -42,7 +42,11 @@ export function SweepPage({ title, report, trials }: Extract<Opening, { kind: 's
         if (section.kind === 'alert') return null;
         return (
           <section key={at}>
-            <h2>{section.scorer === undefined ? `The ${section.text}` : `Score: ${section.text}`}</h2>
+            <h2>
+              {section.scorer === undefined
+                ? `The ${section.text}`
+                : `${report.metrics?.[section.text] ? 'Metric' : 'Score'}: ${section.text}`}
+            </h2>
             <div class="plots">
               {plots.map((plot) => plot.scorer === section.scorer && <Chart key={plot.name} plot={plot} />)}
             </div>

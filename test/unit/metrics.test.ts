@@ -1,0 +1,156 @@
+// The values here are worked out by hand. The integration tests hold them to scikit-learn.
+import { rmSync } from 'node:fs';
+import seedrandom from 'seedrandom';
+import { Experiment } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { computeDifference, computeInterval, jackknife } from '../../dist/stats/jackknife.js';
+import { computeAuroc, computeBrier, computeEce, computeEceNoise, computeMacroF1 } from '../../dist/stats/metrics.js';
+import { hook } from '../support/study.ts';
+import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
+
+/** Each row has its gold, and the answer and confidence that the model gives. */
+const ROWS = [
+  ['cat', 'cat', 0.9],
+  ['cat', 'cat', '85%'],
+  ['cat', 'dog', 0.9],
+  ['dog', 'Dog.', 0.6],
+  ['dog', 'fish', '0.2'],
+  ['owl', 'cat', 0.6],
+].map(([gold, said, sure], n) => ({ question: `Q${n}`, gold, said, sure }));
+const stating = ({ input }) => JSON.stringify({ answer: input.said, confidence: input.sure });
+
+const metricStudy = (metrics, { rows = ROWS, variants = ONE, ...files } = {}) =>
+  experiment(`(dataset "rows.jsonl" (gold gold)) ${variants} (scorer right (match text)) ${metrics}`, {
+    'rows.jsonl': jsonl(rows),
+    'plan.sexpr': planAsking('{{ input.question }}'),
+    ...files,
+  });
+const ALL = '(metric e ece right) (metric b brier right) (metric a auroc right) (metric f macro-f1 right)';
+const valuesOf = ({ metrics }, variant = 'one') =>
+  Object.fromEntries(Object.entries(metrics).map(([name, { variants }]) => [name, variants[variant].value]));
+
+test('each metric has its value, in the report, the figures and a replay', async () => {
+  const user = metricStudy(ALL);
+  const report = await user.sweep(stating);
+  expect(valuesOf(report)).toEqual({
+    e: expect.closeTo((0.2 + 2 * 0.1 + (2.65 - 2)) / 6, 6),
+    b: expect.closeTo((0.01 + 0.0225 + 0.81 + 0.16 + 0.04 + 0.36) / 6, 6),
+    a: expect.closeTo((2.5 + 2 + 1.5) / 9, 6),
+    f: expect.closeTo((4 / 6 + 2 / 4 + 0) / 3, 6),
+  });
+  expect(report.metrics.e.variants.one.bins.map(({ to, trials }) => [to, trials])).toEqual([
+    [0.2, 1],
+    [0.6, 2],
+    [0.9, 3],
+  ]);
+  expect(report.lines.map((line) => line['confidence.e'])).toEqual([0.9, 0.85, 0.9, 0.6, 0.2, 0.6]);
+  expect((await Experiment.replay(report.journal)).metrics).toEqual(report.metrics);
+  expect((await user.cli(['report', report.journal])).stdout).toMatch(/one +0\.234 .*Brier score of right/s);
+});
+
+test("a vote's share and a reply's likelihood are confidences", async () => {
+  const vote = metricStudy('(metric b brier right)', {
+    rows: ROWS.slice(0, 1),
+    'plan.sexpr': `(system (entry A) (agent A (role worker) (samples 4) (prompt "{{ input.question }}") (send-to V)) (agent V (role vote)))`,
+  });
+  expect(valuesOf(await vote.sweep(({ sample }) => (sample === 0 ? 'dog' : 'cat')))).toEqual({ b: 0.25 ** 2 });
+
+  const whole = metricStudy('(metric b brier right (confidence likelihood))', { rows: ROWS.slice(0, 1) });
+  const logprobs = ['d', 'og'].map((token) => ({ token, logprob: Math.log(0.5) }));
+  expect(valuesOf(await whole.sweep(() => ({ text: 'dog', logprobs })))).toEqual({ b: 0.25 ** 2 });
+});
+
+test('a trial without a confidence is counted and left out, and variants are compared on the trials of both', async () => {
+  const user = metricStudy('(metric b brier right (confidence sure.of))', {
+    variants: `${ONE} (variant two (plan "two.sexpr"))`,
+    'two.sexpr': planAsking('Again {{ input.question }}'),
+  });
+  const { metrics, warnings } = await user.sweep(({ input, messages }) => {
+    const isSecond = messages[0].content.startsWith('Again');
+    const of = isSecond ? { Q0: 0.5, Q1: 0.5, Q2: 7, Q3: 'very' }[input.question] : input.sure;
+    return JSON.stringify({ answer: input.said, sure: { of } });
+  });
+  expect(metrics.b.variants.two).toMatchObject({ value: 0.25, trials: 2, missing: 4 });
+  expect(metrics.b.comparisons).toMatchObject([{ trials: 2, difference: expect.closeTo(0.25 - 0.0325 / 2, 6), p: 1 }]);
+  expect(warnings.join()).toContain('b leaves out 4 trials of two');
+});
+
+test('repeats of a row do not narrow an interval', async () => {
+  const rows = range(40, (n) => ({ question: `Q${n}`, gold: 'cat', said: n % 3 ? 'cat' : 'dog', sure: (n % 7) / 7 }));
+  const [once, thrice] = await Promise.all(
+    ['', '(repeats 3)'].map((repeats) => metricStudy(`${ALL} ${repeats}`, { rows }).sweep(stating)),
+  );
+  for (const name of ['e', 'b', 'a', 'f']) {
+    const { interval, trials } = thrice.metrics[name].variants.one;
+    expect([trials, interval]).toEqual([
+      120,
+      once.metrics[name].variants.one.interval.map((end) => expect.closeTo(end, 5)),
+    ]);
+  }
+});
+
+test("a hook's metric is recorded, so the record needs no hook, and a failed one is mended by a resume", async () => {
+  const user = metricStudy('(metric-file "precision.mjs")', {
+    rows: range(30, (n) => ROWS[n % 6]),
+    'precision.mjs': hook('() => "high"'),
+  });
+  const sweep = async (command) => (await user.cli(`${command} --json`)).json();
+  user.write({ 'model.mjs': hook(String(stating)) });
+  const failed = await sweep('sweep study.sexpr --model function:model.mjs');
+  expect([failed.status, valuesOf(failed)]).toEqual(['failed', { precision: null }]);
+  expect(JSON.stringify(failed)).toContain('It must return a number');
+
+  user.write({
+    'precision.mjs': hook(`({ trials }) => {
+      const cats = trials.filter(({ answer }) => answer === 'cat');
+      return cats.filter(({ gold }) => gold === 'cat').length / cats.length; }`),
+  });
+  const { journal } = await sweep(`report ${failed.journal} --rescore study.sexpr`);
+  rmSync(user.path('precision.mjs'));
+  const { value, interval } = (await Experiment.replay(user.path(journal))).metrics.precision.variants.one;
+  expect([value, interval[0] < 0.5, interval[1] > 0.8]).toEqual([expect.closeTo(2 / 3, 6), true, true]);
+});
+
+test.each([
+  ['(metric e ece wrong)', /right/],
+  ['(metric e ecee right)', /ece/],
+  ['(metric e)', /Write a metric as/],
+  ['(metric right ece right)', /names another metric or a scorer/],
+  ['(metric e ece right (bins 0))', /bins/],
+  ['(metric-file "none.mjs")', /none\.mjs/],
+])('%s is refused', async (metric, message) => {
+  await expect(metricStudy(metric).sweep()).rejects.toThrow(message);
+});
+
+/** A model that is right a fifth less often than it thinks, of three classes. */
+function drawTrials(count, random, overconfidence = 0.8) {
+  return range(count, (unit) => {
+    const confidence = random();
+    const score = Number(random() < confidence * overconfidence);
+    const gold = Math.floor(random() ** 2 * 3);
+    return { unit, confidence, score, gold: String(gold), predicted: String((gold + 1 - score) % 3) };
+  });
+}
+const MEASURES = {
+  brier: (trials) => jackknife(trials, computeBrier),
+  auroc: (trials) => jackknife(trials, computeAuroc),
+  'macro-f1': (trials) => jackknife(trials, computeMacroF1),
+  ece: (trials) => ({ ...jackknife(trials, (kept) => computeEce(kept, 10)), noise: computeEceNoise(trials, 10) }),
+};
+
+test.each(Object.keys(MEASURES))("%s's intervals hold the truth, and equal designs rarely differ", (kind) => {
+  const random = seedrandom(kind);
+  const compute = {
+    brier: computeBrier,
+    auroc: computeAuroc,
+    'macro-f1': computeMacroF1,
+    ece: (all) => computeEce(all, 10),
+  }[kind];
+  const truth = compute(drawTrials(200_000, random));
+  const studies = range(400, () => range(2, () => MEASURES[kind](drawTrials(60, random))));
+  const covered = studies
+    .map(([first]) => computeInterval(first, true))
+    .filter(([low, high]) => low <= truth && truth <= high);
+  expect(covered.length / 400).toBeGreaterThan(0.92);
+  expect(studies.filter((sides) => computeDifference(...sides).p < 0.05).length / 400).toBeLessThan(0.08);
+});
