@@ -22,6 +22,8 @@ const WRONG_VERDICTS = [
 /** The reply has its four hash signs, and the verdicts pass it strictly but not loosely. */
 const WRONG_LOOSE_VERDICT = 1122;
 
+const SCORER = join(ROOT, 'benchmarks/ifeval/scorer');
+
 function loadReplies(): Map<number, Recorded> {
   const lines = gunzipSync(readFileSync(dataFile('ifeval/gpt4-replies.jsonl.gz')))
     .toString()
@@ -32,7 +34,8 @@ function loadReplies(): Map<number, Recorded> {
 
 function sweepReplies(dataset: string, replies: Map<number, Recorded>, files = {}) {
   const scorers = CRITERIA.map(
-    (name) => `(scorer ${name} (score-file "${join(ROOT, 'benchmarks/ifeval/scorer', `${name}.ts`)}"))`,
+    (name) => `(scorer ${name} (score-file "${SCORER}/${name}.ts"))
+      (metric ${name}-instructions ${name} (metric-file "${SCORER}/instruction-share.ts"))`,
   );
   return experiment(`(dataset ${dataset} (gold instruction_id_list kwargs)) ${ONE} ${scorers.join(' ')}`, {
     'plan.sexpr': planAsking('{{ input.prompt }}'),
@@ -67,7 +70,8 @@ test("IFEval's scorers agree with at least 99% of the verdicts on GPT-4's replie
 });
 
 test("IFEval's file, as it is shipped, gives the verdicts' 417 and 430 prompts, plus those failed wrongly", async () => {
-  const { variants } = await sweepReplies(`"${dataFile('ifeval/input_data.jsonl')}" (id key)`, loadReplies());
+  const { variants, metrics } = await sweepReplies(`"${dataFile('ifeval/input_data.jsonl')}" (id key)`, loadReplies());
   const { strict, loose } = variants[0].scores;
   expect([strict.rows, Math.round(540 * strict.mean), Math.round(540 * loose.mean)]).toEqual([540, 424, 438]);
+  expect(Object.values(metrics).map(({ variants }) => Math.round(832 * variants.one.value))).toEqual([704, 720]);
 });
