@@ -59,7 +59,9 @@ export async function showLiveSweep(
   if (flags.junit !== undefined && 'variants' in report) writeText(flags.junit, requirementsAsJunit(report));
   if (report.error && sweep?.study) {
     const limit = report.status === 'limit' ? ` --limit max_cost_usd=${2 * (sweep.maxCostUsd || 1)}` : '';
-    const cure = canResumeHelp(sweep.record) ? `\n${resumeCommand(report.journal, flags)}${limit}` : '';
+    const isWhole = 'variants' in report && report.variants.every(({ unfinished }) => unfinished === 0);
+    // A whole sweep can only have failed in a metric's hook, whose error has its cure.
+    const cure = !isWhole && canResumeHelp(sweep.record) ? `\n${resumeCommand(report.journal, flags)}${limit}` : '';
     output.problem(report.error + cure);
   }
   return report.status === 'completed' ? exitCodeOfRequirements(report, output) : exitCodeFor(report.status);

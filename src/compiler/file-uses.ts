@@ -11,7 +11,7 @@ export class FileUses {
   readonly hasPromptHook: boolean;
   private readonly uses: Use[];
   private readonly attachesAny: boolean;
-  private readonly passesInputOn: boolean;
+  readonly passesInputOn: boolean;
   private readonly definitions: Definition[];
 
   constructor(compiled: Compiled) {

@@ -5,7 +5,13 @@ import { fileError } from '../base/files.js';
 import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
-import { isImageColumn, looksLikeImagePath, mayHoldFile, readCell } from '../journal/files/file-cells.js';
+import {
+  isImageColumn,
+  looksLikeImageList,
+  looksLikeImagePath,
+  mayHoldFile,
+  readCell,
+} from '../journal/files/file-cells.js';
 import { checkSize, FileProblem, identifyFile } from '../journal/files/file-content.js';
 import { findFile, readFileAt } from '../journal/files/file-paths.js';
 import { type FileRef, listFiles, replaceFiles } from '../journal/files/file-ref.js';
@@ -33,7 +39,10 @@ export class RowFiles {
   async read(row: FileRow): Promise<FileRow> {
     const { value } = row;
     if (this.dataset.isScenarios || !isObject(value)) return row;
-    const columns = Object.keys(value).filter((name) => this.isDeclared(name) || mayHoldFile(value[name] ?? null));
+    const keepsText = this.dataset.files?.columns?.length === 0;
+    const columns = Object.entries(value).flatMap(([name, cell]) =>
+      !(keepsText && typeof cell === 'string') && (this.isDeclared(name) || mayHoldFile(cell)) ? name : [],
+    );
     if (columns.length === 0) return row;
     const read = { ...value };
     for (const column of columns) read[column] = await this.readColumn(row, column, value[column] ?? null);
@@ -60,7 +69,8 @@ export class RowFiles {
   private async readColumn(row: FileRow, column: string, cell: Json): Promise<Json> {
     let named = '';
     try {
-      return await readCell(this.unpackList(column, cell), {
+      const unpacked = this.unpackList(column, cell);
+      const read = await readCell(unpacked, {
         takeKnown: (file) => this.takeKnown(file, row),
         takeBytes: (bytes) => this.keep(bytes),
         takeNamed: (text) => {
@@ -68,6 +78,7 @@ export class RowFiles {
           return this.takeNamed(text, column, row);
         },
       });
+      return unpacked === cell || this.isDeclared(column) || listFiles(read).length > 0 ? read : cell;
     } catch (error) {
       if (!(error instanceof FileProblem)) throw error;
       // A column is often hidden just because its files cannot be had.
@@ -77,9 +88,9 @@ export class RowFiles {
     }
   }
 
-  /** In a table, several paths are a list as JSON or pandas writes it. */
   private unpackList(column: string, cell: Json): Json {
-    return typeof cell === 'string' && cell.startsWith('[') && this.isDeclared(column) ? parseListCell(cell) : cell;
+    if (typeof cell !== 'string') return cell;
+    return (this.isDeclared(column) ? cell.startsWith('[') : looksLikeImageList(cell)) ? parseListCell(cell) : cell;
   }
 
   private isDeclared(column: string): boolean {
@@ -89,9 +100,15 @@ export class RowFiles {
 
   private async takeNamed(text: string, column: string, row: FileRow): Promise<FileRef | undefined> {
     const { gold, id, choices, files, isRecorded } = this.dataset;
-    const isText = [...gold, id ?? [], ...(choices?.columns ?? [])].flat().some((name) => isSameName(name, column));
+    const isText = [...gold, id ?? []].flat().some((name) => isSameName(name, column));
     const isDeclared = this.isDeclared(column);
     if (isRecorded || (!isDeclared && (isText || files?.columns))) return undefined;
+    if (!isDeclared && choices?.columns.some((name) => isSameName(name, column))) {
+      if (!looksLikeImagePath(text) || !findFile(text, this.listFolders(row))) return undefined;
+      throw new FileProblem(
+        'is an image, and a choice has to be text. Give the images a column of their own, and the choices texts like "The first".',
+      );
+    }
     if (isAddress(text)) return isDeclared || isImageColumn(column) ? this.fetch(text) : undefined;
     if (!isDeclared && !looksLikeImagePath(text)) return undefined;
     const isSure = isDeclared || isImageColumn(column);

@@ -34,8 +34,8 @@ export class RunRecord {
   end: EndEvent | undefined;
   result: RecordedResult | undefined;
   wasResumed = false;
-  /** Whether some message has a file. */
-  hasSentFiles = false;
+  /** The hashes of the files in its messages. */
+  readonly sentFiles = new Set<string>();
   tail: Tail = { seq: 0, hash: '', bytes: 0, endsInNewline: true };
   private readonly places = new Map<string, number>();
   private readonly failed: string[] = [];
@@ -56,7 +56,7 @@ export class RunRecord {
     else if (event.type === 'outcome' || event.type === 'failure') this.addEffect(event);
     else if (event.type === 'unused') this.unused.set(event.key, [...(this.unused.get(event.key) ?? []), event.usage]);
     else if (event.type === 'model') this.digests.set(event.model, event.digest);
-    else if (event.type === 'message') this.hasSentFiles ||= event.parts !== undefined;
+    else if (event.type === 'message') for (const { $file } of event.parts ?? []) this.sentFiles.add($file);
     else if (event.type === 'change') this.changes.push(event.label);
     else if (event.type === 'warning') this.warnings.add(event.text);
     else if (event.type === 'end') [this.end, this.result] = [event, event.result];

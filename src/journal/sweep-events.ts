@@ -147,6 +147,8 @@ export const trial = z.object({
   scores: z.array(score).nullable(),
   /** In the order of the metrics, if there are any: how sure its plan was. */
   confidences: z.array(z.number().min(0).max(1).nullable()).optional(),
+  /** In the same order, if a metric is of classes: its row's gold, as that metric's scorer reads it. */
+  classes: z.array(text.nullable()).optional(),
   /** Only if it is unfinished for want of some scores: how its run ended, and what each scorer made of it. */
   partial: z
     .object({ status: z.enum(['completed', 'limit', 'failed']), scores: z.array(z.union([gap, score])) })

@@ -124,7 +124,11 @@ export class Template {
   asText(diagnostics: Diagnostics): Template {
     this.isText = true;
     const use = this.uses.find(({ filter }) => filter === 'image');
-    if (use) diagnostics.error(use.place, 'Only a prompt can hold a file. Remove "| image" here.');
+    if (use)
+      diagnostics.error(
+        use.place,
+        'Only a prompt can hold a file. Remove "| image" here. An inner plan or a program gets the files if it has no (input …).',
+      );
     return this;
   }
 

@@ -13,7 +13,7 @@ export function checkLogprobs(model: Model, completion: Completion): Completion 
   if (wanted === undefined || isGiven || reply.text.trim() === '' || reply.toolCalls) return completion;
   const cure = model.provider.isUserCode
     ? 'Have it return {text, logprobs: [{token, logprob, top: [{token, logprob}]}]}'
-    : 'Use a server that does, such as Ollama, llama.cpp or vLLM';
+    : 'Use a server that does, such as llama.cpp, vLLM, or Ollama without "openai:"';
   throw new ModelError(
     `${modelString(model)} gave no log-probabilities. ${cure}, or remove (logprobs …) and (pick-by …).`,
     {

@@ -1,5 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import { plural } from '../base/text.js';
+import { oneLine, plural } from '../base/text.js';
 import type { Metric } from '../journal/sweep-events.js';
 import { listEntries } from '../journal/trial-scores.js';
 import type { Jackknifed } from '../stats/jackknife.js';
@@ -8,6 +8,7 @@ import type { Bin, Forecast } from '../stats/metrics.js';
 import { computeAuroc, computeBrier, computeEce, computeEceNoise, computeMacroF1, listBins } from '../stats/metrics.js';
 import { findHolmLevels, holm, type Interval } from '../stats/statistics.js';
 import { type MetricTrial, MetricTrials } from './metric-trials.js';
+import { TOLERATED_SHARE } from './report-problems.js';
 import type { SweepRecord } from './sweep-record.js';
 
 export type MetricSummary = {
@@ -45,6 +46,7 @@ type Measured = { trials: MetricTrial[]; measure(places?: Set<number>): Jackknif
 
 const NONE: Jackknifed = { value: null, replicates: [] };
 const DEFAULT_BINS = 10;
+const RESCORE = 'Mend it, and apply it with "sim-agent report SWEEP --rescore FILE".';
 
 export function computeMetrics(record: SweepRecord): MetricFindings | undefined {
   return record.start.metrics && new MetricFold(record).run(record.start.metrics);
@@ -53,6 +55,8 @@ export function computeMetrics(record: SweepRecord): MetricFindings | undefined 
 class MetricFold {
   private readonly source: MetricTrials;
   private readonly warnings = new Set<string>();
+  /** The metrics that lack the confidence of some trial. */
+  private readonly unsure = new Set<string>();
   private failure: string | undefined;
 
   constructor(private readonly record: SweepRecord) {
@@ -88,17 +92,17 @@ class MetricFold {
         { kind, ...(scorer && { scorer }), variants: Object.fromEntries(summaries ?? []), comparisons: own },
       ];
     });
+    if (this.unsure.size > 0)
+      this.warnings.add(
+        `Trials without a confidence are left out of ${[...this.unsure].join(', ')}. One comes from (pick-by likelihood), a vote, or a field "confidence" of the output, like 0.8 or "80%". For that of a whole reply, add (confidence likelihood).`,
+      );
     return { metrics: Object.fromEntries(reports), warnings: [...this.warnings], failure: this.failure };
   }
 
   private summarise({ name, kind }: Metric, { trials, measure, bins }: Measured, variant: number): MetricSummary {
     const all = this.source.listAll(variant);
     const whole = measure();
-    const unsure = bins && all.filter(({ trial }) => lacksConfidence(this.record, trial, name)).length;
-    if (unsure)
-      this.warnings.add(
-        `${name} leaves out ${plural(unsure, 'trial')} of ${this.record.start.variants[variant]?.name}, for want of a confidence from 0 to 1. That comes from (pick-by likelihood), a vote, or a field "confidence" of the output.`,
-      );
+    if (bins && all.some(({ trial }) => lacksConfidence(this.record, trial, name))) this.unsure.add(name);
     return {
       value: whole.value === null ? null : roundFloatNoise(whole.value),
       interval: computeInterval(whole, kind !== 'hook'),
@@ -110,10 +114,7 @@ class MetricFold {
 
   private measure(metric: Metric, at: number, variant: number): Measured {
     if (metric.kind === 'hook') return this.recallHook(metric, at, variant);
-    if (metric.kind === 'macro-f1') {
-      const trials = this.source.listPredictions(at, variant);
-      return { trials, measure: (places) => jackknife(keepAt(trials, places), computeMacroF1) };
-    }
+    if (metric.kind === 'macro-f1') return this.measureClasses(metric, at, variant);
     const { name, kind, scorer, bins: count = DEFAULT_BINS } = metric;
     const trials = this.source.listForecasts(at, variant);
     const fits = ({ score }: Forecast): boolean =>
@@ -134,12 +135,27 @@ class MetricFold {
     return { trials, measure, bins: listBins(trials, count).map(roundBin) };
   }
 
+  private measureClasses({ name, scorer }: Metric, at: number, variant: number): Measured {
+    const trials = this.source.listPredictions(at, variant);
+    if (trials.some(({ predicted }) => predicted) && trials.every(({ answer }) => answer === undefined)) {
+      this.warnings.add(`${name} has no value, since ${scorer} names no classes. Have it return {score, answer}.`);
+      return { trials, measure: () => NONE };
+    }
+    const strays = trials.filter(({ answer, predicted }) => answer && predicted === undefined);
+    if (strays.length > TOLERATED_SHARE * trials.length)
+      this.warnings.add(
+        `In ${plural(strays.length, 'trial')} of ${this.record.start.variants[variant]?.name}, the answer is no gold's class, like "${oneLine(strays[0]?.answer ?? '', 40)}". So ${name} counts a miss, and holds it against no other class. If one was meant, ask for it alone.`,
+      );
+    return { trials, measure: (places) => jackknife(keepAt(trials, places), computeMacroF1) };
+  }
+
   /** A hook's values are those that the sweep recorded, so two variants compare only where they have the same trials. */
   private recallHook({ name }: Metric, at: number, variant: number): Measured {
     const { trials, basis } = this.source.listScored(variant);
     const event = this.record.metrics.findLast((each) => each.metric === at && each.variant === variant);
     const found = event?.basis === basis && event.error === undefined ? event : undefined;
-    if (!found) this.failure ??= `The metric ${name} has no value. ${event?.error ?? 'A resume computes it.'}`;
+    const cure = event?.error === undefined ? 'A resume computes it.' : `${event.error} ${RESCORE}`;
+    if (!found) this.failure ??= `The metric ${name} has no value. ${cure}`;
     return { trials, measure: (places) => (found && (places?.size ?? trials.length) === trials.length ? found : NONE) };
   }
 }

@@ -1,12 +1,12 @@
 import { hashJson } from '../base/hash.js';
-import { asText } from '../base/json.js';
+import { asText, isObject } from '../base/json.js';
 import { listRepeats } from '../journal/grid.js';
 import type { Metric } from '../journal/sweep-events.js';
 import { findScore } from '../journal/trial-scores.js';
 import { normalised } from '../replies/answers/text.js';
 import type { Forecast, Prediction } from '../stats/metrics.js';
 import { makeRowTest } from './race-report.js';
-import { groupOf } from './row.js';
+import { groupOf, type Row } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRows } from './sweep-rows.js';
 
@@ -17,8 +17,10 @@ export type MetricTrial = { trial: number; row: number; place: number; unit: num
 export class MetricTrials {
   /** For each row, the first row of its cluster. */
   private readonly units: number[] = [];
-  /** For each row, the spellings of its gold. The first names its class. */
+  /** For each row, the spellings of its gold, and its choices by their labels. */
   private readonly golds: string[][] = [];
+  private readonly choices: Map<string, string>[] = [];
+  private readonly choiceSets = new Set<string>();
 
   constructor(private readonly record: SweepRecord) {
     const { cluster, goldColumns, metrics = [] } = record.start;
@@ -28,8 +30,17 @@ export class MetricTrials {
       const key = cluster === undefined ? this.units.length : groupOf(row, cluster, goldColumns);
       firsts.set(key, firsts.get(key) ?? this.units.length);
       this.units.push(firsts.get(key) as number);
-      if (hasClasses) this.golds.push([row.gold].flat().map((gold) => normalised(asText(gold))));
+      if (hasClasses) this.addClasses(row);
     }
+  }
+
+  private addClasses({ gold, input }: Row): void {
+    this.golds.push([gold].flat().map(asText));
+    const given = isObject(input) && Array.isArray(input.choices) ? input.choices.filter(isObject) : [];
+    const choices = new Map(given.map(({ label, text }) => [asText(label), asText(text).trim().toLowerCase()]));
+    if (this.choiceSets.size > 1) return;
+    this.choiceSets.add(JSON.stringify([...choices.values()].sort()));
+    this.choices.push(choices);
   }
 
   listAll(variant: number): MetricTrial[] {
@@ -61,22 +72,39 @@ export class MetricTrials {
   }
 
   /** A right answer has its gold's class. A wrong one has the class for which the same answer was right, or that it spells. */
-  listPredictions(metric: number, variant: number): (MetricTrial & Prediction)[] {
+  listPredictions(metric: number, variant: number): (MetricTrial & Prediction & { answer: string | undefined })[] {
     const scorer = this.findScorer(metric);
     const scored = this.listAll(variant).flatMap((each) => {
-      const score = findScore(this.record.trials[each.trial], scorer);
-      const [gold = ''] = this.golds[each.row] ?? [];
-      return score ? { ...each, gold, isRight: score.score === 1, answer: normalised(score.answer ?? '') } : [];
+      const event = this.record.trials[each.trial];
+      const score = findScore(event, scorer);
+      if (!score) return [];
+      const answer = score.answer === undefined ? undefined : this.nameClass(score.answer, each.row);
+      return { ...each, gold: this.nameClass(event?.classes?.[metric] ?? '', each.row), answer, score: score.score };
     });
     const classes = new Map([
-      ...scored.flatMap(({ isRight, answer, gold }): [string, string][] => (isRight && answer ? [[answer, gold]] : [])),
-      ...this.golds.flatMap((spellings) => spellings.map((each): [string, string] => [each, spellings[0] as string])),
+      ...scored.flatMap(({ score, answer, gold }): [string, string][] =>
+        score === 1 && answer ? [[answer, gold]] : [],
+      ),
+      ...scored.flatMap(({ row, gold }) =>
+        [gold, ...(this.golds[row] ?? []).map((each) => this.nameClass(each, row))].map((each): [string, string] => [
+          each,
+          gold,
+        ]),
+      ),
     ]);
-    return scored.map(({ isRight, answer, ...each }) => {
-      const named = classes.get(answer);
+    // Only this goes without punctuation, since -1 and 1 are two classes.
+    const loosely = new Map([...classes].map(([spelling, name]) => [normalised(spelling), name]));
+    return scored.map(({ score, ...each }) => {
+      const named = classes.get(each.answer ?? '') ?? loosely.get(normalised(each.answer ?? ''));
       // An override may have failed an answer that spells the gold.
-      return { ...each, predicted: isRight ? each.gold : named === each.gold ? undefined : named };
+      return { ...each, predicted: score === 1 ? each.gold : named === each.gold ? undefined : named };
     });
+  }
+
+  /** Where all rows choose among the same texts, those are the classes, whatever label a row gives each. */
+  private nameClass(text: string, row: number): string {
+    const name = text.trim().toLowerCase();
+    return (this.choiceSets.size === 1 && this.choices[row]?.get(name.toUpperCase())) || name;
   }
 
   private findScorer(metric: number): number {

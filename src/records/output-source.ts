@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../base/json.js';
+import { isObject, type Json, type JsonObject } from '../base/json.js';
 import type { OutputEvent, Stored } from '../journal/conclusions.js';
 import type { RunRecord } from '../journal/record.js';
 import { findOutputEvent, listAuthored } from './outputs.js';
@@ -9,7 +9,15 @@ export type OutputSource = { reply: Json; details: Json };
 export function findOutputSource(record: RunRecord): OutputSource {
   const event = findFinalOutput(record);
   const stored = event?.source ?? event?.output;
-  return { reply: stored ? resolveReply(record, stored) : null, details: event?.details ?? null };
+  const details = event?.details ?? null;
+  return { reply: addPick(stored ? resolveReply(record, stored) : null, details), details };
+}
+
+/** A pick's reply has its labels' probabilities too, as it has for the agents that follow. */
+function addPick(reply: Json, details: Json): Json {
+  if (Array.isArray(reply) && Array.isArray(details))
+    return reply.map((each, at) => addPick(each, details[at] ?? null));
+  return isObject(reply) && isObject(details) && 'probabilities' in details ? { ...reply, ...details } : reply;
 }
 
 /** A vote and its voter may have the same output, so the last that made it counts, unless the plan names one. */

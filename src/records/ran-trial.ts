@@ -23,7 +23,7 @@ export interface RanTrial {
   /** Whether the record lacks its output, which only one of an earlier version can. */
   lacksOutput: boolean;
   source: OutputSource;
-  hasSentFiles: boolean;
+  sentFiles: Set<string>;
 }
 
 export function foldTrial(record: RunRecord, result = foldResult(record)): RanTrial {
@@ -42,7 +42,7 @@ export function foldTrial(record: RunRecord, result = foldResult(record)): RanTr
     endings,
     notes,
     source: findOutputSource(record),
-    hasSentFiles: record.hasSentFiles,
+    sentFiles: record.sentFiles,
     readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
     lacksOutput: wanted !== null && wanted !== hashJson(null),
   };

@@ -23,7 +23,7 @@ export type Flaw = {
 };
 
 const ROWS_NAMED = 10;
-const TOLERATED_SHARE = 1 / 20;
+export const TOLERATED_SHARE = 1 / 20;
 
 export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
   unparsed: (trial) => listScores(trial).some(({ counted }) => counted === 'unparsed'),

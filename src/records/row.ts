@@ -2,6 +2,7 @@ import { hashJson } from '../base/hash.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import type { Scenario } from '../journal/events.js';
+import { describeFile, replaceFiles } from '../journal/files/file-ref.js';
 import { findColumn, isSameName, withColumn, withoutColumn } from './columns.js';
 
 /** A row, with its gold and its hidden columns set apart from what a plan may see. */
@@ -33,7 +34,7 @@ export function groupOf(row: Row, name: string, goldColumns: string[]): string {
   // A class label's gold has its name and its number.
   const isClassLabel =
     Array.isArray(cell) && cell.length === 2 && typeof cell[0] === 'string' && typeof cell[1] === 'number';
-  return asText(isClassLabel ? cell[0] : cell)
+  return asText(isClassLabel ? cell[0] : replaceFiles(cell ?? null, describeFile))
     .trim()
     .normalize();
 }

@@ -61,6 +61,7 @@ export function matchMethod(field: Field, definition: Definition, { goldColumns 
 function matchLiteral(kind: 'exact' | 'contains', accepted: AcceptedTexts): Method {
   return {
     calls: 0,
+    readClass: kind === 'exact' ? (gold) => accepted(gold)[0] : undefined,
     async score({ output, gold }) {
       const given = asText(output).trim().normalize();
       const matches = (expected: string): boolean =>
@@ -82,6 +83,7 @@ function matchAnswer(rule: Rule, accepted: AcceptedTexts, options: MatchOptions,
   return {
     calls: reader?.calls ?? 0,
     seesBlank: true,
+    readClass: (gold) => readGolds(gold)[0]?.text,
     problemWith: (gold) =>
       readGolds(gold).length > 0
         ? undefined

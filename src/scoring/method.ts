@@ -31,6 +31,8 @@ export interface Method {
   /** A row with whose gold it has a problem is left out. Otherwise the study is refused. */
   skipsUnreadable?: boolean;
   problemWith?(gold: Json): string | undefined;
+  /** The gold as its answers are spelt. Only a method that reads one answer has this. */
+  readClass?(gold: Json): string | undefined;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
   score(scored: Scored, effects: () => Effects, source: AnswerSource, rival?: Json): Promise<Marks>;
 }

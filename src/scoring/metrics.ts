@@ -8,6 +8,7 @@ import type { Limits } from '../plan/limits.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import { keyword } from '../syntax/form.js';
 import type { ConfidenceSource } from './confidence.js';
+import type { Method } from './method.js';
 import type { Scorer } from './scorer.js';
 
 /** One trial, as a metric's hook sees it. `score` and `answer` are those of the scorer that the metric names, or of the first. */
@@ -35,6 +36,7 @@ export interface DeclaredMetric {
   /** As a sweep's first event has it. */
   described: Metric;
   confidence: ConfidenceSource;
+  readClass?: Method['readClass'];
   hook?: Hook<HookValues>;
 }
 
@@ -81,7 +83,10 @@ function readMetric(field: Field, setting: Setting): DeclaredMetric {
     field.error(`${scorer} is a pairwise judge, whose scores say nothing of one output. Name another scorer.`);
   if (kind === 'macro-f1' && setting.goldColumns.length !== 1)
     field.error("macro-f1 takes each row's class from its gold. Give the dataset one gold column.");
-  return readOptions({ name: name?.word()?.text ?? '', kind, scorer }, options, setting);
+  if (kind === 'macro-f1' && method && !method.readClass)
+    field.error(`macro-f1 needs each answer's class, and ${scorer} reads none. Name a scorer like (match text).`);
+  const metric = readOptions({ name: name?.word()?.text ?? '', kind, scorer }, options, setting);
+  return kind === 'macro-f1' ? { ...metric, readClass: method?.readClass } : metric;
 }
 
 function readOptions(described: Metric, options: Fields, { scope, limits }: Setting): DeclaredMetric {

@@ -32,6 +32,7 @@ export function hookMethod(field: Field, definition: Definition): Method {
     calls: hook.calls,
     seesBlank: true,
     hasAnyScale: true,
+    readClass: asText,
     async score(scored, effects) {
       const returned = await callHook(effects(), hook, scored);
       if (typeof returned !== 'object') return { score: Number(returned) };

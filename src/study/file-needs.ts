@@ -1,13 +1,18 @@
 import { SimAgentError } from '../base/errors.js';
-import type { Json } from '../base/json.js';
+import type { Json, JsonObject } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { attachesColumn, FileUses, listAttachedColumns } from '../compiler/file-uses.js';
 import { describeBlindness, findBlindModel } from '../effects/call-files.js';
 import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import type { Row } from '../records/row.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
 import type { Study } from './study.js';
+
+type BlindTrialCheck = (trial: Trial, ran: RanTrial) => string | undefined;
+
+const RAN_BLIND = 'answered some rows without their files';
 
 /** The columns that some plan or scorer hands to the filter `image`. */
 export function listStudyAttachments({ variants, scorers }: Study): string[] {
@@ -70,18 +75,35 @@ export class FileNeeds {
   }
 }
 
-/** Where only a prompt's hook could attach a row's files, a trial has to show that it did. */
-export function makeBlindTrialCheck({ variants }: Study): (trial: Trial, ran: RanTrial) => string | undefined {
+/**
+ * Holds each trial to its row's files. Where only a hook could attach them, one that sent none gets no score.
+ * A route or a condition may leave them out on purpose, so any other is scored, with a warning.
+ */
+export function makeBlindTrialCheck({ variants }: Study): BlindTrialCheck {
   const uses = variants.map(({ compiled }) => new FileUses(compiled));
-  const isUpToHooks = (column: string): boolean =>
-    column !== 'shots' && !uses.some((each) => each.isSureToShow(column));
-  return ({ row, variant }, { result, hasSentFiles }) => {
-    if (hasSentFiles || result.status !== 'completed' || !uses[variant]?.hasPromptHook) return undefined;
-    const column = listFileColumns(row.input).find(isUpToHooks);
-    return (
-      column &&
-      `input.${column} holds files, such as images, and no prompt attached them. Have the hook return [{role: 'user', content, parts: [input.${column}]}]. If the task is to do without them, add (hide ${column}).`
+  return ({ row: { input }, variant }, { result, sentFiles, notes }) => {
+    const columns = listFileColumns(input).filter((column) => column !== 'shots');
+    const own = uses[variant];
+    if (columns.length === 0 || result.status !== 'completed' || result.usage.calls === 0) return undefined;
+    const files = listFiles(columns.map((column) => (input as JsonObject)[column]));
+    // A program may have resized them.
+    if (own?.passesInputOn ? sentFiles.size > 0 : files.some(({ $file }) => sentFiles.has($file))) return undefined;
+    const column = columns.find((each) => !uses.some((other) => other.isSureToShow(each)));
+    if (own?.hasPromptHook && column)
+      return `input.${column} holds files, such as images, and no prompt attached them. Have the hook return [{role: 'user', content, parts: [input.${column}]}]. If the task is to do without them, add (hide ${column}).`;
+    notes.addWarning(
+      `${variants[variant]?.name ?? 'A candidate'} ${RAN_BLIND} in input.${columns[0]}. If that is not meant, attach them with {{ input | question }}.`,
     );
+    return undefined;
+  };
+}
+
+/** A rescoring compiles no plan, so it keeps what its sweep found. */
+export function recallBlindTrials({ trials }: SweepRecord): BlindTrialCheck {
+  return ({ number }, { notes }) => {
+    const { reason, error, warnings = [] } = trials[number] ?? {};
+    for (const text of warnings) if (text.includes(RAN_BLIND)) notes.addWarning(text);
+    return reason === 'files_unseen' ? (error ?? undefined) : undefined;
   };
 }
 

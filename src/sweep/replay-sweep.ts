@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describeDifference, findAnyDifference, findDifference } from '../base/difference.js';
 import { DivergenceError } from '../base/errors.js';
+import type { Json } from '../base/json.js';
 import { REPORT_FILE } from '../journal/format.js';
 import type { Doubt, Gap, Score, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { findDoubt, isGap, listEntries, listScores } from '../journal/trial-scores.js';
@@ -88,7 +89,7 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
           throw new DivergenceError(
             `it scores ${describeScores(start, again)}, but the sweep recorded ${describeScores(start, recorded)}.`,
           );
-        // Doubts and confidences are outside the digest, and an earlier release did not raise the same ones.
+        // Doubts, confidences and classes are outside the digest, and an earlier release did not raise the same ones.
         const difference = isCurrent(start) && findAnyDifference(listReadings(recorded), listReadings(again));
         if (difference) throw new DivergenceError(`${describeDifference(difference, 'in the record', 'now')}.`);
       } catch (error) {
@@ -100,8 +101,9 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
   }
 }
 
-function listReadings(trial: TrialEvent): { doubts: (Doubt | null)[]; confidences: (number | null)[] } {
-  return { doubts: listScores(trial).map((score) => findDoubt(score) ?? null), confidences: trial.confidences ?? [] };
+function listReadings(trial: TrialEvent): { doubts: (Doubt | null)[]; confidences: Json[]; classes: Json[] } {
+  const { confidences = [], classes = [] } = trial;
+  return { doubts: listScores(trial).map((score) => findDoubt(score) ?? null), confidences, classes };
 }
 
 function describeScores({ scorers }: SweepEvent, trial: TrialEvent): string {

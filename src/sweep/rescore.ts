@@ -26,6 +26,7 @@ import type { Scorers } from '../scoring/score-trial.js';
 import type { Analysis } from '../study/analysis.js';
 import { readAnalysis } from '../study/analysis.js';
 import { checkRecordedRows } from '../study/column-needs.js';
+import { recallBlindTrials } from '../study/file-needs.js';
 import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
 import { requireAgent } from '../study/variants.js';
 import { collectDamage, storeOfJudges } from './inheritance.js';
@@ -106,7 +107,18 @@ export async function rescoreSweep(
       const services = { sandbox, ledger, knownModels: new KnownModels(new Map(), journal) };
       const budget = new SweepBudget(maxCostUsd);
       return runSweep(
-        { record, journal, scorers, judged, damage, models: [], budget, services, stages },
+        {
+          record,
+          journal,
+          scorers,
+          judged,
+          damage,
+          models: [],
+          budget,
+          services,
+          stages,
+          findProblem: recallBlindTrials(original),
+        },
         GRID,
         control,
       );

@@ -1,4 +1,6 @@
+import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
+import { clip } from '../base/text.js';
 import type { Observers, RunServices } from '../effects/services.js';
 import type { Gap, Score, TrialEvent } from '../journal/sweep-events.js';
 import { isGap, isLasting } from '../journal/trial-scores.js';
@@ -8,6 +10,7 @@ import { scorerInputOf } from '../records/row.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { clipToEnd } from '../records/trial-notes.js';
 import { findConfidence } from '../scoring/confidence.js';
+import { ANSWER_CHARACTERS } from '../scoring/method.js';
 import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
 import { listLabelColumns, scoreTrial } from '../scoring/score-trial.js';
 import { isUnfinished, type Rivals } from './rivals.js';
@@ -66,15 +69,22 @@ export async function settleTrial(
     scorers.metrics.length > 0
       ? scorers.metrics.map(({ confidence }) => (isFailed ? null : findConfidence(confidence, output, ran.source)))
       : undefined;
-  if (!gap) return settled({ status, scores, scoring: usage, confidences });
+  const classes = listClasses(scorers, row.gold);
+  if (!gap) return settled({ status, scores, scoring: usage, confidences, classes });
   const cure = isLasting(gap) ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".' : '';
   return settled({
     partial: { scores: entries, status },
     scoring: usage,
     confidences,
+    classes,
     reason: nameReason(gap),
     error: gap.error + cure,
   });
+}
+
+function listClasses({ metrics }: Scorers, gold: Json): TrialEvent['classes'] {
+  if (!metrics.some(({ readClass }) => readClass)) return undefined;
+  return metrics.map(({ readClass }) => (readClass ? clip(readClass(gold) ?? '', ANSWER_CHARACTERS) : null));
 }
 
 /** A pairwise judge is left out. To it a failed trial is a blank output, which ties with another. */

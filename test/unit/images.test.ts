@@ -35,6 +35,12 @@ describe('a row has its image', () => {
       'under the wrong type',
       { 'rows.jsonl': jsonl(rowsOf((colour) => toDataAddress(CIRCLES[`${colour}.png`], 'image/jpeg'))) },
     ],
+    ['as bare base64', { 'rows.jsonl': jsonl(rowsOf((colour) => CIRCLES[`${colour}.png`].toString('base64'))) }],
+    [
+      'in a list in a table',
+      { 'rows.csv': `question,images,answer\nWhich?,"[""red.png""]",red\nWhich?,['blue.png'],blue` },
+      { name: 'rows.csv' },
+    ],
     ['in a list', { 'rows.jsonl': jsonl(rowsOf((colour) => [null, `${colour}.png`], 'images')) }],
     ["as Hugging Face's path", { 'rows.jsonl': jsonl(rowsOf((colour) => ({ bytes: null, path: `${colour}.png` }))) }],
     [
@@ -159,10 +165,14 @@ describe("a prompt's hook", () => {
     await Experiment.replay(result.journal, { expect: result.digest });
   });
 
-  test('that attaches none gets no score', async () => {
-    const { lines, status } = await withHook('[]').sweep(seeingModel);
+  test.each(['[]', "['green.png']"])("that attaches %s, and not its row's image, gets no score", async (parts) => {
+    const user = withHook(parts);
+    const { lines, status, journal } = await user.sweep(seeingModel);
     expect(status).not.toBe('completed');
     expect(lines[0]).toMatchObject({ reason: 'files_unseen', 'score.right': null });
+    const rescored = (await user.cli(['report', journal, '--rescore', 'study.sexpr', '--json'])).json();
+    expect(rescored.variants[0].scores.right.mean).toBeNull();
+    await Experiment.replay(journal);
   });
 
   test.each([
@@ -222,6 +232,25 @@ test('images that are hidden need not be there, and a blind variant beside a see
     'No prompt of blind attaches the files in input.image',
   );
   expect((await both.sweep(seeingModel)).variants.map(({ scores }) => scores.right.mean)).toEqual([1, 0]);
+});
+
+test("a report says that a condition left a row's image out, also after a rescoring", async () => {
+  const user = shapeStudy({
+    'plan.sexpr': planAsking('{% if input.question == 0 %}{{ input.image | image }}{% endif %}Which?'),
+  });
+  const { journal, warnings } = await user.sweep(seeingModel);
+  const rescored = (await user.cli(['report', journal, '--rescore', 'study.sexpr', '--json'])).json();
+  expect([warnings, rescored.warnings]).toEqual(
+    Array(2).fill([expect.stringMatching(/^one answered some rows without their files/)]),
+  );
+  expect((await shapeStudy().sweep(seeingModel)).warnings).toBeUndefined();
+});
+
+test('choices that are images are refused, since their names would be shown', async () => {
+  const rows = jsonl([{ question: 'Which is red?', options: ['red.png', 'blue.png'], answer: 'A' }]);
+  await expect(shapeStudy({ 'rows.jsonl': rows }, { options: '(choices options)' }).sweep()).rejects.toThrow(
+    'a choice has to be text',
+  );
 });
 
 test('names of images stay text where they are the task', async () => {

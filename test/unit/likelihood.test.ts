@@ -136,7 +136,18 @@ test('a secret that is cut into tokens is not recorded', async () => {
   expect(user.read(`${journal}/events.jsonl`)).not.toContain('otherhalf');
 });
 
+test("a scorer sees a pick's probabilities", async () => {
+  const { lines } = await experiment(`(dataset "rows.jsonl") ${ONE} (scorer no (score-file "no.mjs"))`, {
+    'rows.jsonl': '{"question": "Q"}',
+    'plan.sexpr': planAsking('Q', '(pick-by likelihood (labels Yes No))'),
+    'no.mjs': hook('({ reply }) => reply.probabilities.No / reply.confidence'),
+  }).sweep(() => oneToken({ Yes: 0.4, No: 0.1 }));
+  expect(lines[0]['score.no']).toBe(0.25);
+});
+
 test.each([
+  ['(model default "test")', '(pick-by likelihood) (samples 3)', /Take one sample/],
+  ['(model default "test")', '(raw true)', /option of the model/],
   ['(model default "anthropic:m" (price 0 0))', '(pick-by likelihood)', /gives no log-probabilities/],
   ['(model default "test" (logprobs -1))', '', /logprobs/],
   ['(model default "test")', '(pick-by likelihood (labels A))', /two labels/],

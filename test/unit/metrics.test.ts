@@ -72,7 +72,54 @@ test('a trial without a confidence is counted and left out, and variants are com
   });
   expect(metrics.b.variants.two).toMatchObject({ value: 0.25, trials: 2, missing: 4 });
   expect(metrics.b.comparisons).toMatchObject([{ trials: 2, difference: expect.closeTo(0.25 - 0.0325 / 2, 6), p: 1 }]);
-  expect(warnings.join()).toContain('b leaves out 4 trials of two');
+  expect(warnings.join()).toContain('without a confidence are left out of b.');
+});
+
+/** Of six rows of the first class and four of the second, one is said to be of the second. */
+const TWO_CLASSES = range(10, (n) => ({ question: `Q${n}`, isFirst: n < 6, saysFirst: n < 9 }));
+
+test.each([
+  [
+    'golds in several spellings',
+    '(match yes-no)',
+    (isFirst, n) => (isFirst ? ['yes', 'true'] : ['no', 'false'])[n % 2],
+    ['Yes', 'No'],
+  ],
+  ['signed numbers', '(match number)', (isFirst, n) => `${isFirst ? '-' : ''}1${n % 2 ? '.0' : ''}`, ['-1', '1']],
+  [
+    'worked solutions',
+    '(match text (gold-extract "= (.*)"))',
+    (isFirst, n) => `${n} = ${isFirst ? 'ham' : 'spam'}`,
+    ['Ham.', 'spam'],
+  ],
+  ['names with numbers', '(match exact)', (isFirst) => (isFirst ? ['ham', 0] : ['spam', 1]), ['0', 'spam']],
+])('macro-f1 has two classes for %s', async (_, match, goldOf, [first, second]) => {
+  const rows = TWO_CLASSES.map((row, n) => ({ ...row, gold: goldOf(row.isFirst, n) }));
+  const user = metricStudy(`(scorer s ${match}) (metric f macro-f1 s)`, { rows });
+  expect(valuesOf(await user.sweep(({ input }) => (input.saysFirst ? first : second)))).toEqual({ f: 0.6 });
+});
+
+test("the classes of shuffled choices are their texts, and not each row's letters", async () => {
+  const report = await experiment(
+    `(dataset "rows.jsonl" (gold gold) (choices options (shuffle true))) ${ONE} (scorer s (match choice)) (metric f macro-f1 s)`,
+    {
+      'rows.jsonl': jsonl(
+        TWO_CLASSES.map((row) => ({ ...row, options: ['ham', 'spam'], gold: row.isFirst ? 'A' : 'B' })),
+      ),
+    },
+  ).sweep(({ input }) => input.choices.find(({ text }) => (text === 'ham') === input.saysFirst).label);
+  expect([valuesOf(report), new Set(report.lines.slice(0, 6).map(({ gold }) => gold)).size]).toEqual([{ f: 0.6 }, 2]);
+});
+
+test('macro-f1 has no value from a hook that names no answer, and warns of answers that are no class', async () => {
+  const report = await metricStudy(
+    '(scorer same (score-file "same.mjs")) (metric h macro-f1 same) (metric f macro-f1 right)',
+    {
+      'same.mjs': hook('({ output, gold }) => JSON.parse(output).answer === gold'),
+    },
+  ).sweep(stating);
+  expect(valuesOf(report).h).toBeNull();
+  expect(report.warnings.join()).toMatch(/Have it return \{score, answer\}.*no gold's class, like "fish"/);
 });
 
 test('repeats of a row do not narrow an interval', async () => {
@@ -98,7 +145,7 @@ test("a hook's metric is recorded, so the record needs no hook, and a failed one
   user.write({ 'model.mjs': hook(String(stating)) });
   const failed = await sweep('sweep study.sexpr --model function:model.mjs');
   expect([failed.status, valuesOf(failed)]).toEqual(['failed', { precision: null }]);
-  expect(JSON.stringify(failed)).toContain('It must return a number');
+  expect(failed.error).toMatch(/It must return a number.*--rescore/);
 
   user.write({
     'precision.mjs': hook(`({ trials }) => {
@@ -117,6 +164,7 @@ test.each([
   ['(metric e)', /Write a metric as/],
   ['(metric right ece right)', /names another metric or a scorer/],
   ['(metric e ece right (bins 0))', /bins/],
+  ['(scorer has (match contains)) (metric f macro-f1 has)', /has reads none/],
   ['(metric-file "none.mjs")', /none\.mjs/],
 ])('%s is refused', async (metric, message) => {
   await expect(metricStudy(metric).sweep()).rejects.toThrow(message);

@@ -2,10 +2,11 @@
 
 import type { Json } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
-import { findInlineBytes } from './file-content.js';
+import { findInlineBytes, isInlineText } from './file-content.js';
 import { type FileRef, isFileRef } from './file-ref.js';
 
 const IMAGE_PATH = /^[^\n]{1,1000}\.(png|jpe?g|gif|webp|bmp|tiff?)$/i;
+const IMAGE_LIST = /^\[.*\.(png|jpe?g|gif|webp|bmp|tiff?)["']\s*\]$/is;
 const IMAGE_COLUMN = /(^|[\s_.-])(image|img|picture|photo|figure|screenshot)s?(\d|[\s_.-]|$|path|url|file)/i;
 
 export interface CellReader {
@@ -20,13 +21,19 @@ export function looksLikeImagePath(text: string): boolean {
   return IMAGE_PATH.test(text.trim());
 }
 
+/** In a table, several paths are a list as JSON or pandas writes it. */
+export function looksLikeImageList(text: string): boolean {
+  return IMAGE_LIST.test(text.trim());
+}
+
 export function isImageColumn(name: string): boolean {
   return IMAGE_COLUMN.test(name);
 }
 
 /** Whether `readCell` could find anything, other than in a column that is known to hold paths. It is far cheaper. */
 export function mayHoldFile(cell: Json): boolean {
-  if (typeof cell === 'string') return /^(data:|https?:)/i.test(cell) || looksLikeImagePath(cell);
+  if (typeof cell === 'string')
+    return /^https?:/i.test(cell) || isInlineText(cell) || looksLikeImagePath(cell) || looksLikeImageList(cell);
   if (typeof cell !== 'object' || cell === null) return false;
   return isFileRef(cell) || (isObject(cell) && cell.type === 'Buffer') || Object.values(cell).some(mayHoldFile);
 }

@@ -9,6 +9,9 @@ export const KINDS_IN_WORDS = 'a PNG, JPEG, GIF or WebP image, a PDF, or WAV or 
 
 const DATA_ADDRESS = /^data:(?:image|audio|application)\/[\w.+-]+(?:;[\w-]+=[\w-]+)*;base64,/i;
 
+/** How a PNG, a JPEG, a GIF and a WebP image start in base64, as tables like MMBench's have them. */
+const BARE_BASE64 = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD[dl]h|UklGR.{6}XRUJQ)[\w+/\s]{40}/;
+
 /** What is wrong with a file, and the cure. Whoever catches it names the place. */
 export class FileProblem extends Error {}
 
@@ -37,11 +40,15 @@ export function identifyWithData(bytes: Buffer): FileRef & { data: string } {
   return { ...identifyFile(bytes), data: bytes.toString('base64') };
 }
 
-/** The bytes of a data address, or of a Buffer, also in its JSON form. Nothing, for any other value. */
+export function isInlineText(text: string): boolean {
+  return DATA_ADDRESS.test(text) || BARE_BASE64.test(text);
+}
+
+/** The bytes of a data address, of an image in base64, or of a Buffer, also in its JSON form. Nothing, for any other value. */
 export function findInlineBytes(value: unknown): Buffer | undefined {
   if (value instanceof Uint8Array) return Buffer.from(value);
   if (isObject(value) && value.type === 'Buffer' && Array.isArray(value.data))
     return Buffer.from(value.data as number[]);
-  const [start] = (typeof value === 'string' && DATA_ADDRESS.exec(value)) || [];
-  return start === undefined ? undefined : Buffer.from((value as string).slice(start.length), 'base64');
+  if (typeof value !== 'string' || !isInlineText(value)) return undefined;
+  return Buffer.from(value.replace(DATA_ADDRESS, ''), 'base64');
 }

@@ -8,6 +8,8 @@ import { makePicker } from './picker.js';
 export function drafterOf(definition: Definition): Drafter {
   const pickBy = definition.fields.get('pick-by');
   if (pickBy) return makePicker(pickBy, definition);
+  if (definition.fields.has('raw'))
+    definition.fields.get('raw')?.error('Without (pick-by …), this is an option of the model. Move it there.');
   const output = definition.fields.get('output');
   if (output) {
     const call = definition.jsonCall(definition.scope.schemas.named(output));

@@ -3,6 +3,8 @@ import { Stop } from '../../base/stop.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import { listLabels } from '../../kit/choice-lines.js';
 import type { Definition } from '../../kit/definition.js';
+import { MAX_TRIES } from '../../kit/items.js';
+import { Template } from '../../kit/template.js';
 import { type Model, modelString } from '../../models/model.js';
 import { defined, MOST_LOGPROBS } from '../../models/read-options.js';
 import { weighLabels } from '../../replies/logprobs.js';
@@ -25,6 +27,9 @@ export function makePicker(field: Field, definition: Definition): Drafter {
     field.error(
       'A worker that picks by likelihood writes one token, so it has no (output …) or revision. Remove that.',
     );
+  const samples = fields.get('samples');
+  if (samples && (samples.integer(1, MAX_TRIES) ?? 1) > 1 && definition.stages.get('prompt') instanceof Template)
+    samples.error('A pick by likelihood is the same each time, so a vote on it would always be sure. Take one sample.');
   const model = definition.model();
   for (const each of [model, model.fallback?.model])
     if (each?.provider.unsupported.includes('logprobs'))
