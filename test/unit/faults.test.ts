@@ -310,12 +310,18 @@ test.each(PLANS)('sweep %i of images and likelihoods loses no file and no metric
     'renameSync .*files/',
     'writeFileSync .*open-',
   ];
+  let lost = 0;
   for (const [at, place] of kills.entries()) {
     const { code } = await folder.cli(at > 0 ? 'resume latest' : sweep, {
       env: { ...env, KILL_IN: place, KILL_AT: 2 + Math.floor(random() * 2) },
     });
     expect(code, place).toBeNull();
-    await Experiment.verify(folder.path((await folder.cli('list --json')).json()[0].journal));
+    const { journal, calls } = (await folder.cli('list --json')).json()[0];
+    await Experiment.verify(folder.path(journal));
+    // A file is written before its call is sent.
+    const inFlight = place.endsWith('files/') ? 0 : 1;
+    expect(requests.length - calls - lost, `${place} loses only a call in flight`).toBeLessThanOrEqual(inFlight);
+    lost = requests.length - calls;
   }
   const report = (await folder.cli('resume latest --json', { env })).json();
   const filesOf = ({ journal }) => filesIn(folder.path(journal, 'files'));
@@ -324,8 +330,7 @@ test.each(PLANS)('sweep %i of images and likelihoods loses no file and no metric
     unbroken.metrics,
     filesOf(unbroken),
   ]);
-  // Only the last kill can fall between a reply and its line.
-  expect(requests.length).toBeLessThanOrEqual(13);
+  expect(requests.length, 'nothing is paid twice').toBe(12 + lost);
   await Experiment.replay(folder.path(report.journal), { expect: unbroken.digest });
 });
 
