@@ -162,7 +162,7 @@ export class RowFiles {
     throw new FileProblem('names a file of a record. Copy the folder files/ of that record beside the dataset.');
   }
 
-  private keep(bytes: Buffer, file = identifyFile(bytes)): FileRef {
+  private keep(bytes: Uint8Array, file = identifyFile(bytes)): FileRef {
     try {
       return this.store?.put(bytes, file) ?? file;
     } catch (error) {

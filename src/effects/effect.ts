@@ -22,7 +22,7 @@ export interface Effect<Value extends Json = Json> {
   /** The events that spell out what the request names by id, but for those that are stored already. */
   attachments?(isStored: (id: string) => boolean): Event[];
   /** The bytes of the files that those name, where the record may lack them. */
-  listContents?(): Buffer[];
+  listContents?(): Uint8Array[];
   /** The outcome is slow or costly to get, so it is synced to disk. */
   fsync?: boolean;
   /** The keys of nested effects, such as a hook's `ask` calls. Each is added as it finishes. */

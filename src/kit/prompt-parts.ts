@@ -9,7 +9,7 @@ export type GivenPart = (FileRef & { at?: number }) | string | Uint8Array | null
 
 export interface PartSetting {
   folder: string;
-  keep(bytes: Buffer): FileRef;
+  keep(bytes: Uint8Array): FileRef;
 }
 
 /** Puts the `parts` of a hook's messages into the record, so that the journal holds only their hashes. */

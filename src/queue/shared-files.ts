@@ -19,7 +19,7 @@ export class SharedFiles {
   async offer(files: FileRef[], store: FileStore): Promise<void> {
     for (const file of new Map(files.map((each) => [each.$file, each])).values())
       if (!(await this.redis.hexists(this.offered, file.$file)))
-        await this.redis.hset(this.offered, file.$file, store.read(file));
+        await this.redis.hset(this.offered, file.$file, Buffer.from(store.read(file)));
   }
 
   /** Those that one of the `others` needs stay. */

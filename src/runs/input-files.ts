@@ -12,7 +12,7 @@ import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
 
 /** A run's input with its files as references, and their bytes. */
-export type InputFiles = { input: Json; contents: Buffer[] };
+export type InputFiles = { input: Json; contents: Uint8Array[] };
 
 /** Only a plan that can attach a field has its files read. Any other gets its input as it was given. */
 export async function readInputFiles(
@@ -22,8 +22,8 @@ export async function readInputFiles(
 ): Promise<InputFiles> {
   if (!isObject(given)) return { input: given, contents: [] };
   const uses = new FileUses(compiled);
-  const contents: Buffer[] = [];
-  const takeBytes = (bytes: Buffer): FileRef => {
+  const contents: Uint8Array[] = [];
+  const takeBytes = (bytes: Uint8Array): FileRef => {
     contents.push(bytes);
     return identifyFile(bytes);
   };

@@ -19,7 +19,7 @@ import { writeCopies } from './source-copies.js';
 
 /** How a journal is opened: with its first event, or after the last whole event that it has. */
 export type JournalOpening =
-  | { start: StartEvent | SweepEvent; text: PlanText; contents?: Buffer[] }
+  | { start: StartEvent | SweepEvent; text: PlanText; contents?: Uint8Array[] }
   | {
       tail: Tail;
       raisedLimits: Record<string, number>;

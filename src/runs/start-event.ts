@@ -19,7 +19,7 @@ export interface RunInputs
     >,
     SandboxOptions {
   /** The bytes of the input's files, unless the record has them. */
-  contents?: Buffer[];
+  contents?: Uint8Array[];
   /** Where the plan lies, if the journal is for another machine. */
   place?: Pick<StartEvent['plan'], 'folder' | 'relativeFolder'>;
   /** It comes of a stranger's record whose plan was not handed over, and so is not the user's own either. */

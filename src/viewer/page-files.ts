@@ -14,7 +14,7 @@ export class PageFiles {
     for (const file of files) {
       if (!isImage(file) || this.data.has(file.$file) || file.bytes > this.room) continue;
       try {
-        const bytes = FileStore.open(address).read(file);
+        const bytes = Buffer.from(FileStore.open(address).read(file));
         this.data.set(file.$file, bytes.toString('base64'));
         this.room -= bytes.length;
       } catch (error) {

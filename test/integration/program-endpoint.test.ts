@@ -123,7 +123,7 @@ test('the endpoint is on loopback, wants its key, names what it refuses, and clo
     /^400.*JSON/,
     /^400.* n cannot/,
     /^400.*logit_bias/,
-    /^400.*messages\.0\.content.*image_url/,
+    /^400.*A file is not a PNG/,
     /^400.*\/v1\/responses/,
     /^400.*top_k/,
   ];

@@ -28,7 +28,7 @@ export interface ReturnShape<Value extends Json> {
   /** Is handed zod, which a plan without hooks then never loads. */
   schema(z: Zod): zod.ZodMiniType<Value>;
   /** Has the files in a value kept, and gives it with references to them. Throws a `FileProblem`. */
-  storeFiles?(returned: unknown, setting: { folder: string; keep(bytes: Buffer): FileRef }): unknown;
+  storeFiles?(returned: unknown, setting: { folder: string; keep(bytes: Uint8Array): FileRef }): unknown;
   /** Names what sim-agent cannot yet use of a value. That is no fault of the plan's, so it is never scored. */
   findUnsupported?(returned: unknown): string | undefined;
 }
@@ -111,7 +111,7 @@ async function runHook<Value extends Json>(
 
   try {
     // A replay that runs its hooks has no journal, and sends nothing.
-    const keep = (bytes: Buffer): FileRef => journal?.keepFile(bytes) ?? identifyFile(bytes);
+    const keep = (bytes: Uint8Array): FileRef => journal?.keepFile(bytes) ?? identifyFile(bytes);
     returned = hook.shape.storeFiles?.(returned, { folder: hook.folder, keep }) ?? returned;
   } catch (error) {
     throw error instanceof FileProblem ? stop('hook_blocked', `returned ${error.message}`) : error;

@@ -40,7 +40,7 @@ export class FileStore {
   }
 
   /** Throws a `JournalError` if the file is missing or was changed. */
-  read(file: FileRef): Buffer {
+  read(file: FileRef): Uint8Array {
     const path = this.find(file);
     if (path === undefined) throw damageError(locate(this.folders.at(-1) as string, file), 'this file is missing');
     const bytes = lstatSync(path).size > MAX_FILE_MEGABYTES * MEGABYTE ? undefined : readFileSync(path);
@@ -57,7 +57,7 @@ export class FileStore {
   }
 
   withData<File extends FileRef>(file: File): File & { data: string } {
-    return { ...file, data: this.read(file).toString('base64') };
+    return { ...file, data: Buffer.from(this.read(file)).toString('base64') };
   }
 
   copyFrom(source: FileStore, files: FileRef[]): void {
