@@ -1,6 +1,6 @@
 import { roundFloatNoise } from '../base/json.js';
 import { oneLine, plural } from '../base/text.js';
-import type { Metric } from '../journal/sweep-events.js';
+import type { Metric, TrialEvent } from '../journal/sweep-events.js';
 import { listEntries } from '../journal/trial-scores.js';
 import type { Jackknifed } from '../stats/jackknife.js';
 import { computeDifference, computeInterval, jackknife } from '../stats/jackknife.js';
@@ -84,7 +84,7 @@ class MetricFold {
       intervalAdjusted: computeDifference(...sides, levels[at]).interval,
     });
     const reports = declared.map((metric, at): [string, MetricReport] => {
-      const summaries = measured[at]?.map((own, variant) => [names[variant], this.summarise(metric, own, variant)]);
+      const summaries = measured[at]?.map((own, variant) => [names[variant], this.summarise(metric, at, own, variant)]);
       const own = pairs.flatMap((each, place) => (each.metric === at ? compare(each, place) : []));
       const { name, kind, scorer } = metric;
       return [
@@ -99,10 +99,15 @@ class MetricFold {
     return { metrics: Object.fromEntries(reports), warnings: [...this.warnings], failure: this.failure };
   }
 
-  private summarise({ name, kind }: Metric, { trials, measure, bins }: Measured, variant: number): MetricSummary {
+  private summarise(
+    { name, kind }: Metric,
+    at: number,
+    { trials, measure, bins }: Measured,
+    variant: number,
+  ): MetricSummary {
     const all = this.source.listAll(variant);
     const whole = measure();
-    if (bins && all.some(({ trial }) => lacksConfidence(this.record, trial, name))) this.unsure.add(name);
+    if (bins && all.some(({ trial }) => lacksConfidence(this.record.trials[trial], at))) this.unsure.add(name);
     return {
       value: whole.value === null ? null : roundFloatNoise(whole.value),
       interval: computeInterval(whole, kind !== 'hook'),
@@ -160,9 +165,8 @@ class MetricFold {
   }
 }
 
-function lacksConfidence({ start, trials }: SweepRecord, trial: number, name: string): boolean {
-  const metric = start.metrics?.findIndex((each) => each.name === name) ?? 0;
-  return listEntries(trials[trial]) !== undefined && (trials[trial]?.confidences?.[metric] ?? null) === null;
+function lacksConfidence(trial: TrialEvent | undefined, metric: number): boolean {
+  return listEntries(trial) !== undefined && (trial?.confidences?.[metric] ?? null) === null;
 }
 
 function pair(baseline: Measured, variant: Measured): { trials: number; sides: [Jackknifed, Jackknifed] } {

@@ -1,12 +1,11 @@
 import { hashJson } from '../base/hash.js';
-import { asText, isObject } from '../base/json.js';
 import { listRepeats } from '../journal/grid.js';
 import type { Metric } from '../journal/sweep-events.js';
 import { findScore } from '../journal/trial-scores.js';
-import { normalised } from '../replies/answers/text.js';
 import type { Forecast, Prediction } from '../stats/metrics.js';
+import { type Answered, Predictions } from './predictions.js';
 import { makeRowTest } from './race-report.js';
-import { groupOf, type Row } from './row.js';
+import { groupOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRows } from './sweep-rows.js';
 
@@ -17,10 +16,7 @@ export type MetricTrial = { trial: number; row: number; place: number; unit: num
 export class MetricTrials {
   /** For each row, the first row of its cluster. */
   private readonly units: number[] = [];
-  /** For each row, the spellings of its gold, and its choices by their labels. */
-  private readonly golds: string[][] = [];
-  private readonly choices: Map<string, string>[] = [];
-  private readonly choiceSets = new Set<string>();
+  private readonly predictions = new Predictions();
 
   constructor(private readonly record: SweepRecord) {
     const { cluster, goldColumns, metrics = [] } = record.start;
@@ -30,17 +26,8 @@ export class MetricTrials {
       const key = cluster === undefined ? this.units.length : groupOf(row, cluster, goldColumns);
       firsts.set(key, firsts.get(key) ?? this.units.length);
       this.units.push(firsts.get(key) as number);
-      if (hasClasses) this.addClasses(row);
+      if (hasClasses) this.predictions.addRow(row);
     }
-  }
-
-  private addClasses({ gold, input }: Row): void {
-    this.golds.push([gold].flat().map(asText));
-    const given = isObject(input) && Array.isArray(input.choices) ? input.choices.filter(isObject) : [];
-    const choices = new Map(given.map(({ label, text }) => [asText(label), asText(text).trim().toLowerCase()]));
-    if (this.choiceSets.size > 1) return;
-    this.choiceSets.add(JSON.stringify([...choices.values()].sort()));
-    this.choices.push(choices);
   }
 
   listAll(variant: number): MetricTrial[] {
@@ -71,40 +58,15 @@ export class MetricTrials {
     });
   }
 
-  /** A right answer has its gold's class. A wrong one has the class for which the same answer was right, or that it spells. */
-  listPredictions(metric: number, variant: number): (MetricTrial & Prediction & { answer: string | undefined })[] {
+  listPredictions(metric: number, variant: number): (MetricTrial & Answered & Prediction)[] {
     const scorer = this.findScorer(metric);
-    const scored = this.listAll(variant).flatMap((each) => {
+    const answered = this.listAll(variant).flatMap((each) => {
       const event = this.record.trials[each.trial];
       const score = findScore(event, scorer);
       if (!score) return [];
-      const answer = score.answer === undefined ? undefined : this.nameClass(score.answer, each.row);
-      return { ...each, gold: this.nameClass(event?.classes?.[metric] ?? '', each.row), answer, score: score.score };
+      return { ...each, gold: event?.classes?.[metric] ?? '', answer: score.answer, isRight: score.score === 1 };
     });
-    const classes = new Map([
-      ...scored.flatMap(({ score, answer, gold }): [string, string][] =>
-        score === 1 && answer ? [[answer, gold]] : [],
-      ),
-      ...scored.flatMap(({ row, gold }) =>
-        [gold, ...(this.golds[row] ?? []).map((each) => this.nameClass(each, row))].map((each): [string, string] => [
-          each,
-          gold,
-        ]),
-      ),
-    ]);
-    // Only this goes without punctuation, since -1 and 1 are two classes.
-    const loosely = new Map([...classes].map(([spelling, name]) => [normalised(spelling), name]));
-    return scored.map(({ score, ...each }) => {
-      const named = classes.get(each.answer ?? '') ?? loosely.get(normalised(each.answer ?? ''));
-      // An override may have failed an answer that spells the gold.
-      return { ...each, predicted: score === 1 ? each.gold : named === each.gold ? undefined : named };
-    });
-  }
-
-  /** Where all rows choose among the same texts, those are the classes, whatever label a row gives each. */
-  private nameClass(text: string, row: number): string {
-    const name = text.trim().toLowerCase();
-    return (this.choiceSets.size === 1 && this.choices[row]?.get(name.toUpperCase())) || name;
+    return this.predictions.classify(answered);
   }
 
   private findScorer(metric: number): number {

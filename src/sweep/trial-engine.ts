@@ -53,7 +53,7 @@ export interface EngineSetup {
   judged?: Store;
   /** Is told how each trial ends, and may have the next one wait. */
   streaks?: FailureStreaks;
-  /** Why a trial that has run must not be scored, if it must not. */
+  /** Why a trial that has run must not be scored, if it must not. A lesser problem goes into its notes. */
   findProblem?(trial: Trial, ran: RanTrial): string | undefined;
   /** How many trials run at once. */
   jobs: number;
