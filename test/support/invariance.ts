@@ -3,8 +3,9 @@
 import { existsSync } from 'node:fs';
 import seedrandom from 'seedrandom';
 import { Experiment } from 'sim-agent';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { drawStudy, FORMATS, replyTo } from './drawn-study.ts';
+import { serveFiles } from './file-server.ts';
 import { pick } from './mutations.ts';
 import { sendJson, standIn } from './servers.ts';
 import { chatReply } from './services.ts';
@@ -59,6 +60,28 @@ function expectNoOtherScore(journal, plain, note) {
       if (score !== null) expect(score, `${note}: ${name} of ${place}, ${line.reason}`).toBe(plain.get(place)[name]);
 }
 
+/** Gives a study's files with its rows at an address, beside their images. The first download of each file is cut. */
+async function moveRowsToServer(files, format, outside) {
+  const [name] = FORMATS[format];
+  const asked = [];
+  const served = Object.fromEntries(Object.entries(files).map(([path, bytes]) => [`/${path}`, bytes]));
+  const { url } = await serveFiles(served, (path, _, response) => {
+    const isFirst = !asked.includes(path);
+    asked.push(path);
+    if (isFirst) response.writeHead(200, { 'content-length': 9999 }).write('half', () => response.destroy());
+    return isFirst;
+  });
+  vi.stubEnv('XDG_CACHE_HOME', outside.path('downloads'));
+  vi.stubEnv('SIM_AGENT_MIRROR', '');
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    expect(asked, 'the rows are downloaded').toContain(`/${name}`);
+    expect(asked.length, 'each file comes whole once').toBe(2 * new Set(asked).size);
+  });
+  const { [name]: _, ...rest } = files;
+  return { ...rest, 'study.sexpr': files['study.sexpr'].replace(`"${name}"`, `"${url}/${name}"`) };
+}
+
 /** With `startRedis`, the queue is among the changes. */
 export async function checkInvariance(seed, { sandbox, startRedis }) {
   const random = seedrandom(`invariance ${seed}`);
@@ -72,6 +95,8 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     isQueued: chance(0.25) && startRedis !== undefined,
     faultShare: pick([0, 0.03, 0.1], random),
     stops: range(pick([0, 1, 2], random), () => ({ how: chance(0.3) ? 'kill' : 'interrupt', after: random() })),
+    // This takes no draw, so that each seed keeps its other changes.
+    isDownloaded: seed % 3 === 1,
   };
   const note = `seed ${seed}, ${JSON.stringify(changes)}`;
 
@@ -91,11 +116,9 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     }, luck() * 4);
   });
 
-  const [first, second, outside] = [
-    study(filesFor(host, 'jsonl', false)),
-    study(filesFor(host, changes.format, changes.isReversed)),
-    study(),
-  ];
+  const [first, outside] = [study(filesFor(host, 'jsonl', false)), study()];
+  const changed = filesFor(host, changes.format, changes.isReversed);
+  const second = study(changes.isDownloaded ? await moveRowsToServer(changed, changes.format, outside) : changed);
   const given = (user) => ({ file: user.path('study.sexpr'), journalDir: user.path('journal'), seed, sandbox });
   const cache = changes.cache === 'none' ? undefined : outside.path('cache');
   const report = await new Experiment({ ...given(first), cache: changes.cache === 'warm' ? cache : undefined }).run();
