@@ -6,6 +6,10 @@ import fse from 'fs-extra';
 
 const JOURNAL = /^(run|sweep)_\d{8}_\d{6}(_\d+)?$/;
 
+export function isJournalName(name: string): boolean {
+  return JOURNAL.test(name);
+}
+
 /** The files and links below a folder, in a fixed order. */
 export function* walk(root: string, wanted: (path: string) => boolean = () => true, below = ''): Generator<string> {
   const entries = readdirSync(join(root, below), { withFileTypes: true }).sort((left, right) =>

@@ -26,6 +26,7 @@ const REASONS = {
   template_error: PLAN_FAULT,
   too_many_items: PLAN_FAULT,
 
+  environment_timeout: PLAN_LIMIT,
   max_calls: PLAN_LIMIT,
   max_cost_usd: PLAN_LIMIT,
   max_iterations: PLAN_LIMIT,
@@ -33,6 +34,7 @@ const REASONS = {
   max_total_tokens: PLAN_LIMIT,
 
   disk_full: OUTSIDE_FAULT,
+  environment_error: OUTSIDE_FAULT,
   hook_blocked: OUTSIDE_FAULT,
   hook_timeout: OUTSIDE_FAULT,
   journal_error: OUTSIDE_FAULT,

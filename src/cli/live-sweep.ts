@@ -54,6 +54,7 @@ export async function showLiveSweep(
     };
   };
   watcher.onDownload = line && showDownloads(line);
+  watcher.onPrepare = line && ((what) => line.show(() => printable(what)));
   const report = await launch(watcher).finally(() => line?.close());
   printReport(report, flags, performance.now() - began);
   if (flags.junit !== undefined && 'variants' in report) writeText(flags.junit, requirementsAsJunit(report));

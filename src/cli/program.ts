@@ -285,13 +285,13 @@ export function createProgram(): Command {
     )
     .option('--figure <name>', 'for svg: scores (the default), cost or steps; for a later scorer, like cost:SCORER')
     .option('--out <file>', 'write it there')
-    .addOption(new Option('--transcripts', "write the journal's agents/ folder").conflicts(['format', 'out']))
-    .addOption(
-      new Option('--trials <dir>', "write each of a sweep's trials as a folder there").conflicts([
-        'format',
-        'out',
-        'transcripts',
-      ]),
-    );
+    .addOption(writing('--transcripts', "write the journal's agents/ folder"))
+    .addOption(writing('--trials <dir>', "write each of a sweep's trials as a folder there", 'transcripts'))
+    .addOption(writing('--files <dir>', 'write the files that its agents changed there', 'transcripts', 'trials'));
   return program;
+}
+
+/** An option of `export` that writes folders, and so goes with no other. */
+function writing(flags: string, description: string, ...others: string[]): Option {
+  return new Option(flags, description).conflicts(['format', 'out', ...others]);
 }

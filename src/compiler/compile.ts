@@ -17,6 +17,7 @@ import { Graph } from './graph.js';
 import { InnerPlans } from './inner-plans.js';
 import { type Declared, readAgents } from './read-agents.js';
 import { readEmbedder } from './read-embedder.js';
+import { readPlanEnvironment } from './read-environment.js';
 import { readPlanLimits } from './read-limits.js';
 
 /** Checks a plan, and throws a `PlanError` with all of its errors. Runs no hook and no model. */
@@ -36,7 +37,9 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   const texts = new Texts(overrides.texts);
   const nesting = overrides.outer?.nesting ?? { files: [], compiled: { count: 0 } };
   const innerPlans = new InnerPlans({ document, sources }, nesting, forInner, compile);
+  const environment = readPlanEnvironment(fields, sources, texts, overrides);
   const scope = readScope(fields, {
+    hasEnvironment: environment !== undefined || overrides.outer?.hasEnvironment === true,
     sources,
     models,
     texts,
@@ -45,6 +48,10 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     tools: new DeclaredTools(fields.each('tool'), fields.get('state-file'), fields.each('mcp')),
     innerPlan: (field, definition) => innerPlans.read(field, definition),
   });
+  if (environment) {
+    scope.needs.sandbox = true;
+    scope.needs.commands.push({ kind: 'environment', text: environment.text, variables: [] });
+  }
   const declared = readAgents(fields, limited.limits, scope);
   const entry =
     (fields.get('entry') ?? fields.error('The plan has no entry. Add (entry AGENT), to say who starts.'))?.words() ??
@@ -66,6 +73,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     params,
     models: [...models.used.keys()],
     needs: scope.needs,
+    environment,
     drivers,
     embedder,
   };
@@ -83,6 +91,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     set,
     model: overrides.model,
     variantLimits,
+    studyEnvironment: overrides.environment,
     declared,
     entry,
     models,

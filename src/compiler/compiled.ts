@@ -14,6 +14,9 @@ export interface PlanText {
   sources: Sources;
 }
 
+/** A study's `(environment …)` and `(tasks …)` as text, which a journal can hold, and its folder from the plan's. */
+export type StudyEnvironment = { text: string; folder: string };
+
 /** What a run may change about a plan without editing it. */
 export interface Overrides {
   params?: JsonObject;
@@ -22,6 +25,7 @@ export interface Overrides {
   model?: ModelOverride;
   /** The text of a variant's `(limits …)`. */
   variantLimits?: string;
+  environment?: StudyEnvironment;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;
   /** The models of a scenario's driver and of its roundup. */
@@ -29,7 +33,7 @@ export interface Overrides {
   /** Another plan's model, for every agent of a plan that runs within that one. */
   lentModel?: Model;
   /** For an inner plan: the models of the plan around it, whose `--model` reaches it, how it was got to, and its limits. */
-  outer?: { models: ModelCatalog; nesting: PlanNesting; limits: OuterLimits };
+  outer?: { models: ModelCatalog; nesting: PlanNesting; limits: OuterLimits; hasEnvironment: boolean };
 }
 
 /** The plans that contain one, outermost first, and how many inner plans have been compiled in all. */
@@ -41,6 +45,7 @@ export interface Compiled extends PlanText {
   set: JsonObject;
   model: ModelOverride | undefined;
   variantLimits: string | undefined;
+  studyEnvironment: StudyEnvironment | undefined;
   declared: Map<string, Declared>;
   entry: Form[];
   models: ModelCatalog;

@@ -44,7 +44,12 @@ export class InnerPlans {
         sources: sources.within(path),
       };
       const declared = { ...this.limits.declared, ...pickDeclared(definition.limits, AGENT_LIMITS, [fields]) };
-      const outer = { models: scope.models, nesting: { ...this.nesting, files }, limits: { ...this.limits, declared } };
+      const outer = {
+        models: scope.models,
+        nesting: { ...this.nesting, files },
+        limits: { ...this.limits, declared },
+        hasEnvironment: scope.hasEnvironment,
+      };
       return this.adopt(
         this.compile(text, {
           params,
@@ -82,6 +87,9 @@ export class InnerPlans {
     needs.programs.push(...plan.needs.programs);
     needs.archives.push(...plan.needs.archives);
     needs.mounts.push(...plan.needs.mounts);
+    needs.environmentMounts.push(...plan.needs.environmentMounts);
+    needs.apartMounts.push(...plan.needs.apartMounts);
+    needs.actsInEnvironment ||= plan.needs.actsInEnvironment;
     needs.programFolders.push(...plan.needs.programFolders);
     needs.serverFolders.push(...plan.needs.serverFolders);
     needs.hooks.push(...plan.needs.hooks);

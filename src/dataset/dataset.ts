@@ -20,6 +20,8 @@ import type { TableFormat } from './table.js';
 export interface Dataset extends RowSource {
   /** Its rows are scenario files. */
   isScenarios: boolean;
+  /** Its rows are the tasks in a folder, or some of them. */
+  tasks?: { only?: string[]; without?: string[] };
   place: Form;
   /** Its lines are rows as a sweep records them, with `id`, `input` and `gold` apart. */
   isRecorded?: boolean;
@@ -86,9 +88,10 @@ export function readDatasetField(
   };
   if (!field) return { ...plain, skip: 0, limit: Number.POSITIVE_INFINITY };
   const isScenarios = field.name === 'scenarios';
-  if (isScenarios && given) field.error('Scenarios are files. Leave out the option rows.');
+  const isTable = field.name === 'dataset';
+  if (!isTable && given) field.error(`The rows of (${field.name} …) are files. Leave out the option rows.`);
   const hasPath = !given || (field.values[0] !== undefined && field.values[0].kind !== 'list');
-  const name = !hasPath ? '' : isScenarios || given ? parsePath(field.at(0)) : parseSource(field.at(0));
+  const name = !hasPath ? '' : !isTable || given ? parsePath(field.at(0)) : parseSource(field.at(0));
   const fields = field.fields('A dataset', hasPath ? 1 : 0);
   const dataset: Dataset = {
     ...plain,
@@ -97,7 +100,10 @@ export function readDatasetField(
     skip: fields.get('skip')?.integer(0) ?? 0,
     limit: fields.get('limit')?.integer(1) ?? Number.POSITIVE_INFINITY,
     sample: fields.get('sample')?.integer(1),
-    ...(!isScenarios && readTableOptions(fields, sources, given ? undefined : name)),
+    ...(field.name === 'tasks' && {
+      tasks: { only: readNames(fields, 'only'), without: readNames(fields, 'without') },
+    }),
+    ...(isTable && readTableOptions(fields, sources, given ? undefined : name)),
   };
   const { id, gold } = dataset;
   if (id !== undefined && gold.includes(id))
@@ -127,11 +133,7 @@ function parseSource(field: Field): string | undefined {
 
 function readTableOptions(fields: Fields, sources: Sources, name: string | undefined): Partial<Dataset> {
   const format = formatOf(name ?? '');
-  const names = (option: string): string[] | undefined =>
-    fields
-      .get(option)
-      ?.words()
-      .map(({ text }) => text);
+  const names = (option: string): string[] | undefined => readNames(fields, option);
   if (format && format !== 'csv' && format !== 'tsv')
     fields.get('columns')?.error('(columns …) is for a .csv or .tsv file with no header. Remove it.');
   if (format && format !== 'json') fields.get('rows-at')?.error('(rows-at …) is for a .json file. Remove it.');
@@ -153,6 +155,18 @@ function readTableOptions(fields: Fields, sources: Sources, name: string | undef
     shots: readShots(fields.get('shots'), gold),
     skipsUnreadable: parseUnreadable(fields.get('unreadable')),
   };
+}
+
+function readNames(fields: Fields, option: string): string[] | undefined {
+  return fields
+    .get(option)
+    ?.words()
+    .map(({ text }) => text);
+}
+
+/** Whether its rows come whole from files of their own, and have no columns to set apart. */
+export function hasWholeRows({ isScenarios, tasks }: Dataset): boolean {
+  return isScenarios || tasks !== undefined;
 }
 
 /** For a rescoring, which takes nothing else from a dataset's field. */

@@ -2,7 +2,7 @@ import { SimAgentError } from '../base/errors.js';
 import { isObject, type Json } from '../base/json.js';
 import { withoutColumn } from '../records/columns.js';
 import { getDrawId, questionKey, type Row } from '../records/row.js';
-import type { Dataset } from './dataset.js';
+import { type Dataset, hasWholeRows } from './dataset.js';
 import type { FileRow } from './files.js';
 import { RowFiles } from './row-files.js';
 import { RowMaker } from './row-maker.js';
@@ -15,7 +15,7 @@ type Id = Row['id'];
  */
 export async function findMovedRows(dataset: Dataset, rows: AsyncIterable<FileRow>): Promise<Map<Id, Id>> {
   const drawIds = new Map<Id, Id>();
-  if (!dataset.parentRows || dataset.id !== undefined || dataset.isRecorded || dataset.isScenarios) return drawIds;
+  if (!dataset.parentRows || dataset.id !== undefined || dataset.isRecorded || hasWholeRows(dataset)) return drawIds;
   const maker = new RowMaker({ ...dataset, gold: [], hidden: [...dataset.gold, ...dataset.hidden] }, 0);
   const files = new RowFiles(dataset);
   const elsewhere = new Map<Id, Set<Id> | undefined>();

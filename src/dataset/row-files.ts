@@ -18,6 +18,7 @@ import { type FileRef, listFiles, replaceFiles } from '../journal/files/file-ref
 import { FileStore } from '../journal/files/file-store.js';
 import { isSameName } from '../records/columns.js';
 import type { Dataset } from './dataset.js';
+import { hasWholeRows } from './dataset.js';
 import { type FileRow, formatOf, locateFile } from './files.js';
 import { parseListCell } from './python-values.js';
 import { findAddressProblem, isAddress, removeQuery } from './remote/address.js';
@@ -38,7 +39,7 @@ export class RowFiles {
 
   async read(row: FileRow): Promise<FileRow> {
     const { value } = row;
-    if (this.dataset.isScenarios || !isObject(value)) return row;
+    if (hasWholeRows(this.dataset) || !isObject(value)) return row;
     const keepsText = this.dataset.files?.columns?.length === 0;
     const columns = Object.entries(value).flatMap(([name, cell]) =>
       !(keepsText && typeof cell === 'string') && (this.isDeclared(name) || mayHoldFile(cell)) ? name : [],

@@ -11,7 +11,7 @@ import { hasBytes } from './bytes.js';
 import type { ChoiceColumns, GoldCell, Offered } from './choices.js';
 import { GoldReader, labelled, offeredIn } from './choices.js';
 import { findClassNames, isWithheld, listAccepted, nameClasses } from './class-labels.js';
-import type { Dataset } from './dataset.js';
+import { type Dataset, hasWholeRows } from './dataset.js';
 import type { FileRow } from './files.js';
 import { isTable } from './files.js';
 import { seededRank } from './sample.js';
@@ -59,8 +59,8 @@ export class RowMaker {
 
   /** A gold that `isShown` to a model, as a shot's is, has only the name of its class. */
   make(row: FileRow, isShown = false): Row {
-    const { gold: goldColumns, hidden: hiddenColumns, choices, isScenarios } = this.dataset;
-    if (isScenarios) return row.value as Row;
+    const { gold: goldColumns, hidden: hiddenColumns, choices } = this.dataset;
+    if (hasWholeRows(this.dataset)) return row.value as Row;
     if (this.dataset.isRecorded) return this.recorded(row);
     const named = nameClasses(row.value, row.classes);
     const golds = goldColumns.map((column): [string, Json] => [column, this.readGold(row, column, isShown)]);

@@ -124,7 +124,9 @@ async function* inRange(dataset: Dataset): AsyncGenerator<FileRow> {
   const { name, folder, skip, limit, isScenarios, where, map } = dataset;
   const rows = isScenarios
     ? (await import('./scenario-rows.js')).scenarioRows(resolve(folder, name), [])
-    : selectedRows(dataset);
+    : dataset.tasks
+      ? (await import('./task-rows.js')).readTaskRows(dataset)
+      : selectedRows(dataset);
   let position = 0;
   for await (const row of rows) {
     if (++position <= skip) continue;

@@ -31,6 +31,8 @@ export interface Effect<Value extends Json = Json> {
   nestedOverlap?: boolean;
   /** What stands behind a reusable request and must be the same too: a model's digest or host, or a sandbox. */
   origin?(outside: EffectEnvironment): Promise<string | undefined>;
+  /** Only if it has to be performed even where a store has its outcome: whether that may stand for the new one. */
+  saysTheSame?(stored: Json, live: Json): boolean;
   /** The model that a call goes to. */
   model?: Model;
   /** The bytes of all that a call sends, with each file as the most tokens that it can take. */

@@ -5,6 +5,7 @@ import { randomStream } from '../base/random.js';
 import type { Key } from '../journal/key.js';
 import type { ReplyEndings } from '../replies/endings.js';
 import type { Effect } from './effect.js';
+import type { RunEnvironment } from './environment/run-environment.js';
 import type { Gateway } from './gateway.js';
 import { Lane } from './lane.js';
 import { overlap } from './overlap.js';
@@ -52,6 +53,10 @@ export class Effects {
   /** The run's seed. */
   get seed(): number {
     return this.gateway.settings.seed;
+  }
+
+  get environment(): RunEnvironment | undefined {
+    return this.gateway.settings.environment;
   }
 
   /** Hands an effect to the gateway. One that needs its key beforehand, as for a seed, takes it with `nextKey`. */

@@ -56,8 +56,8 @@ export class Gateway {
     this.concluder = new Concluder(settings.journal, recorded);
     this.interrupts = new Interrupts(services.signal);
     this.flawedReplies = new FlawedReplies();
-    // Which samples fit into a budget is known only one after the other.
-    this.jobs = settings.finishesOnLimit ? 1 : jobsFor(settings.models, services.jobs);
+    // Which samples fit into a budget is known only one after the other, and in an environment each sees the last one's work.
+    this.jobs = settings.finishesOnLimit || settings.environment ? 1 : jobsFor(settings.models, services.jobs);
 
     this.stores = new Stores(services.stores ?? [], services.sweep?.models ?? settings.models);
     this.recorder = new Recorder(settings, services, this.stores, this.spending);
@@ -146,11 +146,13 @@ export class Gateway {
       try {
         if (this.services.sweep?.relay) await this.services.sweep.relay.before();
         // 2. Reuse the outcome of a parent, a cache or another trial.
-        if (!this.stores.isEmpty) performed = await this.stores.find(effect, requestHash, this.outside);
+        const stored = this.stores.isEmpty ? undefined : await this.stores.find(effect, requestHash, this.outside);
+        if (!effect.saysTheSame) performed = stored;
         // 3. Reserve its most under the cap that this run shares with others.
         if (!performed) await reservation?.send();
         // 4. Perform it.
         performed ??= await this.performLive(effect);
+        if (stored && effect.saysTheSame?.(stored.value, performed.value)) performed.value = stored.value;
         // 5. Record it.
         return await this.recorder.outcome(keyed, performed, time);
       } catch (error) {

@@ -1,9 +1,13 @@
 import type { Stop } from '../base/stop.js';
+import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { Model } from '../models/model.js';
+import type { RunResult } from '../records/result.js';
+import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { ProgramFiles } from '../sandbox/program-files.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import type { PlacedRequest } from './environment/run-environment.js';
 import type { KnownModels } from './known-models.js';
 import type { Spent } from './performed.js';
 import type { Store } from './stores/store.js';
@@ -28,6 +32,9 @@ export interface RunServices {
   serverMoved?: boolean;
   /** Set only for a trial. Merges into a workspace and writes to an archive are then skipped. */
   sweep?: SweepServices;
+  /** For a trial whose scorers have commands in its environment, and for those scorers. */
+  scoring?: EnvironmentScoring;
+  ended?: EndedEnvironment;
   person?: Person;
   observers?: Observers;
 }
@@ -37,11 +44,29 @@ export interface SweepServices {
   archiveSizes?: Map<string, number>;
   /** What each trial's programs get a copy of. */
   programFiles?: ProgramFiles;
+  /** The stamps of what goes into environments, by whole path, and the digests of their images, by name. */
+  copies?: Map<string, string>;
+  images?: Map<string, string>;
+  /** The folders of the study's gold and records. */
+  withheld?: string[];
   /** Those of every variant and scorer. */
   models?: Model[];
   relay?: Relay;
   /** Is told of a fault that no trial can escape. */
   onFatal?: (stop: Stop) => void;
+}
+
+export interface EnvironmentScoring {
+  /** The study's, from which the commands' paths start. */
+  folder: string;
+  mounted: string[];
+  listCommands(result: RunResult): ApartRequest[];
+}
+
+export interface EndedEnvironment {
+  event: EnvironmentEvent;
+  /** What to make it again from, if that is on the user's word. */
+  findRequest(): (PlacedRequest & { mounted: string[] }) | undefined;
 }
 
 export type Release = () => void;

@@ -1,5 +1,6 @@
 import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
+import type { RunEnvironment } from './environment/run-environment.js';
 import type { CallLimits } from './usage.js';
 
 /** What all the effects of one run have in common. */
@@ -12,6 +13,7 @@ export interface RunSettings {
   /** Every model that the run may call. */
   models: Model[];
 
+  environment?: RunEnvironment;
   /** A replay has none. */
   journal?: JournalWriter;
   /** Marks the effects, where those of many trials go into one journal. */

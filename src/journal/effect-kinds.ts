@@ -12,6 +12,7 @@ const EFFECT_KINDS = {
   person: {},
   program: {},
   mcp: {},
+  environment: {},
 
   // Of a search.
   workspace: {},

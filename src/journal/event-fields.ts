@@ -21,6 +21,9 @@ export const stamps = z.object({
   programs: stampsByFolder,
   /** What is left out of both, such as the datasets. */
   withheld: z.array(text),
+  /** One for each file or folder that goes into an environment, and the digest of each image by its name. */
+  copies: z.record(text, text).optional(),
+  images: z.record(text, text).optional(),
 });
 
 /** What the first event has, of a run and of a sweep alike. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { experience, invalid, node, output, runResult, topology } from './conclusions.js';
+import { environment } from './environment-event.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { type FilePart, isFileRef } from './files/file-ref.js';
 import { POLICIES } from './format.js';
@@ -63,6 +64,8 @@ const start = z.object({
   raisedLimits: raised,
   /** The text of a variant's `(limits …)`. */
   variantLimits: text.optional(),
+  /** The text of its study's `(environment …)` and `(tasks …)`, and the study's folder as a path from the plan's. */
+  environment: z.object({ text, folder: text }).optional(),
   params: object,
   /** The parameters that were set from outside the plan. */
   set: object,
@@ -220,6 +223,7 @@ export const EVENT_SCHEMAS = {
   node,
   experience,
   invalid,
+  environment,
 };
 
 export type StartEvent = z.infer<typeof start>;

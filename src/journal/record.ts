@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Conclusion, RecordedResult, RecordedTopology } from './conclusions.js';
+import type { EnvironmentEvent } from './environment-event.js';
 import type { EffectEvent, EndEvent, Event, OutcomeEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
 import type { Tail } from './format.js';
 import { conclusionId, isConclusion, isStep } from './hashing.js';
@@ -33,6 +34,8 @@ export class RunRecord {
   /** These are absent if the run was killed or is still going. */
   end: EndEvent | undefined;
   result: RecordedResult | undefined;
+  /** What its agents left in their environment. */
+  aftermath: EnvironmentEvent | undefined;
   wasResumed = false;
   /** The hashes of the files in its messages. */
   readonly sentFiles = new Set<string>();
@@ -57,6 +60,7 @@ export class RunRecord {
     else if (event.type === 'unused') this.unused.set(event.key, [...(this.unused.get(event.key) ?? []), event.usage]);
     else if (event.type === 'model') this.digests.set(event.model, event.digest);
     else if (event.type === 'message') for (const { $file } of event.parts ?? []) this.sentFiles.add($file);
+    else if (event.type === 'environment') this.aftermath = event;
     else if (event.type === 'change') this.changes.push(event.label);
     else if (event.type === 'warning') this.warnings.add(event.text);
     else if (event.type === 'end') [this.end, this.result] = [event, event.result];
@@ -75,6 +79,7 @@ export class RunRecord {
     for (const event of this.effects.values()) if (event.type === 'outcome') this.earlierOutcomes.push(event);
     for (const list of [this.steps, this.history, this.changes, this.failed]) list.length = 0;
     for (const map of [this.effects, this.conclusions, this.places]) map.clear();
+    this.aftermath = undefined;
   }
 
   private addStep(step: StepEvent): void {

@@ -39,6 +39,8 @@ const difference = {
   doubts: doubts.extend({ verdictAgainst: verdict, verdictFor: verdict, changesVerdict: z.boolean() }).optional(),
 };
 
+export const badTask = z.object({ id: text, problem: text });
+
 export const usage = z.object({
   calls: count,
   liveCalls: count,
@@ -54,6 +56,7 @@ const outcome = {
   digest: text,
   journal: text,
   skippedRows: count.optional(),
+  badTasks: z.array(badTask).optional(),
   paid: z
     .object({
       calls: count,

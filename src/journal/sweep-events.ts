@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, METRIC_KINDS, PRIORITIES } from './format.js';
-import { doubt, usage } from './report-shapes.js';
+import { badTask, doubt, usage } from './report-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
 const raceState = z.object({
@@ -86,6 +86,8 @@ export const sweep = z
     wholeRows: z.int().optional(),
     /** How many rows `(unreadable skip)` kept out of `rows`. */
     skippedRows: z.int().positive().optional(),
+    /** The tasks that failed their check, and are not among `rows`. */
+    badTasks: z.array(badTask).optional(),
     /** In a rescoring: the positions among `rows`, from 0, of those that its own `(unreadable skip)` leaves out. */
     leftOut: z.array(z.int().nonnegative()).optional(),
     optimize: schedule.optional(),
@@ -206,6 +208,7 @@ export const choice = z.object({
   candidates: z.array(z.int()),
 });
 
+export type BadTask = z.infer<typeof badTask>;
 export type Metric = z.infer<typeof declaredMetric>;
 export type MetricEvent = z.infer<typeof metric>;
 export type ChoiceEvent = z.infer<typeof choice>;

@@ -1,6 +1,7 @@
 import type { Fields } from '../syntax/fields.js';
-import { type CommandCheck, commandCheck } from './command.js';
+import { commandCheck } from './command.js';
 import type { Definition } from './definition.js';
+import type { CommandCheck } from './site.js';
 import { testsCheck } from './tests/tests-check.js';
 
 /** The `(command …)` or the `(tests …)` among these fields, if there is one. */

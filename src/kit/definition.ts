@@ -34,6 +34,7 @@ export interface Scope {
   /** The variables that every template has. */
   names: string[];
   mounts: CommandCall['mounts'];
+  hasEnvironment: boolean;
   needs: Needs;
   params: JsonObject;
   tools: DeclaredTools;

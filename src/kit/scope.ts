@@ -2,18 +2,23 @@ import type { JsonObject } from '../base/json.js';
 import type { ModelCatalog } from '../models/declaration.js';
 import type { Fields } from '../syntax/fields.js';
 import type { Sources } from '../syntax/sources.js';
-import { readMounts } from './command.js';
 import { DeclaredTools } from './declared-tools.js';
 import type { Scope } from './definition.js';
+import { readMounts } from './isolation.js';
 import { Schemas } from './schemas.js';
 import type { Texts } from './texts.js';
 
 /** Reads what a file declares for all of its agents, or all of its scorers. */
 export function readScope(
   fields: Fields,
-  given: { sources: Sources; models: ModelCatalog; texts: Texts; params: JsonObject; names: string[] } & Partial<
-    Pick<Scope, 'tools' | 'innerPlan'>
-  >,
+  given: {
+    sources: Sources;
+    models: ModelCatalog;
+    texts: Texts;
+    params: JsonObject;
+    names: string[];
+    hasEnvironment: boolean;
+  } & Partial<Pick<Scope, 'tools' | 'innerPlan'>>,
 ): Scope {
   return {
     tools: new DeclaredTools(),
@@ -24,6 +29,9 @@ export function readScope(
       sandbox: false,
       programs: [],
       mounts: [],
+      environmentMounts: [],
+      apartMounts: [],
+      actsInEnvironment: false,
       programFolders: [],
       serverFolders: [],
       archives: [],

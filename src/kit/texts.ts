@@ -32,8 +32,15 @@ export const BUILT_IN_TEXTS = {
   editNotWritable: 'The file <path> may not be changed.',
   editNotAFile: 'The path <path> is a folder, or lies below a file.',
   bash: 'Run a shell command in the working folder. Only files in that folder last.',
+  bashInEnvironment:
+    'Run a shell command. Each starts in the working folder. Files, and processes in the background, last.',
   read_file: 'Read a text file.',
   write_file: 'Write a text file, in place of any that is there.',
+  edit_file: 'Replace a text in a file. The old text must be in the file exactly once.',
+  editNotOnce:
+    'Error: the old text is in the file <matches> times. Copy it exactly, with enough around it to be there once.',
+  editNotText: 'Error: the file is not a text in UTF-8.',
+  noFileToEdit: 'Error: the working folder has no text file <path>.',
   memory_recall: 'Look for words in what you have sensed and done.',
   guardRules: JSON.stringify(DEFAULT_RULES),
   filesTooLarge: '[its changes were dropped: the folder may hold 2000 entries and 16 MB]',

@@ -26,13 +26,20 @@ export function compileEdit(
   { variant, text, files }: PlanEdit,
   overrides: Overrides = {},
 ): Compiled {
-  const { document, sources, model, variantLimits, allowHosts } = (variants[variant] as Variant).compiled;
+  const { document, sources, model, variantLimits, studyEnvironment, allowHosts } = (variants[variant] as Variant)
+    .compiled;
   const edited = sources.list().map((source) => {
     const own = Object.hasOwn(files, source.path) && !isModulePath(source.path) ? files[source.path] : undefined;
     return own === undefined ? source : { ...source, text: own, hash: sha256(own) };
   });
   const plan = { document: { file: document.file, text }, sources: Sources.recorded(sources.folder, edited) };
-  const compiled = compile(plan, { model, variantLimits, texts: texts.archived, ...overrides });
+  const compiled = compile(plan, {
+    model,
+    variantLimits,
+    environment: studyEnvironment,
+    texts: texts.archived,
+    ...overrides,
+  });
   grantHosts([toPart(compiled)], allowHosts);
   return compiled;
 }

@@ -20,7 +20,18 @@ import { standalone } from './standalone.js';
 
 const TEST_ROWS = 'test-rows.jsonl';
 /** What `test.sexpr` has of its own, or does without. */
-const LEFT_OUT = ['dataset', 'variant', 'models', 'compare', 'optimize', 'race', 'require', 'overrides', 'seed'];
+const LEFT_OUT = [
+  'dataset',
+  'tasks',
+  'variant',
+  'models',
+  'compare',
+  'optimize',
+  'race',
+  'require',
+  'overrides',
+  'seed',
+];
 
 /** The path of a plan from the nearest folder that holds all its files. */
 export function planPathOf({ document, sources }: Compiled): string {
@@ -46,7 +57,7 @@ export function makeWinnerFiles(study: Study, record: SweepRecord, best: number,
       [TEST_ROWS, testRows.map((row) => `${JSON.stringify(row)}\n`).join('')],
       [
         'test.sexpr',
-        testExperiment(study, record, [`(variant baseline ${old.fields})`, `(variant winner ${now.fields})`]),
+        testExperiment(study, record, [`(variant baseline ${old.fields})`, `(variant winner ${now.fields})`], testRows),
       ],
     ],
     finish() {
@@ -98,6 +109,7 @@ function testExperiment(
   { document, sources, dataset }: Study,
   { start, folder }: SweepRecord,
   variants: string[],
+  rows: Row[],
 ): string {
   const copies = new Map(start.sources.map(({ path, copy }) => [path, copy]));
   const moved = (path: string): string => {
@@ -106,8 +118,12 @@ function testExperiment(
       copies.get(plain) ?? (sources.folders.has(plain) ? portablePath(folder, resolve(sources.folder, plain)) : path)
     );
   };
-  const withPathsMoved = (form: Form, head: string): Form => {
-    if (form.kind === 'list') return { ...form, items: form.items.map((item) => withPathsMoved(item, headOf(form))) };
+  // What goes into an environment stays where it is.
+  const back = (path: string): string => (isAbsolute(path) ? path : `${portablePath(folder, sources.folder)}/${path}`);
+  const withPathsMoved = (form: Form, head: string, at = 0): Form => {
+    if (form.kind === 'list')
+      return { ...form, items: form.items.map((item, place) => withPathsMoved(item, headOf(form), place)) };
+    if (at === 1 && /^(copy|dockerfile)$/.test(head)) return { ...form, text: back(form.text) };
     return {
       ...form,
       text: /-file$|^(mount|depends-on)$/.test(head) ? moved(form.text) : withModulePath(form.text, moved),
@@ -121,7 +137,9 @@ function testExperiment(
     dataset.choices && '(choices choices)',
   ];
   const fields = [
-    `(dataset "${TEST_ROWS}" ${['(recorded true)', ...options.filter(Boolean)].join(' ')})`,
+    dataset.tasks
+      ? `(tasks ${quoted(back(dataset.name))} (only ${rows.map(({ id }) => quoted(String(id))).join(' ')}))`
+      : `(dataset "${TEST_ROWS}" ${['(recorded true)', ...options.filter(Boolean)].join(' ')})`,
     `(seed ${start.seed})`,
     ...variants,
     ...kept.map((form) => printForm(withPathsMoved(form, ''))),

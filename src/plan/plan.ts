@@ -4,6 +4,7 @@ import type { Effects } from '../effects/effects.js';
 import type { McpServer } from '../effects/mcp/mcp-server.js';
 import type { Percept } from '../journal/percept.js';
 import type { Model } from '../models/model.js';
+import type { EnvironmentRequest } from '../sandbox/environment/spec.js';
 import type { Place } from '../syntax/form.js';
 import type { Limits } from './limits.js';
 import type { Packet, Taint } from './packet.js';
@@ -24,9 +25,19 @@ export interface Plan {
   params: JsonObject;
   models: Model[];
   needs: Needs;
+  environment: DeclaredEnvironment | undefined;
   /** The models of a scenario's `driver`, which is the first agent's unless one is given, and of its `roundup`. */
   drivers: Map<string, Model>;
   embedder: { model: Model; threshold: number } | undefined;
+}
+
+/** The `(environment …)` of a plan, or of its study. */
+export interface DeclaredEnvironment {
+  text: string;
+  /** Where its paths start. */
+  folder: string;
+  /** Throws a `Stop` if a template fails on this input. */
+  describe(input: Json): EnvironmentRequest;
 }
 
 /** What has to be made ready outside before a run. */
@@ -36,6 +47,10 @@ export interface Needs {
   programs: { name: string; mounted: string[] }[];
   /** The folders that its commands see. */
   mounts: string[];
+  /** Of those, what the agents see in the environment, and what only critics and scorers see there. */
+  environmentMounts: string[];
+  apartMounts: string[];
+  actsInEnvironment: boolean;
   /** The folders from which its programs and its MCP commands run, outside the sandbox. */
   programFolders: string[];
   serverFolders: string[];
@@ -48,7 +63,7 @@ export interface Needs {
 
 /** Something that a plan executes. */
 export interface PlanCode {
-  kind: 'hook' | 'function model' | 'program' | 'mcp command' | 'command' | 'tool command';
+  kind: 'hook' | 'function model' | 'program' | 'mcp command' | 'command' | 'tool command' | 'environment';
   /** A module's path, a command's words as the plan has them, or a tool's name. */
   text: string;
   /** Those of its `(env …)`. */

@@ -12,7 +12,8 @@ import { adapterOf, placeOfModel } from '../models/model.js';
 import { modulePathIn } from '../models/providers/providers.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
-import { loadProgramFiles } from '../runs/unchanged.js';
+import { loadStampedFiles } from '../runs/unchanged.js';
+import { findChangedCopy } from '../sandbox/environment/staging.js';
 import { findChangedMount, findChangedProgramFile, isPortable } from '../sandbox/stamps.js';
 import type { Study } from '../study/study.js';
 import { compileStudy, freezeArchives, listModels } from '../study/study.js';
@@ -55,7 +56,7 @@ export async function accept(
   checkStamps(manifest, study);
   const sweep = {
     ...archives,
-    ...(await loadProgramFiles(study.sources.folder, manifest.stamps)),
+    ...(await loadStampedFiles(study.sources.folder, manifest.stamps)),
     models: [...listModels(study), ...study.scorers.models],
   };
   return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study) } };
@@ -111,6 +112,7 @@ function checkStamps({ stamps }: SweepManifest, { sources: { folder }, variants 
   );
   const changed =
     findChangedProgramFile(folder, stamps) ??
+    findChangedCopy(folder, stamps.copies ?? {}) ??
     findChangedMount(folder, { ...stamps, mounts: Object.fromEntries(mounts) });
   if (changed) throw new SimAgentError(`${changed} differs from the coordinator's. Copy that over.`);
 }

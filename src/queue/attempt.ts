@@ -21,6 +21,7 @@ import { hasLostState, hasOwnEnd } from '../runs/lost-state.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { prepareResume } from '../runs/resume.js';
 import { runInFolder } from '../runs/start.js';
+import { makeEnvironmentScoring } from '../sweep/environment-scoring.js';
 import { capReached } from '../sweep/sweep-budget.js';
 import type { AcceptedSweep } from './acceptance.js';
 import type { TrialJob } from './manifest.js';
@@ -57,7 +58,8 @@ export class Attempt implements Relay {
 
   /** Gives nothing if the trial is no longer this attempt's. */
   async run({ manifest, study, services }: AcceptedSweep): Promise<RunResult | undefined> {
-    const { trial, variant, input, seed, oracle, scenario, transcripts, retries, inherited, shares, edit } = this.job;
+    const { trial, variant, input, seed, oracle, scenario, transcripts, retries, inherited, shares, edit, scored } =
+      this.job;
     if (!study.variants[variant]) throw new SimAgentError(`Its study has no variant number ${variant}.`);
     const compiled = edit ? compileForWorker(study, edit) : study.variants[variant].compiled;
     const claimed = await this.shared.claim(trial, this.number);
@@ -82,6 +84,7 @@ export class Attempt implements Relay {
     const own: RunServices = {
       ...services,
       retries,
+      scoring: scored && makeEnvironmentScoring(study.scorers, () => scored),
       stores: [...makeParentStores(inherited), ...(services.stores ?? []), ...group],
       signal: this.host.stopping,
       sweep: { ...services.sweep, relay: this, onFatal },

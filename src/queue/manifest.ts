@@ -5,7 +5,7 @@ import { basename, join, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
-import { count, runFields, text } from '../journal/event-fields.js';
+import { count, json, runFields, text } from '../journal/event-fields.js';
 import { EVENT_SCHEMAS } from '../journal/events.js';
 import { type FileRef, isFileRef } from '../journal/files/file-ref.js';
 import type { Priority } from '../journal/format.js';
@@ -45,6 +45,8 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
     /** For an optimisation's child: how it differs from that variant. */
     edit: planEdit.optional(),
     retries: z.int().optional(),
+    /** What its scorers see of its row, if they have commands in its environment. */
+    scored: z.object({ gold: json, input: json }).optional(),
     /** Those that it needs of the files that Redis is offered. */
     files: z.array(z.custom<FileRef>(isFileRef)).optional(),
     /** In a fork, what the trials with its seed paid for before. */

@@ -1,4 +1,6 @@
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { scorerInputOf } from '../records/row.js';
+import { listLabelColumns } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { makeTrialInputs } from '../sweep/live-trials.js';
@@ -8,7 +10,7 @@ import type { TrialJob } from './manifest.js';
 /** All that a worker is told of one trial. */
 export function makeTrialJob(
   start: SweepEvent,
-  { variants }: Study,
+  { variants, scorers }: Study,
   { trial, inherited, groupStore }: TrialTask,
   shared: Pick<TrialJob, 'sweep' | 'retries' | 'addedAt' | 'files'>,
 ): TrialJob {
@@ -20,6 +22,9 @@ export function makeTrialJob(
     variant: edit?.variant ?? trial.variant,
     edit,
     inherited,
+    ...(scorers.list.some(({ method }) => method.inEnvironment) && {
+      scored: { gold: trial.row.gold, input: scorerInputOf(trial.row, listLabelColumns(scorers)) },
+    }),
     shares: groupStore !== undefined,
     input,
     seed,

@@ -76,6 +76,7 @@ export function computeOptimizeReport(record: SweepRecord, stop?: Pick<Stop, 'st
       : `This optimisation is incomplete, and has no result yet.${stop ? ` ${stop.message}` : ''}`,
     digest: computeSweepDigest(record),
     journal: folder,
+    ...(start.badTasks && { badTasks: start.badTasks }),
     ...(start.skippedRows && { skippedRows: start.skippedRows }),
     scorer,
     verdict: test && (test.p >= SIGNIFICANCE ? 'no_gain_shown' : (test.difference ?? 0) > 0 ? 'improved' : 'worse'),

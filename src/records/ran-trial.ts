@@ -1,6 +1,7 @@
 import { findAnyDifference, type ValueDifference } from '../base/difference.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
+import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { RunRecord } from '../journal/record.js';
 import { type Paid, Spending } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
@@ -24,6 +25,8 @@ export interface RanTrial {
   lacksOutput: boolean;
   source: OutputSource;
   sentFiles: Set<string>;
+  /** Only if it had an environment. */
+  ended?: { event: EnvironmentEvent; record: RunRecord };
 }
 
 export function foldTrial(record: RunRecord, result = foldResult(record)): RanTrial {
@@ -43,6 +46,7 @@ export function foldTrial(record: RunRecord, result = foldResult(record)): RanTr
     notes,
     source: findOutputSource(record),
     sentFiles: record.sentFiles,
+    ended: record.aftermath && { event: record.aftermath, record },
     readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
     lacksOutput: wanted !== null && wanted !== hashJson(null),
   };

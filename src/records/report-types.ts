@@ -9,7 +9,10 @@ import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
 /** What the report of any kind of sweep has. */
-export type SweepOutcome = Pick<SweepReport, 'status' | 'error' | 'digest' | 'journal' | 'paid' | 'skippedRows'>;
+export type SweepOutcome = Pick<
+  SweepReport,
+  'status' | 'error' | 'digest' | 'journal' | 'paid' | 'skippedRows' | 'badTasks'
+>;
 
 export type VariantReport = {
   name: string;
@@ -58,6 +61,8 @@ export type SweepReport = {
   rows: number;
   /** Only if there are any: the rows besides those, which `(unreadable skip)` left out. */
   skippedRows?: number;
+  /** Only if there are any: the tasks that failed their check, and were not run. */
+  badTasks?: { id: string; problem: string }[];
   repeats: number;
   variants: VariantReport[];
   comparisons: Comparison[];

@@ -86,6 +86,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     journal: folder,
     rows: start.rows - leftOut.length,
     ...(skippedRows > 0 && { skippedRows }),
+    ...(start.badTasks && { badTasks: start.badTasks }),
     repeats,
     variants,
     comparisons,

@@ -76,6 +76,9 @@ export function clipToEnd(text: string): string {
 
 export function isTimedOut(event: Event): boolean {
   return (
-    event.type === 'outcome' && event.kind === 'command' && isObject(event.value) && event.value.stopped === 'timeout'
+    event.type === 'outcome' &&
+    ['command', 'environment'].includes(event.kind) &&
+    isObject(event.value) &&
+    event.value.stopped === 'timeout'
   );
 }

@@ -56,6 +56,7 @@ export function alertsOf(report: SweepReport): Notice[] {
         ]
       : []),
     ...(report.skippedRows ? [alert(describeSkipped(report.skippedRows))] : []),
+    ...describeBadTasks(report.badTasks).map((text) => alert(text)),
     ...flawAlerts(flaws, variants),
     ...warnings.map((text) => alert(text)),
     ...(oracles.length > 0
@@ -147,4 +148,8 @@ function describeContextCure(filled: number, trials: number): string {
   return filled === trials
     ? `The context was full, so ${CONTEXT_CURE}.`
     : `In ${filled} of them the context was full, so ${CONTEXT_CURE}. For the rest, raise the model's (max-tokens N).`;
+}
+
+export function describeBadTasks(badTasks: SweepReport['badTasks'] = []): string[] {
+  return badTasks.map(({ id, problem }) => `The task ${id} is left out, and counts for no variant: ${problem}.`);
 }

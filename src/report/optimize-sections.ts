@@ -1,6 +1,6 @@
 import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
-import { flawAlerts, problemText } from './alerts.js';
+import { describeBadTasks, flawAlerts, problemText } from './alerts.js';
 import { describeP } from './comparison-text.js';
 import { listVerdictAlerts } from './doubt-text.js';
 import { describeSkipped, dollars, figure, range } from './figures.js';
@@ -94,6 +94,7 @@ function optimizeAlerts({
   earlierUses,
   candidates,
   skippedRows,
+  badTasks,
 }: OptimizeReport): string[] {
   const children = candidates.filter(({ parent }) => parent !== null);
   const alerts = [
@@ -107,6 +108,7 @@ function optimizeAlerts({
       'Every child was rejected, for the reasons below. A larger proposer, or more (repairs N), may help.',
     ...problems.map(problemText),
     skippedRows !== undefined && describeSkipped(skippedRows),
+    ...describeBadTasks(badTasks),
     ...flawAlerts(flaws).map(({ text }) => text),
     ...warnings,
   ];

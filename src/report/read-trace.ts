@@ -18,6 +18,7 @@ import { rememberedIn } from '../roles/actor/memory/queries.js';
 import { foldMemory, readStoredMemory } from '../runs/memory.js';
 import { deriveConclusions } from '../runs/run-again.js';
 import { Arrangement } from './arrangement.js';
+import { describeChanges } from './environment-changes.js';
 import { foldSearches } from './searches.js';
 import { countTopology, numberRounds, traceTopology } from './topology.js';
 import type { RunTrace } from './trace.js';
@@ -85,6 +86,7 @@ export function foldTrace(record: RunRecord): RunTrace {
     steps,
     messages,
     settings,
+    ...(record.aftermath && { environment: describeChanges(record.aftermath) }),
     ...(memory && { memory: rememberedIn(memory) }),
     ...(!record.topology && { missing: describeMissing(record) }),
   };

@@ -22,6 +22,8 @@ export type RunTrace = {
   settings: CallSettings[];
   /** Only in an export, if the run has files: the bytes of each in base64, by its hash. */
   files?: Record<string, string>;
+  /** Only if it had one, and its agents ended: its image's digest, and what they left there. */
+  environment?: { image: string | null; changed: string[]; diff: string; isWhole: boolean; running: string[] };
   /** Only in a scenario. */
   memory?: Remembered;
   /** Only for a record of an earlier version that today's rules do not reproduce: what it lacks. */

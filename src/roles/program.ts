@@ -3,8 +3,9 @@ import { messageOf } from '../base/errors.js';
 import type { Module } from '../base/modules.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
-import { findScripts, listFolders, noteCommand, parseArgv, parseTimeout } from '../kit/command.js';
+import { findScripts, listFolders, noteCommand, parseArgv } from '../kit/command.js';
 import type { Definition } from '../kit/definition.js';
+import { actInEnvironment, MAX_TIMEOUT_S, parseTimeout, readIsInEnvironment } from '../kit/isolation.js';
 import { delegating } from '../kit/repeated.js';
 import { readEnv } from '../kit/variables.js';
 import type { Behaviour } from '../plan/plan.js';
@@ -16,13 +17,17 @@ export function program(definition: Definition): Behaviour {
   const { fields, limits, scope } = definition;
   const command = fields.require('command');
   const argv = command ? parseArgv(command) : [];
-  scope.needs.programFolders.push(...listFolders(argv, scope.sources));
+  const isInEnvironment = readIsInEnvironment(fields, definition);
+  if (isInEnvironment) actInEnvironment(definition);
+  else scope.needs.programFolders.push(...listFolders(argv, scope.sources));
   const call: ProgramCall = {
     argv,
     env: readEnv(fields),
     folder: scope.sources.folder,
     files: filesOf(definition, argv),
-    timeoutS: parseTimeout(fields) ?? DEFAULT_TIMEOUT_S,
+    isInEnvironment,
+    // An environment has its own limit, which leaves out the waits for a model.
+    timeoutS: parseTimeout(fields) ?? (isInEnvironment ? MAX_TIMEOUT_S : DEFAULT_TIMEOUT_S),
     maxCalls: limits.max_program_calls ?? DEFAULT_MAX_CALLS,
     forcedTool: scope.texts.get('forcedTool'),
     model: definition.model(),

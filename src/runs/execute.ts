@@ -16,6 +16,7 @@ import { renderResultFiles, writeFiles } from '../records/result.js';
 import { Mind } from '../roles/actor/mind.js';
 import { Runner } from '../runner/runner.js';
 import type { ScenarioRun } from '../scenario/scenario-run.js';
+import { makeRunEnvironment, runInEnvironment } from './in-environment.js';
 import type { Ending } from './life-cycle.js';
 import type { Watch } from './watch.js';
 
@@ -58,7 +59,7 @@ export async function execute({
     limits: plan.limits,
     finishesOnLimit: plan.finishesOnLimit,
     models: plan.models,
-
+    environment: makeRunEnvironment(plan),
     journal,
   };
   const gateway = new Gateway(settings, services, recorded);
@@ -66,10 +67,15 @@ export async function execute({
   const scenario = start.scenario ? drivers?.scenarioRun(runner, start.scenario, start.texts) : undefined;
   if (scenario) onScenario?.(() => scenario.report('completed'));
 
-  let stop: Stop | undefined;
-  try {
+  const work = async (): Promise<void> => {
     await (scenario ? scenario.run() : runner.run(start.input));
     if (!scenario) failIfRefused(runner);
+  };
+  const conclude = (ended?: Stop): RunResult => makeResult(runner, scenario, start, folder, ended);
+
+  let stop: Stop | undefined;
+  try {
+    await runInEnvironment(runner, start.input, work, conclude);
   } catch (error) {
     if (error instanceof DivergenceError || error instanceof JournalError) throw error;
     stop =
@@ -80,11 +86,23 @@ export async function execute({
     await gateway.close();
   }
 
-  const ended = endedBy(stop);
+  const result = conclude(stop);
+  return { result, concluded: concludeRun(runner, result, scenario), stop };
+}
+
+function makeResult(
+  runner: Runner,
+  scenario: ScenarioRun | undefined,
+  start: StartEvent,
+  folder: string,
+  stop: Stop | undefined,
+): RunResult {
+  const { gateway } = runner;
+  const { status, reason, error } = endedBy(stop);
   const result: RunResult = {
-    status: ended.status,
-    reason: ended.reason,
-    error: ended.error,
+    status,
+    reason,
+    error,
     output: (runner.innerOutput ?? runner.output)?.output ?? null,
     taints: runner.taints,
     activations: runner.activations,
@@ -92,14 +110,14 @@ export async function execute({
     details: Object.fromEntries([...runner.details].map(([agent, { value }]) => [agent, value])),
     usage: gateway.spending.toUsage(gateway.usage.invalidReplies),
     paid: gateway.spending.toBill(start.format),
-    seed,
+    seed: start.seed,
     digest: gateway.digest.value(stop?.status === 'failed' ? stop.reason : undefined),
     journal: folder,
   };
   const state = runner.parts.ifUsed(Mind)?.state;
   if (state !== undefined) result.state = state;
   if (scenario) result.scenario = scenario.report(result.status);
-  return { result, concluded: concludeRun(runner, result, scenario), stop };
+  return result;
 }
 
 function concludeRun(runner: Runner, result: RunResult, scenario: ScenarioRun | undefined): RecordedResult {

@@ -10,6 +10,7 @@ import { readRecord } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
 import { describeChosen } from './choices.js';
 import { findHanded, requireHandOver } from './hand-over.js';
+import { refuseStrangersEnvironment } from './in-environment.js';
 import { sandboxChoice } from './needs.js';
 import { type ForkOptions, jsonOption } from './options.js';
 import {
@@ -42,6 +43,7 @@ export async function forkRun(
   const { isOwn } = ownership;
   const { start } = record;
   requireFunction(start, options.model);
+  refuseStrangersEnvironment(record, isOwn);
   const handed = findHanded(record, options);
   const text = handed ? readPlan(handed) : currentPlan(record);
   const inherited = recordedOverrides(start);

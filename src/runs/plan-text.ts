@@ -77,10 +77,11 @@ export function requireFunction({ model }: Pick<StartEvent, 'model'>, given: Mod
 const absentFunction: FunctionModel = () => '';
 
 /** What a recorded run changed about its plan. */
-export function recordedOverrides({ set, model, texts, scenario, variantLimits }: StartEvent): Overrides {
+export function recordedOverrides({ set, model, texts, scenario, variantLimits, environment }: StartEvent): Overrides {
   return {
     inheritedParams: set,
     variantLimits,
+    environment,
     model: typeof model === 'string' ? model : model ? absentFunction : undefined,
     texts,
     drivers: scenario?.models,

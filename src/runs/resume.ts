@@ -36,6 +36,7 @@ import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
 import { forkRun } from './fork.js';
 import { chooseCache, demandCap, readResumedPlan, requireHandOver } from './hand-over.js';
+import { refuseStrangersEnvironment } from './in-environment.js';
 import type { JournalWork } from './life-cycle.js';
 import { openInFolder, withJournal, withTrialJournal } from './life-cycle.js';
 import { chooseToStartOver, hasLostState } from './lost-state.js';
@@ -47,7 +48,7 @@ import { listPlanRisks } from './risks.js';
 import { deriveConclusions, tryReplay } from './run-again.js';
 import { Ownership, signRaise } from './signature.js';
 import { trialServices } from './start.js';
-import { changedError, loadProgramFiles, requireSameFiles, requireSameSandbox } from './unchanged.js';
+import { changedError, loadStampedFiles, requireSameFiles, requireSameSandbox } from './unchanged.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
@@ -81,6 +82,7 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
       if (!trial && record.topology) restoreFiles(record);
       return { result: foldPastResult(await deriveConclusions(record)) };
     }
+    refuseStrangersEnvironment(record, isOwn);
     const sweep = trial && readSweep(trial.sweep);
     const earlier = findContinuation(address, journalDir);
     const why = earlier
@@ -188,7 +190,7 @@ async function findObstacle(
 async function loadSweepFiles(sweep: SweepRecord): Promise<SweepServices> {
   const base = findPlanFolder(sweep);
   await requireSameFiles(base, sweep.start, { folder: sweep.folder, what: 'sweep' });
-  return loadProgramFiles(existsSync(base) ? realpathSync(base) : base, sweep.start.stamps);
+  return loadStampedFiles(existsSync(base) ? realpathSync(base) : base, sweep.start.stamps);
 }
 
 /** The sweep's report and tables would be out of date, so its journal gets a resume too. */

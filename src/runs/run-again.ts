@@ -78,8 +78,8 @@ export function adoptConclusions(record: RunRecord, { plan, derived, concluded }
 export function recordCompiler(): (record: RunRecord) => Plan {
   const plans = new Map<string, Plan>();
   return (record) => {
-    const { plan: place, sources, set, model, texts, variantLimits = '' } = record.start;
-    const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts, variantLimits]);
+    const { plan: place, sources, set, model, texts, variantLimits = '', environment } = record.start;
+    const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts, variantLimits, environment]);
     const plan = plans.get(key) ?? compileRecorded(record).plan;
     plans.set(key, plan);
     return plan;

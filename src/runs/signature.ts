@@ -28,6 +28,7 @@ export function signStart(start: FirstEvent): string {
           start.policy,
           start.scenario?.driver,
           start.scenario?.models,
+          ...(start.environment ? [start.environment] : []),
         ];
   return sign([type, plan, model, cache, image, stamps, rest]);
 }

@@ -43,6 +43,7 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
     limits: plan.limits,
     raisedLimits,
     variantLimits,
+    environment: compiled.studyEnvironment,
     params: plan.params,
     set,
     policy,

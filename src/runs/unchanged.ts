@@ -44,7 +44,10 @@ export async function requireSameFiles(
 ): Promise<void> {
   if (!stamps) return;
   const { findChangedMount, findChangedProgramFile } = await import('../sandbox/stamps.js');
-  const changed = findChangedMount(base, stamps) ?? findChangedProgramFile(base, stamps, sinceMs);
+  const changed =
+    findChangedMount(base, stamps) ??
+    findChangedProgramFile(base, stamps, sinceMs) ??
+    (stamps.copies && (await import('../sandbox/environment/staging.js')).findChangedCopy(base, stamps.copies));
   if (changed) throw changedError(changed, resumed);
 }
 
@@ -59,8 +62,15 @@ export function requireSameSandbox(
   if (flags) throw changedError(`The sandbox, which was that of "${flags}",`, resumed);
 }
 
-export async function loadProgramFiles(base: string, stamps?: Stamps): Promise<Pick<SweepServices, 'programFiles'>> {
-  if (!stamps || Object.keys(stamps.programs).length === 0) return {};
+/** What a sweep's trials need of its stamps. */
+export async function loadStampedFiles(base: string, stamps?: Stamps): Promise<SweepServices> {
+  if (!stamps) return {};
+  const ofEnvironments = {
+    copies: new Map(Object.entries(stamps.copies ?? {}).map(([path, stamp]) => [resolve(base, path), stamp])),
+    images: new Map(Object.entries(stamps.images ?? {})),
+    withheld: ['.', ...stamps.withheld].map((path) => resolve(base, path)),
+  };
+  if (Object.keys(stamps.programs).length === 0) return ofEnvironments;
   const { ProgramFiles } = await import('../sandbox/program-files.js');
-  return { programFiles: new ProgramFiles(base, stamps) };
+  return { ...ofEnvironments, programFiles: new ProgramFiles(base, stamps) };
 }

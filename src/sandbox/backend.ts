@@ -5,6 +5,9 @@ export const WORK_FOLDER = '/workspace';
 export const USER_NAME = 'agent';
 export const HOME_FOLDER = `/home/${USER_NAME}`;
 
+// The system refuses a longer argument.
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+
 export const AUTONOMY = {
   planning: { megabytes: 256, cpus: 0.5, processes: 32, writable: false },
   supervised: { megabytes: 512, cpus: 1, processes: 64, writable: true },
@@ -58,4 +61,11 @@ export function mountsOf(folders: string[]): Mount[] {
 
 export function noSuchProgram(program: string, cure: string): SandboxError {
   return new SandboxError(`The sandbox has no program "${program}". ${cure}`);
+}
+
+/** The result of a command that cannot be started with these. An argument may be a model's text, and then this is its fault. */
+export function refuseArguments(argv: string[]): Promise<CommandResult> | undefined {
+  return argv.every((word) => !word.includes('\0') && Buffer.byteLength(word) <= MAX_ARGUMENT_BYTES)
+    ? undefined
+    : Promise.resolve({ exitCode: 126, output: 'An argument is longer than 128 KB, or has a zero byte.' });
 }

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { MEGABYTE } from '../base/files.js';
+import { parentsOf } from '../base/folder.js';
 import { oneLine } from '../base/text.js';
 import type { Mount } from './backend.js';
 import {
@@ -27,7 +28,7 @@ export class Bubblewrap implements Backend {
   private readonly program = findProgram('bwrap');
   private readonly system = [
     ...'--unshare-all --die-with-parent --new-session --cap-drop ALL --proc /proc --dev /dev'.split(' '),
-    ...['--hostname', HOST_NAME, ...SYSTEM_FILES.flatMap(asOnHost)],
+    ...['--hostname', HOST_NAME, ...showSystem()],
   ];
 
   /** Before 0.7, and when it is setuid, bubblewrap cannot limit the size of a tmpfs. */
@@ -106,7 +107,17 @@ export class Bubblewrap implements Backend {
   }
 }
 
-function asOnHost(path: string): string[] {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  return stats?.isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : stats ? ['--ro-bind', path, path] : [];
+/** The flags that show this machine's programs, read-only, below a folder. */
+export function showSystem(below = ''): string[] {
+  return SYSTEM_FILES.flatMap((path) => {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return [];
+    // A folder that bubblewrap makes on the way to a mount would be closed to other users.
+    const parents = parentsOf(path).flatMap((parent) => (parent === '' ? [] : ['--dir', below + parent]));
+    return [
+      ...parents,
+      ...(stats.isSymbolicLink() ? ['--symlink', readlinkSync(path)] : ['--ro-bind', path]),
+      below + path,
+    ];
+  });
 }

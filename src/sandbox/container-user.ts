@@ -4,7 +4,7 @@ import { lchownSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Mount, SandboxError, USER_NAME } from './backend.js';
 
-const NOBODY = 65534;
+export const NOBODY = 65534;
 /** Leaves out Docker's `userns-remap`, under which no user of a container is a user of this machine. */
 const UNMAPPED = ['--userns', 'host'];
 

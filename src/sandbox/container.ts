@@ -22,7 +22,7 @@ const [ENGINE_FAILED, CANNOT_RUN, NOT_FOUND, KILLED] = [125, 126, 127, 137];
 
 const CONFINED = '--pull never --network none --cap-drop ALL --security-opt no-new-privileges --read-only'.split(' ');
 /** Podman passes on the host's proxies and Docker those of its settings, with their passwords, unless these are given. */
-const BLANK_PROXIES = ['http', 'https', 'ftp', 'all']
+export const BLANK_PROXIES = ['http', 'https', 'ftp', 'all']
   .flatMap((scheme) => [`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`])
   .flatMap((name) => ['--env', `${name}=`]);
 
@@ -152,7 +152,7 @@ export class Container implements Backend {
   }
 }
 
-function bind(source: string, target: string, readOnly: boolean): string[] {
+export function bind(source: string, target: string, readOnly: boolean): string[] {
   // Podman 3 reads no quotes, so only a field that needs them gets them.
   const quoted = (field: string): string => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field);
   return ['--mount', `type=bind,${quoted(`src=${source}`)},${quoted(`dst=${target}`)}${readOnly ? ',readonly' : ''}`];

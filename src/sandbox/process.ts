@@ -3,12 +3,9 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { messageOf } from '../base/errors.js';
-import { MEGABYTE } from '../base/files.js';
 import { type CommandResult, SandboxError } from './backend.js';
+import { OutputTail } from './output-tail.js';
 import { superviseGroup } from './process-group.js';
-
-const MAX_OUTPUT_MEGABYTES = 8;
-const KEPT_BYTES = 16 * 1024;
 
 export interface ProcessStart {
   argv: string[];
@@ -16,6 +13,9 @@ export interface ProcessStart {
   cwd?: string;
   timeoutS: number;
   signal?: AbortSignal;
+  input?: string;
+  /** How much of the end of its output is kept. */
+  keptBytes?: number;
 }
 
 export function findProgram(name: string, path = process.env.PATH ?? ''): string | undefined {
@@ -32,27 +32,19 @@ export function runProcess({
   cwd,
   timeoutS,
   signal,
+  input,
+  keptBytes,
 }: ProcessStart): Promise<CommandResult & { status: string }> {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
-    let tail = Buffer.alloc(0);
-    let bytes = 0;
+    const stdin = input === undefined ? 'ignore' : 'pipe';
+    const child = spawn(program, args, { env, cwd, detached: true, stdio: [stdin, 'pipe', 'pipe', 'pipe'] });
+    child.stdin?.on('error', () => {}).end(input);
     let status = '';
-    let stopped: CommandResult['stopped'];
     const kill = superviseGroup(child);
-    const stop = (why: CommandResult['stopped']): void => {
-      stopped ??= why;
-      kill();
-    };
-    const timer = setTimeout(stop, timeoutS * 1000, 'timeout');
+    const tail = new OutputTail(kill, keptBytes);
+    const timer = setTimeout(() => tail.stop('timeout'), timeoutS * 1000);
     signal?.addEventListener('abort', kill);
-    for (const stream of [child.stdout, child.stderr]) {
-      stream?.on('data', (chunk: Buffer) => {
-        tail = Buffer.concat([tail, chunk]).subarray(-KEPT_BYTES);
-        bytes += chunk.length;
-        if (bytes > MAX_OUTPUT_MEGABYTES * MEGABYTE) stop('output');
-      });
-    }
+    for (const stream of [child.stdout, child.stderr]) stream?.on('data', tail.add);
     (child.stdio[3] as Readable).on('data', (chunk: Buffer) => {
       status = (status + chunk).slice(-1000);
     });
@@ -61,7 +53,7 @@ export function runProcess({
     child.on('close', (exitCode) => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', kill);
-      resolve({ exitCode: stopped ? null : exitCode, output: tail.toString(), ...(stopped && { stopped }), status });
+      resolve({ ...tail.toResult(exitCode), status });
     });
     if (signal?.aborted) kill();
   });

@@ -1,24 +1,30 @@
 import { lstatSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import PQueue from 'p-queue';
 import { walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
 import { FatalStop } from '../base/stop.js';
-import { type Backend, type BackendName, type CommandResult, type Job, mountsOf, noSuchProgram } from './backend.js';
+import {
+  type Backend,
+  type BackendName,
+  type CommandResult,
+  type Job,
+  mountsOf,
+  noSuchProgram,
+  SandboxError,
+} from './backend.js';
 import { Bubblewrap } from './bubblewrap.js';
 import { Container } from './container.js';
+import { runOnCore } from './cores.js';
+import { Engine } from './environment/engine.js';
+import type { Image, Images } from './environment/images.js';
+import type { ImageSource } from './environment/spec.js';
 import { findProgram, runProcess } from './process.js';
-import { JAVA_NOTICE } from './threads.js';
 
 /** Goes up when a command would see another sandbox, so that no earlier outcome is reused. */
 const EDITION = 2;
 /** A mount of up to so many files is looked at again for each command. */
 const MAX_WATCHED_FILES = 200;
 const DEFAULT_IMAGE = 'python:3.12-slim';
-
-// A command's timeout runs by the clock, so commands that shared a core could fail for that alone.
-const cores = new PQueue({ concurrency: availableParallelism() });
 
 export interface SandboxOptions {
   /** The default is `bubblewrap` on Linux, and elsewhere `docker` or `podman`. `none` isolates nothing. */
@@ -51,6 +57,9 @@ const unisolated: Backend = {
 /** Where the commands of one run or sweep go. */
 export class Sandbox {
   readonly name: BackendName;
+  /** Only if it is a container's. */
+  readonly engine: Engine | undefined;
+  private images: Promise<Images> | undefined;
   private readonly backend: Backend;
   private identity: Promise<string> | undefined;
   private readonly mountStates = new Map<string, { hash: string; files: number }>();
@@ -58,6 +67,7 @@ export class Sandbox {
 
   constructor({ sandbox = defaultBackend(), image = DEFAULT_IMAGE }: SandboxOptions) {
     [this.name, this.image] = [sandbox, image];
+    this.engine = sandbox === 'docker' || sandbox === 'podman' ? new Engine(sandbox) : undefined;
     this.backend =
       sandbox === 'none' ? unisolated : sandbox === 'bubblewrap' ? new Bubblewrap() : new Container(sandbox, image);
   }
@@ -80,23 +90,16 @@ export class Sandbox {
     return this.backend.find(program, mountsOf(mounted));
   }
 
-  /** What stopped a command is said at the end of its output, where a model will read it. */
-  async run(job: Job, signal: AbortSignal): Promise<CommandResult> {
-    const result = await cores.add(() => {
-      signal.throwIfAborted();
-      return this.backend.run(job, signal);
-    });
-    const { exitCode, stopped } = result;
-    const output = result.output.replace(JAVA_NOTICE, '');
-    const why =
-      stopped === 'timeout'
-        ? `stopped after ${job.timeoutS} s`
-        : stopped
-          ? 'stopped for printing too much'
-          : `ended with ${exitCode ?? 'a signal'}`;
-    return stopped || (exitCode !== 0 && output.trim() === '')
-      ? { ...result, output: `${output}\n[${why}]`.trimStart() }
-      : { ...result, output };
+  run(job: Job, signal: AbortSignal): Promise<CommandResult> {
+    return runOnCore(() => this.backend.run(job, signal), job.timeoutS, signal);
+  }
+
+  /** The image of an environment. Under bubblewrap, one that names none has this machine's programs. */
+  async prepareImage(source: ImageSource, signal?: AbortSignal): Promise<Image | undefined> {
+    if (this.name === 'none')
+      throw new SandboxError('An environment needs a sandbox. Use --sandbox bubblewrap, docker or podman.');
+    this.images ??= import('./environment/images.js').then((loaded) => new loaded.Images(this.engine));
+    return (await this.images).prepare({ ...source, image: source.image ?? (this.engine && this.image) }, signal);
   }
 
   /** Sizes and times, since a mount may be far too large to read. */

@@ -24,7 +24,7 @@ const STAMP_CHARACTERS = 16;
 export class FolderTooLarge extends SimAgentError {}
 
 /** Paths are from `base`. A mount's may also be whole. */
-export function stampFolders(base: string, given: Record<keyof Stamps, string[]>): Stamps {
+export function stampFolders(base: string, given: Record<'mounts' | 'programs' | 'withheld', string[]>): Stamps {
   const listing = new FolderListing(given.withheld.map((path) => resolve(base, path)));
   const folders = [...new Set(given.programs.map((path) => resolve(base, path)))].filter(
     (folder) => !hasPackages(folder),
@@ -107,7 +107,7 @@ function stampEach(folder: string, files: Entry[]): Record<string, string> {
 }
 
 /** It reads in pieces, since a file may be a model's weights. */
-function stampFile(file: string): string {
+export function stampFile(file: string): string {
   const hash = createHash('sha256');
   const piece = Buffer.allocUnsafe(64 * 1024);
   let descriptor: number | undefined;

@@ -37,10 +37,10 @@ const VENV_FILE = 'pyvenv.cfg';
 const MOST_LINKS = 40;
 
 /** A virtual environment goes first, since the Python that it was made from may be mounted too. */
-export function pathFor(mounts: Mount[]): string {
+export function pathFor(mounts: Mount[], rest = SYSTEM_PATH): string {
   const folders = mounts.flatMap(({ source, target }) => (source === target ? source : []));
   const ordered = [...folders.filter(isVenv), ...folders.filter((folder) => !isVenv(folder))];
-  return [...ordered.map((folder) => `${folder}/bin`), SYSTEM_PATH].join(':');
+  return [...ordered.map((folder) => `${folder}/bin`), rest].join(':');
 }
 
 /** Throws if a command would not find its program, or would quietly get another one of that name. */

@@ -25,6 +25,8 @@ export interface Scorers {
   /** Those that the scorers call. */
   models: Model[];
   needs: Needs;
+  /** Where their paths start. */
+  folder: string;
 }
 
 export type Scoring = { entries: (Score | Gap)[]; scoring: SweepUsage };

@@ -12,6 +12,7 @@ import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
+import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { Field } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { judgeMethod, pairwiseMethod } from './judges.js';
@@ -41,13 +42,18 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
     const check = commandCheck(field, definition);
     return {
       calls: 0,
-      score: async (scored, effects) => ({ score: Number((await check(scored, effects())).status === 'ok') }),
+      inEnvironment: check.inEnvironment,
+      async score(scored, effects) {
+        const { status, critique } = await check(scored, effects());
+        return { score: Number(status === 'ok'), ...(check.inEnvironment && critique && { reason: critique }) };
+      },
     };
   },
   tests(field, definition) {
     const check = testsCheck(field, definition);
     return {
       calls: 0,
+      inEnvironment: check.inEnvironment,
       async score(scored, effects) {
         const { status, critique } = await check(scored, effects());
         // That is the row's fault, and says nothing of the output.
@@ -63,6 +69,7 @@ export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
   templates?: Template[];
   models?: Model[];
   method: Omit<Method, 'score'>;
+  describeCommand?(scored: Scored): ApartRequest | undefined;
 };
 
 /** Whether all of a scenario's expectations hold. */
@@ -110,6 +117,8 @@ export class DeclaredScorer {
     this.models = [...definition.models];
     this.pattern = fields.get('extract')?.pattern();
     this.each = fields.get('each')?.word();
+    if (this.each && this.method.inEnvironment)
+      fields.error('An environment has only its last state, so (each …) cannot go with (in environment). Remove one.');
     this.labels = fields.get('labels')?.word()?.text;
     fields.finish();
   }
@@ -141,6 +150,11 @@ export class DeclaredScorer {
     return { ...last, steps: steps.length > 0 ? steps : [last.score] };
   }
 
+  /** Its command in the environment, if it has one. */
+  describeCommand(scored: Scored): ApartRequest | undefined {
+    return this.method.inEnvironment?.describe?.(withExtracted(scored, this.extracted(scored.output)));
+  }
+
   private extracted(output: Json): AnswerSource['extracted'] {
     return this.pattern && (this.pattern.extract(asText(output)) ?? null);
   }
@@ -154,14 +168,18 @@ export class DeclaredScorer {
     const { output } = scored;
     const extracted = this.extracted(output);
     const unextracted = extracted === null;
-    if (!this.method.seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
+    const seesBlank = this.method.seesBlank || this.method.inEnvironment;
+    if (!seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
     const source = { output, input, extracted, isCutOff };
     const whole = rivals?.get(this.name);
     const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
-    const shown = typeof extracted === 'string' ? { ...scored, output: extracted } : scored;
-    const score = await this.method.score(shown, effects, source, rival);
+    const score = await this.method.score(withExtracted(scored, extracted), effects, source, rival);
     return Object.assign(score, { unextracted });
   }
+}
+
+function withExtracted(scored: Scored, extracted: AnswerSource['extracted']): Scored {
+  return typeof extracted === 'string' ? { ...scored, output: extracted } : scored;
 }
 
 /** A list's answer is read from its last item. */

@@ -21,7 +21,8 @@ import { Diagnostics } from '../syntax/diagnostics.js';
 import { findTypedTestProblem, listTypedTests, MissingCells, type TypedTest } from './cell-uses.js';
 import { ColumnNeeds } from './column-needs.js';
 import { FileNeeds, listStudyAttachments } from './file-needs.js';
-import type { Study } from './study.js';
+import type { Preparation } from './row-environments.js';
+import { hasEnvironment, type Study } from './study.js';
 import { UnreadableGolds } from './unreadable-golds.js';
 import type { Variant } from './variants.js';
 
@@ -32,18 +33,27 @@ export interface RowChoice {
   /** Is told, after the last row, how many `(unreadable skip)` left out. */
   onSkipped?: (rows: number) => void;
   /** For a sweep: where the rows' files go, and whether its plans run on this machine. */
-  sweep?: { files: FileStore; isLocal: boolean };
+  sweep?: { files: FileStore; isLocal: boolean; preparation: Preparation };
 }
 
 /** A study's rows, held to what its scorers and its templates need of them. */
-export async function* checkedRows(
+export async function* checkedRows(study: Study, choice: RowChoice): AsyncGenerator<Row> {
+  const rows = checkColumns(study, choice);
+  if (!hasEnvironment(study)) return yield* rows;
+  yield* (await import('./row-environments.js')).checkEnvironments(study, rows, choice.sweep?.preparation);
+}
+
+async function* checkColumns(
   study: Study,
   { seed = study.seed, limitRows, onSkipped, sweep }: RowChoice,
 ): AsyncGenerator<Row> {
   const { dataset, variants, repeats, scorers, analysis, diagnostics } = study;
   const needs = new ColumnNeeds(scorers, analysis, dataset.gold, dataset.hidden);
   const agents = variants.flatMap(({ compiled }) => [...compiled.declared.values()]);
-  const planTemplates = agents.flatMap(({ definition }) => definition.templates);
+  const planTemplates = [
+    ...agents.flatMap(({ definition }) => definition.templates),
+    ...(study.environment?.templates ?? []),
+  ];
   const scorerTemplates = scorers.list.flatMap(({ templates }) => templates ?? []);
   const ofPlans = new InputUses(planTemplates, study, new Set(variants.flatMap(templatesAside)));
   const ofScorers = new InputUses(scorerTemplates, study);
@@ -62,14 +72,9 @@ export async function* checkedRows(
     return ofPlans.problemWith(input) ?? ofScorers.problemWith(scorerInputOf(row, labels)) ?? needs.problemWith(row);
   };
   let trials = 0;
-  for await (const row of streamRows(
-    withRowLimit(addScorersNeeds(study), limitRows),
-    seed,
-    golds,
-    problemWith,
-    diagnostics,
-    sweep?.files,
-  )) {
+  const dataRows = withRowLimit(addScorersNeeds(study), limitRows);
+  const rows = streamRows(dataRows, seed, golds, problemWith, diagnostics, sweep?.files);
+  for await (const row of rows) {
     trials += variants.length * repeats;
     if (trials > MAX_TRIALS)
       throw new SimAgentError(

@@ -1,10 +1,10 @@
 import { isAbsolute, resolve, sep } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { listAddresses } from '../dataset/dataset.js';
+import { hasWholeRows, listAddresses } from '../dataset/dataset.js';
 import { findPaths } from '../dataset/files.js';
 import type { Stamps } from '../journal/event-fields.js';
 import { portablePath } from '../syntax/sources.js';
-import { listNeeds, type Study } from './study.js';
+import { hasEnvironment, listNeeds, type Study } from './study.js';
 
 /** Stamps a study's mounts and workspaces, and its programs' folders. `ownFolders` are its journal directory and its cache. */
 export async function stampStudy(study: Study, ownFolders: string[]): Promise<Stamps | undefined> {
@@ -17,16 +17,16 @@ export async function stampStudy(study: Study, ownFolders: string[]): Promise<St
   const programs = listNeeds(study).flatMap((needs) => [...needs.programFolders, ...needs.serverFolders]);
   // A program below the study's folder may import from any part of that, or write there.
   if (programs.some((folder) => folder.startsWith(base + sep))) programs.push(base);
-  if (mounts.length === 0 && programs.length === 0) return undefined;
+  if (mounts.length === 0 && programs.length === 0 && !hasEnvironment(study)) return undefined;
   const withheld = [...(await listDataFiles(study)), ...ownFolders.map((folder) => portablePath(base, folder))];
   const { stampFolders } = await import('../sandbox/stamps.js');
   return stampFolders(base, { mounts: [...new Set(mounts)], programs, withheld });
 }
 
 /** The files that hold gold. */
-async function listDataFiles({ dataset, overridesPath }: Study): Promise<string[]> {
-  const { folder, name, given, shots, isScenarios } = dataset;
-  if (isScenarios) return [name];
+export async function listDataFiles({ dataset, overridesPath }: Study): Promise<string[]> {
+  const { folder, name, given, shots } = dataset;
+  if (hasWholeRows(dataset)) return [name];
   const paths: string[] = [];
   for (const each of [given ? undefined : name, shots?.name, overridesPath].filter((path) => path !== undefined)) {
     try {

@@ -6,7 +6,8 @@ import { type Dataset, listAddresses, readDatasetField } from '../dataset/datase
 import type { DownloadOptions } from '../dataset/remote/downloader.js';
 import type { SweepServices } from '../effects/services.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import type { Scope } from '../kit/definition.js';
+import { parsePath, type Scope } from '../kit/definition.js';
+import type { ReadEnvironment } from '../kit/environment.js';
 import { readScope } from '../kit/scope.js';
 import { Texts } from '../kit/texts.js';
 import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
@@ -17,6 +18,7 @@ import type { Needs } from '../plan/plan.js';
 import { isSameName } from '../records/columns.js';
 import type { Setting } from '../scoring/method.js';
 import { readMetrics } from '../scoring/metrics.js';
+import { makeRewardScorer } from '../scoring/reward.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { listLabelColumns } from '../scoring/score-trial.js';
 import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from '../scoring/scorer.js';
@@ -25,11 +27,13 @@ import { type Field, Fields } from '../syntax/fields.js';
 import { parse } from '../syntax/parse.js';
 import type { Analysis } from './analysis.js';
 import { readAnalysis } from './analysis.js';
+import { checkEnvironmentUse, readStudyEnvironment } from './study-environment.js';
 import { listAgents, readVariants, requireAgent, type Variant } from './variants.js';
 
 /** An experiment's file, checked, with its plans compiled. */
 export interface Study extends PlanText {
   dataset: Dataset;
+  environment: ReadEnvironment | undefined;
   repeats: number;
   seed: number;
   /** `(optimize …)`, which a sweep leaves unread, and what it is read in. */
@@ -68,15 +72,16 @@ export interface StudySetup {
 export function compileStudy(text: PlanText, { model, texts: archived, rows }: StudySetup): Study {
   const fields = parseExperiment(text);
   const { diagnostics } = fields;
-  const datasetField = fields.get('scenarios') ?? (rows ? fields.get('dataset') : fields.require('dataset'));
-  if (fields.has('scenarios'))
-    fields.get('dataset')?.error('(dataset …) and (scenarios …) cannot both stand here. Keep one.');
+  const [first, second] = ['scenarios', 'tasks', 'dataset'].flatMap((name) => fields.get(name) ?? []);
+  second?.error(`(${second.name} …) and (${first?.name} …) cannot both stand here. Keep one.`);
+  const datasetField = first ?? (rows ? undefined : fields.require('dataset'));
   const dataset = readDatasetField(datasetField, fields.form, text.sources, rows);
   const texts = new Texts(archived);
   const repeats = fields.get('repeats')?.integer(1, MAX_REPEATS) ?? 1;
   const seed = fields.get('seed')?.integer(Number.NEGATIVE_INFINITY) ?? 0;
   const optimize = fields.get('optimize');
-  const { variants, names } = readVariants(fields, text, { model, texts });
+  const environment = readStudyEnvironment(fields, text, texts);
+  const { variants, names } = readVariants(fields, text, { model, texts, environment: environment?.text });
   const limits = readSweepLimits(fields);
   const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
   const scorers = readScorers(fields, text, { goldColumns, limits, variants: names }, texts);
@@ -100,11 +105,13 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
         'An oracle is given the gold, and there is none. Add (gold COLUMN) to the dataset.',
       );
   }
+  checkEnvironmentUse(fields, variants, scorers);
   fields.finish();
   diagnostics.throwIfErrors();
   return {
     ...text,
     dataset,
+    environment,
     repeats,
     seed,
     optimize,
@@ -132,8 +139,13 @@ export function readScorers(
     texts,
     params: {},
     names: SCORED_NAMES,
+    hasEnvironment: true,
   });
   const scorers: Scorer[] = fields.has('scenarios') ? [PASSED] : [];
+  for (const tasks of fields.each('tasks').slice(0, 1)) {
+    scorers.push(makeRewardScorer(parsePath(tasks.at(0)) ?? '', sources.folder));
+    scope.needs.sandbox = true;
+  }
   for (const field of fields.each('scorer')) {
     const scorer = new DeclaredScorer(field, scope, setup);
     if (scorers.some(({ name }) => name === scorer.name))
@@ -142,7 +154,7 @@ export function readScorers(
   }
   const metrics = readMetrics(fields, { ...setup, scorers, scope });
   models.warnOfHosts();
-  return { list: scorers, metrics, models: [...models.used.keys()], needs: scope.needs, scope };
+  return { list: scorers, metrics, models: [...models.used.keys()], needs: scope.needs, folder: sources.folder, scope };
 }
 
 /** The sweep's cost, and the time and the calls of its scorers' hooks. */
@@ -175,4 +187,8 @@ export function freezeArchives({ sources }: Study, { archives }: Pick<SweepEvent
   return {
     archiveSizes: new Map(Object.entries(archives).map(([path, bytes]) => [resolve(sources.folder, path), bytes])),
   };
+}
+
+export function hasEnvironment({ variants }: Study): boolean {
+  return variants.some(({ compiled }) => compiled.plan.environment);
 }

@@ -34,7 +34,7 @@ const MAX_VARIANTS = 1000;
 export function readVariants(
   fields: Fields,
   study: PlanText,
-  { model, texts }: { model: ModelOverride | undefined; texts: Texts },
+  { model, texts, environment }: { model: ModelOverride | undefined; texts: Texts; environment: string | undefined },
 ): { variants: Variant[]; names: VariantName[] } {
   const variants: Variant[] = [];
   const names: VariantName[] = [];
@@ -67,6 +67,9 @@ export function readVariants(
           model: override,
           texts: texts.archived,
           variantLimits,
+          ...(environment !== undefined && {
+            environment: { text: environment, folder: portablePath(plan.sources.folder, study.sources.folder) || '.' },
+          }),
         };
         const compiled = compile(plan, overrides);
         swapped?.swap.checkPlan(stem, compiled);

@@ -9,6 +9,7 @@ import { Ledger } from '../journal/ledger.js';
 import { refuseLinkedLedger } from '../journal/links.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Scope } from '../kit/definition.js';
+import type { ReadEnvironment } from '../kit/environment.js';
 import { Texts } from '../kit/texts.js';
 import { findRaceState, wantedTrials } from '../records/race-report.js';
 import { readSweep } from '../records/read-sweep.js';
@@ -19,6 +20,7 @@ import { requireHandOver } from '../runs/hand-over.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
+import { recordCompiler } from '../runs/run-again.js';
 import { isSigned } from '../runs/signature.js';
 import { makeRunFields } from '../runs/start-event.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
@@ -28,6 +30,7 @@ import { readAnalysis } from '../study/analysis.js';
 import { checkRecordedRows } from '../study/column-needs.js';
 import { recallBlindTrials } from '../study/file-needs.js';
 import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
+import { readStudyEnvironment } from '../study/study-environment.js';
 import { requireAgent } from '../study/variants.js';
 import { collectDamage, storeOfJudges } from './inheritance.js';
 import { trialReader } from './live-trials.js';
@@ -54,7 +57,7 @@ export async function rescoreSweep(
   const onDamage = collectDamage(damage, home);
   const judged = storeOfJudges(loadAncestry(home, onDamage), onDamage);
 
-  const { text, texts, scorers, maxCostUsd, asked } = await readRescoring(file, original);
+  const { text, texts, scorers, environment, maxCostUsd, asked } = await readRescoring(file, original);
   const choice = sandboxChoice(options, original.start);
   const isOwn = isSigned(original.start);
   requireHandOver({
@@ -70,7 +73,7 @@ export async function rescoreSweep(
   const sandbox = await meetNeeds([scorers.needs], choice);
   const own = createFolder(home, 'rescore');
   const { seed, transcripts } = original.start;
-  const { type, archives, goldColumns, rows, rowsHash, repeats, variants, skippedRows } = original.start;
+  const { type, archives, goldColumns, rows, rowsHash, repeats, variants, skippedRows, badTasks } = original.start;
   const given = makeRunFields({ ...text, texts, model: undefined }, own, {
     ...choice,
     seed,
@@ -85,6 +88,7 @@ export async function rescoreSweep(
     rows,
     rowsHash,
     skippedRows,
+    badTasks,
     repeats,
     variants,
     maxCostUsd,
@@ -93,6 +97,7 @@ export async function rescoreSweep(
   };
   const record = new SweepRecord(own, start);
   const read = trialReader(original);
+  const compilePlan = recordCompiler();
   const isWanted = wantedTrials(record);
   const stages = (): Stages =>
     planStages(record, {
@@ -118,6 +123,10 @@ export async function rescoreSweep(
           services,
           stages,
           findProblem: recallBlindTrials(original),
+          findPlan(_, trial) {
+            const recorded = isSigned(trial.start) ? compilePlan(trial) : undefined;
+            return { environment: environment ?? recorded?.environment, needs: recorded?.needs };
+          },
         },
         GRID,
         control,
@@ -130,6 +139,7 @@ interface Rescoring {
   text: PlanText;
   texts: Texts;
   scorers: Scorers & { scope: Scope };
+  environment: ReadEnvironment | undefined;
   maxCostUsd: number;
   asked: Analysis & Pick<SweepEvent, 'overrides' | 'leftOut'>;
 }
@@ -142,6 +152,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   const texts = new Texts(start.texts);
   const limits = readSweepLimits(fields);
   const scorers = readScorers(fields, text, { ...start, limits }, texts);
+  const environment = readStudyEnvironment(fields, text, texts);
   const race = start.race && { ...start.race, result: findRaceState(original) };
   const analysis = readAnalysis(fields, start.variants, scorers, { ...start, race });
   const overridesField = fields.get('overrides');
@@ -167,6 +178,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
     text,
     texts,
     scorers,
+    environment,
     maxCostUsd: limits.max_cost_usd,
     asked: { ...analysis, overrides, ...(leftOut.length > 0 && { leftOut }) },
   };

@@ -25,7 +25,7 @@ import { changedFile } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { sameModel } from '../runs/resume.js';
 import { Ownership, signRaise } from '../runs/signature.js';
-import { changedError, loadProgramFiles, requireSameFiles, requireSameSandbox } from '../runs/unchanged.js';
+import { changedError, loadStampedFiles, requireSameFiles, requireSameSandbox } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { compileStudy, listModels, listNeeds, type Study } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
@@ -143,7 +143,7 @@ export function resumeSweep<Report extends SweepOutcome>(
       const resumed = { folder, what: 'sweep' } as const;
       requireSameSandbox(services.sandbox, start, resumed);
       await requireSameFiles(study.sources.folder, start, resumed);
-      if (placement.isLocal) services.sweep = await loadProgramFiles(study.sources.folder, start.stamps);
+      if (placement.isLocal) services.sweep = await loadStampedFiles(study.sources.folder, start.stamps);
     }
     const control = { ...options, ...(await watcher?.({ study, record, maxCostUsd: budget.maxUsd })) };
     const work = { kind, study, strategy, record, budget, inheritance, ownEffects, placement, services, control };

@@ -1,9 +1,11 @@
+import { resolve } from 'node:path';
 import { archiveSize } from '../effects/kinds/archive.js';
 import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import type { RunFields } from '../journal/event-fields.js';
 import { FileStore } from '../journal/files/file-store.js';
 import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
+import { SCRATCH_FOLDER } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { ModelOverride } from '../models/declaration.js';
@@ -15,12 +17,13 @@ import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
 import { signStart } from '../runs/signature.js';
 import { makeRunFields } from '../runs/start-event.js';
-import { loadProgramFiles } from '../runs/unchanged.js';
+import { loadStampedFiles } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { countWholeRows } from '../study/checked-rows.js';
+import type { Preparation } from '../study/row-environments.js';
 import type { Study } from '../study/study.js';
-import { downloadFiles, listNeeds } from '../study/study.js';
+import { downloadFiles, hasEnvironment, listNeeds } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
 import { planTextsOf, readStudy, refuseGivenTexts } from '../study/study-options.js';
 import { admitStudyHosts } from '../study/study-reach.js';
@@ -75,8 +78,7 @@ export async function startSweep<Report extends SweepOutcome>(
     ledger: new Ledger(journalDir),
   };
   await downloadFiles(study, { signal: options.signal, onDownload: watcher?.onDownload });
-  const stamps = await stampStudy(study, [journalDir, cache ?? []].flat());
-  if (placement.isLocal) services.sweep = await loadProgramFiles(study.sources.folder, stamps);
+  const ofFolders = await stampStudy(study, [journalDir, cache ?? []].flat());
   const inheritance = new Inheritance(parent?.folder);
   const folder = createFolder(journalDir, kind.prefix);
 
@@ -86,9 +88,21 @@ export async function startSweep<Report extends SweepOutcome>(
     const onSkipped = (count: number): void => {
       skippedRows = count;
     };
-    const sweep = { files: new FileStore([folder]), isLocal: placement.isLocal };
+    const preparation: Preparation = {
+      sandbox: services.sandbox,
+      scratch: resolve(folder, SCRATCH_FOLDER),
+      signal: options.signal,
+      onPrepare: watcher?.onPrepare,
+      stamps: { copies: {}, images: {} },
+      badTasks: [],
+    };
+    const sweep = { files: new FileStore([folder]), isLocal: placement.isLocal, preparation };
     const rows = await writeRows(folder, await strategy.rows({ seed, limitRows, onSkipped, sweep }));
-    const wholeRows = limitRows === rows.rows + skippedRows ? await countWholeRows(study, seed) : undefined;
+    const { badTasks } = preparation;
+    const stamps = ofFolders && hasEnvironment(study) ? { ...ofFolders, ...preparation.stamps } : ofFolders;
+    if (placement.isLocal) services.sweep = await loadStampedFiles(study.sources.folder, stamps);
+    const wholeRows =
+      limitRows === rows.rows + skippedRows + badTasks.length ? await countWholeRows(study, seed) : undefined;
     const inputs = { seed, transcripts, sandbox, image, stamps, cache: cache && portablePath(folder, cache) };
     const plain: SweepEvent = {
       type: 'sweep',
@@ -96,6 +110,7 @@ export async function startSweep<Report extends SweepOutcome>(
       ...(parent !== undefined && { forkedFrom: portablePath(folder, parent.folder) }),
       ...rows,
       ...(skippedRows > 0 && { skippedRows }),
+      ...(badTasks.length > 0 && { badTasks }),
       ...designOf(study),
       ...(wholeRows !== undefined && wholeRows > rows.rows && { wholeRows }),
       plans: planTextsOf(options),

@@ -54,6 +54,7 @@ export function prepareStudy<Report extends SweepOutcome>(
         damage: inheritance.damage,
         scorers: study.scorers,
         findProblem: makeBlindTrialCheck(study),
+        findPlan: ({ variant }) => study.variants[variant]?.compiled.plan,
         models: [...listModels(study), ...strategy.models],
         services: {
           ...services,

@@ -63,11 +63,13 @@ export type SweepPreview = { study?: Study; record: SweepRecord; maxCostUsd: num
 /** Is shown a sweep before it begins, and says how it wants to watch it. */
 export interface SweepWatcher extends Pick<DownloadOptions, 'onDownload'> {
   (sweep: SweepPreview): Promise<SweepControl>;
+  /** Is told of each image that is fetched and each task that is checked. */
+  onPrepare?: (what: string) => void;
 }
 
 /** All that it takes to bring a sweep to its end. */
 export interface Sweep
-  extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged' | 'findProblem'> {
+  extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged' | 'findProblem' | 'findPlan'> {
   record: SweepRecord;
   /** Those that the plans call. */
   models: Model[];

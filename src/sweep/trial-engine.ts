@@ -11,11 +11,14 @@ import type { GroupStore } from '../effects/stores/group-store.js';
 import { makeParentStores } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import type { OutcomeEvent } from '../journal/events.js';
+import type { RunRecord } from '../journal/record.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import { makeTrialEvent, type RanTrial } from '../records/ran-trial.js';
+import { scorerInputOf } from '../records/row.js';
 import type { Trial } from '../records/sweep-rows.js';
-import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
+import { listLabelColumns, type Scorers, type ScoringSetup } from '../scoring/score-trial.js';
+import { type EnvironmentSource, makeEnvironmentScoring, placeRequest } from './environment-scoring.js';
 import { AlikeStop, type FailureStreaks } from './failure-streaks.js';
 import type { Rivals } from './rivals.js';
 import type { SweepBudget } from './sweep-budget.js';
@@ -55,6 +58,8 @@ export interface EngineSetup {
   streaks?: FailureStreaks;
   /** Why a trial that has run must not be scored, if it must not. A lesser problem goes into its notes. */
   findProblem?(trial: Trial, ran: RanTrial): string | undefined;
+  /** The plan by which to make a trial's environment again, if the user has given their word for one. */
+  findPlan(trial: Trial, record: RunRecord): EnvironmentSource | undefined;
   /** How many trials run at once. */
   jobs: number;
   signal?: AbortSignal;
@@ -153,8 +158,17 @@ export class TrialEngine {
       ...(groupStore ? [groupStore] : []),
     ];
     const services = this.servicesWith(stores);
+    const { gold, input } = trial.row;
+    const inEnvironment = makeEnvironmentScoring(scorers, () => ({
+      gold,
+      input: scorerInputOf(trial.row, listLabelColumns(scorers)),
+    }));
+    const ran = await run(inEnvironment ? { ...services, scoring: inEnvironment } : services);
     const scoring = { recorded, overrides, ...this.outside(stores) };
-    const ran = await run(services);
+    if (ran.ended) {
+      const { event, record } = ran.ended;
+      scoring.services.ended = { event, findRequest: () => placeRequest(this.setup.findPlan(trial, record), input) };
+    }
     if (isFatal) this.stopAtFatal('model_error');
     const score = async (): Promise<void> => {
       const error = this.setup.findProblem?.(trial, ran);

@@ -87,10 +87,10 @@ function listClasses({ metrics }: Scorers, gold: Json): TrialEvent['classes'] {
   return metrics.map(({ readClass }) => (readClass ? clip(readClass(gold) ?? '', ANSWER_CHARACTERS) : null));
 }
 
-/** A pairwise judge is left out. To it a failed trial is a blank output, which ties with another. */
+/** To a pairwise judge a failed trial is a blank output, and an environment holds what was done before the failure. */
 function listZeros({ list }: Scorers): [string, Score][] {
   return list
-    .filter(({ method }) => !method.against)
+    .filter(({ method }) => !method.against && !method.inEnvironment)
     .map(({ name, each }) => [name, { score: 0, ...(each && { steps: [0] }), unextracted: false }]);
 }
 

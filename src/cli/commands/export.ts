@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { SimAgentError } from '../../base/errors.js';
 import { fileError, writeText } from '../../base/files.js';
-import { printable, suggest } from '../../base/text.js';
+import { plural, printable, suggest } from '../../base/text.js';
+import { openJournal } from '../../journal/address.js';
 import { checkViewTarget, findJournal, isSweep } from '../../journal/folders.js';
 import type { AnyReport } from '../../records/load-report.js';
 import { loadReport } from '../../records/load-report.js';
+import { readRun } from '../../records/read-run.js';
 import { readSweep } from '../../records/read-sweep.js';
 import { chatLines } from '../../report/chat-lines.js';
 import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
+import { describeChanges, writeChangedFiles } from '../../report/environment-changes.js';
 import { otlpPieces } from '../../report/otel.js';
 import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
 import { readWholeTrace } from '../../report/read-trace.js';
@@ -35,9 +38,17 @@ const OF_SWEEP: Record<string, (report: AnyReport, figure?: string) => string> =
 
 export default async function exportJournal(
   run: string,
-  flags: JournalFlags & { format?: string; figure?: string; out?: string; transcripts?: boolean; trials?: string },
+  flags: JournalFlags & {
+    format?: string;
+    figure?: string;
+    out?: string;
+    transcripts?: boolean;
+    trials?: string;
+    files?: string;
+  },
 ): Promise<undefined> {
   const folder = findJournal(run, flags.journalDir);
+  if (flags.files !== undefined) return exportFiles(folder, flags.files, flags);
   if (flags.transcripts) {
     const journals = writeTranscripts(folder);
     return void new Output(flags).result({ journal: folder, journals }, () =>
@@ -71,6 +82,21 @@ export default async function exportJournal(
   }
   for (const piece of pieces)
     await new Promise<void>((resolve) => writeOut(process.stdout.isTTY ? printable(piece) : piece, resolve));
+}
+
+function exportFiles(address: string, dir: string, flags: JournalFlags): undefined {
+  if (isSweep(address))
+    throw new SimAgentError(
+      `${address} is a sweep, and --files takes one trial. Name one as the column journal of its trials.csv does.`,
+    );
+  const { aftermath } = readRun(openJournal(address));
+  if (!aftermath)
+    throw new SimAgentError(`${address} had no environment, or stopped before its agents ended. It has no files.`);
+  const output = new Output(flags);
+  const left = { folder: dir, files: writeChangedFiles(aftermath, dir), ...describeChanges(aftermath) };
+  output.result(left, () => (process.stdout.isTTY ? printable(left.diff) : left.diff).replace(/\n$/, ''));
+  const lack = left.isWhole ? '' : ' Some changes were too large to keep.';
+  output.note(`${plural(left.files.length, 'file')} in ${dir}.${lack}`, 'dim');
 }
 
 async function piecesOf(folder: string, format: string, figure?: string): Promise<Iterable<string>> {

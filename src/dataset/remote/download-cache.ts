@@ -3,10 +3,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import fse from 'fs-extra';
 import * as z from 'zod';
+import { findCacheHome } from '../../base/cache-home.js';
 import { chunksOf, fileError } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
 
@@ -23,7 +23,7 @@ export interface Body {
 }
 
 export function findCacheFolder(): string {
-  return resolve(process.env.XDG_CACHE_HOME?.trim() || join(homedir(), '.cache'), 'sim-agent', 'downloads');
+  return join(findCacheHome(), 'downloads');
 }
 
 export function hashFile(file: string): Content {

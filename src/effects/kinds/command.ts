@@ -11,6 +11,7 @@ import {
   type Mount,
   mountsOf,
   noSuchProgram,
+  refuseArguments,
   SandboxError,
 } from '../../sandbox/backend.js';
 import { maskEnvFiles } from '../../sandbox/env-masks.js';
@@ -44,9 +45,6 @@ export interface CommandExtras<Extra> {
   collect(folder: string, result: CommandResult): Extra;
 }
 
-// The system refuses a longer argument.
-const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
-
 export function callCommand<Extra extends object = object>(
   effects: Effects,
   call: CommandCall,
@@ -55,7 +53,7 @@ export function callCommand<Extra extends object = object>(
   const { argv, autonomy, files, mounts, timeoutS, tree } = call;
   const origin = (outside: EffectEnvironment): Promise<string> =>
     orStop(effects, 'sandbox_error', () =>
-      sandboxOf(outside).origin(
+      requireSandbox(outside).origin(
         mounts.map(({ folder }) => folder),
         outside.sweep !== undefined,
       ),
@@ -85,7 +83,7 @@ export function scratchOf({ scratch }: EffectEnvironment): string {
   return scratch;
 }
 
-function sandboxOf({ sandbox }: EffectEnvironment): Sandbox {
+export function requireSandbox({ sandbox }: EffectEnvironment): Sandbox {
   if (!sandbox) throw new SandboxError('This run has no sandbox.');
   return sandbox;
 }
@@ -113,11 +111,7 @@ async function runInScratch<Extra>(
         ...(extras?.mounts?.(scratch) ?? []),
       ],
     };
-    // An argument may be a model's text, and then this is the model's fault.
-    const isPassable = argv.every((word) => !word.includes('\0') && Buffer.byteLength(word) <= MAX_ARGUMENT_BYTES);
-    running = isPassable
-      ? sandboxOf(outside).run(job, control.signal)
-      : Promise.resolve({ exitCode: 126, output: 'An argument is longer than 128 KB, or has a zero byte.' });
+    running = refuseArguments(argv) ?? requireSandbox(outside).run(job, control.signal);
     const result = await outside.interrupts.race(running, control);
     const missing = findMissingTool(planned, result, tree !== undefined);
     if (missing) throw noSuchProgram(missing, 'Install it, or (mount "DIR") a folder that has it.');

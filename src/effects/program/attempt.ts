@@ -1,13 +1,16 @@
 import { MEGABYTE } from '../../base/files.js';
 import { RoundTrip } from '../../base/redaction.js';
 import { FatalStop, Stop } from '../../base/stop.js';
-import { openEndpoint } from '../../models/endpoint/endpoint.js';
+import { type Endpoint, openEndpoint } from '../../models/endpoint/endpoint.js';
 import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
 import { Declined } from '../../models/endpoint/protocol.js';
+import { SandboxError } from '../../sandbox/backend.js';
 import { PLAN_FOLDER, type Workplace } from '../../sandbox/private-copy.js';
 import { describeUnset, describeWithheld, ProgramEnvironment } from '../../sandbox/program-environment.js';
 import { TrustedProcess } from '../../sandbox/trusted-process.js';
 import type { EffectEnvironment } from '../effect.js';
+import type { RunEnvironment } from '../environment/run-environment.js';
+import { blameInEnvironment, startInEnvironment } from './in-environment.js';
 import type { ProgramRun } from './program-call.js';
 import type { ProgramCalls } from './program-calls.js';
 import { explainExit } from './program-exit.js';
@@ -42,11 +45,13 @@ export class Attempt {
     private readonly calls: ProgramCalls,
     private readonly place: Workplace,
     private readonly outside: EffectEnvironment,
+    /** Only with `(in environment)`. */
+    private readonly inside?: RunEnvironment,
   ) {}
 
   /** Gives what it printed. */
   async run(): Promise<string> {
-    const { program, subject, place } = this;
+    const { program, subject, place, inside } = this;
     const { models, interrupts } = this.outside;
     const environment = new ProgramEnvironment(program, ENDPOINT_VARIABLES);
     if (environment.unset.length > 0)
@@ -61,7 +66,7 @@ export class Attempt {
     });
     const printed: Buffer[] = [];
     try {
-      const running = new TrustedProcess(place.enter(program, endpoint.environment(environment.variables)));
+      const running = await this.start(endpoint, environment);
       this.running = running;
       running.child.stdin.end(place.reveal(program.input));
       this.collect(running, printed);
@@ -84,6 +89,8 @@ export class Attempt {
         environment,
         wanted,
       });
+      if (inside)
+        this.crash = blameInEnvironment(inside, this.crash, { subject, exit, complaint, hasAsked: this.hasAsked });
     } catch (error) {
       this.fail(error);
     }
@@ -116,6 +123,15 @@ export class Attempt {
     const answer = await calls.answer(request, hungUp);
     this.replies.push(answer.reply.text, JSON.stringify(answer.toolCalls));
     return place.reveal(this.secrets.restore(answer));
+  }
+
+  private async start(endpoint: Endpoint, { variables }: ProgramEnvironment): Promise<TrustedProcess> {
+    const { program, place, inside, calls } = this;
+    if (!inside) return new TrustedProcess(place.enter(program, endpoint.environment(variables)));
+    const watcher = { isWaiting: () => calls.isWaiting, fail: (error: unknown) => this.fail(error) };
+    return startInEnvironment(inside, program, endpoint.environment, watcher).catch((error: unknown) => {
+      throw error instanceof SandboxError ? new Stop('environment_error', `${this.subject}: ${error.message}`) : error;
+    });
   }
 
   /** A trial whose call was refused is not the program that its user would run, even if it goes on. */

@@ -9,6 +9,7 @@ export interface ProgramCall {
   /** The names in its `(env …)`. */
   env?: string[];
   files: Module['files'];
+  isInEnvironment: boolean;
   timeoutS: number;
   maxCalls: number;
   /** It answers, unless a request names one of `declared`. */

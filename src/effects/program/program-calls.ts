@@ -51,6 +51,10 @@ export class ProgramCalls {
     private readonly effects: Effects,
   ) {}
 
+  get isWaiting(): boolean {
+    return this.made.some(({ isSettled }) => !isSettled);
+  }
+
   /** Whether the program stopped waiting for a reply, and has not asked for it again. */
   get hasAbandoned(): boolean {
     return this.made.some(({ state }) => state === 'abandoned');

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { PACKAGE_ROOT } from '../../base/package.js';
-import { type CommandCall, callCommand } from '../../effects/kinds/command.js';
+import type { CommandCall } from '../../effects/kinds/command.js';
 import type { Language } from '../../replies/code/lines.js';
 import type { CommandResult } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
-import { type CommandCheck, isolationOf, needProgram, noteCommand, readFiles } from '../command.js';
+import { noteCommand, readFiles } from '../command.js';
 import type { Definition } from '../definition.js';
+import { type CommandCheck, readSite } from '../site.js';
 import { prepareForNode } from './node-program.js';
 import { makeCodeFinder, renderProgram } from './program.js';
 
@@ -40,31 +41,35 @@ export function testsCheck(field: Field, definition: Definition, names: string[]
   const files = readFiles(options, definition, names);
   const taken = files.find(({ path }) => path === file || path.split('/')[0] === FOLDER);
   if (taken) field.error(`(tests …) writes ${file} and ${FOLDER}/ itself. Give the file ${taken.path} another name.`);
-  const isolation = isolationOf(definition, options);
-  options.finish();
-  needProgram(definition, program, isolation);
   noteCommand(definition, 'command', [program, template.text]);
   const runner: CommandCall['files'] = scripts.map((name) => [
     `${FOLDER}/${name}`,
     readFileSync(`${PACKAGE_ROOT}dist/runners/${name}`, 'utf8'),
   ]);
 
-  return async (context, effects, tree) => {
-    const rendered = renderProgram(template, context, language);
-    const { text, layout } = language === 'node' ? prepareForNode(rendered) : rendered;
-    const result = await callCommand(effects, {
-      ...isolation,
-      argv: [program, `${FOLDER}/${scripts[0]}`, file],
-      files: [
-        ...files.map((each): [string, string] => [each.path, each.template.render(context, makeCodeFinder(language))]),
-        ...runner,
-        [`${FOLDER}/layout.json`, JSON.stringify(layout)],
-        [file, text],
-      ],
-      tree,
-    });
-    return result.exitCode === 0 ? { status: 'ok' } : { status: 'fail', critique: explain(result, isolation.timeoutS) };
-  };
+  const check = readSite(options, definition, names, {
+    program,
+    render(context) {
+      const rendered = renderProgram(template, context, language);
+      const { text, layout } = language === 'node' ? prepareForNode(rendered) : rendered;
+      return {
+        argv: [program, `${FOLDER}/${scripts[0]}`, file],
+        files: [
+          ...files.map((each): [string, string] => [
+            each.path,
+            each.template.render(context, makeCodeFinder(language)),
+          ]),
+          ...runner,
+          [`${FOLDER}/layout.json`, JSON.stringify(layout)],
+          [file, text],
+        ],
+      };
+    },
+    judge: (result, timeoutS) =>
+      result.exitCode === 0 ? { status: 'ok' } : { status: 'fail', critique: explain(result, timeoutS) },
+  });
+  options.finish();
+  return check;
 }
 
 function explain({ stopped, output }: CommandResult, timeoutS: number): string {

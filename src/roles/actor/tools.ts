@@ -1,22 +1,20 @@
-import { posix } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { asText, isObject, type Json, type JsonObject, parseJson } from '../../base/json.js';
 import { clip, suggest } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { McpServer } from '../../effects/mcp/mcp-server.js';
-import { isolationOf, needProgram, noteCommand } from '../../kit/command.js';
+import { noteCommand } from '../../kit/command.js';
 import { type Definition, parsePath } from '../../kit/definition.js';
 import { objectSchema } from '../../kit/json-schema.js';
 import { ANY_VALUE } from '../../kit/prompt.js';
 import { whyUncheckable } from '../../replies/json-schema.js';
-import { WORK_FOLDER } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
 import { isModulePath } from '../../syntax/sources.js';
+import { BUILT_IN, builtInTool } from './built-in-tools.js';
 import { readServer } from './mcp-tools.js';
-import type { Tool, ToolResult } from './mind.js';
+import type { Tool } from './mind.js';
 import { Mind } from './mind.js';
-import { callToolCommand } from './tool-command.js';
 
 export type ToolReturn = { output: Json; state?: Json; success?: boolean };
 
@@ -34,10 +32,6 @@ const RETURNED: ReturnShape<ToolReturn> = {
       ),
     }),
 };
-const CONTENT_FILE = '.sim-agent-content';
-const WRITE_SCRIPT = `exec < ${CONTENT_FILE}; rm -f ${CONTENT_FILE}; mkdir -p -- "$(dirname -- "$1")" && cat > "$1"`;
-
-const BUILT_IN = { bash: ['command'], read_file: ['path'], write_file: ['path', 'content'], memory_recall: ['query'] };
 
 /** An actor's own tools, and the MCP servers whose tools it has too. */
 export function toolsOf(definition: Definition): { tools: ActorTool[]; servers: McpServer[] } {
@@ -126,61 +120,6 @@ function declaredTool(field: Field, definition: Definition): ActorTool {
   };
   fields.finish();
   return tool;
-}
-
-function builtInTool(name: keyof typeof BUILT_IN, definition: Definition): Tool {
-  const { texts } = definition.scope;
-  const tool = {
-    name,
-    description: texts.get(name)(),
-    schema: objectSchema(Object.fromEntries(BUILT_IN[name].map((key) => [key, { type: 'string' }]))),
-  };
-  if (name === 'memory_recall') {
-    const run: Tool['run'] = async ({ query }, effects) => {
-      const episodes = await effects.shared(Mind).recall(effects, asText(query));
-      return {
-        output: JSON.stringify(episodes.map(({ turn, text }) => ({ turn, text: text.slice(0, 1000) }))),
-        success: true,
-      };
-    };
-    return { ...tool, run };
-  }
-  const isolation = isolationOf(definition, definition.fields);
-  needProgram(definition, name === 'bash' ? 'bash' : 'sh', isolation);
-  noteCommand(definition, 'tool command', [name]);
-  const [notKept, tooLarge, retry] = [
-    texts.get('fileNotKept')(),
-    texts.get('filesTooLarge')(),
-    texts.get('approveRetry'),
-  ];
-  const run = async ({ command, path, content }: JsonObject, effects: Effects): Promise<ToolResult> => {
-    const place = asText(path).replace(/^~\//, '/home/agent/');
-    const argv = {
-      bash: ['bash', '-c', asText(command)],
-      read_file: ['cat', '--', place],
-      write_file: ['sh', '-c', WRITE_SCRIPT, 'sh', place],
-    }[name];
-    const call = {
-      ...isolation,
-      argv,
-      files: name === 'write_file' ? [[CONTENT_FILE, asText(content)] as [string, string]] : [],
-    };
-    const mind = effects.shared(Mind);
-    const { files } = mind;
-    let result = await callToolCommand(effects, call);
-    const reached = result.decoys;
-    if (result.stopped === 'timeout' && (await mind.approves(effects, retry({ tool: name })))) {
-      mind.files = files;
-      result = await callToolCommand(effects, { ...call, timeoutS: 2 * call.timeoutS });
-    }
-    const { output, exitCode, changes } = result;
-    const decoys = [...new Set([...reached, ...result.decoys])];
-    const isLost =
-      name === 'write_file' && exitCode === 0 && !posix.resolve(WORK_FOLDER, place).startsWith(`${WORK_FOLDER}/`);
-    const loss = isLost ? notKept : changes ? undefined : tooLarge;
-    return { output: loss ? `${output}\n${loss}` : output, success: exitCode === 0 && !loss, decoys };
-  };
-  return { ...tool, run };
 }
 
 function jsonFile(field: Field, { scope }: Definition): Json {

@@ -115,6 +115,8 @@ function checkStage<Value extends Json>(
   const fields = inline?.fields(`(${name} …)`);
   const check = fields && readCheck(fields, definition, SEARCH_NAMES);
   if (!check) fields?.error(`(${name} …) needs (command …) or (tests …). Add one.`);
+  if (check?.inEnvironment)
+    fields?.error('A search tries many branches, and an environment has one state. Remove (in environment).');
   fields?.finish();
   return check && { calls: 0, run: async (context, effects, tree) => read(await check(context, effects, tree())) };
 }

@@ -126,9 +126,10 @@ function EffectView({ calls, effect, step }: { calls: Calls; effect: TraceEffect
   );
 }
 
-function EffectValue({ kind, value }: { kind: string; value: Json }): JSX.Element {
+function EffectValue({ kind, value }: { kind: string; value: Json }): JSX.Element | null {
   if (kind === 'patch') return <Patch text={asText(value)} />;
-  if (kind === 'command' && isObject(value))
+  if (kind === 'environment' && value === null) return null;
+  if (['command', 'environment'].includes(kind) && isObject(value))
     return <Passage label={`Exit ${value.exitCode ?? value.stopped}`} value={value.output} kind="code" />;
   return <Passage label={kind === 'program' ? 'Printed' : undefined} value={value} />;
 }

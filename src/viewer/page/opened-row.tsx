@@ -6,6 +6,7 @@ import { CAUSES } from '../../report/doubt-text.js';
 import type { Calls, Cell, Line, Transcript } from '../page-data.js';
 import { goTo } from './address.js';
 import { EffectList } from './effect-view.js';
+import { EnvironmentView } from './environment-view.js';
 import { SideBySide } from './pair-page.js';
 import { usePart } from './parts.js';
 import { Verdicts } from './scenario-view.js';
@@ -96,6 +97,7 @@ function TrialView({
       ) : (
         <Passage label="Output" value={output ?? cell.output} kind="reply" />
       )}
+      <EnvironmentView left={transcript?.trace.environment} />
       {(trace || !damage) && (
         <p class="muted">
           {trace ? 'As a page of its own' : 'Its transcript is left out. To open it'}, in the folder of the journals:{' '}

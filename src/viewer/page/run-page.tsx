@@ -6,6 +6,7 @@ import { lacksTokens, listCostFigures } from '../../report/paid-text.js';
 import type { RunTrace, TraceStep } from '../../report/trace.js';
 import type { RunSummary } from '../page-data.js';
 import { goTo, linkTo, useAddress } from './address.js';
+import { EnvironmentView } from './environment-view.js';
 import { usePart } from './parts.js';
 import { RoleDetails } from './role-details.js';
 import { Turns, Verdicts } from './scenario-view.js';
@@ -145,6 +146,7 @@ function Overview({ trace }: { trace: RunTrace }): JSX.Element {
   return (
     <>
       {input !== null && <Passage label="Input" value={input} />}
+      <EnvironmentView left={trace.environment} />
       {[...latest].map(([agent, place]) => (
         <section key={agent}>
           <h3>

@@ -1,0 +1,94 @@
+// The start and the end of a live environment. A replay loads none of this.
+
+import { resolve } from 'node:path';
+import { redact } from '../../base/redaction.js';
+import { FatalStop } from '../../base/stop.js';
+import type { EnvironmentEvent } from '../../journal/environment-event.js';
+import type { RunResult } from '../../records/result.js';
+import { SandboxError } from '../../sandbox/backend.js';
+import { Environment, type Surroundings } from '../../sandbox/environment/environment.js';
+import { checkTask } from '../../sandbox/environment/harbor/check-task.js';
+import { hashApartCommand, loadApartCommand, loadSpec } from '../../sandbox/environment/requests.js';
+import { type ApartRequest, type EnvironmentRequest, listSources } from '../../sandbox/environment/spec.js';
+import { hashCopy } from '../../sandbox/environment/staging.js';
+import type { EffectEnvironment } from '../effect.js';
+import { requireSandbox } from '../kinds/command.js';
+import { runApart } from './commands.js';
+import { findReplacedPrograms } from './replaced-programs.js';
+import type { PlacedRequest, RunEnvironment } from './run-environment.js';
+import { untilInterrupted } from './until-interrupted.js';
+
+/** It ends with the run's other connections. */
+export async function openEnvironment(
+  { request, folder }: PlacedRequest,
+  mounts: Pick<Surroundings, 'mounted' | 'apartFolders'>,
+  outside: EffectEnvironment,
+): Promise<Environment> {
+  const { sweep, scratch, connections } = outside;
+  const sandbox = requireSandbox(outside);
+  const spec = loadSpec(request, folder);
+  const hidden = [folder, ...(request.task ? [resolve(folder, request.task, '..')] : []), ...(sweep?.withheld ?? [])];
+  const environment = await untilInterrupted(outside, async (signal) => {
+    const opened = await Environment.open(spec, { sandbox, scratch, hidden, ...mounts }, signal);
+    return connections.of(opened, () => opened);
+  });
+  const [digest, stamped] = [environment.setup.image?.digest, spec.image && sweep?.images?.get(spec.image)];
+  if (stamped && digest !== stamped)
+    throw new FatalStop(
+      'source_changed',
+      `The image ${spec.image} is ${digest} here, and the sweep began with ${stamped}. Get that one and resume, or fork the sweep.`,
+    );
+  return environment;
+}
+
+export async function startRunEnvironment(run: RunEnvironment, outside: EffectEnvironment): Promise<void> {
+  const { folder, mounts } = run;
+  const request = run.request as EnvironmentRequest;
+  const { sweep, scratch, scoring } = outside;
+  const sandbox = requireSandbox(outside);
+  requireUnchanged(request, folder, outside);
+  await sandbox.origin(mounts.mounted, sweep !== undefined);
+  // This machine may be another than the one that checked the task, as on a queue.
+  const problem =
+    request.task &&
+    (await untilInterrupted(outside, (signal) => checkTask(request, folder, { sandbox, scratch, hidden: [] }, signal)));
+  if (problem) throw new SandboxError(`The task ${request.task} fails its check on this machine: ${problem}.`);
+  const apartFolders = [...mounts.apartFolders, ...(scoring?.mounted ?? [])];
+  run.live = await openEnvironment({ request, folder }, { ...mounts, apartFolders }, outside);
+}
+
+/** Journals what the agents left, and what the scorers' commands make of it while the agents' servers still run. */
+export async function endRunEnvironment(
+  live: Environment,
+  result: RunResult,
+  outside: EffectEnvironment,
+): Promise<void> {
+  const { scoring, journal } = outside;
+  const aftermath = await live.takeAftermath();
+  const verdicts: EnvironmentEvent['verdicts'] = {};
+  for (const request of scoring?.listCommands(result) ?? []) {
+    const folder = scoring?.folder ?? '';
+    requireUnchanged(request, folder, outside);
+    const command = loadApartCommand(request, folder);
+    verdicts[hashApartCommand(command)] ??= await runApart(live, command, outside);
+  }
+  const replaced = scoring && findReplacedPrograms(aftermath.changes, live.setup);
+  if (replaced) journal?.append({ type: 'warning', text: replaced });
+  journal?.append(redact({ type: 'environment', ...aftermath, verdicts }));
+}
+
+/** One table never mixes the trials of two versions of a file. */
+function requireUnchanged(
+  request: EnvironmentRequest | ApartRequest,
+  folder: string,
+  { sweep }: EffectEnvironment,
+): void {
+  for (const source of listSources(request).map((path) => resolve(folder, path))) {
+    const stamp = sweep?.copies?.get(source);
+    if (stamp === undefined || stamp === hashCopy({ source, isWhole: true })) continue;
+    throw new FatalStop(
+      'source_changed',
+      `${source} has changed since the sweep began. Undo that and resume, or fork the sweep.`,
+    );
+  }
+}

@@ -1,0 +1,55 @@
+// A scorer's command, once its trial's environment has gone.
+
+import { Stop } from '../../base/stop.js';
+import { clip } from '../../base/text.js';
+import type { CommandVerdict } from '../../journal/environment-event.js';
+import { CHANGE_LIMITS } from '../../sandbox/environment/changes.js';
+import { hashApartCommand, loadApartCommand } from '../../sandbox/environment/requests.js';
+import type { ApartRequest } from '../../sandbox/environment/spec.js';
+import type { EffectEnvironment } from '../effect.js';
+import { runApart } from './commands.js';
+import { openEnvironment } from './life.js';
+import { untilInterrupted } from './until-interrupted.js';
+
+const FORK = 'Fork the sweep with this scorer, which runs the commands again and reuses the replies.';
+
+/** Gives what it gave as its trial ended. A command that is new runs on what the record has of the agents' work. */
+export async function runScorer(
+  request: ApartRequest,
+  folder: string,
+  outside: EffectEnvironment,
+): Promise<CommandVerdict> {
+  const { ended } = outside;
+  if (!ended)
+    throw new Stop('scorer_error', 'This trial had no environment to score. Declare one, and fork the sweep.');
+  const { verdicts, running, isWhole, changes, base } = ended.event;
+  const command = loadApartCommand(request, folder);
+  const known = verdicts[hashApartCommand(command)];
+  if (known) return known;
+  if (running.length > 0)
+    throw new Stop(
+      'scorer_error',
+      `Processes were running when this trial ended (${clip(running.join(', '), 100)}), and a record keeps only files. ${FORK}`,
+    );
+  if (!isWhole)
+    throw new Stop(
+      'scorer_error',
+      `The record lacks some of what the agents changed, since it keeps at most ${CHANGE_LIMITS.entries} files and ${CHANGE_LIMITS.megabytes} MB. ${FORK}`,
+    );
+  const placed = ended.findRequest();
+  if (!placed)
+    throw new Stop('scorer_error', "This needs the trial's environment. Give this file the study's (environment …).");
+  const environment = await openEnvironment(
+    placed,
+    { mounted: placed.mounted, apartFolders: command.mounted },
+    outside,
+  );
+  try {
+    if (environment.base !== base)
+      throw new Stop('scorer_error', `The environment's image, files or setup are not those of the trial. ${FORK}`);
+    await untilInterrupted(outside, (signal) => environment.restore(changes, signal));
+    return await runApart(environment, command, outside);
+  } finally {
+    await environment.close();
+  }
+}

@@ -1,0 +1,52 @@
+// The root that a command sees when it runs apart. Each folder at the top that gets one of its files is a copy, on the
+// holder's disk. The others are the agents' own, so that a test meets their servers' files and sockets.
+//
+// Mounting the files over the agents' root would not do: a process there could rename the folder that they lie in.
+
+import { lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { OwnFiles } from '../machine.js';
+import { type Holder, INBOX, OWN, ROOT } from './holder.js';
+
+/** A command line has room for no more, and an agent may have made any number. */
+const MOST_AT_TOP = 500;
+
+/** `cp -n` puts nothing over our files. It may fail on a file that an agent's process is removing. */
+const COPY_SCRIPT = `set -e; view=$1 staged=$2 merged=$3; shift 3
+cp -a "$staged" "$view"
+while [ "$merged" -gt 0 ]; do cp -anx -- "${ROOT}/$1" "$view/" 2>/dev/null || :; merged=$((merged - 1)); shift; done
+for path; do rm -rf -- "$view$path"; cp -a -- "$staged$path" "$view$path"; done`;
+
+export interface OwnView {
+  /** Its place in the holder. */
+  folder: string;
+  /** For bubblewrap. */
+  flags: string[];
+}
+
+export async function layOutView(holder: Holder, { staged, replaced, mounts }: OwnFiles): Promise<OwnView> {
+  const folder = `${OWN}/${basename(staged)}`;
+  const own = readdirSync(staged);
+  const merged = own.filter((name) => !replaced.includes(`/${name}`));
+  const args = [folder, `${INBOX}/${basename(staged)}`, String(merged.length), ...merged, ...replaced];
+  await holder.runScript("lay out a command's files", COPY_SCRIPT, args);
+  const shared = readdirSync(holder.reach(ROOT))
+    .filter((name) => !own.includes(name) && name !== 'proc')
+    .sort((left, right) => left.length - right.length)
+    .slice(0, MOST_AT_TOP);
+  const flags = [
+    ...['--bind', folder, '/', ...shared.flatMap((name) => share(holder, name)), '--bind', '/proc', '/proc'],
+    ...mounts.flatMap(({ source, target }) => ['--ro-bind', holder.locate(source), target]),
+  ];
+  return { folder, flags };
+}
+
+function share(holder: Holder, name: string): string[] {
+  const file = holder.reach(`${ROOT}/${name}`);
+  try {
+    if (lstatSync(file).isSymbolicLink()) return ['--symlink', readlinkSync(file), `/${name}`];
+  } catch {
+    return [];
+  }
+  return ['--dev-bind-try', `${ROOT}/${name}`, `/${name}`];
+}

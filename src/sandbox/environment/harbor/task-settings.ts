@@ -1,0 +1,130 @@
+// A task's `task.toml`.
+
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, TomlError } from 'smol-toml';
+import * as z from 'zod';
+import { SimAgentError } from '../../../base/errors.js';
+import { MAX_SOURCE_MEGABYTES, readText } from '../../../base/files.js';
+import type { JsonObject } from '../../../base/json.js';
+import { isRoot } from '../settings.js';
+
+const MAX_SECONDS = 1_000_000;
+const MEGABYTES_IN: Record<string, number> = { G: 1024, M: 1, K: 1 / 1024 };
+const FROM_HOST = /^\$\{([^}:]+)(?::-(.*))?\}$/s;
+
+const seconds = z.coerce.number().positive().max(MAX_SECONDS);
+const megabytes = z.coerce.number().int().positive();
+/** Earlier tasks write a size like "2G". */
+const size = z
+  .string()
+  .regex(/^\s*\d+(\.\d+)?\s*[GMK]\s*$/i)
+  .transform((text) => Math.ceil(Number.parseFloat(text) * (MEGABYTES_IN[text.trim().slice(-1).toUpperCase()] ?? 1)));
+const variables = z.record(z.string(), z.coerce.string()).default({});
+const networkMode = z.enum(['no-network', 'public', 'allowlist']).optional();
+const phase = { timeout_sec: seconds.optional(), user: z.coerce.string().optional(), network_mode: networkMode };
+const list = z.array(z.unknown()).default([]);
+
+const environment = z
+  .object({
+    docker_image: z.string().optional(),
+    os: z.string().default('linux'),
+    workdir: z.string().optional(),
+    memory_mb: megabytes.optional(),
+    memory: size.optional(),
+    storage_mb: megabytes.optional(),
+    storage: size.optional(),
+    gpus: z.number().default(0),
+    tpu: z.unknown().optional(),
+    mcp_servers: list,
+    skills_dir: z.string().optional(),
+    env: variables,
+    network_mode: networkMode,
+    allow_internet: z.boolean().optional(),
+    healthcheck: z
+      .object({
+        command: z.string(),
+        interval_sec: z.number().default(5),
+        start_period_sec: z.number().default(0),
+        retries: z.number().default(3),
+      })
+      .optional(),
+  })
+  .transform(({ memory, storage, allow_internet, ...rest }) => ({
+    ...rest,
+    memory_mb: rest.memory_mb ?? memory,
+    storage_mb: rest.storage_mb ?? storage,
+    network_mode: rest.network_mode ?? (allow_internet === false ? 'no-network' : 'public'),
+  }));
+
+const SETTINGS = z.object({
+  metadata: z
+    .record(z.string(), z.unknown())
+    .transform((value): JsonObject => JSON.parse(JSON.stringify(value)))
+    .prefault({}),
+  environment: environment.prefault({}),
+  agent: z.object(phase).prefault({}),
+  verifier: z
+    .object({
+      ...phase,
+      env: variables,
+      environment_mode: z.string().optional(),
+      environment: z.unknown().optional(),
+      collect: list,
+    })
+    .prefault({}),
+  solution: z.object({ env: variables }).prefault({}),
+  steps: list,
+});
+
+export type TaskSettings = z.infer<typeof SETTINGS>;
+
+export function readSettings(file: string): TaskSettings {
+  try {
+    const { data, error } = SETTINGS.safeParse(parse(readText(file, MAX_SOURCE_MEGABYTES)));
+    if (data) return data;
+    const [{ path = [], message = '' } = {}] = error.issues;
+    throw new SimAgentError(`${file}: ${path.join('.')} is not as Harbor's format has it (${message}). Mend it.`);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new SimAgentError(`${file}:${error.line}: ${error.message.split('\n')[0]}. Mend it.`);
+  }
+}
+
+/** No variable of this machine goes into a task. One that has a default gets that. */
+export function fillVariables(given: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(given).map(([name, value]) => [name, FROM_HOST.exec(value)?.[2] ?? value]));
+}
+
+/** Each as a phrase that follows "it needs". */
+export function listUnsupported(settings: TaskSettings, folder: string, allowsNetwork: boolean): string[] {
+  const { environment: own, agent, verifier, solution, steps } = settings;
+  const has = (path: string): boolean => existsSync(join(folder, path));
+  const modes = new Set([
+    own.network_mode,
+    agent.network_mode ?? own.network_mode,
+    verifier.network_mode ?? own.network_mode,
+  ]);
+  const fromHost = [own.env, verifier.env, solution.env]
+    .flatMap(Object.values)
+    .flatMap((value) => (FROM_HOST.exec(value)?.[2] === undefined && FROM_HOST.exec(value)?.[1]) || []);
+  const user = [agent.user, verifier.user].find((each) => each !== undefined && !isRoot(each));
+  const needs = [
+    ['yaml', 'yml'].some((ending) => has(`environment/docker-compose.${ending}`)) &&
+      'several containers (docker-compose.yaml)',
+    steps.length > 0 && 'several steps',
+    own.os.toLowerCase() !== 'linux' && `the system ${own.os}`,
+    (own.gpus > 0 || own.tpu !== undefined) && 'a GPU or a TPU',
+    own.mcp_servers.length > 0 && 'MCP servers',
+    own.skills_dir !== undefined && 'skills (skills_dir)',
+    (verifier.environment !== undefined || verifier.environment_mode === 'separate') &&
+      'a separate environment for its tests',
+    verifier.collect.length > 0 && 'commands that collect artifacts (verifier.collect)',
+    user !== undefined && `the user ${user}, where there is only root`,
+    fromHost.length > 0 && `the variable ${fromHost.join(', ')} of this machine`,
+    allowsNetwork && modes.has('allowlist') && 'a list of allowed hosts',
+    allowsNetwork && modes.size > 1 && 'another network for its agent than for its tests or its setup',
+    steps.length === 0 && !has('tests/test.sh') && 'a tests/test.sh, which it lacks',
+  ];
+  return needs.filter((need) => typeof need === 'string');
+}

@@ -1,0 +1,47 @@
+// What follows for an environment's commands from its declaration and its image.
+
+import { posix } from 'node:path';
+import { mountsOf, SandboxError, WORK_FOLDER } from '../backend.js';
+import { sizeRuntimes } from '../threads.js';
+import { pathFor, SYSTEM_PATH } from '../view.js';
+import type { Image } from './images.js';
+import type { EnvironmentSpec } from './spec.js';
+
+/** Where Harbor's tasks work by custom. */
+const TASK_FOLDER = '/app';
+const ROOT_USER = /^((root|0)(:.*)?)?$/;
+
+export function chooseWorkdir({ workdir, isTask }: EnvironmentSpec, image: Image | undefined): string {
+  const byDefault = isTask ? (image ? '/' : TASK_FOLDER) : WORK_FOLDER;
+  return posix.resolve('/', workdir || image?.workdir || byDefault);
+}
+
+export function chooseVariables(
+  { limits, variables }: EnvironmentSpec,
+  image: Image | undefined,
+  mounted: string[],
+): Record<string, string> {
+  const given = { ...image?.variables, ...variables };
+  return {
+    HOME: '/root',
+    LANG: 'C.UTF-8',
+    // Root would give each file back to its owner in the archive, and there is no other user.
+    TAR_OPTIONS: '--no-same-owner',
+    ...sizeRuntimes(limits.memoryMb),
+    ...given,
+    PATH: pathFor(mountsOf(mounted), given.PATH ?? SYSTEM_PATH),
+  };
+}
+
+/** Harbor starts an image's entry point, which may start its servers. */
+export function listEntryCommands({ isTask }: EnvironmentSpec, image: Image | undefined): string[][] {
+  if (!isTask || !image) return [];
+  if (!isRoot(image.user))
+    throw new SandboxError(`Its image runs as the user ${image.user}, and an environment has only root.`);
+  const inBackground = ['sh', '-c', '"$@" >/dev/null 2>&1 &', 'sh'];
+  return image.entrypoint.length > 0 ? [[...inBackground, ...image.entrypoint, 'sh', '-c', 'sleep infinity']] : [];
+}
+
+export function isRoot(user: string): boolean {
+  return ROOT_USER.test(user);
+}

@@ -1,0 +1,164 @@
+// Each row's environments, checked before any call. For a sweep, their images are fetched and their tasks are tried.
+
+import { dirname, join, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { tell } from '../base/listener.js';
+import { Stop } from '../base/stop.js';
+import { clip, plural } from '../base/text.js';
+import type { Stamps } from '../journal/event-fields.js';
+import type { BadTask } from '../journal/sweep-events.js';
+import { type Row, scorerInputOf } from '../records/row.js';
+import { SandboxError } from '../sandbox/backend.js';
+import { checkTask } from '../sandbox/environment/harbor/check-task.js';
+import { loadTask } from '../sandbox/environment/harbor/task.js';
+import { loadSpec } from '../sandbox/environment/requests.js';
+import { type EnvironmentRequest, listSources } from '../sandbox/environment/spec.js';
+import { hashCopy } from '../sandbox/environment/staging.js';
+import { findStats, isInside } from '../sandbox/folder-listing.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import { portablePath } from '../syntax/sources.js';
+import type { Study } from './study.js';
+import { listDataFiles } from './study-stamps.js';
+
+/** What a sweep gives for this, and what it is given back. */
+export interface Preparation {
+  /** On a queue there is none, unless the scorers need one. */
+  sandbox: Sandbox | undefined;
+  scratch: string;
+  signal?: AbortSignal;
+  onPrepare?: (what: string) => void;
+  stamps: Required<Pick<Stamps, 'copies' | 'images'>>;
+  badTasks: BadTask[];
+}
+
+type Placed = { request: EnvironmentRequest; folder: string; mounted: string[] };
+
+/** Gives the rows that can be run. With a `preparation`, that leaves out the tasks that fail their check. */
+export async function* checkEnvironments(
+  study: Study,
+  rows: AsyncIterable<Row>,
+  preparation?: Preparation,
+): AsyncGenerator<Row> {
+  const base = study.sources.folder;
+  const data = (await listDataFiles(study)).map((path) => resolve(base, path));
+  const checked: { row: Row; environments: Placed[]; sources: string[] }[] = [];
+  const unsupported: string[] = [];
+  for await (const row of rows) {
+    try {
+      const environments = listEnvironments(study, row);
+      const ofScorers = listScorersSources(study, row);
+      for (const placed of environments) refuseExposure(placed, data, ofScorers, base);
+      const sources = [...ofScorers, ...environments.flatMap(listWholeSources)];
+      const missing = sources.find((source) => !findStats(source));
+      if (missing)
+        throw new SimAgentError(
+          `there is no ${portablePath(base, missing)}. Check the path, which is relative to the file that names it.`,
+        );
+      unsupported.push(...findUnsupported(study, row, environments[0]));
+      checked.push({ row, environments, sources });
+    } catch (error) {
+      throw nameRow(error, study, row);
+    }
+  }
+  if (unsupported.length > 0)
+    throw new SimAgentError(
+      `An environment cannot give ${plural(unsupported.length, 'task')} what they need. Leave them out, as in (tasks "${study.dataset.name}" (without NAME…)).\n${unsupported.join('\n')}`,
+    );
+  let kept = 0;
+  for (const { row, environments, sources } of checked) {
+    const problem =
+      preparation &&
+      (await prepare(environments, sources, base, preparation).catch((error: unknown) =>
+        Promise.reject(nameRow(error, study, row)),
+      ));
+    if (problem) preparation.badTasks.push({ id: String(row.id), problem });
+    else kept += 1;
+    if (!problem) yield row;
+  }
+  if (kept > 0 || !preparation) return;
+  const lines = preparation.badTasks.slice(0, 10).map(({ id, problem }) => `  ${id}: ${problem}`);
+  throw new SimAgentError(
+    `No task passes its check, so there is none to run. If they install things, add (environment (network true)).\n${lines.join('\n')}`,
+  );
+}
+
+/** Gives the problem of a task that fails its check. */
+async function prepare(
+  environments: Placed[],
+  sources: string[],
+  base: string,
+  { sandbox, scratch, stamps, onPrepare, signal = new AbortController().signal }: Preparation,
+): Promise<string | undefined> {
+  for (const { request, folder } of sandbox ? environments : []) {
+    const spec = loadSpec(request, folder);
+    if (request.task) {
+      tell(onPrepare, `checking the task ${request.task}`);
+      const problem = await checkTask(request, folder, { sandbox: sandbox as Sandbox, scratch, hidden: [] }, signal);
+      if (problem) return problem;
+    } else if (request.image ?? request.dockerfile) tell(onPrepare, `preparing ${request.image ?? request.dockerfile}`);
+    const image = await sandbox?.prepareImage(spec, signal);
+    if (image && spec.image) stamps.images[spec.image] = image.digest;
+  }
+  for (const source of sources)
+    stamps.copies[portablePath(base, source) || '.'] ??= hashCopy({ source, isWhole: true });
+  return undefined;
+}
+
+/** Each once, however many variants have it. */
+function listEnvironments({ variants }: Study, { input }: Row): Placed[] {
+  const byText = new Map<string, Placed>();
+  for (const { environment, needs } of variants.map(({ compiled }) => compiled.plan)) {
+    if (!environment) continue;
+    const { folder, text } = environment;
+    const placed = byText.get(folder + text) ?? { request: environment.describe(input), folder, mounted: [] };
+    placed.mounted.push(...needs.environmentMounts);
+    byText.set(folder + text, placed);
+  }
+  return [...byText.values()];
+}
+
+function listWholeSources({ request, folder }: Placed): string[] {
+  return listSources(request).map((path) => resolve(folder, path));
+}
+
+function listScorersSources({ scorers, sources }: Study, row: Row): string[] {
+  const context = { input: scorerInputOf(row, []), gold: row.gold };
+  return scorers.list
+    .flatMap(({ method }) => method.inEnvironment?.listCopies(context) ?? [])
+    .map(({ source }) => resolve(sources.folder, source));
+}
+
+/** A scorer's file that the environment copies by its own name is meant to be seen, as tests that an agent may read are. */
+function refuseExposure({ request, folder, mounted }: Placed, data: string[], ofScorers: string[], base: string): void {
+  const shown = [...listWholeSources({ request: { ...request, task: undefined }, folder, mounted }), ...mounted];
+  const ofTask = request.task ? ['tests', 'solution'].map((name) => resolve(folder, request.task ?? '', name)) : [];
+  const secrets = [...data, ...ofTask, ...ofScorers.filter((source) => !shown.includes(source))];
+  for (const source of shown) {
+    const secret = secrets.find((path) => isInside(source, path));
+    if (secret === undefined) continue;
+    const isContext = request.dockerfile !== undefined && source === dirname(resolve(folder, request.dockerfile));
+    const [outer, inner] = [source, secret].map((path) => portablePath(base, path) || '.');
+    const cure = isContext
+      ? 'Give the Dockerfile a folder of its own.'
+      : 'Name a folder that has only what they may see.';
+    const meant = ofScorers.includes(secret) ? ` If they may see it, also (copy "${inner}" …) by itself.` : '';
+    throw new SimAgentError(`the agents would get ${outer}, and with it ${inner}, which scores them. ${cure}${meant}`);
+  }
+}
+
+function findUnsupported({ diagnostics, dataset }: Study, { id }: Row, placed: Placed | undefined): string[] {
+  if (!placed?.request.task) return [];
+  const { request, folder } = placed;
+  const { unsupported, solution } = loadTask(resolve(folder, request.task ?? ''), request.network);
+  if (!solution)
+    diagnostics.warn(
+      dataset.place,
+      `${join(request.task ?? '', 'solution/solve.sh')} is missing, so nothing shows that its tests can pass here.`,
+    );
+  return unsupported.length > 0 ? [`  ${id} needs ${unsupported.join(', and ')}`] : [];
+}
+
+function nameRow(error: unknown, { dataset }: Study, { id }: Row): unknown {
+  const isExpected = error instanceof SimAgentError || error instanceof SandboxError || error instanceof Stop;
+  return isExpected ? new SimAgentError(`${dataset.name}, row ${clip(String(id), 60)}: ${error.message}`) : error;
+}

@@ -1,0 +1,28 @@
+import type { JSX } from 'preact';
+import { plural } from '../../base/text.js';
+import type { RunTrace } from '../../report/trace.js';
+import { Patch } from './text.js';
+import { Fold } from './widgets.js';
+
+/** What the agents left in their environment. */
+export function EnvironmentView({ left }: { left: RunTrace['environment'] }): JSX.Element | null {
+  if (!left) return null;
+  const { changed, diff, isWhole, running, image } = left;
+  const notes = [
+    image && `Image ${image.slice(0, 19)}.`,
+    running.length > 0 && `Still running at the end: ${running.join(', ')}.`,
+    !isWhole && 'Some changes were too large to keep.',
+  ];
+  return (
+    <section class="environment">
+      <Fold title={`The environment: ${plural(changed.length, 'change')}`} open={changed.length > 0}>
+        {() => (
+          <>
+            <p class="muted">{notes.filter(Boolean).join(' ')}</p>
+            {diff !== '' && <Patch text={diff} />}
+          </>
+        )}
+      </Fold>
+    </section>
+  );
+}
