@@ -39,6 +39,8 @@ export const environment = z.object({
   isWhole: z.boolean(),
   /** The names of the processes that were still running. */
   running: z.array(text),
+  /** Of the changes, the programs that take the place of the system's. */
+  replaced: z.array(text),
   /** What the scorers' commands gave while those ran, by a hash of each command and its files. */
   verdicts: z.record(text, verdict),
 });

@@ -26,7 +26,7 @@ const OUTSIDE_REASONS = ['rival_unfinished', 'interrupted', 'sweep_cost'];
  * If a scorer fails, the trial is unfinished, but keeps the scores of the others.
  */
 export async function settleTrial(
-  { number: trial, variant, row, seed }: Trial,
+  { number: trial, variant, row, seed, path }: Trial,
   ran: RanTrial,
   scorers: Scorers,
   scoring: Omit<ScoringSetup, 'seed' | 'trial'>,
@@ -62,6 +62,15 @@ export async function settleTrial(
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
   if (scores.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
+  const replaced = ran.ended?.event.replaced ?? [];
+  if (
+    replaced.length > 0 &&
+    scores.some(({ score }) => score > 0) &&
+    scorers.list.some(({ method }) => method.inEnvironment)
+  )
+    notes.addWarning(
+      `In ${path}, of the row ${row.id}, an agent replaced ${clip(replaced.join(', '), 200)}, which a test may have run. Read that trial before you trust its score.`,
+    );
   const gaps = entries.filter(isGap);
   // What a resume can make good is named first.
   const gap = gaps.find((each) => !isLasting(each)) ?? gaps[0];

@@ -14,7 +14,6 @@ import { hashCopy } from '../../sandbox/environment/staging.js';
 import type { EffectEnvironment } from '../effect.js';
 import { requireSandbox } from '../kinds/command.js';
 import { runApart } from './commands.js';
-import { findReplacedPrograms } from './replaced-programs.js';
 import type { PlacedRequest, RunEnvironment } from './run-environment.js';
 import { untilInterrupted } from './until-interrupted.js';
 
@@ -72,8 +71,6 @@ export async function endRunEnvironment(
     const command = loadApartCommand(request, folder);
     verdicts[hashApartCommand(command)] ??= await runApart(live, command, outside);
   }
-  const replaced = scoring && findReplacedPrograms(aftermath.changes, live.setup);
-  if (replaced) journal?.append({ type: 'warning', text: replaced });
   journal?.append(redact({ type: 'environment', ...aftermath, verdicts }));
 }
 

@@ -14,6 +14,7 @@ import { compareLayers } from './changes.js';
 import { ContainerMachine } from './container-machine.js';
 import { listEtcFiles } from './etc-files.js';
 import type { Layer, Machine, MachineCommand, MachineSetup } from './machine.js';
+import { listReplacedPrograms } from './replaced-programs.js';
 import { hashCopies } from './requests.js';
 import { chooseVariables, chooseWorkdir, listEntryCommands } from './settings.js';
 import type { ApartCommand, EnvironmentSpec, Placed } from './spec.js';
@@ -30,10 +31,10 @@ export interface Surroundings {
   hidden: string[];
 }
 
-export type Aftermath = Pick<EnvironmentEvent, 'image' | 'base' | 'changes' | 'isWhole' | 'running'>;
+export type Aftermath = Pick<EnvironmentEvent, 'image' | 'base' | 'changes' | 'isWhole' | 'running' | 'replaced'>;
 
 const PATHS_PER_COMMAND = 200;
-const COMMON_FOLDERS = ['/tmp', '/root', '/var/tmp'];
+const COMMON_FOLDERS = ['/tmp', '/root', '/var/tmp', '/run'];
 const TASK_FOLDERS = ['/logs/agent', '/logs/artifacts', '/logs/verifier'];
 
 /** One trial's place of work, on any back end. */
@@ -131,11 +132,14 @@ export class Environment {
   async takeAftermath(): Promise<Aftermath> {
     const { machine, setup, base } = this;
     const { layer, running } = this.start as NonNullable<Environment['start']>;
+    const { changes, isWhole } = compareLayers(layer, await machine.takeLayer(), setup.image?.folder, setup.workdir);
     return {
       image: setup.image?.digest ?? null,
       base,
       running: [...new Set([...running, ...(await machine.listRunning())])].sort(),
-      ...compareLayers(layer, await machine.takeLayer(), setup.image?.folder, setup.workdir),
+      changes,
+      isWhole,
+      replaced: listReplacedPrograms(changes, setup),
     };
   }
 

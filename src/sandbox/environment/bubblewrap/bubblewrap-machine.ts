@@ -65,7 +65,7 @@ export class BubblewrapMachine implements Machine {
   async runApart(command: MachineCommand, own: OwnFiles, signal: AbortSignal): Promise<CommandVerdict> {
     const { holder } = this;
     handOver(own.staged);
-    const { folder, flags } = await layOutView(holder, own);
+    const { folder, flags } = await layOutView(holder, own, this.setup.image?.folder);
     // It can start however many processes the agents have left.
     const result = await this.execute(this.makeCommandLine(command, flags, 2), command, signal, true);
     const read: Record<string, string> = {};

@@ -18,7 +18,7 @@ import type { MachineSetup } from '../machine.js';
 import { BWRAP, enterJail, IS_ROOT, TOOL_VARIABLES } from './jail.js';
 
 /** Paths in the holder. `UPPER` has all that differs from the image. */
-export const [ROOT, UPPER, OWN, INBOX] = ['/disk/root', '/disk/upper', '/own', '/inbox'];
+export const [ROOT, UPPER, OWN, INBOX, IMAGE] = ['/disk/root', '/disk/upper', '/own', '/inbox', '/image'];
 
 /** Its own disk takes two layers, and the copies for a command that runs apart. */
 const OWN_DISKS = 4;
@@ -31,7 +31,7 @@ const MOUNT_SCRIPT = `set -e
 mount -t tmpfs -o "$1" disk /disk
 mount -t tmpfs -o "$2" own ${OWN}
 mkdir ${UPPER} ${ROOT} /disk/work /disk/shm
-if [ -d /image ]; then mount -t overlay -o userxattr,lowerdir=/image,upperdir=${UPPER},workdir=/disk/work overlay ${ROOT}
+if [ -d ${IMAGE} ]; then mount -t overlay -o userxattr,lowerdir=${IMAGE},upperdir=${UPPER},workdir=/disk/work overlay ${ROOT}
 else mount --bind ${UPPER} ${ROOT}; fi
 echo 0 >/proc/sys/user/max_user_namespaces
 shift 2
@@ -140,7 +140,7 @@ function makeCommandLine({ image, inbox, limits, mounts, network, hidden }: Mach
   const jail = enterJail([
     ...['--bind', '/proc', '/proc', ...['/disk', OWN, '/mounts', '/certificates'].flatMap((path) => ['--dir', path])],
     ...sources.flatMap(([source, path]) => ['--ro-bind', source, path]),
-    ...(image?.folder ? ['--ro-bind', image.folder, '/image'] : []),
+    ...(image?.folder ? ['--ro-bind', image.folder, IMAGE] : []),
     ...listExposed(hidden).flatMap((folder) => ['--tmpfs', folder, '--remount-ro', folder]),
   ]);
   return [
@@ -151,7 +151,7 @@ function makeCommandLine({ image, inbox, limits, mounts, network, hidden }: Mach
     ...['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', ...showSystem()],
     ...['/disk', OWN, INBOX, '/mounts', '/tools'].flatMap((path) => ['--bind', path, path]),
     ...['--proc', '/proc', '--dev', '/dev', '--dir', '/tmp'],
-    ...(image ? [] : showSystem(ROOT)),
+    ...(image ? ['--ro-bind', IMAGE, IMAGE] : showSystem(ROOT)),
     ...certificates.flatMap((folder, at) => ['--ro-bind', `/certificates/${at}`, ROOT + folder]),
     ...mounts.flatMap(({ source, target }) => ['--ro-bind', `/mounts/${folders.indexOf(source)}`, ROOT + target]),
     ...['--dir', `${ROOT}/proc`, '--dev', `${ROOT}/dev`, '--bind', '/disk/shm', `${ROOT}/dev/shm`],

@@ -4,12 +4,15 @@
 // Mounting the files over the agents' root would not do: a process there could rename the folder that they lie in.
 
 import { lstatSync, readdirSync, readlinkSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join, posix } from 'node:path';
+import { findInImage } from '../changes.js';
 import type { OwnFiles } from '../machine.js';
-import { type Holder, INBOX, OWN, ROOT } from './holder.js';
+import { type Holder, IMAGE, INBOX, OWN, ROOT, UPPER } from './holder.js';
 
 /** A command line has room for no more, and an agent may have made any number. */
 const MOST_AT_TOP = 500;
+const SHELLS = ['/bin/sh', '/bin/bash', '/usr/bin/sh', '/usr/bin/bash', '/usr/bin/env'];
+const PRELOAD = '/etc/ld.so.preload';
 
 /** `cp -n` puts nothing over our files. It may fail on a file that an agent's process is removing. */
 const COPY_SCRIPT = `set -e; view=$1 staged=$2 merged=$3; shift 3
@@ -24,21 +27,44 @@ export interface OwnView {
   flags: string[];
 }
 
-export async function layOutView(holder: Holder, { staged, replaced, mounts }: OwnFiles): Promise<OwnView> {
+export async function layOutView(
+  holder: Holder,
+  { staged, replaced, mounts }: OwnFiles,
+  imageFolder: string | undefined,
+): Promise<OwnView> {
   const folder = `${OWN}/${basename(staged)}`;
   const own = readdirSync(staged);
   const merged = own.filter((name) => !replaced.includes(`/${name}`));
   const args = [folder, `${INBOX}/${basename(staged)}`, String(merged.length), ...merged, ...replaced];
   await holder.runScript("lay out a command's files", COPY_SCRIPT, args);
+  const links = listSystemLinks(imageFolder ?? '/');
   const shared = readdirSync(holder.reach(ROOT))
-    .filter((name) => !own.includes(name) && name !== 'proc')
+    .filter((name) => !own.includes(name) && !links.has(name) && name !== 'proc')
     .sort((left, right) => left.length - right.length)
     .slice(0, MOST_AT_TOP);
   const flags = [
     ...['--bind', folder, '/', ...shared.flatMap((name) => share(holder, name)), '--bind', '/proc', '/proc'],
+    ...[...links].flatMap(([name, target]) => (own.includes(name) ? [] : ['--symlink', target, `/${name}`])),
+    ...restoreShells(imageFolder),
+    ...(findInImage(holder.reach(UPPER), PRELOAD) ? ['--dev-bind', '/dev/null', PRELOAD] : []),
     ...mounts.flatMap(({ source, target }) => ['--ro-bind', holder.locate(source), target]),
   ];
   return { folder, flags };
+}
+
+/** Like /bin, where that leads to /usr/bin. */
+function listSystemLinks(root: string): Map<string, string> {
+  const links = ['bin', 'sbin', 'lib', 'lib64'].filter((name) => findInImage(root, `/${name}`)?.stats.isSymbolicLink());
+  return new Map(links.map((name) => [name, readlinkSync(join(root, name))]));
+}
+
+/** An agent that could replace the shell which runs the tests could write any reward. This machine's own is read-only. */
+function restoreShells(imageFolder: string | undefined): string[] {
+  return SHELLS.flatMap((path) => {
+    const found = findInImage(imageFolder, path);
+    const real = found?.stats.isSymbolicLink() ? posix.resolve(posix.dirname(path), readlinkSync(found.file)) : path;
+    return findInImage(imageFolder, real)?.stats.isFile() ? ['--ro-bind', IMAGE + real, path] : [];
+  });
 }
 
 function share(holder: Holder, name: string): string[] {
