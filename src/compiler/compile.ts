@@ -56,6 +56,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   for (const [use, name] of Object.entries(overrides.drivers ?? {}))
     drivers.set(use, models.own(name, root, use === 'driver' ? '--driver-model' : `--${use}`) as Model);
   const embedder = readEmbedder(fields, models);
+  scope.embedder = embedder?.model;
   fields.finish();
 
   const plan: Plan = {

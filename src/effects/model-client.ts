@@ -6,8 +6,8 @@ import { checkLogprobs } from '../models/check-logprobs.js';
 import { redactApiKeys } from '../models/keys.js';
 import type { Adapter, CallControl, Completion, Embedding, Model, ModelRequest } from '../models/model.js';
 import { adapterOf, isCount, ModelError, modelString } from '../models/model.js';
+import { OptionalThinking } from '../models/optional-thinking.js';
 import { findPriceRefusal, findPriceWarning, isUnpriced, learnVersion } from '../models/prices.js';
-import { completeOrFindOverflow } from '../models/providers/overflow.js';
 import { readReply } from '../models/read-reply.js';
 import { findServedModel, loadFunction } from '../models/sdk-objects.js';
 import type { Reply } from '../replies/reply.js';
@@ -27,6 +27,7 @@ export class ModelClient {
   private readonly identified = new Map<Model, Promise<void>>();
   private readonly origins: ModelOrigins;
   private readonly warned = new Set<string>();
+  private readonly optionalThinking = new OptionalThinking((text) => this.warn(text));
   private hasCheckedModels = false;
 
   constructor(
@@ -59,10 +60,14 @@ export class ModelClient {
     const files = this.settings.journal?.files;
     const loaded = files ? { ...sent, messages: loadFileData(sent.messages, files) } : sent;
     const { answer, usage, origin } = await this.call(adapter, { model, key, prompt: sent }, async (control) =>
-      checkLogprobs(model, await completeOrFindOverflow(adapter, model, loaded, control)),
+      checkLogprobs(model, await this.optionalThinking.complete(adapter, model, loaded, control)),
     );
     const answeredBy = answer.version ? { model: modelString(model), version: answer.version } : undefined;
     const { value, raw } = readReply(answer.reply, model, usage, adapted);
+    if (request.options.toolChoice && !value.toolCalls && !value.truncated && value.refusal === undefined)
+      this.warn(
+        `${modelString(model)} called no tool, though tool_choice required one. If its server ignores that field, give the model (tool-mode json).`,
+      );
     return { value, raw, usage, origin, adapted, answeredBy, fsync: findServedModel(model) !== undefined };
   }
 
@@ -70,9 +75,15 @@ export class ModelClient {
     const adapter = await this.adapterFor(model, key);
     const { answer, usage, origin } = await this.call(adapter, { model, key, prompt: text }, async (control) => {
       const embedding = await adapter.embed?.(model, text, control.signal, control.arrival);
-      if (embedding && isEmbedding(embedding)) return { ...embedding, outputTokens: 0 };
+      if (!embedding || !isEmbedding(embedding))
+        throw new ModelError(
+          `${modelString(model)} gave no embedding: a list of numbers, with its usage. Give (embedder …) a model that embeds.`,
+        );
+      const { dimensions = embedding.vector.length } = model.options;
+      if (embedding.vector.length === dimensions) return { ...embedding, outputTokens: 0 };
       throw new ModelError(
-        `${modelString(model)} gave no embedding: a list of numbers, with its usage. Give (embedder …) a model that embeds.`,
+        `${modelString(model)} gave ${embedding.vector.length} dimensions, and the program asked for ${dimensions}. Leave dimensions out, or give (embedder …) another model.`,
+        { isFatal: true, tokens: { inputTokens: embedding.inputTokens, outputTokens: 0 } },
       );
     });
     return { value: toJson(answer.vector) as number[], usage, origin };

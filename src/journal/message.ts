@@ -10,8 +10,9 @@ export type Message = {
   /** Its images and other files, in their order. */
   parts?: FilePart[];
   toolCalls?: { id: string; name: string; arguments: Json }[];
-  /** For a tool's result: the call that it answers, and the tool. */
+  /** For a tool's result: the call that it answers. */
   toolCallId?: string;
+  /** That tool, or in a program's other messages who speaks. */
   name?: string;
   /** What the provider wants back with this message, such as signatures. Only its adapter reads it. */
   providerData?: JsonObject;

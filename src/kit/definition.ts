@@ -37,6 +37,8 @@ export interface Scope {
   needs: Needs;
   params: JsonObject;
   tools: DeclaredTools;
+  /** It is read after the agents, so a role finds it only when it acts. */
+  embedder?: Model;
   /** The compiler's, for an agent that runs another plan. */
   innerPlan?(field: Field, definition: Definition): InnerPlan | undefined;
 }

@@ -16,15 +16,16 @@ export interface Adaptation<Request = Adaptable> {
 
 export function adapt<Request extends Adaptable>(request: Request, lacksTools: boolean): Adaptation<Request> {
   const { toolMode = lacksTools ? 'json' : 'native' } = request.options;
-  const plain =
-    toolMode === 'json' ? { ...request, messages: request.messages.map(withoutToolParts), tools: [] } : request;
+  const mayAnswer = request.options.toolChoice === undefined;
+  const retell = (message: Message): Message => withoutToolParts(message, mayAnswer);
+  const plain = toolMode === 'json' ? { ...request, messages: request.messages.map(retell), tools: [] } : request;
   // A model whose tools are used up would otherwise go on writing calls, and one would pass for its answer.
   const isInToolLoop = !request.schema && request.messages.some(({ toolCalls }) => toolCalls);
   if (toolMode === 'json' && (request.tools.length > 0 || isInToolLoop)) {
-    const instruction = toolInstruction(request.tools);
+    const instruction = toolInstruction(request.tools, mayAnswer);
     const messages = withInstruction(plain.messages, instruction);
     return {
-      request: { ...plain, messages, schema: toolSchema(request.tools) },
+      request: { ...plain, messages, schema: toolSchema(request.tools, mayAnswer) },
       adapted: { instruction, toolMode },
     };
   }
@@ -44,18 +45,20 @@ function withInstruction(messages: Message[], instruction: string): Message[] {
     : [{ role: 'system', content: instruction }, ...messages];
 }
 
-function toolInstruction(tools: ToolSpec[]): string {
+function toolInstruction(tools: ToolSpec[], mayAnswer: boolean): string {
   if (tools.length === 0) return 'You can use no more tools. Reply in JSON alone, with "answer" (your text).';
   return [
     'You can use these tools:',
     ...tools.map(
       ({ name, description, parameters }) => `- ${name}: ${description} Its arguments: ${JSON.stringify(parameters)}`,
     ),
-    'Reply in JSON alone. To use a tool, give "tool" (its name) and "arguments". To reply without one, give only "answer" (your text).',
+    mayAnswer
+      ? 'Reply in JSON alone. To use a tool, give "tool" (its name) and "arguments". To reply without one, give only "answer" (your text).'
+      : 'You must use one of them. Reply in JSON alone, with "tool" (its name) and "arguments".',
   ].join('\n');
 }
 
-function toolSchema(tools: ToolSpec[]): JsonObject {
+function toolSchema(tools: ToolSpec[], mayAnswer: boolean): JsonObject {
   const objectOf = (properties: JsonObject): JsonObject => ({
     type: 'object',
     properties,
@@ -71,19 +74,19 @@ function toolSchema(tools: ToolSpec[]): JsonObject {
   );
   const answer = objectOf({ answer: { type: 'string' } });
   if (calls.length === 0) return answer;
-  return { anyOf: [...calls, answer], ...(Object.keys($defs).length > 0 && { $defs }) };
+  return { anyOf: mayAnswer ? [...calls, answer] : calls, ...(Object.keys($defs).length > 0 && { $defs }) };
 }
 
-function withoutToolParts({ role, content, parts, toolCalls, name }: Message): Message {
+function withoutToolParts({ role, content, parts, toolCalls, name }: Message, mayAnswer: boolean): Message {
   if (role === 'tool')
     return {
       role: 'user',
       ...joinSaid([
         `The result of ${name}:\n`,
         { content, parts },
-        '\n\nNow give your "answer", unless you need something else.',
+        mayAnswer ? '\n\nNow give your "answer", unless you need something else.' : '',
       ]),
     };
   const calls = toolCalls?.map((call) => JSON.stringify({ tool: call.name, arguments: call.arguments }));
-  return { role, content: calls?.join('\n') ?? content, ...(parts && { parts }) };
+  return { role, content: calls?.join('\n') ?? content, ...(parts && { parts }), ...(name && { name }) };
 }

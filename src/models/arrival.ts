@@ -35,6 +35,11 @@ export class Arrival {
     this.unreadBytes = 0;
   }
 
+  /** A request that was refused is sent again, in another form. */
+  sendAgain(): void {
+    this.state = 'sent';
+  }
+
   add(piece: string): void {
     if (piece === '') return;
     this.pieces += 1;

@@ -34,7 +34,7 @@ export function addSample(model: Model, sample: Sample): void {
   if (known.push(sample) > MOST_SAMPLES) known.shift();
 }
 
-function measurePrompt(prompt: Prompt): number {
+export function measurePrompt(prompt: Prompt): number {
   if (typeof prompt === 'string') return Buffer.byteLength(prompt);
   // The JSON around each message stands in for the tokens that a chat template adds.
   const parts = [...prompt.messages, ...prompt.tools, ...(prompt.schema ? [prompt.schema] : [])];

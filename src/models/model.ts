@@ -14,6 +14,12 @@ export type ToolSpec = { name: string; description: string; parameters: JsonObje
 export type ModelOptions = {
   temperature?: number;
   topP?: number;
+  /** These five come only from a program's request. */
+  topK?: number;
+  frequencyPenalty?: number;
+  presencePenalty?: number;
+  toolChoice?: 'required';
+  dimensions?: number;
   maxTokens: number;
   context?: number;
   stop?: string[];
@@ -36,8 +42,10 @@ export interface Provider {
   name: string;
   /** Where its models are served. Without this, they run in this process. */
   server?: Server;
-  /** The options of a declaration that it cannot honour. */
+  /** The options of a declaration that it cannot honour, and of a program's: `top-k`, `penalties`, `tool-choice`. */
   unsupported: string[];
+  /** Its API has a field for who speaks in a message. */
+  takesNames?: boolean;
   /** `(think …)` takes only a level, and not true or false. */
   needsThinkLevel?: boolean;
   /** Its server may say that a model takes no tools, which are then described in the prompt. */
@@ -86,6 +94,8 @@ export interface Model {
   options: ModelOptions;
   /** `maxTokens` is the plan's own, and not the default. */
   declaresMaxTokens?: boolean;
+  /** `think` is a program's wish, meant for the model that it named, so one that cannot think does without. */
+  mayIgnoreThink?: boolean;
   host?: string;
   apiKeyEnv?: string;
   /** The variable that holds each header's value. */
@@ -227,6 +237,8 @@ export interface Failure {
   mayBeCrowded?: boolean;
   /** The context is too small, but perhaps only for our `max-tokens`. */
   mayBeMaxTokens?: boolean;
+  /** The server refused the request for its level of thinking. */
+  refusesThink?: boolean;
   /** Why the run fails, if it is not `model_error`. */
   reason?: 'context';
   /** What the server counted all the same. */

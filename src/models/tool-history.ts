@@ -16,7 +16,7 @@ export function retellToolCalls({ messages, tools }: Pick<ModelRequest, 'message
   for (const { role, content, parts, toolCalls, toolCallId, name } of messages) {
     calls = toolCalls ?? calls;
     if (role !== 'tool') {
-      append(told, { role, ...joinSaid([{ content, parts }]) });
+      append(told, { role, ...joinSaid([{ content, parts }]), ...(name && { name }) });
       continue;
     }
     // A call in the model's own turn would be imitated. The quotes keep a result apart from the user's words.
@@ -33,6 +33,6 @@ export function retellToolCalls({ messages, tools }: Pick<ModelRequest, 'message
 function append(messages: Message[], message: Message): void {
   if (message.content.trim() === '' && !message.parts) return;
   const last = messages.at(-1);
-  if (last?.role === message.role) Object.assign(last, joinSaid([last, message], '\n\n'));
+  if (last?.role === message.role && last.name === message.name) Object.assign(last, joinSaid([last, message], '\n\n'));
   else messages.push(message);
 }

@@ -25,6 +25,18 @@ const SAMPLES = {
       { messages: IN_TOOL_LOOP, schema: null, tools: [], options: { maxTokens: 1, toolMode: 'json' } },
     ],
   },
+  requiredTool: {
+    // These words came later, so every request that has them names them.
+    stored: '',
+    requests: [
+      {
+        messages: IN_TOOL_LOOP,
+        schema: null,
+        tools: TOOLS,
+        options: { maxTokens: 1, toolMode: 'json', toolChoice: 'required' },
+      },
+    ],
+  },
   schema: {
     stored: '1336f1086aaba214',
     requests: [ASKED, IN_TOOL_LOOP.slice(0, 1)].map((messages) => ({
@@ -36,10 +48,12 @@ const SAMPLES = {
   },
 } satisfies Record<string, { stored: string; requests: Adaptable[] }>;
 
-const [TOOL_WORDING, SCHEMA_WORDING] = [SAMPLES.tools, SAMPLES.schema].map(({ stored, requests }) => {
-  const wording = hashJson(requests.map((request) => adapt<Adaptable>(request, false).request)).slice(0, 16);
-  return wording === stored ? '' : wording;
-});
+const [TOOL_WORDING, REQUIRED_WORDING, SCHEMA_WORDING] = [SAMPLES.tools, SAMPLES.requiredTool, SAMPLES.schema].map(
+  ({ stored, requests }) => {
+    const wording = hashJson(requests.map((request) => adapt<Adaptable>(request, false).request)).slice(0, 16);
+    return wording === stored ? '' : wording;
+  },
+);
 
 /** A reply that was stored for a history with the calls themselves answers the same conversation, so it still counts. */
 const STORED_RETELLING = '670049ec2b05c674';
@@ -52,7 +66,8 @@ export function identifyWording(
   hasToolCalls: () => boolean,
 ): string | undefined {
   const { toolMode = provider.mayLackTools ? 'json' : 'native', jsonMode } = options;
-  const ofTools = TOOL_WORDING && toolMode === 'json' && (hasTools || hasToolCalls()) ? TOOL_WORDING : '';
+  const toolWording = options.toolChoice ? REQUIRED_WORDING : TOOL_WORDING;
+  const ofTools = toolWording && toolMode === 'json' && (hasTools || hasToolCalls()) ? toolWording : '';
   const ofSchema = hasSchema && (jsonMode === 'object' || jsonMode === 'prompt') ? SCHEMA_WORDING : '';
   // Bedrock's package left the results out, so what was stored from it answers another conversation.
   const isStored = RETELLING === STORED_RETELLING && provider.priceId !== 'amazon-bedrock';

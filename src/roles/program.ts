@@ -31,7 +31,9 @@ export function program(definition: Definition): Behaviour {
   noteCommand(definition, 'program', argv, call.env);
   return delegating(definition, {
     calls: call.maxCalls,
-    run: async (input, _, effects) => ({ output: await callProgram(effects, call, input) }),
+    run: async (input, _, effects) => ({
+      output: await callProgram(effects, { ...call, embedder: scope.embedder }, input),
+    }),
   });
 }
 

@@ -107,11 +107,16 @@ test('the endpoint is on loopback, wants its key, names what it refuses, and clo
       await post({ messages }, undefined, { authorization: 'Bearer wrong' }),
       await post({ messages: said('x'.repeat(17 * 2 ** 20)) }),
       await post('{'),
-      await post({ messages, n: 2 }),
+      await post({ messages, n: 0 }),
       await post({ messages, logit_bias: { 1: 5 } }),
       await post({ messages: said([{ type: 'image_url', image_url: { url: 'x' } }]) }),
-      await post({ input: 'hi' }, '/responses'),
-      await post({ messages, top_k: 5 }, '/messages'),
+      await post({ input: 'hi' }, '/moderations'),
+      await post({ messages, tools: [{ type: 'web_search_20250305', name: 'web_search' }] }, '/messages'),
+      await post({ input: 'hi', tools: [{ type: 'code_interpreter', container: 'c' }] }, '/responses'),
+      await post({ input: [{ role: 'user', content: [{ type: 'input_image', file_id: 'f' }] }] }, '/responses'),
+      await post({ input: 'hi', background: true }, '/responses'),
+      await post({ input: 'hi', previous_response_id: 'resp_1' }, '/responses'),
+      await post({ input: [[1, 2]] }, '/embeddings'),
     ];
     console.log(JSON.stringify({ url, answers: answers.map(({ status, body }) => status + ' ' + body.error.message) }));`);
   const { output, journal } = await user.run();
@@ -124,8 +129,13 @@ test('the endpoint is on loopback, wants its key, names what it refuses, and clo
     /^400.* n cannot/,
     /^400.*logit_bias/,
     /^400.*A file is not a PNG/,
-    /^400.*\/v1\/responses/,
-    /^400.*top_k/,
+    /^400.*\/v1\/moderations/,
+    /^400.*the tool web_search_20250305 cannot/,
+    /^400.*the tool code_interpreter cannot/,
+    /^400.*input\.0\.content\.0\.image_url is missing/,
+    /^400.*background cannot/,
+    /^400.*previous_response_id names resp_1/,
+    /^400.*Send texts/,
   ];
   expect(answers).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/v1$/);

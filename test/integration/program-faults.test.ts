@@ -19,9 +19,9 @@ const endsOf = ({ lines }) =>
   lines.filter(({ reason }) => reason !== 'not_started').map((line) => [line.reason, line['score.right']]);
 
 test.each([
-  ['crashes on it', "console.log((await ask('yes', { logprobs: true })).trim());", 'logprobs'],
-  ['swallows it', "console.log((await ask('yes', { n: 2 })) ?? 'no');", ' n cannot'],
-  ['uses another API', "await post({ input: 'yes' }, '/responses'); console.log('no');", '/v1/responses'],
+  ['crashes on it', "console.log((await ask('yes', { logit_bias: { 1: 5 } })).trim());", 'logit_bias'],
+  ['swallows it', "console.log((await ask('yes', { web_search_options: {} })) ?? 'no');", 'web_search_options cannot'],
+  ['uses another API', "await post({ input: 'yes' }, '/moderations'); console.log('no');", '/v1/moderations'],
   ['has a key of its own', "await post({ messages: said('yes') }, undefined, {}); console.log('no');", 'wants the key'],
 ])(
   'when the endpoint refuses a request and the program %s, the sweep stops and scores nothing',

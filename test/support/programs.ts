@@ -1,4 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { program } from './servers.ts';
+import { eventsOf, launch, ROOT, study } from './study.ts';
+
+/** A program of one of the environments that .ci/install-frameworks makes. A missing one fails the test. */
+export function findFramework(folder, name) {
+  const path = `${ROOT}.servers/${folder}/bin/${name}`;
+  if (!existsSync(path)) throw new Error(`This test needs ${path}. Run .ci/install-frameworks.`);
+  return path;
+}
+
+/** Runs a command where nothing but a loopback of its own can be reached, since frameworks send telemetry. */
+export function launchOffline(command, { env = {}, ...options } = {}) {
+  const args = ['-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command];
+  return launch(program('unshare'), args, { ...options, env: { PATH: `${process.env.PATH}:/usr/sbin`, ...env } }).done;
+}
 
 /** The start of a script that speaks to the endpoint. `post` gives the status and the body, and `ask` the reply's text. */
 export const CLIENT = `
@@ -13,6 +28,31 @@ export const CLIENT = `
 
 export const programPlan = (more = '', model = '"function:model.mjs"') =>
   `(system (model default ${model}) (entry Mine) (agent Mine (role program) (command "node" "agent.mjs") ${more}))`;
+
+const OFFICIAL_CLIENTS = `
+  import Anthropic from '@anthropic-ai/sdk';
+  import OpenAI from 'openai';
+  const [openai, anthropic, model] = [new OpenAI(), new Anthropic(), 'any'];
+  const said = (content) => [{ role: 'user', content }];
+  const tool = (name) => ({ name, parameters: { type: 'object', properties: { order: { type: 'string' } } } });
+`;
+
+/** A program whose `script` has the official clients, and returns what it saw. `see` runs it, and gives that too. */
+export function withClients(script, { model = '"function:model.mjs"', system = '', agent = '', files = {} } = {}) {
+  const user = study({
+    'plan.sexpr': programPlan(agent, model).replace('(entry', `${system} (entry`),
+    'agent.mjs': `${OFFICIAL_CLIENTS} console.log(JSON.stringify(await (async () => { ${script} })()));`,
+    ...files,
+  });
+  symlinkSync(`${ROOT}test/integration/agents/node_modules`, user.path('node_modules'));
+  const see = async () => {
+    const result = await user.run();
+    if (result.error) throw new Error(result.error);
+    const warnings = eventsOf(result.journal).flatMap(({ type, text }) => (type === 'warning' ? text : []));
+    return { ...result, seen: JSON.parse(result.output), warnings };
+  };
+  return { ...user, see };
+}
 
 /** A process that has ended may wait a moment to be collected. */
 export function isAlive(pid) {

@@ -134,6 +134,23 @@ test("a mutated request to a program's endpoint gets a reply or a 400, and the r
       },
     ],
     [
+      '/responses',
+      {
+        instructions: 's',
+        tool_choice: 'required',
+        reasoning: { effort: 'low' },
+        tools: [
+          { type: 'function', name: 't', parameters: schema },
+          { type: 'namespace', name: 'n', tools: [{ type: 'custom', name: 'u' }] },
+        ],
+        input: [
+          { role: 'user', content: [{ type: 'input_text', text: 'hi' }] },
+          { type: 'function_call', call_id: 'c', name: 't', arguments: '{}' },
+          { type: 'function_call_output', call_id: 'c', output: 'ok' },
+        ],
+      },
+    ],
+    [
       '/messages',
       {
         system: 's',

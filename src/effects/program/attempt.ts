@@ -2,8 +2,8 @@ import { MEGABYTE } from '../../base/files.js';
 import { RoundTrip } from '../../base/redaction.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import { openEndpoint } from '../../models/endpoint/endpoint.js';
-import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
-import { Declined } from '../../models/endpoint/protocol.js';
+import { Declined } from '../../models/endpoint/errors.js';
+import type { Answer, ProgramRequest } from '../../models/endpoint/protocol.js';
 import { PLAN_FOLDER, type Workplace } from '../../sandbox/private-copy.js';
 import { describeUnset, describeWithheld, ProgramEnvironment } from '../../sandbox/program-environment.js';
 import { TrustedProcess } from '../../sandbox/trusted-process.js';
@@ -56,6 +56,7 @@ export class Attempt {
     if (wanted.length > 0) models.warn(`${subject} names a variable that it lacks. ${describeWithheld(wanted)}`);
     const endpoint = await openEndpoint({
       answer: (request, hungUp) => this.answer(request, hungUp),
+      onDropped: (hints) => models.warn(`${subject} had parts of a request dropped: ${hints.join('; ')}.`),
       onRefusal: (why, isCall) => this.noteRefusal(why, isCall),
       onFailure: (error) => this.fail(error),
     });
@@ -103,7 +104,7 @@ export class Attempt {
       );
   }
 
-  private async answer(given: ChatRequest, hungUp: AbortSignal): Promise<ChatAnswer> {
+  private async answer(given: ProgramRequest, hungUp: AbortSignal): Promise<Answer> {
     const { calls, place } = this;
     const request = this.secrets.redact(place.conceal(given));
     // What it asks after giving up on a reply depends on timing, so that is neither paid for nor counted.
@@ -114,7 +115,7 @@ export class Attempt {
     }
     this.hasAsked = true;
     const answer = await calls.answer(request, hungUp);
-    this.replies.push(answer.reply.text, JSON.stringify(answer.toolCalls));
+    for (const { reply, toolCalls } of answer.choices) this.replies.push(reply.text, JSON.stringify(toolCalls));
     return place.reveal(this.secrets.restore(answer));
   }
 

@@ -14,6 +14,8 @@ export interface ProgramCall {
   /** It answers, unless a request names one of `declared`. */
   model: Model;
   declared: Map<string, Model>;
+  /** The plan's, which answers requests for embeddings. */
+  embedder?: Model;
   /** Asks for the arguments of a tool that has to be called. */
   forcedTool(tool: ToolSpec): string;
 }

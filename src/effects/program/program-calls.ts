@@ -4,27 +4,29 @@ import type { JsonObject } from '../../base/json.js';
 import { canonicalJson } from '../../base/json.js';
 import { Stop } from '../../base/stop.js';
 import { ASK, type Key } from '../../journal/key.js';
-import type { Conversation } from '../../models/conversation.js';
-import { extend, withIds } from '../../models/conversation.js';
-import type { ChatAnswer, ChatRequest } from '../../models/endpoint/protocol.js';
-import { Declined } from '../../models/endpoint/protocol.js';
-import type { Reply } from '../../replies/reply.js';
+import { withIds } from '../../models/conversation.js';
+import { Declined, Refusal } from '../../models/endpoint/errors.js';
+import type { Answer, ProgramRequest } from '../../models/endpoint/protocol.js';
 import type { Effects } from '../effects.js';
-import { callModel, type ModelConfig } from '../kinds/model.js';
 import type { Lane } from '../lane.js';
 import { BUDGET_LIMITS } from '../usage.js';
 import type { ProgramRun } from './program-call.js';
-import { readRequest } from './read-request.js';
+import { type PlannedCall, planCalls, type Result } from './read-request.js';
 
 /** A program that is told for ever that its budget is spent has to be ended some time. */
 const MAX_DECLINED = 1000;
+/** How many of one request's calls are in flight together. */
+const BATCH_SIZE = 8;
+
+/** One of a request's calls. */
+type Part = { key: Key; lane: Lane; effects: Effects };
 
 interface Call {
   key: Key;
   /** The hash of its request. */
   content: string;
-  lane: Lane;
-  answered: Promise<Reply>;
+  parts: Part[];
+  answered: Promise<Result[]>;
   isSettled: boolean;
   /** `free` if the program has not been given its reply, and is not waiting for it. It is `abandoned` if it stopped waiting. */
   state: 'taken' | 'free' | 'abandoned';
@@ -57,31 +59,18 @@ export class ProgramCalls {
   }
 
   /** Whether this request is a client's own retry of one that it stopped waiting for. */
-  isRetry(request: ChatRequest): boolean {
+  isRetry(request: ProgramRequest): boolean {
     const content = this.hashContent(request);
     return this.made.some((call) => call.state === 'abandoned' && call.content === content);
   }
 
-  async answer(request: ChatRequest, hungUp: AbortSignal): Promise<ChatAnswer> {
-    const { run } = this;
-    const { config, read, forced } = readRequest(request, run.declared.get(request.model) ?? run.model);
+  async answer(request: ProgramRequest, hungUp: AbortSignal): Promise<Answer> {
     const content = this.hashContent(request);
     let call = this.made.find((each) => each.state !== 'taken' && each.content === content);
     try {
       if (this.outcome.failure) throw this.outcome.failure.error;
-      if (!call) {
-        const sent = this.conversationOf(request);
-        call = this.begin(
-          content,
-          config,
-          forced ? extend(sent, { role: 'user', content: run.forcedTool(forced).trim() }) : sent,
-        );
-      }
-      const reply = read(await this.waitFor(call, hungUp));
-      const toolCalls = withIds(reply.toolCalls ?? [], call.key);
-      if (toolCalls[0] && reply.providerData) this.providerData.set(toolCalls[0].id, reply.providerData);
-      const { inputTokens = 0, outputTokens = 0 } = call.lane.lastSpent ?? {};
-      return { id: sha256(call.key.text).slice(0, 24), reply, toolCalls, inputTokens, outputTokens };
+      call ??= this.begin(content, planCalls(request, this.run, this.providerData));
+      return this.gather(call, await this.waitFor(call, hungUp));
     } catch (error) {
       throw await this.sortError(error, call);
     }
@@ -103,29 +92,32 @@ export class ProgramCalls {
 
   /** Counts all the calls, in the order of their keys. */
   count(): void {
-    for (const { lane } of this.made.toSorted((left, right) => (left.key.text < right.key.text ? -1 : 1))) {
+    const parts = this.made.flatMap((call) => call.parts);
+    for (const { lane } of parts.toSorted((left, right) => (left.key.text < right.key.text ? -1 : 1))) {
       lane.takeTurn();
       this.run.nested.push(...lane.keys);
     }
   }
 
-  private begin(content: string, config: ModelConfig, conversation: Conversation): Call {
+  private begin(content: string, planned: PlannedCall[]): Call {
     const { run, made, outcome } = this;
     if (outcome.isBudgetSpent) throw outcome.declined;
-    if (made.length >= run.maxCalls)
+    if (made.reduce((sum, { parts }) => sum + parts.length, planned.length) > run.maxCalls)
       throw new Stop(
         'max_program_calls',
         `${this.effects.agent}: the program asked for more than its max_program_calls of ${run.maxCalls}. Raise that in the plan, and fork the run.`,
       );
     const key = run.key.child(`${ASK}.${content}`, made.filter((call) => call.content === content).length + 1);
-    const { lane, effects } = this.effects.requestedIn(key);
-    const answered = callModel(effects, config, conversation);
-    const call: Call = { key, content, lane, answered, isSettled: false, state: 'free' };
+    const parts = planned.map((_, at): Part => {
+      const own = planned.length === 1 ? key : key.child('part', at + 1);
+      return { key: own, ...this.effects.requestedIn(own) };
+    });
+    const call: Call = { key, content, parts, answered: performAll(planned, parts), isSettled: false, state: 'free' };
     made.push(call);
     return call;
   }
 
-  private async waitFor(call: Call, hungUp: AbortSignal): Promise<Reply> {
+  private async waitFor(call: Call, hungUp: AbortSignal): Promise<Result[]> {
     const abandon = (): void => {
       if (!call.isSettled) call.state = 'abandoned';
     };
@@ -141,6 +133,7 @@ export class ProgramCalls {
   /** Gives the error to answer with. A spent budget under `(on-limit finish)`, and a full context, are the program's to handle. */
   private async sortError(error: unknown, call: Call | undefined): Promise<unknown> {
     const { outcome, effects } = this;
+    if (error instanceof Refusal) return error;
     if (error instanceof Stop && error.reason === 'context') {
       outcome.declined ??= error;
       return new Declined(error.message, 'context_length_exceeded');
@@ -156,15 +149,43 @@ export class ProgramCalls {
     return error;
   }
 
-  private hashContent({ model, messages, tools, toolChoice, schema, options, seed }: ChatRequest): string {
-    const named = this.run.declared.has(model) ? model : null;
-    return sha256(canonicalJson({ named, messages, tools, toolChoice, schema, options, seed })).slice(0, 16);
+  private gather({ key, parts }: Call, results: Result[]): Answer {
+    const choices = results.flatMap((reply, at) => {
+      if (Array.isArray(reply)) return [];
+      const toolCalls = withIds(reply.toolCalls ?? [], (parts[at] as Part).key);
+      if (toolCalls[0] && reply.providerData) this.providerData.set(toolCalls[0].id, reply.providerData);
+      return { reply, toolCalls };
+    });
+    const sum = (name: keyof Answer & `${string}Tokens`): number =>
+      parts.reduce((total, { lane }) => total + (lane.lastSpent?.[name] ?? 0), 0);
+    return {
+      id: sha256(key.text).slice(0, 24),
+      choices,
+      vectors: results.filter((result) => Array.isArray(result)),
+      inputTokens: sum('inputTokens'),
+      outputTokens: sum('outputTokens'),
+      cachedTokens: sum('cachedTokens'),
+      reasoningTokens: sum('reasoningTokens'),
+    };
   }
 
-  private conversationOf({ messages }: ChatRequest): Conversation {
-    return messages.reduce((conversation: Conversation | null, message) => {
-      const providerData = this.providerData.get(message.toolCalls?.[0]?.id ?? '');
-      return extend(conversation, providerData ? { ...message, providerData } : message);
-    }, null) as Conversation;
+  private hashContent(request: ProgramRequest): string {
+    if ('texts' in request) return sha256(canonicalJson({ ...request })).slice(0, 16);
+    const { model, messages, tools, toolChoice, schema, options, seed, choices } = request;
+    const named = this.run.declared.has(model) ? model : null;
+    return sha256(canonicalJson({ named, messages, tools, toolChoice, schema, options, seed, choices })).slice(0, 16);
   }
+}
+
+/** A batch ends before the next begins, so that the calls which a failure leaves unmade do not depend on timing. */
+async function performAll(planned: PlannedCall[], parts: Part[]): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let from = 0; from < parts.length; from += BATCH_SIZE) {
+    const batch = planned
+      .slice(from, from + BATCH_SIZE)
+      .map((perform, at) => perform((parts[from + at] as Part).effects));
+    await Promise.allSettled(batch);
+    results.push(...(await Promise.all(batch)));
+  }
+  return results;
 }

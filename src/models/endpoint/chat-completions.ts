@@ -1,159 +1,189 @@
 import * as z from 'zod/mini';
 import { asText, jsonOrText } from '../../base/json.js';
 import type { Message } from '../model.js';
-import type { ChatAnswer, ChatRequest, Piece, Protocol } from './protocol.js';
-import { JSON_OBJECT, joinPieces, parseBody, TEXT_PART, withToolNames } from './protocol.js';
+import { joinPieces, type Piece, TEXT_PART, withToolNames } from './content.js';
+import {
+  CUSTOM,
+  FUNCTION,
+  findCustomInput,
+  keepAllowed,
+  OPENAI_HINTS,
+  readCustom,
+  readFunction,
+  readImage,
+  TOP_LOGPROBS,
+  writeLogprobs,
+} from './openai-common.js';
+import type { Backend, ChatRequest, Choice, Protocol } from './protocol.js';
+import { COUNT, JSON_OBJECT, parseBody, readSampling, SAMPLING } from './protocol.js';
 
-const IGNORED = z.optional(z.unknown());
-const ZERO = z.optional(z.literal(0));
-const COUNT = z.optional(z.int().check(z.gte(1)));
+const HINTS = [...OPENAI_HINTS, 'store', 'verbosity', 'prediction'];
+/** As at OpenAI. */
+const MOST_CHOICES = 128;
 
-const PART = z.union([
+const PART = z.discriminatedUnion('type', [
   TEXT_PART,
-  z.object({
-    type: z.literal('image_url'),
-    image_url: z.object({ url: z.string(), detail: z.nullish(z.enum(['auto', 'high'])) }),
-  }),
+  z.object({ type: z.literal('refusal'), refusal: z.string() }),
+  z.object({ type: z.literal('image_url'), image_url: z.object({ url: z.string(), detail: z.nullish(z.string()) }) }),
   z.object({ type: z.literal('input_audio'), input_audio: z.object({ data: z.string() }) }),
   z.object({ type: z.literal('file'), file: z.object({ file_data: z.string() }) }),
 ]);
 
+const CALL = z.union([
+  z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) }),
+  z.object({ id: z.string(), custom: z.object({ name: z.string(), input: z.string() }) }),
+]);
+
 const MESSAGE = z.object({
   role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
+  name: z.nullish(z.string()),
   content: z.nullish(z.union([z.string(), z.array(PART)])),
-  tool_calls: z.nullish(
-    z.array(z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) })),
-  ),
+  tool_calls: z.nullish(z.array(CALL)),
   tool_call_id: z.nullish(z.string()),
 });
 
-const TOOL = z.object({
-  type: z.literal('function'),
-  function: z.object({ name: z.string(), description: z.nullish(z.string()), parameters: z.nullish(JSON_OBJECT) }),
-});
+const TOOL = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('function'), function: FUNCTION }),
+  z.object({ type: z.literal('custom'), custom: CUSTOM }),
+]);
+
+const NAME = z.object({ name: z.string() });
+const NAMED_TOOL = z.union([z.object({ function: NAME }), z.object({ custom: NAME })]);
 
 const REQUEST = z.strictObject({
   model: z.optional(z.string()),
   messages: z.array(MESSAGE).check(z.minLength(1)),
   tools: z.optional(z.array(TOOL)),
   tool_choice: z.optional(
-    z.union([z.enum(['auto', 'none', 'required']), z.object({ function: z.object({ name: z.string() }) })]),
+    z.union([
+      z.enum(['auto', 'none', 'required']),
+      NAMED_TOOL,
+      z.object({ allowed_tools: z.object({ mode: z.enum(['auto', 'required']), tools: z.array(NAMED_TOOL) }) }),
+    ]),
   ),
   parallel_tool_calls: z.optional(z.boolean()),
   response_format: z.optional(
-    z.union([
+    z.discriminatedUnion('type', [
       z.object({ type: z.enum(['text', 'json_object']) }),
       z.object({ type: z.literal('json_schema'), json_schema: z.object({ schema: JSON_OBJECT }) }),
     ]),
   ),
-  temperature: z.optional(z.number().check(z.gte(0))),
-  top_p: z.optional(z.number().check(z.gte(0), z.lte(1))),
+  ...SAMPLING,
   max_tokens: COUNT,
   max_completion_tokens: COUNT,
   stop: z.optional(z.union([z.string(), z.array(z.string())])),
   reasoning_effort: z.optional(z.string()),
   seed: z.optional(z.number()),
+  n: z.optional(z.int().check(z.gte(1), z.lte(MOST_CHOICES))),
+  logprobs: z.optional(z.boolean()),
+  top_logprobs: TOP_LOGPROBS,
+  modalities: z.optional(z.array(z.literal('text'))),
   stream: z.optional(z.boolean()),
   stream_options: z.optional(z.object({ include_usage: z.optional(z.boolean()) })),
-  // These pass only with the value that changes nothing.
-  n: z.optional(z.literal(1)),
-  logprobs: z.optional(z.literal(false)),
-  frequency_penalty: ZERO,
-  presence_penalty: ZERO,
-  // These do not bear on the reply.
-  user: IGNORED,
-  metadata: IGNORED,
-  store: IGNORED,
-  service_tier: IGNORED,
-  prompt_cache_key: IGNORED,
-  safety_identifier: IGNORED,
 });
 
-type Request = ChatRequest & { streamsUsage?: boolean };
+type Body = z.infer<typeof REQUEST>;
 
 /** OpenAI's Chat Completions. */
-export const CHAT_COMPLETIONS: Protocol = {
-  read(given): Request {
-    const body = parseBody(REQUEST, given);
-    const { tool_choice: choice = 'auto', response_format: format, stop } = body;
-    return {
-      model: body.model ?? '',
-      messages: withToolNames(body.messages.map(messageFrom)),
-      tools: (body.tools ?? []).map(({ function: { name, description, parameters } }) => ({
-        name,
-        description: description ?? '',
-        parameters: parameters ?? { type: 'object', properties: {} },
-      })),
-      toolChoice: typeof choice === 'string' ? choice : { name: choice.function.name },
-      hasOneCallAtMost: body.parallel_tool_calls === false,
-      schema:
-        format?.type === 'json_schema'
-          ? format.json_schema.schema
-          : format?.type === 'json_object'
-            ? { type: 'object' }
-            : null,
-      options: {
-        temperature: body.temperature,
-        topP: body.top_p,
-        maxTokens: body.max_completion_tokens ?? body.max_tokens,
-        stop: typeof stop === 'string' ? [stop] : stop,
-        think: body.reasoning_effort,
-      },
-      seed: body.seed,
-      streams: body.stream === true,
-      streamsUsage: body.stream_options?.include_usage,
-    };
-  },
-
-  whole: (answer, request) => ({
-    ...headOf(answer, request, 'chat.completion'),
-    choices: [
-      { index: 0, message: assistantMessage(answer, false), logprobs: null, finish_reason: finishReason(answer) },
-    ],
-    usage: usageOf(answer),
-  }),
-
-  stream(answer, request: Request) {
-    const chunks = [
-      { choices: [{ index: 0, delta: assistantMessage(answer, true), finish_reason: null }] },
-      { choices: [{ index: 0, delta: {}, finish_reason: finishReason(answer) }] },
-      ...(request.streamsUsage ? [{ choices: [], usage: usageOf(answer) }] : []),
-    ];
-    const head = headOf(answer, request, 'chat.completion.chunk');
-    return `${chunks.map((chunk) => `data: ${JSON.stringify({ ...head, ...chunk })}\n\n`).join('')}data: [DONE]\n\n`;
-  },
+export const serveChat: Protocol = async (given, backend) => {
+  const body = parseBody(REQUEST, given, HINTS, backend);
+  const request = readRequest(body, backend);
+  const { id, choices, inputTokens, outputTokens } = await backend.ask(request);
+  const head = { id: `chatcmpl-${id}`, created: 0, model: request.model };
+  const usage = {
+    prompt_tokens: inputTokens,
+    completion_tokens: outputTokens,
+    total_tokens: inputTokens + outputTokens,
+  };
+  const { logprobs: rivals } = request.options;
+  const written = choices.map((choice, index) => ({
+    index,
+    message: writeMessage(choice, body),
+    logprobs: rivals === undefined ? null : { content: writeLogprobs(choice.reply, rivals), refusal: null },
+    finish_reason: nameFinish(choice),
+  }));
+  if (!body.stream) return { ...head, object: 'chat.completion', choices: written, usage };
+  const chunks = [
+    ...written.flatMap(({ index, message: { role, ...delta }, logprobs, finish_reason }) => [
+      // OpenAI's client counts the log-probabilities of a choice's first chunk twice.
+      { choices: [{ index, delta: { role }, finish_reason: null }] },
+      { choices: [{ index, delta, logprobs, finish_reason: null }] },
+      { choices: [{ index, delta: {}, finish_reason }] },
+    ]),
+    ...(body.stream_options?.include_usage ? [{ choices: [], usage }] : []),
+  ];
+  const lines = chunks.map((chunk) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...chunk }));
+  return [...lines, '[DONE]'].map((line) => `data: ${line}\n\n`).join('');
 };
 
-function messageFrom({ role, content, tool_calls: calls, tool_call_id: toolCallId }: z.infer<typeof MESSAGE>): Message {
-  const toolCalls = calls?.map(({ id, function: { name, arguments: given } }) => ({
-    id,
-    name,
-    arguments: jsonOrText(given),
-  }));
+function readRequest(body: Body, backend: Backend): ChatRequest {
+  const { response_format: format, stop } = body;
   return {
-    role: role === 'developer' ? 'system' : role,
-    ...joinPieces(Array.isArray(content) ? content.map(readPart) : [{ text: content ?? '' }]),
-    ...(toolCalls?.length && { toolCalls }),
-    ...(role === 'tool' && { toolCallId: toolCallId ?? '' }),
+    model: body.model ?? '',
+    messages: withToolNames(body.messages.map((message) => readMessage(message, backend))),
+    ...readTools(body, backend),
+    hasOneCallAtMost: body.parallel_tool_calls === false,
+    schema:
+      format?.type === 'json_schema'
+        ? format.json_schema.schema
+        : format?.type === 'json_object'
+          ? { type: 'object' }
+          : null,
+    options: {
+      ...readSampling(body),
+      maxTokens: body.max_completion_tokens ?? body.max_tokens,
+      stop: typeof stop === 'string' ? [stop] : stop,
+      think: body.reasoning_effort,
+      logprobs: body.logprobs ? (body.top_logprobs ?? 0) : undefined,
+    },
+    choices: body.n === 1 ? undefined : body.n,
+    seed: body.seed,
   };
 }
 
-function readPart(part: z.infer<typeof PART>): Piece {
+function readTools(body: Body, backend: Backend): Pick<ChatRequest, 'tools' | 'toolChoice'> {
+  const { tool_choice: choice = 'auto' } = body;
+  const tools = (body.tools ?? []).map((tool) =>
+    tool.type === 'function' ? readFunction(tool.function, backend) : readCustom(tool.custom, backend),
+  );
+  const readName = (tool: z.infer<typeof NAMED_TOOL>): string => ('custom' in tool ? tool.custom : tool.function).name;
+  if (typeof choice === 'string') return { tools, toolChoice: choice };
+  if (!('allowed_tools' in choice)) return { tools, toolChoice: { name: readName(choice) } };
+  return { tools: keepAllowed(tools, choice.allowed_tools.tools.map(readName)), toolChoice: choice.allowed_tools.mode };
+}
+
+function readMessage(message: z.infer<typeof MESSAGE>, backend: Backend): Message {
+  const { role, name, content, tool_calls: calls, tool_call_id: toolCallId } = message;
+  const toolCalls = calls?.map(({ id, ...call }) =>
+    'custom' in call
+      ? { id, name: call.custom.name, arguments: { input: call.custom.input } }
+      : { id, name: call.function.name, arguments: jsonOrText(call.function.arguments) },
+  );
+  return {
+    role: role === 'developer' ? 'system' : role,
+    ...joinPieces(Array.isArray(content) ? content.map((part) => readPart(part, backend)) : [{ text: content ?? '' }]),
+    ...(toolCalls?.length && { toolCalls }),
+    ...(role === 'tool' ? { toolCallId: toolCallId ?? '' } : name && { name }),
+  };
+}
+
+function readPart(part: z.infer<typeof PART>, backend: Backend): Piece {
   if (part.type === 'text') return { text: part.text };
-  if (part.type === 'image_url') return { data: part.image_url.url };
-  return { data: part.type === 'file' ? part.file.file_data : part.input_audio.data };
+  if (part.type === 'refusal') return { text: part.refusal };
+  if (part.type !== 'image_url') return { data: part.type === 'file' ? part.file.file_data : part.input_audio.data };
+  return readImage(part.image_url.url, part.image_url.detail, backend);
 }
 
-function headOf({ id }: ChatAnswer, { model }: ChatRequest, object: string): object {
-  return { id: `chatcmpl-${id}`, object, created: 0, model };
-}
-
-function assistantMessage({ reply: { text, refusal }, toolCalls }: ChatAnswer, isChunk: boolean): object {
+function writeMessage(
+  { reply: { text, refusal }, toolCalls }: Choice,
+  { stream, tools = [] }: Body,
+): Record<string, unknown> {
   const calls = toolCalls.map(({ id, name, arguments: given }, index) => ({
-    ...(isChunk && { index }),
+    ...(stream && { index }),
     id,
-    type: 'function',
-    function: { name, arguments: asText(given) },
+    ...(tools.some((tool) => tool.type === 'custom' && tool.custom.name === name)
+      ? { type: 'custom', custom: { name, input: findCustomInput(given) } }
+      : { type: 'function', function: { name, arguments: asText(given) } }),
   }));
   const hasText = text !== '' || (calls.length === 0 && refusal === undefined);
   return {
@@ -164,11 +194,7 @@ function assistantMessage({ reply: { text, refusal }, toolCalls }: ChatAnswer, i
   };
 }
 
-function finishReason({ reply, toolCalls }: ChatAnswer): string {
+function nameFinish({ reply, toolCalls }: Choice): string {
   if (reply.truncated) return 'length';
   return toolCalls.length > 0 ? 'tool_calls' : 'stop';
-}
-
-function usageOf({ inputTokens, outputTokens }: ChatAnswer): object {
-  return { prompt_tokens: inputTokens, completion_tokens: outputTokens, total_tokens: inputTokens + outputTokens };
 }

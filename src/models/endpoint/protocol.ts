@@ -2,13 +2,11 @@ import * as z from 'zod/mini';
 import type { Json, JsonObject } from '../../base/json.js';
 import { isObject } from '../../base/json.js';
 import { clip, oneLine } from '../../base/text.js';
-import { FileProblem, findInlineBytes, identifyWithData } from '../../journal/files/file-content.js';
-import { type FilePart, makePart } from '../../journal/files/file-ref.js';
 import type { Reply } from '../../replies/reply.js';
-import { joinSaid } from '../message-files.js';
 import type { Message, ModelOptions, ToolSpec } from '../model.js';
+import { Refusal } from './errors.js';
 
-/** A program's request, whichever API it came in. */
+/** A program's request for a reply, whichever API it came in. */
 export interface ChatRequest {
   model: string;
   messages: Message[];
@@ -16,65 +14,90 @@ export interface ChatRequest {
   toolChoice: 'auto' | 'none' | 'required' | { name: string };
   hasOneCallAtMost: boolean;
   schema: JsonObject | null;
-  options: Partial<Pick<ModelOptions, 'temperature' | 'topP' | 'maxTokens' | 'stop' | 'think'>>;
+  options: Partial<ModelOptions>;
+  /** How many replies it wants, if more than one. */
+  choices?: number;
   /** It only tells requests apart. A call's seed comes from the run's. */
   seed?: number;
-  streams: boolean;
+}
+
+export interface EmbeddingRequest {
+  texts: string[];
+  dimensions?: number;
+}
+
+export type ProgramRequest = ChatRequest | EmbeddingRequest;
+
+export interface Choice {
+  reply: Reply;
+  toolCalls: NonNullable<Message['toolCalls']>;
 }
 
 /** All of it follows from the record, so that a program which runs again sees the same. */
-export interface ChatAnswer {
+export interface Answer {
   id: string;
-  reply: Reply;
-  toolCalls: NonNullable<Message['toolCalls']>;
+  /** One of these two is empty. */
+  choices: Choice[];
+  vectors: number[][];
   inputTokens: number;
   outputTokens: number;
+  cachedTokens: number;
+  reasoningTokens: number;
 }
 
-/** One API, as a server speaks it. */
-export interface Protocol {
-  /** Throws a `Refusal` that names what cannot be honoured. */
-  read(body: Json): ChatRequest;
-  whole(answer: ChatAnswer, request: ChatRequest): object;
-  /** The same as server-sent events. */
-  stream(answer: ChatAnswer, request: ChatRequest): string;
+/** What an API needs to serve one request. */
+export interface Backend {
+  ask(request: ProgramRequest): Promise<Answer>;
+  /** Records the name of a hint that goes no further. */
+  drop(hint: string): void;
 }
 
-/** An error that a real service would give too, and that is the program's to handle. `code` is OpenAI's for it. */
-export class Declined extends Error {
-  constructor(
-    message: string,
-    readonly code?: 'context_length_exceeded' | 'insufficient_quota',
-  ) {
-    super(message);
-  }
-}
+/** One API, as a server speaks it. It gives JSON, or server-sent events as text. A `Refusal` names what it cannot honour. */
+export type Protocol = (body: Json, backend: Backend) => Promise<object | string>;
 
-/** A request that this endpoint cannot honour, though a real service might. */
-export class Refusal extends Error {
-  constructor(
-    message: string,
-    readonly status = 400,
-  ) {
-    super(message);
-  }
-}
+export type ServerEvent = { type: string; [field: string]: unknown };
 
 export const JSON_OBJECT = z.custom<JsonObject>(isObject);
+export const COUNT = z.optional(z.int().check(z.gte(1)));
+export const SAMPLING = {
+  temperature: z.optional(z.number().check(z.gte(0))),
+  top_p: z.optional(z.number().check(z.gte(0), z.lte(1))),
+  // Servers take 0 or -1 for no limit.
+  top_k: z.optional(z.int().check(z.gte(-1))),
+  frequency_penalty: z.optional(z.number()),
+  presence_penalty: z.optional(z.number()),
+};
 
-/** A field that is null counts as left out. */
-export function parseBody<Body>(schema: z.ZodMiniType<Body>, body: Json): Body {
-  const given = isObject(body) ? Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null)) : body;
+/** A penalty of 0 changes nothing, so it makes no other request. */
+export function readSampling(body: Partial<Record<keyof typeof SAMPLING, number>>): ChatRequest['options'] {
+  return {
+    temperature: body.temperature,
+    topP: body.top_p,
+    topK: body.top_k,
+    frequencyPenalty: body.frequency_penalty || undefined,
+    presencePenalty: body.presence_penalty || undefined,
+  };
+}
+
+/** Drops those of `hints` that are given, and refuses any other field that `schema` lacks. One that is null is not given. */
+export function parseBody<Body>(schema: z.ZodMiniType<Body>, body: Json, hints: string[], backend: Backend): Body {
+  if (!isObject(body)) throw new Refusal('it is not a JSON object.');
+  dropHints(body, hints, backend);
+  const given = Object.fromEntries(
+    Object.entries(body).filter(([name, value]) => value !== null && !hints.includes(name)),
+  );
   const { data, error } = schema.safeParse(given);
   if (!error) return data;
-  const issue = error.issues[0] as z.core.$ZodIssue;
-  if (issue.code === 'unrecognized_keys')
-    throw new Refusal(`${clip(issue.keys.join(', '), 200)} cannot be honoured. Leave that out.`);
+  const issue = findDeepest(error.issues[0] as z.core.$ZodIssue);
+  if (issue.code === 'unrecognized_keys') {
+    const names = issue.keys.map((key) => [...issue.path, key].join('.'));
+    throw new Refusal(`${clip(names.join(', '), 200)} cannot be honoured. Leave that out.`);
+  }
   const found = issue.path.reduce(
     (value: Json | undefined, step) => (value as JsonObject | undefined)?.[String(step)],
     given,
   );
-  const what = issue.path.join('.') || 'the request';
+  const what = issue.path.join('.');
   throw new Refusal(
     found === undefined
       ? `${what} is missing.`
@@ -82,39 +105,19 @@ export function parseBody<Body>(schema: z.ZodMiniType<Body>, body: Json): Body {
   );
 }
 
-/** Gives each result of a tool the name of that tool, which some providers want. */
-export function withToolNames(messages: Message[]): Message[] {
-  const names = new Map(messages.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id, name }) => [id, name])));
-  return messages.map((message) =>
-    message.role === 'tool' ? { ...message, name: names.get(message.toolCallId ?? '') ?? '' } : message,
-  );
+/** Of a union's forms, the one that was read furthest is the one that was meant. */
+function findDeepest(issue: z.core.$ZodIssue): z.core.$ZodIssue {
+  if (issue.code !== 'invalid_union') return issue;
+  const inner = issue.errors.flatMap((each) => each.slice(0, 1)).map(findDeepest);
+  const [deepest] = inner.toSorted((left, right) => right.path.length - left.path.length);
+  return deepest ? { ...deepest, path: [...issue.path, ...deepest.path] } : issue;
 }
 
-export const TEXT_PART = z.object({ type: z.literal('text'), text: z.string() });
-export const TEXT_CONTENT = z.union([z.string(), z.array(TEXT_PART)]);
-
-/** A piece of a message's content: a text, or a file as a data address or as bare base64. */
-export type Piece = { text: string } | { data: string };
-
-/** A text that follows a file starts where that stands, so the texts alone are joined by a line end. */
-export function joinPieces(pieces: Piece[]): Pick<Message, 'content' | 'parts'> {
-  const first = pieces.findIndex((piece) => 'text' in piece);
-  return joinSaid(
-    pieces.map((piece, at) =>
-      'text' in piece ? (at > first ? '\n' : '') + piece.text : { content: '', parts: [readFilePiece(piece.data)] },
-    ),
-  );
+export function dropHints(given: object | null | undefined, hints: string[], backend: Backend, prefix = ''): void {
+  for (const [name, value] of Object.entries(given ?? {}))
+    if (value !== null && hints.includes(name)) backend.drop(prefix + name);
 }
 
-function readFilePiece(data: string): FilePart {
-  if (/^https?:/i.test(data)) throw new Refusal("A file's address is never fetched. Send its bytes, in base64.");
-  try {
-    return makePart(identifyWithData(findInlineBytes(data) ?? Buffer.from(data, 'base64')), 0);
-  } catch (error) {
-    throw error instanceof FileProblem ? new Refusal(`A file ${error.message}`) : error;
-  }
-}
-
-export function joinedText(content: z.infer<typeof TEXT_CONTENT> | null | undefined): string {
-  return Array.isArray(content) ? content.map(({ text }) => text).join('\n') : (content ?? '');
+export function writeEvents(events: ServerEvent[]): string {
+  return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
 }

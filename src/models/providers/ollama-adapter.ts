@@ -141,6 +141,7 @@ export const ollamaAdapter: Adapter = {
         model: model.name,
         input,
         truncate: false,
+        dimensions: model.options.dimensions,
         options: { num_ctx: model.options.context },
       });
       return { vector: embeddings?.[0] as number[], inputTokens: prompt_eval_count ?? 0 };
@@ -223,7 +224,10 @@ function ollamaError(model: Model, complaint: Complaint): ModelError {
       { isFatal: true },
     );
   if (/does not support thinking/.test(words))
-    return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`, { isFatal: true });
+    return new ModelError(`${model.name} cannot think. Remove (think …), or use a model that can.`, {
+      isFatal: true,
+      refusesThink: true,
+    });
   if (/does not support embed/.test(words))
     return new ModelError(`${model.name} cannot embed. Give (embedder …) a model that can, like nomic-embed-text.`);
   if (/does not support tools/.test(words))

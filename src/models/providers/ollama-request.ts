@@ -1,7 +1,7 @@
 import type { ChatRequest, GenerateRequest } from 'ollama';
 import { isObject, type Json, type JsonObject } from '../../base/json.js';
 import { isImage } from '../../journal/files/file-ref.js';
-import { asChatTools } from '../conversation.js';
+import { asChatTools, asSamplingFields } from '../conversation.js';
 import { moveFilesToUser } from '../message-files.js';
 import { type Message, type Model, ModelError, type ModelRequest } from '../model.js';
 import { joinRawPrompt } from '../raw-prompt.js';
@@ -19,7 +19,7 @@ export function makeChatRequest(model: Model, request: ModelRequest): ChatReques
         content,
         images: listImages(model, message),
         thinking: providerData?.thinking as string | undefined,
-        tool_name: name,
+        tool_name: role === 'tool' ? name : undefined,
         tool_calls: toolCalls?.map((call) => ({
           function: { name: call.name, arguments: isObject(call.arguments) ? call.arguments : {} },
         })),
@@ -47,7 +47,7 @@ function makeCommonFields(
   model: Model,
   { schema, options, seed }: ModelRequest,
 ): Pick<ChatRequest, 'model' | 'format' | 'options' | 'logprobs' | 'top_logprobs'> & Streamed {
-  const { temperature, topP, maxTokens, context, stop, jsonMode, logprobs } = options;
+  const { maxTokens, context, jsonMode, logprobs } = options;
   // Without these two, the server silently cuts a prompt that is longer than the context.
   const neverCut = { truncate: false, shift: false };
   return {
@@ -59,7 +59,7 @@ function makeCommonFields(
         : jsonMode === 'object'
           ? 'json'
           : (withoutCrashingKeywords(schema) as JsonObject),
-    options: { temperature, top_p: topP, num_predict: maxTokens, num_ctx: context, stop, seed },
+    options: { ...asSamplingFields(options), num_predict: maxTokens, num_ctx: context, seed },
     ...(logprobs !== undefined && { logprobs: true, top_logprobs: logprobs }),
     ...neverCut,
   };

@@ -9,7 +9,7 @@ export const ollamaProvider: Provider = {
     keyVariable: 'OLLAMA_API_KEY',
     takesKey: (name, host) => isCloudModel(name) || new URL(host).hostname === 'ollama.com',
   },
-  unsupported: ['max-tokens-field'],
+  unsupported: ['max-tokens-field', 'tool-choice'],
   mayLackTools: true,
   servesOwnWeights: true,
   isHosted: isCloudModel,

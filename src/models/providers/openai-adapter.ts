@@ -1,7 +1,7 @@
 import type { Json } from '../../base/json.js';
 import { asText, isObject } from '../../base/json.js';
 import type { Arrival } from '../arrival.js';
-import { asChatMessage, asChatTools } from '../conversation.js';
+import { asChatMessage, asChatTools, asSamplingFields } from '../conversation.js';
 import { findHostname } from '../hosts.js';
 import { moveFilesToUser } from '../message-files.js';
 import type { Embedding, Message } from '../model.js';
@@ -62,7 +62,7 @@ export const openaiAdapter: Adapter = {
   },
 
   async embed(model: Model, input: string, signal: AbortSignal, arrival?: Arrival): Promise<Embedding> {
-    const request = { model: model.name, input, encoding_format: 'float' };
+    const request = { model: model.name, input, encoding_format: 'float', dimensions: model.options.dimensions };
     const reply: EmbeddingAnswer = await post(model, 'embeddings', request, signal)
       .then((response) => {
         arrival?.begin(false);
@@ -87,10 +87,9 @@ function chatRequest(model: Model, request: ModelRequest): object {
     model: model.name,
     messages: chatMessages(moveFilesToUser(retellToolCalls(request))),
     tools: asChatTools(tools),
+    tool_choice: tools.length > 0 ? options.toolChoice : undefined,
     seed,
-    temperature: options.temperature,
-    top_p: options.topP,
-    stop: options.stop,
+    ...asSamplingFields(options),
     reasoning_effort: options.think,
     [options.maxTokensField ?? (isOpenAI ? 'max_completion_tokens' : 'max_tokens')]: options.maxTokens,
     response_format: responseFormat(request),
@@ -100,14 +99,12 @@ function chatRequest(model: Model, request: ModelRequest): object {
 
 /** For the older Completions, which continues a text. */
 function rawRequest(model: Model, request: ModelRequest): object {
-  const { temperature, topP, stop, maxTokens, logprobs } = request.options;
+  const { maxTokens, logprobs } = request.options;
   return {
     model: model.name,
     prompt: joinRawPrompt(model, request),
     seed: request.seed,
-    temperature,
-    top_p: topP,
-    stop,
+    ...asSamplingFields(request.options),
     max_tokens: maxTokens,
     logprobs,
     response_format: responseFormat(request),

@@ -10,6 +10,7 @@ export const openaiProvider: Provider = {
     keyVariable: 'OPENAI_API_KEY',
   },
   unsupported: ['context'],
+  takesNames: true,
   needsThinkLevel: true,
   load: async () => (await import('./openai-adapter.js')).openaiAdapter,
 };

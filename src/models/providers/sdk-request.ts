@@ -35,6 +35,9 @@ export function callOptions(
     maxOutputTokens,
     temperature: options.temperature,
     topP: options.topP,
+    topK: options.topK,
+    frequencyPenalty: options.frequencyPenalty,
+    presencePenalty: options.presencePenalty,
     stopSequences: options.stop,
     seed,
     responseFormat:
@@ -50,6 +53,7 @@ export function callOptions(
             inputSchema: { type: 'object', ...parameters } as JSONSchema7,
           }))
         : undefined,
+    toolChoice: tools.length > 0 && options.toolChoice ? { type: options.toolChoice } : undefined,
     providerOptions: {
       ...providerOptions,
       // Nothing may rest on what the service has stored, since a resume can come months later.

@@ -28,6 +28,12 @@ const PACKAGE_VARIABLES = new Map([
 /** Beside those of `SERVERS`, the packages that `think-options.ts` has options for. */
 const THINKING_PACKAGES = ['amazon-bedrock', 'google-vertex'];
 
+/** Any other package says in a warning what it leaves out. */
+const LACKED_SAMPLING = new Map([
+  ['anthropic', ['penalties']],
+  ['openai', ['penalties', 'top-k']],
+]);
+
 const services = new Map<string, Provider>();
 
 export const anthropicProvider = providerOf('anthropic', 'anthropic');
@@ -62,6 +68,7 @@ function providerOf(prefix: string, id: string): Provider {
       'max-tokens-field',
       'logprobs',
       'raw',
+      ...(LACKED_SAMPLING.get(id) ?? []),
       ...(isKnown || THINKING_PACKAGES.includes(id) ? [] : ['think']),
     ],
     needsThinkLevel: true,

@@ -29,7 +29,8 @@ const CURES: [words: RegExp, cure: string][] = [
 ];
 const THINKING =
   /thinking[ ._]?(level|budget|type|config)|adaptive thinking|support thinking|budget_tokens|\beffort\b/i;
-const OPTIONAL_FIELDS = /\b(seed|temperature|top_p|stop|stream_options|reasoning_effort)\b/g;
+const OPTIONAL_FIELDS =
+  /\b(seed|temperature|top_p|top_k|frequency_penalty|presence_penalty|stop|stream_options|reasoning_effort)\b/g;
 
 /** A server's words may repeat the key, so they go nowhere but through here, and never as an error's `cause`. */
 export function quote(model: Model, text: string): string {
@@ -70,7 +71,9 @@ export function statusError(model: Model, complaint: Complaint): ModelError {
   const contextError = failure.isFatal ? undefined : findContextError(model, complaint);
   if (contextError) return contextError;
   const option = status === 400 || status === 422 ? optionFor(model, words) : undefined;
-  return new ModelError(`${answered} ${option ?? cureFor(model, complaint)}`, option ? { isFatal: true } : failure);
+  if (!option) return new ModelError(`${answered} ${cureFor(model, complaint)}`, failure);
+  const refusesThink = THINKING.test(words) || /reasoning_?effort/i.test(words);
+  return new ModelError(`${answered} ${option}`, { isFatal: true, refusesThink });
 }
 
 export function connectionError(

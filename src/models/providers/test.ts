@@ -28,7 +28,8 @@ const adapter: Adapter = {
         ? JSON.stringify(valueFor(schema, random))
         : `[test model] ${filler(random, 12)}.`;
     const inputTokens = messages.reduce((sum, { content }) => sum + countWords(content), 0);
-    if (tools.length === 0 || random() < (messages.at(-1)?.role === 'tool' ? 0.5 : 0.25))
+    const chanceOfText = options.toolChoice ? 0 : messages.at(-1)?.role === 'tool' ? 0.5 : 0.25;
+    if (tools.length === 0 || random() < chanceOfText)
       return {
         reply: {
           text,
@@ -46,9 +47,9 @@ const adapter: Adapter = {
   },
 
   /** The sum of a seeded direction for each word, so texts that share words are near. */
-  async embed(_model: Model, text: string): Promise<Embedding> {
+  async embed({ options }: Model, text: string): Promise<Embedding> {
     const streams = (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => randomStream(0, word));
-    const vector = Array.from({ length: DIMENSIONS }, () =>
+    const vector = Array.from({ length: options.dimensions ?? DIMENSIONS }, () =>
       streams.reduce((sum, random) => sum + (random() < 0.5 ? 1 : -1), 0),
     );
     return { vector, inputTokens: streams.length };
