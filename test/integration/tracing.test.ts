@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { program } from '../support/servers.ts';
-import { BIN, hook, launch, ROOT, study } from '../support/study.ts';
+import { findFramework, launchOffline } from '../support/programs.ts';
+import { BIN, hook, ROOT, study } from '../support/study.ts';
 
 /** Runs the real SDK where nothing but loopback can be reached. */
 async function runAgent({ named = '', file = '', env = {} }) {
@@ -10,14 +10,10 @@ async function runAgent({ named = '', file = '', env = {} }) {
     'model.mjs': hook("() => 'Paris,'"),
     '.env': file,
     'plan.sexpr': `(system (model default "function:model.mjs") (entry A)
-      (agent A (role program) (command "${ROOT}.servers/openai-agents/bin/python" "agent.py") ${named}))`,
+      (agent A (role program) (command "${findFramework('frameworks', 'python')}" "agent.py") ${named}))`,
   });
   const command = [process.execPath, BIN, 'run', 'plan.sexpr', '--input', 'The capital of France?', '--json'];
-  const { json, code, stderr } = await launch(
-    program('unshare'),
-    ['-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command],
-    { cwd: folder.dir, env: { PATH: `${process.env.PATH}:/usr/sbin`, ...env } },
-  ).done;
+  const { json, code, stderr } = await launchOffline(command, { cwd: folder.dir, env });
   expect(code, stderr).toBe(0);
   return json().output;
 }
