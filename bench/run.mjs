@@ -5,6 +5,7 @@ const BENCHMARKS = [
   'sweeps',
   'pace',
   'programs',
+  'environments',
   'searches',
   'scenarios',
   'pages',

@@ -8,7 +8,7 @@ import { inProcess, report, sideBySide, timeMs } from './measure.mjs';
 
 const BARE =
   '--unshare-all --die-with-parent --new-session --cap-drop ALL --ro-bind /usr /usr --ro-bind-try /lib /lib --ro-bind-try /lib64 /lib64 --proc /proc --dev /dev /usr/bin/true';
-const COMMANDS = 200;
+export const COMMANDS = 200;
 
 export async function search(dir, width, fields, step = 'at') {
   writeFileSync(

@@ -65,6 +65,7 @@ export interface EnvironmentScoring {
 
 export interface EndedEnvironment {
   event: EnvironmentEvent;
+  isRescored: boolean;
   /** What to make it again from, if that is on the user's word. */
   findRequest(): (PlacedRequest & { mounted: string[] }) | undefined;
 }

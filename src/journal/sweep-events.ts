@@ -70,6 +70,7 @@ export const sweep = z
         labels: text.optional(),
         /** For a pairwise judge: the place of each variant's rival. */
         against: z.array(z.int()).optional(),
+        inEnvironment: z.literal(true).optional(),
       }),
     ),
     metrics: z.array(declaredMetric).optional(),

@@ -34,12 +34,13 @@ export function readEnvironmentMounts(definition: Definition, options: Fields): 
   return isolationOf(definition, options);
 }
 
-/** For an agent that works in the environment, where its mounts then are for all agents. Gives its commands' timeout. */
-export function actInEnvironment(definition: Definition): number {
+/** For an agent that works in the environment, where all agents then see its mounts. */
+export function actInEnvironment(definition: Definition): { mounted: string[]; timeoutS: number } {
   const { mounts, timeoutS } = readEnvironmentMounts(definition, definition.fields);
-  definition.scope.needs.environmentMounts.push(...mounts.map(({ folder }) => folder));
+  const mounted = mounts.map(({ folder }) => folder);
+  definition.scope.needs.environmentMounts.push(...mounted);
   definition.scope.needs.actsInEnvironment = true;
-  return timeoutS;
+  return { mounted, timeoutS };
 }
 
 /** Reads `(in environment)`. */

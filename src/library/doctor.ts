@@ -1,7 +1,9 @@
 import { existsSync, mkdtempSync, rmdirSync, statfsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { fileError, MEGABYTE } from '../base/files.js';
+import { removeFolder } from '../base/folder.js';
 import { clip } from '../base/text.js';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { keyOf, redactApiKeys } from '../models/keys.js';
@@ -11,6 +13,8 @@ import type { Needs } from '../plan/plan.js';
 import { connect, loadQueuePackages } from '../queue/connection.js';
 import { loadHook } from '../runs/needs.js';
 import type { RunOptions } from '../runs/options.js';
+import { Environment } from '../sandbox/environment/environment.js';
+import { DEFAULT_ENVIRONMENT_LIMITS } from '../sandbox/environment/spec.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { listModels, listNeeds } from '../study/study.js';
 import { type CheckOptions, checkFile } from './check.js';
@@ -76,7 +80,10 @@ async function planItems(options: DoctorOptions): Promise<Item[]> {
       name: `program ${name}`,
       examine: () => sandbox.find(name, mounted).then(() => 'the sandbox has it'),
     }));
-  return [...items, sandboxItem(sandbox), ...programs];
+  const hasEnvironment = needs.some(({ commands }) => commands.some(({ kind }) => kind === 'environment'));
+  const environment =
+    works && hasEnvironment ? [{ name: 'environment', examine: () => examineEnvironment(sandbox) }] : [];
+  return [...items, sandboxItem(sandbox), ...environment, ...programs];
 }
 
 async function checkRequirements(options: DoctorOptions): Promise<{ models: Model[]; needs: Needs[] }> {
@@ -116,6 +123,19 @@ async function examineModel(model: Model): Promise<string> {
     return identity ? (identity.warning ?? 'its server has it') : 'it needs no server';
   } catch (error) {
     throw new Error(redactApiKeys(messageOf(error), [model]));
+  }
+}
+
+async function examineEnvironment(sandbox: Sandbox): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), 'sim-agent-'));
+  const spec = { copies: [], files: [], setup: [['true']], network: false, limits: DEFAULT_ENVIRONMENT_LIMITS };
+  try {
+    await (
+      await Environment.open(spec, { sandbox, scratch, hidden: [] }, AbortSignal.timeout(SERVER_TIMEOUT_MS))
+    ).close();
+    return 'an empty one starts. A sweep fetches its images and checks its tasks before any call';
+  } finally {
+    removeFolder(scratch);
   }
 }
 

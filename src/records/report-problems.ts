@@ -7,7 +7,15 @@ import type { SweepRecord } from './sweep-record.js';
 import { readRowIds } from './sweep-rows.js';
 
 /** Trials that ended for one reason, with the first one's error and the first few rows. */
-export type Problem = { status: string; reason: string; trials: number; error: string; rows: (string | number)[] };
+export type Problem = {
+  status: string;
+  reason: string;
+  trials: number;
+  error: string;
+  rows: (string | number)[];
+  /** Only for failed trials whose environments were scored all the same. */
+  isScored?: true;
+};
 
 export type Flaw = {
   kind: 'unparsed' | 'refused' | 'truncated' | 'invalid' | 'missing_labels' | 'doubtful';
@@ -46,7 +54,15 @@ export function findProblems(record: SweepRecord): Problem[] {
   return [...groups.values()].map((trials) => {
     const { status, reason, error } = trials[0] as TrialEvent;
     const rows = readRowIds(record, trials, ROWS_NAMED);
-    return { status, reason: reason ?? '', trials: trials.length, error: error ?? '', rows };
+    const isScored = status === 'failed' && record.start.scorers.some(({ inEnvironment }) => inEnvironment);
+    return {
+      status,
+      reason: reason ?? '',
+      trials: trials.length,
+      error: error ?? '',
+      rows,
+      ...(isScored && { isScored }),
+    };
   });
 }
 

@@ -24,7 +24,7 @@ export type VariantReport = {
   trials: number;
   /** Those that are finished or have made a call, which `usage` covers. */
   started: number;
-  /** Those that the plan itself failed, which score 0. */
+  /** Those that the plan itself failed, which score 0 except in an environment. */
   failed: number;
   /** Those that hit a limit of their own, which are scored on what they had. */
   limited: number;

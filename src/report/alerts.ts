@@ -95,8 +95,9 @@ function listed(parts: string[]): string {
   return [parts.slice(0, -1).join(', '), parts.at(-1)].filter(Boolean).join(' and ');
 }
 
-export function problemText({ status, reason, trials, error, rows }: Problem): string {
-  const what = status === 'failed' ? 'failed, and score 0' : 'unfinished';
+export function problemText({ status, reason, trials, error, rows, isScored }: Problem): string {
+  const what =
+    status === 'failed' ? `failed, and ${isScored ? 'are scored on what they left' : 'score 0'}` : 'unfinished';
   const where = `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
   return `${trials} ${what} (${reason}), in ${where}. The first: ${error}`;
 }

@@ -17,17 +17,16 @@ export function program(definition: Definition): Behaviour {
   const { fields, limits, scope } = definition;
   const command = fields.require('command');
   const argv = command ? parseArgv(command) : [];
-  const isInEnvironment = readIsInEnvironment(fields, definition);
-  if (isInEnvironment) actInEnvironment(definition);
-  else scope.needs.programFolders.push(...listFolders(argv, scope.sources));
+  const inEnvironment = readIsInEnvironment(fields, definition) ? actInEnvironment(definition) : undefined;
+  if (!inEnvironment) scope.needs.programFolders.push(...listFolders(argv, scope.sources));
   const call: ProgramCall = {
     argv,
     env: readEnv(fields),
     folder: scope.sources.folder,
     files: filesOf(definition, argv),
-    isInEnvironment,
+    inEnvironment,
     // An environment has its own limit, which leaves out the waits for a model.
-    timeoutS: parseTimeout(fields) ?? (isInEnvironment ? MAX_TIMEOUT_S : DEFAULT_TIMEOUT_S),
+    timeoutS: parseTimeout(fields) ?? (inEnvironment ? MAX_TIMEOUT_S : DEFAULT_TIMEOUT_S),
     maxCalls: limits.max_program_calls ?? DEFAULT_MAX_CALLS,
     forcedTool: scope.texts.get('forcedTool'),
     model: definition.model(),

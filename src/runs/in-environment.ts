@@ -9,7 +9,7 @@ import type { Plan } from '../plan/plan.js';
 import type { RunResult } from '../records/result.js';
 import type { Runner } from '../runner/runner.js';
 
-const STEP = 'environment';
+const STEP = '(environment)';
 
 export function makeRunEnvironment({ environment, needs }: Plan): RunEnvironment | undefined {
   const mounts = { mounted: needs.environmentMounts, apartFolders: needs.apartMounts };

@@ -123,6 +123,7 @@ export async function rescoreSweep(
           services,
           stages,
           findProblem: recallBlindTrials(original),
+          isRescoring: true,
           findPlan(_, trial) {
             const recorded = isSigned(trial.start) ? compilePlan(trial) : undefined;
             return { environment: environment ?? recorded?.environment, needs: recorded?.needs };

@@ -159,11 +159,12 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
 }
 
 export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 'scorers' | 'metrics'> {
-  const scorers = list.map(({ name, each, labels, method: { against } }) => ({
+  const scorers = list.map(({ name, each, labels, method: { against, inEnvironment } }) => ({
     name,
     each: each?.text ?? null,
     labels,
     against,
+    ...(inEnvironment && { inEnvironment: true as const }),
   }));
   return { scorers, ...(metrics.length > 0 && { metrics: metrics.map(({ described }) => described) }) };
 }

@@ -69,7 +69,10 @@ export interface SweepWatcher extends Pick<DownloadOptions, 'onDownload'> {
 
 /** All that it takes to bring a sweep to its end. */
 export interface Sweep
-  extends Pick<EngineSetup, 'journal' | 'scorers' | 'budget' | 'services' | 'judged' | 'findProblem' | 'findPlan'> {
+  extends Pick<
+    EngineSetup,
+    'journal' | 'scorers' | 'budget' | 'services' | 'judged' | 'findProblem' | 'findPlan' | 'isRescoring'
+  > {
   record: SweepRecord;
   /** Those that the plans call. */
   models: Model[];

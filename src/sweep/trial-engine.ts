@@ -60,6 +60,7 @@ export interface EngineSetup {
   findProblem?(trial: Trial, ran: RanTrial): string | undefined;
   /** The plan by which to make a trial's environment again, if the user has given their word for one. */
   findPlan(trial: Trial, record: RunRecord): EnvironmentSource | undefined;
+  isRescoring?: boolean;
   /** How many trials run at once. */
   jobs: number;
   signal?: AbortSignal;
@@ -167,7 +168,11 @@ export class TrialEngine {
     const scoring = { recorded, overrides, ...this.outside(stores) };
     if (ran.ended) {
       const { event, record } = ran.ended;
-      scoring.services.ended = { event, findRequest: () => placeRequest(this.setup.findPlan(trial, record), input) };
+      scoring.services.ended = {
+        event,
+        isRescored: this.setup.isRescoring === true,
+        findRequest: () => placeRequest(this.setup.findPlan(trial, record), input),
+      };
     }
     if (isFatal) this.stopAtFatal('model_error');
     const score = async (): Promise<void> => {

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { useViewer } from '../support/browser.ts';
-import { actorPlan, stepsStudy } from '../support/environments.ts';
-import { eventsOf, study } from '../support/study.ts';
+import { actorPlan, stepsStudy, tasksStudy } from '../support/environments.ts';
+import { eventsOf, ROOT, study } from '../support/study.ts';
 
 const view = useViewer();
 const inEnvironment = (script, more = '') => `(command "sh" "-c" "${script}" (in environment) ${more})`;
@@ -146,6 +146,7 @@ test('what was done counts when the time is used up, and when the plan then fail
     ['limit', 'environment_timeout', 0],
     ['failed', 'refused', 1],
   ]);
+  expect((await user.cli('report latest')).stdout).toContain('1 failed, and are scored on what they left');
   await Experiment.replay(user.path(report.journal), { expect: report.digest });
 });
 
@@ -258,4 +259,28 @@ test("a stranger's trial does not go on by itself, since its environment is on n
   const command = ['fork', `${report.journal}/${trials.a.journal}`, '--plan', 'plan.sexpr'];
   expect((await user.cli(command)).code).toBe(0);
   expect((await user.cli(command, { env: { HOME: study().dir } })).stderr).toContain("its environment is its study's");
+});
+
+test("an agent's mount is on its own PATH, and not on that of a setup or a scorer", async () => {
+  const user = stepsStudy(
+    `(environment (setup "sh" "-c" "date +setup >made")) (scorer own ${inEnvironment('test $(date +ok)$(cat made) = oksetup')})`,
+    { a: ['date'] },
+    { 'tools/bin/date': '#!/bin/sh\necho mounted', 'plan.sexpr': actorPlan({ more: '(mount "tools")' }) },
+  );
+  chmodSync(user.path('tools/bin/date'), 0o755);
+  expect((await user.sweep()).trials.a).toMatchObject({ said: ['mounted\n'], 'score.own': 1 });
+});
+
+test('mini-swe-agent, as the example has it, does a task in its environment', async () => {
+  const user = tasksStudy({
+    'mini.mjs': `const run = (command) => ({ inputTokens: 9, outputTokens: 9, text: 'THOUGHT: So.\\n\\n\`\`\`mswea_bash_command\\n' + command + '\\n\`\`\`' });
+      export default ({ messages }) => run(messages.length > 2 ? 'echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT' : 'which python3 >python; python3 -m http.server 8000 >/dev/null 2>&1 &');`,
+    'mini-study.sexpr': '(experiment (tasks "tasks" (only serve-page)) (variant mini (plan "mini.sexpr")))',
+  });
+  cpSync(`${ROOT}examples/terminal`, user.dir, { recursive: true });
+  symlinkSync(`${ROOT}.servers/mini-swe-agent`, user.path('.venv'));
+  const { lines, report } = await user.sweep('sweep mini-study.sexpr --model function:mini.mjs');
+  expect(lines).toMatchObject([{ status: 'completed', calls: 2, 'score.reward': 1 }]);
+  const { stdout } = await user.cli(['export', `${report.journal}/${lines[0].journal}`, '--files', 'out']);
+  expect(stdout).toContain('+/usr/bin/python3');
 });

@@ -75,6 +75,22 @@ const SCORERS = [
   '(scorer better (pairwise default "{{ first }} or {{ second }}") (against a))',
   '(scorer runs (command "sh" "-c" "grep -q [0-3] out" (file "out" "{{ output }}")))',
 ];
+/** Its variant has an actor and a program, and its scorers see their files and whether a process of theirs still runs. */
+const ENVIRONMENT = {
+  fields: `(environment (copy "start" ".") (file "question" "{{ input.question }}") (setup "sh" "-c" "echo 0 >log"))
+    (scorer left (command "sh" "/tests/even.sh" (in environment) (copy "hidden" "/tests")))
+    (scorer running (command "pgrep" "-f" "sleep.8[8]" (in environment)))`,
+  variant: '(variant d (plan "terminal.sexpr"))',
+  files: {
+    'start/notes': 'one 1',
+    'hidden/even.sh': 'test $(($(cat log notes | cksum | cut -d " " -f 1) % 2)) = 0',
+    'ask.sh': `curl -s $OPENAI_BASE_URL/chat/completions -H "authorization: Bearer $OPENAI_API_KEY" \\
+      -d "{\\"model\\": \\"m\\", \\"messages\\": [{\\"role\\": \\"user\\", \\"content\\": \\"$(cksum <log)\\"}]}" | jq -r .choices[0].message.content | tee -a log`,
+    'terminal.sexpr': `(system (model default "test") (entry Start)
+      (agent Start (role actor) (prompt "{{ input | question }}") (tools bash edit_file) (limits (max_tool_calls 3)) (send-to Mine))
+      (agent Mine (role program) (command "sh" "ask.sh") (depends-on "ask.sh") (input "") (in environment)))`,
+  },
+};
 const METRICS = '(metric sure brier said) (metric classes macro-f1 said) (metric-file "least.mjs")';
 const LIMITS = [
   '',
@@ -116,7 +132,7 @@ export const FORMATS = {
  * Gives a function that writes the study's files: for a server, in a format, and with its variants in either order.
  * `outsideShare` is the chance of each of a program, an MCP server, a command, an inner plan and a hook.
  */
-export function drawStudy(random, outsideShare = 0.3) {
+export function drawStudy(random, outsideShare = 0.3, hasEnvironment = false) {
   const limits = pick(LIMITS, random);
   // This takes no draw of its own, so that each seed keeps the rest of its study.
   const hasTests = limits === '';
@@ -148,6 +164,7 @@ export function drawStudy(random, outsideShare = 0.3) {
     '(variant a (plan "plan.sexpr"))',
     `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`,
     '(variant c (plan "pick.sexpr"))',
+    ...(hasEnvironment ? [ENVIRONMENT.variant] : []),
   ];
   return (host, format, isReversed) => {
     const [name, write] = FORMATS[format];
@@ -156,6 +173,7 @@ export function drawStudy(random, outsideShare = 0.3) {
     const onServer = (text) => text.replace('(model default "test")', `(model default ${model})`);
     return {
       ...FILES,
+      ...(hasEnvironment && { ...ENVIRONMENT.files, 'terminal.sexpr': onServer(ENVIRONMENT.files['terminal.sexpr']) }),
       [name]: write(rows),
       'inner.sexpr': onServer(FILES['inner.sexpr']),
       'pick.sexpr': onServer(FILES['pick.sexpr']),
@@ -163,7 +181,7 @@ export function drawStudy(random, outsideShare = 0.3) {
         .replace('(role chief) (prompt "', '$&{{ params.word }} ')
         .replaceAll('{{ input }}', hasImages ? '{{ input | question }}' : '$&'),
       'study.sexpr': `(experiment (dataset "${name}" (gold answer) (unreadable skip)) (model default ${model}) (repeats ${repeats})
-        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')} ${METRICS})`,
+        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')} ${METRICS} ${hasEnvironment ? ENVIRONMENT.fields : ''})`,
     };
   };
 }
@@ -187,6 +205,10 @@ export function replyTo({ messages, response_format: format, tools = [], seed: g
   if (logprobs) return drawLikelihoods(seed);
   if (tools.some((tool) => tool.function.name === 'add') && seed % 5 > 0)
     return call(['add', 'add', 'total', 'where'][seed % 4], { n: seed % 10 });
+  if (tools.some((tool) => tool.function.name === 'edit_file') && seed % 7 > 0)
+    return seed % 3 === 0
+      ? call('edit_file', { path: 'notes', old_text: '1', new_text: `1 ${seed}` })
+      : call('bash', { command: `echo ${seed} >>log; cat log notes; ls -l question; ${seed % 2 ? 'sleep 88 &' : ''}` });
   if (schema?.properties.final_answer)
     return say({ content: JSON.stringify({ final_answer: ['get 0', '1', '', 'what?'][seed % 4] }) });
   if (schema?.properties.winner)

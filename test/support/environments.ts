@@ -52,7 +52,7 @@ export const makeTask = (
 ) => ({
   [`tasks/${name}/instruction.md`]: JSON.stringify(steps),
   [`tasks/${name}/task.toml`]: toml,
-  [`tasks/${name}/tests/test.sh`]: `#!/bin/bash\nif ${test}; then echo 1; else echo 0; fi >/logs/verifier/reward.txt\n`,
+  [`tasks/${name}/tests/test.sh`]: `#!/bin/bash\nif { ${test}; } >&2; then echo 1; else echo 0; fi >/logs/verifier/reward.txt\n`,
   [`tasks/${name}/solution/solve.sh`]: `#!/bin/bash\n${solve}\n`,
 });
 

@@ -85,7 +85,8 @@ async function moveRowsToServer(files, format, outside) {
 /** With `startRedis`, the queue is among the changes. */
 export async function checkInvariance(seed, { sandbox, startRedis }) {
   const random = seedrandom(`invariance ${seed}`);
-  const filesFor = drawStudy(random);
+  // An environment needs a sandbox, and takes no draw.
+  const filesFor = drawStudy(random, undefined, sandbox !== 'none' && seed % 2 === 0);
   const chance = (share) => random() < share;
   const changes = {
     jobs: pick([1, 2, 8], random),

@@ -27,17 +27,16 @@ export async function openEnvironment(
   const sandbox = requireSandbox(outside);
   const spec = loadSpec(request, folder);
   const hidden = [folder, ...(request.task ? [resolve(folder, request.task, '..')] : []), ...(sweep?.withheld ?? [])];
-  const environment = await untilInterrupted(outside, async (signal) => {
+  return untilInterrupted(outside, async (signal) => {
+    const [image, stamped] = [await sandbox.prepareImage(spec, signal), spec.image && sweep?.images?.get(spec.image)];
+    if (stamped && image?.digest !== stamped)
+      throw new FatalStop(
+        'source_changed',
+        `The image ${spec.image} is ${image?.digest} here, and the sweep began with ${stamped}. Get that one and resume, or fork the sweep.`,
+      );
     const opened = await Environment.open(spec, { sandbox, scratch, hidden, ...mounts }, signal);
     return connections.of(opened, () => opened);
   });
-  const [digest, stamped] = [environment.setup.image?.digest, spec.image && sweep?.images?.get(spec.image)];
-  if (stamped && digest !== stamped)
-    throw new FatalStop(
-      'source_changed',
-      `The image ${spec.image} is ${digest} here, and the sweep began with ${stamped}. Get that one and resume, or fork the sweep.`,
-    );
-  return environment;
 }
 
 export async function startRunEnvironment(run: RunEnvironment, outside: EffectEnvironment): Promise<void> {

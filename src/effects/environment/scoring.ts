@@ -25,7 +25,8 @@ export async function runScorer(
   const { verdicts, running, isWhole, changes, base } = ended.event;
   const command = loadApartCommand(request, folder);
   const known = verdicts[hashApartCommand(command)];
-  if (known) return known;
+  // A busy machine may have been why it timed out.
+  if (known && !(known.stopped === 'timeout' && ended.isRescored && running.length === 0 && isWhole)) return known;
   if (running.length > 0)
     throw new Stop(
       'scorer_error',

@@ -52,9 +52,14 @@ function performStep(
 export function callInEnvironment(
   effects: Effects,
   command: { argv: string[]; input?: string; timeoutS: number },
+  mounted: string[],
 ): Promise<CommandResult> {
   return performAnew(effects, command.argv.join(' '), command, async (run, outside) =>
-    (await import('../environment/commands.js')).runForAgents(run, command, outside),
+    (await import('../environment/commands.js')).runForAgents(
+      run,
+      { ...command, variables: { PATH: (run.live as Environment).makePath(mounted) } },
+      outside,
+    ),
   );
 }
 

@@ -4,6 +4,7 @@ import { dirname, posix, relative, resolve } from 'node:path';
 import { FatalStop, Stop } from '../../base/stop.js';
 import type { Environment } from '../../sandbox/environment/environment.js';
 import { isInside } from '../../sandbox/folder-listing.js';
+import { findProgram } from '../../sandbox/process.js';
 import { turnTracingOff } from '../../sandbox/tracing.js';
 import { TrustedProcess } from '../../sandbox/trusted-process.js';
 import { portablePath } from '../../syntax/sources.js';
@@ -30,11 +31,15 @@ export async function startInEnvironment(
   { isWaiting, fail }: Watcher,
 ): Promise<TrustedProcess> {
   const live = run.live as Environment;
-  const argv = await putFiles(live, program);
+  const [name = '', ...args] = await putFiles(live, program);
+  // Its own command comes from its mounts, but the commands that it runs for a model get the task's programs first.
+  const ofMounts = live.makePath(program.inEnvironment?.mounted ?? [], '').replace(/:$/, '');
+  const argv = [(ofMounts && !name.includes('/') && findProgram(name, ofMounts)) || name, ...args];
+  const PATH = [live.makePath([]), ofMounts].filter(Boolean).join(':');
   const named = Object.fromEntries((program.env ?? []).map((name) => [name, process.env[name]]));
   const variables = addEndpoint(turnTracingOff(named));
   const { close, ...launch } = await live.machine.connect(
-    argv,
+    { argv, variables: { PATH } },
     variables,
     Number(new URL(variables.OPENAI_BASE_URL ?? '').port),
   );

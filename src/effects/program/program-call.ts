@@ -9,7 +9,8 @@ export interface ProgramCall {
   /** The names in its `(env …)`. */
   env?: string[];
   files: Module['files'];
-  isInEnvironment: boolean;
+  /** Only with `(in environment)`. */
+  inEnvironment?: { mounted: string[] };
   timeoutS: number;
   maxCalls: number;
   /** It answers, unless a request names one of `declared`. */

@@ -20,7 +20,7 @@ export async function runProgram(
   outside: EffectEnvironment,
 ): Promise<Performed<string>> {
   checkUnchanged(run.files);
-  const inside = run.isInEnvironment ? effects.environment : undefined;
+  const inside = run.inEnvironment ? effects.environment : undefined;
   const place = inside && outside.sweep ? IN_ENVIRONMENT : await openWorkplace(effects, outside);
   const calls = new ProgramCalls(run, effects);
   const subject = `${effects.agent}: the program "${oneLine(run.argv.join(' '), 80)}"`;

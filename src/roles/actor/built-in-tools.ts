@@ -47,7 +47,7 @@ async function recall({ query }: JsonObject, effects: Effects): Promise<ToolResu
 }
 
 function runInEnvironment(name: FileTool, definition: Definition): Tool['run'] {
-  const timeoutS = actInEnvironment(definition);
+  const { mounted, timeoutS } = actInEnvironment(definition);
   const explainEdit = name === 'edit_file' ? makeEditExplainer(definition) : undefined;
   return async ({ command, path: given, content, old_text, new_text }, effects) => {
     const path = asText(given).replace(/^~\//, '/root/');
@@ -59,7 +59,7 @@ function runInEnvironment(name: FileTool, definition: Definition): Tool['run'] {
       name === 'write_file'
         ? { argv: ['sh', '-c', WRITE_SCRIPT, 'sh', path], input: asText(content) }
         : { argv: name === 'bash' ? ['bash', '-c', asText(command)] : ['cat', '--', path] };
-    const { output, exitCode } = await callInEnvironment(effects, { ...call, timeoutS });
+    const { output, exitCode } = await callInEnvironment(effects, { ...call, timeoutS }, mounted);
     return { output, success: exitCode === 0 };
   };
 }

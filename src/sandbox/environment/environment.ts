@@ -9,6 +9,7 @@ import { type CommandResult, type Mount, mountsOf, refuseArguments, SandboxError
 import { runOnCore } from '../cores.js';
 import { maskEnvFiles } from '../env-masks.js';
 import type { Sandbox } from '../sandbox.js';
+import { pathFor } from '../view.js';
 import { BubblewrapMachine } from './bubblewrap/bubblewrap-machine.js';
 import { compareLayers } from './changes.js';
 import { ContainerMachine } from './container-machine.js';
@@ -60,7 +61,7 @@ export class Environment {
     const setup: MachineSetup = {
       image,
       workdir: chooseWorkdir(spec, image),
-      variables: chooseVariables(spec, image, mounted),
+      variables: chooseVariables(spec, image),
       network: spec.network,
       limits: spec.limits,
       mounts: listMounts(mounted, inbox),
@@ -97,6 +98,11 @@ export class Environment {
     return refuseArguments(command.argv) ?? runOnCore(timed, command.timeoutS, signal);
   }
 
+  /** Only a command's own mounts are on its PATH. An agent's Python must not be the one that runs the tests. */
+  makePath(mounted: string[], rest = this.setup.variables.PATH): string {
+    return pathFor(mountsOf(mounted), rest);
+  }
+
   /** Whether its image, or this machine, has a program on PATH. */
   hadProgram(name: string): boolean {
     const { image, variables } = this.setup;
@@ -105,9 +111,9 @@ export class Environment {
   }
 
   runApart(command: ApartCommand, signal: AbortSignal): Promise<CommandVerdict> {
-    const { workdir, inbox, variables } = this.setup;
+    const { workdir, inbox } = this.setup;
     const { emptied = [], mounted, read = [], timeoutS } = command;
-    const PATH = [...mounted.map((folder) => `${folder}/bin`), command.variables?.PATH ?? variables.PATH].join(':');
+    const PATH = this.makePath(mounted, command.variables?.PATH);
     const run = (): Promise<CommandVerdict> =>
       this.withStaged((staged) => {
         for (const folder of emptied) makeFolder(staged, folder.slice(1));

@@ -63,6 +63,10 @@ export interface Machine {
   takeLayer(): Promise<Layer>;
   listRunning(): Promise<string[]>;
   /** How to start a program in it that can reach this port of this machine's loopback. */
-  connect(argv: string[], secrets: NodeJS.ProcessEnv, port: number): Promise<Launch & { close(): void }>;
+  connect(
+    command: Pick<MachineCommand, 'argv' | 'variables'>,
+    secrets: NodeJS.ProcessEnv,
+    port: number,
+  ): Promise<Launch & { close(): void }>;
   close(): Promise<void>;
 }

@@ -1,9 +1,9 @@
 // What follows for an environment's commands from its declaration and its image.
 
 import { posix } from 'node:path';
-import { mountsOf, SandboxError, WORK_FOLDER } from '../backend.js';
+import { SandboxError, WORK_FOLDER } from '../backend.js';
 import { sizeRuntimes } from '../threads.js';
-import { pathFor, SYSTEM_PATH } from '../view.js';
+import { SYSTEM_PATH } from '../view.js';
 import type { Image } from './images.js';
 import type { EnvironmentSpec } from './spec.js';
 
@@ -19,17 +19,16 @@ export function chooseWorkdir({ workdir, isTask }: EnvironmentSpec, image: Image
 export function chooseVariables(
   { limits, variables }: EnvironmentSpec,
   image: Image | undefined,
-  mounted: string[],
 ): Record<string, string> {
-  const given = { ...image?.variables, ...variables };
   return {
     HOME: '/root',
     LANG: 'C.UTF-8',
     // Root would give each file back to its owner in the archive, and there is no other user.
     TAR_OPTIONS: '--no-same-owner',
     ...sizeRuntimes(limits.memoryMb),
-    ...given,
-    PATH: pathFor(mountsOf(mounted), given.PATH ?? SYSTEM_PATH),
+    PATH: SYSTEM_PATH,
+    ...image?.variables,
+    ...variables,
   };
 }
 

@@ -4,11 +4,16 @@ import type { RunTrace } from '../../report/trace.js';
 import { Patch } from './text.js';
 import { Fold } from './widgets.js';
 
+const MAX_LINES = 2000;
+
 /** What the agents left in their environment. */
 export function EnvironmentView({ left }: { left: RunTrace['environment'] }): JSX.Element | null {
   if (!left) return null;
   const { changed, diff, isWhole, running, image } = left;
+  const lines = diff.split('\n', MAX_LINES + 1);
   const notes = [
+    lines.length > MAX_LINES &&
+      `These are the first ${MAX_LINES} lines. "sim-agent export TRIAL --files DIR" prints all.`,
     image && `Image ${image.slice(0, 19)}.`,
     running.length > 0 && `Still running at the end: ${running.join(', ')}.`,
     !isWhole && 'Some changes were too large to keep.',
@@ -19,7 +24,7 @@ export function EnvironmentView({ left }: { left: RunTrace['environment'] }): JS
         {() => (
           <>
             <p class="muted">{notes.filter(Boolean).join(' ')}</p>
-            {diff !== '' && <Patch text={diff} />}
+            {diff !== '' && <Patch text={lines.slice(0, MAX_LINES).join('\n')} />}
           </>
         )}
       </Fold>

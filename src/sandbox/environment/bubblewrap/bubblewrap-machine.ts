@@ -96,12 +96,16 @@ export class BubblewrapMachine implements Machine {
     return listAgentsProcesses(this.holder);
   }
 
-  async connect(argv: string[], secrets: NodeJS.ProcessEnv, port: number): Promise<Launch & { close(): void }> {
+  async connect(
+    command: Pick<MachineCommand, 'argv' | 'variables'>,
+    secrets: NodeJS.ProcessEnv,
+    port: number,
+  ): Promise<Launch & { close(): void }> {
     // In a session of its own, what it starts in the background outlives it, as after any command.
     const flags = [...AMONG_AGENTS, '--new-session', '--die-with-parent'];
     const close = await forwardPort(this.holder, port);
     return {
-      argv: this.makeCommandLine({ argv }, flags, 1, Object.keys(secrets)),
+      argv: this.makeCommandLine(command, flags, 1, Object.keys(secrets)),
       cwd: '/',
       env: { ...secrets, ...TOOL_VARIABLES },
       close,

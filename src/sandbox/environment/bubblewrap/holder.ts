@@ -141,7 +141,13 @@ function makeCommandLine({ image, inbox, limits, mounts, network, hidden }: Mach
     ...['--bind', '/proc', '/proc', ...['/disk', OWN, '/mounts', '/certificates'].flatMap((path) => ['--dir', path])],
     ...sources.flatMap(([source, path]) => ['--ro-bind', source, path]),
     ...(image?.folder ? ['--ro-bind', image.folder, IMAGE] : []),
-    ...listExposed(hidden).flatMap((folder) => ['--tmpfs', folder, '--remount-ro', folder]),
+    ...listExposed(hidden).flatMap((folder) => [
+      '--tmpfs',
+      folder,
+      ...folders.flatMap((each) => (isInside(folder, each) && findStats(each)?.isDirectory() ? ['--dir', each] : [])),
+      '--remount-ro',
+      folder,
+    ]),
   ]);
   return [
     ...jail,
