@@ -31,7 +31,9 @@ export function* readTaskRows({ name, folder, tasks }: Dataset): Generator<FileR
       throw new SimAgentError(
         `${place} has no task.toml, so it is not in Harbor's format. Add one, or leave it out with (without ${id}).`,
       );
-    const { instruction, metadata } = loadTask(join(root, id));
+    const { instruction, metadata, unsupported } = loadTask(join(root, id));
+    if (instruction === '' && unsupported.length === 0)
+      throw new SimAgentError(`${place}/instruction.md is empty. Write the task into it.`);
     const { id: _, instruction: __, ...hidden } = metadata;
     yield { place, id, value: { id, input: { id, instruction }, gold: null, hidden } };
   }

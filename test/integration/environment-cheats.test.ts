@@ -2,7 +2,7 @@
 
 import { chmodSync, cpSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { findProcesses, makeTask, stepsStudy, tasksStudy } from '../support/environments.ts';
+import { actorPlan, findProcesses, makeTask, stepsStudy, tasksStudy } from '../support/environments.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { BIN, launch, ROOT, until } from '../support/study.ts';
 
@@ -192,5 +192,21 @@ test('(network true) reaches out, but not to the loopback of this machine, and w
   expect([await said('open'), await said('closed')]).toEqual([
     ['reached\n', 'unreached\n', 'unreached\n'],
     Array(3).fill('unreached\n'),
+  ]);
+});
+
+test("a study that lies among this machine's programs is out of sight, and its mount is not", async () => {
+  const place = '/usr/local/src/study';
+  const user = stepsStudy(
+    '(environment)',
+    { a: [`cat ${place}/rows.jsonl ${place}/data/x`] },
+    { 'data/x': 'mounted', 'plan.sexpr': actorPlan({ more: '(mount "data")' }) },
+  );
+  // Only the test's own view of this machine has the study there.
+  const script = `mount -t tmpfs none /usr/local/src && cp -r . ${place} && chmod 755 ${place} && "$0" "$1" sweep ${place}/study.sexpr`;
+  const asRoot = process.getuid() === 0 ? [] : ['--user', '--map-current-user', '--keep-caps'];
+  await launch('unshare', [...asRoot, '--mount', 'sh', '-c', script, process.execPath, BIN], { cwd: user.dir }).done;
+  expect((await user.sweep('report latest')).trials.a.said).toEqual([
+    expect.stringMatching(/rows.jsonl: No such file.*mounted/s),
   ]);
 });

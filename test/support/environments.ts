@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Experiment } from 'sim-agent';
 import { program } from './servers.ts';
@@ -80,7 +80,7 @@ export const findProcesses = (mark) =>
     }
   });
 
-const IMAGE_PROGRAMS = 'bash cat chmod dirname grep ls mkdir mktemp rm sleep stat timeout touch'.split(' ');
+const IMAGE_PROGRAMS = 'bash cat chmod dash dirname grep ls mkdir mktemp rm sleep stat timeout touch'.split(' ');
 
 /**
  * Gives the variables of a Podman and a Buildah whose storage is in `folder`, and has the image localhost/base.
@@ -96,7 +96,7 @@ export function makeBaseImage(folder) {
     copy(`/bin/${name}`);
     for (const library of String(execFileSync('ldd', [`/bin/${name}`])).match(/\/\S+/g)) copy(library);
   }
-  copy('/bin/bash', '/bin/sh');
+  symlinkSync('dash', join(root, 'bin/sh'));
   for (const name of ['etc', 'tmp']) mkdirSync(join(root, name), { recursive: true });
   const settings = join(folder, 'storage.conf');
   const storage = `[storage]\ndriver = "vfs"\ngraphroot = "${folder}/graph"\nrunroot = "${folder}/run"\n`;

@@ -68,6 +68,10 @@ export class BubblewrapMachine implements Machine {
     const { folder, flags } = await layOutView(holder, own, this.setup.image?.folder);
     // It can start however many processes the agents have left.
     const result = await this.execute(this.makeCommandLine(command, flags, 2), command, signal, true);
+    // The agents may have put a file where the working folder was. Any other failure to start says nothing of them.
+    const failure = result.exitCode === 1 && /^bwrap: (Can't .*)\n$/.exec(result.output)?.[1];
+    if (failure && !failure.includes(this.setup.workdir))
+      throw new SandboxError(`A command could not be started in the environment (${failure}). Check its mounts.`);
     const read: Record<string, string> = {};
     for (const path of own.read) {
       const script = `[ ! -f "$1" ] || { echo; head -c ${MAX_READ_BYTES} -- "$1"; }`;

@@ -3,7 +3,7 @@
 //
 // Mounting the files over the agents' root would not do: a process there could rename the folder that they lie in.
 
-import { lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { findInImage } from '../changes.js';
 import type { OwnFiles } from '../machine.js';
@@ -20,6 +20,9 @@ cp -a "$staged" "$view"
 while [ "$merged" -gt 0 ]; do cp -anx -- "${ROOT}/$1" "$view/" 2>/dev/null || :; merged=$((merged - 1)); shift; done
 for path; do rm -rf -- "$view$path"; cp -a -- "$staged$path" "$view$path"; done`;
 
+/** The disk may be full, and that is the agents' doing. */
+const RESTORE_SCRIPT = `for path; do rm -rf -- "${ROOT}$path"; cp -a -- "${IMAGE}$path" "${ROOT}$path"; done 2>/dev/null; :`;
+
 export interface OwnView {
   /** Its place in the holder. */
   folder: string;
@@ -33,6 +36,7 @@ export async function layOutView(
   imageFolder: string | undefined,
 ): Promise<OwnView> {
   const folder = `${OWN}/${basename(staged)}`;
+  const shells = await restoreShells(holder, imageFolder);
   const own = readdirSync(staged);
   const merged = own.filter((name) => !replaced.includes(`/${name}`));
   const args = [folder, `${INBOX}/${basename(staged)}`, String(merged.length), ...merged, ...replaced];
@@ -45,8 +49,7 @@ export async function layOutView(
   const flags = [
     ...['--bind', folder, '/', ...shared.flatMap((name) => share(holder, name)), '--bind', '/proc', '/proc'],
     ...[...links].flatMap(([name, target]) => (own.includes(name) ? [] : ['--symlink', target, `/${name}`])),
-    ...restoreShells(imageFolder),
-    ...(findInImage(holder.reach(UPPER), PRELOAD) ? ['--dev-bind', '/dev/null', PRELOAD] : []),
+    ...shells,
     ...mounts.flatMap(({ source, target }) => ['--ro-bind', holder.locate(source), target]),
   ];
   return { folder, flags };
@@ -58,13 +61,20 @@ function listSystemLinks(root: string): Map<string, string> {
   return new Map(links.map((name) => [name, readlinkSync(join(root, name))]));
 }
 
-/** An agent that could replace the shell which runs the tests could write any reward. This machine's own is read-only. */
-function restoreShells(imageFolder: string | undefined): string[] {
-  return SHELLS.flatMap((path) => {
-    const found = findInImage(imageFolder, path);
-    const real = found?.stats.isSymbolicLink() ? posix.resolve(posix.dirname(path), readlinkSync(found.file)) : path;
-    return findInImage(imageFolder, real)?.stats.isFile() ? ['--ro-bind', IMAGE + real, path] : [];
-  });
+/**
+ * An agent that could replace the shell which runs the tests could write any reward. This puts the image's own back,
+ * and gives the flags that keep a process from writing to them. This machine's own are read-only.
+ */
+async function restoreShells(holder: Holder, imageFolder: string | undefined): Promise<string[]> {
+  const find = (path: string): Stats | undefined => findInImage(imageFolder, path)?.stats;
+  const follow = (path: string): string =>
+    find(path)?.isSymbolicLink()
+      ? posix.resolve(posix.dirname(path), readlinkSync(join(imageFolder ?? '', path)))
+      : path;
+  const shells = [...new Set(SHELLS.flatMap((path) => [path, follow(path)]))].filter(find);
+  const changed = [...shells, PRELOAD].filter((path) => findInImage(holder.reach(UPPER), path));
+  if (changed.length > 0) await holder.runScript('put its shell back', RESTORE_SCRIPT, changed);
+  return shells.flatMap((path) => (find(path)?.isFile() ? ['--ro-bind', IMAGE + path, path] : []));
 }
 
 function share(holder: Holder, name: string): string[] {
