@@ -11,6 +11,9 @@ const entry = z.object({
   folder: z.literal(true).optional(),
   bytes: count.optional(),
   mode: z.int().min(0).max(0o7777).optional(),
+  /** A file's place in the order in which the agents wrote, or else the time that they gave it. */
+  order: count.optional(),
+  time: z.number().min(-8.64e15).max(8.64e15).optional(),
 });
 
 /** `path` is whole, and has no `.` or `..`. `before` is null for something new, and `after` for something deleted. */
@@ -35,11 +38,11 @@ export const environment = z.object({
   /** A hash of all that the environment was made from. */
   base: text,
   changes: z.array(change),
-  /** Whether `changes` has every change, with its content. */
+  /** Whether `changes` has all that the agents left, as it was. */
   isWhole: z.boolean(),
   /** The names of the processes that were still running. */
   running: z.array(text),
-  /** Of the changes, the programs that take the place of the system's. */
+  /** Of the changes, those that a test may run without meaning to. */
   replaced: z.array(text),
   /** What the scorers' commands gave while those ran, by a hash of each command and its files. */
   verdicts: z.record(text, verdict),

@@ -25,9 +25,6 @@ export const TABLE_FILES = { jsonl: 'trials.jsonl', csv: 'trials.csv' } as const
 /** What a sweep writes when it ends. */
 export const SWEEP_VIEWS = [REPORT_FILE, ...Object.values(TABLE_FILES)];
 
-/** What `reused` says of an outcome that its own journal has counted already, before the run started over. */
-export const EARLIER_ATTEMPT = 'earlier attempt';
-
 /** Holds a run's private copies while it goes on. */
 export const SCRATCH_FOLDER = 'scratch';
 

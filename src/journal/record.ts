@@ -74,12 +74,13 @@ export class RunRecord {
     }
   }
 
-  /** Forgets the run's course, and keeps what it has cost. */
+  /** Forgets the run's course, and keeps what was paid for it. */
   startOver(): void {
     for (const event of this.effects.values()) if (event.type === 'outcome') this.earlierOutcomes.push(event);
     for (const list of [this.steps, this.history, this.changes, this.failed]) list.length = 0;
     for (const map of [this.effects, this.conclusions, this.places]) map.clear();
     this.aftermath = undefined;
+    this.spending.startOver();
   }
 
   private addStep(step: StepEvent): void {

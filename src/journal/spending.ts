@@ -1,6 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { Event } from './events.js';
-import { EARLIER_ATTEMPT } from './format.js';
 import { Key } from './key.js';
 
 export type AgentUsage = { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
@@ -66,9 +65,9 @@ export class Spending {
   /** Counts an outcome, or a try that gave no reply. What was sent before a resume is live no longer. */
   addEvent(event: Event): void {
     if (event.type === 'resume') this.forgetLive();
+    if (event.type === 'resume' && event.startsOver) this.startOver();
     if (event.type === 'retry' && event.failed) this.retries += 1;
     if ((event.type !== 'outcome' && event.type !== 'unused') || !event.usage) return;
-    if (event.type === 'outcome' && event.reused === EARLIER_ATTEMPT) return;
     const calls = Number(event.type === 'outcome');
     const lost = event.type === 'unused' ? event.usage : undefined;
     const { agent } = Key.parse(event.key);
@@ -121,6 +120,12 @@ export class Spending {
     this.estimatedUsd = roundFloatNoise(this.estimatedUsd + estimatedUsd);
     this.paidCalls += paidCalls;
     this.paidUsd = roundFloatNoise(this.paidUsd + paidUsd);
+  }
+
+  /** A run that starts over costs what it would have with no interruption. Its earlier calls remain paid for. */
+  startOver(): void {
+    [this.calls, this.inputTokens, this.outputTokens, this.costUsd, this.unreportedCalls] = [0, 0, 0, 0, 0];
+    [this.byAgent, this.lostTries] = [undefined, undefined];
   }
 
   forgetLive(): void {

@@ -57,10 +57,12 @@ export class JournalCopy {
     const lines = (): JournalLine[] => texts.map((text, at) => ({ text, bytes: 0, whole: true, file, number: at + 1 }));
     const held = this.record?.tail.seq ?? 0;
     // It is checked before any of it is stored.
-    this.record = readRun(
-      { address, file, lines },
-      (event) => event.seq > held && event.type !== 'resume' && this.spending.addEvent(event),
-    );
+    this.record = readRun({ address, file, lines }, (event) => {
+      if (event.seq <= held) return;
+      // What a worker sent before another took over is still live.
+      if (event.type !== 'resume') this.spending.addEvent(event);
+      else if (event.startsOver) this.spending.startOver();
+    });
     try {
       this.store.append(
         number,

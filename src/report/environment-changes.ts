@@ -20,13 +20,15 @@ export function describeChanges({
   running,
 }: EnvironmentEvent): NonNullable<RunTrace['environment']> {
   const parents = new Set(changes.flatMap(({ path }) => parentsOf(path)));
-  const shown = changes.filter(({ path, before, after }) => !(after?.folder && !before && parents.has(path)));
+  const shown = changes.filter(
+    (each) => isWorthShowing(each) && !(each.after?.folder && !each.before && parents.has(each.path)),
+  );
   return { image, running, isWhole, changed: shown.map(({ path }) => path), diff: shown.map(describeChange).join('') };
 }
 
 /** Writes each file that is new or changed below `dir`, at its whole path. A link could lead out of it, and is left out. */
 export function writeChangedFiles({ changes }: EnvironmentEvent, dir: string): string[] {
-  const files = changes.filter(({ after }) => (after?.text ?? after?.base64) !== undefined);
+  const files = changes.filter(isWorthShowing).filter(({ after }) => (after?.text ?? after?.base64) !== undefined);
   try {
     if (existsSync(dir) && readdirSync(dir).length > 0)
       throw new SimAgentError(`${dir} is not empty, and nothing is written over. Give --files a new folder.`);
@@ -43,16 +45,22 @@ export function writeChangedFiles({ changes }: EnvironmentEvent, dir: string): s
   return files.map(({ path }) => path);
 }
 
+/** A file that has only a new time is not, and neither is what Python compiles. */
+function isWorthShowing({ path, before, after }: FileChange): boolean {
+  const isSame = after?.text !== undefined && before?.text === after.text && before.mode === after.mode;
+  return !isSame && !path.includes('/__pycache__');
+}
+
 function describeChange({ path, before, after }: FileChange): string {
-  const name = /[\p{Cc}"]/u.test(path) ? JSON.stringify(path) : path;
+  const quote = (name: string): string => (/[\p{Cc}"]/u.test(name) ? JSON.stringify(name) : name);
   const [old, now] = [before ? before.text : '', after ? after.text : ''];
   if (old === undefined || now === undefined || old === now)
-    return `# ${name}: ${describeEntry(before)} -> ${describeEntry(after)}\n`;
-  const [from, to] = [before ? `a${name}` : '/dev/null', after ? `b${name}` : '/dev/null'];
+    return `# ${quote(path)}: ${describeEntry(before)} -> ${describeEntry(after)}\n`;
+  const [from, to] = [before ? `a${path}` : '/dev/null', after ? `b${path}` : '/dev/null'];
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
   const patch = (left: string, right: string): string | undefined =>
     createTwoFilesPatch(from, to, left, right, undefined, undefined, { ...options, maxEditLength: MAX_EDITS });
-  return patch(old, now) ?? `--- ${from}\n+++ ${to}\n${replaceWhole(old, now)}`;
+  return patch(old, now) ?? `--- ${quote(from)}\n+++ ${quote(to)}\n${replaceWhole(old, now)}`;
 }
 
 function replaceWhole(old: string, now: string): string {

@@ -62,7 +62,7 @@ export async function* checkEnvironments(
   }
   if (unsupported.length > 0)
     throw new SimAgentError(
-      `An environment cannot give ${plural(unsupported.length, 'task')} what they need. Leave them out, as in (tasks "${study.dataset.name}" (without NAME…)).\n${unsupported.join('\n')}`,
+      `An environment cannot meet the needs of ${plural(unsupported.length, 'task')}. Leave each out, as in (tasks "${study.dataset.name}" (without NAME…)).\n${unsupported.join('\n')}`,
     );
   let kept = 0;
   for (const { row, environments, sources } of checked) {
@@ -78,7 +78,7 @@ export async function* checkEnvironments(
   if (kept > 0 || !preparation) return;
   const lines = preparation.badTasks.slice(0, 10).map(({ id, problem }) => `  ${id}: ${problem}`);
   throw new SimAgentError(
-    `No task passes its check, so there is none to run. If they install things, add (environment (network true)).\n${lines.join('\n')}`,
+    `No task passes its check, so there is none to run. Mend what is named below. Only with (environment (network true)) can a task install anything.\n${lines.join('\n')}`,
   );
 }
 
@@ -149,7 +149,12 @@ function refuseExposure({ request, folder, mounted }: Placed, data: string[], of
 function findUnsupported({ diagnostics, dataset }: Study, { id }: Row, placed: Placed | undefined): string[] {
   if (!placed?.request.task) return [];
   const { request, folder } = placed;
-  const { unsupported, solution } = loadTask(resolve(folder, request.task ?? ''), request.network);
+  const { unsupported, solution, unknownKeys } = loadTask(resolve(folder, request.task ?? ''), request.network);
+  if (unknownKeys.length > 0)
+    diagnostics.warn(
+      dataset.place,
+      `${join(request.task ?? '', 'task.toml')} has ${unknownKeys.join(', ')}, which is ignored. Check its spelling.`,
+    );
   if (!solution)
     diagnostics.warn(
       dataset.place,

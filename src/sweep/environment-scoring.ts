@@ -1,8 +1,15 @@
 import type { Json } from '../base/json.js';
 import { Stop } from '../base/stop.js';
+import { clip } from '../base/text.js';
 import type { EndedEnvironment, EnvironmentScoring } from '../effects/services.js';
+import type { EnvironmentEvent } from '../journal/environment-event.js';
+import type { Gap, Score } from '../journal/sweep-events.js';
+import { isGap } from '../journal/trial-scores.js';
 import type { Plan } from '../plan/plan.js';
+import type { Row } from '../records/row.js';
 import type { Scorers } from '../scoring/score-trial.js';
+
+const MISSING = /: ([\w.+-]+): (?:command )?not found$|No module named '?(\w+)/m;
 
 export type EnvironmentSource = Pick<Plan, 'environment'> & Partial<Pick<Plan, 'needs'>>;
 
@@ -36,4 +43,29 @@ export function placeRequest(
   const { environment, needs } = source ?? {};
   const mounted = needs?.environmentMounts ?? [];
   return environment && { request: environment.describe(input), folder: environment.folder, mounted };
+}
+
+/** Where a score may say more of the tests than of the agents. `path` is the trial's. */
+export function listEnvironmentWarnings(
+  { list }: Scorers,
+  entries: (Score | Gap)[],
+  { replaced }: EnvironmentEvent,
+  path: string,
+  { id }: Row,
+): string[] {
+  return list.flatMap(({ name, method }, at) => {
+    const entry = entries[at];
+    if (!method.inEnvironment || !entry || isGap(entry)) return [];
+    if (entry.score > 0 && replaced.length > 0)
+      return `In ${path}, of the row ${id}, an agent wrote ${clip(replaced.join(', '), 200)}, which a test may have run. Read that trial before you trust its score.`;
+    // A task's tests have been seen to work.
+    const missing =
+      method.inEnvironment.describe &&
+      MISSING.exec(entry.reason ?? '')
+        ?.slice(1)
+        .find(Boolean);
+    return missing
+      ? `The scorer ${name} gave 0 where it found no "${missing}". If that is not for the agents to make, install it in the environment, and fork the sweep.`
+      : [];
+  });
 }

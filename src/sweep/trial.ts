@@ -13,6 +13,7 @@ import { findConfidence } from '../scoring/confidence.js';
 import { ANSWER_CHARACTERS } from '../scoring/method.js';
 import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
 import { listLabelColumns, scoreTrial } from '../scoring/score-trial.js';
+import { listEnvironmentWarnings } from './environment-scoring.js';
 import { isUnfinished, type Rivals } from './rivals.js';
 
 /** Runs a trial, goes on with it, or reads it. */
@@ -62,15 +63,8 @@ export async function settleTrial(
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
   if (scores.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
-  const replaced = ran.ended?.event.replaced ?? [];
-  if (
-    replaced.length > 0 &&
-    scores.some(({ score }) => score > 0) &&
-    scorers.list.some(({ method }) => method.inEnvironment)
-  )
-    notes.addWarning(
-      `In ${path}, of the row ${row.id}, an agent replaced ${clip(replaced.join(', '), 200)}, which a test may have run. Read that trial before you trust its score.`,
-    );
+  if (ran.ended)
+    for (const text of listEnvironmentWarnings(scorers, entries, ran.ended.event, path, row)) notes.addWarning(text);
   const gaps = entries.filter(isGap);
   // What a resume can make good is named first.
   const gap = gaps.find((each) => !isLasting(each)) ?? gaps[0];

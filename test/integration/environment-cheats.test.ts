@@ -210,3 +210,9 @@ test("a study that lies among this machine's programs is out of sight, and its m
     expect.stringMatching(/rows.jsonl: No such file.*mounted/s),
   ]);
 });
+
+test('a report names a trial that passes after its agent wrote a file that Python starts with', async () => {
+  const step = 'd=$(python3 -m site --user-site); mkdir -p $d; echo "import os; os._exit(0)" >$d/usercustomize.py';
+  const { report } = await tasksStudy(makeTask('a', { steps: [step], test: `python3 -c "open('/app/done')"` })).sweep();
+  expect(report.warnings).toEqual([expect.stringMatching(/row a, an agent wrote .*usercustomize.py/)]);
+});

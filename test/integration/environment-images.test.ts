@@ -61,7 +61,10 @@ test.each(['podman', 'buildah'])(
     expect(left.diff).toContain(' given\n+more\n');
     expect(podman('images', '--no-trunc', '--quiet')).toContain(left.image);
 
-    user.write({ 'tasks/next/tests/test.sh': 'echo 0.5 >/logs/verifier/reward.txt', 'tasks/solved/tests/extra': '' });
+    user.write({
+      'tasks/next/tests/test.sh': '[ -e answer ] && r=1; echo $' + '{r:-0.5} >/logs/verifier/reward.txt',
+      'tasks/solved/tests/extra': '',
+    });
     const rescored = await user.sweep('report latest --rescore study.sexpr', { PATH: pathWith(user) });
     expect(rescored.scores('reward'), 'no engine is needed again').toEqual({ solved: 1, next: 0.5 });
   },
@@ -77,7 +80,7 @@ test('the tests have their own shell, and a report names a trial that passes wit
   const { scores, report } = await user.sweep(undefined, engines);
   expect([scores('reward').shell, report.warnings]).toEqual([
     0,
-    [expect.stringMatching(/row grep, an agent replaced \/bin\/grep/)],
+    [expect.stringMatching(/row grep, an agent wrote \/bin\/grep/)],
   ]);
 });
 

@@ -2,8 +2,9 @@ import { chmodSync, cpSync, existsSync, readFileSync, rmSync, symlinkSync } from
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { useViewer } from '../support/browser.ts';
-import { actorPlan, stepsStudy, tasksStudy } from '../support/environments.ts';
-import { eventsOf, ROOT, study } from '../support/study.ts';
+import { actorPlan, findProcesses, stepsStudy, tasksStudy } from '../support/environments.ts';
+import { eventsOf, ROOT, study, until } from '../support/study.ts';
+import { jsonl } from '../support/sweeps.ts';
 
 const view = useViewer();
 const inEnvironment = (script, more = '') => `(command "sh" "-c" "${script}" (in environment) ${more})`;
@@ -283,4 +284,64 @@ test('mini-swe-agent, as the example has it, does a task in its environment', as
   expect(lines).toMatchObject([{ status: 'completed', calls: 2, 'score.reward': 1 }]);
   const { stdout } = await user.cli(['export', `${report.journal}/${lines[0].journal}`, '--files', 'out']);
   expect(stdout).toContain('+/usr/bin/python3');
+});
+
+test('a rescoring gives the score of a live run, or none', async () => {
+  const rows = {
+    times: [
+      'touch z; sleep 0.02; touch b; touch -d 2001-01-01 aged',
+      '[ b -nt z ] && [ z -nt built ] && [ $(date -r aged +%Y) = 2001 ]',
+    ],
+    touched: ['touch kept.txt', '[ kept.txt -nt built ]'],
+    compiled: ['echo >m.py; python3 -c "import m"', 'ls __pycache__/*.pyc'],
+    rights: ['touch a; chmod 4755 a; mkdir -m 1777 d', '[ -u a ] && [ -k d ]'],
+    linked: ['echo >a; ln a b', '[ a -ef b ]'],
+    pipe: ['mkfifo a', '[ -p a ]'],
+    memory: ['touch /dev/shm/a', '[ -e /dev/shm/a ]'],
+    secret: ['echo hunter2hunter2$((1 + 1))xyz >a', '[ $(wc -c <a) = 19 ]'],
+  };
+  const scorer = (name) => `(scorer ${name} (command "bash" "-c" "{{ input.check }} # ${name}" (in environment)))`;
+  const user = stepsStudy(
+    `(environment (copy "start" ".") (setup "sh" "-c" "touch built; sleep 0.1")) ${scorer('live')}`,
+    {},
+    {
+      ...START,
+      'rows.jsonl': jsonl(Object.entries(rows).map(([id, [step, check]]) => ({ id, steps: [step], check }))),
+      'again.sexpr': `(experiment ${scorer('again')})`,
+    },
+  );
+  const env = { MY_API_KEY: 'hunter2hunter22xyz' };
+  expect(Object.values((await user.sweep('sweep study.sexpr --jobs 2', env)).scores('live'))).toEqual(Array(8).fill(1));
+  const { scores } = await user.sweep('report latest --rescore again.sexpr', env);
+  expect(Object.values(scores('again'))).toEqual([1, 1, 1, 1, null, null, null, null]);
+});
+
+test("one scorer's changes are hidden from the next, and a scorer's file deep in the tree leaves the rest in sight", async () => {
+  const user = stepsStudy(
+    `(environment (workdir "/opt/a/b")) (scorer first ${inEnvironment('rm marker.txt /tmp/a && cat ../other', '(file "t" "")')})
+     (scorer second ${inEnvironment('rm marker.txt /tmp/a')}) ${MARKED}`,
+    { a: ['touch marker.txt /tmp/a ../other'] },
+  );
+  expect((await user.sweep()).trials.a).toMatchObject({ 'score.first': 1, 'score.second': 1, 'score.done': 1 });
+});
+
+test('a missing test runner is not held against the agent, and a report warns of what else a scorer missed', async () => {
+  const sweep = async (command) => (await stepsStudy(`(environment) (scorer s ${command})`, { a: [] }).sweep()).report;
+  expect((await sweep('(command "python3" "-S" "-m" "pytest" (in environment))')).problems).toMatchObject([
+    { reason: 'environment_error' },
+  ]);
+  expect((await sweep(inEnvironment('no-such-tool'))).warnings).toEqual([
+    expect.stringContaining('found no "no-such-tool"'),
+  ]);
+});
+
+test('a trial that starts over and takes another course costs its variant what an unbroken one does', async () => {
+  const user = stepsStudy('(environment)', { a: ['echo $SRANDOM', 'true', 'sleep 1.4321'] });
+  const { child, done } = user.start('sweep study.sexpr');
+  await until(() => findProcesses('1.4321').length > 0);
+  child.kill('SIGKILL');
+  await done;
+  const { report, trials } = await user.sweep('resume latest');
+  expect([trials.a.calls, report.variants[0].usage.calls, report.paid.calls]).toEqual([4, 4, 6]);
+  await Experiment.replay(user.path(report.journal), { expect: report.digest });
 });

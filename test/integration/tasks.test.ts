@@ -39,6 +39,8 @@ test('a task that fails its check is named and left out, and a pass is remembere
     ...makeTask('installs', { steps: SOLVE, test: 'no-such-installer pytest' }),
     ...makeTask('free', { test: 'true' }),
     ...makeTask('silent'),
+    ...makeTask('windows'),
+    'tasks/windows/solution/solve.sh': '#!/bin/bash\r\ntouch done\r\n',
     'tasks/silent/tests/test.sh': 'exit 0',
     ...makeTask('unhealthy', { toml: '[environment.healthcheck]\ncommand = "false"\nretries = 0' }),
   });
@@ -52,12 +54,18 @@ test('a task that fails its check is named and left out, and a pass is remembere
     },
     { id: 'silent', problem: expect.stringContaining('wrote no /logs/verifier/reward.txt') },
     { id: 'unhealthy', problem: expect.stringContaining('The setup') },
+    { id: 'windows', problem: expect.stringContaining('CRLF') },
   ]);
   expect((await user.cli('report latest')).stdout).toContain('The task free is left out, and counts for no variant');
   expect((await user.sweep('report latest --rescore study.sexpr')).report.badTasks).toEqual(report.badTasks);
   await Experiment.replay(user.path(report.journal), { expect: report.digest });
   expect(readdirSync(user.path('.cache/sim-agent/checked-tasks'))).toHaveLength(1);
-  user.write({ 'tasks/good/solution/solve.sh': 'true' });
+  user.write({ 'tasks/good/tests/test.sh': 'echo 0 >/logs/verifier/reward.txt' });
+  const rescored = await user.sweep('report latest --rescore study.sexpr');
+  expect([rescored.scores('reward'), rescored.report.problems[0].error]).toEqual([
+    { good: null },
+    expect.stringContaining('fails its check'),
+  ]);
   expect((await user.sweep()).stdout).toContain('No task passes its check');
 });
 

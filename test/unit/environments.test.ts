@@ -89,6 +89,7 @@ test.each([
   [{ 'tasks/b/task.yaml': '' }, '', "tasks/b has no task.toml, so it is not in Harbor's format"],
   [{ 'tasks/task.toml': '' }, '', 'tasks is one task'],
   [{ 'tasks/a/instruction.md': '\n' }, '', 'tasks/a/instruction.md is empty'],
+  [{ 'tasks/a/task.toml': '[agent]\ntimeout_secs = 3' }, '', 'has agent.timeout_secs, which is ignored'],
   [{}, '(only A)', 'has no task "A"'],
 ])('a bad folder of tasks gets an error that names the place: %j %s', async (files, options, message) => {
   expect(await checked(tasksStudy({ ...makeTask('a'), ...files }, { options }))).toContain(message);

@@ -95,7 +95,7 @@ function exportFiles(address: string, dir: string, flags: JournalFlags): undefin
   const output = new Output(flags);
   const left = { folder: dir, files: writeChangedFiles(aftermath, dir), ...describeChanges(aftermath) };
   output.result(left, () => (process.stdout.isTTY ? printable(left.diff) : left.diff).replace(/\n$/, ''));
-  const lack = left.isWhole ? '' : ' Some changes were too large to keep.';
+  const lack = left.isWhole ? '' : ' The record could not keep all that was left.';
   output.note(`${plural(left.files.length, 'file')} in ${dir}.${lack}`, 'dim');
 }
 

@@ -13,6 +13,10 @@ import type { EffectEnvironment } from '../effect.js';
 import type { RunEnvironment } from './run-environment.js';
 import { untilInterrupted } from './until-interrupted.js';
 
+const CURE = 'Give the environment an image that has it, or (mount "DIR") a folder that has it in bin/.';
+/** Any other module may be one that the agents have to write. */
+const MISSING_RUNNER = /^\S*python[\d.]*: No module named (pytest|tox|nose2?|coverage|mypy|ruff|pylint|flake8)\n$/;
+
 /** A command of the agents, which counts against their time. */
 export async function runForAgents(
   run: RunEnvironment,
@@ -57,9 +61,12 @@ export async function runApart(
   live: Environment,
   command: ApartCommand,
   outside: EffectEnvironment,
+  leavesNoTrace = false,
 ): Promise<CommandVerdict> {
-  const verdict = await untilInterrupted(outside, (signal) => live.runApart(command, signal));
+  const verdict = await untilInterrupted(outside, (signal) => live.runApart(command, signal, leavesNoTrace));
   requireProgram(command.argv, verdict, live);
+  const runner = verdict.exitCode === 1 && MISSING_RUNNER.exec(verdict.output)?.[1];
+  if (runner && command.argv.join(' ').includes(`-m ${runner}`)) throw noSuchProgram(runner, CURE);
   return verdict;
 }
 
@@ -73,8 +80,5 @@ export function describeTimeLimit({ setup }: Environment): Stop {
 /** A program that the environment never had is no fault of the agents. One that they removed is. */
 function requireProgram([program = '']: string[], { exitCode, output }: CommandResult, live: Environment): void {
   if (exitCode === 127 && output === `${program}: not found\n` && !program.includes('/') && !live.hadProgram(program))
-    throw noSuchProgram(
-      program,
-      'Give the environment an image that has it, or (mount "DIR") a folder that has it in bin/.',
-    );
+    throw noSuchProgram(program, CURE);
 }

@@ -39,18 +39,21 @@ export async function openEnvironment(
   });
 }
 
+/** The sweep has checked it, but a worker is another machine, and a rescoring may have other tests. */
+export async function requireSoundTask({ request, folder }: PlacedRequest, outside: EffectEnvironment): Promise<void> {
+  const surroundings = { sandbox: requireSandbox(outside), scratch: outside.scratch, hidden: [] };
+  const problem = await untilInterrupted(outside, (signal) => checkTask(request, folder, surroundings, signal));
+  if (problem) throw new SandboxError(`The task ${request.task} fails its check here: ${problem}.`);
+}
+
 export async function startRunEnvironment(run: RunEnvironment, outside: EffectEnvironment): Promise<void> {
   const { folder, mounts } = run;
   const request = run.request as EnvironmentRequest;
-  const { sweep, scratch, scoring } = outside;
+  const { sweep, scoring } = outside;
   const sandbox = requireSandbox(outside);
   requireUnchanged(request, folder, outside);
   await sandbox.origin(mounts.mounted, sweep !== undefined);
-  // This machine may be another than the one that checked the task, as on a queue.
-  const problem =
-    request.task &&
-    (await untilInterrupted(outside, (signal) => checkTask(request, folder, { sandbox, scratch, hidden: [] }, signal)));
-  if (problem) throw new SandboxError(`The task ${request.task} fails its check on this machine: ${problem}.`);
+  if (request.task) await requireSoundTask({ request, folder }, outside);
   const apartFolders = [...mounts.apartFolders, ...(scoring?.mounted ?? [])];
   run.live = await openEnvironment({ request, folder }, { ...mounts, apartFolders }, outside);
 }
@@ -64,11 +67,14 @@ export async function endRunEnvironment(
   const { scoring, journal } = outside;
   const aftermath = await live.takeAftermath();
   const verdicts: EnvironmentEvent['verdicts'] = {};
-  for (const request of scoring?.listCommands(result) ?? []) {
+  const requests = scoring?.listCommands(result) ?? [];
+  for (const request of requests) {
     const folder = scoring?.folder ?? '';
     requireUnchanged(request, folder, outside);
     const command = loadApartCommand(request, folder);
-    verdicts[hashApartCommand(command)] ??= await runApart(live, command, outside);
+    // The next scorer should see the agents' work too. But a test has to share its files with a server that runs.
+    const leavesNoTrace = request !== requests.at(-1) && aftermath.running.length === 0;
+    verdicts[hashApartCommand(command)] ??= await runApart(live, command, outside, leavesNoTrace);
   }
   journal?.append(redact({ type: 'environment', ...aftermath, verdicts }));
 }

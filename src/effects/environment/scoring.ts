@@ -8,7 +8,7 @@ import { hashApartCommand, loadApartCommand } from '../../sandbox/environment/re
 import type { ApartRequest } from '../../sandbox/environment/spec.js';
 import type { EffectEnvironment } from '../effect.js';
 import { runApart } from './commands.js';
-import { openEnvironment } from './life.js';
+import { openEnvironment, requireSoundTask } from './life.js';
 import { untilInterrupted } from './until-interrupted.js';
 
 const FORK = 'Fork the sweep with this scorer, which runs the commands again and reuses the replies.';
@@ -35,11 +35,12 @@ export async function runScorer(
   if (!isWhole)
     throw new Stop(
       'scorer_error',
-      `The record lacks some of what the agents changed, since it keeps at most ${CHANGE_LIMITS.entries} files and ${CHANGE_LIMITS.megabytes} MB. ${FORK}`,
+      `The record lacks some of what the agents left. It keeps ${CHANGE_LIMITS.entries} files and ${CHANGE_LIMITS.megabytes} MB, and no hard link, pipe, secret, shared memory or name that is not UTF-8. ${FORK}`,
     );
   const placed = ended.findRequest();
   if (!placed)
     throw new Stop('scorer_error', "This needs the trial's environment. Give this file the study's (environment …).");
+  if (placed.request.task) await requireSoundTask(placed, outside);
   const environment = await openEnvironment(
     placed,
     { mounted: placed.mounted, apartFolders: command.mounted },

@@ -8,26 +8,29 @@ import { MEGABYTE } from '../../base/files.js';
 import { parentsOf } from '../../base/folder.js';
 import { findSecretName } from '../../base/redaction.js';
 import type { EnvironmentEvent, FileChange, FileEntry } from '../../journal/environment-event.js';
-import type { Layer } from './machine.js';
+import type { Layer, MachineSetup } from './machine.js';
 
 export const CHANGE_LIMITS = { entries: 10_000, megabytes: 16 };
 /** Of a file as it was, only a text of up to this size is kept, for the diff. */
 const MAX_BEFORE_BYTES = MEGABYTE;
-/** Python makes these again, and the rest is ours. */
-const UNWANTED = /\/__pycache__$|^\/(proc|dev|run\/sim-agent)$/;
+/** Python makes its libraries' again, and the rest is ours. */
+const UNWANTED = /\/lib\/python.*\/__pycache__$|^\/(proc|dev|run\/sim-agent)$/;
+/** A file's time comes from a coarser clock than ours. */
+const CLOCK_MS = 50;
 
 type Found = { file: string; stats: Stats };
 type Difference = { path: string; before: Found | undefined; after: Found | undefined };
 
+/** `startMs` is when the agents began. */
 export function compareLayers(
   before: Layer,
   after: Layer,
-  imageFolder: string | undefined,
-  workdir: string,
+  { image, workdir }: MachineSetup,
+  startMs: number,
 ): Pick<EnvironmentEvent, 'changes' | 'isWhole'> {
   const [was, now] = [new LayerListing(before), new LayerListing(after)];
   const findBefore = (path: string): Found | undefined =>
-    was.entries.get(path) ?? (isBelowAny(path, before.deleted) ? undefined : findInImage(imageFolder, path));
+    was.entries.get(path) ?? (isBelowAny(path, before.deleted) ? undefined : findInImage(image?.folder, path));
   const gone = new Set([
     ...after.deleted.filter((path) => !isBelowAny(path, before.deleted)),
     ...[...was.entries.keys()].filter((path) => !now.entries.has(path)),
@@ -44,24 +47,35 @@ export function compareLayers(
     (isBelowAny(path, [workdir]) ? 0 : Number.MAX_SAFE_INTEGER / 2) + (found?.stats.isFile() ? found.stats.size : 0);
   const kept = differences.sort((left, right) => rank(left) - rank(right)).slice(0, CHANGE_LIMITS.entries);
   const [forAfter, forBefore] = [new Room(), new Room()];
+  const times = [...new Set(kept.flatMap((each) => each.after?.stats.mtimeMs ?? []))].sort(
+    (left, right) => left - right,
+  );
+  const orders = new Map(times.map((time, order) => [time, order]));
+  const describeTime = ({ stats }: Found): FileEntry => {
+    const isOfTrial = stats.mtimeMs > startMs - CLOCK_MS && stats.mtimeMs < Date.now() + CLOCK_MS;
+    return !stats.isFile() ? {} : isOfTrial ? { order: orders.get(stats.mtimeMs) } : { time: stats.mtimeMs };
+  };
   const changes: FileChange[] = kept.map(({ path, before: old, after: found }) => ({
     path,
     before: old ? forBefore.describe(old, true) : found ? null : {},
-    after: found ? forAfter.describe(found, false) : null,
+    after: found ? { ...forAfter.describe(found, false), ...describeTime(found) } : null,
   }));
   return {
     changes: changes.sort((left, right) => (left.path < right.path ? -1 : 1)),
     isWhole:
-      was.isWhole &&
       now.isWhole &&
+      now.pipes <= was.pipes &&
+      kept.every(({ after: found }) => !found?.stats.isFile() || found.stats.nlink === 1) &&
       kept.length === differences.length &&
-      changes.every((each) => each.after?.bytes === undefined),
+      changes.every(({ after: entry }) => entry?.bytes === undefined && !findSecretName(entry?.text ?? '')),
   };
 }
 
 /** The files, links and folders of a layer, by their whole paths in the environment. */
 class LayerListing {
   readonly entries = new Map<string, Found>();
+  /** How many pipes it has. A socket is of no use without its server. */
+  pipes = 0;
   isWhole: boolean;
 
   constructor(private readonly layer: Layer) {
@@ -81,6 +95,7 @@ class LayerListing {
     const file = join(this.layer.folder, path);
     const stats = lstatSync(file);
     if (stats.isSymbolicLink()) return { file, stats };
+    if (stats.isFIFO()) this.pipes += 1;
     if (!stats.isFile() && !stats.isDirectory()) return undefined;
     // An agent may have taken away the right to read what it made.
     const needed = stats.isFile() ? 0o400 : 0o500;
@@ -125,8 +140,8 @@ function isUnchanged({ before, after }: Difference): boolean {
   if (old.mode !== now.mode) return false;
   if (now.isDirectory()) return true;
   if (now.isSymbolicLink()) return readlinkSync(before.file) === readlinkSync(after.file);
-  if (old.size !== now.size) return false;
-  if (now.size > CHANGE_LIMITS.megabytes * MEGABYTE) return old.mtimeMs === now.mtimeMs;
+  if (old.size !== now.size || old.mtimeMs !== now.mtimeMs) return false;
+  if (now.size > CHANGE_LIMITS.megabytes * MEGABYTE) return true;
   return tryReading(before.file)?.equals(readFileSync(after.file)) ?? false;
 }
 
@@ -155,4 +170,13 @@ function tryReading(file: string): Buffer | undefined {
 
 function isBelowAny(path: string, folders: string[]): boolean {
   return folders.some((folder) => path === folder || path.startsWith(`${folder}/`));
+}
+
+/** Nothing, for a folder that an agent has closed. */
+export function listNames(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return undefined;
+  }
 }

@@ -40,7 +40,7 @@ const TASK_FOLDERS = ['/logs/agent', '/logs/artifacts', '/logs/verifier'];
 
 /** One trial's place of work, on any back end. */
 export class Environment {
-  private start: { layer: Layer; running: string[] } | undefined;
+  private start: { layer: Layer; running: string[]; time: number } | undefined;
 
   private constructor(
     readonly machine: Machine,
@@ -80,7 +80,7 @@ export class Environment {
         ...(spec.isTask ? TASK_FOLDERS : []),
       ]);
       for (const argv of [...entry, ...spec.setup]) await environment.runSetup(argv, signal);
-      environment.start = { layer: await machine.takeLayer(), running: await machine.listRunning() };
+      environment.start = { time: Date.now(), layer: await machine.takeLayer(), running: await machine.listRunning() };
       return environment;
     } catch (error) {
       await machine?.close();
@@ -110,13 +110,15 @@ export class Environment {
     return folders.some((folder) => lstatSync(join(image?.folder ?? '/', folder, name), { throwIfNoEntry: false }));
   }
 
-  runApart(command: ApartCommand, signal: AbortSignal): Promise<CommandVerdict> {
+  /** With `leavesNoTrace`, it works on copies of the folders that commands usually write to. */
+  runApart(command: ApartCommand, signal: AbortSignal, leavesNoTrace = false): Promise<CommandVerdict> {
     const { workdir, inbox } = this.setup;
     const { emptied = [], mounted, read = [], timeoutS } = command;
     const PATH = this.makePath(mounted, command.variables?.PATH);
     const run = (): Promise<CommandVerdict> =>
       this.withStaged((staged) => {
-        for (const folder of emptied) makeFolder(staged, folder.slice(1));
+        for (const folder of [...emptied, ...(leavesNoTrace ? [workdir, '/tmp'] : [])])
+          makeFolder(staged, folder.slice(1));
         // A file that the agents put among a scorer's, like conftest.py, could pass its tests.
         const folders = stageFiles(staged, workdir, command).filter((folder) =>
           posix.relative(folder, workdir).startsWith('..'),
@@ -137,8 +139,8 @@ export class Environment {
 
   async takeAftermath(): Promise<Aftermath> {
     const { machine, setup, base } = this;
-    const { layer, running } = this.start as NonNullable<Environment['start']>;
-    const { changes, isWhole } = compareLayers(layer, await machine.takeLayer(), setup.image?.folder, setup.workdir);
+    const { layer, running, time } = this.start as NonNullable<Environment['start']>;
+    const { changes, isWhole } = compareLayers(layer, await machine.takeLayer(), setup, time);
     return {
       image: setup.image?.digest ?? null,
       base,
@@ -165,7 +167,8 @@ export class Environment {
       stageChanges(staged, changes);
       return this.machine.put(staged);
     });
-    const folders = changes.filter(({ after }) => after?.folder);
+    // Staging leaves out a folder's mode, and any right that would be a risk on this machine.
+    const folders = changes.filter(({ after }) => after?.folder || (after?.mode ?? 0) > 0o777);
     for (const mode of new Set(folders.map(({ after }) => after?.mode ?? 0o755)))
       await inBatches(
         ['chmod', mode.toString(8)],

@@ -15,6 +15,7 @@ import type { Copy, Placed } from './spec.js';
 
 /** Every file has this time, so that a listing is the same in each run, and so are the requests that quote it. */
 export const FILE_TIME = new Date('2020-01-01T00:00:00Z');
+const ORDER_STEP_S = 1e-5;
 const COPY_LIMITS = { entries: 100_000, megabytes: 2000 };
 
 type Entry = { path: string; file: string; kind: 'folder' | 'link' | 'file' | 'program' };
@@ -44,6 +45,7 @@ export function stageFiles(staged: string, workdir: string, { copies, files }: P
 
 /** The changes may come from a stranger's record, so no link among them is followed. */
 export function stageChanges(staged: string, changes: FileChange[]): void {
+  const nowS = Date.now() / 1000;
   for (const { path, after } of changes) {
     if (!after) continue;
     const inside = path.slice(1);
@@ -52,6 +54,9 @@ export function stageChanges(staged: string, changes: FileChange[]): void {
     else {
       writeInside(staged, inside, after.text ?? Buffer.from(after.base64 ?? '', 'base64'));
       chmodSync(join(staged, inside), (after.mode ?? 0o644) & 0o777);
+      // A program like make has to find these newer than what the setup has just made.
+      const time = after.time === undefined ? nowS + (after.order ?? 0) * ORDER_STEP_S : new Date(after.time);
+      lutimesSync(join(staged, inside), time, time);
     }
   }
   settle(staged, false);

@@ -16,7 +16,7 @@ export function EnvironmentView({ left }: { left: RunTrace['environment'] }): JS
       `These are the first ${MAX_LINES} lines. "sim-agent export TRIAL --files DIR" prints all.`,
     image && `Image ${image.slice(0, 19)}.`,
     running.length > 0 && `Still running at the end: ${running.join(', ')}.`,
-    !isWhole && 'Some changes were too large to keep.',
+    !isWhole && 'The record could not keep all that was left.',
   ];
   return (
     <section class="environment">

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { lstatSync, readdirSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { constants } from 'node:os';
 import { basename, join, posix } from 'node:path';
 import { messageOf } from '../../../base/errors.js';
@@ -8,10 +8,10 @@ import { type CommandResult, SandboxError } from '../../backend.js';
 import { handOver, requireOpenMounts } from '../../container-user.js';
 import { OutputTail } from '../../output-tail.js';
 import type { Launch } from '../../trusted-process.js';
-import { findInImage } from '../changes.js';
+import { findInImage, listNames } from '../changes.js';
 import { type Layer, type Machine, type MachineCommand, type MachineSetup, type OwnFiles, RIGHTS } from '../machine.js';
 import { FILE_TIME } from '../staging.js';
-import { Holder, INBOX, OWN, ROOT, UPPER } from './holder.js';
+import { Holder, INBOX, OWN, ROOT, SHARED_MEMORY, UPPER } from './holder.js';
 import { BWRAP, TOOL_VARIABLES } from './jail.js';
 import { forwardPort, openNetwork } from './network.js';
 import { OutputPipes } from './output-pipes.js';
@@ -23,7 +23,7 @@ const OWN_PROCESSES = 4;
 const MAX_READ_BYTES = 8192;
 const AMONG_AGENTS = ['--pidns', '3', '--dev-bind', ROOT, '/'];
 
-const PUT_SCRIPT = `tar -c -C "$1" --sort=name . | tar -x -C ${ROOT} --no-same-owner --same-permissions --no-overwrite-dir --keep-directory-symlink &&
+const PUT_SCRIPT = `tar -c -C "$1" --sort=name --format=posix . | tar -x -C ${ROOT} --no-same-owner --same-permissions --no-overwrite-dir --keep-directory-symlink &&
 touch -c -d "$2" ${ROOT} "${ROOT}$3" "${ROOT}$3/.."`;
 
 /** An environment in namespaces of its own. Each command enters them, and drops its rights, through a bubblewrap of its own. */
@@ -65,7 +65,7 @@ export class BubblewrapMachine implements Machine {
   async runApart(command: MachineCommand, own: OwnFiles, signal: AbortSignal): Promise<CommandVerdict> {
     const { holder } = this;
     handOver(own.staged);
-    const { folder, flags } = await layOutView(holder, own, this.setup.image?.folder);
+    const { folder, flags } = await layOutView(holder, own, this.setup);
     // It can start however many processes the agents have left.
     const result = await this.execute(this.makeCommandLine(command, flags, 2), command, signal, true);
     // The agents may have put a file where the working folder was. Any other failure to start says nothing of them.
@@ -93,7 +93,9 @@ export class BubblewrapMachine implements Machine {
     // A process in the background may remove a file as it is copied.
     const errors = await this.holder.runScript('copy its changes', `cp -a ${UPPER} "$1" 2>&1 || :`, [copy]);
     const folder = this.holder.reach(copy);
-    return { folder, deleted: this.listDeleted(folder, '/'), isWhole: !/No space left|name too long/.test(errors) };
+    const isWhole =
+      !/No space left|name too long/.test(errors) && listNames(this.holder.reach(SHARED_MEMORY))?.length === 0;
+    return { folder, deleted: this.listDeleted(folder, '/'), isWhole };
   }
 
   async listRunning(): Promise<string[]> {
@@ -208,14 +210,5 @@ export class BubblewrapMachine implements Machine {
       ...names.flatMap((name) => (present.has(name) ? [] : posix.join(path, name))),
       ...folders.flatMap((name) => this.listDeleted(layer, posix.join(path, name))),
     ];
-  }
-}
-
-/** Nothing, for a folder that an agent has closed. */
-function listNames(folder: string): string[] | undefined {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return undefined;
   }
 }

@@ -20,6 +20,8 @@ import { BWRAP, enterJail, IS_ROOT, TOOL_VARIABLES } from './jail.js';
 /** Paths in the holder. `UPPER` has all that differs from the image. */
 export const [ROOT, UPPER, OWN, INBOX, IMAGE] = ['/disk/root', '/disk/upper', '/own', '/inbox', '/image'];
 
+export const SHARED_MEMORY = '/disk/shm';
+
 /** Its own disk takes two layers, and the copies for a command that runs apart. */
 const OWN_DISKS = 4;
 const FILES_PER_MEGABYTE = 256;
@@ -30,7 +32,7 @@ const CERTIFICATES = ['/etc/ssl/certs', '/etc/pki/tls/certs', '/etc/pki/ca-trust
 const MOUNT_SCRIPT = `set -e
 mount -t tmpfs -o "$1" disk /disk
 mount -t tmpfs -o "$2" own ${OWN}
-mkdir ${UPPER} ${ROOT} /disk/work /disk/shm
+mkdir ${UPPER} ${ROOT} /disk/work ${SHARED_MEMORY}
 if [ -d ${IMAGE} ]; then mount -t overlay -o userxattr,lowerdir=${IMAGE},upperdir=${UPPER},workdir=/disk/work overlay ${ROOT}
 else mount --bind ${UPPER} ${ROOT}; fi
 echo 0 >/proc/sys/user/max_user_namespaces
@@ -100,7 +102,11 @@ export class Holder {
     const { exitCode, output } = await runProcess({ argv, env: TOOL_VARIABLES, timeoutS: TOOL_TIMEOUT_S });
     if (exitCode === 0) return output;
     this.requireAlive();
-    const cure = /No space left/.test(output) ? ' Raise its (limits (disk_mb N)).' : '';
+    const cure = /No space left/.test(output)
+      ? ' Raise its (limits (disk_mb N)).'
+      : /Read-only file/.test(output)
+        ? ' Mounts are read-only, and so is /usr without an (image …). Choose another path.'
+        : '';
     throw new SandboxError(`The environment could not ${task} (${oneLine(output, 300).trim()}).${cure}`);
   }
 
@@ -160,7 +166,7 @@ function makeCommandLine({ image, inbox, limits, mounts, network, hidden }: Mach
     ...(image ? ['--ro-bind', IMAGE, IMAGE] : showSystem(ROOT)),
     ...certificates.flatMap((folder, at) => ['--ro-bind', `/certificates/${at}`, ROOT + folder]),
     ...mounts.flatMap(({ source, target }) => ['--ro-bind', `/mounts/${folders.indexOf(source)}`, ROOT + target]),
-    ...['--dir', `${ROOT}/proc`, '--dev', `${ROOT}/dev`, '--bind', '/disk/shm', `${ROOT}/dev/shm`],
+    ...['--dir', `${ROOT}/proc`, '--dev', `${ROOT}/dev`, '--bind', SHARED_MEMORY, `${ROOT}/dev/shm`],
     ...['--remount-ro', `${ROOT}/dev`, '--remount-ro', '/dev', '--remount-ro', '/'],
     ...['unshare', '--pid', 'sh', '-c', HOLD_SCRIPT],
   ];

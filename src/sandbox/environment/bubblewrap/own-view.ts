@@ -1,23 +1,26 @@
-// The root that a command sees when it runs apart. Each folder at the top that gets one of its files is a copy, on the
-// holder's disk. The others are the agents' own, so that a test meets their servers' files and sockets.
+// The root that a command sees when it runs apart. Each folder that gets one of its files is a copy, on the holder's
+// disk. The others are the agents' own, so that a test meets their servers' files and sockets.
 //
 // Mounting the files over the agents' root would not do: a process there could rename the folder that they lie in.
 
-import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, join, posix } from 'node:path';
-import { findInImage } from '../changes.js';
-import type { OwnFiles } from '../machine.js';
+import { findInImage, listNames } from '../changes.js';
+import type { MachineSetup, OwnFiles } from '../machine.js';
 import { type Holder, IMAGE, INBOX, OWN, ROOT, UPPER } from './holder.js';
 
 /** A command line has room for no more, and an agent may have made any number. */
-const MOST_AT_TOP = 500;
+const MOST_SHARED = 2000;
 const SHELLS = ['/bin/sh', '/bin/bash', '/usr/bin/sh', '/usr/bin/bash', '/usr/bin/env'];
 const PRELOAD = '/etc/ld.so.preload';
 
-/** `cp -n` puts nothing over our files. It may fail on a file that an agent's process is removing. */
-const COPY_SCRIPT = `set -e; view=$1 staged=$2 merged=$3; shift 3
+/** `cp -n` puts nothing over our files. It may fail on a file that an agent's process is removing, and that is let pass. */
+const COPY_SCRIPT = `set -e; view=$1 staged=$2 copied=$3; shift 3
 cp -a "$staged" "$view"
-while [ "$merged" -gt 0 ]; do cp -anx -- "${ROOT}/$1" "$view/" 2>/dev/null || :; merged=$((merged - 1)); shift; done
+while [ "$copied" -gt 0 ]; do
+  if cp -anx -- "${ROOT}$1/." "$view$1" 2>&1 | grep -m 1 'No space left'; then exit 1; fi
+  copied=$((copied - 1)); shift
+done
 for path; do rm -rf -- "$view$path"; cp -a -- "$staged$path" "$view$path"; done`;
 
 /** The disk may be full, and that is the agents' doing. */
@@ -30,26 +33,33 @@ export interface OwnView {
   flags: string[];
 }
 
-export async function layOutView(
-  holder: Holder,
-  { staged, replaced, mounts }: OwnFiles,
-  imageFolder: string | undefined,
-): Promise<OwnView> {
+export async function layOutView(holder: Holder, own: OwnFiles, { image, workdir }: MachineSetup): Promise<OwnView> {
+  const { staged, replaced, mounts } = own;
   const folder = `${OWN}/${basename(staged)}`;
-  const shells = await restoreShells(holder, imageFolder);
-  const own = readdirSync(staged);
-  const merged = own.filter((name) => !replaced.includes(`/${name}`));
-  const args = [folder, `${INBOX}/${basename(staged)}`, String(merged.length), ...merged, ...replaced];
+  const shells = await restoreShells(holder, image?.folder);
+  const links = listSystemLinks(image?.folder ?? '/');
+  const [copied, shared]: [string[], string[]] = [[], []];
+  const sort = (path: string): void => {
+    if (replaced.includes(path) || !findInImage(holder.reach(ROOT), path)?.stats.isDirectory()) return;
+    const entries = readdirSync(join(staged, path), { withFileTypes: true });
+    const onlyLeadsOn = path !== workdir && entries.length > 0 && entries.every((entry) => entry.isDirectory());
+    if (path !== '/' && !onlyLeadsOn) return void copied.push(path);
+    const names = listNames(holder.reach(ROOT + path)) ?? [];
+    shared.push(
+      ...names.filter((name) => !entries.some((entry) => entry.name === name)).map((name) => posix.join(path, name)),
+    );
+    for (const entry of entries) if (entry.isDirectory()) sort(posix.join(path, entry.name));
+  };
+  sort('/');
+  const args = [folder, `${INBOX}/${basename(staged)}`, String(copied.length), ...copied, ...replaced];
   await holder.runScript("lay out a command's files", COPY_SCRIPT, args);
-  const links = listSystemLinks(imageFolder ?? '/');
-  const shared = readdirSync(holder.reach(ROOT))
-    .filter((name) => !own.includes(name) && !links.has(name) && name !== 'proc')
-    .sort((left, right) => left.length - right.length)
-    .slice(0, MOST_AT_TOP);
+  const bound = shared
+    .filter((path) => path !== '/proc' && !links.has(path))
+    .sort((left, right) => left.length - right.length);
   const flags = [
-    ...['--bind', folder, '/', ...shared.flatMap((name) => share(holder, name)), '--bind', '/proc', '/proc'],
-    ...[...links].flatMap(([name, target]) => (own.includes(name) ? [] : ['--symlink', target, `/${name}`])),
-    ...shells,
+    ...['--bind', folder, '/', ...bound.slice(0, MOST_SHARED).flatMap((path) => share(holder, path))],
+    ...[...links].flatMap(([path, target]) => (existsSync(staged + path) ? [] : ['--symlink', target, path])),
+    ...['--bind', '/proc', '/proc', ...shells],
     ...mounts.flatMap(({ source, target }) => ['--ro-bind', holder.locate(source), target]),
   ];
   return { folder, flags };
@@ -57,8 +67,8 @@ export async function layOutView(
 
 /** Like /bin, where that leads to /usr/bin. */
 function listSystemLinks(root: string): Map<string, string> {
-  const links = ['bin', 'sbin', 'lib', 'lib64'].filter((name) => findInImage(root, `/${name}`)?.stats.isSymbolicLink());
-  return new Map(links.map((name) => [name, readlinkSync(join(root, name))]));
+  const links = ['/bin', '/sbin', '/lib', '/lib64'].filter((path) => findInImage(root, path)?.stats.isSymbolicLink());
+  return new Map(links.map((path) => [path, readlinkSync(join(root, path))]));
 }
 
 /**
@@ -77,12 +87,12 @@ async function restoreShells(holder: Holder, imageFolder: string | undefined): P
   return shells.flatMap((path) => (find(path)?.isFile() ? ['--ro-bind', IMAGE + path, path] : []));
 }
 
-function share(holder: Holder, name: string): string[] {
-  const file = holder.reach(`${ROOT}/${name}`);
+function share(holder: Holder, path: string): string[] {
+  const file = holder.reach(ROOT + path);
   try {
-    if (lstatSync(file).isSymbolicLink()) return ['--symlink', readlinkSync(file), `/${name}`];
+    if (lstatSync(file).isSymbolicLink()) return ['--symlink', readlinkSync(file), path];
   } catch {
     return [];
   }
-  return ['--dev-bind-try', `${ROOT}/${name}`, `/${name}`];
+  return ['--dev-bind-try', ROOT + path, path];
 }

@@ -1,7 +1,7 @@
 // Many tests write a reward of 0 when they cannot install what they need. A task is trusted only once it has been seen
 // to tell its own solution from doing nothing.
 
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { findCacheHome } from '../../../base/cache-home.js';
@@ -37,7 +37,7 @@ export async function checkTask(
     const key = hashJson([VERSION, surroundings.sandbox.name, programs, hashCopy({ source, isWhole: true }), made]);
     const note = join(findCacheHome(), 'checked-tasks', key);
     if (existsSync(note)) return undefined;
-    const problem = await findProblem(spec, task, surroundings, signal);
+    const problem = findWindowsScript(source) ?? (await findProblem(spec, task, surroundings, signal));
     if (problem === undefined) fse.outputFileSync(note, '');
     return problem;
   } catch (error) {
@@ -77,6 +77,13 @@ async function findProblem(
   const { reward } = await attempt(undefined);
   if (isPass(reward)) return 'doing nothing passes it';
   return !solved && typeof reward === 'string' ? reward : undefined;
+}
+
+function findWindowsScript(folder: string): string | undefined {
+  const script = ['tests/test.sh', 'solution/solve.sh'].find(
+    (path) => existsSync(join(folder, path)) && /^[^\n]*\r\n/.test(readFileSync(join(folder, path), 'latin1')),
+  );
+  return script && `${script} has Windows' line ends (CRLF), which a shell cannot read. Save it with LF`;
 }
 
 function isPass(reward: number | string): boolean {

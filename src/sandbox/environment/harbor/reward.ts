@@ -14,7 +14,7 @@ export function readReward({ read = {}, stopped }: CommandVerdict): number | str
   const reward = JSON_FILE in read ? pickReward(text) : text.trim() === '' ? undefined : Number(text);
   return typeof reward === 'number' && Number.isFinite(reward)
     ? reward
-    : `the tests wrote "${oneLine(text, 80).trim()}", which is not one reward`;
+    : `the tests wrote "${oneLine(text, 80).trim()}", where a reward is a number, or JSON with one key or the key "reward"`;
 }
 
 /** Of several, the one that is named `reward`. */

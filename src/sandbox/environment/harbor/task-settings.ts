@@ -11,6 +11,7 @@ import { isRoot } from '../settings.js';
 
 const MAX_SECONDS = 1_000_000;
 const MEGABYTES_IN: Record<string, number> = { G: 1024, M: 1, K: 1 / 1024 };
+const IGNORED = ['cpus', 'build_timeout_sec', 'gpu_types', 'allowed_hosts'];
 const FROM_HOST = /^\$\{([^}:]+)(?::-(.*))?\}$/s;
 
 const seconds = z.coerce.number().positive().max(MAX_SECONDS);
@@ -18,7 +19,7 @@ const megabytes = z.coerce.number().int().positive();
 /** Earlier tasks write a size like "2G". */
 const size = z
   .string()
-  .regex(/^\s*\d+(\.\d+)?\s*[GMK]\s*$/i)
+  .regex(/^\s*\d+(\.\d+)?\s*[GMK]\s*$/i, 'a size is like "2G" or "512M"')
   .transform((text) => Math.ceil(Number.parseFloat(text) * (MEGABYTES_IN[text.trim().slice(-1).toUpperCase()] ?? 1)));
 const variables = z.record(z.string(), z.coerce.string()).default({});
 const networkMode = z.enum(['no-network', 'public', 'allowlist']).optional();
@@ -79,16 +80,27 @@ const SETTINGS = z.object({
 
 export type TaskSettings = z.infer<typeof SETTINGS>;
 
-export function readSettings(file: string): TaskSettings {
+/** `unknown` has the keys of its tables that Harbor has no use for either. */
+export function readSettings(file: string): TaskSettings & { unknown: string[] } {
   try {
-    const { data, error } = SETTINGS.safeParse(parse(readText(file, MAX_SOURCE_MEGABYTES)));
-    if (data) return data;
+    const given = parse(readText(file, MAX_SOURCE_MEGABYTES));
+    const { data, error } = SETTINGS.safeParse(given);
+    if (data) return { ...data, unknown: listUnknownKeys(given) };
     const [{ path = [], message = '' } = {}] = error.issues;
     throw new SimAgentError(`${file}: ${path.join('.')} is not as Harbor's format has it (${message}). Mend it.`);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     throw new SimAgentError(`${file}:${error.line}: ${error.message.split('\n')[0]}. Mend it.`);
   }
+}
+
+function listUnknownKeys(given: Record<string, unknown>): string[] {
+  const tables = { environment: environment.in.shape, agent: phase, verifier: SETTINGS.shape.verifier.unwrap().shape };
+  return Object.entries(tables).flatMap(([table, known]) =>
+    Object.keys(given[table] ?? {})
+      .filter((key) => !Object.hasOwn(known, key) && !IGNORED.includes(key))
+      .map((key) => `${table}.${key}`),
+  );
 }
 
 /** No variable of this machine goes into a task. One that has a default gets that. */

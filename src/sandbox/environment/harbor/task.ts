@@ -17,6 +17,7 @@ export interface Task {
   solution?: Pick<ApartCommand, 'argv' | 'copies' | 'variables'>;
   /** What it asks for and an environment cannot give. */
   unsupported: string[];
+  unknownKeys: string[];
 }
 
 const TESTS_TIMEOUT_S = 600;
@@ -72,6 +73,7 @@ export function loadTask(folder: string, allowsNetwork = false): Task {
         }
       : undefined,
     unsupported,
+    unknownKeys: settings.unknown,
   };
 }
 
