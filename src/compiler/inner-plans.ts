@@ -89,6 +89,7 @@ export class InnerPlans {
     needs.mounts.push(...plan.needs.mounts);
     needs.environmentMounts.push(...plan.needs.environmentMounts);
     needs.apartMounts.push(...plan.needs.apartMounts);
+    needs.apartCopies.push(...plan.needs.apartCopies);
     needs.actsInEnvironment ||= plan.needs.actsInEnvironment;
     needs.programFolders.push(...plan.needs.programFolders);
     needs.serverFolders.push(...plan.needs.serverFolders);

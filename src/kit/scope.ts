@@ -31,6 +31,7 @@ export function readScope(
       mounts: [],
       environmentMounts: [],
       apartMounts: [],
+      apartCopies: [],
       actsInEnvironment: false,
       programFolders: [],
       serverFolders: [],

@@ -1,11 +1,12 @@
 // Where a critic's or a scorer's command runs: in a sandbox of its own, or in the environment.
 
+import { resolve } from 'node:path';
 import type { JsonObject } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import { type CommandCall, callCommand, type Tree } from '../effects/kinds/command.js';
 import { callApart } from '../effects/kinds/environment.js';
 import type { CommandResult } from '../sandbox/backend.js';
-import type { ApartCommand, Copy } from '../sandbox/environment/spec.js';
+import type { ApartCommand } from '../sandbox/environment/spec.js';
 import type { Fields } from '../syntax/fields.js';
 import type { Definition } from './definition.js';
 import { readCopies } from './environment.js';
@@ -14,13 +15,8 @@ import type { Verdict } from './verdict.js';
 
 export interface CommandCheck {
   (context: JsonObject, effects: Effects, tree?: Tree): Promise<Verdict<'ok' | 'fail'>>;
-  /** Only with `(in environment)`. */
-  inEnvironment?: InEnvironment;
-}
-
-export interface InEnvironment {
-  describe(context: JsonObject): ApartCommand;
-  listCopies(context: JsonObject): Copy[];
+  /** Only with `(in environment)`: gives its command. */
+  inEnvironment?(context: JsonObject): ApartCommand;
 }
 
 /** How a check makes its command, and what it makes of the result. */
@@ -46,11 +42,14 @@ export function readSite(options: Fields, definition: Definition, names: string[
   const { mounts, timeoutS } = readEnvironmentMounts(definition, options);
   definition.scope.needs.apartMounts.push(...mounts.map((mount) => mount.folder));
   const listCopies = readCopies(options, (field) => definition.textTemplate(field, names));
+  definition.scope.needs.apartCopies.push((context) =>
+    listCopies(context).map(({ source }) => resolve(folder, source)),
+  );
   const describe = (context: JsonObject): ApartCommand => {
     const { argv, files } = rule.render(context);
     return { argv, copies: listCopies(context), files, mounted: mounts.map(({ path }) => path), timeoutS };
   };
   const check: CommandCheck = async (context, effects) =>
     rule.judge(await callApart(effects, describe(context), folder), timeoutS);
-  return Object.assign(check, { inEnvironment: { describe, listCopies } });
+  return Object.assign(check, { inEnvironment: describe });
 }

@@ -50,6 +50,8 @@ export interface Needs {
   /** Of those, what the agents see in the environment, and what only critics and scorers see there. */
   environmentMounts: string[];
   apartMounts: string[];
+  /** Each gives the whole paths that such a command copies, and throws a `Stop` if the context is not enough to tell. */
+  apartCopies: ((context: JsonObject) => string[])[];
   actsInEnvironment: boolean;
   /** The folders from which its programs and its MCP commands run, outside the sandbox. */
   programFolders: string[];

@@ -20,6 +20,9 @@ export type Autonomy = keyof typeof AUTONOMY;
 /** A folder or file of the host, and where a command sees it, read-only. */
 export type Mount = { source: string; target: string };
 
+/** How to start a process. */
+export type Launch = { argv: string[]; cwd: string; env: Record<string, string | undefined> };
+
 /** One command, in a folder that is ready for it. */
 export interface Job {
   argv: string[];

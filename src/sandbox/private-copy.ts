@@ -4,8 +4,8 @@ import fse from 'fs-extra';
 import { removeFolder, walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
 import { isScript } from '../base/modules.js';
+import type { Launch } from './backend.js';
 import { type ProgramFiles, placeUnder } from './program-files.js';
-import type { Launch } from './trusted-process.js';
 
 /** What a copy's path is called in all that is recorded or sent to a model. Its real one differs for each trial. */
 const ALIAS = '/sim-agent-trial';

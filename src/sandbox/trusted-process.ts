@@ -1,13 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { codeOf } from '../base/errors.js';
 import { StreamRedactor } from '../base/redaction.js';
+import type { Launch } from './backend.js';
 import { superviseGroup } from './process-group.js';
 
 const KEPT_CHARACTERS = 2000;
 /** Waits for its input to close, which happens however this process dies, and then ends the group. */
 const WATCHDOG = 'read _; kill -KILL "-$0"';
 
-export type Launch = { argv: string[]; cwd: string; env: NodeJS.ProcessEnv };
 export type Exit = { code: number | null; signal?: string | null; how: string; couldStart: boolean };
 
 /** A user's own program, outside the sandbox. It has a process group, none of which outlives it or sim-agent. */

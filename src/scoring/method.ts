@@ -1,9 +1,9 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import type { Score } from '../journal/sweep-events.js';
-import type { InEnvironment } from '../kit/site.js';
 import type { RunResult } from '../records/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
+import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { Form } from '../syntax/form.js';
 import type { VariantName } from './variant-names.js';
 
@@ -31,8 +31,8 @@ export interface Method {
   hasAnyScale?: boolean;
   /** A row with whose gold it has a problem is left out. Otherwise the study is refused. */
   skipsUnreadable?: boolean;
-  /** Only if it has a command in the trial's environment. */
-  inEnvironment?: Pick<InEnvironment, 'listCopies'> & Partial<InEnvironment>;
+  /** Only if it has a command in the trial's environment: gives that. */
+  inEnvironment?(scored: Scored): ApartRequest;
   problemWith?(gold: Json): string | undefined;
   /** The gold as its answers are spelt. Only a method that reads one answer has this. */
   readClass?(gold: Json): string | undefined;

@@ -13,8 +13,9 @@ export function makeRewardScorer(tasks: string, folder: string): Scorer {
   const describe = ({ input }: Scored): { task: string } => ({ task: locateTask(tasks, input) });
   return {
     name: 'reward',
+    isChecked: true,
     each: undefined,
-    method: { calls: 0, hasAnyScale: true, inEnvironment: { listCopies: () => [] } },
+    method: { calls: 0, hasAnyScale: true, inEnvironment: describe },
     describeCommand: describe,
     async score(scored, _, effects) {
       const verdict = await callApart(effects(), describe(scored), folder);

@@ -66,6 +66,8 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
 
 export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
   labels?: string;
+  /** Its tests have been seen to pass a solution. */
+  isChecked?: boolean;
   templates?: Template[];
   models?: Model[];
   method: Omit<Method, 'score'>;
@@ -152,7 +154,7 @@ export class DeclaredScorer {
 
   /** Its command in the environment, if it has one. */
   describeCommand(scored: Scored): ApartRequest | undefined {
-    return this.method.inEnvironment?.describe?.(withExtracted(scored, this.extracted(scored.output)));
+    return this.method.inEnvironment?.(withExtracted(scored, this.extracted(scored.output)));
   }
 
   private extracted(output: Json): AnswerSource['extracted'] {

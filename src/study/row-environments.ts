@@ -48,7 +48,7 @@ export async function* checkEnvironments(
       const environments = listEnvironments(study, row);
       const ofScorers = listScorersSources(study, row);
       for (const placed of environments) refuseExposure(placed, data, ofScorers, base);
-      const sources = [...ofScorers, ...environments.flatMap(listWholeSources)];
+      const sources = [...ofScorers, ...listCriticsSources(study, row), ...environments.flatMap(listWholeSources)];
       const missing = sources.find((source) => !findStats(source));
       if (missing)
         throw new SimAgentError(
@@ -121,11 +121,23 @@ function listWholeSources({ request, folder }: Placed): string[] {
   return listSources(request).map((path) => resolve(folder, path));
 }
 
-function listScorersSources({ scorers, sources }: Study, row: Row): string[] {
-  const context = { input: scorerInputOf(row, []), gold: row.gold };
-  return scorers.list
-    .flatMap(({ method }) => method.inEnvironment?.listCopies(context) ?? [])
-    .map(({ source }) => resolve(sources.folder, source));
+function listScorersSources({ scorers }: Study, row: Row): string[] {
+  return scorers.needs.apartCopies.flatMap((list) => list({ input: scorerInputOf(row, []), gold: row.gold }));
+}
+
+/** Those that the row alone decides. Any other is known only when its critic runs. */
+function listCriticsSources({ variants }: Study, { input }: Row): string[] {
+  const sources = variants.flatMap(({ compiled: { plan } }) =>
+    plan.needs.apartCopies.flatMap((list) => {
+      try {
+        return list({ input, params: plan.params });
+      } catch (error) {
+        if (error instanceof Stop) return [];
+        throw error;
+      }
+    }),
+  );
+  return sources.filter(findStats);
 }
 
 /** A scorer's file that the environment copies by its own name is meant to be seen, as tests that an agent may read are. */

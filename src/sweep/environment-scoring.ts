@@ -53,14 +53,13 @@ export function listEnvironmentWarnings(
   path: string,
   { id }: Row,
 ): string[] {
-  return list.flatMap(({ name, method }, at) => {
+  return list.flatMap(({ name, method, isChecked }, at) => {
     const entry = entries[at];
     if (!method.inEnvironment || !entry || isGap(entry)) return [];
     if (entry.score > 0 && replaced.length > 0)
       return `In ${path}, of the row ${id}, an agent wrote ${clip(replaced.join(', '), 200)}, which a test may have run. Read that trial before you trust its score.`;
-    // A task's tests have been seen to work.
     const missing =
-      method.inEnvironment.describe &&
+      !isChecked &&
       MISSING.exec(entry.reason ?? '')
         ?.slice(1)
         .find(Boolean);

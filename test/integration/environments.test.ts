@@ -246,8 +246,18 @@ test('a run that is interrupted starts over, and reuses its replies', async () =
   expect(eventsOf(journal).filter(({ startsOver }) => startsOver)).toHaveLength(1);
 });
 
-test('a sweep is not resumed with other files, and stops if they change as it runs', async () => {
-  const user = stepsStudy('(environment (copy "start" "."))', { a: [], b: [] }, START);
+const COPYING = inEnvironment('true', '(copy "start" ".")');
+
+test.each([
+  ['an environment', '(environment (copy "start" "."))', actorPlan()],
+  ['a scorer', `(environment) (scorer s ${COPYING})`, actorPlan()],
+  [
+    'a critic',
+    '(environment)',
+    actorPlan({ more: '(send-to C)', top: `(agent C (role critic) ${COPYING} (on-fail A))` }),
+  ],
+])('a sweep stops if the files of %s change, and is not resumed with them', async (_, body, plan) => {
+  const user = stepsStudy(body, { a: [], b: [] }, { ...START, 'plan.sexpr': plan });
   const control = { journalDir: user.path('journal'), onProgress: () => user.write({ 'start/same.txt': 'edited' }) };
   const { problems } = await new Experiment({ file: user.path('study.sexpr'), ...control }).run();
   expect(problems).toMatchObject([{ reason: 'source_changed', rows: ['b'] }]);

@@ -11,6 +11,7 @@ import { MAX_OUTPUT_BYTES } from '../../sandbox/output-tail.js';
 import { applyEdit, type EditOutcome, type TextEdit, WRITE_SCRIPT } from '../../sandbox/text-edit.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { RunEnvironment } from './run-environment.js';
+import { requireUnchanged } from './unchanged.js';
 import { untilInterrupted } from './until-interrupted.js';
 
 const CURE = 'Give the environment an image that has it, or (mount "DIR") a folder that has it in bin/.';
@@ -54,6 +55,7 @@ export function runCritic(
   folder: string,
   outside: EffectEnvironment,
 ): Promise<CommandVerdict> {
+  requireUnchanged(request, folder, outside);
   return runApart(live as Environment, loadApartCommand(request, folder), outside);
 }
 

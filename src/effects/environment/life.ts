@@ -9,12 +9,12 @@ import { SandboxError } from '../../sandbox/backend.js';
 import { Environment, type Surroundings } from '../../sandbox/environment/environment.js';
 import { checkTask } from '../../sandbox/environment/harbor/check-task.js';
 import { hashApartCommand, loadApartCommand, loadSpec } from '../../sandbox/environment/requests.js';
-import { type ApartRequest, type EnvironmentRequest, listSources } from '../../sandbox/environment/spec.js';
-import { hashCopy } from '../../sandbox/environment/staging.js';
+import type { EnvironmentRequest } from '../../sandbox/environment/spec.js';
 import type { EffectEnvironment } from '../effect.js';
 import { requireSandbox } from '../kinds/command.js';
 import { runApart } from './commands.js';
 import type { PlacedRequest, RunEnvironment } from './run-environment.js';
+import { requireUnchanged } from './unchanged.js';
 import { untilInterrupted } from './until-interrupted.js';
 
 /** It ends with the run's other connections. */
@@ -77,20 +77,4 @@ export async function endRunEnvironment(
     verdicts[hashApartCommand(command)] ??= await runApart(live, command, outside, leavesNoTrace);
   }
   journal?.append(redact({ type: 'environment', ...aftermath, verdicts }));
-}
-
-/** One table never mixes the trials of two versions of a file. */
-function requireUnchanged(
-  request: EnvironmentRequest | ApartRequest,
-  folder: string,
-  { sweep }: EffectEnvironment,
-): void {
-  for (const source of listSources(request).map((path) => resolve(folder, path))) {
-    const stamp = sweep?.copies?.get(source);
-    if (stamp === undefined || stamp === hashCopy({ source, isWhole: true })) continue;
-    throw new FatalStop(
-      'source_changed',
-      `${source} has changed since the sweep began. Undo that and resume, or fork the sweep.`,
-    );
-  }
 }

@@ -2,7 +2,8 @@ import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/s
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../base/errors.js';
-import { type Launch, TrustedProcess } from '../../sandbox/trusted-process.js';
+import type { Launch } from '../../sandbox/backend.js';
+import { TrustedProcess } from '../../sandbox/trusted-process.js';
 
 /** How long a server has to end by itself, once its input is closed. */
 const GRACE_MS = 1000;

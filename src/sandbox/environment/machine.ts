@@ -1,6 +1,5 @@
 import type { CommandVerdict } from '../../journal/environment-event.js';
-import type { CommandResult, Mount } from '../backend.js';
-import type { Launch } from '../trusted-process.js';
+import type { CommandResult, Launch, Mount } from '../backend.js';
 import type { Image } from './images.js';
 import type { EnvironmentLimits } from './spec.js';
 
@@ -65,7 +64,7 @@ export interface Machine {
   /** How to start a program in it that can reach this port of this machine's loopback. */
   connect(
     command: Pick<MachineCommand, 'argv' | 'variables'>,
-    secrets: NodeJS.ProcessEnv,
+    secrets: Launch['env'],
     port: number,
   ): Promise<Launch & { close(): void }>;
   close(): Promise<void>;
