@@ -71,9 +71,12 @@ export async function* checkEnvironments(
       (await prepare(environments, sources, base, preparation).catch((error: unknown) =>
         Promise.reject(nameRow(error, study, row)),
       ));
-    if (problem) preparation.badTasks.push({ id: String(row.id), problem });
-    else kept += 1;
-    if (!problem) yield row;
+    if (problem) {
+      preparation.badTasks.push({ id: String(row.id), problem });
+      continue;
+    }
+    kept += 1;
+    yield row;
   }
   if (kept > 0 || !preparation) return;
   const lines = preparation.badTasks.slice(0, 10).map(({ id, problem }) => `  ${id}: ${problem}`);

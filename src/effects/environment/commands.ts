@@ -10,9 +10,9 @@ import type { ApartCommand, ApartRequest } from '../../sandbox/environment/spec.
 import { MAX_OUTPUT_BYTES } from '../../sandbox/output-tail.js';
 import { applyEdit, type EditOutcome, type TextEdit, WRITE_SCRIPT } from '../../sandbox/text-edit.js';
 import type { EffectEnvironment } from '../effect.js';
+import { untilInterrupted } from '../until-interrupted.js';
 import type { RunEnvironment } from './run-environment.js';
 import { requireUnchanged } from './unchanged.js';
-import { untilInterrupted } from './until-interrupted.js';
 
 const CURE = 'Give the environment an image that has it, or (mount "DIR") a folder that has it in bin/.';
 /** Any other module may be one that the agents have to write. */

@@ -12,10 +12,10 @@ import { hashApartCommand, loadApartCommand, loadSpec } from '../../sandbox/envi
 import type { EnvironmentRequest } from '../../sandbox/environment/spec.js';
 import type { EffectEnvironment } from '../effect.js';
 import { requireSandbox } from '../kinds/command.js';
+import { untilInterrupted } from '../until-interrupted.js';
 import { runApart } from './commands.js';
 import type { PlacedRequest, RunEnvironment } from './run-environment.js';
 import { requireUnchanged } from './unchanged.js';
-import { untilInterrupted } from './until-interrupted.js';
 
 /** It ends with the run's other connections. */
 export async function openEnvironment(

@@ -7,9 +7,9 @@ import { CHANGE_LIMITS } from '../../sandbox/environment/changes.js';
 import { hashApartCommand, loadApartCommand } from '../../sandbox/environment/requests.js';
 import type { ApartRequest } from '../../sandbox/environment/spec.js';
 import type { EffectEnvironment } from '../effect.js';
+import { untilInterrupted } from '../until-interrupted.js';
 import { runApart } from './commands.js';
 import { openEnvironment, requireSoundTask } from './life.js';
-import { untilInterrupted } from './until-interrupted.js';
 
 const FORK = 'Fork the sweep with this scorer, which runs the commands again and reuses the replies.';
 

@@ -19,6 +19,7 @@ import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import { orStop } from '../local-effect.js';
+import { untilInterrupted } from '../until-interrupted.js';
 
 /** The files that a command starts with. */
 export interface Tree {
@@ -95,8 +96,6 @@ async function runInScratch<Extra>(
 ): Promise<CommandResult> {
   const scratch = scratchOf(outside);
   const folder = mkdtempSync(join(scratch, 'command-'));
-  const control = new AbortController();
-  let running: Promise<CommandResult> | undefined;
   try {
     tree?.writeTo(folder, outside);
     for (const [path, content] of files) writeInside(folder, path, content);
@@ -111,13 +110,14 @@ async function runInScratch<Extra>(
         ...(extras?.mounts?.(scratch) ?? []),
       ],
     };
-    running = refuseArguments(argv) ?? requireSandbox(outside).run(job, control.signal);
-    const result = await outside.interrupts.race(running, control);
+    const result = await untilInterrupted(
+      outside,
+      (signal) => refuseArguments(argv) ?? requireSandbox(outside).run(job, signal),
+    );
     const missing = findMissingTool(planned, result, tree !== undefined);
     if (missing) throw noSuchProgram(missing, 'Install it, or (mount "DIR") a folder that has it.');
     return { ...result, ...extras?.collect(folder, result) };
   } finally {
-    await running?.catch(() => {});
     removeFolder(folder);
   }
 }

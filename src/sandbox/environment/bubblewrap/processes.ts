@@ -1,6 +1,7 @@
 // Without cgroups nothing limits the memory of many processes together, so they are watched.
 
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { listNames } from '../changes.js';
 import { type Holder, ROOT } from './holder.js';
 
 const WATCH_MS = 100;
@@ -57,11 +58,7 @@ export class MemoryWatch {
 }
 
 function listPids(proc: string): string[] {
-  try {
-    return readdirSync(proc).filter((name) => /^\d+$/.test(name) && name !== '1');
-  } catch {
-    return [];
-  }
+  return (listNames(proc) ?? []).filter((name) => /^\d+$/.test(name) && name !== '1');
 }
 
 /** A process may end at any time. */

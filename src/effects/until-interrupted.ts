@@ -1,4 +1,4 @@
-import type { EffectEnvironment } from '../effect.js';
+import type { EffectEnvironment } from './effect.js';
 
 /** If the run is interrupted, this aborts the work and waits for it to end, so that it leaves no process behind. */
 export async function untilInterrupted<Value>(
