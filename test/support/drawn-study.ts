@@ -84,9 +84,12 @@ const ENVIRONMENT = {
   files: {
     'start/notes': 'one 1',
     'hidden/even.sh': 'test $(($(cat log notes | cksum | cut -d " " -f 1) % 2)) = 0',
-    'ask.sh': `curl -s $OPENAI_BASE_URL/chat/completions -H "authorization: Bearer $OPENAI_API_KEY" \\
-      -d "{\\"model\\": \\"m\\", \\"messages\\": [{\\"role\\": \\"user\\", \\"content\\": \\"$(cksum <log)\\"}]}" | jq -r .choices[0].message.content | tee -a log`,
-    'terminal.sexpr': `(system (model default "test") (entry Start)
+    'ask.sh': `post() { curl -s $OPENAI_BASE_URL/$1 -H "authorization: Bearer $OPENAI_API_KEY" -d "$(jq -n --arg log "$(cksum <log)" --arg id "$id" "{model: \\"m\\", $2}")"; }
+      post chat/completions 'n: 2, messages: [{role: "user", content: $log}]' | jq -r '.choices[].message.content' | tee -a log
+      id=$(post responses 'input: $log' | jq -r .id)
+      post responses 'previous_response_id: $id, input: "And?"' | jq -r '.output[].content[]?.text' | tee -a log
+      post embeddings 'input: [$log, "And?"]' | jq -c '.data[].embedding' | cksum | tee -a log`,
+    'terminal.sexpr': `(system (model default "test") (embedder "test") (entry Start)
       (agent Start (role actor) (prompt "{{ input | question }}") (tools bash edit_file) (limits (max_tool_calls 3)) (send-to Mine))
       (agent Mine (role program) (command "sh" "ask.sh") (depends-on "ask.sh") (input "") (in environment)))`,
   },
