@@ -21,6 +21,7 @@ const LAYERS = [
   ['sweep'],
   ['optimize'],
   ['queue', 'report'],
+  ['frontier'],
   ['library', 'viewer'],
   ['index.ts', 'cli'],
 ];

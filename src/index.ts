@@ -1,5 +1,6 @@
 export { DivergenceError, JournalError, SimAgentError } from './base/errors.js';
 export type { Json } from './base/json.js';
+export type { FrontierReport } from './frontier/report.js';
 export type { JournalEvent } from './journal/events.js';
 export type { FileRef } from './journal/files/file-ref.js';
 export type { CheckOptions, CheckReport } from './library/check.js';

@@ -2,12 +2,22 @@ import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { POLICIES, PRIORITIES } from '../journal/format.js';
 import { BACKENDS } from '../sandbox/backend.js';
+import { numberIn } from '../syntax/form.js';
 
 export function wholeNumber(least = Number.MIN_SAFE_INTEGER): (text: string) => number {
   return (text) => {
     const value = /^[+-]?\d+$/.test(text.trim()) ? Number(text) : Number.NaN;
     if (Number.isSafeInteger(value) && value >= least) return value;
     throw new InvalidArgumentError(`Give a whole number${least >= 0 ? ` of at least ${least}` : ''}.`);
+  };
+}
+
+/** An amount may be typed with its dollar sign. */
+export function anyNumber(least = Number.NEGATIVE_INFINITY): (text: string) => number {
+  return (text) => {
+    const value = numberIn(text.trim().replace(/^\$/, ''));
+    if (value !== undefined && value >= least) return value;
+    throw new InvalidArgumentError(`Give a number${least >= 0 ? ` of at least ${least}` : ''}, like 0.8.`);
   };
 }
 

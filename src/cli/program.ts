@@ -5,13 +5,10 @@ import { printable } from '../base/text.js';
 import { FLAGS, listAllowedHosts, wholeNumber } from './flags.js';
 import { helpFor } from './help.js';
 import { reserveStandardOutput } from './process.js';
-
-/** Takes the arguments and then the flags, and may give an exit code. */
-type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
+import { type AddCommand, addReadingCommands, RUN } from './reading-commands.js';
 
 /** Where a command's summary starts in the list, which is set by the longest option. */
 const HELP_INDENT = '-V, --version  '.length;
-const RUN = "a journal folder, latest, or the start of a run's name";
 
 const RUN_FLAGS: (keyof typeof FLAGS)[] = [
   'input',
@@ -64,12 +61,7 @@ export function createProgram(): Command {
     .helpCommand(true)
     .exitOverride();
 
-  const add = (
-    name: string,
-    summary: string,
-    flags: readonly (keyof typeof FLAGS)[],
-    load: () => Promise<{ default: Handler }>,
-  ): Command => {
+  const add: AddCommand = (name, summary, flags, load) => {
     const { group, example } = helpFor(name);
     const command = program
       .command(name)
@@ -252,46 +244,6 @@ export function createProgram(): Command {
     ],
     () => import('./commands/generate.js'),
   ).argument('<description>');
-  add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
-    .argument('<run>', RUN)
-    .argument(
-      '<query>',
-      'memory_recall, causal_links, predict_outcome, pain_history, energy_status, system_stats, concept_query or temporal_patterns',
-    )
-    .argument('[words...]', 'what to look for');
-  add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
-  add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
-  add(
-    'view',
-    'open a run, two runs or a sweep as one HTML page',
-    ['journalDir', 'dev'],
-    () => import('./commands/view.js'),
-  )
-    .argument('<run>', RUN)
-    .argument('[other]', 'a run to show beside it')
-    .option('--out <file>', 'write the page there, and open no browser');
-  add(
-    'export',
-    'print a run or a sweep in a format for other tools',
-    ['journalDir', 'dev'],
-    () => import('./commands/export.js'),
-  )
-    .argument('<run>', RUN)
-    .addOption(
-      new Option(
-        '--format <format>',
-        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex, json or svg',
-      ).choices(['json', 'chat', 'otel', 'markdown', 'latex', 'svg']),
-    )
-    .option('--figure <name>', 'for svg: scores (the default), cost or steps; for a later scorer, like cost:SCORER')
-    .option('--out <file>', 'write it there')
-    .addOption(writing('--transcripts', "write the journal's agents/ folder"))
-    .addOption(writing('--trials <dir>', "write each of a sweep's trials as a folder there", 'transcripts'))
-    .addOption(writing('--files <dir>', 'write the files that its agents changed there', 'transcripts', 'trials'));
+  addReadingCommands(add);
   return program;
-}
-
-/** An option of `export` that writes folders, and so goes with no other. */
-function writing(flags: string, description: string, ...others: string[]): Option {
-  return new Option(flags, description).conflicts(['format', 'out', ...others]);
 }

@@ -1,5 +1,6 @@
 import { listJournals } from '../journal/folders.js';
 import type { AnyReport } from '../records/load-report.js';
+import type { Section } from '../report/section.js';
 import { sectionsOf } from '../report/sections.js';
 import type { CommonFlags } from './output.js';
 import { Output, paint, shellWord } from './output.js';
@@ -8,7 +9,11 @@ import { table } from './table.js';
 const STYLES = { alert: 'yellow', heading: 'bold', text: undefined } as const;
 
 export function reportAsText(report: AnyReport): string {
-  return sectionsOf(report)
+  return sectionsAsText(sectionsOf(report));
+}
+
+export function sectionsAsText(sections: Section[]): string {
+  return sections
     .map((section) =>
       section.kind === 'table' ? table(section.head, section.rows) : paint(section.text, STYLES[section.kind]),
     )

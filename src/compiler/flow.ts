@@ -56,7 +56,8 @@ export function checkFlow(
       if (
         isLiquidMember(member) ||
         (use.name === 'all' && member === name) ||
-        (declared.has(member) && !routesAreKnown)
+        // Details need no route.
+        (declared.has(member) && (use.name === 'details' || !routesAreKnown))
       )
         continue;
       const cure = suggest(member, authors) || ' Add a route that brings it.';

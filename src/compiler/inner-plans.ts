@@ -106,8 +106,8 @@ export class InnerPlans {
       toolCalls,
       templates: [...compiled.declared.values()].flatMap(({ definition }) => definition.templates),
       passesInputOn: [...plan.agents.values()].some(({ behaviour }) => behaviour.passesInputOn),
-      async run(input, { percept }, effects) {
-        const runner = await Runner.runInner(plan, effects.place, input, percept);
+      async run(input, { percept }, place) {
+        const runner = await Runner.runInner(plan, place, input, percept);
         const { output = null, source, author = '' } = runner.output ?? {};
         // A pick's probabilities belong to its output. Other details describe the inner plan alone.
         const details = isObject(source) && 'probabilities' in source ? runner.details.get(author)?.value : undefined;

@@ -24,7 +24,7 @@ export interface ActivationContext {
 }
 
 /** The step of another plan within which a plan runs. */
-export type OuterStep = { gateway: Gateway; lane: Lane; key: Key; parts: SubjectParts };
+export type OuterStep = { gateway: Gateway; lane: Lane; key: Key; parts: SubjectParts; hasSameSeeds?: boolean };
 
 /** All that a role has to reach the outside with. It stands for one place in the tree of keys. */
 export class Effects {
@@ -75,6 +75,11 @@ export class Effects {
     return this.at(this.key.child(purpose, this.takeNumbers(purpose, 1, 1)), this.lane);
   }
 
+  /** The same for a step whose requests are those that this one would make in its place. */
+  standIn(purpose: string): Effects {
+    return this.at(this.key.standIn(purpose, this.takeNumbers(purpose, 1, 1)), this.lane);
+  }
+
   /** Runs independent branches, under `purpose.0`, `purpose.1`…, and gives their values in that order. */
   async all<Value>(
     purpose: string,
@@ -83,8 +88,10 @@ export class Effects {
     mayOverlap = true,
   ): Promise<Value[]> {
     const first = this.takeNumbers(purpose, count, 0);
-    const run = (lane: Lane, index: number): Promise<Value> =>
-      branch(this.at(this.key.child(purpose, first + index), lane, purpose === 'sample' ? index : this.sample), index);
+    const run = (lane: Lane, index: number): Promise<Value> => {
+      const number = first + index;
+      return branch(this.at(this.key.child(purpose, number), lane, purpose === 'sample' ? number : this.sample), index);
+    };
     const { jobs } = this.gateway;
     const isSerial = this.lane.innerUsage.some(({ finishesOnLimit }) => finishesOnLimit);
     if (mayOverlap && !isSerial && jobs > 1 && count > 1) return overlap(this.lane, jobs, count, run);
@@ -142,7 +149,7 @@ export class Effects {
   }
 
   random(purpose: string): Random {
-    return randomStream(this.seed, this.nextKey(purpose).text);
+    return randomStream(this.seed, this.nextKey(purpose).seedText);
   }
 
   /** What the agent keeps at this place from one activation to the next. */

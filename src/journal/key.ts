@@ -5,13 +5,15 @@ const INNER = '/@';
 
 /**
  * The place of an effect in its run, like `Writer/2/sample.0/revise.1/model`: the agent, its activation, and the steps
- * that led to the effect. Seeds come from this text, so it is part of the journal format.
+ * that led to the effect. Seeds come from it, so it is part of the journal format.
  */
 export class Key {
   private constructor(
     readonly text: string,
     readonly agent: string,
     readonly activation: number,
+    /** What seeds are derived from. It differs from `text` only where a step stands in for another. */
+    readonly seedText = text,
   ) {}
 
   static of(agent: string, activation: number): Key {
@@ -25,7 +27,12 @@ export class Key {
 
   child(purpose: string, number?: number): Key {
     const step = number === undefined ? purpose : `${purpose}.${number}`;
-    return new Key(`${this.text}/${step}`, this.agent, this.activation);
+    return new Key(`${this.text}/${step}`, this.agent, this.activation, `${this.seedText}/${step}`);
+  }
+
+  /** A step that does this one's work once more, with the same seeds. */
+  standIn(purpose: string, number: number): Key {
+    return new Key(this.child(purpose, number).text, this.agent, this.activation, this.seedText);
   }
 
   get parent(): Key {
@@ -44,8 +51,16 @@ export class Key {
   }
 
   /** The key of an activation in a plan that runs within this step, like `Panel/1/sample.0/@Judge.2`. */
-  inner(agent: string, activation: number): Key {
-    return new Key(`${this.text}${INNER}${agent}.${activation}`, this.agent, this.activation);
+  inner(agent: string, activation: number, hasSameSeeds = false): Key {
+    const step = `${INNER}${agent}.${activation}`;
+    const seedText = hasSameSeeds ? this.findSeedsBeside(agent, activation) : this.seedText + step;
+    return new Key(this.text + step, this.agent, this.activation, seedText);
+  }
+
+  /** Those that an agent would have in the plan that this step belongs to. */
+  private findSeedsBeside(agent: string, activation: number): string {
+    const inner = this.seedText.lastIndexOf(INNER);
+    return inner < 0 ? `${agent}/${activation}` : `${this.seedText.slice(0, inner)}${INNER}${agent}.${activation}`;
   }
 
   get isInner(): boolean {
@@ -58,6 +73,12 @@ export class Key {
     if (inner < 0) return this;
     const [agent = '', activation = ''] = this.text.slice(inner + INNER.length).split(/[./]/, 2);
     return { agent, activation: Number(activation) };
+  }
+
+  /** Which of its own agent's samples this belongs to, even within an inner plan. */
+  get outerSample(): number | undefined {
+    const number = /^[^/]*\/\d+\/sample\.(\d+)\//.exec(this.text)?.[1];
+    return number === undefined ? undefined : Number(number);
   }
 
   /** Whether a hook or a program asked for this effect. */

@@ -41,6 +41,8 @@ const difference = {
 
 export const badTask = z.object({ id: text, problem: text });
 
+export const budget = z.object({ calls: count.optional(), tokens: count.optional() });
+
 export const usage = z.object({
   calls: count,
   liveCalls: count,
@@ -79,10 +81,27 @@ const outcome = {
   ),
 };
 
+const pricing = {
+  k: count,
+  baseline: text,
+  unit: z.enum(['dollars', 'tokens', 'calls']),
+  cost: count,
+  baselineCost: count,
+};
+const equalCost = z.union([
+  z.object({ ...pricing, samplesNeeded: count }),
+  z
+    .object({ ...pricing, ...difference, pAdjusted: count, intervalAdjusted: interval })
+    .omit({ wins: true, losses: true }),
+]);
+const level = z.object({ mean: figure, interval });
+const curvePoint = z.object({ k: count, vote: level, any: level, tokens: count, costUsd: count });
+
 const summary = z.object({
   ...estimate,
   missing: count,
   doubtful: count.optional(),
+  atEqualCost: equalCost.optional(),
   passAtK: figures,
   passAllK: figures,
   steps: z.array(z.object({ mean: z.number() })).optional(),
@@ -130,7 +149,15 @@ const sweepReport = z.object({
   rows: count,
   repeats: count,
   variants: z.array(
-    z.object({ name: text, models: z.array(text), trials: count, usage, scores: z.record(text, summary) }),
+    z.object({
+      name: text,
+      models: z.array(text),
+      trials: count,
+      usage,
+      scores: z.record(text, summary),
+      budget: budget.optional(),
+      pool: z.object({ of: z.enum(['samples', 'repeats']), size: count, callsPerSample: count }).optional(),
+    }),
   ),
   comparisons: z.array(
     z.object({
@@ -142,6 +169,7 @@ const sweepReport = z.object({
       intervalAdjusted: interval.optional(),
     }),
   ),
+  curves: z.record(text, z.record(text, z.array(curvePoint))).optional(),
   metrics: z.record(text, metric).optional(),
   scoring: usage,
   warnings: z.array(text).optional(),

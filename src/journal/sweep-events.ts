@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, METRIC_KINDS, PRIORITIES } from './format.js';
-import { badTask, doubt, usage } from './report-shapes.js';
+import { badTask, budget, doubt, usage } from './report-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
 const raceState = z.object({
@@ -26,6 +26,19 @@ const schedule = z.object({
   /** How many optimisations in the journal directory had some of these test rows before. */
   earlierUses: z.int(),
 });
+
+/** The most samples in a pool. */
+export const MAX_POOL = 1000;
+
+/** A plan of two agents, of which one draws so many samples and the other votes on them. */
+const sampling = z.object({ agent: text, vote: text, samples: z.int().min(1).max(MAX_POOL) });
+
+/** Without `sampling`, a whole trial is one sample. */
+const curve = z.object({ variant: z.int().nonnegative(), sampling: sampling.optional() });
+
+/** For each sample: those with the same ballot count together, and its score is that of a vote which it wins. */
+const scoredBallots = { ballots: z.array(text.nullable()), scores: z.array(z.number()) };
+const sampleCosts = z.object({ calls: z.array(count), costUsd: z.array(count), tokens: z.array(count) });
 
 const declaredMetric = z.object({
   name: text,
@@ -61,6 +74,8 @@ export const sweep = z
         /** Only with `(models …)`: its name without the model, and the model as that list names it. */
         base: text.optional(),
         model: text.optional(),
+        /** Only if its study gives it a limit on calls or tokens, or its plan goes on after one. */
+        budget: budget.optional(),
       }),
     ),
     scorers: z.array(
@@ -75,6 +90,7 @@ export const sweep = z
     ),
     metrics: z.array(declaredMetric).optional(),
     comparisons: z.array(z.tuple([z.int(), z.int()])),
+    curves: z.array(curve).optional(),
     by: z.array(text).optional(),
     cluster: text.optional(),
     requirements: z
@@ -98,12 +114,21 @@ export const sweep = z
   })
   .refine(({ rows, repeats, variants }) => variants.length > 0 && rows * repeats * variants.length <= MAX_TRIALS, {
     path: ['variants'],
-  });
+  })
+  .refine(
+    ({ curves = [], variants, repeats }) =>
+      curves.every(({ variant }) => variant < variants.length && repeats <= MAX_POOL),
+    { path: ['curves'] },
+  );
 
 const score = z.object({
   score: z.number(),
   unextracted: z.boolean(),
   steps: z.array(z.number()).optional(),
+  /** Only in a variant with a curve. `other` is how a vote of only the first samples reads them, for each of `sizes`. */
+  pool: z
+    .object({ ...scoredBallots, other: z.object({ sizes: z.array(z.int()), ...scoredBallots }).optional() })
+    .optional(),
   /** What was read from the output, by a scorer that reads an answer. */
   answer: text.optional(),
   counted: z.enum(['unparsed', 'inferred']).optional(),
@@ -130,6 +155,8 @@ export const trial = z.object({
   digest: text,
   usage,
   scoring: usage,
+  /** Only in a variant whose curve is of its samples. */
+  sampleCosts: sampleCosts.optional(),
   /** The part of `usage` that was sent and not reused. Each is left out if it is 0, and before format 3. */
   paidCalls: count.optional(),
   paidUsd: count.optional(),
@@ -210,6 +237,9 @@ export const choice = z.object({
 });
 
 export type BadTask = z.infer<typeof badTask>;
+export type Curve = z.infer<typeof curve>;
+export type Sampling = z.infer<typeof sampling>;
+export type SampleCosts = z.infer<typeof sampleCosts>;
 export type Metric = z.infer<typeof declaredMetric>;
 export type MetricEvent = z.infer<typeof metric>;
 export type ChoiceEvent = z.infer<typeof choice>;

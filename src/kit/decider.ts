@@ -4,7 +4,7 @@ import { callHook, type ReturnShape } from '../effects/kinds/hook.js';
 import { callModel, ModelConfig } from '../effects/kinds/model.js';
 import type { Context } from '../plan/plan.js';
 import type { Definition } from './definition.js';
-import type { JsonReply } from './json-call.js';
+import type { JsonOptions, JsonReply } from './json-call.js';
 import type { TextName } from './texts.js';
 
 export interface Decider<Value> {
@@ -17,6 +17,7 @@ export interface Decision<Value extends Json, Reply extends Json> {
   shape: ReturnShape<Value>;
   schema: JsonObject;
   soleField?: string;
+  isUsable?: JsonOptions['isUsable'];
   request: TextName;
   values?: Record<string, unknown>;
   /** What a reply decides, also when it is not valid. */
@@ -56,7 +57,8 @@ export function readDecider<Value extends Json, Reply extends Json>(
     definition.fields.error(`${definition.name} has no way to decide. Add (prompt "…") or (parse-file "…").`);
     return { calls: 0, decide: () => Promise.reject(new Error('no way to decide')) };
   }
-  const call = definition.jsonCall<Reply>(decision.schema, definition.model(), { soleField: decision.soleField });
+  const { schema, soleField, isUsable } = decision;
+  const call = definition.jsonCall<Reply>(schema, definition.model(), { soleField, isUsable });
   return {
     calls: question.asks + call.calls,
     async decide(context, effects) {

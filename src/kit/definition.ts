@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
-import type { Effects } from '../effects/effects.js';
+import type { OuterStep } from '../effects/effects.js';
 import type { CommandCall } from '../effects/kinds/command.js';
 import type { Hook, ReturnShape } from '../effects/kinds/hook.js';
 import { ModelConfig } from '../effects/kinds/model.js';
@@ -51,7 +51,7 @@ export interface InnerPlan {
   /** Those that see its input, and whether something else does too. */
   templates: Template[];
   passesInputOn: boolean;
-  run(input: Json, context: Context, effects: Effects): Promise<Made & { taints: Taint[] }>;
+  run(input: Json, context: Context, place: OuterStep): Promise<Made & { taints: Taint[] }>;
 }
 
 const MAX_REPAIRS = 100;

@@ -10,6 +10,8 @@ import { ANY_LIST, countAsks, evaluate } from './prompt.js';
 export interface Items {
   max: number;
   asks: number;
+  /** Each item waits for those before it, and sees their outputs. */
+  isInOrder: boolean;
   list(context: Context, effects: Effects): Promise<Json[]>;
 }
 
@@ -24,10 +26,13 @@ export function readItems(definition: Definition): Items | undefined {
   const stage = inline ? definition.expression(field.at(0)) : definition.hookAt(field.at(0), ANY_LIST);
   const options = field.fields(`(${field.name} …)`, 1);
   const max = options.get('max')?.integer(1, MAX_TRIES) ?? DEFAULT_MAX;
+  const isInOrder = options.get('in-order')?.boolean() ?? false;
+  const dropsRest = options.get('rest')?.choice(['fail', 'drop']) === 'drop';
   options.finish();
 
   return {
     max,
+    isInOrder,
     asks: countAsks(stage),
     async list(context, effects) {
       const value = await evaluate(stage, context, effects.step('items'));
@@ -38,12 +43,14 @@ export function readItems(definition: Definition): Items | undefined {
           'template_error',
           `${what} needs a list, and got ${oneLine(JSON.stringify(items), 80)}. Name a list.`,
         );
-      if (items.length > max)
+      if (items.length <= max) return items;
+      if (!dropsRest)
         throw new Stop(
           'too_many_items',
-          `${what} got ${items.length} items, and its max is ${max}. Raise (max N), or shorten the list.`,
+          `${what} got ${items.length} items, and its max is ${max}. Raise (max N), shorten the list, or add (rest drop).`,
         );
-      return items;
+      effects.taint('dropped_items');
+      return items.slice(0, max);
     },
   };
 }

@@ -16,7 +16,10 @@ export type JsonReply<Value> =
   | { reply: Reply; value: Value; problem?: undefined }
   | { reply: Reply; value?: undefined; problem: string; cause?: string };
 
-export type JsonOptions = Pick<JsonWanted, 'soleField' | 'instruction'>;
+export type JsonOptions = Pick<JsonWanted, 'soleField' | 'instruction'> & {
+  /** Whether the caller has a use for a reply that does not fit, which then needs no repair and is not invalid. */
+  isUsable?: (reply: Reply) => boolean;
+};
 
 /** Asks a model for JSON of a schema, and asks again as often as the plan allows. */
 export class JsonCall<Value extends Json = Json> {
@@ -30,7 +33,7 @@ export class JsonCall<Value extends Json = Json> {
     schema: JsonObject,
     private readonly repairs: number,
     texts: Texts,
-    options: JsonOptions = {},
+    private readonly options: JsonOptions = {},
   ) {
     this.calls = 1 + repairs;
     this.config = new ModelConfig(model, schema);
@@ -45,15 +48,17 @@ export class JsonCall<Value extends Json = Json> {
       if (reply.refusal !== undefined) return { reply, problem: 'it is a refusal' };
       return { reply, ...readJson(reply, { judged, ...this.wanted }) } as JsonReply<Value>;
     };
+    const isInvalid = ({ problem, reply }: JsonReply<Value>): boolean =>
+      problem !== undefined && !this.options.isUsable?.(reply);
     let conversation = question;
     let answer = await ask(effects, conversation);
     for (let repair = 0; repair < this.repairs; repair++) {
-      if (answer.problem === undefined || answer.reply.refusal !== undefined) break;
+      if (!isInvalid(answer) || answer.reply.refusal !== undefined) break;
       const answered = extend(conversation, messageOfReply(answer.reply));
       conversation = extend(answered, { role: 'user', content: this.repair({ problem: answer.problem }) });
       answer = await ask(effects.step('repair'), conversation);
     }
-    if (answer.problem !== undefined) effects.countInvalidReply(answer.reply.refusal ?? answer.reply.text);
+    if (isInvalid(answer)) effects.countInvalidReply(answer.reply.refusal ?? answer.reply.text);
     else if (answer.reply.truncated) effects.taint('truncated');
     return answer;
   }

@@ -1,9 +1,11 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import type { Behaviour, Context, Made, Move } from '../plan/plan.js';
+import { countSamplesToGo } from '../stats/stopping.js';
 import type { Definition } from './definition.js';
 import { MAX_TRIES, readItems } from './items.js';
 import { ANY_VALUE, countAsks, evaluate } from './prompt.js';
+import { readStopping, sampleUntilAgreed } from './samples.js';
 import { Template } from './template.js';
 
 /** One independent try at an output. */
@@ -25,30 +27,40 @@ export function repeated(definition: Definition, tryOf: (names: string[]) => Try
   definition.route('send-to');
   const items = readItems(definition);
   const samples = definition.fields.get('samples')?.integer(1, MAX_TRIES);
-  const attempt = tryOf(items ? ['item', 'index'] : []);
+  const stopping = readStopping(definition);
+  const attempt = tryOf(items ? ['item', 'index', ...(items.isInOrder ? ['previous'] : [])] : []);
   const tries = (items?.max ?? 1) * (samples ?? 1);
   const mayOverlap = !attempt.isSerial;
+  // Which replies were cut off is known only to an item whose turn it is, and stopping depends on that.
+  const itemsMayOverlap = mayOverlap && !items?.isInOrder && !stopping;
   const sampled = async (context: Context, effects: Effects): Promise<Made> => {
-    const made = await effects.asManyAsFit(
-      'sample',
-      samples ?? 1,
-      (branch) => attempt.run(context, branch),
-      mayOverlap,
+    const draw = (count: number): Promise<Made[]> =>
+      effects.asManyAsFit('sample', count, (branch) => attempt.run(context, branch), mayOverlap);
+    if (samples === undefined) return (await draw(1))[0] ?? { output: null };
+    return listTogether(
+      await (stopping ? sampleUntilAgreed(stopping, samples, context, effects, draw) : draw(samples)),
     );
-    return samples === undefined ? (made[0] ?? { output: null }) : listTogether(made);
   };
+  const sureTries = stopping ? countSamplesToGo([], stopping.confidence, tries) : tries;
   return {
     handles: 'makes',
     moves: [DONE],
     calls: (items?.asks ?? 0) + tries * attempt.calls,
     drafts: tries * attempt.drafts,
     toolCalls: attempt.toolCalls && tries * attempt.toolCalls,
-    firstCalls: attempt.firstCallId && !items ? { id: attempt.firstCallId, count: tries } : undefined,
+    firstCalls: attempt.firstCallId && !items ? { id: attempt.firstCallId, count: sureTries } : undefined,
+    samples: items || stopping ? undefined : tries,
     async activate(context, effects) {
       if (!items) return { move: DONE, ...(await sampled(context, effects)) };
-      const contexts = (await items.list(context, effects)).map((item, index) => ({ ...context, item, index }));
-      const each = (branch: Effects, index: number): Promise<Made> => sampled(contexts[index] as Context, branch);
-      return { move: DONE, ...listTogether(await effects.asManyAsFit('item', contexts.length, each, mayOverlap)) };
+      const list = await items.list(context, effects);
+      const previous: Json[] = [];
+      const each = async (branch: Effects, index: number): Promise<Made> => {
+        const own = { item: list[index] ?? null, index, ...(items.isInOrder && { previous: [...previous] }) };
+        const made = await sampled({ ...context, ...own }, branch);
+        previous.push(made.output);
+        return made;
+      };
+      return { move: DONE, ...listTogether(await effects.asManyAsFit('item', list.length, each, itemsMayOverlap)) };
     },
   };
 }

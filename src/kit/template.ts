@@ -28,6 +28,7 @@ export const CONTEXT_NAMES = [
   'from',
   'all',
   'replies',
+  'details',
   'draft',
   'critique',
   'activation',
@@ -37,7 +38,7 @@ export const CONTEXT_NAMES = [
 ];
 
 /** The variables that hold something of each author. */
-export const BY_AUTHOR = ['from', 'all', 'replies'];
+export const BY_AUTHOR = ['from', 'all', 'replies', 'details'];
 
 const MAX_TAGS = 5000;
 /** How far after a variable its filter is looked for. */

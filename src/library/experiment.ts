@@ -1,5 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
+import type { FrontierOptions } from '../frontier/frontier.js';
+import type { FrontierReport } from '../frontier/report.js';
 import { findJournal } from '../journal/folders.js';
 import type { WorkerOptions } from '../queue/options.js';
 import type { AnyReport } from '../records/load-report.js';
@@ -88,6 +90,12 @@ export class Experiment {
   /** Compares the variants of one name in two sweeps, on the rows that they share. */
   static async diff(first: string, second: string): Promise<SweepDiff> {
     return (await import('../records/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
+  }
+
+  /** The best votes and cascades that a sweep's samples allow. It makes no call, and writes each as a plan. */
+  static async frontier(journal: string, options: FrontierOptions = {}): Promise<FrontierReport> {
+    checkOptions(options, ['budget', 'atLeast', 'scorer', 'out']);
+    return (await import('../frontier/frontier.js')).findFrontier(findJournal(journal), options);
   }
 
   /** The lines of a sweep's trial table, one at a time, from its record. */

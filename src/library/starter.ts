@@ -12,10 +12,14 @@ type Entry = [name: string, text: string];
 
 /** The ready plans that take any question, and end on a marked answer. */
 const ANSWERING_PLANS = [
+  'adaptive-vote',
   'best-of-n',
+  'cascade',
   'debate',
+  'least-to-most',
   'mixture-of-agents',
   'reflexion',
+  'retry',
   'routing',
   'self-consistency',
   'self-refine',
@@ -70,15 +74,15 @@ function readUsedFiles(plan: string): Entry[] {
   return used.map((path) => [path, shipped(path)]);
 }
 
-/** A plan for one kind of task has a study of its own. Any other is compared with one call, on word problems. */
+/** A plan for one kind of task has a study of its own. Any other is compared with one call and with a vote, on word problems. */
 function studyFor(from: string | undefined): Entry[] {
   const starter = (name: string): Entry => [basename(name), shipped(`examples/starter/${name}`)];
   const own = join(PACKAGE_ROOT, 'examples/starter', from ?? '');
   if (from === undefined) return ['baseline.sexpr', 'vote.sexpr', 'study.sexpr', 'questions.jsonl'].map(starter);
   if (existsSync(own)) return readdirSync(own).map((name) => starter(`${from}/${name}`));
   const [name, study] = starter('study.sexpr');
-  const ofPlan = study.replace('(variant vote (plan "vote.sexpr"))', '(variant plan (plan "plan.sexpr"))');
-  return [starter('baseline.sexpr'), [name, ofPlan], starter('questions.jsonl')];
+  const ofPlan = study.replace('(curve vote)', '(variant plan (plan "plan.sexpr"))\n  $&');
+  return [starter('baseline.sexpr'), starter('vote.sexpr'), [name, ofPlan], starter('questions.jsonl')];
 }
 
 function readyPlan(name: string): string {
@@ -87,7 +91,7 @@ function readyPlan(name: string): string {
   const note = '; The "test" model writes filler. For a real one, change it below, or add: --model llama3.2:1b\n';
   return shipped(`plans/${name}.sexpr`)
     .replaceAll('"../', '"')
-    .replaceAll('"llama3.2:1b"', '"test"')
+    .replace(/"llama3\.2:\db"/g, '"test"')
     .replace(/^(?=\(system)/m, note);
 }
 

@@ -22,6 +22,7 @@ import { outsideGateway } from '../scoring/score-trial.js';
 import type { RowChoice } from '../study/checked-rows.js';
 import { checkedRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
+import { planPathOf } from '../study/written-plan.js';
 import type { OwnEffects } from '../sweep/own-effects.js';
 import type { Stage, TaskSetup } from '../sweep/stages.js';
 import { taskMaker } from '../sweep/stages.js';
@@ -38,7 +39,7 @@ import type { OptimizeSettings } from './settings.js';
 import { readSettings } from './settings.js';
 import { countEarlierUses, splitRows } from './split.js';
 import { OPTIMIZE_TEXTS } from './texts.js';
-import { makeWinnerFiles, planPathOf } from './winner-files.js';
+import { makeWinnerFiles } from './winner-files.js';
 
 /** A search for a better plan, as a source of trials. */
 export const OPTIMIZATION: SweepKind<OptimizeReport> = {
@@ -97,7 +98,15 @@ class OptimizeStrategy implements SweepStrategy {
       planPaths: study.variants.map(({ compiled }) => planPathOf(compiled)),
       earlierUses: countEarlierUses(record, sizes.split.test, study.dataset.id),
     };
-    return { ...start, variants, optimize, comparisons: [], requirements: undefined, race: undefined };
+    return {
+      ...start,
+      variants,
+      optimize,
+      comparisons: [],
+      curves: undefined,
+      requirements: undefined,
+      race: undefined,
+    };
   }
 
   checkRecord(record: SweepRecord): void {

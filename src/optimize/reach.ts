@@ -1,10 +1,9 @@
 // What a rewritten plan may not add. A form that is not known to be harmless has to be its parent's, word for word.
 
-import { canonicalJson } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import type { Compiled } from '../compiler/compiled.js';
-import type { Model } from '../models/model.js';
 import { modelString } from '../models/model.js';
+import { accountOf } from '../study/standalone.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { childOf, headOf, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
@@ -15,9 +14,8 @@ import { printForm } from '../syntax/print.js';
 /** These only say who does what with text. */
 const HARMLESS = new Set(
   `role entry result limits params schema input system prompt self-critic revision history output repairs samples for-each
-   send-to wait-for on-ok on-fail on-repeat on-done on-proceed on-caution on-abort route times answer extract strict tie`.split(
-    /\s+/,
-  ),
+   send-to wait-for on-ok on-fail on-repeat on-done on-proceed on-caution on-abort route times answer extract strict tie
+   on-split otherwise`.split(/\s+/),
 );
 const SAMPLING = new Set(['temperature', 'top-p', 'max-tokens', 'stop']);
 /** An agent's tools count together with what restrains them, so that a guard cannot be dropped. */
@@ -40,11 +38,6 @@ export function newSpending({ plan: parent }: Compiled, { plan: child }: Compile
   const known = new Set(parent.models.map(accountOf));
   const added = child.models.find((model) => !known.has(accountOf(model)));
   return added && `it calls ${modelString(added)} in a way that its parent does not`;
-}
-
-export function accountOf(model: Model): string {
-  const { host, apiKeyEnv, headers, price, fallback } = model;
-  return canonicalJson({ model: modelString(model), host, apiKeyEnv, headers, price, budget: fallback?.budget });
 }
 
 function reachOf(text: string): { form: Form; key: string }[] {

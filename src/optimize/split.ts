@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { seededRank } from '../dataset/sample.js';
 import { readSoundEvents } from '../journal/ancestors.js';
 import { listJournals } from '../journal/folders.js';
 import { ROWS_FILE } from '../journal/format.js';
 import { firstLineSource } from '../journal/source.js';
 import type { Schedule } from '../journal/sweep-events.js';
 import type { Row } from '../records/row.js';
-import { groupOf, questionKey } from '../records/row.js';
+import { questionKey } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { readRows } from '../records/sweep-rows.js';
-import { placesByKey } from '../stats/columns.js';
+import { drawRowUnits } from '../study/row-units.js';
 import type { Study } from '../study/study.js';
 import type { OptimizeSettings } from './settings.js';
 
@@ -26,13 +25,11 @@ export function splitRows(
   settings: OptimizeSettings,
   seed: number,
 ): { rows: Row[]; split: Schedule['split'] } {
-  const keys = keysOf(rows, study);
-  const ranked = [...placesByKey(keys)].map(([key, places]) => ({ rank: seededRank(seed, 'split', key), places }));
-  ranked.sort((left, right) => (left.rank < right.rank ? 1 : -1));
+  const { id, gold } = study.dataset;
+  const units = drawRowUnits(rows, { id, gold, cluster: study.analysis.cluster }, seed, 'split').reverse();
   const take = (size: number): Row[] => {
     const places: number[] = [];
-    while (places.length < size && ranked.length > 0)
-      for (const place of ranked.pop()?.places ?? []) places.push(place);
+    while (places.length < size && units.length > 0) for (const place of units.pop() ?? []) places.push(place);
     return places.slice(0, size).map((place) => rows[place] as Row);
   };
   const wanted = settings.split;
@@ -51,22 +48,6 @@ export function splitRows(
     settings.field.error('Tuning and demos learn from feedback rows, and there are none. Raise (feedback N).');
   study.diagnostics.throwIfErrors();
   return { rows: [...feedback, ...selection, ...test], split };
-}
-
-/** Rows with one key stay together. Clusters that share a question go by the name of one of them. */
-function keysOf(rows: Row[], { analysis: { cluster }, dataset }: Study): string[] {
-  const questions = rows.map(({ input }) => questionKey(input, dataset.id));
-  if (cluster === undefined) return questions;
-  const clusters = rows.map((row) => groupOf(row, cluster, dataset.gold));
-  const joinedTo = new Map<string, string>();
-  const keyOf = (place: number): string => {
-    let name = clusters[place] as string;
-    while (joinedTo.has(name)) name = joinedTo.get(name) as string;
-    return name;
-  };
-  for (const [first = 0, ...others] of placesByKey(questions).values())
-    for (const other of others) if (keyOf(other) !== keyOf(first)) joinedTo.set(keyOf(other), keyOf(first));
-  return rows.map((_, place) => keyOf(place));
 }
 
 /** How many optimisations beside this one have tested on some of its test rows. */

@@ -99,6 +99,10 @@ export interface Behaviour {
   toolCalls?: number;
   /** The calls with which it begins, where the plan alone tells what they ask: one for each of `count` samples. */
   firstCalls?: { id: string; count: number };
+  /** For a role that makes the same number of independent tries at one task every time: how many. */
+  samples?: number;
+  /** For a vote: the most answers that it may read in one output, if that is more than one. */
+  readings?: number;
   /** For a role that notes its own drafts: the most in one activation. */
   drafts?: number;
   /** The fields whose text asks for its output. One of them should show it the critique of a rejection. */
@@ -155,6 +159,8 @@ export type Context = {
   all: Record<string, Json[]>;
   /** The model's reply behind each output in `from`, with any `logprobs`, or null. */
   replies: JsonObject;
+  /** What each agent that has acted last reported, such as a vote's tally. */
+  details: JsonObject;
   /** The output being judged, revised or sent back. */
   draft: Json;
   critique: string | null;

@@ -3,10 +3,11 @@
 import type { Doubt } from '../journal/sweep-events.js';
 import type { ScoresByRow } from '../stats/columns.js';
 import { countMissing, placesByKey } from '../stats/columns.js';
-import type { PairedRows, VerdictRange } from '../stats/comparison.js';
-import { findVerdictRange } from '../stats/comparison.js';
+import type { Difference, PairedRows, VerdictRange } from '../stats/comparison.js';
+import { adjustTogether, findVerdictRange } from '../stats/comparison.js';
 import type { Doubted, Side } from '../stats/readings.js';
 import { listDoubted } from '../stats/readings.js';
+import type { Interval } from '../stats/statistics.js';
 import type { SweepPlace } from './sweep-rows.js';
 import { readIdsAt } from './sweep-rows.js';
 
@@ -31,6 +32,14 @@ export type Doubts = {
 
 export type ComparisonDoubts = Doubts & VerdictRange;
 
+/** `intervalAdjusted` leaves 0 out just if `pAdjusted` is below 0.05. Reports from before 0.3.0 lack it. */
+export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & {
+    pAdjusted: number;
+    intervalAdjusted?: Interval | null;
+    /** Only if doubtful scores can move the difference. */
+    doubts?: ComparisonDoubts;
+  };
+
 /** Two variants' scores from one scorer, with their names. */
 export type Pairing = Record<Side, string> & { scorer: string; paired: PairedRows };
 
@@ -52,6 +61,15 @@ export function describePairDoubts(record: SweepPlace, pairing: Pairing): Doubts
   const doubted = paired.doubted.map((each) => ({ ...each, scorer, variant: pairing[each.side] }));
   if (doubted.length === 0) return undefined;
   return { trials: doubted.length, missing: paired.missing, example: chooseExample(record, doubted) };
+}
+
+/** With Holm's correction, and with what doubts could make of each. */
+export function compareTogether(record: SweepPlace, pairings: Pairing[]): Comparison[] {
+  const adjusted = adjustTogether(pairings.map((each) => each.paired));
+  return pairings.map((pairing, at) => {
+    const { paired: _, ...names } = pairing;
+    return { ...names, ...adjusted[at], ...weighDoubts(record, pairing, pairings) } as Comparison;
+  });
 }
 
 /** `family` has all the comparisons that are corrected together, this one too. */

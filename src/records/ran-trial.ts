@@ -4,11 +4,12 @@ import type { Json } from '../base/json.js';
 import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { RunRecord } from '../journal/record.js';
 import { type Paid, Spending } from '../journal/spending.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Sampling, TrialEvent } from '../journal/sweep-events.js';
 import { ReplyEndings } from '../replies/endings.js';
 import type { Reply } from '../replies/reply.js';
 import { findOutputSource, type OutputSource } from './output-source.js';
 import { readDrafts, resolveStored } from './outputs.js';
+import { type PoolSamples, readPoolSamples } from './pool-samples.js';
 import type { RunResult } from './result.js';
 import { foldResult, foldSteps } from './result.js';
 import { listCounted } from './run-digest.js';
@@ -21,6 +22,7 @@ export interface RanTrial {
   notes: TrialNotes;
   /** All that an agent wrote, in order. Nothing, if the record lacks some of it. */
   readDrafts(agent: string): Json[] | undefined;
+  readPool(sampling: Sampling): PoolSamples | undefined;
   /** Whether the record lacks its output, which only one of an earlier version can. */
   lacksOutput: boolean;
   source: OutputSource;
@@ -48,6 +50,7 @@ export function foldTrial(record: RunRecord, result = foldResult(record)): RanTr
     sentFiles: record.sentFiles,
     ended: record.aftermath && { event: record.aftermath, record },
     readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
+    readPool: (sampling) => readPoolSamples(record, sampling),
     lacksOutput: wanted !== null && wanted !== hashJson(null),
   };
 }

@@ -1,10 +1,11 @@
 import type { Status } from '../base/stop.js';
 import type { Bill, SweepUsage } from '../journal/spending.js';
-import type { Difference } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import type { ScoreSummary } from '../stats/summary.js';
-import type { ComparisonDoubts, Doubts } from './doubts.js';
+import type { CurvePoint, PoolReport } from './curves.js';
+import type { Comparison, Doubts } from './doubts.js';
 import type { MetricReport } from './metric-report.js';
+import type { EqualCost } from './pools.js';
 import type { RaceReport } from './race-report.js';
 import type { Flaw, Problem } from './report-problems.js';
 
@@ -39,16 +40,12 @@ export type VariantReport = {
   usage: SweepUsage;
   /** Only if some of `usage` went to trials that did not run to their end: what the others used. */
   finishedUsage?: SweepUsage;
-  scores: Record<string, ScoreSummary>;
+  /** Only if its study gives it a limit on calls or tokens, or its plan goes on after one. */
+  budget?: { calls?: number; tokens?: number };
+  /** Only if it has a curve. */
+  pool?: PoolReport;
+  scores: Record<string, ScoreSummary & { atEqualCost?: EqualCost }>;
 };
-
-/** `intervalAdjusted` leaves 0 out just if `pAdjusted` is below 0.05. Reports from before 0.3.0 lack it. */
-export type Comparison = { scorer: string; baseline: string; variant: string } & Difference & {
-    pAdjusted: number;
-    intervalAdjusted?: Interval | null;
-    /** Only if doubtful scores can move the difference. */
-    doubts?: ComparisonDoubts;
-  };
 
 /** What a sweep came to. It is also the sweep's `report.json`. */
 export type SweepReport = {
@@ -77,6 +74,7 @@ export type SweepReport = {
   /** Only if there are any: a model that changed, commands that timed out, and what calls warned of. */
   warnings?: string[];
   /** Each of these is there only if the experiment asks for it. */
+  curves?: Record<string, Record<string, CurvePoint[]>>;
   metrics?: Record<string, MetricReport>;
   requirements?: RequirementResult[];
   race?: RaceReport;

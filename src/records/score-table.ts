@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import { plural } from '../base/text.js';
 import { listRepeats } from '../journal/grid.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { Score, SweepEvent } from '../journal/sweep-events.js';
 import { findScore } from '../journal/trial-scores.js';
 import type { Agreement } from '../stats/agreement.js';
 import { computeAgreement } from '../stats/agreement.js';
@@ -30,7 +30,7 @@ export class ScoreTable {
   constructor(private readonly record: SweepRecord) {
     const { start, trials } = record;
     this.hasPart = makeRowTest(record);
-    this.hasAnyScale = start.scorers.map((_, at) => trials.some((trial) => !isShare(findScore(trial, at))));
+    this.hasAnyScale = start.scorers.map((_, at) => trials.some((trial) => !holdsOnlyShares(findScore(trial, at))));
     for (const column of groupingColumns(start)) this.groups.set(column, []);
     for (const { labels } of start.scorers) if (labels !== undefined) this.labels.set(labels, []);
     if (this.groups.size + this.labels.size === 0) return;
@@ -120,4 +120,8 @@ export class ScoreTable {
     }
     return pairs.length > 0 ? computeAgreement(pairs) : undefined;
   }
+}
+
+function holdsOnlyShares(score: Score | undefined): boolean {
+  return isShare(score) && (score?.pool?.scores ?? []).every((each) => each >= 0 && each <= 1);
 }

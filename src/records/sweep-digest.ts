@@ -18,7 +18,9 @@ export function findBest({ choices }: SweepRecord): number {
 }
 
 export function scoresText(trial: TrialEvent): string {
-  const scores = listEntries(trial)?.map((entry) => (isGap(entry) ? null : [entry.score, ...(entry.steps ?? [])]));
+  const scores = listEntries(trial)?.map((entry) =>
+    isGap(entry) ? null : [entry.score, ...(entry.steps ?? []), ...(entry.pool ? [canonicalJson(entry.pool)] : [])],
+  );
   return JSON.stringify(scores ?? null);
 }
 

@@ -6,13 +6,14 @@ import type { SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { listEntries, listScores } from '../journal/trial-scores.js';
-import { adjustTogether } from '../stats/comparison.js';
 import { mean } from '../stats/statistics.js';
-import { weighDoubts } from './doubts.js';
+import { makeCurves, type ScoreCurve } from './curves.js';
+import { compareTogether } from './doubts.js';
+import { addEqualCosts } from './equal-cost.js';
 import { computeMetrics } from './metric-report.js';
 import { describeRace, findRaceState, makeRowTest } from './race-report.js';
 import { findFlaws, findProblems } from './report-problems.js';
-import type { Comparison, SweepReport, VariantReport } from './report-types.js';
+import type { SweepReport, VariantReport } from './report-types.js';
 import { checkRequirements } from './requirements.js';
 import { ScoreTable } from './score-table.js';
 import { computeSweepDigest } from './sweep-digest.js';
@@ -28,8 +29,9 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const race = findRaceState(record);
   const table = new ScoreTable(record);
   const hasPart = makeRowTest(record);
+  const curves = makeCurves(record, table);
 
-  const variants = start.variants.map(({ name, base, model, oracles, models }, place): VariantReport => {
+  const variants = start.variants.map(({ name, base, model, oracles, models, budget }, place): VariantReport => {
     const numbers = Array.from({ length: start.rows }, (_, row) =>
       hasPart(row, place) ? listRepeats(start, row, place) : [],
     );
@@ -39,6 +41,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     const partlyScored = count((trial) => trial?.partial);
     const countEnded = (status: string): number => count((trial) => (trial?.partial ?? trial)?.status === status);
     const started = count((trial) => trial && (listEntries(trial) || trial.usage.calls || trial.usage.inputTokens));
+    const curve = curves.find(({ pools }) => pools.curve.variant === place);
     return {
       name,
       ...(model !== undefined && { base, model }),
@@ -55,6 +58,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       invalidReplies: own.reduce((sum, trial) => sum + (trial?.invalidReplies ?? 0), 0),
       usage: totalUsage(own.map((trial) => trial?.usage)),
       ...(started > finished.length && { finishedUsage: totalUsage(finished.map((trial) => trial?.usage)) }),
+      ...(budget && { budget }),
+      ...(curve && { pool: curve.describePool() }),
       scores: Object.fromEntries(scorers.map((scorer, at) => [scorer.name, table.summary(place, at)])),
     };
   });
@@ -66,13 +71,11 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       paired: table.pair(baseline, variant, at),
     })),
   );
-  const adjusted = adjustTogether(pairings.map((each) => each.paired));
-  const comparisons = pairings.map((pairing, at) => {
-    const { paired: _, ...names } = pairing;
-    return { ...names, ...adjusted[at], ...weighDoubts(record, pairing, pairings) } as Comparison;
-  });
+  const comparisons = compareTogether(record, pairings);
+  addEqualCosts(record, table, curves, variants);
+  const ofCurves = curves.flatMap((curve) => curve.warnOfGaps() ?? []);
   const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};
-  const warnings = [...collectWarnings(record), ...table.warnings, ...ofMetrics];
+  const warnings = [...collectWarnings(record), ...table.warnings, ...ofCurves, ...ofMetrics];
   const scoring = record.spending.toSweepUsage();
   const paid = record.sumPaid();
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
@@ -90,6 +93,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     repeats,
     variants,
     comparisons,
+    ...(start.curves && { curves: listCurvePoints(curves, variants) }),
     ...(metrics && { metrics }),
     scoring,
     ...(paid && { paid }),
@@ -104,6 +108,16 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     }),
     ...(start.wholeRows && unfinished === 0 && { forecast: forecastOf(start.wholeRows, variants, scoring, repeats) }),
   };
+}
+
+function listCurvePoints(curves: ScoreCurve[], variants: VariantReport[]): SweepReport['curves'] {
+  const byVariant = variants.flatMap(({ name }, place) => {
+    const own = curves.filter(({ pools }) => pools.curve.variant === place);
+    return own.length > 0
+      ? [[name, Object.fromEntries(own.map((curve) => [curve.scorerName, curve.listPoints()]))]]
+      : [];
+  });
+  return Object.fromEntries(byVariant);
 }
 
 function describeUnscored(unfinished: number, variants: VariantReport[]): string {

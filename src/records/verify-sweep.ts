@@ -12,6 +12,8 @@ import { listEntries } from '../journal/trial-scores.js';
 import { hasLastingTables, makeColumnTest } from './earlier-sweeps.js';
 import { computeReport, findReportProblem } from './load-report.js';
 import { FileCheck, listRowFiles } from './named-files.js';
+import { readPoolSamples } from './pool-samples.js';
+import { findCurve } from './pools.js';
 import { findPaidDifference } from './ran-trial.js';
 import { isCurrent } from './read-run.js';
 import { readSweep, readTrial } from './read-sweep.js';
@@ -37,13 +39,17 @@ export function verifyTrial(record: SweepRecord, trial: Trial, files?: FileCheck
   const run = readTrial(record, trial, (source, tabled) => verifyRun(source, tabled, true, files));
   const event = record.trials[trial.number];
   if (!event || !listEntries(event) || !run.topology) return run;
-  const { status, reason, taints, usage } = event;
+  const { status, reason, taints, usage, sampleCosts } = event;
+  const sampling = findCurve(record.start, trial.variant)?.sampling;
   // The reason of a trial that lacks a score is its scorer's.
   const ending = event.partial ? { status: event.partial.status } : { status, reason };
   const result = foldResult(run);
   const difference =
     findDifference({ ...ending, taints, usage }, result, (name) => name !== 'liveCalls') ??
-    (record.start.format < 3 ? undefined : findPaidDifference(event, result));
+    (record.start.format < 3 ? undefined : findPaidDifference(event, result)) ??
+    (sampling &&
+      sampleCosts &&
+      findAnyDifference({ sampleCosts }, { sampleCosts: readPoolSamples(run, sampling)?.costs }));
   if (!difference) return run;
   throw damageError(nameJournal(run), describeDifference(difference, "in the sweep's journal", "in the trial's"));
 }

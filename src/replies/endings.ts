@@ -11,6 +11,10 @@ export class ReplyEndings {
     if (refusal === undefined && text.trim() !== '') (truncated ? this.cutOff : this.whole).add(text.trim());
   }
 
+  get hasCutReply(): boolean {
+    return this.cutOff.size > 0;
+  }
+
   /** A packet's taint `truncated` decides, unless the output comes from a reply that ended by itself, and from no other. */
   isCutOff(output: Json, taints: { reason: string }[]): boolean {
     if (!taints.some(({ reason }) => reason === 'truncated')) return false;

@@ -2,8 +2,10 @@ import { plural } from '../base/text.js';
 import type { Flaw, Problem } from '../records/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../records/report-types.js';
 import { CONTEXT_CURE } from '../replies/reply.js';
+import { listBudgetAlerts } from './budget-alerts.js';
+import { listEqualCosts } from './cost-sections.js';
 import { explainDoubt, listVerdictAlerts } from './doubt-text.js';
-import { countScored, describeRange, describeSkipped, figure } from './figures.js';
+import { countScored, describeRange, describeSkipped, figure, listInWords } from './figures.js';
 import type { Notice } from './section.js';
 
 const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {
@@ -30,8 +32,9 @@ export function alertsOf(report: SweepReport): Notice[] {
   const broken = variants.filter(({ failed, trials }) => failed === trials).map(({ name }) => name);
   const oracles = variants.filter(({ oracle }) => oracle).map(({ name }) => name);
   const alert = (text: string, marks?: string): Notice => ({ kind: 'alert', text, marks });
+  const atEqualCost = listEqualCosts(report).map((each) => ({ ...each, baseline: `${each.baseline} at equal cost` }));
   return [
-    ...listVerdictAlerts(report.comparisons),
+    ...listVerdictAlerts([...report.comparisons, ...atEqualCost]),
     ...(broken.length > 0
       ? [
           alert(
@@ -45,7 +48,7 @@ export function alertsOf(report: SweepReport): Notice[] {
       .filter(({ passed }) => !passed)
       .map((each) => alert(`A requirement failed. ${requirementText(each)}`)),
     ...problems.map((problem) => alert(problemText(problem), `reason:${problem.reason}`)),
-    ...limitAlerts(variants).map((text) => alert(text, 'status:limit')),
+    ...listBudgetAlerts(variants),
     ...orderAlerts(variants).map((text) => alert(text, 'judge:swayed by the order')),
     ...(overridden
       ? [
@@ -80,19 +83,6 @@ function orderAlerts(variants: VariantReport[]): string[] {
     (name) =>
       `The judge of ${name} changes its verdict with the order in half of the trials or more, so a score near 0.5 shows no tie. Use a larger judge.`,
   );
-}
-
-function limitAlerts(variants: VariantReport[]): string[] {
-  const cut = variants.filter(({ limited }) => limited > 0);
-  if (cut.length === 0) return [];
-  const counts = cut.map(({ name, limited, trials }) => `${name} in ${limited} of ${plural(trials, 'trial')}`);
-  return [
-    `Limits cut short ${listed(counts)}, so paid work may be missing from its scores. Raise them, or for max_calls and max_total_tokens add (on-limit finish).`,
-  ];
-}
-
-function listed(parts: string[]): string {
-  return [parts.slice(0, -1).join(', '), parts.at(-1)].filter(Boolean).join(' and ');
 }
 
 export function problemText({ status, reason, trials, error, rows, isScored }: Problem): string {
@@ -138,7 +128,7 @@ export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notic
       const advice = readings && !isFiller ? explainDoubt(readings) : `See row ${row}${shown}. ${cure}`;
       return {
         kind: 'alert',
-        text: `${FLAWS[kind].what}, in ${listed(counts)}. ${advice}`,
+        text: `${FLAWS[kind].what}, in ${listInWords(counts)}. ${advice}`,
         marks: `reply:${kind}`,
       };
     },

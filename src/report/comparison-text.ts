@@ -1,18 +1,26 @@
 import { plural } from '../base/text.js';
-import type { Comparison } from '../records/report-types.js';
+import type { Comparison } from '../records/doubts.js';
 import { findVerdict, isOpen } from '../stats/comparison.js';
-import { describeRange, figure, pValue, range } from './figures.js';
+import { describeRange, figure, pValue, range, showSigned } from './figures.js';
+
+type Counts = 'wins' | 'losses';
 
 /** A comparison's verdict, with the interval and the p value that go with it. */
-export function inWords(comparison: Comparison, report: { comparisons: unknown[] }): string {
+export function inWords(
+  comparison: Omit<Comparison, Counts> & Partial<Pick<Comparison, Counts>>,
+  report: { comparisons: unknown[] },
+): string {
   const { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted, detectable } = comparison;
   if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
   const standing = findVerdict(difference, pAdjusted);
   const isClear = standing !== 'unclear';
   const finding = isClear ? `scores ${standing} than` : 'does not differ clearly from';
-  const counted = `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
+  const counted =
+    wins === undefined
+      ? `on ${plural(rows, 'row')}`
+      : `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
   const state = (shown: Comparison['interval'], test: string): string =>
-    `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(shown)}), ${counted}; ${test}.`;
+    `${variant} ${finding} ${baseline}: ${showSigned(difference)} (${range(shown)}), ${counted}; ${test}.`;
   const power =
     !isClear && detectable !== null
       ? ` These rows would find a difference of ${figure(detectable)} four times in five.`

@@ -18,7 +18,7 @@ export function reportAsLatex(report: SweepReport | OptimizeReport): string {
   return [...sectionsOf(report, 'document').map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
 }
 
-function asLatex(section: Section): string {
+export function asLatex(section: Section): string {
   if (section.kind !== 'table')
     return `\\${{ alert: 'textbf', heading: 'paragraph*', text: 'textrm' }[section.kind]}{${forLatex(section.text)}}`;
   const { head, rows } = section;
@@ -60,7 +60,7 @@ function forLatex(text: string): string {
     );
 }
 
-function asMarkdown(section: Section): string {
+export function asMarkdown(section: Section): string {
   if (section.kind !== 'table') return { alert: '> ', heading: '## ', text: '' }[section.kind] + escaped(section.text);
   const line = (cells: (string | number)[]): string => `| ${cells.map((cell) => escaped(String(cell))).join(' | ')} |`;
   return [line(section.head), `|${'---|'.repeat(section.head.length)}`, ...section.rows.map(line)].join('\n');

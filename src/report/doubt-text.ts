@@ -1,7 +1,6 @@
 import { oneLine, plural } from '../base/text.js';
 import type { Doubt } from '../journal/sweep-events.js';
-import type { ComparisonDoubts, DoubtExample } from '../records/doubts.js';
-import type { Comparison } from '../records/report-types.js';
+import type { Comparison, ComparisonDoubts, DoubtExample } from '../records/doubts.js';
 import { placesByKey } from '../stats/columns.js';
 import type { ComparisonVerdict } from '../stats/comparison.js';
 import type { Notice } from './section.js';

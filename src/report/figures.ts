@@ -58,3 +58,16 @@ export function describeRange(allowed: Interval | null, doubts: Doubts | undefin
 export function describeSkipped(rows: number): string {
   return `(unreadable skip) leaves out ${plural(rows, 'row')} whose gold cannot be read.`;
 }
+
+/** A count of calls, tokens or samples that is a mean. */
+export function showAmount(amount: number): number {
+  return Number(figure(amount, 1));
+}
+
+export function showSigned(difference: number | null): string {
+  return `${difference !== null && difference > 0 ? '+' : ''}${figure(difference)}`;
+}
+
+export function listInWords(parts: string[]): string {
+  return [parts.slice(0, -1).join(', '), parts.at(-1)].filter(Boolean).join(' and ');
+}

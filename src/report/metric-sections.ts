@@ -3,7 +3,7 @@ import type { MetricComparison, MetricReport } from '../records/metric-report.js
 import type { SweepReport } from '../records/report-types.js';
 import { findVerdict } from '../stats/comparison.js';
 import { describeP } from './comparison-text.js';
-import { figure, range } from './figures.js';
+import { figure, range, showSigned } from './figures.js';
 import { labelOf, type Section } from './section.js';
 
 const MEANINGS: Record<MetricReport['kind'], string | undefined> = {
@@ -38,5 +38,5 @@ function describe(comparison: MetricComparison, name: string, family: number): s
   const verdict = findVerdict(difference, pAdjusted);
   const finding = verdict === 'unclear' ? `does not differ clearly in ${name} from` : `has a ${verdict} ${name} than`;
   const correction = family > 1 ? `, with Holm's correction for ${family} comparisons of metrics` : '';
-  return `${variant} ${finding} ${baseline}: ${difference > 0 ? '+' : ''}${figure(difference)} (${range(intervalAdjusted)}), on ${plural(trials, 'pair')} of trials; ${describeP(pAdjusted)}${correction}.`;
+  return `${variant} ${finding} ${baseline}: ${showSigned(difference)} (${range(intervalAdjusted)}), on ${plural(trials, 'pair')} of trials; ${describeP(pAdjusted)}${correction}.`;
 }

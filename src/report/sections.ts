@@ -4,12 +4,14 @@ import type { SweepReport, VariantReport } from '../records/report-types.js';
 import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
 import { inWords } from './comparison-text.js';
-import { computePerTrial, figure, nameOpenScores, range } from './figures.js';
+import { curveSections, equalCostSections } from './cost-sections.js';
+import { computePerTrial, figure, nameOpenScores, range, showAmount } from './figures.js';
 import { metricSections } from './metric-sections.js';
+import { ModelNames } from './model-names.js';
 import { optimizeSections } from './optimize-sections.js';
 import { lacksTokens } from './paid-text.js';
 import type { Section } from './section.js';
-import { labelOf } from './section.js';
+import { labelOf, mapTexts } from './section.js';
 import { closingSections, groupTables, judgeTables, modelTables } from './study-tables.js';
 
 const COST = 'cost ($)';
@@ -25,8 +27,10 @@ export function sectionsOf(
 ): Section[] {
   if ('verdict' in report) return optimizeSections(report);
   const { variants, comparisons, rows, repeats } = report;
-  const models = [...new Set(variants.flatMap((variant) => variant.models))].join(', ') || 'no model';
-  return [
+  const names = new ModelNames(variants);
+  const used = variants.flatMap((variant) => variant.models.map((model) => names.describe(model)));
+  const models = [...new Set(used)].join(', ') || 'no model';
+  const sections: Section[] = [
     ...alertsOf(report),
     {
       kind: 'text',
@@ -39,9 +43,11 @@ export function sectionsOf(
       scoreTable(report, scorer),
       ...(hasOpenRange(variants, scorer) ? [{ kind: 'text' as const, text: explainRange(variants, scorer) }] : []),
       ...notesOn(report, scorer),
+      ...equalCostSections(report, scorer),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
         .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report), comparison })),
+      ...curveSections(report, scorer),
       ...passTable(report, scorer),
       ...stepTable(report, scorer),
       ...groupTables(report, scorer, layout),
@@ -50,6 +56,7 @@ export function sectionsOf(
     ...metricSections(report),
     ...closingSections(report),
   ];
+  return sections.map((section) => mapTexts(section, (text) => names.shortenWithin(text)));
 }
 
 function hasOpenRange(variants: VariantReport[], scorer: string): boolean {
@@ -76,7 +83,7 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
 }
 
 function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
-  const showAmount = (amount: number | null): number | string => (amount === null ? 'none' : Number(figure(amount, 1)));
+  const show = (amount: number | null): number | string => (amount === null ? 'none' : showAmount(amount));
   const counts: [string, (variant: VariantReport) => number][] = [
     ['doubtful', ({ scores }) => scores[scorer ?? '']?.doubtful ?? 0],
     ['unfinished', ({ scores, unfinished }) => scores[scorer ?? '']?.missing ?? unfinished],
@@ -109,10 +116,10 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
         labelOf(variant),
         ...figures,
         ...(showsRange ? [score?.range ? range(score.range) : 'any'] : []),
-        showAmount(computePerTrial(variant, ({ calls }) => calls)),
+        show(computePerTrial(variant, ({ calls }) => calls)),
         lacksTokens(variant.usage)
           ? 'unknown'
-          : showAmount(computePerTrial(variant, ({ inputTokens, outputTokens }) => inputTokens + outputTokens)),
+          : show(computePerTrial(variant, ({ inputTokens, outputTokens }) => inputTokens + outputTokens)),
         ...shown.map(([name, count]) => (name === COST && lacksTokens(variant.usage) ? 'unknown' : count(variant))),
       ];
     }),

@@ -5,6 +5,7 @@ import type { SweepUsage } from '../journal/spending.js';
 import type { RaceReport } from '../records/race-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import { describeRange, dollars, figure } from './figures.js';
+import { ModelNames } from './model-names.js';
 import { describePaid, describeTokens, lacksTokens, sumReportUsage } from './paid-text.js';
 import type { Section } from './section.js';
 import { labelOf } from './section.js';
@@ -15,8 +16,9 @@ const MOST_ACROSS = 6;
 export function modelTables({ variants }: SweepReport, scorer: string): Section[] {
   const models = [...new Set(variants.flatMap(({ model }) => model ?? []))];
   const bases = [...new Set(variants.flatMap(({ base }) => base ?? []))];
+  const names = new ModelNames(variants);
   return across(
-    models,
+    models.map((model) => names.shorten(model)),
     bases.map((base) => {
       const own = variants.filter((variant) => variant.base === base);
       const label = labelOf({ name: base, oracle: own.some(({ oracle }) => oracle) });

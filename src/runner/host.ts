@@ -25,14 +25,17 @@ export function ownHost(gateway: Gateway): Host {
 }
 
 /** An inner plan's steps follow from its effects, so only those are journalled. */
-export function innerHost({ lane, key }: OuterStep, { limits, innerCostUsd, finishesOnLimit }: Plan): Host {
+export function innerHost(
+  { lane, key, hasSameSeeds }: OuterStep,
+  { limits, innerCostUsd, finishesOnLimit }: Plan,
+): Host {
   const owner = key.doer.agent;
   const own = new UsageCounter({ ...limits, max_cost_usd: innerCostUsd }, finishesOnLimit, owner);
   const usage = [...lane.innerUsage, own];
   return {
     owner,
     open: ({ name, behaviour }, activation) => ({
-      key: key.inner(name, activation),
+      key: key.inner(name, activation, hasSameSeeds),
       lane: new Lane(lane.agent, behaviour.calls, new Set(), lane, usage),
     }),
     step: () => {},

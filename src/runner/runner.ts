@@ -36,6 +36,8 @@ export class Runner {
   readonly details = new Map<string, { activation: number; value: Json }>();
   /** What an inner plan had when a limit stopped it, if that was to be the output. */
   innerOutput: Stop['soFar'];
+  /** Those of this turn, as templates see them. */
+  private shownDetails: JsonObject = Object.create(null);
   private subjects = 0;
   private readonly cuts = new BudgetCuts();
   private lastHandled: Packet | undefined;
@@ -98,6 +100,7 @@ export class Runner {
     const inputHash = hashJson(input);
     [this.state, this.lastHandled] = [initialState(plan), undefined];
     this.latest.clear();
+    this.shownDetails = Object.create(null);
     this.cuts.startTurn();
     for (const { name, index } of plan.agents.values()) this.histories[index]?.startTurn(name);
     for (let count = 0; ; count++) {
@@ -190,7 +193,10 @@ export class Runner {
     if (made) history.add(made);
     if (made && outcome) this.cuts.noteMade(made);
 
-    if (details !== undefined) this.details.set(agent.name, { activation: number, value: details });
+    if (details !== undefined) {
+      this.details.set(agent.name, { activation: number, value: details });
+      this.shownDetails[agent.name] = details;
+    }
 
     if (wholeRound) for (const { author } of packets) this.latest.delete(author);
     if (wholeRound || (agent.behaviour.handles !== 'relays' && !isEmpty))
@@ -227,6 +233,7 @@ export class Runner {
       from,
       all,
       replies,
+      details: this.shownDetails,
       draft,
       critique,
       activation: activations,

@@ -22,6 +22,8 @@ export interface Rule {
   compare(answer: string, gold: Gold, effects: () => Effects): Promise<Likeness | number>;
   /** The gold as words to look for in a sentence, if it is made of words. */
   findWords?(gold: Gold): string | undefined;
+  /** The same for two spellings of one answer, as far as that can be told without the gold. */
+  identify?(answer: string): string;
   /** A whole sentence is read as its answer. */
   takesSentence?: boolean;
 }
@@ -40,6 +42,7 @@ const TEXT: Rule = {
   ...makeRule('text', 'text, so <scorer> cannot score it. Fill it in'),
   compare: async (answer, { text }) => normalised(answer) === normalised(text),
   findWords: ({ text }) => text,
+  identify: normalised,
   takesSentence: true,
 };
 
@@ -89,6 +92,7 @@ export const RULES = {
     return {
       ...makeRule('math', 'one expression, so <scorer> cannot score it. Write the answer alone or in \\boxed{…}'),
       compare: (answer, { text }, effects) => compareMath(effects, answer, text, rules),
+      identify: (answer) => toLatex(answer).replace(/\s/g, ''),
       findWords: ({ text }) => /^[a-z ]{3,}$/i.exec(toLatex(text))?.[0],
     };
   },

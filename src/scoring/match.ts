@@ -84,6 +84,7 @@ function matchAnswer(rule: Rule, accepted: AcceptedTexts, options: MatchOptions,
     calls: reader?.calls ?? 0,
     seesBlank: true,
     readClass: (gold) => readGolds(gold)[0]?.text,
+    identifyAnswer: (answer) => rule.identify?.(answer) ?? answer,
     problemWith: (gold) =>
       readGolds(gold).length > 0
         ? undefined

@@ -36,6 +36,8 @@ export interface Method {
   problemWith?(gold: Json): string | undefined;
   /** The gold as its answers are spelt. Only a method that reads one answer has this. */
   readClass?(gold: Json): string | undefined;
+  /** What counts as the same answer in a vote over repeats. Without this, whole outputs are compared. */
+  identifyAnswer?(answer: string): string;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
   score(scored: Scored, effects: () => Effects, source: AnswerSource, rival?: Json): Promise<Marks>;
 }

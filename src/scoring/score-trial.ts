@@ -10,12 +10,14 @@ import { Key } from '../journal/key.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { Spending } from '../journal/spending.js';
 import type { Gap, Score } from '../journal/sweep-events.js';
+import { isGap } from '../journal/trial-scores.js';
 import type { Model } from '../models/model.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { explainCut, type Reply } from '../replies/reply.js';
 import type { Scored } from './method.js';
 import type { DeclaredMetric } from './metrics.js';
+import { addOwnBallot } from './score-ballots.js';
 import type { Scorer, Seen } from './scorer.js';
 
 /** An experiment's scorers, and what they need. */
@@ -89,7 +91,10 @@ export async function scoreTrial(
   };
   try {
     const entries: Scoring['entries'] = [];
-    for (const scorer of list) entries.push(overrides?.get(scorer.name) ?? (await apply(scorer)));
+    for (const scorer of list) {
+      const entry = overrides?.get(scorer.name) ?? (await apply(scorer));
+      entries.push(seen.pool === 'whole' && !isGap(entry) ? addOwnBallot(entry, scorer.method, scored.output) : entry);
+    }
     return { entries, scoring: (gateway?.spending ?? recorded?.spending ?? new Spending()).toSweepUsage() };
   } finally {
     await gateway?.close();

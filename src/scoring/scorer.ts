@@ -10,6 +10,7 @@ import type { Template } from '../kit/template.js';
 import { NO_TESTS, testsCheck } from '../kit/tests/tests-check.js';
 import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
+import type { CastBallots } from '../records/pool-samples.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
@@ -18,6 +19,7 @@ import type { Form } from '../syntax/form.js';
 import { judgeMethod, pairwiseMethod } from './judges.js';
 import { matchMethod } from './match.js';
 import type { Method, Scored, Setting } from './method.js';
+import { scoreBallots } from './score-ballots.js';
 import { hookMethod } from './score-hook.js';
 
 export const SCORED_NAMES = ['output', 'gold', 'input', 'result', 'reply'];
@@ -31,6 +33,8 @@ export interface Seen {
   input: Json;
   /** For each pairwise judge, the output to compare with. The rival itself has none. */
   rivals?: Map<string, Json>;
+  /** Only in a variant with a curve: its samples' ballots, or `whole` if the trial is one sample. */
+  pool?: CastBallots | 'whole';
 }
 
 const METHODS: Record<string, (field: Field, definition: Definition, setting: Setting) => Method> = {
@@ -128,6 +132,12 @@ export class DeclaredScorer {
   async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
     const isCutOff = seen.endings.isCutOff(findEnd(scored.output), scored.result.taints);
     const last = await this.scoreOne(scored, seen, isCutOff, effects);
+    if (typeof seen.pool === 'object' && !this.method.against)
+      last.pool = await scoreBallots(seen.pool, this.method, { ...scored, ...last }, async (output) => {
+        const other = { ...scored, output, result: { ...scored.result, output } };
+        const isCut = seen.endings.isCutOff(findEnd(output), scored.result.taints);
+        return (await this.scoreOne(other, seen, isCut, () => effects().standIn('answer'))).score;
+      });
     if (!this.each) return last;
     const steps: number[] = [];
     const drafts = seen.readDrafts(this.each.text);

@@ -15,6 +15,8 @@ export interface InferenceOptions {
   clusters?: string[];
   /** Whether the scorer gave a score below 0 or above 1, even to another variant. */
   hasAnyScale?: boolean;
+  /** Some of the scores are expected ones, whose small spread hides that one row may score 0 or 1. */
+  areExpected?: boolean;
 }
 
 /** What a pairwise judge's reference variant scores, by definition. */

@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
 import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
-import type { Inference } from './inference.js';
+import type { Inference, ValueTraits } from './inference.js';
 import { inferDifference, inferOverRange } from './inference.js';
 import type { ColumnPair, Doubted, Side } from './readings.js';
 import { leanPair, listUnshared } from './readings.js';
@@ -133,8 +133,9 @@ export class PairedRows {
     return { baseline: this.baseline, variant: this.variant };
   }
 
-  private get traits(): { areShares: boolean; areClusters: boolean } {
-    return { areShares: this.areShares, areClusters: this.options.clusters !== undefined };
+  private get traits(): ValueTraits {
+    const { clusters, areExpected } = this.options;
+    return { areShares: this.areShares, areClusters: clusters !== undefined, areExpected };
   }
 
   /** For the baseline and the variant, if the variant's missing scores are `own` and the baseline's the opposite. */

@@ -1,5 +1,6 @@
 // An interval is the set of means that its test does not reject, so the two cannot disagree. Nothing here is drawn at random.
 
+import type { InferenceOptions } from './columns.js';
 import { bisect, computeQuantile, computeTail } from './distributions.js';
 import type { Interval } from './statistics.js';
 import { computeVariance, LEAST_UNITS, mcNemar, mean, SIGNIFICANCE } from './statistics.js';
@@ -22,20 +23,29 @@ interface Spread {
 }
 
 /** `areShares` says that every score is from 0 to 1, and `areClusters` that each value stands for a cluster. */
-export type ValueTraits = { areShares: boolean; areClusters: boolean };
+export type ValueTraits = { areShares: boolean; areClusters: boolean } & Pick<InferenceOptions, 'areExpected'>;
 
 const NORMAL = Number.POSITIVE_INFINITY;
 /** With fewer differing rows, the exact test rejects so seldom that its intervals would cover more than 97%. */
 const LEAST_FOR_EXACT = 100;
 
-export function computeMeanInterval(values: number[], { areShares, areClusters }: ValueTraits): Interval | null {
-  const spread = areShares ? describeShares(values, areClusters) : describeAnyScale(values);
+export function computeMeanInterval(
+  values: number[],
+  { areShares, areClusters, areExpected }: ValueTraits,
+): Interval | null {
+  const seen = areShares ? describeShares(values, areClusters) : describeAnyScale(values);
+  const centre = mean(values);
+  const spread = areExpected ? allowForUnseen(seen, values, (truth) => (truth < centre ? centre : 1 - centre)) : seen;
   return spread ? invertTest(values, spread, SIGNIFICANCE) : null;
 }
 
-export function inferDifference(differences: number[], { areShares, areClusters }: ValueTraits): Inference {
+export function inferDifference(
+  differences: number[],
+  { areShares, areClusters, areExpected }: ValueTraits,
+): Inference {
   const [centre, count] = [mean(differences), differences.length];
-  const spread = areShares ? describeShareDifferences(differences, areClusters) : describeAnyScale(differences);
+  const seen = areShares ? describeShareDifferences(differences, areClusters) : describeAnyScale(differences);
+  const spread = areExpected ? allowForUnseen(seen, differences, () => 1) : seen;
   // The chance that all the signs agree by luck.
   const bySigns = centre === 0 ? 1 : 2 ** (1 - count);
   if (!spread) return { p: bySigns, findInterval: () => null };
@@ -80,6 +90,18 @@ function invertTest(values: number[], spread: Spread, level: number, rejectsZero
   };
   const [low, high] = spread.bounds ?? [centre - half, centre + half];
   return [findEnd(low), findEnd(high)];
+}
+
+/** A mean that is so far from the true one may lack just a few rows, each of which would stray by `findStep`. */
+function allowForUnseen(
+  spread: Spread | undefined,
+  values: number[],
+  findStep: (truth: number) => number,
+): Spread | undefined {
+  if (!spread?.bounds || values.every(Number.isInteger)) return spread;
+  const centre = mean(values);
+  const unseen = (truth: number): number => Math.abs(truth - centre) * (findStep(truth) - Math.abs(truth - centre));
+  return { ...spread, variance: (truth) => Math.max(spread.variance(truth), unseen(truth)) };
 }
 
 /** Student's. Values that are all equal say nothing of their spread. */

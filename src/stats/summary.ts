@@ -81,7 +81,7 @@ export function estimate(column: ScoresByRow, options: EstimateOptions = {}): Es
   // The reference variant gets 0.5 by definition, so omit its interval.
   if (means.length === 0 || isReference) return { ...found, interval: null, range };
   if (options.pairwise) return { ...found, interval: computeWinRateInterval(column, options), range };
-  const traits = { areShares, areClusters: options.clusters !== undefined };
+  const traits = { areShares, areClusters: options.clusters !== undefined, areExpected: options.areExpected };
   const ends = isComplete ? [means] : [least, greatest].map((filler) => listMeans(column, filler));
   const intervals = ends.map((values) => computeMeanInterval(listUnits(values, column, options), traits));
   return { ...found, interval: roundInterval(spanIntervals(intervals)), range };

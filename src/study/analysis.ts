@@ -3,9 +3,10 @@ import type { Scorers } from '../scoring/score-trial.js';
 import type { VariantName } from '../scoring/variant-names.js';
 import { findCounterpart, findVariants, parseVariantName } from '../scoring/variant-names.js';
 import type { Field, Fields } from '../syntax/fields.js';
+import { type CurveSetting, readCurves } from './curves.js';
 
 /** What an experiment asks of its scores, as its first event records it. */
-export type Analysis = Pick<SweepEvent, 'comparisons' | 'by' | 'cluster' | 'requirements' | 'race'>;
+export type Analysis = Pick<SweepEvent, 'comparisons' | 'curves' | 'by' | 'cluster' | 'requirements' | 'race'>;
 
 type Pair = [baseline: number, variant: number];
 type Requirement = NonNullable<SweepEvent['requirements']>[number];
@@ -15,6 +16,7 @@ export function readAnalysis(
   fields: Fields,
   variants: VariantName[],
   scorers: Scorers,
+  setting: CurveSetting,
   inherited?: Analysis,
 ): Analysis {
   const names = scorers.list.map(({ name }) => name);
@@ -31,11 +33,13 @@ export function readAnalysis(
   const raceField = fields.get('race');
   const race = inherited ? inherited.race : raceField && { scorer: raceField.choice(names, true) ?? '' };
   const compared = fields.each('compare').flatMap((field) => readComparison(field, variants));
+  const curves = fields.has('curve') ? readCurves(fields, variants, setting) : inherited?.curves;
   if (race) {
     const refuse = (what: string): void =>
       void (raceField ?? fields).error(`A race cannot have ${what}. Remove one of the two.`);
     if (variants.length < 2) raceField?.error('A race needs at least two variants. Add another.');
     if (cluster !== undefined) refuse('(cluster …), since it takes each row as fresh evidence');
+    if (curves) refuse('(curve …), since stopping early makes its comparisons invalid');
     if (required.length > 0) refuse('(no-worse-than …), since stopping early makes p values invalid');
     if (scorers.list.some(({ method }) => method.against)) refuse('a pairwise judge, whose rival it may drop');
   }
@@ -45,6 +49,7 @@ export function readAnalysis(
     if (!pairs.some(([left, right]) => left === variant && right === baseline)) pairs.push([baseline, variant]);
   return {
     comparisons: race ? [] : [...new Map(pairs.map((pair) => [String(pair), pair])).values()],
+    curves,
     by,
     cluster,
     requirements: requirements.length > 0 ? requirements : undefined,

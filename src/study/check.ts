@@ -1,6 +1,7 @@
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
 import type { Scenario } from '../journal/events.js';
+import { findCurve } from '../records/pools.js';
 import type { Study } from './study.js';
 
 /** The most that a whole sweep can do. `sentCalls` leaves out the calls that its variants are sure to share. */
@@ -8,7 +9,7 @@ export type SweepBound = Most & { sentCalls: number; scoringCalls: number; byVar
 
 /** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
 export async function reviewStudy(
-  { variants, repeats, scorers, diagnostics }: Study,
+  { variants, repeats, scorers, analysis, diagnostics }: Study,
   rows: number,
   scenarios: Scenario[],
 ): Promise<SweepBound> {
@@ -33,11 +34,14 @@ export async function reviewStudy(
             (behaviour.drafts ?? 1)
         : 0;
     };
-    const scoringCalls = scorers.list.reduce(
-      (sum, scorer) =>
-        sum + (scorer.method.against?.[place] === place ? 0 : scorer.method.calls) * (1 + draftsOf(scorer.each?.text)),
-      0,
-    );
+    const sampling = findCurve(analysis, place)?.sampling;
+    const answers = sampling
+      ? sampling.samples * (compiled.plan.agents.get(sampling.vote)?.behaviour.readings ?? 1)
+      : 1;
+    const scoringCalls = scorers.list.reduce((sum, { method: { against, calls }, each }) => {
+      const outputs = (against ? 1 : answers) + draftsOf(each?.text);
+      return sum + (against?.[place] === place ? 0 : calls) * outputs;
+    }, 0);
     bound.byVariant[name] = { activations, calls };
     bound.activations += activations;
     bound.calls += calls + Math.round(scoringCalls * each);

@@ -1,7 +1,7 @@
 import { suggest } from '../base/text.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { ModelOverride } from '../models/declaration.js';
-import { Field, type Fields } from '../syntax/fields.js';
+import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { keyword } from '../syntax/form.js';
 import { printForm } from '../syntax/print.js';
@@ -20,9 +20,8 @@ export class ModelSwap {
 
   constructor(private readonly field: Field) {
     const isOption = ({ items: [head] }: Form): boolean => keyword(head?.text ?? '') === 'replace';
-    const part = (values: Form[]): Field => new Field(field.name, field.form, values, field.diagnostics);
-    this.models = part(field.values.filter((form) => !isOption(form))).words();
-    const options = part(field.values.filter(isOption)).fields(`(${field.name} …)`);
+    const [models, options] = field.split(isOption);
+    this.models = models.words();
     this.replace = options.get('replace');
     this.names = this.replace?.words() ?? [];
     options.finish();

@@ -14,7 +14,7 @@ import { ModelCatalog, type ModelOverride } from '../models/declaration.js';
 import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
-import type { Needs } from '../plan/plan.js';
+import type { Needs, Plan } from '../plan/plan.js';
 import { isSameName } from '../records/columns.js';
 import type { Setting } from '../scoring/method.js';
 import { readMetrics } from '../scoring/metrics.js';
@@ -85,7 +85,9 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
   const limits = readSweepLimits(fields);
   const goldColumns = datasetField || rows ? dataset.gold : ['gold'];
   const scorers = readScorers(fields, text, { goldColumns, limits, variants: names }, texts);
-  const analysis = readAnalysis(fields, names, scorers);
+  const findPlan = (place: number): Plan | undefined =>
+    variants.find(({ name }) => name === names[place]?.name)?.compiled.plan;
+  const analysis = readAnalysis(fields, names, scorers, { repeats, findPlan });
   dataset.hidden = [
     ...dataset.hidden,
     ...listLabelColumns(scorers).filter((name) => !goldColumns.some((gold) => isSameName(gold, name))),

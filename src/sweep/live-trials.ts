@@ -1,4 +1,5 @@
 import { Stop } from '../base/stop.js';
+import type { Compiled } from '../compiler/compiled.js';
 import type { Event, OutcomeEvent, StartEvent } from '../journal/events.js';
 import { readEvents } from '../journal/reader.js';
 import { RunRecord } from '../journal/record.js';
@@ -9,12 +10,12 @@ import { readRun } from '../records/read-run.js';
 import { readTrial } from '../records/read-sweep.js';
 import { foldPastResult } from '../records/result.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import type { Trial } from '../records/sweep-rows.js';
+import { readGroups, type Trial } from '../records/sweep-rows.js';
 import { withTrialJournal } from '../runs/life-cycle.js';
 import { hasLostState, hasOwnEnd } from '../runs/lost-state.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { prepareResume } from '../runs/resume.js';
-import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
+import { compileRecorded, deriveConclusions, recordCompiler } from '../runs/run-again.js';
 import { isSigned } from '../runs/signature.js';
 import { prepareRun } from '../runs/start.js';
 import type { RunInputs } from '../runs/start-event.js';
@@ -77,4 +78,11 @@ export function makeTrialInputs(
     isUnsigned: !isSigned(start),
     ...sandboxChoice({}, start),
   };
+}
+
+/** A variant's plan, from the first of its trials that the record has. */
+export function compileVariant(record: SweepRecord, variant: number): Compiled | undefined {
+  for (const { [variant]: trial } of readGroups(record))
+    if (trial && record.store.has(trial.number)) return compileRecorded(readTrial(record, trial));
+  return undefined;
 }

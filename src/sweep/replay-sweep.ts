@@ -8,6 +8,7 @@ import { findDoubt, isGap, listEntries, listScores } from '../journal/trial-scor
 import { Texts } from '../kit/texts.js';
 import type { AnyReport } from '../records/load-report.js';
 import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';
+import { findCurve } from '../records/pools.js';
 import { foldTrial } from '../records/ran-trial.js';
 import { isCurrent } from '../records/read-run.js';
 import { readTrial } from '../records/read-sweep.js';
@@ -83,6 +84,7 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
           services: {},
           recorded: ownEffects.forReplay(trial.number),
           overrides,
+          curve: findCurve(start, trial.variant),
         };
         const again = await settleTrial(trial, ran, scorers, setup, rivals);
         if (scoresText(again) !== scoresText(recorded))

@@ -11,6 +11,7 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Scope } from '../kit/definition.js';
 import type { ReadEnvironment } from '../kit/environment.js';
 import { Texts } from '../kit/texts.js';
+import type { Plan } from '../plan/plan.js';
 import { findRaceState, wantedTrials } from '../records/race-report.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepReport } from '../records/report-types.js';
@@ -33,7 +34,7 @@ import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js
 import { readStudyEnvironment } from '../study/study-environment.js';
 import { requireAgent } from '../study/variants.js';
 import { collectDamage, storeOfJudges } from './inheritance.js';
-import { trialReader } from './live-trials.js';
+import { compileVariant, trialReader } from './live-trials.js';
 import { readOverrides } from './overrides.js';
 import type { Stages } from './stages.js';
 import { planStages } from './stages.js';
@@ -155,7 +156,11 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   const scorers = readScorers(fields, text, { ...start, limits }, texts);
   const environment = readStudyEnvironment(fields, text, texts);
   const race = start.race && { ...start.race, result: findRaceState(original) };
-  const analysis = readAnalysis(fields, start.variants, scorers, { ...start, race });
+  const setting = {
+    repeats: start.repeats,
+    findPlan: (variant: number): Plan | undefined => compileVariant(original, variant)?.plan,
+  };
+  const analysis = readAnalysis(fields, start.variants, scorers, setting, { ...start, race });
   const overridesField = fields.get('overrides');
   const name = overridesField && parseDataPath(overridesField.at(0));
   const options = overridesField?.fields('(overrides …)', 1);

@@ -10,6 +10,7 @@ import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { modelString } from '../models/model.js';
+import type { Plan } from '../plan/plan.js';
 import type { SweepOutcome } from '../records/report-types.js';
 import { SweepRecord } from '../records/sweep-record.js';
 import { readRows, type SweepPlace, writeRows } from '../records/sweep-rows.js';
@@ -28,6 +29,7 @@ import type { StudyOptions } from '../study/study-options.js';
 import { planTextsOf, readStudy, refuseGivenTexts } from '../study/study-options.js';
 import { admitStudyHosts } from '../study/study-reach.js';
 import { stampStudy } from '../study/study-stamps.js';
+import { childOf, formsOf } from '../syntax/edit.js';
 import { portablePath } from '../syntax/sources.js';
 import { Inheritance } from './inheritance.js';
 import { prepareStudy } from './study-work.js';
@@ -143,7 +145,7 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
     }),
     goldColumns: study.dataset.gold,
     repeats: study.repeats,
-    variants: study.variants.map(({ name, base, model, oracles, compiled: { plan } }, at) => ({
+    variants: study.variants.map(({ name, base, model, oracles, compiled: { plan, variantLimits } }, at) => ({
       name,
       folder: `${at + 1}-${name.replace(/[^\w=.,-]+/g, '_').slice(0, 60)}`.replace(/[_.]+$/, ''),
       agents: [...plan.agents.keys()],
@@ -152,10 +154,20 @@ function designOf(study: Study): Omit<SweepEvent, keyof RunFields | 'type' | 'ro
       params: plan.params,
       base,
       model,
+      budget: findBudget(plan, variantLimits),
     })),
     ...describeScorers(study.scorers),
     ...study.analysis,
   };
+}
+
+/** A limit of the plan's own that stops it is a guard, and no budget. */
+function findBudget({ limits, finishesOnLimit }: Plan, variantLimits = ''): SweepEvent['variants'][number]['budget'] {
+  const read = (name: 'max_calls' | 'max_total_tokens'): number | undefined =>
+    finishesOnLimit || childOf(formsOf(variantLimits)[0], name) ? (limits[name] ?? undefined) : undefined;
+  const [calls, tokens] = [read('max_calls'), read('max_total_tokens')];
+  if (calls === undefined && tokens === undefined) return undefined;
+  return { ...(calls !== undefined && { calls }), ...(tokens !== undefined && { tokens }) };
 }
 
 export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 'scorers' | 'metrics'> {

@@ -130,6 +130,7 @@ export async function runSweep<Report extends SweepOutcome>(
   const streaks = new FailureStreaks(record.start, findEarlierFailures(record));
   const engine = new TrialEngine({
     ...sweep,
+    curves: record.start.curves,
     streaks,
     services: {
       ...services,

@@ -12,8 +12,9 @@ import { makeParentStores } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Curve, TrialEvent } from '../journal/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
+import { findCurve } from '../records/pools.js';
 import { makeTrialEvent, type RanTrial } from '../records/ran-trial.js';
 import { scorerInputOf } from '../records/row.js';
 import type { Trial } from '../records/sweep-rows.js';
@@ -49,6 +50,7 @@ export interface EngineSetup {
   /** Takes each trial's scores, and what its judges said. */
   journal: JournalWriter;
   scorers: Scorers;
+  curves: Curve[] | undefined;
   budget: SweepBudget;
   /** What every trial is given. */
   services: RunServices;
@@ -165,7 +167,7 @@ export class TrialEngine {
       input: scorerInputOf(trial.row, listLabelColumns(scorers)),
     }));
     const ran = await run(inEnvironment ? { ...services, scoring: inEnvironment } : services);
-    const scoring = { recorded, overrides, ...this.outside(stores) };
+    const scoring = { recorded, overrides, curve: findCurve(this.setup, trial.variant), ...this.outside(stores) };
     if (ran.ended) {
       const { event, record } = ran.ended;
       scoring.services.ended = {

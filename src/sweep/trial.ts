@@ -2,7 +2,7 @@ import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import { clip } from '../base/text.js';
 import type { Observers, RunServices } from '../effects/services.js';
-import type { Gap, Score, TrialEvent } from '../journal/sweep-events.js';
+import type { Curve, Gap, Score, TrialEvent } from '../journal/sweep-events.js';
 import { isGap, isLasting } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import { makeTrialEvent } from '../records/ran-trial.js';
@@ -30,7 +30,7 @@ export async function settleTrial(
   { number: trial, variant, row, seed, path }: Trial,
   ran: RanTrial,
   scorers: Scorers,
-  scoring: Omit<ScoringSetup, 'seed' | 'trial'>,
+  { curve, ...scoring }: Omit<ScoringSetup, 'seed' | 'trial'> & { curve: Curve | undefined },
   rivalsOfRow?: Rivals,
 ): Promise<TrialEvent> {
   const { result, readDrafts, endings, notes } = ran;
@@ -55,10 +55,12 @@ export async function settleTrial(
     onOutcome: (outcome) => notes.addOutcome(outcome, "(a scorer's model) "),
     onWarning: (text) => notes.addWarning(text),
   };
+  const samples = curve?.sampling && status === 'completed' ? ran.readPool(curve.sampling) : undefined;
+  const pool = curve && (curve.sampling ? samples : 'whole');
   const { entries, scoring: usage } = await scoreTrial(
     scorers,
     { output: isFailed ? null : output, gold: row.gold, input, result, reply: isFailed ? null : ran.source.reply },
-    { readDrafts, endings, input: row.input, rivals: rivals?.outputs },
+    { readDrafts, endings, input: row.input, rivals: rivals?.outputs, pool },
     { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
@@ -73,13 +75,15 @@ export async function settleTrial(
       ? scorers.metrics.map(({ confidence }) => (isFailed ? null : findConfidence(confidence, output, ran.source)))
       : undefined;
   const classes = listClasses(scorers, row.gold);
-  if (!gap) return settled({ status, scores, scoring: usage, confidences, classes });
+  const sampleCosts = samples?.costs;
+  if (!gap) return settled({ status, scores, scoring: usage, confidences, classes, sampleCosts });
   const cure = isLasting(gap) ? ' Then apply it with "sim-agent report SWEEP --rescore FILE".' : '';
   return settled({
     partial: { scores: entries, status },
     scoring: usage,
     confidences,
     classes,
+    sampleCosts,
     reason: nameReason(gap),
     error: gap.error + cure,
   });

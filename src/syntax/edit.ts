@@ -5,7 +5,7 @@ import { canonicalJson } from '../base/json.js';
 import { Diagnostics } from './diagnostics.js';
 import type { Form } from './form.js';
 import { keyword } from './form.js';
-import { formToJson } from './params.js';
+import { applyParams, formToJson } from './params.js';
 import { parse, parseForms } from './parse.js';
 import { quoted } from './print.js';
 
@@ -30,6 +30,28 @@ export function childOf(form: Form | undefined, head: string, name?: string): Fo
 
 export function replaced(text: string, { offset, end }: Form, replacement: string): string {
   return text.slice(0, offset) + replacement + text.slice(end);
+}
+
+/** The agent's name may be a parameter. */
+export function findAgentForm(root: Form, name: string): Form | undefined {
+  const { offset } = childOf(applyParams(root, {}, {}, new Diagnostics()).root, 'agent', name) ?? {};
+  return root.items.find((form) => form.offset === offset);
+}
+
+/** Puts a field in the place of `(head …)`, or else at the end of its owner. That is the plan, unless `findOwner` finds another. */
+export function withField(
+  text: string,
+  findOwner: ((root: Form) => Form | undefined) | undefined,
+  head: string,
+  field: string,
+): string {
+  const root = rootOf(text);
+  const owner = findOwner?.(root) ?? root;
+  const old = head === '' ? undefined : childOf(owner, head);
+  if (old) return replaced(text, old, field);
+  const { offset, end } = owner.items.at(-1) as Form;
+  const before = /\n *$/.exec(text.slice(0, offset))?.[0] ?? ' ';
+  return field === '' ? text : text.slice(0, end) + before + field + text.slice(end);
 }
 
 /** A string of several lines is laid out as a person would, unless indentation would change it. */

@@ -28,6 +28,15 @@ export class Field {
     return new Fields(owner, this.form, this.values.slice(from), this.diagnostics);
   }
 
+  /** For a field that has options among its values: the values, and the options. */
+  split(isOption: (form: Form) => boolean): [Field, Fields] {
+    const values = this.values.filter((form) => !isOption(form));
+    return [
+      new Field(this.name, this.form, values, this.diagnostics),
+      new Fields(`(${this.name} …)`, this.form, this.values.filter(isOption), this.diagnostics),
+    ];
+  }
+
   string(): Form | undefined {
     return this.one('text in double quotes', (form) => (form.kind === 'string' || form.loose ? form : undefined));
   }

@@ -11,11 +11,13 @@ import { loadReport } from '../../records/load-report.js';
 import { readRun } from '../../records/read-run.js';
 import { readSweep } from '../../records/read-sweep.js';
 import { chatLines } from '../../report/chat-lines.js';
-import { reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
+import { asLatex, asMarkdown, reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
 import { describeChanges, writeChangedFiles } from '../../report/environment-changes.js';
 import { otlpPieces } from '../../report/otel.js';
+import { findPaperTable } from '../../report/paper-tables.js';
 import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
 import { readWholeTrace } from '../../report/read-trace.js';
+import type { Section } from '../../report/section.js';
 import type { RunTrace } from '../../report/trace.js';
 import { writeTranscripts, writeTrialFolders } from '../../report/write-folders.js';
 import type { JournalFlags } from '../output.js';
@@ -29,9 +31,9 @@ const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
   otel: otlpPieces,
 };
 
-const OF_SWEEP: Record<string, (report: AnyReport, figure?: string) => string> = {
-  markdown: reportAsMarkdown,
-  latex: reportAsLatex,
+const OF_SWEEP: Record<string, (report: AnyReport, part?: string) => string> = {
+  markdown: (report, table) => (table === undefined ? reportAsMarkdown(report) : asMarkdown(findTable(report, table))),
+  latex: (report, table) => (table === undefined ? reportAsLatex(report) : asLatex(findTable(report, table))),
   svg: figureOf,
   json: (report) => JSON.stringify(report, null, 2),
 };
@@ -41,6 +43,7 @@ export default async function exportJournal(
   flags: JournalFlags & {
     format?: string;
     figure?: string;
+    table?: string;
     out?: string;
     transcripts?: boolean;
     trials?: string;
@@ -65,11 +68,10 @@ export default async function exportJournal(
   }
   if (flags.figure !== undefined && flags.format !== 'svg')
     throw new SimAgentError('--figure goes with --format svg. Add that.');
-  const pieces = await piecesOf(
-    folder,
-    flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json'),
-    flags.figure,
-  );
+  const format = flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json');
+  if (flags.table !== undefined && format !== 'latex' && format !== 'markdown')
+    throw new SimAgentError('--table takes a sweep, with --format latex or markdown. Give one of those.');
+  const pieces = await piecesOf(folder, format, flags.figure ?? flags.table);
   noteRescorings(folder, flags);
   const { out } = flags;
   if (out !== undefined) {
@@ -99,14 +101,20 @@ function exportFiles(address: string, dir: string, flags: JournalFlags): undefin
   output.note(`${plural(left.files.length, 'file')} in ${dir}.${lack}`, 'dim');
 }
 
-async function piecesOf(folder: string, format: string, figure?: string): Promise<Iterable<string>> {
+async function piecesOf(folder: string, format: string, part?: string): Promise<Iterable<string>> {
   const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
-  if (ofSweep) return [ofSweep(loadReport(readSweep(folder)), figure), '\n'];
+  if (ofSweep) return [ofSweep(loadReport(readSweep(folder)), part), '\n'];
   if (ofRun) return ofRun(await readWholeTrace(folder));
   const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
   throw new SimAgentError(
     `${folder} is a ${kind}, which has no format ${format}. Choose from: ${Object.keys(formats).join(', ')}.`,
   );
+}
+
+function findTable(report: AnyReport, name: string): Section {
+  if ('verdict' in report)
+    throw new SimAgentError(`${report.journal} is an optimisation, and --table takes a sweep. Leave it out.`);
+  return findPaperTable(report, name);
 }
 
 function figureOf(report: AnyReport, name?: string): string {

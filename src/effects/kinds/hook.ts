@@ -63,12 +63,18 @@ export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>
   const key = effects.nextKey('hook');
   const nested = effects.nestedIn(key);
   const { inputHash, history } = effects.context;
-  // The replies follow from the effects before this one.
-  const seen = hashJson({ ...context, replies: undefined, input: inputHash, all: history.fingerprint() });
+  // The replies and the details follow from the effects before this one.
+  const seen = hashJson({
+    ...context,
+    replies: undefined,
+    details: undefined,
+    input: inputHash,
+    all: history.fingerprint(),
+  });
   const effect: Effect<Value> = {
     kind: 'hook',
     label: hook.module.path,
-    request: { context: seen, seed: deriveSeed(effects.seed, key.text) },
+    request: { context: seen, seed: deriveSeed(effects.seed, key.seedText) },
     nested: nested.lane.keys,
     perform: async (outside) => ({ value: await runHook(hook, context, nested, outside) }),
   };
@@ -170,7 +176,7 @@ function toolsFor(effects: Effects, { config, calls }: Hook<Json>, failure: (wha
   return {
     agent: effects.agent,
     random: () => {
-      stream ??= randomStream(effects.seed, effects.key.child('random').text);
+      stream ??= randomStream(effects.seed, effects.key.child('random').seedText);
       return stream();
     },
     ask: (prompt) => {

@@ -57,7 +57,7 @@ function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversati
   const { context, sample } = effects;
   const { agent, activation } = key.doer;
   const { isUserCode, server } = model.provider;
-  const seed = deriveSeed(effects.seed, key.text);
+  const seed = deriveSeed(effects.seed, key.seedText);
   const message = conversation.id;
   const hasToolCalls = (): boolean => messagesOf(conversation).some(({ toolCalls }) => toolCalls);
   const wording = identifyWording(model, { hasSchema: schema !== null, hasTools: tools.length > 0 }, hasToolCalls);

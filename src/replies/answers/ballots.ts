@@ -1,3 +1,4 @@
+import type { Json } from '../../base/json.js';
 import { toLatex } from '../algebra/latex.js';
 import { type AnswerSource, readAnswer } from './answer.js';
 import { findAnswerText } from './fields.js';
@@ -9,8 +10,18 @@ import { findPlaces } from './places.js';
 import { splitSentences } from './prose.js';
 import { normalised } from './text.js';
 
-/** `answer` is what is shown. Ballots with the same `key` count together. */
-type TextBallot = { answer: string; key: string };
+/** `answer` is what the vote would output. Ballots with the same `key` count together. */
+export type Ballot = { answer: Json; key: string };
+
+/** How one output counts in a vote. */
+export interface BallotReadings {
+  /** Null is an abstention. */
+  ballot: Ballot | null;
+  /** "There are 45 left" counts as 45 only where most answers are quantities, since any sentence may hold a number. */
+  amidNumbers?: Ballot;
+  isQuantity?: boolean;
+  isGiven?: boolean;
+}
 
 /** A number in a name or a date, like "Apollo 11" or "4 July", is no quantity. */
 const NAMES_SOMETHING =
@@ -21,24 +32,20 @@ const IS_PART = /\d\p{L}|\d \p{Lu}\p{Ll}|(?<!\p{L})\p{L} ?[-+^] ?\d|^\W{0,4}(?:[
 /** An option's label, before its text. */
 const LABEL = /^\W{0,4}([A-H])(?:\) |\. (?!\p{Lu}\.))[^\n]*\s*$/u;
 
-/**
- * Reads answers of any kind: as numbers where they are numbers, and else as text.
- * "There are 45 left" counts as 45 only where most answers are quantities, since any sentence may hold a number.
- */
-export function readAnyKind(sources: AnswerSource[]): (TextBallot | undefined)[] {
-  const quantities = sources.map(quantityIn);
-  const given = sources.filter(({ output, extracted }) => (extracted ?? findAnswerText(output)).trim() !== '');
-  const isAboutNumbers = 2 * quantities.filter(Boolean).length >= given.length;
-  return sources.map((source, at) => {
-    const text = shortTextIn(source);
-    const label = LABEL.exec(text ?? findAnswerText(source.output))?.[1];
-    if (label) return { answer: label, key: `text ${normalised(label)}` };
-    const number = (isAboutNumbers ? quantities[at] : undefined) ?? (text && bareQuantity(text));
-    // A decimal would not be the third that was voted for.
-    const fraction = /^-?\d+\/\d+$/.exec(plainNumbers(text ?? ''))?.[0];
-    if (number) return { answer: fraction ?? number, key: `number ${number}` };
-    return text === undefined ? undefined : { answer: text, key: keyOf(text) };
-  });
+/** Reads an answer of any kind: as a number where it is one, and else as text. */
+export function readAnyKind(source: AnswerSource): BallotReadings {
+  const quantity = quantityIn(source);
+  const isGiven = (source.extracted ?? findAnswerText(source.output)).trim() !== '';
+  const traits = { isGiven, isQuantity: Boolean(quantity) };
+  const text = shortTextIn(source);
+  const label = LABEL.exec(text ?? findAnswerText(source.output))?.[1];
+  if (label) return { ...traits, ballot: { answer: label, key: `text ${normalised(label)}` } };
+  // A decimal would not be the third that was voted for.
+  const fraction = /^-?\d+\/\d+$/.exec(plainNumbers(text ?? ''))?.[0];
+  const asNumber = (number: string): Ballot => ({ answer: fraction ?? number, key: `number ${number}` });
+  const bare = text && bareQuantity(text);
+  const ballot = bare ? asNumber(bare) : text === undefined ? null : { answer: text, key: keyOf(text) };
+  return { ...traits, ballot, ...(quantity && quantity !== bare && { amidNumbers: asNumber(quantity) }) };
 }
 
 /** The normalisation of text drops signs, which would make `x+1` and `x-1` one answer. */

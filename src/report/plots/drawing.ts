@@ -11,16 +11,27 @@ const SHAPES = [
   'M0-5.5l5.5 9.5h-11z',
   'M0-5.5l5.5 5.5l-5.5 5.5l-5.5-5.5z',
   'M0 5.5l5.5-9.5h-11z',
+  'M-1.8-5.5h3.6v3.7h3.7v3.6h-3.7v3.7h-3.6v-3.7h-3.7v-3.6h3.7z',
+  'M5.5 0l-9.5 5.5v-11z',
+  'M-5.5 0l9.5 5.5v-11z',
 ];
 const LINE_HEIGHT = 16;
 export const EDGE = 12;
 /** A little more than the widest common font takes at 12 px. */
-export const CHARACTER_WIDTH = 7;
+const CHARACTER_WIDTH = 7;
 
 export type Attributes = Record<string, string | number | undefined>;
 
-export function inkOf(series: number): string {
-  return INKS[series % INKS.length] as string;
+/** Without a series it has the text's colour, and without a shape that of its series. */
+export type Marker = { series?: number; shape?: number };
+
+/** Scripts like Chinese are twice as wide. */
+export function measureText(text: string): number {
+  return CHARACTER_WIDTH * (text.length + (text.match(/[\u2e80-\uffff]/g)?.length ?? 0));
+}
+
+export function inkOf(series: number | undefined): string {
+  return series === undefined ? 'currentColor' : (INKS[series % INKS.length] as string);
 }
 
 /** A picture that grows downwards. */
@@ -53,11 +64,11 @@ export class Drawing {
     this.add('line', { x1, y1, x2, y2, ...attributes });
   }
 
-  point(series: number, x: number, y: number, name?: string): void {
-    const transform = `translate(${x.toFixed(1)} ${y.toFixed(1)})`;
+  point({ series, shape = series ?? 0 }: Marker, x: number, y: number, name?: string, size = 1): void {
+    const transform = `translate(${x.toFixed(1)} ${y.toFixed(1)})${size === 1 ? '' : ` scale(${size})`}`;
     this.add(
       'path',
-      { d: SHAPES[series % SHAPES.length], transform, fill: inkOf(series) },
+      { d: SHAPES[shape % SHAPES.length], transform, fill: inkOf(series) },
       name && `<title>${xmlText(name)}</title>`,
     );
   }
@@ -77,8 +88,8 @@ export class Drawing {
     }
   }
 
-  legendEntry(series: number, text: string): void {
-    this.point(series, EDGE + 6, this.y + 8);
+  legendEntry(marker: Marker, text: string): void {
+    this.point(marker, EDGE + 6, this.y + 8);
     this.paragraph(text, EDGE + 18);
   }
 

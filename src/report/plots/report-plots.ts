@@ -1,12 +1,11 @@
 import { plural } from '../../base/text.js';
-import type { SweepUsage } from '../../journal/spending.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
-import type { SweepReport, VariantReport } from '../../records/report-types.js';
-import { computePerTrial, figure } from '../figures.js';
-import { labelOf } from '../section.js';
+import type { SweepReport } from '../../records/report-types.js';
+import { figure } from '../figures.js';
+import { describeCostPlot, describeCurvePlot, isUnbeaten, Looks } from './cost-plots.js';
 import type { PlotRow } from './row-plot.js';
 import { rowPlot } from './row-plot.js';
-import type { PlotTrace, XyPlot } from './xy-plot.js';
+import type { XyPlot } from './xy-plot.js';
 import { xyPlot } from './xy-plot.js';
 
 /** A plot that can be drawn at any width. */
@@ -19,7 +18,6 @@ export interface Plot {
 }
 
 export const SAVED_WIDTH = 640;
-const UNBEATEN = 'None beats it on both score and cost.';
 
 /** The first scorer's go by their bare names, and another's like `cost:SCORER`. */
 export function plotsOf(report: SweepReport | OptimizeReport): Plot[] {
@@ -37,6 +35,7 @@ export function plotsOf(report: SweepReport | OptimizeReport): Plot[] {
 /** One for each metric of confidence, unless an earlier one has the same points. */
 function reliabilityPlots({ metrics = {}, variants }: SweepReport): Plot[] {
   const drawn = new Set<string>();
+  const looks = new Looks(variants);
   return Object.entries(metrics).flatMap(([name, metric]) => {
     const traces = variants.flatMap((variant, series) => {
       const points = (metric.variants[variant.name]?.bins ?? []).map(({ confidence, score, trials }) => ({
@@ -44,7 +43,7 @@ function reliabilityPlots({ metrics = {}, variants }: SweepReport): Plot[] {
         y: score,
         label: plural(trials, 'trial'),
       }));
-      return points.length > 0 ? { name: labelOf(variant), series, points } : [];
+      return points.length > 0 ? { name: looks.find(variant).name, series, points } : [];
     });
     if (traces.length === 0 || drawn.has(JSON.stringify(traces))) return [];
     drawn.add(JSON.stringify(traces));
@@ -59,42 +58,41 @@ function reliabilityPlots({ metrics = {}, variants }: SweepReport): Plot[] {
   });
 }
 
-function scorerPlots({ variants }: SweepReport, scorer: string): Plot[] {
-  // One colour and shape for each model, or else for each grid.
-  const familyOf = ({ name, model }: VariantReport): string => model ?? name.replace(/\[.*/s, '');
-  const families = [...new Set(variants.map(familyOf))];
-  const scored = variants.flatMap((variant) => {
+function scorerPlots(report: SweepReport, scorer: string): Plot[] {
+  const looks = new Looks(report.variants);
+  const scored = report.variants.flatMap((variant) => {
     const { mean: value = null, interval, steps } = variant.scores[scorer] ?? {};
-    return value === null
-      ? []
-      : { variant, name: labelOf(variant), series: families.indexOf(familyOf(variant)), value, interval, steps };
+    return value === null ? [] : { variant, value, interval, steps, ...looks.find(variant) };
   });
   if (scored.length === 0) return [];
-  const rows = scored.map(({ variant, ...row }): PlotRow => {
-    const { base, model, oracle } = variant;
-    const name = base === undefined ? row.name : labelOf({ name: base, oracle });
-    return { ...row, name, text: figure(row.value), facet: model && `model: ${model}` };
-  });
-  const [unit, costOf] = unitOf(variants);
-  const costs = scored.map(({ variant, value, interval, ...trace }) => ({
-    ...trace,
-    points: [{ x: computePerTrial(variant, costOf) ?? 0, y: value, interval }],
-  }));
-  const curves = scored.flatMap(({ steps, ...trace }) =>
+  const rows = scored.map(
+    ({ variant, label, ...row }): PlotRow => ({
+      ...row,
+      name: label,
+      text: figure(row.value),
+      facet: variant.model && `model: ${looks.nameModel(variant)}`,
+    }),
+  );
+  const traces = scored.flatMap(({ steps, ...trace }) =>
     steps ? { ...trace, points: steps.map((step, at) => ({ x: at + 1, y: step.mean })) } : [],
   );
   const [y, title] = [`mean of ${scorer}`, `${scorer}, with 95% intervals`];
+  const curve = describeCurvePlot(report, scorer, looks);
   return [
     { name: 'scores', title, draw: (width) => rowPlot(title, y, rows, width) },
-    plotOf('cost', {
-      title: `${scorer} against cost`,
-      x: `${unit} per trial`,
-      y,
-      traces: withUnbeatenRinged(costs),
-      ring: UNBEATEN,
-    }),
-    ...(curves.length > 0
-      ? [plotOf('steps', { title: `${scorer} at each step`, x: 'step', y, traces: curves, countsSteps: true })]
+    plotOf('cost', describeCostPlot(report, scorer, looks)),
+    ...(curve ? [plotOf('curve', curve)] : []),
+    ...(traces.length > 0
+      ? [
+          plotOf('steps', {
+            title: `${scorer} at each step`,
+            x: 'step',
+            y,
+            traces,
+            shapes: looks.models,
+            xCounts: 'steps',
+          }),
+        ]
       : []),
   ];
 }
@@ -112,8 +110,11 @@ function optimizePlots({ candidates, scorer }: OptimizeReport): Plot[] {
         },
   );
   // A candidate that was dropped early has too rough a mean to beat any.
-  const finalists = withUnbeatenRinged(traces.filter(({ series }) => series === 0));
-  const plot = {
+  const finalists = traces
+    .filter(({ series }) => series === 0)
+    .map((trace, _, all) => ({ ...trace, isRinged: isUnbeaten(trace, all) }));
+  const plot: XyPlot = {
+    xCounts: 'costs',
     title: `${scorer} against cost, on the selection rows`,
     x: `${hasTokens ? 'tokens' : 'calls'} per trial`,
     y: `mean of ${scorer}`,
@@ -125,21 +126,4 @@ function optimizePlots({ candidates, scorer }: OptimizeReport): Plot[] {
 
 export function plotOf(name: string, plot: XyPlot): Plot {
   return { name, title: plot.title, draw: (width) => xyPlot(plot, width) };
-}
-
-function withUnbeatenRinged(traces: PlotTrace[]): PlotTrace[] {
-  const points = traces.flatMap((trace) => trace.points);
-  const isBeaten = ({ x, y }: PlotTrace['points'][number]): boolean =>
-    points.some((other) => other.x <= x && other.y >= y && (other.x < x || other.y > y));
-  return traces.map((trace) => ({ ...trace, isRinged: !trace.points.some(isBeaten) }));
-}
-
-/** Dollars if anything has a price, else tokens if any were counted, else calls. */
-function unitOf(variants: VariantReport[]): [string, (usage: SweepUsage) => number] {
-  // A variant whose model reported no tokens would look free.
-  if (variants.some(({ usage }) => usage.unreportedCalls)) return ['calls', ({ calls }) => calls];
-  if (variants.some(({ usage }) => usage.costUsd > 0)) return ['dollars', ({ costUsd }) => costUsd];
-  if (variants.some(({ usage }) => usage.inputTokens > 0))
-    return ['tokens', ({ inputTokens, outputTokens }) => inputTokens + outputTokens];
-  return ['calls', ({ calls }) => calls];
 }

@@ -8,6 +8,7 @@ export interface PlotRow {
   text: string;
   interval?: [number, number] | null;
   series: number;
+  shape?: number;
   /** Rows with the same facet stand together, under it. */
   facet?: string;
 }
@@ -25,7 +26,7 @@ export function rowPlot(
   const { at, ticks } = scaleOf(values, [2 * EDGE, width - 2 * EDGE], mark === 'bar' ? 1 : 0);
   for (const facet of new Set(rows.map((row) => row.facet))) {
     if (facet !== undefined) drawing.paragraph(facet, EDGE, { 'font-weight': 'bold' }, 8);
-    for (const { name, value, text, interval, series } of rows.filter((row) => row.facet === facet)) {
+    for (const { name, value, text, interval, series, shape } of rows.filter((row) => row.facet === facet)) {
       drawing.paragraph(`${name}: ${text}`);
       const y = drawing.y + 7;
       for (const tick of ticks) drawing.line([at(tick.value), y - 6], [at(tick.value), y + 6], GRID_LINE);
@@ -33,7 +34,7 @@ export function rowPlot(
       if (interval)
         drawing.line([at(interval[0]), y], [at(interval[1]), y], { stroke: inkOf(series), 'stroke-width': 2 });
       if (mark === 'bar') drawing.line([at(0), y], [at(value), y], { stroke: inkOf(series), 'stroke-width': 10 });
-      else drawing.point(series, at(value), y, name);
+      else drawing.point({ series, shape }, at(value), y, name);
       drawing.y += 20;
     }
   }

@@ -1,12 +1,19 @@
-import { CHARACTER_WIDTH, Drawing, EDGE, inkOf } from './drawing.js';
-import { GRID_LINE, scaleOf } from './scale.js';
+import { Drawing, EDGE, inkOf, type Marker, measureText } from './drawing.js';
+import { type Box, boxAround, LabelRoom, type Spot } from './labels.js';
+import { GRID_LINE, isFarApart, logScaleOf, type Scale, scaleOf } from './scale.js';
 
-/** A point, or a line of them. Its number stands by its last point, and its name in the legend. */
-export interface PlotTrace {
+type PlotPoint = { x: number; y: number; interval?: [number, number] | null; label?: string };
+
+/** A point, or a line of them. */
+export interface PlotTrace extends Marker {
   name: string;
-  series: number;
-  points: { x: number; y: number; interval?: [number, number] | null; label?: string }[];
+  /** What stands beside it, if that is less than its name. */
+  label?: string;
+  points: PlotPoint[];
   isRinged?: boolean;
+  /** Its intervals make a band, and only its ends have markers. */
+  isCurve?: boolean;
+  isDashed?: boolean;
 }
 
 export interface XyPlot {
@@ -14,103 +21,148 @@ export interface XyPlot {
   x: string;
   y: string;
   traces: PlotTrace[];
+  /** What each shape stands for, if there are several. */
+  shapes?: string[];
   /** What a ring means. */
   ring?: string;
   /** What the line from 0 to 1 on both axes means. */
   diagonal?: string;
-  /** The x axis counts steps. Otherwise it starts at 0. */
-  countsSteps?: boolean;
+  note?: string;
+  /** Steps are whole numbers. Costs get a log axis where they are far apart. Any other axis starts at 0. */
+  xCounts?: 'steps' | 'costs';
 }
 
-type Spot = { x: number; y: number };
+/** Where the data's figures lie in the picture. */
+type Frame = { x: Scale; y: Scale; area: Box };
 
 const HEIGHT = 250;
+/** A name that finds no room this near its point gets a number there, and stands in the legend. */
+const NAME_REACH = 60;
+const FAINT = { stroke: 'currentColor', 'stroke-opacity': 0.4 };
 
-export function xyPlot(
-  { title, x: xName, y: yName, traces, ring, diagonal, countsSteps }: XyPlot,
-  width: number,
-): string {
+export function xyPlot(plot: XyPlot, width: number): string {
+  const { title, traces, shapes = [], ring, diagonal, note } = plot;
   const drawing = new Drawing(width, title);
-  drawing.paragraph(`↑ ${yName}`);
+  drawing.paragraph(`↑ ${plot.y}`);
+  const frame = drawAxes(drawing, plot);
+  const { x, y } = frame;
+  if (diagonal) drawing.line([x.at(0), y.at(0)], [x.at(1), y.at(1)], { ...FAINT, 'stroke-dasharray': '4 4' });
+  const lines = traces.flatMap((trace) => drawLines(drawing, frame, trace));
+  const markers = traces.flatMap((trace) => drawMarkers(drawing, frame, trace));
+  const numbered = drawLabels(drawing, frame, traces, new LabelRoom(frame.area, markers, lines));
+
+  drawing.y = frame.area.bottom + 48;
+  for (const [at, trace] of numbered.entries())
+    drawing.legendEntry(trace, `${at + 1}. ${trace.name}${trace.isRinged ? ' ○' : ''}`);
+  if (shapes.length > 1) for (const [shape, name] of shapes.entries()) drawing.legendEntry({ shape }, name);
+  if (ring && traces.some(({ isRinged }) => isRinged)) drawing.paragraph(`○ ${ring}`);
+  for (const text of [diagonal, note]) if (text) drawing.paragraph(text);
+  return String(drawing);
+}
+
+function drawAxes(drawing: Drawing, { x: name, traces, diagonal, xCounts }: XyPlot): Frame {
   const points = traces.flatMap((trace) => trace.points);
   const [top, bottom] = [drawing.y + 16, drawing.y + 16 + HEIGHT];
   const ends = diagonal ? [0, 1] : [];
   const y = scaleOf([...points.flatMap((point) => [point.y, ...(point.interval ?? [])]), ...ends], [bottom, top]);
-  const [left, right] = [
-    EDGE + 8 + CHARACTER_WIDTH * Math.max(...y.ticks.map(({ text }) => text.length)),
-    width - 3 * EDGE,
-  ];
-  const x = scaleOf(
-    [...points.map((point) => point.x), ...(countsSteps ? [] : [0]), ...ends],
-    [left + 10, right],
-    countsSteps ? 1 : 0,
-  );
+  const left = EDGE + 8 + Math.max(...y.ticks.map(({ text }) => measureText(text)));
+  const right = drawing.width - 3 * EDGE;
+  const values = points.map((point) => point.x);
+  const isLog = xCounts === 'costs' && isFarApart(values);
+  const x = isLog
+    ? logScaleOf(values, [left + 10, right])
+    : scaleOf(
+        [...values, ...(xCounts === 'steps' ? [] : [0]), ...ends],
+        [left + 10, right],
+        Number(xCounts === 'steps'),
+      );
   for (const { value, text } of y.ticks) {
     drawing.line([left, y.at(value)], [right, y.at(value)], GRID_LINE);
     drawing.text(text, left - 6, y.at(value) + 4, { 'text-anchor': 'end' });
   }
-  for (const { value, text } of x.ticks) drawing.text(text, x.at(value), bottom + 24, { 'text-anchor': 'middle' });
-  drawing.text(xName, (left + right) / 2, bottom + 42, { 'text-anchor': 'middle' });
-
-  if (diagonal)
-    drawing.line([x.at(0), y.at(0)], [x.at(1), y.at(1)], {
-      stroke: 'currentColor',
-      'stroke-opacity': 0.5,
-      'stroke-dasharray': '4 4',
-    });
-  const spotOf = (point: Spot): Spot => ({ x: x.at(point.x), y: y.at(point.y) });
-  for (const { series, points: own } of traces) {
-    const stroke = inkOf(series);
-    const path = own.map(spotOf).map((spot) => `${spot.x.toFixed(1)},${spot.y.toFixed(1)}`);
-    if (own.length > 1) drawing.add('polyline', { points: path.join(' '), fill: 'none', stroke, 'stroke-width': 1.5 });
-    for (const { x: value, interval } of own)
-      if (interval)
-        drawing.line([x.at(value), y.at(interval[0])], [x.at(value), y.at(interval[1])], {
-          stroke,
-          'stroke-opacity': 0.45,
-        });
+  for (const { value, text } of x.ticks) {
+    drawing.line([x.at(value), bottom + 6], [x.at(value), bottom + 11], FAINT);
+    drawing.text(text, x.at(value), bottom + 24, { 'text-anchor': 'middle' });
   }
-  const taken = points.map(spotOf);
-  for (const [at, { name, series, points: own, isRinged }] of traces.entries()) {
-    for (const point of own)
-      drawing.point(series, x.at(point.x), y.at(point.y), point.label ? `${name}: ${point.label}` : name);
-    const end = spotOf(own.at(-1) as Spot);
-    if (isRinged)
-      drawing.add('circle', { class: 'ring', cx: end.x, cy: end.y, r: 8.5, fill: 'none', stroke: 'currentColor' });
-    const label = freeSpotNear(
-      end,
-      taken,
-      (spot) => spot.x > left + 8 && spot.x < width - EDGE && spot.y > top - 10 && spot.y < bottom + 4,
-    );
-    taken.push(label);
-    const share = 1 - 9 / Math.hypot(label.x - end.x, label.y - end.y);
-    drawing.line([end.x, end.y], [end.x + share * (label.x - end.x), end.y + share * (label.y - end.y)], {
-      stroke: 'currentColor',
-      'stroke-opacity': 0.4,
-    });
-    drawing.text(String(at + 1), label.x, label.y + 4, {
-      class: 'number',
-      'text-anchor': 'middle',
-      'font-weight': 'bold',
-    });
-  }
-  drawing.y = bottom + 52;
-  for (const [at, { name, series, isRinged }] of traces.entries())
-    drawing.legendEntry(series, `${at + 1}. ${name}${isRinged ? ' ○' : ''}`);
-  if (ring && traces.some(({ isRinged }) => isRinged)) drawing.paragraph(`○ ${ring}`);
-  if (diagonal) drawing.paragraph(diagonal);
-  return String(drawing);
+  drawing.text(isLog ? `${name} (log scale)` : name, (left + right) / 2, bottom + 42, { 'text-anchor': 'middle' });
+  return { x, y, area: { left: left + 2, top: top - 14, right: drawing.width - 2, bottom: bottom + 4 } };
 }
 
-/** Looks in widening circles for room for a number. */
-function freeSpotNear(point: Spot, taken: Spot[], isInside: (spot: Spot) => boolean): Spot {
-  for (let radius = 20; radius < HEIGHT; radius += 12) {
-    for (let turn = 0; turn < 16; turn++) {
-      const angle = ((turn - 2) * Math.PI) / 8;
-      const spot = { x: point.x + radius * Math.cos(angle), y: point.y + radius * Math.sin(angle) };
-      if (isInside(spot) && taken.every((other) => Math.abs(other.x - spot.x) > 18 || Math.abs(other.y - spot.y) > 14))
-        return spot;
-    }
+/** Gives the room that they take. */
+function drawLines(drawing: Drawing, { x, y }: Frame, { series, points, isCurve, isDashed }: PlotTrace): Box[] {
+  const stroke = inkOf(series);
+  const write = (spots: Spot[]): string => spots.map((spot) => `${spot.x.toFixed(1)},${spot.y.toFixed(1)}`).join(' ');
+  const bars = points.flatMap(({ x: value, interval }) =>
+    interval ? { x: x.at(value), low: y.at(interval[0]), high: y.at(interval[1]) } : [],
+  );
+  const hasBand = isCurve && bars.length > 1;
+  if (hasBand) {
+    const outline = [
+      ...bars.map((bar) => ({ x: bar.x, y: bar.low })),
+      ...bars.map((bar) => ({ x: bar.x, y: bar.high })).reverse(),
+    ];
+    drawing.add('polygon', { class: 'band', points: write(outline), fill: stroke, 'fill-opacity': 0.14 });
+  } else for (const bar of bars) drawing.line([bar.x, bar.low], [bar.x, bar.high], { stroke, 'stroke-opacity': 0.45 });
+  const spots = points.map((point) => ({ x: x.at(point.x), y: y.at(point.y) }));
+  const dashes = isDashed ? '5 4' : undefined;
+  if (spots.length > 1)
+    drawing.add('polyline', {
+      points: write(spots),
+      fill: 'none',
+      stroke,
+      'stroke-width': 1.5,
+      'stroke-dasharray': dashes,
+    });
+  return [
+    ...(hasBand ? [] : bars).map((bar) => ({ left: bar.x - 1, top: bar.high, right: bar.x + 1, bottom: bar.low })),
+    ...spots.slice(1).map((spot, at) => {
+      const before = spots[at] as Spot;
+      const middle = { x: (before.x + spot.x) / 2, y: (before.y + spot.y) / 2 };
+      return boxAround(middle, Math.abs(spot.x - before.x) / 2, Math.abs(spot.y - before.y) / 2 + 1);
+    }),
+  ];
+}
+
+/** Gives the room that they take. */
+function drawMarkers(drawing: Drawing, { x, y }: Frame, trace: PlotTrace): Box[] {
+  const { name, points, isCurve, isRinged } = trace;
+  return points.flatMap((point, at) => {
+    const spot = { x: x.at(point.x), y: y.at(point.y) };
+    if (isCurve && at > 0 && at < points.length - 1) return [];
+    drawing.point(trace, spot.x, spot.y, point.label ? `${name}: ${point.label}` : name, isCurve ? 0.6 : 1);
+    if (isRinged)
+      drawing.add('circle', { class: 'ring', cx: spot.x, cy: spot.y, r: 8.5, fill: 'none', stroke: 'currentColor' });
+    return boxAround(spot, isRinged ? 9 : 6);
+  });
+}
+
+/** Gives the traces that got a number in place of their names. */
+function drawLabels(drawing: Drawing, { x, y }: Frame, traces: PlotTrace[], room: LabelRoom): PlotTrace[] {
+  const numbered: PlotTrace[] = [];
+  for (const trace of traces) {
+    const { name, label = name, points, isCurve } = trace;
+    // A curve's last point is where its variant's own stands.
+    const point = points.at(isCurve ? Math.floor((points.length - 1) / 3) : -1) as PlotPoint;
+    const spot = { x: x.at(point.x), y: y.at(point.y) };
+    const named = room.place(spot, measureText(label), NAME_REACH);
+    const text = named ? label : String(numbered.push(trace));
+    const box =
+      named ?? room.place(spot, measureText(text) + 4, HEIGHT) ?? boxAround({ x: spot.x + 14, y: spot.y - 14 }, 7);
+    const clamp = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));
+    const near: [number, number] = [clamp(spot.x, box.left, box.right), clamp(spot.y, box.top, box.bottom)];
+    drawing.line([spot.x, spot.y], near, FAINT);
+    // A name is set from the side of its point, since its width is only an estimate.
+    const [anchor, at] =
+      box.left >= spot.x
+        ? ['start', box.left + 1]
+        : box.right <= spot.x
+          ? ['end', box.right - 1]
+          : ['middle', (box.left + box.right) / 2];
+    drawing.text(text, at, box.bottom - 3, {
+      class: named ? 'label' : 'number',
+      'text-anchor': anchor,
+      'font-weight': named ? undefined : 'bold',
+    });
   }
-  return { x: point.x + 14, y: point.y - 14 };
+  return numbered;
 }

@@ -62,7 +62,7 @@ function SimulationView({ name, assessment }: { name: string; assessment: Assess
           x: 'step',
           y: 'from 0 to 1',
           traces,
-          countsSteps: true,
+          xCounts: 'steps',
         })}
       />
       <Table

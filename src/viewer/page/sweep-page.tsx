@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { plural } from '../../base/text.js';
-import type { Comparison } from '../../records/report-types.js';
+import type { Comparison } from '../../records/doubts.js';
 import { dollars } from '../../report/figures.js';
 import { lacksTokens, listCostFigures, sumReportUsage } from '../../report/paid-text.js';
 import { plotsOf } from '../../report/plots/report-plots.js';

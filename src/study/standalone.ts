@@ -2,25 +2,22 @@ import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { canonicalJson } from '../base/json.js';
 import type { Compiled } from '../compiler/compiled.js';
-import type { PlanEdit } from '../journal/sweep-events.js';
+import { type Model, modelString } from '../models/model.js';
 import { splitOptions, withModulePath } from '../models/providers/providers.js';
-import type { Study } from '../study/study.js';
-import type { Variant } from '../study/variants.js';
-import { childOf, formsOf, headOf, replaced, rootOf } from '../syntax/edit.js';
+import { childOf, formsOf, headOf, replaced, rootOf, withField } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
-import { compileEdit } from './edits.js';
-import { accountOf } from './reach.js';
+import { compileEdited, type PlanTexts } from './plan-edits.js';
 
 /** What belongs to a model at one host. */
 const HOST_FIELDS = ['host', 'api-key-env', 'header', 'price', 'rate'];
 
-/** A candidate with its variant's limits and its model written in, so that it runs by itself as it did in its trials. */
-export function standalone(study: Study, edit: PlanEdit): PlanEdit {
-  const { model, variantLimits, sources } = (study.variants[edit.variant] as Variant).compiled;
+/** A plan with its variant's limits and its model written in, so that it runs by itself as it did in its trials. */
+export function standalone(compiled: Compiled, edit: PlanTexts): PlanTexts & { hasModel: boolean } {
+  const { model, variantLimits, sources } = compiled;
   const text = variantLimits === undefined ? edit.text : withLimits(edit.text, variantLimits);
-  if (typeof model !== 'string') return { ...edit, text };
+  if (typeof model !== 'string') return { ...edit, text, hasModel: true };
   // The trials' model has kept the plan's host or left it, and only one of the two gives its settings.
   for (const keepsHost of [true, false]) {
     try {
@@ -30,15 +27,27 @@ export function standalone(study: Study, edit: PlanEdit): PlanEdit {
           portablePath(dirname(resolve(sources.folder, path)), resolve(sources.folder, file));
         files[path] = withModel(inner, withModulePath(model, fromThere), keepsHost);
       }
-      const rewritten = { ...edit, text: withModel(text, model, keepsHost), files };
-      if (settingsOf(compileEdit(study, rewritten, { model: undefined })) === settingsOf(compileEdit(study, edit)))
+      const rewritten = { ...edit, text: withModel(text, model, keepsHost), files, hasModel: true };
+      if (
+        settingsOf(compileEdited(compiled, rewritten, { model: undefined })) ===
+        settingsOf(compileEdited(compiled, edit))
+      )
         return rewritten;
     } catch (error) {
       if (!(error instanceof SimAgentError)) throw error;
     }
   }
   // A model that no file declares lies beyond the reach of an edit.
-  return { ...edit, text: `; Its trials ran with --model ${model.replaceAll('\n', ' and the option ')}\n${text}` };
+  return {
+    ...edit,
+    text: `; Its trials ran with --model ${model.replaceAll('\n', ' and the option ')}\n${text}`,
+    hasModel: false,
+  };
+}
+
+export function accountOf(model: Model): string {
+  const { host, apiKeyEnv, headers, price, fallback } = model;
+  return canonicalJson({ model: modelString(model), host, apiKeyEnv, headers, price, budget: fallback?.budget });
 }
 
 /** A function goes by its file, since an inner plan in another folder names it by another path. */
@@ -58,9 +67,16 @@ function withLimits(text: string, limits: string): string {
 
 function withModel(text: string, override: string, keepsHost: boolean): string {
   const [name, options] = splitOptions(override);
-  const added = formsOf(options).filter((form) => headOf(form) !== 'keep-host');
+  const added = formsOf(options).filter((form) => !['keep-host', 'replace'].includes(headOf(form)));
+  const named = formsOf(options)
+    .find((form) => headOf(form) === 'replace')
+    ?.items.slice(1)
+    .map((form) => form.text);
   const isKept = (form: Form): boolean => keepsHost || !HOST_FIELDS.includes(headOf(form));
-  const declarations = rootOf(text).items.filter((form) => headOf(form) === 'model');
+  const all = rootOf(text).items.filter((form) => headOf(form) === 'model');
+  if (all.length === 0)
+    return withField(text, undefined, '', `(model default ${[quoted(name), ...added.map(printForm)].join(' ')})`);
+  const declarations = all.filter(({ items }) => !named || items.slice(1, 3).some((form) => named.includes(form.text)));
   return declarations.reduceRight((edited, form) => {
     const parts = [form.items[1]?.text, quoted(name), overlaid(form.items.slice(3).filter(isKept), added)];
     return replaced(edited, form, `(model ${parts.join(' ').trimEnd()})`);

@@ -1,0 +1,82 @@
+import { type Command, Option } from 'commander';
+import { anyNumber, type FLAGS } from './flags.js';
+
+/** Takes the arguments and then the flags, and may give an exit code. */
+type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
+
+export type AddCommand = (
+  name: string,
+  summary: string,
+  flags: readonly (keyof typeof FLAGS)[],
+  load: () => Promise<{ default: Handler }>,
+) => Command;
+
+export const RUN = "a journal folder, latest, or the start of a run's name";
+
+/** The commands that read a record and make no call. */
+export function addReadingCommands(add: AddCommand): void {
+  add(
+    'frontier',
+    "find the best votes and cascades that a sweep's samples allow, with no call",
+    ['journalDir', 'dev'],
+    () => import('./commands/frontier.js'),
+  )
+    .argument('<sweep>', RUN)
+    .option(
+      '--budget <amount>',
+      'pick the best design within this mean cost of a trial: dollars, or tokens if nothing has a price',
+      anyNumber(0),
+    )
+    .option('--at-least <score>', 'pick the cheapest design with this mean score', anyNumber())
+    .option('--scorer <name>', 'the scorer to go by (default: the first)')
+    .option('--out <dir>', "where to write the plans and their study (default: beside the sweep's folder)")
+    .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'latex', 'json']));
+  add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
+    .argument('<run>', RUN)
+    .argument(
+      '<query>',
+      'memory_recall, causal_links, predict_outcome, pain_history, energy_status, system_stats, concept_query or temporal_patterns',
+    )
+    .argument('[words...]', 'what to look for');
+  add('list', 'list past runs', ['journalDir'], () => import('./commands/list.js'));
+  add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
+  add(
+    'view',
+    'open a run, two runs or a sweep as one HTML page',
+    ['journalDir', 'dev'],
+    () => import('./commands/view.js'),
+  )
+    .argument('<run>', RUN)
+    .argument('[other]', 'a run to show beside it')
+    .option('--out <file>', 'write the page there, and open no browser');
+  add(
+    'export',
+    'print a run or a sweep in a format for other tools',
+    ['journalDir', 'dev'],
+    () => import('./commands/export.js'),
+  )
+    .argument('<run>', RUN)
+    .addOption(
+      new Option(
+        '--format <format>',
+        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex, json or svg',
+      ).choices(['json', 'chat', 'otel', 'markdown', 'latex', 'svg']),
+    )
+    .option(
+      '--figure <name>',
+      'for svg: scores (the default), cost, curve or steps; for a later scorer, like cost:SCORER',
+    )
+    .option(
+      '--table <name>',
+      'for latex or markdown, one table alone: scores, equal-cost or curve; or like scores:SCORER',
+    )
+    .option('--out <file>', 'write it there')
+    .addOption(writing('--transcripts', "write the journal's agents/ folder"))
+    .addOption(writing('--trials <dir>', "write each of a sweep's trials as a folder there", 'transcripts'))
+    .addOption(writing('--files <dir>', 'write the files that its agents changed there', 'transcripts', 'trials'));
+}
+
+/** An option of `export` that writes folders, and so goes with no other. */
+function writing(flags: string, description: string, ...others: string[]): Option {
+  return new Option(flags, description).conflicts(['format', 'out', ...others]);
+}

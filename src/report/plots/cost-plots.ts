@@ -1,0 +1,114 @@
+import { roundFloatNoise } from '../../base/json.js';
+import { COST_UNITS, chooseUnit, toCost } from '../../records/pools.js';
+import type { SweepReport, VariantReport } from '../../records/report-types.js';
+import { listCurves } from '../cost-sections.js';
+import { computePerTrial } from '../figures.js';
+import { ModelNames } from '../model-names.js';
+import { labelOf } from '../section.js';
+import type { PlotTrace, XyPlot } from './xy-plot.js';
+
+type Shown = Pick<VariantReport, 'name' | 'base' | 'model' | 'models' | 'oracle'>;
+
+/** How a variant looks in every plot: a colour for its design, and a shape for its model. */
+export class Looks {
+  readonly models: string[];
+  readonly designs: string[];
+  private readonly names: ModelNames;
+
+  constructor(variants: Shown[]) {
+    this.names = new ModelNames(variants);
+    this.models = [...new Set(variants.map((variant) => this.nameModel(variant)))];
+    this.designs = [...new Set(variants.map(nameDesign))];
+  }
+
+  find(variant: Shown): Required<Pick<PlotTrace, 'name' | 'label' | 'series' | 'shape'>> {
+    const { base = variant.name, oracle } = variant;
+    return {
+      name: this.names.shortenWithin(labelOf(variant)),
+      label: this.names.shortenWithin(labelOf({ name: base, oracle })),
+      series: this.designs.indexOf(nameDesign(variant)),
+      shape: this.models.indexOf(this.nameModel(variant)),
+    };
+  }
+
+  nameModel({ model, models }: Shown): string {
+    return (model === undefined ? models : [model]).map((each) => this.names.shorten(each)).join(' + ') || 'no model';
+  }
+}
+
+/** The variants of one grid are one design. */
+function nameDesign({ name }: Shown): string {
+  return name.replace(/\[.*/s, '');
+}
+
+export function describeCostPlot(report: SweepReport, scorer: string, looks: Looks): XyPlot {
+  const unit = chooseUnit(report.variants.map(({ usage }) => usage));
+  const field = COST_UNITS[unit];
+  const curves = listCurves(report, scorer).map(({ variant, points }) => {
+    const { name, label, ...marker } = looks.find(variant);
+    const range = `, k = 1 to ${points.length}`;
+    const own = points.map(({ k, vote, tokens, costUsd }) => ({
+      x: { calls: k * (variant.pool?.callsPerSample ?? 0), tokens, costUsd }[field],
+      y: vote.mean ?? 0,
+      interval: vote.interval,
+      label: `k = ${k}`,
+    }));
+    return { variant, trace: { ...marker, name: name + range, label: label + range, points: own, isCurve: true } };
+  });
+  const scored = report.variants.flatMap((variant) => {
+    const { mean: y = null, interval } = variant.scores[scorer] ?? {};
+    const x = computePerTrial(variant, (usage) => toCost(usage)[field]) ?? 0;
+    return y === null ? [] : { variant, trace: { ...looks.find(variant), points: [{ x, y, interval }] } };
+  });
+  const traces = scored.map(({ variant, trace }) => {
+    const rivals = [...scored, ...curves].filter((other) => other.variant !== variant).map((other) => other.trace);
+    return { ...trace, isRinged: isUnbeaten(trace, rivals) };
+  });
+  return {
+    title: `${scorer} against cost`,
+    x: `${unit} per trial`,
+    y: `mean of ${scorer}`,
+    traces: [...traces, ...curves.map(({ trace }) => trace)],
+    shapes: looks.models,
+    ring: 'None beats it on both score and cost.',
+    note: curves.length > 0 ? 'Bars and bands are 95% intervals.' : undefined,
+    xCounts: 'costs',
+  };
+}
+
+/** Nothing, if the scorer has no curve. */
+export function describeCurvePlot(report: SweepReport, scorer: string, looks: Looks): XyPlot | undefined {
+  const curves = listCurves(report, scorer);
+  const traces = curves.flatMap(({ variant, points }) =>
+    (['vote', 'any'] as const).map((kind): PlotTrace => {
+      const { name, label, ...marker } = looks.find(variant);
+      const what = kind === 'vote' ? 'vote of k' : 'best of k';
+      return {
+        ...marker,
+        name: `${name}, ${what}`,
+        label: curves.length > 1 ? `${label}, ${what}` : what,
+        points: points.map(({ k, [kind]: { mean, interval } }) => ({
+          x: k,
+          y: mean ?? 0,
+          interval,
+          label: `k = ${k}`,
+        })),
+        isCurve: true,
+        isDashed: kind === 'any',
+      };
+    }),
+  );
+  if (traces.length === 0) return undefined;
+  const title = `${scorer} by the number of samples, with 95% intervals`;
+  return { title, x: 'k', y: `mean of ${scorer}`, traces, shapes: looks.models, xCounts: 'steps' };
+}
+
+export function isUnbeaten({ points }: PlotTrace, rivals: PlotTrace[]): boolean {
+  const gain = (from: number, to: number): number => roundFloatNoise(to - from);
+  return !points.some((point) =>
+    rivals
+      .flatMap((rival) => rival.points)
+      .map((other) => [gain(other.x, point.x), gain(point.y, other.y)])
+      .some((gains) => Math.min(...gains) >= 0 && Math.max(...gains) > 0),
+  );
+}

@@ -1,0 +1,51 @@
+// What a curve needs of each trial: the score that every one of its samples would get.
+
+import { hashJson } from '../base/hash.js';
+import { asText, canonicalJson, type Json } from '../base/json.js';
+import type { Score } from '../journal/sweep-events.js';
+import type { CastBallot, CastBallots } from '../records/pool-samples.js';
+import type { Method } from './method.js';
+
+type ScoredPool = NonNullable<Score['pool']>;
+
+const BALLOT_CHARACTERS = 12;
+
+/** Scores each answer once. `output` is the vote's own, which has its score already. */
+export async function scoreBallots(
+  { ballots, other }: CastBallots,
+  { identifyAnswer }: Pick<Method, 'identifyAnswer'>,
+  { output, score }: { output: Json; score: number },
+  scoreAnswer: (answer: Json) => Promise<number>,
+): Promise<ScoredPool> {
+  const known = new Map([[canonicalJson(output), score]]);
+  const scoreAll = async (cast: CastBallot[]): Promise<Omit<ScoredPool, 'other'>> => {
+    const scores: number[] = [];
+    for (const { answer } of cast.map((ballot) => ballot ?? { answer: null })) {
+      const text = canonicalJson(answer);
+      known.set(text, known.get(text) ?? (await scoreAnswer(answer)));
+      scores.push(known.get(text) as number);
+    }
+    return { ballots: cast.map((ballot) => ballot && String(ballot.group)), scores };
+  };
+  // One sample is pooled with those of other trials, whose groups are numbered apart.
+  if (ballots.length === 1)
+    return {
+      ballots: [output === null ? null : identify(identifyAnswer?.(asText(output)) ?? output)],
+      scores: [score],
+    };
+  return {
+    ...(await scoreAll(ballots)),
+    ...(other && { other: { sizes: other.sizes, ...(await scoreAll(other.ballots)) } }),
+  };
+}
+
+/** For a trial that is one sample of a pool of repeats. It votes for the answer that the scorer read, or else for its output. */
+export function addOwnBallot(score: Score, { identifyAnswer }: Pick<Method, 'identifyAnswer'>, output: Json): Score {
+  const isRead = identifyAnswer && !score.overridden;
+  const voted = isRead ? score.answer && identifyAnswer(score.answer) : asText(output).trim();
+  return { ...score, pool: { ballots: [voted ? identify(voted) : null], scores: [score.score] } };
+}
+
+function identify(answer: Json): string {
+  return hashJson(answer).slice(0, BALLOT_CHARACTERS);
+}
