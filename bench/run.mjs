@@ -3,6 +3,7 @@ const BENCHMARKS = [
   'calls',
   'records',
   'sweeps',
+  'curves',
   'pace',
   'programs',
   'environments',

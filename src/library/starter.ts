@@ -81,7 +81,7 @@ function studyFor(from: string | undefined): Entry[] {
   if (from === undefined) return ['baseline.sexpr', 'vote.sexpr', 'study.sexpr', 'questions.jsonl'].map(starter);
   if (existsSync(own)) return readdirSync(own).map((name) => starter(`${from}/${name}`));
   const [name, study] = starter('study.sexpr');
-  const ofPlan = study.replace('(curve vote)', '(variant plan (plan "plan.sexpr"))\n  $&');
+  const ofPlan = study.replace(/^ *\(curve /m, '  (variant plan (plan "plan.sexpr"))\n$&');
   return [starter('baseline.sexpr'), starter('vote.sexpr'), [name, ofPlan], starter('questions.jsonl')];
 }
 

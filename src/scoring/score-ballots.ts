@@ -2,9 +2,11 @@
 
 import { hashJson } from '../base/hash.js';
 import { asText, canonicalJson, type Json } from '../base/json.js';
+import { Stop } from '../base/stop.js';
+import { oneLine } from '../base/text.js';
 import type { Score } from '../journal/sweep-events.js';
 import type { CastBallot, CastBallots } from '../records/pool-samples.js';
-import type { Method } from './method.js';
+import { ANSWER_CHARACTERS, type Method } from './method.js';
 
 type ScoredPool = NonNullable<Score['pool']>;
 
@@ -22,7 +24,10 @@ export async function scoreBallots(
     const scores: number[] = [];
     for (const { answer } of cast.map((ballot) => ballot ?? { answer: null })) {
       const text = canonicalJson(answer);
-      known.set(text, known.get(text) ?? (await scoreAnswer(answer)));
+      known.set(
+        text,
+        known.get(text) ?? (await scoreAnswer(answer).catch((error: unknown) => blameSample(error, answer))),
+      );
       scores.push(known.get(text) as number);
     }
     return { ballots: cast.map((ballot) => ballot && String(ballot.group)), scores };
@@ -41,9 +46,21 @@ export async function scoreBallots(
 
 /** For a trial that is one sample of a pool of repeats. It votes for the answer that the scorer read, or else for its output. */
 export function addOwnBallot(score: Score, { identifyAnswer }: Pick<Method, 'identifyAnswer'>, output: Json): Score {
-  const isRead = identifyAnswer && !score.overridden;
-  const voted = isRead ? score.answer && identifyAnswer(score.answer) : asText(output).trim();
+  const { answer, counted } = score;
+  // An answer that was clipped may be like another only in its start.
+  const isRead = identifyAnswer && answer !== undefined && answer.length < ANSWER_CHARACTERS;
+  const voted = isRead ? identifyAnswer(answer) : counted !== 'unparsed' && asText(output).trim();
   return { ...score, pool: { ballots: [voted ? identify(voted) : null], scores: [score.score] } };
+}
+
+/** The trial's own output is not what the scorer failed on. */
+function blameSample(error: unknown, answer: Json): never {
+  if (!(error instanceof Stop)) throw error;
+  const what =
+    answer === null
+      ? 'null, the output of a vote whose samples all abstain'
+      : `"${oneLine(asText(answer), 80)}", the answer of one sample`;
+  throw new Stop(error.reason, `${error.message} For the curve, it was scoring ${what}.`, error);
 }
 
 function identify(answer: Json): string {

@@ -33,6 +33,7 @@ export function hookMethod(field: Field, definition: Definition): Method {
     seesBlank: true,
     hasAnyScale: true,
     readClass: asText,
+    identifyAnswer: (answer) => answer.trim(),
     async score(scored, effects) {
       const returned = await callHook(effects(), hook, scored);
       if (typeof returned !== 'object') return { score: Number(returned) };

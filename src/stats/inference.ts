@@ -45,7 +45,12 @@ export function inferDifference(
 ): Inference {
   const [centre, count] = [mean(differences), differences.length];
   const seen = areShares ? describeShareDifferences(differences, areClusters) : describeAnyScale(differences);
-  const spread = areExpected ? allowForUnseen(seen, differences, () => 1) : seen;
+  const spread = areExpected
+    ? allowForSkew(
+        allowForUnseen(seen, differences, () => 1),
+        differences,
+      )
+    : seen;
   // The chance that all the signs agree by luck.
   const bySigns = centre === 0 ? 1 : 2 ** (1 - count);
   if (!spread) return { p: bySigns, findInterval: () => null };
@@ -102,6 +107,14 @@ function allowForUnseen(
   const centre = mean(values);
   const unseen = (truth: number): number => Math.abs(truth - centre) * (findStep(truth) - Math.abs(truth - centre));
   return { ...spread, variance: (truth) => Math.max(spread.variance(truth), unseen(truth)) };
+}
+
+/** Where a few rows stray far to one side, a true mean on that side would have more of them, and so more spread. */
+function allowForSkew(spread: Spread | undefined, values: number[]): Spread | undefined {
+  if (!spread?.bounds || values.every(Number.isInteger) || areAllEqual(values)) return spread;
+  const [centre, variance] = [mean(values), computeVariance(values)];
+  const growth = mean(values.map((value) => (value - centre) ** 3)) / variance;
+  return { ...spread, variance: (truth) => Math.max(spread.variance(truth), variance + growth * (truth - centre)) };
 }
 
 /** Student's. Values that are all equal say nothing of their spread. */

@@ -143,6 +143,6 @@ test('the worked study runs with one flag', async () => {
   const report = (await study().cli(args, { env: { OLLAMA_HOST: ollama.host } })).json();
   expect(report).toMatchObject({
     status: 'completed',
-    variants: Array(4).fill({ models: ['ollama:tiny'], trials: 3 }),
+    variants: Array(2).fill({ models: ['ollama:tiny'], trials: 3 }),
   });
 });

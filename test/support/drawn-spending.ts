@@ -16,13 +16,18 @@ const say = (words, random) => range(words, () => pick(WORDS, random)).join(' ')
  * It bills every request that it begins to answer, cuts some of those replies, and turns some requests away for nothing.
  * Like a hosted service, it answers the same request differently each time, unless it `repeatsReplies`.
  */
-export async function billingServer(random, { price = PRICE, repeatsReplies = false } = {}) {
-  const bytesPerToken = 3.3 + random() * 1.2;
+export async function billingServer(chance, { price = PRICE, repeatsReplies = false } = {}) {
+  const bytesPerToken = 3.3 + chance() * 1.2;
   const count = (text) => Math.ceil(text.length / bytesPerToken);
-  const service = { billUsd: 0, dearestUsd: 0, cuts: 0, cutShare: 0.05 + random() * 0.15, onBill: () => {} };
+  const service = { billUsd: 0, dearestUsd: 0, cuts: 0, cutShare: 0.05 + chance() * 0.15, onBill: () => {} };
+  // Requests come in any order, so each try of each has a stream of its own.
+  const [seed, tries] = [chance(), new Map()];
   const { host } = await standIn(({ body }, response) => {
+    const asked = JSON.stringify(body);
+    tries.set(asked, (tries.get(asked) ?? 0) + 1);
+    const random = seedrandom(`${seed} ${tries.get(asked)} ${asked}`);
     if (random() < 0.02) return response.writeHead(pick([429, 503], random)).end();
-    const wording = repeatsReplies ? seedrandom(JSON.stringify(body)) : random;
+    const wording = repeatsReplies ? seedrandom(asked) : random;
     const content = body.response_format ? '{"score": 1}' : `${say(between(20, 150, wording), wording)}\nAnswer: 12`;
     const usage = {
       prompt_tokens: body.messages.reduce((sum, message) => sum + count(message.content) + 7, 0),

@@ -32,6 +32,8 @@ const FILES = {
   ...CIRCLES,
   'pick.sexpr': `(system (model default "test") (entry Start)
     (agent Start (role worker) (prompt "{{ input | question }}") (pick-by likelihood (labels 0 1))))`,
+  'pool.sexpr': `(system (model default "test") (entry Start)
+    (agent Start (role worker) (prompt "{{ input | question }}") (samples 3) (send-to Vote)) (agent Vote (role vote) (answer any)))`,
   'least.mjs': hook('({ trials }) => Math.min(...trials.map(({ score }) => score))'),
   'agent.mjs': PROGRAM,
   'server.mjs': SUM_SERVER,
@@ -167,7 +169,7 @@ export function drawStudy(random, outsideShare = 0.3, hasEnvironment = false) {
     '(variant a (plan "plan.sexpr"))',
     `(variant b (plan "plan.sexpr") (set (word "b")) ${limits})`,
     '(variant c (plan "pick.sexpr"))',
-    ...(hasEnvironment ? [ENVIRONMENT.variant] : []),
+    ...(hasEnvironment ? [ENVIRONMENT.variant] : ['(variant e (plan "pool.sexpr")) (curve e)']),
   ];
   return (host, format, isReversed) => {
     const [name, write] = FORMATS[format];
@@ -180,6 +182,7 @@ export function drawStudy(random, outsideShare = 0.3, hasEnvironment = false) {
       [name]: write(rows),
       'inner.sexpr': onServer(FILES['inner.sexpr']),
       'pick.sexpr': onServer(FILES['pick.sexpr']),
+      'pool.sexpr': onServer(FILES['pool.sexpr']),
       'plan.sexpr': onServer(plan)
         .replace('(role chief) (prompt "', '$&{{ params.word }} ')
         .replaceAll('{{ input }}', hasImages ? '{{ input | question }}' : '$&'),

@@ -35,6 +35,15 @@ export function everyRolePlan(random, { most = Number.POSITIVE_INFINITY, more = 
       [b]: ['(role vote) (tie random)', { 'send-to': next }],
     }),
     (a, b, next) => ({
+      [a]: [`${worker} (samples ${2 + upTo(4)}) (stop-when-agreed any 0.8)`, { 'send-to': b }],
+      [b]: ['(role vote) (answer any)', { 'send-to': next, 'on-split (below 0.7)': `${b}x` }],
+      [`${b}x`]: [
+        `(role worker) (prompt "{{ details.${b}.tally }} {{ previous }}") (for-each-file "items.mjs" (max 2) (rest drop) (in-order true))`,
+        { 'send-to': `${a}r` },
+      ],
+      [`${a}r`]: [`(role router) ${prompt}`, { 'route x': next, otherwise: next }],
+    }),
+    (a, b, next) => ({
       [a]: [worker, { 'send-to': b }],
       [b]: [`(role critic) ${prompt} (repairs 1) (limits (max_pingpong ${upTo(3)}))`, { 'on-ok': next, 'on-fail': a }],
     }),

@@ -54,6 +54,9 @@ const summariesOf = ({ variants, metrics }) =>
     variants.map(({ name, scores }) => [name, [scores, Object.values(metrics).map((each) => each.variants[name])]]),
   );
 
+const listDesigns = async (journal) =>
+  (await Experiment.frontier(journal)).designs.map(({ plan: _, ...design }) => design);
+
 function expectNoOtherScore(journal, plain, note) {
   for (const [place, line] of readTrials(journal))
     for (const [name, score] of scoresOf(line))
@@ -186,6 +189,10 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     const trials = readTrials(journal);
     for (const [place, line] of plain) expect(essence(trials.get(place)), `${note}: ${place}`).toEqual(essence(line));
     expect(summariesOf(ended), note).toEqual(summariesOf(report));
+    expect(ended.curves, note).toEqual(report.curves);
+    // Of two designs that tie, the one that is declared first is chosen.
+    if (report.curves && !changes.isReversed)
+      expect(await listDesigns(journal), note).toEqual(await listDesigns(report.journal));
     expect(ended.skippedRows, note).toBe(report.skippedRows);
     if (changes.cache === 'warm') expect(server.served, `${note}: nothing is paid twice`).toEqual([]);
     if (!cache && changes.faultShare === 0 && changes.stops.length === 0)

@@ -57,7 +57,10 @@ describe('init --benchmark', () => {
     ['--benchmark gms8k', 'There is no benchmark "gms8k". Did you mean "gsm8k"?'],
     ['--benchmark ../plans', 'Choose from: bbh, cruxeval'],
     ['--benchmark gsm8k --from debat', 'Did you mean "debate"?'],
-    ['--benchmark gsm8k --from map-reduce', 'that plan is made for another task. Choose from: best-of-n'],
+    [
+      '--benchmark gsm8k --from map-reduce',
+      'that plan is made for another task. Choose from: adaptive-vote, best-of-n',
+    ],
     ['--benchmark humaneval --from self-consistency', 'whose rows need a prompt of their own'],
     ['--benchmark gsm8k', 'study.sexpr exists already'],
   ])('refuses %s, and writes nothing', async (flags, message) => {

@@ -47,6 +47,22 @@ test('without (on-limit finish), the report says at its top that limits cut a va
   );
 });
 
+test('the top of a report names the variants that a budget cut short, and spending that is not equal', async () => {
+  const user = experiment(
+    `(dataset "d.jsonl") ${['single', 'debate'].map((name) => `(variant ${name} (plan "${readyPlan(name)}") (limits (max_total_tokens 450) (on-limit finish)))`).join(' ')}`,
+    { 'd.jsonl': jsonl([{ question: 'How many?' }, { question: 'How much?' }]) },
+  );
+  const { stdout } = await user.cli(['report', (await user.sweep(model)).journal]);
+  expect(stdout.split('\n\n').slice(0, 2)).toEqual([
+    'A budget cut short debate in 2 of 2 trials, so those scores are not of the whole design.',
+    'Spending is not equal. Of a budget of 450 tokens a trial, single spent 100 and debate spent 500. To compare designs at equal cost, add a vote with (curve VARIANT).',
+  ]);
+  const equal = budgeted('(max_total_tokens 500) (on-limit finish)');
+  expect((await equal.cli(['report', (await equal.sweep(model)).journal])).stdout).not.toContain(
+    'Spending is not equal',
+  );
+});
+
 const LIMITS = '(limits (max_calls 2) (on-limit finish) (max_hook_calls 3))';
 
 test('jobs pay for no sample that a serial run would not, and a resume cannot raise the budget', async () => {

@@ -83,6 +83,8 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'judged.sexpr': `(experiment ${TWO_VARIANTS.replace('B (plan "plan.sexpr")', 'B (plan "other.sexpr")')} (scorer Score (pairwise test "{{ first }} {{ second }}") (against A) (labels label)) (by Topic) (require Score (at-least 0)))`,
     'race.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (race Score))`,
     'optimize.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (optimize Score (proposer test) (tune Writer prompt) (generations 1) (children 1)))`,
+    'curve.sexpr':
+      '(experiment (dataset "questions.jsonl" (gold answer)) (variant A (plan "vote.sexpr")) (variant B (plan "baseline.sexpr")) (curve A) (scorer Score (match number)))',
     'each.sexpr':
       '(experiment (dataset "questions.jsonl" (gold answer)) (variant A (plan "plan.sexpr")) (variant B (plan "plan.sexpr")) (scorer Score (match exact) (each Writer)))',
   });
@@ -105,6 +107,8 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'sweep judged.sexpr --limit-rows 3',
     'diff latest latest',
     'sweep race.sexpr --limit-rows 3',
+    'sweep curve.sexpr --limit-rows 4',
+    'frontier latest --at-least 0',
     'check optimize.sexpr',
     'optimize optimize.sexpr',
     'run missing.sexpr',

@@ -75,7 +75,7 @@ test('every variant runs on each model, is compared within it, and is shown by g
   });
   const { stdout } = await user.cli(['export', journal]);
   expect(stdout).toContain(
-    '| variant | function:weak.mjs | hot |\n|---|---|---|\n| hinted | 1.000 | 1.000 |\n| plain | 0.250 | 1.000 |',
+    '| variant | weak | hot |\n|---|---|---|\n| hinted | 1.000 | 1.000 |\n| plain | 0.250 | 1.000 |',
   );
   expect(stdout).toContain('| variant | big \\& 50% | small\\_one | mean of groups |');
 });

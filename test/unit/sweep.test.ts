@@ -349,12 +349,14 @@ test.each([
 });
 
 test('the worked study runs with no model installed', async () => {
-  const { comparisons } = (await study().cli(['sweep', join(ROOT, 'examples/voting/study.sexpr'), '--json'])).json();
-  expect(comparisons.map(({ variant, pAdjusted }) => [variant, pAdjusted < 0.05])).toEqual([
-    ['vote[samples=3]', true],
-    ['vote[samples=9]', true],
-    ['refine', false],
-  ]);
+  const { comparisons, variants } = (
+    await study().cli(['sweep', join(ROOT, 'examples/voting/study.sexpr'), '--json'])
+  ).json();
+  expect(comparisons.map(({ variant, pAdjusted }) => [variant, pAdjusted < 0.05])).toEqual([['refine', true]]);
+  expect(variants[1].scores.correct.atEqualCost).toMatchObject({
+    k: expect.closeTo(3.2, 1),
+    p: expect.closeTo(0.065, 3),
+  });
 });
 
 test.each(['', ...READY_PLANS.plain])('init writes a study that runs, from "%s"', async (from) => {
