@@ -155,6 +155,7 @@ const sweepReport = z.object({
       trials: count,
       usage,
       scores: z.record(text, summary),
+      taints: z.record(text, count),
       budget: budget.optional(),
       pool: z.object({ of: z.enum(['samples', 'repeats']), size: count, callsPerSample: count }).optional(),
     }),

@@ -18,6 +18,7 @@ const COST = 'cost ($)';
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
 const DOUBTFUL = 'A trial is doubtful if another fair reading would change its score. trials.csv shows both readings.';
+const EVERY_K = 'For every k, with intervals and a vote, add (curve VARIANT) and rescore. That runs no plan again.';
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
@@ -126,14 +127,14 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
   };
 }
 
-function passTable({ variants, repeats }: SweepReport, scorer: string): Section[] {
+function passTable({ variants, repeats, curves }: SweepReport, scorer: string): Section[] {
   const rows = variants.flatMap((variant) => {
     const { passAtK, passAllK } = variant.scores[scorer] ?? {};
     return passAtK && passAllK ? [[labelOf(variant), figure(passAtK.at(-1)), figure(passAllK.at(-1))]] : [];
   });
-  return repeats > 1 && rows.length > 0
-    ? [{ kind: 'table', head: ['variant', `pass@${repeats}`, `pass^${repeats}`], rows }]
-    : [];
+  if (repeats === 1 || rows.length === 0) return [];
+  const table: Section = { kind: 'table', head: ['variant', `pass@${repeats}`, `pass^${repeats}`], rows };
+  return curves ? [table] : [table, { kind: 'text', text: EVERY_K }];
 }
 
 function stepTable({ variants }: SweepReport, scorer: string): Section[] {

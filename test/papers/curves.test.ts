@@ -1,17 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { dataFile, jsonLines } from '../support/papers.ts';
 import { hook } from '../support/study.ts';
 import { experiment, jsonl } from '../support/sweeps.ts';
 
-const unzipLines = (name) =>
-  gunzipSync(readFileSync(dataFile(name)))
-    .toString()
-    .trimEnd()
-    .split('\n')
-    .map((line) => JSON.parse(line));
 const sampling = (fields) =>
   `(system (entry S) (agent S (role worker) ${fields} (prompt "{{ input.question }}") (send-to V)) (agent V (role vote)))`;
 /** A row's gold has the replies that the data's authors accept. */
@@ -21,7 +13,7 @@ const listRight = (replies, verdicts) => ({
 });
 
 test("CodeLlama's samples on CRUXEval give the published pass@k, and the known votes", async () => {
-  const samples = new Map(unzipLines('cruxeval/codellama-7b-samples.jsonl.gz').map((row) => [row.id, row]));
+  const samples = new Map(jsonLines(dataFile('cruxeval/codellama-7b-samples.jsonl.gz')).map((row) => [row.id, row]));
   const rows = jsonLines(dataFile('cruxeval/cruxeval.jsonl')).map(({ id, code, input }) => ({
     id,
     question: `${code}\nf(${input})`,
@@ -52,7 +44,7 @@ test("CodeLlama's samples on CRUXEval give the published pass@k, and the known v
 });
 
 test('Mixtral and GPT-4 on GSM8K get 842 and 1,130, and the better of the two 1,225', async () => {
-  const replies = unzipLines('gsm8k/two-models.jsonl.gz');
+  const replies = jsonLines(dataFile('gsm8k/two-models.jsonl.gz'));
   const rows = jsonLines(dataFile('gsm8k/test.jsonl')).map(({ question }, n) => {
     const { mixtral, gpt4, mixtralRight, gpt4Right } = replies[n];
     return { n, question, verdicts: listRight([mixtral, gpt4], [mixtralRight, gpt4Right]) };

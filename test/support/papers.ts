@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { ROOT } from './study.ts';
 
 /** A file of the public data sets, which docs/contributing.md says how to get. */
@@ -10,7 +11,8 @@ export function dataFile(name) {
 }
 
 export function jsonLines(file) {
-  return readFileSync(file, 'utf8')
+  return (file.endsWith('.gz') ? gunzipSync(readFileSync(file)) : readFileSync(file))
+    .toString()
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line));

@@ -258,7 +258,7 @@ describe('at equal cost', () => {
     expect(await exported('latex --table correct')).toBe(scores);
     expect([
       svg.match(/class="band"/g).length,
-      svg.match(/class="label"/g).length,
+      svg.match(/class="trace-name"/g).length,
       svg.includes('tokens per trial (log scale)'),
     ]).toEqual([2, 6, true]);
     const markerOf = (name) =>

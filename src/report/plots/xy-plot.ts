@@ -159,7 +159,7 @@ function drawLabels(drawing: Drawing, { x, y }: Frame, traces: PlotTrace[], room
           ? ['end', box.right - 1]
           : ['middle', (box.left + box.right) / 2];
     drawing.text(text, at, box.bottom - 3, {
-      class: named ? 'label' : 'number',
+      class: named ? 'trace-name' : 'number',
       'text-anchor': anchor,
       'font-weight': named ? undefined : 'bold',
     });
