@@ -19,7 +19,7 @@ export type Count = Outcome & { lead: number; next: number };
 export type Draw = { own: Outcome; counts: Count[] }[];
 
 /** What designs can be made of. `pool` is absent for a variant without one, and `stageCost` for one that is in no cascade. */
-export type Source = { variant: number; pool?: number; stageCost?: number };
+export type Source = { variant: number; pool?: number; stageCost?: number; firstCall?: string };
 
 const CONFIDENCES = [0.8, 0.9, 0.95, 0.99];
 const SHARES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1];
@@ -45,7 +45,9 @@ export function listDesigns(sources: Source[]): Design[] {
   ];
 }
 
-function listCascades({ variant, pool, stageCost }: Source, dear: Source): Design[] {
+function listCascades({ variant, pool, stageCost, firstCall }: Source, dear: Source): Design[] {
+  // Two that ask one model the same would only draw the same samples again.
+  if (firstCall !== undefined && firstCall === dear.firstCall) return [];
   if (!pool || variant === dear.variant || !((stageCost ?? Number.NaN) <= (dear.stageCost ?? Number.NaN))) return [];
   const experts = dear.pool
     ? listSizes(dear.pool).map((size): Stage => ({ kind: 'vote', variant: dear.variant, size }))

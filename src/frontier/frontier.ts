@@ -22,7 +22,14 @@ import { type Design, listDesigns, play } from './designs.js';
 import { FIGURE_FILE, findDatasetOption, STUDY_FILE, writeFrontierFiles } from './files.js';
 import { type BasePlan, locateDesign, nameDesign, prepareBases } from './plans.js';
 import { drawFrontier, type FrontierDesign, type FrontierReport, type Measured, type Wanted } from './report.js';
-import { findScorer, listSources, readRowTrials, requirePools } from './trials.js';
+import {
+  findCascadeProblem,
+  findScorer,
+  listSources,
+  readRowTrials,
+  requirePools,
+  requireScoredPools,
+} from './trials.js';
 
 export interface FrontierOptions extends Wanted {
   /** The default is the first. */
@@ -40,6 +47,7 @@ export function findFrontier(folder: string, options: FrontierOptions = {}): Fro
   requirePools(record);
   const { start } = record;
   const scorer = findScorer(record, options.scorer);
+  requireScoredPools(record, scorer);
   const home = start.parent === null ? record : readSweep(findHome(record));
   for (const each of new Set([home, record])) checkCopies(each.folder, each.start);
   const { choosing, heldOut } = splitScoredRows(record, home, scorer);
@@ -164,23 +172,21 @@ function nameFolder(record: SweepRecord, home: SweepRecord, scorer: number): str
   return join(home.folder, '..', parts.filter(Boolean).join('_'));
 }
 
-function listWarnings({ start }: SweepRecord, bases: BasePlan[], unit: CostUnit, leftOut: number): string[] {
+function listWarnings(home: SweepRecord, bases: BasePlan[], unit: CostUnit, leftOut: number): string[] {
+  const { start } = home;
   const models = new Set(
     start.variants.flatMap((variant) => variant.models.map((model) => model.replace(/(\.\.?\/)+/g, ''))),
   );
   const warnings = [
     leftOut > 0 &&
-      `This leaves out ${plural(leftOut, 'row')}, where a trial is unfinished, or one of a pool failed, hit a limit or had its score overridden. The figures may not hold for such rows.`,
+      `This leaves out ${plural(leftOut, 'row')}, where a trial is unfinished or has an overridden score, or one of a pool failed or hit a limit. The figures may not hold for such rows.`,
     unit !== 'dollars' &&
       models.size > 1 &&
       `The ${unit} of different models count alike here. To weigh them, give each model a (price IN OUT), and have a function report its tokens.`,
-    ...bases.map(
-      ({ hasModel, sampling }, at) =>
-        sampling &&
-        !hasModel &&
-        bases.length > 1 &&
-        `${start.variants[at]?.name} is in no cascade, since its model cannot be written into its plan. Declare it there, as (model default "…").`,
-    ),
+    ...bases.map((base, at) => {
+      const problem = bases.length > 1 && findCascadeProblem(home, base, at);
+      return problem && `${start.variants[at]?.name} is in no cascade, since ${problem}.`;
+    }),
     !isSigned(start) &&
       'This sweep was not made by you on this machine. Read the files that it gave before you run its study.',
   ];

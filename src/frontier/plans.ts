@@ -6,7 +6,7 @@ import { cleanText } from '../base/files.js';
 import { roundFloatNoise } from '../base/json.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { Sampling } from '../journal/sweep-events.js';
-import { RUN_LIMITS } from '../plan/limits.js';
+import { DEFAULT_LIMITS, RUN_LIMITS } from '../plan/limits.js';
 import { findCurve } from '../records/pools.js';
 import { readRecordFile } from '../records/record-files.js';
 import type { SweepRecord } from '../records/sweep-record.js';
@@ -132,9 +132,11 @@ function withSamples({ text, compiled }: BasePlan, inSampler: (root: Form) => Fo
 
 /** The limits that were set for the first stage alone would cut the second short. */
 function withLimitsOfBoth(text: string, ...stages: BasePlan[]): string {
-  const capUsd = roundFloatNoise(stages.reduce((sum, { compiled }) => sum + compiled.plan.limits.max_cost_usd, 0));
+  const caps = stages.map(({ compiled }) => compiled.plan.limits.max_cost_usd);
+  const isDeclared = caps.some((cap) => cap !== DEFAULT_LIMITS.max_cost_usd);
   const own = childOf(rootOf(text), 'limits');
   const dropped = [...RUN_LIMITS, 'max_agents'].map((name) => childOf(own, name));
   const kept = (own?.items.slice(1) ?? []).filter((form) => !dropped.includes(form)).map(printForm);
-  return withField(text, undefined, 'limits', `(limits ${[...kept, `(max_cost_usd ${capUsd})`].join(' ')})`);
+  if (isDeclared) kept.push(`(max_cost_usd ${roundFloatNoise(caps.reduce((sum, cap) => sum + cap))})`);
+  return withField(text, undefined, 'limits', kept.length > 0 ? `(limits ${kept.join(' ')})` : '');
 }

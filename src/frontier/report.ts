@@ -99,7 +99,7 @@ export function drawFrontier(
   const points = designs.map(toPoint).sort((left, right) => left.x - right.x);
   const traces: PlotTrace[] = [
     ...shown.map((each, at) => ({ ...looks.find(each), points: [toPoint(variants[at] as Measured)] })),
-    { name: 'frontier', series: looks.designs.length, shape: 3, points, isCurve: true },
+    { name: 'frontier', series: looks.designs.length, shape: 3, points, isCurve: true, marksAll: true },
   ];
   const title = `${scorer} against cost, on the held-out rows`;
   const note = 'Bars and bands are 95% intervals.';

@@ -2,9 +2,20 @@
 
 import { SimAgentError } from '../base/errors.js';
 import { suggest } from '../base/text.js';
-import { trialNumber } from '../journal/grid.js';
+import { listJournals } from '../journal/folders.js';
+import { locateTrial, trialNumber } from '../journal/grid.js';
+import { readSweepStart } from '../journal/reader.js';
 import { findScore } from '../journal/trial-scores.js';
-import { averageCosts, COST_UNITS, type CostUnit, findCurve, listSampleCosts, toCost } from '../records/pools.js';
+import { READS_RESULT } from '../records/curves.js';
+import {
+  averageCosts,
+  COST_UNITS,
+  type CostUnit,
+  findCurve,
+  listSampleCosts,
+  Pools,
+  toCost,
+} from '../records/pools.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Played, RowTrials } from './choose.js';
 import type { Source } from './designs.js';
@@ -12,10 +23,22 @@ import type { BasePlan } from './plans.js';
 
 export function requirePools({ folder, start }: SweepRecord): void {
   if (start.curves?.some(({ sampling }) => sampling)) return;
+  const rescoring = listJournals(folder).findLast((each) =>
+    readSweepStart(each)?.curves?.some(({ sampling }) => sampling),
+  );
+  if (rescoring) throw new SimAgentError(`${folder} has no pool of samples, but its rescoring has. Name ${rescoring}.`);
   const cause = start.curves ? 'a curve only of repeats, which no single plan can draw again' : 'no pool of samples';
   throw new SimAgentError(
     `${folder} has ${cause}. Add (curve VARIANT) to its experiment for each variant that samples and votes, and run "sim-agent fork ${folder}", which pays for no reply again.`,
   );
+}
+
+export function requireScoredPools(record: SweepRecord, scorer: number): void {
+  const { curves = [], scorers } = record.start;
+  if (curves.some((curve) => new Pools(record, curve).isUnscorable(scorer)))
+    throw new SimAgentError(
+      `No design can be scored by ${scorers[scorer]?.name}. ${READS_RESULT} Or name another with --scorer.`,
+    );
 }
 
 /** Its place. The default is the first that scores one output at a time. */
@@ -34,7 +57,8 @@ export function readRowTrials({ start, trials }: SweepRecord, row: number, score
     start.variants.map((_, variant): Played | undefined => {
       const trial = trials[trialNumber(start, { row, repeat, variant })];
       const score = findScore(trial, scorer);
-      if (!trial || !score) return undefined;
+      // No plan would get a score that a person gave.
+      if (!trial || !score || score.overridden) return undefined;
       const own = { score: score.score, ...toCost(trial.usage) };
       const samples = findCurve(start, variant)?.sampling?.samples;
       if (samples === undefined) return { own, costs: [] };
@@ -47,18 +71,35 @@ export function readRowTrials({ start, trials }: SweepRecord, row: number, score
   return repeats.flat().includes(undefined) ? undefined : (repeats as RowTrials);
 }
 
-/** An oracle is no real design. A plan of one agent that never failed may end a cascade, as a pool of one. */
+/** An oracle is no real design. A plan of one agent may end a cascade, as a pool of one. */
 export function listSources(record: SweepRecord, bases: BasePlan[], rows: RowTrials[], unit: CostUnit): Source[] {
-  const { start, trials } = record;
-  return bases.flatMap(({ sampling, hasModel, compiled: { plan } }, variant) => {
-    if (start.variants[variant]?.oracles.length) return [];
+  return bases.flatMap((base, variant) => {
+    if (record.start.variants[variant]?.oracles.length) return [];
+    const { sampling, compiled } = base;
+    const firstCall = compiled.plan.agents.get(compiled.plan.entry.join())?.behaviour.firstCalls?.id;
     const played = rows.flat().map((each) => each[variant] as Played);
     const stageCost = averageCosts(played.flatMap(({ own, costs }) => (sampling ? costs : own)))[COST_UNITS[unit]];
-    const isSound = (): boolean =>
-      trials.every(
-        (trial, number) => number % bases.length !== variant || !['failed', 'limit'].includes(trial?.status ?? ''),
-      );
-    const isStage = hasModel && (sampling || (plan.agents.size === 1 && !plan.environment && isSound()));
-    return { variant, pool: sampling?.samples, stageCost: isStage ? stageCost : undefined };
+    const isStage = isCascadeShaped(base) && findCascadeProblem(record, base, variant) === undefined;
+    return { variant, pool: sampling?.samples, stageCost: isStage ? stageCost : undefined, firstCall };
   });
+}
+
+function isCascadeShaped({ sampling, compiled: { plan } }: BasePlan): boolean {
+  return sampling !== undefined || (plan.agents.size === 1 && !plan.environment);
+}
+
+/** Why a pool, or a plan of one agent, is in no cascade. */
+export function findCascadeProblem(
+  { start, trials }: SweepRecord,
+  base: BasePlan,
+  variant: number,
+): string | undefined {
+  if (!isCascadeShaped(base)) return undefined;
+  if (!base.hasModel) return 'its model cannot be written into its plan. Declare it there, as (model default "…")';
+  const isLimited = trials.some(
+    (trial) => trial?.status === 'limit' && locateTrial(start, trial.trial).variant === variant,
+  );
+  return isLimited && !base.sampling
+    ? 'some of its trials hit a limit, and would end another way there. Raise that'
+    : undefined;
 }

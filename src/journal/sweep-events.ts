@@ -129,6 +129,8 @@ const score = z.object({
   pool: z
     .object({ ...scoredBallots, other: z.object({ sizes: z.array(z.int()), ...scoredBallots }).optional() })
     .optional(),
+  /** The scorer looked at the run's result, which no smaller vote would share. */
+  readsResult: z.literal(true).optional(),
   /** What was read from the output, by a scorer that reads an answer. */
   answer: text.optional(),
   counted: z.enum(['unparsed', 'inferred']).optional(),

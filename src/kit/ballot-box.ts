@@ -23,6 +23,8 @@ export interface BallotRules {
   hook: Hook<Json> | undefined;
 }
 
+type Voted = Pick<Packet, 'output' | 'source' | 'taints'>;
+
 export type Count = { answer: Json; key: string; votes: number };
 
 export function readBallotRules(
@@ -51,8 +53,8 @@ export class BallotBox {
   ) {}
 
   /** Each element of a list is one ballot. */
-  async add(packets: readonly Pick<Packet, 'output' | 'taints'>[]): Promise<void> {
-    const outputs = packets.flatMap(({ output, taints }) => flatten(output).map((each) => ({ output: each, taints })));
+  async add(packets: readonly Voted[]): Promise<void> {
+    const outputs = packets.flatMap(splitList);
     const picked: Json[] = [];
     for (const { output } of outputs) picked.push(await this.pick(output));
     for (const [at, voted] of outputs.entries()) this.readings.push(await this.read(voted, picked[at] ?? null));
@@ -93,14 +95,14 @@ export class BallotBox {
     return typeof picked === 'string' ? picked.trim() || null : picked;
   }
 
-  private async read({ output, taints }: Pick<Packet, 'output' | 'taints'>, picked: Json): Promise<BallotReadings> {
+  private async read({ output, source: reply, taints }: Voted, picked: Json): Promise<BallotReadings> {
     const { kind, pattern, hook, isStrict } = this.rules;
     if (kind === 'exact') return { ballot: picked === null ? null : { answer: picked, key: canonicalJson(picked) } };
     const source: AnswerSource = {
       // A hook that gives null abstains.
       output: hook ? null : output,
       input: this.context.input,
-      isCutOff: this.effects.endings.isCutOff(output, taints),
+      isCutOff: this.effects.endings.isCutOff(output, taints, reply),
       isStrict,
       ...((pattern || hook) && { extracted: asText(picked) || null }),
     };
@@ -131,6 +133,10 @@ export function countBallots(ballots: (Ballot | null)[]): Count[] {
   return [...counts.values()].sort((left, right) => right.votes - left.votes);
 }
 
-export function flatten(output: Json): Json[] {
-  return Array.isArray(output) ? output.flatMap(flatten) : [output];
+/** Each element of a list, with the reply that it comes from. */
+export function splitList({ output, source, taints }: Voted): Voted[] {
+  if (!Array.isArray(output)) return [{ output, source, taints }];
+  return output.flatMap((each, at) =>
+    splitList({ output: each, source: Array.isArray(source) ? source[at] : null, taints }),
+  );
 }

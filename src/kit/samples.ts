@@ -41,7 +41,7 @@ export async function sampleUntilAgreed(
     for (const each of batch) made.push(each);
     if (batch.length < wanted || made.length === most) break;
     const taints = effects.endings.hasCutReply ? MAY_BE_CUT : [];
-    await box.add(batch.map(({ output }) => ({ output, taints })));
+    await box.add(batch.map(({ output, source }) => ({ output, source, taints })));
     const votes = countBallots(box.listBallots()).map((count) => count.votes);
     wanted = countSamplesToGo(votes, confidence, most - made.length);
   }

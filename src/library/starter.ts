@@ -81,7 +81,9 @@ function studyFor(from: string | undefined): Entry[] {
   if (from === undefined) return ['baseline.sexpr', 'vote.sexpr', 'study.sexpr', 'questions.jsonl'].map(starter);
   if (existsSync(own)) return readdirSync(own).map((name) => starter(`${from}/${name}`));
   const [name, study] = starter('study.sexpr');
-  const ofPlan = study.replace(/^ *\(curve /m, '  (variant plan (plan "plan.sexpr"))\n$&');
+  // The pool has to cost as much as the plan, and its samples take the place of repeats.
+  const pooled = study.replace('(plan "vote.sexpr")', '$& (set (samples 16))').replace(/ *\(repeats \d+\)\n/, '');
+  const ofPlan = pooled.replace(/^ *\(curve /m, '  (variant plan (plan "plan.sexpr"))\n$&');
   return [starter('baseline.sexpr'), starter('vote.sexpr'), [name, ofPlan], starter('questions.jsonl')];
 }
 

@@ -2,7 +2,7 @@ import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
 import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
-import { isWhole } from '../stats/columns.js';
+import { isWhole, placesByKey } from '../stats/columns.js';
 import { computeBestScores, computeVoteScores, type Sample } from '../stats/pool.js';
 import type { Estimate } from '../stats/summary.js';
 import { estimate } from '../stats/summary.js';
@@ -25,12 +25,18 @@ export type PoolReport = { of: 'samples' | 'repeats'; size: number; callsPerSamp
 /** For each row and each of its pools: the expected scores, for each k from 1. The gaps are those of `ScoresByRow`. */
 type ByRow = ((number[] | undefined)[] | undefined)[];
 
+export const READS_RESULT =
+  "That scorer reads the trial's result, which a smaller vote would not share. Have it go by output alone.";
+const LEAST_AGREEING = 0.2;
+
 /** One variant's pools under one scorer. */
 export class ScoreCurve {
   /** The rows whose pools have every score. */
   readonly rows: number[];
   readonly scorerName: string;
   readonly options: InferenceOptions;
+  private readonly isUnscorable: boolean;
+  private readonly agreeing: number;
   private readonly votes: ByRow;
   private readonly bests: ByRow;
 
@@ -40,7 +46,10 @@ export class ScoreCurve {
     readonly pools: Pools,
     readonly scorer: number,
   ) {
-    const byRow = table.column(pools.curve.variant, scorer).map((own, row) => own && pools.listPools(row, scorer));
+    this.isUnscorable = pools.isUnscorable(scorer);
+    const column = this.isUnscorable ? [] : table.column(pools.curve.variant, scorer);
+    const byRow = column.map((own, row) => own && pools.listPools(row, scorer));
+    this.agreeing = computeAgreeingShare(byRow.flat().filter((samples) => samples !== undefined));
     const compute = (scoresOf: (samples: Sample[], row: number) => number[]): ByRow =>
       byRow.map((own, row) => own?.map((samples) => samples && scoresOf(samples, row)));
     const { seed, scorers } = record.start;
@@ -78,14 +87,33 @@ export class ScoreCurve {
     return { of, size, callsPerSample: roundFloatNoise(calls) };
   }
 
-  /** Nothing, unless some trial has a score and its samples have none. */
-  warnOfGaps(): string | undefined {
-    const { variants } = this.record.start;
-    const { variant } = this.pools.curve;
-    const lacking = this.table.column(variant, this.scorer).filter(isWhole).length - this.rows.length;
-    if (lacking === 0) return undefined;
-    return `The curve of ${variants[variant]?.name} for ${this.scorerName} leaves out ${plural(lacking, 'row')}, where a trial failed, hit a limit, had its score overridden or gave a list as one sample. Its intervals allow for any score there.`;
+  /** What makes it mislead, or leaves it empty. */
+  listWarnings(): string[] {
+    const { curve, of, size } = this.pools;
+    const subject = `The curve of ${this.record.start.variants[curve.variant]?.name} for ${this.scorerName}`;
+    if (this.isUnscorable) return [`${subject} is empty. ${READS_RESULT}`];
+    const lacking = this.table.column(curve.variant, this.scorer).filter(isWhole).length - this.rows.length;
+    const cure = curve.sampling
+      ? 'Give the vote an (answer KIND) that fits them.'
+      : 'Have the prompt ask for a last line like "Answer: ...", or a hook return {score, answer}.';
+    const warnings = [
+      lacking > 0 &&
+        `${subject} leaves out ${plural(lacking, 'row')}, where a trial failed, hit a limit, had its score overridden or gave a list as one sample. Its intervals allow for any score there.`,
+      size > 2 &&
+        this.agreeing < LEAST_AGREEING &&
+        `${subject} has ${of} that hardly ever give the same answer, so its vote is little better than one of them, and easy to beat. ${cure}`,
+    ];
+    return warnings.filter((text) => text !== false);
   }
+}
+
+/** Of the samples that vote, those that agree with another. It is NaN if none votes. */
+function computeAgreeingShare(pools: Sample[][]): number {
+  const sizes = pools.flatMap((samples) =>
+    [...placesByKey(samples.flatMap(({ ballot }) => ballot ?? [])).values()].map(({ length }) => length),
+  );
+  const count = (least: number): number => sizes.reduce((sum, size) => sum + (size >= least ? size : 0), 0);
+  return count(2) / count(1);
 }
 
 /** One for each variant with a curve, and each scorer of single outputs. */

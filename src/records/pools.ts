@@ -67,6 +67,14 @@ export class Pools {
     this.size = this.of === 'samples' ? samples : record.start.repeats;
   }
 
+  /** Whether the scorer looked at a trial's result. That is of the whole pool, so its smaller votes have no score. */
+  isUnscorable(scorer: number): boolean {
+    const rows = this.curve.sampling ? this.record.start.rows : 0;
+    return Array.from({ length: rows }, (_, row) => this.listTrials(row)).some((trials) =>
+      trials.some((trial) => findScore(trial, scorer)?.readsResult),
+    );
+  }
+
   /** One row's, with nothing in the place of a pool that lacks a score. */
   listPools(row: number, scorer: number): (Sample[] | undefined)[] {
     const scores = this.listTrials(row).map((trial) => findScore(trial, scorer));

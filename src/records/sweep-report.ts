@@ -73,7 +73,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   );
   const comparisons = compareTogether(record, pairings);
   addEqualCosts(record, table, curves, variants);
-  const ofCurves = curves.flatMap((curve) => curve.warnOfGaps() ?? []);
+  const ofCurves = curves.flatMap((curve) => curve.listWarnings());
   const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};
   const warnings = [...collectWarnings(record), ...table.warnings, ...ofCurves, ...ofMetrics];
   const scoring = record.spending.toSweepUsage();

@@ -1,4 +1,4 @@
-import type { Json } from '../base/json.js';
+import { isObject, type Json } from '../base/json.js';
 import { findAnswerText } from './answers/fields.js';
 import type { Reply } from './reply.js';
 
@@ -15,8 +15,12 @@ export class ReplyEndings {
     return this.cutOff.size > 0;
   }
 
-  /** A packet's taint `truncated` decides, unless the output comes from a reply that ended by itself, and from no other. */
-  isCutOff(output: Json, taints: { reason: string }[]): boolean {
+  /**
+   * A packet's taint `truncated` decides, unless the output comes from a reply that ended by itself, and from no other.
+   * If the output is just its `reply`, that decides, whatever became of another with the same words.
+   */
+  isCutOff(output: Json, taints: { reason: string }[], reply: Json = null): boolean {
+    if (isObject(reply) && reply.text === output) return reply.truncated === true;
     if (!taints.some(({ reason }) => reason === 'truncated')) return false;
     const text = findAnswerText(output).trim();
     if (this.cutOff.has(text) || this.whole.has(text)) return this.cutOff.has(text);

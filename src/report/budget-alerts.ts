@@ -41,6 +41,9 @@ function listUnequal(variants: VariantReport[], unit: 'tokens' | 'calls'): Notic
     (each) =>
       each.budget?.[unit] !== undefined && countScored(each) > 0 && (unit === 'calls' || !lacksTokens(each.usage)),
   );
+  const cure = variants.some(({ pool }) => pool)
+    ? 'Go by the comparisons at equal cost.'
+    : 'To compare designs at equal cost, add a vote with (curve VARIANT).';
   return [...placesByKey(budgeted.map(({ budget }) => String(budget?.[unit])))].flatMap(([budget, places]) => {
     const alike = places.flatMap((place) => budgeted[place] ?? []);
     const spent = alike.map((each) => computePerTrial(each, (usage) => toCost(usage)[COST_UNITS[unit]]) ?? 0);
@@ -48,7 +51,7 @@ function listUnequal(variants: VariantReport[], unit: 'tokens' | 'calls'): Notic
     const amounts = listInWords(alike.map(({ name }, at) => `${name} spent ${showAmount(spent[at] ?? 0)}`));
     return {
       kind: 'alert',
-      text: `Spending is not equal. Of a budget of ${budget} ${unit} a trial, ${amounts}. To compare designs at equal cost, add a vote with (curve VARIANT).`,
+      text: `Spending is not equal. Of a budget of ${budget} ${unit} a trial, ${amounts}. ${cure}`,
     };
   });
 }

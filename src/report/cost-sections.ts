@@ -64,6 +64,8 @@ export function listCurves({ variants, curves }: SweepReport, scorer: string): S
 
 export function makeCurveTable(curves: ShownCurve[]): Table {
   const [isPriced, hasSeveral] = [curves.some(({ variant }) => variant.usage.costUsd > 0), curves.length > 1];
+  // An expected score comes ever closer to 1, and its further digits say nothing.
+  const round = (score: number): number => Number(score.toFixed(3));
   const rows = curves.flatMap(({ variant, points }) => {
     const sizes = listSizes(points.length);
     const ifKnown = (amount: number | string): number | string => (lacksTokens(variant.usage) ? 'unknown' : amount);
@@ -72,7 +74,10 @@ export function makeCurveTable(curves: ShownCurve[]): Table {
       .map(({ k, vote, any, tokens, costUsd }) => [
         ...(hasSeveral ? [labelOf(variant)] : []),
         k,
-        ...[vote, any].flatMap(({ mean, interval }) => [figure(mean), range(interval)]),
+        ...[vote, any].flatMap(({ mean, interval }) => [
+          figure(mean && round(mean)),
+          range(interval && [round(interval[0]), round(interval[1])]),
+        ]),
         ifKnown(showAmount(tokens)),
         ...(isPriced ? [ifKnown(dollars(costUsd))] : []),
       ]);

@@ -74,17 +74,27 @@ function makeScoreTable({ variants, rows }: SweepReport, scorer: string): Table 
 
 function makeEqualCostTable(report: SweepReport, scorer: string): Table {
   const isCorrected = listEqualCosts(report).filter(({ p }) => p !== null).length > 1;
+  const all = listEqualCosts(report, scorer);
+  const hasSeveral = new Set(all.map(({ baseline }) => baseline)).size > 1;
   const holm = isCorrected ? ' (Holm)' : '';
   return {
     kind: 'table',
-    head: ['variant', 'cost/trial', 'against', 'vote of', 'difference', `95% interval${holm}`, `p${holm}`],
-    rows: listEqualCosts(report, scorer).map((own) => [
+    head: [
+      'variant',
+      'cost/trial',
+      ...(hasSeveral ? ['against'] : []),
+      'vote of',
+      'difference',
+      `95% interval${holm}`,
+      `p${holm}`,
+    ],
+    rows: all.map((own) => [
       labelOf({
         name: own.variant,
         oracle: report.variants.some(({ name, oracle }) => oracle && name === own.variant),
       }),
       showCost(own.cost, own.unit),
-      own.baseline,
+      ...(hasSeveral ? [own.baseline] : []),
       showAmount(own.k),
       ...('samplesNeeded' in own
         ? ['beyond the pool', 'none', 'none']

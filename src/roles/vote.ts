@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import { pick } from '../base/random.js';
 import type { RecordedBallots } from '../journal/ballots.js';
-import { BALLOT_KINDS, BallotBox, type Count, countBallots, flatten, readBallotRules } from '../kit/ballot-box.js';
+import { BALLOT_KINDS, BallotBox, type Count, countBallots, readBallotRules, splitList } from '../kit/ballot-box.js';
 import type { Definition } from '../kit/definition.js';
 import type { Behaviour, Move } from '../plan/plan.js';
 import type { Ballot } from '../replies/answers/ballots.js';
@@ -36,8 +36,8 @@ export function vote(definition: Definition): Behaviour {
       const isSplit = below !== undefined && share < below;
       // The agent that takes over does not build on the missing answer.
       if (!winner && !isSplit) effects.taint('no_answer');
-      const voters = inbox.flatMap(({ author, output }) =>
-        flatten(output).map((_, at) => (Array.isArray(output) ? `${author} ${at + 1}` : author)),
+      const voters = inbox.flatMap((packet) =>
+        splitList(packet).map((_, at) => (Array.isArray(packet.output) ? `${packet.author} ${at + 1}` : packet.author)),
       );
       const whose = (key: string | undefined): string[] => voters.filter((_, at) => ballots[at]?.key === key);
       const other = box.findOtherReading();

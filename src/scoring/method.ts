@@ -13,7 +13,10 @@ export type Scored = { output: Json; gold: Json; input: Json; result: RunResult;
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };
 
-export type Marks = Pick<Score, 'score' | 'answer' | 'counted' | 'doubt' | 'isUnread' | 'reason' | 'ordersAgree'>;
+export type Marks = Pick<
+  Score,
+  'score' | 'answer' | 'counted' | 'doubt' | 'isUnread' | 'reason' | 'ordersAgree' | 'readsResult'
+>;
 
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;

@@ -6,6 +6,8 @@ import { Stop } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
 import type { Score } from '../journal/sweep-events.js';
 import type { CastBallot, CastBallots } from '../records/pool-samples.js';
+import { readAnyKind } from '../replies/answers/ballots.js';
+import { findPlaces } from '../replies/answers/places.js';
 import { ANSWER_CHARACTERS, type Method } from './method.js';
 
 type ScoredPool = NonNullable<Score['pool']>;
@@ -44,13 +46,21 @@ export async function scoreBallots(
   };
 }
 
-/** For a trial that is one sample of a pool of repeats. It votes for the answer that the scorer read, or else for its output. */
+/** For a trial that is one sample of a pool of repeats. It votes for the answer that the scorer read, or else for its own. */
 export function addOwnBallot(score: Score, { identifyAnswer }: Pick<Method, 'identifyAnswer'>, output: Json): Score {
   const { answer, counted } = score;
   // An answer that was clipped may be like another only in its start.
   const isRead = identifyAnswer && answer !== undefined && answer.length < ANSWER_CHARACTERS;
-  const voted = isRead ? identifyAnswer(answer) : counted !== 'unparsed' && asText(output).trim();
+  const voted = isRead ? identifyAnswer(answer) : counted !== 'unparsed' && findMarkedAnswer(output);
   return { ...score, pool: { ballots: [voted ? identify(voted) : null], scores: [score.score] } };
+}
+
+/** Replies that reason seldom match as wholes. Only one that marks no answer is compared as it is. */
+function findMarkedAnswer(output: Json): string | undefined {
+  const text = asText(output).trim();
+  if (findPlaces(text).length === 0) return text;
+  const { ballot, amidNumbers = ballot } = readAnyKind({ output, input: null, isCutOff: false });
+  return amidNumbers?.key ?? text;
 }
 
 /** The trial's own output is not what the scorer failed on. */

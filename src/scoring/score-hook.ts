@@ -15,7 +15,10 @@ export type ScoreHook<Known = unknown> = (
   scored: Omit<Scored, keyof Known> & Known & Pick<HookTools, 'ask'>,
 ) => Returned | Promise<Returned>;
 
-const RETURNED: ReturnShape<Returned> = {
+/** With what sim-agent notes of the call. */
+type Journalled = number | boolean | (Exclude<Returned, number | boolean> & { readsResult?: true });
+
+const RETURNED: ReturnShape<Journalled> = {
   expected: 'a number or a boolean, or {score, answer, reason}',
   schema(z) {
     const score = z.union([z.number(), z.boolean()]);
@@ -28,6 +31,8 @@ const RETURNED: ReturnShape<Returned> = {
 
 export function hookMethod(field: Field, definition: Definition): Method {
   const hook = definition.hookAt(field, RETURNED);
+  hook.annotate = (value, seen) =>
+    seen.has('result') ? { ...(typeof value === 'object' ? value : { score: value }), readsResult: true } : value;
   return {
     calls: hook.calls,
     seesBlank: true,
@@ -37,11 +42,12 @@ export function hookMethod(field: Field, definition: Definition): Method {
     async score(scored, effects) {
       const returned = await callHook(effects(), hook, scored);
       if (typeof returned !== 'object') return { score: Number(returned) };
-      const { score, answer, reason } = returned;
+      const { score, answer, reason, readsResult } = returned;
       return {
         score: Number(score),
         ...(answer !== undefined && { answer: clip(asText(answer), ANSWER_CHARACTERS) }),
         ...(reason !== undefined && { reason }),
+        ...(readsResult && { readsResult }),
       };
     },
   };

@@ -130,14 +130,10 @@ export class DeclaredScorer {
   }
 
   async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
-    const isCutOff = seen.endings.isCutOff(findEnd(scored.output), scored.result.taints);
+    const isCutOff = seen.endings.isCutOff(findEnd(scored.output), scored.result.taints, findEnd(scored.reply));
     const last = await this.scoreOne(scored, seen, isCutOff, effects);
     if (typeof seen.pool === 'object' && !this.method.against)
-      last.pool = await scoreBallots(seen.pool, this.method, { ...scored, ...last }, async (output) => {
-        const other = { ...scored, output, result: { ...scored.result, output } };
-        const isCut = seen.endings.isCutOff(findEnd(output), scored.result.taints);
-        return (await this.scoreOne(other, seen, isCut, () => effects().standIn('answer'))).score;
-      });
+      await this.addPool(last, seen.pool, scored, seen, effects);
     if (!this.each) return last;
     const steps: number[] = [];
     const drafts = seen.readDrafts(this.each.text);
@@ -165,6 +161,25 @@ export class DeclaredScorer {
   /** Its command in the environment, if it has one. */
   describeCommand(scored: Scored): ApartRequest | undefined {
     return this.method.inEnvironment?.(withExtracted(scored, this.extracted(scored.output)));
+  }
+
+  /** Scores the other answers of the vote. A scorer that looks at the whole run could not tell what they would get. */
+  private async addPool(
+    own: Score,
+    cast: CastBallots,
+    scored: Scored,
+    seen: Seen,
+    effects: () => Effects,
+  ): Promise<void> {
+    if (this.templates.some(({ uses }) => uses.some(({ name }) => name === 'result'))) own.readsResult = true;
+    if (own.readsResult) return;
+    const pool = await scoreBallots(cast, this.method, { ...scored, ...own }, async (output) => {
+      const isCutOff = seen.endings.isCutOff(findEnd(output), scored.result.taints);
+      const other = await this.scoreOne({ ...scored, output }, seen, isCutOff, () => effects().standIn('answer'));
+      if (other.readsResult) own.readsResult = true;
+      return other.score;
+    });
+    if (!own.readsResult) own.pool = pool;
   }
 
   private extracted(output: Json): AnswerSource['extracted'] {

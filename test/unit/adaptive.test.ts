@@ -29,6 +29,7 @@ describe('stop-when-agreed', () => {
     ['exact 0.95 (extract "=(.)")', ['a=7', 'b=7', 'c=7', 'd=7'], 4],
     ['math 0.95', ['\\boxed{1/2}', '\\boxed{0.5}', '\\boxed{\\frac{2}{4}}'], 4],
     ['number 0.95', [{ text: 'First 7, and then 7', truncated: true }, '7'], 5],
+    ['number 0.95', [{ text: 'There are 7 left', truncated: true }, 'There are 7 left'], 5],
   ])('%s on %j pays for %i samples, whatever the jobs', async (rule, replies, samples) => {
     const [serial, parallel] = [
       await runPlan(adaptive(rule), replying(replies)),
@@ -213,6 +214,7 @@ describe('the ready plans', () => {
     const calls = async (name, model) => (await run(name, model)).usage.calls;
     const [sure, torn] = [() => 'Answer: 1', ({ sample }) => `Answer: ${sample}`];
     expect([await calls('cascade', sure), await calls('cascade', torn)]).toEqual([5, 6]);
+    expect(await calls('cascade', ({ sample }) => (sample < 3 ? 'I cannot tell.' : 'Answer: 4'))).toBe(6);
     expect([await calls('adaptive-vote', sure), await calls('adaptive-vote', torn)]).toEqual([4, 40]);
   });
 });

@@ -99,6 +99,44 @@ describe('a curve', () => {
     expect((await user.cli('check study.sexpr --json')).json().bound.scoringCalls).toBeGreaterThanOrEqual(12 * POOL);
   });
 
+  test.each([['(score-file "tally.mjs")'], ['(score-file "rarely.mjs")'], ['(judge test "{{ result.usage.calls }}")']])(
+    'is empty for %s, which reads the result of the whole vote',
+    async (scorer) => {
+      const user = withVote(`(variant one (plan "single.sexpr")) (curve vote) (scorer whole ${scorer})`, {
+        'tally.mjs': hook("({ result }) => result.details.Majority?.tally[0]?.answer === '1'"),
+        'rarely.mjs': hook('(scored) => scored.output === null && scored.result.taints.length'),
+      });
+      const { curves, variants, warnings, journal, status } = await user.sweep(scripted);
+      expect([status, curves.vote, variants[1].scores.whole.atEqualCost]).toEqual([
+        'completed',
+        { correct: EXPECTED, whole: [] },
+        undefined,
+      ]);
+      expect(warnings).toEqual([expect.stringContaining("for whole is empty. That scorer reads the trial's result")]);
+      await expect(Experiment.frontier(journal, { scorer: 'whole' })).rejects.toThrow(
+        'No design can be scored by whole',
+      );
+      await Experiment.replay(journal);
+    },
+  );
+
+  test('of repeats votes on marked answers where its scorer reads none, and warns where none agree', async () => {
+    const sweep = (wording) => {
+      const given = new Map();
+      const model = ({ input: { n }, seed }) => {
+        const answer = ANSWERS[n][given.set(n, (given.get(n) ?? -1) + 1).get(n)];
+        return answer === null ? '' : `My thoughts are of ${seed}. ${wording} ${answer}`;
+      };
+      const files = { 'vote.sexpr': SINGLE, 'ends.mjs': hook("({ output }) => output.endsWith(' 1')") };
+      return withVote(`(repeats ${POOL}) (curve vote) (scorer ends (score-file "ends.mjs"))`, files).sweep(model);
+    };
+    const marked = await sweep('\nAnswer:');
+    expect([marked.curves.vote.ends, marked.warnings]).toEqual([marked.curves.vote.correct, undefined]);
+    expect((await sweep('That makes')).warnings).toEqual([
+      expect.stringContaining('for ends has repeats that hardly ever give the same answer'),
+    ]);
+  });
+
   test('says which answer a scorer failed on', async () => {
     const user = withVote('(curve vote) (scorer long (score-file "long.mjs"))', {
       'long.mjs': hook('({ output }) => output.length'),

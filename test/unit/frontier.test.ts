@@ -95,7 +95,7 @@ test('it finds votes, adaptive votes and cascades from the record alone, and giv
     /^vote-small:\d:below-[\d.]+:(vote-large:\d|one-large)$/,
   ])
     expect(names).toContainEqual(expect.stringMatching(kind));
-  expect(names).not.toContainEqual(expect.stringMatching(/^vote-large.*small/));
+  expect(names).not.toContainEqual(expect.stringMatching(/^vote-large.*small|small.*small/));
   for (const path of [frontier.figure, ...frontier.designs.map(({ plan }) => plan)])
     expect(existsSync(path), path).toBe(true);
   await expectForkToAgree(journal, frontier);
@@ -162,6 +162,32 @@ test("it takes a rescoring's scores, rows with images, and leaves an oracle out"
   const frontier = await Experiment.frontier(journal, { scorer: 'near' });
   expect(frontier.designs.map(({ name }) => name).join()).not.toContain('cheat');
   expect(frontier.variants.at(-1)).toMatchObject({ name: 'cheat[model=large] (oracle)', mean: 1 });
+  await expectForkToAgree(journal, frontier);
+});
+
+test('a dearer model that fails on some rows still ends a cascade, and an overridden row is left out', async () => {
+  const user = experiment(
+    `(dataset "d.jsonl" (gold answer)) (variant vote (plan "vote.sexpr")) (variant big (plan "big.sexpr")) (curve vote) (scorer correct (match number))`,
+    {
+      'd.jsonl': doublingRows(40),
+      'small.mjs': solverModule(0.3),
+      'large.mjs': hook(
+        "({ input: { n } }) => ({ text: n % 8 ? JSON.stringify({ answer: 2 * n }) : 'Oops', inputTokens: 30, outputTokens: 9 })",
+      ),
+      'vote.sexpr': votePlan(4).replace('"test"', '"function:small.mjs" (price 1 1)'),
+      'big.sexpr': SINGLE.replace(
+        '"test")',
+        '"function:large.mjs" (price 30 30)) (schema Sum (answer number))',
+      ).replace('(prompt', '(output Sum) (prompt'),
+      'again.sexpr': '(experiment (scorer correct (match number)) (overrides "mine.csv"))',
+      'mine.csv': 'variant,row,repeat,scorer,score,note\nbig,1,1,correct,1,Near enough',
+    },
+  );
+  const swept = await user.sweep(null);
+  const { journal } = await Experiment.report(swept.journal, { rescore: user.path('again.sexpr') });
+  const frontier = await Experiment.frontier(journal);
+  expect([swept.variants[1].failed, frontier.rows.leftOut]).toEqual([5, 1]);
+  expect(frontier.designs.map(({ name }) => name)).toContainEqual(expect.stringMatching(/:below-.*:big$/));
   await expectForkToAgree(journal, frontier);
 });
 

@@ -43,6 +43,8 @@ export interface Hook<Value extends Json> {
   config: ModelConfig | undefined;
   calls: number;
   timeoutS?: number;
+  /** Gives what is journalled of a valid value. `seen` has the lists and objects of its context that it looked at. */
+  annotate?(value: Value, seen: ReadonlySet<string>): Value;
   /** For a hook that is called otherwise than once, with its context. */
   run?(main: ModuleFunction): Promise<Value>;
 }
@@ -94,11 +96,12 @@ async function runHook<Value extends Json>(
   const stalled = (): Stop => stop('hook_timeout', 'returned a promise that never settles. Make it return or throw.');
   const late = (): Stop => stop('hook_timeout', `took longer than its hook_timeout_s of ${hook.timeoutS}.`);
   const timeout = hook.timeoutS === undefined ? undefined : { ms: hook.timeoutS * 1000, error: late };
+  const seen = new Set<string>();
   const invoke = async (): Promise<unknown> => {
     const main = await loadModule(hook.module).catch((error: unknown) => {
       throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
     });
-    return hook.run?.(main) ?? main(Object.assign(lazyCopy(context), toolsFor(effects, hook, failure)));
+    return hook.run?.(main) ?? main(Object.assign(lazyCopy(context, seen), toolsFor(effects, hook, failure)));
   };
 
   let returned: unknown;
@@ -130,7 +133,7 @@ async function runHook<Value extends Json>(
   try {
     const value = toJson(returned);
     // The value is kept as it is, since parsing would drop keys and put them in another order.
-    if (schema.safeParse(value).success) return value as Value;
+    if (schema.safeParse(value).success) return hook.annotate?.(value as Value, seen) ?? (value as Value);
   } catch (error) {
     if (returned !== undefined) problem = ` (${messageOf(error)})`;
   }
@@ -189,10 +192,11 @@ function toolsFor(effects: Effects, { config, calls }: Hook<Json>, failure: (wha
 }
 
 /** A hook may change what it is handed. Only what it looks at is copied, since `all` grows with the run. */
-function lazyCopy(context: JsonObject): JsonObject {
+function lazyCopy(context: JsonObject, seen: Set<string>): JsonObject {
   const lazy: JsonObject = {};
   for (const [name, value] of Object.entries(context)) {
     const fix = (copied: Json): Json => {
+      seen.add(name);
       Object.defineProperty(lazy, name, { value: copied, writable: true });
       return copied;
     };

@@ -1,6 +1,7 @@
 import type { Json } from '../../base/json.js';
 import { toLatex } from '../algebra/latex.js';
 import { type AnswerSource, readAnswer } from './answer.js';
+import { DECLINES } from './conclusion.js';
 import { findAnswerText } from './fields.js';
 import { ENDING_CHARACTERS, NO_CLUES } from './kind.js';
 import { mathKind } from './math.js';
@@ -70,11 +71,11 @@ function quantityIn(source: AnswerSource): string | undefined {
   return hasQuantity(sentence) ? readAnswer('number', source).answer?.text : undefined;
 }
 
-/** A whole essay that marks no answer is not one that others could agree with. */
+/** A whole essay that marks no answer is not one that others could agree with. Nor is "I cannot tell". */
 function shortTextIn(source: AnswerSource): string | undefined {
   const whole = findAnswerText(source.output).trim();
   const isMarked = typeof source.extracted === 'string' || (source.extracted !== null && findPlaces(whole).length > 0);
-  return isMarked || (!source.isCutOff && splitSentences(whole).length === 1)
+  return isMarked || (!source.isCutOff && splitSentences(whole).length === 1 && !DECLINES.test(whole))
     ? readAnswer('text', source).answer?.text
     : undefined;
 }

@@ -81,12 +81,12 @@ export function describeCurvePlot(report: SweepReport, scorer: string, looks: Lo
   const curves = listCurves(report, scorer);
   const traces = curves.flatMap(({ variant, points }) =>
     (['vote', 'any'] as const).map((kind): PlotTrace => {
-      const { name, label, ...marker } = looks.find(variant);
+      const { name, ...marker } = looks.find(variant);
       const what = kind === 'vote' ? 'vote of k' : 'best of k';
       return {
         ...marker,
         name: `${name}, ${what}`,
-        label: curves.length > 1 ? `${label}, ${what}` : what,
+        label: curves.length > 1 ? `${name}, ${what}` : what,
         points: points.map(({ k, [kind]: { mean, interval } }) => ({
           x: k,
           y: mean ?? 0,

@@ -11,8 +11,9 @@ export interface PlotTrace extends Marker {
   label?: string;
   points: PlotPoint[];
   isRinged?: boolean;
-  /** Its intervals make a band, and only its ends have markers. */
+  /** Its intervals make a band, and its markers are small. Only its ends have those, unless it `marksAll`. */
   isCurve?: boolean;
+  marksAll?: boolean;
   isDashed?: boolean;
 }
 
@@ -125,10 +126,10 @@ function drawLines(drawing: Drawing, { x, y }: Frame, { series, points, isCurve,
 
 /** Gives the room that they take. */
 function drawMarkers(drawing: Drawing, { x, y }: Frame, trace: PlotTrace): Box[] {
-  const { name, points, isCurve, isRinged } = trace;
+  const { name, points, isCurve, marksAll, isRinged } = trace;
   return points.flatMap((point, at) => {
     const spot = { x: x.at(point.x), y: y.at(point.y) };
-    if (isCurve && at > 0 && at < points.length - 1) return [];
+    if (isCurve && !marksAll && at > 0 && at < points.length - 1) return [];
     drawing.point(trace, spot.x, spot.y, point.label ? `${name}: ${point.label}` : name, isCurve ? 0.6 : 1);
     if (isRinged)
       drawing.add('circle', { class: 'ring', cx: spot.x, cy: spot.y, r: 8.5, fill: 'none', stroke: 'currentColor' });
@@ -142,7 +143,7 @@ function drawLabels(drawing: Drawing, { x, y }: Frame, traces: PlotTrace[], room
   for (const trace of traces) {
     const { name, label = name, points, isCurve } = trace;
     // A curve's last point is where its variant's own stands.
-    const point = points.at(isCurve ? Math.floor((points.length - 1) / 3) : -1) as PlotPoint;
+    const point = points.at(isCurve ? Math.ceil((points.length - 1) / 3) : -1) as PlotPoint;
     const spot = { x: x.at(point.x), y: y.at(point.y) };
     const named = room.place(spot, measureText(label), NAME_REACH);
     const text = named ? label : String(numbered.push(trace));
