@@ -22,7 +22,8 @@ export const solverModule = (skill) => `import { createHash } from 'node:crypto'
     const answer = 2 * n + (isRight ? 0 : 1 + Math.floor(3 * draw('wrong', seed)));
     const forms = ['Answer: #', 'So:\\nAnswer: #.0', 'There are # left', 'There are # left', 'Who knows', 'Hard to say. Ask me later.', ''];
     const text = forms[Math.floor(forms.length * draw('form', n % 3 ? seed % 4 : 0, seed) ** (n % 3 ? 2 : 0.6))].replace('#', answer);
-    return { text, inputTokens: 20 + n, outputTokens: 10 + Math.floor(50 * draw('tokens', seed)), truncated: draw('cut', seed) < 0.05 };
+    const truncated = draw('cut', seed) < 0.05;
+    return { text: truncated ? text + ', and so' : text, inputTokens: 20 + n, outputTokens: 10 + Math.floor(50 * draw('tokens', seed)), truncated };
   }`)}`;
 
 export const average = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
