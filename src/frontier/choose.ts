@@ -2,7 +2,7 @@ import { roundFloatNoise } from '../base/json.js';
 import { type Random, shuffled } from '../base/random.js';
 import type { Score } from '../journal/sweep-events.js';
 import { COST_UNITS, type Cost, type CostUnit, listSamples } from '../records/pools.js';
-import { countInOrder, type Design, type Draw, type Outcome, play } from './designs.js';
+import { countInOrder, type Design, type Draw, type Outcome, type PricedSample, play } from './designs.js';
 
 /** One trial of a variant. Only one with a pool has the costs of its samples. */
 export type Played = { own: Outcome; pool?: Score['pool']; costs: Cost[] };
@@ -25,8 +25,9 @@ export function chooseUnbeaten(
   const orders = Math.max(1, Math.min(MOST_ORDERS, Math.floor(MOST_PLAYS / designs.length / trials.length)));
   const tried = designs.map((design) => ({ design, outcome: { score: 0, calls: 0, tokens: 0, costUsd: 0 } }));
   for (const played of trials) {
+    const pools = played.map(({ own, pool, costs }) => ({ own, samples: priceSamples(pool, costs) }));
     for (let order = 0; order < orders; order++) {
-      const draw = drawInAnyOrder(played, random);
+      const draw = pools.map(({ own, samples }) => ({ own, counts: countInOrder(shuffled(samples, random)) }));
       for (const { design, outcome } of tried) addTo(outcome, play(design, draw));
     }
   }
@@ -51,24 +52,15 @@ export function chooseUnbeaten(
 /** Each pool as it was sampled, which is what a fork will see. */
 export function drawInOwnOrder(played: Played[]): Draw {
   return played.map(({ own, pool, costs }) => {
-    const counts = pool ? countInOrder(listSamples(pool), costs) : [];
-    const other = pool?.other ? countInOrder(listSamples(pool.other).slice(0, costs.length), costs) : [];
+    const counts = countInOrder(priceSamples(pool, costs));
+    const other = countInOrder(priceSamples(pool?.other, costs));
     return { own, counts: counts.map((count, at) => (pool?.other?.sizes.includes(at + 1) && other[at]) || count) };
   });
 }
 
-function drawInAnyOrder(played: Played[], random: Random): Draw {
-  return played.map(({ own, pool, costs }) => {
-    const samples = pool ? listSamples(pool).map((sample, at) => ({ ...sample, cost: costs[at] as Cost })) : [];
-    const order = shuffled(samples, random);
-    return {
-      own,
-      counts: countInOrder(
-        order,
-        order.map(({ cost }) => cost),
-      ),
-    };
-  });
+function priceSamples(pool: Played['pool'], costs: Cost[]): PricedSample[] {
+  const samples = pool ? listSamples(pool).slice(0, costs.length) : [];
+  return samples.map((sample, at) => ({ ...sample, cost: costs[at] as Cost }));
 }
 
 function addTo(sum: Outcome, { score, calls, tokens, costUsd }: Outcome): void {

@@ -11,6 +11,7 @@ export type Stage = { kind: 'own'; variant: number } | { kind: 'vote'; variant: 
 type Adaptive = { kind: 'adaptive'; variant: number; size: number; confidence: number };
 type Cascade = { kind: 'cascade'; variant: number; size: number; below: number; expert: Stage };
 
+export type PricedSample = Sample & { cost: Cost };
 export type Outcome = Cost & { score: number };
 /** A vote of the first samples of a pool, with the votes of its two leading answers. */
 export type Count = Outcome & { lead: number; next: number };
@@ -82,17 +83,17 @@ function playAdaptive({ size, confidence }: Adaptive, counts: Count[]): Outcome 
   return counts[drawn - 1] as Count;
 }
 
-export function addCosts(left: Cost, right: Cost): Cost {
+function addCosts(left: Cost, right: Cost): Cost {
   return { calls: left.calls + right.calls, tokens: left.tokens + right.tokens, costUsd: left.costUsd + right.costUsd };
 }
 
 /** The vote after each sample. A tie goes to the answer that came first, and its first sample stands for it. */
-export function countInOrder(samples: Sample[], costs: Cost[]): Count[] {
+export function countInOrder(samples: PricedSample[]): Count[] {
   const groups = new Map<string, { votes: number; first: number; score: number }>();
   let leader = { votes: 0, first: 0, score: samples[0]?.score ?? 0 };
   let [next, spent] = [0, { calls: 0, tokens: 0, costUsd: 0 }];
-  return samples.map(({ ballot, score }, at) => {
-    spent = addCosts(spent, costs[at] as Cost);
+  return samples.map(({ ballot, score, cost }, at) => {
+    spent = addCosts(spent, cost);
     if (ballot !== null) {
       const group = groups.get(ballot) ?? { votes: 0, first: at, score };
       groups.set(ballot, group);

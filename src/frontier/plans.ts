@@ -14,8 +14,7 @@ import { ModelNames } from '../report/model-names.js';
 import { writeParamsIn } from '../study/plan-edits.js';
 import { standalone } from '../study/standalone.js';
 import { WrittenPlan } from '../study/written-plan.js';
-import { childOf, findAgentForm, rootOf, withField, withParams } from '../syntax/edit.js';
-import type { Form } from '../syntax/form.js';
+import { childOf, findField, withField, withFieldAdded, withoutField, withParams } from '../syntax/edit.js';
 import { printForm, quoted } from '../syntax/print.js';
 import type { Design } from './designs.js';
 
@@ -92,51 +91,43 @@ export function writeDesign(design: Design, bases: BasePlan[]): string {
   const base = bases[design.variant] as BasePlan;
   if (design.kind === 'own') return base.text;
   const { agent, vote } = base.sampling as Sampling;
-  const inSampler = (root: Form): Form | undefined => findAgentForm(root, agent);
-  const inVote = (root: Form): Form | undefined => findAgentForm(root, vote);
-  const sized = withSamples(base, inSampler, design.size);
-  // The samples are alike, so the first answer is as good a draw as any, and can be foretold.
-  const plain = `; Made by sim-agent frontier, as ${nameDesign(design, bases)}.\n${withField(sized, inVote, 'tie', '').replace(/^(;.*\n)+/, '')}`;
+  // The samples are alike, so a tie may as well go to the first, which can be foretold.
+  const sized = withoutField(withSamples(base, agent, design.size), 'tie', vote);
+  const plain = `; Made by sim-agent frontier, as ${nameDesign(design, bases)}.\n${sized.replace(/^(;.*\n)+/, '')}`;
   if (design.kind === 'vote') return plain;
   if (design.kind === 'adaptive') {
-    const read = (name: string): Form | undefined => childOf(findAgentForm(rootOf(plain), vote), name);
-    const kind = read('answer')?.items[1];
-    const options = ['strict', 'extract', 'extract-file'].flatMap((name) => read(name) ?? []).map(printForm);
+    const kind = findField(plain, 'answer', vote)?.items[1];
+    const options = ['strict', 'extract', 'extract-file']
+      .flatMap((name) => findField(plain, name, vote) ?? [])
+      .map(printForm);
     const parts = [kind ? printForm(kind) : 'exact', design.confidence, ...options];
-    return withField(plain, inSampler, 'stop-when-agreed', `(stop-when-agreed ${parts.join(' ')})`);
+    return withField(plain, `(stop-when-agreed ${parts.join(' ')})`, agent);
   }
   const taken = [agent, vote].map((name) => name.toLowerCase());
   const expert = ['Expert', 'Expert2', 'Expert3'].find((name) => !taken.includes(name.toLowerCase()));
   const path = posix.relative(posix.dirname(base.written.path), locateDesign(design.expert, bases));
-  const split = withField(plain, inVote, 'on-split', `(on-split ${expert} (below ${design.below}))`);
-  const joined = withField(
-    split,
-    undefined,
-    '',
-    `(agent ${expert} (role plan) (plan ${quoted(path)}) (same-seeds true))`,
-  );
-  return withLimitsOfBoth(withField(joined, undefined, 'result', ''), base, bases[design.expert.variant] as BasePlan);
+  const split = withField(plain, `(on-split ${expert} (below ${design.below}))`, vote);
+  const joined = withFieldAdded(split, `(agent ${expert} (role plan) (plan ${quoted(path)}) (same-seeds true))`);
+  return withLimitsOfBoth(withoutField(joined, 'result'), base, bases[design.expert.variant] as BasePlan);
 }
 
 /** A parameter that only counts the samples stays one. Any other keeps its value, or the requests would change. */
-function withSamples({ text, compiled }: BasePlan, inSampler: (root: Form) => Form | undefined, size: number): string {
-  const param = childOf(inSampler(rootOf(text)), 'samples')?.items[1]?.text ?? '';
+function withSamples({ text, compiled }: BasePlan, agent: string, size: number): string {
+  const param = findField(text, 'samples', agent)?.items[1]?.text ?? '';
   const templates = [...compiled.declared.values()].flatMap(({ definition }) => definition.templates);
   const isShown = templates.some(({ uses }) => uses.some(({ name }) => name === 'params'));
   const isFree =
     param.startsWith('$') && text.split(param).length === 2 && !isShown && compiled.plan.needs.hooks.length === 0;
-  return isFree
-    ? withParams(text, { [param.slice(1)]: size })
-    : withField(text, inSampler, 'samples', `(samples ${size})`);
+  return isFree ? withParams(text, { [param.slice(1)]: size }) : withField(text, `(samples ${size})`, agent);
 }
 
 /** The limits that were set for the first stage alone would cut the second short. */
 function withLimitsOfBoth(text: string, ...stages: BasePlan[]): string {
   const caps = stages.map(({ compiled }) => compiled.plan.limits.max_cost_usd);
   const isDeclared = caps.some((cap) => cap !== DEFAULT_LIMITS.max_cost_usd);
-  const own = childOf(rootOf(text), 'limits');
+  const own = findField(text, 'limits');
   const dropped = [...RUN_LIMITS, 'max_agents'].map((name) => childOf(own, name));
   const kept = (own?.items.slice(1) ?? []).filter((form) => !dropped.includes(form)).map(printForm);
   if (isDeclared) kept.push(`(max_cost_usd ${roundFloatNoise(caps.reduce((sum, cap) => sum + cap))})`);
-  return withField(text, undefined, 'limits', kept.length > 0 ? `(limits ${kept.join(' ')})` : '');
+  return kept.length > 0 ? withField(text, `(limits ${kept.join(' ')})`) : withoutField(text, 'limits');
 }

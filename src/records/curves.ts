@@ -2,8 +2,8 @@ import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
 import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
-import { isWhole, placesByKey } from '../stats/columns.js';
-import { computeBestScores, computeVoteScores, type Sample } from '../stats/pool.js';
+import { isWhole } from '../stats/columns.js';
+import { computeBestScores, computeVoteScores, groupSamples, type Sample } from '../stats/pool.js';
 import type { Estimate } from '../stats/summary.js';
 import { estimate } from '../stats/summary.js';
 import { type Cost, Pools } from './pools.js';
@@ -37,6 +37,7 @@ export class ScoreCurve {
   readonly options: InferenceOptions;
   private readonly isUnscorable: boolean;
   private readonly agreeing: number;
+  private readonly sampleCost: Cost;
   private readonly votes: ByRow;
   private readonly bests: ByRow;
 
@@ -58,6 +59,7 @@ export class ScoreCurve {
     this.votes = compute((samples, row) => computeVoteScores(samples, () => randomStream(seed, `curve/${row}`)));
     this.bests = compute(computeBestScores);
     this.rows = this.mixVotes(1).flatMap((own, row) => (isWhole(own) ? row : []));
+    this.sampleCost = pools.computeSampleCost(this.rows);
   }
 
   /** The scores of a vote whose size is `k` in the mean: one of the two nearest sizes, by chance. */
@@ -67,7 +69,6 @@ export class ScoreCurve {
 
   listPoints(): CurvePoint[] {
     if (this.rows.length === 0) return [];
-    const cost: Cost = this.pools.computeSampleCost(this.rows);
     const summarise = (scores: ByRow, k: number): CurvePoint['vote'] => {
       const { mean, interval } = estimate(mixScores(scores, k), this.options);
       return { mean, interval };
@@ -76,14 +77,14 @@ export class ScoreCurve {
       k,
       vote: summarise(this.votes, k),
       any: summarise(this.bests, k),
-      tokens: roundFloatNoise(k * cost.tokens),
-      costUsd: roundFloatNoise(k * cost.costUsd),
+      tokens: roundFloatNoise(k * this.sampleCost.tokens),
+      costUsd: roundFloatNoise(k * this.sampleCost.costUsd),
     }));
   }
 
   describePool(): PoolReport {
     const { of, size } = this.pools;
-    const calls = this.rows.length > 0 ? this.pools.computeSampleCost(this.rows).calls : 0;
+    const calls = this.rows.length > 0 ? this.sampleCost.calls : 0;
     return { of, size, callsPerSample: roundFloatNoise(calls) };
   }
 
@@ -109,9 +110,7 @@ export class ScoreCurve {
 
 /** Of the samples that vote, those that agree with another. It is NaN if none votes. */
 function computeAgreeingShare(pools: Sample[][]): number {
-  const sizes = pools.flatMap((samples) =>
-    [...placesByKey(samples.flatMap(({ ballot }) => ballot ?? [])).values()].map(({ length }) => length),
-  );
+  const sizes = pools.flatMap(groupSamples).flatMap(({ size, abstains }) => (abstains ? [] : size));
   const count = (least: number): number => sizes.reduce((sum, size) => sum + (size >= least ? size : 0), 0);
   return count(2) / count(1);
 }

@@ -3,7 +3,7 @@
 import type { Doubt } from '../journal/sweep-events.js';
 import type { ScoresByRow } from '../stats/columns.js';
 import { countMissing, placesByKey } from '../stats/columns.js';
-import type { Difference, PairedRows, VerdictRange } from '../stats/comparison.js';
+import type { Adjusted, Difference, PairedRows, VerdictRange } from '../stats/comparison.js';
 import { adjustTogether, findVerdictRange } from '../stats/comparison.js';
 import type { Doubted, Side } from '../stats/readings.js';
 import { listDoubted } from '../stats/readings.js';
@@ -63,12 +63,14 @@ export function describePairDoubts(record: SweepPlace, pairing: Pairing): Doubts
   return { trials: doubted.length, missing: paired.missing, example: chooseExample(record, doubted) };
 }
 
-/** With Holm's correction, and with what doubts could make of each. */
-export function compareTogether(record: SweepPlace, pairings: Pairing[]): Comparison[] {
-  const adjusted = adjustTogether(pairings.map((each) => each.paired));
-  return pairings.map((pairing, at) => {
-    const { paired: _, ...names } = pairing;
-    return { ...names, ...adjusted[at], ...weighDoubts(record, pairing, pairings) } as Comparison;
+/** Each pairing with its figures, after Holm's correction, and with what doubts could make of them. */
+export function compareTogether<Own extends Pairing>(
+  record: SweepPlace,
+  pairings: Own[],
+): [Own, Difference & Adjusted & { doubts?: ComparisonDoubts }][] {
+  return adjustTogether(pairings.map(({ paired }) => paired)).map((figures, at) => {
+    const pairing = pairings[at] as Own;
+    return [pairing, { ...figures, ...weighDoubts(record, pairing, pairings) }];
   });
 }
 

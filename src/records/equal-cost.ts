@@ -7,7 +7,7 @@ import { isWhole } from '../stats/columns.js';
 import { PairedRows } from '../stats/comparison.js';
 import type { ScoreCurve } from './curves.js';
 import { compareTogether, type Pairing } from './doubts.js';
-import { averageCosts, COST_UNITS, chooseUnit, type EqualCost, type Pricing, toCost } from './pools.js';
+import { averageCosts, COST_UNITS, chooseUnit, type Pricing, toCost } from './pools.js';
 import type { VariantReport } from './report-types.js';
 import type { ScoreTable } from './score-table.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -22,28 +22,23 @@ export function addEqualCosts(
   curves: ScoreCurve[],
   variants: VariantReport[],
 ): void {
-  const compared: (Pairing & { pricing: Pricing; keep(found: EqualCost): void })[] = [];
-  for (const [place, variant] of variants.entries()) {
+  const compared: (Pairing & { pricing: Pricing; summary: VariantReport['scores'][string] })[] = [];
+  for (const [place, { name: variant, scores }] of variants.entries()) {
     for (const curve of findBaseline(curves, variants, place)) {
-      const pricing = price(record, table, curve, variants, place);
-      if (!pricing) continue;
+      const [pricing, summary] = [price(record, table, curve, variants, place), scores[curve.scorerName]];
+      if (!pricing || !summary) continue;
       const { k, baseline } = pricing;
-      const keep = (atEqualCost: EqualCost): void =>
-        void Object.assign(variant.scores[curve.scorerName] ?? {}, { atEqualCost });
       if (k > curve.pools.size) {
-        keep({ ...pricing, difference: null, interval: null, p: null, samplesNeeded: Math.ceil(k) });
+        summary.atEqualCost = { ...pricing, difference: null, interval: null, p: null, samplesNeeded: Math.ceil(k) };
         continue;
       }
       const paired = new PairedRows(curve.mixVotes(k), table.column(place, curve.scorer), curve.options);
-      compared.push({ scorer: curve.scorerName, baseline, variant: variant.name, paired, pricing, keep });
+      compared.push({ scorer: curve.scorerName, baseline, variant, paired, pricing, summary });
     }
   }
-  const pairings = compared.map(({ scorer, baseline, variant, paired }) => ({ scorer, baseline, variant, paired }));
-  for (const [at, comparison] of compareTogether(record, pairings).entries()) {
-    // A row's score is seldom just what was expected of the vote, so counts of wins and losses would mislead.
-    const { scorer: _, variant: __, wins: ___, losses: ____, ...figures } = comparison;
-    compared[at]?.keep({ ...compared[at].pricing, ...figures });
-  }
+  // A row's score is seldom just what was expected of the vote, so counts of wins and losses would mislead.
+  for (const [{ pricing, summary }, { wins: _, losses: __, ...figures }] of compareTogether(record, compared))
+    summary.atEqualCost = { ...pricing, ...figures };
 }
 
 /** The curves of the first variant that has some on the same models, or else of the first of all. None, if that is itself. */

@@ -3,12 +3,12 @@ import { hashJson, sha256 } from '../base/hash.js';
 import { asText } from '../base/json.js';
 import { isWhole } from '../stats/columns.js';
 import type { Difference } from '../stats/comparison.js';
-import { adjustTogether, PairedRows } from '../stats/comparison.js';
+import { PairedRows } from '../stats/comparison.js';
 import type { Interval } from '../stats/statistics.js';
 import { estimate } from '../stats/summary.js';
 import { findColumn } from './columns.js';
 import type { ComparisonDoubts } from './doubts.js';
-import { weighDoubts } from './doubts.js';
+import { compareTogether } from './doubts.js';
 import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { getDrawId, questionKey, scorerInputOf } from './row.js';
@@ -89,16 +89,12 @@ export function diffSweeps(first: string, second: string): SweepDiff {
       };
     }),
   );
-  const adjusted = adjustTogether(pairings.map(({ paired }) => paired));
   const names = [...left.start.variants, ...right.start.variants].map(({ name }) => name);
   return {
     sharedRows,
     changedRows: rows.filter(({ other }) => other).length - sharedRows,
     changedGolds: rows.filter(({ asks, gold, other }) => other?.asks === asks && other.gold !== gold).length,
-    comparisons: adjusted.map((figures, at) => {
-      const pairing = pairings[at] as (typeof pairings)[number];
-      return { ...pairing.described, ...figures, ...weighDoubts(left, pairing, pairings) };
-    }),
+    comparisons: compareTogether(left, pairings).map(([{ described }, figures]) => ({ ...described, ...figures })),
     unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
   };
 }

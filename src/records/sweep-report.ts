@@ -71,7 +71,10 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       paired: table.pair(baseline, variant, at),
     })),
   );
-  const comparisons = compareTogether(record, pairings);
+  const comparisons = compareTogether(record, pairings).map(([{ paired: _, ...names }, figures]) => ({
+    ...names,
+    ...figures,
+  }));
   addEqualCosts(record, table, curves, variants);
   const ofCurves = curves.flatMap((curve) => curve.listWarnings());
   const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};

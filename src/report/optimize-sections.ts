@@ -3,7 +3,7 @@ import type { OptimizeReport } from '../records/optimize-report.js';
 import { describeBadTasks, flawAlerts, problemText } from './alerts.js';
 import { describeP } from './comparison-text.js';
 import { listVerdictAlerts } from './doubt-text.js';
-import { describeSkipped, dollars, figure, range } from './figures.js';
+import { describeSkipped, dollars, figure, range, showSigned } from './figures.js';
 import { describePaid } from './paid-text.js';
 import type { Section } from './section.js';
 
@@ -80,7 +80,7 @@ export function verdictText({ verdict, test, winner, candidates, scorer, endedEa
       ? 'No gain shown: the search ended early, while the baseline was still the best.'
       : 'No gain shown: no candidate beat the baseline on the selection rows.';
   const { difference, interval, rows, p, detectable: least } = test;
-  const figures = `the winner's ${scorer} differs from the baseline's by ${(difference ?? 0) > 0 ? '+' : ''}${figure(difference)} (${range(interval)}) on ${plural(rows, 'test row')}; ${describeP(p)}.`;
+  const figures = `the winner's ${scorer} differs from the baseline's by ${showSigned(difference)} (${range(interval)}) on ${plural(rows, 'test row')}; ${describeP(p)}.`;
   if (verdict !== 'no_gain_shown') return `${verdict === 'improved' ? 'Improved' : 'Worse'}: ${figures}`;
   return `No gain shown: ${figures}${least === null ? '' : ` These rows would find a difference of ${figure(least)} four times in five.`}`;
 }

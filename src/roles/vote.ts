@@ -5,7 +5,6 @@ import { BALLOT_KINDS, BallotBox, type Count, countBallots, readBallotRules, spl
 import type { Definition } from '../kit/definition.js';
 import type { Behaviour, Move } from '../plan/plan.js';
 import type { Ballot } from '../replies/answers/ballots.js';
-import { type Form, keyword } from '../syntax/form.js';
 
 /** Who voted for each answer of the tally, and the winner's place in it. */
 export type VoteView = { voters: string[][]; abstainers: string[]; winner: number | null } & RecordedBallots;
@@ -63,8 +62,7 @@ export function vote(definition: Definition): Behaviour {
 function readSplit({ fields, routes }: Definition): number | undefined {
   const field = fields.get('on-split');
   if (!field) return undefined;
-  const isOption = ({ items: [head] }: Form): boolean => keyword(head?.text ?? '') === 'below';
-  const [targets, options] = field.split(isOption);
+  const [targets, options] = field.split('below');
   routes.set('on-split', targets.words());
   const below = options.get('below');
   if (!below) field.error('Say when the vote is split, like (on-split Expert (below 0.6)).');

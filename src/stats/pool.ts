@@ -8,8 +8,8 @@ import { chancesOfAll, mean } from './statistics.js';
 /** Samples with the same `ballot` count together, and one without abstains. `score` is that of a vote which it wins. */
 export type Sample = { ballot: string | null; score: number };
 
-/** The samples that give one answer. Each is as likely as the next to be the one that stands for it. */
-type Group = { size: number; score: number };
+/** The samples that give one answer, or none. Each is as likely as the next to be the one that stands for it. */
+type Group = { size: number; score: number; abstains: boolean };
 /** The coefficient at `k` counts the ways to take k samples. */
 type Ways = Float64Array;
 
@@ -20,24 +20,30 @@ const LEAST_ORDERS = 400;
 
 const binomials: Ways[] = [];
 
+export function groupSamples(samples: Sample[]): Group[] {
+  return [...placesByKey(samples.map(({ ballot }) => ballot ?? '')).values()].map((places) => ({
+    size: places.length,
+    score: mean(places.map((place) => samples[place]?.score ?? 0)),
+    abstains: samples[places[0] as number]?.ballot === null,
+  }));
+}
+
 /** For each k from 1, with ties shared equally. `random` is asked only where the exact figure would take too long. */
 export function computeVoteScores(samples: Sample[], random: () => Random): number[] {
-  const voters = samples.filter(({ ballot }) => ballot !== null);
-  const groups = [...placesByKey(voters.map(({ ballot }) => ballot ?? '')).values()].map((places) => ({
-    size: places.length,
-    score: mean(places.map((place) => voters[place]?.score ?? 0)),
-  }));
-  const abstainers = samples.filter(({ ballot }) => ballot === null).map(({ score }) => score);
+  const all = groupSamples(samples);
+  const groups = all.filter(({ abstains }) => !abstains);
+  const { size: abstainers = 0, score: ifNoneVotes = 0 } = all.find(({ abstains }) => abstains) ?? {};
   const scoring = new Set(groups.flatMap(({ size, score }) => (score === 0 ? [] : size)));
-  if (measureExactWork(groups, scoring, samples.length) > MOST_EXACT_WORK) return drawVoteScores(samples, random());
+  if (measureExactWork(groups, scoring, samples.length) > MOST_EXACT_WORK)
+    return drawVoteScores(all, samples.length, random());
 
   const sums = new Float64Array(samples.length + 1);
-  if (abstainers.length > 0) addScaled(sums, choose(abstainers.length), 0, mean(abstainers));
+  addScaled(sums, choose(abstainers), 0, ifNoneVotes);
   // Answers with as many samples win equally often.
   for (const size of scoring) {
     const sizes = groups.map((group) => group.size);
     const score = groups.reduce((sum, group) => sum + (group.size === size ? group.score : 0), 0);
-    addScaled(sums, countWins(size, sizes.toSpliced(sizes.indexOf(size), 1), abstainers.length), 0, score);
+    addScaled(sums, countWins(size, sizes.toSpliced(sizes.indexOf(size), 1), abstainers), 0, score);
   }
   const subsets = choose(samples.length);
   return samples.map((_, at) => (sums[at + 1] as number) / (subsets[at + 1] as number));
@@ -107,15 +113,8 @@ function measureExactWork(groups: Group[], scoring: Set<number>, samples: number
 }
 
 /** Each drawn order is begun at every sample in turn, so that a vote of one comes out exact. */
-function drawVoteScores(samples: Sample[], random: Random): number[] {
-  const count = samples.length;
-  const keys = [...placesByKey(samples.map(({ ballot }) => ballot ?? '')).values()];
-  const groups = keys.map((places) => ({
-    score: mean(places.map((place) => samples[place]?.score ?? 0)),
-    abstains: samples[places[0] as number]?.ballot === null,
-    size: places.length,
-    votes: 0,
-  }));
+function drawVoteScores(all: Group[], count: number, random: Random): number[] {
+  const groups = all.map((group) => ({ ...group, votes: 0 }));
   const ballots = groups.flatMap((group) => Array.from({ length: group.size }, () => group));
   const sums = new Float64Array(count);
   const shuffles = Math.ceil(LEAST_ORDERS / count);

@@ -19,8 +19,7 @@ export class ModelSwap {
   private readonly known = new Set<string>();
 
   constructor(private readonly field: Field) {
-    const isOption = ({ items: [head] }: Form): boolean => keyword(head?.text ?? '') === 'replace';
-    const [models, options] = field.split(isOption);
+    const [models, options] = field.split('replace');
     this.models = models.words();
     this.replace = options.get('replace');
     this.names = this.replace?.words() ?? [];

@@ -4,7 +4,7 @@ import { canonicalJson } from '../base/json.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { type Model, modelString } from '../models/model.js';
 import { splitOptions, withModulePath } from '../models/providers/providers.js';
-import { childOf, formsOf, headOf, replaced, rootOf, withField } from '../syntax/edit.js';
+import { childOf, formsOf, headOf, replaced, rootOf, withFieldAdded } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { printForm, quoted } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
@@ -75,7 +75,7 @@ function withModel(text: string, override: string, keepsHost: boolean): string {
   const isKept = (form: Form): boolean => keepsHost || !HOST_FIELDS.includes(headOf(form));
   const all = rootOf(text).items.filter((form) => headOf(form) === 'model');
   if (all.length === 0)
-    return withField(text, undefined, '', `(model default ${[quoted(name), ...added.map(printForm)].join(' ')})`);
+    return withFieldAdded(text, `(model default ${[quoted(name), ...added.map(printForm)].join(' ')})`);
   const declarations = all.filter(({ items }) => !named || items.slice(1, 3).some((form) => named.includes(form.text)));
   return declarations.reduceRight((edited, form) => {
     const parts = [form.items[1]?.text, quoted(name), overlaid(form.items.slice(3).filter(isKept), added)];

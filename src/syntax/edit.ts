@@ -38,20 +38,32 @@ export function findAgentForm(root: Form, name: string): Form | undefined {
   return root.items.find((form) => form.offset === offset);
 }
 
-/** Puts a field in the place of `(head …)`, or else at the end of its owner. That is the plan, unless `findOwner` finds another. */
-export function withField(
-  text: string,
-  findOwner: ((root: Form) => Form | undefined) | undefined,
-  head: string,
-  field: string,
-): string {
-  const root = rootOf(text);
-  const owner = findOwner?.(root) ?? root;
-  const old = head === '' ? undefined : childOf(owner, head);
-  if (old) return replaced(text, old, field);
-  const { offset, end } = owner.items.at(-1) as Form;
+/** A field of an agent, or without one of the plan. */
+export function findField(text: string, head: string, agent?: string): Form | undefined {
+  return childOf(findOwner(text, agent), head);
+}
+
+/** Puts a field after the last one, and lays it out like that. */
+export function withFieldAdded(text: string, field: string, agent?: string): string {
+  const { offset, end } = (findOwner(text, agent) as Form).items.at(-1) as Form;
   const before = /\n *$/.exec(text.slice(0, offset))?.[0] ?? ' ';
-  return field === '' ? text : text.slice(0, end) + before + field + text.slice(end);
+  return text.slice(0, end) + before + field + text.slice(end);
+}
+
+/** Puts a field in the place of the one of its name, or else adds it. */
+export function withField(text: string, field: string, agent?: string): string {
+  const old = findField(text, headOf(formsOf(field)[0] as Form), agent);
+  return old ? replaced(text, old, field) : withFieldAdded(text, field, agent);
+}
+
+export function withoutField(text: string, head: string, agent?: string): string {
+  const old = findField(text, head, agent);
+  return old ? replaced(text, old, '') : text;
+}
+
+function findOwner(text: string, agent: string | undefined): Form | undefined {
+  const root = rootOf(text);
+  return agent === undefined ? root : findAgentForm(root, agent);
 }
 
 /** A string of several lines is laid out as a person would, unless indentation would change it. */

@@ -28,8 +28,9 @@ export class Field {
     return new Fields(owner, this.form, this.values.slice(from), this.diagnostics);
   }
 
-  /** For a field that has options among its values: the values, and the options. */
-  split(isOption: (form: Form) => boolean): [Field, Fields] {
+  /** For a field that has `(option …)` among its values: the values, and that as fields. */
+  split(option: string): [Field, Fields] {
+    const isOption = ({ items: [head] }: Form): boolean => keyword(head?.text ?? '') === option;
     const values = this.values.filter((form) => !isOption(form));
     return [
       new Field(this.name, this.form, values, this.diagnostics),
