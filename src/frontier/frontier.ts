@@ -4,7 +4,7 @@ import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
 import { totalUsage } from '../journal/spending.js';
-import { averageCosts, COST_UNITS, type CostUnit, chooseUnit } from '../records/pools.js';
+import { averageCosts, COST_UNITS, type CostUnit, chooseUnit, identifyModel } from '../records/pools.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { Row } from '../records/row.js';
 import { ScoreTable } from '../records/score-table.js';
@@ -174,9 +174,7 @@ function nameFolder(record: SweepRecord, home: SweepRecord, scorer: number): str
 
 function listWarnings(home: SweepRecord, bases: BasePlan[], unit: CostUnit, leftOut: number): string[] {
   const { start } = home;
-  const models = new Set(
-    start.variants.flatMap((variant) => variant.models.map((model) => model.replace(/(\.\.?\/)+/g, ''))),
-  );
+  const models = new Set(start.variants.flatMap((variant) => variant.models.map(identifyModel)));
   const warnings = [
     leftOut > 0 &&
       `This leaves out ${plural(leftOut, 'row')}, where a trial is unfinished or has an overridden score, or one of a pool failed or hit a limit. The figures may not hold for such rows.`,

@@ -7,7 +7,7 @@ import { isWhole } from '../stats/columns.js';
 import { PairedRows } from '../stats/comparison.js';
 import type { ScoreCurve } from './curves.js';
 import { compareTogether, type Pairing } from './doubts.js';
-import { averageCosts, COST_UNITS, chooseUnit, type Pricing, toCost } from './pools.js';
+import { averageCosts, COST_UNITS, chooseUnit, identifyModel, type Pricing, toCost } from './pools.js';
 import type { VariantReport } from './report-types.js';
 import type { ScoreTable } from './score-table.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -43,7 +43,8 @@ export function addEqualCosts(
 
 /** The curves of the first variant that has some on the same models, or else of the first of all. None, if that is itself. */
 function findBaseline(curves: ScoreCurve[], variants: VariantReport[], place: number): ScoreCurve[] {
-  const nameModels = (at: number): string => variants[at]?.model ?? String(variants[at]?.models.toSorted());
+  const nameModels = (at: number): string =>
+    variants[at]?.model ?? String(variants[at]?.models.map(identifyModel).sort());
   const owners = curves.map(({ pools }) => pools.curve.variant);
   const baseline = owners.find((owner) => nameModels(owner) === nameModels(place)) ?? owners[0];
   return baseline === place ? [] : curves.filter((_, at) => owners[at] === baseline);

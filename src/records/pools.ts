@@ -103,3 +103,8 @@ export function listSizes(pool: number): number[] {
   const sizes = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128, 200, 256, 400, 512];
   return [...sizes.filter((size) => size < pool), pool];
 }
+
+/** The same for two paths by which plans in different folders name one file. */
+export function identifyModel(model: string): string {
+  return model.replace(/(?<=^|[:/])(\.\.?\/)+/g, '');
+}

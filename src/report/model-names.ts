@@ -1,3 +1,4 @@
+import { identifyModel } from '../records/pools.js';
 import type { VariantReport } from '../records/report-types.js';
 
 type Named = Pick<VariantReport, 'model' | 'models'>;
@@ -14,10 +15,8 @@ export class ModelNames {
     ];
     // A name that a study gave a model stands for one of these, and is no other model.
     const real = all.filter((model) => isPath(model) || variants.some(({ models }) => models.includes(model)));
-    // Plans in different folders name one file by different paths.
-    const identify = (model: string): string => model.replace(/(?<=^|[:/])(\.\.?\/)+/g, '');
     for (const model of all.filter(isPath)) {
-      const others = real.filter((other) => identify(other) !== identify(model)).map(splitPath);
+      const others = real.filter((other) => identifyModel(other) !== identifyModel(model)).map(splitPath);
       const parts = splitPath(model);
       const isShared = (count: number): boolean =>
         others.some((other) => String(other.slice(-count)) === String(parts.slice(-count)));

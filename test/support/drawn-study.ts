@@ -67,7 +67,9 @@ const outsideBlocks = (hasBudget, hasTests) => ({
       { 'on-ok': next, 'on-fail': a },
     ],
   }),
-  inner: (a, _, next) => ({ [a]: [`(role plan) (plan "inner.sexpr") (input "${SEEN}")`, { 'send-to': next }] }),
+  inner: (a, _, next) => ({
+    [a]: [`(role plan) (plan "inner.sexpr") (input "${SEEN}") (same-seeds ${hasTests})`, { 'send-to': next }],
+  }),
   hook: (a, _, next) => ({ [a]: ['(role worker) (compute-file "prefix.mjs")', { 'send-to': next }] }),
 });
 
@@ -187,7 +189,7 @@ export function drawStudy(random, outsideShare = 0.3, hasEnvironment = false) {
         .replace('(role chief) (prompt "', '$&{{ params.word }} ')
         .replaceAll('{{ input }}', hasImages ? '{{ input | question }}' : '$&'),
       'study.sexpr': `(experiment (dataset "${name}" (gold answer) (unreadable skip)) (model default ${model}) (repeats ${repeats})
-        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')} ${METRICS} ${hasEnvironment ? ENVIRONMENT.fields : ''})`,
+        ${(isReversed ? variants.toReversed() : variants).join(' ')} ${scorers.join(' ')} ${METRICS} ${repeats > 1 ? '(curve a)' : ''} ${hasEnvironment ? ENVIRONMENT.fields : ''})`,
     };
   };
 }

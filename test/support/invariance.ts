@@ -191,7 +191,7 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     expect(summariesOf(ended), note).toEqual(summariesOf(report));
     expect(ended.curves, note).toEqual(report.curves);
     // Of two designs that tie, the one that is declared first is chosen.
-    if (report.curves && !changes.isReversed)
+    if (report.curves?.e && !changes.isReversed)
       expect(await listDesigns(journal), note).toEqual(await listDesigns(report.journal));
     expect(ended.skippedRows, note).toBe(report.skippedRows);
     if (changes.cache === 'warm') expect(server.served, `${note}: nothing is paid twice`).toEqual([]);

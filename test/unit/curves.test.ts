@@ -270,6 +270,22 @@ describe('at equal cost', () => {
     expect((await against(615)).k).toBe(POOL);
   });
 
+  test('a plan in another folder is held against the curve of its own model', async () => {
+    const variant = (name, plan, model) => `(variant ${name} (plan "${plan}") (model "function:${model}.mjs"))`;
+    const user = experiment(
+      `(dataset "d.jsonl" (gold answer)) ${variant('small', 'vote.sexpr', 'small')} ${variant('large', 'vote.sexpr', 'large')}
+       ${variant('one', 'more/one.sexpr', 'large')} (curve small) (curve large) (scorer correct (match number))`,
+      {
+        'd.jsonl': doublingRows(4),
+        'vote.sexpr': votePlan(3),
+        'more/one.sexpr': SINGLE,
+        'small.mjs': solverModule(0.1),
+        'large.mjs': solverModule(0.5),
+      },
+    );
+    expect((await user.sweep(null)).variants[2].scores.correct.atEqualCost.baseline).toBe('large');
+  });
+
   test("each model's variants are held against its own curve, and shown by short names", async () => {
     const user = experiment(
       `(dataset "d.jsonl" (gold answer)) (models "function:models/a/small.mjs" "function:models/large.mjs")
