@@ -18,6 +18,7 @@ const LAYERS = [
   ['dataset'],
   ['scoring'],
   ['study'],
+  ['labelling'],
   ['sweep'],
   ['optimize'],
   ['queue', 'report'],

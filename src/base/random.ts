@@ -1,4 +1,5 @@
 import seedrandom from 'seedrandom';
+import { sha256 } from './hash.js';
 
 export type Random = () => number;
 
@@ -19,4 +20,9 @@ export function pick<Item>(items: readonly Item[], random: Random): Item {
 export function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
   const drawn = items.map((item) => ({ item, rank: random() }));
   return drawn.sort((left, right) => left.rank - right.rank).map(({ item }) => item);
+}
+
+/** A row's place in a seeded order. It depends on its id alone, so a larger sample holds a smaller one. */
+export function seededRank(seed: number, purpose: string, id: string | number): string {
+  return sha256(`${seed}/${purpose}/${id}`);
 }

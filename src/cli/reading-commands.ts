@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { anyNumber, type FLAGS } from './flags.js';
+import { anyNumber, type FLAGS, wholeNumber } from './flags.js';
 
 /** Takes the arguments and then the flags, and may give an exit code. */
 type Handler = (...values: never[]) => Promise<number | undefined> | number | undefined;
@@ -31,6 +31,16 @@ export function addReadingCommands(add: AddCommand): void {
     .option('--scorer <name>', 'the scorer to go by (default: the first)')
     .option('--out <dir>', "where to write the plans and their study (default: beside the sweep's folder)")
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'latex', 'json']));
+  add(
+    'label',
+    "label a random sample of a sweep's outputs, to correct a judge's scores",
+    ['journalDir', 'dev'],
+    () => import('./commands/label.js'),
+  )
+    .argument('<sweep>', RUN)
+    .option('--scorer <name>', 'the scorer that the labels check (default: the only one, or the only judge)')
+    .option('--count <rows>', 'how many rows to draw in all, with those that have labels', wholeNumber(1), 50)
+    .option('--out <file>', "the file of labels (default: the scorer's own, or else one beside the study)");
   add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
     .argument('<run>', RUN)
     .argument(
@@ -64,11 +74,11 @@ export function addReadingCommands(add: AddCommand): void {
     )
     .option(
       '--figure <name>',
-      'for svg: scores (the default), cost, curve or steps; for a later scorer, like cost:SCORER',
+      'for svg: scores (the default), cost, curve, steps or ranking; for a later scorer, like cost:SCORER',
     )
     .option(
       '--table <name>',
-      'for latex or markdown, one table alone: scores, equal-cost or curve; or like scores:SCORER',
+      'for latex or markdown, one table alone: scores, equal-cost, curve or ranking; or like scores:SCORER',
     )
     .option('--out <file>', 'write it there')
     .addOption(writing('--transcripts', "write the journal's agents/ folder"))

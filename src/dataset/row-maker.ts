@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
-import { randomStream } from '../base/random.js';
+import { randomStream, seededRank } from '../base/random.js';
 import { clip, suggest } from '../base/text.js';
 import { KINDS_IN_WORDS, MAX_FILE_MEGABYTES } from '../journal/files/file-content.js';
 import { listFiles } from '../journal/files/file-ref.js';
@@ -14,7 +14,6 @@ import { findClassNames, isWithheld, listAccepted, nameClasses } from './class-l
 import { type Dataset, hasWholeRows } from './dataset.js';
 import type { FileRow } from './files.js';
 import { isTable } from './files.js';
-import { seededRank } from './sample.js';
 import { NO_HEADER_CURE } from './table-header.js';
 
 /** Parts the rows of a dataset's files into input, gold and hidden columns. */

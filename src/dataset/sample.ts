@@ -1,10 +1,3 @@
-import { sha256 } from '../base/hash.js';
-
-/** A row's place in a seeded order. It depends on its id alone, so a larger sample holds a smaller one. */
-export function seededRank(seed: number, purpose: string, id: string | number): string {
-  return sha256(`${seed}/${purpose}/${id}`);
-}
-
 type Ranked<Item> = { item: Item; position: number; rank: string };
 
 /** Keeps the `count` items of the lowest rank. Little more than those is ever held. */

@@ -6,14 +6,13 @@ import { JournalError, SimAgentError } from '../base/errors.js';
 import { readText, writeText } from '../base/files.js';
 import { FileStore } from '../journal/files/file-store.js';
 import type { ViewFile } from '../journal/transcripts.js';
-import { Texts } from '../kit/texts.js';
 import { listRowFiles } from '../records/named-files.js';
 import type { Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { recordedPlan } from '../runs/plan-text.js';
 import { isSigned } from '../runs/signature.js';
-import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
-import { moveField, writeRecordedDataset } from '../study/written-study.js';
+import { parseExperiment, readRecordedScorers } from '../study/study.js';
+import { moveField, writeRecordedDataset, writeRecordedRows } from '../study/written-study.js';
 import { childOf, headOf, rootOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
 import { quoted } from '../syntax/print.js';
@@ -49,7 +48,7 @@ export function writeFrontierFiles(out: string, given: FrontierFiles): void {
   const files: ViewFile[] = [
     ...used.flatMap((base) => base.files),
     ...stages.map((design): ViewFile => [locateDesign(design, bases), writeDesign(design, bases)]),
-    [ROWS_FILE, rows.map((row) => `${JSON.stringify(row)}\n`).join('')],
+    [ROWS_FILE, writeRecordedRows(rows, given.record.start)],
     [STUDY_FILE, writeStudy(out, given)],
     [FIGURE_FILE, figure],
   ];
@@ -74,12 +73,11 @@ export function writeFrontierFiles(out: string, given: FrontierFiles): void {
 function writeStudy(out: string, { record, home, bases, designs }: FrontierFiles): string {
   const { start } = record;
   const text = recordedPlan(start);
-  const fields = parseExperiment(text);
   // This notes the folders that the scorers name.
-  readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
+  readRecordedScorers(start, text);
   // A pairwise judge's rival is not among the designs, and a derived plan has other drafts.
-  const kept = fields.form.items
-    .filter((form) => KEPT.includes(headOf(form)) && !childOf(form, 'pairwise'))
+  const kept = parseExperiment(text)
+    .form.items.filter((form) => KEPT.includes(headOf(form)) && !childOf(form, 'pairwise'))
     .map((form) => ({ ...form, items: form.items.filter((item) => headOf(item) !== 'each') }));
   const variants = designs.map((design) => {
     const { hasModel, written } = bases[design.variant] as BasePlan;

@@ -3,7 +3,9 @@ import { SimAgentError } from '../base/errors.js';
 import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
+import type { DescribedScorer } from '../journal/score-shapes.js';
 import { totalUsage } from '../journal/spending.js';
+import { hasOutputLabels } from '../records/labels/label-book.js';
 import { averageCosts, COST_UNITS, type CostUnit, chooseUnit, identifyModel } from '../records/pools.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { Row } from '../records/row.js';
@@ -93,7 +95,10 @@ export function findFrontier(folder: string, options: FrontierOptions = {}): Fro
     }),
     study: join(out, STUDY_FILE),
     figure: join(out, FIGURE_FILE),
-    warnings: listWarnings(home, bases, unit, leftOut),
+    warnings: [
+      ...listWarnings(home, bases, unit, leftOut),
+      ...(hasOutputLabels(start.scorers[scorer] as DescribedScorer) ? [UNCORRECTED] : []),
+    ],
   };
   writeFrontierFiles(out, {
     record,
@@ -105,6 +110,9 @@ export function findFrontier(folder: string, options: FrontierOptions = {}): Fro
   });
   return report;
 }
+
+const UNCORRECTED =
+  'These figures are by the scorer alone, since its labels are for other outputs than these designs give.';
 
 /** Each half keeps the order of the rows. */
 function splitScoredRows(

@@ -5,7 +5,7 @@ import { suggest } from '../base/text.js';
 import { listJournals } from '../journal/folders.js';
 import { locateTrial, trialNumber } from '../journal/grid.js';
 import { readSweepStart } from '../journal/reader.js';
-import { findScore } from '../journal/trial-scores.js';
+import { findScore, isPairwise } from '../journal/trial-scores.js';
 import { READS_RESULT } from '../records/curves.js';
 import {
   averageCosts,
@@ -43,7 +43,7 @@ export function requireScoredPools(record: SweepRecord, scorer: number): void {
 
 /** Its place. The default is the first that scores one output at a time. */
 export function findScorer({ folder, start }: SweepRecord, wanted: string | undefined): number {
-  const usable = start.scorers.flatMap(({ name, against }) => (against ? [] : name));
+  const usable = start.scorers.flatMap((scorer) => (isPairwise(scorer) ? [] : scorer.name));
   const name = wanted ?? usable[0];
   if (name === undefined) throw new SimAgentError(`${folder} has no scorer of single outputs. Add one, and fork it.`);
   if (!usable.includes(name))

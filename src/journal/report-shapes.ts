@@ -36,6 +36,8 @@ const difference = {
   losses: count,
   p: count,
   detectable: figure,
+  labels: count.optional(),
+  uncorrected: z.object({ difference: figure, interval, p: count }).optional(),
   doubts: doubts.extend({ verdictAgainst: verdict, verdictFor: verdict, changesVerdict: z.boolean() }).optional(),
 };
 
@@ -108,8 +110,13 @@ const summary = z.object({
   groups: z.record(text, z.record(text, z.object(estimate))).optional(),
   macro: z.record(text, figure).optional(),
   orderAgreement: figure.optional(),
+  corrected: z.object({ mean: z.number(), interval, labels: count, range: interval.optional() }).optional(),
+  labelled: count.optional(),
+  criteria: z.array(z.object({ text, weight: z.number(), mean: figure })).optional(),
   agreement: figure.optional(),
+  agreementInterval: interval.optional(),
   kappa: figure.optional(),
+  kappaInterval: interval.optional(),
   confusion: z.record(text, z.record(text, count)).optional(),
 });
 
@@ -143,6 +150,15 @@ const metric = z.object({
   ),
 });
 
+const standing = z.object({ variant: text, strength: z.number(), interval, rank: z.tuple([count, count]) });
+const games = z.object({
+  wins: z.record(text, z.record(text, count)),
+  played: count,
+  firstWon: figure,
+  longerWon: figure,
+  orderAgreement: figure,
+});
+
 const sweepReport = z.object({
   ...outcome,
   verdict: z.never().optional(),
@@ -172,6 +188,9 @@ const sweepReport = z.object({
   ),
   curves: z.record(text, z.record(text, z.array(curvePoint))).optional(),
   metrics: z.record(text, metric).optional(),
+  judges: z.array(text).optional(),
+  ranking: z.record(text, z.array(standing)).optional(),
+  games: z.record(text, games).optional(),
   scoring: usage,
   warnings: z.array(text).optional(),
   requirements: z

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, METRIC_KINDS, PRIORITIES } from './format.js';
-import { badTask, budget, doubt, usage } from './report-shapes.js';
+import { badTask, budget, usage } from './report-shapes.js';
+import { describedScorer, gap, score } from './score-shapes.js';
 
 /** Which variants a race dropped, by their places, and how many rows it has taken. */
 const raceState = z.object({
@@ -36,8 +37,6 @@ const sampling = z.object({ agent: text, vote: text, samples: z.int().min(1).max
 /** Without `sampling`, a whole trial is one sample. */
 const curve = z.object({ variant: z.int().nonnegative(), sampling: sampling.optional() });
 
-/** For each sample: those with the same ballot count together, and its score is that of a vote which it wins. */
-const scoredBallots = { ballots: z.array(text.nullable()), scores: z.array(z.number()) };
 const sampleCosts = z.object({ calls: z.array(count), costUsd: z.array(count), tokens: z.array(count) });
 
 const declaredMetric = z.object({
@@ -78,16 +77,7 @@ export const sweep = z
         budget: budget.optional(),
       }),
     ),
-    scorers: z.array(
-      z.object({
-        name: text,
-        each: text.nullable(),
-        labels: text.optional(),
-        /** For a pairwise judge: the place of each variant's rival. */
-        against: z.array(z.int()).optional(),
-        inEnvironment: z.literal(true).optional(),
-      }),
-    ),
+    scorers: z.array(describedScorer),
     metrics: z.array(declaredMetric).optional(),
     comparisons: z.array(z.tuple([z.int(), z.int()])),
     curves: z.array(curve).optional(),
@@ -116,35 +106,15 @@ export const sweep = z
     path: ['variants'],
   })
   .refine(
+    ({ scorers, rows, repeats }) =>
+      scorers.every(({ labelLines = [] }) => labelLines.every(({ row, repeat }) => row < rows && repeat < repeats)),
+    { path: ['scorers'] },
+  )
+  .refine(
     ({ curves = [], variants, repeats }) =>
       curves.every(({ variant }) => variant < variants.length && repeats <= MAX_POOL),
     { path: ['curves'] },
   );
-
-const score = z.object({
-  score: z.number(),
-  unextracted: z.boolean(),
-  steps: z.array(z.number()).optional(),
-  /** Only in a variant with a curve. `other` is how a vote of only the first samples reads them, for each of `sizes`. */
-  pool: z
-    .object({ ...scoredBallots, other: z.object({ sizes: z.array(z.int()), ...scoredBallots }).optional() })
-    .optional(),
-  /** The scorer looked at the run's result, which no smaller vote would share. */
-  readsResult: z.literal(true).optional(),
-  /** What was read from the output, by a scorer that reads an answer. */
-  answer: text.optional(),
-  counted: z.enum(['unparsed', 'inferred']).optional(),
-  doubt: doubt.optional(),
-  /** A second reader was asked, and gave nothing that could be used. */
-  isUnread: z.literal(true).optional(),
-  reason: text.optional(),
-  /** Whether a pairwise judge said the same in both orders. */
-  ordersAgree: z.boolean().optional(),
-  overridden: z.literal(true).optional(),
-});
-
-/** In place of a score that a scorer could not give. `missing` is the reason, like `refused`. */
-const gap = z.object({ missing: text, error: text });
 
 export const trial = z.object({
   type: z.literal('trial'),
@@ -252,6 +222,3 @@ export type RaceState = z.infer<typeof raceState>;
 export type QueueEvent = z.infer<typeof queue>;
 export type SweepEvent = z.infer<typeof sweep>;
 export type TrialEvent = z.infer<typeof trial>;
-export type Doubt = z.infer<typeof doubt>;
-export type Gap = z.infer<typeof gap>;
-export type Score = z.infer<typeof score>;

@@ -1,9 +1,10 @@
-import type { Doubt, Gap, Score, TrialEvent } from './sweep-events.js';
+import type { DescribedScorer, Doubt, Gap, Score } from './score-shapes.js';
+import type { TrialEvent } from './sweep-events.js';
 
 /** A reply that was paid for is never asked for again, so a resume would only meet these once more. */
 const LASTING_REASONS = ['invalid_reply', 'refused', 'context'];
 
-export function isGap(entry: Score | Gap): entry is Gap {
+export function isGap(entry: Pick<Score, 'score'> | Gap): entry is Gap {
   return 'missing' in entry;
 }
 
@@ -19,7 +20,22 @@ export function listEntries(trial: TrialEvent | undefined): (Score | Gap)[] | un
 /** `scorer` is its place. One scorer's score stands whatever became of the others. */
 export function findScore(trial: TrialEvent | undefined, scorer: number): Score | undefined {
   const entry = listEntries(trial)?.[scorer];
-  return entry && !isGap(entry) ? entry : undefined;
+  return entry && !isGap(entry) && !entry.isIdle ? entry : undefined;
+}
+
+/** Whether a ranking drew no game for it. */
+export function isIdle(trial: TrialEvent | undefined, scorer: number): boolean {
+  const entry = listEntries(trial)?.[scorer];
+  return entry !== undefined && !isGap(entry) && entry.isIdle === true;
+}
+
+/** What a resume can make good is named first. */
+export function chooseGap(gaps: Gap[]): Gap | undefined {
+  return gaps.find((each) => !isLasting(each)) ?? gaps[0];
+}
+
+export function isPairwise({ against, pairs }: Pick<DescribedScorer, 'against' | 'pairs'>): boolean {
+  return against !== undefined || pairs !== undefined;
 }
 
 /** Another fair reading, if it would change the score. */

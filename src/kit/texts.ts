@@ -17,6 +17,9 @@ export const BUILT_IN_TEXTS = {
     'Answer in JSON alone, with two fields. In "reason", explain your judgement briefly. In "score", give a number from <low> (worst) to <high> (best).',
   pairwiseWinner:
     'Answer in JSON alone, with two fields. In "reason", compare the two briefly. In "winner", give "first", "second" or "tie".',
+  rubricSubject: 'Someone was asked:\n{{ input | question }}\n\nThis is their reply:\n"""\n{{ output }}\n"""',
+  rubricVerdict:
+    'Is this true of the reply, whether it is good or bad?\n<criterion>\n\nAnswer in JSON alone, with two fields. In "reason", explain briefly. In "met", give "yes" or "no".',
   quoteAnswer:
     'Someone was asked this question:\n<question>\n\nThis is their reply:\n"""\n<reply>\n"""\n\nFind the final answer in their reply, which is usually near its end. Do not work it out yourself, even if theirs is wrong. Answer in JSON alone, with one field. In "final_answer", copy just that answer, exactly as the reply writes it. If the reply has no answer, write "none".',
   searchSteps: 'Answer in JSON alone: {"steps": ["one possible next step", "another"]}.',

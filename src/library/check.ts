@@ -2,7 +2,6 @@ import { SimAgentError } from '../base/errors.js';
 import type { Bound } from '../compiler/bound.js';
 import { grantHosts, listPlanReach, type Part, type Reach, reportRefusals, toPart } from '../compiler/reach.js';
 import { review } from '../compiler/warnings.js';
-import type { Scenario } from '../journal/events.js';
 import type { Model } from '../models/model.js';
 import { modelString, retriesOf } from '../models/model.js';
 import type { OptimizeBound } from '../optimize/schedule.js';
@@ -143,21 +142,24 @@ async function checkExperiment(options: StudyCheckOptions): Promise<CheckedFile<
   const isBeforeDownload = !(await tryDownloading(study, options));
   const isBeforeHook = study.dataset.map !== undefined && !options.runHooks && !isBeforeDownload;
   const readsRows = !isBeforeDownload && !isBeforeHook;
-  let rows = isBeforeHook ? await (await import('../dataset/unmapped-rows.js')).countUnmappedRows(study.dataset) : 0;
-  const scenarios: Scenario[] = [];
+  const unmapped = isBeforeHook
+    ? await (await import('../dataset/unmapped-rows.js')).countUnmappedRows(study.dataset)
+    : 0;
+  const tally = new (await import('../study/row-tally.js')).RowTally(study.scorers, unmapped);
   const kept: Row[] = [];
   let skippedRows = 0;
   const onSkipped = (count: number): void => {
     skippedRows = count;
   };
   for await (const row of readsRows ? checkedRows(study, { onSkipped }) : []) {
-    rows += 1;
-    if (row.scenario) scenarios.push(row.scenario);
+    tally.add(row);
     if (study.optimize) kept.push(row);
   }
   const optimize =
     study.optimize && readsRows && (await import('../optimize/optimization.js')).checkOptimization(study, kept);
-  const bound = await reviewStudy(study, rows, scenarios);
+  await (await import('../labelling/label-file.js')).checkLabelFiles(study.scorers);
+  const bound = await reviewStudy(study, tally);
+  const { rows } = tally;
   const { diagnostics, repeats, variants, maxCostUsd } = study;
   const retries = retriesFor([...listModels(study), ...study.scorers.models], true);
   const trials = rows * repeats * variants.length;

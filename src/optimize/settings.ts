@@ -5,6 +5,7 @@ import { boundOf } from '../compiler/bound.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { Graph } from '../compiler/graph.js';
 import type { Schedule } from '../journal/sweep-events.js';
+import { isPairwise } from '../journal/trial-scores.js';
 import { Template } from '../kit/template.js';
 import type { Model } from '../models/model.js';
 import type { Study } from '../study/study.js';
@@ -117,7 +118,7 @@ export function appliesTo(change: ChildChange, compiled: Compiled): boolean {
 function obstacleIn({ dataset, variants, scorers }: Study): string | undefined {
   if (dataset.isScenarios) return 'scenarios as its rows';
   if (variants.some(({ oracles }) => oracles.length > 0)) return 'an oracle, since a rewrite could then read the gold';
-  if (scorers.list.some(({ method }) => method.against))
+  if (scorers.list.some(({ method }) => isPairwise(method)))
     return 'a pairwise judge, since it needs scores that stand alone';
   return scorers.list.some(({ each, method }) => each && method.calls > 0)
     ? 'a judge with (each …), whose calls a rewrite could multiply'

@@ -9,7 +9,7 @@ import { standalone } from '../study/standalone.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { WrittenPlan } from '../study/written-plan.js';
-import { moveField, pointBack, writeRecordedDataset } from '../study/written-study.js';
+import { moveField, pointBack, writeRecordedDataset, writeRecordedRows } from '../study/written-study.js';
 import type { ExtraFiles } from '../sweep/sweep-kind.js';
 import { headOf, rootOf } from '../syntax/edit.js';
 import { quoted } from '../syntax/print.js';
@@ -44,7 +44,7 @@ export function makeWinnerFiles(study: Study, record: SweepRecord, best: number,
       ...old.files,
       ...now.files,
       ['best.diff', diffOf(old.files, now.files)],
-      [TEST_ROWS, testRows.map((row) => `${JSON.stringify(row)}\n`).join('')],
+      [TEST_ROWS, writeRecordedRows(testRows, record.start)],
       [
         'test.sexpr',
         testExperiment(study, record, [`(variant baseline ${old.fields})`, `(variant winner ${now.fields})`], testRows),

@@ -1,9 +1,9 @@
 // What a report says of the scores that another fair reading would change.
 
-import type { Doubt } from '../journal/sweep-events.js';
+import type { Doubt } from '../journal/score-shapes.js';
 import type { ScoresByRow } from '../stats/columns.js';
 import { countMissing, placesByKey } from '../stats/columns.js';
-import type { Adjusted, Difference, PairedRows, VerdictRange } from '../stats/comparison.js';
+import type { Adjusted, Difference, Paired, VerdictRange } from '../stats/comparison.js';
 import { adjustTogether, findVerdictRange } from '../stats/comparison.js';
 import type { Doubted, Side } from '../stats/readings.js';
 import { listDoubted } from '../stats/readings.js';
@@ -41,7 +41,7 @@ export type Comparison = { scorer: string; baseline: string; variant: string } &
   };
 
 /** Two variants' scores from one scorer, with their names. */
-export type Pairing = Record<Side, string> & { scorer: string; paired: PairedRows };
+export type Pairing = Record<Side, string> & { scorer: string; paired: Paired };
 
 export type NamedDoubt = Doubted & Pick<DoubtExample, 'scorer' | 'variant'>;
 

@@ -17,7 +17,7 @@ export type AnyReport = SweepReport | OptimizeReport;
 
 /** What depends on a release's statistics or on its words, and not on the scores alone. */
 const FROM_RULES = new Set(
-  'interval intervalAdjusted p pAdjusted detectable verdict verdictAgainst verdictFor changesVerdict passed passedAsRead agreement kappa confusion endedEarly error problems flaws warnings'.split(
+  'interval intervalAdjusted p pAdjusted detectable verdict verdictAgainst verdictFor changesVerdict passed passedAsRead agreement agreementInterval kappa kappaInterval confusion endedEarly error problems flaws warnings'.split(
     ' ',
   ),
 );

@@ -4,9 +4,11 @@ import type { Interval } from '../stats/statistics.js';
 import type { ScoreSummary } from '../stats/summary.js';
 import type { CurvePoint, PoolReport } from './curves.js';
 import type { Comparison, Doubts } from './doubts.js';
+import type { LabelSummary } from './labels/labelled-scores.js';
 import type { MetricReport } from './metric-report.js';
 import type { EqualCost } from './pools.js';
 import type { RaceReport } from './race-report.js';
+import type { GamesReport, RankedVariant } from './ranking.js';
 import type { Flaw, Problem } from './report-problems.js';
 
 /** What the report of any kind of sweep has. */
@@ -44,7 +46,7 @@ export type VariantReport = {
   budget?: { calls?: number; tokens?: number };
   /** Only if it has a curve. */
   pool?: PoolReport;
-  scores: Record<string, ScoreSummary & { atEqualCost?: EqualCost }>;
+  scores: Record<string, ScoreSummary & LabelSummary & { atEqualCost?: EqualCost }>;
 };
 
 /** What a sweep came to. It is also the sweep's `report.json`. */
@@ -76,6 +78,11 @@ export type SweepReport = {
   /** Each of these is there only if the experiment asks for it. */
   curves?: Record<string, Record<string, CurvePoint[]>>;
   metrics?: Record<string, MetricReport>;
+  /** The scorers whose scores a model gives. */
+  judges?: string[];
+  /** By the scorer, with the strongest variant first. */
+  ranking?: Record<string, RankedVariant[]>;
+  games?: Record<string, GamesReport>;
   requirements?: RequirementResult[];
   race?: RaceReport;
   cluster?: string;

@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { listMeans } from '../stats/columns.js';
-import type { PairedRows } from '../stats/comparison.js';
+import type { Paired } from '../stats/comparison.js';
 import { isOpen } from '../stats/comparison.js';
 import type { Side } from '../stats/readings.js';
 import type { Interval } from '../stats/statistics.js';
@@ -62,7 +62,12 @@ function checkFloor(
   { name, scores }: VariantReport,
   { scorer, variant, atLeast = 0 }: Requirement,
 ): Finding {
-  const { mean: found = null, range = null } = scores[scorer] ?? {};
+  const { mean: found = null, range = null, corrected } = scores[scorer] ?? {};
+  if (corrected) {
+    const allowed = corrected.range ?? [corrected.mean, corrected.mean];
+    const passed = allowed[0] >= atLeast;
+    return { passed, passedAsRead: passed, found: corrected.mean, range: allowed, doubts: undefined };
+  }
   const scorerPlace = record.start.scorers.findIndex((each) => each.name === scorer);
   const column = table.column(variant, scorerPlace);
   return {
@@ -82,7 +87,7 @@ function checkNoLoss(record: SweepPlace, own: Pairing, side: Side, others: Pairi
   let doubts = describePairDoubts(record, own);
   if (!given) return { passed: false, passedAsRead: false, found, range: null, doubts };
 
-  const showsNoLoss = (rows: PairedRows, otherPValues: number[]): boolean => {
+  const showsNoLoss = (rows: Paired, otherPValues: number[]): boolean => {
     const { difference: worst, p, detectable } = rows.assumeLoser(side).figures;
     const [pAdjusted = 1] = holm([p, ...otherPValues]);
     // A test that could find no loss at all must not excuse one.

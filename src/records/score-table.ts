@@ -1,29 +1,27 @@
 import { roundFloatNoise } from '../base/json.js';
 import { plural } from '../base/text.js';
 import { listRepeats } from '../journal/grid.js';
-import type { Score, SweepEvent } from '../journal/sweep-events.js';
-import { findScore } from '../journal/trial-scores.js';
-import type { Agreement } from '../stats/agreement.js';
-import { computeAgreement } from '../stats/agreement.js';
+import type { Score } from '../journal/score-shapes.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { findScore, isIdle } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
-import { isShare, isWhole, placesByKey, TIE } from '../stats/columns.js';
+import { isShare, placesByKey, TIE } from '../stats/columns.js';
 import { PairedRows } from '../stats/comparison.js';
 import { LEAST_UNITS, mean } from '../stats/statistics.js';
 import type { Estimate, EstimateOptions, ScoreSummary } from '../stats/summary.js';
 import { estimate, summarise } from '../stats/summary.js';
 import { groupingColumns } from './grouping.js';
-import { rowLabel } from './labels.js';
 import { makeRowTest } from './race-report.js';
 import { groupOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRows } from './sweep-rows.js';
 
-/** A sweep's scores by variant, scorer and row, with what its rows say of groups and labels. */
+/** A sweep's scores by variant, scorer and row, with what its rows say of groups. */
 export class ScoreTable {
   /** What makes its figures mislead. */
   readonly warnings = new Set<string>();
-  private readonly groups = new Map<string, string[]>();
-  private readonly labels = new Map<string, (number | undefined)[]>();
+  /** Each row's value, by the column. */
+  readonly groups = new Map<string, string[]>();
   private readonly hasPart: (row: number, variant: number) => boolean;
   private readonly hasAnyScale: boolean[];
 
@@ -32,12 +30,9 @@ export class ScoreTable {
     this.hasPart = makeRowTest(record);
     this.hasAnyScale = start.scorers.map((_, at) => trials.some((trial) => !holdsOnlyShares(findScore(trial, at))));
     for (const column of groupingColumns(start)) this.groups.set(column, []);
-    for (const { labels } of start.scorers) if (labels !== undefined) this.labels.set(labels, []);
-    if (this.groups.size + this.labels.size === 0) return;
-    for (const row of readRows(record)) {
+    if (this.groups.size === 0) return;
+    for (const row of readRows(record))
       for (const [column, values] of this.groups) values.push(groupOf(row, column, start.goldColumns));
-      for (const [column, values] of this.labels) values.push(rowLabel(row, column, start.goldColumns));
-    }
     const clusters = new Set(this.groups.get(start.cluster ?? '')).size;
     if (clusters > 0 && clusters < LEAST_UNITS)
       this.warnings.add(
@@ -47,11 +42,11 @@ export class ScoreTable {
 
   column(variant: number, scorer: number): ScoresByRow {
     const { start, trials } = this.record;
-    return Array.from({ length: start.rows }, (_, row) =>
-      this.hasPart(row, variant)
-        ? listRepeats(start, row, variant).map((trial) => findScore(trials[trial], scorer))
-        : undefined,
-    );
+    return Array.from({ length: start.rows }, (_, row) => {
+      const own = listRepeats(start, row, variant).map((trial) => trials[trial]);
+      const hasPart = this.hasPart(row, variant) && !own.some((trial) => isIdle(trial, scorer));
+      return hasPart ? own.map((trial) => findScore(trial, scorer)) : undefined;
+    });
   }
 
   inferenceOptions(scorer: number): InferenceOptions {
@@ -61,14 +56,19 @@ export class ScoreTable {
   }
 
   summary(variant: number, scorer: number): ScoreSummary {
-    const { labels, against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
+    const { against, criteria = [] } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
     const column = this.column(variant, scorer);
     const pairwise = against && (against[variant] === variant ? 'reference' : 'rival');
     const options: EstimateOptions = { ...this.inferenceOptions(scorer), pairwise };
     return {
       ...summarise(column, options),
       ...this.byGroup(column, options),
-      ...(pairwise !== 'reference' && labels !== undefined && this.agreement(column, labels)),
+      ...(criteria.length > 0 && {
+        criteria: criteria.map((criterion, at) => {
+          const { mean: share, interval } = estimate(listVerdicts(column, at), options);
+          return { ...criterion, mean: share, interval };
+        }),
+      }),
     };
   }
 
@@ -103,25 +103,19 @@ export class ScoreTable {
     });
     return { groups: Object.fromEntries(groups), macro: Object.fromEntries(macro) };
   }
-
-  /** A score that a person overrode says nothing of the scorer. */
-  private agreement(column: ScoresByRow, name: string): Agreement | undefined {
-    const pairs = column.flatMap((repeats, row) => {
-      const label = this.labels.get(name)?.[row];
-      return label === undefined || !isWhole(repeats)
-        ? []
-        : repeats.filter(({ overridden }) => !overridden).map(({ score }) => ({ score, label }));
-    });
-    if (pairs.some(({ score }) => score < 0 || score > 1)) {
-      this.warnings.add(
-        `Some scores are not from 0 to 1, so they cannot be held against the labels in ${name}. Put them on that scale.`,
-      );
-      return undefined;
-    }
-    return pairs.length > 0 ? computeAgreement(pairs) : undefined;
-  }
 }
 
 function holdsOnlyShares(score: Score | undefined): boolean {
   return isShare(score) && (score?.pool?.scores ?? []).every((each) => each >= 0 && each <= 1);
+}
+
+/** One criterion's yes and no, as scores. An output that no judge saw, like a blank one, meets none. */
+function listVerdicts(column: ScoresByRow, criterion: number): ScoresByRow {
+  return column.map((repeats) =>
+    repeats?.map((own) =>
+      own && !own.overridden
+        ? { score: Number(own.criteria?.[criterion]?.met === true), unextracted: false }
+        : undefined,
+    ),
+  );
 }

@@ -1,14 +1,17 @@
 import { SimAgentError } from '../base/errors.js';
 import { hashJson, sha256 } from '../base/hash.js';
-import { asText } from '../base/json.js';
-import { isWhole } from '../stats/columns.js';
+import { asText, roundFloatNoise } from '../base/json.js';
+import { isWhole, type ScoresByRow } from '../stats/columns.js';
 import type { Difference } from '../stats/comparison.js';
 import { PairedRows } from '../stats/comparison.js';
+import { correctPair, type JudgedColumn } from '../stats/corrected-pair.js';
+import { correctMean } from '../stats/correction.js';
 import type { Interval } from '../stats/statistics.js';
 import { estimate } from '../stats/summary.js';
 import { findColumn } from './columns.js';
 import type { ComparisonDoubts } from './doubts.js';
 import { compareTogether } from './doubts.js';
+import { LabelledScores } from './labels/labelled-scores.js';
 import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { getDrawId, questionKey, scorerInputOf } from './row.js';
@@ -23,7 +26,7 @@ export type SweepDiff = {
   changedRows: number;
   /** Shared rows whose gold differs, so that a score can change with no change of the output. */
   changedGolds: number;
-  /** `before` and `after` are the means on the rows that both sweeps have finished. */
+  /** `before` and `after` are the means on the rows that both sweeps have finished. Labels correct them if both have enough. */
   comparisons: ({
     variant: string;
     scorer: string;
@@ -50,6 +53,7 @@ export function diffSweeps(first: string, second: string): SweepDiff {
   const [byId, byDrawId] = [pairRows(left, right, ({ id }) => id), pairRows(left, right, getDrawId)];
   const { rows, places, sharedRows } = byDrawId.sharedRows > byId.sharedRows ? byDrawId : byId;
   const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
+  const [leftLabels, rightLabels] = [new LabelledScores(left, leftTable), new LabelledScores(right, rightTable)];
   const variants = matching(left.start.variants, right.start.variants);
   const scorers = matching(left.start.scorers, right.start.scorers);
   const lacking =
@@ -74,12 +78,20 @@ export function diffSweeps(first: string, second: string): SweepDiff {
         leftTable.inferenceOptions(scorer.left),
         rightTable.inferenceOptions(scorer.right),
       ];
-      const paired = new PairedRows(own, after, {
+      const judged = new PairedRows(own, after, {
         clusters: leftOptions.clusters ?? inOrder(rightOptions.clusters, places),
         hasAnyScale: leftOptions.hasAnyScale || rightOptions.hasAnyScale,
       });
       const isShared = (_: unknown, row: number): boolean => isWhole(own[row]) && isWhole(after[row]);
-      const means = { before: estimate(own.filter(isShared)).mean, after: estimate(after.filter(isShared)).mean };
+      const ofLeft = leftLabels.findColumn(variant.left, scorer.left);
+      const ofRight = rightLabels.findColumn(variant.right, scorer.right);
+      const labelledAfter = ofRight && places.map((place) => ofRight[place ?? -1]);
+      const paired = correctPair(judged, ofLeft, labelledAfter);
+      const findMean = (scores: ScoresByRow, labelled: JudgedColumn = []): number | null => {
+        const corrected = paired !== judged && correctMean(labelled.filter(isShared).flatMap((row) => row ?? []));
+        return corrected ? roundFloatNoise(corrected.centre) : estimate(scores.filter(isShared)).mean;
+      };
+      const means = { before: findMean(own, ofLeft), after: findMean(after, labelledAfter) };
       const sides = { baseline: `${variant.name} before`, variant: `${variant.name} after` };
       return {
         paired,

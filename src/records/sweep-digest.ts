@@ -18,13 +18,15 @@ export function findBest({ choices }: SweepRecord): number {
 }
 
 export function scoresText(trial: TrialEvent): string {
-  const scores = listEntries(trial)?.map((entry) =>
-    isGap(entry) ? null : [entry.score, ...(entry.steps ?? []), ...(entry.pool ? [canonicalJson(entry.pool)] : [])],
-  );
+  const scores = listEntries(trial)?.map((entry) => {
+    const games = entry.games ? [canonicalJson(entry.games)] : [];
+    if (isGap(entry)) return games[0] ?? null;
+    return [entry.score, ...(entry.steps ?? []), ...(entry.pool ? [canonicalJson(entry.pool)] : []), ...games];
+  });
   return JSON.stringify(scores ?? null);
 }
 
-/** Covers the rows with their gold, the variants, and each trial's digest and scores, in the trials' own order. */
+/** Covers the rows with their gold, the variants, any labels, and each trial's digest and scores, in the trials' own order. */
 function digestGrid({ start, trials }: SweepRecord): string {
   const { rowsHash, repeats, variants, scorers } = start;
   const hash = createHash('sha256').update(
@@ -32,7 +34,7 @@ function digestGrid({ start, trials }: SweepRecord): string {
       rowsHash,
       repeats,
       variants.map(({ name, oracles }) => [name, oracles]),
-      scorers.map(({ name }) => name),
+      scorers.map(({ name, labelLines }) => (labelLines?.length ? [name, canonicalJson(labelLines)] : name)),
     ]),
   );
   for (let number = 0; number < trialCount(start); number++) {

@@ -10,8 +10,10 @@ import { mean } from '../stats/statistics.js';
 import { makeCurves, type ScoreCurve } from './curves.js';
 import { compareTogether } from './doubts.js';
 import { addEqualCosts } from './equal-cost.js';
+import { LabelledScores } from './labels/labelled-scores.js';
 import { computeMetrics } from './metric-report.js';
 import { describeRace, findRaceState, makeRowTest } from './race-report.js';
+import { computeRankings } from './ranking.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { SweepReport, VariantReport } from './report-types.js';
 import { checkRequirements } from './requirements.js';
@@ -28,6 +30,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const { trials } = record;
   const race = findRaceState(record);
   const table = new ScoreTable(record);
+  const labelled = new LabelledScores(record, table);
   const hasPart = makeRowTest(record);
   const curves = makeCurves(record, table);
 
@@ -60,7 +63,9 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       ...(started > finished.length && { finishedUsage: totalUsage(finished.map((trial) => trial?.usage)) }),
       ...(budget && { budget }),
       ...(curve && { pool: curve.describePool() }),
-      scores: Object.fromEntries(scorers.map((scorer, at) => [scorer.name, table.summary(place, at)])),
+      scores: Object.fromEntries(
+        scorers.map((scorer, at) => [scorer.name, { ...table.summary(place, at), ...labelled.summarise(place, at) }]),
+      ),
     };
   });
   const pairings = scorers.flatMap(({ name: scorer }, at) =>
@@ -68,7 +73,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       scorer,
       baseline: variants[baseline]?.name ?? '',
       variant: variants[variant]?.name ?? '',
-      paired: table.pair(baseline, variant, at),
+      paired: labelled.pair(baseline, variant, at),
     })),
   );
   const comparisons = compareTogether(record, pairings).map(([{ paired: _, ...names }, figures]) => ({
@@ -78,7 +83,16 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   addEqualCosts(record, table, curves, variants);
   const ofCurves = curves.flatMap((curve) => curve.listWarnings());
   const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};
-  const warnings = [...collectWarnings(record), ...table.warnings, ...ofCurves, ...ofMetrics];
+  const { warnings: ofRankings = [], ...rankings } = computeRankings(record, table) ?? {};
+  const judges = scorers.flatMap(({ name, isJudge }) => (isJudge ? name : []));
+  const warnings = [
+    ...collectWarnings(record),
+    ...table.warnings,
+    ...labelled.warnings,
+    ...ofRankings,
+    ...ofCurves,
+    ...ofMetrics,
+  ];
   const scoring = record.spending.toSweepUsage();
   const paid = record.sumPaid();
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
@@ -98,6 +112,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     comparisons,
     ...(start.curves && { curves: listCurvePoints(curves, variants) }),
     ...(metrics && { metrics }),
+    ...(judges.length > 0 && { judges }),
+    ...rankings,
     scoring,
     ...(paid && { paid }),
     problems: findProblems(record),

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import { stringify } from 'csv-stringify/sync';
-import { asText, type Json, type JsonObject, prettyJson } from '../base/json.js';
+import { type Json, type JsonObject, prettyJson } from '../base/json.js';
 import { WholeFile, writeWhole } from '../base/whole-file.js';
 import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
+import type { DescribedScorer, Score } from '../journal/score-shapes.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { findDoubt, findScore, isGap, listEntries } from '../journal/trial-scores.js';
-import { numberIn } from '../syntax/form.js';
+import { renderCsv } from './csv.js';
 import { groupingColumns } from './grouping.js';
+import { hasOutputLabels, LabelBook } from './labels/label-book.js';
 import { wantedTrials } from './race-report.js';
 import { readTrial } from './read-sweep.js';
 import { foldResult } from './result.js';
@@ -29,6 +30,9 @@ export function* foldTable(
   const { start, trials } = record;
   const params = [...new Set(start.variants.flatMap((variant) => Object.keys(variant.params)))];
   const doubted = start.scorers.flatMap((_, at) => (trials.some((trial) => findDoubt(findScore(trial, at))) ? at : []));
+  const books = start.scorers.flatMap((scorer, at) =>
+    hasOutputLabels(scorer) ? { ...scorer, book: new LabelBook(record, at) } : [],
+  );
   const isListed = start.optimize ? (trial: number): boolean => trials[trial] !== undefined : wantedTrials(record);
   for (const group of readGroups(record)) {
     for (const trial of group.filter(({ number }) => isListed(number))) {
@@ -40,6 +44,8 @@ export function* foldTable(
       yield Object.assign(
         cellsOf(record, trial, params, isShown ? output : null),
         ...doubted.map((at) => makeDoubtCells(record, trial, at)),
+        ...books.map(({ name, book }) => ({ [`label.${name}`]: book.findLabel(trial.number) ?? null })),
+        ...start.scorers.map((scorer, at) => makeCriterionCells(scorer, findScore(event, at))),
       );
     }
   }
@@ -120,21 +126,18 @@ function makeDoubtCells({ start, trials }: SweepRecord, trial: Trial, scorer: nu
   return { [`doubt.${name}`]: cause, [`otherAnswer.${name}`]: answer, [`otherScore.${name}`]: score };
 }
 
+/** A rubric has its verdicts as one list, and a column for each criterion that every row has. */
+function makeCriterionCells({ name, criteria }: DescribedScorer, score: Score | undefined): JsonObject | undefined {
+  const verdicts = score?.criteria;
+  const columns = criteria?.map((_, at) => [
+    `criterion.${name}.${at + 1}`,
+    verdicts ? Number(verdicts[at]?.met) : null,
+  ]);
+  return columns && { ...Object.fromEntries(columns), [`criteria.${name}`]: verdicts ?? null };
+}
+
 /** The scorer's reason for its score, or why there is none. */
 function findReason(trial: TrialEvent | undefined, scorer: number): string | null {
   const entry = listEntries(trial)?.[scorer];
   return (entry && (isGap(entry) ? entry.error : entry.reason)) ?? null;
-}
-
-function renderCsv(rows: Json[][]): string {
-  return stringify(
-    rows.map((cells) => cells.map(csvCell)),
-    { quoted_match: /[;\t\r]/ },
-  );
-}
-
-function csvCell(value: Json): string {
-  const text = asText(value);
-  // A spreadsheet would run a cell that starts like a formula. The library's own guard would also mark numbers like -5.
-  return /^\s*[=+@-]|^[\t\r]/.test(text) && numberIn(text) === undefined ? `'${text}` : text;
 }

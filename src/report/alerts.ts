@@ -49,7 +49,7 @@ export function alertsOf(report: SweepReport): Notice[] {
       .map((each) => alert(`A requirement failed. ${requirementText(each)}`)),
     ...problems.map((problem) => alert(problemText(problem), `reason:${problem.reason}`)),
     ...listBudgetAlerts(variants),
-    ...orderAlerts(variants).map((text) => alert(text, 'judge:swayed by the order')),
+    ...orderAlerts(report).map((text) => alert(text, 'judge:swayed by the order')),
     ...(overridden
       ? [
           alert(
@@ -75,9 +75,9 @@ export function requirementText({ name, passed, found, range, doubts }: Requirem
 }
 
 /** A judge that tosses a coin agrees with itself half of the time. */
-function orderAlerts(variants: VariantReport[]): string[] {
+function orderAlerts({ variants, games }: SweepReport): string[] {
   const swayed = variants.flatMap(({ scores }) =>
-    Object.keys(scores).filter((name) => (scores[name]?.orderAgreement ?? 1) <= 0.5),
+    Object.keys(scores).filter((name) => ((games?.[name] ?? scores[name])?.orderAgreement ?? 1) <= 0.5),
   );
   return [...new Set(swayed)].map(
     (name) =>

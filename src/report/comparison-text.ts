@@ -4,19 +4,26 @@ import { findVerdict, isOpen } from '../stats/comparison.js';
 import { describeRange, figure, pValue, range, showSigned } from './figures.js';
 
 type Counts = 'wins' | 'losses';
+type Stated = Omit<Comparison, Counts> & Partial<Pick<Comparison, Counts>>;
 
 /** A comparison's verdict, with the interval and the p value that go with it. */
-export function inWords(
-  comparison: Omit<Comparison, Counts> & Partial<Pick<Comparison, Counts>>,
-  report: { comparisons: unknown[] },
-): string {
+export function inWords(comparison: Stated, report: { comparisons: unknown[] }): string {
+  const { uncorrected } = comparison;
+  const byScorer =
+    uncorrected && ` The scorer alone gives ${showSigned(uncorrected.difference)} (${range(uncorrected.interval)}).`;
+  return stateVerdict(comparison, report) + (byScorer ?? '');
+}
+
+function stateVerdict(comparison: Stated, report: { comparisons: unknown[] }): string {
   const { baseline, variant, rows, difference, interval, wins, losses, p, pAdjusted, detectable } = comparison;
   if (difference === null) return `${variant} and ${baseline} have no finished row in common.`;
   const standing = findVerdict(difference, pAdjusted);
   const isClear = standing !== 'unclear';
   const finding = isClear ? `scores ${standing} than` : 'does not differ clearly from';
-  const counted =
-    wins === undefined
+  const { labels, uncorrected } = comparison;
+  const counted = uncorrected
+    ? `corrected by the labels of ${labels} of ${plural(rows, 'row')}`
+    : wins === undefined
       ? `on ${plural(rows, 'row')}`
       : `better on ${wins} of ${plural(rows, 'row')} and worse on ${losses}`;
   const state = (shown: Comparison['interval'], test: string): string =>
@@ -37,7 +44,7 @@ export function inWords(
       ? ` That is with Holm's correction for ${family} comparisons. Alone, it has ${range(interval)} and ${describeP(p)}.`
       : '';
   const { doubts } = comparison;
-  const allowed = ` Over all the rows, ${describeRange(comparison.range, doubts)}`;
+  const allowed = ` Over all the rows, ${uncorrected ? `the lacking labels and scores allow ${range(comparison.range)}` : describeRange(comparison.range, doubts)}`;
   if (!doubts)
     return (
       verdict + alone + (isOpen(comparison.range) ? `${allowed}, and the interval and the test allow for that.` : power)

@@ -5,14 +5,17 @@ import { suggest } from '../base/text.js';
 import type { SweepReport } from '../records/report-types.js';
 import { listCurves, listEqualCosts, makeCurveTable, showCost } from './cost-sections.js';
 import { computePerTrial, dollars, figure, pValue, range, showAmount, showSigned } from './figures.js';
+import { findHeadline, isCorrected, showHeadline } from './label-sections.js';
 import { ModelNames } from './model-names.js';
 import { lacksTokens } from './paid-text.js';
+import { makeRankingTable } from './ranking-sections.js';
 import { labelOf, mapTexts, type Section, type Table } from './section.js';
 
 const TABLES: Record<string, (report: SweepReport, scorer: string) => Table> = {
   scores: makeScoreTable,
   curve: (report, scorer) => makeCurveTable(listCurves(report, scorer)),
   'equal-cost': makeEqualCostTable,
+  ranking: makeRankingTable,
 };
 
 /** Those of the first scorer go by their bare names, and another's like `scores:SCORER`. A scorer's name stands for its scores. */
@@ -32,7 +35,9 @@ export function findPaperTable(report: SweepReport, wanted: string): Section {
   return mapTexts(found.table, (text) => names.shortenWithin(text));
 }
 
-function makeScoreTable({ variants, rows }: SweepReport, scorer: string): Table {
+function makeScoreTable(report: SweepReport, scorer: string): Table {
+  const { variants, rows } = report;
+  const hasLabels = isCorrected(report, scorer);
   const names = new ModelNames(variants);
   const hasModels = variants.some(({ model }) => model !== undefined);
   const isPriced = variants.some(({ usage }) => usage.costUsd > 0);
@@ -43,8 +48,9 @@ function makeScoreTable({ variants, rows }: SweepReport, scorer: string): Table 
       'variant',
       ...(hasModels ? ['model'] : []),
       ...(lacksRows ? ['rows'] : []),
-      scorer,
+      hasLabels ? `${scorer}, corrected` : scorer,
       '95% interval',
+      ...(hasLabels ? ['labels', 'uncorrected'] : []),
       'calls/trial',
       'tokens/trial',
       ...(isPriced ? ['cost/trial'] : []),
@@ -56,14 +62,16 @@ function makeScoreTable({ variants, rows }: SweepReport, scorer: string): Table 
         computePerTrial(variant, (used) => used.inputTokens + used.outputTokens),
         computePerTrial(variant, (used) => used.costUsd),
       ];
+      const headline = findHeadline(report, variant, scorer);
       const show = (amount: number | null, format: (value: number) => number | string): number | string =>
         lacksTokens(usage) ? 'unknown' : amount === null ? 'none' : format(amount);
       return [
         labelOf({ name: base, oracle }),
         ...(hasModels ? [names.shorten(model)] : []),
         ...(lacksRows ? [scores[scorer]?.rows ?? 0] : []),
-        figure(scores[scorer]?.mean),
-        range(scores[scorer]?.interval ?? null),
+        showHeadline(headline),
+        range(headline.interval),
+        ...(hasLabels ? [scores[scorer]?.corrected?.labels ?? 0, figure(scores[scorer]?.mean)] : []),
         calls === null ? 'none' : showAmount(calls),
         show(tokens, showAmount),
         ...(isPriced ? [show(costUsd, dollars)] : []),
@@ -73,10 +81,10 @@ function makeScoreTable({ variants, rows }: SweepReport, scorer: string): Table 
 }
 
 function makeEqualCostTable(report: SweepReport, scorer: string): Table {
-  const isCorrected = listEqualCosts(report).filter(({ p }) => p !== null).length > 1;
+  const isAdjusted = listEqualCosts(report).filter(({ p }) => p !== null).length > 1;
   const all = listEqualCosts(report, scorer);
   const hasSeveral = new Set(all.map(({ baseline }) => baseline)).size > 1;
-  const holm = isCorrected ? ' (Holm)' : '';
+  const holm = isAdjusted ? ' (Holm)' : '';
   return {
     kind: 'table',
     head: [

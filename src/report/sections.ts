@@ -1,4 +1,5 @@
 import { plural } from '../base/text.js';
+import type { Comparison } from '../records/doubts.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import type { SweepReport, VariantReport } from '../records/report-types.js';
 import { isOpen } from '../stats/comparison.js';
@@ -6,19 +7,23 @@ import { alertsOf } from './alerts.js';
 import { inWords } from './comparison-text.js';
 import { curveSections, equalCostSections } from './cost-sections.js';
 import { computePerTrial, figure, nameOpenScores, range, showAmount } from './figures.js';
+import { findHeadline, isCorrected, judgeTables, labelNotes, showHeadline } from './label-sections.js';
 import { metricSections } from './metric-sections.js';
 import { ModelNames } from './model-names.js';
 import { optimizeSections } from './optimize-sections.js';
 import { lacksTokens } from './paid-text.js';
+import { rankingSections } from './ranking-sections.js';
 import type { Section } from './section.js';
 import { labelOf, mapTexts } from './section.js';
-import { closingSections, groupTables, judgeTables, modelTables } from './study-tables.js';
+import { closingSections, criterionTables, groupTables, modelTables } from './study-tables.js';
 
 const COST = 'cost ($)';
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
 const DOUBTFUL = 'A trial is doubtful if another fair reading would change its score. trials.csv shows both readings.';
 const EVERY_K = 'For every k, with intervals and a vote, add (curve VARIANT) and rescore. That runs no plan again.';
+const CORRECTED_RANGE =
+  'A range is the least and the greatest mean that open scores allow, and the labels that are lacking on rows that were drawn.';
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
@@ -42,16 +47,19 @@ export function sectionsOf(
       { kind: 'heading', text: scorer, scorer },
       ...(layout === 'document' ? modelTables(report, scorer) : []),
       scoreTable(report, scorer),
-      ...(hasOpenRange(variants, scorer) ? [{ kind: 'text' as const, text: explainRange(variants, scorer) }] : []),
+      ...(hasOpenRange(report, scorer) ? [{ kind: 'text' as const, text: explainRange(report, scorer) }] : []),
+      ...labelNotes(report, scorer),
       ...notesOn(report, scorer),
+      ...rankingSections(report, scorer),
       ...equalCostSections(report, scorer),
       ...comparisons
         .filter((comparison) => comparison.scorer === scorer)
-        .map((comparison): Section => ({ kind: 'text', text: inWords(comparison, report), comparison })),
+        .map((comparison): Section => ({ kind: 'text', text: describeComparison(comparison, report), comparison })),
       ...curveSections(report, scorer),
       ...passTable(report, scorer),
       ...stepTable(report, scorer),
       ...groupTables(report, scorer, layout),
+      ...criterionTables(report, scorer),
       ...judgeTables(report, scorer),
     ]),
     ...metricSections(report),
@@ -60,11 +68,20 @@ export function sectionsOf(
   return sections.map((section) => mapTexts(section, (text) => names.shortenWithin(text)));
 }
 
-function hasOpenRange(variants: VariantReport[], scorer: string): boolean {
-  return variants.some(({ scores }) => scores[scorer] && isOpen(scores[scorer].range));
+function describeComparison(comparison: Comparison, report: SweepReport): string {
+  const isApart = !comparison.uncorrected && isCorrected(report, comparison.scorer);
+  return `${isApart ? 'By the scorer alone, with its errors, ' : ''}${inWords(comparison, report)}`;
 }
 
-function explainRange(variants: VariantReport[], scorer: string): string {
+function hasOpenRange(report: SweepReport, scorer: string): boolean {
+  return report.variants.some(
+    (variant) => variant.scores[scorer] && isOpen(findHeadline(report, variant, scorer).range),
+  );
+}
+
+function explainRange(report: SweepReport, scorer: string): string {
+  const { variants } = report;
+  if (isCorrected(report, scorer)) return CORRECTED_RANGE;
   const sum = (count: 'missing' | 'doubtful'): number =>
     variants.reduce((total, { scores }) => total + (scores[scorer]?.[count] ?? 0), 0);
   const [trials, missing] = [sum('doubtful'), sum('missing')];
@@ -83,7 +100,9 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
   );
 }
 
-function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined): Section {
+function scoreTable(report: SweepReport, scorer: string | undefined): Section {
+  const { variants, rows } = report;
+  const hasLabels = isCorrected(report, scorer ?? '');
   const show = (amount: number | null): number | string => (amount === null ? 'none' : showAmount(amount));
   const counts: [string, (variant: VariantReport) => number][] = [
     ['doubtful', ({ scores }) => scores[scorer ?? '']?.doubtful ?? 0],
@@ -98,13 +117,14 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
     [COST, ({ usage }) => Number(usage.costUsd.toPrecision(3))],
   ];
   const shown = counts.filter(([, count]) => variants.some(count));
-  const showsRange = hasOpenRange(variants, scorer ?? '');
+  const showsRange = hasOpenRange(report, scorer ?? '');
   return {
     kind: 'table',
     head: [
       'variant',
-      ...(scorer ? ['mean', '95% interval'] : []),
+      ...(scorer ? [hasLabels ? 'corrected' : 'mean', '95% interval'] : []),
       ...(showsRange ? ['range'] : []),
+      ...(hasLabels ? ['labels', "scorer's mean"] : []),
       'calls/trial',
       'tokens/trial',
       ...shown.map(([name]) => name),
@@ -112,11 +132,13 @@ function scoreTable({ variants, rows }: SweepReport, scorer: string | undefined)
     rows: variants.map((variant) => {
       const score = variant.scores[scorer ?? ''];
       const partial = score && score.rows < rows ? ` (${plural(score.rows, 'row')})` : '';
-      const figures = score ? [figure(score.mean) + partial, range(score.interval)] : [];
+      const headline = findHeadline(report, variant, scorer ?? '');
+      const figures = score ? [showHeadline(headline) + partial, range(headline.interval)] : [];
       return [
         labelOf(variant),
         ...figures,
-        ...(showsRange ? [score?.range ? range(score.range) : 'any'] : []),
+        ...(showsRange ? [headline.range ? range(headline.range) : 'any'] : []),
+        ...(hasLabels ? [score?.corrected?.labels ?? score?.labelled ?? 0, figure(score?.mean)] : []),
         show(computePerTrial(variant, ({ calls }) => calls)),
         lacksTokens(variant.usage)
           ? 'unknown'

@@ -1,10 +1,11 @@
 // The tables that only some studies have.
 
-import { plural } from '../base/text.js';
+import { oneLine, plural } from '../base/text.js';
 import type { SweepUsage } from '../journal/spending.js';
 import type { RaceReport } from '../records/race-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import { describeRange, dollars, figure } from './figures.js';
+import { findHeadline, showHeadline } from './label-sections.js';
 import { ModelNames } from './model-names.js';
 import { describePaid, describeTokens, lacksTokens, sumReportUsage } from './paid-text.js';
 import type { Section } from './section.js';
@@ -13,7 +14,8 @@ import { labelOf } from './section.js';
 /** More columns than this would not fit on a page, so they go into further tables. */
 const MOST_ACROSS = 6;
 
-export function modelTables({ variants }: SweepReport, scorer: string): Section[] {
+export function modelTables(report: SweepReport, scorer: string): Section[] {
+  const { variants } = report;
   const models = [...new Set(variants.flatMap(({ model }) => model ?? []))];
   const bases = [...new Set(variants.flatMap(({ base }) => base ?? []))];
   const names = new ModelNames(variants);
@@ -22,7 +24,7 @@ export function modelTables({ variants }: SweepReport, scorer: string): Section[
     bases.map((base) => {
       const own = variants.filter((variant) => variant.base === base);
       const label = labelOf({ name: base, oracle: own.some(({ oracle }) => oracle) });
-      return [label, ...own.map(({ scores }) => figure(scores[scorer]?.mean))];
+      return [label, ...own.map((variant) => showHeadline(findHeadline(report, variant, scorer)))];
     }),
   );
 }
@@ -51,7 +53,7 @@ export function groupTables({ variants }: SweepReport, scorer: string, layout: '
   });
 }
 
-function across(names: string[], lines: string[][]): Section[] {
+export function across(names: string[], lines: string[][]): Section[] {
   return Array.from({ length: Math.ceil(names.length / MOST_ACROSS) }, (_, table) => {
     const part = (cells: string[]): string[] => cells.slice(table * MOST_ACROSS, (table + 1) * MOST_ACROSS);
     return {
@@ -62,38 +64,16 @@ function across(names: string[], lines: string[][]): Section[] {
   });
 }
 
-/** How far a judge can be trusted: whether the order sways it, and whether it agrees with labels. */
-export function judgeTables({ variants }: SweepReport, scorer: string): Section[] {
-  return variants.flatMap(({ name, scores }): Section[] => {
-    const { orderAgreement, agreement, kappa, confusion } = scores[scorer] ?? {};
-    const order: Section[] =
-      orderAgreement === undefined
-        ? []
-        : [
-            {
-              kind: 'text',
-              text: `For ${name}, the judge's two orders agree in ${figure(orderAgreement)} of the trials.`,
-            },
-          ];
-    if (!confusion) return order;
-    const sorted = (keys: string[]): string[] => [...new Set(keys)].sort((left, right) => Number(left) - Number(right));
-    const given = sorted(Object.values(confusion).flatMap(Object.keys));
-    return [
-      ...order,
-      {
-        kind: 'text',
-        text: `For ${name}, the agreement with the labels is ${figure(agreement)}, and kappa is ${figure(kappa)}.`,
-      },
-      {
-        kind: 'table',
-        head: ['label', ...given.map((score) => `scored ${score}`)],
-        rows: sorted(Object.keys(confusion)).map((label) => [
-          label,
-          ...given.map((score) => confusion[label]?.[score] ?? 0),
-        ]),
-      },
-    ];
-  });
+/** How often each criterion of a rubric was met. */
+export function criterionTables({ variants }: SweepReport, scorer: string): Section[] {
+  const rows = (variants[0]?.scores[scorer]?.criteria ?? []).map(({ text, weight }, at) => [
+    oneLine(text, 60),
+    weight,
+    ...variants.map(({ scores }) => figure(scores[scorer]?.criteria?.[at]?.mean)),
+  ]);
+  return rows.length > 0
+    ? [{ kind: 'table', head: ['how often it was met', 'weight', ...variants.map(labelOf)], rows }]
+    : [];
 }
 
 export function closingSections(report: SweepReport): Section[] {

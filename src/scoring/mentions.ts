@@ -1,5 +1,5 @@
 import { clip } from '../base/text.js';
-import type { Doubt } from '../journal/sweep-events.js';
+import type { Doubt } from '../journal/score-shapes.js';
 import { findQuestion } from '../kit/question.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import { Passage, splitAtAnswer } from '../replies/answers/mentions.js';

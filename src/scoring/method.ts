@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
-import type { Score } from '../journal/sweep-events.js';
+import type { Criterion, Game, Score } from '../journal/score-shapes.js';
 import type { RunResult } from '../records/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
@@ -15,8 +15,8 @@ export type Setting = { goldColumns: string[]; variants: VariantName[] };
 
 export type Marks = Pick<
   Score,
-  'score' | 'answer' | 'counted' | 'doubt' | 'isUnread' | 'reason' | 'ordersAgree' | 'readsResult'
->;
+  'score' | 'answer' | 'counted' | 'doubt' | 'isUnread' | 'reason' | 'ordersAgree' | 'readsResult' | 'criteria'
+> & { sway?: Pick<Game, 'firstWon' | 'longerWon'> };
 
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;
@@ -28,8 +28,17 @@ export interface Method {
   place?: Form;
   /** Otherwise a blank output scores 0 unseen. */
   seesBlank?: boolean;
-  /** For a pairwise judge: the place of each variant's rival. */
+  /** A model gives its scores. */
+  isJudge?: boolean;
+  /** A judge's own, which its scores from 0 to 1 stand for. */
+  scale?: [low: number, high: number];
+  /** For a pairwise judge: the place of each variant's rival, or else how many pairs meet on each row. */
   against?: number[];
+  pairs?: number;
+  /** For a rubric: those that every row has. */
+  criteria?: Criterion[];
+  /** Only if it reads a column that no plan may see. `calls` is then the most for any row. */
+  rowNeeds?: { column: string; findProblem(input: Json): string | undefined; countCalls(input: Json): number };
   /** Otherwise its scores are from 0 to 1. */
   hasAnyScale?: boolean;
   /** A row with whose gold it has a problem is left out. Otherwise the study is refused. */

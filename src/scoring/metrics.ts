@@ -3,6 +3,7 @@ import type { Json } from '../base/json.js';
 import type { Hook, ReturnShape } from '../effects/kinds/hook.js';
 import { METRIC_KINDS } from '../journal/format.js';
 import type { Metric } from '../journal/sweep-events.js';
+import { isPairwise } from '../journal/trial-scores.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Limits } from '../plan/limits.js';
 import { type Field, Fields } from '../syntax/fields.js';
@@ -79,7 +80,7 @@ function readMetric(field: Field, setting: Setting): DeclaredMetric {
   const names = setting.scorers.map((each) => each.name);
   const scorer = words[isHook ? 0 : 1]?.choice(names, true);
   const method = setting.scorers.find((each) => each.name === scorer)?.method;
-  if (method?.against && !isHook)
+  if (method && isPairwise(method) && !isHook)
     field.error(`${scorer} is a pairwise judge, whose scores say nothing of one output. Name another scorer.`);
   if (kind === 'macro-f1' && setting.goldColumns.length !== 1)
     field.error("macro-f1 takes each row's class from its gold. Give the dataset one gold column.");

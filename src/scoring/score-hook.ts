@@ -35,6 +35,7 @@ export function hookMethod(field: Field, definition: Definition): Method {
     seen.has('result') ? { ...(typeof value === 'object' ? value : { score: value }), readsResult: true } : value;
   return {
     calls: hook.calls,
+    isJudge: hook.calls > 0,
     seesBlank: true,
     hasAnyScale: true,
     readClass: asText,

@@ -7,14 +7,16 @@ import { refusalBy } from '../effects/kinds/model.js';
 import type { Observers, RunServices } from '../effects/services.js';
 import type { RunSettings } from '../effects/settings.js';
 import { Key } from '../journal/key.js';
+import type { Gap, Score } from '../journal/score-shapes.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { Spending } from '../journal/spending.js';
-import type { Gap, Score } from '../journal/sweep-events.js';
 import { isGap } from '../journal/trial-scores.js';
 import type { Model } from '../models/model.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { explainCut, type Reply } from '../replies/reply.js';
+import { toGap } from './games.js';
+import { hashLabelled } from './label-source.js';
 import type { Scored } from './method.js';
 import type { DeclaredMetric } from './metrics.js';
 import { addOwnBallot } from './score-ballots.js';
@@ -43,7 +45,12 @@ export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'tr
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
 
 export function listLabelColumns({ list }: Scorers): string[] {
-  return [...new Set(list.flatMap(({ labels }) => labels ?? []))];
+  return [...new Set(list.flatMap(({ labels }) => labels?.column ?? []))];
+}
+
+/** Those that are kept from the plans for the scorers' sake. */
+export function listHiddenColumns(scorers: Scorers): string[] {
+  return [...listLabelColumns(scorers), ...scorers.list.flatMap(({ method }) => method.rowNeeds?.column ?? [])];
 }
 
 /** Why a scorer could not use this gold. */
@@ -80,25 +87,28 @@ export async function scoreTrial(
   const apply = async (scorer: Scorer): Promise<Score | Gap> => {
     let effects: Effects | undefined;
     unanswered = undefined;
-    const score = await scorer
-      .score(scored, seen, () => (effects ??= effectsFor(scorer)))
-      .catch((error: unknown) => {
-        if (error instanceof Stop) return error;
-        throw error;
-      });
-    const found = unanswered ?? score;
-    return found instanceof Stop ? { error: found.message, missing: found.reason } : found;
+    const score = await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer))).catch(toGap);
+    return unanswered ? toGap(unanswered) : score;
   };
   try {
     const entries: Scoring['entries'] = [];
     for (const scorer of list) {
       const entry = overrides?.get(scorer.name) ?? (await apply(scorer));
-      entries.push(seen.pool === 'whole' && !isGap(entry) ? addOwnBallot(entry, scorer.method, scored.output) : entry);
+      entries.push(isGap(entry) ? entry : identifyOutput(entry, scorer, scored.output, seen));
     }
     return { entries, scoring: (gateway?.spending ?? recorded?.spending ?? new Spending()).toSweepUsage() };
   } finally {
     await gateway?.close();
   }
+}
+
+/** Adds what a label and a vote over repeats know its output by. */
+function identifyOutput(score: Score, { name, labels, method }: Scorer, output: Json, seen: Seen): Score {
+  const rival = seen.rivals?.get(name);
+  const own = labels
+    ? { ...score, outputHash: hashLabelled(seen.input, rival === undefined ? [output] : [output, rival]) }
+    : score;
+  return seen.pool === 'whole' ? addOwnBallot(own, method, output) : own;
 }
 
 function findNoAnswer(scorer: string, reply: Reply): Stop | undefined {

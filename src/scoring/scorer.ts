@@ -3,7 +3,7 @@ import type { Pattern } from '../base/pattern.js';
 import { Stop } from '../base/stop.js';
 import { readLimits } from '../compiler/read-limits.js';
 import type { Effects } from '../effects/effects.js';
-import type { Score } from '../journal/sweep-events.js';
+import type { Gap, Score } from '../journal/score-shapes.js';
 import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Template } from '../kit/template.js';
@@ -16,9 +16,13 @@ import type { ReplyEndings } from '../replies/endings.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { Field } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
-import { judgeMethod, pairwiseMethod } from './judges.js';
+import { type Fixture, playGames } from './games.js';
+import { judgeMethod } from './judges.js';
+import { type LabelSource, readLabelSource } from './label-source.js';
 import { matchMethod } from './match.js';
 import type { Method, Scored, Setting } from './method.js';
+import { pairwiseMethod } from './pairwise.js';
+import { rubricMethod } from './rubric.js';
 import { scoreBallots } from './score-ballots.js';
 import { hookMethod } from './score-hook.js';
 
@@ -33,6 +37,8 @@ export interface Seen {
   input: Json;
   /** For each pairwise judge, the output to compare with. The rival itself has none. */
   rivals?: Map<string, Json>;
+  /** For each ranking, the trial's games. */
+  fixtures?: Map<string, Fixture[]>;
   /** Only in a variant with a curve: its samples' ballots, or `whole` if the trial is one sample. */
   pool?: CastBallots | 'whole';
 }
@@ -42,6 +48,7 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
   'score-file': hookMethod,
   judge: judgeMethod,
   pairwise: pairwiseMethod,
+  rubric: rubricMethod,
   command(field, definition) {
     const check = commandCheck(field, definition);
     return {
@@ -69,7 +76,7 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
 };
 
 export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
-  labels?: string;
+  labels?: LabelSource;
   /** Its tests have been seen to pass a solution. */
   isChecked?: boolean;
   templates?: Template[];
@@ -91,8 +98,7 @@ export class DeclaredScorer {
   /** The agent whose every output is scored too. */
   readonly each: Form | undefined;
   readonly method: Method;
-  /** The column of labels that it is held against. */
-  readonly labels: string | undefined;
+  readonly labels: LabelSource | undefined;
   readonly templates: Template[];
   readonly models: Model[];
   private readonly pattern: Pattern | undefined;
@@ -125,11 +131,14 @@ export class DeclaredScorer {
     this.each = fields.get('each')?.word();
     if (this.each && this.method.inEnvironment)
       fields.error('An environment has only its last state, so (each …) cannot go with (in environment). Remove one.');
-    this.labels = fields.get('labels')?.word()?.text;
+    const labels = fields.get('labels');
+    this.labels = labels && readLabelSource(labels, this.method, setting.variants);
     fields.finish();
   }
 
-  async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
+  async score(scored: Scored, seen: Seen, effects: () => Effects): Promise<Score | Gap> {
+    const fixtures = seen.fixtures?.get(this.name);
+    if (fixtures) return playGames(fixtures, effects, (rival, own) => this.scoreOne(scored, seen, false, own, rival));
     const isCutOff = seen.endings.isCutOff(findEnd(scored.output), scored.result.taints, findEnd(scored.reply));
     const last = await this.scoreOne(scored, seen, isCutOff, effects);
     if (typeof seen.pool === 'object' && !this.method.against)
@@ -191,6 +200,7 @@ export class DeclaredScorer {
     { input, rivals }: Seen,
     isCutOff: boolean,
     effects: () => Effects,
+    whole = rivals?.get(this.name),
   ): Promise<Score> {
     const { output } = scored;
     const extracted = this.extracted(output);
@@ -198,7 +208,6 @@ export class DeclaredScorer {
     const seesBlank = this.method.seesBlank || this.method.inEnvironment;
     if (!seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
     const source = { output, input, extracted, isCutOff };
-    const whole = rivals?.get(this.name);
     const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
     const score = await this.method.score(withExtracted(scored, extracted), effects, source, rival);
     return Object.assign(score, { unextracted });

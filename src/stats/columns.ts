@@ -1,5 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { Score } from '../journal/sweep-events.js';
+import type { Score } from '../journal/score-shapes.js';
 import type { Interval } from './statistics.js';
 import { clusterValues, mean } from './statistics.js';
 

@@ -21,7 +21,26 @@ export type Difference = {
   p: number;
   /** The least difference that these rows would find four times in five. It is null if they are too few, or all alike. */
   detectable: number | null;
+  /** Only if labels correct it: on how many rows, and what the scorer alone makes of it. `wins` and `losses` stay the scorer's. */
+  labels?: number;
+  uncorrected?: { difference: number | null; interval: Interval | null; p: number };
 };
+
+/** Two variants' scores, with all that a report asks of their difference. */
+export interface Paired {
+  readonly figures: Difference;
+  /** The doubtful scores that can move the difference. */
+  readonly doubted: (Doubted & { side: Side })[];
+  /** How many scores the two lack. */
+  readonly missing: number;
+  findInterval(level?: number): Interval | null;
+  /** As it would be if every missing score went against one side. */
+  assumeLoser(side: Side): Paired;
+  /** As it would be if every doubt went against one side. */
+  readAgainst(side: Side): Paired;
+  /** As read, or with every doubt going one way. */
+  findLeastP(): number;
+}
 
 /** After Holm's correction. */
 export type Adjusted = { pAdjusted: number; intervalAdjusted: Interval | null };
@@ -46,11 +65,9 @@ const LEAST_DIFFERING = 10;
 const UNKNOWN: Inference = { p: 1, findInterval: () => null };
 
 /** Two variants, row by row. */
-export class PairedRows {
+export class PairedRows implements Paired {
   readonly figures: Difference;
-  /** The doubtful scores that can move the difference. */
-  readonly doubted: (Doubted & { side: Side })[];
-  /** How many scores the two lack. */
+  readonly doubted: Paired['doubted'];
   readonly missing: number;
   private readonly readings: Partial<Record<Side, PairedRows>> = {};
   private readonly baseline: ScoresByRow;
@@ -106,7 +123,6 @@ export class PairedRows {
     return roundInterval(interval && [interval[0] / this.scale, interval[1] / this.scale]);
   }
 
-  /** As it would be if every missing score went against one side. */
   assumeLoser(side: Side): PairedRows {
     const fill = (column: ScoresByRow, score: number): ScoresByRow =>
       column.map((repeats) => repeats?.map((each) => each ?? { score, unextracted: false }));
@@ -114,7 +130,6 @@ export class PairedRows {
     return new PairedRows(fill(this.baseline, before), fill(this.variant, after), this.options);
   }
 
-  /** As it would be if every doubt went against one side. */
   readAgainst(side: Side): PairedRows {
     if (this.doubted.length === 0) return this;
     if (!this.readings[side]) {
@@ -124,7 +139,6 @@ export class PairedRows {
     return this.readings[side];
   }
 
-  /** As read, or with every doubt going one way. */
   findLeastP(): number {
     return Math.min(this.figures.p, this.readAgainst('variant').figures.p, this.readAgainst('baseline').figures.p);
   }
@@ -165,7 +179,7 @@ export function compare(baseline: ScoresByRow, variant: ScoresByRow, options?: C
 }
 
 /** The figures of some comparisons that are made together. */
-export function adjustTogether(family: PairedRows[]): (Difference & Adjusted)[] {
+export function adjustTogether(family: Paired[]): (Difference & Adjusted)[] {
   const pValues = family.map(({ figures }) => figures.p);
   const [adjusted, levels] = [holm(pValues), findHolmLevels(pValues)];
   return family.map((pair, at) => ({
@@ -176,8 +190,8 @@ export function adjustTogether(family: PairedRows[]): (Difference & Adjusted)[] 
 }
 
 /** `otherPValues` are those of the comparisons that it is corrected with. */
-export function findVerdictRange(pair: PairedRows, otherPValues: number[]): VerdictRange {
-  const judge = ({ figures: { p, difference } }: PairedRows): ComparisonVerdict =>
+export function findVerdictRange(pair: Paired, otherPValues: number[]): VerdictRange {
+  const judge = ({ figures: { p, difference } }: Paired): ComparisonVerdict =>
     findVerdict(difference, holm([p, ...otherPValues])[0] as number);
   const [verdictAgainst, verdictFor] = [judge(pair.readAgainst('variant')), judge(pair.readAgainst('baseline'))];
   const asRead = judge(pair);

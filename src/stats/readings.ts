@@ -1,6 +1,6 @@
 // A doubtful score has two readings. These choose between them.
 
-import type { Score } from '../journal/sweep-events.js';
+import type { Score } from '../journal/score-shapes.js';
 import { findDoubt } from '../journal/trial-scores.js';
 import type { ScoresByRow } from './columns.js';
 

@@ -29,7 +29,12 @@ export function student(values: readonly number[]): Interval | null {
 export function detectable(values: readonly number[], interval: Interval | null): number | null {
   if (values.length < LEAST_UNITS || new Set(values).size < 2) return null;
   const error = Math.sqrt(computeVariance(values) / values.length);
-  return (Z + Z_OF_POWER) * Math.max(error, interval ? (interval[1] - interval[0]) / (2 * Z) : 0);
+  return Math.max((Z + Z_OF_POWER) * error, interval ? findDetectable(interval) : 0);
+}
+
+/** The same from the width of a 95% interval alone. */
+export function findDetectable([low, high]: Interval): number {
+  return (Z + Z_OF_POWER) * ((high - low) / (2 * Z));
 }
 
 /** One value for each cluster. Their mean is that of all the rows, and its standard error is the cluster-robust one. */

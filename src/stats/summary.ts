@@ -1,6 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { Score } from '../journal/sweep-events.js';
-import type { Agreement } from './agreement.js';
+import type { Criterion, Score } from '../journal/score-shapes.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
 import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
 import { compare } from './comparison.js';
@@ -39,7 +38,9 @@ export type ScoreSummary = {
   macro?: Record<string, number | null>;
   /** How often a pairwise judge said the same in both orders. */
   orderAgreement?: number;
-} & Partial<Transitions & Agreement>;
+  /** Only for a rubric: how often each criterion that every row has was met. */
+  criteria?: (Criterion & Pick<Estimate, 'mean' | 'interval'>)[];
+} & Partial<Transitions>;
 
 export type Estimate = { rows: number; mean: number | null; interval: Interval | null; range: Interval | null };
 

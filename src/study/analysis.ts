@@ -1,4 +1,5 @@
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { isPairwise } from '../journal/trial-scores.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { VariantName } from '../scoring/variant-names.js';
 import { findCounterpart, findVariants, parseVariantName } from '../scoring/variant-names.js';
@@ -41,8 +42,13 @@ export function readAnalysis(
     if (cluster !== undefined) refuse('(cluster …), since it takes each row as fresh evidence');
     if (curves) refuse('(curve …), since stopping early makes its comparisons invalid');
     if (required.length > 0) refuse('(no-worse-than …), since stopping early makes p values invalid');
-    if (scorers.list.some(({ method }) => method.against)) refuse('a pairwise judge, whose rival it may drop');
+    if (scorers.list.some(({ method }) => isPairwise(method))) refuse('a pairwise judge, whose rival it may drop');
   }
+  for (const { labels } of scorers.list)
+    if (labels?.column !== undefined && labels.variant === undefined && variants.length > 0)
+      labels.field.error(
+        `A label belongs to one variant's output, so say whose: (labels ${labels.column} (variant NAME)). For several, use a file, which "sim-agent label" writes: (labels "labels.csv").`,
+      );
   const pairs = [...(fields.has('compare') ? compared : (inherited?.comparisons ?? againstTheFirst(variants)))];
   // One test serves both directions. A second would count against it in Holm's correction.
   for (const [baseline, variant] of required)

@@ -1,7 +1,7 @@
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
-import type { Scenario } from '../journal/events.js';
 import { findCurve } from '../records/pools.js';
+import type { RowTally } from './row-tally.js';
 import type { Study } from './study.js';
 
 /** The most that a whole sweep can do. `sentCalls` leaves out the calls that its variants are sure to share. */
@@ -10,9 +10,9 @@ export type SweepBound = Most & { sentCalls: number; scoringCalls: number; byVar
 /** Adds the plans' warnings to the study's diagnostics, and gives the bound. */
 export async function reviewStudy(
   { variants, repeats, scorers, analysis, diagnostics }: Study,
-  rows: number,
-  scenarios: Scenario[],
+  tally: RowTally,
 ): Promise<SweepBound> {
+  const { rows, scenarios } = tally;
   // Only scenarios need the drivers' code.
   const drivers = scenarios.length > 0 ? await import('../scenario/scenario-run.js') : undefined;
   const each = rows * repeats;
@@ -38,9 +38,12 @@ export async function reviewStudy(
     const answers = sampling
       ? sampling.samples * (compiled.plan.agents.get(sampling.vote)?.behaviour.readings ?? 1)
       : 1;
-    const scoringCalls = scorers.list.reduce((sum, { method: { against, calls }, each }) => {
-      const outputs = (against ? 1 : answers) + draftsOf(each?.text);
-      return sum + (against?.[place] === place ? 0 : calls) * outputs;
+    const scoringCalls = scorers.list.reduce((sum, scorer) => {
+      const { against, pairs } = scorer.method;
+      // A ranking's games belong to the row, so they are counted once.
+      if (pairs !== undefined) return sum + (place === 0 ? pairs * scorer.method.calls : 0);
+      const outputs = (against ? 1 : answers) + draftsOf(scorer.each?.text);
+      return sum + (against?.[place] === place ? 0 : tally.countCalls(scorer)) * outputs;
     }, 0);
     bound.byVariant[name] = { activations, calls };
     bound.activations += activations;

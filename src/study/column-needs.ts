@@ -2,19 +2,21 @@ import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import { groupingColumns } from '../records/grouping.js';
-import { labelProblem } from '../records/labels.js';
+import { labelProblem } from '../records/labels/column.js';
 import type { Row } from '../records/row.js';
-import { cellOf, groupOf } from '../records/row.js';
+import { cellOf, groupOf, scorerInputOf } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { readRows } from '../records/sweep-rows.js';
+import type { Method } from '../scoring/method.js';
 import type { Scorers } from '../scoring/score-trial.js';
-import { listLabelColumns } from '../scoring/score-trial.js';
+import { listHiddenColumns, listLabelColumns } from '../scoring/score-trial.js';
 import type { Analysis } from './analysis.js';
 import { UnreadableGolds } from './unreadable-golds.js';
 
 /** Holds rows to what the scorers and the report need of them. */
 export class ColumnNeeds {
   private readonly labels: string[];
+  private readonly ofScorers: NonNullable<Method['rowNeeds']>[];
   /** A column that no row has is misspelt. If it was to be hidden, the real one would reach the prompts. */
   private readonly unseen: Set<string>;
   private columns: string[] | undefined;
@@ -26,7 +28,8 @@ export class ColumnNeeds {
     hidden: string[] = [],
   ) {
     this.labels = listLabelColumns(scorers);
-    this.unseen = new Set([...hidden, ...this.labels, ...groupingColumns(analysis)]);
+    this.ofScorers = scorers.list.flatMap(({ method }) => method.rowNeeds ?? []);
+    this.unseen = new Set([...hidden, ...listHiddenColumns(scorers), ...groupingColumns(analysis)]);
   }
 
   problemWith(row: Row): string | undefined {
@@ -36,13 +39,24 @@ export class ColumnNeeds {
     for (const name of this.unseen) if (cellOf(row, name, goldColumns) !== undefined) this.unseen.delete(name);
     if (cluster !== undefined && groupOf(row, cluster, goldColumns) === '')
       return `this row has no ${cluster}, so it belongs to no cluster.${this.unseen.has(cluster) ? suggest(cluster, this.columns) : ' Fill it in.'}`;
-    return this.labels.map((name) => labelProblem(row, name, goldColumns)).find(Boolean);
+    const ofScorers = this.ofScorers.map(({ column, findProblem }) => {
+      const problem = findProblem(scorerInputOf(row, []));
+      return problem && this.columns && cellOf(row, column, []) === undefined
+        ? `this row has no ${column}.${suggest(column, this.columns)}`
+        : problem;
+    });
+    return [...this.labels.map((name) => labelProblem(row, name, goldColumns)), ...ofScorers].find(Boolean);
   }
 
   checkAllWereSeen(source: string): void {
     const [name] = this.unseen;
     if (name === undefined) return;
-    const option = this.labels.includes(name) ? 'labels' : this.analysis.by?.includes(name) ? 'by' : 'hide';
+    const uses = {
+      labels: this.labels,
+      by: this.analysis.by ?? [],
+      criteria: this.ofScorers.map(({ column }) => column),
+    };
+    const [option = 'hide'] = Object.entries(uses).find(([, columns]) => columns.includes(name)) ?? [];
     throw new SimAgentError(
       `(${option} ${name}): no row of ${source} has a column "${name}".${suggest(name, this.columns ?? [])}`,
     );

@@ -1,4 +1,4 @@
-import { seededRank } from '../dataset/sample.js';
+import { seededRank } from '../base/random.js';
 import type { Row } from '../records/row.js';
 import { groupOf, questionKey } from '../records/row.js';
 import { placesByKey } from '../stats/columns.js';

@@ -23,11 +23,11 @@ export async function stampStudy(study: Study, ownFolders: string[]): Promise<St
   return stampFolders(base, { mounts: [...new Set(mounts)], programs, withheld });
 }
 
-/** The files that hold gold. */
-export async function listDataFiles({ dataset, overridesPath }: Study): Promise<string[]> {
+/** The files that hold gold or labels. */
+export async function listDataFiles({ dataset, overridesPath, scorers }: Study): Promise<string[]> {
   const { folder, name, given, shots } = dataset;
-  if (hasWholeRows(dataset)) return [name];
-  const paths: string[] = [];
+  const paths = scorers.list.flatMap(({ labels }) => labels?.file?.name ?? []);
+  if (hasWholeRows(dataset)) return [name, ...paths];
   for (const each of [given ? undefined : name, shots?.name, overridesPath].filter((path) => path !== undefined)) {
     try {
       paths.push(...(await findPaths({ folder, name: each })).paths);

@@ -20,7 +20,7 @@ import type { Setting } from '../scoring/method.js';
 import { readMetrics } from '../scoring/metrics.js';
 import { makeRewardScorer } from '../scoring/reward.js';
 import type { Scorers } from '../scoring/score-trial.js';
-import { listLabelColumns } from '../scoring/score-trial.js';
+import { listHiddenColumns } from '../scoring/score-trial.js';
 import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from '../scoring/scorer.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { type Field, Fields } from '../syntax/fields.js';
@@ -90,7 +90,7 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
   const analysis = readAnalysis(fields, names, scorers, { repeats, findPlan });
   dataset.hidden = [
     ...dataset.hidden,
-    ...listLabelColumns(scorers).filter((name) => !goldColumns.some((gold) => isSameName(gold, name))),
+    ...listHiddenColumns(scorers).filter((name) => !goldColumns.some((gold) => isSameName(gold, name))),
   ];
   const overrides = fields.get('overrides');
   if (overrides)
@@ -157,6 +157,12 @@ export function readScorers(
   const metrics = readMetrics(fields, { ...setup, scorers, scope });
   models.warnOfHosts();
   return { list: scorers, metrics, models: [...models.used.keys()], needs: scope.needs, folder: sources.folder, scope };
+}
+
+/** The scorers of an experiment's text, for the variants and the rows of a record. */
+export function readRecordedScorers(start: SweepEvent, text: PlanText): Scorers {
+  const fields = parseExperiment(text);
+  return readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
 }
 
 /** The sweep's cost, and the time and the calls of its scorers' hooks. */

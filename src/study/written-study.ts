@@ -1,8 +1,13 @@
 // A study that lies in another folder, and runs on rows and scorers that a sweep recorded.
 
 import { isAbsolute, join, posix, resolve } from 'node:path';
+import type { Json } from '../base/json.js';
 import type { PlanText } from '../compiler/compiled.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import { withModulePath } from '../models/providers/providers.js';
+import { withoutColumn } from '../records/columns.js';
+import { groupingColumns } from '../records/grouping.js';
+import type { Row } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { headOf } from '../syntax/edit.js';
 import type { Form } from '../syntax/form.js';
@@ -43,5 +48,23 @@ export function moveField(field: Form, study: PlanText, { start, folder }: Sweep
       text: /-file$|^(mount|depends-on)$/.test(head) ? moved(form.text) : withModulePath(form.text, moved),
     };
   };
-  return printForm(withPathsMoved(field, ''));
+  return printForm(withPathsMoved(removeLabels(field), ''));
+}
+
+/** A written study has other outputs, so its scorers have no labels. */
+function removeLabels(field: Form): Form {
+  return headOf(field) === 'scorer'
+    ? { ...field, items: field.items.filter((item) => headOf(item) !== 'labels') }
+    : field;
+}
+
+/** Its rows as JSON Lines. They lose the columns of labels, which its scorers would otherwise see. */
+export function writeRecordedRows(rows: Row[], start: SweepEvent): string {
+  const columns = start.scorers
+    .flatMap(({ labels }) => labels ?? [])
+    .filter((column) => !groupingColumns(start).includes(column));
+  const lines = rows.map((row) =>
+    row.hidden ? { ...row, hidden: columns.reduce<Json>(withoutColumn, row.hidden) } : row,
+  );
+  return lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 }

@@ -3,7 +3,7 @@ import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
 import type { EndedEnvironment, EnvironmentScoring } from '../effects/services.js';
 import type { EnvironmentEvent } from '../journal/environment-event.js';
-import type { Gap, Score } from '../journal/sweep-events.js';
+import type { Gap, Score } from '../journal/score-shapes.js';
 import { isGap } from '../journal/trial-scores.js';
 import type { Plan } from '../plan/plan.js';
 import type { Row } from '../records/row.js';

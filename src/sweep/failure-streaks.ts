@@ -103,7 +103,8 @@ export class FailureStreaks {
     for (const [at, entry] of entries?.entries() ?? []) {
       const streak = this.scorers[at] as Streak;
       if (!isGap(entry)) {
-        if (!entry.overridden && this.start.scorers[at]?.against?.[variant] !== variant) succeed(streak);
+        const wasAsked = !entry.overridden && !entry.isIdle && this.start.scorers[at]?.against?.[variant] !== variant;
+        if (wasAsked) succeed(streak);
       }
       // A scorer that works may still refuse some outputs, however many.
       else if (!streak.hasSucceeded || blameFor(entry.missing) !== 'plan') fail(streak, entry.missing, entry.error);

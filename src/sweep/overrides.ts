@@ -1,13 +1,13 @@
 import { SimAgentError } from '../base/errors.js';
-import { asText, isObject } from '../base/json.js';
-import { oneLine, suggest } from '../base/text.js';
+import { oneLine } from '../base/text.js';
 import type { RowSource } from '../dataset/files.js';
 import { streamFileRows } from '../dataset/files.js';
 import type { ColumnUses } from '../dataset/table.js';
 import { trialNumber } from '../journal/grid.js';
-import type { Score, SweepEvent } from '../journal/sweep-events.js';
-import { findColumn } from '../records/columns.js';
-import { parseScore } from '../records/labels.js';
+import type { Score } from '../journal/score-shapes.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { Names, TrialLine } from '../labelling/trial-line.js';
+import { parseScore } from '../records/labels/column.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { readRows } from '../records/sweep-rows.js';
 import type { Scorers } from '../scoring/score-trial.js';
@@ -30,48 +30,32 @@ export async function readOverrides(
   leftOut: number[],
 ): Promise<Override[]> {
   const { variants, repeats } = record.start;
-  const positions = new Map([...readRows(record)].map(({ id }, at) => [String(id), at]));
+  const ids = new Names(Array.from(readRows(record), ({ id }) => String(id)));
+  const [variantNames, scorerNames] = [variants, list].map((all) => new Names(all.map(({ name }) => name))) as [
+    Names,
+    Names,
+  ];
   const found = new Map<string, Override>();
-  for await (const { place, value } of streamFileRows(source, COLUMN_USES)) {
-    const fail = (message: string): never => {
-      throw new SimAgentError(`${place}: ${message}`);
-    };
-    const cell = (column: string): string => asText(findColumn(value, column)).trim();
-    const among = (column: string, names: string[]): number => {
-      if (!isObject(value) || cell(column) === '')
-        fail(`this line has no ${column}. The columns are variant, row, repeat, scorer, score and note.`);
-      // pandas writes the whole numbers of a column like 1.0 once it has had a blank.
-      const at = names.indexOf(names.includes(cell(column)) ? cell(column) : cell(column).replace(/\.0+$/, ''));
-      return at >= 0 ? at : fail(`the sweep has no ${column} "${cell(column)}".${suggest(cell(column), names)}`);
-    };
-    const variant = among(
-      'variant',
-      variants.map(({ name }) => name),
-    );
-    const position = positions.get(cell('row')) ?? among('row', [...positions.keys()]);
-    if (leftOut.includes(position)) fail('(unreadable skip) leaves that row out. Remove this line.');
-    const repeat =
-      repeats === 1 && cell('repeat') === ''
-        ? 0
-        : among(
-            'repeat',
-            Array.from({ length: repeats }, (_, at) => String(at + 1)),
-          );
-    const { name: scorer, method } = list[
-      among(
-        'scorer',
-        list.map(({ name }) => name),
-      )
-    ] as Scorer;
+  for await (const row of streamFileRows(source, COLUMN_USES)) {
+    const line: TrialLine = new TrialLine(row, 'variant, row, repeat, scorer, score and note');
+    const [variant, position] = [line.choose('variant', variantNames), line.choose('row', ids)];
+    if (leftOut.includes(position)) line.fail('(unreadable skip) leaves that row out. Remove this line.');
+    const repeat = line.readRepeat(repeats);
+    if (repeat >= repeats) line.fail(`the sweep has no repeat "${line.cell('repeat')}". It has ${repeats}.`);
+    const { name: scorer, method } = list[line.choose('scorer', scorerNames)] as Scorer;
+    if (method.pairs !== undefined)
+      line.fail(`${scorer} ranks by games, which a trial's score cannot replace. Remove this line.`);
     const score =
-      parseScore(cell('score')) ??
-      fail(`the score "${oneLine(cell('score'), 40)}" is not a number. Write it like 0.5.`);
+      parseScore(line.cell('score')) ??
+      line.fail(`the score "${oneLine(line.cell('score'), 40)}" is not a number. Write it like 0.5.`);
     if (!method.hasAnyScale && (score < 0 || score > 1))
-      fail(`${scorer} has scores from 0 to 1, whatever its judge's scale, and this is ${score}. Put it on that scale.`);
+      line.fail(
+        `${scorer} has scores from 0 to 1, whatever its judge's scale, and this is ${score}. Put it on that scale.`,
+      );
     const trial = trialNumber(record.start, { row: position, repeat, variant });
-    if (!record.trials[trial]) fail('that trial has not run. Remove this line, or resume the sweep first.');
-    if (found.has(`${trial} ${scorer}`)) fail('an earlier line overrides the same score. Keep one.');
-    found.set(`${trial} ${scorer}`, { trial, scorer, score, note: cell('note') });
+    if (!record.trials[trial]) line.fail('that trial has not run. Remove this line, or resume the sweep first.');
+    if (found.has(`${trial} ${scorer}`)) line.fail('an earlier line overrides the same score. Keep one.');
+    found.set(`${trial} ${scorer}`, { trial, scorer, score, note: line.cell('note') });
   }
   if (found.size === 0)
     throw new SimAgentError(`${source.name} has no rows, so there is nothing to override. Add some.`);

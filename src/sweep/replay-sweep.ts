@@ -3,9 +3,9 @@ import { describeDifference, findAnyDifference, findDifference } from '../base/d
 import { DivergenceError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { REPORT_FILE } from '../journal/format.js';
-import type { Doubt, Gap, Score, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Gap, Score } from '../journal/score-shapes.js';
+import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { findDoubt, isGap, listEntries, listScores } from '../journal/trial-scores.js';
-import { Texts } from '../kit/texts.js';
 import type { AnyReport } from '../records/load-report.js';
 import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';
 import { findCurve } from '../records/pools.js';
@@ -24,7 +24,7 @@ import { recordedPlan } from '../runs/plan-text.js';
 import type { Reproduction } from '../runs/replay.js';
 import { replayWhole, reproduce } from '../runs/replay.js';
 import { recordCompiler } from '../runs/run-again.js';
-import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
+import { readRecordedScorers } from '../study/study.js';
 import { indexOverrides } from './overrides.js';
 import { OwnEffects } from './own-effects.js';
 import { findRivals } from './stages.js';
@@ -62,9 +62,7 @@ export async function replaySweep(
 
 async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promise<void> {
   const { start } = record;
-  const text = recordedPlan(start);
-  const fields = parseExperiment(text);
-  const scorers = readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
+  const scorers = readRecordedScorers(start, recordedPlan(start));
   const overridesOf = indexOverrides(start);
   const replayed = trialReplayer(record);
   for (const group of readGroups(record)) {
@@ -91,7 +89,7 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
           throw new DivergenceError(
             `it scores ${describeScores(start, again)}, but the sweep recorded ${describeScores(start, recorded)}.`,
           );
-        // Doubts, confidences and classes are outside the digest, and an earlier release did not raise the same ones.
+        // Doubts, confidences, classes, criteria and hashes for labels are outside the digest, and an earlier release did not raise the same ones.
         const difference = isCurrent(start) && findAnyDifference(listReadings(recorded), listReadings(again));
         if (difference) throw new DivergenceError(`${describeDifference(difference, 'in the record', 'now')}.`);
       } catch (error) {
@@ -103,9 +101,16 @@ async function replayTrials(record: SweepRecord, ownEffects: OwnEffects): Promis
   }
 }
 
-function listReadings(trial: TrialEvent): { doubts: (Doubt | null)[]; confidences: Json[]; classes: Json[] } {
+function listReadings(trial: TrialEvent): Record<string, Json[]> {
   const { confidences = [], classes = [] } = trial;
-  return { doubts: listScores(trial).map((score) => findDoubt(score) ?? null), confidences, classes };
+  const scores = listScores(trial);
+  return {
+    doubts: scores.map((score) => findDoubt(score) ?? null),
+    criteria: scores.map(({ criteria = null }) => criteria),
+    hashes: scores.map(({ outputHash = null }) => outputHash),
+    confidences,
+    classes,
+  };
 }
 
 function describeScores({ scorers }: SweepEvent, trial: TrialEvent): string {

@@ -11,6 +11,7 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Scope } from '../kit/definition.js';
 import type { ReadEnvironment } from '../kit/environment.js';
 import { Texts } from '../kit/texts.js';
+import { addLabelLines } from '../labelling/label-lines.js';
 import type { Plan } from '../plan/plan.js';
 import { findRaceState, wantedTrials } from '../records/race-report.js';
 import { readSweep } from '../records/read-sweep.js';
@@ -94,7 +95,6 @@ export async function rescoreSweep(
     variants,
     maxCostUsd,
     ...asked,
-    ...describeScorers(scorers),
   };
   const record = new SweepRecord(own, start);
   const read = trialReader(original);
@@ -143,7 +143,7 @@ interface Rescoring {
   scorers: Scorers & { scope: Scope };
   environment: ReadEnvironment | undefined;
   maxCostUsd: number;
-  asked: Analysis & Pick<SweepEvent, 'overrides' | 'leftOut'>;
+  asked: Analysis & Pick<SweepEvent, 'overrides' | 'leftOut' | 'scorers' | 'metrics'>;
 }
 
 /** Reads the scorers of a file, and holds them to the rows that the sweep recorded. */
@@ -180,12 +180,15 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
     name === undefined
       ? undefined
       : await readOverrides({ name, folder: text.sources.folder, ...format }, original, scorers, leftOut);
+  const described = describeScorers(scorers);
+  const rescored = { folder: original.folder, start: { ...start, ...described } };
+  described.scorers = await addLabelLines(rescored, scorers, { folder: original.folder, isParent: false });
   return {
     text,
     texts,
     scorers,
     environment,
     maxCostUsd: limits.max_cost_usd,
-    asked: { ...analysis, overrides, ...(leftOut.length > 0 && { leftOut }) },
+    asked: { ...analysis, ...described, overrides, ...(leftOut.length > 0 && { leftOut }) },
   };
 }

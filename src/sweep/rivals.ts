@@ -1,56 +1,122 @@
 import type { Json } from '../base/json.js';
-import type { Gap, SweepEvent } from '../journal/sweep-events.js';
+import { seededRank } from '../base/random.js';
+import type { Gap } from '../journal/score-shapes.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { isGap, listEntries } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import type { RunResult } from '../records/result.js';
+import { getDrawId } from '../records/row.js';
 import { couldNotRun } from '../records/scenario-report.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import type { Fixture } from '../scoring/games.js';
 
 type Ended = Pick<RanTrial, 'result' | 'lacksOutput'>;
 
-/** By the scorer's name: the output to compare with, or why there is none. */
-export type RivalOutputs = { outputs: Map<string, Json>; gaps: Map<string, Gap> };
+/** By the scorer's name: the output to compare with, or why there is none, or in a ranking the games. */
+export type RivalOutputs = { outputs: Map<string, Json>; gaps: Map<string, Gap>; fixtures: Map<string, Fixture[]> };
+
+/** Two variants' places. The game is judged with the host's trial. */
+type Meeting = { host: number; guest: number };
 
 const UNFINISHED: Gap = { error: 'The trial that it is judged against is unfinished.', missing: 'rival_unfinished' };
 
 /** What pairwise judges hold the trials of one row and repeat against. */
 export class Rivals {
   private readonly results = new Map<number, Ended>();
-  private readonly waiting: (() => Promise<void>)[] = [];
+  private readonly waiting = new Map<number, () => Promise<void>>();
   private readonly awaited: Set<number>;
+  /** The variants' places in the order of their names, so that their declared order changes nothing. */
+  private readonly order: number[];
+  private meetings: Meeting[] | undefined;
 
-  /** `coming` has the variants whose trials are still to arrive, and `recall` reads one that has ended before. */
+  /** `coming` has the variants whose trials are still to arrive, and `read` reads one that has ended before. */
   constructor(
-    private readonly scorers: SweepEvent['scorers'],
+    private readonly record: SweepRecord,
+    private readonly group: Trial[],
     coming: number[],
-    private readonly recall: (variant: number) => Promise<Ended> | undefined,
+    private readonly read: (trial: Trial) => Promise<Ended>,
   ) {
+    const { scorers, variants } = record.start;
     this.awaited = new Set(coming.filter((variant) => isRival(scorers, variant)));
+    this.order = [...variants.keys()].sort((left, right) => (this.findName(left) < this.findName(right) ? -1 : 1));
   }
 
   /** Takes a trial that has run. The last rival to arrive scores those that came before it, so none of them holds a job. */
   async arrive(variant: number, ended: Ended, score: () => Promise<void>): Promise<void> {
     if (this.awaited.delete(variant)) this.results.set(variant, ended);
-    this.waiting.push(score);
-    if (this.awaited.size === 0) for (const each of this.waiting.splice(0)) await each();
+    this.waiting.set(variant, score);
+    if (this.awaited.size > 0) return;
+    // A host goes before its guests, which take the result from its event.
+    const due = this.order.flatMap((place) => this.waiting.get(place) ?? []);
+    this.waiting.clear();
+    for (const each of due) await each();
   }
 
   async findOutputs(variant: number): Promise<RivalOutputs> {
-    const found: RivalOutputs = { outputs: new Map(), gaps: new Map() };
-    for (const { name, against } of this.scorers) {
+    const found: RivalOutputs = { outputs: new Map(), gaps: new Map(), fixtures: new Map() };
+    for (const [scorer, { name, against, pairs }] of this.record.start.scorers.entries()) {
+      if (pairs !== undefined) found.fixtures.set(name, await this.listFixtures(variant, scorer, pairs));
       const rival = against?.[variant] ?? variant;
       if (rival === variant) continue;
-      const ended = this.results.get(rival) ?? (await this.recall(rival));
-      if (ended) this.results.set(rival, ended);
-      if (!ended || isUnfinished(ended.result)) found.gaps.set(name, UNFINISHED);
-      else if (ended.result.status === 'failed') found.outputs.set(name, null);
-      else if (ended.lacksOutput) found.gaps.set(name, UNFINISHED);
-      else found.outputs.set(name, ended.result.output);
+      const own = await this.findOutput(rival);
+      if ('gap' in own) found.gaps.set(name, own.gap);
+      else found.outputs.set(name, own.output);
     }
     return found;
+  }
+
+  private async listFixtures(variant: number, scorer: number, pairs: number): Promise<Fixture[]> {
+    this.meetings ??= this.drawMeetings();
+    const fixtures: Fixture[] = [];
+    for (const { host, guest } of this.meetings.slice(0, pairs)) {
+      if (host === variant)
+        fixtures.push({ rival: guest, name: this.findName(guest), ...(await this.findOutput(guest)) });
+      if (guest === variant)
+        fixtures.push({ rival: host, name: this.findName(host), ...this.findShare(host, guest, scorer) });
+    }
+    return fixtures.sort((left, right) => (left.name < right.name ? -1 : 1));
+  }
+
+  /** Every pair, in an order that is the row's own and the same for all its repeats. */
+  private drawMeetings(): Meeting[] {
+    const [{ seed }, id] = [this.record.start, getDrawId((this.group[0] as Trial).row)];
+    const ranked = this.order.flatMap((host, at) =>
+      this.order.slice(at + 1).map((guest) => {
+        const rank = seededRank(seed, 'pair', JSON.stringify([id, this.findName(host), this.findName(guest)]));
+        return { host, guest, rank };
+      }),
+    );
+    return ranked.sort((left, right) => (left.rank < right.rank ? -1 : 1));
+  }
+
+  private findShare(host: number, guest: number, scorer: number): { share: number } | { gap: Gap } {
+    const entry = listEntries(this.record.trials[this.findTrial(host)?.number ?? -1])?.[scorer];
+    const game = entry?.games?.find(({ rival }) => rival === guest);
+    return game ? { share: 1 - game.score } : { gap: entry && isGap(entry) ? entry : UNFINISHED };
+  }
+
+  private async findOutput(rival: number): Promise<{ output: Json } | { gap: Gap }> {
+    const trial = this.findTrial(rival);
+    const ended = this.results.get(rival) ?? (trial && this.record.trials[trial.number] && (await this.read(trial)));
+    if (!ended) return { gap: UNFINISHED };
+    this.results.set(rival, ended);
+    if (isUnfinished(ended.result)) return { gap: UNFINISHED };
+    if (ended.result.status === 'failed') return { output: null };
+    return ended.lacksOutput ? { gap: UNFINISHED } : { output: ended.result.output };
+  }
+
+  private findTrial(variant: number): Trial | undefined {
+    return this.group.find((trial) => trial.variant === variant);
+  }
+
+  private findName(variant: number): string {
+    return this.record.start.variants[variant]?.name ?? '';
   }
 }
 
 export function isRival(scorers: SweepEvent['scorers'], variant: number): boolean {
-  return scorers.some(({ against }) => against?.includes(variant));
+  return scorers.some(({ against, pairs }) => pairs !== undefined || against?.includes(variant));
 }
 
 /** Whether a run was ended by something other than its plan, so that it cannot be scored. */

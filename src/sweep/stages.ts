@@ -1,5 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import { GroupStore } from '../effects/stores/group-store.js';
+import { isPairwise } from '../journal/trial-scores.js';
 import { rowsToRun } from '../records/race-report.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
@@ -110,10 +111,6 @@ export function findRivals(
   coming: number[],
   read: (trial: Trial) => RunTrial,
 ): Rivals | undefined {
-  const { scorers } = record.start;
-  if (!scorers.some(({ against }) => against)) return undefined;
-  return new Rivals(scorers, coming, (variant) => {
-    const trial = group.find((each) => each.variant === variant);
-    return trial && record.trials[trial.number] && read(trial)({});
-  });
+  if (!record.start.scorers.some(isPairwise)) return undefined;
+  return new Rivals(record, group, coming, (trial) => read(trial)({}));
 }

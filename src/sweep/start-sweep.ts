@@ -8,6 +8,7 @@ import { createFolder, DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { SCRATCH_FOLDER } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { addLabelLines } from '../labelling/label-lines.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { modelString } from '../models/model.js';
 import type { Plan } from '../plan/plan.js';
@@ -118,6 +119,8 @@ export async function startSweep<Report extends SweepOutcome>(
       plans: planTextsOf(options),
       ...(options.rows && { hasGivenRows: true }),
     };
+    const forked = parent && { folder: parent.folder, isParent: true };
+    plain.scorers = await addLabelLines({ folder, start: plain }, study.scorers, forked);
     const start = strategy.opening?.({ folder, start: plain }) ?? plain;
     if (isSigned) start.signature = signStart(start);
     const record = new SweepRecord(folder, start);
@@ -171,11 +174,15 @@ function findBudget({ limits, finishesOnLimit }: Plan, variantLimits = ''): Swee
 }
 
 export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 'scorers' | 'metrics'> {
-  const scorers = list.map(({ name, each, labels, method: { against, inEnvironment } }) => ({
+  const scorers = list.map(({ name, each, labels, method: { against, pairs, criteria, isJudge, inEnvironment } }) => ({
     name,
     each: each?.text ?? null,
-    labels,
+    labels: labels?.column,
+    labelsOf: labels?.variant,
     against,
+    pairs,
+    criteria,
+    ...(isJudge && { isJudge: true as const }),
     ...(inEnvironment && { inEnvironment: true as const }),
   }));
   return { scorers, ...(metrics.length > 0 && { metrics: metrics.map(({ described }) => described) }) };

@@ -1,7 +1,8 @@
 import { describeDifference, findDifference } from '../base/difference.js';
 import { DivergenceError } from '../base/errors.js';
+import { seededRank } from '../base/random.js';
 import type { Stop } from '../base/stop.js';
-import { lowestRanked, seededRank } from '../dataset/sample.js';
+import { lowestRanked } from '../dataset/sample.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { ViewFile } from '../journal/transcripts.js';

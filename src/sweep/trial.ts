@@ -2,8 +2,9 @@ import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import { clip } from '../base/text.js';
 import type { Observers, RunServices } from '../effects/services.js';
-import type { Curve, Gap, Score, TrialEvent } from '../journal/sweep-events.js';
-import { isGap, isLasting } from '../journal/trial-scores.js';
+import type { Gap, Score } from '../journal/score-shapes.js';
+import type { Curve, TrialEvent } from '../journal/sweep-events.js';
+import { chooseGap, isGap, isLasting, isPairwise } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import { makeTrialEvent } from '../records/ran-trial.js';
 import { scorerInputOf } from '../records/row.js';
@@ -60,16 +61,14 @@ export async function settleTrial(
   const { entries, scoring: usage } = await scoreTrial(
     scorers,
     { output: isFailed ? null : output, gold: row.gold, input, result, reply: isFailed ? null : ran.source.reply },
-    { readDrafts, endings, input: row.input, rivals: rivals?.outputs, pool },
+    { readDrafts, endings, input: row.input, rivals: rivals?.outputs, fixtures: rivals?.fixtures, pool },
     { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
   if (scores.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
   if (ran.ended)
     for (const text of listEnvironmentWarnings(scorers, entries, ran.ended.event, path, row)) notes.addWarning(text);
-  const gaps = entries.filter(isGap);
-  // What a resume can make good is named first.
-  const gap = gaps.find((each) => !isLasting(each)) ?? gaps[0];
+  const gap = chooseGap(entries.filter(isGap));
   const confidences =
     scorers.metrics.length > 0
       ? scorers.metrics.map(({ confidence }) => (isFailed ? null : findConfidence(confidence, output, ran.source)))
@@ -97,7 +96,7 @@ function listClasses({ metrics }: Scorers, gold: Json): TrialEvent['classes'] {
 /** To a pairwise judge a failed trial is a blank output, and an environment holds what was done before the failure. */
 function listZeros({ list }: Scorers): [string, Score][] {
   return list
-    .filter(({ method }) => !method.against && !method.inEnvironment)
+    .filter(({ method }) => !isPairwise(method) && !method.inEnvironment)
     .map(({ name, each }) => [name, { score: 0, ...(each && { steps: [0] }), unextracted: false }]);
 }
 

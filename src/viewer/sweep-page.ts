@@ -7,6 +7,7 @@ import { withoutColumn } from '../records/columns.js';
 import { loadReport } from '../records/load-report.js';
 import { listRowFiles } from '../records/named-files.js';
 import { readSweep } from '../records/read-sweep.js';
+import { readable } from '../records/readable.js';
 import type { SweepReport } from '../records/report-types.js';
 import { groupOf } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
@@ -18,7 +19,6 @@ import { Judging } from './judging.js';
 import { optimizeOpening } from './optimize-opening.js';
 import type { Cell, Line, Opening, TrialsSummary } from './page-data.js';
 import { PageFiles } from './page-files.js';
-import { readable } from './readable.js';
 import { shownOf } from './run-page.js';
 import { TrialCells } from './trial-cells.js';
 

@@ -5,6 +5,7 @@ import type { TrialEvent } from '../journal/sweep-events.js';
 import { findScore, listEntries, listScores } from '../journal/trial-scores.js';
 import { wantedTrials } from '../records/race-report.js';
 import { readTrial } from '../records/read-sweep.js';
+import { readable } from '../records/readable.js';
 import { HAS_FLAW } from '../records/report-problems.js';
 import { foldResult } from '../records/result.js';
 import type { SweepRecord } from '../records/sweep-record.js';
@@ -13,7 +14,6 @@ import { findHome } from '../records/sweep-rows.js';
 import { verifyTrial } from '../records/verify-sweep.js';
 import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
 import type { Cell } from './page-data.js';
-import { readable } from './readable.js';
 
 /** Reads each trial from its journal, which is the record, and holds any files that it has to that. */
 export class TrialCells {

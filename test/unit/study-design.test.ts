@@ -240,7 +240,7 @@ test.each(['self-correction', 'multiple-choice', 'pairwise-judge', 'customer-ser
 
 test('too few clusters are warned of and excuse no loss, and scores off the scale of the labels give no agreement', async () => {
   const user = experiment(
-    `(dataset "d.jsonl") (variant a (plan "a.sexpr")) (variant b (plan "b.sexpr")) (scorer s (score-file "s.mjs") (labels label)) (cluster c) (require s (no-worse-than a))`,
+    `(dataset "d.jsonl") (variant a (plan "a.sexpr")) (variant b (plan "b.sexpr")) (scorer s (score-file "s.mjs") (labels label (variant b))) (cluster c) (require s (no-worse-than a))`,
     {
       'd.jsonl': jsonl(range(20, (n) => ({ n, c: n % 5, label: 1 }))),
       'a.sexpr': planAsking('4'),

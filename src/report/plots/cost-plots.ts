@@ -3,6 +3,7 @@ import { COST_UNITS, chooseUnit, toCost } from '../../records/pools.js';
 import type { SweepReport, VariantReport } from '../../records/report-types.js';
 import { listCurves } from '../cost-sections.js';
 import { computePerTrial } from '../figures.js';
+import { findHeadline, isCorrected } from '../label-sections.js';
 import { ModelNames } from '../model-names.js';
 import { labelOf } from '../section.js';
 import type { PlotTrace, XyPlot } from './xy-plot.js';
@@ -44,7 +45,9 @@ function nameDesign({ name }: Shown): string {
 export function describeCostPlot(report: SweepReport, scorer: string, looks: Looks): XyPlot {
   const unit = chooseUnit(report.variants.map(({ usage }) => usage));
   const field = COST_UNITS[unit];
-  const curves = listCurves(report, scorer).map(({ variant, points }) => {
+  const hasLabels = isCorrected(report, scorer);
+  // A curve is by the scorer alone, and so on another footing than corrected means.
+  const curves = (hasLabels ? [] : listCurves(report, scorer)).map(({ variant, points }) => {
     const { name, label, ...marker } = looks.find(variant);
     const range = `, k = 1 to ${points.length}`;
     const own = points.map(({ k, vote, tokens, costUsd }) => ({
@@ -56,9 +59,12 @@ export function describeCostPlot(report: SweepReport, scorer: string, looks: Loo
     return { variant, trace: { ...marker, name: name + range, label: label + range, points: own, isCurve: true } };
   });
   const scored = report.variants.flatMap((variant) => {
-    const { mean: y = null, interval } = variant.scores[scorer] ?? {};
+    const { mean: y, interval, mark } = findHeadline(report, variant, scorer);
+    const { name, label, ...marker } = looks.find(variant);
     const x = computePerTrial(variant, (usage) => toCost(usage)[field]) ?? 0;
-    return y === null ? [] : { variant, trace: { ...looks.find(variant), points: [{ x, y, interval }] } };
+    return y === null
+      ? []
+      : { variant, trace: { ...marker, name: name + mark, label: label + mark, points: [{ x, y, interval }] } };
   });
   const traces = scored.map(({ variant, trace }) => {
     const rivals = [...scored, ...curves].filter((other) => other.variant !== variant).map((other) => other.trace);
@@ -67,7 +73,7 @@ export function describeCostPlot(report: SweepReport, scorer: string, looks: Loo
   return {
     title: `${scorer} against cost`,
     x: `${unit} per trial`,
-    y: `mean of ${scorer}`,
+    y: `${hasLabels ? 'corrected ' : ''}mean of ${scorer}`,
     traces: [...traces, ...curves.map(({ trace }) => trace)],
     shapes: looks.models,
     ring: 'None beats it on both score and cost.',

@@ -1,7 +1,9 @@
 import { plural } from '../../base/text.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
 import type { SweepReport } from '../../records/report-types.js';
-import { figure } from '../figures.js';
+import { showSigned } from '../figures.js';
+import { findHeadline, isCorrected, showHeadline } from '../label-sections.js';
+import { showRank } from '../ranking-sections.js';
 import { describeCostPlot, describeCurvePlot, isUnbeaten, Looks } from './cost-plots.js';
 import type { PlotRow } from './row-plot.js';
 import { rowPlot } from './row-plot.js';
@@ -61,26 +63,31 @@ function reliabilityPlots({ metrics = {}, variants }: SweepReport): Plot[] {
 function scorerPlots(report: SweepReport, scorer: string): Plot[] {
   const looks = new Looks(report.variants);
   const scored = report.variants.flatMap((variant) => {
-    const { mean: value = null, interval, steps } = variant.scores[scorer] ?? {};
-    return value === null ? [] : { variant, value, interval, steps, ...looks.find(variant) };
+    const headline = findHeadline(report, variant, scorer);
+    const { mean: value, interval } = headline;
+    const shown = { text: showHeadline(headline), steps: variant.scores[scorer]?.steps };
+    return value === null ? [] : { variant, value, interval, ...shown, ...looks.find(variant) };
   });
   if (scored.length === 0) return [];
   const rows = scored.map(
     ({ variant, label, ...row }): PlotRow => ({
       ...row,
       name: label,
-      text: figure(row.value),
       facet: variant.model && `model: ${looks.nameModel(variant)}`,
     }),
   );
   const traces = scored.flatMap(({ steps, ...trace }) =>
     steps ? { ...trace, points: steps.map((step, at) => ({ x: at + 1, y: step.mean })) } : [],
   );
-  const [y, title] = [`mean of ${scorer}`, `${scorer}, with 95% intervals`];
+  const [y, title] = [
+    `mean of ${scorer}`,
+    `${scorer}, ${isCorrected(report, scorer) ? 'corrected by labels, ' : ''}with 95% intervals`,
+  ];
   const curve = describeCurvePlot(report, scorer, looks);
   return [
     { name: 'scores', title, draw: (width) => rowPlot(title, y, rows, width) },
     plotOf('cost', describeCostPlot(report, scorer, looks)),
+    ...rankingPlots(report, scorer, looks),
     ...(curve ? [plotOf('curve', curve)] : []),
     ...(traces.length > 0
       ? [
@@ -95,6 +102,23 @@ function scorerPlots(report: SweepReport, scorer: string): Plot[] {
         ]
       : []),
   ];
+}
+
+function rankingPlots({ ranking, variants }: SweepReport, scorer: string, looks: Looks): Plot[] {
+  const rows = (ranking?.[scorer] ?? []).flatMap((each): PlotRow[] =>
+    variants
+      .filter(({ name }) => name === each.variant)
+      .map((variant) => ({
+        ...looks.find(variant),
+        value: each.strength,
+        interval: each.interval,
+        text: `${showSigned(each.strength)}, rank ${showRank(each)}`,
+      })),
+  );
+  const title = `The ranking of ${scorer}, with 95% intervals`;
+  return rows.length > 0
+    ? [{ name: 'ranking', title, draw: (width) => rowPlot(title, 'strength, in log-odds', rows, width) }]
+    : [];
 }
 
 function optimizePlots({ candidates, scorer }: OptimizeReport): Plot[] {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Score } from '../../journal/sweep-events.js';
+import type { Score } from '../../journal/score-shapes.js';
 import { findDoubt } from '../../journal/trial-scores.js';
 import { CAUSES } from '../../report/doubt-text.js';
 import type { Calls, Cell, Line, Transcript } from '../page-data.js';

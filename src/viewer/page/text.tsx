@@ -3,7 +3,7 @@ import { useContext, useMemo, useState } from 'preact/hooks';
 import type { Json } from '../../base/json.js';
 import { escapePattern } from '../../base/text.js';
 import { type FileRef, listFiles } from '../../journal/files/file-ref.js';
-import { readable } from '../readable.js';
+import { readable } from '../../records/readable.js';
 import { Files } from './files.js';
 
 /** What is being searched for, in lower case. */

@@ -2,7 +2,7 @@ import { diffArrays } from 'diff';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Json } from '../../base/json.js';
-import { readable } from '../readable.js';
+import { readable } from '../../records/readable.js';
 
 const MAX_DIFF_MS = 400;
 /** A word in any script, a run of spaces, or one sign. Scripts with no spaces go by the character. */

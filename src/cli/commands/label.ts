@@ -1,0 +1,68 @@
+import { plural } from '../../base/text.js';
+import { findJournal } from '../../journal/folders.js';
+import { type Forecast, forecastIntervals, RIGHT_RUN } from '../../labelling/forecast.js';
+import { LabelSheet } from '../../labelling/label-sheet.js';
+import { findLabelTarget, type LabelTarget } from '../../labelling/label-target.js';
+import { LEAST_LABELS } from '../../stats/correction.js';
+import { quoted } from '../../syntax/print.js';
+import { EXIT } from '../errors.js';
+import { askForLabels } from '../label-keys.js';
+import { type JournalFlags, Output, paint, shellWord } from '../output.js';
+
+export default async function label(
+  sweep: string,
+  flags: JournalFlags & { scorer?: string; count: number; out?: string },
+): Promise<number> {
+  const target = findLabelTarget(findJournal(sweep, flags.journalDir, 'sweep'), flags);
+  const sheet = await LabelSheet.open(target, flags.count);
+  const { items, rows } = sheet;
+  const forecast = forecastIntervals(sheet);
+  const output = new Output(flags);
+  const countOpen = (): number => items.filter((item) => item.label === undefined).length;
+  const isAsked = process.stdin.isTTY && process.stderr.isTTY && !flags.json && countOpen() > 0;
+  const opening = `${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}`;
+  sheet.save();
+  if (isAsked) output.note(opening);
+  const wasInterrupted = isAsked && (await askForLabels(sheet, target));
+
+  const open = countOpen();
+  const result = {
+    file: target.path,
+    scorer: target.described.name,
+    rows,
+    outputs: items.length,
+    labelled: items.length - open,
+    forecast: forecast ?? null,
+  };
+  const state = `${target.path} has labels for ${result.labelled} of ${plural(items.length, 'output')}.`;
+  const rest = isAsked ? 'Run this again to go on.' : describeFilling(target);
+  output.result(result, () =>
+    paint(
+      [!isAsked && opening, open > 0 ? `${state} ${rest}` : state, describeNextStep(target)].filter(Boolean).join('\n'),
+    ),
+  );
+  return wasInterrupted ? EXIT.interrupted : EXIT.done;
+}
+
+function describeForecast(rows: number, forecast: Forecast | undefined): string {
+  if (!forecast)
+    return `A corrected score needs ${LEAST_LABELS} labels for a variant, so these give only the agreement.`;
+  const [narrow, wide] = [forecast.ifMostlyRight, forecast.ifUseless].map((half) => `±${half.toFixed(2)}`);
+  return `${rows} labels for a variant should give a corrected 95% interval of about ${narrow} if the scorer is wrong 1 time in ${RIGHT_RUN}, and ${wide} if it is no better than chance.`;
+}
+
+function describeFilling({ described, scorer }: LabelTarget): string {
+  const meaning = described.against
+    ? '1 if the text is better, 0 if the rival is, or 0.5 for a tie'
+    : scorer.method.scale
+      ? `a number from 0 for the judge's ${scorer.method.scale[0]} to 1 for its ${scorer.method.scale[1]}`
+      : '1 for right, 0 for wrong, or a share';
+  return `Fill in its column label from the top: ${meaning}.`;
+}
+
+function describeNextStep({ record, described, file, study, isDeclared }: LabelTarget): string {
+  const declaring = isDeclared
+    ? 'To use them'
+    : `To use them, give the scorer ${described.name} (labels ${quoted(file.name)}), and`;
+  return `${declaring} run: sim-agent report ${shellWord(record.folder)} --rescore ${study ? shellWord(study) : 'STUDY'}`;
+}

@@ -1,0 +1,191 @@
+// Finds the trials that a study's labels are for, as the first event of its record has them.
+
+import { JournalError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
+import { oneLine, plural } from '../base/text.js';
+import type { DescribedScorer, LabelLine } from '../journal/score-shapes.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { listColumnLines } from '../records/labels/column.js';
+import { readSweep } from '../records/read-sweep.js';
+import type { Row } from '../records/row.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
+import { readRows } from '../records/sweep-rows.js';
+import { hashQuestion, type LabelFile, parseLabelHash } from '../scoring/label-source.js';
+import type { Scorers } from '../scoring/score-trial.js';
+import { placesByKey } from '../stats/columns.js';
+import { type FileLabel, hasLabelFile, readLabelFile } from './label-file.js';
+import { Names } from './trial-line.js';
+import { TrialOutputs } from './trial-outputs.js';
+
+/** A line of the file, with its trial. It has none if its row or its repeat is not in the sweep. */
+export type PlacedLabel = FileLabel & { trial?: Pick<LabelLine, 'variant' | 'row' | 'repeat'> };
+
+/** The sweep whose outputs the labels were written for: the parent of a fork, or the sweep of a rescoring. */
+type Earlier = { folder: string; isParent: boolean };
+
+/** The scorers of a record's first event, each with its labels. */
+export async function addLabelLines(
+  record: SweepPlace,
+  { list, folder }: Scorers,
+  earlier?: Earlier,
+): Promise<SweepEvent['scorers']> {
+  const described = [...record.start.scorers];
+  if (list.every(({ labels }) => !labels)) return described;
+  const placer = new LabelPlacer(record, earlier);
+  for (const [at, scorer] of described.entries()) {
+    const file = list[at]?.labels?.file;
+    // A study may name its file before `label` has written it.
+    const isRead = file && (earlier?.isParent === false || hasLabelFile(file, folder));
+    if (file)
+      described[at] = {
+        ...scorer,
+        ...placer.describeFile(isRead ? await readLabelFile(file, folder) : [], scorer, file),
+      };
+    else if (scorer.labelsOf !== undefined) described[at] = { ...scorer, labelLines: placer.bindColumn(scorer) };
+  }
+  return described;
+}
+
+export class LabelPlacer {
+  private readonly rows: Row[];
+  private readonly ids: Names;
+  private readonly variants: Names;
+  private byQuestion: Map<string, number[]> | undefined;
+  private readonly earlier: EarlierOutputs | undefined;
+
+  constructor(
+    private readonly record: SweepPlace,
+    earlier: Earlier | undefined,
+  ) {
+    this.rows = [...readRows(record)];
+    this.ids = new Names(this.rows.map(({ id }) => String(id)));
+    this.variants = new Names(record.start.variants.map(({ name }) => name));
+    this.earlier = earlier && openEarlier(earlier);
+  }
+
+  /** A label without a hash gets that of the output which it was first used for, if that was in an earlier sweep. */
+  place(labels: FileLabel[], scorer: DescribedScorer): PlacedLabel[] {
+    const { repeats } = this.record.start;
+    // A sweep may run on some of the rows that were labelled. But labels for a whole sweep can only name its rows.
+    const isAmongAll = this.earlier?.isParent === false && !this.earlier.isPart;
+    return labels.map((given) => {
+      const { line, label } = given;
+      const [row, repeat] = [this.findRow(given), line.readRepeat(repeats)];
+      if (row === undefined && label !== undefined && !given.output && isAmongAll) line.choose('row', this.ids);
+      if (row === undefined || repeat >= repeats) return given;
+      const place = line.find('variant', this.variants);
+      const trial = { variant: this.variants.list[place ?? -1] ?? line.cell('variant'), row, repeat };
+      if (label === undefined) return { ...given, trial };
+      const output = given.output ?? this.bind({ ...trial, label }, scorer);
+      if (!output) line.choose('variant', this.variants);
+      if (place !== undefined && scorer.against?.[place] === place)
+        line.fail(
+          `${trial.variant} is what the others are held against, so it has no label. Give the label to its rival.`,
+        );
+      return { ...given, output, trial };
+    });
+  }
+
+  describeFile(
+    labels: FileLabel[],
+    scorer: DescribedScorer,
+    { name }: LabelFile,
+  ): Pick<DescribedScorer, 'labelLines' | 'labelWarnings'> {
+    const lines = new Map<string, LabelLine>();
+    const strays: FileLabel[] = [];
+    for (const placed of this.place(labels, scorer)) {
+      const { trial, label, output, line } = placed;
+      if (label === undefined) continue;
+      if (!trial) strays.push(placed);
+      const key = JSON.stringify([trial, output]);
+      if (trial && (lines.get(key)?.label ?? label) !== label)
+        line.fail('an earlier line gives this output another label. Keep one.');
+      if (trial) lines.set(key, { ...trial, label, output });
+    }
+    // The order of a file's lines must not change the digest.
+    const labelLines = [...lines].sort(([left], [right]) => (left < right ? -1 : 1)).map(([, line]) => line);
+    const isNew = this.earlier?.isParent !== false;
+    const writtenAnew = this.record.start.variants.flatMap((each) =>
+      isNew && each.models.length > 0 ? each.name : [],
+    );
+    const unchecked = labelLines.filter(({ variant, output }) => !output && writtenAnew.includes(variant)).length;
+    const [stray] = strays;
+    const warnings = [
+      stray &&
+        `${plural(strays.length, 'label')} of ${name} had no trial in this sweep. The first is at ${stray.line.row.place}, for the row "${oneLine(stray.line.cell('row'), 40)}".`,
+      unchecked > 0 &&
+        `${plural(unchecked, 'label')} of ${name} had no output hash, so nothing shows that these are the outputs that were labelled. "sim-agent label" adds the hashes, given the sweep that was.`,
+    ].filter((text) => typeof text === 'string');
+    return { labelLines, ...(warnings.length > 0 && { labelWarnings: warnings }) };
+  }
+
+  /** Nothing, unless some of a column's labels were for the outputs of an earlier sweep. A row that has changed has a label of its own. */
+  bindColumn(scorer: DescribedScorer): LabelLine[] | undefined {
+    const lines = listColumnLines(this.record, scorer).map((line) =>
+      this.earlier?.hasSameInput(this.rows[line.row] as Row) ? { ...line, output: this.bind(line, scorer) } : line,
+    );
+    return lines.some(({ output }) => output) ? lines : undefined;
+  }
+
+  private bind(line: LabelLine, { name, against }: DescribedScorer): string | undefined {
+    const rival = against && this.variants.list[against[this.variants.list.indexOf(line.variant)] ?? -1];
+    return this.earlier?.findHash(name, this.rows[line.row] as Row, line, rival);
+  }
+
+  /** By its id. Where a row has moved, or a spreadsheet has spoilt its id, the hash still knows its question. */
+  private findRow({ line, output }: FileLabel): number | undefined {
+    const named = line.find('row', this.ids);
+    const question = output && parseLabelHash(output);
+    if (!question || (named !== undefined && hashQuestion((this.rows[named] as Row).input) === question)) return named;
+    this.byQuestion ??= placesByKey(this.rows.map(({ input }) => hashQuestion(input)));
+    const [only, other] = this.byQuestion.get(question) ?? [];
+    return other === undefined ? (only ?? named) : named;
+  }
+}
+
+/** A fork goes on from a damaged sweep too, whose outputs are then unknown. */
+function openEarlier({ folder, isParent }: Earlier): EarlierOutputs | undefined {
+  try {
+    return new EarlierOutputs(new TrialOutputs(readSweep(folder)), isParent);
+  } catch (error) {
+    if (error instanceof JournalError) return undefined;
+    throw error;
+  }
+}
+
+class EarlierOutputs {
+  /** Whether it may lack some of the rows that were labelled. */
+  readonly isPart: boolean;
+  private readonly positions: Map<string, number>;
+  private readonly hashes = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly outputs: TrialOutputs,
+    readonly isParent: boolean,
+  ) {
+    const { scorers, wholeRows, forkedFrom } = outputs.record.start;
+    this.isPart = wholeRows !== undefined || forkedFrom !== undefined;
+    this.positions = new Map(outputs.rows.map(({ id }, at) => [String(id), at]));
+    for (const { name, labelLines = [] } of scorers)
+      for (const line of labelLines) this.hashes.set(identifyLine(name, line), line.output);
+  }
+
+  hasSameInput({ id, input }: Row): boolean {
+    return hashJson(this.outputs.rows[this.positions.get(String(id)) ?? -1]?.input ?? null) === hashJson(input);
+  }
+
+  /** The hash that it had for the same line, or else for a fork that of its own output. */
+  findHash(scorer: string, { id }: Row, line: LabelLine, rival: string | undefined): string | undefined {
+    const row = this.positions.get(String(id));
+    if (row === undefined) return undefined;
+    const known = this.hashes.get(identifyLine(scorer, { ...line, row }));
+    if (known || !this.isParent) return known;
+    const names = this.outputs.record.start.variants.map(({ name }) => name);
+    const variants = [line.variant, rival ?? []].flat().map((name) => names.indexOf(name));
+    return this.outputs.read(row, line.repeat, variants)?.hash;
+  }
+}
+
+function identifyLine(scorer: string, { variant, row, repeat, label }: LabelLine): string {
+  return JSON.stringify([scorer, variant, row, repeat, label]);
+}

@@ -1,0 +1,124 @@
+// Which scorer of a sweep is to be labelled, and in which file.
+
+import { relative, resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { isObject } from '../base/json.js';
+import { suggest } from '../base/text.js';
+import type { PlanText } from '../compiler/compiled.js';
+import { listFiles } from '../journal/files/file-ref.js';
+import { isJournal } from '../journal/folders.js';
+import type { DescribedScorer } from '../journal/score-shapes.js';
+import { findQuestion } from '../kit/question.js';
+import { findColumn, withoutColumn } from '../records/columns.js';
+import { readSweep } from '../records/read-sweep.js';
+import { readable } from '../records/readable.js';
+import { type Row, scorerInputOf } from '../records/row.js';
+import { refuseOptimisation, type SweepRecord } from '../records/sweep-record.js';
+import { currentPlan, findPlanFolder, recordedPlan } from '../runs/plan-text.js';
+import { isSigned } from '../runs/signature.js';
+import type { LabelFile } from '../scoring/label-source.js';
+import { listLabelColumns } from '../scoring/score-trial.js';
+import type { Scorer } from '../scoring/scorer.js';
+import { readRecordedScorers } from '../study/study.js';
+
+export interface LabelTarget {
+  record: SweepRecord;
+  /** The scorer's place, and what the record and the study say of it. */
+  place: number;
+  described: DescribedScorer;
+  scorer: Scorer;
+  /** The file from `folder`, and as `path` from the working folder. */
+  file: LabelFile;
+  folder: string;
+  path: string;
+  /** The study's file, if it is there, and whether its scorer names these labels. */
+  study: string | undefined;
+  isDeclared: boolean;
+  showQuestion(row: Row): string;
+}
+
+export function findLabelTarget(sweep: string, options: { scorer?: string; out?: string }): LabelTarget {
+  const record = readSweep(sweep);
+  refuseOptimisation(record);
+  const { start } = record;
+  const place = chooseScorer(record, options.scorer);
+  const described = start.scorers[place] as DescribedScorer;
+  const scorers = readRecordedScorers(start, recordedPlan(start));
+  const scorer = scorers.list[place] as Scorer;
+  // A stranger's record must not choose which file is written.
+  const isOwn = isSigned(start);
+  const current = isOwn ? readCurrentStudy(record, described.name) : undefined;
+  const declared = current?.file ?? (isOwn ? scorer.labels?.file : undefined);
+  const folder = isOwn ? findPlanFolder(record) : resolve('');
+  const usual =
+    start.scorers.length === 1 ? 'labels.csv' : `labels-${described.name.replace(/[^\p{L}\p{N}-]/gu, '_')}.csv`;
+  const name = relative(folder, options.out ?? resolve(folder, declared?.name ?? usual));
+  const isDeclared = declared !== undefined && resolve(folder, declared.name) === resolve(folder, name);
+  const path = relative('', resolve(folder, name));
+  if (!/\.[ct]sv$/i.test(name))
+    throw new SimAgentError(`Labels are written as .csv or .tsv, and ${path} is neither. Name such a file with --out.`);
+  if (isJournal(resolve(path, '..')))
+    throw new SimAgentError(`${path} would lie in a record, which stays as it is. Name another file with --out.`);
+  return {
+    record,
+    place,
+    described,
+    scorer,
+    file: isDeclared ? declared : { name },
+    folder,
+    path,
+    study: current?.study,
+    isDeclared,
+    showQuestion: (row) => showQuestion(row, scorer, listLabelColumns(scorers)),
+  };
+}
+
+/** Without a name, it is the only scorer, or else the only judge. */
+function chooseScorer({ start: { scorers }, folder }: SweepRecord, name: string | undefined): number {
+  const names = scorers.map((scorer) => scorer.name);
+  const likely = scorers.length === 1 ? scorers : scorers.filter(({ isJudge }) => isJudge);
+  const chosen = name ?? (likely.length === 1 ? likely[0]?.name : undefined);
+  const place = names.indexOf(chosen ?? '');
+  if (scorers.length === 0) throw new SimAgentError(`${folder} has no scorer to label for. Add one, and rescore it.`);
+  if (chosen === undefined)
+    throw new SimAgentError(`Say whose scores the labels check, with --scorer. Choose from: ${names.join(', ')}.`);
+  if (place < 0) throw new SimAgentError(`${folder} has no scorer "${chosen}".${suggest(chosen, names)}`);
+  if (scorers[place]?.pairs !== undefined)
+    throw new SimAgentError(
+      `${chosen} ranks all the variants, and a label says which of two outputs is better. Give it (against VARIANT), rescore, and label that rescoring.`,
+    );
+  return place;
+}
+
+/** The study may have gained its `(labels …)` since the sweep. Gives nothing if it has gone, or cannot be read. */
+function readCurrentStudy(record: SweepRecord, scorer: string): { study?: string; file?: LabelFile } | undefined {
+  try {
+    const text: PlanText = currentPlan(record);
+    const { list } = readRecordedScorers(record.start, text);
+    const { file } = record.start.plan;
+    const study = file === null ? undefined : relative('', resolve(text.sources.folder, file));
+    return { study, file: list.find(({ name }) => name === scorer)?.labels?.file };
+  } catch (error) {
+    if (error instanceof SimAgentError) return undefined;
+    throw error;
+  }
+}
+
+/** The question, with its choices and files, and whatever else the scorer is shown. Other columns may hold a variant's output. */
+function showQuestion(row: Row, { templates = [], method }: Scorer, labelColumns: string[]): string {
+  if (row.scenario) return readable(row.scenario.name);
+  const [input, question] = [scorerInputOf(row, labelColumns), findQuestion(row.input)];
+  if (question === undefined || !isObject(input)) return readable(withoutColumn(row.input, 'shots'));
+  const used = templates.flatMap(({ uses }) => uses).flatMap(({ name, member }) => (name === 'input' && member) || []);
+  const withFiles = Object.keys(input).filter((column) => column !== 'shots' && listFiles(input[column]).length > 0);
+  const columns = [...new Set(['choices', ...withFiles, ...used, method.rowNeeds?.column ?? []].flat())];
+  const others = columns.flatMap((column) => {
+    const cell = findColumn(input, column);
+    return cell === undefined ||
+      (typeof cell === 'string' && question.split('\n\n').includes(cell)) ||
+      cell === question
+      ? []
+      : readable({ [column]: cell });
+  });
+  return [question, ...others].join('\n\n');
+}

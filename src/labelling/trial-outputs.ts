@@ -1,0 +1,37 @@
+import type { Json } from '../base/json.js';
+import { trialNumber } from '../journal/grid.js';
+import { listEntries } from '../journal/trial-scores.js';
+import { readTrial } from '../records/read-sweep.js';
+import { foldResult } from '../records/result.js';
+import type { Row } from '../records/row.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import type { Trial } from '../records/sweep-rows.js';
+import { groupsOfRow, readRows } from '../records/sweep-rows.js';
+import { hashLabelled } from '../scoring/label-source.js';
+
+/** What a label is for: a trial's output, and under a pairwise judge its rival's after it. */
+export type Labelled = { outputs: Json[]; hash: string };
+
+/** Reads the outputs of a sweep's trials. */
+export class TrialOutputs {
+  readonly rows: Row[];
+
+  constructor(readonly record: SweepRecord) {
+    this.rows = [...readRows(record)];
+  }
+
+  /** `variants` has the trial's own, and then any rival. Gives nothing unless all of them have run to their end. */
+  read(row: number, repeat: number, variants: number[]): Labelled | undefined {
+    const { record } = this;
+    const [{ start }, own] = [record, this.rows[row] as Row];
+    const hasEnded = (variant: number): boolean =>
+      variant >= 0 && listEntries(record.trials[trialNumber(start, { row, repeat, variant })]) !== undefined;
+    if (repeat >= start.repeats || !variants.every(hasEnded)) return undefined;
+    const group = groupsOfRow(start, own, row)[repeat] as Trial[];
+    const outputs = variants.map((variant) => {
+      const { status, output } = foldResult(readTrial(record, group[variant] as Trial));
+      return status === 'failed' ? null : output;
+    });
+    return { outputs, hash: hashLabelled(own.input, outputs) };
+  }
+}

@@ -1,0 +1,77 @@
+import { seededRank } from '../../base/random.js';
+import { oneLine } from '../../base/text.js';
+import { isWhole, listMeans, placesByKey, type ScoresByRow } from '../../stats/columns.js';
+import { findImbalance, type Trait } from '../../stats/sample-check.js';
+import { getDrawId } from '../row.js';
+import type { ScoreTable } from '../score-table.js';
+import type { SweepPlace } from '../sweep-rows.js';
+import { readRows } from '../sweep-rows.js';
+
+/** Scores are cut at no more places than this. */
+const MOST_CUTS = 9;
+/** Of a column's groups, so many of the largest are tested. */
+const MOST_GROUPS = 60;
+
+/** The positions of a sweep's rows, in the order in which `label` draws them. */
+export function listDrawOrder(record: SweepPlace): number[] {
+  const ranks = Array.from(readRows(record), (row) => seededRank(record.start.seed, 'label', getDrawId(row)));
+  return [...ranks.keys()].sort((left, right) => ((ranks[left] as string) < (ranks[right] as string) ? -1 : 1));
+}
+
+/** A correction needs labels on rows that were drawn at random. */
+export class DrawCheck {
+  private order: number[] | undefined;
+
+  constructor(
+    private readonly record: SweepPlace,
+    private readonly table: ScoreTable,
+  ) {}
+
+  /** All the labelled rows, unless they plainly differ from the rest. Then it is those that `label` drew, with the reason. */
+  keepRandomRows(labelled: Set<number>, scores: ScoresByRow): { rows: Set<number>; problem?: string } {
+    const whole = [...scores.keys()].filter((row) => isWhole(scores[row]));
+    const tested = this.listUnits(whole, labelled);
+    const isLabelled = tested.map((row) => labelled.has(row));
+    const imbalance = findImbalance(isLabelled, this.listTraits(tested, scores));
+    if (!imbalance) return { rows: labelled };
+    this.order ??= listDrawOrder(this.record);
+    const order = this.order.filter((row) => isWhole(scores[row]));
+    const firstGap = order.findIndex((row) => !labelled.has(row));
+    const [sampled, rest] = [imbalance.sampled, imbalance.rest].map((share) => `${Math.round(100 * share)}%`);
+    return {
+      rows: new Set(order.slice(0, firstGap)),
+      problem: `its labels do not look drawn at random, since ${sampled} of the labelled rows and ${rest} of the others have ${imbalance.name}`,
+    };
+  }
+
+  /** Where whole clusters are labelled, those were drawn, and one row stands for each. */
+  private listUnits(rows: number[], labelled: Set<number>): number[] {
+    const clusters = this.table.groups.get(this.record.start.cluster ?? '');
+    if (!clusters) return rows;
+    const members = [...placesByKey(rows.map((row) => clusters[row] ?? '')).values()].map((places) =>
+      places.map((place) => rows[place] as number),
+    );
+    const areWhole = members.every((own) => new Set(own.map((row) => labelled.has(row))).size === 1);
+    return areWhole ? members.map(([first]) => first as number) : rows;
+  }
+
+  private listTraits(rows: number[], scores: ScoresByRow): Trait[] {
+    const means = listMeans(rows.map((row) => scores[row]));
+    const sorted = means.toSorted((left, right) => left - right);
+    const distinct = [...new Set(sorted)].slice(1);
+    const tenths = Array.from({ length: MOST_CUTS }, (_, at) => sorted[Math.floor(((at + 1) * rows.length) / 10)] ?? 0);
+    const ofScores = (distinct.length > MOST_CUTS ? [...new Set(tenths)] : distinct).map((cut) => ({
+      name: `a score of at least ${Number(cut.toFixed(3))}`,
+      holds: means.map((score) => score >= cut),
+    }));
+    const ofGroups = (this.record.start.by ?? []).flatMap((column) => {
+      const values = rows.map((row) => this.table.groups.get(column)?.[row] ?? '');
+      const largest = [...placesByKey(values)].sort(([, left], [, right]) => right.length - left.length);
+      return largest.slice(0, MOST_GROUPS).map(([value]) => ({
+        name: `the ${column} "${oneLine(value, 40)}"`,
+        holds: values.map((each) => each === value),
+      }));
+    });
+    return [...ofScores, ...ofGroups];
+  }
+}

@@ -1,0 +1,109 @@
+// Bradley-Terry strengths, with intervals from the Bayesian bootstrap over rows (Rubin, 1981).
+
+import type { Random } from '../base/random.js';
+import { fitStrengths, isConnected, type Wins } from './bradley-terry.js';
+import type { Interval } from './statistics.js';
+import { holm, LEAST_UNITS, SIGNIFICANCE } from './statistics.js';
+
+/** `score` is the share of it that `player` won. */
+export type Result = { player: number; rival: number; score: number };
+
+/** `rank` is the best and the worst place that it may truly have, from 1. */
+export type Standing = { strength: number; interval: Interval; rank: Interval };
+
+const RESAMPLES = 2000;
+/** More rows than this are resampled in as many random groups. */
+const MOST_UNITS = 2000;
+/** Two of these weights make half a game, as in Jeffreys' interval for a share. */
+const UNSEEN_WEIGHT = 0.25;
+
+/** `units` has the games of each row, or of each cluster. */
+export function rankPlayers(players: number, units: Result[][], random: Random): Standing[] {
+  const wins = countWins(players, units);
+  // Without a chain of wins both ways, the likeliest strengths are infinite. So each player gets one tie, shared among the others.
+  const strengths = fitStrengths(isConnected(wins) ? wins : addWins(wins, () => 0.5 / (players - 1)));
+  const resamples = resample(strengths, units, random);
+  return strengths.map((strength, player) => {
+    const sorted = resamples.map((each) => each[player] as number).sort((left, right) => left - right);
+    const tail = Math.floor((RESAMPLES * SIGNIFICANCE) / 2);
+    const [low = 0, high = 0] = [sorted[tail], sorted.at(-1 - tail)];
+    return {
+      strength: round(strength),
+      interval: [round(Math.min(low, strength)), round(Math.max(high, strength))],
+      rank: units.length < LEAST_UNITS ? [1, players] : findRanks(player, resamples),
+    };
+  });
+}
+
+export function countWins(players: number, units: Result[][], weigh = (): number => 1): Wins {
+  const wins = Array.from({ length: players }, () => new Array<number>(players).fill(0));
+  for (const games of units) {
+    const weight = weigh();
+    for (const { player, rival, score } of games) {
+      const [own, other] = [wins[player] as number[], wins[rival] as number[]];
+      own[rival] = (own[rival] as number) + weight * score;
+      other[player] = (other[player] as number) + weight * (1 - score);
+    }
+  }
+  return wins;
+}
+
+/**
+ * Each row gets a random weight. So do two unseen rows for each player, in which it wins and loses all its games.
+ * Without those, a player that never lost would have no spread.
+ */
+function resample(strengths: number[], units: Result[][], random: Random): number[][] {
+  const players = strengths.length;
+  const appearances = units.reduce((sum, games) => sum + new Set(games.flatMap(listPlayers)).size, 0);
+  const gamesPerRival = (2 * units.flat().length) / appearances / (players - 1);
+  const groups = units.length > MOST_UNITS ? mergeUnits(units, random) : units;
+  return Array.from({ length: RESAMPLES }, () => {
+    const [up = [], down = []] = [0, 1].map(() => strengths.map(() => drawGamma(UNSEEN_WEIGHT, random)));
+    const unseen = (winner: number, loser: number): number => gamesPerRival * ((up[winner] ?? 0) + (down[loser] ?? 0));
+    const wins = countWins(players, groups, () => drawExponential(random));
+    return fitStrengths(addWins(wins, unseen), strengths);
+  });
+}
+
+function listPlayers({ player, rival }: Result): number[] {
+  return [player, rival];
+}
+
+function mergeUnits(units: Result[][], random: Random): Result[][] {
+  const groups = Array.from({ length: MOST_UNITS }, (): Result[] => []);
+  for (const games of units) groups[Math.floor(random() * MOST_UNITS)]?.push(...games);
+  return groups;
+}
+
+function addWins(wins: Wins, count: (winner: number, loser: number) => number): Wins {
+  return wins.map((own, winner) => own.map((won, loser) => (winner === loser ? 0 : won + count(winner, loser))));
+}
+
+/** It stands behind those that are clearly stronger and before those that are clearly weaker, with Holm's correction. */
+function findRanks(player: number, resamples: number[][]): Interval {
+  const others = [...(resamples[0] as number[]).keys()].filter((other) => other !== player);
+  const ahead = others.map(
+    (other) => resamples.filter((each) => (each[other] as number) > (each[player] as number)).length / RESAMPLES,
+  );
+  const adjusted = holm(ahead.map((share) => 2 * Math.min(share, 1 - share)));
+  const clear = ahead.filter((_, at) => (adjusted[at] as number) < SIGNIFICANCE);
+  const stronger = clear.filter((share) => share > 0.5).length;
+  return [1 + stronger, 1 + others.length - (clear.length - stronger)];
+}
+
+function drawExponential(random: Random): number {
+  return -Math.log(1 - random());
+}
+
+/** Jöhnk's method, for a shape below 1. */
+function drawGamma(shape: number, random: Random): number {
+  for (;;) {
+    const [part, rest] = [(1 - random()) ** (1 / shape), (1 - random()) ** (1 / (1 - shape))];
+    if (part + rest <= 1) return (drawExponential(random) * part) / (part + rest);
+  }
+}
+
+/** Further digits would depend on the machine's logarithm. Adding 0 turns a rounded -0 into 0. */
+function round(strength: number): number {
+  return Number(strength.toFixed(6)) + 0;
+}
