@@ -4,6 +4,7 @@ import { SimAgentError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import { streamFileRows } from '../dataset/files.js';
 import type { ColumnUses } from '../dataset/table.js';
+import { findColumn } from '../records/columns.js';
 import { parseScore } from '../records/labels/column.js';
 import { type LabelFile, parseLabelHash } from '../scoring/label-source.js';
 import type { Scorers } from '../scoring/score-trial.js';
@@ -49,6 +50,9 @@ export async function readLabelFile(file: LabelFile, folder: string): Promise<Fi
       );
     labels.push({ line, label: label === '' ? undefined : parseLabel(label, line), output: output || undefined });
   }
+  const [first] = labels;
+  if (first && labels.every(({ line }) => findColumn(line.row.value, 'label') === undefined))
+    first.line.fail('this file has no column "label". Name the column of labels so.');
   return labels;
 }
 

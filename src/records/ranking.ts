@@ -52,7 +52,7 @@ function rankVariants(
   const names = start.variants.map(({ name }) => name).sort();
   const units = listUnits(record, scorer, names, table.inferenceOptions(scorer).clusters);
   const all = units.flat();
-  const wins = countWins(names.length, units);
+  const wins = countWins(names.length, all);
   const standings = all.length > 0 ? rankPlayers(names.length, units, randomStream(start.seed, 'ranking')) : [];
   const share = (values: (number | undefined)[]): number | null => {
     const known = values.filter((value) => value !== undefined);

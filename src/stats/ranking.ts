@@ -11,6 +11,9 @@ export type Result = { player: number; rival: number; score: number };
 /** `rank` is the best and the worst place that it may truly have, from 1. */
 export type Standing = { strength: number; interval: Interval; rank: Interval };
 
+/** Some games' wins, by their cells in a table of winners by losers. */
+type Tally = { cells: Int32Array; counts: Float64Array };
+
 const RESAMPLES = 2000;
 /** More rows than this are resampled in as many random groups. */
 const MOST_UNITS = 2000;
@@ -19,7 +22,7 @@ const UNSEEN_WEIGHT = 0.25;
 
 /** `units` has the games of each row, or of each cluster. */
 export function rankPlayers(players: number, units: Result[][], random: Random): Standing[] {
-  const wins = countWins(players, units);
+  const wins = countWins(players, units.flat());
   // Without a chain of wins both ways, the likeliest strengths are infinite. So each player gets one tie, shared among the others.
   const strengths = fitStrengths(isConnected(wins) ? wins : addWins(wins, () => 0.5 / (players - 1)));
   const resamples = resample(strengths, units, random);
@@ -35,17 +38,30 @@ export function rankPlayers(players: number, units: Result[][], random: Random):
   });
 }
 
-export function countWins(players: number, units: Result[][], weigh = (): number => 1): Wins {
-  const wins = Array.from({ length: players }, () => new Array<number>(players).fill(0));
-  for (const games of units) {
+export function countWins(players: number, games: Result[]): Wins {
+  return sumTallies(players, [tallyGames(players, games)], () => 1);
+}
+
+function tallyGames(players: number, games: Result[]): Tally {
+  const counts = new Map<number, number>();
+  const add = (cell: number, won: number): void => void (won > 0 && counts.set(cell, (counts.get(cell) ?? 0) + won));
+  for (const { player, rival, score } of games) {
+    add(player * players + rival, score);
+    add(rival * players + player, 1 - score);
+  }
+  return { cells: Int32Array.from(counts.keys()), counts: Float64Array.from(counts.values()) };
+}
+
+function sumTallies(players: number, tallies: Tally[], weigh: () => number): Wins {
+  const sums = new Float64Array(players * players);
+  for (const { cells, counts } of tallies) {
     const weight = weigh();
-    for (const { player, rival, score } of games) {
-      const [own, other] = [wins[player] as number[], wins[rival] as number[]];
-      own[rival] = (own[rival] as number) + weight * score;
-      other[player] = (other[player] as number) + weight * (1 - score);
+    for (let at = 0; at < cells.length; at++) {
+      const cell = cells[at] as number;
+      sums[cell] = (sums[cell] as number) + weight * (counts[at] as number);
     }
   }
-  return wins;
+  return Array.from({ length: players }, (_, player) => [...sums.subarray(player * players, (player + 1) * players)]);
 }
 
 /**
@@ -57,10 +73,11 @@ function resample(strengths: number[], units: Result[][], random: Random): numbe
   const appearances = units.reduce((sum, games) => sum + new Set(games.flatMap(listPlayers)).size, 0);
   const gamesPerRival = (2 * units.flat().length) / appearances / (players - 1);
   const groups = units.length > MOST_UNITS ? mergeUnits(units, random) : units;
+  const tallies = groups.map((games) => tallyGames(players, games));
   return Array.from({ length: RESAMPLES }, () => {
     const [up = [], down = []] = [0, 1].map(() => strengths.map(() => drawGamma(UNSEEN_WEIGHT, random)));
     const unseen = (winner: number, loser: number): number => gamesPerRival * ((up[winner] ?? 0) + (down[loser] ?? 0));
-    const wins = countWins(players, groups, () => drawExponential(random));
+    const wins = sumTallies(players, tallies, () => drawExponential(random));
     return fitStrengths(addWins(wins, unseen), strengths);
   });
 }

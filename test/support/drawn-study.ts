@@ -25,7 +25,7 @@ const PROGRAM = `
   appendFileSync('notes.txt', await ask(process.cwd() + input));
   const notes = readFileSync('notes.txt', 'utf8');
   const replies = process.argv[2] ? [await ask('a' + notes)] : await Promise.all([ask('a' + notes), ask('b' + notes)]);
-  console.log(notes, replies.join(), ['csv', 'tsv', 'json', 'jsonl', 'parquet'].some((kind) => existsSync('rows.' + kind)));`;
+  console.log(notes, replies.join(), ['csv', 'tsv', 'json', 'jsonl', 'parquet'].some((kind) => existsSync('rows.' + kind)), existsSync('labels.csv'));`;
 
 const FILES = {
   ...EVERY_ROLE_FILES,
@@ -35,6 +35,7 @@ const FILES = {
   'pool.sexpr': `(system (model default "test") (entry Start)
     (agent Start (role worker) (prompt "{{ input | question }}") (samples 3) (send-to Vote)) (agent Vote (role vote) (answer any)))`,
   'least.mjs': hook('({ trials }) => Math.min(...trials.map(({ score }) => score))'),
+  'labels.csv': 'variant,row,repeat,label\na,1,1,1\nc,3,1,0\n',
   'agent.mjs': PROGRAM,
   'server.mjs': SUM_SERVER,
   'inner.sexpr': `(system (model default "test") (entry I) (agent I (role worker) (prompt "{{ input }}") (self-critic "c {{ draft }}") (revision "r {{ critique }}")))`,
@@ -159,12 +160,21 @@ export function drawStudy(random, outsideShare = 0.3, hasEnvironment = false) {
   // A reply is a sentence with a digit in it, so `said` has doubts and `read` asks its reader.
   const scorers = [
     '(scorer hash (score-file "hash.mjs"))',
-    '(scorer said (match text))',
+    '(scorer said (match text) (labels "labels.csv"))',
     '(scorer read (match number (within 0.1)) (reader default))',
     ...SCORERS.filter(() => random() < 0.5),
   ];
   if (hasTests && scorers.some((scorer) => scorer.includes('(command')))
     scorers.push(`(scorer tested ${drawnTests('output')})`);
+  // These take no draw either.
+  if (hashOf(plan) % 2)
+    scorers.push(
+      `(scorer ranked (pairwise default "{{ first }} beside {{ second }}") ${hashOf(plan) % 4 === 1 ? '(pairs 3)' : ''})`,
+    );
+  else
+    scorers.push(
+      '(scorer listed (rubric default "{{ output }}" (criterion "Is short." 2) (criterion "Is not {{ gold }}." -1)))',
+    );
   const repeats = more.length === 0 ? pick([1, 2], random) : 1;
   // The variants part only at the last agent or at a limit, so they share requests.
   const variants = [
@@ -221,6 +231,7 @@ export function replyTo({ messages, response_format: format, tools = [], seed: g
     return say({ content: JSON.stringify({ final_answer: ['get 0', '1', '', 'what?'][seed % 4] }) });
   if (schema?.properties.winner)
     return say({ content: JSON.stringify({ reason: 'r', winner: ['first', 'second', 'tie'][seed % 3] }) });
+  if (schema?.properties.met) return say({ content: JSON.stringify({ reason: 'r', met: seed % 2 ? 'yes' : 'No' }) });
   if (schema?.properties.reason && schema.properties.score)
     return say({ content: JSON.stringify({ reason: 'r', score: seed % 2 }) });
   const reply = everyRoleModel({ schema, tools, seed });

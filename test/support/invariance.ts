@@ -39,7 +39,7 @@ function readTrials(journal) {
 }
 const scoresOf = (line) => Object.entries(line).filter(([name]) => name.startsWith('score.'));
 const listDoubts = (line) =>
-  Object.entries(line).filter(([name]) => /^(doubt|otherAnswer|otherScore|confidence)\./.test(name));
+  Object.entries(line).filter(([name]) => /^(doubt|otherAnswer|otherScore|confidence|label|criteria)\./.test(name));
 const essence = ({ status, reason, output, taints, calls, ...line }) => ({
   status,
   reason,
@@ -189,7 +189,7 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     const trials = readTrials(journal);
     for (const [place, line] of plain) expect(essence(trials.get(place)), `${note}: ${place}`).toEqual(essence(line));
     expect(summariesOf(ended), note).toEqual(summariesOf(report));
-    expect(ended.curves, note).toEqual(report.curves);
+    expect([ended.curves, ended.ranking, ended.games], note).toEqual([report.curves, report.ranking, report.games]);
     // Of two designs that tie, the one that is declared first is chosen.
     if (report.curves?.e && !changes.isReversed)
       expect(await listDesigns(journal), note).toEqual(await listDesigns(report.journal));

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -196,8 +196,9 @@ export async function startRedis(...more) {
 
 /** Runs the command line in a real terminal, and gives ways to type and to look. */
 export async function terminal(folder, args, env = {}) {
-  const tmux = async (...words) =>
-    (await launch(program('tmux'), ['-u', '-S', folder.path('tmux'), ...words], { env }).done).stdout;
+  // A server that has just been killed may still hold its socket.
+  const socket = folder.path(`tmux-${readdirSync(folder.dir).filter((name) => name.startsWith('tmux')).length}`);
+  const tmux = async (...words) => (await launch(program('tmux'), ['-u', '-S', socket, ...words], { env }).done).stdout;
   const screen = () => tmux('capture-pane', '-p', '-J', '-S', '-200');
   await tmux('new-session', '-d', '-x', '80', '-y', '24', '-c', folder.dir, 'sh');
   onTestFinished(() => tmux('kill-server'));

@@ -62,7 +62,7 @@ function describeFilling({ described, scorer }: LabelTarget): string {
 
 function describeNextStep({ record, described, file, study, isDeclared }: LabelTarget): string {
   const declaring = isDeclared
-    ? 'To use them'
+    ? 'To use them,'
     : `To use them, give the scorer ${described.name} (labels ${quoted(file.name)}), and`;
   return `${declaring} run: sim-agent report ${shellWord(record.folder)} --rescore ${study ? shellWord(study) : 'STUDY'}`;
 }
