@@ -9,22 +9,29 @@ export type Forecast = { ifMostlyRight: number; ifUseless: number };
 /** "Mostly right" is a scorer that is wrong once in so many outputs. */
 export const RIGHT_RUN = 10;
 
+/** Gives a label for a score, and its place in the order of the scores. */
+type MakeUp = (score: number, at: number) => number;
+
 /** Corrects the drawn rows with made-up labels. Gives nothing if they are too few to correct anything. */
 export function forecastIntervals({ draws, clusters }: LabelSheet): Forecast | undefined {
   const usable = draws.filter(({ drawn }) => drawn.length >= LEAST_LABELS);
-  const findWidest = (wrongEvery: number): number =>
-    Math.max(...usable.map((draw) => computeHalfWidth(draw, clusters, wrongEvery)));
-  return usable.length > 0 ? { ifMostlyRight: findWidest(RIGHT_RUN), ifUseless: findWidest(2) } : undefined;
+  const findWidest = (makeUp: MakeUp): number =>
+    Math.max(...usable.map((draw) => computeHalfWidth(draw, clusters, makeUp)));
+  if (usable.length === 0) return undefined;
+  return {
+    ifMostlyRight: findWidest((score, at) => (at % RIGHT_RUN === 0 ? Number(score < 0.5) : score)),
+    ifUseless: findWidest((_, at) => at % 2),
+  };
 }
 
-function computeHalfWidth({ scores, drawn }: VariantDraw, clusters: string[] | undefined, wrongEvery: number): number {
+function computeHalfWidth({ scores, drawn }: VariantDraw, clusters: string[] | undefined, makeUp: MakeUp): number {
   const judged = drawn.map(({ row, repeat }) => ({ row, score: scores[row]?.[repeat]?.score ?? 0 }));
   // In the order of the scores, the errors fall evenly on the high and the low ones.
   const labelled = new Map(
     judged
       .sort((left, right) => left.score - right.score)
       .map(({ row, score }, at): [number, JudgedRow['drawn']] => {
-        const label = at % wrongEvery === 0 ? Number(score < 0.5) : wrongEvery === 2 ? Number(score >= 0.5) : score;
+        const label = makeUp(score, at);
         return [row, { score, label: [label, label] }];
       }),
   );

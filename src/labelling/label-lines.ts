@@ -127,9 +127,10 @@ export class LabelPlacer {
     return lines.some(({ output }) => output) ? lines : undefined;
   }
 
-  private bind(line: LabelLine, { name, against }: DescribedScorer): string | undefined {
+  private bind(line: LabelLine, scorer: DescribedScorer): string | undefined {
+    const { against } = scorer;
     const rival = against && this.variants.list[against[this.variants.list.indexOf(line.variant)] ?? -1];
-    return this.earlier?.findHash(name, this.rows[line.row] as Row, line, rival);
+    return this.earlier?.findHash(scorer, this.rows[line.row] as Row, line, rival);
   }
 
   /** By its id. Where a row has moved, or a spreadsheet has spoilt its id, the hash still knows its question. */
@@ -175,14 +176,14 @@ class EarlierOutputs {
   }
 
   /** The hash that it had for the same line, or else for a fork that of its own output. */
-  findHash(scorer: string, { id }: Row, line: LabelLine, rival: string | undefined): string | undefined {
+  findHash(scorer: DescribedScorer, { id }: Row, line: LabelLine, rival: string | undefined): string | undefined {
     const row = this.positions.get(String(id));
     if (row === undefined) return undefined;
-    const known = this.hashes.get(identifyLine(scorer, { ...line, row }));
+    const known = this.hashes.get(identifyLine(scorer.name, { ...line, row }));
     if (known || !this.isParent) return known;
     const names = this.outputs.record.start.variants.map(({ name }) => name);
     const variants = [line.variant, rival ?? []].flat().map((name) => names.indexOf(name));
-    return this.outputs.read(row, line.repeat, variants)?.hash;
+    return this.outputs.read(row, line.repeat, variants, scorer)?.hash;
   }
 }
 

@@ -171,7 +171,8 @@ export class LabelSheet {
   }
 
   private readOutputs(row: number, repeat: number, variant: number): ReturnType<TrialOutputs['read']> {
-    return this.outputs.read(row, repeat, [variant, this.target.described.against?.[variant] ?? []].flat());
+    const { described } = this.target;
+    return this.outputs.read(row, repeat, [variant, described.against?.[variant] ?? []].flat(), described);
   }
 
   private showLabel(label: number): string {

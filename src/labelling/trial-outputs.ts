@@ -1,5 +1,6 @@
 import type { Json } from '../base/json.js';
 import { trialNumber } from '../journal/grid.js';
+import type { DescribedScorer } from '../journal/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
 import { readTrial } from '../records/read-sweep.js';
 import { foldResult } from '../records/result.js';
@@ -21,17 +22,15 @@ export class TrialOutputs {
   }
 
   /** `variants` has the trial's own, and then any rival. Gives nothing unless all of them have run to their end. */
-  read(row: number, repeat: number, variants: number[]): Labelled | undefined {
+  read(row: number, repeat: number, variants: number[], { inEnvironment }: DescribedScorer): Labelled | undefined {
     const { record } = this;
     const [{ start }, own] = [record, this.rows[row] as Row];
     const hasEnded = (variant: number): boolean =>
       variant >= 0 && listEntries(record.trials[trialNumber(start, { row, repeat, variant })]) !== undefined;
     if (repeat >= start.repeats || !variants.every(hasEnded)) return undefined;
     const group = groupsOfRow(start, own, row)[repeat] as Trial[];
-    const outputs = variants.map((variant) => {
-      const { status, output } = foldResult(readTrial(record, group[variant] as Trial));
-      return status === 'failed' ? null : output;
-    });
-    return { outputs, hash: hashLabelled(own.input, outputs) };
+    const results = variants.map((variant) => foldResult(readTrial(record, group[variant] as Trial)));
+    const outputs = results.map(({ status, output }) => (status === 'failed' ? null : output));
+    return { outputs, hash: hashLabelled(own.input, outputs, inEnvironment && results[0]?.digest) };
   }
 }

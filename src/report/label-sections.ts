@@ -48,7 +48,7 @@ export function labelNotes(report: SweepReport, scorer: string): Section[] {
       ]
     : [
         isJudge && `The intervals take the judge at its word, and leave out the judge's own errors.`,
-        summaries.some(({ labelled }) => labelled) && few.length > 0 && lacking,
+        (!isJudge || summaries.some(({ labelled }) => labelled)) && few.length > 0 && lacking,
         isJudge && !report.ranking?.[scorer] && drawing,
       ];
   const text = notes.filter(Boolean).join(' ').trim();
@@ -63,9 +63,9 @@ function describeRest({ curves, metrics, race, repeats }: SweepReport, summaries
     summaries.some(({ groups }) => groups) && 'groups',
     summaries.some(({ criteria }) => criteria) && 'criteria',
     metrics && 'metrics',
-    race && "the race's drops",
+    race && "race's drops",
   ].filter((part) => typeof part === 'string');
-  return parts.length > 0 ? `These are by the scorer alone, with its errors in them: ${listInWords(parts)}.` : '';
+  return parts.length > 0 ? `The ${listInWords(parts)} are by the scorer alone, with its errors in them.` : '';
 }
 
 /** How far a judge can be trusted: whether the order sways it, and whether it agrees with labels. */

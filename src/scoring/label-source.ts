@@ -37,10 +37,14 @@ export function readLabelSource(field: Field, { against, pairs }: Method, varian
 /**
  * A short hash of what a label is for: an output, with its question and any rival's output. Its first half is of the
  * question alone. It starts with a letter, so that no spreadsheet takes it for a number.
+ * A scorer in an environment judges what a trial did and not what it said, so it gives the trial's `digest` too.
  */
-export function hashLabelled(input: Json, outputs: Json[]): string {
+export function hashLabelled(input: Json, outputs: Json[], digest?: string): string {
   const question = hashQuestion(input);
-  return question + hashJson([question, ...outputs.map(asText)]).slice(0, HALF_HASH);
+  return (
+    question +
+    hashJson([question, ...outputs.map(asText), ...(digest === undefined ? [] : [digest])]).slice(0, HALF_HASH)
+  );
 }
 
 export function hashQuestion(input: Json): string {

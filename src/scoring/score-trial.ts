@@ -94,7 +94,7 @@ export async function scoreTrial(
     const entries: Scoring['entries'] = [];
     for (const scorer of list) {
       const entry = overrides?.get(scorer.name) ?? (await apply(scorer));
-      entries.push(isGap(entry) ? entry : identifyOutput(entry, scorer, scored.output, seen));
+      entries.push(isGap(entry) ? entry : identifyOutput(entry, scorer, scored, seen));
     }
     return { entries, scoring: (gateway?.spending ?? recorded?.spending ?? new Spending()).toSweepUsage() };
   } finally {
@@ -103,10 +103,17 @@ export async function scoreTrial(
 }
 
 /** Adds what a label and a vote over repeats know its output by. */
-function identifyOutput(score: Score, { name, labels, method }: Scorer, output: Json, seen: Seen): Score {
+function identifyOutput(score: Score, { name, labels, method }: Scorer, { output, result }: Scored, seen: Seen): Score {
   const rival = seen.rivals?.get(name);
   const own = labels
-    ? { ...score, outputHash: hashLabelled(seen.input, rival === undefined ? [output] : [output, rival]) }
+    ? {
+        ...score,
+        outputHash: hashLabelled(
+          seen.input,
+          rival === undefined ? [output] : [output, rival],
+          method.inEnvironment && result.digest,
+        ),
+      }
     : score;
   return seen.pool === 'whole' ? addOwnBallot(own, method, output) : own;
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { RunRecord } from '../journal/record.js';
+import type { Score } from '../journal/score-shapes.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { findScore, listEntries, listScores } from '../journal/trial-scores.js';
 import { wantedTrials } from '../records/race-report.js';
@@ -74,8 +75,12 @@ function marksOf(event: TrialEvent): string[] {
     ...taints.map((taint) => `taint:${taint.reason}`),
     ...Object.entries(HAS_FLAW).map(([kind, has]) => listEntries(event) && has(event) && `reply:${kind}`),
     scores.some(({ counted }) => counted === 'inferred') && 'reply:inferred',
-    scores.some(({ ordersAgree }) => ordersAgree === false) && 'judge:swayed by the order',
+    scores.some(isSwayed) && 'judge:swayed by the order',
     scores.some(({ overridden }) => overridden) && 'score:overridden',
   ];
   return [...new Set(marks.filter((mark) => typeof mark === 'string'))];
+}
+
+function isSwayed({ ordersAgree, games = [] }: Score): boolean {
+  return ordersAgree === false || games.some(({ firstWon = 0.5 }) => firstWon !== 0.5);
 }

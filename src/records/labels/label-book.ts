@@ -5,7 +5,7 @@ import { mean } from '../../stats/statistics.js';
 import type { SweepRecord } from '../sweep-record.js';
 import { listColumnLines } from './column.js';
 
-/** A row and a repeat, as one number. */
+/** A row and a repeat, as the number of their first trial. */
 type Slot = number;
 
 /** A variant that lacks a label for no more than this share of all the labelled slots is taken to be drawn on them all. */
@@ -63,7 +63,7 @@ export class LabelBook {
 
   private add({ row, repeat, label, output }: LabelLine, variant: number | undefined): void {
     const { start } = this.record;
-    const slot = row * start.repeats + repeat;
+    const slot = trialNumber(start, { row, repeat, variant: 0 });
     this.slots.add(slot);
     let hash = output;
     if (variant !== undefined) {
@@ -85,7 +85,8 @@ export class LabelBook {
   }
 
   private listScored(variant: number, slots: Set<Slot> = new Set()): number[] {
-    const trials = [...slots].map((slot) => slot * this.record.start.variants.length + variant);
+    const { start } = this.record;
+    const trials = [...slots].map((slot) => trialNumber(start, { ...locateTrial(start, slot), variant }));
     return trials.filter((trial) => this.isScored(trial)).sort((left, right) => left - right);
   }
 
