@@ -4,6 +4,7 @@ import { on } from 'node:events';
 import { emitKeypressEvents, type Key } from 'node:readline';
 import type { Item, LabelSheet } from '../labelling/label-sheet.js';
 import type { LabelTarget } from '../labelling/label-target.js';
+import { computeRubricScore } from '../scoring/rubric.js';
 import { paint, type Style } from './output.js';
 
 /** The label that each key gives, and the keys in words. */
@@ -11,40 +12,55 @@ type Keys = { labels: Record<string, number>; help: string };
 
 const PLAIN: Keys = { labels: { y: 1, 1: 1, n: 0, 0: 0, h: 0.5 }, help: 'y right, n wrong, h half right' };
 const PAIRWISE: Keys = { labels: { 1: 1, 2: 0, t: 0.5 }, help: '1 or 2 for the better one, t tie' };
+const CRITERION: Keys = { labels: { y: 1, 1: 1, n: 0, 0: 0 }, help: 'y yes, n no' };
 
-/** Saves after each key. Gives whether it was ended by Ctrl-C. */
+/** Saves each label at once. A rubric's takes a key for each criterion. Gives whether it was ended by Ctrl-C. */
 export async function askForLabels(sheet: LabelSheet, target: LabelTarget): Promise<boolean> {
   const { stdin } = process;
-  const keys = chooseKeys(target);
   const open = sheet.items.filter(({ label }) => label === undefined);
-  const showAt = (at: number): void =>
-    show(open[at] as Item, `${sheet.items.length - open.length + at + 1} of ${sheet.items.length}`, keys);
+  const done = sheet.items.length - open.length;
+  let at = 0;
+  /** For the output that is shown. */
+  let answers: number[] = [];
+  const findKeys = (): Keys => ((open[at] as Item).criteria.length > 0 ? CRITERION : chooseKeys(target));
+  const ask = (): void => {
+    const item = open[at] as Item;
+    if (answers.length === 0) show(item, `${done + at + 1} of ${sheet.items.length}`);
+    const criterion = item.criteria[answers.length];
+    if (criterion) showPart('Is this true of it?', criterion.text);
+    print(`${findKeys().help}; b back, q quit: `, 'dim');
+  };
   emitKeypressEvents(stdin);
   stdin.setRawMode(true);
   try {
-    let at = 0;
-    showAt(at);
-    for await (const [text = '', key] of on(stdin, 'keypress', { close: ['end'] }) as AsyncIterable<
-      [string | undefined, Key]
-    >) {
-      const [typed, item] = [text.toLowerCase(), open[at] as Item];
+    ask();
+    const presses = on(stdin, 'keypress', { close: ['end'] }) as AsyncIterable<[string | undefined, Key]>;
+    for await (const [text = '', key] of presses) {
+      const [typed, item] = [key.name === 'backspace' ? 'b' : text.toLowerCase(), open[at] as Item];
       if (typed === 'q' || (key.ctrl && (key.name === 'c' || key.name === 'd'))) return key.name === 'c';
-      const label = keys.labels[typed];
-      if (label !== undefined) {
-        sheet.setLabel(item, item.isSwapped ? 1 - label : label);
+      const answer = findKeys().labels[typed];
+      if (answer === undefined && typed !== 'b') continue;
+      print(`${typed}\n`);
+      if (answer === undefined) [at, answers] = [answers.length > 0 ? at : Math.max(0, at - 1), []];
+      else if (answers.push(answer) >= item.criteria.length) {
+        sheet.setLabel(item, computeLabel(item, answers));
         sheet.save();
-        at += 1;
-      } else if ((typed === 'b' || key.name === 'backspace') && at > 0) at -= 1;
-      else continue;
-      print(`${typed.replace(/[^\w]/, 'b')}\n`);
+        [at, answers] = [at + 1, []];
+      }
       if (at === open.length) break;
-      showAt(at);
+      ask();
     }
     return false;
   } finally {
     stdin.setRawMode(false).pause();
     print('\n');
   }
+}
+
+function computeLabel({ criteria, isSwapped }: Item, answers: number[]): number {
+  if (criteria.length > 0) return computeRubricScore(criteria.map((each, at) => ({ ...each, met: answers[at] === 1 })));
+  const [answer = 0] = answers;
+  return isSwapped ? 1 - answer : answer;
 }
 
 /** A judge's own scale, if a digit can stand for each of its steps. */
@@ -62,18 +78,18 @@ function chooseKeys({ described, scorer }: LabelTarget): Keys {
   };
 }
 
-function show({ question, gold, texts, isSwapped }: Item, count: string, { help }: Keys): void {
-  const outputs = (isSwapped ? texts.toReversed() : texts).map((text, at) => [
-    texts.length > 1 ? `Output ${at + 1}` : 'Output',
-    text.trim() || '(none)',
-  ]);
+function show({ question, gold, texts, isSwapped }: Item, count: string): void {
   print(`\n--- ${count} ---\n`, 'cyan');
-  for (const [title, text = ''] of [['Question', question], ...(gold ? [['Gold', gold]] : []), ...outputs]) {
-    print(`${title}\n`, 'bold');
-    // The margin keeps an output from passing for a part of this screen.
-    print(`${text.replace(/\r\n/g, '\n').replace(/^/gm, '  ')}\n`);
-  }
-  print(`${help}; b back, q quit: `, 'dim');
+  showPart('Question', question);
+  if (gold) showPart('Gold', gold);
+  for (const [at, text] of (isSwapped ? texts.toReversed() : texts).entries())
+    showPart(texts.length > 1 ? `Output ${at + 1}` : 'Output', text.trim() || '(none)');
+}
+
+/** The margin keeps an output from passing for a part of this screen. */
+function showPart(title: string, text: string): void {
+  print(`${title}\n`, 'bold');
+  print(`${text.replace(/\r\n/g, '\n').replace(/^/gm, '  ')}\n`);
 }
 
 function print(text: string, style?: Style): void {

@@ -9,8 +9,11 @@ const labelLine = z.object({
   variant: text,
   row: z.int().nonnegative(),
   repeat: z.int().nonnegative(),
-  label: z.number().min(0).max(1),
+  /** It is null for an output that was drawn, and passed over. */
+  label: z.number().min(0).max(1).nullable(),
   output: text.optional(),
+  /** Only if `label` drew it: how many rows it drew among. */
+  among: z.int().optional(),
 });
 
 const criterion = z.object({ text, weight: z.number() });

@@ -11,7 +11,12 @@ import type { Scorers } from '../scoring/score-trial.js';
 import { TrialLine } from './trial-line.js';
 
 /** A line of a file of labels. One that is still to be filled in has no `label`. */
-export type FileLabel = { line: TrialLine; label: number | undefined; output: string | undefined };
+export type FileLabel = {
+  line: TrialLine;
+  label: number | undefined;
+  output: string | undefined;
+  among: number | undefined;
+};
 
 /** A sweep's first event holds every label. */
 export const MAX_LABELS = 100_000;
@@ -20,7 +25,7 @@ const COLUMN_USES: ColumnUses = {
   expected: ['variant', 'row', 'label'],
   numeric: ['label'],
   gold: [],
-  verbatim: ['variant', 'row', 'output', 'question', 'gold', 'text', 'rival'],
+  verbatim: ['variant', 'row', 'output', 'question', 'gold', 'criteria', 'text', 'rival'],
 };
 const WORDS: Record<string, number> = { y: 1, yes: 1, n: 0, no: 0 };
 
@@ -48,7 +53,12 @@ export async function readLabelFile(file: LabelFile, folder: string): Promise<Fi
       line.fail(
         `the output "${oneLine(line.cell('output'), 40)}" is not a hash that "sim-agent label" wrote. Blank it, or rename a column that holds the text itself.`,
       );
-    labels.push({ line, label: label === '' ? undefined : parseLabel(label, line), output: output || undefined });
+    labels.push({
+      line,
+      label: label === '' ? undefined : parseLabel(label, line),
+      output: output || undefined,
+      among: line.readCount('among'),
+    });
   }
   const [first] = labels;
   if (first && labels.every(({ line }) => findColumn(line.row.value, 'label') === undefined))

@@ -1,27 +1,22 @@
 // Finds the trials that a study's labels are for, as the first event of its record has them.
 
-import { JournalError } from '../base/errors.js';
-import { hashJson } from '../base/hash.js';
 import { oneLine, plural } from '../base/text.js';
 import type { DescribedScorer, LabelLine } from '../journal/score-shapes.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { listColumnLines } from '../records/labels/column.js';
-import { readSweep } from '../records/read-sweep.js';
+import { listDrawOrder } from '../records/labels/draw-check.js';
 import type { Row } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { readRows } from '../records/sweep-rows.js';
 import { hashQuestion, type LabelFile, parseLabelHash } from '../scoring/label-source.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { placesByKey } from '../stats/columns.js';
+import { type Earlier, type EarlierOutputs, openEarlier } from './earlier-outputs.js';
 import { type FileLabel, hasLabelFile, readLabelFile } from './label-file.js';
 import { Names } from './trial-line.js';
-import { TrialOutputs } from './trial-outputs.js';
 
 /** A line of the file, with its trial. It has none if its row or its repeat is not in the sweep. */
 export type PlacedLabel = FileLabel & { trial?: Pick<LabelLine, 'variant' | 'row' | 'repeat'> };
-
-/** The sweep whose outputs the labels were written for: the parent of a fork, or the sweep of a rescoring. */
-type Earlier = { folder: string; isParent: boolean };
 
 /** The scorers of a record's first event, each with its labels. */
 export async function addLabelLines(
@@ -91,24 +86,27 @@ export class LabelPlacer {
     scorer: DescribedScorer,
     { name }: LabelFile,
   ): Pick<DescribedScorer, 'labelLines' | 'labelWarnings'> {
+    const placed = this.place(labels, scorer);
     const lines = new Map<string, LabelLine>();
-    const strays: FileLabel[] = [];
-    for (const placed of this.place(labels, scorer)) {
-      const { trial, label, output, line } = placed;
-      if (label === undefined) continue;
-      if (!trial) strays.push(placed);
+    for (const { trial, label = null, output, among, line } of [
+      ...this.listSkipped(placed),
+      ...placed.filter(isFilled),
+    ]) {
       const key = JSON.stringify([trial, output]);
-      if (trial && (lines.get(key)?.label ?? label) !== label)
+      if ((lines.get(key)?.label ?? label) !== label)
         line.fail('an earlier line gives this output another label. Keep one.');
-      if (trial) lines.set(key, { ...trial, label, output });
+      if (trial) lines.set(key, { ...trial, label, output, among });
     }
+    const strays = placed.filter((each) => isFilled(each) && !each.trial);
     // The order of a file's lines must not change the digest.
     const labelLines = [...lines].sort(([left], [right]) => (left < right ? -1 : 1)).map(([, line]) => line);
     const isNew = this.earlier?.isParent !== false;
     const writtenAnew = this.record.start.variants.flatMap((each) =>
       isNew && each.models.length > 0 ? each.name : [],
     );
-    const unchecked = labelLines.filter(({ variant, output }) => !output && writtenAnew.includes(variant)).length;
+    const unchecked = labelLines.filter(
+      ({ variant, label, output }) => label !== null && !output && writtenAnew.includes(variant),
+    ).length;
     const [stray] = strays;
     const warnings = [
       stray &&
@@ -125,6 +123,18 @@ export class LabelPlacer {
       this.earlier?.hasSameInput(this.rows[line.row] as Row) ? { ...line, output: this.bind(line, scorer) } : line,
     );
     return lines.some(({ output }) => output) ? lines : undefined;
+  }
+
+  /** The blank lines that `label` drew before one that is filled in. Those after the last one have only not been reached. */
+  private listSkipped(placed: PlacedLabel[]): PlacedLabel[] {
+    const drawn = placed.filter(({ trial, among }) => trial && among !== undefined);
+    if (drawn.every(isFilled)) return [];
+    const turns = new Map(listDrawOrder(this.record).map((row, turn) => [row, turn]));
+    const findTurn = ({ trial }: PlacedLabel): number => turns.get(trial?.row ?? -1) ?? 0;
+    const reached = new Map<number | undefined, number>();
+    for (const each of drawn.filter(isFilled))
+      reached.set(each.among, Math.max(findTurn(each), reached.get(each.among) ?? 0));
+    return drawn.filter((each) => !isFilled(each) && findTurn(each) <= (reached.get(each.among) ?? -1));
   }
 
   private bind(line: LabelLine, scorer: DescribedScorer): string | undefined {
@@ -144,49 +154,6 @@ export class LabelPlacer {
   }
 }
 
-/** A fork goes on from a damaged sweep too, whose outputs are then unknown. */
-function openEarlier({ folder, isParent }: Earlier): EarlierOutputs | undefined {
-  try {
-    return new EarlierOutputs(new TrialOutputs(readSweep(folder)), isParent);
-  } catch (error) {
-    if (error instanceof JournalError) return undefined;
-    throw error;
-  }
-}
-
-class EarlierOutputs {
-  /** Whether it may lack some of the rows that were labelled. */
-  readonly isPart: boolean;
-  private readonly positions: Map<string, number>;
-  private readonly hashes = new Map<string, string | undefined>();
-
-  constructor(
-    private readonly outputs: TrialOutputs,
-    readonly isParent: boolean,
-  ) {
-    const { scorers, wholeRows, forkedFrom } = outputs.record.start;
-    this.isPart = wholeRows !== undefined || forkedFrom !== undefined;
-    this.positions = new Map(outputs.rows.map(({ id }, at) => [String(id), at]));
-    for (const { name, labelLines = [] } of scorers)
-      for (const line of labelLines) this.hashes.set(identifyLine(name, line), line.output);
-  }
-
-  hasSameInput({ id, input }: Row): boolean {
-    return hashJson(this.outputs.rows[this.positions.get(String(id)) ?? -1]?.input ?? null) === hashJson(input);
-  }
-
-  /** The hash that it had for the same line, or else for a fork that of its own output. */
-  findHash(scorer: DescribedScorer, { id }: Row, line: LabelLine, rival: string | undefined): string | undefined {
-    const row = this.positions.get(String(id));
-    if (row === undefined) return undefined;
-    const known = this.hashes.get(identifyLine(scorer.name, { ...line, row }));
-    if (known || !this.isParent) return known;
-    const names = this.outputs.record.start.variants.map(({ name }) => name);
-    const variants = [line.variant, rival ?? []].flat().map((name) => names.indexOf(name));
-    return this.outputs.read(row, line.repeat, variants, scorer)?.hash;
-  }
-}
-
-function identifyLine(scorer: string, { variant, row, repeat, label }: LabelLine): string {
-  return JSON.stringify([scorer, variant, row, repeat, label]);
+function isFilled({ label }: FileLabel): boolean {
+  return label !== undefined;
 }

@@ -6,6 +6,7 @@ import { asText, isObject, type JsonObject } from '../base/json.js';
 import { deriveSeed, randomStream, shuffled } from '../base/random.js';
 import { clip } from '../base/text.js';
 import { writeWhole } from '../base/whole-file.js';
+import type { Criterion } from '../journal/score-shapes.js';
 import { isSameName } from '../records/columns.js';
 import { renderCsv } from '../records/csv.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
@@ -24,16 +25,30 @@ export type Item = {
   question: string;
   gold: string;
   texts: string[];
+  /** Those that a rubric judged it by. */
+  criteria: Criterion[];
   /** Whether the rival's goes first, so that the order gives nothing away. */
   isSwapped: boolean;
   label: number | undefined;
   lines: JsonObject[];
 };
 
-/** A variant's scores, with the places that were drawn among them. */
-export type VariantDraw = { scores: ScoresByRow; drawn: { row: number; repeat: number }[] };
+/** A variant's scores, how many rows have all of them, and the places that were drawn among those. */
+export type VariantDraw = { scores: ScoresByRow; among: number; drawn: { row: number; repeat: number }[] };
 
-const COLUMNS = ['variant', 'row', 'repeat', 'label', 'output', 'question', 'gold', 'text', 'rival'];
+const COLUMNS = [
+  'variant',
+  'row',
+  'repeat',
+  'label',
+  'output',
+  'among',
+  'question',
+  'gold',
+  'criteria',
+  'text',
+  'rival',
+];
 /** Excel cuts a longer cell, and spills the rest into new rows. */
 const CELL_CHARACTERS = 32_000;
 
@@ -58,10 +73,10 @@ export class LabelSheet {
     const table = new ScoreTable(record);
     this.outputs = new TrialOutputs(record);
     this.clusters = table.inferenceOptions(place).clusters;
-    this.draws = record.start.variants.map((_, variant) => ({
-      scores: described.against?.[variant] === variant ? [] : table.column(variant, place),
-      drawn: [],
-    }));
+    this.draws = record.start.variants.map((_, variant) => {
+      const scores = described.against?.[variant] === variant ? [] : table.column(variant, place);
+      return { scores, among: scores.filter(isWhole).length, drawn: [] };
+    });
     this.lines = earlier.map((each) => this.keep(each));
   }
 
@@ -135,7 +150,7 @@ export class LabelSheet {
     const random = randomStream(seed, `label/order/${getDrawId(own)}`);
     const items = new Map<string, Item>();
     for (const variant of shuffled([...variants.keys()], random)) {
-      const { scores, drawn } = this.draws[variant] as VariantDraw;
+      const { scores, drawn, among } = this.draws[variant] as VariantDraw;
       const labelled = isWhole(scores[row]) && this.readOutputs(row, repeat, variant);
       if (!labelled) continue;
       drawn.push({ row, repeat });
@@ -144,12 +159,13 @@ export class LabelSheet {
         question: this.target.showQuestion(own),
         gold: readable(own.gold ?? ''),
         texts: outputs.map((output) => readable(output ?? '')),
+        criteria: (scores[row]?.[repeat]?.criteria ?? []).map(({ text, weight }) => ({ text, weight })),
         isSwapped: outputs.length > 1 && random() < 0.5,
         label: this.known.get(`${row} ${hash}`),
         lines: [],
       };
       items.set(hash, item);
-      const trial = { variant: variants[variant]?.name ?? '', row: own.id, repeat: repeat + 1, output: hash };
+      const trial = { variant: variants[variant]?.name ?? '', row: own.id, repeat: repeat + 1, output: hash, among };
       item.lines.push(Object.assign(this.findLine(`${row} ${repeat} ${variant}`, hash, item), trial, showTexts(item)));
     }
     this.items.push(...items.values());
@@ -180,8 +196,9 @@ export class LabelSheet {
   }
 }
 
-function showTexts({ question, gold, texts: [text = '', rival] }: Item): JsonObject {
-  const cells = Object.entries({ question, gold: gold || undefined, text, rival });
+function showTexts({ question, gold, criteria, texts: [text = '', rival] }: Item): JsonObject {
+  const listed = criteria.map((each) => `${each.text} (${each.weight})`).join('\n');
+  const cells = Object.entries({ question, gold: gold || undefined, criteria: listed || undefined, text, rival });
   return Object.fromEntries(
     cells.flatMap(([name, cell]) => (cell === undefined ? [] : [[name, clip(cell, CELL_CHARACTERS)]])),
   );

@@ -105,13 +105,13 @@ function readCurrentStudy(record: SweepRecord, scorer: string): { study?: string
 }
 
 /** The question, with its choices and files, and whatever else the scorer is shown. Other columns may hold a variant's output. */
-function showQuestion(row: Row, { templates = [], method }: Scorer, labelColumns: string[]): string {
+function showQuestion(row: Row, { templates = [] }: Scorer, labelColumns: string[]): string {
   if (row.scenario) return readable(row.scenario.name);
   const [input, question] = [scorerInputOf(row, labelColumns), findQuestion(row.input)];
   if (question === undefined || !isObject(input)) return readable(withoutColumn(row.input, 'shots'));
   const used = templates.flatMap(({ uses }) => uses).flatMap(({ name, member }) => (name === 'input' && member) || []);
   const withFiles = Object.keys(input).filter((column) => column !== 'shots' && listFiles(input[column]).length > 0);
-  const columns = [...new Set(['choices', ...withFiles, ...used, method.rowNeeds?.column ?? []].flat())];
+  const columns = [...new Set(['choices', ...withFiles, ...used])];
   const others = columns.flatMap((column) => {
     const cell = findColumn(input, column);
     return cell === undefined ||

@@ -1,6 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import { asText } from '../base/json.js';
-import { suggest } from '../base/text.js';
+import { oneLine, suggest } from '../base/text.js';
 import type { FileRow } from '../dataset/files.js';
 import { findColumn } from '../records/columns.js';
 
@@ -31,15 +31,25 @@ export class TrialLine {
 
   choose(column: string, names: Names): number {
     const cell = this.cell(column);
-    return this.find(column, names) ?? this.fail(`the sweep has no ${column} "${cell}".${suggest(cell, names.list)}`);
+    return (
+      this.find(column, names) ??
+      this.fail(`the sweep has no ${column} "${oneLine(cell, 80)}".${suggest(cell, names.list)}`)
+    );
   }
 
   /** From 0. It may be blank where there is only one. */
   readRepeat(repeats: number): number {
-    const cell = repeats === 1 ? this.cell('repeat') || '1' : this.requireCell('repeat');
-    return /^[1-9]\d*([.,]0+)?$/.test(cell)
-      ? Number.parseInt(cell, 10) - 1
-      : this.fail(`the repeat "${cell}" is not a whole number from 1. Mend it.`);
+    if (repeats > 1) this.requireCell('repeat');
+    return (this.readCount('repeat') ?? 1) - 1;
+  }
+
+  /** Nothing, if it is blank. */
+  readCount(column: string): number | undefined {
+    const cell = this.cell(column);
+    if (/^[1-9]\d{0,8}([.,]0+)?$/.test(cell)) return Number.parseInt(cell, 10);
+    return cell === ''
+      ? undefined
+      : this.fail(`the ${column} "${oneLine(cell, 40)}" is not a whole number from 1. Mend it.`);
   }
 }
 

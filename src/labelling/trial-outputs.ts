@@ -31,6 +31,6 @@ export class TrialOutputs {
     const group = groupsOfRow(start, own, row)[repeat] as Trial[];
     const results = variants.map((variant) => foldResult(readTrial(record, group[variant] as Trial)));
     const outputs = results.map(({ status, output }) => (status === 'failed' ? null : output));
-    return { outputs, hash: hashLabelled(own.input, outputs, inEnvironment && results[0]?.digest) };
+    return { outputs, hash: hashLabelled(own, outputs, inEnvironment && results[0]?.digest) };
   }
 }

@@ -13,6 +13,7 @@ import { estimate } from '../stats/summary.js';
 import { CandidateScores } from './candidate-scores.js';
 import type { ComparisonDoubts } from './doubts.js';
 import { weighDoubts } from './doubts.js';
+import { hasOutputLabels } from './labels/label-book.js';
 import type { Flaw, Problem } from './report-problems.js';
 import { findFlaws, findProblems } from './report-problems.js';
 import type { SweepOutcome } from './report-types.js';
@@ -94,8 +95,14 @@ export function computeOptimizeReport(record: SweepRecord, stop?: Pick<Stop, 'st
     earlierUses,
     problems: findProblems(record),
     flaws: findFlaws(record),
-    warnings: collectWarnings(record),
+    warnings: [...collectWarnings(record), ...warnOfJudge(start, scorer)],
   };
+}
+
+function warnOfJudge({ scorers }: SweepEvent, name: string): string[] {
+  const isDoubted = scorers.some((scorer) => scorer.name === name && (scorer.isJudge || hasOutputLabels(scorer)));
+  const text = `The search and its test go by ${name} alone, with no labels, so a gain may be only in what that scorer likes. To check it, sweep test.sexpr and label its outputs.`;
+  return isDoubted ? [text] : [];
 }
 
 function candidateReport(

@@ -100,6 +100,8 @@ export type RequirementResult = {
   passed: boolean;
   /** The mean, or for `no-worse-than` the difference. */
   found: number | null;
+  /** Only if it fails since labels that were given cannot be used. `found` is then the scorer's own. */
+  needsLabels?: true;
   /** Only if scores are missing or doubtful: the least and the greatest that they allow, or null if they allow any. */
   range?: Interval | null;
   /** Only if doubtful scores bear on it. `passedAsRead` says whether it would hold but for them. */

@@ -1,6 +1,6 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { listMeans } from '../stats/columns.js';
+import { listMeans, type ScoresByRow } from '../stats/columns.js';
 import type { Paired } from '../stats/comparison.js';
 import { isOpen } from '../stats/comparison.js';
 import type { Side } from '../stats/readings.js';
@@ -8,6 +8,7 @@ import type { Interval } from '../stats/statistics.js';
 import { holm, mean, SIGNIFICANCE } from '../stats/statistics.js';
 import type { Doubts, Pairing } from './doubts.js';
 import { describeColumnDoubts, describePairDoubts } from './doubts.js';
+import type { LabelledScores } from './labels/labelled-scores.js';
 import type { RequirementResult, VariantReport } from './report-types.js';
 import type { ScoreTable } from './score-table.js';
 import type { SweepPlace } from './sweep-rows.js';
@@ -29,21 +30,27 @@ export function checkRequirements(
   table: ScoreTable,
   variants: VariantReport[],
   pairings: Pairing[],
+  labelled: LabelledScores,
 ): RequirementResult[] {
   return (record.start.requirements ?? []).map((requirement) => {
     const { scorer, variant: place, atLeast = 0, baseline } = requirement;
     const report = variants[place] as VariantReport;
     const variant = report.name;
+    const scorerPlace = record.start.scorers.findIndex((each) => each.name === scorer);
+    // Otherwise a change that drops a variant's labels would have it pass on the judge's word.
+    const needsLabels = [place, baseline ?? []].flat().some((each) => labelled.hasLostLabels(each, scorerPlace));
     const describe = (words: string, { passed, passedAsRead, found, range, doubts }: Finding): RequirementResult => ({
       name: `${variant}: ${scorer} is ${words}`,
       scorer,
       variant,
-      passed,
+      passed: passed && !needsLabels,
       found,
+      ...(needsLabels && { needsLabels }),
       ...(isOpen(range) && { range }),
-      ...(doubts && { doubts: { ...doubts, passedAsRead } }),
+      ...(doubts && { doubts: { ...doubts, passedAsRead: passedAsRead && !needsLabels } }),
     });
-    if (baseline === undefined) return describe(`at least ${atLeast}`, checkFloor(record, table, report, requirement));
+    if (baseline === undefined)
+      return describe(`at least ${atLeast}`, checkFloor(record, table.column(place, scorerPlace), report, requirement));
     const rival = variants[baseline]?.name;
     const between = (left = '', right = ''): Pairing | undefined =>
       pairings.find((each) => each.scorer === scorer && each.baseline === left && each.variant === right);
@@ -58,9 +65,9 @@ export function checkRequirements(
 
 function checkFloor(
   record: SweepPlace,
-  table: ScoreTable,
+  column: ScoresByRow,
   { name, scores }: VariantReport,
-  { scorer, variant, atLeast = 0 }: Requirement,
+  { scorer, atLeast = 0 }: Requirement,
 ): Finding {
   const { mean: found = null, range = null, corrected } = scores[scorer] ?? {};
   if (corrected) {
@@ -68,8 +75,6 @@ function checkFloor(
     const passed = allowed[0] >= atLeast;
     return { passed, passedAsRead: passed, found: corrected.mean, range: allowed, doubts: undefined };
   }
-  const scorerPlace = record.start.scorers.findIndex((each) => each.name === scorer);
-  const column = table.column(variant, scorerPlace);
   return {
     passed: range !== null && range[0] >= atLeast,
     passedAsRead: range !== null && roundFloatNoise(mean(listMeans(column, 0))) >= atLeast,

@@ -39,6 +39,8 @@ export type SweepDiff = {
   } & Difference)[];
   /** The variants that only one of the sweeps has. */
   unmatched: string[];
+  /** Only if there are any: the scorers that rank, which are left out. */
+  rankings?: string[];
 };
 
 export function diffSweeps(first: string, second: string): SweepDiff {
@@ -55,13 +57,19 @@ export function diffSweeps(first: string, second: string): SweepDiff {
   const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
   const [leftLabels, rightLabels] = [new LabelledScores(left, leftTable), new LabelledScores(right, rightTable)];
   const variants = matching(left.start.variants, right.start.variants);
-  const scorers = matching(left.start.scorers, right.start.scorers);
+  const named = matching(left.start.scorers, right.start.scorers);
+  // A share of games moves with the rivals, and so says nothing of a change in one variant.
+  const ranked = named.filter(
+    (each) => (left.start.scorers[each.left]?.pairs ?? right.start.scorers[each.right]?.pairs) !== undefined,
+  );
+  const scorers = named.filter((each) => !ranked.includes(each));
   const lacking =
     sharedRows === 0
       ? 'row with the same id and question'
       : variants.length === 0
         ? 'variant of one name'
-        : scorers.length === 0 && 'scorer of one name';
+        : scorers.length === 0 &&
+          `scorer of one name${ranked.length > 0 ? ' but a ranking, whose scores depend on its rivals' : ''}`;
   if (lacking)
     throw new SimAgentError(
       `${first} and ${second} have no ${lacking}, so there is nothing to compare. Name two sweeps of one study.`,
@@ -107,6 +115,7 @@ export function diffSweeps(first: string, second: string): SweepDiff {
     changedRows: rows.filter(({ other }) => other).length - sharedRows,
     changedGolds: rows.filter(({ asks, gold, other }) => other?.asks === asks && other.gold !== gold).length,
     comparisons: compareTogether(left, pairings).map(([{ described }, figures]) => ({ ...described, ...figures })),
+    ...(ranked.length > 0 && { rankings: ranked.map(({ name }) => name) }),
     unmatched: names.filter((name) => !variants.some((variant) => variant.name === name)),
   };
 }

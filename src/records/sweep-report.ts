@@ -4,7 +4,7 @@ import { plural } from '../base/text.js';
 import { listRepeats } from '../journal/grid.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { listEntries, listScores } from '../journal/trial-scores.js';
 import { mean } from '../stats/statistics.js';
 import { makeCurves, type ScoreCurve } from './curves.js';
@@ -69,7 +69,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     };
   });
   const pairings = scorers.flatMap(({ name: scorer }, at) =>
-    start.comparisons.map(([baseline, variant]) => ({
+    listComparisons(start, at).map(([baseline, variant]) => ({
       scorer,
       baseline: variants[baseline]?.name ?? '',
       variant: variants[variant]?.name ?? '',
@@ -119,7 +119,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     problems: findProblems(record),
     flaws: findFlaws(record),
     ...(warnings.length > 0 && { warnings }),
-    ...(start.requirements && { requirements: checkRequirements(record, table, variants, pairings) }),
+    ...(start.requirements && { requirements: checkRequirements(record, table, variants, pairings, labelled) }),
     ...(race && { race: describeRace(record, race) }),
     ...(start.cluster !== undefined && { cluster: start.cluster }),
     ...(start.overrides && {
@@ -127,6 +127,16 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     }),
     ...(start.wholeRows && unfinished === 0 && { forecast: forecastOf(start.wholeRows, variants, scoring, repeats) }),
   };
+}
+
+/** Where only some pairs meet on each row, two variants share too few rows to compare, so their ranks stand for that. */
+function listComparisons(
+  { scorers, variants, comparisons, requirements = [] }: SweepEvent,
+  scorer: number,
+): SweepEvent['comparisons'] {
+  const { name, pairs = Number.POSITIVE_INFINITY } = scorers[scorer] ?? {};
+  const isRequired = requirements.some((each) => each.scorer === name && each.baseline !== undefined);
+  return 2 * pairs < variants.length * (variants.length - 1) && !isRequired ? [] : comparisons;
 }
 
 function listCurvePoints(curves: ScoreCurve[], variants: VariantReport[]): SweepReport['curves'] {

@@ -68,7 +68,9 @@ export function alertsOf(report: SweepReport): Notice[] {
   ];
 }
 
-export function requirementText({ name, passed, found, range, doubts }: RequirementResult): string {
+export function requirementText({ name, passed, found, range, doubts, needsLabels }: RequirementResult): string {
+  if (needsLabels)
+    return `${name} cannot be told, since its labels cannot be used. The scorer alone gives ${figure(found)}. Run "sim-agent label SWEEP", and rescore.`;
   const finding = `${name} (found ${figure(found)}${range === undefined ? '' : `, and ${describeRange(range, doubts)}`}).`;
   if (passed || !doubts?.passedAsRead) return finding;
   return `${finding} It holds for the scores as they were read, and fails only through doubtful ones. ${explainDoubt(doubts.example)}`;

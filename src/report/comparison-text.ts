@@ -44,7 +44,7 @@ function stateVerdict(comparison: Stated, report: { comparisons: unknown[] }): s
       ? ` That is with Holm's correction for ${family} comparisons. Alone, it has ${range(interval)} and ${describeP(p)}.`
       : '';
   const { doubts } = comparison;
-  const allowed = ` Over all the rows, ${uncorrected ? `the lacking labels and scores allow ${range(comparison.range)}` : describeRange(comparison.range, doubts)}`;
+  const allowed = ` Over all the rows, ${uncorrected ? `the missing labels and scores allow ${range(comparison.range)}` : describeRange(comparison.range, doubts)}`;
   if (!doubts)
     return (
       verdict + alone + (isOpen(comparison.range) ? `${allowed}, and the interval and the test allow for that.` : power)

@@ -23,7 +23,7 @@ const UNEXTRACTED =
 const DOUBTFUL = 'A trial is doubtful if another fair reading would change its score. trials.csv shows both readings.';
 const EVERY_K = 'For every k, with intervals and a vote, add (curve VARIANT) and rescore. That runs no plan again.';
 const CORRECTED_RANGE =
-  'A range is the least and the greatest mean that open scores allow, and the labels that are lacking on rows that were drawn.';
+  'A range is the least and the greatest mean that missing labels, and missing or doubtful scores, allow.';
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
@@ -149,12 +149,12 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
   };
 }
 
-function passTable({ variants, repeats, curves }: SweepReport, scorer: string): Section[] {
+function passTable({ variants, repeats, curves, ranking }: SweepReport, scorer: string): Section[] {
   const rows = variants.flatMap((variant) => {
     const { passAtK, passAllK } = variant.scores[scorer] ?? {};
     return passAtK && passAllK ? [[labelOf(variant), figure(passAtK.at(-1)), figure(passAllK.at(-1))]] : [];
   });
-  if (repeats === 1 || rows.length === 0) return [];
+  if (repeats === 1 || rows.length === 0 || ranking?.[scorer]) return [];
   const table: Section = { kind: 'table', head: ['variant', `pass@${repeats}`, `pass^${repeats}`], rows };
   return curves ? [table] : [table, { kind: 'text', text: EVERY_K }];
 }

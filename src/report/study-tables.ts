@@ -82,10 +82,10 @@ export function closingSections(report: SweepReport): Section[] {
   const text = (words: string): Section => ({ kind: 'text', text: words });
   const sections = race ? raceSections(race) : [];
   if (requirements) {
-    const rows = requirements.map(({ name, found, passed, range, doubts }) => [
+    const rows = requirements.map(({ name, found, passed, range, doubts, needsLabels }) => [
       name,
       figure(found) + (range === undefined ? '' : `, and ${describeRange(range, doubts)}`),
-      passed ? 'holds' : 'fails',
+      passed ? 'holds' : needsLabels ? 'fails, for want of labels' : 'fails',
     ]);
     sections.push({ kind: 'table', head: ['requirement', 'found', 'result'], rows });
   }

@@ -20,11 +20,14 @@ export function judgeMethod(field: Field, definition: Definition): Method {
   const options = field.fields('A judge', 2);
   const scale = options.get('scale') ?? definition.fields.get('scale');
   options.finish();
-  if (scale) return scaleJudge(template, model, scale, definition);
+  const method = scale ? scaleJudge(template, model, scale, definition) : plainJudge(template, model, definition);
+  return { ...method, isJudge: true, asked: field.values[1]?.text };
+}
+
+function plainJudge(template: Template, model: Model, definition: Definition): Method {
   const { call, request } = scoreCall(definition, model);
   return {
     calls: call.calls,
-    isJudge: true,
     async score(scored, effects) {
       const answer = await call.attempt(
         effects(),
@@ -51,7 +54,6 @@ function scaleJudge(template: Template, model: Model, scale: Field, definition: 
   const call = definition.jsonCall<{ reason: string; score: number }>(schema, model, {}, DEFAULT_REPAIRS);
   return {
     calls: call.calls,
-    isJudge: true,
     scale: [low, high],
     async score(scored, effects) {
       const { reason, score } = await call.require(

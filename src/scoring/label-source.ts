@@ -4,6 +4,7 @@ import { parseDataPath, readTableFormat } from '../dataset/dataset.js';
 import { formatOf } from '../dataset/files.js';
 import type { TableFormat } from '../dataset/table.js';
 import { findQuestion } from '../kit/question.js';
+import type { Row } from '../records/row.js';
 import type { Field } from '../syntax/fields.js';
 import type { Method } from './method.js';
 import { findVariants, parseVariantName, type VariantName } from './variant-names.js';
@@ -35,16 +36,13 @@ export function readLabelSource(field: Field, { against, pairs }: Method, varian
 }
 
 /**
- * A short hash of what a label is for: an output, with its question and any rival's output. Its first half is of the
+ * A short hash of what a label is for: an output, with its question, its gold and any rival's output. Its first half is of the
  * question alone. It starts with a letter, so that no spreadsheet takes it for a number.
  * A scorer in an environment judges what a trial did and not what it said, so it gives the trial's `digest` too.
  */
-export function hashLabelled(input: Json, outputs: Json[], digest?: string): string {
+export function hashLabelled({ input, gold }: Pick<Row, 'input' | 'gold'>, outputs: Json[], digest?: string): string {
   const question = hashQuestion(input);
-  return (
-    question +
-    hashJson([question, ...outputs.map(asText), ...(digest === undefined ? [] : [digest])]).slice(0, HALF_HASH)
-  );
+  return question + hashJson([question, asText(gold), outputs.map(asText), digest ?? null]).slice(0, HALF_HASH);
 }
 
 export function hashQuestion(input: Json): string {

@@ -30,6 +30,8 @@ export interface Method {
   seesBlank?: boolean;
   /** A model gives its scores. */
   isJudge?: boolean;
+  /** A judge's template, as it is written. */
+  asked?: string;
   /** A judge's own, which its scores from 0 to 1 stand for. */
   scale?: [low: number, high: number];
   /** For a pairwise judge: the place of each variant's rival, or else how many pairs meet on each row. */

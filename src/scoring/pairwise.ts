@@ -31,6 +31,7 @@ export function pairwiseMethod(field: Field, definition: Definition, { variants 
     calls: 2 * call.calls,
     seesBlank: true,
     isJudge: true,
+    asked: field.values[1]?.text,
     ...opponents,
     async score(scored, effects, _, rival) {
       if (rival === undefined) return { score: 0.5 };

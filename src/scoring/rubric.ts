@@ -67,14 +67,17 @@ export function rubricMethod(field: Field, definition: Definition): Method {
         );
         criteria.push({ text, weight, met: met === 'yes', reason });
       }
-      const earned = sumWeights(criteria.filter(({ met }) => met));
-      const score = Math.max(0, roundFloatNoise(earned / sumWeights(criteria.filter(({ weight }) => weight > 0))));
       const lines = criteria.map(
         ({ text, weight, met, reason }) => `${met ? 'Yes' : 'No'} (${weight}): ${text}\n  ${reason}`,
       );
-      return { score, criteria, reason: lines.join('\n') };
+      return { score: computeRubricScore(criteria), criteria, reason: lines.join('\n') };
     },
   };
+}
+
+export function computeRubricScore(verdicts: (Criterion & { met: boolean })[]): number {
+  const earned = sumWeights(verdicts.filter(({ met }) => met));
+  return Math.max(0, roundFloatNoise(earned / sumWeights(verdicts.filter(({ weight }) => weight > 0))));
 }
 
 /** As if `field` had just this text. */

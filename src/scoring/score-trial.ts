@@ -103,13 +103,18 @@ export async function scoreTrial(
 }
 
 /** Adds what a label and a vote over repeats know its output by. */
-function identifyOutput(score: Score, { name, labels, method }: Scorer, { output, result }: Scored, seen: Seen): Score {
+function identifyOutput(
+  score: Score,
+  { name, labels, method }: Scorer,
+  { output, gold, result }: Scored,
+  seen: Seen,
+): Score {
   const rival = seen.rivals?.get(name);
   const own = labels
     ? {
         ...score,
         outputHash: hashLabelled(
-          seen.input,
+          { input: seen.input, gold },
           rival === undefined ? [output] : [output, rival],
           method.inEnvironment && result.digest,
         ),

@@ -25,7 +25,8 @@ type Pair = { score: number; label: number; unit: string };
 export function computeAgreement(pairs: Pair[]): Agreement {
   const [scores, labels] = [pairs.map(({ score }) => score), pairs.map(({ label }) => label)];
   const distance = mean(pairs.map(({ score, label }) => Math.abs(score - label)));
-  const byChance = roundFloatNoise(meanDistance(scores, labels));
+  const byChance = meanDistance(scores, labels);
+  const isChanceExact = roundFloatNoise(byChance) === 0;
   const decimals = Math.max(new Set(scores).size, new Set(labels).size) > MOST_VALUES ? 1 : 3;
   const shown = (value: number): string => String(Number(value.toFixed(decimals)));
   const confusion: Agreement['confusion'] = {};
@@ -38,8 +39,8 @@ export function computeAgreement(pairs: Pair[]): Agreement {
   return {
     agreement: roundFloatNoise(1 - distance),
     agreementInterval: interval,
-    kappa: byChance === 0 ? null : roundFloatNoise(1 - distance / byChance),
-    kappaInterval: byChance === 0 ? null : roundInterval(onKappasScale),
+    kappa: isChanceExact ? null : roundFloatNoise(1 - distance / byChance) + 0,
+    kappaInterval: isChanceExact ? null : roundInterval(onKappasScale),
     confusion,
   };
 }

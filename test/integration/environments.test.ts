@@ -355,3 +355,22 @@ test('a trial that starts over and takes another course costs its variant what a
   expect([trials.a.calls, report.variants[0].usage.calls, report.paid.calls]).toEqual([4, 4, 6]);
   await Experiment.replay(user.path(report.journal), { expect: report.digest });
 });
+
+test('two trials that say the same, and leave different things, share no label', async () => {
+  const scorer = `(scorer done ${inEnvironment('test -f marker.txt')} (labels "labels.csv"))`;
+  const user = stepsStudy(
+    `(environment) (variant two (plan "two.sexpr")) ${scorer}`,
+    { a: ['touch marker.txt'] },
+    {
+      'two.sexpr': actorPlan({ steps: "'true' | split: ','" }),
+    },
+  );
+  await user.cli('sweep study.sexpr');
+  expect((await user.cli('label latest --json')).json().outputs).toBe(2);
+  user.write({ 'labels.csv': user.read('labels.csv').replace('one,a,1,,', 'one,a,1,1,') });
+  const { journal } = (await user.cli('report latest --rescore study.sexpr --json')).json();
+  expect([...Experiment.trials(user.path(journal))].map((line) => [line.output, line['label.done']])).toEqual([
+    ['[""]', 1],
+    ['[""]', null],
+  ]);
+});

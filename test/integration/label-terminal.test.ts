@@ -88,6 +88,18 @@ test("a pair is shown in either order, and a judge's scale has its own keys", as
   ).toEqual(['a 0', 'b 0.75']);
 });
 
+test("a rubric's label takes a key for each criterion, and is worked out as its score is", async () => {
+  const scorer =
+    '(scorer good (rubric test (criterion "Is {{ input.question }}" 3) (criterion "Is kind.") (criterion "Lies." -1)))';
+  const user = judgedStudy({ rows: [{ question: 'Apt?', a: 'Yes.' }], variants: ['a'], scorer });
+  await user.run();
+  const term = await terminal(user, 'label latest');
+  await term.shows(/Is this true of it\?\s+Is Apt\?\s+y yes/);
+  await term.keys('n', 'b', 'y', 'n', 'y');
+  await term.shows(/1 of 1 output\./);
+  expect(user.readLabels()).toMatchObject([{ label: '0.5', criteria: 'Is Apt? (3)\nIs kind. (1)\nLies. (-1)' }]);
+});
+
 test('a file that another program changes meanwhile is not written over', async () => {
   const user = judgedStudy({ rows: favouredRows(3) });
   await user.run();

@@ -1,5 +1,5 @@
 // A label belongs to an output, and labels correct a scorer's figures.
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import PPI from '../fixtures/ppi-values.json' with { type: 'json' };
@@ -14,7 +14,7 @@ import {
   truthOf,
   widthOf,
 } from '../support/labels.ts';
-import { hook, study } from '../support/study.ts';
+import { hook, ROOT, study } from '../support/study.ts';
 import { jsonl, range } from '../support/sweeps.ts';
 
 const byHand = (rows, variant, count = rows.length) =>
@@ -76,7 +76,7 @@ test('the draw is seeded, has the same rows for each variant, hides the scores, 
   expect(stdout).toMatch(/25 labels for a variant should give .* about ±0\.1\d .* and ±0\.[12]\d/);
   const first = user.readLabels();
   const rowsOf = (lines, name) => lines.filter(({ variant }) => variant === name).map(({ row }) => row);
-  expect(Object.keys(first[0])).toEqual(['variant', 'row', 'repeat', 'label', 'output', 'question', 'text']);
+  expect(Object.keys(first[0])).toEqual(['variant', 'row', 'repeat', 'label', 'output', 'among', 'question', 'text']);
   expect([rowsOf(first, 'a').length, rowsOf(first, 'a')]).toEqual([25, rowsOf(first, 'b')]);
   expect(
     new Set(first.filter((_, at) => at % 2 === 0).map(({ variant }) => variant)).size,
@@ -436,4 +436,92 @@ test('the study that a frontier writes has no labels, and its judge still never 
   const frontier = await Experiment.frontier(journal);
   expect(frontier.warnings).toEqual([expect.stringContaining('by the scorer alone')]);
   expect((await Experiment.fork(journal, { file: frontier.study })).paid.calls).toBe(0);
+});
+
+/** The easy rows come first, and the judge passes everything. */
+const SORTED = range(300, (n) => ({ question: `${n}?`, a: n < 120 ? 'right' : 'surely wrong' }));
+
+test("a pilot's labels do not stand for the rows that a fork adds, and count again once they are drawn among all", async () => {
+  const user = judgedStudy({ rows: SORTED, variants: ['a'], more: '(require good (at-least 0.6))' });
+  const pilot = await user.run({ limitRows: 60 });
+  await user.label(pilot.journal, 50);
+  const fork = await Experiment.fork(pilot.journal);
+  expect([summariesOf(fork)[0].corrected, fork.requirements[0], fork.warnings]).toMatchObject([
+    undefined,
+    { passed: false, needsLabels: true },
+    [expect.stringContaining('50 of its labels were drawn among fewer rows')],
+  ]);
+  expect((await user.label(fork.journal, 50)).labelled, 'some are known already').toBeGreaterThan(0);
+  const [{ corrected }] = summariesOf(await user.rescore(fork.journal));
+  expect([corrected.labels, corrected.range, covers(corrected.interval, 0.4)]).toEqual([50, undefined, true]);
+  expect(summariesOf(await user.rescore(pilot.journal))[0].corrected).toMatchObject({ mean: 1, labels: 50 });
+});
+
+test('outputs that were passed over count as missing labels, and those that were not reached do not', async () => {
+  const user = judgedStudy({ rows: SORTED, variants: ['a'] });
+  const { journal } = await user.run();
+  await user.label(journal, 80);
+  const lines = user.readLabels();
+  const without = async (isBlank) => {
+    user.writeLabels(lines.map((line, at) => (isBlank(line, at) ? { ...line, label: '' } : line)));
+    const report = await user.rescore(journal);
+    return { ...summariesOf(report)[0], warnings: report.warnings };
+  };
+  const whole = (await without(() => false)).corrected.mean;
+  expect((await without((_, at) => at >= 30)).corrected).toEqual({
+    mean: expect.any(Number),
+    interval: expect.any(Array),
+    labels: 30,
+  });
+  const few = await without((line, at) => line.label === '0' && at < 70 && at % 4 === 0);
+  expect([few.droppedLabels, few.corrected.range[0], few.corrected.mean > whole]).toEqual([
+    0,
+    expect.closeTo(whole, 9),
+    true,
+  ]);
+  const many = await without((line, at) => line.label === '0' && at % 4 > 0);
+  expect([many.corrected, many.warnings]).toEqual([
+    undefined,
+    [expect.stringContaining('in the sample have no label')],
+  ]);
+});
+
+test('a label is dropped when its gold changes, and a requirement does not fall back on the judge', async () => {
+  const rows = SORTED.map((row) => ({ ...row, answer: 'old' }));
+  const user = judgedStudy({ rows, variants: ['a'], more: '(require good (at-least 0.6))' });
+  user.write({ 'study.sexpr': user.read('study.sexpr').replace('"d.jsonl"', '$& (gold answer)') });
+  const { journal } = await user.run();
+  await user.label(journal, 30);
+  user.write({ 'd.jsonl': jsonl(rows.map((row) => ({ ...row, answer: 'new' }))) });
+  const { code, stderr, json } = await user.cli('fork latest --json');
+  expect([code, summariesOf(json())[0].droppedLabels]).toEqual([1, 30]);
+  expect(stderr).toContain('cannot be told, since its labels cannot be used. The scorer alone gives 1.000');
+});
+
+test('an optimisation says that it goes by the judge alone, and its test can be swept', async () => {
+  const user = judgedStudy({
+    rows: withColumn(favouredRows(12), () => true),
+    variants: ['a'],
+    scorer: judgedBy('(labels human)'),
+    more: '(optimize good (vary column a b) (generations 1) (children 1))',
+  });
+  const { warnings, journal } = await Experiment.optimize({
+    file: user.path('study.sexpr'),
+    journalDir: user.path('journal'),
+  });
+  expect(warnings).toEqual([expect.stringContaining('go by good alone')]);
+  expect((await user.cli(['sweep', `${journal}/test.sexpr`])).code).toBe(0);
+});
+
+test("the example's labels are for its answers, and label has nothing to add", async () => {
+  const user = study();
+  cpSync(`${ROOT}examples/judged-answers`, user.dir, { recursive: true });
+  const labels = user.read('labels.csv');
+  const { variants, warnings } = (await user.cli('sweep study.sexpr --json')).json();
+  await user.cli('label latest');
+  expect([variants[0].scores.right.corrected.labels, warnings, user.read('labels.csv')]).toEqual([
+    50,
+    undefined,
+    labels,
+  ]);
 });

@@ -98,7 +98,7 @@ test('(pairs N) bounds the calls, and a variant that has no game on a row has no
     80,
     40,
   ]);
-  expect(lines.filter((line) => line['score.good'] !== null)).toHaveLength(80);
+  expect([lines.filter((line) => line['score.good'] !== null).length, report.comparisons]).toEqual([80, []]);
   expect(summariesOf(report).reduce((sum, { rows, missing }) => sum + rows + 1000 * missing, 0)).toBe(80);
   expect(Object.values(games.good.wins).flatMap(Object.values).filter(Boolean).length).toBeGreaterThan(6);
   expect((await Experiment.replay(journal)).reproduced).toBe(true);
@@ -177,6 +177,13 @@ test('a ranking reuses what the judge said under (against …)', async () => {
   const { journal } = await user.run();
   user.write({ 'study.sexpr': user.read('study.sexpr').replace('(against b)', '') });
   expect([(await user.rescore(journal)).paid.calls, user.read('calls').length]).toEqual([240, 480]);
+});
+
+test('diff leaves a ranking out, since new rivals would look like a loss', async () => {
+  const more = '(scorer long (judge test "{{ output }}"))';
+  const [before, after] = [await ranked({ variants: ['a', 'b'], more }).run(), await ranked({ more }).run()];
+  const { comparisons, rankings } = await Experiment.diff(before.journal, after.journal);
+  expect([comparisons.map(({ scorer }) => scorer), rankings]).toEqual([['long', 'long'], ['good']]);
 });
 
 test('a judge that is down stops a ranking early', async () => {

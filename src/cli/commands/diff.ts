@@ -24,7 +24,7 @@ export default function diff(first: string, second: string, flags: JournalFlags)
 }
 
 function describeSweeps(changes: SweepDiff): string[] {
-  const { sharedRows, changedRows, changedGolds, comparisons, unmatched } = changes;
+  const { sharedRows, changedRows, changedGolds, comparisons, unmatched, rankings } = changes;
   return [
     ...listVerdictAlerts(comparisons.map((each) => ({ ...each, baseline: 'the first sweep' }))).map(({ text }) => text),
     `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
@@ -35,6 +35,7 @@ function describeSweeps(changes: SweepDiff): string[] {
       (each) =>
         `${each.scorer}, ${figure(each.before)} to ${figure(each.after)}: ${inWords({ ...each, baseline: 'before' }, changes)}`,
     ),
+    ...(rankings ? [`Left out, since a ranking's scores depend on its rivals: ${rankings.join(', ')}.`] : []),
     ...(unmatched.length > 0 ? [`In only one of them: ${unmatched.join(', ')}.`] : []),
   ];
 }

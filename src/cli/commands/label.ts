@@ -1,4 +1,4 @@
-import { plural } from '../../base/text.js';
+import { oneLine, plural } from '../../base/text.js';
 import { findJournal } from '../../journal/folders.js';
 import { type Forecast, forecastIntervals, RIGHT_RUN } from '../../labelling/forecast.js';
 import { LabelSheet } from '../../labelling/label-sheet.js';
@@ -20,7 +20,7 @@ export default async function label(
   const output = new Output(flags);
   const countOpen = (): number => items.filter((item) => item.label === undefined).length;
   const isAsked = process.stdin.isTTY && process.stderr.isTTY && !flags.json && countOpen() > 0;
-  const opening = `${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}`;
+  const opening = `${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}${describeTask(target)}`;
   sheet.save();
   if (isAsked) output.note(opening);
   const wasInterrupted = isAsked && (await askForLabels(sheet, target));
@@ -35,7 +35,9 @@ export default async function label(
     forecast: forecast ?? null,
   };
   const state = `${target.path} has labels for ${result.labelled} of ${plural(items.length, 'output')}.`;
-  const rest = isAsked ? 'Run this again to go on.' : describeFilling(target);
+  const rest = isAsked
+    ? 'Run this again to go on.'
+    : `Fill in its column label from the top, with no gap: ${describeScale(target)}.`;
   output.result(result, () =>
     paint(
       [!isAsked && opening, open > 0 ? `${state} ${rest}` : state, describeNextStep(target)].filter(Boolean).join('\n'),
@@ -51,13 +53,17 @@ function describeForecast(rows: number, forecast: Forecast | undefined): string 
   return `${rows} labels for a variant should give a corrected 95% interval of about ${narrow} if the scorer is wrong 1 time in ${RIGHT_RUN}, and ${wide} if it is no better than chance.`;
 }
 
-function describeFilling({ described, scorer }: LabelTarget): string {
-  const meaning = described.against
-    ? '1 if the text is better, 0 if the rival is, or 0.5 for a tie'
-    : scorer.method.scale
-      ? `a number from 0 for the judge's ${scorer.method.scale[0]} to 1 for its ${scorer.method.scale[1]}`
-      : '1 for right, 0 for wrong, or a share';
-  return `Fill in its column label from the top: ${meaning}.`;
+/** So that the labels answer what the judge did. */
+function describeTask({ scorer: { method } }: LabelTarget): string {
+  return method.asked === undefined ? '' : `\nThe judge was asked: ${oneLine(method.asked, 600)}`;
+}
+
+function describeScale({ described, scorer }: LabelTarget): string {
+  const [low = 0, high = 1] = scorer.method.scale ?? [];
+  if (described.against) return '1 if the text is better, 0 if the rival is, or 0.5 for a tie';
+  if (described.criteria) return 'the weights of the criteria that it meets, as a share of all the positive ones';
+  if (low === 0 && high === 1) return '1 for right, 0 for wrong, or a share';
+  return `a number from 0 to 1, where 0 is the judge's ${low}, and 1 is its ${high}`;
 }
 
 function describeNextStep({ record, described, file, study, isDeclared }: LabelTarget): string {

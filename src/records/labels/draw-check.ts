@@ -27,21 +27,27 @@ export class DrawCheck {
     private readonly table: ScoreTable,
   ) {}
 
-  /** All the labelled rows, unless they plainly differ from the rest. Then it is those that `label` drew, with the reason. */
-  keepRandomRows(labelled: Set<number>, scores: ScoresByRow): { rows: Set<number>; problem?: string } {
-    const whole = [...scores.keys()].filter((row) => isWhole(scores[row]));
-    const tested = this.listUnits(whole, labelled);
-    const isLabelled = tested.map((row) => labelled.has(row));
-    const imbalance = findImbalance(isLabelled, this.listTraits(tested, scores));
-    if (!imbalance) return { rows: labelled };
+  /** How the labelled rows plainly differ from the rest, if they do. */
+  findProblem(labelled: Set<number>, scores: ScoresByRow): string | undefined {
+    const tested = this.listUnits(
+      [...scores.keys()].filter((row) => isWhole(scores[row])),
+      labelled,
+    );
+    const imbalance = findImbalance(
+      tested.map((row) => labelled.has(row)),
+      this.listTraits(tested, scores),
+    );
+    if (!imbalance) return undefined;
+    const [sampled, rest] = [imbalance.sampled, imbalance.rest].map((share) => `${Math.round(100 * share)}%`);
+    return `its labels do not look drawn at random, since ${sampled} of the labelled rows and ${rest} of the others have ${imbalance.name}`;
+  }
+
+  /** The rows that `label` draws first, up to the first that has no label. */
+  findUnbroken(labelled: Set<number>, scores: ScoresByRow): Set<number> {
     this.order ??= listDrawOrder(this.record);
     const order = this.order.filter((row) => isWhole(scores[row]));
-    const firstGap = order.findIndex((row) => !labelled.has(row));
-    const [sampled, rest] = [imbalance.sampled, imbalance.rest].map((share) => `${Math.round(100 * share)}%`);
-    return {
-      rows: new Set(order.slice(0, firstGap)),
-      problem: `its labels do not look drawn at random, since ${sampled} of the labelled rows and ${rest} of the others have ${imbalance.name}`,
-    };
+    const gap = order.findIndex((row) => !labelled.has(row));
+    return new Set(gap < 0 ? order : order.slice(0, gap));
   }
 
   /** Where whole clusters are labelled, those were drawn, and one row stands for each. */

@@ -19,8 +19,12 @@ export class LabelBook {
   private readonly own = new Map<number, number>();
   /** By the row and the hash of the output. */
   private readonly byOutput = new Map<string, number[]>();
-  /** For each variant, the slots that its lines name. */
+  /** For each variant, the slots of its sample, and those of them that it was given a label for. */
   private readonly named: Set<Slot>[];
+  private readonly filled: Set<Slot>[];
+  /** For each variant, the slots that were drawn for it among fewer rows than it has now. */
+  private readonly ofPilot: Set<Slot>[];
+  private readonly wholeRows: number[];
   private readonly slots = new Set<Slot>();
 
   constructor(
@@ -30,8 +34,16 @@ export class LabelBook {
     const { start } = record;
     const described = start.scorers[scorer] as DescribedScorer;
     const places = new Map(start.variants.map(({ name }, place) => [name, place]));
-    this.named = start.variants.map(() => new Set());
-    const mixed = this.listMixedRows(described.labelsOf);
+    const makeSets = (): Set<Slot>[] => start.variants.map(() => new Set());
+    [this.named, this.filled, this.ofPilot] = [makeSets(), makeSets(), makeSets()];
+    this.wholeRows = start.variants.map(
+      (_, variant) => this.findRows(variant, (trials) => trials.every((trial) => this.isScored(trial))).size,
+    );
+    // A column has one label for all of a row's repeats, which cannot be placed where their outputs differ.
+    const mixed = this.findRows(
+      described.labelsOf,
+      (trials) => new Set(trials.flatMap((trial) => this.findHash(trial) ?? [])).size > 1,
+    );
     for (const line of described.labelLines ?? listColumnLines(record, described))
       this.add(mixed.has(line.row) ? { ...line, output: NO_OUTPUT } : line, places.get(line.variant));
   }
@@ -56,32 +68,36 @@ export class LabelBook {
     return own.length === 0 || this.listLacking(all).length <= FEW * all.length ? all : own;
   }
 
-  /** The trials of a variant whose label was for another output. */
-  countDropped(variant: number): number {
-    return this.listLacking(this.listScored(variant, this.named[variant])).length;
+  /** How many rows a variant was given labels on, how many labels are for a changed output, and how many were drawn among too few rows. */
+  countLines(variant: number): { given: number; dropped: number; ofPilot: number } {
+    const [filled = new Set<Slot>(), named] = [this.filled[variant], this.named[variant]];
+    const ofPilot = [...(this.ofPilot[variant] ?? [])].filter((slot) => !named?.has(slot));
+    const given = new Set([...filled, ...ofPilot].map((slot) => locateTrial(this.record.start, slot).row)).size;
+    return { given, dropped: this.listLacking(this.listScored(variant, filled)).length, ofPilot: ofPilot.length };
   }
 
-  private add({ row, repeat, label, output }: LabelLine, variant: number | undefined): void {
+  private add({ row, repeat, label, output, among }: LabelLine, variant: number | undefined): void {
     const { start } = this.record;
     const slot = trialNumber(start, { row, repeat, variant: 0 });
-    this.slots.add(slot);
-    let hash = output;
-    if (variant !== undefined) {
-      this.named[variant]?.add(slot);
-      const trial = trialNumber(start, { row, repeat, variant });
-      hash ??= this.findHash(trial);
-      if (hash === this.findHash(trial) && this.isScored(trial)) this.own.set(trial, label);
-    }
+    // A draw among some rows, like a pilot's, says nothing of the others. Its labels still hold for their outputs.
+    const isOfPilot = among !== undefined && among < (this.wholeRows[variant ?? -1] ?? Math.max(...this.wholeRows));
+    if (!isOfPilot) for (const slots of [this.slots, this.named[variant ?? -1]]) slots?.add(slot);
+    if (label === null) return;
+    (isOfPilot ? this.ofPilot : this.filled)[variant ?? -1]?.add(slot);
+    const trial = variant === undefined ? undefined : trialNumber(start, { row, repeat, variant });
+    const current = trial === undefined ? undefined : this.findHash(trial);
+    const hash = output ?? current;
+    if (trial !== undefined && hash === current && this.isScored(trial)) this.own.set(trial, label);
     if (hash) this.byOutput.set(`${row} ${hash}`, [...(this.byOutput.get(`${row} ${hash}`) ?? []), label]);
   }
 
-  /** A column has one label for all of a row's repeats, which cannot be placed where their outputs differ. */
-  private listMixedRows(variant: number | undefined): Set<number> {
+  /** The rows on which something holds of a variant's repeats. */
+  private findRows(variant: number | undefined, holds: (trials: number[]) => boolean): Set<number> {
     const { start } = this.record;
-    if (variant === undefined || start.repeats === 1) return new Set();
-    const isMixed = (row: number): boolean =>
-      new Set(listRepeats(start, row, variant).flatMap((trial) => this.findHash(trial) ?? [])).size > 1;
-    return new Set(Array.from({ length: start.rows }, (_, row) => row).filter(isMixed));
+    if (variant === undefined) return new Set();
+    return new Set(
+      Array.from({ length: start.rows }, (_, row) => row).filter((row) => holds(listRepeats(start, row, variant))),
+    );
   }
 
   private listScored(variant: number, slots: Set<Slot> = new Set()): number[] {

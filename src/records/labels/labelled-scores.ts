@@ -66,10 +66,10 @@ export class LabelledScores {
     );
     const agreement = pairs.length > 0 ? computeAgreement(pairs) : undefined;
     if (!hasOutputLabels(this.describe(scorer))) return { ...agreement };
-    const [basis, droppedLabels] = [this.findBasis(variant, scorer), book.countDropped(variant)];
+    const [basis, droppedLabels] = [this.findBasis(variant, scorer), book.countLines(variant).dropped];
     if (droppedLabels > 0)
       this.warnings.add(
-        `Under ${name}, ${plural(droppedLabels, 'label')} of ${this.nameVariant(variant)} ${droppedLabels === 1 ? 'is' : 'are'} dropped, since the output is not the one that was labelled. ${this.suggestLabelling(scorer)}`,
+        `Under ${name}, ${plural(droppedLabels, 'label')} of ${this.nameVariant(variant)} ${droppedLabels === 1 ? 'is' : 'are'} dropped, since the output, its question or its gold is not the one that was labelled. ${this.suggestLabelling(scorer)}`,
       );
     const corrected = basis && describeCorrection(basis);
     return { ...(corrected && { corrected }), labelled: countLabels(drawn), droppedLabels, ...agreement };
@@ -88,6 +88,12 @@ export class LabelledScores {
       : judged;
   }
 
+  /** Whether it was given labels on enough rows, and yet is not corrected. */
+  hasLostLabels(variant: number, scorer: number): boolean {
+    const { given = 0 } = (hasOutputLabels(this.describe(scorer)) && this.books[scorer]?.countLines(variant)) || {};
+    return given >= LEAST_LABELS && !this.findBasis(variant, scorer);
+  }
+
   /** Nothing, unless its labels may correct it. */
   findColumn(variant: number, scorer: number): JudgedColumn | undefined {
     return this.findBasis(variant, scorer)?.column;
@@ -102,24 +108,35 @@ export class LabelledScores {
   private makeBasis(variant: number, scorer: number): Basis | undefined {
     if (!hasOutputLabels(this.describe(scorer))) return undefined;
     const scores = this.table.column(variant, scorer);
-    let drawn = this.listDrawn(variant, scorer, scores);
-    if (countLabels(drawn) < LEAST_LABELS) return undefined;
+    const all = this.listDrawn(variant, scorer, scores);
     const refuse = (why: string): undefined =>
       void this.warnings.add(
         `${this.describe(scorer).name} is not corrected for ${this.nameVariant(variant)}: ${why}. ${this.suggestLabelling(scorer)}`,
       );
-    const { rows, problem } = this.drawCheck.keepRandomRows(new Set(drawn.map(({ row }) => row)), scores);
-    drawn = drawn.filter(({ row }) => rows.has(row));
+    if (countLabels(all) < LEAST_LABELS) {
+      const { ofPilot = 0 } = this.books[scorer]?.countLines(variant) ?? {};
+      return ofPilot > 0 ? refuse(`${ofPilot} of its labels were drawn among fewer rows than it has now`) : undefined;
+    }
+    const { drawn, problem } = this.keepRandom(all, scores);
     if (problem && countLabels(drawn) < LEAST_LABELS) return refuse(problem);
-    const lacking = drawn.filter(({ label }) => label === undefined).length;
-    if (lacking > MOST_LACKING * drawn.length)
-      return refuse(
-        `${lacking} of its ${drawn.length} outputs on the labelled rows have no label, and the others are no random sample`,
-      );
     const column = makeJudgedColumn(scores, drawn, this.table.inferenceOptions(scorer).clusters);
     const correction = correctMean(column.filter((row) => row !== undefined));
     if (!correction) return refuse('its labels are on fewer than three rows or clusters');
     return { column, correction, labels: countLabels(drawn) };
+  }
+
+  /** All of them, unless they are no random sample. Then it is those that `label` drew first, with the reason. */
+  private keepRandom(all: Drawn[], scores: ScoresByRow): { drawn: Drawn[]; problem?: string } {
+    const listRows = (own: Drawn[]): Set<number> => new Set(own.map(({ row }) => row));
+    const labelled = all.filter(({ label }) => label !== undefined);
+    const lacking = all.length - labelled.length;
+    const problem =
+      lacking > MOST_LACKING * all.length
+        ? `${lacking} of its ${all.length} outputs in the sample have no label, and the others are no random ones`
+        : this.drawCheck.findProblem(listRows(all), scores);
+    if (!problem) return { drawn: all };
+    const rows = this.drawCheck.findUnbroken(listRows(labelled), scores);
+    return { drawn: all.filter(({ row }) => rows.has(row)), problem };
   }
 
   /** On the rows that have all their scores. */
