@@ -4,7 +4,6 @@ import { relative, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
-import type { PlanText } from '../compiler/compiled.js';
 import { listFiles } from '../journal/files/file-ref.js';
 import { isJournal } from '../journal/folders.js';
 import type { DescribedScorer } from '../journal/score-shapes.js';
@@ -93,7 +92,7 @@ function chooseScorer({ start: { scorers }, folder }: SweepRecord, name: string 
 /** The study may have gained its `(labels …)` since the sweep. Gives nothing if it has gone, or cannot be read. */
 function readCurrentStudy(record: SweepRecord, scorer: string): { study?: string; file?: LabelFile } | undefined {
   try {
-    const text: PlanText = currentPlan(record);
+    const text = currentPlan(record);
     const { list } = readRecordedScorers(record.start, text);
     const { file } = record.start.plan;
     const study = file === null ? undefined : relative('', resolve(text.sources.folder, file));
@@ -114,11 +113,8 @@ function showQuestion(row: Row, { templates = [] }: Scorer, labelColumns: string
   const columns = [...new Set(['choices', ...withFiles, ...used])];
   const others = columns.flatMap((column) => {
     const cell = findColumn(input, column);
-    return cell === undefined ||
-      (typeof cell === 'string' && question.split('\n\n').includes(cell)) ||
-      cell === question
-      ? []
-      : readable({ [column]: cell });
+    const isInQuestion = typeof cell === 'string' && `\n\n${question}\n\n`.includes(`\n\n${cell}\n\n`);
+    return cell === undefined || isInQuestion ? [] : readable({ [column]: cell });
   });
   return [question, ...others].join('\n\n');
 }

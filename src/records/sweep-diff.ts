@@ -32,6 +32,8 @@ export type SweepDiff = {
     scorer: string;
     before: number | null;
     after: number | null;
+    /** Only one of the sweeps has labels that correct it, so these figures are the scorer's own. */
+    needsLabels?: true;
     pAdjusted: number;
     intervalAdjusted: Interval | null;
     /** Only if doubtful scores can move the difference. Its example has the row's id in the first sweep. */
@@ -100,12 +102,13 @@ export function diffSweeps(first: string, second: string): SweepDiff {
         return corrected ? roundFloatNoise(corrected.centre) : estimate(scores.filter(isShared)).mean;
       };
       const means = { before: findMean(own, ofLeft), after: findMean(after, labelledAfter) };
+      const needsLabels = paired === judged && (ofLeft ?? ofRight) !== undefined;
       const sides = { baseline: `${variant.name} before`, variant: `${variant.name} after` };
       return {
         paired,
         scorer: scorer.name,
         ...sides,
-        described: { variant: variant.name, scorer: scorer.name, ...means },
+        described: { variant: variant.name, scorer: scorer.name, ...means, ...(needsLabels && { needsLabels }) },
       };
     }),
   );

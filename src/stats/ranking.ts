@@ -29,10 +29,12 @@ export function rankPlayers(players: number, units: Result[][], random: Random):
   return strengths.map((strength, player) => {
     const sorted = resamples.map((each) => each[player] as number).sort((left, right) => left - right);
     const tail = Math.floor((RESAMPLES * SIGNIFICANCE) / 2);
-    const [low = 0, high = 0] = [sorted[tail], sorted.at(-1 - tail)];
+    const [low = 0, middle = 0, high = 0] = [sorted[tail], sorted[RESAMPLES / 2], sorted.at(-1 - tail)];
+    // The unseen rows pull the resamples towards 0, so the far end gets that back.
+    const pull = strength - middle;
     return {
       strength: round(strength),
-      interval: [round(Math.min(low, strength)), round(Math.max(high, strength))],
+      interval: [round(low + Math.min(0, pull)), round(high + Math.max(0, pull))],
       rank: units.length < LEAST_UNITS ? [1, players] : findRanks(player, resamples),
     };
   });

@@ -76,6 +76,7 @@ test.each([
   [20, [-2, -0.5, 0, 0.5, 2]],
   [100, [-0.6, -0.3, 0.3, 0.6]],
   [20, [-2, 2]],
+  [30, [-3, -2, -1, 0, 1, 2, 3]],
 ])('on %i rows, the intervals and the ranks of the strengths %j hold', options, (rows, strengths) => {
   const players = strengths.length;
   const shares = simulate(`${rows} rows, strengths ${strengths}`, 200, (random) => {

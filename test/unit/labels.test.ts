@@ -319,6 +319,7 @@ test('labels check an answer reader too, and diff goes by them', async () => {
   expect(summariesOf(before)[0]).toMatchObject({ mean: 0.5, corrected: { mean: 0.75 } });
   user.write({ 'cell.mjs': hook("({ input }) => input.a.replace('The French capital', 'Paris')") });
   const fork = await Experiment.fork(journal);
+  expect((await user.cli(['diff', before.journal, journal])).stdout).toContain('by the scorer alone');
   await user.label(fork.journal, 200, decide);
   expect((await Experiment.diff(before.journal, (await user.rescore(fork.journal)).journal)).comparisons).toMatchObject(
     [{ before: 0.75, after: 0.75, difference: 0, uncorrected: { difference: 0.25 } }],
@@ -524,4 +525,17 @@ test("the example's labels are for its answers, and label has nothing to add", a
     undefined,
     labels,
   ]);
+});
+
+test("an earlier release's sweep can be labelled, and its rescoring finds the labels' outputs", async () => {
+  const user = study();
+  cpSync(`${ROOT}test/fixtures/stored/format-2-studies`, user.dir, { recursive: true });
+  const { file, outputs } = (await user.cli('label journal/judged --scorer good --json')).json();
+  user.write({
+    [file]: user.read(file).replace(/^(\w+,\w+,\d+),,h/gm, '$1,1,h'),
+    'labelled.sexpr': `(experiment (scorer good (judge test "{{ output }}" (scale 1 5)) (labels "${file}")))`,
+  });
+  const summaries = summariesOf((await user.cli('report journal/judged --rescore labelled.sexpr --json')).json());
+  expect(summaries.map(({ droppedLabels }) => droppedLabels)).toEqual([0, 0]);
+  expect(summaries[0].labelled + summaries[1].labelled).toBeGreaterThanOrEqual(Math.max(2, outputs));
 });

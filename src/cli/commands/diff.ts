@@ -33,7 +33,7 @@ function describeSweeps(changes: SweepDiff): string[] {
       : []),
     ...comparisons.map(
       (each) =>
-        `${each.scorer}, ${figure(each.before)} to ${figure(each.after)}: ${inWords({ ...each, baseline: 'before' }, changes)}`,
+        `${each.scorer}${each.needsLabels ? ' by the scorer alone, since one sweep lacks labels' : ''}, ${figure(each.before)} to ${figure(each.after)}: ${inWords({ ...each, baseline: 'before' }, changes)}`,
     ),
     ...(rankings ? [`Left out, since a ranking's scores depend on its rivals: ${rankings.join(', ')}.`] : []),
     ...(unmatched.length > 0 ? [`In only one of them: ${unmatched.join(', ')}.`] : []),
