@@ -28,7 +28,8 @@ test.each(range(2 * scaled(2), (at) => [Math.floor(at / 2), at % 2 === 1]))(
     // Only the variant that works in the environment, so that each kill falls there.
     files['study.sexpr'] = files['study.sexpr']
       .replace(/\(variant a .*(?=\(variant d)/, '')
-      .replace(/\(scorer better .*?\(against a\)\)/, '');
+      .replace(/\(scorer (better|ranked) .*?(?=\(scorer|\(metric)/g, '');
+    files['labels.csv'] = 'variant,row,repeat,label\nd,1,1,1\n';
     const folder = study(files);
     const unbroken = (await folder.cli('sweep study.sexpr --journal-dir unbroken --json')).json();
     const requests = served.splice(0).length;

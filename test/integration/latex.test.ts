@@ -7,7 +7,7 @@ test('the LaTeX of a study with models, groups, a judge and a requirement compil
   const topics = ['a_b', '50% & more', '[x]', '$\\input{secret}', 'café', '~^#', '*', '', '数学 ≥ 😀'];
   const user = experiment(
     `(dataset "d.jsonl") (model small_1 "test") (models small_1 "test") ${ONE} (variant two (plan "plan.sexpr")) (by topic)
-     (scorer good_enough (judge test "{{ output }}" (scale 1 5)) (labels label)) (require good_enough (at-least 2))`,
+     (scorer good_enough (judge test "{{ output }}" (scale 1 5)) (labels label (variant "one[model=test]"))) (require good_enough (at-least 2))`,
     { 'd.jsonl': jsonl(range(18, (n) => ({ topic: topics[n % 9], label: n % 2 }))) },
   );
   await user.sweep(null);
