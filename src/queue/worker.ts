@@ -115,11 +115,10 @@ class TrialWorker {
       await this.refuse(shared, oneLine(messageOf(error), 1000));
       // If it has refused every open sweep, the worker pauses. Otherwise it delays the job, longer each time.
       const isIdle = (await redis.smembers(OPEN_SWEEPS)).every((id) => this.refused.has(id));
-      await job.moveToDelayed(
-        Date.now() + (isIdle ? REFUSED_MS / 2 : Math.min(LONGEST_REST_MS, REFUSED_MS * job.attemptsStarted)),
-        token,
-      );
-      if (isIdle) await this.rest(REFUSED_MS);
+      const longer = Math.min(LONGEST_REST_MS, REFUSED_MS * job.attemptsStarted);
+      await job.moveToDelayed(Date.now() + (isIdle ? REFUSED_MS / 2 : longer), token);
+      // An idle worker may look for jobs only every few seconds, and would never find this one free.
+      if (isIdle) await this.rest((await workersOn(redis)).length > 1 ? longer : REFUSED_MS);
       throw new bullmq.DelayedError();
     }
     if (result?.status === 'interrupted' && (await shared.manifest())) {
