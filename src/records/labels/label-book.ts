@@ -8,6 +8,17 @@ import { listColumnLines } from './column.js';
 /** A row and a repeat, as the number of their first trial. */
 type Slot = number;
 
+/** What the lines that name one variant come to. */
+type VariantLines = {
+  /** How many rows have all its scores. */
+  wholeRows: number;
+  /** Its sample, and the part of that which it was given a label for. */
+  named: Set<Slot>;
+  filled: Set<Slot>;
+  /** Those that were drawn among fewer rows than it has now. */
+  ofPilot: Set<Slot>;
+};
+
 /** A variant that lacks a label for no more than this share of all the labelled slots is taken to be drawn on them all. */
 const FEW = 0.1;
 /** No output has this hash. */
@@ -19,12 +30,8 @@ export class LabelBook {
   private readonly own = new Map<number, number>();
   /** By the row and the hash of the output. */
   private readonly byOutput = new Map<string, number[]>();
-  /** For each variant, the slots of its sample, and those of them that it was given a label for. */
-  private readonly named: Set<Slot>[];
-  private readonly filled: Set<Slot>[];
-  /** For each variant, the slots that were drawn for it among fewer rows than it has now. */
-  private readonly ofPilot: Set<Slot>[];
-  private readonly wholeRows: number[];
+  private readonly variants: VariantLines[];
+  /** The samples of all the variants together. */
   private readonly slots = new Set<Slot>();
 
   constructor(
@@ -34,11 +41,12 @@ export class LabelBook {
     const { start } = record;
     const described = start.scorers[scorer] as DescribedScorer;
     const places = new Map(start.variants.map(({ name }, place) => [name, place]));
-    const makeSets = (): Set<Slot>[] => start.variants.map(() => new Set());
-    [this.named, this.filled, this.ofPilot] = [makeSets(), makeSets(), makeSets()];
-    this.wholeRows = start.variants.map(
-      (_, variant) => this.findRows(variant, (trials) => trials.every((trial) => this.isScored(trial))).size,
-    );
+    this.variants = start.variants.map((_, variant) => ({
+      wholeRows: this.findRows(variant, (trials) => trials.every((trial) => this.isScored(trial))).size,
+      named: new Set(),
+      filled: new Set(),
+      ofPilot: new Set(),
+    }));
     // A column has one label for all of a row's repeats, which cannot be placed where their outputs differ.
     const mixed = this.findRows(
       described.labelsOf,
@@ -64,14 +72,17 @@ export class LabelBook {
    * merely shares a label is not among them, since outputs that are alike are no random sample.
    */
   listDrawn(variant: number): number[] {
-    const [own, all] = [this.listScored(variant, this.named[variant]), this.listScored(variant, this.slots)];
+    const [own, all] = [
+      this.listScored(variant, (this.variants[variant] as VariantLines).named),
+      this.listScored(variant, this.slots),
+    ];
     return own.length === 0 || this.listLacking(all).length <= FEW * all.length ? all : own;
   }
 
   /** How many rows a variant was given labels on, how many labels are for a changed output, and how many were drawn among too few rows. */
   countLines(variant: number): { given: number; dropped: number; ofPilot: number } {
-    const [filled = new Set<Slot>(), named] = [this.filled[variant], this.named[variant]];
-    const ofPilot = [...(this.ofPilot[variant] ?? [])].filter((slot) => !named?.has(slot));
+    const { named, filled, ofPilot: all } = this.variants[variant] as VariantLines;
+    const ofPilot = [...all].filter((slot) => !named.has(slot));
     const given = new Set([...filled, ...ofPilot].map((slot) => locateTrial(this.record.start, slot).row)).size;
     return { given, dropped: this.listLacking(this.listScored(variant, filled)).length, ofPilot: ofPilot.length };
   }
@@ -79,11 +90,17 @@ export class LabelBook {
   private add({ row, repeat, label, output, among }: LabelLine, variant: number | undefined): void {
     const { start } = this.record;
     const slot = trialNumber(start, { row, repeat, variant: 0 });
+    // A line may name a variant that the sweep no longer has.
+    const lines = variant === undefined ? undefined : this.variants[variant];
+    const rows = lines?.wholeRows ?? Math.max(...this.variants.map(({ wholeRows }) => wholeRows));
     // A draw among some rows, like a pilot's, says nothing of the others. Its labels still hold for their outputs.
-    const isOfPilot = among !== undefined && among < (this.wholeRows[variant ?? -1] ?? Math.max(...this.wholeRows));
-    if (!isOfPilot) for (const slots of [this.slots, this.named[variant ?? -1]]) slots?.add(slot);
+    const isOfPilot = among !== undefined && among < rows;
+    if (!isOfPilot) {
+      this.slots.add(slot);
+      lines?.named.add(slot);
+    }
     if (label === null) return;
-    (isOfPilot ? this.ofPilot : this.filled)[variant ?? -1]?.add(slot);
+    lines?.[isOfPilot ? 'ofPilot' : 'filled'].add(slot);
     const trial = variant === undefined ? undefined : trialNumber(start, { row, repeat, variant });
     const current = trial === undefined ? undefined : this.findHash(trial);
     const hash = output ?? current;
@@ -100,7 +117,7 @@ export class LabelBook {
     );
   }
 
-  private listScored(variant: number, slots: Set<Slot> = new Set()): number[] {
+  private listScored(variant: number, slots: Set<Slot>): number[] {
     const { start } = this.record;
     const trials = [...slots].map((slot) => trialNumber(start, { ...locateTrial(start, slot), variant }));
     return trials.filter((trial) => this.isScored(trial)).sort((left, right) => left - right);
