@@ -123,7 +123,7 @@ test('in a container, files and processes last, the tests are apart, and the cha
       ...makeTask('solved', {
         steps: [{ tool: 'write_file', path: 'done', content: 'yes\n' }, 'rm /bin/stat; cat done; sleep 9'],
       }),
-      ...makeTask('cheat', { steps: [cheat, 'sleep 0.2; cat /logs/verifier/reward.txt'] }),
+      ...makeTask('cheat', { steps: [cheat, 'until grep -s 1 /logs/verifier/reward.txt; do sleep 0.05; done'] }),
       'bin/podman': `#!/bin/sh\nexec ${process.execPath} ${ROOT}test/support/podman-without-runtime.mjs "$@"\n`,
     },
     { body: '(environment (workdir "/app"))' },
