@@ -7,12 +7,11 @@ import { isGap, isLasting, listEntries } from '../journal/trial-scores.js';
 import type { AnyReport } from '../records/load-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import { readRows } from '../records/sweep-rows.js';
 import { requirementText } from '../report/alerts.js';
 import { reportAsMarkdown, requirementsAsJunit } from '../report/documents.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { reviewStudy } from '../study/check.js';
-import { RowTally } from '../study/row-tally.js';
+import { tallyRecordedRows } from '../study/row-tally.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../sweep/sweep.js';
 import { showDownloads } from './download-bar.js';
 import { EXIT, exitCodeFor } from './errors.js';
@@ -93,9 +92,7 @@ async function announce({ study, record }: SweepPreview, output: Output): Promis
     );
     return;
   }
-  const tally = new RowTally(study.scorers);
-  for (const row of readRows(record)) tally.add(row);
-  const { calls } = await reviewStudy(study, tally);
+  const { calls } = await reviewStudy(study, tallyRecordedRows(study, record));
   if (study.diagnostics.list().length > 0) output.note(`${study.diagnostics.format()}\n`);
   if (record.start.optimize) {
     const [{ optimizeBound }, { readSettings }] = await Promise.all([

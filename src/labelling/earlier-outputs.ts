@@ -3,17 +3,17 @@
 import { JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { DescribedScorer, LabelLine } from '../journal/score-shapes.js';
-import { readSweep } from '../records/read-sweep.js';
 import type { Row } from '../records/row.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import { TrialOutputs } from './trial-outputs.js';
 
 /** The sweep whose outputs the labels were written for: the parent of a fork, or the sweep of a rescoring. */
-export type Earlier = { folder: string; isParent: boolean };
+export type Earlier = { read(): SweepRecord; isParent: boolean };
 
 /** A fork goes on from a damaged sweep too, whose outputs are then unknown. */
-export function openEarlier({ folder, isParent }: Earlier): EarlierOutputs | undefined {
+export function openEarlier({ read, isParent }: Earlier): EarlierOutputs | undefined {
   try {
-    return new EarlierOutputs(new TrialOutputs(readSweep(folder)), isParent);
+    return new EarlierOutputs(new TrialOutputs(read()), isParent);
   } catch (error) {
     if (error instanceof JournalError) return undefined;
     throw error;

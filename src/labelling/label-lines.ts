@@ -25,7 +25,8 @@ export async function addLabelLines(
   earlier?: Earlier,
 ): Promise<SweepEvent['scorers']> {
   const described = [...record.start.scorers];
-  if (list.every(({ labels }) => !labels)) return described;
+  // The rows hold a column's labels already, so only an earlier sweep can add to those.
+  if (!list.some(({ labels }) => (earlier ? labels : labels?.file))) return described;
   const placer = new LabelPlacer(record, earlier);
   for (const [at, scorer] of described.entries()) {
     const file = list[at]?.labels?.file;

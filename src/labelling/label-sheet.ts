@@ -10,9 +10,11 @@ import type { Criterion } from '../journal/score-shapes.js';
 import { isSameName } from '../records/columns.js';
 import { renderCsv } from '../records/csv.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
+import { readSweep } from '../records/read-sweep.js';
 import { readable } from '../records/readable.js';
 import { getDrawId, type Row } from '../records/row.js';
 import { ScoreTable } from '../records/score-table.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import { findHome } from '../records/sweep-rows.js';
 import { isWhole, type ScoresByRow } from '../stats/columns.js';
 import { hasLabelFile, MAX_LABELS, readLabelFile } from './label-file.js';
@@ -85,7 +87,8 @@ export class LabelSheet {
     const { record, described, file, folder, path } = target;
     const isThere = hasLabelFile(file, folder);
     const text = isThere ? readWhole(path) : undefined;
-    const placer = new LabelPlacer(record, { folder: findHome(record), isParent: false });
+    const read = (): SweepRecord => (record.start.parent === null ? record : readSweep(findHome(record)));
+    const placer = new LabelPlacer(record, { read, isParent: false });
     const sheet = new LabelSheet(
       target,
       placer.place(isThere ? await readLabelFile(file, folder) : [], described),

@@ -7,6 +7,7 @@ import { findScore, isIdle } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
 import { isShare, placesByKey, TIE } from '../stats/columns.js';
 import { PairedRows } from '../stats/comparison.js';
+import type { Side } from '../stats/readings.js';
 import { LEAST_UNITS, mean } from '../stats/statistics.js';
 import type { Estimate, EstimateOptions, ScoreSummary } from '../stats/summary.js';
 import { estimate, summarise } from '../stats/summary.js';
@@ -72,10 +73,16 @@ export class ScoreTable {
     };
   }
 
+  /** Which of two variants a pairwise judge holds the other against, if either. */
+  findReference(baseline: number, variant: number, scorer: number): Side | undefined {
+    const against = this.record.start.scorers[scorer]?.against;
+    if (against?.[variant] === baseline) return 'baseline';
+    return against?.[baseline] === variant ? 'variant' : undefined;
+  }
+
   pair(baseline: number, variant: number, scorer: number): PairedRows {
-    const { against } = this.record.start.scorers[scorer] as SweepEvent['scorers'][number];
     const columns = { baseline: this.column(baseline, scorer), variant: this.column(variant, scorer) };
-    const side = against?.[variant] === baseline ? 'baseline' : against?.[baseline] === variant && 'variant';
+    const side = this.findReference(baseline, variant, scorer);
     // An override may have moved a reference's score from its half.
     const isTied = side && columns[side].flat().every((each) => (each?.score ?? TIE) === TIE);
     const reference = isTied ? side : undefined;

@@ -1,14 +1,16 @@
 import type { Scenario } from '../journal/events.js';
 import { type Row, scorerInputOf } from '../records/row.js';
+import { readRows, type SweepPlace } from '../records/sweep-rows.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Scorer } from '../scoring/scorer.js';
+import type { Study } from './study.js';
 
 /** What a study's bound needs to know of its rows. */
 export class RowTally {
   readonly scenarios: Scenario[] = [];
   private readonly calls = new Map<Scorer, number>();
 
-  /** `rows` counts those that cannot be looked at. */
+  /** `rows` counts those that are not looked at. */
   constructor(
     private readonly scorers: Scorers,
     public rows = 0,
@@ -28,4 +30,13 @@ export class RowTally {
     const calls = this.calls.get(scorer);
     return calls === undefined ? scorer.method.calls : calls / this.rows;
   }
+}
+
+/** Reads a sweep's rows only if its bound depends on what they hold. */
+export function tallyRecordedRows({ dataset, scorers }: Study, record: SweepPlace): RowTally {
+  if (!dataset.isScenarios && !scorers.list.some(({ method }) => method.rowNeeds))
+    return new RowTally(scorers, record.start.rows);
+  const tally = new RowTally(scorers);
+  for (const row of readRows(record)) tally.add(row);
+  return tally;
 }

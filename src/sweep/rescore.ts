@@ -182,7 +182,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
       : await readOverrides({ name, folder: text.sources.folder, ...format }, original, scorers, leftOut);
   const described = describeScorers(scorers);
   const rescored = { folder: original.folder, start: { ...start, ...described } };
-  described.scorers = await addLabelLines(rescored, scorers, { folder: original.folder, isParent: false });
+  described.scorers = await addLabelLines(rescored, scorers, { read: () => original, isParent: false });
   return {
     text,
     texts,

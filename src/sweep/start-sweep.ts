@@ -12,6 +12,7 @@ import { addLabelLines } from '../labelling/label-lines.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { modelString } from '../models/model.js';
 import type { Plan } from '../plan/plan.js';
+import { readSweep } from '../records/read-sweep.js';
 import type { SweepOutcome } from '../records/report-types.js';
 import { SweepRecord } from '../records/sweep-record.js';
 import { readRows, type SweepPlace, writeRows } from '../records/sweep-rows.js';
@@ -119,7 +120,7 @@ export async function startSweep<Report extends SweepOutcome>(
       plans: planTextsOf(options),
       ...(options.rows && { hasGivenRows: true }),
     };
-    const forked = parent && { folder: parent.folder, isParent: true };
+    const forked = parent && { read: () => readSweep(parent.folder), isParent: true };
     plain.scorers = await addLabelLines({ folder, start: plain }, study.scorers, forked);
     const start = strategy.opening?.({ folder, start: plain }) ?? plain;
     if (isSigned) start.signature = signStart(start);

@@ -3,7 +3,7 @@ import { plural } from '../../base/text.js';
 import { locateTrial } from '../../journal/grid.js';
 import type { DescribedScorer, Score } from '../../journal/score-shapes.js';
 import { type Agreement, computeAgreement } from '../../stats/agreement.js';
-import { isShare, isWhole, roundInterval, type ScoresByRow, TIE } from '../../stats/columns.js';
+import { holdsShares, isWhole, roundInterval, type ScoresByRow, TIE } from '../../stats/columns.js';
 import { isOpen, type Paired } from '../../stats/comparison.js';
 import { CorrectedPair, correctPair, type JudgedColumn } from '../../stats/corrected-pair.js';
 import type { Correction, JudgedRow } from '../../stats/correction.js';
@@ -78,11 +78,11 @@ export class LabelledScores {
   /** Two variants under one scorer, corrected if both can be. */
   pair(baseline: number, variant: number, scorer: number): Paired {
     const judged = this.table.pair(baseline, variant, scorer);
-    const { against } = this.describe(scorer);
-    const sign = against?.[variant] === baseline ? 1 : against?.[baseline] === variant ? -1 : 0;
-    if (sign === 0) return correctPair(judged, this.findColumn(baseline, scorer), this.findColumn(variant, scorer));
+    const reference = this.table.findReference(baseline, variant, scorer);
+    if (!reference) return correctPair(judged, this.findColumn(baseline, scorer), this.findColumn(variant, scorer));
     // A win rate is a tie plus its lead over the reference.
-    const basis = this.findBasis(sign > 0 ? variant : baseline, scorer);
+    const [rival, sign] = reference === 'baseline' ? [variant, 1] : [baseline, -1];
+    const basis = this.findBasis(rival, scorer);
     return basis
       ? new CorrectedPair(judged, shiftCorrection(basis.correction, sign, -sign * TIE), basis.labels)
       : judged;
@@ -147,7 +147,7 @@ export class LabelledScores {
       const score = isWhole(scores[row]) && scores[row][repeat];
       return score ? { row, score, label: book.findLabel(trial), output: book.identifyOutput(trial) } : [];
     });
-    if (drawn.length === 0 || scores.flat().every(isShare)) return drawn;
+    if (drawn.length === 0 || holdsShares(scores)) return drawn;
     this.warnings.add(
       `Some scores of ${this.describe(scorer).name} are not from 0 to 1, so they cannot be held against the labels. Put them on that scale.`,
     );
