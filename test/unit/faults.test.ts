@@ -154,7 +154,7 @@ test.each(Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at))(
     const { host } = await standIn(({ body }, response) => {
       if (strike(response)) return;
       served.push(body.seed);
-      setTimeout(() => sendJson(response, asChat(body)), random() * 3);
+      setTimeout(() => sendJson(response, asChat(body)), Math.random() * 3);
     });
     const start = (args) =>
       folder.start(`${args} --json`, { env: { OPENAI_BASE_URL: host, NODE_OPTIONS: FAILING_DISK } });
@@ -186,14 +186,14 @@ const PLANS = Array.from({ length: SEEDS / SEEDS_PER_PLAN }, (_, at) => at);
 const PRICED = '--model-option price=1000,2000';
 
 /** A server whose replies are long enough for a small sweep to fill and compress several files. */
-async function servedModel(random, padding = '') {
+async function servedModel(padding = '') {
   const served = [];
   const { host } = await standIn(({ body }, response) => {
     served.push(JSON.stringify(body));
     const reply = asChat(body);
     if (!body.response_format)
       reply.choices[0].message.content = `<think>${padding}</think>${reply.choices[0].message.content}`;
-    setTimeout(() => sendJson(response, reply), random() * 3);
+    setTimeout(() => sendJson(response, reply), Math.random() * 3);
   });
   return { served, env: { OPENAI_BASE_URL: host, NODE_OPTIONS: FAILING_DISK } };
 }
@@ -203,7 +203,7 @@ test.each(PLANS)(
   async (seed) => {
     const random = seedrandom(`kills ${seed}`);
     const folder = study({ ...EVERY_ROLE_FILES, 'plan.sexpr': everyRolePlan(seedrandom(`plan ${seed}`)).plan });
-    const { served, env } = await servedModel(random, 'Well.');
+    const { served, env } = await servedModel('Well.');
     const run = `plan.sexpr --model openai:m ${PRICED} --input text --seed ${seed} --cache cache --jobs 8 --json`;
     for (const command of [run, 'resume latest --jobs 8']) {
       await folder.cli(command, { env: { ...env, KILL_IN: 'events.jsonl', KILL_AT: 2 + Math.floor(random() * 20) } });
@@ -249,7 +249,7 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
     'study.sexpr': `(experiment (dataset "rows.jsonl") (limits (max_cost_usd 99)) (model default "openai:m" (price 1000 2000)) (variant one (plan "plan.sexpr"))
       (scorer odd (score-file "score.mjs") (limits (max_hook_calls 1))))`,
   });
-  const { served, env } = await servedModel(random, 'Well. '.repeat(15_000));
+  const { served, env } = await servedModel('Well. '.repeat(15_000));
   const sweep = `sweep study.sexpr --model openai:m ${PRICED} --seed ${seed} --jobs ${JOBS} --json`;
   const unbroken = (await folder.cli(`${sweep} --journal-dir unbroken`, { env })).json();
   const requests = served.splice(0).length;
@@ -410,7 +410,7 @@ test.each(PLANS)(
     const { host } = await standIn(({ body }, response) => {
       served.push(JSON.stringify(body));
       strike();
-      setTimeout(() => sendJson(response, replyTo(body)), random() * 3);
+      setTimeout(() => sendJson(response, replyTo(body)), Math.random() * 3);
     });
     const folder = study(drawStudy(random, 1)(host, 'csv', false));
     const flags = '--sandbox none --json';
