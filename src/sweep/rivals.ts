@@ -46,7 +46,15 @@ export class Rivals {
   async arrive(variant: number, ended: Ended, score: () => Promise<void>): Promise<void> {
     if (this.awaited.delete(variant)) this.results.set(variant, ended);
     this.waiting.set(variant, score);
-    if (this.awaited.size > 0) return;
+    if (this.awaited.size === 0) await this.scoreWaiting();
+  }
+
+  get hasWaiting(): boolean {
+    return this.waiting.size > 0;
+  }
+
+  /** A rival that has not arrived by now counts as unfinished. */
+  async scoreWaiting(): Promise<void> {
     // A host goes before its guests, which take the result from its event.
     const due = this.order.flatMap((place) => this.waiting.get(place) ?? []);
     this.waiting.clear();

@@ -84,7 +84,7 @@ export function taskMaker(
         coming.map(({ trial }) => trial.variant),
         read,
       );
-      // Rivals go first, so that no trial which has run is left waiting for one that never starts.
+      // Rivals go first, so that a stop leaves fewer trials without one.
       if (rivals)
         coming.sort(
           (left, right) => Number(isRival(scorers, right.trial.variant)) - Number(isRival(scorers, left.trial.variant)),

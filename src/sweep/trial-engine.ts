@@ -75,6 +75,8 @@ export class TrialEngine {
   readonly signal: AbortSignal;
   private readonly halting = new AbortController();
   private readonly failures: unknown[] = [];
+  /** Those with a trial that has run, and waits for another to be scored with. */
+  private readonly incomplete = new Set<Rivals>();
   private fatal: Stop | undefined;
   /** What every trial is given, but for its stores. */
   private readonly services: RunServices;
@@ -103,6 +105,9 @@ export class TrialEngine {
       this.fail(error);
     }
     await pool.onIdle();
+    // After a stop their rivals never come, and only their own events can say what these trials met.
+    for (const rivals of this.incomplete) await rivals.scoreWaiting().catch((error: unknown) => this.fail(error));
+    this.incomplete.clear();
     interrupts.close();
   }
 
@@ -187,6 +192,9 @@ export class TrialEngine {
       this.setup.streaks?.note(trial, event, worker);
       onSettled(event, ran.result.output);
     };
-    await (rivals ? rivals.arrive(trial.variant, ran, score) : score());
+    if (!rivals) return score();
+    await rivals.arrive(trial.variant, ran, score);
+    if (rivals.hasWaiting) this.incomplete.add(rivals);
+    else this.incomplete.delete(rivals);
   }
 }

@@ -1,7 +1,9 @@
 // A pairwise judge with no fixed rival ranks all the variants.
+import { parse } from 'csv-parse/sync';
 import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { askingPlan, covers, judgedStudy, summariesOf } from '../support/labels.ts';
+import { sendJson, standIn } from '../support/servers.ts';
 import { hook, promptOf } from '../support/study.ts';
 import { range } from '../support/sweeps.ts';
 
@@ -170,6 +172,45 @@ test('after a trial that could not run, a resume judges only its games', async (
   const { ranking, scoring, journal } = await Experiment.resume(broken.journal, { model });
   expect([ranking, scoring.calls, user.read('calls').length]).toEqual([whole.ranking, 480, 480]);
   expect((await Experiment.replay(journal)).reproduced).toBe(true);
+});
+
+test.each(['', '(against a)', '(against d)'])(
+  'a wrong key is named by a pairwise study %s that it stops',
+  async (option) => {
+    const { host } = await standIn((_, response) =>
+      sendJson(response, { error: { message: 'Incorrect API key' } }, 401),
+    );
+    const user = ranked({ option });
+    user.write({ 'plan.sexpr': askingPlan('{{ input[params.column] }}') });
+    const { stdout } = await user.cli('sweep study.sexpr --model openai:m', { env: { OPENAI_BASE_URL: host } });
+    expect(stdout).toMatch(/1 unfinished \(model_error\).*Incorrect API key/);
+  },
+);
+
+test('a cap within a row leaves its trials their other scores and their games, and a resume pays for the rest', async () => {
+  const rows = ROWS.slice(0, 3);
+  const user = ranked({ rows, more: '(scorer long (score-file "long.mjs")) (limits (max_cost_usd 0.115))' });
+  user.write({
+    'long.mjs': hook('({ output }) => output.length / 10'),
+    'echo.mjs': hook('({ messages }) => ({ text: messages.at(-1).content, inputTokens: 10, outputTokens: 10 })'),
+    'plan.sexpr': askingPlan('{{ input[params.column] }}'),
+  });
+  const stopped = (
+    await user.cli('sweep study.sexpr --model function:echo.mjs --model-option price=1000,1000 --json')
+  ).json();
+  const trials = parse(user.read(`${stopped.journal}/trials.csv`), { columns: true }).slice(4, 8);
+  expect(
+    trials.map((trial) => [trial.reason, trial['score.long']]),
+    stopped.error,
+  ).toEqual([
+    ['rival_unfinished', '0.4'],
+    ['rival_unfinished', '0.4'],
+    ['sweep_cost', ''],
+    ['not_started', ''],
+  ]);
+  expect((await Experiment.replay(user.path(stopped.journal))).reproduced).toBe(true);
+  const { ranking, paid } = (await user.cli('resume latest --limit max_cost_usd=1 --json')).json();
+  expect([ranking, paid.calls, user.read('calls').length]).toEqual([(await ranked({ rows }).run()).ranking, 48, 36]);
 });
 
 test('a ranking reuses what the judge said under (against …)', async () => {
