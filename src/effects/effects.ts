@@ -75,9 +75,9 @@ export class Effects {
     return this.at(this.key.child(purpose, this.takeNumbers(purpose, 1, 1)), this.lane);
   }
 
-  /** The same for a step whose requests are those that this one would make in its place. */
+  /** The same for a step whose requests are those that this one would make in its place. Its failure halts no other step. */
   standIn(purpose: string): Effects {
-    return this.at(this.key.standIn(purpose, this.takeNumbers(purpose, 1, 1)), this.lane);
+    return this.at(this.key.standIn(purpose, this.takeNumbers(purpose, 1, 1)), this.lane.inner());
   }
 
   /** Runs independent branches, under `purpose.0`, `purpose.1`…, and gives their values in that order. */
