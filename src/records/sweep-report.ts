@@ -98,9 +98,11 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
   const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and ${describeUnscored(unfinished, variants)}.`;
+  const lacksRuns = start.parent !== null && trials.filter(Boolean).length < wanted;
+  const cause = stop?.message ?? (lacksRuns && 'The sweep has not run them all. Resume it, and rescore again.');
   return {
     status: unfinished === 0 && !failure ? 'completed' : (stop?.status ?? 'failed'),
-    error: unfinished === 0 ? (failure ?? null) : `${incomplete}${stop ? ` ${stop.message}` : ''}`,
+    error: unfinished === 0 ? (failure ?? null) : `${incomplete}${cause ? ` ${cause}` : ''}`,
     unfinished,
     digest: computeSweepDigest(record),
     journal: folder,

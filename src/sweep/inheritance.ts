@@ -4,6 +4,7 @@ import { ParentStore } from '../effects/stores/parent-store.js';
 import type { Ancestor, OnDamage } from '../journal/ancestors.js';
 import { loadAncestry, readSoundEvents } from '../journal/ancestors.js';
 import { isReusable } from '../journal/effect-kinds.js';
+import type { JournalEvent } from '../journal/events.js';
 import { listJournals } from '../journal/folders.js';
 import { readSweepStart } from '../journal/reader.js';
 import { folderSource } from '../journal/source.js';
@@ -40,6 +41,11 @@ export class Inheritance {
     );
     this.continuedStore = isContinued ? stores.at(-1) : undefined;
     this.continuedUsd = isContinued ? this.sumPaid(ancestors.at(-1)) : 0;
+  }
+
+  /** A sweep that is resumed may have been rescored since it stopped. */
+  addRescorings(folder: string): void {
+    addJudged(this.judged, readRescorings(folder, this.onDamage));
   }
 
   outcomesFor(seed: number): Pick<TrialTask, 'inherited' | 'continued'> {
@@ -98,10 +104,15 @@ export function findForkedSweep(named: string): SweepPlace {
 /** What the judges of these sweeps, and of their rescorings, have said. */
 export function storeOfJudges(sweeps: Ancestor[], onDamage: OnDamage): ParentStore {
   const store = new ParentStore();
-  for (const { folder, events } of sweeps) {
-    const rescored = listJournals(folder).flatMap((each) => readSoundEvents(() => folderSource(each), onDamage));
-    // A command may have timed out only because the machine was busy, so it runs again.
-    for (const event of [...events, ...rescored]) if (!isTimedOut(event)) store.add(event);
-  }
+  for (const { folder, events } of sweeps) addJudged(store, [...events, ...readRescorings(folder, onDamage)]);
   return store;
+}
+
+function readRescorings(sweep: string, onDamage: OnDamage): JournalEvent[] {
+  return listJournals(sweep).flatMap((each) => readSoundEvents(() => folderSource(each), onDamage));
+}
+
+/** A command may have timed out only because the machine was busy, so it runs again. */
+function addJudged(store: ParentStore, events: JournalEvent[]): void {
+  for (const event of events) if (!isTimedOut(event)) store.add(event);
 }
