@@ -539,3 +539,16 @@ test("an earlier release's sweep can be labelled, and its rescoring finds the la
   expect(summaries.map(({ droppedLabels }) => droppedLabels)).toEqual([0, 0]);
   expect(summaries[0].labelled + summaries[1].labelled).toBeGreaterThanOrEqual(Math.max(2, outputs));
 });
+
+test('label says so if the sweep is unfinished, before anybody labels', async () => {
+  const user = judgedStudy({ rows: favouredRows(40) });
+  const control = new AbortController();
+  const { journal } = await user.run({
+    signal: control.signal,
+    onProgress: ({ done }) => done === 50 && control.abort(),
+  });
+  const draw = async () => (await user.cli('label latest --count 20')).stdout;
+  expect(await draw()).toContain('among 25 of its 40 rows');
+  await Experiment.resume(journal);
+  expect(await draw()).not.toContain('unfinished');
+});

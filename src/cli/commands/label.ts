@@ -20,7 +20,7 @@ export default async function label(
   const output = new Output(flags);
   const countOpen = (): number => items.filter((item) => item.label === undefined).length;
   const isAsked = process.stdin.isTTY && process.stderr.isTTY && !flags.json && countOpen() > 0;
-  const opening = `${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}${describeTask(target)}`;
+  const opening = `${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}${describeUnfinished(target, sheet)}${describeTask(target)}`;
   sheet.save();
   if (isAsked) output.note(opening);
   const wasInterrupted = isAsked && (await askForLabels(sheet, target));
@@ -51,6 +51,13 @@ function describeForecast(rows: number, forecast: Forecast | undefined): string 
     return `A corrected score needs ${LEAST_LABELS} labels for a variant, so these give only the agreement.`;
   const [narrow, wide] = [forecast.ifMostlyRight, forecast.ifUseless].map((half) => `±${half.toFixed(2)}`);
   return `${rows} labels for a variant should give a corrected 95% interval of about ${narrow} if the scorer is wrong 1 time in ${RIGHT_RUN}, and ${wide} if it is no better than chance.`;
+}
+
+function describeUnfinished({ record: { start, end } }: LabelTarget, { draws }: LabelSheet): string {
+  const rows = start.rows - (start.leftOut?.length ?? 0);
+  const among = Math.min(...draws.flatMap((draw) => (draw.scores.length > 0 ? draw.among : [])));
+  if (end?.status === 'completed' || among === rows) return '';
+  return `\nThe sweep is unfinished, so this draw is among ${among} of its ${rows} rows, and will correct nothing on more. If you mean to resume it, do that first.`;
 }
 
 /** So that the labels answer what the judge did. */
