@@ -3,14 +3,16 @@
 import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
-import { locateTrial } from '../journal/grid.js';
+import { listRepeats, locateTrial } from '../journal/grid.js';
 import type { Game } from '../journal/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
-import { isConnected } from '../stats/bradley-terry.js';
+import { isConnected, type Wins } from '../stats/bradley-terry.js';
 import { countWins, type Result, rankPlayers, type Standing } from '../stats/ranking.js';
 import { mean } from '../stats/statistics.js';
+import { drawMeetings } from './meetings.js';
 import type { ScoreTable } from './score-table.js';
 import type { SweepRecord } from './sweep-record.js';
+import { readRows } from './sweep-rows.js';
 
 export type RankedVariant = { variant: string } & Standing;
 
@@ -53,12 +55,14 @@ function rankVariants(
   const units = listUnits(record, scorer, names, table.inferenceOptions(scorer).clusters);
   const all = units.flat();
   const wins = countWins(names.length, all);
-  const standings = all.length > 0 ? rankPlayers(names.length, units, randomStream(start.seed, 'ranking')) : [];
+  const due = (start.rows - (start.leftOut?.length ?? 0)) * start.repeats * (start.scorers[scorer]?.pairs ?? 0);
+  const missing = all.length < due ? countMissing(record, scorer, names) : undefined;
+  const standings =
+    all.length > 0 ? rankPlayers(names.length, units, randomStream(start.seed, 'ranking'), missing) : [];
   const share = (values: (number | undefined)[]): number | null => {
     const known = values.filter((value) => value !== undefined);
     return known.length > 0 ? roundFloatNoise(mean(known)) : null;
   };
-  const due = (start.rows - (start.leftOut?.length ?? 0)) * start.repeats * (start.scorers[scorer]?.pairs ?? 0);
   const games: GamesReport = {
     wins: Object.fromEntries(
       names.map((name, at) => [
@@ -74,7 +78,7 @@ function rankVariants(
   };
   const warnings = [
     games.missing > 0 &&
-      `${games.missing} of ${plural(due, 'game')} could not be judged. The strengths leave those out, and may not hold for such rows.`,
+      `${games.missing} of ${plural(due, 'game')} could not be judged. The strengths leave those out, and the intervals and the ranks allow for any result in them.`,
     all.length > 0 &&
       !isConnected(wins) &&
       `${describeUnbounded(names, wins)}. The games then set no bound on some gaps, which may be greater than shown. Go by the ranks.`,
@@ -105,6 +109,30 @@ function listUnits(
     }
   });
   return [...units.values()];
+}
+
+/** How many games of each two players have no result. */
+function countMissing(record: SweepRecord, scorer: number, names: string[]): Wins {
+  const { start, trials } = record;
+  const players = start.variants.map(({ name }) => names.indexOf(name));
+  const leftOut = new Set(start.leftOut);
+  const counts = names.map(() => names.map(() => 0));
+  const add = (player = 0, rival = 0, games = 0): void => {
+    const own = counts[player] as number[];
+    own[rival] = (own[rival] as number) + games;
+  };
+  let position = -1;
+  for (const row of readRows(record)) {
+    if (leftOut.has(++position)) continue;
+    for (const { host, guest } of drawMeetings(start, row, start.scorers[scorer]?.pairs ?? 0)) {
+      const open = listRepeats(start, position, host).filter(
+        (trial) => !listEntries(trials[trial])?.[scorer]?.games?.some(({ rival }) => rival === guest),
+      );
+      add(players[host], players[guest], open.length);
+      add(players[guest], players[host], open.length);
+    }
+  }
+  return counts;
 }
 
 function describeUnbounded(names: string[], wins: number[][]): string {

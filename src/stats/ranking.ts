@@ -20,24 +20,42 @@ const MOST_UNITS = 2000;
 /** Two of these weights make half a game, as in Jeffreys' interval for a share. */
 const UNSEEN_WEIGHT = 0.25;
 
-/** `units` has the games of each row, or of each cluster. */
-export function rankPlayers(players: number, units: Result[][], random: Random): Standing[] {
+/** `units` has the games of each row, or of each cluster. `missing` counts, for each two players, the games with no result. */
+export function rankPlayers(players: number, units: Result[][], random: Random, missing?: Wins): Standing[] {
   const wins = countWins(players, units.flat());
-  // Without a chain of wins both ways, the likeliest strengths are infinite. So each player gets one tie, shared among the others.
-  const strengths = fitStrengths(isConnected(wins) ? wins : addWins(wins, () => 0.5 / (players - 1)));
+  const strengths = fitFinite(wins);
   const resamples = resample(strengths, units, random);
+  const shifts = strengths.map(
+    (strength, player): Interval => (missing ? computeShift(wins, missing, player, strength) : [0, 0]),
+  );
   return strengths.map((strength, player) => {
     const sorted = resamples.map((each) => each[player] as number).sort((left, right) => left - right);
     const tail = Math.floor((RESAMPLES * SIGNIFICANCE) / 2);
     const [low = 0, middle = 0, high = 0] = [sorted[tail], sorted[RESAMPLES / 2], sorted.at(-1 - tail)];
     // The unseen rows pull the resamples towards 0, so the far end gets that back.
     const pull = strength - middle;
+    const [down, up] = shifts[player] as Interval;
     return {
       strength: round(strength),
-      interval: [round(low + Math.min(0, pull)), round(high + Math.max(0, pull))],
-      rank: units.length < LEAST_UNITS ? [1, players] : findRanks(player, resamples),
+      interval: [round(low + Math.min(0, pull) + down), round(high + Math.max(0, pull) + up)],
+      rank: units.length < LEAST_UNITS ? [1, players] : findRanks(player, resamples, shifts),
     };
   });
+}
+
+/** Without a chain of wins both ways, the likeliest strengths are infinite. So each player gets one tie, shared among the others. */
+function fitFinite(wins: Wins): number[] {
+  return fitStrengths(isConnected(wins) ? wins : addWins(wins, () => 0.5 / (wins.length - 1)));
+}
+
+/** How far a player's strength moves if it loses all its missing games, and if it wins them. The others' are ties. */
+function computeShift(wins: Wins, missing: Wins, player: number, strength: number): Interval {
+  const [down = 0, up = 0] = [0, 1].map((share) => {
+    const fill = (winner: number, loser: number): number =>
+      (missing[winner]?.[loser] ?? 0) * (winner === player ? share : loser === player ? 1 - share : 0.5);
+    return (fitFinite(addWins(wins, fill))[player] as number) - strength;
+  });
+  return [Math.min(0, down), Math.max(0, up)];
 }
 
 export function countWins(players: number, games: Result[]): Wins {
@@ -99,14 +117,17 @@ function addWins(wins: Wins, count: (winner: number, loser: number) => number): 
 }
 
 /** It stands behind those that are clearly stronger and before those that are clearly weaker, with Holm's correction. */
-function findRanks(player: number, resamples: number[][]): Interval {
-  const others = [...(resamples[0] as number[]).keys()].filter((other) => other !== player);
-  const ahead = others.map(
-    (other) => resamples.filter((each) => (each[other] as number) > (each[player] as number)).length / RESAMPLES,
-  );
-  const adjusted = holm(ahead.map((share) => 2 * Math.min(share, 1 - share)));
-  const clear = ahead.filter((_, at) => (adjusted[at] as number) < SIGNIFICANCE);
-  const stronger = clear.filter((share) => share > 0.5).length;
+function findRanks(player: number, resamples: number[][], shifts: Interval[]): Interval {
+  /** The share of the resamples in which one leads, even at its lowest and with the other at its highest. */
+  const shareLeading = (one: number, other: number): number => {
+    const handicap = (shifts[other] as Interval)[1] - (shifts[one] as Interval)[0];
+    return resamples.filter((each) => (each[one] as number) > (each[other] as number) + handicap).length / RESAMPLES;
+  };
+  const others = [...shifts.keys()].filter((other) => other !== player);
+  const leads = others.map((other) => ({ theirs: shareLeading(other, player), own: shareLeading(player, other) }));
+  const adjusted = holm(leads.map(({ theirs, own }) => Math.min(1, 2 * (1 - Math.max(theirs, own)))));
+  const clear = leads.filter((_, at) => (adjusted[at] as number) < SIGNIFICANCE);
+  const stronger = clear.filter(({ theirs, own }) => theirs > own).length;
   return [1 + stronger, 1 + others.length - (clear.length - stronger)];
 }
 

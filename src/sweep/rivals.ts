@@ -1,11 +1,10 @@
 import type { Json } from '../base/json.js';
-import { seededRank } from '../base/random.js';
 import type { Gap } from '../journal/score-shapes.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { isGap, listEntries } from '../journal/trial-scores.js';
+import { drawMeetings, type Meeting, orderByName } from '../records/meetings.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import type { RunResult } from '../records/result.js';
-import { getDrawId } from '../records/row.js';
 import { couldNotRun } from '../records/scenario-report.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
@@ -16,9 +15,6 @@ type Ended = Pick<RanTrial, 'result' | 'lacksOutput'>;
 /** By the scorer's name: the output to compare with, or why there is none, or in a ranking the games. */
 export type RivalOutputs = { outputs: Map<string, Json>; gaps: Map<string, Gap>; fixtures: Map<string, Fixture[]> };
 
-/** Two variants' places. The game is judged with the host's trial. */
-type Meeting = { host: number; guest: number };
-
 const UNFINISHED: Gap = { error: 'The trial that it is judged against is unfinished.', missing: 'rival_unfinished' };
 
 /** What pairwise judges hold the trials of one row and repeat against. */
@@ -26,9 +22,8 @@ export class Rivals {
   private readonly results = new Map<number, Ended>();
   private readonly waiting = new Map<number, () => Promise<void>>();
   private readonly awaited: Set<number>;
-  /** The variants' places in the order of their names, so that their declared order changes nothing. */
-  private readonly order: number[];
-  private meetings: Meeting[] | undefined;
+  /** By the scorer's place. */
+  private readonly meetings: Meeting[][] = [];
 
   /** `coming` has the variants whose trials are still to arrive, and `read` reads one that has ended before. */
   constructor(
@@ -37,9 +32,7 @@ export class Rivals {
     coming: number[],
     private readonly read: (trial: Trial) => Promise<Ended>,
   ) {
-    const { scorers, variants } = record.start;
-    this.awaited = new Set(coming.filter((variant) => isRival(scorers, variant)));
-    this.order = [...variants.keys()].sort((left, right) => (this.findName(left) < this.findName(right) ? -1 : 1));
+    this.awaited = new Set(coming.filter((variant) => isRival(record.start.scorers, variant)));
   }
 
   /** Takes a trial that has run. The last rival to arrive scores those that came before it, so none of them holds a job. */
@@ -56,7 +49,7 @@ export class Rivals {
   /** A rival that has not arrived by now counts as unfinished. */
   async scoreWaiting(): Promise<void> {
     // A host goes before its guests, which take the result from its event.
-    const due = this.order.flatMap((place) => this.waiting.get(place) ?? []);
+    const due = orderByName(this.record.start).flatMap((place) => this.waiting.get(place) ?? []);
     this.waiting.clear();
     for (const each of due) await each();
   }
@@ -75,27 +68,15 @@ export class Rivals {
   }
 
   private async listFixtures(variant: number, scorer: number, pairs: number): Promise<Fixture[]> {
-    this.meetings ??= this.drawMeetings();
+    this.meetings[scorer] ??= drawMeetings(this.record.start, (this.group[0] as Trial).row, pairs);
     const fixtures: Fixture[] = [];
-    for (const { host, guest } of this.meetings.slice(0, pairs)) {
+    for (const { host, guest } of this.meetings[scorer]) {
       if (host === variant)
         fixtures.push({ rival: guest, name: this.findName(guest), ...(await this.findOutput(guest)) });
       if (guest === variant)
         fixtures.push({ rival: host, name: this.findName(host), ...this.findShare(host, guest, scorer) });
     }
     return fixtures.sort((left, right) => (left.name < right.name ? -1 : 1));
-  }
-
-  /** Every pair, in an order that is the row's own and the same for all its repeats. */
-  private drawMeetings(): Meeting[] {
-    const [{ seed }, id] = [this.record.start, getDrawId((this.group[0] as Trial).row)];
-    const ranked = this.order.flatMap((host, at) =>
-      this.order.slice(at + 1).map((guest) => {
-        const rank = seededRank(seed, 'pair', JSON.stringify([id, this.findName(host), this.findName(guest)]));
-        return { host, guest, rank };
-      }),
-    );
-    return ranked.sort((left, right) => (left.rank < right.rank ? -1 : 1));
   }
 
   private findShare(host: number, guest: number, scorer: number): { share: number } | { gap: Gap } {

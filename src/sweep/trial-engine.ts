@@ -75,7 +75,7 @@ export class TrialEngine {
   readonly signal: AbortSignal;
   private readonly halting = new AbortController();
   private readonly failures: unknown[] = [];
-  /** Those with a trial that has run, and waits for another to be scored with. */
+  /** The rows and repeats in which a trial has run, and waits for its rivals. */
   private readonly incomplete = new Set<Rivals>();
   private fatal: Stop | undefined;
   /** What every trial is given, but for its stores. */

@@ -148,15 +148,61 @@ test.each([
   );
 });
 
-test('a game that the judge refuses takes only the scores of its two variants, and is counted', async () => {
-  const judge = judgeBy("(one, two) => (/a\\d*0$/.test(one) && /b/.test(two) ? undefined : 'tie')");
-  const report = await ranked({ judge }).run();
+test.each([
+  ['refuses', 'undefined'],
+  ['fails at', 'assert.fail()'],
+])('a game that the judge %s takes only the scores of its two variants, and is counted', async (_, fault) => {
+  const decide = `(one, two) => (/a\\d*0$/.test(one) && /b/.test(two) ? ${fault} : 'tie')`;
+  const report = await ranked({ judge: `import assert from 'node:assert'; ${judgeBy(decide)}` }).run({ retries: 0 });
   expect([summariesOf(report).map(({ missing }) => missing), report.games.good]).toMatchObject([
     [4, 4, 0, 0],
     { played: 236, missing: 4 },
   ]);
   expect(report.warnings).toEqual([expect.stringContaining('4 of 240 games could not be judged')]);
   expect((await Experiment.replay(report.journal)).reproduced).toBe(true);
+});
+
+/** On the rows after `played`, the judge refuses every game. */
+async function rankPart(played, rows, given) {
+  const marked = rows.map((row, n) =>
+    n < played ? row : Object.fromEntries(Object.entries(row).map(([name, text]) => [name, `${text}?`])),
+  );
+  const judge = BY_NUMBER.replace('return winner ?', "return winner && !first.endsWith('?') ?");
+  return (await ranked({ rows: marked, judge, ...given }).run()).ranking.good;
+}
+
+test.each(['', '(pairs 2)'])(
+  'the intervals and the ranks hold whoever would have won the missing games: %j',
+  async (option) => {
+    const [rising, falling] = [
+      { a: '1', b: '2', c: '3' },
+      { a: '3', b: '2', c: '1' },
+    ];
+    const given = { variants: ['a', 'b', 'c'], option };
+    const rowsThen = (later) => range(60, (n) => ({ n, ...(n < 20 ? falling : later) }));
+    const part = await rankPart(20, rowsThen(rising), given);
+    expect(part.map(({ variant, rank }) => [variant, rank])).toEqual(['a', 'b', 'c'].map((name) => [name, [1, 3]]));
+    for (const later of [rising, falling]) {
+      const whole = (await ranked({ rows: rowsThen(later), ...given }).run()).ranking.good;
+      for (const { variant, interval } of part)
+        expect(covers(interval, whole.find((each) => each.variant === variant).strength), variant).toBe(true);
+    }
+    const nearlyAll = await rankPart(58, rowsThen(falling), given);
+    expect(nearlyAll.map(({ rank }) => rank)).toEqual([
+      [1, 1],
+      [2, 2],
+      [3, 3],
+    ]);
+  },
+);
+
+test('a ranking has its figure even if no trial has all its games', async () => {
+  const user = ranked({
+    rows: ROWS.slice(0, 2),
+    judge: judgeBy("(one, two) => (/a.*b|c.*d/.test(one + two) ? undefined : 'tie')"),
+  });
+  await user.run();
+  expect((await user.cli('export latest --format svg --figure ranking')).stdout).toContain('rank 1 to 4');
 });
 
 test('after a trial that could not run, a resume judges only its games', async () => {
@@ -211,6 +257,17 @@ test('a cap within a row leaves its trials their other scores and their games, a
   expect((await Experiment.replay(user.path(stopped.journal))).reproduced).toBe(true);
   const { ranking, paid } = (await user.cli('resume latest --limit max_cost_usd=1 --json')).json();
   expect([ranking, paid.calls, user.read('calls').length]).toEqual([(await ranked({ rows }).run()).ranking, 48, 36]);
+});
+
+test('a resume reuses what the judge said in a rescoring of the stopped sweep', async () => {
+  const user = ranked({ rows: ROWS.slice(0, 8) });
+  user.write({ 'judge.mjs': BY_NUMBER.replace('appendFileSync(new', 'if (process.env.DOWN) throw new Error(); $&') });
+  const { journal } = (await user.cli('sweep study.sexpr --retries 0 --json', { env: { DOWN: '1' } })).json();
+  const rescored = await user.rescore(user.path(journal));
+  expect([rescored.paid.calls, rescored.error]).toEqual([36, expect.stringContaining('Resume it, and rescore again.')]);
+  const resumed = await Experiment.resume(user.path(journal));
+  expect([resumed.status, resumed.paid.calls, user.read('calls').length]).toEqual(['completed', 60, 96]);
+  expect((await Experiment.replay(resumed.journal)).reproduced).toBe(true);
 });
 
 test('a ranking reuses what the judge said under (against …)', async () => {

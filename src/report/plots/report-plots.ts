@@ -68,7 +68,7 @@ function scorerPlots(report: SweepReport, scorer: string): Plot[] {
     const shown = { text: showHeadline(headline), steps: variant.scores[scorer]?.steps };
     return value === null ? [] : { variant, value, interval, ...shown, ...looks.find(variant) };
   });
-  if (scored.length === 0) return [];
+  if (scored.length === 0) return rankingPlots(report, scorer, looks);
   const rows = scored.map(
     ({ variant, label, ...row }): PlotRow => ({
       ...row,
