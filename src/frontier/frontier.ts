@@ -3,6 +3,7 @@ import { SimAgentError } from '../base/errors.js';
 import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
+import { countKeptRows } from '../journal/grid.js';
 import type { DescribedScorer } from '../journal/score-shapes.js';
 import { totalUsage } from '../journal/spending.js';
 import { hasOutputLabels } from '../records/labels/label-book.js';
@@ -78,7 +79,7 @@ export function findFrontier(folder: string, options: FrontierOptions = {}): Fro
     return outcome[COST_UNITS[unit]] <= budget && outcome.score >= atLeast;
   });
   const names = new ModelNames(start.variants);
-  const leftOut = start.rows - (start.leftOut?.length ?? 0) - choosing.length - heldOut.length;
+  const leftOut = countKeptRows(start) - choosing.length - heldOut.length;
   const report: FrontierReport = {
     journal: folder,
     scorer: start.scorers[scorer]?.name ?? '',

@@ -39,3 +39,8 @@ export function parseTrialPath(grid: Grid, variantFolder: string, name: string):
   const isInside = variant >= 0 && row >= 1 && row <= grid.rows && repeat <= grid.repeats;
   return isInside ? trialNumber(grid, { row: row - 1, repeat: repeat - 1, variant }) : undefined;
 }
+
+/** All but those that a rescoring leaves out. */
+export function countKeptRows({ rows, leftOut = [] }: Pick<SweepEvent, 'rows' | 'leftOut'>): number {
+  return rows - leftOut.length;
+}

@@ -3,13 +3,14 @@
 import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
-import { listRepeats, locateTrial } from '../journal/grid.js';
+import { countKeptRows, listRepeats, locateTrial } from '../journal/grid.js';
 import type { Game } from '../journal/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
 import { isConnected, type Wins } from '../stats/bradley-terry.js';
 import { countWins, type Result, rankPlayers, type Standing } from '../stats/ranking.js';
 import { mean } from '../stats/statistics.js';
-import { drawMeetings } from './meetings.js';
+import { drawMeetings, orderByName } from './meetings.js';
+import { wantedTrials } from './race-report.js';
 import type { ScoreTable } from './score-table.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readRows } from './sweep-rows.js';
@@ -51,12 +52,14 @@ function rankVariants(
 ): { ranking: RankedVariant[]; games: GamesReport; warnings: string[] } {
   const { start } = record;
   // The players go by their names, so that the order of the variants changes nothing.
-  const names = start.variants.map(({ name }) => name).sort();
-  const units = listUnits(record, scorer, names, table.inferenceOptions(scorer).clusters);
+  const order = orderByName(start);
+  const names = order.map((variant) => start.variants[variant]?.name ?? '');
+  const players = start.variants.map((_, variant) => order.indexOf(variant));
+  const units = listUnits(record, scorer, players, table.inferenceOptions(scorer).clusters);
   const all = units.flat();
   const wins = countWins(names.length, all);
-  const due = (start.rows - (start.leftOut?.length ?? 0)) * start.repeats * (start.scorers[scorer]?.pairs ?? 0);
-  const missing = all.length < due ? countMissing(record, scorer, names) : undefined;
+  const due = countKeptRows(start) * start.repeats * (start.scorers[scorer]?.pairs ?? 0);
+  const missing = all.length < due ? countMissing(record, scorer, players) : undefined;
   const standings =
     all.length > 0 ? rankPlayers(names.length, units, randomStream(start.seed, 'ranking'), missing) : [];
   const share = (values: (number | undefined)[]): number | null => {
@@ -95,10 +98,9 @@ function rankVariants(
 function listUnits(
   { start, trials }: SweepRecord,
   scorer: number,
-  names: string[],
+  players: number[],
   clusters: string[] | undefined,
 ): (Game & Result)[][] {
-  const players = start.variants.map(({ name }) => names.indexOf(name));
   const units = new Map<string | number, (Game & Result)[]>();
   trials.forEach((trial, number) => {
     const { row, variant } = locateTrial(start, number);
@@ -112,25 +114,25 @@ function listUnits(
 }
 
 /** How many games of each two players have no result. */
-function countMissing(record: SweepRecord, scorer: number, names: string[]): Wins {
+function countMissing(record: SweepRecord, scorer: number, players: number[]): Wins {
   const { start, trials } = record;
-  const players = start.variants.map(({ name }) => names.indexOf(name));
-  const leftOut = new Set(start.leftOut);
-  const counts = names.map(() => names.map(() => 0));
+  const isWanted = wantedTrials(record);
+  const counts = players.map(() => players.map(() => 0));
   const add = (player = 0, rival = 0, games = 0): void => {
     const own = counts[player] as number[];
     own[rival] = (own[rival] as number) + games;
   };
-  let position = -1;
+  let position = 0;
   for (const row of readRows(record)) {
-    if (leftOut.has(++position)) continue;
     for (const { host, guest } of drawMeetings(start, row, start.scorers[scorer]?.pairs ?? 0)) {
       const open = listRepeats(start, position, host).filter(
-        (trial) => !listEntries(trials[trial])?.[scorer]?.games?.some(({ rival }) => rival === guest),
+        (trial) =>
+          isWanted(trial) && !listEntries(trials[trial])?.[scorer]?.games?.some(({ rival }) => rival === guest),
       );
       add(players[host], players[guest], open.length);
       add(players[guest], players[host], open.length);
     }
+    position += 1;
   }
   return counts;
 }

@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { Stop } from '../base/stop.js';
 import { plural } from '../base/text.js';
-import { listRepeats } from '../journal/grid.js';
+import { countKeptRows, listRepeats } from '../journal/grid.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
 import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
@@ -106,7 +106,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     unfinished,
     digest: computeSweepDigest(record),
     journal: folder,
-    rows: start.rows - leftOut.length,
+    rows: countKeptRows(start),
     ...(skippedRows > 0 && { skippedRows }),
     ...(start.badTasks && { badTasks: start.badTasks }),
     repeats,

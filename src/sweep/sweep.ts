@@ -5,7 +5,7 @@ import { tell } from '../base/listener.js';
 import { Stop } from '../base/stop.js';
 import type { DownloadOptions } from '../dataset/remote/downloader.js';
 import type { Relay } from '../effects/services.js';
-import { trialCount } from '../journal/grid.js';
+import { countKeptRows, trialCount } from '../journal/grid.js';
 import type { QueueEvent } from '../journal/sweep-events.js';
 import type { TrialWriter } from '../journal/trials/trial-writer.js';
 import type { Model } from '../models/model.js';
@@ -121,7 +121,7 @@ export async function runSweep<Report extends SweepOutcome>(
   const { record, budget, scorers, services, stages } = sweep;
   const progress = {
     done: record.trials.filter((trial) => trial?.scores).length,
-    trials: trialCount({ ...record.start, rows: record.start.rows - (record.start.leftOut?.length ?? 0) }),
+    trials: trialCount({ ...record.start, rows: countKeptRows(record.start) }),
     unfinished: 0,
   };
   const outputs = new Map<number, Json>();

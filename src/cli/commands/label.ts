@@ -1,5 +1,6 @@
 import { oneLine, plural } from '../../base/text.js';
 import { findJournal } from '../../journal/folders.js';
+import { countKeptRows } from '../../journal/grid.js';
 import { type Forecast, forecastIntervals, RIGHT_RUN } from '../../labelling/forecast.js';
 import { LabelSheet } from '../../labelling/label-sheet.js';
 import { findLabelTarget, type LabelTarget } from '../../labelling/label-target.js';
@@ -54,7 +55,7 @@ function describeForecast(rows: number, forecast: Forecast | undefined): string 
 }
 
 function describeUnfinished({ record: { start, end } }: LabelTarget, { draws }: LabelSheet): string {
-  const rows = start.rows - (start.leftOut?.length ?? 0);
+  const rows = countKeptRows(start);
   const among = Math.min(...draws.flatMap((draw) => (draw.scores.length > 0 ? draw.among : [])));
   if (end?.status === 'completed' || among === rows) return '';
   return `\nThe sweep is unfinished, so this draw is among ${among} of its ${rows} rows, and will correct nothing on more. If you mean to resume it, do that first.`;
