@@ -81,3 +81,8 @@ export function findText({ kind, value }: OutcomeEvent): string | undefined {
   const text = kind === 'model' ? (value as JsonObject).text : value;
   return typeof text === 'string' ? text : undefined;
 }
+
+/** Whether a person wrote this reply in a model's place. Its request says so, which the digest covers. */
+export function isWritten({ request }: Pick<OutcomeEvent, 'request'>): boolean {
+  return request.written !== undefined;
+}

@@ -4,6 +4,7 @@ import type { EffectEvent, JournalEvent } from '../journal/events.js';
 import { Key } from '../journal/key.js';
 import { pickMessage } from '../journal/message.js';
 import type { Action, Percept } from '../journal/percept.js';
+import { isWritten } from '../journal/requests.js';
 import { taintsOf } from '../plan/packet.js';
 import type { CallSettings, RunTrace, TraceEffect, TraceStep } from './trace.js';
 
@@ -60,6 +61,7 @@ export class Arrangement {
       time,
       durationMs,
       ...(retries && { retries }),
+      ...(isWritten(event) && { written: true }),
       ...((kind === 'program' || kind === 'mcp') && { request: request.input ?? request.arguments }),
       ...(message !== undefined &&
         settings !== undefined && { call: { message, settings, seed: Number(request.seed) } }),

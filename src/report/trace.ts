@@ -70,6 +70,8 @@ export type TraceEffect = Pick<
   /** The tries that failed before this outcome. */
   retries?: { error: string; delayMs: number }[];
   value?: Json;
+  /** A person wrote this reply in the model's place. */
+  written?: true;
   failure?: { reason: string; error: string };
 };
 
