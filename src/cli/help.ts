@@ -35,6 +35,7 @@ const HELP: Record<string, Record<string, string>> = {
     show: 'show latest',
     view: 'view latest',
     export: 'export latest --format svg --figure cost --out cost.svg',
+    find: 'find latest "give up"',
     inspect: 'inspect latest memory_recall refund',
   },
 };

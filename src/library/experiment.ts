@@ -4,6 +4,7 @@ import type { FrontierOptions } from '../frontier/frontier.js';
 import type { FrontierReport } from '../frontier/report.js';
 import { findJournal } from '../journal/folders.js';
 import type { WorkerOptions } from '../queue/options.js';
+import { type CallLine, foldCallTable } from '../records/call-table.js';
 import type { AnyReport } from '../records/load-report.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import { readSweep } from '../records/read-sweep.js';
@@ -11,6 +12,7 @@ import type { SweepReport } from '../records/report-types.js';
 import type { SweepDiff } from '../records/sweep-diff.js';
 import { foldTable } from '../records/tables.js';
 import type { Verification, VerifyOptions } from '../records/verify.js';
+import type { FindReport } from '../report/find.js';
 import type { ReplayOptions } from '../runs/options.js';
 import type { Reproduction } from '../runs/replay.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
@@ -101,6 +103,16 @@ export class Experiment {
   /** The lines of a sweep's trial table, one at a time, from its record. */
   static *trials(journal: string): Generator<JsonObject> {
     yield* foldTable(readSweep(findJournal(journal)));
+  }
+
+  /** A line for each call, tool call and command of a sweep, one at a time, from its record. */
+  static *calls(journal: string): Generator<CallLine> {
+    yield* foldCallTable(readSweep(findJournal(journal)));
+  }
+
+  /** Searches a sweep's prompts, replies and judges' reasons. */
+  static async find(journal: string, text: string): Promise<FindReport> {
+    return (await import('../report/find.js')).findText(findJournal(journal), text);
   }
 
   /** Runs the trials of queued sweeps, until `signal` ends it. */
