@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'scenarios',
   'pages',
   'exports',
+  'call-table',
   'queue',
   'readers',
   'replies',

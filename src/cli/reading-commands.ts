@@ -69,8 +69,8 @@ export function addReadingCommands(add: AddCommand): void {
     .addOption(
       new Option(
         '--format <format>',
-        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex, json or svg',
-      ).choices(['json', 'chat', 'otel', 'markdown', 'latex', 'svg']),
+        'for a run json (the default), chat or otel; for a sweep markdown (the default), latex, json, svg, chat, calls or inspect',
+      ).choices(['json', 'chat', 'otel', 'markdown', 'latex', 'svg', 'calls', 'inspect']),
     )
     .option(
       '--figure <name>',
@@ -80,10 +80,18 @@ export function addReadingCommands(add: AddCommand): void {
       '--table <name>',
       'for latex or markdown, one table alone: scores, equal-cost, curve or ranking; or like scores:SCORER',
     )
-    .option('--out <file>', 'write it there')
+    .option('--out <file>', 'write it there; for calls a .jsonl, .csv or .parquet file, and for inspect a folder')
     .addOption(writing('--transcripts', "write the journal's agents/ folder"))
     .addOption(writing('--trials <dir>', "write each of a sweep's trials as a folder there", 'transcripts'))
     .addOption(writing('--files <dir>', 'write the files that its agents changed there', 'transcripts', 'trials'));
+  add(
+    'find',
+    "search a sweep's prompts, replies and judges' reasons",
+    ['journalDir'],
+    () => import('./commands/find.js'),
+  )
+    .argument('<sweep>', RUN)
+    .argument('<text...>', 'what to look for, as plain text in any letter case');
 }
 
 /** An option of `export` that writes folders, and so goes with no other. */

@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { SimAgentError } from '../../base/errors.js';
@@ -10,9 +10,12 @@ import type { AnyReport } from '../../records/load-report.js';
 import { loadReport } from '../../records/load-report.js';
 import { readRun } from '../../records/read-run.js';
 import { readSweep } from '../../records/read-sweep.js';
-import { chatLines } from '../../report/chat-lines.js';
+import type { SweepRecord } from '../../records/sweep-record.js';
+import { renderCallLines, writeCallTable } from '../../report/call-files.js';
+import { chatLines, renderSweepChat } from '../../report/chat-lines.js';
 import { asLatex, asMarkdown, reportAsLatex, reportAsMarkdown } from '../../report/documents.js';
 import { describeChanges, writeChangedFiles } from '../../report/environment-changes.js';
+import { writeInspectLogs } from '../../report/inspect-log.js';
 import { otlpPieces } from '../../report/otel.js';
 import { findPaperTable } from '../../report/paper-tables.js';
 import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
@@ -36,6 +39,12 @@ const OF_SWEEP: Record<string, (report: AnyReport, part?: string) => string> = {
   latex: (report, table) => (table === undefined ? reportAsLatex(report) : asLatex(findTable(report, table))),
   svg: figureOf,
   json: (report) => JSON.stringify(report, null, 2),
+};
+
+/** These read each trial, and give their text as they go. */
+const OF_TRIALS: Record<string, (record: SweepRecord) => Iterable<string>> = {
+  chat: renderSweepChat,
+  calls: renderCallLines,
 };
 
 export default async function exportJournal(
@@ -71,9 +80,11 @@ export default async function exportJournal(
   const format = flags.format ?? (isSweep(folder) && !flags.json ? 'markdown' : 'json');
   if (flags.table !== undefined && format !== 'latex' && format !== 'markdown')
     throw new SimAgentError('--table takes a sweep, with --format latex or markdown. Give one of those.');
+  const { out } = flags;
+  if (isSweep(folder) && format === 'inspect') return exportLogs(folder, out, flags);
+  if (isSweep(folder) && format === 'calls' && out !== undefined) return exportCalls(folder, out, flags);
   const pieces = await piecesOf(folder, format, flags.figure ?? flags.table);
   noteRescorings(folder, flags);
-  const { out } = flags;
   if (out !== undefined) {
     checkViewTarget(out);
     writeText(out, '');
@@ -84,6 +95,23 @@ export default async function exportJournal(
   }
   for (const piece of pieces)
     await new Promise<void>((resolve) => writeOut(process.stdout.isTTY ? printable(piece) : piece, resolve));
+}
+
+async function exportCalls(folder: string, file: string, flags: JournalFlags): Promise<undefined> {
+  await writeCallTable(readSweep(folder), file);
+  noteRescorings(folder, flags);
+  new Output(flags).result({ file }, () => paint(file));
+}
+
+async function exportLogs(folder: string, dir: string | undefined, flags: JournalFlags): Promise<undefined> {
+  if (dir === undefined || (/\.(json|eval)$/i.test(dir) && !existsSync(dir)))
+    throw new SimAgentError(
+      '--format inspect writes a log for each variant. Name a folder for them, as in --out logs.',
+    );
+  const files = await writeInspectLogs(readSweep(folder), dir);
+  if (files.length === 0) throw new SimAgentError(`No trial of ${folder} has begun, so it has no log. Resume it.`);
+  noteRescorings(folder, flags);
+  new Output(flags).result({ folder: dir, files }, () => paint(files.join('\n')));
 }
 
 function exportFiles(address: string, dir: string, flags: JournalFlags): undefined {
@@ -105,10 +133,12 @@ async function piecesOf(folder: string, format: string, part?: string): Promise<
   const [ofSweep, ofRun] = isSweep(folder) ? [OF_SWEEP[format]] : [undefined, OF_RUN[format]];
   if (ofSweep) return [ofSweep(loadReport(readSweep(folder)), part), '\n'];
   if (ofRun) return ofRun(await readWholeTrace(folder));
-  const [kind, formats] = isSweep(folder) ? ['sweep', OF_SWEEP] : ['run', OF_RUN];
-  throw new SimAgentError(
-    `${folder} is a ${kind}, which has no format ${format}. Choose from: ${Object.keys(formats).join(', ')}.`,
-  );
+  const ofTrials = isSweep(folder) && OF_TRIALS[format];
+  if (ofTrials) return ofTrials(readSweep(folder));
+  const [kind, formats] = isSweep(folder)
+    ? ['sweep', [...Object.keys({ ...OF_SWEEP, ...OF_TRIALS }), 'inspect']]
+    : ['run', Object.keys(OF_RUN)];
+  throw new SimAgentError(`${folder} is a ${kind}, which has no format ${format}. Choose from: ${formats.join(', ')}.`);
 }
 
 function findTable(report: AnyReport, name: string): Section {
