@@ -16,7 +16,7 @@ const PARQUET_MARK = 'sim-agent calls';
 /** The writer of CSV is slow to start. */
 const CSV_BATCH_CHARACTERS = 32 * 1024;
 /** A row group is in memory several times over while it is encoded. */
-const GROUP_CHARACTERS = 4 * 1024 * 1024;
+const GROUP_CHARACTERS = 2 * 1024 * 1024;
 /** About what a line's other cells take. */
 const LINE_CHARACTERS = 200;
 const PARQUET_TYPES = {

@@ -111,15 +111,15 @@ class Transcript {
 
   /** All agents' conversations stand in one list, where each message has its agent and its key. */
   listMessages(sourced: SourcedCall): object[] {
-    const { agent, key } = sourced.call;
+    const { agent, key, written } = sourced.call;
     const fresh = sourced.messages.filter(({ id }) => !this.shown.has(id));
     for (const { id } of fresh) this.shown.add(id);
     const sent = fresh.map((message) => ({ ...this.convertMessage(message), metadata: { agent, key } }));
     const reply = findReply(sourced);
-    return reply ? [...sent, this.convertReply(sourced.call, reply)] : sent;
+    return reply ? [...sent, { ...this.convertReply(sourced.call, reply), metadata: { agent, key, written } }] : sent;
   }
 
-  /** A span for each activation, with its calls. */
+  /** A span for each activation. The viewer would fold those of the type `agent` out of sight. */
   *listEvents(calls: SourcedCall[]): Generator<object> {
     let timestamp = new Date(this.startTime).toISOString();
     let span = '';
@@ -136,7 +136,7 @@ class Transcript {
       timestamp = time ?? timestamp;
       if (!isBeside(calls[at - 1])) {
         span = `${this.uuid}-span-${at}`;
-        yield { event: 'span_begin', ...stamp(`begin-${at}`), id: span, type: 'agent', name: agent };
+        yield { event: 'span_begin', ...stamp(`begin-${at}`), id: span, name: `${agent} (${activation})` };
       }
       const completed = new Date(Date.parse(timestamp) + (durationMs ?? 0)).toISOString();
       const times = { completed, working_time: (durationMs ?? 0) / 1000 };
@@ -185,7 +185,7 @@ class Transcript {
   }
 
   private convertReply(call: Call, reply: Reply): object {
-    const { agent, key, written, name } = call;
+    const { key, written, name } = call;
     const text = reply.text || (reply.refusal ?? '');
     const thought = reply.thinking && [
       { type: 'reasoning', reasoning: reply.thinking },
@@ -198,7 +198,7 @@ class Transcript {
       source: written ? 'operator' : 'generate',
       model: written ? undefined : name,
       tool_calls: convertToolCalls(listToolCalls(call, reply)),
-      metadata: { agent, key, written },
+      metadata: written ? { written } : undefined,
     };
   }
 

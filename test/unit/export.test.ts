@@ -68,5 +68,7 @@ test("a sweep's table keeps names as text in Markdown and LaTeX", async () => {
   expect((await cli('export latest --format latex')).stdout).toContain(
     'a\\_b\\textbar{}50\\%\\textbackslash{}input & 1.000 &',
   );
-  expect((await cli('export latest --format otel')).stderr).toContain('Choose from: markdown, latex, svg, json');
+  expect((await cli('export latest --format otel')).stderr).toContain(
+    'Choose from: markdown, latex, svg, json, chat, calls, inspect',
+  );
 });
