@@ -1,8 +1,7 @@
-// Inspect's JSON log, in version 2 of its schema. A variant is a task, a row is a sample, and a repeat is an epoch.
+// Inspect's `.eval` log, a zip file of JSON, in version 2 of its schema. Its scanners pass over its plain JSON logs.
+// A variant is a task, a row is a sample, and a repeat is an epoch.
 
-import { appendFileSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { chunksOf } from '../base/files.js';
 import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
 import { findScore, listEntries } from '../journal/trial-scores.js';
@@ -10,21 +9,24 @@ import { type AnyReport, loadReport } from '../records/load-report.js';
 import type { VariantReport } from '../records/report-types.js';
 import { listReportedTrials, type ReportedTrial } from '../records/reported-trials.js';
 import type { SweepRecord } from '../records/sweep-record.js';
-import { checkExportTarget, renderStrictJson, writeExport, writePieces } from './export-file.js';
-import { ModelUsages, renderSample } from './inspect-sample.js';
+import { checkExportTarget, renderStrictJson, writeExport } from './export-file.js';
+import { ModelUsages, makeSample } from './inspect-sample.js';
+import { writeZip, type ZipEntry } from './zip-file.js';
 
-const LOG_START = /^\{"version":2,"status":"\w+","eval":\{"packages":\{"sim-agent":/;
+/** The first entry, which tells our logs from others. Inspect ignores it. */
+const MARK = 'sim-agent.json';
 
 /** What the head of a log says of its samples. */
 class Tally {
   readonly usages = new ModelUsages();
   readonly ids = new Set<string | number>();
+  /** As JSON. */
+  readonly summaries: string[] = [];
   readonly scores: { sum: number; count: number }[] = [];
   trials = 0;
   finished = 0;
 
-  add({ row, event }: ReportedTrial, scorers: number): void {
-    this.ids.add(row.id);
+  add({ event }: ReportedTrial, scorers: number): void {
     this.trials += 1;
     this.finished += Number(listEntries(event) !== undefined);
     for (let at = 0; at < scorers; at++) {
@@ -42,16 +44,18 @@ export async function writeInspectLogs(record: SweepRecord, dir: string): Promis
   const logs = record.start.variants.flatMap((_, place) =>
     begun.has(place) ? { place, file: join(dir, nameLog(record, place)) } : [],
   );
-  for (const { file } of logs) checkExportTarget(file, 'a log that sim-agent wrote', (start) => LOG_START.test(start));
-  for (const { place, file } of logs) await writeExport(file, (partial) => writeLog(partial, record, report, place));
+  for (const { file } of logs) checkExportTarget(file, 'a log that sim-agent wrote', (start) => start.includes(MARK));
+  const time = new Date(record.start.time);
+  for (const { place, file } of logs)
+    await writeExport(file, (partial) => writeZip(partial, listLogFiles(record, report, place), time));
   return logs.map(({ file }) => file);
 }
 
-/** Inspect lists only files that are named TIME_TASK_ID. */
+/** Inspect reads a task and its id from a name like TIME_TASK_ID. */
 function nameLog(record: SweepRecord, place: number): string {
   const { time, variants } = record.start;
   const stamp = new Date(time).toISOString().slice(0, 19).replaceAll(':', '-');
-  return `${stamp}+00-00_${variants[place]?.folder.replace(/[^A-Za-z\d]+/g, '-')}_${makeId(record, place)}.json`;
+  return `${stamp}+00-00_${variants[place]?.folder.replace(/[^A-Za-z\d]+/g, '-')}_${makeId(record, place)}.eval`;
 }
 
 /** It stays the same through a resume, so a later export replaces an earlier one. */
@@ -59,27 +63,19 @@ function makeId({ start }: SweepRecord, place?: number): string {
   return sha256(JSON.stringify([start.time, start.seed, start.rowsHash, start.plan.text, place])).slice(0, 22);
 }
 
-/** Inspect reads a log's head without its samples, so the totals have to stand before them. */
-async function writeLog(file: string, record: SweepRecord, report: AnyReport, place: number): Promise<void> {
+function* listLogFiles(record: SweepRecord, report: AnyReport, place: number): Generator<ZipEntry> {
+  yield { name: MARK, pieces: [JSON.stringify({ version: VERSION })] };
   const tally = new Tally();
-  const samples = `${file}.samples`;
-  try {
-    await writePieces(samples, renderSamples(record, place, tally));
-    await writePieces(file, [renderStrictJson(makeHead(record, report, place, tally)).slice(0, -1), ',"samples":[']);
-    for (const chunk of chunksOf(samples)) appendFileSync(file, chunk);
-    appendFileSync(file, '\n]}\n');
-  } finally {
-    rmSync(samples, { force: true });
-  }
-}
-
-function* renderSamples(record: SweepRecord, place: number, tally: Tally): Generator<string> {
   for (const trial of listReportedTrials(record)) {
     if (trial.variant !== place) continue;
-    yield tally.trials === 0 ? '\n' : ',\n';
-    yield* renderSample(record, trial, `${makeId(record, place)}-${trial.number}`, tally.usages);
+    const { id, summary, pieces } = makeSample(record, trial, `${makeId(record, place)}-${trial.number}`, tally.usages);
     tally.add(trial, record.start.scorers.length);
+    tally.ids.add(id);
+    tally.summaries.push(renderStrictJson(summary));
+    yield { name: `samples/${id}_epoch_${trial.repeat}.json`, pieces };
   }
+  yield { name: 'summaries.json', pieces: ['[', ...tally.summaries.map((each, at) => (at ? `,${each}` : each)), ']'] };
+  yield { name: 'header.json', pieces: [renderStrictJson(makeHead(record, report, place, tally))] };
 }
 
 function makeHead(record: SweepRecord, report: AnyReport, place: number, tally: Tally): object {

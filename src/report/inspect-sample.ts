@@ -1,4 +1,5 @@
 import { asText, isObject, type Json } from '../base/json.js';
+import { clip } from '../base/text.js';
 import type { MessageEvent } from '../journal/events.js';
 import { describeFile, interleave, isImage, replaceFiles, toDataAddress } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
@@ -14,6 +15,11 @@ import type { SweepRecord } from '../records/sweep-record.js';
 import type { Reply } from '../replies/reply.js';
 import { renderStrictJson } from './export-file.js';
 import type { CallSettings } from './trace.js';
+
+/** `summary` is its line in the viewer's list. Its JSON comes in pieces, since each event repeats its conversation. */
+export type Sample = { id: string | number; summary: object; pieces: Iterable<string> };
+
+const SUMMARY_CHARACTERS = 1000;
 
 /** Tokens and cost by model. */
 export class ModelUsages {
@@ -37,13 +43,8 @@ function describeUsage(usage: Pick<Call, 'inputTokens' | 'outputTokens' | 'costU
   return { input_tokens, output_tokens, total_tokens: input_tokens + output_tokens, total_cost: usage.costUsd };
 }
 
-/** One trial as a sample of Inspect's. It comes in pieces, since each call's event repeats its conversation. */
-export function* renderSample(
-  record: SweepRecord,
-  trial: ReportedTrial,
-  uuid: string,
-  total: ModelUsages,
-): Generator<string> {
+/** One trial as a sample of Inspect's. Its usage is added to `total`. */
+export function makeSample(record: SweepRecord, trial: ReportedTrial, uuid: string, total: ModelUsages): Sample {
   const { row, repeat, event } = trial;
   const fold = new CallFold();
   const run = readReportedTrial(record, trial, fold);
@@ -59,18 +60,17 @@ export function* renderSample(
   });
   const { status, reason, taints, error } = event;
   const written = calls.some(({ call }) => call.written);
-  const sample = {
-    id: row.id,
+  // An id becomes part of a path in the log, which must not lead out of its folder.
+  const id =
+    typeof row.id === 'string'
+      ? row.id.replace(/\\|\.\.(?=\/)/g, (found) => (found === '..' ? '%2E%2E' : '%5C'))
+      : row.id;
+  const head = {
+    id,
     epoch: repeat,
     uuid,
     input: showValue(row.input),
     target: Array.isArray(row.gold) ? row.gold.map(showValue) : showValue(row.gold),
-    messages: calls.flatMap((call) => transcript.listMessages(call)),
-    output: {
-      model,
-      completion: output,
-      choices: [{ message: { role: 'assistant', content: output }, stop_reason: 'stop' }],
-    },
     scores: Object.fromEntries(scores),
     metadata: { ...nameTrial(record, trial), status, reason, error, taints, written },
     model_usage: usages.describe(),
@@ -79,8 +79,22 @@ export function* renderSample(
       completed_at: new Date(run.end.time).toISOString(),
       total_time: (run.end.time - run.start.time) / 1000,
     }),
-    ...(!listEntries(event) && { error: { message: error ?? 'It is unfinished.', traceback: '', traceback_ansi: '' } }),
   };
+  const problem = listEntries(event) ? undefined : (error ?? 'It is unfinished.');
+  const messages = calls.flatMap((call) => transcript.listMessages(call));
+  const choices = [{ message: { role: 'assistant', content: output }, stop_reason: 'stop' }];
+  const sample = {
+    ...head,
+    messages,
+    output: { model, completion: output, choices },
+    error: problem && { message: problem, traceback: '', traceback_ansi: '' },
+  };
+  const input = clip(head.input, SUMMARY_CHARACTERS);
+  const summary = { ...head, input, error: problem, completed: true, message_count: messages.length };
+  return { id, summary, pieces: renderSample(sample, transcript, calls) };
+}
+
+function* renderSample(sample: object, transcript: Transcript, calls: SourcedCall[]): Generator<string> {
   yield `${renderStrictJson(sample).slice(0, -1)},"events":[`;
   let separator = '';
   for (const each of transcript.listEvents(calls)) {

@@ -80,6 +80,24 @@ test("Inspect's read_eval_log gives the same scores, and the conversations", asy
   ]);
 });
 
+const SCANNER = `
+from inspect_scout import Result, scanner
+@scanner(messages='all', events=['tool'])
+def quitting():
+    async def scan(transcript):
+        return Result(value=sum('I Give' in message.text for message in transcript.messages) + 10 * len(transcript.events))
+    return scan`;
+
+test('a scanner of Inspect Scout reads the messages and the events of each trial', async () => {
+  const user = await sweepDesk();
+  await user.cli('export latest --format inspect --out logs');
+  user.write({ 'scanner.py': SCANNER });
+  const command = [findFramework('analysis', 'scout'), 'scan', 'scanner.py', '-T', 'logs', '--display', 'plain'];
+  expect(await launchOffline(command, { cwd: user.dir, env: { HOME: user.dir } })).toMatchObject({ code: 0 });
+  const script = `import duckdb; print(sorted(int(row[0]) for row in duckdb.sql("SELECT value FROM 'scans/*/*.parquet'").fetchall()))`;
+  expect(await runPython(user, script)).toEqual([0, 0, 1, 1, 10, 10, 11, 11]);
+});
+
 test("Inspect's viewer lists the logs, and shows a sample's transcript", async () => {
   const user = await sweepDesk();
   await user.cli('export latest --format inspect --out logs');

@@ -80,6 +80,15 @@ test("Inspect's logs stay in their folder, and replace only each other", async (
   expect((await cli('export latest --format inspect')).stderr).toContain('--out logs');
 });
 
+test("a row's id cannot lead out of an Inspect log's folder of samples", async () => {
+  const user = experiment(`(dataset "rows.jsonl" (id id)) ${ONE}`, {
+    'rows.jsonl': jsonl([{ id: 'a/../b\\c' }]),
+  });
+  await user.sweep();
+  const { files } = (await user.cli('export latest --format inspect --out logs --json')).json();
+  expect(user.read(files[0])).toContain('samples/a/%2E%2E/b%5Cc_epoch_1.json');
+});
+
 test("an inner plan's calls are its own agents', in one order under any jobs", async () => {
   const user = experiment(`${DATASET} ${ONE}`, {
     'rows.jsonl': ROWS,
