@@ -22,7 +22,7 @@ const LAYERS = [
   ['sweep'],
   ['optimize'],
   ['queue', 'report'],
-  ['frontier'],
+  ['frontier', 'why'],
   ['library', 'viewer'],
   ['index.ts', 'cli'],
 ];

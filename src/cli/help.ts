@@ -18,6 +18,7 @@ const HELP: Record<string, Record<string, string>> = {
     sweep: 'sweep study.sexpr --limit-rows 10',
     optimize: 'optimize study.sexpr --jobs 8',
     report: 'report latest --format markdown',
+    why: 'why latest --explain 5',
     label: 'label latest --scorer good --count 50',
     frontier: 'frontier latest --budget 0.01',
     diff: 'diff journal/before journal/after',

@@ -127,7 +127,19 @@ export function printResult(result: RunResult, output: Output, headline: string)
   for (const note of describeDoubts(paid, lacksTokens(usage) ? {} : usage)) output.note(note, 'yellow');
   for (const note of searchNotes(result)) output.note(note);
   if (taints.length > 0) output.note(`tainted: ${taintText(taints)}`, 'yellow');
+  for (const note of describeScores(result)) output.note(note);
   output.note(`journal: ${result.journal}\ndigest:  ${result.digest}`, 'dim');
+}
+
+function describeScores({ scores = {}, scoring }: RunResult): string[] {
+  const shown = Object.entries({ ...scores, ...scoring?.classes }).map(([name, score]) => `${name} ${score ?? 'none'}`);
+  const judged = scoring?.calls
+    ? ` (the judges took ${plural(scoring.calls, 'call')}, $${scoring.paidUsd.toFixed(4)} paid)`
+    : '';
+  return [
+    ...(shown.length > 0 ? [`scores: ${shown.join(', ')}${judged}`] : []),
+    ...Object.entries(scoring?.errors ?? {}).map(([name, error]) => `${name} has no score: ${error}`),
+  ];
 }
 
 function howToGoOn({ status, reason, error, journal }: RunResult, limits: Limits, flags: LiveFlags): string[] {

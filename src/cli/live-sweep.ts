@@ -2,8 +2,7 @@ import { writeText } from '../base/files.js';
 import { plural, printable } from '../base/text.js';
 import { checkViewTarget } from '../journal/folders.js';
 import { trialCount } from '../journal/grid.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
-import { isGap, isLasting, listEntries } from '../journal/trial-scores.js';
+import { isSettled } from '../journal/trial-scores.js';
 import type { AnyReport } from '../records/load-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import type { SweepRecord } from '../records/sweep-record.js';
@@ -71,7 +70,6 @@ export async function showLiveSweep(
 /** It cannot if every trial has run, and the only scores that are missing are those that a judge would not give again. */
 function canResumeHelp({ trials, end }: SweepRecord): boolean {
   const ran = trials.filter((trial) => trial !== undefined);
-  const isSettled = (trial: TrialEvent): boolean => listEntries(trial)?.filter(isGap).every(isLasting) === true;
   const hasLastingGap = ran.some(({ partial }) => partial !== undefined);
   return !(hasLastingGap && ran.every(isSettled) && end?.reason === 'unfinished');
 }
@@ -101,7 +99,9 @@ async function announce({ study, record }: SweepPreview, output: Output): Promis
     ]);
     const bound = optimizeBound(study, readSettings(study), record.start.optimize);
     output.note(`at most ${plural(bound.trials, 'trial')} and ${plural(bound.calls, 'call')}`, 'dim');
-  } else output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
+  } else if (record.start.why)
+    output.note(`at most ${plural(trialCount(record.start), 'rerun')} and ${plural(calls, 'call')}`, 'dim');
+  else output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
 }
 
 export function printReport(report: AnyReport, flags: SweepFlags, elapsedMs?: number): void {

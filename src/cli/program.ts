@@ -72,10 +72,12 @@ export function createProgram(): Command {
     for (const flag of [...flags, 'json', 'quiet'] as const) command.addOption(FLAGS[flag]());
     if (flags.includes('model')) command.addOption(FLAGS.modelOption());
     return command.action(async (...values: unknown[]) => {
-      const { json, format, model, modelOption, allowHost } = command.opts();
+      const { json, format, modelOption, allowHost } = command.opts();
+      const named = name === 'why' ? 'upgrade' : 'model';
+      const model = command.getOptionValue(named);
       if (modelOption && model === undefined)
-        throw new SimAgentError('--model-option goes with --model. Add that, or put the option in the plan.');
-      if (modelOption) command.setOptionValue('model', model + modelOption);
+        throw new SimAgentError(`--model-option goes with --${named}. Add that, or put the option in the plan.`);
+      if (modelOption) command.setOptionValue(named, model + modelOption);
       if (flags.includes('allowHost')) command.setOptionValue('allowHosts', listAllowedHosts(allowHost, modelOption));
       if (json || format === 'json') reserveStandardOutput();
       process.exitCode = await (await load()).default(...(values as never[]));
@@ -149,7 +151,12 @@ export function createProgram(): Command {
   )
     .argument('<run>', RUN)
     .option('--server-moved', "a model's server has only moved, so its replies still count")
-    .option('--plan <file>', "the plan or the experiment; the default is the parent's file, as it is now");
+    .option('--plan <file>', "the plan or the experiment; the default is the parent's file, as it is now")
+    .option('--at <key>', 'draw this call again, like Critic/1; --model and --seed then apply to it alone')
+    .addOption(
+      new Option('--reply <text>', "with --at: your own text in place of the model's reply").conflicts('replyFile'),
+    )
+    .option('--reply-file <file>', 'the same, from a file');
   add(
     'diff',
     'show where two runs part, or how the scores of two sweeps differ',
@@ -194,6 +201,23 @@ export function createProgram(): Command {
     .argument('<sweep>', RUN)
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']))
     .option('--rescore <file>', "apply this experiment's scorers, without running a plan again");
+  add(
+    'why',
+    "say where a sweep's failures lost the answer, or find by reruns the call that lost a trial",
+    ['seed', ...SWEEP_FLAGS.filter((flag) => flag !== 'queue' && flag !== 'priority')],
+    () => import('./commands/why.js'),
+  )
+    .argument('<record>', 'a sweep, one of its trials, or a fork of one')
+    .option('--variant <name>', 'the variant to look at (default: all)')
+    .option('--scorer <name>', 'the scorer to go by (default: the first)')
+    .option('--upgrade <model>', 'run the rows again once for each agent, with only that agent on this model')
+    .addOption(FLAGS.modelOption())
+    .option('--explain <trials>', "find the call at fault in so many of a sweep's failures", wholeNumber(1))
+    .option('--reruns <number>', 'the most reruns of each trial (default: 100)', wholeNumber(1))
+    .addOption(FLAGS.limit())
+    .option('--server-moved', "a model's server has only moved, so its replies still count")
+    .option('--plan <file>', 'the experiment, if it has moved or the record is not your own')
+    .option('--model <model>', "the sweep's own --model again, if the record is not your own");
   add(
     'test',
     'run scripted scenarios against a plan, and check what they expect',

@@ -62,6 +62,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
   const drivers = new Map(subjectModel ? [['driver', subjectModel]] : []);
   for (const [use, name] of Object.entries(overrides.drivers ?? {}))
     drivers.set(use, models.own(name, root, use === 'driver' ? '--driver-model' : `--${use}`) as Model);
+  const swaps = models.prepareSwaps(overrides.swaps ?? [], root);
   const embedder = readEmbedder(fields, models);
   scope.embedder = embedder?.model;
   fields.finish();
@@ -76,6 +77,7 @@ export function compile({ document, sources }: PlanText, overrides: Overrides = 
     needs: scope.needs,
     environment,
     drivers,
+    swaps,
     embedder,
   };
   const graph = new Graph(plan);

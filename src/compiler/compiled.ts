@@ -30,6 +30,8 @@ export interface Overrides {
   texts?: Record<string, string>;
   /** The models of a scenario's driver and of its roundup. */
   drivers?: Record<string, string>;
+  /** The models to which a branch sends some calls. */
+  swaps?: string[];
   /** Another plan's model, for every agent of a plan that runs within that one. */
   lentModel?: Model;
   /** For an inner plan: the models of the plan around it, whose `--model` reaches it, how it was got to, and its limits. */

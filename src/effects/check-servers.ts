@@ -13,6 +13,8 @@ export interface ResumedRecord {
   digests: ReadonlyMap<string, string>;
   /** Its outcomes. A trial's journal, and one of an earlier release, name their hosts only there. */
   events?: Iterable<Event>;
+  /** The default is `resumed`. */
+  what?: 'branched';
 }
 
 /** Refuses a resume, before any call, if one of its models now has another host or other weights. */
@@ -22,7 +24,7 @@ export async function checkServers(models: Model[], record: ResumedRecord, serve
     const change = findChange(earlier, current);
     if (change === 'replaced' || (change === 'moved' && !serverMoved))
       throw new SimAgentError(
-        `${record.folder} cannot be resumed. ${describeChange(model, earlier, current, `sim-agent fork ${record.folder}`)}`,
+        `${record.folder} cannot be ${record.what ?? 'resumed'}. ${describeChange(model, earlier, current, `sim-agent fork ${record.folder}`)}`,
       );
   };
   for (const [place, earlier] of record.digests) {

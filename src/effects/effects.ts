@@ -4,6 +4,7 @@ import type { Random } from '../base/random.js';
 import { randomStream } from '../base/random.js';
 import type { Key } from '../journal/key.js';
 import type { ReplyEndings } from '../replies/endings.js';
+import type { Branching } from './branching.js';
 import type { Effect } from './effect.js';
 import type { RunEnvironment } from './environment/run-environment.js';
 import type { Gateway } from './gateway.js';
@@ -57,6 +58,10 @@ export class Effects {
 
   get environment(): RunEnvironment | undefined {
     return this.gateway.settings.environment;
+  }
+
+  get branching(): Branching | undefined {
+    return this.gateway.settings.branching;
   }
 
   /** Hands an effect to the gateway. One that needs its key beforehand, as for a seed, takes it with `nextKey`. */

@@ -93,7 +93,16 @@ export class Recorder {
 
   /** A call waits before it tries again. */
   wait({ text: key }: Key, error: string, delayMs: number, hasFailed = false): void {
-    const event: Event = { delayMs, error, failed: hasFailed || undefined, key, time: Date.now(), type: 'retry' };
+    const { trial } = this.settings;
+    const event: Event = {
+      delayMs,
+      error,
+      failed: hasFailed || undefined,
+      key,
+      time: Date.now(),
+      trial,
+      type: 'retry',
+    };
     this.spending.addEvent(event);
     this.settings.journal?.append(event);
     this.settings.journal?.flush();

@@ -27,6 +27,8 @@ export interface RunServices {
   /** That of its sweep, or of the scenarios that are tested with it. */
   budget?: SharedBudget;
   sandbox?: Sandbox;
+  /** For commands that no journal records. */
+  scratch?: string;
   knownModels?: KnownModels;
   /** The user says that a model's server has only moved, so that its replies from the old host still count. */
   serverMoved?: boolean;

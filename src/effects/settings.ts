@@ -1,5 +1,6 @@
 import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
+import type { Branching } from './branching.js';
 import type { RunEnvironment } from './environment/run-environment.js';
 import type { CallLimits } from './usage.js';
 
@@ -14,6 +15,7 @@ export interface RunSettings {
   models: Model[];
 
   environment?: RunEnvironment;
+  branching?: Branching;
   /** A replay has none. */
   journal?: JournalWriter;
   /** Marks the effects, where those of many trials go into one journal. */

@@ -11,7 +11,7 @@ import { averageCosts, COST_UNITS, type CostUnit, chooseUnit, identifyModel } fr
 import { readSweep } from '../records/read-sweep.js';
 import type { Row } from '../records/row.js';
 import { ScoreTable } from '../records/score-table.js';
-import { refuseOptimisation, type SweepRecord } from '../records/sweep-record.js';
+import { findScorer, requireGrid, type SweepRecord } from '../records/sweep-record.js';
 import { findHome, readRows } from '../records/sweep-rows.js';
 import { checkCopies } from '../records/verify-run.js';
 import { ModelNames } from '../report/model-names.js';
@@ -25,14 +25,7 @@ import { type Design, listDesigns, play } from './designs.js';
 import { FIGURE_FILE, findDatasetOption, STUDY_FILE, writeFrontierFiles } from './files.js';
 import { type BasePlan, locateDesign, nameDesign, prepareBases } from './plans.js';
 import { drawFrontier, type FrontierDesign, type FrontierReport, type Measured, type Wanted } from './report.js';
-import {
-  findCascadeProblem,
-  findScorer,
-  listSources,
-  readRowTrials,
-  requirePools,
-  requireScoredPools,
-} from './trials.js';
+import { findCascadeProblem, listSources, readRowTrials, requirePools, requireScoredPools } from './trials.js';
 
 export interface FrontierOptions extends Wanted {
   /** The default is the first. */
@@ -46,7 +39,7 @@ type ScoredRow = { position: number; row: Row; trials: RowTrials };
 /** Chooses among all the designs that a sweep's pools allow on half of its rows, and measures those on the other half. */
 export function findFrontier(folder: string, options: FrontierOptions = {}): FrontierReport {
   const record = readSweep(folder);
-  refuseOptimisation(record);
+  requireGrid(record);
   requirePools(record);
   const { start } = record;
   const scorer = findScorer(record, options.scorer);

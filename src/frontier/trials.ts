@@ -1,11 +1,10 @@
 // What a frontier takes from a sweep's record.
 
 import { SimAgentError } from '../base/errors.js';
-import { suggest } from '../base/text.js';
 import { listJournals } from '../journal/folders.js';
 import { locateTrial, trialNumber } from '../journal/grid.js';
 import { readSweepStart } from '../journal/reader.js';
-import { findScore, isPairwise } from '../journal/trial-scores.js';
+import { findScore } from '../journal/trial-scores.js';
 import { READS_RESULT } from '../records/curves.js';
 import {
   averageCosts,
@@ -39,16 +38,6 @@ export function requireScoredPools(record: SweepRecord, scorer: number): void {
     throw new SimAgentError(
       `No design can be scored by ${scorers[scorer]?.name}. ${READS_RESULT} Or name another with --scorer.`,
     );
-}
-
-/** Its place. The default is the first that scores one output at a time. */
-export function findScorer({ folder, start }: SweepRecord, wanted: string | undefined): number {
-  const usable = start.scorers.flatMap((scorer) => (isPairwise(scorer) ? [] : scorer.name));
-  const name = wanted ?? usable[0];
-  if (name === undefined) throw new SimAgentError(`${folder} has no scorer of single outputs. Add one, and fork it.`);
-  if (!usable.includes(name))
-    throw new SimAgentError(`${folder} has no scorer "${name}" of single outputs.${suggest(name, usable)}`);
-  return start.scorers.findIndex((scorer) => scorer.name === name);
 }
 
 /** Nothing, if any trial of the row lacks its score or its pool. */

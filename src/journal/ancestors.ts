@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { isObject, jsonOrText } from '../base/json.js';
-import { openJournal } from './address.js';
+import { openJournal, parseTrialAddress, type TrialAddress } from './address.js';
 import type { JournalEvent } from './events.js';
 import { listJournals } from './folders.js';
 import { salvageEvents } from './reader.js';
@@ -27,6 +27,12 @@ export function loadAncestry(first: string | undefined, onDamage?: OnDamage): An
     next = parent ? resolve(folder, parent) : undefined;
   }
   return line;
+}
+
+/** The trial that a run descends from, or is. */
+export function findFirstTrial(address: string): TrialAddress | undefined {
+  const [first] = loadAncestry(address);
+  return first && parseTrialAddress(relative('', first.folder));
 }
 
 /** The first event and the outcomes, as far as each is whole. Only the first damage in a journal is named. */

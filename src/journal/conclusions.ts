@@ -74,6 +74,20 @@ export const scenarioReport = z.looseObject({
   roundup: z.object({ summary: text, issues: texts, recommendations: texts }).nullable(),
 });
 
+/** What the scorers of a trial made of its fork. `errors` says why a score is null. The usage is their judges'. */
+const forkScores = z.object({
+  scores: z.record(text, z.number().nullable()),
+  scoring: z.object({
+    calls: count,
+    inputTokens: count,
+    outputTokens: count,
+    costUsd: count,
+    paidUsd: count,
+    classes: z.record(text, text).optional(),
+    errors: z.record(text, text).optional(),
+  }),
+});
+
 /** A run's result, in its `end`. Outputs go by their hashes, and details by the agent's activation. */
 export const runResult = z.object({
   output: text.nullable(),
@@ -92,9 +106,11 @@ export const runResult = z.object({
   files: z.record(text.regex(/^(?!events\.)\w[\w.]*$/), text).optional(),
   /** Its folder, as `result.json` names it. */
   journal: text.optional(),
+  scored: forkScores.optional(),
 });
 
 export type RecordedTopology = z.infer<typeof topology>;
+export type ForkScores = z.infer<typeof forkScores>;
 export type RecordedResult = z.infer<typeof runResult>;
 export type OutputEvent = z.infer<typeof output>;
 export type Conclusion = OutputEvent | z.infer<typeof node> | z.infer<typeof experience> | z.infer<typeof invalid>;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
+import { branch } from './branch.js';
 import { experience, invalid, node, output, runResult, topology } from './conclusions.js';
 import { environment } from './environment-event.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
@@ -7,7 +8,7 @@ import { type FilePart, isFileRef } from './files/file-ref.js';
 import { POLICIES } from './format.js';
 import type { Message } from './message.js';
 import { report } from './report-shapes.js';
-import { candidate, choice, drop, metric, queue, sweep, trial } from './sweep-events.js';
+import { candidate, choice, drop, metric, probe, queue, sweep, trial } from './sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.
@@ -73,6 +74,7 @@ const start = z.object({
   oracle: z.object({ agents: z.array(text), gold: json }).nullable(),
   scenario: scenario.nullable(),
   policy: z.enum(POLICIES),
+  branch: branch.optional(),
   /** From format 3 on. */
   topology: topology.optional(),
 });
@@ -151,6 +153,7 @@ const model = z.object({ type: z.literal('model'), model: text, digest: text, ve
 const retry = z.object({
   type: z.literal('retry'),
   key: text.optional(),
+  trial: z.int().optional(),
   time,
   error: text,
   delayMs: count,
@@ -219,6 +222,7 @@ export const EVENT_SCHEMAS = {
   drop,
   metric,
   choice,
+  probe,
   output,
   node,
   experience,

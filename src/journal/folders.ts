@@ -20,7 +20,7 @@ export function createFolder(journalDir: string, prefix: string): string {
       const folder = named(prefix);
       try {
         // Runs and sweeps share the suffixes, so that `latest` can tell which came last.
-        if (['run', 'sweep', 'optimize'].some((kind) => existsSync(named(kind)))) continue;
+        if (['run', 'sweep', 'optimize', 'why'].some((kind) => existsSync(named(kind)))) continue;
         mkdirSync(folder);
         return folder;
       } catch (error) {

@@ -1,6 +1,7 @@
 import { asText, type JsonObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import type { Event } from './events.js';
+import { isWritten } from './requests.js';
 
 /** One readable line for an event. `verify` holds a stored `journal.log` to these words, so they are part of the format. */
 export function logLine(event: Event): string {
@@ -22,6 +23,8 @@ export function logLine(event: Event): string {
       return `metric ${event.metric + 1} of variant ${event.variant + 1} is ${event.value}`;
     case 'choice':
       return `generation ${event.generation}: ${[event.what, ...event.candidates].join(' ')}`;
+    case 'probe':
+      return `row ${event.row + 1}: ${event.reruns} reruns to ${event.purpose}, which keep ${event.kept} calls`;
     case 'output':
       return `${event.agent}/${event.activation} concludes`;
     case 'node':
@@ -45,7 +48,7 @@ export function logLine(event: Event): string {
     case 'settings':
       return `settings ${oneLine(asText(event.settings), 120)}`;
     case 'outcome':
-      return `${event.key} = ${oneLine(asText(event.kind === 'model' ? (event.value as JsonObject).text : event.value), 60)}`;
+      return `${event.key}${isWritten(event) ? ', written by a person' : ''} = ${oneLine(asText(event.kind === 'model' ? (event.value as JsonObject).text : event.value), 60)}`;
     case 'failure':
       return `${event.key} ${event.reason}: ${oneLine(event.error, 300)}`;
     case 'model':

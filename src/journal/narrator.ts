@@ -1,7 +1,7 @@
 import { asText, type Json, type JsonObject } from '../base/json.js';
-import type { Event, RouteEvent } from './events.js';
+import type { Event, OutcomeEvent, RouteEvent } from './events.js';
 import { actionText, logLine } from './log-line.js';
-import { promptText, Requests, replyText } from './requests.js';
+import { isWritten, promptText, Requests, replyText } from './requests.js';
 import type { AgentUsage } from './spending.js';
 
 /** One passage of a run, as a person reads it. */
@@ -56,7 +56,7 @@ export class Narrator {
         return [
           this.prompt(event),
           ...thought,
-          { kind: 'reply', title: event.reused ? `reply, from the ${event.reused}` : 'reply', text },
+          { kind: 'reply', title: nameReply(event), text },
           ...failure('refused', refusal),
           ...failure('its tool call did not parse', malformedCall),
         ];
@@ -89,6 +89,11 @@ export class Narrator {
   private prompt({ key, request }: { key: string; request: JsonObject }): Passage {
     return { kind: 'prompt', title: `prompt ${key}`, text: promptText(this.requests.newMessages(request)) };
   }
+}
+
+function nameReply(event: OutcomeEvent): string {
+  if (isWritten(event)) return 'reply, written by a person';
+  return event.reused ? `reply, from the ${event.reused}` : 'reply';
 }
 
 export function routeText({ agent, verdict, to, packets }: RouteEvent): string {

@@ -53,6 +53,7 @@ export class RunRecord {
   }
 
   add(event: Event): void {
+    if (isScorers(event)) return;
     this.spending.addEvent(event);
     if (isStep(event)) this.addStep(event);
     else if (isConclusion(event)) this.conclusions.set(conclusionId(event), event);
@@ -97,6 +98,11 @@ export class RunRecord {
     // Earlier formats do not say which tools only read.
     if (this.start.format < 3 && event.kind === 'mcp' && event.request.tool) this.changes.push(event.label ?? '');
   }
+}
+
+/** In a fork of a trial, the scorers' effects follow the run's, and are no part of it. */
+export function isScorers(event: Event): boolean {
+  return 'trial' in event && event.trial !== undefined;
 }
 
 /** For a message: the file, and for a trial in a store its path too. */

@@ -159,9 +159,24 @@ const games = z.object({
   orderAgreement: figure,
 });
 
+const classShares = z.object({
+  trials: count,
+  shares: z.record(text, z.object({ trials: count, share: figure, interval })),
+});
+const upgrade = z.object({
+  agent: text,
+  model: text,
+  gain: figure,
+  interval,
+  costUsd: figure,
+  extraCostUsd: figure,
+  extraTokens: figure,
+});
+
 const sweepReport = z.object({
   ...outcome,
   verdict: z.never().optional(),
+  reruns: z.never().optional(),
   rows: count,
   repeats: count,
   variants: z.array(
@@ -191,6 +206,8 @@ const sweepReport = z.object({
   judges: z.array(text).optional(),
   ranking: z.record(text, z.array(standing)).optional(),
   games: z.record(text, games).optional(),
+  classes: z.record(text, z.record(text, classShares)).optional(),
+  upgrades: z.array(upgrade).optional(),
   scoring: usage,
   warnings: z.array(text).optional(),
   requirements: z
@@ -213,6 +230,7 @@ const arm = z.object({ mean: figure, interval, callsPerTrial: count });
 const optimizeReport = z.object({
   ...outcome,
   scorer: text,
+  reruns: z.never().optional(),
   verdict: z.enum(['improved', 'no_gain_shown', 'worse']).nullable(),
   test: z.object({ baseline: arm, winner: arm, ...difference }).nullable(),
   winner: z.object({ id: text, plan: text, selectionMean: figure }).nullable(),
@@ -221,4 +239,38 @@ const optimizeReport = z.object({
   warnings: z.array(text),
 });
 
-export const report = z.union([sweepReport, optimizeReport]);
+const fall = z.object({
+  key: text,
+  agent: text,
+  before: figure,
+  after: figure,
+  fall: figure,
+  interval,
+  prompt: text,
+  reply: text,
+  better: z.object({ reply: text, trial: text }).nullable(),
+});
+
+const explanation = z.object({
+  trial: text,
+  row: rowId,
+  calls: count,
+  reruns: count,
+  verdict: z.enum(['step', 'always_fails', 'unclear']).nullable(),
+  step: fall.optional(),
+  suspect: fall.optional(),
+  values: z.array(z.object({ kept: count, purpose: text, reruns: count, mean: figure, interval })),
+});
+
+const whyReport = z.object({
+  ...outcome,
+  scorer: text,
+  variant: text,
+  reruns: count,
+  explanations: z.array(explanation).min(1),
+  agents: z.array(z.object({ agent: text, steps: count })),
+  usage,
+  warnings: z.array(text),
+});
+
+export const report = z.union([sweepReport, optimizeReport, whyReport]);

@@ -21,6 +21,10 @@ const criterion = z.object({ text, weight: z.number() });
 export const describedScorer = z.object({
   name: text,
   each: text.nullable(),
+  /** The agent whose output it scores in place of the plan's. */
+  of: text.optional(),
+  /** Only if it gives each trial one of these in place of a score. */
+  classes: z.array(text).optional(),
   /** A column of labels, and the place of the variant whose outputs it labels. */
   labels: text.optional(),
   labelsOf: z.int().optional(),
@@ -67,9 +71,11 @@ export const score = z.object({
   reason: text.optional(),
   /** Whether a pairwise judge said the same in both orders. */
   ordersAgree: z.boolean().optional(),
-  /** In a ranking: the games that were judged with this trial. One that `isIdle` had none at all, and so has no score. */
+  /** In a ranking: the games that were judged with this trial. */
   games: z.array(game).optional(),
+  /** It has no score, and lacks none: a ranking drew no game for it, its plan lacks the scorer's agent, or the scorer classifies. */
   isIdle: z.literal(true).optional(),
+  class: text.optional(),
   criteria: z.array(criterion.extend({ met: z.boolean(), reason: text })).optional(),
   /** Only if its scorer has labels: the hash that a label for this output has. */
   outputHash: text.optional(),

@@ -1,6 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { Event } from './events.js';
 import { Key } from './key.js';
+import { isWritten } from './requests.js';
 
 export type AgentUsage = { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
 
@@ -75,7 +76,7 @@ export class Spending {
     if (lost?.sweepPays) this.noteLostTry(event, lost);
     else if (!lost) this.takeBackLostTries(event, agent);
     if (event.usage.unreported) this.unreportedCalls += calls;
-    if (event.type === 'outcome' && event.reused) return;
+    if (event.type === 'outcome' && (event.reused || isWritten(event))) return;
     const { costUsd, estimated } = event.usage;
     this.addPaid({ paidCalls: calls, paidUsd: costUsd, estimatedUsd: estimated ? costUsd : 0 });
     if (lost) this.addPaid({ marginUsd: lost.marginUsd });

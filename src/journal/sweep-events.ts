@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { callChange } from './branch.js';
 import { count, object, runFields, taints, text } from './event-fields.js';
 import { MAX_TRIALS, METRIC_KINDS, PRIORITIES } from './format.js';
 import { badTask, budget, usage } from './report-shapes.js';
@@ -45,6 +46,22 @@ const declaredMetric = z.object({
   scorer: text.optional(),
   bins: z.int().min(1).max(100).optional(),
 });
+
+/** What a `why` is about. `changes` are all that its trials make to their calls. Without reruns, each has a variant. */
+const basis = z.object({ sweep: text, variant: text, scorer: text, changes: z.array(callChange) });
+
+/** A failed run that is explained. Its path is from the record's folder, and `calls` are the keys of its model calls. */
+const subject = z.object({
+  path: text,
+  seed: z.int(),
+  digest: text,
+  score: z.number(),
+  calls: z.array(text),
+  changes: z.array(callChange),
+});
+
+/** Each row is a subject's, and each repeat one of its reruns. `cautions` were said before any call. */
+const why = z.object({ subjects: z.array(subject), mostCalls: count, cautions: z.array(text) });
 
 /** The first event of a sweep's own journal. `plan` is the experiment's file. */
 export const sweep = z
@@ -98,6 +115,8 @@ export const sweep = z
     /** In a rescoring: the positions among `rows`, from 0, of those that its own `(unreadable skip)` leaves out. */
     leftOut: z.array(z.int().nonnegative()).optional(),
     optimize: schedule.optional(),
+    basis: basis.optional(),
+    why: why.optional(),
     /** What a script gave in place of files. */
     plans: z.record(text, text).optional(),
     hasGivenRows: z.literal(true).optional(),
@@ -114,6 +133,13 @@ export const sweep = z
     ({ curves = [], variants, repeats }) =>
       curves.every(({ variant }) => variant < variants.length && repeats <= MAX_POOL),
     { path: ['curves'] },
+  )
+  .refine(
+    ({ basis, why, rows, variants }) =>
+      why ? basis && why.subjects.length === rows : !basis || basis.changes.length === variants.length - 1,
+    {
+      path: ['basis'],
+    },
   );
 
 export const trial = z.object({
@@ -208,6 +234,18 @@ export const choice = z.object({
   candidates: z.array(z.int()),
 });
 
+/** The next repeats of a row are so many reruns, which keep its subject's first calls. */
+export const probe = z.object({
+  type: z.literal('probe'),
+  row: z.int().nonnegative(),
+  purpose: z.enum(['check', 'search', 'confirm']),
+  kept: z.int().nonnegative(),
+  reruns: z.int().min(1).max(MAX_TRIALS),
+});
+
+export type Basis = z.infer<typeof basis>;
+export type Subject = z.infer<typeof subject>;
+export type ProbeEvent = z.infer<typeof probe>;
 export type BadTask = z.infer<typeof badTask>;
 export type Curve = z.infer<typeof curve>;
 export type Sampling = z.infer<typeof sampling>;

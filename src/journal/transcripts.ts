@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import type { Event } from './events.js';
 import { Key } from './key.js';
-import { promptText, Requests, replyText } from './requests.js';
+import { isWritten, promptText, Requests, replyText } from './requests.js';
 
 /** A file's path from its journal's folder, and its text. */
 export type ViewFile = [path: string, text: string];
@@ -21,7 +21,7 @@ export class Transcripts {
     const { thinking } = event.value as JsonObject;
     const files: ViewFile[] = [
       [`${stem}_prompt.txt`, promptText(this.requests.newMessages(event.request))],
-      [`${stem}_output.txt`, replyText(event.value)],
+      [`${stem}_${isWritten(event) ? 'written_by_a_person' : 'output'}.txt`, replyText(event.value)],
     ];
     return thinking ? [...files, [`${stem}_thinking.txt`, String(thinking)]] : files;
   }

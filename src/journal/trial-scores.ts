@@ -4,6 +4,14 @@ import type { TrialEvent } from './sweep-events.js';
 /** A reply that was paid for is never asked for again, so a resume would only meet these once more. */
 const LASTING_REASONS = ['invalid_reply', 'refused', 'context'];
 
+/** In place of a score that is not due. */
+export const IDLE: Score = { score: 0.5, unextracted: false, isIdle: true };
+
+/** A score above a half counts as right. */
+export function isRight(score: number): boolean {
+  return score > 0.5;
+}
+
 export function isGap(entry: Pick<Score, 'score'> | Gap): entry is Gap {
   return 'missing' in entry;
 }
@@ -23,10 +31,21 @@ export function findScore(trial: TrialEvent | undefined, scorer: number): Score 
   return entry && !isGap(entry) && !entry.isIdle ? entry : undefined;
 }
 
-/** Whether a ranking drew no game for it. */
+/** Whether no score is due. */
 export function isIdle(trial: TrialEvent | undefined, scorer: number): boolean {
   const entry = listEntries(trial)?.[scorer];
   return entry !== undefined && !isGap(entry) && entry.isIdle === true;
+}
+
+/** The class that a scorer gave, if it gave one. */
+export function findClass(trial: TrialEvent | undefined, scorer: number): string | undefined {
+  const entry = listEntries(trial)?.[scorer];
+  return entry && !isGap(entry) ? entry.class : undefined;
+}
+
+/** Whether it has run, and has every score that it will ever get. */
+export function isSettled(trial: TrialEvent | undefined): boolean {
+  return listEntries(trial)?.filter(isGap).every(isLasting) === true;
 }
 
 /** What a resume can make good is named first. */
@@ -36,6 +55,11 @@ export function chooseGap(gaps: Gap[]): Gap | undefined {
 
 export function isPairwise({ against, pairs }: Pick<DescribedScorer, 'against' | 'pairs'>): boolean {
   return against !== undefined || pairs !== undefined;
+}
+
+/** Whether a scorer gives each output a score of its own. */
+export function scoresAlone(scorer: Pick<DescribedScorer, 'against' | 'pairs' | 'classes'>): boolean {
+  return !isPairwise(scorer) && !scorer.classes;
 }
 
 /** Another fair reading, if it would change the score. */

@@ -20,6 +20,11 @@ export class DeclaredTools {
     return [...this.byName.keys()];
   }
 
+  /** Whether an agent uses a `(tool …)`, which is a hook. */
+  get hasHooks(): boolean {
+    return [...this.used].some((name) => this.byName.get(name)?.name === 'tool');
+  }
+
   use(name: string): Field | undefined {
     this.used.add(name);
     return this.byName.get(name);

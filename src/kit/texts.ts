@@ -15,6 +15,8 @@ export const BUILT_IN_TEXTS = {
   score: 'Answer in JSON alone: {"score": N}, where N is a number from 0 (worst) to 1 (best).',
   scaleScore:
     'Answer in JSON alone, with two fields. In "reason", explain your judgement briefly. In "score", give a number from <low> (worst) to <high> (best).',
+  classChoice:
+    'Answer in JSON alone, with two fields. In "reason", explain your choice briefly. In "class", give one of <classes>.',
   pairwiseWinner:
     'Answer in JSON alone, with two fields. In "reason", compare the two briefly. In "winner", give "first", "second" or "tie".',
   rubricSubject: 'Someone was asked:\n{{ input | question }}\n\nThis is their reply:\n"""\n{{ output }}\n"""',

@@ -12,7 +12,7 @@ import { findColumn, withoutColumn } from '../records/columns.js';
 import { readSweep } from '../records/read-sweep.js';
 import { readable } from '../records/readable.js';
 import { type Row, scorerInputOf } from '../records/row.js';
-import { refuseOptimisation, type SweepRecord } from '../records/sweep-record.js';
+import { requireGrid, type SweepRecord } from '../records/sweep-record.js';
 import { currentPlan, findPlanFolder, recordedPlan } from '../runs/plan-text.js';
 import { isSigned } from '../runs/signature.js';
 import type { LabelFile } from '../scoring/label-source.js';
@@ -38,7 +38,7 @@ export interface LabelTarget {
 
 export function findLabelTarget(sweep: string, options: { scorer?: string; out?: string }): LabelTarget {
   const record = readSweep(sweep);
-  refuseOptimisation(record);
+  requireGrid(record);
   const { start } = record;
   const place = chooseScorer(record, options.scorer);
   const described = start.scorers[place] as DescribedScorer;
@@ -82,6 +82,10 @@ function chooseScorer({ start: { scorers }, folder }: SweepRecord, name: string 
   if (chosen === undefined)
     throw new SimAgentError(`Say whose scores the labels check, with --scorer. Choose from: ${names.join(', ')}.`);
   if (place < 0) throw new SimAgentError(`${folder} has no scorer "${chosen}".${suggest(chosen, names)}`);
+  if (scorers[place]?.classes ?? scorers[place]?.of)
+    throw new SimAgentError(
+      `${chosen} gives no score to the plan's output, so it takes no labels. Name another scorer.`,
+    );
   if (scorers[place]?.pairs !== undefined)
     throw new SimAgentError(
       `${chosen} ranks all the variants, and a label says which of two outputs is better. Give it (against VARIANT), rescore, and label that rescoring.`,

@@ -9,6 +9,7 @@ import type { ForkOptions, ResumeOptions } from '../runs/options.js';
 import { resumeRun } from '../runs/resume.js';
 import type { Launch } from '../runs/watch.js';
 import type { SweepWatcher } from '../sweep/sweep.js';
+import { findScoring } from './fork-scoring.js';
 
 /** A run or a sweep that waits to be started. */
 export type AnyLaunch = { run: Launch } | { sweep(watcher?: SweepWatcher): Promise<AnyReport> };
@@ -29,7 +30,7 @@ export function prepareAnyResume(address: string, options: AnyResumeOptions): An
     };
   if (options.queue ?? options.priority)
     throw new SimAgentError(`${address} is a run, and only a sweep goes on a queue. Leave out --queue and --priority.`);
-  return { run: (watcher) => resumeRun(address, options, watcher) };
+  return { run: (watcher) => resumeRun(address, options, findScoring, watcher) };
 }
 
 export function prepareAnyFork(address: string, options: AnyForkOptions): AnyLaunch {
@@ -38,9 +39,13 @@ export function prepareAnyFork(address: string, options: AnyForkOptions): AnyLau
       throw new SimAgentError(
         `${address} is a run, so --limit-rows, --queue and --priority do not apply. Name a sweep's folder.`,
       );
-    return { run: (watcher) => forkRun(address, options, watcher) };
+    return { run: (watcher) => forkRun(address, options, findScoring, watcher) };
   }
   refuseRunsChoices(address, options);
+  if ((options.at ?? options.reply) !== undefined)
+    throw new SimAgentError(
+      `${address} is a sweep, and --at changes one call of one run. Name a trial, as the column journal of its trials.csv does.`,
+    );
   return {
     sweep: async (watcher) =>
       (await import('./sweeps.js')).forkSweep(address, { ...options, file: options.plan }, watcher),

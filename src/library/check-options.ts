@@ -42,6 +42,7 @@ const requireChoice = (choices: readonly unknown[]): Check =>
 const OPTIONS = {
   allowHosts: requireThat('a list of hosts', (value) => Array.isArray(value) && [...value].every(isText)),
   arc: TEXT,
+  at: TEXT,
   atLeast: requireThat('a number', Number.isFinite),
   budget: requireThat('a number of at least 0', (value) => Number.isFinite(value) && Number(value) >= 0),
   cache: TEXT,
@@ -52,6 +53,7 @@ const OPTIONS = {
   dev: FLAG,
   driverModel: TEXT,
   expect: TEXT,
+  explain: COUNT,
   file: TEXT,
   goal: TEXT,
   image: TEXT,
@@ -73,6 +75,8 @@ const OPTIONS = {
   policy: requireChoice(POLICIES),
   priority: requireChoice(PRIORITIES),
   queue: TEXT,
+  reply: TEXT,
+  reruns: COUNT,
   rescore: TEXT,
   research: FLAG,
   retries: (value) => WHOLE(value) ?? NOT_NEGATIVE(value),
@@ -94,6 +98,8 @@ const OPTIONS = {
   takeOver: FLAG,
   transcripts: FLAG,
   turns: COUNT,
+  upgrade: TEXT,
+  variant: TEXT,
 } satisfies Record<string, Check>;
 
 export type OptionName = keyof typeof OPTIONS;

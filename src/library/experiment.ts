@@ -12,16 +12,19 @@ import type { SweepReport } from '../records/report-types.js';
 import type { SweepDiff } from '../records/sweep-diff.js';
 import { foldTable } from '../records/tables.js';
 import type { Verification, VerifyOptions } from '../records/verify.js';
+import type { WhyReport } from '../records/why-report.js';
 import type { FindReport } from '../report/find.js';
 import type { ReplayOptions } from '../runs/options.js';
 import type { Reproduction } from '../runs/replay.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { StudyOptions } from '../study/study-options.js';
 import type { SweepControl } from '../sweep/sweep.js';
+import type { Diagnosis } from '../why/diagnosis-types.js';
 import type { ExperimentCheck, StudyCheckOptions } from './check.js';
 import { checkOptions, type OptionName } from './check-options.js';
 import { SimAgent } from './sim-agent.js';
 import type { ExperimentOptions, ForkSweepOptions, OptimizeOptions, ResumeSweepOptions } from './sweeps.js';
+import type { WhyOptions } from './why.js';
 
 const CONTROL: OptionName[] = ['jobs', 'retries', 'signal', 'onProgress', 'sandbox', 'image', 'allowHosts'];
 const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
@@ -98,6 +101,23 @@ export class Experiment {
   static async frontier(journal: string, options: FrontierOptions = {}): Promise<FrontierReport> {
     checkOptions(options, ['budget', 'atLeast', 'scorer', 'out']);
     return (await import('../frontier/frontier.js')).findFrontier(findJournal(journal), options);
+  }
+
+  /**
+   * For a sweep, sorts its failures with no call. For a trial, or with `explain`, it finds by reruns the call at fault, and
+   * gives a `WhyReport`. With `upgrade` it gives a `SweepReport`.
+   */
+  static async why<Report extends Diagnosis | WhyReport | SweepReport = Diagnosis>(
+    journal: string,
+    options: WhyOptions = {},
+  ): Promise<Report> {
+    checkOptions(options, [
+      ...(['variant', 'scorer', 'upgrade', 'explain', 'reruns', 'limits', 'seed', 'cache', 'journalDir'] as const),
+      ...(['file', 'source', 'plans', 'model', 'serverMoved', 'onNotice'] as const),
+      ...CONTROL,
+    ]);
+    const launch = (await import('./why.js')).prepareWhy(findJournal(journal), options);
+    return ('sweep' in launch ? launch.sweep() : launch.diagnose()) as Promise<Report>;
   }
 
   /** The lines of a sweep's trial table, one at a time, from its record. */

@@ -115,12 +115,17 @@ export class SimAgent {
       'cache',
       ...LIVE_OPTIONS,
     ]);
-    return (await import('../runs/resume.js')).resumeRun(findJournal(journal), options);
+    const [{ resumeRun }, { findScoring }] = await Promise.all([
+      import('../runs/resume.js'),
+      import('./fork-scoring.js'),
+    ]);
+    return resumeRun(findJournal(journal), options, findScoring);
   }
 
   /** Makes a new run, and pays only for the calls that differ from this one's. What is not given is the parent's. */
   static async fork(journal: string, options: ForkOptions = {}): Promise<RunResult> {
-    checkOptions(options, [...RUN_OPTIONS, 'driverModel', 'roundup', 'serverMoved']);
-    return (await import('../runs/fork.js')).forkRun(findJournal(journal), options);
+    checkOptions(options, [...RUN_OPTIONS, 'driverModel', 'roundup', 'serverMoved', 'at', 'reply']);
+    const [{ forkRun }, { findScoring }] = await Promise.all([import('../runs/fork.js'), import('./fork-scoring.js')]);
+    return forkRun(findJournal(journal), options, findScoring);
   }
 }

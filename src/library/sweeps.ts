@@ -1,6 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { isSweep } from '../journal/folders.js';
 import { readSweepStart } from '../journal/reader.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
 import type { QueueOptions } from '../queue/options.js';
 import { withQueue } from '../queue/placement.js';
 import type { AnyReport } from '../records/load-report.js';
@@ -37,11 +38,17 @@ export async function finishSweep(
   options: ResumeSweepOptions,
   watcher?: SweepWatcher,
 ): Promise<AnyReport> {
+  if (findStart(folder)?.basis && (options.queue ?? 'none') !== 'none')
+    throw new SimAgentError(`${folder} is from a why, whose trials run only on this machine. Leave out --queue.`);
   const kind = await kindOf(folder);
   return withQueue(options, (place) => resumeSweep(kind, folder, options, place, watcher));
 }
 
 export async function forkSweep(folder: string, options: ForkSweepOptions, watcher?: SweepWatcher): Promise<AnyReport> {
+  if (findStart(folder)?.basis)
+    throw new SimAgentError(
+      `${folder} is from a why, and is not forked. Run "sim-agent why" again, which reuses its calls.`,
+    );
   const kind = await kindOf(folder);
   if (kind !== GRID && options.limitRows)
     throw new SimAgentError('An optimisation takes its rows from (split …). Change that, and leave out --limit-rows.');
@@ -56,7 +63,12 @@ export async function replayAnySweep(
 }
 
 async function kindOf(folder: string): Promise<SweepKind<AnyReport>> {
-  return isSweep(folder) && readSweepStart(folder)?.optimize
-    ? (await import('../optimize/optimization.js')).OPTIMIZATION
-    : GRID;
+  const { optimize, basis, why, repeats = 1 } = findStart(folder) ?? {};
+  if (basis && why) return (await import('../why/reruns.js')).makeRerunKind(basis, repeats);
+  if (basis) return (await import('../why/upgrade.js')).makeUpgradeKind(basis);
+  return optimize ? (await import('../optimize/optimization.js')).OPTIMIZATION : GRID;
+}
+
+function findStart(folder: string): SweepEvent | undefined {
+  return isSweep(folder) ? readSweepStart(folder) : undefined;
 }

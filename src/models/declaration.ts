@@ -13,28 +13,33 @@ import { functionProvider } from './providers/function.js';
 import { parseModelString, splitOptions } from './providers/providers.js';
 import { TEST_MODEL } from './providers/test.js';
 import { readBudget, withDeclared } from './read-options.js';
-import { swapModel } from './swap.js';
+import { type ModelSwaps, swapModel } from './swap.js';
 
 /** `--model`, or the library's `model`. */
 export type ModelOverride = string | GivenModel;
+
+/** What takes the place of a plan's models. */
+interface Replacement {
+  model: Model;
+  /** It is a declared model, which brings its own options. */
+  isWhole?: boolean;
+  /** Those of `--model-option`. */
+  extraFields?: Fields;
+  /** The names in `(replace …)`. Without it, every model is replaced. */
+  replaces?: string[];
+}
 
 /** The models that a file declares, and what each `(model X)` in it means. */
 export class ModelCatalog {
   private readonly declared = new Map<string, Model>();
   private readonly literals = new Map<string, Model>();
-  private readonly replacement: Model | undefined;
-  /** `--model` names a declared model, which brings its own options. */
-  private readonly replacesWhole: boolean = false;
-  /** Those of `--model-option`. */
-  private readonly extraFields: Fields | undefined;
+  private readonly replacement: Replacement | undefined;
   private readonly declarations = new Map<Model, Place>();
   /** Each model that was asked for, with the place that declares it, or else the one that asks. */
   readonly used = new Map<Model, Place>();
   /** The files that the plan's hooks and function models read. */
   readonly dependsOn: string[];
   private readonly replaced = new Map<Model | undefined, Model>();
-  /** The names in `(replace …)`. Without it, every model is replaced. */
-  private readonly replaces: string[] | undefined;
   /** The model string behind each name that the replacement was weighed for, here and in inner plans. */
   readonly originals: { name: string; string: string }[] = [];
 
@@ -50,27 +55,11 @@ export class ModelCatalog {
     for (const field of fields.each('model')) this.declare(field, fallbacks);
     this.linkFallbacks(fallbacks, fields.get('budget'));
     if (override instanceof ModelCatalog)
-      [this.replacement, this.replacesWhole, this.extraFields, this.replaces, this.originals] = [
-        override.replacement,
-        override.replacesWhole,
-        override.extraFields,
-        override.replaces,
-        override.originals,
-      ];
+      [this.replacement, this.originals] = [override.replacement, override.originals];
     else if (typeof override === 'function' || isSdkModel(override))
-      this.replacement = { ...modelOf(functionProvider), function: override };
-    else if (typeof override === 'object') this.replacement = override;
-    else if (override !== undefined) {
-      const [name, extra] = splitOptions(override);
-      const declared = this.findDeclared(name);
-      this.replacesWhole = declared !== undefined;
-      this.replacement = declared ?? this.fromString(name, placeOfOption('--model', name));
-      if (extra !== '') this.extraFields = this.optionFields(extra);
-      this.replaces = this.extraFields
-        ?.get('replace')
-        ?.words()
-        .map(({ text }) => text);
-    }
+      this.replacement = { model: { ...modelOf(functionProvider), function: override } };
+    else if (typeof override === 'object') this.replacement = { model: override };
+    else if (override !== undefined) this.replacement = this.readReplacement(override);
   }
 
   /** The model that a field names, or without a field the one declared as `default`. */
@@ -95,6 +84,19 @@ export class ModelCatalog {
         : this.named(name),
       place,
     );
+  }
+
+  /** What each model that has been asked for becomes, where a branch sends a call to one of these. */
+  prepareSwaps(names: string[], place: Place): ModelSwaps {
+    const originals = [...this.used.keys()];
+    const swapEach = (replacement: Replacement): Map<Model, Model> =>
+      new Map(
+        originals.map((original) => [
+          original,
+          this.use(this.swap(replacement.isWhole ? undefined : original, replacement), place) as Model,
+        ]),
+      );
+    return new Map(names.map((name) => [name, swapEach(this.readReplacement(name))]));
   }
 
   /** Reports a field that names no model, whether or not the model is ever called. */
@@ -132,21 +134,39 @@ export class ModelCatalog {
     );
   }
 
-  private replace(original: Model | undefined, replacement: Model): Model {
+  private readReplacement(override: string): Replacement {
+    const [name, extra] = splitOptions(override);
+    const declared = this.findDeclared(name);
+    const model = declared ?? this.fromString(name, placeOfOption('--model', name));
+    const extraFields = extra === '' ? undefined : this.optionFields(extra);
+    const replaces = extraFields
+      ?.get('replace')
+      ?.words()
+      .map(({ text }) => text);
+    return { model, isWhole: declared !== undefined, extraFields, replaces };
+  }
+
+  private replace(original: Model | undefined, replacement: Replacement): Model {
+    const { replaces, isWhole } = replacement;
     if (original) {
       const string = modelString(original);
       const name = [...this.declared].find(([, model]) => model === original)?.[0] ?? string;
       this.originals.push({ name, string });
-      if (this.replaces && !this.replaces.includes(name) && !this.replaces.includes(string)) return original;
+      if (replaces && !replaces.includes(name) && !replaces.includes(string)) return original;
     }
-    const replaced = this.replacesWhole ? undefined : original;
-    const known = this.replaced.get(replaced);
-    if (known) return known;
-    const host = this.extraFields?.get('host');
-    const choice = { host: host?.values[0]?.text, keepsHost: this.extraFields?.get('keep-host')?.boolean() };
-    const model = this.withExtra(replaced ? swapModel(replaced, replacement, choice) : replacement);
+    const replaced = isWhole ? undefined : original;
+    const model = this.replaced.get(replaced) ?? this.swap(replaced, replacement);
     this.replaced.set(replaced, model);
-    const declaration = this.declarations.get(replaced ?? replacement);
+    return model;
+  }
+
+  private swap(original: Model | undefined, { model: replacement, extraFields }: Replacement): Model {
+    const host = extraFields?.get('host');
+    const choice = { host: host?.values[0]?.text, keepsHost: extraFields?.get('keep-host')?.boolean() };
+    const swapped = original ? swapModel(original, replacement, choice) : replacement;
+    const model = extraFields ? withDeclared(swapped, extraFields) : swapped;
+    extraFields?.finish();
+    const declaration = this.declarations.get(original ?? replacement);
     if (declaration && !host) this.declarations.set(model, declaration);
     return model;
   }
@@ -154,13 +174,6 @@ export class ModelCatalog {
   private optionFields(text: string): Fields {
     const root = parseForms({ file: '--model-option', text }, this.diagnostics);
     return new Fields('A model', root, root.items, this.diagnostics);
-  }
-
-  private withExtra(model: Model): Model {
-    if (!this.extraFields) return model;
-    const changed = withDeclared(model, this.extraFields);
-    this.extraFields.finish();
-    return changed;
   }
 
   private linkFallbacks(fallbacks: Map<Model, Field>, budgetField: Field | undefined): void {

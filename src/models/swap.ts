@@ -1,10 +1,21 @@
 import { isThisMachine, parseHost } from './hosts.js';
-import { type Model, modelString } from './model.js';
+import { type Model, modelString, placeOfModel } from './model.js';
 import { hasListPrice } from './prices.js';
 import { defined, optionsFor } from './read-options.js';
 
 /** What the options of a replacement say of its host. */
 export type HostChoice = { host: string | undefined; keepsHost: boolean | undefined };
+
+/** For each model that a branch names: what each of a plan's models becomes. */
+export type ModelSwaps = Map<string, Map<Model, Model>>;
+
+export function findSwapped(swaps: ModelSwaps, name: string, called: Model): Model | undefined {
+  const swapped = swaps.get(name) ?? new Map<Model, Model>();
+  if (swapped.has(called)) return swapped.get(called);
+  // A pick and a program's request call a copy of their model, with options of their own.
+  const [, model] = [...swapped].find(([original]) => placeOfModel(original) === placeOfModel(called)) ?? [];
+  return model && { ...model, options: optionsFor(model.provider, called) };
+}
 
 /** Swaps the string, and keeps the declared options that still apply. A price and a rate belong to one model at one host. */
 export function swapModel(original: Model, replacement: Model, choice: HostChoice): Model {

@@ -55,7 +55,7 @@ export function readSettings(study: Study): OptimizeSettings {
     field,
     scorer:
       field.at(0).choice(
-        scorers.list.map(({ name }) => name),
+        scorers.list.flatMap(({ name, method }) => (method.classes ? [] : name)),
         true,
       ) ?? '',
     split: readSplit(fields.get('split')),
@@ -120,6 +120,7 @@ function obstacleIn({ dataset, variants, scorers }: Study): string | undefined {
   if (variants.some(({ oracles }) => oracles.length > 0)) return 'an oracle, since a rewrite could then read the gold';
   if (scorers.list.some(({ method }) => isPairwise(method)))
     return 'a pairwise judge, since it needs scores that stand alone';
+  if (scorers.list.some(({ of }) => of)) return 'a scorer with (of …), whose agent a rewrite could remove';
   return scorers.list.some(({ each, method }) => each && method.calls > 0)
     ? 'a judge with (each …), whose calls a rewrite could multiply'
     : undefined;

@@ -4,6 +4,7 @@ import type { Effects } from '../effects/effects.js';
 import type { McpServer } from '../effects/mcp/mcp-server.js';
 import type { Percept } from '../journal/percept.js';
 import type { Model } from '../models/model.js';
+import type { ModelSwaps } from '../models/swap.js';
 import type { EnvironmentRequest } from '../sandbox/environment/spec.js';
 import type { Place } from '../syntax/form.js';
 import type { Limits } from './limits.js';
@@ -28,6 +29,7 @@ export interface Plan {
   environment: DeclaredEnvironment | undefined;
   /** The models of a scenario's `driver`, which is the first agent's unless one is given, and of its `roundup`. */
   drivers: Map<string, Model>;
+  swaps: ModelSwaps;
   embedder: { model: Model; threshold: number } | undefined;
 }
 

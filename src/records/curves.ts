@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
-import { isPairwise } from '../journal/trial-scores.js';
+import { scoresAlone } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
 import { isWhole } from '../stats/columns.js';
 import { computeBestScores, computeVoteScores, groupSamples, type Sample } from '../stats/pool.js';
@@ -121,7 +121,7 @@ export function makeCurves(record: SweepRecord, table: ScoreTable): ScoreCurve[]
   const { curves = [], scorers } = record.start;
   return curves.flatMap((curve) =>
     scorers.flatMap((scorer, at) =>
-      isPairwise(scorer) ? [] : new ScoreCurve(record, table, new Pools(record, curve), at),
+      !scoresAlone(scorer) ? [] : new ScoreCurve(record, table, new Pools(record, curve), at),
     ),
   );
 }

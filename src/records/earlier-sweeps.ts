@@ -50,7 +50,7 @@ export function makeColumnTest({ folder, start }: SweepRecord): (name: string) =
   });
   const isInHead = (name: string): boolean =>
     heads.some((head) => head.includes(`,${JSON.stringify(name)}:`) || head.trimEnd().split(',').includes(name));
-  return (name) => !/^(gold$|answer\.|reason\.|input\.)/.test(name) || isInHead(name);
+  return (name) => !/^(gold$|answer\.|reason\.|input\.|steps\.)/.test(name) || isInHead(name);
 }
 
 /** Format 1 has this count only in each trial's own result. */

@@ -11,9 +11,10 @@ import { readRecordJson } from './record-files.js';
 import type { SweepReport } from './report-types.js';
 import type { SweepRecord } from './sweep-record.js';
 import { computeSweepReport } from './sweep-report.js';
+import { computeWhyReport, type WhyReport } from './why-report.js';
 
-/** That of a sweep or of an optimisation. */
-export type AnyReport = SweepReport | OptimizeReport;
+/** That of a sweep, of an optimisation, or of the reruns of a `why`. */
+export type AnyReport = SweepReport | OptimizeReport | WhyReport;
 
 /** What depends on a release's statistics or on its words, and not on the scores alone. */
 const FROM_RULES = new Set(
@@ -26,6 +27,7 @@ const FROM_CIRCUMSTANCE = new Set(['journal', 'plan', 'liveCalls']);
 
 /** By today's statistics. */
 export function computeReport(record: SweepRecord, stop = findStop(record)): AnyReport {
+  if (record.start.why) return computeWhyReport(record, stop);
   return (record.start.optimize ? computeOptimizeReport : computeSweepReport)(record, stop);
 }
 

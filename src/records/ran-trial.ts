@@ -7,6 +7,7 @@ import { type Paid, Spending } from '../journal/spending.js';
 import type { Sampling, TrialEvent } from '../journal/sweep-events.js';
 import { ReplyEndings } from '../replies/endings.js';
 import type { Reply } from '../replies/reply.js';
+import { type Call, listCalls } from './calls.js';
 import { findOutputSource, type OutputSource } from './output-source.js';
 import { readDrafts, resolveStored } from './outputs.js';
 import { type PoolSamples, readPoolSamples } from './pool-samples.js';
@@ -22,6 +23,9 @@ export interface RanTrial {
   notes: TrialNotes;
   /** All that an agent wrote, in order. Nothing, if the record lacks some of it. */
   readDrafts(agent: string): Json[] | undefined;
+  readCalls(): Call[];
+  /** Those of its plan, if the record says. */
+  agents?: string[];
   readPool(sampling: Sampling): PoolSamples | undefined;
   /** Whether the record lacks its output, which only one of an earlier version can. */
   lacksOutput: boolean;
@@ -50,6 +54,8 @@ export function foldTrial(record: RunRecord, result = foldResult(record)): RanTr
     sentFiles: record.sentFiles,
     ended: record.aftermath && { event: record.aftermath, record },
     readDrafts: (agent) => (record.topology ? listDrafts(record, agent) : undefined),
+    readCalls: () => listCalls(record.source),
+    agents: record.topology?.agents.map(({ name }) => name),
     readPool: (sampling) => readPoolSamples(record, sampling),
     lacksOutput: wanted !== null && wanted !== hashJson(null),
   };

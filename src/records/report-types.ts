@@ -2,6 +2,7 @@ import type { Status } from '../base/stop.js';
 import type { Bill, SweepUsage } from '../journal/spending.js';
 import type { Interval } from '../stats/statistics.js';
 import type { ScoreSummary } from '../stats/summary.js';
+import type { ClassShares } from './class-shares.js';
 import type { CurvePoint, PoolReport } from './curves.js';
 import type { Comparison, Doubts } from './doubts.js';
 import type { LabelSummary } from './labels/labelled-scores.js';
@@ -83,6 +84,10 @@ export type SweepReport = {
   /** By the scorer, with the strongest variant first. */
   ranking?: Record<string, RankedVariant[]>;
   games?: Record<string, GamesReport>;
+  /** By the scorer that classifies, and then by the variant. */
+  classes?: Record<string, Record<string, ClassShares>>;
+  /** Only after `why --upgrade`. */
+  upgrades?: Upgrade[];
   requirements?: RequirementResult[];
   race?: RaceReport;
   cluster?: string;
@@ -106,4 +111,19 @@ export type RequirementResult = {
   range?: Interval | null;
   /** Only if doubtful scores bear on it. `passedAsRead` says whether it would hold but for them. */
   doubts?: Doubts & { passedAsRead: boolean };
+};
+
+/** What putting one agent on another model gained, row by row. */
+export type Upgrade = {
+  agent: string;
+  model: string;
+  variant: string;
+  gain: number | null;
+  /** Both are corrected for trying every agent. */
+  interval: Interval | null;
+  p: number;
+  /** For one trial, with no call reused: its cost, and how much more that is than before. */
+  costUsd: number | null;
+  extraCostUsd: number | null;
+  extraTokens: number | null;
 };

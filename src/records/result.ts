@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../base/json.js';
 import { prettyJson } from '../base/json.js';
 import type { Status } from '../base/stop.js';
 import { writeWhole } from '../base/whole-file.js';
-import type { RecordedResult, Stored } from '../journal/conclusions.js';
+import type { ForkScores, RecordedResult, Stored } from '../journal/conclusions.js';
 import type { RouteEvent } from '../journal/events.js';
 import { REPORT_FILE, RESULT_FILE } from '../journal/format.js';
 import type { RunRecord } from '../journal/record.js';
@@ -37,6 +37,9 @@ export type RunResult = {
   state?: Json;
   /** Only for a scenario. */
   scenario?: ScenarioReport;
+  /** Only for a fork of a trial: what each scorer gave, and what their judges used. */
+  scores?: ForkScores['scores'];
+  scoring?: ForkScores['scoring'];
 };
 
 export const UNFINISHED = {
@@ -49,7 +52,7 @@ export const UNFINISHED = {
 export function foldResult(record: RunRecord): RunResult {
   const { end, start, spending, folder } = record;
   const { status, reason, error } = end ?? UNFINISHED;
-  const { output, innerOutput, outputs, details, taints, activations, invalidReplies, state, scenario } =
+  const { output, innerOutput, outputs, details, taints, activations, invalidReplies, state, scenario, scored } =
     record.result ?? foldSteps(record);
   const byHash = new Map<string | null, Stored>();
   for (const { id, hash } of listAuthored(record)) {
@@ -78,6 +81,7 @@ export function foldResult(record: RunRecord): RunResult {
     journal: folder,
     ...(state !== undefined && { state }),
     ...(scenario && { scenario: scenario as ScenarioReport }),
+    ...scored,
   };
 }
 

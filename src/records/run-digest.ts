@@ -4,7 +4,7 @@ import { damageError } from '../base/errors.js';
 import { Digest } from '../journal/digest.js';
 import type { EffectEvent, OutcomeEvent, StepEvent } from '../journal/events.js';
 import { isStep } from '../journal/hashing.js';
-import { Key } from '../journal/key.js';
+import { ASK, Key } from '../journal/key.js';
 import { nameJournal, type RunRecord } from '../journal/record.js';
 
 type Entry = { event: EffectEvent; steps: string[] };
@@ -48,6 +48,15 @@ export function listCounted({ history, effects }: RunRecord): (StepEvent | Outco
   return counted;
 }
 
+/** The outcomes in an order in which each follows all that it may depend on. A program's calls are counted by their keys, so here they go as they came. */
+export function listOutcomes(record: RunRecord): OutcomeEvent[] {
+  const outcomes = listCounted(record).filter((event) => event.type === 'outcome');
+  const places = new Map(record.history.map((event, place) => [event, place]));
+  return splitRuns(outcomes, ({ key }) => key.split(`/${ASK}.`)[0] as string).flatMap((together) =>
+    together.sort((left, right) => (places.get(left) ?? 0) - (places.get(right) ?? 0)),
+  );
+}
+
 /** Only branches of one purpose overlap, like `sample.0` and `sample.1`, so only those are sorted. */
 function sortSiblings(entries: Entry[], depth: number): Entry[] {
   if (entries.length < 2 || entries.every(({ steps }) => steps.length <= depth)) return entries;
@@ -60,8 +69,8 @@ function sortSiblings(entries: Entry[], depth: number): Entry[] {
 }
 
 /** Neighbours with the same name go together. */
-function splitRuns(entries: Entry[], nameOf: (entry: Entry) => string): Entry[][] {
-  const runs: Entry[][] = [];
+function splitRuns<Item>(entries: Item[], nameOf: (entry: Item) => string): Item[][] {
+  const runs: Item[][] = [];
   let last: string | undefined;
   for (const entry of entries) {
     const name = nameOf(entry);

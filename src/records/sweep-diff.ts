@@ -16,7 +16,7 @@ import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { getDrawId, questionKey, scorerInputOf } from './row.js';
 import { ScoreTable } from './score-table.js';
-import { refuseOptimisation } from './sweep-record.js';
+import { requireGrid } from './sweep-record.js';
 import { readRows, type SweepPlace } from './sweep-rows.js';
 
 /** How each variant's scores changed from one sweep to another. */
@@ -47,7 +47,7 @@ export type SweepDiff = {
 
 export function diffSweeps(first: string, second: string): SweepDiff {
   const [left, right] = [readSweep(first), readSweep(second)];
-  for (const record of [left, right]) refuseOptimisation(record);
+  for (const record of [left, right]) requireGrid(record);
   const race = [left, right].find(({ start }) => start.race);
   if (race)
     throw new SimAgentError(
@@ -59,7 +59,9 @@ export function diffSweeps(first: string, second: string): SweepDiff {
   const [leftTable, rightTable] = [new ScoreTable(left), new ScoreTable(right)];
   const [leftLabels, rightLabels] = [new LabelledScores(left, leftTable), new LabelledScores(right, rightTable)];
   const variants = matching(left.start.variants, right.start.variants);
-  const named = matching(left.start.scorers, right.start.scorers);
+  const named = matching(left.start.scorers, right.start.scorers).filter(
+    (each) => !left.start.scorers[each.left]?.classes && !right.start.scorers[each.right]?.classes,
+  );
   // A share of games moves with the rivals, and so says nothing of a change in one variant.
   const ranked = named.filter(
     (each) => (left.start.scorers[each.left]?.pairs ?? right.start.scorers[each.right]?.pairs) !== undefined,

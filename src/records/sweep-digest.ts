@@ -21,6 +21,7 @@ export function scoresText(trial: TrialEvent): string {
   const scores = listEntries(trial)?.map((entry) => {
     const games = entry.games ? [canonicalJson(entry.games)] : [];
     if (isGap(entry)) return games[0] ?? null;
+    if (entry.class !== undefined) return entry.class;
     return [entry.score, ...(entry.steps ?? []), ...(entry.pool ? [canonicalJson(entry.pool)] : []), ...games];
   });
   return JSON.stringify(scores ?? null);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
+import { suggest } from '../base/text.js';
 import type { EndEvent, Event } from '../journal/events.js';
 import type { Tail } from '../journal/format.js';
 import { readSweepStart } from '../journal/reader.js';
@@ -9,11 +10,13 @@ import type {
   CandidateEvent,
   ChoiceEvent,
   MetricEvent,
+  ProbeEvent,
   QueueEvent,
   RaceState,
   SweepEvent,
   TrialEvent,
 } from '../journal/sweep-events.js';
+import { scoresAlone } from '../journal/trial-scores.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
 import { TrialWriter } from '../journal/trials/trial-writer.js';
@@ -26,6 +29,7 @@ export class SweepRecord {
   /** In an optimisation, by their places among the variants. */
   readonly candidates: (CandidateEvent | undefined)[] = [];
   readonly choices: ChoiceEvent[] = [];
+  readonly probes: ProbeEvent[] = [];
   readonly metrics: MetricEvent[] = [];
   /** In a race. */
   readonly drops: RaceState['dropped'] = [];
@@ -70,6 +74,7 @@ export class SweepRecord {
     if (event.type === 'trial') this.trials[event.trial] = event;
     else if (event.type === 'candidate') this.candidates[event.place] = event;
     else if (event.type === 'choice') this.choices.push(event);
+    else if (event.type === 'probe') this.probes.push(event);
     else if (event.type === 'metric') this.metrics.push(event);
     else if (event.type === 'drop') this.drops.push({ variant: event.variant, rows: event.rows, by: event.by });
     else if (event.type === 'end') this.end = event;
@@ -106,9 +111,29 @@ export class SweepRecord {
   }
 }
 
-export function refuseOptimisation({ folder, start }: SweepRecord): void {
+export function refuseReruns({ folder, start }: SweepRecord): void {
+  if (start.why)
+    throw new SimAgentError(
+      `${folder} holds the reruns of a why, and this takes a sweep. Use "sim-agent report", or name one rerun as its trials.csv does.`,
+    );
+}
+
+/** Refuses a record whose trials are not every variant on the same rows. */
+export function requireGrid(record: SweepRecord): void {
+  const { folder, start } = record;
+  refuseReruns(record);
   if (start.optimize)
     throw new SimAgentError(
       `${folder} is an optimisation, and this takes a sweep. For one of its test rows, run "sim-agent sweep ${join(folder, 'test.sexpr')}".`,
     );
+}
+
+/** A scorer's place. The default is the first that scores one output at a time. */
+export function findScorer({ folder, start }: SweepRecord, wanted: string | undefined): number {
+  const usable = start.scorers.flatMap((scorer) => (scoresAlone(scorer) ? scorer.name : []));
+  const name = wanted ?? usable[0];
+  if (name === undefined) throw new SimAgentError(`${folder} has no scorer of single outputs. Add one, and fork it.`);
+  if (!usable.includes(name))
+    throw new SimAgentError(`${folder} has no scorer "${name}" of single outputs.${suggest(name, usable)}`);
+  return start.scorers.findIndex((scorer) => scorer.name === name);
 }

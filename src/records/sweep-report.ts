@@ -7,6 +7,7 @@ import { totalUsage } from '../journal/spending.js';
 import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { listEntries, listScores } from '../journal/trial-scores.js';
 import { mean } from '../stats/statistics.js';
+import { computeClassShares } from './class-shares.js';
 import { makeCurves, type ScoreCurve } from './curves.js';
 import { compareTogether } from './doubts.js';
 import { addEqualCosts } from './equal-cost.js';
@@ -21,6 +22,7 @@ import { ScoreTable } from './score-table.js';
 import { computeSweepDigest } from './sweep-digest.js';
 import type { SweepRecord } from './sweep-record.js';
 import { collectWarnings } from './trial-notes.js';
+import { listUpgrades } from './upgrades.js';
 
 export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): SweepReport {
   const { start, folder } = record;
@@ -64,7 +66,9 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       ...(budget && { budget }),
       ...(curve && { pool: curve.describePool() }),
       scores: Object.fromEntries(
-        scorers.map((scorer, at) => [scorer.name, { ...table.summary(place, at), ...labelled.summarise(place, at) }]),
+        scorers.flatMap((scorer, at) =>
+          scorer.classes ? [] : [[scorer.name, { ...table.summary(place, at), ...labelled.summarise(place, at) }]],
+        ),
       ),
     };
   });
@@ -85,6 +89,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};
   const { warnings: ofRankings = [], ...rankings } = computeRankings(record, table) ?? {};
   const judges = scorers.flatMap(({ name, isJudge }) => (isJudge ? name : []));
+  const classes = computeClassShares(record, table);
+  const upgrades = listUpgrades(start, variants, comparisons);
   const warnings = [
     ...collectWarnings(record),
     ...table.warnings,
@@ -116,6 +122,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     ...(metrics && { metrics }),
     ...(judges.length > 0 && { judges }),
     ...rankings,
+    ...(classes && { classes }),
+    ...(upgrades && { upgrades }),
     scoring,
     ...(paid && { paid }),
     problems: findProblems(record),
@@ -136,7 +144,10 @@ function listComparisons(
   { scorers, variants, comparisons, requirements = [] }: SweepEvent,
   scorer: number,
 ): SweepEvent['comparisons'] {
-  const { name, pairs = Number.POSITIVE_INFINITY } = scorers[scorer] ?? {};
+  const { name, of, classes, pairs = Number.POSITIVE_INFINITY } = scorers[scorer] ?? {};
+  if (classes) return [];
+  if (of !== undefined)
+    return comparisons.filter((pair) => pair.every((place) => variants[place]?.agents.includes(of)));
   const isRequired = requirements.some((each) => each.scorer === name && each.baseline !== undefined);
   return 2 * pairs < variants.length * (variants.length - 1) && !isRequired ? [] : comparisons;
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { damageError, JournalError, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { deriveSeed } from '../base/random.js';
+import type { Branch } from '../journal/branch.js';
 import { isSweep } from '../journal/folders.js';
 import { ROWS_FILE } from '../journal/format.js';
 import { locateTrial, trialNumber, trialPath } from '../journal/grid.js';
@@ -27,6 +28,8 @@ export interface Trial {
   seed: number;
   /** Relative to the sweep's folder. */
   path: string;
+  /** Only for a rerun. */
+  branch?: Branch;
 }
 
 /** The folder with the rows and the trials. A rescoring lies inside it. */
@@ -66,11 +69,17 @@ export function* readGroups(record: SweepPlace): Generator<Trial[]> {
   for (const row of readRows(record)) yield* groupsOfRow(record.start, row, position++);
 }
 
+/** The trials with the same row and repeat as this one. */
+export function findTrialGroup(record: SweepPlace, trial: number): Trial[] {
+  for (const group of readGroups(record)) if (group.some(({ number }) => number === trial)) return group;
+  return [];
+}
+
 /** One for each repeat. `position` counts from 0. */
 export function groupsOfRow(start: SweepEvent, row: Row, position: number): Trial[][] {
   return Array.from({ length: start.repeats }, (_, before) => {
     const repeat = before + 1;
-    const seed = deriveSeed(start.seed, `trial/${getDrawId(row)}/${repeat}`);
+    const seed = start.why?.subjects[position]?.seed ?? deriveSeed(start.seed, `trial/${getDrawId(row)}/${repeat}`);
     return start.variants.map((_, variant) => {
       const number = trialNumber(start, { row: position, repeat: before, variant });
       return { number, variant, row, repeat, seed, path: trialPath(start, number) };

@@ -4,7 +4,7 @@ import { WholeFile, writeWhole } from '../base/whole-file.js';
 import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
 import type { DescribedScorer, Score } from '../journal/score-shapes.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { findDoubt, findScore, isGap, listEntries } from '../journal/trial-scores.js';
+import { findClass, findDoubt, findScore, isGap, listEntries } from '../journal/trial-scores.js';
 import { renderCsv } from './csv.js';
 import { groupingColumns } from './grouping.js';
 import { hasOutputLabels, LabelBook } from './labels/label-book.js';
@@ -33,7 +33,8 @@ export function* foldTable(
   const books = start.scorers.flatMap((scorer, at) =>
     hasOutputLabels(scorer) ? { ...scorer, book: new LabelBook(record, at) } : [],
   );
-  const isListed = start.optimize ? (trial: number): boolean => trials[trial] !== undefined : wantedTrials(record);
+  const isListed =
+    (start.optimize ?? start.why) ? (trial: number): boolean => trials[trial] !== undefined : wantedTrials(record);
   for (const group of readGroups(record)) {
     for (const trial of group.filter(({ number }) => isListed(number))) {
       const event = trials[trial.number];
@@ -46,6 +47,9 @@ export function* foldTable(
         ...doubted.map((at) => makeDoubtCells(record, trial, at)),
         ...books.map(({ name, book }) => ({ [`label.${name}`]: book.findLabel(trial.number) ?? null })),
         ...start.scorers.map((scorer, at) => makeCriterionCells(scorer, findScore(event, at))),
+        ...start.scorers.map(
+          ({ name, each }, at) => each !== null && { [`steps.${name}`]: findScore(event, at)?.steps ?? null },
+        ),
       );
     }
   }
@@ -101,11 +105,17 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
     journal: settled ? `${start.parent === null ? '' : '../'}${trial.path}` : null,
     ...Object.fromEntries(params.map((name) => [`param.${name}`, variant?.params[name] ?? null])),
     ...Object.fromEntries(
-      start.scorers.map(({ name }, at) => [`score.${name}`, findScore(settled, at)?.score ?? null]),
+      start.scorers.map(({ name, classes }, at) =>
+        classes
+          ? [`class.${name}`, findClass(settled, at) ?? null]
+          : [`score.${name}`, findScore(settled, at)?.score ?? null],
+      ),
     ),
     gold: trial.row.gold,
     ...Object.fromEntries(
-      start.scorers.map(({ name }, at) => [`answer.${name}`, findScore(settled, at)?.answer ?? null]),
+      start.scorers.flatMap(({ name, classes }, at) =>
+        classes ? [] : [[`answer.${name}`, findScore(settled, at)?.answer ?? null]],
+      ),
     ),
     ...Object.fromEntries(start.scorers.map(({ name }, at) => [`reason.${name}`, findReason(settled, at)])),
     ...Object.fromEntries(

@@ -1,11 +1,12 @@
 import { plural } from '../base/text.js';
+import { countScored } from '../records/per-trial.js';
 import type { Flaw, Problem } from '../records/report-problems.js';
 import type { RequirementResult, SweepReport, VariantReport } from '../records/report-types.js';
 import { CONTEXT_CURE } from '../replies/reply.js';
 import { listBudgetAlerts } from './budget-alerts.js';
 import { listEqualCosts } from './cost-sections.js';
 import { explainDoubt, listVerdictAlerts } from './doubt-text.js';
-import { countScored, describeRange, describeSkipped, figure, listInWords } from './figures.js';
+import { describeRange, describeSkipped, figure, listInWords } from './figures.js';
 import type { Notice } from './section.js';
 
 const FLAWS: Record<Flaw['kind'], { what: string; cure: string }> = {

@@ -1,8 +1,9 @@
 import { plural } from '../base/text.js';
+import { computePerTrial, countScored } from '../records/per-trial.js';
 import { COST_UNITS, toCost } from '../records/pools.js';
 import type { VariantReport } from '../records/report-types.js';
 import { placesByKey } from '../stats/columns.js';
-import { computePerTrial, countScored, listInWords, showAmount } from './figures.js';
+import { listInWords, showAmount } from './figures.js';
 import { lacksTokens } from './paid-text.js';
 import type { Notice } from './section.js';
 

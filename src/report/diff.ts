@@ -50,12 +50,11 @@ function read(folder: string): Side {
   return { record, requests, byActivation };
 }
 
-function givenTo({ plan, sources, input, seed, params, model }: StartEvent): Map<string, string> {
+function givenTo({ plan, sources, input, seed, params, model, branch }: StartEvent): Map<string, string> {
   const files = sources.map(({ path, text, hash }): [string, string] => [path, text ?? `SHA-256 ${hash}`]);
-  const values = Object.entries({ input, seed, params, model }).map(([name, value]): [string, string] => [
-    name,
-    lined(value),
-  ]);
+  const values = Object.entries({ input, seed, params, model, branch: branch ?? null }).map(
+    ([name, value]): [string, string] => [name, lined(value)],
+  );
   return new Map([['plan', plan.text], ...files, ...values]);
 }
 

@@ -1,7 +1,7 @@
 // A sweep's report as Markdown, as LaTeX and as JUnit XML.
 
 import { printable } from '../base/text.js';
-import type { OptimizeReport } from '../records/optimize-report.js';
+import type { AnyReport } from '../records/load-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import { requirementText } from './alerts.js';
 import type { JunitCase } from './junit.js';
@@ -9,12 +9,12 @@ import { junitXml } from './junit.js';
 import type { Section } from './section.js';
 import { sectionsOf } from './sections.js';
 
-export function reportAsMarkdown(report: SweepReport | OptimizeReport): string {
+export function reportAsMarkdown(report: AnyReport): string {
   return [...sectionsOf(report, 'document').map(asMarkdown), `Digest: \`${report.digest}\``].join('\n\n');
 }
 
 /** It needs no package. */
-export function reportAsLatex(report: SweepReport | OptimizeReport): string {
+export function reportAsLatex(report: AnyReport): string {
   return [...sectionsOf(report, 'document').map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
 }
 

@@ -1,7 +1,5 @@
 import { plural } from '../base/text.js';
-import type { SweepUsage } from '../journal/spending.js';
 import type { Doubts } from '../records/doubts.js';
-import type { VariantReport } from '../records/report-types.js';
 import type { Interval } from '../stats/statistics.js';
 import { SIGNIFICANCE } from '../stats/statistics.js';
 
@@ -31,17 +29,6 @@ export function pValue(p: number, digits = 3): string {
 
 export function dollars(amount: number): string {
   return `$${amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
-}
-
-/** The trials that ran to their end, whether or not every scorer could score them. */
-export function countScored({ trials, unfinished, partlyScored }: VariantReport): number {
-  return trials - unfinished + partlyScored;
-}
-
-/** Over the scored trials, as the scores are. One that is half done would make its variant look cheaper. */
-export function computePerTrial(variant: VariantReport, amount: (usage: SweepUsage) => number): number | null {
-  const scored = countScored(variant);
-  return scored > 0 ? amount(variant.finishedUsage ?? variant.usage) / scored : null;
 }
 
 /** The scores that open a range. Without doubts, those are the missing ones. */

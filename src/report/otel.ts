@@ -110,7 +110,12 @@ function* spansOf(trace: RunTrace): Generator<Span> {
 function effectSpan(trace: RunTrace, effect: TraceEffect, parent: string): Span {
   const { key, kind, label, time, durationMs, usage, call, failure } = effect;
   const span = { id: key, parent, from: time, to: time + durationMs, failure };
-  const own = { 'sim_agent.key': key, 'sim_agent.reused': effect.reused, 'sim_agent.cost_usd': usage?.costUsd };
+  const own = {
+    'sim_agent.key': key,
+    'sim_agent.reused': effect.reused,
+    'sim_agent.written_by': effect.written && 'person',
+    'sim_agent.cost_usd': usage?.costUsd,
+  };
   if (!isCall(kind)) return { ...span, name: kind, attributes: { ...own, 'sim_agent.label': label } };
   const settings = trace.settings[call?.settings ?? -1];
   const { provider, model } = modelIn(settings?.model ?? label);

@@ -2,9 +2,11 @@
 
 import { SimAgentError } from '../base/errors.js';
 import { suggest } from '../base/text.js';
+import type { AnyReport } from '../records/load-report.js';
+import { computePerTrial } from '../records/per-trial.js';
 import type { SweepReport } from '../records/report-types.js';
 import { listCurves, listEqualCosts, makeCurveTable, showCost } from './cost-sections.js';
-import { computePerTrial, dollars, figure, pValue, range, showAmount, showSigned } from './figures.js';
+import { dollars, figure, pValue, range, showAmount, showSigned } from './figures.js';
 import { findHeadline, isCorrected, showHeadline } from './label-sections.js';
 import { ModelNames } from './model-names.js';
 import { lacksTokens } from './paid-text.js';
@@ -19,7 +21,11 @@ const TABLES: Record<string, (report: SweepReport, scorer: string) => Table> = {
 };
 
 /** Those of the first scorer go by their bare names, and another's like `scores:SCORER`. A scorer's name stands for its scores. */
-export function findPaperTable(report: SweepReport, wanted: string): Section {
+export function findPaperTable(report: AnyReport, wanted: string): Section {
+  if (!('variants' in report))
+    throw new SimAgentError(
+      `${report.journal} is ${'reruns' in report ? 'from a why' : 'an optimisation'}, and --table takes a sweep. Leave it out.`,
+    );
   const tables = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
     Object.entries(TABLES).flatMap(([kind, make]) => {
       const table = make(report, scorer);

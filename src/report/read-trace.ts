@@ -8,7 +8,7 @@ import type { JournalEvent } from '../journal/events.js';
 import { type FileRef, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
 import { EVENTS_FILE } from '../journal/format.js';
-import type { RunRecord } from '../journal/record.js';
+import { isScorers, type RunRecord } from '../journal/record.js';
 import { eventsReadBefore } from '../journal/source.js';
 import { listRowFiles } from '../records/named-files.js';
 import { findOutputEvent, listAuthored, readDrafts, resolveStored } from '../records/outputs.js';
@@ -56,9 +56,10 @@ export function foldTrace(record: RunRecord): RunTrace {
   const arranged = new Arrangement();
   const failures = new Map([...record.effects].filter(([, { type }]) => type === 'failure'));
   // A resume takes back the failures before it.
+  const isTakenBack = (event: JournalEvent): boolean =>
+    event.type === 'failure' && (failures.get(event.key) as JournalEvent | undefined)?.seq !== event.seq;
   for (const event of eventsReadBefore(record.source, record.tail))
-    if (event.type !== 'failure' || (failures.get(event.key) as JournalEvent | undefined)?.seq === event.seq)
-      arranged.add(event);
+    if (!isScorers(event) && !isTakenBack(event)) arranged.add(event);
   const searches = foldSearches(record);
   for (const [id, step] of arranged.activations) {
     const event = findOutputEvent(record, id);

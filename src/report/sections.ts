@@ -1,12 +1,13 @@
 import { plural } from '../base/text.js';
 import type { Comparison } from '../records/doubts.js';
-import type { OptimizeReport } from '../records/optimize-report.js';
+import type { AnyReport } from '../records/load-report.js';
+import { computePerTrial } from '../records/per-trial.js';
 import type { SweepReport, VariantReport } from '../records/report-types.js';
 import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
 import { inWords } from './comparison-text.js';
 import { curveSections, equalCostSections } from './cost-sections.js';
-import { computePerTrial, figure, nameOpenScores, range, showAmount } from './figures.js';
+import { figure, nameOpenScores, range, showAmount } from './figures.js';
 import { findHeadline, isCorrected, judgeTables, labelNotes, showHeadline } from './label-sections.js';
 import { metricSections } from './metric-sections.js';
 import { ModelNames } from './model-names.js';
@@ -15,7 +16,15 @@ import { lacksTokens } from './paid-text.js';
 import { rankingSections } from './ranking-sections.js';
 import type { Section } from './section.js';
 import { labelOf, mapTexts } from './section.js';
-import { closingSections, criterionTables, groupTables, modelTables } from './study-tables.js';
+import {
+  classSections,
+  closingSections,
+  criterionTables,
+  groupTables,
+  modelTables,
+  upgradeSections,
+} from './study-tables.js';
+import { whySections } from './why-sections.js';
 
 const COST = 'cost ($)';
 const UNEXTRACTED =
@@ -27,10 +36,8 @@ const CORRECTED_RANGE =
 const INFERRED = 'An inferred answer was not marked as one, and was read from the prose. trials.csv shows each answer.';
 
 /** A document has room to put models and groups across, as a paper does. */
-export function sectionsOf(
-  report: SweepReport | OptimizeReport,
-  layout: 'terminal' | 'document' = 'terminal',
-): Section[] {
+export function sectionsOf(report: AnyReport, layout: 'terminal' | 'document' = 'terminal'): Section[] {
+  if ('reruns' in report) return whySections(report);
   if ('verdict' in report) return optimizeSections(report);
   const { variants, comparisons, rows, repeats } = report;
   const names = new ModelNames(variants);
@@ -62,7 +69,9 @@ export function sectionsOf(
       ...criterionTables(report, scorer),
       ...judgeTables(report, scorer),
     ]),
+    ...classSections(report),
     ...metricSections(report),
+    ...upgradeSections(report),
     ...closingSections(report),
   ];
   return sections.map((section) => mapTexts(section, (text) => names.shortenWithin(text)));

@@ -4,7 +4,7 @@ import { oneLine, plural } from '../base/text.js';
 import type { SweepUsage } from '../journal/spending.js';
 import type { RaceReport } from '../records/race-report.js';
 import type { SweepReport } from '../records/report-types.js';
-import { describeRange, dollars, figure } from './figures.js';
+import { describeRange, dollars, figure, range, showAmount, showSigned } from './figures.js';
 import { findHeadline, showHeadline } from './label-sections.js';
 import { ModelNames } from './model-names.js';
 import { describePaid, describeTokens, lacksTokens, sumReportUsage } from './paid-text.js';
@@ -74,6 +74,46 @@ export function criterionTables({ variants }: SweepReport, scorer: string): Sect
   return rows.length > 0
     ? [{ kind: 'table', head: ['how often it was met', 'weight', ...variants.map(labelOf)], rows }]
     : [];
+}
+
+export function classSections({ classes = {} }: SweepReport): Section[] {
+  return Object.entries(classes).flatMap(([scorer, byVariant]): Section[] => {
+    const rows = Object.entries(byVariant).flatMap(([variant, { trials: all, shares }]) =>
+      Object.entries(shares).map(([name, { trials, share, interval }]) => [
+        variant,
+        name,
+        `${trials} of ${all}`,
+        figure(share),
+        range(interval),
+      ]),
+    );
+    return [
+      { kind: 'heading', text: scorer },
+      { kind: 'table', head: ['variant', 'class', 'trials', 'share', '95% interval'], rows },
+    ];
+  });
+}
+
+export function upgradeSections({ upgrades }: SweepReport): Section[] {
+  if (!upgrades) return [];
+  const show = (amount: number | null, format: (value: number) => string | number): string | number =>
+    amount === null ? 'none' : format(amount);
+  const rows = upgrades.map(({ agent, gain, interval, costUsd, extraCostUsd, extraTokens }) => [
+    agent,
+    showSigned(gain),
+    range(interval),
+    show(costUsd, dollars),
+    show(extraCostUsd, (extra) => `${extra < 0 ? '-' : '+'}${dollars(Math.abs(extra))}`),
+    show(extraTokens, showAmount),
+  ]);
+  return [
+    { kind: 'heading', text: `one agent at a time on ${upgrades[0]?.model}` },
+    {
+      kind: 'table',
+      head: ['agent', 'gain', '95% interval', 'cost/trial', 'extra cost/trial', 'extra tokens/trial'],
+      rows,
+    },
+  ];
 }
 
 export function closingSections(report: SweepReport): Section[] {

@@ -1,13 +1,16 @@
 import { DivergenceError, JournalError, messageOf } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
-import { Stop } from '../base/stop.js';
+import { blameFor, Stop } from '../base/stop.js';
+import { Branching } from '../effects/branching.js';
 import type { RecordedEffects } from '../effects/effect.js';
 import { Gateway } from '../effects/gateway.js';
 import { refusalBy } from '../effects/kinds/model.js';
 import type { RunServices } from '../effects/services.js';
 import type { RecordedResult } from '../journal/conclusions.js';
 import type { StartEvent } from '../journal/events.js';
+import type { RunRecord } from '../journal/record.js';
+import { folderSource } from '../journal/source.js';
 import type { JournalWriter } from '../journal/writer.js';
 import { redactApiKeys } from '../models/keys.js';
 import type { Plan } from '../plan/plan.js';
@@ -16,6 +19,7 @@ import { renderResultFiles, writeFiles } from '../records/result.js';
 import { Mind } from '../roles/actor/mind.js';
 import { Runner } from '../runner/runner.js';
 import type { ScenarioRun } from '../scenario/scenario-run.js';
+import type { ForkScoring } from './fork-scoring.js';
 import { makeRunEnvironment, runInEnvironment } from './in-environment.js';
 import type { Ending } from './life-cycle.js';
 import type { Watch } from './watch.js';
@@ -32,6 +36,7 @@ export interface Execution {
   /** A trial has no folder for files. */
   isTrial?: boolean;
   onScenario?: Watch['onScenario'];
+  scoring?: ForkScoring;
 }
 
 export interface FinishedRun {
@@ -60,6 +65,7 @@ export async function execute({
     finishesOnLimit: plan.finishesOnLimit,
     models: plan.models,
     environment: makeRunEnvironment(plan),
+    branching: start.branch && new Branching(start.branch, plan.swaps),
     journal,
   };
   const gateway = new Gateway(settings, services, recorded);
@@ -86,6 +92,9 @@ export async function execute({
     await gateway.close();
   }
 
+  const missed = !stop && settings.branching?.findMissedKey();
+  if (missed)
+    journal?.append({ text: `The run never came to the call ${missed}, so that was not changed.`, type: 'warning' });
   const result = conclude(stop);
   return { result, concluded: concludeRun(runner, result, scenario), stop };
 }
@@ -99,12 +108,14 @@ function makeResult(
 ): RunResult {
   const { gateway } = runner;
   const { status, reason, error } = endedBy(stop);
+  const written = gateway.settings.branching?.listWrittenAgents() ?? [];
   const result: RunResult = {
     status,
     reason,
     error,
     output: (runner.innerOutput ?? runner.output)?.output ?? null,
-    taints: runner.taints,
+    // No packet has this taint, since a template or a hook could act on it.
+    taints: [...runner.taints, ...written.map((agent) => ({ agent, reason: 'written' }))],
     activations: runner.activations,
     outputs: Object.fromEntries([...runner.latest].map(([author, { output }]) => [author, output])),
     details: Object.fromEntries([...runner.details].map(([agent, { value }]) => [agent, value])),
@@ -140,7 +151,13 @@ function concludeRun(runner: Runner, result: RunResult, scenario: ScenarioRun | 
 /** The work of a run in its journal. With `dev`, the error that it gives has the stack trace of the user's code. */
 export async function executeLive(execution: Execution, dev = false): Promise<Ending<RunResult>> {
   const { result, concluded, stop } = await execute(execution);
-  const { isTrial, folder } = execution;
+  const { isTrial, folder, scoring, journal, services } = execution;
+  if (scoring && journal && (!stop || blameFor(stop.reason) === 'plan')) {
+    journal.flush();
+    const record = Object.assign(await readOwnRecord(folder), { result: concluded });
+    concluded.scored = await scoring.score(record, result, journal, services);
+    Object.assign(result, concluded.scored);
+  }
   const { status, reason, error, digest } = result;
   const stack = dev && stop?.cause instanceof Error ? stop.cause.stack : undefined;
   return {
@@ -149,6 +166,11 @@ export async function executeLive(execution: Execution, dev = false): Promise<En
     writeResult: () => writeFiles(folder, isTrial ? [] : renderResultFiles(result, concluded)),
     failedBy: (failure) => ({ ...result, ...endedBy(failure) }),
   };
+}
+
+/** A run that is not scored starts without the reader of journals. */
+async function readOwnRecord(folder: string): Promise<RunRecord> {
+  return (await import('../records/read-run.js')).readRecord(folderSource(folder));
 }
 
 function endedBy(stop: Stop | undefined): Pick<RunResult, 'status' | 'reason' | 'error'> {

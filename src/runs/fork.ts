@@ -2,13 +2,19 @@ import { basename, dirname } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { JsonObject } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
+import { admitPlanHosts } from '../compiler/reach.js';
+import { listChangedModels } from '../effects/branching.js';
+import { KeptHooks } from '../effects/stores/kept-hooks.js';
 import { loadAncestorStores } from '../effects/stores/parent-store.js';
 import { openJournal } from '../journal/address.js';
 import { refuseLinkedLedger } from '../journal/links.js';
 import { type RunLimitName, withLimitsRaised } from '../plan/limits.js';
 import { readRecord } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
+import { listOutcomes } from '../records/run-digest.js';
+import { hasSameFiles, planBranch, refuseStrangersModels, requireSameModels } from './branch.js';
 import { describeChosen } from './choices.js';
+import type { FindScoring } from './fork-scoring.js';
 import { findHanded, requireHandOver } from './hand-over.js';
 import { refuseStrangersEnvironment } from './in-environment.js';
 import { sandboxChoice } from './needs.js';
@@ -34,7 +40,8 @@ export type Continuation = { raisedLimits: Record<string, number>; why: string }
 /** A new run, which takes from its parent whatever the options leave out. */
 export async function forkRun(
   folder: string,
-  options: ForkOptions,
+  asked: ForkOptions,
+  findScoring: FindScoring,
   watcher?: Watcher,
   continuation?: Continuation,
 ): Promise<RunResult> {
@@ -42,10 +49,12 @@ export async function forkRun(
   const record = readRecord(openJournal(folder), ownership.add);
   const { isOwn } = ownership;
   const { start } = record;
-  requireFunction(start, options.model);
   refuseStrangersEnvironment(record, isOwn);
-  const handed = findHanded(record, options);
+  refuseStrangersModels(folder, start.branch?.changes, isOwn);
+  const handed = findHanded(record, asked);
   const text = handed ? readPlan(handed) : currentPlan(record);
+  const { branch, key, options } = planBranch(record, text, asked);
+  requireFunction(start, options.model);
   const inherited = recordedOverrides(start);
   const given = driversFor({ driver: options.driverModel, roundup: options.roundup }, text);
   if (!start.scenario && Object.keys(given).length > 0)
@@ -57,6 +66,7 @@ export async function forkRun(
   const compiled = compile(text, {
     ...inherited,
     drivers,
+    swaps: listChangedModels(branch?.changes),
     params: jsonOption('params', options.params ?? {}) as JsonObject,
     model: modelFor(options.model, text) ?? modelFor(inherited.model, text, findPlanFolder(record)),
   });
@@ -94,9 +104,28 @@ export async function forkRun(
   const warnings: string[] = [];
   if (!isOwn && capUsd !== undefined && capUsd > compiled.plan.limits.max_cost_usd)
     warnings.push(`The record is not your own, so its limit of $${capUsd} gives way to the plan's.`);
-  const stores = loadAncestorStores(folder, continuation !== undefined, (damage) => warnings.push(damage));
+  const keepsAll = continuation !== undefined || key !== undefined;
+  const stores = loadAncestorStores(folder, keepsAll, (damage) => warnings.push(damage));
+  if (key !== undefined) {
+    admitPlanHosts(compiled, options.allowHosts);
+    await requireSameModels(compiled.plan.models, record, options.serverMoved);
+    if (hasSameFiles(start, compiled)) stores.push(new KeptHooks(listOutcomes(record), key));
+  }
+  const run = { input: jsonOption('input', settings.input), seed: settings.seed };
+  const { scoring, warning } = await findScoring(folder, run, settings);
+  if (warning) warnings.push(warning);
   const parent = { folder, stores };
   const continued = continuation && { continues: true as const, notice: continuation.why };
-  const extras = { parent, raisedLimits, scenario, oracle, warnings, isUnsigned: !isSigned, ...continued };
+  const extras = {
+    parent,
+    raisedLimits,
+    scenario,
+    oracle,
+    branch,
+    scoring,
+    warnings,
+    isUnsigned: !isSigned,
+    ...continued,
+  };
   return startRun(compiled, settings, extras, watcher);
 }

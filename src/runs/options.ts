@@ -52,6 +52,10 @@ export interface ForkOptions extends RunOptions {
   /** For a scenario: the model of its driver, and the one that sums it up. */
   driverModel?: string;
   roundup?: string;
+  /** The key of a call, or its start, like `Critic/1`. `model` and `seed` then apply to that call alone. */
+  at?: string;
+  /** With `at`: the text that takes the place of the model's reply. */
+  reply?: string;
 }
 
 /** It takes `params`, `model`, `policy`, `driverModel` and `roundup` only as the run had them, to confirm a stranger's. */

@@ -3,6 +3,7 @@ import { basename, dirname, relative, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { cleanText, readText } from '../base/files.js';
 import type { Overrides, PlanText } from '../compiler/compiled.js';
+import { listChangedModels } from '../effects/branching.js';
 import type { StartEvent } from '../journal/events.js';
 import type { ModelOverride } from '../models/declaration.js';
 import type { FunctionModel } from '../models/model.js';
@@ -77,7 +78,8 @@ export function requireFunction({ model }: Pick<StartEvent, 'model'>, given: Mod
 const absentFunction: FunctionModel = () => '';
 
 /** What a recorded run changed about its plan. */
-export function recordedOverrides({ set, model, texts, scenario, variantLimits, environment }: StartEvent): Overrides {
+export function recordedOverrides(start: StartEvent): Overrides {
+  const { set, model, texts, scenario, variantLimits, environment, branch } = start;
   return {
     inheritedParams: set,
     variantLimits,
@@ -85,6 +87,7 @@ export function recordedOverrides({ set, model, texts, scenario, variantLimits, 
     model: typeof model === 'string' ? model : model ? absentFunction : undefined,
     texts,
     drivers: scenario?.models,
+    swaps: listChangedModels(branch?.changes),
   };
 }
 

@@ -44,7 +44,7 @@ export async function replay(address: string, options: ReplayOptions = {}): Prom
 export async function replayWhole(record: RunRecord, plan?: Plan): Promise<void> {
   const again = await replayRecord(record, plan);
   if (record.end?.status === 'completed' && record.result) {
-    const [stored, now] = [record.result, again.concluded].map(({ files, journal: _, ...fields }) => ({
+    const [stored, now] = [record.result, again.concluded].map(({ files, journal: _, scored: __, ...fields }) => ({
       ...fields,
       memory: files?.[MEMORY_FILE],
     }));

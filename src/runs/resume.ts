@@ -6,6 +6,7 @@ import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { describeTopology } from '../compiler/graph.js';
 import { admitPlanHosts } from '../compiler/reach.js';
+import { findOwnChange } from '../effects/branching.js';
 import { checkServers } from '../effects/check-servers.js';
 import { KnownModels } from '../effects/known-models.js';
 import { EarlierAttempts } from '../effects/recorded/earlier-attempts.js';
@@ -31,10 +32,12 @@ import { readSweep } from '../records/read-sweep.js';
 import type { RunResult } from '../records/result.js';
 import { foldPastResult, foldResult, renderResultFiles, writeFiles } from '../records/result.js';
 import type { SweepRecord } from '../records/sweep-record.js';
+import { refuseStrangersModels } from './branch.js';
 import { describeChosen, requireSameChoices } from './choices.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
 import { forkRun } from './fork.js';
+import type { FindScoring } from './fork-scoring.js';
 import { chooseCache, demandCap, readResumedPlan, requireHandOver } from './hand-over.js';
 import { refuseStrangersEnvironment } from './in-environment.js';
 import type { JournalWork } from './life-cycle.js';
@@ -53,7 +56,12 @@ import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
 /** Continues a run with the plan's files as they were: in its own journal, or else as a fork. */
-export function resumeRun(address: string, options: ResumeOptions, watcher?: Watcher): Promise<RunResult> {
+export function resumeRun(
+  address: string,
+  options: ResumeOptions,
+  findScoring: FindScoring,
+  watcher?: Watcher,
+): Promise<RunResult> {
   const trial = parseTrialAddress(address);
   const home = trial?.sweep ?? address;
   const journalDir = join(home, '..');
@@ -83,13 +91,16 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
       return { result: foldPastResult(await deriveConclusions(record)) };
     }
     refuseStrangersEnvironment(record, isOwn);
+    refuseStrangersModels(address, start.branch?.changes, isOwn);
     const sweep = trial && readSweep(trial.sweep);
     const earlier = findContinuation(address, journalDir);
     const why = earlier
       ? `${address} has gone on as a fork, in ${earlier}, so that is resumed.`
       : await findObstacle(record, sweep && trial && { sweep, trial: trial.trial });
     if (earlier)
-      return { result: await resumeRun(earlier, options, watcher && ((run) => watcher({ ...run, notice: why }))) };
+      return {
+        result: await resumeRun(earlier, options, findScoring, watcher && ((run) => watcher({ ...run, notice: why }))),
+      };
     requireHandOver({
       record,
       isOwn,
@@ -106,7 +117,9 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
     const events = record.effects.values();
     await checkServers(plan.models, { folder: address, digests: record.digests, events }, options.serverMoved);
     if (why)
-      return { result: await forkRun(address, { ...options, cache, journalDir }, watcher, { raisedLimits, why }) };
+      return {
+        result: await forkRun(address, { ...options, cache, journalDir }, findScoring, watcher, { raisedLimits, why }),
+      };
     // The hooks are as they were, and a run that one of them stops can be resumed again, so none is loaded early.
     const sandbox = await meetNeeds([{ ...plan.needs, hooks: [] }], sandboxChoice(options, start));
     const resumed = { folder: address, what: 'run' } as const;
@@ -114,14 +127,19 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
     if (!sweep) await requireSameFiles(compiled.sources.folder, start, resumed, statSync(record.source.file).mtimeMs);
     const parent = start.parent ? resolve(address, start.parent) : undefined;
     const stores = [
-      ...(parent ? loadAncestorStores(parent, start.continues) : []),
+      ...(parent ? loadAncestorStores(parent, start.continues ?? findOwnChange(start.branch) !== undefined) : []),
       ...(cache ? [new Cache(cache)] : []),
     ];
-    const watch = { ...options, ...(await watcher?.({ ...preview, warnings: warning ? [warning] : [] })) };
+    const { scoring, warning: unscored } = parent
+      ? await findScoring(parent, start, { ...options, ...sandboxChoice(options, start) })
+      : {};
+    const warnings = [warning, unscored].filter((text) => text !== undefined);
+    const watch = { ...options, ...(await watcher?.({ ...preview, warnings })) };
     const services = {
       ...servicesFor(watch),
       sandbox,
       stores,
+      scoring: scoring?.inEnvironment,
       ledger: new Ledger(journalDir),
       ...(sweep ? { sweep: await loadSweepFiles(sweep) } : start.continues && parent && trialServices(parent)),
     };
@@ -129,7 +147,7 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
     const work = prepareResume(
       record,
       plan,
-      { services, isTrial: trial !== undefined, startsOver },
+      { services, isTrial: trial !== undefined, scoring, startsOver },
       raisedLimits,
       watch,
     );
@@ -141,7 +159,12 @@ export function resumeRun(address: string, options: ResumeOptions, watcher?: Wat
 export function prepareResume(
   record: RunRecord,
   plan: Plan,
-  { services, isTrial, startsOver }: Pick<Execution, 'services' | 'isTrial'> & { startsOver: boolean },
+  {
+    services,
+    isTrial,
+    scoring,
+    startsOver,
+  }: Pick<Execution, 'services' | 'isTrial' | 'scoring'> & { startsOver: boolean },
   raisedLimits: Record<string, number> = {},
   watch: Watch = {},
 ): JournalWork<RunResult> {
@@ -155,6 +178,7 @@ export function prepareResume(
     start,
     folder,
     isTrial,
+    scoring,
     services: {
       ...services,
       stores: [...earlier, ...(services.stores ?? [])],

@@ -78,8 +78,9 @@ export function adoptConclusions(record: RunRecord, { plan, derived, concluded }
 export function recordCompiler(): (record: RunRecord) => Plan {
   const plans = new Map<string, Plan>();
   return (record) => {
-    const { plan: place, sources, set, model, texts, variantLimits = '', environment } = record.start;
-    const key = hashJson([place.text, sources.map(({ hash }) => hash), set, model, texts, variantLimits, environment]);
+    const { plan: place, sources, model } = record.start;
+    const overrides = { ...recordedOverrides(record.start), model, drivers: undefined };
+    const key = hashJson([place.text, sources.map(({ hash }) => hash), overrides]);
     const plan = plans.get(key) ?? compileRecorded(record).plan;
     plans.set(key, plan);
     return plan;

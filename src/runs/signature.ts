@@ -5,6 +5,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../base/errors.js';
+import { listChangedModels } from '../effects/branching.js';
 import type { Event, StartEvent } from '../journal/events.js';
 import type { QueueEvent, SweepEvent } from '../journal/sweep-events.js';
 
@@ -20,7 +21,7 @@ export function signStart(start: FirstEvent): string {
   const { type, plan, model, cache, image, stamps } = start;
   const rest =
     start.type === 'sweep'
-      ? [start.plans, start.maxCostUsd]
+      ? [start.plans, start.maxCostUsd, ...listChangedModels(start.basis?.changes)]
       : [
           start.set,
           start.variantLimits,
@@ -29,6 +30,7 @@ export function signStart(start: FirstEvent): string {
           start.scenario?.driver,
           start.scenario?.models,
           ...(start.environment ? [start.environment] : []),
+          ...listChangedModels(start.branch?.changes),
         ];
   return sign([type, plan, model, cache, image, stamps, rest]);
 }

@@ -15,7 +15,10 @@ import { listSources } from './source-copies.js';
 export interface RunInputs
   extends Pick<StartEvent, 'input' | 'seed' | 'transcripts'>,
     Partial<
-      Pick<StartEvent, 'continues' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy' | 'stamps'>
+      Pick<
+        StartEvent,
+        'continues' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy' | 'stamps' | 'branch'
+      >
     >,
     SandboxOptions {
   /** The bytes of the input's files, unless the record has them. */
@@ -54,6 +57,7 @@ export function startEvent(compiled: Compiled, folder: string, given: RunInputs)
     input: redact(input),
     oracle,
     scenario: redact(scenario),
+    branch: redact(given.branch),
   };
   if (!given.isUnsigned) start.signature = signStart(start);
   return start;

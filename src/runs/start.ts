@@ -12,6 +12,7 @@ import type { RunResult } from '../records/result.js';
 import { portablePath } from '../syntax/sources.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';
+import type { ForkScoring } from './fork-scoring.js';
 import { readInputFiles } from './input-files.js';
 import type { JournalWork } from './life-cycle.js';
 import { withJournal } from './life-cycle.js';
@@ -27,9 +28,10 @@ import { servicesFor } from './watch.js';
 
 /** What a run has besides its options, as a fork or as a scenario. */
 export interface RunExtras
-  extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario' | 'continues' | 'isUnsigned'> {
+  extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario' | 'continues' | 'isUnsigned' | 'branch'> {
   parent?: { folder: string; stores: Store[] };
   budget?: RunServices['budget'];
+  scoring?: ForkScoring;
   warnings?: string[];
   notice?: string;
 }
@@ -51,7 +53,7 @@ export async function runPlan(options: RunOptions, watcher?: Watcher): Promise<R
 export async function startRun(
   compiled: Compiled,
   options: RunOptions,
-  { parent, budget, warnings, notice, ...extras }: RunExtras,
+  { parent, budget, scoring, warnings, notice, ...extras }: RunExtras,
   watcher?: Watcher,
 ): Promise<RunResult> {
   admitPlanHosts(compiled, options.allowHosts);
@@ -68,6 +70,7 @@ export async function startRun(
     sandbox: await meetNeeds([compiled.plan.needs], options),
     ledger: new Ledger(journalDir),
     budget,
+    scoring: scoring?.inEnvironment,
     ...(extras.continues && parent && trialServices(parent.folder)),
   };
   const stamps = await stampRun(compiled, [journalDir, cache ?? []].flat());
@@ -86,7 +89,7 @@ export async function startRun(
     parent: from(parent?.folder),
     cache: from(cache),
   };
-  return runInFolder(compiled, folder, inputs, services, watch);
+  return runInFolder(compiled, folder, inputs, services, watch, scoring);
 }
 
 /** Runs a compiled plan in a folder that holds no journal yet. */
@@ -96,13 +99,14 @@ export function runInFolder(
   inputs: RunInputs,
   services: RunServices,
   watch: Watch = {},
+  scoring?: ForkScoring,
 ): Promise<RunResult> {
-  return withJournal(folder, 'new', () => prepareRun(compiled, { folder, services }, inputs, watch));
+  return withJournal(folder, 'new', () => prepareRun(compiled, { folder, services, scoring }, inputs, watch));
 }
 
 export async function prepareRun(
   compiled: Compiled,
-  place: Pick<Execution, 'folder' | 'services' | 'isTrial'>,
+  place: Pick<Execution, 'folder' | 'services' | 'isTrial' | 'scoring'>,
   inputs: RunInputs,
   watch: Watch,
 ): Promise<JournalWork<RunResult>> {

@@ -4,7 +4,7 @@ import type { Json } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { Effects } from '../effects/effects.js';
 import type { Game, Gap, Score } from '../journal/score-shapes.js';
-import { chooseGap, isGap } from '../journal/trial-scores.js';
+import { chooseGap, IDLE, isGap } from '../journal/trial-scores.js';
 import { mean } from '../stats/statistics.js';
 import type { Marks } from './method.js';
 
@@ -17,7 +17,7 @@ export async function playGames(
   effects: () => Effects,
   judge: (rival: Json, effects: () => Effects) => Promise<Marks>,
 ): Promise<Score | Gap> {
-  if (fixtures.length === 0) return { score: 0.5, unextracted: false, isIdle: true };
+  if (fixtures.length === 0) return IDLE;
   const games: Game[] = [];
   const results: (Gap | { score: number; reason: string })[] = [];
   for (const fixture of fixtures) {

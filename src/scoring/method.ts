@@ -1,22 +1,43 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import type { Criterion, Game, Score } from '../journal/score-shapes.js';
+import type { Call } from '../records/calls.js';
 import type { RunResult } from '../records/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
+import type { Field } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import type { VariantName } from './variant-names.js';
 
 /** What a scorer sees. `reply` is the model's, from which the output comes, or null. */
 export type Scored = { output: Json; gold: Json; input: Json; result: RunResult; reply: Json };
 
+/** One call, tool call or command of a trial, as a scorer sees it in `transcript`. */
+export type TranscriptEntry = Pick<Call, 'kind' | 'agent' | 'activation' | 'key' | 'prompt' | 'reply'>;
+
+/** The output to read an answer from. The transcript is read from the journal only if a scorer looks at it. */
+export type ScoredSource = AnswerSource & { readTranscript(): TranscriptEntry[] };
+
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };
 
 export type Marks = Pick<
   Score,
-  'score' | 'answer' | 'counted' | 'doubt' | 'isUnread' | 'reason' | 'ordersAgree' | 'readsResult' | 'criteria'
+  | 'score'
+  | 'answer'
+  | 'counted'
+  | 'doubt'
+  | 'isUnread'
+  | 'reason'
+  | 'ordersAgree'
+  | 'readsResult'
+  | 'criteria'
+  | 'class'
+  | 'isIdle'
 > & { sway?: Pick<Game, 'firstWon' | 'longerWon'> };
+
+/** What a scorer may look at that is of the whole run, and not of one output. */
+export const WHOLE_RUN = ['result', 'transcript'];
 
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;
@@ -39,6 +60,12 @@ export interface Method {
   pairs?: number;
   /** For a rubric: those that every row has. */
   criteria?: Criterion[];
+  /** Only if it gives a class in place of a score. */
+  classes?: string[];
+  /** `(only failed)`, with the scorers that it names. */
+  onlyFailed?: { field: Field; scorers: Form[] };
+  /** What it runs besides our own code. */
+  runs?: 'hook' | 'command';
   /** Only if it reads a column that no plan may see. `calls` is then the most for any row. */
   rowNeeds?: { column: string; findProblem(input: Json): string | undefined; countCalls(input: Json): number };
   /** Otherwise its scores are from 0 to 1. */
@@ -53,5 +80,5 @@ export interface Method {
   /** What counts as the same answer in a vote over repeats. Without this, whole outputs are compared. */
   identifyAnswer?(answer: string): string;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
-  score(scored: Scored, effects: () => Effects, source: AnswerSource, rival?: Json): Promise<Marks>;
+  score(scored: Scored, effects: () => Effects, source: ScoredSource, rival?: Json): Promise<Marks>;
 }

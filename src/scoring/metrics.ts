@@ -77,7 +77,7 @@ function readMetric(field: Field, setting: Setting): DeclaredMetric {
   const isHook = options.has('metric-file');
   if (isHook ? words.length > 1 : words.length !== 2) field.error(FORMS);
   const kind = isHook ? 'hook' : (words[0]?.choice(BUILT_IN) ?? 'brier');
-  const names = setting.scorers.map((each) => each.name);
+  const names = setting.scorers.flatMap((each) => (each.method.classes ? [] : each.name));
   const scorer = words[isHook ? 0 : 1]?.choice(names, true);
   const method = setting.scorers.find((each) => each.name === scorer)?.method;
   if (method && isPairwise(method) && !isHook)

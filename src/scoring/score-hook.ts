@@ -5,14 +5,14 @@ import type { HookTools, ReturnShape } from '../effects/kinds/hook.js';
 import { callHook } from '../effects/kinds/hook.js';
 import type { Definition } from '../kit/definition.js';
 import type { Field } from '../syntax/fields.js';
-import type { Method, Scored } from './method.js';
-import { ANSWER_CHARACTERS } from './method.js';
+import type { Method, Scored, TranscriptEntry } from './method.js';
+import { ANSWER_CHARACTERS, WHOLE_RUN } from './method.js';
 
 type Returned = number | boolean | { score: number | boolean; answer?: Json; reason?: string };
 
 /** For a scorer's `score-file`. `Known` narrows what you know more of, such as `{ output: string }`. */
 export type ScoreHook<Known = unknown> = (
-  scored: Omit<Scored, keyof Known> & Known & Pick<HookTools, 'ask'>,
+  scored: Omit<Scored & { transcript: TranscriptEntry[] }, keyof Known> & Known & Pick<HookTools, 'ask'>,
 ) => Returned | Promise<Returned>;
 
 /** With what sim-agent notes of the call. */
@@ -32,16 +32,19 @@ const RETURNED: ReturnShape<Journalled> = {
 export function hookMethod(field: Field, definition: Definition): Method {
   const hook = definition.hookAt(field, RETURNED);
   hook.annotate = (value, seen) =>
-    seen.has('result') ? { ...(typeof value === 'object' ? value : { score: value }), readsResult: true } : value;
+    WHOLE_RUN.some((name) => seen.has(name))
+      ? { ...(typeof value === 'object' ? value : { score: value }), readsResult: true }
+      : value;
   return {
     calls: hook.calls,
     isJudge: hook.calls > 0,
+    runs: 'hook',
     seesBlank: true,
     hasAnyScale: true,
     readClass: asText,
     identifyAnswer: (answer) => answer.trim(),
-    async score(scored, effects) {
-      const returned = await callHook(effects(), hook, scored);
+    async score(scored, effects, { readTranscript }) {
+      const returned = await callHook(effects(), hook, scored, { transcript: readTranscript });
       if (typeof returned !== 'object') return { score: Number(returned) };
       const { score, answer, reason, readsResult } = returned;
       return {

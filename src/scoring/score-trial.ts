@@ -10,11 +10,12 @@ import { Key } from '../journal/key.js';
 import type { Gap, Score } from '../journal/score-shapes.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { Spending } from '../journal/spending.js';
-import { isGap } from '../journal/trial-scores.js';
+import { IDLE, isGap, scoresAlone } from '../journal/trial-scores.js';
 import type { Model } from '../models/model.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs } from '../plan/plan.js';
 import { explainCut, type Reply } from '../replies/reply.js';
+import { skipUnlessFailed } from './classify.js';
 import { toGap } from './games.js';
 import { hashLabelled } from './label-source.js';
 import type { Scored } from './method.js';
@@ -31,6 +32,8 @@ export interface Scorers {
   needs: Needs;
   /** Where their paths start. */
   folder: string;
+  /** Only if some scorers were left out: the columns of labels of them all, which stay hidden. */
+  labelColumns?: string[];
 }
 
 export type Scoring = { entries: (Score | Gap)[]; scoring: SweepUsage };
@@ -44,8 +47,22 @@ export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'tr
 
 const NO_LIMITS = { ...DEFAULT_LIMITS, max_cost_usd: Number.POSITIVE_INFINITY };
 
-export function listLabelColumns({ list }: Scorers): string[] {
-  return [...new Set(list.flatMap(({ labels }) => labels?.column ?? []))];
+/** Only these of a study's scorers, for trials that nobody has labelled. They score as they do among the others. */
+export function pickScorers(scorers: Scorers, names: string[]): Scorers {
+  const list = scorers.list
+    .filter(({ name }) => names.includes(name))
+    .map((scorer) => ({
+      ...scorer,
+      labels: undefined,
+      score: scorer.score.bind(scorer),
+      scoreDraft: scorer.scoreDraft?.bind(scorer),
+      describeCommand: scorer.describeCommand?.bind(scorer),
+    }));
+  return { ...scorers, list, metrics: [], labelColumns: listLabelColumns(scorers) };
+}
+
+export function listLabelColumns({ list, labelColumns }: Scorers): string[] {
+  return labelColumns ?? [...new Set(list.flatMap(({ labels }) => labels?.column ?? []))];
 }
 
 /** Those that are kept from the plans for the scorers' sake. */
@@ -84,22 +101,51 @@ export async function scoreTrial(
     );
     return Effects.outsidePlan(gateway, name, scored.input);
   };
-  const apply = async (scorer: Scorer): Promise<Score | Gap> => {
+  const apply = async (scorer: Scorer, own: Scored): Promise<Score | Gap> => {
     let effects: Effects | undefined;
     unanswered = undefined;
-    const score = await scorer.score(scored, seen, () => (effects ??= effectsFor(scorer))).catch(toGap);
+    const score = await scorer.score(own, seen, () => (effects ??= effectsFor(scorer))).catch(toGap);
     return unanswered ? toGap(unanswered) : score;
   };
   try {
-    const entries: Scoring['entries'] = [];
-    for (const scorer of list) {
-      const entry = overrides?.get(scorer.name) ?? (await apply(scorer));
-      entries.push(isGap(entry) ? entry : identifyOutput(entry, scorer, scored, seen));
+    const given = new Map<Scorer, Score | Gap>();
+    // A class may be only for the trials that the other scorers failed.
+    for (const scorer of list.toSorted(
+      (left, right) => Number(!!left.method.classes) - Number(!!right.method.classes),
+    )) {
+      const own = narrowToAgent(scorer, scored);
+      const entry = overrides?.get(scorer.name) ?? findForegone(scorer, own, seen, given) ?? (await apply(scorer, own));
+      given.set(scorer, isGap(entry) || scorer.method.classes ? entry : identifyOutput(entry, scorer, own, seen));
     }
+    const entries = list.map((scorer) => given.get(scorer) as Score | Gap);
     return { entries, scoring: (gateway?.spending ?? recorded?.spending ?? new Spending()).toSweepUsage() };
   } finally {
     await gateway?.close();
   }
+}
+
+function narrowToAgent({ of }: Scorer, scored: Scored): Scored {
+  if (!of) return scored;
+  const { outputs } = scored.result;
+  return { ...scored, output: Object.hasOwn(outputs, of.text) ? (outputs[of.text] ?? null) : null, reply: null };
+}
+
+/** What stands without asking a scorer, since the trial is not one for it. */
+function findForegone(
+  { of, method: { onlyFailed, classes } }: Scorer,
+  { result }: Scored,
+  { agents }: Seen,
+  given: Map<Scorer, Score | Gap>,
+): Score | Gap | undefined {
+  if (of && agents?.includes(of.text) === false) return IDLE;
+  if (of && !classes && !Object.hasOwn(result.outputs, of.text))
+    return { score: 0, unextracted: false, reason: `${of.text} gave no output.` };
+  if (!onlyFailed) return undefined;
+  const named = onlyFailed.scorers.map(({ text }) => text);
+  const deciding = [...given].filter(
+    ([{ name, method }]) => scoresAlone(method) && (named.length === 0 || named.includes(name)),
+  );
+  return skipUnlessFailed(deciding.map(([, entry]) => entry));
 }
 
 /** Adds what a label and a vote over repeats know its output by. */

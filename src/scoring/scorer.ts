@@ -4,6 +4,7 @@ import { Stop } from '../base/stop.js';
 import { readLimits } from '../compiler/read-limits.js';
 import type { Effects } from '../effects/effects.js';
 import type { Gap, Score } from '../journal/score-shapes.js';
+import { scoresAlone } from '../journal/trial-scores.js';
 import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Template } from '../kit/template.js';
@@ -14,24 +15,29 @@ import type { CastBallots } from '../records/pool-samples.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
-import type { Field } from '../syntax/fields.js';
+import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
+import { classifyMethod } from './classify.js';
 import { type Fixture, playGames } from './games.js';
 import { judgeMethod } from './judges.js';
 import { type LabelSource, readLabelSource } from './label-source.js';
 import { matchMethod } from './match.js';
-import type { Method, Scored, Setting } from './method.js';
+import type { Method, Scored, Setting, TranscriptEntry } from './method.js';
+import { WHOLE_RUN } from './method.js';
 import { pairwiseMethod } from './pairwise.js';
 import { rubricMethod } from './rubric.js';
 import { scoreBallots } from './score-ballots.js';
 import { hookMethod } from './score-hook.js';
 
-export const SCORED_NAMES = ['output', 'gold', 'input', 'result', 'reply'];
+export const SCORED_NAMES = ['output', 'gold', 'input', 'result', 'reply', 'transcript'];
 
 /** What was observed while a trial ran. */
 export interface Seen {
   /** Each output of an agent. */
   readDrafts(agent: string): Json[] | undefined;
+  readTranscript(): TranscriptEntry[];
+  /** Those of the plan, if the record says. */
+  agents?: string[];
   endings: ReplyEndings;
   /** The plan's input, which lacks the hidden columns. */
   input: Json;
@@ -49,10 +55,12 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
   judge: judgeMethod,
   pairwise: pairwiseMethod,
   rubric: rubricMethod,
+  classify: classifyMethod,
   command(field, definition) {
     const check = commandCheck(field, definition);
     return {
       calls: 0,
+      runs: 'command',
       inEnvironment: check.inEnvironment,
       async score(scored, effects) {
         const { status, critique } = await check(scored, effects());
@@ -64,6 +72,7 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
     const check = testsCheck(field, definition);
     return {
       calls: 0,
+      runs: 'command',
       inEnvironment: check.inEnvironment,
       async score(scored, effects) {
         const { status, critique } = await check(scored, effects());
@@ -76,6 +85,8 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
 };
 
 export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
+  of?: Form;
+  scoreDraft?: DeclaredScorer['scoreDraft'];
   labels?: LabelSource;
   /** Its tests have been seen to pass a solution. */
   isChecked?: boolean;
@@ -97,6 +108,8 @@ export class DeclaredScorer {
   readonly name: string;
   /** The agent whose every output is scored too. */
   readonly each: Form | undefined;
+  /** The agent whose last output is scored in place of the plan's. */
+  readonly of: Form | undefined;
   readonly method: Method;
   readonly labels: LabelSource | undefined;
   readonly templates: Template[];
@@ -129,10 +142,11 @@ export class DeclaredScorer {
     this.models = [...definition.models];
     this.pattern = fields.get('extract')?.pattern();
     this.each = fields.get('each')?.word();
-    if (this.each && this.method.inEnvironment)
-      fields.error('An environment has only its last state, so (each …) cannot go with (in environment). Remove one.');
+    this.of = fields.get('of')?.word();
     const labels = fields.get('labels');
     this.labels = labels && readLabelSource(labels, this.method, setting.variants);
+    const clash = this.findClash(fields);
+    if (clash) fields.error(clash);
     fields.finish();
   }
 
@@ -141,7 +155,7 @@ export class DeclaredScorer {
     if (fixtures) return playGames(fixtures, effects, (rival, own) => this.scoreOne(scored, seen, false, own, rival));
     const isCutOff = seen.endings.isCutOff(findEnd(scored.output), scored.result.taints, findEnd(scored.reply));
     const last = await this.scoreOne(scored, seen, isCutOff, effects);
-    if (typeof seen.pool === 'object' && !this.method.against)
+    if (typeof seen.pool === 'object' && scoresAlone(this.method))
       await this.addPool(last, seen.pool, scored, seen, effects);
     if (!this.each) return last;
     const steps: number[] = [];
@@ -156,15 +170,19 @@ export class DeclaredScorer {
       // A draft that states no answer leaves the one before it standing.
       if (before !== undefined && this.extracted(output) === null) steps.push(before);
       else if (asText(output) === asText(scored.output)) steps.push(last.score);
-      else {
-        const isDraftCut = seen.endings.holdsCutReply(findEnd(output));
-        steps.push(
-          (await this.scoreOne({ ...scored, output, reply: null }, seen, isDraftCut, () => effects().step('step')))
-            .score,
-        );
-      }
+      else steps.push((await this.scoreDraft(output, scored, seen, () => effects().step('step'))).score);
     }
     return { ...last, steps: steps.length > 0 ? steps : [last.score] };
+  }
+
+  /** Scores something that the run wrote on its way, as if that were the output. */
+  scoreDraft(output: Json, scored: Scored, seen: Seen, effects: () => Effects): Promise<Score> {
+    return this.scoreOne(
+      { ...scored, output, reply: null },
+      seen,
+      seen.endings.holdsCutReply(findEnd(output)),
+      effects,
+    );
   }
 
   /** Its command in the environment, if it has one. */
@@ -180,7 +198,7 @@ export class DeclaredScorer {
     seen: Seen,
     effects: () => Effects,
   ): Promise<void> {
-    if (this.templates.some(({ uses }) => uses.some(({ name }) => name === 'result'))) own.readsResult = true;
+    if (this.of || usesAny(this, WHOLE_RUN)) own.readsResult = true;
     if (own.readsResult) return;
     const pool = await scoreBallots(cast, this.method, { ...scored, ...own }, async (output) => {
       const isCutOff = seen.endings.isCutOff(findEnd(output), scored.result.taints);
@@ -191,13 +209,27 @@ export class DeclaredScorer {
     if (!own.readsResult) own.pool = pool;
   }
 
+  private findClash(fields: Fields): string | undefined {
+    const { inEnvironment, classes } = this.method;
+    const findAny = (...names: string[]): string | undefined => names.find((name) => fields.has(name));
+    if (inEnvironment && usesAny(this, ['transcript']))
+      return 'A command in the environment runs before the trial has ended, so it has no transcript. Use a second scorer for that.';
+    const ofAgent = inEnvironment && findAny('each', 'of');
+    if (ofAgent)
+      return `An environment has only its last state, so (${ofAgent} …) cannot go with (in environment). Remove one.`;
+    const ofScores = classes && findAny('each', 'labels');
+    if (ofScores) return `A class is no score, so (${ofScores} …) cannot go with (classify …). Remove it.`;
+    const ofPlan = this.of && findAny('pairwise', 'labels');
+    return ofPlan && `(${ofPlan} …) goes by the plan's output, so it cannot go with (of …). Remove one.`;
+  }
+
   private extracted(output: Json): AnswerSource['extracted'] {
     return this.pattern && (this.pattern.extract(asText(output)) ?? null);
   }
 
   private async scoreOne(
     scored: Scored,
-    { input, rivals }: Seen,
+    { input, rivals, readTranscript }: Seen,
     isCutOff: boolean,
     effects: () => Effects,
     whole = rivals?.get(this.name),
@@ -207,11 +239,17 @@ export class DeclaredScorer {
     const unextracted = extracted === null;
     const seesBlank = this.method.seesBlank || this.method.inEnvironment;
     if (!seesBlank && asText(output).trim() === '') return { score: 0, unextracted };
-    const source = { output, input, extracted, isCutOff };
+    const source = { output, input, extracted, isCutOff, readTranscript };
     const rival = whole === undefined ? undefined : (this.extracted(whole) ?? whole);
-    const score = await this.method.score(withExtracted(scored, extracted), effects, source, rival);
+    const shown = usesAny(this, ['transcript']) ? { ...scored, transcript: readTranscript() } : scored;
+    const score = await this.method.score(withExtracted(shown, extracted), effects, source, rival);
     return Object.assign(score, { unextracted });
   }
+}
+
+/** Whether a scorer's templates look at any of these variables. */
+export function usesAny({ templates = [] }: Pick<Scorer, 'templates'>, names: string[]): boolean {
+  return templates.some(({ uses }) => uses.some(({ name }) => names.includes(name)));
 }
 
 function withExtracted(scored: Scored, extracted: AnswerSource['extracted']): Scored {

@@ -1,5 +1,6 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { Criterion, Score } from '../journal/score-shapes.js';
+import { isRight } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
 import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
 import { compare } from './comparison.js';
@@ -109,7 +110,7 @@ function passRates(rows: Score[][]): { passAtK: number[]; passAllK: number[] } {
   return { passAtK: allAre(0).map((chance) => roundFloatNoise(1 - chance)), passAllK: allAre(1).map(roundFloatNoise) };
 }
 
-/** A trial that ended early keeps its last score. A score above a half counts as right. */
+/** A trial that ended early keeps its last score. */
 function stepsOf(trials: Score[]): Pick<ScoreSummary, 'steps' | keyof Transitions> {
   const length = trials.reduce((most, { steps }) => Math.max(most, steps?.length ?? 0), 0);
   if (length === 0) return {};
@@ -117,7 +118,7 @@ function stepsOf(trials: Score[]): Pick<ScoreSummary, 'steps' | keyof Transition
     steps[Math.max(0, Math.min(step, steps.length - 1))] ?? score;
   const steps = Array.from({ length }, (_, step) => {
     const turning = (to: boolean): number =>
-      trials.filter((trial) => at(trial, step) > 0.5 === to && at(trial, step - 1) > 0.5 !== to).length;
+      trials.filter((trial) => isRight(at(trial, step)) === to && isRight(at(trial, step - 1)) !== to).length;
     return {
       mean: roundFloatNoise(mean(trials.map((trial) => at(trial, step)))),
       rightToWrong: turning(false),

@@ -20,7 +20,7 @@ export function readAnalysis(
   setting: CurveSetting,
   inherited?: Analysis,
 ): Analysis {
-  const names = scorers.list.map(({ name }) => name);
+  const names = scorers.list.flatMap(({ name, method }) => (method.classes ? [] : name));
   const by =
     fields
       .get('by')
@@ -43,6 +43,9 @@ export function readAnalysis(
     if (curves) refuse('(curve …), since stopping early makes its comparisons invalid');
     if (required.length > 0) refuse('(no-worse-than …), since stopping early makes p values invalid');
     if (scorers.list.some(({ method }) => isPairwise(method))) refuse('a pairwise judge, whose rival it may drop');
+    const agent = scorers.list.find(({ name }) => name === race.scorer)?.of?.text;
+    if (agent !== undefined && variants.some((_, place) => setting.findPlan(place)?.agents.has(agent) === false))
+      refuse(`a scorer of ${agent} unless every variant has that agent`);
   }
   for (const { labels } of scorers.list)
     if (labels?.column !== undefined && labels.variant === undefined && variants.length > 0)

@@ -79,7 +79,8 @@ export function readVariantModel(field: Field | undefined): AxisModel | undefine
   return model && { name: model.text, override: swap.toOverride(model.text), swap };
 }
 
-function overrideFor(name: string, fields: Fields): string {
+/** A model that the experiment declares brings its options. */
+export function overrideFor(name: string, fields: Fields): string {
   const [, string, ...options] = fields.each('model').find(({ values }) => values[0]?.text === name)?.values ?? [];
   if (!string) return name;
   for (const option of options) {

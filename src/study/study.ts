@@ -1,11 +1,13 @@
 import { resolve } from 'node:path';
 import type { Json } from '../base/json.js';
+import { suggest } from '../base/text.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
 import { readLimits } from '../compiler/read-limits.js';
 import { type Dataset, listAddresses, readDatasetField } from '../dataset/dataset.js';
 import type { DownloadOptions } from '../dataset/remote/downloader.js';
 import type { SweepServices } from '../effects/services.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { scoresAlone } from '../journal/trial-scores.js';
 import { parsePath, type Scope } from '../kit/definition.js';
 import type { ReadEnvironment } from '../kit/environment.js';
 import { readScope } from '../kit/scope.js';
@@ -20,7 +22,7 @@ import type { Setting } from '../scoring/method.js';
 import { readMetrics } from '../scoring/metrics.js';
 import { makeRewardScorer } from '../scoring/reward.js';
 import type { Scorers } from '../scoring/score-trial.js';
-import { listHiddenColumns } from '../scoring/score-trial.js';
+import { listHiddenColumns, pickScorers } from '../scoring/score-trial.js';
 import { DeclaredScorer, PASSED, SCORED_NAMES, type Scorer } from '../scoring/scorer.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import { type Field, Fields } from '../syntax/fields.js';
@@ -98,8 +100,7 @@ export function compileStudy(text: PlanText, { model, texts: archived, rows }: S
       overrides.form,
       'A sweep leaves these overrides out. "sim-agent report SWEEP --rescore FILE" applies them.',
     );
-  for (const { each } of scorers.list)
-    if (each && variants.length > 0) requireAgent(each, listAgents(variants), diagnostics);
+  if (variants.length > 0) requireScoredAgents(scorers, listAgents(variants), diagnostics);
   for (const { oracles } of variants) {
     if (oracles[0] && goldColumns.length === 0)
       diagnostics.error(
@@ -154,15 +155,37 @@ export function readScorers(
       field.error(`The scorer "${scorer.name}" is declared twice. Rename one.`);
     scorers.push(scorer);
   }
+  checkOnlyFailed(scorers);
   const metrics = readMetrics(fields, { ...setup, scorers, scope });
   models.warnOfHosts();
   return { list: scorers, metrics, models: [...models.used.keys()], needs: scope.needs, folder: sources.folder, scope };
 }
 
+function checkOnlyFailed(scorers: Scorer[]): void {
+  const names = scorers.flatMap(({ name, method }) => (scoresAlone(method) ? name : []));
+  for (const { field, scorers: named } of scorers.flatMap(({ method }) => method.onlyFailed ?? [])) {
+    if (names.length === 0)
+      field.error(
+        'No scorer here says which trials failed. Add that scorer to this file. A rescoring reuses what its judge said.',
+      );
+    for (const { text } of named.filter((form) => names.length > 0 && !names.includes(form.text)))
+      field.error(`There is no scorer "${text}" of single outputs.${suggest(text, names)}`);
+  }
+}
+
+export function requireScoredAgents({ list }: Scorers, agents: string[], diagnostics: Diagnostics): void {
+  for (const form of list.flatMap(({ each, of }) => [each ?? [], of ?? []].flat()))
+    requireAgent(form, agents, diagnostics);
+}
+
 /** The scorers of an experiment's text, for the variants and the rows of a record. */
-export function readRecordedScorers(start: SweepEvent, text: PlanText): Scorers {
-  const fields = parseExperiment(text);
-  return readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
+export function readRecordedScorers(
+  start: SweepEvent,
+  text: PlanText,
+  fields = parseExperiment(text),
+): Scorers & { scope: Scope } {
+  const scorers = readScorers(fields, text, { ...start, limits: readSweepLimits(fields) }, new Texts(start.texts));
+  return start.basis ? { ...scorers, ...pickScorers(scorers, [start.basis.scorer]) } : scorers;
 }
 
 /** The sweep's cost, and the time and the calls of its scorers' hooks. */

@@ -5,6 +5,7 @@ import { suggest } from '../base/text.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
 import { readLimits } from '../compiler/read-limits.js';
+import type { Branch } from '../journal/branch.js';
 import type { PlanEdit } from '../journal/sweep-events.js';
 import { parsePath } from '../kit/definition.js';
 import type { Texts } from '../kit/texts.js';
@@ -26,6 +27,8 @@ export interface Variant extends VariantName {
   oracles: Form[];
   /** For an optimisation's child: how it differs from a declared variant. */
   edit?: PlanEdit;
+  /** For `why --upgrade`: the agent that is on another model. */
+  branch?: Branch;
 }
 
 const MAX_VARIANTS = 1000;

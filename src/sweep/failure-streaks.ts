@@ -103,7 +103,10 @@ export class FailureStreaks {
     for (const [at, entry] of entries?.entries() ?? []) {
       const streak = this.scorers[at] as Streak;
       if (!isGap(entry)) {
-        const wasAsked = !entry.overridden && !entry.isIdle && this.start.scorers[at]?.against?.[variant] !== variant;
+        const wasAsked =
+          !entry.overridden &&
+          (!entry.isIdle || entry.class !== undefined) &&
+          this.start.scorers[at]?.against?.[variant] !== variant;
         if (wasAsked) succeed(streak);
       }
       // A scorer that works may still refuse some outputs, however many.

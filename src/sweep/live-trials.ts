@@ -23,7 +23,12 @@ import type { Variant } from '../study/variants.js';
 import type { RunTrial } from './trial.js';
 
 /** Runs a trial in the sweep's store, or goes on with the one that is there. */
-export function liveTrial(start: SweepEvent, store: TrialWriter, { compiled }: Variant, trial: Trial): RunTrial {
+export function liveTrial(
+  start: SweepEvent,
+  store: TrialWriter,
+  { compiled, branch }: Variant,
+  trial: Trial,
+): RunTrial {
   return async (services) => {
     const source = store.journal(trial.number);
     const events: Event[] = [];
@@ -35,7 +40,7 @@ export function liveTrial(start: SweepEvent, store: TrialWriter, { compiled }: V
       : await prepareRun(
           compiled,
           { folder: source.address, services, isTrial: true },
-          makeTrialInputs(start, trial),
+          Object.assign(makeTrialInputs(start, trial), { branch: trial.branch ?? branch }),
           watch,
         );
     const result = await withTrialJournal(store.target(trial.number, start.transcripts, before?.tail), work);
@@ -82,7 +87,12 @@ export function makeTrialInputs(
 
 /** A variant's plan, from the first of its trials that the record has. */
 export function compileVariant(record: SweepRecord, variant: number): Compiled | undefined {
+  const trial = readFirstTrial(record, variant);
+  return trial && compileRecorded(trial);
+}
+
+export function readFirstTrial(record: SweepRecord, variant: number): RunRecord | undefined {
   for (const { [variant]: trial } of readGroups(record))
-    if (trial && record.store.has(trial.number)) return compileRecorded(readTrial(record, trial));
+    if (trial && record.store.has(trial.number)) return readTrial(record, trial);
   return undefined;
 }

@@ -16,7 +16,7 @@ import type { Plan } from '../plan/plan.js';
 import { findRaceState, wantedTrials } from '../records/race-report.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepReport } from '../records/report-types.js';
-import { refuseOptimisation, SweepRecord } from '../records/sweep-record.js';
+import { requireGrid, SweepRecord } from '../records/sweep-record.js';
 import { findHome } from '../records/sweep-rows.js';
 import { requireHandOver } from '../runs/hand-over.js';
 import { withJournal } from '../runs/life-cycle.js';
@@ -31,9 +31,8 @@ import type { Analysis } from '../study/analysis.js';
 import { readAnalysis } from '../study/analysis.js';
 import { checkRecordedRows } from '../study/column-needs.js';
 import { recallBlindTrials } from '../study/file-needs.js';
-import { parseExperiment, readScorers, readSweepLimits } from '../study/study.js';
+import { parseExperiment, readScorers, readSweepLimits, requireScoredAgents } from '../study/study.js';
 import { readStudyEnvironment } from '../study/study-environment.js';
-import { requireAgent } from '../study/variants.js';
 import { collectDamage, storeOfJudges } from './inheritance.js';
 import { compileVariant, trialReader } from './live-trials.js';
 import { readOverrides } from './overrides.js';
@@ -54,7 +53,7 @@ export async function rescoreSweep(
 ): Promise<SweepReport> {
   const home = findHome(readSweep(folder));
   const original = readSweep(home);
-  refuseOptimisation(original);
+  requireGrid(original);
   const damage = new Set<string>();
   const onDamage = collectDamage(damage, home);
   const judged = storeOfJudges(loadAncestry(home, onDamage), onDamage);
@@ -172,7 +171,7 @@ async function readRescoring(file: string, original: SweepRecord): Promise<Resco
   for (const unused of ['scenarios', 'repeats', 'variant', 'models', 'seed', 'optimize']) fields.each(unused);
   fields.finish();
   const agents = start.variants.flatMap((variant) => variant.agents);
-  for (const { each } of scorers.list) if (each) requireAgent(each, agents, fields.diagnostics);
+  requireScoredAgents(scorers, agents, fields.diagnostics);
   fields.diagnostics.throwIfErrors();
 
   const leftOut = checkRecordedRows(original, scorers, analysis, skipsUnreadable);

@@ -17,6 +17,7 @@ import { readSweep } from '../records/read-sweep.js';
 import type { SweepOutcome } from '../records/report-types.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { readGroups } from '../records/sweep-rows.js';
+import { refuseStrangersModels } from '../runs/branch.js';
 import { requireSameChoices } from '../runs/choices.js';
 import { chooseCache, demandCap, readResumedPlan, requireHandOver } from '../runs/hand-over.js';
 import { withJournal } from '../runs/life-cycle.js';
@@ -77,7 +78,9 @@ export function resumeSweep<Report extends SweepOutcome>(
     });
     const { start, tail, maxCostUsd } = record;
     const { isOwn } = ownership;
-    const { study, carriedPlans } = compileUnchanged(record, isOwn, options);
+    refuseStrangersModels(folder, start.basis?.changes, isOwn);
+    const { study: declared, carriedPlans } = compileUnchanged(record, isOwn, options);
+    const study = kind.adapt?.(declared) ?? declared;
     const strategy = kind.strategy(study);
     const limits = { ...DEFAULT_LIMITS, max_cost_usd: maxCostUsd };
     const raisedLimits = checkRaised(options.limits ?? {}, limits, ['max_cost_usd']);

@@ -68,7 +68,8 @@ export async function startSweep<Report extends SweepOutcome>(
   parent?: ForkedSweep,
 ): Promise<Report> {
   const { transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
-  const { study, model } = readStudy(options);
+  const { study: declared, model } = readStudy(options);
+  const study = kind.adapt?.(declared) ?? declared;
   const strategy = kind.strategy(study);
   const isSigned = parent?.requireHandOver(study, strategy, model) ?? true;
   const placement = await place();
@@ -122,7 +123,7 @@ export async function startSweep<Report extends SweepOutcome>(
     };
     const forked = parent && { read: () => readSweep(parent.folder), isParent: true };
     plain.scorers = await addLabelLines({ folder, start: plain }, study.scorers, forked);
-    const start = strategy.opening?.({ folder, start: plain }) ?? plain;
+    const start = (await strategy.opening?.({ folder, start: plain })) ?? plain;
     if (isSigned) start.signature = signStart(start);
     const record = new SweepRecord(folder, start);
     const control = { ...options, ...(await watcher?.({ study, record, maxCostUsd: study.maxCostUsd })) };
@@ -175,16 +176,20 @@ function findBudget({ limits, finishesOnLimit }: Plan, variantLimits = ''): Swee
 }
 
 export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 'scorers' | 'metrics'> {
-  const scorers = list.map(({ name, each, labels, method: { against, pairs, criteria, isJudge, inEnvironment } }) => ({
-    name,
-    each: each?.text ?? null,
-    labels: labels?.column,
-    labelsOf: labels?.variant,
-    against,
-    pairs,
-    criteria,
-    ...(isJudge && { isJudge: true as const }),
-    ...(inEnvironment && { inEnvironment: true as const }),
-  }));
+  const scorers = list.map(
+    ({ name, each, of, labels, method: { against, pairs, criteria, classes, isJudge, inEnvironment } }) => ({
+      name,
+      each: each?.text ?? null,
+      of: of?.text,
+      classes,
+      labels: labels?.column,
+      labelsOf: labels?.variant,
+      against,
+      pairs,
+      criteria,
+      ...(isJudge && { isJudge: true as const }),
+      ...(inEnvironment && { inEnvironment: true as const }),
+    }),
+  );
   return { scorers, ...(metrics.length > 0 && { metrics: metrics.map(({ described }) => described) }) };
 }

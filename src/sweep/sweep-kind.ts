@@ -24,6 +24,8 @@ import { planStages } from './stages.js';
 export interface SweepKind<Report extends SweepOutcome> {
   /** The start of its folder's name. */
   prefix: string;
+  /** Gives the study that it runs in place of the one that the file has. */
+  adapt?(study: Study): Study;
   /** Checks what it needs of a study, before any call. */
   strategy(study: Study): SweepStrategy;
   report(record: SweepRecord, stop?: Pick<Stop, 'status' | 'message'>): Report;
@@ -38,7 +40,7 @@ export interface SweepStrategy {
   /** The rows in the order in which they are recorded. */
   rows(choice: RowChoice & { seed: number }): Promise<AsyncIterable<Row> | Row[]>;
   /** Completes the first event, once the rows are written. */
-  opening?(record: SweepPlace): SweepEvent;
+  opening?(record: SweepPlace): SweepEvent | Promise<SweepEvent>;
   /** For a resume: refuses a record that holds a plan which this study could not have led to. */
   checkRecord?(record: SweepRecord): void;
   stages(record: SweepRecord, tasks: TaskSetup, outside: Pick<ScoringSetup, 'journal' | 'services'>): Stages;

@@ -36,6 +36,8 @@ export interface TrialTask {
   inherited?: OutcomeEvent[];
   /** In a fork that resumes a sweep, that sweep's part of them. */
   continued?: OutcomeEvent[];
+  /** For a rerun: what it keeps of its subject. These go first. */
+  kept?: Store[];
   /** What its scorers got before a resume. */
   recorded?: RecordedEffects;
   rivals?: Rivals;
@@ -160,6 +162,7 @@ export class TrialEngine {
     const { trial, run, groupStore, inherited, continued, recorded, rivals, overrides, isFatal, worker } = task;
     const { journal, scorers, onSettled, services: shared } = this.setup;
     const stores = [
+      ...(task.kept ?? []),
       ...makeParentStores(continued, true),
       ...makeParentStores(inherited),
       ...(shared.stores ?? []),

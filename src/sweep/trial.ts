@@ -4,16 +4,17 @@ import { clip } from '../base/text.js';
 import type { Observers, RunServices } from '../effects/services.js';
 import type { Gap, Score } from '../journal/score-shapes.js';
 import type { Curve, TrialEvent } from '../journal/sweep-events.js';
-import { chooseGap, isGap, isLasting, isPairwise } from '../journal/trial-scores.js';
+import { chooseGap, isGap, isLasting, scoresAlone } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import { makeTrialEvent } from '../records/ran-trial.js';
-import { scorerInputOf } from '../records/row.js';
+import { type Row, scorerInputOf } from '../records/row.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { clipToEnd } from '../records/trial-notes.js';
 import { findConfidence } from '../scoring/confidence.js';
-import { ANSWER_CHARACTERS } from '../scoring/method.js';
+import { ANSWER_CHARACTERS, type Scored, type TranscriptEntry } from '../scoring/method.js';
 import type { Scorers, ScoringSetup } from '../scoring/score-trial.js';
 import { listLabelColumns, scoreTrial } from '../scoring/score-trial.js';
+import type { Seen } from '../scoring/scorer.js';
 import { listEnvironmentWarnings } from './environment-scoring.js';
 import { isUnfinished, type Rivals } from './rivals.js';
 
@@ -34,7 +35,7 @@ export async function settleTrial(
   { curve, ...scoring }: Omit<ScoringSetup, 'seed' | 'trial'> & { curve: Curve | undefined },
   rivalsOfRow?: Rivals,
 ): Promise<TrialEvent> {
-  const { result, readDrafts, endings, notes } = ran;
+  const { result, notes } = ran;
   const { status, output } = result;
   // A sweep keeps all of these, and a spread would give each a hidden class of its own, which doubles their memory.
   const settled = (fields: Partial<TrialEvent>): TrialEvent => Object.assign(makeTrialEvent(trial, ran), fields);
@@ -51,7 +52,6 @@ export async function settleTrial(
     ...(rivals?.gaps ?? []),
     ...(scoring.overrides ?? []),
   ]);
-  const input = scorerInputOf(row, listLabelColumns(scorers));
   const observers: Observers = {
     onOutcome: (outcome) => notes.addOutcome(outcome, "(a scorer's model) "),
     onWarning: (text) => notes.addWarning(text),
@@ -60,8 +60,8 @@ export async function settleTrial(
   const pool = curve && (curve.sampling ? samples : 'whole');
   const { entries, scoring: usage } = await scoreTrial(
     scorers,
-    { output: isFailed ? null : output, gold: row.gold, input, result, reply: isFailed ? null : ran.source.reply },
-    { readDrafts, endings, input: row.input, rivals: rivals?.outputs, fixtures: rivals?.fixtures, pool },
+    describeScored(ran, row, scorers),
+    Object.assign(describeSeen(ran, row), { rivals: rivals?.outputs, fixtures: rivals?.fixtures, pool }),
     { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
@@ -88,15 +88,36 @@ export async function settleTrial(
   });
 }
 
+export function describeScored({ result, source }: RanTrial, row: Row, scorers: Scorers): Scored {
+  const [output, reply] = result.status === 'failed' ? [null, null] : [result.output, source.reply];
+  return { output, gold: row.gold, input: scorerInputOf(row, listLabelColumns(scorers)), result, reply };
+}
+
+export function describeSeen({ readDrafts, readCalls, agents, endings }: RanTrial, { input }: Row): Seen {
+  let transcript: TranscriptEntry[] | undefined;
+  const readTranscript = (): TranscriptEntry[] => {
+    transcript ??= readCalls().map(({ kind, agent, activation, key, prompt, reply }) => ({
+      kind,
+      agent,
+      activation,
+      key,
+      prompt,
+      reply,
+    }));
+    return transcript;
+  };
+  return { readDrafts, readTranscript, agents, endings, input };
+}
+
 function listClasses({ metrics }: Scorers, gold: Json): TrialEvent['classes'] {
   if (!metrics.some(({ readClass }) => readClass)) return undefined;
   return metrics.map(({ readClass }) => (readClass ? clip(readClass(gold) ?? '', ANSWER_CHARACTERS) : null));
 }
 
-/** To a pairwise judge a failed trial is a blank output, and an environment holds what was done before the failure. */
+/** To a pairwise judge or a classifier a failed trial is a blank output. An environment and an agent keep what was done before. */
 function listZeros({ list }: Scorers): [string, Score][] {
   return list
-    .filter(({ method }) => !isPairwise(method) && !method.inEnvironment)
+    .filter(({ method, of }) => scoresAlone(method) && !method.inEnvironment && !of)
     .map(({ name, each }) => [name, { score: 0, ...(each && { steps: [0] }), unextracted: false }]);
 }
 

@@ -10,7 +10,7 @@ import { readSweep } from '../records/read-sweep.js';
 import { readable } from '../records/readable.js';
 import type { SweepReport } from '../records/report-types.js';
 import { groupOf } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import { refuseReruns, type SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { findHome, readGroups } from '../records/sweep-rows.js';
 import { foldTrace, listTraceFiles } from '../report/read-trace.js';
@@ -31,6 +31,7 @@ const CELL_CHARACTERS = { least: 200, most: 100_000 };
 export async function sweepPage(folder: string): Promise<string> {
   const judging = new Judging();
   const record = readSweep(folder, judging.add);
+  refuseReruns(record);
   const { start } = record;
   const home = resolve(findHome(record));
   const name = basename(home);

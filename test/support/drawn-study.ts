@@ -175,6 +175,10 @@ export function drawStudy(random, outsideShare = 0.3, hasEnvironment = false) {
     scorers.push(
       '(scorer listed (rubric default "{{ output }}" (criterion "Is short." 2) (criterion "Is not {{ gold }}." -1)))',
     );
+  scorers.push(
+    '(scorer first (match number) (of Start))',
+    '(scorer kind (classify default "{{ transcript | json }}" (classes lost slipped)) (only failed said))',
+  );
   const repeats = more.length === 0 ? pick([1, 2], random) : 1;
   // The variants part only at the last agent or at a limit, so they share requests.
   const variants = [
@@ -231,6 +235,8 @@ export function replyTo({ messages, response_format: format, tools = [], seed: g
     return say({ content: JSON.stringify({ final_answer: ['get 0', '1', '', 'what?'][seed % 4] }) });
   if (schema?.properties.winner)
     return say({ content: JSON.stringify({ reason: 'r', winner: ['first', 'second', 'tie'][seed % 3] }) });
+  if (schema?.properties.class)
+    return say({ content: JSON.stringify({ reason: 'r', class: seed % 2 ? 'lost' : 'Slipped' }) });
   if (schema?.properties.met) return say({ content: JSON.stringify({ reason: 'r', met: seed % 2 ? 'yes' : 'No' }) });
   if (schema?.properties.reason && schema.properties.score)
     return say({ content: JSON.stringify({ reason: 'r', score: seed % 2 }) });

@@ -39,7 +39,9 @@ function readTrials(journal) {
 }
 const scoresOf = (line) => Object.entries(line).filter(([name]) => name.startsWith('score.'));
 const listDoubts = (line) =>
-  Object.entries(line).filter(([name]) => /^(doubt|otherAnswer|otherScore|confidence|label|criteria)\./.test(name));
+  Object.entries(line).filter(([name]) =>
+    /^(doubt|otherAnswer|otherScore|confidence|label|criteria|class|steps)\./.test(name),
+  );
 const essence = ({ status, reason, output, taints, calls, ...line }) => ({
   status,
   reason,
@@ -56,6 +58,23 @@ const summariesOf = ({ variants, metrics }) =>
 
 const listDesigns = async (journal) =>
   (await Experiment.frontier(journal)).designs.map(({ plan: _, ...design }) => design);
+
+/** Where one variant's answers were lost, and what a few reruns make of one of its failures. */
+async function askWhy(journal, options) {
+  const choice = { variant: 'a', scorer: 'said', ...options };
+  const { failures, gates, routes } = await Experiment.why(journal, choice);
+  const explained =
+    failures.length > 0 ? await Experiment.why(journal, { ...choice, explain: 1, reruns: 3 }) : undefined;
+  const [{ trial: _, ...explanation } = {}] = explained?.explanations ?? [];
+  expect(explanation.obstacle).toBeUndefined();
+  return {
+    failures: failures.map(({ example: _, ...failure }) => failure),
+    gates,
+    routes,
+    explanation,
+    usage: explained?.usage.calls,
+  };
+}
 
 function expectNoOtherScore(journal, plain, note) {
   for (const [place, line] of readTrials(journal))
@@ -189,7 +208,12 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     const trials = readTrials(journal);
     for (const [place, line] of plain) expect(essence(trials.get(place)), `${note}: ${place}`).toEqual(essence(line));
     expect(summariesOf(ended), note).toEqual(summariesOf(report));
-    expect([ended.curves, ended.ranking, ended.games], note).toEqual([report.curves, report.ranking, report.games]);
+    expect([ended.curves, ended.ranking, ended.games, ended.classes], note).toEqual([
+      report.curves,
+      report.ranking,
+      report.games,
+      report.classes,
+    ]);
     // Of two designs that tie, the one that is declared first is chosen.
     if (report.curves?.e && !changes.isReversed)
       expect(await listDesigns(journal), note).toEqual(await listDesigns(report.journal));
@@ -197,6 +221,9 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     if (changes.cache === 'warm') expect(server.served, `${note}: nothing is paid twice`).toEqual([]);
     if (!cache && changes.faultShare === 0 && changes.stops.length === 0)
       expect(ended.paid, `${note}: the same is paid`).toEqual(report.paid);
+    expect(await askWhy(journal, { sandbox, jobs: changes.jobs }), note).toEqual(
+      await askWhy(report.journal, { sandbox }),
+    );
     await Experiment.replay(journal, { expect: ended.digest });
     await Experiment.verify(journal);
   } finally {

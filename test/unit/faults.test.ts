@@ -12,7 +12,7 @@ import { filesIn, openingOf, storedEvents, sumOver, wholeEvents } from '../suppo
 import { SEEDS } from '../support/seeds.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
-import { hook, ROOT, study } from '../support/study.ts';
+import { hook, ROOT, study, until } from '../support/study.ts';
 import { jsonl, range } from '../support/sweeps.ts';
 import { WORLDS, worldFiles } from '../support/worlds.mjs';
 
@@ -429,3 +429,53 @@ test.each(PLANS)(
     expect([served.length, new Set(served).size], 'nothing is paid twice').toEqual([requests, requests]);
   },
 );
+
+test.each(PLANS)('a branch and a why of plan %i keep the four promises through faults', async (seed) => {
+  const random = seedrandom(`why ${seed}`);
+  const files = {
+    ...EVERY_ROLE_FILES,
+    'plan.sexpr': everyRolePlan(seedrandom(`plan ${seed}`), { most: 3 }).plan,
+    'rows.jsonl': jsonl(range(8, (n) => ({ n }))),
+    'luck.mjs': hook('({ result }) => Number.parseInt(result.digest.slice(0, 4), 16) % 2'),
+    'study.sexpr':
+      '(experiment (dataset "rows.jsonl") (variant one (plan "plan.sexpr")) (scorer luck (score-file "luck.mjs")))',
+  };
+  const [user, plain] = [study(files), study(files)];
+  const { served, env } = await servedModel();
+  const sweep = `sweep study.sexpr --model openai:m ${PRICED} --seed ${seed} --json`;
+  const why = 'why latest --explain 2 --reruns 16 --json';
+  await plain.cli(sweep, { env });
+  const unbroken = (await plain.cli(why, { env })).json();
+  expect(unbroken.explanations.map(({ obstacle }) => obstacle)).toEqual([undefined, undefined]);
+
+  served.length = 0;
+  await user.cli(sweep, { env });
+  const ofSweep = served.length;
+  const capUsd = (unbroken.paid.costUsd * random()) / 2;
+  const capped = (await user.cli(`${why} --limit max_cost_usd=${capUsd}`, { env })).json();
+  expect(capped.status).toBe('limit');
+  const resume = `resume latest --limit max_cost_usd=1000 --jobs ${pick([1, 2, 8], random)} --json`;
+  const { child, done } = user.start(resume, { env });
+  const signalAt = served.length + 1 + (random() * unbroken.paid.calls) / 3;
+  await until(() => served.length >= signalAt || child.exitCode !== null);
+  child.kill('SIGINT');
+  await done;
+  await Experiment.replay(user.path(capped.journal));
+  const ended = (await user.cli(resume, { env })).json();
+  expect([ended.digest, ended.paid.calls]).toEqual([unbroken.digest, unbroken.paid.calls]);
+  expect(served.length - ofSweep, 'it is bounded').toBeLessThanOrEqual(ended.mostCalls);
+  await Experiment.replay(user.path(ended.journal), { expect: unbroken.digest });
+
+  const trial = user.path(ended.journal, ended.explanations[0].trial);
+  const keys = (await SimAgent.trace(trial)).steps.flatMap(({ effects }) =>
+    effects.filter(({ kind }) => kind === 'model'),
+  );
+  const branch = (
+    await user.cli(['fork', trial, '--at', pick(keys, random).key, '--jobs', '4', '--json'], { env })
+  ).json();
+  expect(await SimAgent.replay(user.path(branch.journal))).toMatchObject({
+    digest: branch.digest,
+    scores: { luck: expect.any(Number) },
+  });
+  expect(new Set(served).size, 'nothing is paid twice').toBe(served.length);
+});

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { MAX_SOURCE_MEGABYTES, readText } from '../../base/files.js';
 import { DEFAULT_JOURNAL_DIR, findJournal, isSweep, listJournals } from '../../journal/folders.js';
 import { prepareAnyFork } from '../../library/any-record.js';
 import type { ForkSweepOptions } from '../../library/sweeps.js';
@@ -11,18 +12,24 @@ import { printNotice } from '../status-line.js';
 
 interface ForkFlags extends ScenarioFlags, Pick<ForkSweepOptions, 'limitRows' | 'queue' | 'priority' | 'serverMoved'> {
   plan?: string;
+  at?: string;
+  reply?: string;
+  replyFile?: string;
 }
 
 export default async function fork(run: string, flags: ForkFlags): Promise<number> {
   const hasRuns = listJournals(flags.journalDir ?? DEFAULT_JOURNAL_DIR).some((folder) => !isSweep(folder));
   const folder = findJournal(run, flags.journalDir, run === 'latest' && hasRuns ? 'run' : undefined);
-  const { limitRows, queue, priority, serverMoved } = flags;
+  const { limitRows, queue, priority, serverMoved, at, replyFile } = flags;
   const launch = prepareAnyFork(folder, {
     ...(await scenarioOptionsFrom(flags.plan, flags)),
     limitRows,
     queue,
     priority,
     serverMoved,
+    at,
+    // The line end with which editors close a file is no part of the reply.
+    reply: replyFile === undefined ? flags.reply : readText(replyFile, MAX_SOURCE_MEGABYTES).replace(/\n$/, ''),
     onNotice: printNotice,
   });
   if (!('run' in launch)) return showLaunch(launch, flags);

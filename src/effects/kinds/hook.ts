@@ -59,9 +59,17 @@ export type HookTools = {
   ask(prompt: string): Promise<string>;
 };
 
+type LazyFields = Record<string, () => Json>;
+
 const ENDED = new Error('This hook has returned, so it can no longer ask.');
 
-export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>, context: JsonObject): Promise<Value> {
+/** `lazy` has more of its context, which follows from the rest and is worked out only if the hook looks at it. */
+export function callHook<Value extends Json>(
+  effects: Effects,
+  hook: Hook<Value>,
+  context: JsonObject,
+  lazy: LazyFields = {},
+): Promise<Value> {
   const key = effects.nextKey('hook');
   const nested = effects.nestedIn(key);
   const { inputHash, history } = effects.context;
@@ -78,14 +86,16 @@ export function callHook<Value extends Json>(effects: Effects, hook: Hook<Value>
     label: hook.module.path,
     request: { context: seen, seed: deriveSeed(effects.seed, key.seedText) },
     nested: nested.lane.keys,
-    perform: async (outside) => ({ value: await runHook(hook, context, nested, outside) }),
+    perform: async (outside) => ({
+      value: await runHook(hook, (looked) => lazyCopy(context, lazy, looked), nested, outside),
+    }),
   };
   return effects.perform(effect, key);
 }
 
 async function runHook<Value extends Json>(
   hook: Hook<Value>,
-  context: JsonObject,
+  copyContext: (seen: Set<string>) => JsonObject,
   { lane, effects }: { lane: Lane; effects: Effects },
   { interrupts, journal }: EffectEnvironment,
 ): Promise<Value> {
@@ -101,7 +111,7 @@ async function runHook<Value extends Json>(
     const main = await loadModule(hook.module).catch((error: unknown) => {
       throw error instanceof Stop ? error : failure(`cannot be loaded: ${messageOf(error)}`, error);
     });
-    return hook.run?.(main) ?? main(Object.assign(lazyCopy(context, seen), toolsFor(effects, hook, failure)));
+    return hook.run?.(main) ?? main(Object.assign(copyContext(seen), toolsFor(effects, hook, failure)));
   };
 
   let returned: unknown;
@@ -192,22 +202,20 @@ function toolsFor(effects: Effects, { config, calls }: Hook<Json>, failure: (wha
 }
 
 /** A hook may change what it is handed. Only what it looks at is copied, since `all` grows with the run. */
-function lazyCopy(context: JsonObject, seen: Set<string>): JsonObject {
+function lazyCopy(context: JsonObject, more: LazyFields, seen: Set<string>): JsonObject {
   const lazy: JsonObject = {};
-  for (const [name, value] of Object.entries(context)) {
+  const define = (name: string, read: () => Json): void => {
     const fix = (copied: Json): Json => {
       seen.add(name);
       Object.defineProperty(lazy, name, { value: copied, writable: true });
       return copied;
     };
+    Object.defineProperty(lazy, name, { enumerable: true, configurable: true, get: () => fix(copy(read())), set: fix });
+  };
+  for (const [name, value] of Object.entries(context)) {
     if (typeof value !== 'object' || value === null) lazy[name] = value;
-    else
-      Object.defineProperty(lazy, name, {
-        enumerable: true,
-        configurable: true,
-        get: () => fix(copy(value)),
-        set: fix,
-      });
+    else define(name, () => value);
   }
+  for (const [name, read] of Object.entries(more)) define(name, read);
   return lazy;
 }

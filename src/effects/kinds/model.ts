@@ -34,12 +34,16 @@ export class ModelConfig {
   }
 }
 
-export async function callModel(effects: Effects, config: ModelConfig, conversation: Conversation): Promise<Reply> {
+export async function callModel(effects: Effects, planned: ModelConfig, conversation: Conversation): Promise<Reply> {
   const key = effects.nextKey('model');
-  const first = modelEffect(effects, key, config, conversation);
+  const { reply, model, seedText } = effects.branching?.changeCall(key, conversation.id, planned.model) ?? {};
+  const config = model ? new ModelConfig(model, planned.schema, planned.tools) : planned;
+  const seed = deriveSeed(effects.seed, seedText ?? key.seedText);
+  const first = modelEffect(effects, key, seed, config, conversation);
+  if (reply !== undefined) return effects.perform(makeWrittenEffect(first, reply), key);
   if (!config.fallback) return effects.perform(first, key);
 
-  const calls = { first, fallback: modelEffect(effects, key, config.fallback, conversation) };
+  const calls = { first, fallback: modelEffect(effects, key, seed, config.fallback, conversation) };
   const request = { fallback: config.fallback.id, first: config.id, message: conversation.id };
   const choice = await effects.perform(budgetEffect(request, calls, config.model, conversation));
   return effects.perform(calls[choice], key);
@@ -52,12 +56,28 @@ export function refusalBy(agent: string, words: string): Stop {
   );
 }
 
-function modelEffect(effects: Effects, key: Key, config: ModelConfig, conversation: Conversation): Effect<Reply> {
+/** It counts as a call, so that a limit on calls falls where it did, but it goes to no model. */
+function makeWrittenEffect({ kind, request, attachments, listContents }: Effect<Reply>, text: string): Effect<Reply> {
+  return {
+    kind,
+    request: { ...request, written: true },
+    attachments,
+    listContents,
+    perform: async () => ({ value: { text }, usage: { costUsd: 0, inputTokens: 0, outputTokens: 0 } }),
+  };
+}
+
+function modelEffect(
+  effects: Effects,
+  key: Key,
+  seed: number,
+  config: ModelConfig,
+  conversation: Conversation,
+): Effect<Reply> {
   const { model, schema, tools, id: settings } = config;
   const { context, sample } = effects;
   const { agent, activation } = key.doer;
   const { isUserCode, server } = model.provider;
-  const seed = deriveSeed(effects.seed, key.seedText);
   const message = conversation.id;
   const hasToolCalls = (): boolean => messagesOf(conversation).some(({ toolCalls }) => toolCalls);
   const wording = identifyWording(model, { hasSchema: schema !== null, hasTools: tools.length > 0 }, hasToolCalls);

@@ -25,6 +25,8 @@ export interface Store {
   name: string;
   /** Its outcomes may come from another process. */
   isLasting: boolean;
+  /** The default is every kind that is reusable. */
+  serves?(kind: string): boolean;
   get(lookup: Lookup): Promise<Performed | undefined>;
   put?(outcome: OutcomeEvent): void;
   /** Waits until no other run is making this request. Gives the function that lets the next one go ahead. */

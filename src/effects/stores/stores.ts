@@ -1,5 +1,6 @@
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { OutcomeEvent } from '../../journal/events.js';
+import { isWritten } from '../../journal/requests.js';
 import { addressOf } from '../../models/hosts.js';
 import type { Model } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
@@ -66,8 +67,10 @@ export class Stores {
   }
 
   /** A function that was handed to the library has no source by which another process could know it. */
-  private storesFor({ kind, model }: Effect): Store[] {
-    return isReusable(kind) ? this.stores.filter(({ isLasting }) => !(isLasting && model?.function)) : [];
+  private storesFor(effect: Effect): Store[] {
+    const { kind, model } = effect;
+    if (isWritten(effect)) return [];
+    return this.stores.filter(({ serves = isReusable, isLasting }) => serves(kind) && !(isLasting && model?.function));
   }
 
   /** A stored outcome counts at today's price, and a reply is read as if the server had just given it. */

@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../base/json.js';
 import { readLines } from '../lines.js';
 
 /** The fields of a first event that differ from trial to trial. They stand last in it, so that its line comes back as it was. */
-const OWN_FIELDS = ['time', 'seed', 'input', 'oracle', 'scenario', 'hash'];
+const OWN_FIELDS = ['time', 'seed', 'input', 'oracle', 'scenario', 'branch', 'hash'];
 
 /** What the first events of a variant's trials have in common, such as the plan and its templates, kept once. */
 export class SharedStarts {

@@ -1,8 +1,8 @@
 import { roundFloatNoise } from '../../base/json.js';
+import { computePerTrial } from '../../records/per-trial.js';
 import { COST_UNITS, chooseUnit, toCost } from '../../records/pools.js';
 import type { SweepReport, VariantReport } from '../../records/report-types.js';
 import { listCurves } from '../cost-sections.js';
-import { computePerTrial } from '../figures.js';
 import { findHeadline, isCorrected } from '../label-sections.js';
 import { ModelNames } from '../model-names.js';
 import { labelOf } from '../section.js';

@@ -1,4 +1,5 @@
 import { plural } from '../../base/text.js';
+import type { AnyReport } from '../../records/load-report.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
 import type { SweepReport } from '../../records/report-types.js';
 import { showSigned } from '../figures.js';
@@ -22,7 +23,8 @@ export interface Plot {
 export const SAVED_WIDTH = 640;
 
 /** The first scorer's go by their bare names, and another's like `cost:SCORER`. */
-export function plotsOf(report: SweepReport | OptimizeReport): Plot[] {
+export function plotsOf(report: AnyReport): Plot[] {
+  if ('reruns' in report) return [];
   if ('verdict' in report) return optimizePlots(report);
   const ofScorers = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
     scorerPlots(report, scorer).map((plot) => ({

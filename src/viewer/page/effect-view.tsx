@@ -54,13 +54,13 @@ export function isBelow({ key }: TraceEffect, above: string): boolean {
 }
 
 function EffectView({ calls, effect, step }: { calls: Calls; effect: TraceEffect; step?: number }): JSX.Element {
-  const { key, kind, label, call, usage, reused, durationMs, failure, value, request, retries = [] } = effect;
+  const { key, kind, label, call, usage, reused, durationMs, failure, value, request, written, retries = [] } = effect;
   const reply = replyIn(effect);
   const fresh = newlySent(calls, effect);
   const earlier = sentIn(calls, effect).filter((message) => !fresh.includes(message));
   const settings = call && calls.settings[call.settings];
   const facts = [
-    settings?.model ?? label,
+    !written && (settings?.model ?? label),
     usage && `${usage.inputTokens} tokens in, ${usage.outputTokens} out`,
     usage?.costUsd && dollars(usage.costUsd),
     !reused && `${durationMs} ms`,
@@ -91,6 +91,7 @@ function EffectView({ calls, effect, step }: { calls: Calls; effect: TraceEffect
           </a>
         )}{' '}
         · {facts.filter(Boolean).join(' · ')} {reused && <span class="badge reused">reused from the {reused}</span>}
+        {written && <Badge tone="warn">written by a person</Badge>}
       </p>
       {retries.map(({ error, delayMs }, at) => (
         <p key={at} class="retry muted">

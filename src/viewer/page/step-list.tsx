@@ -5,6 +5,7 @@ import type { RunTrace, TraceStep } from '../../report/trace.js';
 import { linkTo } from './address.js';
 import { effectHas, hasText } from './calls.js';
 import { endingText } from './step-view.js';
+import { Badge } from './widgets.js';
 
 const PAGE = 100;
 
@@ -49,6 +50,7 @@ export function StepList({
               <span class="muted">{place + 1}</span> <b>{step.agent}</b>
               {step.round !== undefined && `, round ${step.round}`}{' '}
               {step.effects.some(({ reused }) => reused) && <span class="badge reused">reused</span>}{' '}
+              {step.effects.some(({ written }) => written) && <Badge tone="warn">written by a person</Badge>}{' '}
               <span class="muted">{step.percept ? clip(step.percept.text, 60) : endingText(step)}</span>
             </a>
           </li>

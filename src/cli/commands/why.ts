@@ -1,0 +1,30 @@
+import { DEFAULT_JOURNAL_DIR, findJournal, isSweep, listJournals } from '../../journal/folders.js';
+import { readSweepStart } from '../../journal/reader.js';
+import { prepareWhy, type WhyOptions } from '../../library/why.js';
+import { diagnosisSections } from '../../why/diagnosis-sections.js';
+import { EXIT } from '../errors.js';
+import { type SweepFlags, showLiveSweep } from '../live-sweep.js';
+import { Output } from '../output.js';
+import { noteRescorings, sectionsAsText } from '../report-text.js';
+import { limitsFrom } from '../run-flags.js';
+import { printNotice } from '../status-line.js';
+
+type WhyFlags = SweepFlags & WhyOptions & { plan?: string; limit?: Record<string, string> };
+
+export default async function why(record: string, flags: WhyFlags): Promise<number> {
+  // What a why has left is nothing to ask about, so it is never the latest.
+  const isAskable = (folder: string): boolean => !isSweep(folder) || !readSweepStart(folder)?.basis;
+  const latest = record === 'latest' && listJournals(flags.journalDir ?? DEFAULT_JOURNAL_DIR).findLast(isAskable);
+  const address = latest || findJournal(record, flags.journalDir);
+  const launch = prepareWhy(address, {
+    ...flags,
+    file: flags.plan,
+    limits: limitsFrom(flags.limit),
+    onNotice: printNotice,
+  });
+  if ('sweep' in launch) return showLiveSweep(launch.sweep, flags);
+  const diagnosis = await launch.diagnose();
+  new Output(flags).result(diagnosis, () => sectionsAsText(diagnosisSections(diagnosis)));
+  noteRescorings(address, flags);
+  return EXIT.done;
+}

@@ -1,0 +1,32 @@
+// What a user has to know before a `why` makes any call.
+
+import type { Compiled } from '../compiler/compiled.js';
+import { modelString } from '../models/model.js';
+import { listInWords } from '../report/figures.js';
+
+/** Such a model gives every rerun the reply that it gave the trial. */
+export function warnOfRepeats({ plan }: Compiled): string[] {
+  const names = new Set(plan.models.filter(({ options }) => options.temperature === 0).map(modelString));
+  return [...names].map(
+    (name) =>
+      `${name} is at temperature 0, so it may only repeat itself, and reruns then cannot show a fault in its calls. Raise its temperature and fork the sweep, or try --upgrade.`,
+  );
+}
+
+/** A sandbox and an environment have no way out. A program, a server and a tool's hook do. */
+export function warnOfOutsideEffects(compiled: Compiled): string[] {
+  const { programFolders, servers } = compiled.plan.needs;
+  const acting = [
+    ...(programFolders.length > 0 ? ['a program'] : []),
+    ...new Set(servers.map(({ server }) => `the MCP server ${server.name}`)),
+    ...(hasHookTools(compiled) ? ["a tool's hook"] : []),
+  ];
+  if (acting.length === 0) return [];
+  return [
+    `This plan has ${listInWords(acting)}. Whatever that does outside its own folder, like sending a message, is done again in every rerun.`,
+  ];
+}
+
+function hasHookTools({ declared, inner }: Compiled): boolean {
+  return [...declared.values()].some(({ definition }) => definition.scope.tools.hasHooks) || inner.some(hasHookTools);
+}

@@ -1,0 +1,73 @@
+// A `why` runs a part of its sweep's study: one variant, and one scorer.
+
+import { resolve } from 'node:path';
+import { SimAgentError } from '../base/errors.js';
+import { hashJson } from '../base/hash.js';
+import type { Json } from '../base/json.js';
+import { compile } from '../compiler/compile.js';
+import { listChangedModels } from '../effects/branching.js';
+import type { CallChange } from '../journal/branch.js';
+import type { StartEvent } from '../journal/events.js';
+import { FileStore } from '../journal/files/file-store.js';
+import type { Basis } from '../journal/sweep-events.js';
+import { listRowFiles } from '../records/named-files.js';
+import type { Row } from '../records/row.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
+import { hasSameFiles } from '../runs/branch.js';
+import { pickScorers } from '../scoring/score-trial.js';
+import type { RowChoice } from '../study/checked-rows.js';
+import type { Study } from '../study/study.js';
+import type { Variant } from '../study/variants.js';
+import { portablePath } from '../syntax/sources.js';
+
+export function narrowStudy(study: Study, { variant: name, scorer }: Pick<Basis, 'variant' | 'scorer'>): Study {
+  const variant = study.variants.find((each) => each.name === name);
+  const scorers = pickScorers(study.scorers, [scorer]);
+  if (!variant || scorers.list.length === 0)
+    throw new SimAgentError(
+      `${study.document.file} no longer has the ${variant ? `scorer ${scorer}` : `variant ${name}`}. Put it back, or fork the sweep and ask about that.`,
+    );
+  const { compiled, oracles } = variant;
+  const analysis = { comparisons: [], cluster: study.analysis.cluster };
+  return { ...study, variants: [{ name, compiled, oracles }], scorers, analysis };
+}
+
+/** The same variant, able to send calls to the models of these changes. The study's record covers their files. */
+export function allowChanges(study: Study, variant: Variant, changes: CallChange[]): Variant {
+  const swaps = listChangedModels(changes);
+  if (swaps.length === 0) return variant;
+  const { set: params, model, texts, variantLimits, studyEnvironment: environment } = variant.compiled;
+  const compiled = compile(variant.compiled, {
+    params,
+    model,
+    texts: texts.archived,
+    variantLimits,
+    environment,
+    swaps,
+  });
+  for (const { path } of compiled.sources.list())
+    study.sources.load(portablePath(study.sources.folder, resolve(compiled.sources.folder, path)));
+  return { ...variant, compiled };
+}
+
+/** Reruns of another plan would say nothing of this run. */
+export function requireSamePlan({ name, compiled }: Variant, run: StartEvent, address: string): void {
+  const describe = (params: Json, model: unknown, limits = ''): string =>
+    hashJson([params, typeof model === 'string' ? model : Boolean(model), limits]);
+  const isSame =
+    hasSameFiles(run, compiled) &&
+    describe(run.params, run.model, run.variantLimits) ===
+      describe(compiled.plan.params, compiled.model, compiled.variantLimits);
+  if (!isSame)
+    throw new SimAgentError(
+      `${address} ran with another plan, other files or other settings than the variant ${name} has now. Put those back, or fork the sweep and ask about that.`,
+    );
+}
+
+/** Hands some of a sweep's rows to a new record, with their files and the stamps of their environments. */
+export function takeRows({ folder, start }: SweepPlace, rows: Row[], { sweep }: RowChoice): Row[] {
+  sweep?.files.copyFrom(FileStore.open(folder), rows.flatMap(listRowFiles));
+  const { copies = {}, images = {} } = start.stamps ?? {};
+  if (sweep) sweep.preparation.stamps = { copies, images };
+  return rows;
+}

@@ -1,0 +1,157 @@
+import { Experiment } from 'sim-agent';
+import { expect, test } from 'vitest';
+import { hook, promptOf, verdict } from '../support/study.ts';
+import { experiment, jsonl, ONE, range } from '../support/sweeps.ts';
+
+const PLAN = `(system (model default "test") (entry Route)
+  (agent Route (role router) (prompt "{{ input.fate }}") (route checked Solver) (route voted Voter) (route never Aside))
+  (agent Solver (role worker) (prompt "{{ critique }}") (send-to Critic))
+  (agent Critic (role critic) (prompt "{{ draft }}") (on-ok Aside Writer) (on-fail Solver) (limits (max_pingpong 2)))
+  (agent Aside (role worker) (prompt "{{ from | json }}"))
+  (agent Voter (role worker) (prompt "Vote") (samples 3) (send-to Vote))
+  (agent Vote (role vote) (answer number) (send-to Writer))
+  (agent Writer (role worker) (prompt "{{ from.Solver }}{{ from.Vote }}")))`;
+
+const [RIGHT, WRONG] = ['Well, 3 and 4.\nAnswer: 7', 'Hmm. **Answer: 8**'];
+
+/** For each fate: how many rows have it, and what differs from a trial in which all goes well. */
+const FATES = {
+  fine: [6, {}],
+  mended: [2, { Solver: [WRONG, RIGHT], Critic: ['fail', 'ok'] }],
+  spoiled: [11, { Writer: WRONG }],
+  neverRight: [9, { Solver: [WRONG, WRONG], Critic: ['fail', 'fail'] }],
+  passedWrong: [10, { Solver: [WRONG] }],
+  rejectedRight: [2, { Solver: [RIGHT, WRONG], Critic: ['fail', 'ok'] }],
+  outvoted: [5, { Voter: [WRONG, RIGHT, WRONG] }],
+  voted: [1, { Voter: [RIGHT, RIGHT, WRONG] }],
+  cutOff: [4, { Writer: { text: 'First we take 3, and then', truncated: true } }],
+  unparsed: [3, { Writer: 'I give up.' }],
+  refused: [1, { Writer: { refusal: 'No.' } }],
+};
+
+function model(request) {
+  const { agent, activation, sample, input } = request;
+  const { Solver = [RIGHT], Critic = ['ok'], Voter, Writer } = FATES[input.fate][1];
+  if (agent === 'Route') return JSON.stringify({ route: Voter ? 'voted' : 'checked' });
+  if (agent === 'Solver') return Solver[activation - 1];
+  if (agent === 'Critic') return `Here is my verdict: ${verdict(Critic[activation - 1], 'Look again.')}`;
+  if (agent === 'Voter') return Voter[sample];
+  return agent === 'Aside' ? 'Answer: 0' : (Writer ?? `In short: ${promptOf(request)}`);
+}
+
+const ROWS = Object.entries(FATES).flatMap(([fate, [count]]) =>
+  range(count, (at) => ({ id: `${fate}${at}`, fate, answer: 7 })),
+);
+const plant = (scorers, files = {}) =>
+  experiment(`(dataset "rows.jsonl" (gold answer) (id id)) (model default "test") ${ONE} ${scorers}`, {
+    'rows.jsonl': jsonl(ROWS),
+    'plan.sexpr': PLAN,
+    ...files,
+  });
+const listCounts = ({ failures }) => failures.map(({ kind, agent, trials }) => [kind, agent, trials]);
+const sumTrials = ({ failures }) => failures.reduce((sum, { trials }) => sum + trials, 0);
+
+test('the free analysis of a world with planted failures gives exactly their counts', async () => {
+  const user = plant('(scorer right (match number))');
+  await user.sweep(model);
+  const diagnosis = (await user.cli('why latest --json')).json();
+  expect(listCounts(diagnosis)).toEqual([
+    ['spoiled', 'Writer', 11],
+    ['passed_wrong', 'Critic', 10],
+    ['never_right', null, 9],
+    ['outvoted', 'Vote', 5],
+    ['cut_off', 'Writer', 4],
+    ['unparsed', 'Writer', 3],
+    ['rejected_right', 'Critic', 2],
+    ['failed', 'Writer', 1],
+  ]);
+  expect(diagnosis.variants).toEqual([{ name: 'one', trials: 54, failed: 45, unfinished: 0 }]);
+  expect(diagnosis.failures[6].rows).toEqual(['rejectedRight0', 'rejectedRight1']);
+  expect(diagnosis.gates).toEqual([
+    {
+      variant: 'one',
+      agent: 'Critic',
+      passedRight: 27,
+      passedWrong: 12,
+      rejectedRight: 2,
+      rejectedWrong: 20,
+      unknown: 0,
+    },
+  ]);
+  expect(diagnosis.routes.filter(({ agent }) => agent === 'Route')).toMatchObject([
+    { route: 'checked', trials: 48, share: expect.closeTo(48 / 54), score: expect.closeTo(8 / 48) },
+    { route: 'voted', trials: 6, score: expect.closeTo(1 / 6) },
+    { route: 'never', trials: 0, share: 0, score: null },
+  ]);
+  expect((await user.cli('why latest')).stdout).toMatch(
+    /one: right failed 45 of 54 trials.*right, then spoiled +Writer +11/s,
+  );
+  expect((await user.cli('list --json')).json()).toHaveLength(1);
+});
+
+test('a hook scores each step too, but not once it has changed, and never from a stranger', async () => {
+  const user = plant('(scorer right (score-file "score.mjs"))', {
+    'score.mjs': hook('({ output }) => String(output).endsWith("7")'),
+  });
+  const { journal } = await user.sweep(model);
+  expect(listCounts(await Experiment.why(journal))).toContainEqual(['rejected_right', 'Critic', 2]);
+  const strangers = (await user.cli('why latest --json', { env: { HOME: user.path('other') } })).json();
+  user.write({ 'score.mjs': hook('() => 1') });
+  for (const [diagnosis, cause] of [
+    [strangers, 'not made by you'],
+    [await Experiment.why(journal), 'has changed'],
+  ]) {
+    expect(diagnosis.warnings).toEqual([expect.stringContaining(cause)]);
+    expect(listCounts(diagnosis)).toEqual([
+      ['unknown', null, 40],
+      ['cut_off', 'Writer', 4],
+      ['failed', 'Writer', 1],
+    ]);
+  }
+});
+
+test('with a judge it makes no call, and says what it cannot know; a rescoring gives it another scorer', async () => {
+  const user = plant('(scorer rated (judge "function:judge.mjs" "{{ output }}"))', {
+    'judge.mjs': hook('({ messages }) => JSON.stringify({ score: Number(/7\\n/.test(messages[0].content)) })'),
+    'solver.sexpr': '(experiment (scorer solver (match number) (of Solver)))',
+  });
+  const { journal } = await user.sweep(model);
+  const diagnosis = await Experiment.why(journal);
+  expect([sumTrials(diagnosis), diagnosis.warnings]).toEqual([45, [expect.stringContaining('calls a model')]]);
+  const rescored = await Experiment.report(journal, { rescore: user.path('solver.sexpr') });
+  expect(listCounts(await Experiment.why(rescored.journal))).toEqual([
+    ['passed_wrong', 'Critic', 10],
+    ['never_right', null, 9],
+    ['unparsed', null, 6],
+    ['rejected_right', 'Critic', 2],
+  ]);
+});
+
+test("a worker's own revision can spoil an answer, and unfinished trials are no failures", async () => {
+  const user = experiment(
+    `(dataset "rows.jsonl" (gold answer) (id id)) (repeats 2) ${ONE} (scorer right (match number))`,
+    {
+      'rows.jsonl': jsonl([
+        { id: 'a', answer: 7 },
+        { id: 'down', answer: 7 },
+      ]),
+      'plan.sexpr': `(system (model default "test") (entry A)
+      (agent A (role worker) (prompt "first") (self-critic "check {{ draft }}") (revision "again")))`,
+    },
+  );
+  const reflecting = (request) => {
+    if (request.input.id === 'down') throw new Error('503');
+    const prompt = promptOf(request);
+    return prompt.startsWith('check')
+      ? verdict(prompt.includes('7') ? 'revise' : 'ok')
+      : prompt === 'first'
+        ? RIGHT
+        : WRONG;
+  };
+  const { journal } = await user.sweep(reflecting, { retries: 0 });
+  expect(await Experiment.why(journal)).toMatchObject({
+    variants: [{ trials: 2, failed: 2, unfinished: 2 }],
+    failures: [{ kind: 'spoiled', agent: 'A', trials: 2, rows: ['a'] }],
+    warnings: [expect.stringContaining('2 trials with no score')],
+  });
+});
