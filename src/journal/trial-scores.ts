@@ -25,22 +25,25 @@ export function listEntries(trial: TrialEvent | undefined): (Score | Gap)[] | un
   return trial?.scores ?? trial?.partial?.scores;
 }
 
-/** `scorer` is its place. One scorer's score stands whatever became of the others. */
-export function findScore(trial: TrialEvent | undefined, scorer: number): Score | undefined {
+/** What a scorer gave, which may be a class or nothing due. `scorer` is its place. It stands whatever became of the others. */
+export function findGiven(trial: TrialEvent | undefined, scorer: number): Score | undefined {
   const entry = listEntries(trial)?.[scorer];
-  return entry && !isGap(entry) && !entry.isIdle ? entry : undefined;
+  return entry && !isGap(entry) ? entry : undefined;
+}
+
+export function findScore(trial: TrialEvent | undefined, scorer: number): Score | undefined {
+  const given = findGiven(trial, scorer);
+  return given?.isIdle ? undefined : given;
 }
 
 /** Whether no score is due. */
 export function isIdle(trial: TrialEvent | undefined, scorer: number): boolean {
-  const entry = listEntries(trial)?.[scorer];
-  return entry !== undefined && !isGap(entry) && entry.isIdle === true;
+  return findGiven(trial, scorer)?.isIdle === true;
 }
 
 /** The class that a scorer gave, if it gave one. */
 export function findClass(trial: TrialEvent | undefined, scorer: number): string | undefined {
-  const entry = listEntries(trial)?.[scorer];
-  return entry && !isGap(entry) ? entry.class : undefined;
+  return findGiven(trial, scorer)?.class;
 }
 
 /** Whether it has run, and has every score that it will ever get. */

@@ -1,6 +1,13 @@
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { type Call, CallFold } from './calls.js';
-import { listReportedTrials, listScoreCells, nameTrial, readReportedTrial, type TrialName } from './reported-trials.js';
+import {
+  listReportedTrials,
+  listScoreCells,
+  nameTrial,
+  readReportedTrial,
+  type ScoreCells,
+  type TrialName,
+} from './reported-trials.js';
 import type { SweepRecord } from './sweep-record.js';
 
 type TrialCells = TrialName & {
@@ -10,7 +17,7 @@ type TrialCells = TrialName & {
 };
 
 /** A call, a tool call or a command, with its trial's place and scores. */
-export type CallLine = Call & TrialCells & { [score: `score.${string}`]: number | null };
+export type CallLine = Call & TrialCells & ScoreCells;
 
 export type ColumnType = 'id' | 'text' | 'integer' | 'number' | 'boolean' | 'time';
 
@@ -41,7 +48,9 @@ const COLUMNS: Record<keyof (Call & TrialCells), ColumnType> = {
 };
 
 export function listCallColumns({ start }: SweepRecord): [name: keyof CallLine, type: ColumnType][] {
-  const scores = start.scorers.map(({ name }) => [`score.${name}`, 'number']);
+  const scores = start.scorers.map(({ name, classes }) =>
+    classes ? [`class.${name}`, 'text'] : [`score.${name}`, 'number'],
+  );
   return [...Object.entries(COLUMNS), ...scores] as [keyof CallLine, ColumnType][];
 }
 

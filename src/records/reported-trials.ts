@@ -4,7 +4,7 @@ import type { RunRecord } from '../journal/record.js';
 import type { JournalSource } from '../journal/source.js';
 import { type AgentUsage, Spending } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { findScore, listEntries } from '../journal/trial-scores.js';
+import { findClass, findScore, listEntries } from '../journal/trial-scores.js';
 import { wantedTrials } from './race-report.js';
 import { readRun } from './read-run.js';
 import { readTrial } from './read-sweep.js';
@@ -34,10 +34,16 @@ export function nameTrial({ start }: SweepRecord, { variant, row, repeat, path }
   return { variant: start.variants[variant]?.name ?? '', row: row.id, repeat, journal };
 }
 
-export function listScoreCells({ start }: SweepRecord, event: TrialEvent): Record<`score.${string}`, number | null> {
+export type ScoreCells = Record<`score.${string}`, number | null> & Record<`class.${string}`, string | null>;
+
+export function listScoreCells({ start }: Pick<SweepRecord, 'start'>, event: TrialEvent | undefined): ScoreCells {
   return Object.fromEntries(
-    start.scorers.map(({ name }, at) => [`score.${name}`, findScore(event, at)?.score ?? null]),
-  );
+    start.scorers.map(({ name, classes }, at) =>
+      classes
+        ? [`class.${name}`, findClass(event, at) ?? null]
+        : [`score.${name}`, findScore(event, at)?.score ?? null],
+    ),
+  ) as ScoreCells;
 }
 
 /** Hands `fold` a trial's events, as far as the report covers them. */

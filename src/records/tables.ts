@@ -4,12 +4,13 @@ import { WholeFile, writeWhole } from '../base/whole-file.js';
 import { REPORT_FILE, TABLE_FILES } from '../journal/format.js';
 import type { DescribedScorer, Score } from '../journal/score-shapes.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { findClass, findDoubt, findScore, isGap, listEntries } from '../journal/trial-scores.js';
+import { findDoubt, findScore, isGap, listEntries } from '../journal/trial-scores.js';
 import { renderCsv } from './csv.js';
 import { groupingColumns } from './grouping.js';
 import { hasOutputLabels, LabelBook } from './labels/label-book.js';
 import { wantedTrials } from './race-report.js';
 import { readTrial } from './read-sweep.js';
+import { listScoreCells } from './reported-trials.js';
 import { foldResult } from './result.js';
 import { cellOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -104,13 +105,7 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
     costUsd,
     journal: settled ? `${start.parent === null ? '' : '../'}${trial.path}` : null,
     ...Object.fromEntries(params.map((name) => [`param.${name}`, variant?.params[name] ?? null])),
-    ...Object.fromEntries(
-      start.scorers.map(({ name, classes }, at) =>
-        classes
-          ? [`class.${name}`, findClass(settled, at) ?? null]
-          : [`score.${name}`, findScore(settled, at)?.score ?? null],
-      ),
-    ),
+    ...listScoreCells({ start }, settled),
     gold: trial.row.gold,
     ...Object.fromEntries(
       start.scorers.flatMap(({ name, classes }, at) =>

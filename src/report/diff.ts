@@ -52,7 +52,7 @@ function read(folder: string): Side {
 
 function givenTo({ plan, sources, input, seed, params, model, branch }: StartEvent): Map<string, string> {
   const files = sources.map(({ path, text, hash }): [string, string] => [path, text ?? `SHA-256 ${hash}`]);
-  const values = Object.entries({ input, seed, params, model, branch: branch ?? null }).map(
+  const values = Object.entries({ input, seed, params, model, changes: branch?.changes ?? [] }).map(
     ([name, value]): [string, string] => [name, lined(value)],
   );
   return new Map([['plan', plan.text], ...files, ...values]);

@@ -1,6 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import { escapePattern } from '../base/text.js';
-import { findScore } from '../journal/trial-scores.js';
+import { findGiven } from '../journal/trial-scores.js';
 import { CallFold, type SourcedCall } from '../records/calls.js';
 import { readSweep } from '../records/read-sweep.js';
 import {
@@ -103,7 +103,7 @@ function* listPassages(record: SweepRecord, trial: ReportedTrial): Generator<Pas
   const fold = new CallFold();
   yield* listCallPassages(fold.listAll(readReportedTrial(record, trial, fold)));
   for (const [at, { name }] of record.start.scorers.entries()) {
-    const score = findScore(trial.event, at);
+    const score = findGiven(trial.event, at);
     // A rubric's own reason repeats those of its criteria.
     for (const { reason } of score?.criteria ?? (score ? [score] : []))
       if (reason !== undefined) yield { agent: name, key: null, place: 'reason', written: false, text: reason };

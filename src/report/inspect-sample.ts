@@ -6,7 +6,7 @@ import { FileStore } from '../journal/files/file-store.js';
 import { Key } from '../journal/key.js';
 import type { Message } from '../journal/message.js';
 import { Spending } from '../journal/spending.js';
-import { findScore, listEntries } from '../journal/trial-scores.js';
+import { findClass, findGiven, findScore, listEntries } from '../journal/trial-scores.js';
 import { withIds } from '../models/conversation.js';
 import { type Call, CallFold, type SourcedCall } from '../records/calls.js';
 import { nameTrial, type ReportedTrial, readReportedTrial } from '../records/reported-trials.js';
@@ -55,8 +55,9 @@ export function makeSample(record: SweepRecord, trial: ReportedTrial, uuid: stri
   const output = showValue(foldResult(run).output);
   const model = calls.findLast(({ call }) => call.kind === 'model')?.call.name ?? '';
   const scores = record.start.scorers.flatMap(({ name }, at) => {
-    const score = findScore(event, at);
-    return score ? [[name, { value: score.score, answer: score.answer, explanation: score.reason }]] : [];
+    const { answer, reason: explanation } = findGiven(event, at) ?? {};
+    const value = findClass(event, at) ?? findScore(event, at)?.score;
+    return value === undefined ? [] : [[name, { value, answer, explanation }]];
   });
   const { status, reason, taints, error } = event;
   const written = calls.some(({ call }) => call.written);

@@ -91,7 +91,7 @@ function summarise({ variant, scorer, explanations, agents }: WhyReport): Sectio
   return [
     text(`${variant}: ${explanations.length} trials that ${scorer} failed.`),
     { kind: 'table', head: ['row', 'verdict', 'call', 'before', 'after', 'fall', '95% interval', 'reruns'], rows },
-    agents.length > 0 ? blamed : text('No call was shown to lose a run.'),
+    ...(agents.length > 0 ? [blamed] : []),
     ...[...obstacles].map((obstacle) => text(`${obstacle}: ${OBSTACLES[obstacle]}`)),
     ...(explanations.some(({ verdict }) => verdict === 'always_fails')
       ? [

@@ -17,7 +17,7 @@ import type { Needs } from '../plan/plan.js';
 import { explainCut, type Reply } from '../replies/reply.js';
 import { skipUnlessFailed } from './classify.js';
 import { toGap } from './games.js';
-import { hashLabelled } from './label-source.js';
+import { hashLabelled, type LabelSource } from './label-source.js';
 import type { Scored } from './method.js';
 import type { DeclaredMetric } from './metrics.js';
 import { addOwnBallot } from './score-ballots.js';
@@ -32,8 +32,8 @@ export interface Scorers {
   needs: Needs;
   /** Where their paths start. */
   folder: string;
-  /** Only if some scorers were left out: the columns of labels of them all, which stay hidden. */
-  labelColumns?: string[];
+  /** Only if some scorers were left out: the labels of them all, which stay hidden from plans and judges. */
+  labelSources?: LabelSource[];
 }
 
 export type Scoring = { entries: (Score | Gap)[]; scoring: SweepUsage };
@@ -58,11 +58,15 @@ export function pickScorers(scorers: Scorers, names: string[]): Scorers {
       scoreDraft: scorer.scoreDraft?.bind(scorer),
       describeCommand: scorer.describeCommand?.bind(scorer),
     }));
-  return { ...scorers, list, metrics: [], labelColumns: listLabelColumns(scorers) };
+  return { ...scorers, list, metrics: [], labelSources: listLabelSources(scorers) };
 }
 
-export function listLabelColumns({ list, labelColumns }: Scorers): string[] {
-  return labelColumns ?? [...new Set(list.flatMap(({ labels }) => labels?.column ?? []))];
+export function listLabelSources({ list, labelSources }: Scorers): LabelSource[] {
+  return labelSources ?? list.flatMap(({ labels }) => labels ?? []);
+}
+
+export function listLabelColumns(scorers: Scorers): string[] {
+  return [...new Set(listLabelSources(scorers).flatMap(({ column }) => column ?? []))];
 }
 
 /** Those that are kept from the plans for the scorers' sake. */

@@ -3,6 +3,7 @@ import { SimAgentError } from '../base/errors.js';
 import { hasWholeRows, listAddresses } from '../dataset/dataset.js';
 import { findPaths } from '../dataset/files.js';
 import type { Stamps } from '../journal/event-fields.js';
+import { listLabelSources } from '../scoring/score-trial.js';
 import { portablePath } from '../syntax/sources.js';
 import { hasEnvironment, listNeeds, type Study } from './study.js';
 
@@ -26,7 +27,7 @@ export async function stampStudy(study: Study, ownFolders: string[]): Promise<St
 /** The files that hold gold or labels. */
 export async function listDataFiles({ dataset, overridesPath, scorers }: Study): Promise<string[]> {
   const { folder, name, given, shots } = dataset;
-  const paths = scorers.list.flatMap(({ labels }) => labels?.file?.name ?? []);
+  const paths = listLabelSources(scorers).flatMap(({ file }) => file?.name ?? []);
   if (hasWholeRows(dataset)) return [name, ...paths];
   for (const each of [given ? undefined : name, shots?.name, overridesPath].filter((path) => path !== undefined)) {
     try {

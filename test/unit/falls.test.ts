@@ -20,7 +20,7 @@ test.each(Object.keys(SHAPES))(
     expect(step.named).toBeGreaterThanOrEqual(0.9 * RUNS - SLACK);
     expect(even.blamed).toBeLessThanOrEqual(0.08 * RUNS + SLACK);
     expect(zero).toMatchObject({ blamed: 0, always: RUNS });
-    expect(step.covered + even.covered).toBeGreaterThanOrEqual(0.92 * 2 * RUNS - SLACK);
+    for (const { covered, tested } of [step, even]) expect(covered).toBeGreaterThanOrEqual(0.92 * tested - SLACK);
   },
   TIMEOUT_MS,
 );

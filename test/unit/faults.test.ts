@@ -445,7 +445,7 @@ test.each(PLANS)('a branch and a why of plan %i keep the four promises through f
   const sweep = `sweep study.sexpr --model openai:m ${PRICED} --seed ${seed} --json`;
   const why = 'why latest --explain 2 --reruns 16 --json';
   await plain.cli(sweep, { env });
-  const unbroken = (await plain.cli(why, { env })).json();
+  const unbroken = (await plain.cli(`${why} --limit max_cost_usd=1000`, { env })).json();
   expect(unbroken.explanations.map(({ obstacle }) => obstacle)).toEqual([undefined, undefined]);
 
   served.length = 0;

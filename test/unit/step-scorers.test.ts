@@ -97,6 +97,8 @@ test('classify scans the failures of a finished sweep, and gives each class its 
   expect((await user.cli(['report', report.journal])).stdout).toMatch(
     /one +gave_up +4 of 10 +0\.400 +0\.168 to 0\.687/,
   );
+  expect([...Experiment.calls(report.journal)][0]['class.kind']).toBe('gave_up');
+  expect((await Experiment.find(report.journal, 'says so')).total).toBe(10);
   expect((await Experiment.replay(report.journal)).classes).toEqual(report.classes);
   expect((await Experiment.why(report.journal)).scorer).toBe('right');
 });

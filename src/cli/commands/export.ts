@@ -20,7 +20,6 @@ import { otlpPieces } from '../../report/otel.js';
 import { findPaperTable } from '../../report/paper-tables.js';
 import { plotsOf, SAVED_WIDTH } from '../../report/plots/report-plots.js';
 import { readWholeTrace } from '../../report/read-trace.js';
-import type { Section } from '../../report/section.js';
 import type { RunTrace } from '../../report/trace.js';
 import { writeTranscripts, writeTrialFolders } from '../../report/write-folders.js';
 import type { JournalFlags } from '../output.js';
@@ -35,8 +34,9 @@ const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
 };
 
 const OF_SWEEP: Record<string, (report: AnyReport, part?: string) => string> = {
-  markdown: (report, table) => (table === undefined ? reportAsMarkdown(report) : asMarkdown(findTable(report, table))),
-  latex: (report, table) => (table === undefined ? reportAsLatex(report) : asLatex(findTable(report, table))),
+  markdown: (report, table) =>
+    table === undefined ? reportAsMarkdown(report) : asMarkdown(findPaperTable(report, table)),
+  latex: (report, table) => (table === undefined ? reportAsLatex(report) : asLatex(findPaperTable(report, table))),
   svg: figureOf,
   json: (report) => JSON.stringify(report, null, 2),
 };
@@ -139,12 +139,6 @@ async function piecesOf(folder: string, format: string, part?: string): Promise<
     ? ['sweep', [...Object.keys({ ...OF_SWEEP, ...OF_TRIALS }), 'inspect']]
     : ['run', Object.keys(OF_RUN)];
   throw new SimAgentError(`${folder} is a ${kind}, which has no format ${format}. Choose from: ${formats.join(', ')}.`);
-}
-
-function findTable(report: AnyReport, name: string): Section {
-  if ('verdict' in report)
-    throw new SimAgentError(`${report.journal} is an optimisation, and --table takes a sweep. Leave it out.`);
-  return findPaperTable(report, name);
 }
 
 function figureOf(report: AnyReport, name?: string): string {
