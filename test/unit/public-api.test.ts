@@ -88,6 +88,7 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'optimize.sexpr': `(experiment ${TWO_VARIANTS} (scorer Score (judge test "?")) (optimize Score (proposer test) (tune Writer prompt) (generations 1) (children 1)))`,
     'curve.sexpr':
       '(experiment (dataset "questions.jsonl" (gold answer)) (variant A (plan "vote.sexpr")) (variant B (plan "baseline.sexpr")) (curve A) (scorer Score (match number)))',
+    'classes.sexpr': `(experiment ${TWO_VARIANTS} (scorer Kind (classify test "?" (classes A B))))`,
     'each.sexpr':
       '(experiment (dataset "questions.jsonl" (gold answer)) (variant A (plan "plan.sexpr")) (variant B (plan "plan.sexpr")) (scorer Score (match exact) (each Writer)))',
   });
@@ -107,6 +108,11 @@ test('the shapes of what --json prints, and of the tables', async () => {
     'check each.sexpr',
     'sweep each.sexpr',
     'view latest --out page.html',
+    'find latest the',
+    'why latest',
+    'why latest --variant A --explain 1 --reruns 12',
+    'why latest --variant A --upgrade test',
+    'sweep classes.sexpr',
     'sweep judged.sexpr --limit-rows 3',
     'diff latest latest',
     'sweep labelled.sexpr',
