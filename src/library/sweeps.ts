@@ -65,7 +65,7 @@ export async function replayAnySweep(
 async function kindOf(folder: string): Promise<SweepKind<AnyReport>> {
   const { optimize, basis, why, repeats = 1 } = findStart(folder) ?? {};
   if (basis && why) return (await import('../why/reruns.js')).makeRerunKind(basis, repeats);
-  if (basis) return (await import('../why/upgrade.js')).makeUpgradeKind(basis);
+  if (basis) return (await import('../why/upgrade.js')).makeUpgradeKind(basis, repeats);
   return optimize ? (await import('../optimize/optimization.js')).OPTIMIZATION : GRID;
 }
 

@@ -48,13 +48,13 @@ export function planBranch(record: RunRecord, text: PlanText, options: ForkOptio
   };
 }
 
-/** A run's changes as a fork of it has them, each held to the prompt that it was made for. */
-export function inheritBranch(record: RunRecord, text: PlanText): Branch | undefined {
+/** A run's changes as a fork of it has them, each held to the prompt that it was made for. `text` is the fork's plan, if that may lie elsewhere. */
+export function inheritBranch(record: RunRecord, text?: PlanText): Branch | undefined {
   const { branch } = record.start;
   const inherit = (change: CallChange): CallChange => ({
     ...change,
     message: change.message ?? (record.effects.get(change.at)?.request.message as string | undefined),
-    model: modelFor(change.model, text, findPlanFolder(record)) as string | undefined,
+    model: text ? (modelFor(change.model, text, findPlanFolder(record)) as string | undefined) : change.model,
   });
   return branch && { ...branch, changes: branch.changes.map(inherit) };
 }

@@ -5,11 +5,14 @@ import { modelString } from '../models/model.js';
 import { listInWords } from '../report/figures.js';
 
 /** Such a model gives every rerun the reply that it gave the trial. */
-export function warnOfRepeats({ plan }: Compiled): string[] {
+export function warnOfRepeats({ plan, declared }: Compiled): string[] {
   const names = new Set(plan.models.filter(({ options }) => options.temperature === 0).map(modelString));
-  return [...names].map(
+  const pickers = [...declared].flatMap(([name, { definition }]) =>
+    definition.fields.has('pick-by') ? `The pick of ${name}` : [],
+  );
+  return [...names, ...pickers].map(
     (name) =>
-      `${name} is at temperature 0, so it may only repeat itself, and reruns then cannot show a fault in its calls. Raise its temperature and fork the sweep, or try --upgrade.`,
+      `${name} is at temperature 0, so it may only repeat itself, and reruns then cannot show a fault in its calls. Sweep again with a model that samples, or try --upgrade.`,
   );
 }
 

@@ -7,8 +7,8 @@ import type { Json } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
 import { listChangedModels } from '../effects/branching.js';
 import type { CallChange } from '../journal/branch.js';
-import type { StartEvent } from '../journal/events.js';
 import { FileStore } from '../journal/files/file-store.js';
+import type { RunRecord } from '../journal/record.js';
 import type { Basis } from '../journal/sweep-events.js';
 import { listRowFiles } from '../records/named-files.js';
 import type { Row } from '../records/row.js';
@@ -20,7 +20,11 @@ import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { portablePath } from '../syntax/sources.js';
 
-export function narrowStudy(study: Study, { variant: name, scorer }: Pick<Basis, 'variant' | 'scorer'>): Study {
+export function narrowStudy(
+  study: Study,
+  { variant: name, scorer }: Pick<Basis, 'variant' | 'scorer'>,
+  repeats: number,
+): Study {
   const variant = study.variants.find((each) => each.name === name);
   const scorers = pickScorers(study.scorers, [scorer]);
   if (!variant || scorers.list.length === 0)
@@ -29,7 +33,7 @@ export function narrowStudy(study: Study, { variant: name, scorer }: Pick<Basis,
     );
   const { compiled, oracles } = variant;
   const analysis = { comparisons: [], cluster: study.analysis.cluster };
-  return { ...study, variants: [{ name, compiled, oracles }], scorers, analysis };
+  return { ...study, repeats, variants: [{ name, compiled, oracles }], scorers, analysis };
 }
 
 /** The same variant, able to send calls to the models of these changes. The study's record covers their files. */
@@ -51,7 +55,7 @@ export function allowChanges(study: Study, variant: Variant, changes: CallChange
 }
 
 /** Reruns of another plan would say nothing of this run. */
-export function requireSamePlan({ name, compiled }: Variant, run: StartEvent, address: string): void {
+export function requireSamePlan({ name, compiled }: Variant, { start: run, folder: address }: RunRecord): void {
   const describe = (params: Json, model: unknown, limits = ''): string =>
     hashJson([params, typeof model === 'string' ? model : Boolean(model), limits]);
   const isSame =

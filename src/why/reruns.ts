@@ -23,25 +23,23 @@ import { groupsOfRow, readRows, type Trial } from '../records/sweep-rows.js';
 import { computeWhyReport, type WhyReport } from '../records/why-report.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
 import { type Stage, type TaskSetup, taskMaker } from '../sweep/stages.js';
-import type { SweepKind } from '../sweep/sweep-kind.js';
+import { GRID, type SweepKind } from '../sweep/sweep-kind.js';
 import type { TrialTask } from '../sweep/trial-engine.js';
 import { allowChanges, narrowStudy } from './narrowed-study.js';
 
-/** The kind of a record that has begun. A new one adds how it opens. */
 export function makeRerunKind(basis: Omit<Basis, 'sweep'>, reruns: number): SweepKind<WhyReport> {
   return {
     prefix: 'why',
     report: computeWhyReport,
     checkDecisions,
     adapt(declared) {
-      const study = narrowStudy(declared, basis);
+      const study = narrowStudy(declared, basis, reruns);
       return {
         ...study,
-        repeats: reruns,
         variants: study.variants.map((variant) => allowChanges(study, variant, basis.changes)),
       };
     },
-    strategy: () => ({ models: [], rows: async () => [], stages }),
+    strategy: (study) => ({ ...GRID.strategy(study), stages }),
   };
 }
 

@@ -5,16 +5,17 @@ import { SimAgentError } from '../base/errors.js';
 import { tell } from '../base/listener.js';
 import { suggest } from '../base/text.js';
 import { checkServers } from '../effects/check-servers.js';
-import type { CallChange } from '../journal/branch.js';
 import { isSweep, listJournals } from '../journal/folders.js';
 import { MAX_TRIALS } from '../journal/format.js';
 import { readSweepStart } from '../journal/reader.js';
-import type { Basis } from '../journal/sweep-events.js';
+import type { RunRecord } from '../journal/record.js';
+import type { Basis, Subject, SweepEvent } from '../journal/sweep-events.js';
 import { withQueue } from '../queue/placement.js';
 import { makeRowTest } from '../records/race-report.js';
 import type { SweepOutcome, SweepReport } from '../records/report-types.js';
 import type { Row } from '../records/row.js';
 import { computeRunDigest } from '../records/run-digest.js';
+import type { SweepRecord } from '../records/sweep-record.js';
 import { readRows, type SweepPlace } from '../records/sweep-rows.js';
 import type { WhyReport } from '../records/why-report.js';
 import { inheritBranch, listCallKeys } from '../runs/branch.js';
@@ -30,10 +31,10 @@ import type { SweepWatcher } from '../sweep/sweep.js';
 import type { SweepKind, SweepStrategy } from '../sweep/sweep-kind.js';
 import { portablePath } from '../syntax/sources.js';
 import { warnOfOutsideEffects, warnOfRepeats } from './cautions.js';
-import { narrowStudy, requireSamePlan, takeRows } from './narrowed-study.js';
+import { requireSamePlan, takeRows } from './narrowed-study.js';
 import { makeRerunKind } from './reruns.js';
 import type { FailedRun, Target } from './subjects.js';
-import { addUpgrades, listUpgradeChanges, makeUpgradeKind } from './upgrade.js';
+import { listUpgradeChanges, makeUpgradeKind } from './upgrade.js';
 
 export interface RerunOptions extends Omit<StartSweepOptions, 'rows' | 'limitRows' | 'transcripts'> {
   /** The most for each trial. The default is 100. */
@@ -47,6 +48,16 @@ export interface RerunOptions extends Omit<StartSweepOptions, 'rows' | 'limitRow
 const DEFAULT_RERUNS = 100;
 const MAX_RERUNS = 10_000;
 
+/** What a new `why` has besides its kind. */
+interface Opening {
+  basis: Omit<Basis, 'sweep'>;
+  rows: Row[];
+  /** Some runs of its variant, whose plan it has to have. */
+  runs: RunRecord[];
+  /** Only for reruns. Each has its whole path. */
+  subjects?: Subject[];
+}
+
 export function explainFailures(
   target: Target,
   failures: FailedRun[],
@@ -56,31 +67,17 @@ export function explainFailures(
   const { reruns = DEFAULT_RERUNS } = options;
   if (reruns > MAX_RERUNS || reruns * failures.length > MAX_TRIALS)
     throw new SimAgentError(`The limit is ${MAX_RERUNS} reruns of one trial, and ${MAX_TRIALS} in all. Ask for fewer.`);
-  const names = nameTarget(target);
-  let changes: CallChange[][] = [];
-  return startWhy(target, options, watcher, {
-    ...makeRerunKind({ ...names, changes: [] }, reruns),
-    adapt(declared) {
-      const variant = narrowStudy(declared, names).variants[0] as Variant;
-      for (const { run } of failures) requireSamePlan(variant, run.start, run.folder);
-      changes = failures.map(({ run }) => inheritBranch(run, variant.compiled)?.changes ?? []);
-      return makeRerunKind({ ...names, changes: changes.flat() }, reruns).adapt?.(declared) as Study;
-    },
-    listRows: () => failures.map(({ row }) => row),
-    listCautions: (compiled) => [...warnOfRepeats(compiled), ...warnOfOutsideEffects(compiled)],
-    async open(study, record, cautions) {
-      const subjects = failures.map(({ run, score }, at) => ({
-        path: portablePath(record.folder, run.folder),
-        seed: run.start.seed,
-        digest: computeRunDigest(run),
-        score,
-        calls: listCallKeys(run),
-        changes: changes[at] ?? [],
-      }));
-      const { calls: mostCalls } = await reviewStudy(study, tallyRecordedRows(study, record));
-      return { changes: changes.flat(), why: { subjects, mostCalls, cautions } };
-    },
-  });
+  const subjects = failures.map(({ run, score }) => ({
+    path: resolve(run.folder),
+    seed: run.start.seed,
+    digest: computeRunDigest(run),
+    score,
+    calls: listCallKeys(run),
+    changes: inheritBranch(run)?.changes ?? [],
+  }));
+  const basis = { ...nameTarget(target), changes: subjects.flatMap(({ changes }) => changes) };
+  const opening = { basis, subjects, rows: failures.map(({ row }) => row), runs: failures.map(({ run }) => run) };
+  return startWhy(makeRerunKind(basis, reruns), target.record, opening, options, watcher);
 }
 
 export function upgradeAgents(
@@ -90,65 +87,61 @@ export function upgradeAgents(
   watcher?: SweepWatcher,
 ): Promise<SweepReport> {
   const { record, variant } = target;
-  const names = nameTarget(target);
+  const run = readFirstTrial(record, variant);
+  if (!run) throw new SimAgentError(`${record.folder} has not run that variant yet. Resume it first.`);
   const hasPart = makeRowTest(record);
-  let changes: CallChange[] = [];
-  return startWhy(target, options, watcher, {
-    ...makeUpgradeKind({ ...names, changes }),
-    adapt(declared) {
-      const study = narrowStudy(declared, names);
-      const run = readFirstTrial(record, variant);
-      if (run) requireSamePlan(study.variants[0] as Variant, run.start, run.folder);
-      changes = listUpgradeChanges(study, model);
-      return addUpgrades({ ...study, repeats: record.start.repeats }, changes);
-    },
-    listRows: () => [...readRows(record)].filter((_, row) => hasPart(row, variant)),
-    listCautions: warnOfOutsideEffects,
-    open: async () => ({ changes }),
-  });
-}
-
-/** A kind, with what only its first stretch needs. */
-interface NewKind<Report extends SweepOutcome> extends SweepKind<Report> {
-  adapt(study: Study): Study;
-  listRows(): Row[];
-  listCautions(compiled: Variant['compiled']): string[];
-  open(
-    study: Study,
-    record: SweepPlace,
-    cautions: string[],
-  ): Promise<Pick<Basis, 'changes'> & Pick<SweepPlace['start'], 'why'>>;
+  const basis = { ...nameTarget(target), changes: listUpgradeChanges(record, run, model) };
+  const rows = [...readRows(record)].filter((_, row) => hasPart(row, variant));
+  return startWhy(makeUpgradeKind(basis, record.start.repeats), record, { basis, rows, runs: [run] }, options, watcher);
 }
 
 function startWhy<Report extends SweepOutcome>(
-  target: Target,
+  kind: SweepKind<Report>,
+  sweep: SweepRecord,
+  opening: Opening,
   options: RerunOptions,
   watcher: SweepWatcher | undefined,
-  kind: NewKind<Report>,
 ): Promise<Report> {
-  const { record: sweep } = target;
-  const { start } = sweep;
-  const { journalDir = dirname(sweep.folder), seed = start.seed } = options;
+  const { start, folder, digests } = sweep;
+  const { journalDir = dirname(folder), seed = start.seed } = options;
   const capUsd = readCap(options.limits);
+  const adapt = (declared: Study): Study => {
+    const study = kind.adapt?.(declared) ?? declared;
+    for (const run of opening.runs) requireSamePlan(study.variants[0] as Variant, run);
+    return { ...study, maxCostUsd: capUsd ?? study.maxCostUsd };
+  };
   const strategy = (study: Study): SweepStrategy => ({
     ...kind.strategy(study),
     async rows(choice) {
-      await checkServers(listModels(study), { ...sweep, what: 'branched' }, options.serverMoved);
-      return takeRows(sweep, kind.listRows(), choice);
+      await checkServers(listModels(study), { folder, digests, what: 'branched' }, options.serverMoved);
+      return takeRows(sweep, opening.rows, choice);
     },
-    async opening(record) {
-      const cautions = kind.listCautions((study.variants[0] as Variant).compiled);
-      for (const text of cautions) tell(options.onNotice, text);
-      const { changes, why } = await kind.open(study, record, cautions);
-      const basis = { sweep: portablePath(record.folder, sweep.folder), ...nameTarget(target), changes };
-      return { ...record.start, basis, why };
-    },
+    opening: (record) => completeStart(record, study, sweep, opening, options),
   });
-  const adapt = (declared: Study): Study => ({ ...kind.adapt(declared), maxCostUsd: capUsd ?? declared.maxCostUsd });
   // The sweep has its own copy of the rows.
   const settings = { ...options, journalDir, seed, transcripts: false, rows: start.hasGivenRows && [] };
-  const parent = findLatestWhy(sweep.folder, journalDir) ?? sweep.folder;
+  const parent = findLatestWhy(folder, journalDir) ?? folder;
   return withQueue({}, (place) => startFork({ ...kind, adapt, strategy }, parent, settings, place, watcher));
+}
+
+async function completeStart(
+  record: SweepPlace,
+  study: Study,
+  sweep: SweepPlace,
+  { basis, subjects }: Opening,
+  { onNotice }: RerunOptions,
+): Promise<SweepEvent> {
+  const { compiled } = study.variants[0] as Variant;
+  const cautions = [...(subjects ? warnOfRepeats(compiled) : []), ...warnOfOutsideEffects(compiled)];
+  for (const text of cautions) tell(onNotice, text);
+  const why = subjects && {
+    subjects: subjects.map((subject) => ({ ...subject, path: portablePath(record.folder, subject.path) })),
+    mostCalls: (await reviewStudy(study, tallyRecordedRows(study, record))).calls,
+    cautions,
+  };
+  // An archive may have grown since, and the trials have to see what the sweep's did.
+  const archives = { ...record.start.archives, ...sweep.start.archives };
+  return { ...record.start, archives, basis: { sweep: portablePath(record.folder, sweep.folder), ...basis }, why };
 }
 
 /** Each `why` of a sweep is a fork of the one before it, so that none pays for what another did. */

@@ -1,50 +1,53 @@
 // A sweep's rows again, once for each agent, with only that agent on another model.
 
+import { resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { CallChange } from '../journal/branch.js';
+import type { RunRecord } from '../journal/record.js';
 import type { Basis } from '../journal/sweep-events.js';
-import { splitOptions } from '../models/providers/providers.js';
+import { splitOptions, withModulePath } from '../models/providers/providers.js';
 import type { SweepReport } from '../records/report-types.js';
-import { modelFor } from '../runs/plan-text.js';
+import type { SweepPlace } from '../records/sweep-rows.js';
+import { findPlanFolder, recordedPlan } from '../runs/plan-text.js';
+import { compileRecorded } from '../runs/run-again.js';
+import type { Analysis } from '../study/analysis.js';
 import { overrideFor } from '../study/model-axis.js';
-import { parseExperiment, type Study } from '../study/study.js';
+import { parseExperiment } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { GRID, type SweepKind } from '../sweep/sweep-kind.js';
+import { portablePath } from '../syntax/sources.js';
 import { allowChanges, narrowStudy } from './narrowed-study.js';
 
-/** The kind of a record that has begun. A new one adds how it opens. */
-export function makeUpgradeKind(basis: Omit<Basis, 'sweep'>): SweepKind<SweepReport> {
-  return { ...GRID, prefix: 'why', adapt: (declared) => addUpgrades(narrowStudy(declared, basis), basis.changes) };
-}
-
 /** The plan as it was stays the first variant. */
-export function addUpgrades(study: Study, changes: CallChange[]): Study {
-  const before = study.variants[0] as Variant;
-  const able = allowChanges(study, before, changes);
-  const upgraded = changes.map((change) => ({
-    ...able,
-    name: `${before.name}+${change.at}`,
-    branch: { changes: [change] },
-  }));
+export function makeUpgradeKind(basis: Omit<Basis, 'sweep'>, repeats: number): SweepKind<SweepReport> {
   return {
-    ...study,
-    variants: [before, ...upgraded],
-    analysis: { ...study.analysis, comparisons: upgraded.map((_, at) => [0, at + 1]) },
+    ...GRID,
+    prefix: 'why',
+    adapt(declared) {
+      const study = narrowStudy(declared, basis, repeats);
+      const before = study.variants[0] as Variant;
+      const able = allowChanges(study, before, basis.changes);
+      const upgraded = basis.changes.map((change) => ({
+        ...able,
+        name: `${before.name}+${change.at}`,
+        branch: { changes: [change] },
+      }));
+      const analysis: Analysis = { ...study.analysis, comparisons: upgraded.map((_, at) => [0, at + 1]) };
+      return { ...study, variants: [before, ...upgraded], analysis };
+    },
   };
 }
 
-/** One for each agent that may call a model. */
-export function listUpgradeChanges(study: Study, given: string): CallChange[] {
-  const { name: variant, compiled } = study.variants[0] as Variant;
+/** One for each agent of a trial's plan that may call a model. */
+export function listUpgradeChanges(sweep: SweepPlace, trial: RunRecord, given: string): CallChange[] {
   const [name, options] = splitOptions(given);
-  const declared = overrideFor(name, parseExperiment(study));
-  const model = modelFor(
-    [declared, options].filter(Boolean).join('\n'),
-    compiled,
-    declared === name ? undefined : study.sources.folder,
-  ) as string;
-  const agents = [...compiled.plan.agents.values()].filter(({ behaviour }) => behaviour.calls > 0);
+  const declared = overrideFor(name, parseExperiment(recordedPlan(sweep.start)));
+  const from = declared === name ? '.' : findPlanFolder(sweep);
+  const model = withModulePath([declared, options].filter(Boolean).join('\n'), (path) =>
+    portablePath(findPlanFolder(trial), resolve(from, path)),
+  );
+  const agents = [...compileRecorded(trial).plan.agents.values()].filter(({ behaviour }) => behaviour.calls > 0);
   if (agents.length === 0)
-    throw new SimAgentError(`No agent of ${variant} calls a model, so there is none to upgrade.`);
+    throw new SimAgentError('No agent of that variant calls a model, so there is none to upgrade.');
   return agents.map((agent) => ({ at: agent.name, model }));
 }
