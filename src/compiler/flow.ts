@@ -50,7 +50,7 @@ export function checkFlow(
         `${name} waits for ${form.text}, but nothing that ${form.text} writes or delivers can reach it. Add a route, or remove the name.`,
       );
     }
-    for (const use of definition.templates.flatMap(({ uses }) => uses)) {
+    for (const use of definition.ownTemplates.flatMap(({ uses }) => uses)) {
       const { member } = use;
       if (member === undefined || !BY_AUTHOR.includes(use.name) || authors.has(member)) continue;
       if (

@@ -59,7 +59,9 @@ const MAX_REPAIRS = 100;
 /** One agent's fields, as its role reads them. A reader that finds an error reports it, and carries on. */
 export class Definition {
   readonly routes = new Map<string, Form[]>();
-  readonly templates: Template[] = [];
+  readonly ownTemplates: Template[] = [];
+  /** Those of an inner plan that gets the same input. They name that plan's agents. */
+  innerTemplates: Template[] = [];
   /** The templates and hooks that have a field of their own, by its name. */
   readonly stages = new Map<string, TemplateOrHook<Json>>();
   /** Those that it has asked for. */
@@ -74,6 +76,10 @@ export class Definition {
   ) {
     this.modelField = fields.get('model');
     if (this.modelField) scope.models.check(this.modelField);
+  }
+
+  get templates(): Template[] {
+    return [...this.ownTemplates, ...this.innerTemplates];
   }
 
   /** Reads `(name A B…)`, and says whether it is there. */
@@ -215,7 +221,7 @@ export class Definition {
         `There is no parameter "${use.member}".${suggest(use.member, params) || ' Declare it in (params …).'}`,
       );
     }
-    this.templates.push(template);
+    this.ownTemplates.push(template);
     return template;
   }
 

@@ -7,7 +7,7 @@ export function plan(definition: Definition): Behaviour {
   const field = definition.fields.require('plan');
   const inner = field && definition.scope.innerPlan?.(field, definition);
   // With the same input, its templates need of a dataset what this plan's do.
-  if (!definition.has('input')) for (const template of inner?.templates ?? []) definition.templates.push(template);
+  if (!definition.has('input')) definition.innerTemplates = inner?.templates ?? [];
   const makesList = definition.has('samples') || definition.has('for-each');
   const sameSeeds = definition.fields.get('same-seeds');
   const hasSameSeeds = sameSeeds?.boolean() === true;

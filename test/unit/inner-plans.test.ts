@@ -144,3 +144,17 @@ test('sexpr builds a plan from names, numbers and lists, and refuses what could 
   ])
     expect(build).toThrow(/^sexpr/);
 });
+
+test("an inner plan's templates name its own agents, also where it gets the outer plan's input", async () => {
+  const user = study({
+    'plan.sexpr': '(system (entry P) (agent P (role plan) (plan "inner.sexpr")))',
+    'inner.sexpr': `(system (entry A) (agent A (role worker) (prompt "a {{ input }}") (send-to B))
+      (agent B (role worker) (prompt "b {{ from.A }}")))`,
+  });
+  expect((await user.run({ model: promptOf, input: 'x' })).output).toBe('b a x');
+  for (const name of ['fan-out', 'least-to-most', 'map-reduce', 'debate'])
+    await SimAgent.check({
+      source: `(system (entry P) (agent P (role plan) (plan "${readyPlan(name)}")))`,
+      model: 'test',
+    });
+});
