@@ -28,6 +28,8 @@ export function openJournal(address: string): JournalSource {
     throw new SimAgentError(
       `The sweep has no trial ${address}. The column "journal" of its trials.csv has their paths.`,
     );
+  if (place.start.parent !== null)
+    throw new SimAgentError(`${place.sweep} is a rescoring, which has no trials of its own. Name that of its sweep.`);
   const store = openTrials(place.sweep, place.start);
   if (store.has(place.trial)) return { ...store.journal(place.trial), address };
   throw new SimAgentError(`The trial ${address} has not run. Name another, or resume its sweep if that is unfinished.`);

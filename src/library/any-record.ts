@@ -4,11 +4,11 @@ import { SimAgentError } from '../base/errors.js';
 import { isSweep } from '../journal/folders.js';
 import type { QueueOptions } from '../queue/options.js';
 import type { AnyReport } from '../records/load-report.js';
-import { forkRun } from '../runs/fork.js';
 import type { ForkOptions, ResumeOptions } from '../runs/options.js';
 import { resumeRun } from '../runs/resume.js';
 import type { Launch } from '../runs/watch.js';
 import type { SweepWatcher } from '../sweep/sweep.js';
+import { forkRunOrTrial } from './fork-run.js';
 import { findScoring } from './fork-scoring.js';
 
 /** A run or a sweep that waits to be started. */
@@ -39,7 +39,7 @@ export function prepareAnyFork(address: string, options: AnyForkOptions): AnyLau
       throw new SimAgentError(
         `${address} is a run, so --limit-rows, --queue and --priority do not apply. Name a sweep's folder.`,
       );
-    return { run: (watcher) => forkRun(address, options, findScoring, watcher) };
+    return { run: (watcher) => forkRunOrTrial(address, options, watcher) };
   }
   refuseRunsChoices(address, options);
   if ((options.at ?? options.reply) !== undefined)

@@ -125,7 +125,7 @@ export class SimAgent {
   /** Makes a new run, and pays only for the calls that differ from this one's. What is not given is the parent's. */
   static async fork(journal: string, options: ForkOptions = {}): Promise<RunResult> {
     checkOptions(options, [...RUN_OPTIONS, 'driverModel', 'roundup', 'serverMoved', 'at', 'reply']);
-    const [{ forkRun }, { findScoring }] = await Promise.all([import('../runs/fork.js'), import('./fork-scoring.js')]);
-    return forkRun(findJournal(journal), options, findScoring);
+    const { forkRunOrTrial } = await import('./fork-run.js');
+    return forkRunOrTrial(findJournal(journal), options);
   }
 }

@@ -13,7 +13,7 @@ const OBSTACLES: Record<Obstacle, string> = {
   not_reproduced:
     'A rerun that keeps every call went another way than the trial, so no call can be tested. Something in it changes from run to run, like a time that a tool gives. Compare the two with "sim-agent diff".',
   not_failing:
-    "A rerun that keeps every call succeeds, so no call is at fault. The scorer has changed, or the trial's score was overridden.",
+    'A rerun that keeps every call succeeds, so no call is at fault. The scorer does not always give one output the same score.',
 };
 
 const text = (words: string): Section => ({ kind: 'text', text: words });
@@ -47,18 +47,19 @@ function describeOne({ variant, scorer }: WhyReport, explanation: Explanation): 
 }
 
 function describeVerdict({ step, suspect, obstacle, verdict, reruns }: Explanation): string {
-  if (step) return `The run was lost at ${step.key}. ${describeFall(step)}`;
+  if (step)
+    return `The run was lost at ${step.key}. ${describeMeans(step)}, a fall of ${figure(step.fall)} (95% interval ${range(step.interval)}).`;
   if (obstacle) return OBSTACLES[obstacle];
   if (verdict === 'always_fails')
     return `All ${reruns - 1} reruns from the start failed too, so no call is blamed. To see which agent needs another model, run "sim-agent why SWEEP --upgrade MODEL".`;
   const tested = suspect
-    ? ` The likeliest was ${suspect.key}. ${describeFall(suspect)} That may be below ${LEAST_FALL}.`
+    ? ` The likeliest was ${suspect.key}. ${describeMeans(suspect)}. The 95% interval of its fall, ${range(suspect.interval)}, is not all above ${LEAST_FALL}.`
     : '';
   return `No single call was shown to lose the run.${tested} More --reruns may show one, and reuse these.`;
 }
 
-function describeFall({ before, after, fall, interval }: Step): string {
-  return `On fresh reruns the mean score is ${figure(before)} before that call and ${figure(after)} after it, a fall of ${figure(fall)} (95% interval ${range(interval)}).`;
+function describeMeans({ before, after }: Step): string {
+  return `On fresh reruns the mean score is ${figure(before)} before that call and ${figure(after)} after it`;
 }
 
 function quoteStep({ prompt, reply, written, better }: Step): Section[] {
@@ -89,7 +90,7 @@ function summarise({ variant, scorer, explanations, agents }: WhyReport): Sectio
   };
   const obstacles = new Set(explanations.flatMap(({ obstacle }) => obstacle ?? []));
   return [
-    text(`${variant}: ${explanations.length} trials that ${scorer} failed.`),
+    text(`${variant}: ${explanations.length} of the trials that ${scorer} failed.`),
     { kind: 'table', head: ['row', 'verdict', 'call', 'before', 'after', 'fall', '95% interval', 'reruns'], rows },
     ...(agents.length > 0 ? [blamed] : []),
     ...[...obstacles].map((obstacle) => text(`${obstacle}: ${OBSTACLES[obstacle]}`)),

@@ -9,6 +9,7 @@ import type { Branch, CallChange } from '../journal/branch.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Model } from '../models/model.js';
 import { listOutcomes } from '../records/run-digest.js';
+import type { Source } from '../syntax/sources.js';
 import type { ForkOptions } from './options.js';
 import { findPlanFolder, modelFor, type RecordedFiles } from './plan-text.js';
 
@@ -75,8 +76,13 @@ export function requireSameModels(models: Model[], record: RunRecord, serverMove
 
 /** Whether a plan and its files are still those that a run had. */
 export function hasSameFiles({ plan, sources }: RecordedFiles, now: PlanText): boolean {
+  return now.document.text === plan.text && hasSameHashes(sources, now);
+}
+
+/** Only the files that have been read now are compared. */
+export function hasSameHashes(sources: Pick<Source, 'path' | 'hash'>[], now: PlanText): boolean {
   const hashes = new Map(now.sources.list().map(({ path, hash }) => [path, hash]));
-  return now.document.text === plan.text && sources.every(({ path, hash }) => (hashes.get(path) ?? hash) === hash);
+  return sources.every(({ path, hash }) => (hashes.get(path) ?? hash) === hash);
 }
 
 /** The keys of a run's model calls, each after those that it may depend on. */

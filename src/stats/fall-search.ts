@@ -6,6 +6,7 @@ import { isRight } from '../journal/trial-scores.js';
 import { roundInterval } from './columns.js';
 import type { Interval } from './statistics.js';
 import { type Estimate, estimate } from './summary.js';
+import { inferPath, type Tried, type ValuePath } from './value-path.js';
 
 export type Probe = Pick<ProbeEvent, 'purpose' | 'kept' | 'reruns'>;
 
@@ -20,11 +21,10 @@ const START_SHARE = 0.3;
 const SEARCH_RERUNS = 4;
 /** For each side of the fall. */
 const CONFIRM_SHARE = 0.2;
-/** The search ends early once one call is this likely. */
+/** The search ends early once a large fall at one call is this likely. */
 const CERTAINTY = 0.99;
 /** Where V falls evenly, every call has a small true fall. It is blamed only for one that is surely larger. */
 export const LEAST_FALL = 0.05;
-const LEVELS = Array.from({ length: 10 }, (_, at) => (at + 0.5) / 10);
 
 /** The next probes for a run of so many calls, within a budget of reruns. The last are two that confirm, or none. */
 export function planProbes(calls: number, budget: number, done: Probed[]): Probe[] {
@@ -37,11 +37,11 @@ export function planProbes(calls: number, budget: number, done: Probed[]): Probe
   }
   const eachSide = Math.min(Math.ceil(CONFIRM_SHARE * budget), Math.floor(left / 2));
   if (calls === 0 || eachSide === 0) return [];
-  const chances = weighCalls(calls, done);
-  const likeliest = chances.reduce((best, chance, at) => (chance > (chances[best] as number) ? at : best), 0);
+  const { values, falls } = followValue(calls, done);
+  const likeliest = findLargest(falls.map(({ mean }) => mean));
   const reruns = Math.min(SEARCH_RERUNS, left - 2 * eachSide);
-  if (reruns > 0 && (chances[likeliest] as number) < CERTAINTY)
-    return [{ purpose: 'search', kept: findMedian(chances), reruns }];
+  if (reruns > 0 && (falls[likeliest]?.chance as number) < CERTAINTY)
+    return [{ purpose: 'search', kept: findLargest(values.map(({ variance }) => variance)), reruns }];
   return [likeliest, likeliest + 1].map((kept) => ({ purpose: 'confirm', kept, reruns: eachSide }));
 }
 
@@ -87,32 +87,20 @@ function findReach({ mean, interval }: Estimate): Interval {
   return mean === null || !interval ? [Number.NaN, Number.NaN] : [mean - interval[0], interval[1] - mean];
 }
 
-/** For each call, the chance that V falls there, if it falls once from one unknown level to another. */
-function weighCalls(calls: number, done: Probed[]): number[] {
-  const logs = Array.from({ length: calls }, (_, call) => {
-    const [before, after] = [done.filter(({ kept }) => kept <= call), done.filter(({ kept }) => kept > call)];
-    const [highs, lows] = [weighLevels(before), weighLevels(after)];
-    return highs.flatMap((high, at) => lows.slice(0, at).map((low) => high + low));
-  });
-  const most = logs.flat().reduce((left, right) => Math.max(left, right));
-  const weights = logs.map((own) => own.reduce((sum, log) => sum + Math.exp(log - most), 0));
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  return weights.map((weight) => weight / total);
-}
-
-/** The log-likelihood of each level. A score between 0 and 1 counts as that part of a success. */
-function weighLevels(probes: Probed[]): number[] {
-  const scores = probes.flatMap(({ scores }) => scores.filter((score) => score !== undefined));
-  const successes = scores.reduce((sum, score) => sum + Math.min(1, Math.max(0, score)), 0);
-  return LEVELS.map((level) => successes * Math.log(level) + (scores.length - successes) * Math.log(1 - level));
-}
-
-/** The number of kept calls that parts the chances most evenly. */
-function findMedian(chances: number[]): number {
-  let [best, leastGap, below] = [1, 1, 0];
-  for (const [at, chance] of chances.slice(0, -1).entries()) {
-    below += chance;
-    if (Math.abs(below - 0.5) < leastGap) [best, leastGap] = [at + 1, Math.abs(below - 0.5)];
+function followValue(calls: number, [check, ...probes]: Probed[]): ValuePath {
+  const tried = Array.from({ length: calls }, () => ({ successes: 0, reruns: 0 }));
+  for (const { kept, scores } of probes) {
+    const own = tried[kept] as Tried;
+    for (const score of scores.filter((each) => each !== undefined)) {
+      own.successes += Math.min(1, Math.max(0, score));
+      own.reruns += 1;
+    }
   }
-  return best;
+  return inferPath(tried, check?.scores[0] ?? 0);
+}
+
+/** The first place of the largest, so that rounding errors break no tie. */
+function findLargest(numbers: number[]): number {
+  const rounded = numbers.map((number) => Math.round(number * 1e9));
+  return rounded.indexOf(rounded.reduce((left, right) => Math.max(left, right)));
 }

@@ -1,5 +1,5 @@
-import { dirname, join, resolve } from 'node:path';
-import { JournalError } from '../base/errors.js';
+import { basename, dirname, join, resolve } from 'node:path';
+import { JournalError, SimAgentError } from '../base/errors.js';
 import { ParentStore } from '../effects/stores/parent-store.js';
 import type { Ancestor, OnDamage } from '../journal/ancestors.js';
 import { loadAncestry, readSoundEvents } from '../journal/ancestors.js';
@@ -16,6 +16,7 @@ import { readSweep } from '../records/read-sweep.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { checkRows, findHome, readGroups } from '../records/sweep-rows.js';
 import { isTimedOut } from '../records/trial-notes.js';
+import { isSigned } from '../runs/signature.js';
 import type { TrialTask } from './trial-engine.js';
 
 /** What the sweeps that a fork descends from have paid for. */
@@ -31,10 +32,12 @@ export class Inheritance {
   private readonly bySeed = new Map<number, { store: TrialStore; trial: number }[]>();
   /** That of the parent, if the fork resumes it. */
   private readonly continuedStore: TrialStore | undefined;
+  private readonly ancestors: string[];
 
   constructor(parent: string | undefined, isContinued = false) {
     this.onDamage = collectDamage(this.damage, parent ?? '');
     const ancestors = loadAncestry(parent, this.onDamage);
+    this.ancestors = ancestors.map(({ folder }) => folder);
     this.judged = storeOfJudges(ancestors, this.onDamage);
     const stores = ancestors.map(({ folder, events: [start] }) =>
       start?.type === 'sweep' ? this.addTrials(folder, start) : undefined,
@@ -46,6 +49,26 @@ export class Inheritance {
   /** A sweep that is resumed may have been rescored since it stopped. */
   addRescorings(folder: string): void {
     addJudged(this.judged, readRescorings(folder, this.onDamage));
+  }
+
+  /** A `why` of this sweep or of an ancestor may have made the same calls. It is looked for beside each of them. */
+  addWhys(own: string): void {
+    const line = [...this.ancestors, resolve(own)];
+    const beside = [...new Set(line.map((folder) => dirname(folder)))].flatMap((dir) => listJournals(dir));
+    for (const folder of beside.filter((each) => basename(each).startsWith('why_') && !line.includes(each))) {
+      try {
+        const start = readSweepStart(folder);
+        if (!start?.basis || !line.includes(resolve(folder, start.basis.sweep)) || !isSigned(start)) continue;
+        addJudged(
+          this.judged,
+          readSoundEvents(() => folderSource(folder), this.onDamage),
+        );
+        this.addTrials(folder, start);
+      } catch (error) {
+        if (!(error instanceof SimAgentError)) throw error;
+        this.onDamage(`${error.message} Its calls were not reused.`);
+      }
+    }
   }
 
   outcomesFor(seed: number): Pick<TrialTask, 'inherited' | 'continued'> {

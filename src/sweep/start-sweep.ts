@@ -88,6 +88,7 @@ export async function startSweep<Report extends SweepOutcome>(
   const folder = createFolder(journalDir, kind.prefix);
 
   return withJournal(folder, 'new', async () => {
+    if (parent) inheritance.addWhys(folder);
     const { limitRows } = options;
     let skippedRows = 0;
     const onSkipped = (count: number): void => {

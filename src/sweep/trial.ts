@@ -65,7 +65,9 @@ export async function settleTrial(
     { seed, trial, ...scoring, overrides, services: { observers, ...scoring.services } },
   );
   const scores = entries.filter((entry): entry is Score => !isGap(entry));
-  if (scores.some(({ counted }) => counted === 'unparsed')) notes.examples.unparsed = clipToEnd(asText(output));
+  const unparsed = scorers.list[entries.findIndex((entry) => !isGap(entry) && entry.counted === 'unparsed')];
+  if (unparsed)
+    notes.examples.unparsed = clipToEnd(asText(unparsed.of ? (result.outputs[unparsed.of.text] ?? null) : output));
   if (ran.ended)
     for (const text of listEnvironmentWarnings(scorers, entries, ran.ended.event, path, row)) notes.addWarning(text);
   const gap = chooseGap(entries.filter(isGap));

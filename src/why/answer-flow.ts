@@ -1,6 +1,7 @@
 // How answers went from agent to agent in one trial, from its steps alone.
 
 import type { Json } from '../base/json.js';
+import { BUDGET_TAINT } from '../effects/effects.js';
 import type { RunRecord } from '../journal/record.js';
 import { findOutputEvent, readDrafts, resolveStored } from '../records/outputs.js';
 
@@ -41,10 +42,12 @@ export function traceAnswers(record: RunRecord): Answer[] {
       answers.push({ agent, role, hash: packets[0].outputHash, ...made, sources, verdicts: [] });
       deliver(agent, answers.at(-1) as Answer);
     }
-    for (const { author, outputHash } of packets) {
+    for (const { author, outputHash, taints } of packets) {
       const answer = answers.findLast((each) => each.agent === author && each.hash === outputHash);
       if (!answer) continue;
-      if (GATE_ROLES.includes(role))
+      // With the budget spent, a gate lets pass what it has not seen.
+      const isUnseen = taints.some((taint) => taint.agent === agent && taint.reason === BUDGET_TAINT);
+      if (GATE_ROLES.includes(role) && !isUnseen)
         answer.verdicts.push({ gate: agent, isPassed: verdict !== 'fail', isSentBack: route === 'on-fail' });
       for (const target of to) deliver(target, answer);
     }

@@ -18,7 +18,7 @@ import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { mean } from '../stats/statistics.js';
 import { GATE_ROLES, traceAnswers } from './answer-flow.js';
 import type { Diagnosis, Failure, GateTable } from './diagnosis-types.js';
-import { findLoss, type Loss } from './losses.js';
+import { endAt, findLoss, type Loss } from './losses.js';
 import { StepScorer } from './step-scorer.js';
 import { type Choice, findShareScorer, findVariants } from './subjects.js';
 
@@ -100,7 +100,13 @@ class Tally {
     const hash = hashJson(output);
     const last = answers.findLast((answer) => answer.hash === hash && answer.agent === (author ?? answer.agent));
     const loss: Loss = run.topology
-      ? await findLoss({ result, score, answers, last, judge })
+      ? await findLoss({
+          ending: of !== undefined && last ? endAt(result, answers, last) : result,
+          score,
+          answers,
+          last,
+          judge,
+        })
       : { kind: 'unknown', agent: null };
     this.addFailure(loss, trial, path);
   }

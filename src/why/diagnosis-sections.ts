@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import { shellWord } from '../base/shell.js';
 import { clip, plural } from '../base/text.js';
 import { figure } from '../report/figures.js';
@@ -21,8 +22,9 @@ const KINDS: Record<LossKind, string> = {
 };
 
 export function diagnosisSections(diagnosis: Diagnosis): Section[] {
-  const { variants, failures, warnings } = diagnosis;
-  const [first] = failures;
+  const { journal, scorer, variants, failures, warnings } = diagnosis;
+  // A rescoring's trials are its sweep's, which has other scorers.
+  const first = failures.find(({ example }) => !relative(journal, example).startsWith('..'));
   return [
     ...warnings.map((text): Section => ({ kind: 'alert', text })),
     ...variants.flatMap((variant) => describeVariant(diagnosis, variant)),
@@ -30,7 +32,7 @@ export function diagnosisSections(diagnosis: Diagnosis): Section[] {
       ? [
           {
             kind: 'text' as const,
-            text: `To find by reruns the call that lost one trial: sim-agent why ${shellWord(first.example)}`,
+            text: `To find by reruns the call that lost one trial: sim-agent why ${shellWord(first.example)} --scorer ${shellWord(scorer)}`,
           },
         ]
       : []),

@@ -22,8 +22,10 @@ export type Loss = { kind: LossKind; agent: string | null };
 /** What the scorer makes of an output. It is `unknown` where that would take a call. */
 export type Truth = 'right' | 'wrong' | 'unparsed' | 'unknown';
 
+type Ending = Pick<RunResult, 'status' | 'activations' | 'taints'>;
+
 export interface FailedTrial {
-  result: RunResult;
+  ending: Ending;
   score: Score;
   answers: Answer[];
   /** The answer that was scored. */
@@ -33,8 +35,8 @@ export interface FailedTrial {
 
 export async function findLoss(trial: FailedTrial): Promise<Loss> {
   const { answers, last, judge } = trial;
-  const ending = findBadEnding(trial);
-  if (ending || !last) return ending ?? { kind: 'unparsed', agent: null };
+  const bad = findBadEnding(trial);
+  if (bad || !last) return bad ?? { kind: 'unparsed', agent: null };
   const lineage = listLineage(answers, last);
   const truths = new Map<Answer, Truth[]>();
   for (const answer of answers) truths.set(answer, await judgeAll(listCandidates(answer), judge));
@@ -54,9 +56,15 @@ export async function findLoss(trial: FailedTrial): Promise<Loss> {
   return first ? { kind: 'passed_wrong', agent: first.gate } : { kind: 'never_right', agent: null };
 }
 
+/** For a scorer of one agent, whose answer owes nothing to what went wrong after it. */
+export function endAt({ activations, taints }: Ending, answers: Answer[], last: Answer): Ending {
+  const agents = new Set(listLineage(answers, last).map(({ agent }) => agent));
+  return { status: 'completed', activations, taints: taints.filter(({ agent }) => agents.has(agent)) };
+}
+
 /** A failure that has nothing to do with which answer was given. */
-function findBadEnding({ result, score, last }: FailedTrial): Loss | undefined {
-  const { status, activations, taints } = result;
+function findBadEnding({ ending, score, last }: FailedTrial): Loss | undefined {
+  const { status, activations, taints } = ending;
   if (status !== 'completed')
     return { kind: status === 'failed' ? 'failed' : 'cut_off', agent: activations.at(-1) ?? null };
   const isUnparsed = score.counted === 'unparsed' || asText(last?.output ?? null).trim() === '';

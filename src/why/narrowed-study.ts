@@ -5,6 +5,7 @@ import { SimAgentError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
+import type { PlanText } from '../compiler/compiled.js';
 import { listChangedModels } from '../effects/branching.js';
 import type { CallChange } from '../journal/branch.js';
 import { FileStore } from '../journal/files/file-store.js';
@@ -13,11 +14,13 @@ import type { Basis } from '../journal/sweep-events.js';
 import { listRowFiles } from '../records/named-files.js';
 import type { Row } from '../records/row.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
-import { hasSameFiles } from '../runs/branch.js';
+import { hasSameFiles, hasSameHashes } from '../runs/branch.js';
+import { recordedPlan } from '../runs/plan-text.js';
 import { pickScorers } from '../scoring/score-trial.js';
 import type { RowChoice } from '../study/checked-rows.js';
-import type { Study } from '../study/study.js';
+import { parseExperiment, readRecordedScorers, type Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
+import { printForm } from '../syntax/print.js';
 import { portablePath } from '../syntax/sources.js';
 
 export function narrowStudy(
@@ -65,6 +68,22 @@ export function requireSamePlan({ name, compiled }: Variant, { start: run, folde
   if (!isSame)
     throw new SimAgentError(
       `${address} ran with another plan, other files or other settings than the variant ${name} has now. Put those back, or fork the sweep and ask about that.`,
+    );
+}
+
+/** Another scorer would not fail the same outputs. The study may have gained scorers and models since. */
+export function requireSameScorer(study: Study, { start, folder }: SweepPlace, name: string): void {
+  const recorded = recordedPlan(start);
+  const hasModels = readRecordedScorers(start, recorded).list.some((each) => each.name === name && each.models?.length);
+  const printForms = (text: PlanText): string[] => {
+    const fields = parseExperiment(text);
+    const own = fields.each('scorer').filter(({ values }) => values[0]?.text === name);
+    return [...own, ...(hasModels ? fields.each('model') : [])].map(({ form }) => printForm(form));
+  };
+  const forms = new Set(printForms(study));
+  if (!printForms(recorded).every((form) => forms.has(form)) || !hasSameHashes(recorded.sources.list(), study))
+    throw new SimAgentError(
+      `The scorer ${name}, a model of the study or a file of its scorers has changed since ${folder} ran. Put it back, or fork the sweep and ask about that.`,
     );
 }
 

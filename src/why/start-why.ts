@@ -5,9 +5,7 @@ import { SimAgentError } from '../base/errors.js';
 import { tell } from '../base/listener.js';
 import { suggest } from '../base/text.js';
 import { checkServers } from '../effects/check-servers.js';
-import { isSweep, listJournals } from '../journal/folders.js';
 import { MAX_TRIALS } from '../journal/format.js';
-import { readSweepStart } from '../journal/reader.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Basis, Subject, SweepEvent } from '../journal/sweep-events.js';
 import { withQueue } from '../queue/placement.js';
@@ -19,7 +17,6 @@ import type { SweepRecord } from '../records/sweep-record.js';
 import { readRows, type SweepPlace } from '../records/sweep-rows.js';
 import type { WhyReport } from '../records/why-report.js';
 import { inheritBranch, listCallKeys } from '../runs/branch.js';
-import { isSigned } from '../runs/signature.js';
 import { reviewStudy } from '../study/check.js';
 import { tallyRecordedRows } from '../study/row-tally.js';
 import { listModels, type Study } from '../study/study.js';
@@ -31,7 +28,7 @@ import type { SweepWatcher } from '../sweep/sweep.js';
 import type { SweepKind, SweepStrategy } from '../sweep/sweep-kind.js';
 import { portablePath } from '../syntax/sources.js';
 import { warnOfOutsideEffects, warnOfRepeats } from './cautions.js';
-import { requireSamePlan, takeRows } from './narrowed-study.js';
+import { requireSamePlan, requireSameScorer, takeRows } from './narrowed-study.js';
 import { makeRerunKind } from './reruns.js';
 import type { FailedRun, Target } from './subjects.js';
 import { listUpgradeChanges, makeUpgradeKind } from './upgrade.js';
@@ -108,6 +105,7 @@ function startWhy<Report extends SweepOutcome>(
   const adapt = (declared: Study): Study => {
     const study = kind.adapt?.(declared) ?? declared;
     for (const run of opening.runs) requireSamePlan(study.variants[0] as Variant, run);
+    requireSameScorer(study, sweep, opening.basis.scorer);
     return { ...study, maxCostUsd: capUsd ?? study.maxCostUsd };
   };
   const strategy = (study: Study): SweepStrategy => ({
@@ -120,8 +118,7 @@ function startWhy<Report extends SweepOutcome>(
   });
   // The sweep has its own copy of the rows.
   const settings = { ...options, journalDir, seed, transcripts: false, rows: start.hasGivenRows && [] };
-  const parent = findLatestWhy(folder, journalDir) ?? folder;
-  return withQueue({}, (place) => startFork({ ...kind, adapt, strategy }, parent, settings, place, watcher));
+  return withQueue({}, (place) => startFork({ ...kind, adapt, strategy }, folder, settings, place, watcher));
 }
 
 async function completeStart(
@@ -142,14 +139,6 @@ async function completeStart(
   // An archive may have grown since, and the trials have to see what the sweep's did.
   const archives = { ...record.start.archives, ...sweep.start.archives };
   return { ...record.start, archives, basis: { sweep: portablePath(record.folder, sweep.folder), ...basis }, why };
-}
-
-/** Each `why` of a sweep is a fork of the one before it, so that none pays for what another did. */
-function findLatestWhy(sweep: string, journalDir: string): string | undefined {
-  return listJournals(journalDir).findLast((folder) => {
-    const start = isSweep(folder) ? readSweepStart(folder) : undefined;
-    return start?.basis && resolve(folder, start.basis.sweep) === resolve(sweep) && isSigned(start);
-  });
 }
 
 function nameTarget({ record: { start }, variant, scorer }: Target): Pick<Basis, 'variant' | 'scorer'> {

@@ -59,9 +59,13 @@ export class StepScorer {
   /** `known` is the output that the sweep scored. Each other one is scored once. */
   makeJudge(trial: Trial, ran: RanTrial, known: { output: Json; score: Score }): (output: Json) => Promise<Truth> {
     const truths = new Map([[canonicalJson(known.output), toTruth(known.score)]]);
+    if (known.score.overridden)
+      this.warnings.add(
+        'Where a score was overridden, only the last answer is known, since the scorer may misjudge the others too.',
+      );
     return async (output) => {
       const text = canonicalJson(output);
-      const truth = truths.get(text) ?? (await this.judge(output, trial, ran));
+      const truth = truths.get(text) ?? (known.score.overridden ? 'unknown' : await this.judge(output, trial, ran));
       truths.set(text, truth);
       return truth;
     };

@@ -1,19 +1,17 @@
 // A sweep's rows again, once for each agent, with only that agent on another model.
 
-import { resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { CallChange } from '../journal/branch.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Basis } from '../journal/sweep-events.js';
-import { splitOptions, withModulePath } from '../models/providers/providers.js';
+import { withModulePath } from '../models/providers/providers.js';
 import type { SweepReport } from '../records/report-types.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
-import { findPlanFolder, recordedPlan } from '../runs/plan-text.js';
+import { findPlanFolder } from '../runs/plan-text.js';
 import { compileRecorded } from '../runs/run-again.js';
 import type { Analysis } from '../study/analysis.js';
-import { overrideFor } from '../study/model-axis.js';
-import { parseExperiment } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
+import { findStudyModel } from '../sweep/study-model.js';
 import { GRID, type SweepKind } from '../sweep/sweep-kind.js';
 import { portablePath } from '../syntax/sources.js';
 import { allowChanges, narrowStudy } from './narrowed-study.js';
@@ -40,12 +38,7 @@ export function makeUpgradeKind(basis: Omit<Basis, 'sweep'>, repeats: number): S
 
 /** One for each agent of a trial's plan that may call a model. */
 export function listUpgradeChanges(sweep: SweepPlace, trial: RunRecord, given: string): CallChange[] {
-  const [name, options] = splitOptions(given);
-  const declared = overrideFor(name, parseExperiment(recordedPlan(sweep.start)));
-  const from = declared === name ? '.' : findPlanFolder(sweep);
-  const model = withModulePath([declared, options].filter(Boolean).join('\n'), (path) =>
-    portablePath(findPlanFolder(trial), resolve(from, path)),
-  );
+  const model = withModulePath(findStudyModel(sweep, given), (path) => portablePath(findPlanFolder(trial), path));
   const agents = [...compileRecorded(trial).plan.agents.values()].filter(({ behaviour }) => behaviour.calls > 0);
   if (agents.length === 0)
     throw new SimAgentError('No agent of that variant calls a model, so there is none to upgrade.');

@@ -182,3 +182,10 @@ test("a stranger's branch never brings its own model in", async () => {
   const { stderr } = await user.cli(['fork', journal, '--plan', 'plan.sexpr'], { env: { HOME: user.path('other') } });
   expect(stderr).toContain('sends some calls to a model that its plan does not name');
 });
+
+test("one call of a trial goes to a model that only its study declares, at that model's price", async () => {
+  const user = await relayStudy();
+  const result = await fork(user, user.findTrial(0), { at: 'Writer', model: 'judge' });
+  expect([user.server.served.map(({ model }) => model), result.usage.calls]).toEqual([['judge'], 3]);
+  expect(result.paid.costUsd).toBeGreaterThan(0);
+});

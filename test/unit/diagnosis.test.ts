@@ -155,3 +155,41 @@ test("a worker's own revision can spoil an answer, and unfinished trials are no 
     warnings: [expect.stringContaining('2 trials with no score')],
   });
 });
+
+test('a gate that lets an answer pass because the budget is spent has given no verdict', async () => {
+  const user = plant('(scorer right (match number))', {
+    'plan.sexpr': `(system (model default "test") (limits (max_calls 3) (on-limit finish)) (entry Solver)
+      (agent Solver (role worker) (prompt "{{ critique }}") (send-to Critic))
+      (agent Critic (role critic) (prompt "{{ draft }}") (on-fail Solver)))`,
+  });
+  const { journal } = await user.sweep(model);
+  // Each first draft is judged, and no second one.
+  expect((await Experiment.why(journal)).gates).toMatchObject([
+    { passedRight: 31, passedWrong: 10, rejectedRight: 2, rejectedWrong: 11 },
+  ]);
+});
+
+test('no agent is blamed by a scorer that a person has overruled', async () => {
+  const user = plant('(scorer right (match number))', {
+    'again.sexpr': '(experiment (overrides "fixes.csv") (scorer right (match number)))',
+    'fixes.csv': 'variant,row,scorer,score\none,fine0,right,0\n',
+  });
+  const { journal } = await user.sweep(model);
+  const rescore = (file) => Experiment.report(journal, { rescore: user.path(file) });
+  const overruled = (await rescore('again.sexpr')).journal;
+  const { failures, warnings } = await Experiment.why(overruled);
+  expect(failures.filter(({ rows }) => rows.includes('fine0'))).toMatchObject([{ kind: 'unknown', agent: null }]);
+  expect(warnings).toContainEqual(expect.stringContaining('overridden'));
+  expect((await user.cli(['why', overruled])).stdout).not.toContain('sim-agent why');
+  expect((await user.cli(['why', journal])).stdout).toMatch(/sim-agent why \S+ --scorer right/);
+});
+
+test("a scorer of one agent goes by that agent's answer, whatever became of the run after it", async () => {
+  const user = plant('(scorer solver (match number) (of Solver))', {
+    'rows.jsonl': jsonl([
+      { id: 'a', fate: 'refused', answer: 8 },
+      { id: 'b', fate: 'cutOff', answer: 8 },
+    ]),
+  });
+  expect(listCounts(await Experiment.why((await user.sweep(model)).journal))).toEqual([['passed_wrong', 'Critic', 2]]);
+});

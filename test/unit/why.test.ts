@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import seedrandom from 'seedrandom';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { countRepeats, listPrompts, relayPlan, relayStudy } from '../support/relay-study.ts';
@@ -178,4 +180,67 @@ test('why refuses what it cannot explain, before any call', async () => {
   await expectRefusal([failed], 'ran with another plan');
   await expectRefusal(['latest', '--upgrade', 'big'], 'ran with another plan');
   expect([user.server.served, (await user.cli('list --json')).json().length]).toEqual([[], 1]);
+});
+
+test('why refuses a scorer that has been edited, in its form, its hook or its model', async () => {
+  const user = await relayStudy({
+    scorers: '(scorer right (score-file "score.mjs")) (scorer rated (judge judge "Rate {{ gold }} in {{ output }}"))',
+    files: { 'score.mjs': hook("({ output }) => !output.includes('999')") },
+  });
+  const [study, score] = ['study.sexpr', 'score.mjs'].map((name) => readFileSync(user.path(name), 'utf8'));
+  const trial = user.findTrial(0);
+  for (const [scorer, files] of [
+    ['right', { 'score.mjs': hook('() => 0') }],
+    ['rated', { 'study.sexpr': study.replace('Rate', 'Mark') }],
+    ['rated', { 'study.sexpr': study.replace('openai:judge', 'openai:other') }],
+  ]) {
+    user.write({ 'study.sexpr': study, 'score.mjs': score, ...files });
+    await expect(Experiment.why(trial, { scorer })).rejects.toThrow('has changed since');
+    await expect(Experiment.why(user.report.journal, { scorer, upgrade: 'big' })).rejects.toThrow('has changed since');
+  }
+  expect(user.server.served).toEqual([]);
+  user.write({ 'study.sexpr': study.replace('(scorer right', '(scorer more (match exact)) (scorer right') });
+  expect(await Experiment.why(trial, { scorer: 'rated', reruns: 5 })).toMatchObject({ status: 'completed' });
+});
+
+test('no why is paid for twice: not by an earlier one that resumes, from another folder, or by a fork of the sweep', async () => {
+  const user = await relayStudy();
+  const { journal } = user.report;
+  const trial = user.findTrial(0);
+  const capped = await Experiment.why(trial, { limits: { max_cost_usd: 0.5 } });
+  const whole = await Experiment.why(trial);
+  const upgraded = await Experiment.why(journal, { upgrade: 'big' });
+  const sent = user.server.served.length;
+  expect(await Experiment.resume(capped.journal, { limits: { max_cost_usd: 100 } })).toMatchObject({
+    step: whole.step,
+  });
+  await Experiment.why(trial, { journalDir: user.path('other') });
+  user.write({ 'plan.sexpr': relayPlan(user.host).replace('(agent Solver', '(agent Solver (model big)') });
+  const { variants } = await Experiment.fork(journal);
+  expect(variants[0].scores.right.mean).toBe(upgraded.variants[2].scores.right.mean);
+  expect([capped.status, user.server.served.length, countRepeats(user.server.served)]).toEqual(['limit', sent, 0]);
+});
+
+test.each([
+  ['at the last call', [0.8, 0.8, 0.8, 0.8, 0.8, 0.8, 0.8, 0.8], 'A7'],
+  ['after a smaller one that the run made up for', [0.6, 0.3, 0.7], 'A2'],
+])('why finds a fall %s', async (_, values, agent) => {
+  const agents = values.map(
+    (_, at) =>
+      `(agent A${at} (role worker) (prompt "{{ from | json }}") ${at + 1 < values.length ? `(send-to A${at + 1})` : ''})`,
+  );
+  const user = experiment(`${ONE_ROW} (repeats 5)`, {
+    ...ROWS,
+    'plan.sexpr': `(system (model default "test") (entry A0) ${agents.join(' ')})`,
+  });
+  let isPlanting = true;
+  // The first call that is drawn anew settles the run, and the others pass its word on.
+  const model = (request) => {
+    if (isPlanting) return 'kept';
+    const [word] = /yes|no/.exec(promptOf(request)) ?? [];
+    return word ?? (seedrandom.alea(request.seed)() < values[request.agent.slice(1)] ? 'yes' : 'no');
+  };
+  const { journal } = await user.sweep(model);
+  isPlanting = false;
+  expect((await Experiment.why(journal, { explain: 5, model })).agents).toEqual([{ agent, steps: 5 }]);
 });
