@@ -116,8 +116,15 @@ function makeHead(record: SweepRecord, report: AnyReport, place: number, tally: 
 
 /** An optimisation's report has no variants, so there the mean is of all that a candidate ran. */
 function describeScorer(name: string, { sum = 0, count = 0 } = {}, variant: VariantReport | undefined): object {
-  const { mean = count > 0 ? sum / count : null, interval } = variant?.scores[name] ?? {};
-  const figures = Object.entries({ mean, ci_low: interval?.[0], ci_high: interval?.[1] });
+  const { mean = count > 0 ? sum / count : null, interval, corrected } = variant?.scores[name] ?? {};
+  const figures = Object.entries({
+    mean,
+    ci_low: interval?.[0],
+    ci_high: interval?.[1],
+    corrected_mean: corrected?.mean,
+    corrected_ci_low: corrected?.interval[0],
+    corrected_ci_high: corrected?.interval[1],
+  });
   const metrics = figures.flatMap(([metric, value]) =>
     typeof value === 'number' ? [[metric, { name: metric, value }]] : [],
   );

@@ -40,7 +40,9 @@ export function labelNotes(report: SweepReport, scorer: string): Section[] {
     labelled !== undefined && labelled < LEAST_LABELS ? `${name} has ${plural(labelled, 'label')}` : [],
   );
   const lacking = `A correction needs ${LEAST_LABELS} labels for a variant, and ${listInWords(few)}.`;
-  const drawing = `To correct for them, label some outputs: sim-agent label SWEEP --scorer ${scorer}`;
+  const drawing = report.upgrades
+    ? 'No labels of the sweep correct them.'
+    : `To correct for them, label some outputs: sim-agent label SWEEP --scorer ${scorer}`;
   const notes = isCorrected(report, scorer)
     ? [
         `The corrected means, and the comparisons between them, go by the labels. ${describeRest(report, summaries)}`,

@@ -95,7 +95,10 @@ function findCallKey(record: RunRecord, at: string): string {
   const keys = [...listCallKeys(record), ...failed.map(({ key }) => key)];
   const start = at.trim().replace(/\/$/, '').toLowerCase();
   const whole = keys.filter((key) => key.toLowerCase() === start);
-  const meant = whole.length > 0 ? whole : keys.filter((key) => key.toLowerCase().startsWith(`${start}/`));
+  const meant =
+    whole.length > 0
+      ? whole
+      : keys.filter((key) => ['/', '.'].some((mark) => key.toLowerCase().startsWith(start + mark)));
   if (meant.length === 1) return meant[0] as string;
   if (keys.length === 0) throw new SimAgentError(`${record.folder} made no model call, so --at has none to change.`);
   const choices = clip((meant.length > 0 ? meant : keys).join(', '), LISTED_CHARACTERS);

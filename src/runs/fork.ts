@@ -15,7 +15,7 @@ import { listOutcomes } from '../records/run-digest.js';
 import { hasSameFiles, planBranch, refuseStrangersModels, requireSameModels } from './branch.js';
 import { describeChosen } from './choices.js';
 import type { FindScoring } from './fork-scoring.js';
-import { findHanded, requireHandOver } from './hand-over.js';
+import { chooseCache, findHanded, requireHandOver } from './hand-over.js';
 import { refuseStrangersEnvironment } from './in-environment.js';
 import { sandboxChoice } from './needs.js';
 import { type ForkOptions, jsonOption } from './options.js';
@@ -90,8 +90,11 @@ export async function forkRun(
   const raisedLimits = { ...Object.fromEntries(kept), ...continuation?.raisedLimits };
   compiled.plan = withLimitsRaised(compiled.plan, raisedLimits);
 
+  // A resume has chosen its cache already.
+  const cached = continuation ? { cache: options.cache } : chooseCache(record, isOwn, options.cache);
   const settings = {
     ...options,
+    cache: cached.cache,
     ...sandboxChoice(options, start),
     input: options.input === undefined ? start.input : options.input,
     seed: options.seed ?? start.seed,
@@ -101,7 +104,7 @@ export async function forkRun(
   };
   const oracle = options.input === undefined ? start.oracle : null;
   if (!isOwn) refuseLinkedLedger(settings.journalDir);
-  const warnings: string[] = [];
+  const warnings = cached.warning ? [cached.warning] : [];
   if (!isOwn && capUsd !== undefined && capUsd > compiled.plan.limits.max_cost_usd)
     warnings.push(`The record is not your own, so its limit of $${capUsd} gives way to the plan's.`);
   const keepsAll = continuation !== undefined || key !== undefined;

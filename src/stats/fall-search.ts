@@ -50,7 +50,7 @@ export function failsAlways(done: Probed[]): boolean {
   return !hasSucceeded(done) && fromStart.filter((score) => score !== undefined).length >= START_RERUNS;
 }
 
-/** From the confirming reruns alone, which had no part in choosing the call. The interval is Newcombe's. */
+/** From the confirming reruns alone, which had no part in choosing the call. The interval is Newcombe's, corrected for continuity. */
 export function measureFall(before: Probed, after: Probed): Fall {
   const [high, low] = [estimateValue(before.scores), estimateValue(after.scores)];
   if (high.mean === null || low.mean === null)
@@ -82,9 +82,11 @@ function hasSucceeded(done: Probed[]): boolean {
   return done.some(({ scores }) => scores.some((score) => score !== undefined && isRight(score)));
 }
 
-/** How far an estimate's interval reaches below its mean, and above. */
-function findReach({ mean, interval }: Estimate): Interval {
-  return mean === null || !interval ? [Number.NaN, Number.NaN] : [mean - interval[0], interval[1] - mean];
+/** How far an estimate's interval reaches below its mean, and above. Without half a rerun more, 95% would cover 92%. */
+function findReach({ mean, interval, rows }: Estimate): Interval {
+  if (mean === null || !interval) return [Number.NaN, Number.NaN];
+  const half = 0.5 / rows;
+  return [mean - Math.max(0, interval[0] - half), Math.min(1, interval[1] + half) - mean];
 }
 
 function followValue(calls: number, [check, ...probes]: Probed[]): ValuePath {

@@ -1,9 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import { tell } from '../base/listener.js';
 import { refuseLinkedLedger } from '../journal/links.js';
 import { withModulePath } from '../models/providers/providers.js';
 import type { SweepOutcome } from '../records/report-types.js';
-import { findHanded, requireHandOver } from '../runs/hand-over.js';
+import { chooseCache, findHanded, requireHandOver } from '../runs/hand-over.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, findPlanFolder, requireFunction } from '../runs/plan-text.js';
 import { isSigned } from '../runs/signature.js';
@@ -18,7 +19,7 @@ import type { SweepKind } from './sweep-kind.js';
 export async function startFork<Report extends SweepOutcome>(
   kind: SweepKind<Report>,
   named: string,
-  options: Partial<StartSweepOptions>,
+  options: Partial<StartSweepOptions> & { onNotice?: (text: string) => void },
   place: PlaceTrials,
   watcher?: SweepWatcher,
 ): Promise<Report> {
@@ -34,8 +35,12 @@ export async function startFork<Report extends SweepOutcome>(
     typeof start.model === 'string'
       ? withModulePath(start.model, (path) => resolve(findPlanFolder(record), path))
       : undefined;
+  const isOwn = isSigned(start);
+  const { cache, warning } = chooseCache(record, isOwn, options.cache);
+  if (warning) tell(options.onNotice, warning);
   const settings = {
     ...options,
+    cache,
     ...sandboxChoice(options, start),
     ...(handed
       ? { file: handed.plan, source: handed.source }
@@ -48,7 +53,6 @@ export async function startFork<Report extends SweepOutcome>(
     transcripts: options.transcripts ?? start.transcripts,
     journalDir: options.journalDir ?? dirname(folder),
   };
-  const isOwn = isSigned(start);
   if (!isOwn) refuseLinkedLedger(settings.journalDir);
   const parent: ForkedSweep = {
     folder,

@@ -1,8 +1,18 @@
-// What a user has to know before a `why` makes any call.
+// What a user has to know before trusting a `why`, or letting it make any call.
 
 import type { Compiled } from '../compiler/compiled.js';
+import type { DescribedScorer } from '../journal/score-shapes.js';
 import { modelString } from '../models/model.js';
+import { hasOutputLabels } from '../records/labels/label-book.js';
 import { listInWords } from '../report/figures.js';
+
+export function warnOfLabels(scorer: DescribedScorer | undefined): string[] {
+  return scorer && hasOutputLabels(scorer)
+    ? [
+        `This goes by ${scorer.name} alone, with its errors. Its labels are for the sweep's outputs, and correct nothing here.`,
+      ]
+    : [];
+}
 
 /** Such a model gives every rerun the reply that it gave the trial. */
 export function warnOfRepeats({ plan, declared }: Compiled): string[] {

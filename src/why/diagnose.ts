@@ -17,6 +17,7 @@ import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { mean } from '../stats/statistics.js';
 import { GATE_ROLES, traceAnswers } from './answer-flow.js';
+import { warnOfLabels } from './cautions.js';
 import type { Diagnosis, Failure, GateTable } from './diagnosis-types.js';
 import { endAt, findLoss, type Loss } from './losses.js';
 import { StepScorer } from './step-scorer.js';
@@ -59,7 +60,7 @@ export async function diagnose(
     failures: all.flatMap((tally) => tally.listFailures()),
     gates: all.flatMap(({ gates }) => [...gates.values()]),
     routes: all.flatMap((tally) => tally.listRoutes()),
-    warnings: [...steps.warnings, ...all.flatMap((tally) => tally.listWarnings())],
+    warnings: [...warnOfLabels(described), ...steps.warnings, ...all.flatMap((tally) => tally.listWarnings())],
   };
 }
 

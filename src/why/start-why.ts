@@ -27,7 +27,7 @@ import type { StartSweepOptions } from '../sweep/start-sweep.js';
 import type { SweepWatcher } from '../sweep/sweep.js';
 import type { SweepKind, SweepStrategy } from '../sweep/sweep-kind.js';
 import { portablePath } from '../syntax/sources.js';
-import { warnOfOutsideEffects, warnOfRepeats } from './cautions.js';
+import { warnOfLabels, warnOfOutsideEffects, warnOfRepeats } from './cautions.js';
 import { requireSamePlan, requireSameScorer, takeRows } from './narrowed-study.js';
 import { makeRerunKind } from './reruns.js';
 import type { FailedRun, Target } from './subjects.js';
@@ -129,7 +129,12 @@ async function completeStart(
   { onNotice }: RerunOptions,
 ): Promise<SweepEvent> {
   const { compiled } = study.variants[0] as Variant;
-  const cautions = [...(subjects ? warnOfRepeats(compiled) : []), ...warnOfOutsideEffects(compiled)];
+  const scorer = sweep.start.scorers.find(({ name }) => name === basis.scorer);
+  const cautions = [
+    ...warnOfLabels(scorer),
+    ...(subjects ? warnOfRepeats(compiled) : []),
+    ...warnOfOutsideEffects(compiled),
+  ];
   for (const text of cautions) tell(onNotice, text);
   const why = subjects && {
     subjects: subjects.map((subject) => ({ ...subject, path: portablePath(record.folder, subject.path) })),

@@ -40,7 +40,8 @@ export class StepScorer {
     try {
       const recorded = readRecordedScorers(record.start, recordedPlan(record.start));
       const obstacle = findObstacle(recorded.list.find((scorer) => scorer.name === name) as Scorer);
-      if (obstacle) throw new SimAgentError(`The scorer ${name} ${obstacle}.`);
+      const cure = record.start.parent === null ? ' To find the call at fault all the same, add --explain N.' : '';
+      if (obstacle) throw new SimAgentError(`The scorer ${name} ${obstacle}.${cure}`);
       const scorers = loadOwnScorers(record, name);
       const scorer = scorers.list.find((each) => each.name === name) as Scorer;
       const services: RunServices = { signal: options.signal, sweep: {} };
@@ -100,7 +101,7 @@ export class StepScorer {
 }
 
 function findObstacle(scorer: Scorer): string | undefined {
-  if (scorer.method.calls > 0) return 'calls a model. To find the call at fault all the same, add --explain N';
+  if (scorer.method.calls > 0) return 'calls a model';
   return scorer.method.inEnvironment || !scorer.scoreDraft || usesAny(scorer, WHOLE_RUN) ? READS_RUN : undefined;
 }
 

@@ -8,6 +8,7 @@ import { suggest } from '../base/text.js';
 import { openJournal, parseTrialAddress } from '../journal/address.js';
 import { findFirstTrial } from '../journal/ancestors.js';
 import type { RunRecord } from '../journal/record.js';
+import type { DescribedScorer } from '../journal/score-shapes.js';
 import { findScore, isRight } from '../journal/trial-scores.js';
 import { readRun } from '../records/read-run.js';
 import { readSweep, readTrial } from '../records/read-sweep.js';
@@ -48,7 +49,7 @@ export function findShareScorer(record: SweepRecord, name: string | undefined): 
 export function findTarget(folder: string, choice: Choice): Target {
   const record = readSweep(folder);
   requireGrid(record);
-  const { parent, basis, variants } = record.start;
+  const { parent, basis, variants, scorers } = record.start;
   if (parent !== null)
     throw new SimAgentError(
       `${folder} is a rescoring, which has no plans. Add its scorer to the study, fork the sweep, and ask about that fork.`,
@@ -59,7 +60,13 @@ export function findTarget(folder: string, choice: Choice): Target {
     throw new SimAgentError(
       `Say which variant to run again, with --variant. Choose from: ${variants.map(({ name }) => name).join(', ')}.`,
     );
-  return { record, variant, scorer: findShareScorer(record, choice.scorer) };
+  const scorer = findShareScorer(record, choice.scorer);
+  const { name, of } = scorers[scorer] as DescribedScorer;
+  if (of !== undefined && !variants[variant]?.agents.includes(of))
+    throw new SimAgentError(
+      `${name} scores the agent ${of}, which the variant ${variants[variant]?.name} does not have. Name another scorer or variant.`,
+    );
+  return { record, variant, scorer };
 }
 
 /** A trial, or a fork of one, which has to have failed. */

@@ -8,7 +8,7 @@ import { stepsStudy } from '../support/environments.ts';
 import { CLIENT, findFramework, launchOffline, programPlan } from '../support/programs.ts';
 import { freePort, program } from '../support/servers.ts';
 import { launch, promptOf, until } from '../support/study.ts';
-import { experiment, ONE } from '../support/sweeps.ts';
+import { experiment, jsonl, ONE, range } from '../support/sweeps.ts';
 
 async function runPython({ dir }, script) {
   const done = await launchOffline([findFramework('analysis', 'python'), '-c', script], { cwd: dir });
@@ -78,6 +78,19 @@ test("Inspect's read_eval_log gives the same scores, and the conversations", asy
     ['tool', 'on the shelf'],
     ['assistant', 'shipped'],
   ]);
+});
+
+test("Inspect's log has a mean that labels correct beside the scorer's own", async () => {
+  const user = experiment(`(dataset "rows.jsonl" (gold answer)) ${ONE} (scorer right (match exact) (labels label))`, {
+    'rows.jsonl': jsonl(range(30, (n) => ({ question: n, answer: n < 12 ? 'yes' : 'ja', label: Number(n < 24) }))),
+  });
+  await user.sweep(() => 'yes');
+  await user.cli('export latest --format inspect --out logs');
+  const script = `
+import json
+from inspect_ai.log import list_eval_logs, read_eval_log
+print(json.dumps({name: each.value for name, each in read_eval_log(list_eval_logs('logs')[0]).results.scores[0].metrics.items()}))`;
+  expect(await runPython(user, script)).toMatchObject({ mean: 0.4, corrected_mean: expect.closeTo(0.8) });
 });
 
 const SCANNER = `

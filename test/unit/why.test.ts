@@ -5,7 +5,7 @@ import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { countRepeats, listPrompts, relayPlan, relayStudy } from '../support/relay-study.ts';
 import { hook, promptOf } from '../support/study.ts';
-import { experiment, jsonl, ONE } from '../support/sweeps.ts';
+import { experiment, jsonl, ONE, range } from '../support/sweeps.ts';
 
 const listFailed = ({ lines }) => lines.filter((line) => line['score.right'] === 0);
 
@@ -54,8 +54,8 @@ test('why names the call that lost a trial, within its stated bound, and pays fo
 test('a why that is capped, or whose server fails, gives no verdict, and resumes to that of an unbroken one', async () => {
   const scorers = '(scorer right (judge judge "Rate {{ gold }} in {{ output }}"))';
   const [user, plain] = [await relayStudy({ scorers }), await relayStudy({ scorers })];
-  const unbroken = await Experiment.why(plain.findTrial(0), { reruns: 40 });
-  const capped = await user.cli(['why', user.findTrial(0), '--reruns', '40', '--limit', 'max_cost_usd=0.5', '--json']);
+  const unbroken = await Experiment.why(plain.findTrial(0), { reruns: 60 });
+  const capped = await user.cli(['why', user.findTrial(0), '--reruns', '60', '--limit', 'max_cost_usd=0.5', '--json']);
   expect([capped.code, capped.json()]).toMatchObject([3, { status: 'limit', verdict: null }]);
   expect(capped.json().paid.costUsd).toBeLessThan(0.6);
   const journal = user.path(capped.json().journal);
@@ -243,4 +243,54 @@ test.each([
   const { journal } = await user.sweep(model);
   isPlanting = false;
   expect((await Experiment.why(journal, { explain: 5, model })).agents).toEqual([{ agent, steps: 5 }]);
+});
+
+test("a fork and a why use their parent's cache", async () => {
+  const user = await relayStudy({ rows: 4 });
+  const sweep = async (more = '') =>
+    user.path((await user.cli(`sweep study.sexpr --cache cache --json${more}`)).json().journal);
+  await Experiment.why(await sweep(), { upgrade: 'big' });
+  const pilot = await sweep(' --limit-rows 2');
+  const run = await SimAgent.fork(user.findTrial(1), {
+    seed: 5,
+    cache: user.path('cache'),
+    journalDir: user.path('journal'),
+  });
+  const other = await SimAgent.fork(user.findTrial(1), {
+    seed: 6,
+    cache: user.path('cache'),
+    journalDir: user.path('journal'),
+  });
+  const sent = user.server.served.length;
+  await Experiment.why(pilot, { upgrade: 'big' });
+  await Experiment.fork(pilot);
+  expect((await SimAgent.fork(run.journal, { seed: 6 })).output).toBe(other.output);
+  expect([user.server.served.length, countRepeats(user.server.served)]).toEqual([sent, 0]);
+});
+
+test('why refuses a scorer whose agent the variant lacks, before any call', async () => {
+  const user = experiment(`${ONE_ROW} (variant two (plan "two.sexpr")) (scorer second (match exact) (of B))`, {
+    ...ROWS,
+    'plan.sexpr': '(system (model default "test") (entry A) (agent A (role worker) (prompt "a")))',
+    'two.sexpr': '(system (model default "test") (entry B) (agent B (role worker) (prompt "b")))',
+  });
+  const { journal } = await user.sweep(null);
+  for (const options of [{ upgrade: 'test' }, { explain: 1 }])
+    await expect(Experiment.why(journal, { variant: 'one', scorer: 'second', ...options })).rejects.toThrow(
+      'which the variant one does not have',
+    );
+});
+
+test('why says that labels correct nothing in it', async () => {
+  const user = experiment(`(dataset "rows.jsonl" (gold answer)) ${ONE} (scorer right (match exact) (labels label))`, {
+    'rows.jsonl': jsonl(range(30, (n) => ({ n, answer: n < 10 ? 'yes' : 'ja', label: Number(n < 25) }))),
+    'plan.sexpr':
+      '(system (model default "function:yes.mjs") (entry A) (agent A (role worker) (prompt "{{ input.n }}")))',
+    'yes.mjs': hook("() => 'yes'"),
+  });
+  const { journal } = await user.sweep(null);
+  for (const flags of [[], ['--explain', '1', '--reruns', '5'], ['--upgrade', 'test']]) {
+    const { stdout, stderr } = await user.cli(['why', journal, ...flags]);
+    expect(stdout + stderr).toContain('This goes by right alone');
+  }
 });
