@@ -435,7 +435,8 @@ test.each(PLANS)('a branch and a why of plan %i keep the four promises through f
   const files = {
     ...EVERY_ROLE_FILES,
     'plan.sexpr': everyRolePlan(seedrandom(`plan ${seed}`), { most: 3 }).plan,
-    'rows.jsonl': jsonl(range(8, (n) => ({ n }))),
+    // Half fail by luck, and two failures are needed for any seed.
+    'rows.jsonl': jsonl(range(24, (n) => ({ n }))),
     'luck.mjs': hook('({ result }) => Number.parseInt(result.digest.slice(0, 4), 16) % 2'),
     'study.sexpr':
       '(experiment (dataset "rows.jsonl") (variant one (plan "plan.sexpr")) (scorer luck (score-file "luck.mjs")))',
