@@ -117,7 +117,9 @@ test('once another model has the name, neither the cache nor a fork serves the o
     agents: '(limits (max_calls 1)) (entry W) (agent W (role worker) (prompt "p") (send-to W))',
   });
   const cache = folder.path('cache');
-  const { journal } = await folder.run({ cache });
+  await folder.run({ cache });
+  // A fork has its parent's cache, so this parent has none.
+  const { journal } = await folder.run();
   const liveCalls = async () => [
     (await folder.run({ cache })).usage.liveCalls,
     (await SimAgent.fork(journal)).usage.liveCalls,
