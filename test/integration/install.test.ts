@@ -10,7 +10,8 @@ console.log((await SimAgent.replay(result.journal)).status);
 `;
 
 async function succeeds(cwd, program, ...args) {
-  const { code, stdout, stderr } = await launch(program, args, { cwd }).done;
+  const env = { NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS };
+  const { code, stdout, stderr } = await launch(program, args, { cwd, env }).done;
   expect(code, stdout + stderr).toBe(0);
   return stdout;
 }
