@@ -20,11 +20,17 @@ async function listening(handler) {
   return server;
 }
 
+const PORTS_PER_WORKER = 100;
+let portsTried = 0;
+
+/** Each worker takes turns through its own ports. They lie below those that the system hands out to other sockets. */
 export async function freePort() {
-  const server = await listening();
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
+  const port = 20_000 + Number(process.env.VITEST_POOL_ID ?? 0) * PORTS_PER_WORKER + (portsTried++ % PORTS_PER_WORKER);
+  const server = createServer();
+  const isFree = await new Promise((resolve) => {
+    server.on('error', () => resolve(false)).listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+  });
+  return isFree ? port : freePort();
 }
 
 /**
@@ -107,7 +113,8 @@ export async function startOllama() {
     if (code !== 0) throw new Error(stderr);
   };
   const createFrom = (name, folder) => {
-    writeFileSync(join(server.dir, 'Modelfile'), `FROM ${folder}\n`);
+    // Threads wait for each other, which takes minutes when another test has one of the cores.
+    writeFileSync(join(server.dir, 'Modelfile'), `FROM ${folder}\nPARAMETER num_thread 1\n`);
     return importModel(name);
   };
   const create = (name, weights) => {
@@ -148,7 +155,7 @@ export async function startVisionModel() {
 /** Runs a script in the Python that has transformers and scikit-learn. Both its input and its output are JSON. */
 export async function runPython(script, given) {
   const python = join(dirname(program('transformers')), 'python');
-  const options = { stdin: JSON.stringify(given), env: { HF_HUB_OFFLINE: '1' } };
+  const options = { stdin: JSON.stringify(given), env: { HF_HUB_OFFLINE: '1', OMP_NUM_THREADS: '1' } };
   const { code, stderr, json } = await launch(python, ['-c', script], options).done;
   if (code !== 0) throw new Error(stderr);
   return json();
@@ -181,7 +188,10 @@ export async function startRedis(...more) {
       'yes',
       ...more,
     ]);
-    await until(() => /Ready to accept/.test(server.printed.stdout));
+    await until(() => {
+      if (server.child.exitCode !== null) throw new Error(`redis-server did not start:\n${server.printed.stdout}`);
+      return /Ready to accept/.test(server.printed.stdout);
+    });
   };
   const kill = () => server.child.kill('SIGKILL') && server.done;
   await start();
