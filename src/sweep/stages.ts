@@ -12,6 +12,7 @@ import { readPaidOutcomes, trialReader } from './live-trials.js';
 import { indexOverrides } from './overrides.js';
 import type { OwnEffects } from './own-effects.js';
 import { isRival, Rivals } from './rivals.js';
+import { drawGroups } from './row-order.js';
 import type { RunTrial } from './trial.js';
 import type { TrialTask } from './trial-engine.js';
 
@@ -32,15 +33,16 @@ export type Stage = {
   trials?: number;
 };
 
-/** A sweep's own trials: every row, repeat and variant that has no scores yet, in order. A race goes batch by batch. */
+/** A sweep's own trials: every row, repeat and variant that has no scores yet. A race goes batch by batch. */
 export function* planStages(
   record: SweepRecord,
   setup: TaskSetup,
   { journal }: Pick<ScoringSetup, 'journal'> = {},
 ): Generator<Stage> {
   const tasksOf = taskMaker(record, setup);
+  if (!record.start.race || record.start.race.result) return yield { tasks: tasksOf(drawGroups(record)) };
+  // A race's rows are recorded in a seeded order.
   const groups = readGroups(record);
-  if (!record.start.race || record.start.race.result) return yield { tasks: tasksOf(groups) };
   const race = new Race(record);
   try {
     while (!race.isOver) {

@@ -20,8 +20,8 @@ const BLOCK_BYTES = 128 * 1024;
 const MAX_BLOCK_BYTES = 300 * MEGABYTE;
 /** Much of a journal is hashes, which no greater effort makes smaller. */
 const QUICK = { level: 1 };
-const KEPT_BLOCKS = 32;
-const BUCKET_TRIALS = 1024;
+const KEPT_BLOCKS = 64;
+const BUCKET_TRIALS = 256;
 /** The index is written whole, so a large one waits until its file has grown by this share. */
 const INDEX_LAG = 1 / 64;
 /** Up to the bytes that name the level and the operating system. */
@@ -30,8 +30,9 @@ const [HEADER_BYTES, TRAILER_BYTES] = [10, 8];
 
 export class ClosedFile {
   private readonly blocks: Block[] = [];
-  /** The blocks that have some of each run of trials. */
-  private readonly buckets = new Map<number, Set<Block>>();
+  /** The ranges that have some of each run of trials, in the order of their blocks. */
+  private readonly buckets = new Map<number, { first: number; last: number; block: Block }[]>();
+  /** The one that was used last stands last. */
   private readonly unpacked = new Map<Block, StoredLines>();
   private indexedBytes: number;
 
@@ -100,13 +101,13 @@ export class ClosedFile {
         bucket * BUCKET_TRIALS <= Math.min(last, MAX_TRIALS);
         bucket++
       )
-        this.buckets.set(bucket, (this.buckets.get(bucket) ?? new Set()).add(block));
+        if (!this.buckets.get(bucket)?.push({ first, last, block })) this.buckets.set(bucket, [{ first, last, block }]);
     }
   }
 
   private findBlocks(trial: number): Block[] {
-    const near = [...(this.buckets.get(Math.floor(trial / BUCKET_TRIALS)) ?? [])];
-    return near.filter(({ trials }) => trials.some(([first, last]) => first <= trial && trial <= last));
+    const near = this.buckets.get(Math.floor(trial / BUCKET_TRIALS)) ?? [];
+    return near.filter(({ first, last }) => first <= trial && trial <= last).map(({ block }) => block);
   }
 
   /** Nothing, if it is missing or was changed. */
@@ -150,9 +151,8 @@ export class ClosedFile {
   }
 
   private unpack(block: Block): StoredLines {
-    const kept = this.unpacked.get(block);
-    if (kept) return kept;
-    const lines = new StoredLines(this.file, this.inflate(block), block.line);
+    const lines = this.unpacked.get(block) ?? new StoredLines(this.file, this.inflate(block), block.line);
+    this.unpacked.delete(block);
     this.unpacked.set(block, lines);
     if (this.unpacked.size > KEPT_BLOCKS) this.unpacked.delete(this.unpacked.keys().next().value as Block);
     return lines;
