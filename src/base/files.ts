@@ -32,13 +32,16 @@ export function cleanText(text: string): string {
 }
 
 /** Yields a file's bytes piece by piece, so that no reader has to hold more than it accepts. */
-export function* chunksOf(file: string): Generator<Buffer> {
+export function* chunksOf(file: string, offset?: number): Generator<Buffer> {
   const descriptor = openSync(file, 'r');
   try {
+    // A pipe can be read only from where it stands.
+    let position = offset ?? null;
     for (let size = 16 * 1024; ; size = Math.min(size * 4, MEGABYTE)) {
       const chunk = Buffer.allocUnsafe(size);
-      const length = readSync(descriptor, chunk);
+      const length = readSync(descriptor, chunk, { position });
       if (length === 0) return;
+      if (position !== null) position += length;
       yield chunk.subarray(0, length);
     }
   } finally {

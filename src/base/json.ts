@@ -84,6 +84,12 @@ export function roundFloatNoise(value: number): number {
   return Math.round(value * 1e12) / 1e12;
 }
 
+/** 0 for two sums or means that differ by no more than the rounding of their parts can explain. */
+export function subtractAmounts(left: number, right: number): number {
+  const noise = 1e-10 + 1e-9 * Math.max(Math.abs(left), Math.abs(right));
+  return Math.abs(left - right) <= noise ? 0 : left - right;
+}
+
 /** A copy that a user's code may change without touching the run. */
 export function copy<Value extends Json | undefined>(value: Value): Value {
   if (typeof value !== 'object' || value === null) return value;

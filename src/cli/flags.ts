@@ -59,6 +59,11 @@ export const FLAGS = {
       (host, earlier: string[] = []) => [...earlier, host],
     ),
   journalDir: () => new Option('--journal-dir <dir>', `where the journals are (default: ${DEFAULT_JOURNAL_DIR})`),
+  tag: () =>
+    new Option('--tag <word>', 'a word to find the record by in list and view; may be repeated').argParser(
+      (tag, earlier: string[] = []) => [...earlier, tag],
+    ),
+  note: () => new Option('--note <text>', 'a remark to show beside the record in list and view'),
   transcripts: () => new Option('--no-transcripts', "leave out the journal's agents/ folder"),
   cache: () => new Option('--cache <dir>', 'reuse the replies kept in this folder, and keep new ones there'),
   limit: () => new Option('--limit <name=value>', 'raise a run-wide limit; may be repeated').argParser(assignment),

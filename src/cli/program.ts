@@ -18,6 +18,8 @@ const RUN_FLAGS: (keyof typeof FLAGS)[] = [
   'model',
   'allowHost',
   'journalDir',
+  'tag',
+  'note',
   'transcripts',
   'cache',
   'jobs',
@@ -72,13 +74,14 @@ export function createProgram(): Command {
     for (const flag of [...flags, 'json', 'quiet'] as const) command.addOption(FLAGS[flag]());
     if (flags.includes('model')) command.addOption(FLAGS.modelOption());
     return command.action(async (...values: unknown[]) => {
-      const { json, format, modelOption, allowHost } = command.opts();
+      const { json, format, modelOption, allowHost, tag } = command.opts();
       const named = name === 'why' ? 'upgrade' : 'model';
       const model = command.getOptionValue(named);
       if (modelOption && model === undefined)
         throw new SimAgentError(`--model-option goes with --${named}. Add that, or put the option in the plan.`);
       if (modelOption) command.setOptionValue(named, model + modelOption);
       if (flags.includes('allowHost')) command.setOptionValue('allowHosts', listAllowedHosts(allowHost, modelOption));
+      if (tag) command.setOptionValue('tags', tag);
       if (json || format === 'json') reserveStandardOutput();
       process.exitCode = await (await load()).default(...(values as never[]));
     });
@@ -168,7 +171,7 @@ export function createProgram(): Command {
   add(
     'sweep',
     "run an experiment's variants on its dataset, and compare them",
-    ['limitRows', 'seed', 'model', ...SWEEP_FLAGS],
+    ['limitRows', 'seed', 'model', 'tag', 'note', ...SWEEP_FLAGS],
     () => import('./commands/sweep.js'),
   )
     .argument('<file>')
@@ -177,7 +180,7 @@ export function createProgram(): Command {
   add(
     'optimize',
     'search for a better plan, and test it on rows that the search never saw',
-    ['seed', 'model', ...SWEEP_FLAGS],
+    ['seed', 'model', 'tag', 'note', ...SWEEP_FLAGS],
     () => import('./commands/optimize.js'),
   ).argument('<file>');
   add(

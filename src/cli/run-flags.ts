@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
 import type { Policy } from '../journal/format.js';
 import type { ScenarioOptions } from '../library/subject.js';
-import type { RunOptions } from '../runs/options.js';
+import type { Annotations, RunOptions } from '../runs/options.js';
 import { numberIn } from '../syntax/form.js';
 import { type InputFlags, readInput } from './input.js';
 import type { LiveFlags } from './live-run.js';
 
-export interface RunFlags extends LiveFlags, InputFlags {
+export interface RunFlags extends LiveFlags, InputFlags, Annotations {
   seed?: number;
   set?: Record<string, string>;
   model?: string;
@@ -23,7 +23,7 @@ export async function optionsFrom(
   plan: string | undefined,
   flags: RunFlags,
 ): Promise<RunOptions & Pick<RunFlags, 'allowHosts'>> {
-  const { seed, set: params, model, allowHosts, journalDir, cache, sandbox, image, policy } = flags;
+  const { seed, set: params, model, allowHosts, journalDir, cache, sandbox, image, policy, tags, note } = flags;
   return {
     plan,
     policy,
@@ -37,6 +37,8 @@ export async function optionsFrom(
     cache,
     sandbox,
     image,
+    tags,
+    note,
     transcripts: flags.transcripts ? undefined : false,
   };
 }

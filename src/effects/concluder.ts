@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../base/json.js';
-import type { Conclusion, Stored } from '../journal/conclusions.js';
+import type { Conclusion, InnerEvent, Stored } from '../journal/conclusions.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
 import { findText } from '../journal/requests.js';
@@ -28,8 +28,9 @@ export class Concluder {
   }
 
   /** A verdict is written at once, since the search may be killed in the next node. */
-  noteNode({ agent, activation }: Key, id: number, stage: string, fields: JsonObject): void {
-    this.add({ activation, agent, fields, id, stage, type: 'node' });
+  noteNode(key: Key, id: number, stage: string, fields: JsonObject): void {
+    const { agent, activation } = key;
+    this.add({ activation, agent, fields, id, stage, type: 'node', within: key.listInner().at(-1) });
     if (stage !== 'added') this.journal?.write();
   }
 
@@ -73,6 +74,12 @@ export class Concluder {
     [this.drafts, this.view] = [[], undefined];
     this.keys.clear();
     this.keysByLogprobs.clear();
+  }
+
+  /** Inner plans never overlap, so a view that waits is this activation's. */
+  endInnerActivation(step: Omit<InnerEvent, 'output' | 'view' | 'type'>, output: Json | undefined): void {
+    this.add({ ...step, output: output === undefined ? undefined : this.store(output), type: 'inner', view: this.view });
+    this.view = undefined;
   }
 
   /** Those of the activation under way. */

@@ -196,12 +196,12 @@ export class Effects {
 
   /** Journals, for a page, what the result has no room for. */
   noteView(view: Json): void {
-    if (!this.key.isInner) this.gateway.concluder.noteView(view);
+    this.gateway.concluder.noteView(view);
   }
 
   /** Journals at once what has become known of a search's node, so that even a killed search has its tree. */
   noteNode(id: number, stage: string, fields: JsonObject): void {
-    if (!this.key.isInner) this.gateway.concluder.noteNode(this.key, id, stage, fields);
+    this.gateway.concluder.noteNode(this.key, id, stage, fields);
   }
 
   noteExperience(subject: number, at: number, data: JsonObject): void {

@@ -1,4 +1,4 @@
-import { roundFloatNoise } from '../base/json.js';
+import { roundFloatNoise, subtractAmounts } from '../base/json.js';
 import { type Random, shuffled } from '../base/random.js';
 import type { Score } from '../journal/score-shapes.js';
 import { COST_UNITS, type Cost, type CostUnit, listSamples } from '../records/pools.js';
@@ -39,7 +39,7 @@ export function chooseUnbeaten(
   const cost = COST_UNITS[unit];
   means.sort(
     ({ outcome: left }, { outcome: right }) =>
-      left[cost] - right[cost] || right.score - left.score || left.tokens - right.tokens,
+      subtractAmounts(left[cost], right[cost]) || right.score - left.score || left.tokens - right.tokens,
   );
   let best = Number.NEGATIVE_INFINITY;
   return means.filter(({ outcome: { score } }) => {

@@ -1,3 +1,5 @@
+import { SAVED_WIDTH } from '../report/plots/report-plots.js';
+import { xyPlot } from '../report/plots/xy-plot.js';
 import { basename, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { roundFloatNoise } from '../base/json.js';
@@ -22,9 +24,9 @@ import { drawRowUnits } from '../study/row-units.js';
 import { compileVariant } from '../sweep/live-trials.js';
 import { chooseUnbeaten, drawInOwnOrder, type RowTrials } from './choose.js';
 import { type Design, listDesigns, play } from './designs.js';
-import { FIGURE_FILE, findDatasetOption, STUDY_FILE, writeFrontierFiles } from './files.js';
+import { FIGURE_FILE, type FrontierFiles, findDatasetOption, STUDY_FILE, writeFrontierFiles } from './files.js';
 import { type BasePlan, locateDesign, nameDesign, prepareBases } from './plans.js';
-import { drawFrontier, type FrontierDesign, type FrontierReport, type Measured, type Wanted } from './report.js';
+import { describeFrontierPlot, type FrontierDesign, type FrontierReport, type Measured, type Wanted } from './report.js';
 import { findCascadeProblem, listSources, readRowTrials, requirePools, requireScoredPools } from './trials.js';
 
 export interface FrontierOptions extends Wanted {
@@ -36,9 +38,19 @@ export interface FrontierOptions extends Wanted {
 
 type ScoredRow = { position: number; row: Row; trials: RowTrials };
 
-/** Chooses among all the designs that a sweep's pools allow on half of its rows, and measures those on the other half. */
+/** Works a frontier out, and writes its plans and its study. */
 export function findFrontier(folder: string, options: FrontierOptions = {}): FrontierReport {
-  const record = readSweep(folder);
+  const { report, out, files } = computeFrontier(readSweep(folder), options);
+  writeFrontierFiles(out, files);
+  return isSigned(files.home.start) ? report : { ...report, warnings: [...report.warnings, NOT_OWN] };
+}
+
+/** Chooses among all the designs that a sweep's pools allow on half of its rows, and measures those on the other half. */
+export function computeFrontier(
+  record: SweepRecord,
+  options: FrontierOptions,
+): { report: FrontierReport; out: string; files: FrontierFiles } {
+  const { folder } = record;
   requireGrid(record);
   requirePools(record);
   const { start } = record;
@@ -94,17 +106,18 @@ export function findFrontier(folder: string, options: FrontierOptions = {}): Fro
       ...(hasOutputLabels(start.scorers[scorer] as DescribedScorer) ? [UNCORRECTED] : []),
     ],
   };
-  writeFrontierFiles(out, {
+  const files = {
     record,
     home,
     bases,
     designs: chosen.map(({ design }) => design),
     rows: heldOut.map(({ row }) => row),
-    figure: drawFrontier(report, start.variants),
-  });
-  return report;
+    figure: xyPlot(describeFrontierPlot(report, start.variants), SAVED_WIDTH),
+  };
+  return { report, out, files };
 }
 
+const NOT_OWN = 'This sweep was not made by you on this machine. Read the files that it gave before you run its study.';
 const UNCORRECTED =
   'These figures are by the scorer alone, since its labels are for other outputs than these designs give.';
 
@@ -187,8 +200,6 @@ function listWarnings(home: SweepRecord, bases: BasePlan[], unit: CostUnit, left
       const problem = bases.length > 1 && findCascadeProblem(home, base, at);
       return problem && `${start.variants[at]?.name} is in no cascade, since ${problem}.`;
     }),
-    !isSigned(start) &&
-      'This sweep was not made by you on this machine. Read the files that it gave before you run its study.',
   ];
   return warnings.filter((text) => typeof text === 'string');
 }

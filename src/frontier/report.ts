@@ -4,8 +4,7 @@ import { COST_UNITS, type Cost, type CostUnit } from '../records/pools.js';
 import { showCost } from '../report/cost-sections.js';
 import { dollars, figure, range, showAmount } from '../report/figures.js';
 import { Looks } from '../report/plots/cost-plots.js';
-import { SAVED_WIDTH } from '../report/plots/report-plots.js';
-import { type PlotTrace, xyPlot } from '../report/plots/xy-plot.js';
+import type { PlotTrace, XyPlot } from '../report/plots/xy-plot.js';
 import type { Section } from '../report/section.js';
 import type { Estimate } from '../stats/summary.js';
 
@@ -84,10 +83,10 @@ function describePick({ picked, unit }: FrontierReport, { budget, atLeast }: Wan
   return `On the choosing rows, ${picked.name} is the ${atLeast === undefined ? 'best' : 'cheapest'} design that ${demanded}. On the others it scores ${figure(picked.mean)} (${range(picked.interval)}) for ${showCost(cost, unit)}${isMissed ? ', which misses that' : ''}. Its plan is ${picked.plan}.`;
 }
 
-export function drawFrontier(
+export function describeFrontierPlot(
   { scorer, unit, designs, variants }: FrontierReport,
   declared: SweepEvent['variants'],
-): string {
+): XyPlot {
   const shown = declared.map((variant) => ({ ...variant, oracle: variant.oracles.length > 0 }));
   const looks = new Looks(shown);
   const toPoint = (measured: Measured): PlotTrace['points'][number] => ({
@@ -103,8 +102,5 @@ export function drawFrontier(
   ];
   const title = `${scorer} against cost, on the held-out rows`;
   const note = 'Bars and bands are 95% intervals.';
-  return xyPlot(
-    { title, x: `${unit} per trial`, y: `mean of ${scorer}`, traces, shapes: looks.models, note, xCounts: 'costs' },
-    SAVED_WIDTH,
-  );
+  return { title, x: `${unit} per trial`, y: `mean of ${scorer}`, traces, shapes: looks.models, note, xCounts: 'costs' };
 }

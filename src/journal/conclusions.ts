@@ -36,11 +36,26 @@ export const output = z.object({
   view: json.optional(),
 });
 
+/** An activation in an inner plan, once it has ended. Its `key` is like `Panel/1/sample.0/@Judge.2`. */
+export const inner = z.object({
+  type: z.literal('inner'),
+  key: text,
+  role: text,
+  from: text.nullable(),
+  rejected: z.boolean(),
+  ending: z.object({ verdict: text, route: text.nullable(), to: z.array(text), critique: text.nullable(), taints }),
+  output: stored.optional(),
+  details: json.optional(),
+  view: json.optional(),
+});
+
 /** What became known of one node of a search. */
 export const node = z.object({
   type: z.literal('node'),
   agent: text,
   activation: z.int(),
+  /** Only for a search in an inner plan: the key of its activation. */
+  within: text.optional(),
   id: z.int().nonnegative(),
   stage: text,
   fields: object,
@@ -113,4 +128,5 @@ export type RecordedTopology = z.infer<typeof topology>;
 export type ForkScores = z.infer<typeof forkScores>;
 export type RecordedResult = z.infer<typeof runResult>;
 export type OutputEvent = z.infer<typeof output>;
-export type Conclusion = OutputEvent | z.infer<typeof node> | z.infer<typeof experience> | z.infer<typeof invalid>;
+export type InnerEvent = z.infer<typeof inner>;
+export type Conclusion = OutputEvent | InnerEvent | z.infer<typeof node> | z.infer<typeof experience> | z.infer<typeof invalid>;

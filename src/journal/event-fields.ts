@@ -47,6 +47,9 @@ export const runFields = {
   cache: text.nullable(),
   /** It is the fork in which a record of an earlier version was resumed. */
   continues: z.literal(true).optional(),
+  /** The user's own words for it, which are no part of the digest. A trial has none. */
+  tags: z.array(text).optional(),
+  note: text.optional(),
   /** A trial has none: its sweep's hold for it. */
   stamps: stamps.optional(),
   /** Shows its maker that the plan's place and the settings are their own choice. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
 import { branch } from './branch.js';
-import { experience, invalid, node, output, runResult, topology } from './conclusions.js';
+import { experience, inner, invalid, node, output, runResult, topology } from './conclusions.js';
 import { environment } from './environment-event.js';
 import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { type FilePart, isFileRef } from './files/file-ref.js';
@@ -224,6 +224,7 @@ export const EVENT_SCHEMAS = {
   choice,
   probe,
   output,
+  inner,
   node,
   experience,
   invalid,

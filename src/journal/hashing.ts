@@ -39,12 +39,14 @@ function counted(text: string | null): string {
 }
 
 export function isConclusion(event: Event): event is Conclusion {
-  return event.type === 'output' || event.type === 'node' || event.type === 'experience' || event.type === 'invalid';
+  const { type } = event;
+  return type === 'output' || type === 'inner' || type === 'node' || type === 'experience' || type === 'invalid';
 }
 
 /** A conclusion is journalled once under this name, however often its run is resumed. */
 export function conclusionId(event: Conclusion): string {
   if (event.type === 'output') return `${event.agent}/${event.activation}`;
-  if (event.type === 'node') return `${event.agent}/${event.activation} node ${event.id} ${event.stage}`;
+  if (event.type === 'inner') return event.key;
+  if (event.type === 'node') return `${event.within ?? `${event.agent}/${event.activation}`} node ${event.id} ${event.stage}`;
   return event.type === 'invalid' ? `invalid reply ${event.number}` : `experience ${event.subject}.${event.at}`;
 }

@@ -67,6 +67,11 @@ export class Key {
     return this.text.includes(INNER);
   }
 
+  /** The keys of the inner plans' activations that this one lies in, the outermost first. */
+  listInner(): string[] {
+    return [...this.text.matchAll(/\/@[^/]+/g)].map((step) => this.text.slice(0, step.index + step[0].length));
+  }
+
   /** The agent that does the work, which is that of the innermost plan. */
   get doer(): { agent: string; activation: number } {
     const inner = this.text.lastIndexOf(INNER);

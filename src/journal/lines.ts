@@ -6,7 +6,7 @@ import { LineSplitter } from '../base/lines.js';
 const MAX_LINE_MEGABYTES = 256;
 
 /** The lines of a journal's file. Only the last can be other than `whole`. */
-export function* readLines(file: string): Generator<{ text: string; bytes: number; whole: boolean }> {
+export function* readLines(file: string, offset = 0): Generator<{ text: string; bytes: number; whole: boolean }> {
   const tooLong = (): JournalError =>
     new JournalError(
       `${file} has a line longer than the limit of ${MAX_LINE_MEGABYTES} MB. Restore it from an intact copy.`,
@@ -14,7 +14,7 @@ export function* readLines(file: string): Generator<{ text: string; bytes: numbe
   const splitter = new LineSplitter(MAX_LINE_MEGABYTES * MEGABYTE, tooLong);
   try {
     requirePlainFile(file);
-    for (const chunk of chunksOf(file)) yield* splitter.push(chunk);
+    for (const chunk of chunksOf(file, offset)) yield* splitter.push(chunk);
   } catch (error) {
     throw fileError('read', file, error);
   }

@@ -6,6 +6,7 @@ import { fileError } from '../base/files.js';
 import { removeFolder } from '../base/folder.js';
 import { SCRATCH_FOLDER } from './format.js';
 
+const LOCK_FILE = /^lock\.\d+\.\d+\./;
 const HOST = encodeURIComponent(hostname());
 const OWN_NAME = `lock.${process.pid}.${startOf(process.pid) ?? 0}.${HOST}`;
 
@@ -27,6 +28,13 @@ export function lockFolder(folder: string, takesOver = false): () => void {
   };
 }
 
+/** Where the process is that writes a journal, if there is one. Of another machine's, there is no telling whether it lives. */
+export function findWriter(folder: string): 'here' | 'elsewhere' | undefined {
+  const locks = readdirSync(folder).filter((name) => LOCK_FILE.test(name));
+  if (locks.some((name) => holderOf(name).host === HOST && isAlive(name))) return 'here';
+  return locks.some((name) => holderOf(name).host !== HOST) ? 'elsewhere' : undefined;
+}
+
 /** Each claimant makes a file of its own and then looks for others, so two can never both go ahead. */
 function claim(folder: string, takesOver: boolean): () => void {
   const own = join(folder, OWN_NAME);
@@ -37,7 +45,7 @@ function claim(folder: string, takesOver: boolean): () => void {
   }
   const unlock = (): void => rmSync(own, { force: true });
   for (const name of readdirSync(folder)) {
-    if (name === OWN_NAME || !/^lock\.\d+\.\d+\./.test(name)) continue;
+    if (name === OWN_NAME || !LOCK_FILE.test(name)) continue;
     if (holderOf(name).host === HOST ? !isAlive(name) : takesOver) rmSync(join(folder, name), { force: true });
     else {
       unlock();

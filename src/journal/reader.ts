@@ -6,40 +6,66 @@ import type { Tail } from './format.js';
 import { FORMAT_VERSION } from './format.js';
 import { chainHash } from './hashing.js';
 import { messageId } from './message.js';
-import type { JournalSource } from './source.js';
+import type { JournalLine, JournalSource } from './source.js';
 import { firstLineSource } from './source.js';
 import type { SweepEvent } from './sweep-events.js';
 
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;
+const LINE_HASH = /"hash":"(\w{64})"\}$/;
 /** How deep in an event a user's value may start. */
 const EVENT_DEPTH = MAX_JSON_DEPTH + 10;
 const ROUNDING_USD = 1e-6;
 
 /** Hands each event to `visit`, once its place in the chain and its shape are checked. Drops a torn last line. */
 export function readEvents(source: JournalSource, visit: (event: JournalEvent) => void): Tail {
-  const tail: Tail = { seq: 0, hash: '', bytes: 0, endsInNewline: true };
-  const lostUsd = new Map<string, number>();
-  for (const { text, bytes, whole, file, number } of source.lines()) {
-    const line = text.trim();
-    if (line !== '') {
-      const event = parseLine(line);
-      if (!event && !whole) break;
-      if (!event) throw damageError(`${file}:${number}`, 'this line is not a JSON object');
-      if (tail.seq === 0) refuseNewerFormat(event, file);
-      const problem = problemWith(event, line, tail) ?? countLostTry(event as JournalEvent, lostUsd);
-      if (problem) throw damageError(`${file}:${number}`, problem);
-      tail.seq += 1;
-      tail.hash = event.hash as string;
-      if (Object.hasOwn(EVENT_SCHEMAS, event.type as string)) visit(upgradeEvent(event as JournalEvent));
+  const reader = new ChainReader();
+  for (const event of reader.read(source)) visit(event);
+  return reader.tail;
+}
+
+/** Checks a journal's events in their order, and can go on later with those that were appended. */
+export class ChainReader {
+  /** While an event is handed out, this is where it ends. */
+  readonly tail: Tail = { seq: 0, hash: '', bytes: 0, endsInNewline: true };
+  private readonly lostUsd = new Map<string, number>();
+
+  /** `source` starts at the tail. */
+  *read(source: JournalSource): Generator<JournalEvent> {
+    const { tail } = this;
+    for (const journalLine of source.lines()) {
+      const isBlank = journalLine.text.trim() === '';
+      const event = isBlank ? undefined : this.check(journalLine);
+      if (!isBlank && !event) break;
+      tail.bytes += journalLine.bytes;
+      tail.endsInNewline = journalLine.whole;
+      if (!event) continue;
+      [tail.seq, tail.hash] = [event.seq, event.hash];
+      if (Object.hasOwn(EVENT_SCHEMAS, event.type)) yield upgradeEvent(event);
     }
-    tail.bytes += bytes;
-    tail.endsInNewline = whole;
+    if (tail.seq === 0)
+      throw new JournalError(
+        `${source.file}:1: the journal has no whole event, so its run never began. Run the plan again.`,
+      );
   }
-  if (tail.seq === 0)
-    throw new JournalError(
-      `${source.file}:1: the journal has no whole event, so its run never began. Run the plan again.`,
-    );
-  return tail;
+
+  /** Nothing, for a torn last line. */
+  private check({ text, whole, file, number }: JournalLine): JournalEvent | undefined {
+    const line = text.trim();
+    const event = parseLine(line);
+    if (!event && !whole) return undefined;
+    if (!event) throw damageError(`${file}:${number}`, 'this line is not a JSON object');
+    if (this.tail.seq === 0) refuseNewerFormat(event, file);
+    const problem = problemWith(event, line, this.tail) ?? countLostTry(event as JournalEvent, this.lostUsd);
+    if (problem) throw damageError(`${file}:${number}`, problem);
+    return event as JournalEvent;
+  }
+}
+
+/** One line's event, if it matches its hash, given the hash that ends the line before. */
+export function checkLink(line: string, before: string): JournalEvent | undefined {
+  const event = parseLine(line);
+  const tail = { seq: Number(event?.seq) - 1, hash: LINE_HASH.exec(before)?.[1] ?? '' };
+  return event && !problemWith(event, line, tail) ? (event as JournalEvent) : undefined;
 }
 
 /**
@@ -63,7 +89,7 @@ export function salvageEvents(
       : 'this line is not a JSON object';
     if (problem) onDamage(`${file}:${number}`, problem);
     else if (Object.hasOwn(EVENT_SCHEMAS, event?.type as string)) visit(upgradeEvent(event as JournalEvent));
-    hash = String(event?.hash ?? /"hash":"(\w{64})"\}$/.exec(line)?.[1]);
+    hash = String(event?.hash ?? LINE_HASH.exec(line)?.[1]);
   }
 }
 

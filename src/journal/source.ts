@@ -16,14 +16,15 @@ export interface JournalSource {
   lines(): Iterable<JournalLine>;
 }
 
-export function folderSource(folder: string): JournalSource {
+/** With a tail, it has the lines after that event. */
+export function folderSource(folder: string, after?: Tail): JournalSource {
   const file = join(folder, EVENTS_FILE);
   return {
     address: folder,
     file,
     *lines() {
-      let number = 0;
-      for (const { text, bytes, whole } of readLines(file)) yield { text, bytes, whole, file, number: ++number };
+      let number = after?.seq ?? 0;
+      for (const { text, bytes, whole } of readLines(file, after?.bytes)) yield { text, bytes, whole, file, number: ++number };
     },
   };
 }

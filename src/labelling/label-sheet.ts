@@ -1,5 +1,7 @@
 // The outputs that are drawn for labelling, and the file that keeps their labels.
 
+import type { FileRef } from '../journal/files/file-ref.js';
+import { listRowFiles } from '../records/named-files.js';
 import { SimAgentError } from '../base/errors.js';
 import { fileError, readText } from '../base/files.js';
 import { asText, isObject, type JsonObject } from '../base/json.js';
@@ -7,7 +9,7 @@ import { deriveSeed, randomStream, shuffled } from '../base/random.js';
 import { clip } from '../base/text.js';
 import { writeWhole } from '../base/whole-file.js';
 import type { Criterion } from '../journal/score-shapes.js';
-import { isSameName } from '../records/columns.js';
+import { isSameName, withoutColumn } from '../records/columns.js';
 import { renderCsv } from '../records/csv.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
 import { readSweep } from '../records/read-sweep.js';
@@ -25,6 +27,8 @@ import { TrialOutputs } from './trial-outputs.js';
 /** One output to label, however many variants gave it. Under a pairwise judge, `texts` has the rival's after it. */
 export type Item = {
   question: string;
+  /** Those that the question names. */
+  files: FileRef[];
   gold: string;
   texts: string[];
   /** Those that a rubric judged it by. */
@@ -160,6 +164,7 @@ export class LabelSheet {
       const { outputs, hash } = labelled;
       const item = items.get(hash) ?? {
         question: this.target.showQuestion(own),
+        files: listRowFiles({ input: withoutColumn(own.input, 'shots') }),
         gold: readable(own.gold ?? ''),
         texts: outputs.map((output) => readable(output ?? '')),
         criteria: (scores[row]?.[repeat]?.criteria ?? []).map(({ text, weight }) => ({ text, weight })),

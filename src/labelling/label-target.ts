@@ -72,6 +72,12 @@ export function findLabelTarget(sweep: string, options: { scorer?: string; out?:
   };
 }
 
+/** The names of the scorers that labels can check. */
+export function listLabellable({ start }: SweepRecord): string[] {
+  if (start.optimize || start.why) return [];
+  return start.scorers.flatMap(({ name, classes, of, pairs }) => ((classes ?? of ?? pairs) === undefined ? name : []));
+}
+
 /** Without a name, it is the only scorer, or else the only judge. */
 function chooseScorer({ start: { scorers }, folder }: SweepRecord, name: string | undefined): number {
   const names = scorers.map((scorer) => scorer.name);

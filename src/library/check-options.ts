@@ -18,7 +18,8 @@ const isFunction = (value: unknown): boolean => typeof value === 'function';
 const isSource = (value: unknown): boolean => isText(value) || value instanceof Sexpr;
 const isModel = (value: unknown): boolean =>
   isText(value) || isFunction(value) || (isObject(value) && isFunction(value.doGenerate));
-const isPaths = (value: unknown): boolean => isText(value) || (Array.isArray(value) && [...value].every(isText));
+const isTexts = (value: unknown): boolean => Array.isArray(value) && [...value].every(isText);
+const isPaths = (value: unknown): boolean => isText(value) || isTexts(value);
 
 function isPlans(value: unknown): boolean {
   if (!isObject(value)) return false;
@@ -40,7 +41,7 @@ const requireChoice = (choices: readonly unknown[]): Check =>
   requireThat(`one of ${choices.join(', ')}`, (value) => choices.includes(value));
 
 const OPTIONS = {
-  allowHosts: requireThat('a list of hosts', (value) => Array.isArray(value) && [...value].every(isText)),
+  allowHosts: requireThat('a list of hosts', isTexts),
   arc: TEXT,
   at: TEXT,
   atLeast: requireThat('a number', Number.isFinite),
@@ -64,6 +65,7 @@ const OPTIONS = {
   limits: OBJECT,
   lockS: COUNT,
   model: requireThat('a model string or a function, or a model of the AI SDK', isModel),
+  note: TEXT,
   onEvent: FUNCTION,
   onNotice: FUNCTION,
   onProgress: FUNCTION,
@@ -95,6 +97,7 @@ const OPTIONS = {
   stateKept: FLAG,
   strict: FLAG,
   study: TEXT,
+  tags: requireThat('a list of texts', isTexts),
   takeOver: FLAG,
   transcripts: FLAG,
   turns: COUNT,
@@ -125,6 +128,8 @@ export const RUN_OPTIONS: OptionName[] = [
   'transcripts',
   'cache',
   'policy',
+  'tags',
+  'note',
   ...LIVE_OPTIONS,
 ];
 

@@ -21,14 +21,23 @@ const KILLED = 'It was under way when the sweep stopped, or is still going. Resu
 export function readSweep(folder: string, visit?: (event: JournalEvent) => void): SweepRecord {
   let found: SweepRecord | undefined;
   const tail = readEvents(openJournal(folder), (event) => {
-    if (event.type === 'start')
-      throw new SimAgentError(`${folder} is a run, not a sweep. Name a sweep's folder, or use "sim-agent show".`);
-    if (event.type === 'sweep') found = new SweepRecord(folder, event);
-    found?.add(event);
+    found ??= beginRecord(folder, event);
+    found.add(event);
     visit?.(event);
   });
   const record = Object.assign(found as SweepRecord, { tail });
   checkRows(record);
+  return completeRecord(record);
+}
+
+/** `first` is the first event of the journal. */
+export function beginRecord(folder: string, first: JournalEvent): SweepRecord {
+  if (first.type === 'sweep') return new SweepRecord(folder, first);
+  throw new SimAgentError(`${folder} is a run, not a sweep. Name a sweep's folder, or use "sim-agent show".`);
+}
+
+/** Adds what the sweep's own events do not say. */
+export function completeRecord(record: SweepRecord): SweepRecord {
   if (upgradeSweep(record)) countTrialsUnderWay(record);
   return record;
 }

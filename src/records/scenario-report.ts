@@ -11,6 +11,8 @@ export type ExpectationResult = {
   detail: string;
   description?: string;
   expected?: string;
+  /** Only if the run ended before this was checked. It has then neither passed nor failed. */
+  status?: 'not run';
 };
 
 export const NOT_REACHED = 'the run ended before this was checked';
@@ -37,6 +39,9 @@ export type ScenarioReport = {
   driver: string;
   /** The run completed, and every expectation holds. If all that it asks for is unchecked, it does not pass. */
   passed: boolean;
+  /** Both are there only if the scenario could not run, as when its model is down. */
+  status?: 'error';
+  error?: string;
   turns: number;
   actions: number;
   blocks: number;

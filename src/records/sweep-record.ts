@@ -62,6 +62,15 @@ export class SweepRecord {
     return this.trialStore;
   }
 
+  /** One that later events leave as it is, with the store as it stands now. */
+  copy(): SweepRecord {
+    const { add: _, trialStore: __, ...folded } = this;
+    const copies = Object.entries(folded).map(([name, value]) => [name, Array.isArray(value) ? value.slice() : value]);
+    return Object.assign(new SweepRecord(this.folder, this.start), Object.fromEntries(copies), {
+      spending: this.spending.carriedOver(),
+    });
+  }
+
   /** From here on, `store` has what is written too. */
   openForWriting(): TrialWriter {
     const writer = new TrialWriter(this.folder, this.start);

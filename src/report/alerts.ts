@@ -48,7 +48,7 @@ export function alertsOf(report: SweepReport): Notice[] {
     ...requirements
       .filter(({ passed }) => !passed)
       .map((each) => alert(`A requirement failed. ${requirementText(each)}`)),
-    ...problems.map((problem) => alert(problemText(problem), `reason:${problem.reason}`)),
+    ...problems.map(problemAlert),
     ...listBudgetAlerts(variants),
     ...orderAlerts(report).map((text) => alert(text, 'judge:swayed by the order')),
     ...(overridden
@@ -88,11 +88,11 @@ function orderAlerts({ variants, games }: SweepReport): string[] {
   );
 }
 
-export function problemText({ status, reason, trials, error, rows, isScored }: Problem): string {
+export function problemAlert({ status, reason, trials, error, rows, isScored }: Problem): Notice {
   const what =
     status === 'failed' ? `failed, and ${isScored ? 'are scored on what they left' : 'score 0'}` : 'unfinished';
   const where = `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
-  return `${trials} ${what} (${reason}), in ${where}. The first: ${error}`;
+  return { kind: 'alert', text: `${trials} ${what} (${reason}), in ${where}. The first: ${error}`, marks: `reason:${reason}` };
 }
 
 /** What leaves a reply without an answer too. */

@@ -63,6 +63,7 @@ export class Arrangement {
       ...(retries && { retries }),
       ...(isWritten(event) && { written: true }),
       ...((kind === 'program' || kind === 'mcp') && { request: request.input ?? request.arguments }),
+      ...(Array.isArray(request.argv) && kind !== 'program' && { command: request.argv.map(asText) }),
       ...(message !== undefined &&
         settings !== undefined && { call: { message, settings, seed: Number(request.seed) } }),
       ...(event.type === 'outcome'

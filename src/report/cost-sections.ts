@@ -1,5 +1,6 @@
 // What a report says of a vote's curve, and of each design beside it.
 
+import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { plural } from '../base/text.js';
 import type { CurvePoint } from '../records/curves.js';
 import type { CostUnit, EqualCost } from '../records/pools.js';
@@ -10,6 +11,8 @@ import { dollars, figure, range, showAmount } from './figures.js';
 import { lacksTokens } from './paid-text.js';
 import { labelOf, type Section, type Table } from './section.js';
 
+type NamedEqualCost = EqualCost & Record<'variant' | 'scorer', string>;
+
 export function showCost(amount: number, unit: CostUnit): string {
   return unit === 'dollars' ? dollars(amount) : plural(showAmount(amount), unit.slice(0, -1));
 }
@@ -17,7 +20,7 @@ export function showCost(amount: number, unit: CostUnit): string {
 export function listEqualCosts(
   { variants }: SweepReport,
   scorer?: string,
-): (EqualCost & Record<'variant' | 'scorer', string>)[] {
+): NamedEqualCost[] {
   return variants.flatMap(({ name: variant, scores }) =>
     Object.entries(scores).flatMap(([name, { atEqualCost }]) =>
       atEqualCost && name === (scorer ?? name) ? { ...atEqualCost, variant, scorer: name } : [],
@@ -27,7 +30,21 @@ export function listEqualCosts(
 
 export function equalCostSections(report: SweepReport, scorer: string): Section[] {
   const comparisons = listEqualCosts(report).filter(({ p }) => p !== null);
-  return listEqualCosts(report, scorer).map((own): Section => {
+  const all = listEqualCosts(report, scorer);
+  const compared = all.flatMap((own) => ('samplesNeeded' in own ? [] : own));
+  if (compared.length <= MOST_IN_WORDS) return all.map((own) => describeEqualCost(report, own, comparisons));
+  return [
+    { kind: 'text', text: 'At equal cost, each design meets a vote of as many samples as it costs, or of one.' },
+    ...tabulateComparisons(compared, comparisons.length, [
+      ['samples', ({ k }) => Number(k.toFixed(1))],
+      ['cost/trial', ({ cost, unit }) => showCost(cost, unit)],
+      ["the vote's", ({ baselineCost, unit }) => showCost(baselineCost, unit)],
+    ]),
+    ...all.flatMap((own) => ('samplesNeeded' in own ? describeEqualCost(report, own, comparisons) : [])),
+  ];
+}
+
+function describeEqualCost(report: SweepReport, own: NamedEqualCost, comparisons: unknown[]): Section {
     const { variant, baseline, k, cost, baselineCost, unit } = own;
     const { of = 'samples', size = 0 } = report.variants.find(({ name }) => name === baseline)?.pool ?? {};
     const spent = `${showCost(cost, unit)} a trial`;
@@ -42,7 +59,6 @@ export function equalCostSections(report: SweepReport, scorer: string): Section[
       : `At less cost (${spent}, against ${showCost(baselineCost, unit)})`;
     const rival = count === 1 ? `one ${of.slice(0, -1)} of ${baseline}` : `a vote of ${count} ${of} of ${baseline}`;
     return { kind: 'text', text: `${opening}, ${inWords({ ...own, baseline: rival }, { comparisons })}` };
-  });
 }
 
 export function curveSections(report: SweepReport, scorer: string): Section[] {

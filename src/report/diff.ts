@@ -50,9 +50,10 @@ function read(folder: string): Side {
   return { record, requests, byActivation };
 }
 
-function givenTo({ plan, sources, input, seed, params, model, branch }: StartEvent): Map<string, string> {
+/** All that a run was given, as texts to compare. */
+export function givenTo({ plan, sources, input, seed, params, model, policy, branch }: StartEvent): Map<string, string> {
   const files = sources.map(({ path, text, hash }): [string, string] => [path, text ?? `SHA-256 ${hash}`]);
-  const values = Object.entries({ input, seed, params, model, changes: branch?.changes ?? [] }).map(
+  const values = Object.entries({ input, seed, params, model, policy, changes: branch?.changes ?? [] }).map(
     ([name, value]): [string, string] => [name, lined(value)],
   );
   return new Map([['plan', plan.text], ...files, ...values]);

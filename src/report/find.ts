@@ -1,5 +1,5 @@
 import { SimAgentError } from '../base/errors.js';
-import { escapePattern } from '../base/text.js';
+import { findExcerpt, makeSearchPattern } from '../base/search-pattern.js';
 import { findGiven } from '../journal/trial-scores.js';
 import { CallFold, type SourcedCall } from '../records/calls.js';
 import { readSweep } from '../records/read-sweep.js';
@@ -41,7 +41,6 @@ export type FindReport = {
 type Passage = Pick<FindHit, 'agent' | 'key' | 'place' | 'written'> & { text: string };
 
 const MOST_HITS = 10_000;
-const EXCERPT_MARGIN = 40;
 const COUNTS = { prompt: 'prompts', reply: 'replies', reason: 'reasons' } as const;
 
 export function findText(folder: string, text: string): FindReport {
@@ -78,25 +77,10 @@ function takeCounts(agents: AgentHits[], agent: string): AgentHits {
   return counts;
 }
 
-function flatten(text: string): string {
-  return text.normalize().replace(/\s{2,}|[^\S ]/g, ' ');
-}
-
 function makePattern(text: string): RegExp {
   if (typeof text !== 'string' || text.trim() === '')
     throw new SimAgentError('There is no text to find. Give some, such as "give up".');
-  // Within JSON, such as a verdict or a tool's arguments, a line break is written as \n.
-  return new RegExp(escapePattern(flatten(text)).replace(/(?<=.) (?=.)/g, '(?: |\\\\[nrt])+'), 'iu');
-}
-
-function findExcerpt(text: string, pattern: RegExp): string | undefined {
-  const flat = flatten(text);
-  const match = pattern.exec(flat);
-  if (!match) return undefined;
-  const [from, to] = [Math.max(0, match.index - EXCERPT_MARGIN), match.index + match[0].length + EXCERPT_MARGIN];
-  // A slice would keep its whole text in memory, and may end in half a character.
-  const excerpt = [...flat.slice(from, to).replace(/\p{Cs}/gu, '')].join('').trim();
-  return `${from > 0 ? '...' : ''}${excerpt}${to < flat.length ? '...' : ''}`;
+  return makeSearchPattern(text);
 }
 
 function* listPassages(record: SweepRecord, trial: ReportedTrial): Generator<Passage> {

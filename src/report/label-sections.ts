@@ -9,23 +9,36 @@ import type { Section } from './section.js';
 
 type Summary = VariantReport['scores'][string];
 
-/** The figure that stands for a variant. `mark` sets one that is not corrected apart from those that are. */
-export type Headline = { mean: number | null; interval: Interval | null; range: Interval | null; mark: string };
+/** The figure that stands for a variant. */
+export type Headline = {
+  mean: number | null;
+  interval: Interval | null;
+  range: Interval | null;
+  /** Sets one that is not corrected apart from those that are. */
+  mark: string;
+  /** Its rows, if those are not all of the sweep's, and whether a race dropped it. */
+  basis: string;
+};
+
+export function wasDropped({ race }: Pick<SweepReport, 'race'>, { name }: VariantReport): boolean {
+  return race?.dropped.some(({ variant }) => variant === name) === true;
+}
 
 export function isCorrected({ variants }: Pick<SweepReport, 'variants'>, scorer: string): boolean {
   return variants.some(({ scores }) => scores[scorer]?.corrected);
 }
 
 export function findHeadline(
-  report: Pick<SweepReport, 'variants'>,
-  { scores }: VariantReport,
+  report: Pick<SweepReport, 'variants' | 'rows' | 'race'>,
+  variant: VariantReport,
   scorer: string,
 ): Headline {
-  const { mean = null, interval = null, range: allowed = null, corrected, labelled } = scores[scorer] ?? {};
-  if (corrected) return { range: [corrected.mean, corrected.mean], ...corrected, mark: '' };
+  const { mean = null, interval = null, range: allowed = null, corrected, labelled, rows = report.rows } = variant.scores[scorer] ?? {};
+  const basis = rows < report.rows || report.race ? ` (${plural(rows, 'row')}${wasDropped(report, variant) ? ', dropped' : ''})` : '';
+  if (corrected) return { range: [corrected.mean, corrected.mean], ...corrected, mark: '', basis };
   // A pairwise judge's reference has no count of labels, and nothing to correct.
   const isApart = labelled !== undefined && isCorrected(report, scorer);
-  return { mean, interval, range: allowed, mark: isApart ? ' (uncorrected)' : '' };
+  return { mean, interval, range: allowed, mark: isApart ? ' (uncorrected)' : '', basis };
 }
 
 export function showHeadline({ mean, mark }: Headline): string {

@@ -1,3 +1,4 @@
+import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { plural } from '../base/text.js';
 import type { MetricComparison, MetricReport } from '../records/metric-report.js';
 import type { SweepReport } from '../records/report-types.js';
@@ -23,11 +24,13 @@ export function metricSections({ metrics = {}, variants }: SweepReport): Section
       const { value, interval = null, trials = 0, missing = 0 } = metric.variants[variant.name] ?? {};
       return [labelOf(variant), figure(value), range(interval), trials, ...(lacksSome ? [missing] : [])];
     });
-    const texts = [...(meaning ? [meaning] : []), ...metric.comparisons.map((each) => describe(each, name, family))];
+    const isTabled = metric.comparisons.length > MOST_IN_WORDS;
+    const texts = [...(meaning ? [meaning] : []), ...(isTabled ? [] : metric.comparisons).map((each) => describe(each, name, family))];
     return [
       { kind: 'heading', text: name, scorer: name },
       { kind: 'table', head: ['variant', 'value', '95% interval', 'trials', ...(lacksSome ? ['left out'] : [])], rows },
       ...texts.map((text): Section => ({ kind: 'text', text })),
+      ...(isTabled ? tabulateComparisons(metric.comparisons, family, [['pairs of trials', ({ trials }) => trials]]) : []),
     ];
   });
 }

@@ -1,11 +1,11 @@
 import { plural } from '../base/text.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
-import { describeBadTasks, flawAlerts, problemText } from './alerts.js';
+import { describeBadTasks, flawAlerts, problemAlert } from './alerts.js';
 import { describeP } from './comparison-text.js';
 import { listVerdictAlerts } from './doubt-text.js';
 import { describeSkipped, dollars, figure, range, showSigned } from './figures.js';
 import { describePaid } from './paid-text.js';
-import type { Section } from './section.js';
+import type { Notice, Section } from './section.js';
 
 /** An optimisation's report, which leads with its verdict, unless doubtful scores could change that. */
 export function optimizeSections(report: OptimizeReport): Section[] {
@@ -28,7 +28,7 @@ export function optimizeSections(report: OptimizeReport): Section[] {
   return [
     ...listVerdictAlerts([heldOut]),
     ...(report.verdict ? [text(verdictText(report))] : []),
-    ...optimizeAlerts(report).map((words): Section => ({ kind: 'alert', text: words })),
+    ...optimizeAlerts(report),
     ...(test && winner
       ? [
           {
@@ -95,10 +95,10 @@ function optimizeAlerts({
   candidates,
   skippedRows,
   badTasks,
-}: OptimizeReport): string[] {
+}: OptimizeReport): Notice[] {
   const children = candidates.filter(({ parent }) => parent !== null);
   const alerts = [
-    error,
+    error !== null && problems.length > 0 ? { kind: 'alert' as const, text: error, marks: 'status:unfinished' } : error,
     earlierUses > 0 &&
       `These test rows have served ${plural(earlierUses, 'earlier optimisation')} in this journal directory, in whole or in part. If you keep the best of several, its gain is overstated.`,
     endedEarly &&
@@ -106,11 +106,11 @@ function optimizeAlerts({
     children.length > 0 &&
       children.every(({ rejected }) => rejected !== null) &&
       'Every child was rejected, for the reasons below. A larger proposer, or more (repairs N), may help.',
-    ...problems.map(problemText),
+    ...problems.map(problemAlert),
     skippedRows !== undefined && describeSkipped(skippedRows),
     ...describeBadTasks(badTasks),
-    ...flawAlerts(flaws).map(({ text }) => text),
+    ...flawAlerts(flaws),
     ...warnings,
   ];
-  return alerts.filter((alert) => typeof alert === 'string');
+  return alerts.flatMap((alert) => (typeof alert === 'string' ? { kind: 'alert', text: alert } : alert || []));
 }

@@ -1,3 +1,4 @@
+import { foldInnerSteps } from './inner-steps.js';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
@@ -26,13 +27,18 @@ import type { RunTrace } from './trace.js';
 const MAX_TRACED_MEGABYTES = 256;
 
 export async function readTrace(address: string): Promise<RunTrace> {
+  return foldTrace(await readTraceable(address));
+}
+
+/** A run that is small enough for a trace, with all its conclusions. */
+export function readTraceable(address: string): Promise<RunRecord> {
   const source = openJournal(address);
   if (dirname(source.file) === join(address) && statSync(source.file).size > MAX_TRACED_MEGABYTES * MEGABYTE) {
     throw new SimAgentError(
       `The journal in ${address} is larger than the limit of ${MAX_TRACED_MEGABYTES} MB for one page or trace. Read its ${EVENTS_FILE} with jq.`,
     );
   }
-  return foldTrace(await deriveConclusions(readRun(source)));
+  return deriveConclusions(readRun(source));
 }
 
 /** With the bytes of its files, so that it stands by itself. */
@@ -61,6 +67,7 @@ export function foldTrace(record: RunRecord): RunTrace {
   for (const event of eventsReadBefore(record.source, record.tail))
     if (!isScorers(event) && !isTakenBack(event)) arranged.add(event);
   const searches = foldSearches(record);
+  const innerSteps = foldInnerSteps(record, searches);
   for (const [id, step] of arranged.activations) {
     const event = findOutputEvent(record, id);
     const drafts = event ? readDrafts(record, event) : [];
@@ -69,6 +76,7 @@ export function foldTrace(record: RunRecord): RunTrace {
       details: event?.details,
       drafts: drafts.length > 1 ? drafts : undefined,
       view: searches.get(id)?.nodes ?? event?.view,
+      inner: innerSteps.get(id),
     });
   }
   const { plan, input, params, time, scenario } = record.start;

@@ -1,3 +1,4 @@
+import { conclusionId } from '../journal/hashing.js';
 import type { Json } from '../base/json.js';
 import { isObject, merged } from '../base/json.js';
 import type { RunRecord } from '../journal/record.js';
@@ -7,7 +8,7 @@ import type { SearchProgress } from '../roles/search/tree.js';
 /** A search as far as it came. */
 export type SearchTree = { nodes: SearchProgress; winner: number | null };
 
-/** Each search of a run, by its activation, like `Finder/1`. */
+/** Each search of a run, by the key of its activation, like `Finder/1`. */
 export function foldSearches({ conclusions }: RunRecord): Map<string, SearchTree> {
   const searches = new Map<string, SearchTree>();
   const findTree = (id: string): SearchTree =>
@@ -17,9 +18,9 @@ export function foldSearches({ conclusions }: RunRecord): Map<string, SearchTree
       nodes[id] = merged(nodes[id] ?? { keys: {} }, fields) as SearchProgress[number];
   };
   for (const event of conclusions.values()) {
-    if (event.type === 'node') addFields(findTree(`${event.agent}/${event.activation}`), event.id, event.fields);
-    if (event.type !== 'output' || !isSearchDetails(event.details)) continue;
-    const tree = findTree(`${event.agent}/${event.activation}`);
+    if (event.type === 'node') addFields(findTree(event.within ?? `${event.agent}/${event.activation}`), event.id, event.fields);
+    if ((event.type !== 'output' && event.type !== 'inner') || !isSearchDetails(event.details)) continue;
+    const tree = findTree(conclusionId(event));
     for (const [id, node] of event.details.nodes.entries()) addFields(tree, id, node);
     tree.winner = event.details.winner;
   }

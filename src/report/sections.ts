@@ -1,7 +1,8 @@
+import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { plural } from '../base/text.js';
 import type { Comparison } from '../records/doubts.js';
 import type { AnyReport } from '../records/load-report.js';
-import { computePerTrial } from '../records/per-trial.js';
+import { computePerTrial, countScored } from '../records/per-trial.js';
 import type { SweepReport, VariantReport } from '../records/report-types.js';
 import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
@@ -26,7 +27,6 @@ import {
 } from './study-tables.js';
 import { whySections } from './why-sections.js';
 
-const COST = 'cost ($)';
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
 const DOUBTFUL = 'A trial is doubtful if another fair reading would change its score. trials.csv shows both readings.';
@@ -39,7 +39,7 @@ const INFERRED = 'An inferred answer was not marked as one, and was read from th
 export function sectionsOf(report: AnyReport, layout: 'terminal' | 'document' = 'terminal'): Section[] {
   if ('reruns' in report) return whySections(report);
   if ('verdict' in report) return optimizeSections(report);
-  const { variants, comparisons, rows, repeats } = report;
+  const { variants, rows, repeats } = report;
   const names = new ModelNames(variants);
   const used = variants.flatMap((variant) => variant.models.map((model) => names.describe(model)));
   const models = [...new Set(used)].join(', ') || 'no model';
@@ -59,9 +59,7 @@ export function sectionsOf(report: AnyReport, layout: 'terminal' | 'document' = 
       ...notesOn(report, scorer),
       ...rankingSections(report, scorer),
       ...equalCostSections(report, scorer),
-      ...comparisons
-        .filter((comparison) => comparison.scorer === scorer)
-        .map((comparison): Section => ({ kind: 'text', text: describeComparison(comparison, report), comparison })),
+      ...comparisonSections(report, scorer),
       ...curveSections(report, scorer),
       ...passTable(report, scorer),
       ...stepTable(report, scorer),
@@ -75,6 +73,17 @@ export function sectionsOf(report: AnyReport, layout: 'terminal' | 'document' = 
     ...closingSections(report),
   ];
   return sections.map((section) => mapTexts(section, (text) => names.shortenWithin(text)));
+}
+
+function comparisonSections(report: SweepReport, scorer: string): Section[] {
+  const own = report.comparisons.filter((comparison) => comparison.scorer === scorer);
+  if (own.length <= MOST_IN_WORDS)
+    return own.map((comparison) => ({ kind: 'text', text: describeComparison(comparison, report), comparison }));
+  const isApart = isCorrected(report, scorer) && own.every(({ uncorrected }) => !uncorrected);
+  return [
+    ...tabulateComparisons(own, report.comparisons.length),
+    ...(isApart ? [{ kind: 'text' as const, text: 'These comparisons are by the scorer alone, with its errors.' }] : []),
+  ];
 }
 
 function describeComparison(comparison: Comparison, report: SweepReport): string {
@@ -110,7 +119,10 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
 }
 
 function scoreTable(report: SweepReport, scorer: string | undefined): Section {
-  const { variants, rows } = report;
+  const { variants } = report;
+  // A total would favour the variant that ran fewer trials.
+  const isUneven = new Set(variants.map(countScored)).size > 1;
+  const cost = isUneven ? 'cost/trial ($)' : 'cost ($)';
   const hasLabels = isCorrected(report, scorer ?? '');
   const show = (amount: number | null): number | string => (amount === null ? 'none' : showAmount(amount));
   const counts: [string, (variant: VariantReport) => number][] = [
@@ -123,7 +135,7 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
     ['unparsed', ({ scores }) => scores[scorer ?? '']?.unparsed ?? 0],
     ['inferred', ({ scores }) => scores[scorer ?? '']?.inferred ?? 0],
     ['invalid replies', ({ invalidReplies }) => invalidReplies],
-    [COST, ({ usage }) => Number(usage.costUsd.toPrecision(3))],
+    [cost, (variant) => Number((isUneven ? (computePerTrial(variant, ({ costUsd }) => costUsd) ?? 0) : variant.usage.costUsd).toPrecision(3))],
   ];
   const shown = counts.filter(([, count]) => variants.some(count));
   const showsRange = hasOpenRange(report, scorer ?? '');
@@ -140,9 +152,8 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
     ],
     rows: variants.map((variant) => {
       const score = variant.scores[scorer ?? ''];
-      const partial = score && score.rows < rows ? ` (${plural(score.rows, 'row')})` : '';
       const headline = findHeadline(report, variant, scorer ?? '');
-      const figures = score ? [showHeadline(headline) + partial, range(headline.interval)] : [];
+      const figures = score ? [showHeadline(headline) + headline.basis, range(headline.interval)] : [];
       return [
         labelOf(variant),
         ...figures,
@@ -152,7 +163,7 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
         lacksTokens(variant.usage)
           ? 'unknown'
           : show(computePerTrial(variant, ({ inputTokens, outputTokens }) => inputTokens + outputTokens)),
-        ...shown.map(([name, count]) => (name === COST && lacksTokens(variant.usage) ? 'unknown' : count(variant))),
+        ...shown.map(([name, count]) => (name === cost && lacksTokens(variant.usage) ? 'unknown' : count(variant))),
       ];
     }),
   };

@@ -9,7 +9,7 @@ import { findHeadline, showHeadline } from './label-sections.js';
 import { ModelNames } from './model-names.js';
 import { describePaid, describeTokens, lacksTokens, sumReportUsage } from './paid-text.js';
 import type { Section } from './section.js';
-import { labelOf } from './section.js';
+import { groupKey, labelOf, markClass } from './section.js';
 
 /** More columns than this would not fit on a page, so they go into further tables. */
 const MOST_ACROSS = 6;
@@ -24,7 +24,8 @@ export function modelTables(report: SweepReport, scorer: string): Section[] {
     bases.map((base) => {
       const own = variants.filter((variant) => variant.base === base);
       const label = labelOf({ name: base, oracle: own.some(({ oracle }) => oracle) });
-      return [label, ...own.map((variant) => showHeadline(findHeadline(report, variant, scorer)))];
+      const headlines = own.map((variant) => findHeadline(report, variant, scorer));
+      return [label, ...headlines.map((headline) => showHeadline(headline) + headline.basis)];
     }),
   );
 }
@@ -33,23 +34,29 @@ export function groupTables({ variants }: SweepReport, scorer: string, layout: '
   return Object.entries(variants[0]?.scores[scorer]?.groups ?? {}).flatMap(([column, groups]) => {
     const values = Object.keys(groups);
     const names = [...values.map((value) => value || '(blank)'), 'mean of groups'];
+    const countRows = (value: string): number[] =>
+      variants.map(({ scores }) => scores[scorer]?.groups?.[column]?.[value]?.rows ?? 0);
+    // After a race or a stop, each mean has rows of its own.
+    const isEven = values.every((value) => new Set(countRows(value)).size === 1);
     const lines = variants.map((variant) => {
       const { groups: own, macro } = variant.scores[scorer] ?? {};
-      return [
-        labelOf(variant),
-        ...values.map((value) => figure(own?.[column]?.[value]?.mean)),
-        figure(macro?.[column]),
-      ];
+      const means = values.map((value) => {
+        const { mean, rows = 0 } = own?.[column]?.[value] ?? {};
+        return isEven ? figure(mean) : `${figure(mean)} (${plural(rows, 'row')})`;
+      });
+      return [labelOf(variant), ...means, figure(macro?.[column])];
     });
     if (layout === 'document') return [{ kind: 'text', text: `By ${column}:` }, ...across(names, lines)];
-    const countRows = (value: string): number =>
-      Math.max(...variants.map(({ scores }) => scores[scorer]?.groups?.[column]?.[value]?.rows ?? 0));
     const rows = names.map((name, at) => [
       name,
-      at < values.length ? countRows(values[at] as string) : '',
+      ...(isEven ? [at < values.length ? (countRows(values[at] as string)[0] ?? 0) : ''] : []),
       ...lines.map((line) => line[at + 1] ?? ''),
     ]);
-    return { kind: 'table', head: [column, 'rows', ...variants.map(labelOf)], rows };
+    const links = values.map((value) => {
+      const group = { scorer, [groupKey(column)]: value };
+      return [group, ...(isEven ? [undefined] : []), ...variants.map(({ name }) => ({ ...group, wrong: name }))];
+    });
+    return { kind: 'table', head: [column, ...(isEven ? ['rows'] : []), ...variants.map(labelOf)], rows, links };
   });
 }
 
@@ -87,9 +94,16 @@ export function classSections({ classes = {} }: SweepReport): Section[] {
         range(interval),
       ]),
     );
+    const links = Object.entries(byVariant).flatMap(([variant, { shares }]) =>
+      Object.entries(shares).map(([name, { trials }]) => [
+        undefined,
+        undefined,
+        trials > 0 ? { only: markClass(scorer, name), of: variant } : undefined,
+      ]),
+    );
     return [
       { kind: 'heading', text: scorer },
-      { kind: 'table', head: ['variant', 'class', 'trials', 'share', '95% interval'], rows },
+      { kind: 'table', head: ['variant', 'class', 'trials', 'share', '95% interval'], rows, links },
     ];
   });
 }

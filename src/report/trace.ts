@@ -57,6 +57,14 @@ export type TraceStep = {
   view?: Json;
   /** The round of the innermost loop that it is in, from 1. */
   round?: number;
+  /** The activations of the plans that ran within it, at any depth. Their effects are among its own, below their keys. */
+  inner?: InnerStep[];
+};
+
+/** `role` is absent if the run stopped within the step. */
+export type InnerStep = Pick<TraceStep, 'agent' | 'activation' | 'from' | 'rejected' | 'ending' | 'output' | 'details' | 'view'> & {
+  key: string;
+  role?: string;
 };
 
 export type TraceEffect = Pick<
@@ -67,6 +75,8 @@ export type TraceEffect = Pick<
   call?: { message: number; settings: number; seed: number };
   /** What a program or an MCP server was given. */
   request?: Json;
+  /** The words of a command. */
+  command?: string[];
   /** The tries that failed before this outcome. */
   retries?: { error: string; delayMs: number }[];
   value?: Json;

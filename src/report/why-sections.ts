@@ -2,7 +2,7 @@ import { clip, plural } from '../base/text.js';
 import type { Obstacle } from '../records/probing.js';
 import type { Explanation, Step, WhyReport } from '../records/why-report.js';
 import { LEAST_FALL } from '../stats/fall-search.js';
-import { problemText } from './alerts.js';
+import { problemAlert } from './alerts.js';
 import { figure, range } from './figures.js';
 import { describePaid } from './paid-text.js';
 import type { Section } from './section.js';
@@ -20,16 +20,18 @@ const text = (words: string): Section => ({ kind: 'text', text: words });
 
 export function whySections(report: WhyReport): Section[] {
   const { explanations, error, problems, warnings, paid, usage } = report;
-  const alerts = [...(error ? [error] : []), ...problems.map(problemText), ...warnings];
+  const alert = (words: string): Section => ({ kind: 'alert', text: words });
   const [only, other] = explanations as [Explanation, ...Explanation[]];
   return [
-    ...alerts.map((words): Section => ({ kind: 'alert', text: words })),
+    ...(error ? [alert(error)] : []),
+    ...problems.map(problemAlert),
+    ...warnings.map(alert),
     ...(other ? summarise(report) : describeOne(report, only)),
     text([`It took ${plural(report.reruns, 'rerun')}.`, ...describePaid(paid, usage, 'they')].join(' ')),
   ];
 }
 
-function describeOne({ variant, scorer }: WhyReport, explanation: Explanation): Section[] {
+export function describeOne({ variant, scorer }: WhyReport, explanation: Explanation): Section[] {
   const { row, score, calls, values, step } = explanation;
   const rows = values.map(({ kept, purpose, reruns, mean, interval }) => [
     kept,

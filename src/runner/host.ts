@@ -1,8 +1,9 @@
+import { taintsOf } from '../plan/packet.js';
 import type { OuterStep } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { Lane } from '../effects/lane.js';
 import { UsageCounter } from '../effects/usage.js';
-import type { StepEvent } from '../journal/events.js';
+import type { RouteEvent, StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
 import type { Agent, Made, Plan } from '../plan/plan.js';
 
@@ -11,22 +12,29 @@ export interface Host {
   /** The agent whose plan it is, if it is an inner one. */
   owner?: string;
   open(agent: Agent, activation: number): { key: Key; lane: Lane };
-  step(event: StepEvent): void;
-  /** Takes what an activation made, and what else its role reports. */
-  conclude(key: Key, made: Partial<Made>): void;
+  begin(event: ActivationEvent): void;
+  end(ended: EndedActivation): void;
 }
+
+type ActivationEvent = Extract<StepEvent, { type: 'activation' }>;
+
+/** `made` has its output, and what else its role reports. */
+type EndedActivation = { key: Key; role: string; began: ActivationEvent; made: Partial<Made>; route: RouteEvent };
 
 export function ownHost(gateway: Gateway): Host {
   return {
     open: ({ name, behaviour }) => ({ key: gateway.nextActivation(name), lane: new Lane(name, behaviour.calls) }),
-    step: (event) => gateway.step(event),
-    conclude: (key, made) => gateway.concluder.endActivation(key, made),
+    begin: (event) => gateway.step(event),
+    end({ key, made, route }) {
+      gateway.concluder.endActivation(key, made);
+      gateway.step(route);
+    },
   };
 }
 
-/** An inner plan's steps follow from its effects, so only those are journalled. */
+/** An inner plan's steps follow from its effects, so they are journalled as conclusions, outside the digest. */
 export function innerHost(
-  { lane, key, hasSameSeeds }: OuterStep,
+  { gateway, lane, key, hasSameSeeds }: OuterStep,
   { limits, innerCostUsd, finishesOnLimit }: Plan,
 ): Host {
   const owner = key.doer.agent;
@@ -38,7 +46,11 @@ export function innerHost(
       key: key.inner(name, activation, hasSameSeeds),
       lane: new Lane(lane.agent, behaviour.calls, new Set(), lane, usage),
     }),
-    step: () => {},
-    conclude: () => {},
+    begin: () => {},
+    end({ key: own, role, began: { from, rejected }, made: { output, details }, route: ended }) {
+      const { critique, route, to, verdict, packets } = ended;
+      const ending = { critique, route, taints: taintsOf(packets), to, verdict };
+      gateway.concluder.endInnerActivation({ details, ending, from, key: own.text, rejected, role }, output);
+    },
   };
 }

@@ -6,7 +6,7 @@ import { BUDGET_TAINT, Effects } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { SubjectParts } from '../effects/subject-parts.js';
 import { limitReached } from '../effects/usage.js';
-import type { Oracle } from '../journal/events.js';
+import type { Oracle, RouteEvent } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
 import type { Taint } from '../plan/packet.js';
 import { type Packet, tainted, taintsOf } from '../plan/packet.js';
@@ -141,7 +141,8 @@ export class Runner {
     const history = this.historyOf(agent);
     const { key, lane } = host.open(agent, history.activations + 1);
     const number = key.activation;
-    host.step({ activation: number, agent: agent.name, from, rejected, type: 'activation' });
+    const began = { activation: number, agent: agent.name, from, rejected, type: 'activation' } as const;
+    host.begin(began);
     history.activations += 1;
     this.activations.push(agent.name);
 
@@ -178,8 +179,7 @@ export class Runner {
       : activation;
     const { state, move, packets } = settle(plan, this.state, handled, { move: chosen, made, taints, critique });
     if (made && outcome && agent.behaviour.drafts === undefined) effects.noteDraft(output);
-    host.conclude(key, { output: made?.output, source: made?.source, details });
-    host.step({
+    const route: RouteEvent = {
       activation: number,
       agent: agent.name,
       critique,
@@ -188,7 +188,8 @@ export class Runner {
       to: targetsOf(agent, move),
       type: 'route',
       verdict: move.verdict,
-    });
+    };
+    host.end({ key, role: agent.role, began, made: { output: made?.output, source: made?.source, details }, route });
     this.state = state;
     if (made) history.add(made);
     if (made && outcome) this.cuts.noteMade(made);

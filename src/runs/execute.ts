@@ -71,7 +71,7 @@ export async function execute({
   const gateway = new Gateway(settings, services, recorded);
   const runner = new Runner(gateway, plan, start.oracle, start.policy);
   const scenario = start.scenario ? drivers?.scenarioRun(runner, start.scenario, start.texts) : undefined;
-  if (scenario) onScenario?.(() => scenario.report('completed'));
+  if (scenario) onScenario?.(() => scenario.report(endedBy(undefined)));
 
   const work = async (): Promise<void> => {
     await (scenario ? scenario.run() : runner.run(start.input));
@@ -127,7 +127,7 @@ function makeResult(
   };
   const state = runner.parts.ifUsed(Mind)?.state;
   if (state !== undefined) result.state = state;
-  if (scenario) result.scenario = scenario.report(result.status);
+  if (scenario) result.scenario = scenario.report(result);
   return result;
 }
 

@@ -24,7 +24,13 @@ export interface LiveOptions {
   allowHosts?: string[];
 }
 
-export interface RunOptions extends LiveOptions, SandboxOptions {
+/** What `list` and the workbench show beside a record. A fork does not inherit them. */
+export interface Annotations {
+  tags?: string[];
+  note?: string;
+}
+
+export interface RunOptions extends LiveOptions, SandboxOptions, Annotations {
   /** The path of a plan. Give this or `source`. */
   plan?: string;
   /** The text of a plan. Its paths are relative to the working folder. */

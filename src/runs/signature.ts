@@ -11,6 +11,7 @@ import type { QueueEvent, SweepEvent } from '../journal/sweep-events.js';
 
 type FirstEvent = StartEvent | SweepEvent;
 
+const KEY_FILE = join('.sim-agent', 'signing-key');
 const KEY_BYTES = 32;
 const keys = new Map<string, Buffer>();
 /** Each trial asks about its sweep. */
@@ -45,7 +46,7 @@ export function signQueue({ id, url }: Pick<QueueEvent, 'id' | 'url'>): string {
 }
 
 export function isSigned(start: FirstEvent): boolean {
-  const isValid = checked.get(start) ?? (start.signature !== undefined && start.signature === signStart(start));
+  const isValid = checked.get(start) ?? (start.signature !== undefined && hasKey() && start.signature === signStart(start));
   checked.set(start, isValid);
   return isValid;
 }
@@ -72,6 +73,12 @@ function sign(values: unknown[]): string {
   return createHmac('sha256', loadKey()).update(JSON.stringify(values)).digest('hex');
 }
 
+/** A reader must not make one. */
+function hasKey(): boolean {
+  const home = findHome();
+  return keys.has(home) || existsSync(join(home, KEY_FILE));
+}
+
 function loadKey(): Buffer {
   const home = findHome();
   const key = keys.get(home) ?? readOrMakeKey(home);
@@ -93,7 +100,7 @@ function findHome(): string {
 function readOrMakeKey(home: string): Buffer {
   const made = randomBytes(KEY_BYTES);
   if (home === '') return made;
-  const file = join(home, '.sim-agent', 'signing-key');
+  const file = join(home, KEY_FILE);
   try {
     if (!existsSync(file)) storeKey(file, made);
     const kept = readFileSync(file);

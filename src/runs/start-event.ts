@@ -1,3 +1,4 @@
+import type { Annotations } from './options.js';
 import { VERSION } from '../base/package.js';
 import { redact } from '../base/redaction.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
@@ -20,7 +21,8 @@ export interface RunInputs
         'continues' | 'raisedLimits' | 'parent' | 'cache' | 'oracle' | 'scenario' | 'policy' | 'stamps' | 'branch'
       >
     >,
-    SandboxOptions {
+    SandboxOptions,
+    Annotations {
   /** The bytes of the input's files, unless the record has them. */
   contents?: Uint8Array[];
   /** Where the plan lies, if the journal is for another machine. */
@@ -85,6 +87,8 @@ export function makeRunFields(
     parent,
     cache,
     continues: given.continues,
+    tags: redact(given.tags && [...new Set(given.tags)]),
+    note: redact(given.note),
     stamps: given.stamps,
   };
 }

@@ -85,6 +85,8 @@ export async function startRun(
     image,
     transcripts,
     policy,
+    tags: options.tags,
+    note: options.note,
     stamps,
     parent: from(parent?.folder),
     cache: from(cache),

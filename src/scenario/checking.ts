@@ -1,7 +1,7 @@
 import { type JsonReply, requireValid } from '../kit/json-call.js';
 import type { Verdict } from '../kit/verdict.js';
 import { readVerdict, verdictSchema } from '../kit/verdict.js';
-import { NOT_REACHED } from '../records/scenario-report.js';
+import { type ExpectationResult, NOT_REACHED } from '../records/scenario-report.js';
 import type { Findings } from './driver.js';
 import type { Expectation, ExpectationType, Happened } from './expectations.js';
 import type { Expected } from './read-expectations.js';
@@ -22,6 +22,7 @@ export async function withExpectations(
     detail: NOT_REACHED,
     ...(description && { description }),
     expected: inWords(type, params),
+    status: 'not run',
   }));
   await play();
 
@@ -43,10 +44,8 @@ export async function withExpectations(
   for (const [at, { type, params, fault }] of expectations.entries()) {
     const checked = fault ? undefined : await types[type]?.check(happened, params);
     const [passed, detail] = checked ?? [false, fault ?? 'this release has no such expectation'];
-    Object.assign(found.expectations[at] ?? {}, {
-      passed,
-      detail: passed ? detail : `${detail}. Expected: ${inWords(type, params)}`,
-    });
+    const { status: _, ...asked } = found.expectations[at] as ExpectationResult;
+    found.expectations[at] = { ...asked, passed, detail: passed ? detail : `${detail}. Expected: ${asked.expected}` };
   }
 }
 

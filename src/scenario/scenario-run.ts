@@ -1,11 +1,11 @@
-import type { Status } from '../base/stop.js';
 import type { Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
 import { ACTIONS_FILE, MEMORY_FILE } from '../journal/format.js';
 import { toolTally } from '../journal/percept.js';
 import { objectSchema } from '../kit/json-schema.js';
 import type { Plan } from '../plan/plan.js';
-import type { Roundup, ScenarioReport } from '../records/scenario-report.js';
+import type { RunResult } from '../records/result.js';
+import { couldNotRun, type Roundup, type ScenarioReport } from '../records/scenario-report.js';
 import type { Experience } from '../roles/actor/memory/memory.js';
 import { rememberedIn, statsOf } from '../roles/actor/memory/queries.js';
 import type { Runner } from '../runner/runner.js';
@@ -35,12 +35,14 @@ export function scenarioBound(
   return { activations: turns * perTurn.activations, calls: Math.min(all, plan.limits.max_calls ?? all) };
 }
 
+type Ended = Pick<RunResult, 'status' | 'reason' | 'error'>;
+
 /** Many turns of a plan, in place of one run of it. */
 export interface ScenarioRun {
   /** Runs the driver, and then the roundup. */
   run(): Promise<void>;
   /** How it stands, however it ended. */
-  report(status: Status): ScenarioReport;
+  report(ended: Ended): ScenarioReport;
   /** More views for the run's folder, by name. */
   files(): Record<string, string>;
 }
@@ -65,7 +67,7 @@ export function scenarioRun(runner: Runner, scenario: Scenario, texts: Record<st
           model,
         );
     },
-    report: (status) => reportOf(session, found, roundup, status),
+    report: (ended) => reportOf(session, found, roundup, ended),
     files() {
       const actions = session.subjects.flatMap(({ mind }, at, all) =>
         mind.actions.map((action) => (all.length > 1 ? { subject: at + 1, ...action } : action)),
@@ -84,16 +86,17 @@ function reportOf(
   { scenario, mind, subjects, taken, runner }: Session,
   { expectations, unchecked, findings, details }: Findings,
   roundup: Roundup | null,
-  status: Status,
+  ended: Ended,
 ): ScenarioReport {
   const actions = subjects.flatMap((subject) => subject.mind.actions);
   return {
     name: scenario.name,
     driver: scenario.driver,
     passed:
-      status === 'completed' &&
+      ended.status === 'completed' &&
       expectations.every(({ passed }) => passed) &&
       (expectations.length > 0 || unchecked.length === 0),
+    ...(couldNotRun(ended) && { status: 'error', error: ended.error ?? '' }),
     turns: taken,
     actions: actions.length,
     blocks: actions.filter(({ blocked }) => blocked).length,

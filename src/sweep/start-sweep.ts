@@ -1,3 +1,4 @@
+import type { Annotations } from '../runs/options.js';
 import { resolve } from 'node:path';
 import { archiveSize } from '../effects/kinds/archive.js';
 import type { RunServices } from '../effects/services.js';
@@ -39,7 +40,7 @@ import type { PlaceTrials, SweepControl, SweepWatcher } from './sweep.js';
 import { SweepBudget } from './sweep-budget.js';
 import type { SweepKind, SweepStrategy } from './sweep-kind.js';
 
-export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions {
+export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions, Annotations {
   /** The default is the experiment's `(seed N)`, or else 0. */
   seed?: number;
   /** Takes at most this many of the dataset's rows. */
@@ -67,7 +68,7 @@ export async function startSweep<Report extends SweepOutcome>(
   watcher?: SweepWatcher,
   parent?: ForkedSweep,
 ): Promise<Report> {
-  const { transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image } = options;
+  const { transcripts = false, journalDir = DEFAULT_JOURNAL_DIR, cache, sandbox, image, tags, note } = options;
   const { study: declared, model } = readStudy(options);
   const study = kind.adapt?.(declared) ?? declared;
   const strategy = kind.strategy(study);
@@ -109,7 +110,7 @@ export async function startSweep<Report extends SweepOutcome>(
     if (placement.isLocal) services.sweep = await loadStampedFiles(study.sources.folder, stamps);
     const wholeRows =
       limitRows === rows.rows + skippedRows + badTasks.length ? await countWholeRows(study, seed) : undefined;
-    const inputs = { seed, transcripts, sandbox, image, stamps, cache: cache && portablePath(folder, cache) };
+    const inputs = { seed, transcripts, sandbox, image, stamps, tags, note, cache: cache && portablePath(folder, cache) };
     const plain: SweepEvent = {
       type: 'sweep',
       ...makeRunFields({ ...study, model }, folder, inputs),

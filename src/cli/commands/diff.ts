@@ -1,12 +1,9 @@
 import { SimAgentError } from '../../base/errors.js';
-import { plural } from '../../base/text.js';
 import { findJournal, isSweep } from '../../journal/folders.js';
-import type { SweepDiff } from '../../records/sweep-diff.js';
 import { diffSweeps } from '../../records/sweep-diff.js';
-import { inWords } from '../../report/comparison-text.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
-import { listVerdictAlerts } from '../../report/doubt-text.js';
-import { figure } from '../../report/figures.js';
+import { listChangeSections } from '../../report/sweep-changes.js';
+import { sectionsAsText } from '../report-text.js';
 import { type JournalFlags, Output, paint } from '../output.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {
@@ -16,28 +13,11 @@ export default function diff(first: string, second: string, flags: JournalFlags)
   if (isSweep(left)) {
     const changes = diffSweeps(left, right);
     return void new Output(flags).result(changes, () =>
-      [coloured(`  - ${left}\n  + ${right}`), ...describeSweeps(changes).map((text) => paint(text))].join('\n\n'),
+      [coloured(`  - ${left}\n  + ${right}`), sectionsAsText(listChangeSections(changes))].join('\n\n'),
     );
   }
   const found = diffRuns(left, right);
   new Output(flags).result(found, () => [coloured(`  - ${left}\n  + ${right}`), ...describe(found)].join('\n\n'));
-}
-
-function describeSweeps(changes: SweepDiff): string[] {
-  const { sharedRows, changedRows, changedGolds, comparisons, unmatched, rankings } = changes;
-  return [
-    ...listVerdictAlerts(comparisons.map((each) => ({ ...each, baseline: 'the first sweep' }))).map(({ text }) => text),
-    `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
-    ...(changedGolds > 0
-      ? [`The gold differs in ${changedGolds} of them, so a change of score need not come from a plan.`]
-      : []),
-    ...comparisons.map(
-      (each) =>
-        `${each.scorer}${each.needsLabels ? ' by the scorer alone, since one sweep lacks labels' : ''}, ${figure(each.before)} to ${figure(each.after)}: ${inWords({ ...each, baseline: 'before' }, changes)}`,
-    ),
-    ...(rankings ? [`Left out, since a ranking's scores depend on its rivals: ${rankings.join(', ')}.`] : []),
-    ...(unmatched.length > 0 ? [`In only one of them: ${unmatched.join(', ')}.`] : []),
-  ];
 }
 
 function describe({ changes, parting }: RunDiff): string[] {

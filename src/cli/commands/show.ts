@@ -1,5 +1,5 @@
 import { findJournal, isSweep } from '../../journal/folders.js';
-import { readTranscript } from '../../report/past-runs.js';
+import { readTranscript } from '../../report/transcript.js';
 import { type JournalFlags, Output } from '../output.js';
 import { formatPassage } from '../passages.js';
 import { searchTree } from '../search-tree.js';

@@ -1,9 +1,9 @@
-import { roundFloatNoise } from '../../base/json.js';
+import { subtractAmounts } from '../../base/json.js';
 import { computePerTrial } from '../../records/per-trial.js';
 import { COST_UNITS, chooseUnit, toCost } from '../../records/pools.js';
 import type { SweepReport, VariantReport } from '../../records/report-types.js';
 import { listCurves } from '../cost-sections.js';
-import { findHeadline, isCorrected } from '../label-sections.js';
+import { findHeadline, isCorrected, wasDropped } from '../label-sections.js';
 import { ModelNames } from '../model-names.js';
 import { labelOf } from '../section.js';
 import type { PlotTrace, XyPlot } from './xy-plot.js';
@@ -59,16 +59,18 @@ export function describeCostPlot(report: SweepReport, scorer: string, looks: Loo
     return { variant, trace: { ...marker, name: name + range, label: label + range, points: own, isCurve: true } };
   });
   const scored = report.variants.flatMap((variant) => {
-    const { mean: y, interval, mark } = findHeadline(report, variant, scorer);
+    const { mean: y, interval, mark, basis } = findHeadline(report, variant, scorer);
     const { name, label, ...marker } = looks.find(variant);
     const x = computePerTrial(variant, (usage) => toCost(usage)[field]) ?? 0;
     return y === null
       ? []
-      : { variant, trace: { ...marker, name: name + mark, label: label + mark, points: [{ x, y, interval }] } };
+      : { variant, trace: { ...marker, name: name + mark + basis, label: label + mark + basis, points: [{ x, y, interval }] } };
   });
+  // A variant that a race dropped has too rough a mean to beat any.
+  const stayed = [...scored, ...curves].filter(({ variant }) => !wasDropped(report, variant));
   const traces = scored.map(({ variant, trace }) => {
-    const rivals = [...scored, ...curves].filter((other) => other.variant !== variant).map((other) => other.trace);
-    return { ...trace, isRinged: isUnbeaten(trace, rivals) };
+    const rivals = stayed.filter((other) => other.variant !== variant).map((other) => other.trace);
+    return { ...trace, isRinged: !wasDropped(report, variant) && isUnbeaten(trace, rivals) };
   });
   return {
     title: `${scorer} against cost`,
@@ -76,7 +78,7 @@ export function describeCostPlot(report: SweepReport, scorer: string, looks: Loo
     y: `${hasLabels ? 'corrected ' : ''}mean of ${scorer}`,
     traces: [...traces, ...curves.map(({ trace }) => trace)],
     shapes: looks.models,
-    ring: 'None beats it on both score and cost.',
+    ring: `${report.race ? 'Of those still in the race, none' : 'None'} beats it on both score and cost.`,
     note: curves.length > 0 ? 'Bars and bands are 95% intervals.' : undefined,
     xCounts: 'costs',
   };
@@ -110,11 +112,10 @@ export function describeCurvePlot(report: SweepReport, scorer: string, looks: Lo
 }
 
 export function isUnbeaten({ points }: PlotTrace, rivals: PlotTrace[]): boolean {
-  const gain = (from: number, to: number): number => roundFloatNoise(to - from);
   return !points.some((point) =>
     rivals
       .flatMap((rival) => rival.points)
-      .map((other) => [gain(other.x, point.x), gain(point.y, other.y)])
+      .map((other) => [subtractAmounts(point.x, other.x), subtractAmounts(other.y, point.y)])
       .some((gains) => Math.min(...gains) >= 0 && Math.max(...gains) > 0),
   );
 }

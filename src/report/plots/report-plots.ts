@@ -1,3 +1,4 @@
+import type { WhyReport } from '../../records/why-report.js';
 import { plural } from '../../base/text.js';
 import type { AnyReport } from '../../records/load-report.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
@@ -24,7 +25,7 @@ export const SAVED_WIDTH = 640;
 
 /** The first scorer's go by their bare names, and another's like `cost:SCORER`. */
 export function plotsOf(report: AnyReport): Plot[] {
-  if ('reruns' in report) return [];
+  if ('reruns' in report) return valuePlots(report);
   if ('verdict' in report) return optimizePlots(report);
   const ofScorers = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
     scorerPlots(report, scorer).map((plot) => ({
@@ -67,7 +68,7 @@ function scorerPlots(report: SweepReport, scorer: string): Plot[] {
   const scored = report.variants.flatMap((variant) => {
     const headline = findHeadline(report, variant, scorer);
     const { mean: value, interval } = headline;
-    const shown = { text: showHeadline(headline), steps: variant.scores[scorer]?.steps };
+    const shown = { text: showHeadline(headline) + headline.basis, steps: variant.scores[scorer]?.steps };
     return value === null ? [] : { variant, value, interval, ...shown, ...looks.find(variant) };
   });
   if (scored.length === 0) return rankingPlots(report, scorer, looks);
@@ -121,6 +122,28 @@ function rankingPlots({ ranking, variants }: SweepReport, scorer: string, looks:
   return rows.length > 0
     ? [{ name: 'ranking', title, draw: (width) => rowPlot(title, 'strength, in log-odds', rows, width) }]
     : [];
+}
+
+/** V for each trial that a `why` explains. The first goes by the bare name, and the others like `values:2`. */
+function valuePlots({ explanations, scorer }: WhyReport): Plot[] {
+  return explanations.flatMap(({ row, values, step }, at) => {
+    const traces = (['search', 'confirm', 'check'] as const).flatMap((purpose, series) => {
+      const points = values.flatMap(({ kept, purpose: own, mean, interval, reruns }) =>
+        own === purpose && mean !== null ? { x: kept, y: mean, interval, label: plural(reruns, 'rerun') } : [],
+      );
+      const name = { search: 'search', confirm: 'fresh reruns', check: 'the trial itself' }[purpose];
+      return points.length > 0 ? { name, series, points } : [];
+    });
+    if (traces.length === 0) return [];
+    return plotOf(at === 0 ? 'values' : `values:${at + 1}`, {
+      title: `Row ${row}: V, the mean score of reruns, with 95% intervals`,
+      x: 'calls kept',
+      y: `mean of ${scorer}`,
+      traces,
+      xCounts: 'steps',
+      note: step && `The run was lost at ${step.key}.`,
+    });
+  });
 }
 
 function optimizePlots({ candidates, scorer }: OptimizeReport): Plot[] {

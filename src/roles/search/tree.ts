@@ -66,7 +66,7 @@ export class SearchNode {
 }
 
 /** The best first. Ties keep their order. */
-export function byScore(nodes: SearchNode[]): SearchNode[] {
+export function byScore<Node extends Pick<NodeReport, 'score'>>(nodes: Node[]): Node[] {
   return nodes.toSorted((left, right) => (right.score ?? 0) - (left.score ?? 0));
 }
 
@@ -84,4 +84,24 @@ export function shapeOf({ nodes, winner }: { nodes: NodeReport[]; winner: number
 
 export function summaryOf(step: Json): string {
   return asText(isObject(step) && typeof step.summary === 'string' ? step.summary : step);
+}
+
+/** For each node that was sound and still did not stay in the beam: why, by its id. `beams` has those of each depth. */
+export function explainBeamExits(nodes: NodeReport[], beams: unknown[][]): Map<number, string> {
+  const depths: number[] = [];
+  const levels = beams.map((): NodeReport[] => []);
+  for (const node of nodes) {
+    depths[node.id] = node.parent === null ? -1 : (depths[node.parent] as number) + 1;
+    if (!node.pruned) levels[depths[node.id] as number]?.push(node);
+  }
+  return new Map(
+    levels.flatMap((level, depth) => {
+      const [ranked, kept] = [byScore(level), beams[depth]?.length ?? 0];
+      const least = ranked[kept - 1]?.score ?? 0;
+      return ranked.slice(kept).map(({ id, score }, at): [number, string] => {
+        const cause = (score ?? 0) < least ? `a score below ${least}` : 'a tie, which goes to the earlier node';
+        return [id, `number ${kept + at + 1} of ${ranked.length} for a beam of ${kept}, by ${cause}`];
+      });
+    }),
+  );
 }

@@ -1,0 +1,52 @@
+import { figure } from './figures.js';
+import { ModelNames } from './model-names.js';
+
+/** `variant` is null for a fork of one trial. `remark` says if it is corrected by labels, or is not of all the rows. */
+export type ListedScore = { variant: string | null; scorer: string; mean: number | null; rows: number; remark?: string };
+
+export type ListedRun = {
+  name: string;
+  journal: string;
+  /** It is null if the first event is damaged, and so is `time`, which is when it began. */
+  kind: 'run' | 'sweep' | 'optimisation' | 'rescoring' | 'why' | null;
+  time: number | null;
+  /** A run's own status, or `unfinished` or `damaged`. */
+  status: string;
+  /** The same, with `running`, `running elsewhere` or `killed` in place of `unfinished`. */
+  state: string;
+  reason: string | null;
+  plan: string | null;
+  /** Both are sums over the whole record, however it ended, or up to its damage. */
+  calls: number;
+  costUsd: number;
+  /** The part of the cost that was not reused. Null if the record is damaged, or is a sweep from before 0.3.0. */
+  paidUsd: number | null;
+  digest: string | null;
+  scores: ListedScore[];
+  models: string[];
+  /** The path of the record that it was forked from, rescores or explains. */
+  parent: string | null;
+  tags: string[];
+  note: string | null;
+};
+
+/** One text for each scorer. Past `most` variants, it has those with the highest means. */
+export function describeScores({ scores, models }: ListedRun, most: number): string[] {
+  const names = new ModelNames([{ models }]);
+  return [...new Set(scores.map(({ scorer }) => scorer))].map((scorer) => {
+    const own = scores.filter((score) => score.scorer === scorer);
+    const rank = ({ mean, remark }: ListedScore): number => (mean === null || remark?.includes('dropped') ? -Number.MAX_VALUE : mean);
+    const shown = own.length > most ? own.toSorted((left, right) => rank(right) - rank(left)).slice(0, most) : own;
+    const texts = shown.map(({ variant, mean, remark }) => [variant, figure(mean), remark].filter(Boolean).join(' '));
+    return names.shortenWithin(`${scorer}: ${texts.join(', ')}${own.length > most ? `, and ${own.length - most} more` : ''}`);
+  });
+}
+
+export function describeModels({ models }: ListedRun): string {
+  const names = new ModelNames([{ models }]);
+  return models.map((model) => names.describe(model)).join(', ');
+}
+
+export function describeState({ state, reason }: ListedRun): string {
+  return reason && ['limit', 'failed'].includes(state) ? `${state} (${reason})` : state;
+}

@@ -1,0 +1,116 @@
+// One line for each record, as `list` and the workbench show it.
+
+import { basename, join } from 'node:path';
+import { messageOf, SimAgentError } from '../base/errors.js';
+import type { EndEvent, JournalEvent, StartEvent } from '../journal/events.js';
+import { isSweep } from '../journal/folders.js';
+import { findWriter } from '../journal/lock.js';
+import { readEvents } from '../journal/reader.js';
+import { folderSource } from '../journal/source.js';
+import { Spending } from '../journal/spending.js';
+import type { SweepEvent } from '../journal/sweep-events.js';
+import { type AnyReport, loadReport } from '../records/load-report.js';
+import { readSweep } from '../records/read-sweep.js';
+import type { SweepRecord } from '../records/sweep-record.js';
+import { findHeadline } from './label-sections.js';
+import type { ListedRun, ListedScore } from './listing-text.js';
+import { sumReportUsage } from './paid-text.js';
+
+type Writer = ReturnType<typeof findWriter>;
+
+/** Reads and checks the record's own journal. */
+export function summariseRecord(journal: string): ListedRun {
+  // A writer ends its journal before it lets go, so one that ends meanwhile is not taken for killed.
+  const writer = findWriter(journal);
+  const spending = new Spending();
+  const models = new Set<string>();
+  let start: StartEvent | SweepEvent | undefined;
+  let end: EndEvent | undefined;
+  const visit = (event: JournalEvent): void => {
+    if (event.type === 'start' || event.type === 'sweep') start = event;
+    if (event.type === 'end' || event.type === 'resume') end = event.type === 'end' ? event : undefined;
+    if (event.type === 'settings' && start?.type === 'start' && !end) models.add(String(event.settings.model));
+    spending.addEvent(event);
+  };
+  try {
+    if (isSweep(journal)) return summariseSweep(readSweep(journal, visit), writer);
+    readEvents(folderSource(journal), visit);
+    const { calls, costUsd, paidUsd } = spending;
+    const scores = Object.entries(end?.result?.scored?.scores ?? {}).map(([scorer, mean]) => ({ variant: null, scorer, mean, rows: 1 }));
+    return { ...describeStart(journal, start), ...describeEnd(end, writer), calls, costUsd, paidUsd, scores, models: [...models] };
+  } catch (error) {
+    if (!(error instanceof SimAgentError)) throw error;
+    const { calls, costUsd } = spending;
+    const damage = { status: 'damaged', state: 'damaged', reason: messageOf(error), digest: null };
+    return { ...describeStart(journal, start), ...damage, calls, costUsd, paidUsd: null, scores: [], models: [] };
+  }
+}
+
+/** With `isSkimmed`, the record has its end but not all its trials. */
+export function summariseSweep(record: SweepRecord, writer: Writer, isSkimmed = false): ListedRun {
+  const { folder, start, end } = record;
+  const report = loadReport(record);
+  const { calls, costUsd } = isSkimmed && 'variants' in report ? sumReportUsage(report) : record.sumSpending();
+  return {
+    ...describeStart(folder, start),
+    ...describeEnd(end, writer),
+    calls,
+    costUsd,
+    paidUsd: (isSkimmed ? report.paid : record.sumPaid())?.costUsd ?? null,
+    scores: listScores(report),
+    models: [...new Set(start.variants.flatMap(({ models }) => models))],
+  };
+}
+
+/** The path of the record that this one comes from, from where `journal` starts. */
+export function findParent(journal: string, start: StartEvent | SweepEvent): string | null {
+  const path = start.type === 'start' ? start.parent : (start.parent ?? start.basis?.sweep ?? start.forkedFrom);
+  return path ? join(journal, path) : null;
+}
+
+/** `killed` is also what a copy of an unfinished record is. */
+export function findState(end: EndEvent | undefined, writer: Writer): string {
+  return end?.status ?? (writer === 'here' ? 'running' : writer ? 'running elsewhere' : 'killed');
+}
+
+function describeStart(
+  journal: string,
+  start: StartEvent | SweepEvent | undefined,
+): Pick<ListedRun, 'name' | 'journal' | 'kind' | 'plan' | 'time' | 'parent' | 'tags' | 'note'> {
+  return {
+    name: basename(journal),
+    journal,
+    kind: start ? nameKind(start) : null,
+    plan: start?.plan.file ?? null,
+    time: start?.time ?? null,
+    parent: start ? findParent(journal, start) : null,
+    tags: start?.tags ?? [],
+    note: start?.note ?? null,
+  };
+}
+
+function nameKind(start: StartEvent | SweepEvent): ListedRun['kind'] {
+  if (start.type === 'start') return 'run';
+  return start.parent !== null ? 'rescoring' : start.basis ? 'why' : start.optimize ? 'optimisation' : 'sweep';
+}
+
+function describeEnd(end: EndEvent | undefined, writer: Writer): Pick<ListedRun, 'status' | 'state' | 'reason' | 'digest'> {
+  return { status: end?.status ?? 'unfinished', state: findState(end, writer), reason: end?.reason ?? null, digest: end?.digest ?? null };
+}
+
+/** The figures that its report leads with. */
+function listScores(report: AnyReport): ListedScore[] {
+  if ('reruns' in report) return [];
+  if ('verdict' in report) {
+    const { test, scorer } = report;
+    return test ? (['baseline', 'winner'] as const).map((variant) => ({ variant, scorer, mean: test[variant].mean, rows: test.rows })) : [];
+  }
+  return Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer) =>
+    report.variants.map((variant) => {
+      const { mean, mark, basis } = findHeadline(report, variant, scorer);
+      const { rows = 0, corrected } = variant.scores[scorer] ?? {};
+      const remark = `${corrected ? ' (corrected)' : mark}${basis}`.trim();
+      return { variant: variant.name, scorer, mean, rows, ...(remark && { remark }) };
+    }),
+  );
+}
