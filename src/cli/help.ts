@@ -34,7 +34,7 @@ const HELP: Record<string, Record<string, string>> = {
   'Look at results:': {
     list: 'list',
     show: 'show latest',
-    view: 'view latest',
+    view: 'view',
     export: 'export latest --format svg --figure cost --out cost.svg',
     find: 'find latest "give up"',
     inspect: 'inspect latest memory_recall refund',

@@ -2,9 +2,9 @@
 
 import { on } from 'node:events';
 import { emitKeypressEvents, type Key } from 'node:readline';
+import { computeLabel, findKeys, listShownTexts } from '../labelling/label-keys.js';
 import type { Item, LabelSheet } from '../labelling/label-sheet.js';
 import type { LabelTarget } from '../labelling/label-target.js';
-import { computeLabel, findKeys, listShownTexts } from '../labelling/label-keys.js';
 import { paint, type Style } from './output.js';
 
 /** Saves each label at once. A rubric's takes a key for each criterion. Gives whether it was ended by Ctrl-C. */

@@ -39,7 +39,7 @@ export function addReadingCommands(add: AddCommand): void {
   )
     .argument('<sweep>', RUN)
     .option('--scorer <name>', 'the scorer that the labels check (default: the only one, or the only judge)')
-    .option('--count <rows>', 'how many rows to draw in all, with those that have labels', wholeNumber(1), 50)
+    .option('--count <rows>', 'how many rows to draw in all, with those that have labels (default: 50)', wholeNumber(1))
     .option('--out <file>', "the file of labels (default: the scorer's own, or else one beside the study)");
   add('inspect', "query a run's memory", ['journalDir'], () => import('./commands/inspect.js'))
     .argument('<run>', RUN)
@@ -52,13 +52,15 @@ export function addReadingCommands(add: AddCommand): void {
   add('show', 'print a run as a transcript', ['journalDir'], () => import('./commands/show.js')).argument('<run>', RUN);
   add(
     'view',
-    'open a run, two runs or a sweep as one HTML page',
+    'open all studies in a live workbench, or one or two records as an HTML file',
     ['journalDir', 'dev'],
     () => import('./commands/view.js'),
   )
-    .argument('<run>', RUN)
-    .argument('[other]', 'a run to show beside it')
-    .option('--out <file>', 'write the page there, and open no browser');
+    .argument('[run]', `${RUN}; without one, it serves the workbench`)
+    .argument('[other]', 'a record to compare it with')
+    .option('--out <file>', 'write the page there, and open no browser')
+    .option('--port <number>', "the workbench's port (default: any that is free)", wholeNumber(0))
+    .option('--no-open', 'open no browser');
   add(
     'export',
     'print a run or a sweep in a format for other tools',

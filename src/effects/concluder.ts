@@ -78,7 +78,12 @@ export class Concluder {
 
   /** Inner plans never overlap, so a view that waits is this activation's. */
   endInnerActivation(step: Omit<InnerEvent, 'output' | 'view' | 'type'>, output: Json | undefined): void {
-    this.add({ ...step, output: output === undefined ? undefined : this.store(output), type: 'inner', view: this.view });
+    this.add({
+      ...step,
+      output: output === undefined ? undefined : this.store(output),
+      type: 'inner',
+      view: this.view,
+    });
     this.view = undefined;
   }
 

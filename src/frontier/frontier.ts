@@ -1,5 +1,3 @@
-import { SAVED_WIDTH } from '../report/plots/report-plots.js';
-import { xyPlot } from '../report/plots/xy-plot.js';
 import { basename, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { roundFloatNoise } from '../base/json.js';
@@ -17,6 +15,8 @@ import { findScorer, requireGrid, type SweepRecord } from '../records/sweep-reco
 import { findHome, readRows } from '../records/sweep-rows.js';
 import { checkCopies } from '../records/verify-run.js';
 import { ModelNames } from '../report/model-names.js';
+import { SAVED_WIDTH } from '../report/plots/report-plots.js';
+import { xyPlot } from '../report/plots/xy-plot.js';
 import { labelOf } from '../report/section.js';
 import { isSigned } from '../runs/signature.js';
 import { estimate } from '../stats/summary.js';
@@ -26,7 +26,13 @@ import { chooseUnbeaten, drawInOwnOrder, type RowTrials } from './choose.js';
 import { type Design, listDesigns, play } from './designs.js';
 import { FIGURE_FILE, type FrontierFiles, findDatasetOption, STUDY_FILE, writeFrontierFiles } from './files.js';
 import { type BasePlan, locateDesign, nameDesign, prepareBases } from './plans.js';
-import { describeFrontierPlot, type FrontierDesign, type FrontierReport, type Measured, type Wanted } from './report.js';
+import {
+  describeFrontierPlot,
+  type FrontierDesign,
+  type FrontierReport,
+  type Measured,
+  type Wanted,
+} from './report.js';
 import { findCascadeProblem, listSources, readRowTrials, requirePools, requireScoredPools } from './trials.js';
 
 export interface FrontierOptions extends Wanted {

@@ -102,5 +102,13 @@ export function describeFrontierPlot(
   ];
   const title = `${scorer} against cost, on the held-out rows`;
   const note = 'Bars and bands are 95% intervals.';
-  return { title, x: `${unit} per trial`, y: `mean of ${scorer}`, traces, shapes: looks.models, note, xCounts: 'costs' };
+  return {
+    title,
+    x: `${unit} per trial`,
+    y: `mean of ${scorer}`,
+    traces,
+    shapes: looks.models,
+    note,
+    xCounts: 'costs',
+  };
 }

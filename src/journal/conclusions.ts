@@ -129,4 +129,5 @@ export type ForkScores = z.infer<typeof forkScores>;
 export type RecordedResult = z.infer<typeof runResult>;
 export type OutputEvent = z.infer<typeof output>;
 export type InnerEvent = z.infer<typeof inner>;
-export type Conclusion = OutputEvent | InnerEvent | z.infer<typeof node> | z.infer<typeof experience> | z.infer<typeof invalid>;
+export type Conclusion =
+  OutputEvent | InnerEvent | z.infer<typeof node> | z.infer<typeof experience> | z.infer<typeof invalid>;

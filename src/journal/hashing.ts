@@ -47,6 +47,7 @@ export function isConclusion(event: Event): event is Conclusion {
 export function conclusionId(event: Conclusion): string {
   if (event.type === 'output') return `${event.agent}/${event.activation}`;
   if (event.type === 'inner') return event.key;
-  if (event.type === 'node') return `${event.within ?? `${event.agent}/${event.activation}`} node ${event.id} ${event.stage}`;
+  if (event.type === 'node')
+    return `${event.within ?? `${event.agent}/${event.activation}`} node ${event.id} ${event.stage}`;
   return event.type === 'invalid' ? `invalid reply ${event.number}` : `experience ${event.subject}.${event.at}`;
 }

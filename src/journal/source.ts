@@ -24,7 +24,8 @@ export function folderSource(folder: string, after?: Tail): JournalSource {
     file,
     *lines() {
       let number = after?.seq ?? 0;
-      for (const { text, bytes, whole } of readLines(file, after?.bytes)) yield { text, bytes, whole, file, number: ++number };
+      for (const { text, bytes, whole } of readLines(file, after?.bytes))
+        yield { text, bytes, whole, file, number: ++number };
     },
   };
 }

@@ -3,7 +3,7 @@ import type { Item } from './label-sheet.js';
 import type { LabelTarget } from './label-target.js';
 
 /** The label that each key gives, and the keys in words. */
-export type Keys = { labels: Record<string, number>; help: string };
+type Keys = { labels: Record<string, number>; help: string };
 
 const PLAIN: Keys = { labels: { y: 1, 1: 1, n: 0, 0: 0, h: 0.5 }, help: 'y right, n wrong, h half right' };
 const PAIRWISE: Keys = { labels: { 1: 1, 2: 0, t: 0.5 }, help: '1 or 2 for the better one, t tie' };

@@ -1,17 +1,17 @@
 // The outputs that are drawn for labelling, and the file that keeps their labels.
 
-import type { FileRef } from '../journal/files/file-ref.js';
-import { listRowFiles } from '../records/named-files.js';
 import { SimAgentError } from '../base/errors.js';
 import { fileError, readText } from '../base/files.js';
 import { asText, isObject, type JsonObject } from '../base/json.js';
 import { deriveSeed, randomStream, shuffled } from '../base/random.js';
 import { clip } from '../base/text.js';
 import { writeWhole } from '../base/whole-file.js';
+import type { FileRef } from '../journal/files/file-ref.js';
 import type { Criterion } from '../journal/score-shapes.js';
 import { isSameName, withoutColumn } from '../records/columns.js';
 import { renderCsv } from '../records/csv.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
+import { listRowFiles } from '../records/named-files.js';
 import { readSweep } from '../records/read-sweep.js';
 import { readable } from '../records/readable.js';
 import { getDrawId, type Row } from '../records/row.js';
@@ -41,6 +41,9 @@ export type Item = {
 
 /** A variant's scores, how many rows have all of them, and the places that were drawn among those. */
 export type VariantDraw = { scores: ScoresByRow; among: number; drawn: { row: number; repeat: number }[] };
+
+/** How many rows are drawn. */
+export const DEFAULT_COUNT = 50;
 
 const COLUMNS = [
   'variant',

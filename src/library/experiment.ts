@@ -29,7 +29,18 @@ import type { WhyOptions } from './why.js';
 const CONTROL: OptionName[] = ['jobs', 'retries', 'signal', 'onProgress', 'sandbox', 'image', 'allowHosts'];
 const QUEUE: OptionName[] = ['queue', 'priority', 'onNotice'];
 const STUDY: OptionName[] = ['file', 'source', 'rows', 'plans', 'model'];
-const SWEEP: OptionName[] = [...STUDY, 'seed', 'limitRows', 'cache', 'journalDir', 'transcripts', 'tags', 'note', ...CONTROL, ...QUEUE];
+const SWEEP: OptionName[] = [
+  ...STUDY,
+  'seed',
+  'limitRows',
+  'cache',
+  'journalDir',
+  'transcripts',
+  'tags',
+  'note',
+  ...CONTROL,
+  ...QUEUE,
+];
 
 /** One sweep of an experiment. Its code is loaded only when it is used. */
 export class Experiment {

@@ -16,6 +16,8 @@ import { computeWhyReport, type WhyReport } from './why-report.js';
 /** That of a sweep, of an optimisation, or of the reruns of a `why`. */
 export type AnyReport = SweepReport | OptimizeReport | WhyReport;
 
+export const NO_END = 'It was killed, or is still going.';
+
 /** What depends on a release's statistics or on its words, and not on the scores alone. */
 const FROM_RULES = new Set(
   'interval intervalAdjusted p pAdjusted detectable verdict verdictAgainst verdictFor changesVerdict passed passedAsRead agreement agreementInterval kappa kappaInterval confusion endedEarly error problems flaws warnings'.split(
@@ -72,7 +74,7 @@ export function withoutLiveCalls<Report extends AnyReport>(given: Report): Repor
 }
 
 function findStop({ end }: SweepRecord): Pick<Stop, 'status' | 'message'> | undefined {
-  if (!end) return { status: 'interrupted', message: 'It was killed, or is still going.' };
+  if (!end) return { status: 'interrupted', message: NO_END };
   return end.status === 'completed' || end.error === null ? undefined : { status: end.status, message: end.error };
 }
 

@@ -16,7 +16,7 @@ import { readSweep } from './read-sweep.js';
 import type { Row } from './row.js';
 import { getDrawId, questionKey, scorerInputOf } from './row.js';
 import { ScoreTable } from './score-table.js';
-import { requireGrid } from './sweep-record.js';
+import { requireGrid, type SweepRecord } from './sweep-record.js';
 import { readRows, type SweepPlace } from './sweep-rows.js';
 
 /** How each variant's scores changed from one sweep to another. */
@@ -46,7 +46,10 @@ export type SweepDiff = {
 };
 
 export function diffSweeps(first: string, second: string): SweepDiff {
-  const [left, right] = [readSweep(first), readSweep(second)];
+  return diffSweepRecords(readSweep(first), readSweep(second));
+}
+
+export function diffSweepRecords(left: SweepRecord, right: SweepRecord): SweepDiff {
   for (const record of [left, right]) requireGrid(record);
   const race = [left, right].find(({ start }) => start.race);
   if (race)
@@ -76,7 +79,7 @@ export function diffSweeps(first: string, second: string): SweepDiff {
           `scorer of one name${ranked.length > 0 ? ' but a ranking, whose scores depend on its rivals' : ''}`;
   if (lacking)
     throw new SimAgentError(
-      `${first} and ${second} have no ${lacking}, so there is nothing to compare. Name two sweeps of one study.`,
+      `${left.folder} and ${right.folder} have no ${lacking}, so there is nothing to compare. Name two sweeps of one study.`,
     );
 
   const pairings = scorers.flatMap((scorer) =>

@@ -92,7 +92,11 @@ export function problemAlert({ status, reason, trials, error, rows, isScored }: 
   const what =
     status === 'failed' ? `failed, and ${isScored ? 'are scored on what they left' : 'score 0'}` : 'unfinished';
   const where = `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
-  return { kind: 'alert', text: `${trials} ${what} (${reason}), in ${where}. The first: ${error}`, marks: `reason:${reason}` };
+  return {
+    kind: 'alert',
+    text: `${trials} ${what} (${reason}), in ${where}. The first: ${error}`,
+    marks: `reason:${reason}`,
+  };
 }
 
 /** What leaves a reply without an answer too. */

@@ -9,7 +9,11 @@ export const MOST_IN_WORDS = 6;
 
 type Needed = 'variant' | 'baseline' | 'difference' | 'pAdjusted';
 type Tabled = Pick<Comparison, Needed> & Partial<Comparison>;
-type Column<Each> = [head: string, cell: (each: Each) => string | number | undefined, link?: (each: Each) => TrialLink | undefined];
+type Column<Each> = [
+  head: string,
+  cell: (each: Each) => string | number | undefined,
+  link?: (each: Each) => TrialLink | undefined,
+];
 
 /** `family` is how many tests the p values are corrected for. A column that would be empty is left out. */
 export function tabulateComparisons<Each extends Tabled>(
@@ -17,23 +21,35 @@ export function tabulateComparisons<Each extends Tabled>(
   family: number,
   more: Column<Each>[] = [],
 ): Section[] {
-  const linkWins = ({ baseline, variant, scorer = '' }: Each, rows: number | undefined, wins: string): TrialLink | undefined =>
-    rows ? { a: baseline, b: variant, scorer, wins } : undefined;
+  const linkWins = (
+    { baseline, variant, scorer = '' }: Each,
+    rows: number | undefined,
+    wins: string,
+  ): TrialLink | undefined => (rows ? { a: baseline, b: variant, scorer, wins } : undefined);
   const all: Column<Each>[] = [
     ['variant', ({ variant }) => variant],
     ['against', ({ baseline }) => baseline],
     ['verdict', describeVerdict],
     ['difference', ({ difference }) => showSigned(difference)],
-    ['95% interval', ({ intervalAdjusted, interval = null }) => range(intervalAdjusted === undefined ? interval : intervalAdjusted)],
+    [
+      '95% interval',
+      ({ intervalAdjusted, interval = null }) => range(intervalAdjusted === undefined ? interval : intervalAdjusted),
+    ],
     ['p', ({ pAdjusted }) => pValue(pAdjusted)],
     ['rows', ({ rows }) => rows],
     ['better', ({ wins }) => wins, (each) => linkWins(each, each.wins, 'b')],
     ['worse', ({ losses }) => losses, (each) => linkWins(each, each.losses, 'a')],
     ...more,
-    ['range', ({ range: allowed }) => (allowed === null ? 'any' : allowed && isOpen(allowed) ? range(allowed) : undefined)],
+    [
+      'range',
+      ({ range: allowed }) => (allowed === null ? 'any' : allowed && isOpen(allowed) ? range(allowed) : undefined),
+    ],
     ['labels', ({ labels, uncorrected }) => uncorrected && labels],
     ['by the scorer alone', ({ uncorrected }) => uncorrected && showSigned(uncorrected.difference)],
-    ['detectable', (each) => (describeVerdict(each) === 'unclear' && each.detectable ? figure(each.detectable) : undefined)],
+    [
+      'detectable',
+      (each) => (describeVerdict(each) === 'unclear' && each.detectable ? figure(each.detectable) : undefined),
+    ],
   ];
   const columns = all.filter(([, cell]) => comparisons.some((each) => cell(each) !== undefined));
   const has = (name: string): boolean => columns.some(([head]) => head === name);

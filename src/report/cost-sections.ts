@@ -1,11 +1,11 @@
 // What a report says of a vote's curve, and of each design beside it.
 
-import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { plural } from '../base/text.js';
 import type { CurvePoint } from '../records/curves.js';
 import type { CostUnit, EqualCost } from '../records/pools.js';
 import { listSizes } from '../records/pools.js';
 import type { SweepReport, VariantReport } from '../records/report-types.js';
+import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { inWords } from './comparison-text.js';
 import { dollars, figure, range, showAmount } from './figures.js';
 import { lacksTokens } from './paid-text.js';
@@ -17,10 +17,7 @@ export function showCost(amount: number, unit: CostUnit): string {
   return unit === 'dollars' ? dollars(amount) : plural(showAmount(amount), unit.slice(0, -1));
 }
 
-export function listEqualCosts(
-  { variants }: SweepReport,
-  scorer?: string,
-): NamedEqualCost[] {
+export function listEqualCosts({ variants }: SweepReport, scorer?: string): NamedEqualCost[] {
   return variants.flatMap(({ name: variant, scores }) =>
     Object.entries(scores).flatMap(([name, { atEqualCost }]) =>
       atEqualCost && name === (scorer ?? name) ? { ...atEqualCost, variant, scorer: name } : [],
@@ -45,20 +42,20 @@ export function equalCostSections(report: SweepReport, scorer: string): Section[
 }
 
 function describeEqualCost(report: SweepReport, own: NamedEqualCost, comparisons: unknown[]): Section {
-    const { variant, baseline, k, cost, baselineCost, unit } = own;
-    const { of = 'samples', size = 0 } = report.variants.find(({ name }) => name === baseline)?.pool ?? {};
-    const spent = `${showCost(cost, unit)} a trial`;
-    if ('samplesNeeded' in own)
-      return {
-        kind: 'text',
-        text: `${variant} takes ${spent}, which is more than all ${size} ${of} of ${baseline}. To compare them at equal cost, give ${baseline} at least ${own.samplesNeeded} ${of}. A fork pays only for the new ones.`,
-      };
-    const [isEqual, count] = [Math.abs(cost - baselineCost) <= 0.05 * baselineCost, Number(k.toFixed(1))];
-    const opening = isEqual
-      ? `At equal cost (${spent})`
-      : `At less cost (${spent}, against ${showCost(baselineCost, unit)})`;
-    const rival = count === 1 ? `one ${of.slice(0, -1)} of ${baseline}` : `a vote of ${count} ${of} of ${baseline}`;
-    return { kind: 'text', text: `${opening}, ${inWords({ ...own, baseline: rival }, { comparisons })}` };
+  const { variant, baseline, k, cost, baselineCost, unit } = own;
+  const { of = 'samples', size = 0 } = report.variants.find(({ name }) => name === baseline)?.pool ?? {};
+  const spent = `${showCost(cost, unit)} a trial`;
+  if ('samplesNeeded' in own)
+    return {
+      kind: 'text',
+      text: `${variant} takes ${spent}, which is more than all ${size} ${of} of ${baseline}. To compare them at equal cost, give ${baseline} at least ${own.samplesNeeded} ${of}. A fork pays only for the new ones.`,
+    };
+  const [isEqual, count] = [Math.abs(cost - baselineCost) <= 0.05 * baselineCost, Number(k.toFixed(1))];
+  const opening = isEqual
+    ? `At equal cost (${spent})`
+    : `At less cost (${spent}, against ${showCost(baselineCost, unit)})`;
+  const rival = count === 1 ? `one ${of.slice(0, -1)} of ${baseline}` : `a vote of ${count} ${of} of ${baseline}`;
+  return { kind: 'text', text: `${opening}, ${inWords({ ...own, baseline: rival }, { comparisons })}` };
 }
 
 export function curveSections(report: SweepReport, scorer: string): Section[] {

@@ -51,7 +51,16 @@ function read(folder: string): Side {
 }
 
 /** All that a run was given, as texts to compare. */
-export function givenTo({ plan, sources, input, seed, params, model, policy, branch }: StartEvent): Map<string, string> {
+export function givenTo({
+  plan,
+  sources,
+  input,
+  seed,
+  params,
+  model,
+  policy,
+  branch,
+}: StartEvent): Map<string, string> {
   const files = sources.map(({ path, text, hash }): [string, string] => [path, text ?? `SHA-256 ${hash}`]);
   const values = Object.entries({ input, seed, params, model, policy, changes: branch?.changes ?? [] }).map(
     ([name, value]): [string, string] => [name, lined(value)],

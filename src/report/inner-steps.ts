@@ -18,7 +18,8 @@ export function foldInnerSteps(record: RunRecord, searches: Map<string, SearchTr
     add(key, { role, from, rejected, ending, output: output && resolveStored(record, output), details, view });
   }
   // One that never ended is known only by what it did.
-  for (const key of [...record.effects.keys(), ...searches.keys()]) for (const each of Key.parse(key).listInner()) add(each);
+  for (const key of [...record.effects.keys(), ...searches.keys()])
+    for (const each of Key.parse(key).listInner()) add(each);
 
   const byOwner = new Map<string, InnerStep[]>();
   for (const step of steps.values()) {

@@ -33,8 +33,18 @@ export function findHeadline(
   variant: VariantReport,
   scorer: string,
 ): Headline {
-  const { mean = null, interval = null, range: allowed = null, corrected, labelled, rows = report.rows } = variant.scores[scorer] ?? {};
-  const basis = rows < report.rows || report.race ? ` (${plural(rows, 'row')}${wasDropped(report, variant) ? ', dropped' : ''})` : '';
+  const {
+    mean = null,
+    interval = null,
+    range: allowed = null,
+    corrected,
+    labelled,
+    rows = report.rows,
+  } = variant.scores[scorer] ?? {};
+  const basis =
+    rows < report.rows || report.race
+      ? ` (${plural(rows, 'row')}${wasDropped(report, variant) ? ', dropped' : ''})`
+      : '';
   if (corrected) return { range: [corrected.mean, corrected.mean], ...corrected, mark: '', basis };
   // A pairwise judge's reference has no count of labels, and nothing to correct.
   const isApart = labelled !== undefined && isCorrected(report, scorer);

@@ -2,7 +2,13 @@ import { figure } from './figures.js';
 import { ModelNames } from './model-names.js';
 
 /** `variant` is null for a fork of one trial. `remark` says if it is corrected by labels, or is not of all the rows. */
-export type ListedScore = { variant: string | null; scorer: string; mean: number | null; rows: number; remark?: string };
+export type ListedScore = {
+  variant: string | null;
+  scorer: string;
+  mean: number | null;
+  rows: number;
+  remark?: string;
+};
 
 export type ListedRun = {
   name: string;
@@ -35,10 +41,13 @@ export function describeScores({ scores, models }: ListedRun, most: number): str
   const names = new ModelNames([{ models }]);
   return [...new Set(scores.map(({ scorer }) => scorer))].map((scorer) => {
     const own = scores.filter((score) => score.scorer === scorer);
-    const rank = ({ mean, remark }: ListedScore): number => (mean === null || remark?.includes('dropped') ? -Number.MAX_VALUE : mean);
+    const rank = ({ mean, remark }: ListedScore): number =>
+      mean === null || remark?.includes('dropped') ? -Number.MAX_VALUE : mean;
     const shown = own.length > most ? own.toSorted((left, right) => rank(right) - rank(left)).slice(0, most) : own;
     const texts = shown.map(({ variant, mean, remark }) => [variant, figure(mean), remark].filter(Boolean).join(' '));
-    return names.shortenWithin(`${scorer}: ${texts.join(', ')}${own.length > most ? `, and ${own.length - most} more` : ''}`);
+    return names.shortenWithin(
+      `${scorer}: ${texts.join(', ')}${own.length > most ? `, and ${own.length - most} more` : ''}`,
+    );
   });
 }
 

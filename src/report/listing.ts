@@ -16,7 +16,7 @@ import { findHeadline } from './label-sections.js';
 import type { ListedRun, ListedScore } from './listing-text.js';
 import { sumReportUsage } from './paid-text.js';
 
-type Writer = ReturnType<typeof findWriter>;
+export type Writer = ReturnType<typeof findWriter>;
 
 /** Reads and checks the record's own journal. */
 export function summariseRecord(journal: string): ListedRun {
@@ -36,8 +36,21 @@ export function summariseRecord(journal: string): ListedRun {
     if (isSweep(journal)) return summariseSweep(readSweep(journal, visit), writer);
     readEvents(folderSource(journal), visit);
     const { calls, costUsd, paidUsd } = spending;
-    const scores = Object.entries(end?.result?.scored?.scores ?? {}).map(([scorer, mean]) => ({ variant: null, scorer, mean, rows: 1 }));
-    return { ...describeStart(journal, start), ...describeEnd(end, writer), calls, costUsd, paidUsd, scores, models: [...models] };
+    const scores = Object.entries(end?.result?.scored?.scores ?? {}).map(([scorer, mean]) => ({
+      variant: null,
+      scorer,
+      mean,
+      rows: 1,
+    }));
+    return {
+      ...describeStart(journal, start),
+      ...describeEnd(end, writer),
+      calls,
+      costUsd,
+      paidUsd,
+      scores,
+      models: [...models],
+    };
   } catch (error) {
     if (!(error instanceof SimAgentError)) throw error;
     const { calls, costUsd } = spending;
@@ -94,8 +107,16 @@ function nameKind(start: StartEvent | SweepEvent): ListedRun['kind'] {
   return start.parent !== null ? 'rescoring' : start.basis ? 'why' : start.optimize ? 'optimisation' : 'sweep';
 }
 
-function describeEnd(end: EndEvent | undefined, writer: Writer): Pick<ListedRun, 'status' | 'state' | 'reason' | 'digest'> {
-  return { status: end?.status ?? 'unfinished', state: findState(end, writer), reason: end?.reason ?? null, digest: end?.digest ?? null };
+function describeEnd(
+  end: EndEvent | undefined,
+  writer: Writer,
+): Pick<ListedRun, 'status' | 'state' | 'reason' | 'digest'> {
+  return {
+    status: end?.status ?? 'unfinished',
+    state: findState(end, writer),
+    reason: end?.reason ?? null,
+    digest: end?.digest ?? null,
+  };
 }
 
 /** The figures that its report leads with. */
@@ -103,7 +124,14 @@ function listScores(report: AnyReport): ListedScore[] {
   if ('reruns' in report) return [];
   if ('verdict' in report) {
     const { test, scorer } = report;
-    return test ? (['baseline', 'winner'] as const).map((variant) => ({ variant, scorer, mean: test[variant].mean, rows: test.rows })) : [];
+    return test
+      ? (['baseline', 'winner'] as const).map((variant) => ({
+          variant,
+          scorer,
+          mean: test[variant].mean,
+          rows: test.rows,
+        }))
+      : [];
   }
   return Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer) =>
     report.variants.map((variant) => {

@@ -1,8 +1,8 @@
-import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { plural } from '../base/text.js';
 import type { MetricComparison, MetricReport } from '../records/metric-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import { findVerdict } from '../stats/comparison.js';
+import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { describeP } from './comparison-text.js';
 import { figure, range, showSigned } from './figures.js';
 import { labelOf, type Section } from './section.js';
@@ -25,12 +25,17 @@ export function metricSections({ metrics = {}, variants }: SweepReport): Section
       return [labelOf(variant), figure(value), range(interval), trials, ...(lacksSome ? [missing] : [])];
     });
     const isTabled = metric.comparisons.length > MOST_IN_WORDS;
-    const texts = [...(meaning ? [meaning] : []), ...(isTabled ? [] : metric.comparisons).map((each) => describe(each, name, family))];
+    const texts = [
+      ...(meaning ? [meaning] : []),
+      ...(isTabled ? [] : metric.comparisons).map((each) => describe(each, name, family)),
+    ];
     return [
       { kind: 'heading', text: name, scorer: name },
       { kind: 'table', head: ['variant', 'value', '95% interval', 'trials', ...(lacksSome ? ['left out'] : [])], rows },
       ...texts.map((text): Section => ({ kind: 'text', text })),
-      ...(isTabled ? tabulateComparisons(metric.comparisons, family, [['pairs of trials', ({ trials }) => trials]]) : []),
+      ...(isTabled
+        ? tabulateComparisons(metric.comparisons, family, [['pairs of trials', ({ trials }) => trials]])
+        : []),
     ];
   });
 }

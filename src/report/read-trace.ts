@@ -1,4 +1,3 @@
-import { foldInnerSteps } from './inner-steps.js';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
@@ -20,6 +19,7 @@ import { foldMemory, readStoredMemory } from '../runs/memory.js';
 import { deriveConclusions } from '../runs/run-again.js';
 import { Arrangement } from './arrangement.js';
 import { describeChanges } from './environment-changes.js';
+import { foldInnerSteps } from './inner-steps.js';
 import { foldSearches } from './searches.js';
 import { countTopology, numberRounds, traceTopology } from './topology.js';
 import type { RunTrace } from './trace.js';

@@ -1,6 +1,6 @@
-import { conclusionId } from '../journal/hashing.js';
 import type { Json } from '../base/json.js';
 import { isObject, merged } from '../base/json.js';
+import { conclusionId } from '../journal/hashing.js';
 import type { RunRecord } from '../journal/record.js';
 import type { SearchDetails } from '../roles/search/search.js';
 import type { SearchProgress } from '../roles/search/tree.js';
@@ -18,7 +18,8 @@ export function foldSearches({ conclusions }: RunRecord): Map<string, SearchTree
       nodes[id] = merged(nodes[id] ?? { keys: {} }, fields) as SearchProgress[number];
   };
   for (const event of conclusions.values()) {
-    if (event.type === 'node') addFields(findTree(event.within ?? `${event.agent}/${event.activation}`), event.id, event.fields);
+    if (event.type === 'node')
+      addFields(findTree(event.within ?? `${event.agent}/${event.activation}`), event.id, event.fields);
     if ((event.type !== 'output' && event.type !== 'inner') || !isSearchDetails(event.details)) continue;
     const tree = findTree(conclusionId(event));
     for (const [id, node] of event.details.nodes.entries()) addFields(tree, id, node);

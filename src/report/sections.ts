@@ -1,4 +1,3 @@
-import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { plural } from '../base/text.js';
 import type { Comparison } from '../records/doubts.js';
 import type { AnyReport } from '../records/load-report.js';
@@ -6,6 +5,7 @@ import { computePerTrial, countScored } from '../records/per-trial.js';
 import type { SweepReport, VariantReport } from '../records/report-types.js';
 import { isOpen } from '../stats/comparison.js';
 import { alertsOf } from './alerts.js';
+import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { inWords } from './comparison-text.js';
 import { curveSections, equalCostSections } from './cost-sections.js';
 import { figure, nameOpenScores, range, showAmount } from './figures.js';
@@ -82,7 +82,9 @@ function comparisonSections(report: SweepReport, scorer: string): Section[] {
   const isApart = isCorrected(report, scorer) && own.every(({ uncorrected }) => !uncorrected);
   return [
     ...tabulateComparisons(own, report.comparisons.length),
-    ...(isApart ? [{ kind: 'text' as const, text: 'These comparisons are by the scorer alone, with its errors.' }] : []),
+    ...(isApart
+      ? [{ kind: 'text' as const, text: 'These comparisons are by the scorer alone, with its errors.' }]
+      : []),
   ];
 }
 
@@ -135,7 +137,13 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
     ['unparsed', ({ scores }) => scores[scorer ?? '']?.unparsed ?? 0],
     ['inferred', ({ scores }) => scores[scorer ?? '']?.inferred ?? 0],
     ['invalid replies', ({ invalidReplies }) => invalidReplies],
-    [cost, (variant) => Number((isUneven ? (computePerTrial(variant, ({ costUsd }) => costUsd) ?? 0) : variant.usage.costUsd).toPrecision(3))],
+    [
+      cost,
+      (variant) =>
+        Number(
+          (isUneven ? (computePerTrial(variant, ({ costUsd }) => costUsd) ?? 0) : variant.usage.costUsd).toPrecision(3),
+        ),
+    ],
   ];
   const shown = counts.filter(([, count]) => variants.some(count));
   const showsRange = hasOpenRange(report, scorer ?? '');

@@ -13,7 +13,9 @@ export function listChangeSections(changes: SweepDiff): Section[] {
   const { sharedRows, changedRows, changedGolds, comparisons, unmatched, rankings } = changes;
   return [
     ...listVerdictAlerts(comparisons.map((each) => ({ ...each, baseline: 'the first sweep' }))),
-    text(`They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`),
+    text(
+      `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
+    ),
     ...(changedGolds > 0
       ? [text(`The gold differs in ${changedGolds} of them, so a change of score need not come from a plan.`)]
       : []),

@@ -62,7 +62,10 @@ export type TraceStep = {
 };
 
 /** `role` is absent if the run stopped within the step. */
-export type InnerStep = Pick<TraceStep, 'agent' | 'activation' | 'from' | 'rejected' | 'ending' | 'output' | 'details' | 'view'> & {
+export type InnerStep = Pick<
+  TraceStep,
+  'agent' | 'activation' | 'from' | 'rejected' | 'ending' | 'output' | 'details' | 'view'
+> & {
   key: string;
   role?: string;
 };

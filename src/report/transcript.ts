@@ -27,6 +27,8 @@ export async function readTranscript(
     text: null,
     usage: record.spending.toAgentUsage(),
   });
-  const latest = new Map([...foldSearches(record)].map(([id, tree]) => [Key.parse(id).isInner ? id : Key.parse(id).agent, tree]));
+  const latest = new Map(
+    [...foldSearches(record)].map(([id, tree]) => [Key.parse(id).isInner ? id : Key.parse(id).agent, tree]),
+  );
   return { passages, searches: [...latest] };
 }

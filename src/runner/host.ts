@@ -1,10 +1,10 @@
-import { taintsOf } from '../plan/packet.js';
 import type { OuterStep } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { Lane } from '../effects/lane.js';
 import { UsageCounter } from '../effects/usage.js';
 import type { RouteEvent, StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
+import { taintsOf } from '../plan/packet.js';
 import type { Agent, Made, Plan } from '../plan/plan.js';
 
 /** Where a plan's activations take place: in a run of their own, or within a step of another plan. */

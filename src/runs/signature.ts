@@ -46,7 +46,8 @@ export function signQueue({ id, url }: Pick<QueueEvent, 'id' | 'url'>): string {
 }
 
 export function isSigned(start: FirstEvent): boolean {
-  const isValid = checked.get(start) ?? (start.signature !== undefined && hasKey() && start.signature === signStart(start));
+  const isValid =
+    checked.get(start) ?? (start.signature !== undefined && hasKey() && start.signature === signStart(start));
   checked.set(start, isValid);
   return isValid;
 }

@@ -1,4 +1,3 @@
-import type { Annotations } from './options.js';
 import { VERSION } from '../base/package.js';
 import { redact } from '../base/redaction.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
@@ -8,6 +7,7 @@ import type { StartEvent } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
 import { FORMAT_VERSION } from '../journal/format.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
+import type { Annotations } from './options.js';
 import { placeOf } from './plan-text.js';
 import { signStart } from './signature.js';
 import { listSources } from './source-copies.js';

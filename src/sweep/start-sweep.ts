@@ -1,4 +1,3 @@
-import type { Annotations } from '../runs/options.js';
 import { resolve } from 'node:path';
 import { archiveSize } from '../effects/kinds/archive.js';
 import type { RunServices } from '../effects/services.js';
@@ -19,6 +18,7 @@ import { SweepRecord } from '../records/sweep-record.js';
 import { readRows, type SweepPlace, writeRows } from '../records/sweep-rows.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
+import type { Annotations } from '../runs/options.js';
 import { signStart } from '../runs/signature.js';
 import { makeRunFields } from '../runs/start-event.js';
 import { loadStampedFiles } from '../runs/unchanged.js';
@@ -110,7 +110,16 @@ export async function startSweep<Report extends SweepOutcome>(
     if (placement.isLocal) services.sweep = await loadStampedFiles(study.sources.folder, stamps);
     const wholeRows =
       limitRows === rows.rows + skippedRows + badTasks.length ? await countWholeRows(study, seed) : undefined;
-    const inputs = { seed, transcripts, sandbox, image, stamps, tags, note, cache: cache && portablePath(folder, cache) };
+    const inputs = {
+      seed,
+      transcripts,
+      sandbox,
+      image,
+      stamps,
+      tags,
+      note,
+      cache: cache && portablePath(folder, cache),
+    };
     const plain: SweepEvent = {
       type: 'sweep',
       ...makeRunFields({ ...study, model }, folder, inputs),

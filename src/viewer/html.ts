@@ -1,22 +1,19 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { PACKAGE_ROOT } from '../base/package.js';
 import type { Opening } from './page-data.js';
-import type { PageFiles } from './page-files.js';
 
-/** Compressed, and in characters that mean nothing to HTML. */
-export function packed(json: string): string {
-  return gzipSync(json).toString('base64');
-}
-
-/** The script comes before the parts, so that the opening shows while the browser still reads them. */
-export function pageOf(opening: Opening, parts: string[], files: PageFiles): string {
+/**
+ * With no opening, it is the workbench's page, which may ask its own server. A file may ask nobody. The script comes before
+ * `rest`, so that the opening shows while the browser still reads that.
+ */
+export function renderPage(opening: Opening | null, rest = ''): string {
   const [script = '', style = ''] = ['js', 'css'].map((ending) =>
     readFileSync(join(PACKAGE_ROOT, `dist/page/main.${ending}`), 'utf8'),
   );
-  const policy = `default-src 'none'; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'`;
+  const sources = opening ? 'img-src data:' : "img-src data: 'self'; connect-src 'self'";
+  const policy = `default-src 'none'; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'; style-src 'unsafe-inline'; ${sources}; base-uri 'none'; form-action 'none'`;
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -29,10 +26,10 @@ export function pageOf(opening: Opening, parts: string[], files: PageFiles): str
 </head>
 <body>
 <main></main>
-<noscript>This page needs JavaScript. It uses no network.</noscript>
+<noscript>This page needs JavaScript.</noscript>
 <script type="application/json" id="opening">${JSON.stringify(opening).replaceAll('<', '\\u003c')}</script>
 <script>${script}</script>
-${files.toHtml()}${parts.map((part, at) => `<script type="text/plain" id="part-${at}">${part}</script>`).join('\n')}
+${rest}
 </body>
 </html>
 `;

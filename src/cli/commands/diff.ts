@@ -3,8 +3,8 @@ import { findJournal, isSweep } from '../../journal/folders.js';
 import { diffSweeps } from '../../records/sweep-diff.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
 import { listChangeSections } from '../../report/sweep-changes.js';
-import { sectionsAsText } from '../report-text.js';
 import { type JournalFlags, Output, paint } from '../output.js';
+import { sectionsAsText } from '../report-text.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {
   const [left, right] = [findJournal(first, flags.journalDir), findJournal(second, flags.journalDir)];

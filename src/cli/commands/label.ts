@@ -1,7 +1,7 @@
 import { plural } from '../../base/text.js';
 import { findJournal } from '../../journal/folders.js';
 import { forecastIntervals } from '../../labelling/forecast.js';
-import { LabelSheet } from '../../labelling/label-sheet.js';
+import { DEFAULT_COUNT, LabelSheet } from '../../labelling/label-sheet.js';
 import { findLabelTarget, type LabelTarget } from '../../labelling/label-target.js';
 import { describeDraw, describeNextStep } from '../../labelling/label-text.js';
 import { EXIT } from '../errors.js';
@@ -10,10 +10,10 @@ import { type JournalFlags, Output, paint } from '../output.js';
 
 export default async function label(
   sweep: string,
-  flags: JournalFlags & { scorer?: string; count: number; out?: string },
+  flags: JournalFlags & { scorer?: string; count?: number; out?: string },
 ): Promise<number> {
   const target = findLabelTarget(findJournal(sweep, flags.journalDir, 'sweep'), flags);
-  const sheet = await LabelSheet.open(target, flags.count);
+  const sheet = await LabelSheet.open(target, flags.count ?? DEFAULT_COUNT);
   const { items, rows } = sheet;
   const forecast = forecastIntervals(sheet);
   const output = new Output(flags);

@@ -16,7 +16,8 @@ export default function list(flags: JournalFlags): undefined {
   const runs = listJournals(journalDir).map(summariseRecord);
   if (runs.length === 0) output.note(`There are no runs in ${journalDir}.`);
   // Of a damaged record, only a part could be added up.
-  const unlessDamaged = (cell: (run: ListedRun) => string | number) => (run: ListedRun) => (run.status === 'damaged' ? '' : cell(run));
+  const unlessDamaged = (cell: (run: ListedRun) => string | number) => (run: ListedRun) =>
+    run.status === 'damaged' ? '' : cell(run);
   const all: [string, (run: ListedRun) => string | number][] = [
     ['run', ({ name }) => name],
     ['plan', ({ plan }) => plan ?? ''],
@@ -33,5 +34,12 @@ export default function list(flags: JournalFlags): undefined {
   ];
   const columns = all.filter(([, cell]) => runs.some((run) => cell(run) !== ''));
   const rows = runs.map((run) => columns.map(([, cell]) => cell(run)));
-  output.result(runs, () => (rows.length > 0 ? table(columns.map(([head]) => head), rows) : ''));
+  output.result(runs, () =>
+    rows.length > 0
+      ? table(
+          columns.map(([head]) => head),
+          rows,
+        )
+      : '',
+  );
 }

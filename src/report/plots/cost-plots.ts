@@ -64,7 +64,10 @@ export function describeCostPlot(report: SweepReport, scorer: string, looks: Loo
     const x = computePerTrial(variant, (usage) => toCost(usage)[field]) ?? 0;
     return y === null
       ? []
-      : { variant, trace: { ...marker, name: name + mark + basis, label: label + mark + basis, points: [{ x, y, interval }] } };
+      : {
+          variant,
+          trace: { ...marker, name: name + mark + basis, label: label + mark + basis, points: [{ x, y, interval }] },
+        };
   });
   // A variant that a race dropped has too rough a mean to beat any.
   const stayed = [...scored, ...curves].filter(({ variant }) => !wasDropped(report, variant));

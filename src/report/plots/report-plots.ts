@@ -1,8 +1,8 @@
-import type { WhyReport } from '../../records/why-report.js';
 import { plural } from '../../base/text.js';
 import type { AnyReport } from '../../records/load-report.js';
 import type { OptimizeReport } from '../../records/optimize-report.js';
 import type { SweepReport } from '../../records/report-types.js';
+import type { WhyReport } from '../../records/why-report.js';
 import { showSigned } from '../figures.js';
 import { findHeadline, isCorrected, showHeadline } from '../label-sections.js';
 import { showRank } from '../ranking-sections.js';

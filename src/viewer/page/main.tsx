@@ -1,22 +1,22 @@
-import { render } from 'preact';
+import { type JSX, render } from 'preact';
 import type { Opening } from '../page-data.js';
-import { OptimizePage } from './optimize-page.js';
-import { PairPage } from './pair-page.js';
-import { RunPage } from './run-page.js';
-import { SweepPage } from './sweep-page.js';
+import { makeFileSource } from './file-source.js';
+import { RecordPage } from './record-page.js';
+import { useNavigation } from './shared/address.js';
+import { Source } from './shared/source.js';
+import { Workbench } from './workbench/workbench.js';
 
-const opening: Opening = JSON.parse(document.getElementById('opening')?.textContent ?? '');
+const opening: Opening | null = JSON.parse(document.getElementById('opening')?.textContent ?? '');
+const source = opening && makeFileSource(opening);
 
-document.title = `${opening.kind === 'pair' ? 'Two runs' : opening.kind === 'run' ? opening.run.title : opening.title} · sim-agent`;
-render(
-  opening.kind === 'run' ? (
-    <RunPage run={opening.run} />
-  ) : opening.kind === 'pair' ? (
-    <PairPage {...opening} />
-  ) : opening.kind === 'optimize' ? (
-    <OptimizePage {...opening} />
-  ) : (
-    <SweepPage {...opening} />
-  ),
-  document.querySelector('main') as HTMLElement,
-);
+function Root(): JSX.Element {
+  useNavigation();
+  if (!opening || !source) return <Workbench />;
+  return (
+    <Source.Provider value={source}>
+      <RecordPage opening={opening} />
+    </Source.Provider>
+  );
+}
+
+render(<Root />, document.querySelector('main') as HTMLElement);

@@ -1,0 +1,53 @@
+import type { JSX } from 'preact';
+import { plural } from '../../../base/text.js';
+import type { Comparison } from '../../../records/doubts.js';
+import type { Section } from '../../../report/section.js';
+import { linkAfresh } from '../shared/address.js';
+import { Alert, Table } from '../shared/widgets.js';
+
+/** One part of a report. With `hasTrials`, it links to the trials that it is about. */
+export function SectionView({ section, hasTrials = true }: { section: Section; hasTrials?: boolean }): JSX.Element {
+  if (section.kind === 'heading') return <h3>{section.text}</h3>;
+  if (section.kind === 'table') {
+    const { head, rows, links } = section;
+    const linked = rows.map((cells, row) =>
+      cells.map((cell, at) => {
+        const link = hasTrials && links?.[row]?.[at];
+        return link ? (
+          <a key={at} href={linkAfresh(link)} title={link.wrong && `The rows that ${link.wrong} got wrong`}>
+            {cell}
+          </a>
+        ) : (
+          cell
+        );
+      }),
+    );
+    return <Table head={head} rows={linked} plain={rows[0]} />;
+  }
+  if (section.kind === 'alert')
+    return (
+      <Alert>
+        {section.text}{' '}
+        {hasTrials && section.marks && <a href={linkAfresh({ only: section.marks })}>See these trials.</a>}
+      </Alert>
+    );
+  return (
+    <p class="lines">
+      {section.text} {hasTrials && section.comparison && <Wins {...section.comparison} />}
+    </p>
+  );
+}
+
+function Wins({ baseline, variant, scorer, wins, losses }: Comparison): JSX.Element {
+  const link = (rows: number, winner: string, side: string): JSX.Element | false =>
+    rows > 0 && (
+      <a class="wins" href={linkAfresh({ a: baseline, b: variant, scorer, wins: side })}>
+        See the {plural(rows, 'row')} that {winner} wins.
+      </a>
+    );
+  return (
+    <>
+      {link(wins, variant, 'b')} {link(losses, baseline, 'a')}
+    </>
+  );
+}
