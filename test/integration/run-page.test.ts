@@ -103,15 +103,15 @@ test('a vote shows its voters, a tie, the winner and whole labels', async () => 
   await texts('#pane section td').toEqual([
     one,
     '2',
-    'W 1, W 4',
+    'W sample.0, W sample.3',
     '★ wins the tie',
     other,
     '2',
-    'W 2, W 3',
+    'W sample.1, W sample.2',
     'tied',
     'abstentions',
     '1',
-    'W 5',
+    'W sample.4',
     '',
   ]);
   expect((await page.locator('.plot text').allTextContents()).join('')).toContain(`${other}: 2 votes`);
@@ -176,6 +176,6 @@ test("an inner plan's agents and a program's calls have their place", async () =
   await user.run();
   const { page, texts } = await view(user, 'latest');
   await page.click('.steps a');
-  await texts('.inner').toEqual(['Mine, activation 1', 'Mine, activation 1']);
+  await texts('.inner h4').toEqual(['Mine, activation 1 in P/1/sample.0']);
   await texts('.effect .text').toEqual(['tides', 'It said hi', 'hello', 'hi']);
 });

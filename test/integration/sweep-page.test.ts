@@ -36,14 +36,13 @@ test('wins, searches and pages are linked, and a reload keeps the filter and the
     await texts('#count').toEqual([`${count} of 240 rows`]);
     await isInView('#count');
   }
-  await page.getByLabel('Show').selectOption('all');
-  await page.getByLabel('Only').selectOption('kind:odd');
+  await page.getByLabel('Show').selectOption('all rows');
+  await page.getByLabel('kind').selectOption('odd (120)');
   await page.getByRole('searchbox').fill('how MANY');
   await page.getByText('Later rows').click();
-  await page.evaluate('history.scrollRestoration = "manual"; scrollTo(0, 0)');
   await page.reload();
   await texts('#count').toEqual(['115 of 240 rows']);
-  await texts('#trials a >> nth=0').toEqual(['row 202']);
+  await texts('#trials .row >> nth=0').toEqual(['row 202']);
   expect(await page.getByRole('searchbox').inputValue()).toBe('how MANY');
   await isInView('#count');
 });
@@ -62,7 +61,7 @@ test("a row shows its gold, each answer and score by name, and a judge's prompt 
   await user.sweep(() => 'So it is 41.');
   const { page, texts, shows, fitsPhone } = await view(user, 'latest');
   await shows('header', "the judges' part$0.5, 1 call");
-  await page.click('#trials a');
+  await page.click('#trials .row');
   await texts('.score > p > b').toEqual(['right', 'big', 'near', 'style']);
   await texts('.score > p > .badge').toEqual(['✗ 0', '12345', '0.9996', '0.25']);
   await texts('.gold .text, .answer').toEqual(['42', '41', '2']);
@@ -86,15 +85,15 @@ test('failed, unfinished and tainted trials are found from the alerts, with thei
   );
   const { page, texts, shows } = await view(user, 'latest');
   await page.click('.alert:has-text("(model_error)") a');
-  await texts('#trials a').toEqual(['row 2']);
+  await texts('#trials .row').toEqual(['row 2']);
   await shows('.marked', 'no power');
   await page.click('.alert:has-text("(hook_error)") a');
   await shows('.marked', 'three: A: the hook c.mjs threw: bad hook');
-  await page.click('#trials a');
+  await page.click('.marked a');
   await shows('dialog .alert', 'bad hook');
   await page.keyboard.press('Escape');
-  await page.getByLabel('Only').selectOption('taint:truncated');
-  await texts('#trials a').toEqual(['row 3']);
+  await page.getByLabel('Only').selectOption('taint: truncated (2)');
+  await texts('#trials .row').toEqual(['row 3']);
 });
 
 test('a trial that was killed is unfinished, and edited or missing files are named as damage', async () => {
@@ -102,22 +101,21 @@ test('a trial that was killed is unfinished, and edited or missing files are nam
     'd.jsonl': jsonl(range(5, (n) => ({ n }))),
     'plan.sexpr': planAsking('x', '(samples 2)'),
     's.mjs': hook('() => 1'),
-    'm.mjs': hook(
-      "({ input, sample }) => { if (input.n === 3 && sample === 1) process.kill(process.pid, 'SIGKILL'); return 'real'; }",
-    ),
+    'm.mjs': `let calls = 0; ${hook("() => { if (++calls === 8) process.kill(process.pid, 'SIGKILL'); return 'real'; }")}`,
   });
   await user.cli('sweep study.sexpr --model function:m.mjs');
   const store = join((await user.cli('list --json')).json()[0].journal, 'trials/open-0.jsonl');
-  const lines = user
-    .read(store)
-    .split('\n')
-    .filter((line) => !line.startsWith('{"trial":1,'));
+  const stored = user.read(store).split('\n');
+  const order = [...new Set(stored.filter(Boolean).map((line) => JSON.parse(line).trial))];
+  const lines = stored.filter((line) => !line.startsWith(`{"trial":${order[1]},`));
   user.write({ [store]: lines.join('\n').replace('real', 'forged') });
   const { page, texts, shows } = await view(user, 'latest');
-  await texts('#trials .badge').toEqual(['! 1, damaged', '! 1, damaged', '✓ 1', '! unfinished', '! not started']);
+  const badges = ['! 1, damaged', '! 1, damaged', '✓ 1', '! unfinished'];
+  await texts('#trials .badge').toEqual(range(5, (trial) => badges[order.indexOf(trial)] ?? '! not started'));
   for (const text of ['files of 2 trials are damaged', 'calls7', 'was under way']) await shows('header', text);
-  for (const text of ['this line was changed', 'trials/1-one/2-1 is missing']) await shows('#trials', text);
-  await page.click('#trials a >> nth=2');
+  for (const text of ['this line was changed', `trials/1-one/${order[1] + 1}-1 is missing`])
+    await shows('#trials', text);
+  await page.click(`#trials .row >> nth=${order[2]}`);
   await shows('dialog .reply', 'real');
   expect(await page.locator('main').innerText()).not.toMatch(/forged|leaves out/);
 });
@@ -201,7 +199,7 @@ test('a trial that one scorer failed shows the score of the other', async () => 
   );
   await user.sweep(() => 'yes');
   const { page, texts } = await view(user, 'latest');
-  await page.locator('#trials a').first().click();
+  await page.locator('#trials .row').first().click();
   await texts('dialog .score p').toEqual([expect.stringMatching(/^right .*1 read as yes/)]);
 });
 
@@ -218,7 +216,7 @@ test('a verdict in doubt comes first and links to its rows, which show both read
     /digest \w+\s+Doubtful scores could change a verdict on city.*"the <img src=x> city of Paris"/s,
   );
   await page.getByText('See these trials.').first().click();
-  await texts('#count').toEqual(['8 of 10 rows']);
-  await page.locator('#trials a').first().click();
+  await texts('#count').toEqual(['8 trials, in 8 of 10 rows']);
+  await page.locator('#trials .row').first().click();
   await texts('dialog .doubt').toEqual([expect.stringMatching(/Read as Paris, it would score 1\./)]);
 });

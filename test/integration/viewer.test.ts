@@ -73,7 +73,20 @@ test('a simulation, a vote and a search each have a view of their own', async ()
   const { details } = await folder.run({ model: ({ sample }) => (sample === 1 ? 'no' : 'yes') });
   const { texts, shows } = await view(folder, 'latest');
   const rows = (agent) => texts(`#pane section:has(h3:text-matches("^${agent},")) td`);
-  await rows('V').toEqual(['yes', '2', 'W 1, W 3', '★ wins', 'no', '1', 'W 2', '', 'abstentions', '0', '', '']);
+  await rows('V').toEqual([
+    'yes',
+    '2',
+    'W sample.0, W sample.2',
+    '★ wins',
+    'no',
+    '1',
+    'W sample.1',
+    '',
+    'abstentions',
+    '0',
+    '',
+    '',
+  ]);
   await rows('M').toEqual(
     details.M.steps.flatMap((step, at) =>
       [at + 1, step.description, step.outcome, 1, step.confidence, step.risk].map(String),
@@ -139,7 +152,7 @@ test("a sweep shows its report's figures, filters to disagreements, opens them, 
     await shows('.plot svg', correct.mean.toFixed(3));
   }
   await shows('main', `better on ${comparisons[0].wins} of 6 rows and worse on ${comparisons[0].losses}`);
-  await page.getByLabel('Show').selectOption('disagree');
+  await page.getByLabel('Show').selectOption('where they disagree');
   await texts('#trials a').toEqual(['row q2', 'row q3', 'row q4']);
   await page.getByText('row q3').press('Enter');
   await texts('dialog .step .text').toEqual(['q3 2', 'no', 'q3 5', 'yes']);
@@ -170,7 +183,7 @@ test('a sweep whose transcripts are too large says which it left out, and how to
   await shows('#left-out', '32 MB');
   await page.click('#trials tr:has-text("†") a >> nth=-1');
   await shows('dialog', 'Its transcript is left out');
-  await shows('dialog p code', 'sim-agent view sweep_');
+  await shows('dialog p code', 'sim-agent view journal/sweep_');
 });
 
 test('markup stays text, and the policy allows no network', async () => {
@@ -208,11 +221,11 @@ test('a failed, a running and a killed run open and say so, and a damaged one is
 
   const { child, printed, done } = folder.start('run plan.sexpr --model function:model.mjs');
   await until(() => printed.stderr.includes('waiting'));
-  await (await view(folder, 'latest')).shows('header', 'killed, or is still going');
+  await (await view(folder, 'latest')).texts('h1 .badge').toEqual(['running']);
   child.kill('SIGKILL');
   await done;
   const killed = await view(folder, 'latest');
-  await killed.shows('h1', 'unfinished');
+  await killed.shows('h1', 'killed');
   await killed.shows('.output', 'a draft');
 
   const events = `journal/${failed.journal.split('/').at(-1)}/events.jsonl`;

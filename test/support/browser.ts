@@ -1,21 +1,36 @@
+import { relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { program } from './servers.ts';
+import { startWorkbench } from './workbench.ts';
 
-/** Keeps one real Chromium for a file's tests. A page that uses the network, or logs anything, fails its test. */
+/**
+ * Keeps one real Chromium for a file's tests. It opens a record's file, and its `workbench` opens the server's page. A page
+ * that asks for anything outside itself, or logs anything, fails its test.
+ */
 export function useViewer() {
   let browser;
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath: program('chromium') });
   });
   afterAll(() => browser?.close());
-  return async (folder, ...runs) => {
+  const file = async (folder, ...runs) => {
     expect(await folder.cli(['view', ...runs, '--out', 'page.html'])).toMatchObject({ code: 0 });
-    const page = await browser.newPage();
     const url = pathToFileURL(folder.path('page.html')).href;
+    return open(url, url);
+  };
+  const workbench = async (folder, ...runs) => {
+    const served = await startWorkbench(folder);
+    const keys = runs.map((run, at) => [at === 0 ? 'record' : 'other', relative(folder.dir, resolve(folder.dir, run))]);
+    return { ...(await open(`${served.url}#${new URLSearchParams(keys)}`, served.origin)), served };
+  };
+  return Object.assign(file, { file, workbench });
+
+  async function open(url, own) {
+    const page = await browser.newPage();
     const noise = [];
-    page.on('request', (request) => request.url().startsWith(url) || noise.push(request.url()));
+    page.on('request', (request) => request.url().startsWith(own) || noise.push(request.url()));
     for (const event of ['console', 'pageerror', 'dialog'])
       page.on(event, (what) => noise.push(`${event} ${what.text?.() ?? what}`));
     onTestFinished(async () => {
@@ -50,6 +65,19 @@ export function useViewer() {
           { timeout: 20_000 },
         )
         .toBe(true);
-    return { page, texts, shows, fitsPhone, isInView };
-  };
+    /** Adds to the address, as typing would. */
+    const visit = (keys) => page.goto(`${url.split('#')[0]}#${url.split('#')[1] ?? ''}&${new URLSearchParams(keys)}`);
+    /** Presses Tab until what has the focus has this text or label. */
+    const tabTo = async (text) => {
+      const describe = () =>
+        page.evaluate(
+          "document.activeElement.matches('body, nav, dialog') ? '' : document.activeElement.getAttribute('aria-label') ?? document.activeElement.textContent",
+        );
+      for (let presses = 0; !(await describe()).includes(text); presses++) {
+        expect(presses, `Tab reaches ${text}`).toBeLessThan(200);
+        await page.keyboard.press('Tab');
+      }
+    };
+    return { page, texts, shows, fitsPhone, isInView, visit, tabTo, noise };
+  }
 }

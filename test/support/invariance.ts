@@ -1,6 +1,7 @@
 // A study has one result. This runs a drawn study plainly, then under drawn changes, and compares each trial.
 
 import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
 import seedrandom from 'seedrandom';
 import { Experiment } from 'sim-agent';
 import { expect, onTestFinished, vi } from 'vitest';
@@ -11,6 +12,7 @@ import { sendJson, standIn } from './servers.ts';
 import { chatReply } from './services.ts';
 import { study } from './study.ts';
 import { range } from './sweeps.ts';
+import { keepWatching, startWorkbench } from './workbench.ts';
 
 const finishing = (finish_reason) => (response) =>
   sendJson(response, chatReply('', { choices: [{ message: { content: 'Half a sente' }, finish_reason }] }));
@@ -118,8 +120,9 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     isQueued: chance(0.25) && startRedis !== undefined,
     faultShare: pick([0, 0.03, 0.1], random),
     stops: range(pick([0, 1, 2], random), () => ({ how: chance(0.3) ? 'kill' : 'interrupt', after: random() })),
-    // This takes no draw, so that each seed keeps its other changes.
+    // These take no draw, so that each seed keeps its other changes.
     isDownloaded: seed % 3 === 1,
+    isWatched: seed % 3 === 0,
   };
   const note = `seed ${seed}, ${JSON.stringify(changes)}`;
 
@@ -197,6 +200,9 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     return ended;
   }
 
+  const workbench = changes.isWatched && (await startWorkbench(second));
+  const stopWatching = workbench && keepWatching(workbench);
+
   try {
     server.faultShare = changes.faultShare;
     for (const stop of [...changes.stops, undefined]) {
@@ -205,6 +211,12 @@ export async function checkInvariance(seed, { sandbox, startRedis }) {
     }
     server.faultShare = 0;
     const ended = await goOn();
+    if (workbench) {
+      expect(await stopWatching(), `${note}: the workbench reads it at any moment`).toEqual([]);
+      const readShown = async () =>
+        summariesOf((await workbench.ask('opening', { record: relative(second.dir, journal) })).report);
+      await expect.poll(readShown, { message: note, timeout: 60_000 }).toEqual(summariesOf(report));
+    }
     const trials = readTrials(journal);
     for (const [place, line] of plain) expect(essence(trials.get(place)), `${note}: ${place}`).toEqual(essence(line));
     expect(summariesOf(ended), note).toEqual(summariesOf(report));

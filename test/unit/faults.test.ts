@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, truncateSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
 import { Experiment, SimAgent } from 'sim-agent';
@@ -14,6 +14,7 @@ import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply } from '../support/services.ts';
 import { hook, ROOT, study, until } from '../support/study.ts';
 import { jsonl, range } from '../support/sweeps.ts';
+import { startWorkbench } from '../support/workbench.ts';
 import { WORLDS, worldFiles } from '../support/worlds.mjs';
 
 const SEEDS_PER_PLAN = 20;
@@ -253,6 +254,7 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
   const sweep = `sweep study.sexpr --model openai:m ${PRICED} --seed ${seed} --jobs ${JOBS} --json`;
   const unbroken = (await folder.cli(`${sweep} --journal-dir unbroken`, { env })).json();
   const requests = served.splice(0).length;
+  const workbench = await startWorkbench(folder);
   let journal;
   for (const [place, most] of KILLS) {
     const before = journal ? sumOver([...wholeEvents(journal), ...storedEvents(journal)]).calls : 0;
@@ -267,6 +269,11 @@ test.each(PLANS)('sweep %i loses only its calls in flight to kill -9, also while
       JOBS,
     );
     expect(await shownBy(folder), place).toMatchObject(Array(3).fill(sum));
+    // One workbench follows it through all the kills, and reads only what is new.
+    const readFollowed = async () => (await workbench.ask('opening', { record: relative(folder.dir, journal) })).report;
+    await expect
+      .poll(readFollowed, { message: place, timeout: 60_000 })
+      .toEqual(openingOf(folder.read('page.html')).report);
     expect((await Experiment.verify(journal)).digest).toBe((await Experiment.replay(journal)).digest);
   }
   const report = (await folder.cli('resume latest --json', { env })).json();

@@ -36,12 +36,7 @@ test('why names the call that lost a trial, within its stated bound, and pays fo
   );
   expect(await Experiment.replay(user.path(report.journal))).toMatchObject({ reproduced: true, step: report.step });
   expect((await SimAgent.trace(user.path(report.journal, better.trial))).result.output).not.toContain('999');
-  for (const command of [
-    'view latest --out page.html',
-    'fork latest',
-    'frontier latest',
-    'export latest --table scores',
-  ])
+  for (const command of ['fork latest', 'frontier latest', 'export latest --table scores'])
     expect(await user.cli(command), command).toMatchObject({ code: 2, stderr: expect.stringContaining('a why') });
 
   // Asking again pays only for the reruns that are new.

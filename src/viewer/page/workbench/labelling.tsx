@@ -57,7 +57,7 @@ function Sheet({ draw }: { draw: LabelDraw }): JSX.Element {
   const press = (key: string): void => {
     const item = open[turn.at];
     if (key === 'b') [turn.at, turn.keys] = [turn.keys.length > 0 ? turn.at : Math.max(0, turn.at - 1), []];
-    else if (!item || !item.keys.includes(key)) return;
+    else if (!item?.keys.includes(key)) return;
     else if (turn.keys.push(key) >= item.criteria.length) {
       save(item, turn.keys);
       [turn.at, turn.keys] = [turn.at + 1, []];
