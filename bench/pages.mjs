@@ -4,8 +4,8 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { Experiment, SimAgent } from '../dist/index.js';
+import { launchBrowser, waitToSee } from './browser.mjs';
 import { BIN, here, inScratch, report, sideBySide, timeMs } from './measure.mjs';
 import { writeStudy } from './sweeps.mjs';
 
@@ -34,15 +34,12 @@ export default function measure() {
       run: pageOf(await run(10_000), 'run.html'),
       sweep: pageOf(await new Experiment({ ...writeStudy(dir, 10_000), model }).run(), 'sweep.html'),
     };
-    const browser = await chromium.launch({
-      executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
-    });
+    const browser = await launchBrowser();
     const opening = (file) => async () => {
       const page = await browser.newPage();
       const ms = await timeMs(async () => {
         await page.goto(pathToFileURL(file).href, { waitUntil: 'commit' });
-        await page.locator('figure svg').first().waitFor();
-        await page.evaluate('new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))');
+        await waitToSee(page, 'figure svg');
       });
       await page.close();
       return ms;

@@ -10,6 +10,7 @@ const BENCHMARKS = [
   'searches',
   'scenarios',
   'pages',
+  'workbench',
   'exports',
   'call-table',
   'queue',

@@ -130,7 +130,9 @@ describe.each(['file', 'workbench'])('in a %s', (source) => {
     await page.click('#trials .row');
     await shows('dialog .step', 'yes');
     await fitsPhone();
-    expect(await page.locator('dialog').evaluate((dialog) => Object.assign(dialog, { scrollTop: 1e6 }).scrollTop)).toBeGreaterThan(0);
+    expect(
+      await page.locator('dialog').evaluate((dialog) => Object.assign(dialog, { scrollTop: 1e6 }).scrollTop),
+    ).toBeGreaterThan(0);
     for (const button of ['Close', 'A', 'B']) await isInView(`dialog button:text-matches("\\\\b${button}$")`);
     await page.click('.sides button >> nth=1');
     await texts('dialog .step .reply .text >> visible=true').toEqual(['no']);
