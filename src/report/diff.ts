@@ -13,6 +13,8 @@ export interface Parting {
   agent: string;
   activation: number;
   what: string;
+  /** Only if they part in an effect. */
+  key?: string;
   diff: string;
 }
 
@@ -89,7 +91,7 @@ function partingOf(left: Side, right: Side): Parting | null {
       ] as const) {
         const [before, after] = [describe(left, key), describe(right, key)];
         if (before !== after)
-          return { agent, activation, what: `the ${part} of ${key}`, diff: diffLines(before, after) };
+          return { agent, activation, what: `the ${part} of ${key}`, key, diff: diffLines(before, after) };
       }
     }
   }

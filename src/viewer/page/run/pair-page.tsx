@@ -10,6 +10,7 @@ import { Alert, bringIntoView, Fold } from '../shared/widgets.js';
 import { RunHead } from './run-head.js';
 import { Verdicts } from './scenario-view.js';
 import { SideBySide, useFoundSteps } from './side-by-side.js';
+import { LinkedCall } from './step-view.js';
 
 const NAMES = ['− first run', '+ second run'];
 
@@ -56,7 +57,7 @@ export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'p
             {run.scenario ? (
               <Verdicts report={run.scenario} ended={run} />
             ) : (
-              <Passage label={`Output of the ${NAMES[side]}`} value={run.output} />
+              <Passage label={`${NAMES[side]}: output`} value={run.output} />
             )}
           </div>
         ))}
@@ -75,7 +76,9 @@ export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'p
               {() => <SideBySide sides={sides} from={0} to={from} />}
             </Fold>
           )}
-          <SideBySide sides={sides} from={sought ? 0 : from} />
+          <LinkedCall.Provider value={(!sought && parting?.key) || null}>
+            <SideBySide sides={sides} from={sought ? 0 : from} />
+          </LinkedCall.Provider>
         </div>
       )}
     </>

@@ -15,7 +15,7 @@ import { RoleDetails } from './role-details.js';
 import { RunHead } from './run-head.js';
 import { Turns, Verdicts } from './scenario-view.js';
 import { StepList } from './step-list.js';
-import { findEarlierStep, StepView } from './step-view.js';
+import { findEarlierStep, LinkedCall, StepView } from './step-view.js';
 import { TopologyGraph } from './topology.js';
 
 export function RunPage({ run }: { run: RunSummary }): JSX.Element {
@@ -94,7 +94,14 @@ export function RunPage({ run }: { run: RunSummary }): JSX.Element {
             {step && <a href={linkTo({ step: null, call: null })}>Overview</a>}
           </div>
           {trace && !step && address.has('step') && <Alert>This run has no step "{address.get('step')}".</Alert>}
-          {trace && (step ? <StepView key={place} trace={trace} place={place} isLinked /> : <Overview trace={trace} />)}
+          {trace &&
+            (step ? (
+              <LinkedCall.Provider key={place} value={address.get('call')}>
+                <StepView trace={trace} place={place} isLinked />
+              </LinkedCall.Provider>
+            ) : (
+              <Overview trace={trace} />
+            ))}
         </section>
       </div>
     </CommandedRun.Provider>

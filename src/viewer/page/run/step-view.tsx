@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import { createContext, type JSX } from 'preact';
 import { useContext, useMemo } from 'preact/hooks';
 import { clip } from '../../../base/text.js';
 import { Key } from '../../../journal/key.js';
@@ -8,7 +8,7 @@ import { readable } from '../../../records/readable.js';
 import { type RunTrace, replyIn, type TraceStep } from '../../../report/trace.js';
 import { isBelow, listShownEffects } from '../../calls.js';
 import { showAction } from '../../search-texts.js';
-import { linkTo, readAddress } from '../shared/address.js';
+import { linkTo } from '../shared/address.js';
 import { Scope } from '../shared/place.js';
 import { Marked, Passage, Sought } from '../shared/text.js';
 import { Badge } from '../shared/widgets.js';
@@ -18,6 +18,9 @@ import { EffectList, useNarrowed } from './effect-view.js';
 import { RoleDetails } from './role-details.js';
 
 const INNER_BATCH = 20;
+
+/** The key of the call, or of the part of a step, that the page is about. */
+export const LinkedCall = createContext<string | null>(null);
 
 export function endingText({ agent, ending }: Pick<TraceStep, 'agent' | 'ending'>): string {
   if (!ending) return agent.startsWith('(') ? '' : 'not ended';
@@ -136,7 +139,7 @@ type WorkProps = {
 /** What its role shows, its own effects, and the steps of the plans that it ran. */
 function Work({ trace, own, nested, findEarlier }: WorkProps): JSX.Element {
   const sought = useContext(Sought);
-  const linked = own.number === undefined ? null : readAddress().get('call');
+  const linked = useContext(LinkedCall);
   const within = Key.parse(own.key).isInner ? own.key : '';
   const inner = nested.get(within) ?? [];
   const effects = own.effects.filter(({ key }) => (Key.parse(key).listInner().at(-1) ?? '') === within);

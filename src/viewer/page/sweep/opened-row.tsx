@@ -137,7 +137,7 @@ function RowView({
 
 type TrialProps = { cell: Cell; summary: TrialsSummary; transcript: Transcript | undefined };
 
-function TrialView({ cell, summary: { scorers, variants }, transcript }: TrialProps): JSX.Element {
+function TrialView({ cell, summary: { scorers }, transcript }: TrialProps): JSX.Element {
   const { damage, error, scores, trace, journal, status } = cell;
   const { isWorkbench } = useContext(Source);
   const result = transcript?.trace.result;
@@ -146,13 +146,7 @@ function TrialView({ cell, summary: { scorers, variants }, transcript }: TrialPr
       {damage && <Alert>{damage}</Alert>}
       {error && <Alert>{error}</Alert>}
       {scorers.map((name, at) => (
-        <ScoreView
-          key={name}
-          name={name}
-          score={scores?.[at] ?? undefined}
-          judging={transcript?.judging}
-          variants={variants}
-        />
+        <ScoreView key={name} name={name} score={scores?.[at] ?? undefined} judging={transcript?.judging} />
       ))}
       {result?.scenario ? (
         <Verdicts report={result.scenario} ended={result} />

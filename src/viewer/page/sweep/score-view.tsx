@@ -30,9 +30,9 @@ function ScoreBadge({ score, note = '' }: { score: number; note?: string }): JSX
   );
 }
 
-type Props = { name: string; score: Score | undefined; judging: Calls | undefined; variants: string[] };
+type Props = { name: string; score: Score | undefined; judging: Calls | undefined };
 
-export function ScoreView({ name, score, judging, variants }: Props): JSX.Element {
+export function ScoreView({ name, score, judging }: Props): JSX.Element {
   const effects =
     judging?.steps.flatMap((step) => (step.agent === name ? step.effects : [])).filter(({ kind }) => kind !== 'math') ??
     [];
@@ -42,7 +42,6 @@ export function ScoreView({ name, score, judging, variants }: Props): JSX.Elemen
     score?.counted === 'inferred' && 'inferred from the prose',
     score?.overridden && 'overridden',
     score?.steps && `at each step: ${score.steps.map(scoreText).join(' ')}`,
-    ...(score?.games ?? []).map((game) => `${scoreText(game.score)} against ${variants[game.rival]}`),
   ];
   return (
     <div class="score">
