@@ -60,7 +60,7 @@ export function listVerdictAlerts(comparisons: Weighed[]): Notice[] {
       ...(unnamed > 0 ? [`They could change ${plural(unnamed, 'more verdict')} too.`] : []),
       explainDoubt(example),
     ];
-    return { kind: 'alert', text: sentences.join(' '), marks: 'reply:doubtful' };
+    return { kind: 'alert', text: sentences.join(' '), marks: 'reply:doubtful', scorer: example.scorer };
   });
 }
 

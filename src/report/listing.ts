@@ -53,10 +53,28 @@ export function summariseRecord(journal: string): ListedRun {
     };
   } catch (error) {
     if (!(error instanceof SimAgentError)) throw error;
-    const { calls, costUsd } = spending;
-    const damage = { status: 'damaged', state: 'damaged', reason: messageOf(error), digest: null };
-    return { ...describeStart(journal, start), ...damage, calls, costUsd, paidUsd: null, scores: [], models: [] };
+    const known = {
+      ...summariseDamage(journal, error),
+      ...describeStart(journal, start),
+      calls: spending.calls,
+      costUsd: spending.costUsd,
+    };
+    // Its writer may not have come to the first event yet.
+    return writer && !start ? { ...known, ...describeEnd(undefined, writer) } : known;
   }
+}
+
+export function summariseDamage(journal: string, error: unknown): ListedRun {
+  const damage = { status: 'damaged', state: 'damaged', reason: messageOf(error), digest: null };
+  return {
+    ...describeStart(journal, undefined),
+    ...damage,
+    calls: 0,
+    costUsd: 0,
+    paidUsd: null,
+    scores: [],
+    models: [],
+  };
 }
 
 /** With `isSkimmed`, the record has its end but not all its trials. */

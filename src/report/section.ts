@@ -19,8 +19,8 @@ export function groupKey(column: string): string {
   return `in:${column}`;
 }
 
-/** `marks` picks out the trials that it is about, like `reason:model_error`. */
-export type Notice = { kind: 'alert'; text: string; marks?: string };
+/** `marks` picks out the trials that it is about, like `reason:model_error`, and `scorer` the scores. */
+export type Notice = { kind: 'alert'; text: string; marks?: string; scorer?: string };
 
 export function labelOf({ name, oracle }: Pick<VariantReport, 'name' | 'oracle'>): string {
   return oracle ? `${name} (oracle)` : name;

@@ -26,7 +26,7 @@ export type RunSummary = Provenance &
     /** Only for a trial. */
     sweep?: string;
     /** Whether `why` takes it. */
-    hasScorers: boolean;
+    takesWhy: boolean;
   };
 
 /** What the page of any sweep says of its trials before they are read. */
@@ -42,7 +42,7 @@ export type TrialsSummary = {
   columns: string[];
   /** Its repeats are the reruns of a `why`. */
   hasReruns: boolean;
-  hasScorers: boolean;
+  takesWhy: boolean;
   /** Only in a file: what it has no room for, and how many trials are damaged. `cutAt` is the length of a cut text. */
   held?: { leftOut: number; maxMegabytes: number; damaged: number; cutAt?: number };
 };

@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path';
 import type { EndEvent, StartEvent } from '../journal/events.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
+import { scoresAlone } from '../journal/trial-scores.js';
 import { findParent, findState, type Writer } from '../report/listing.js';
 import type { Provenance } from './page-data.js';
 
@@ -32,4 +33,9 @@ export function describeProvenance(
     tags: start.tags ?? [],
     note: start.note ?? null,
   };
+}
+
+/** Whether `why` takes a sweep's trials. */
+export function canAskWhy({ optimize, basis, parent, scorers }: SweepEvent): boolean {
+  return !optimize && !basis && parent === null && scorers.some(scoresAlone);
 }

@@ -3,7 +3,7 @@ import { findWriter } from '../journal/lock.js';
 import { foldTrace, readTraceable } from '../report/read-trace.js';
 import type { RunTrace } from '../report/trace.js';
 import type { RunSummary } from './page-data.js';
-import { describeProvenance, type NamePath } from './provenance.js';
+import { canAskWhy, describeProvenance, type NamePath } from './provenance.js';
 
 export type RunView = { run: RunSummary; trace: RunTrace };
 
@@ -23,7 +23,7 @@ export async function readRunView(address: string, namePath: NamePath): Promise<
     ...describeProvenance(record, writer, namePath),
     ...{ topology, missing, status, reason, error, output, taints, usage, paid, seed, digest, scenario, scores },
     sweep: trial && namePath(trial.sweep),
-    hasScorers: trial ? !trial.start.optimize && !trial.start.basis : scores !== undefined,
+    takesWhy: trial ? canAskWhy(trial.start) : scores !== undefined,
   };
   return { run, trace };
 }

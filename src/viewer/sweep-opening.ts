@@ -3,7 +3,6 @@ import { computeFrontier } from '../frontier/frontier.js';
 import { describeFrontierPlot, listFrontierSections } from '../frontier/report.js';
 import { countKeptRows } from '../journal/grid.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import { scoresAlone } from '../journal/trial-scores.js';
 import { listLabellable } from '../labelling/label-target.js';
 import { type AnyReport, loadReport, NO_END } from '../records/load-report.js';
 import type { SweepRecord } from '../records/sweep-record.js';
@@ -11,7 +10,7 @@ import type { Writer } from '../report/listing.js';
 import { RUNNING } from './cell-outlines.js';
 import { describeOptimisation } from './optimize-opening.js';
 import type { Frontier, Progress, SweepOpening, TrialsSummary } from './page-data.js';
-import { describeProvenance, type NamePath } from './provenance.js';
+import { canAskWhy, describeProvenance, type NamePath } from './provenance.js';
 
 export function makeSweepOpening(
   record: SweepRecord,
@@ -41,7 +40,7 @@ export function makeSweepOpening(
       '',
     columns,
     hasReruns: start.why !== undefined,
-    hasScorers: !start.optimize && !start.basis && start.parent === null && start.scorers.some(scoresAlone),
+    takesWhy: canAskWhy(start),
   };
   const basics = { ...provenance, trials, progress: isLive ? countProgress(record, report) : undefined };
   if ('reruns' in report) {

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { SimAgentError } from '../../base/errors.js';
-import { isSweep } from '../../journal/folders.js';
+import { isJournal, isSweep } from '../../journal/folders.js';
 import { findWriter } from '../../journal/lock.js';
 import { skimSweep } from '../../records/skim-sweep.js';
-import { summariseRecord, summariseSweep } from '../../report/listing.js';
+import { summariseDamage, summariseRecord, summariseSweep } from '../../report/listing.js';
 import type { ListedRun } from '../../report/listing-text.js';
 import { nameFromHere } from '../provenance.js';
 import type { Shelf } from './shelf.js';
@@ -29,7 +29,14 @@ export class Studies {
       );
     this.lines = new Map((await this.shelf.list()).map((folder) => [folder, watch(folder)]));
     const listed: ListedRun[] = [];
-    for (const line of this.lines.values()) listed.push(await line.get().value);
+    for (const [folder, line] of this.lines) {
+      try {
+        listed.push(await line.get().value);
+      } catch (error) {
+        // One record that cannot be read, or has just been deleted, must not hide the others.
+        if (isJournal(folder)) listed.push(summariseDamage(folder, error));
+      }
+    }
     return listed.sort((left, right) => (right.time ?? 0) - (left.time ?? 0));
   }
 

@@ -79,7 +79,7 @@ function RowView({
   summary,
   filter,
 }: Props & { line: Line; place: string; sides: number[] }): JSX.Element {
-  const { variants, scorers, columns, hasScorers } = summary;
+  const { variants, scorers, columns, takesWhy } = summary;
   const ask = (side: number | undefined): string[][] | undefined =>
     side === undefined
       ? undefined
@@ -94,7 +94,7 @@ function RowView({
     const isScore = cell.scores?.[filter.scorer]?.isIdle !== true;
     const run = {
       journal: cell.journal,
-      hasScorers,
+      takesWhy,
       scorer: scorers.length > 1 && isScore ? scorers[filter.scorer] : undefined,
     };
     return { name: variants[side] as string, cell, transcript, trace: transcript?.trace, run };

@@ -28,7 +28,9 @@ export function SectionView({ section, hasTrials = true }: { section: Section; h
     return (
       <Alert>
         {section.text}{' '}
-        {hasTrials && section.marks && <a href={linkAfresh({ only: section.marks })}>See these trials.</a>}
+        {hasTrials && section.marks && (
+          <a href={linkAfresh({ only: section.marks, scorer: section.scorer ?? null })}>See these trials.</a>
+        )}
       </Alert>
     );
   return (

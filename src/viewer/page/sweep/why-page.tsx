@@ -55,7 +55,7 @@ function ExplanationView({ report, explanation }: { report: WhyReport; explanati
         <SectionView key={at} section={section} />
       ))}
       {step && (
-        <CommandedRun.Provider value={{ journal: trial, hasScorers: false }}>
+        <CommandedRun.Provider value={{ journal: trial, takesWhy: false }}>
           <CallCommands callKey={step.key} />
         </CommandedRun.Provider>
       )}
