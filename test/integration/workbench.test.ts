@@ -65,6 +65,7 @@ test('all studies below the folder are listed, searched and compared, by the key
   await page.keyboard.press('Enter');
   await texts('#count').toEqual(['3 of 3 records']);
   await fitsPhone();
+  await texts('#studies input >> visible=true').toHaveLength(3);
 });
 
 test('a sweep is followed as it runs, down to the calls of a trial, and a killed one is told from it', async () => {
