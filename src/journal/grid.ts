@@ -23,7 +23,10 @@ export function locateTrial({ repeats, variants }: Grid, trial: number): GridPla
 
 /** The numbers of one variant's trials on one row. */
 export function listRepeats(grid: Grid, row: number, variant: number): number[] {
-  return Array.from({ length: grid.repeats }, (_, repeat) => trialNumber(grid, { row, repeat, variant }));
+  // A report calls this many times for each row, and `Array.from` is several times slower.
+  const trials: number[] = [];
+  for (let repeat = 0; repeat < grid.repeats; repeat++) trials.push(trialNumber(grid, { row, repeat, variant }));
+  return trials;
 }
 
 /** A trial's address, from the sweep's folder. */

@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { Score } from '../journal/score-shapes.js';
 import type { Interval } from './statistics.js';
-import { clusterValues, mean } from './statistics.js';
+import { clusterValues } from './statistics.js';
 
 /**
  * One variant's scores from one scorer: for each row those of its repeats, with `undefined` for one that is missing.
@@ -35,12 +35,18 @@ export function holdsShares(column: ScoresByRow): boolean {
 }
 
 export function countMissing(column: ScoresByRow): number {
-  return column.reduce((sum, repeats = []) => sum + repeats.filter((score) => !score).length, 0);
+  let missing = 0;
+  for (const repeats of column) if (repeats) for (const score of repeats) if (!score) missing++;
+  return missing;
 }
 
 /** Each row's mean, with `filler` for a score that is missing. */
 export function listMeans(column: ScoresByRow, filler = Number.NaN): number[] {
-  return column.flatMap((repeats) => (repeats ? mean(repeats.map((each) => each?.score ?? filler)) : []));
+  // A report calls this many times for each column, and `flatMap` is several times slower.
+  const means: number[] = [];
+  for (const repeats of column)
+    if (repeats) means.push(repeats.reduce((sum, each) => sum + (each?.score ?? filler), 0) / repeats.length);
+  return means;
 }
 
 /** The independent values: those of the column's rows, or one for each cluster. */

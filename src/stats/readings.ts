@@ -14,8 +14,10 @@ type Leaning = 'lower' | 'higher';
 
 export function listDoubted(column: ScoresByRow): Doubted[] {
   const found: Doubted[] = [];
-  for (const [row, repeats = []] of column.entries())
-    for (const [repeat, score] of repeats.entries()) if (score && findDoubt(score)) found.push({ row, repeat, score });
+  for (const [row, repeats] of column.entries())
+    if (repeats?.some(findDoubt))
+      for (const [repeat, score] of repeats.entries())
+        if (score && findDoubt(score)) found.push({ row, repeat, score });
   return found;
 }
 

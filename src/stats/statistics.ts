@@ -82,9 +82,10 @@ export function findHolmLevels(pValues: readonly number[]): number[] {
 
 /** For each k from 1: the chance that k of these tries, drawn without putting back, are all among the chosen ones. */
 export function chancesOfAll(chosen: number, tries: number): number[] {
-  let chance = 1;
-  return Array.from({ length: tries }, (_, drawn) => {
+  const chances: number[] = [];
+  for (let drawn = 0, chance = 1; drawn < tries; drawn++) {
     chance *= Math.max(0, chosen - drawn) / (tries - drawn);
-    return chance;
-  });
+    chances.push(chance);
+  }
+  return chances;
 }

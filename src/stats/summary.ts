@@ -52,8 +52,9 @@ export interface EstimateOptions extends InferenceOptions {
 
 export function summarise(column: ScoresByRow, options: EstimateOptions = {}): ScoreSummary {
   const rows = column.filter(isWhole);
-  const all = rows.flat();
-  const judged = all.flatMap(({ ordersAgree }) => (ordersAgree === undefined ? [] : Number(ordersAgree)));
+  const all: Score[] = [];
+  for (const repeats of rows) for (const score of repeats) all.push(score);
+  const judged = all.filter((each) => each.ordersAgree !== undefined).map(({ ordersAgree }) => Number(ordersAgree));
   return {
     ...estimate(column, options),
     missing: countMissing(column),

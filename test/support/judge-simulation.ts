@@ -17,12 +17,10 @@ export async function makeReporter({ rows, variants, more, scorer }) {
     const labelLines = [];
     for (const [number, trial] of record.trials.entries()) {
       const [variant, slot] = [number % variants.length, Math.floor(number / variants.length)];
-      const place = { row: Math.floor(slot / repeats), repeat: slot % repeats };
-      const { label, ...score } = draw({ ...place, variant });
-      record.trials[number] = Object.assign(trial, {
-        scores: [{ unextracted: false, outputHash: `${number}`, ...score }],
-      });
-      if (label !== undefined) labelLines.push({ ...place, variant: variants[variant], label });
+      const [row, repeat] = [Math.floor(slot / repeats), slot % repeats];
+      const { label, score } = draw({ row, repeat, variant });
+      trial.scores = [{ unextracted: false, outputHash: `${number}`, score }];
+      if (label !== undefined) labelLines.push({ row, repeat, variant: variants[variant], label });
     }
     if (record.start.scorers[0].labelLines) record.start.scorers[0].labelLines = labelLines;
     return computeSweepReport(record);

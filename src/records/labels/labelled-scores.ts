@@ -179,7 +179,7 @@ function describeCorrection({ correction, labels }: Basis): Corrected {
 
 function makeJudgedColumn(scores: ScoresByRow, drawn: Drawn[], clusters: string[] | undefined): JudgedColumn {
   // People override the errors that they came across, so the labelled rows' errors no longer stand for the others'.
-  const isTrusted = !scores.flat().some((score) => score?.overridden);
+  const isTrusted = !scores.some((repeats) => repeats?.some((score) => score?.overridden));
   const average = (own: Score[]): number => (isTrusted ? mean(own.map(({ score }) => score)) : 0);
   const byRow = new Map<number, Drawn[]>();
   for (const each of drawn) byRow.set(each.row, [...(byRow.get(each.row) ?? []), each]);
