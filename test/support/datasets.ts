@@ -12,8 +12,8 @@ export async function readRows(
   { content = readFixture(name), options = '(gold answer)', more = '', files } = {},
 ) {
   const user = experiment(`(dataset "${name}" ${options}) ${ONE} ${more}`, { [name]: content, ...files });
-  const { lines, prompts } = await user.sweep(promptOf, { jobs: 1 });
-  return lines.map(({ gold }, at) => ({ gold, input: JSON.parse(prompts[at]) }));
+  const { lines } = await user.sweep(promptOf, { jobs: 1 });
+  return lines.map(({ gold, output }) => ({ gold, input: JSON.parse(output) }));
 }
 
 export const readGolds = async (name, setup) => (await readRows(name, setup)).map(({ gold }) => gold);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Experiment } from 'sim-agent';
 import { jsonLines } from './papers.ts';
-import { eventsOf, ROOT, study } from './study.ts';
+import { ROOT, study, trialEventsOf } from './study.ts';
 
 export const replyCases = (name) => jsonLines(join(ROOT, 'test/fixtures/replies', `${name}.jsonl`));
 
@@ -22,6 +22,6 @@ export async function scoreReplies(rows, scorers) {
     journalDir: folder.path('journal'),
     model: ({ input }) => ({ text: byKey.get(input.key).reply, truncated: byKey.get(input.key).truncated }),
   }).run();
-  const marks = eventsOf(report.journal).flatMap(({ type, scores }) => (type === 'trial' ? scores[0] : []));
+  const marks = trialEventsOf(report.journal).map(({ scores }) => scores[0]);
   return { report, marks, scores: report.variants[0].scores };
 }

@@ -73,6 +73,12 @@ export function eventsOf(journal) {
   return lines.map((line) => JSON.parse(line));
 }
 
+/** The events that end a sweep's trials, by their numbers. Its journal has them in the order in which they ran. */
+export const trialEventsOf = (journal) =>
+  eventsOf(journal)
+    .filter(({ type }) => type === 'trial')
+    .sort((left, right) => left.trial - right.trial);
+
 export async function until(condition) {
   while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 5));
 }

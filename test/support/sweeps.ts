@@ -19,7 +19,19 @@ export function experiment(body, files = {}) {
 
 export const ONE = '(variant one (plan "plan.sexpr"))';
 export const jsonl = (rows) => rows.map((row) => JSON.stringify(row)).join('\n');
-export const range = (count, make = (at) => at) => Array.from({ length: count }, (_, at) => make(at));
+
+/** The simulations call this millions of times, and `Array.from` is several times slower. */
+export function range(count, make = (at) => at) {
+  const made = [];
+  for (let at = 0; at + 1 <= count; at++) made.push(make(at));
+  return made;
+}
+
+/** The positions of so many rows, in the order in which a sweep with this seed runs them. */
+export async function findRunOrder(rows, seed = 0) {
+  const user = experiment(`(dataset "rows.jsonl") ${ONE}`, { 'rows.jsonl': jsonl(range(rows, (n) => ({ n }))) });
+  return (await user.sweep(promptOf, { jobs: 1, seed })).prompts.map((prompt) => JSON.parse(prompt).n);
+}
 
 /** A race of the columns of a table, each of which holds one variant's scores. */
 export const raceFiles = (columns) => ({

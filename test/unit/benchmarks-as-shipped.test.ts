@@ -5,8 +5,8 @@ import { hook, promptOf, ROOT } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
 const makeTrialInputs = async (dataset, files, options) => {
-  const { lines, prompts } = await experiment(`(dataset ${dataset}) ${ONE}`, files).sweep(promptOf, options);
-  return lines.map(({ row, gold }, at) => ({ row, gold, input: JSON.parse(prompts[at]) }));
+  const { lines } = await experiment(`(dataset ${dataset}) ${ONE}`, files).sweep(promptOf, options);
+  return lines.map(({ row, gold, output }) => ({ row, gold, input: JSON.parse(output) }));
 };
 
 test('a glob reads tables with no header in sorted order, and names each row by its file', async () => {
@@ -88,7 +88,7 @@ test('with shuffled choices, always answering A scores about one in four, and a 
     limitRows: 40,
   });
   expect(perfect.variants[0].scores.right.mean).toBe(1);
-  expect(perfect.prompts[0]).toMatch(/^Q0\n\nA\. \w+\nB\. \w+\nC\. \w+\nD\. \w+$/);
+  expect(perfect.prompts.toSorted()[0]).toMatch(/^Q0\n\nA\. \w+\nB\. \w+\nC\. \w+\nD\. \w+$/);
   expect((await Experiment.replay(perfect.journal)).digest).toBe(perfect.digest);
 });
 
@@ -149,7 +149,7 @@ test('no gold, hidden or label column reaches a prompt, but the gold of shots fr
   const { prompts, lines } = await user.sweep();
   expect(prompts.join()).not.toMatch(/secret|0\.125|gold-t1/);
   expect(
-    JSON.parse(prompts[1])
+    JSON.parse(lines[1].output)
       .shots.map(({ gold, answer }) => gold + answer)
       .sort(),
   ).toEqual(['gold-d1gold-d1', 'gold-d2gold-d2']);

@@ -111,7 +111,8 @@ test("GPQA's right choice, which its file has first, gets every letter", async (
 test("MMMU's prompt has all the images of its row", async () => {
   const entry = await initOnOwnRows('mmmu');
   await entry.answer(LAYOUTS.mmmu.replies);
-  expect(entry.readRequests().map(({ messages }) => messages[0].parts.length)).toEqual([1, 2]);
+  const requests = entry.readRequests().sort((left, right) => left.input.id.localeCompare(right.input.id));
+  expect(requests.map(({ messages }) => messages[0].parts.length)).toEqual([1, 2]);
 });
 
 test("BIG-Bench-Hard's scorer reads each kind of answer as chat models write it", async () => {

@@ -4,8 +4,12 @@ import { Experiment } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { billedStudy, billingServer } from '../support/billing.ts';
 import { hook } from '../support/study.ts';
+import { findRunOrder } from '../support/sweeps.ts';
 
 const rowOf = (prompt) => Number(/row (\d+)/.exec(prompt)[1]);
+
+/** The rows that a sweep of so many runs first. */
+const findFirst = async (count, rows = 20) => (await findRunOrder(rows)).slice(0, count);
 
 async function sweepOn(decide, options, more = {}) {
   const server = await billingServer(decide);
@@ -31,12 +35,18 @@ test('under jobs, no trial starts after the first failure', async () => {
 });
 
 test('failures that come back before the first replies do not stop it', async () => {
-  const { run } = await sweepOn((prompt) => (rowOf(prompt) < 4 ? 'bad' : sleep(50, '1')), { rows: 12 }, { jobs: 6 });
+  const first = await findFirst(4, 12);
+  const { run } = await sweepOn(
+    (prompt) => (first.includes(rowOf(prompt)) ? 'bad' : sleep(50, '1')),
+    { rows: 12 },
+    { jobs: 6 },
+  );
   expect((await run()).unfinished).toBe(4);
 });
 
-test('a resume gets past bad rows at the top', async () => {
-  const { run, resume } = await sweepOn((prompt) => (rowOf(prompt) < 5 ? 'bad' : '1'));
+test('a resume gets past bad rows that run first', async () => {
+  const first = await findFirst(5);
+  const { run, resume } = await sweepOn((prompt) => (first.includes(rowOf(prompt)) ? 'bad' : '1'));
   const stopped = await run();
   expect([stopped.unfinished, (await resume(stopped)).unfinished]).toEqual([20, 5]);
 });
@@ -49,7 +59,8 @@ test('a resume that meets the same fault stops too', async () => {
 
 test('one bad row does not stop a grid, and a fault of all its variants soon does', async () => {
   const grid = { rows: 4, grid: '(grid (v "a" "b" "c" "d"))' };
-  const { server, run } = await sweepOn((prompt) => (rowOf(prompt) === 0 ? 'bad' : '1'), grid);
+  const [first] = await findFirst(1, 4);
+  const { server, run } = await sweepOn((prompt) => (rowOf(prompt) === first ? 'bad' : '1'), grid);
   expect((await run()).unfinished).toBe(4);
   server.decide = () => 'bad';
   expect((await run()).error).toContain('9 trials failed alike');
@@ -64,7 +75,8 @@ test('one broken variant among sound ones stops it, and is named', async () => {
 });
 
 test('a fault that begins later stops it after ten rows', async () => {
-  const { server, run } = await sweepOn((prompt) => (rowOf(prompt) < 2 ? '1' : 'bad'));
+  const first = await findFirst(2);
+  const { server, run } = await sweepOn((prompt) => (first.includes(rowOf(prompt)) ? '1' : 'bad'));
   await run();
   expect(server.requests.length).toBe(12);
 });
@@ -83,7 +95,9 @@ test('a second rescoring gets past the rows at which the first stopped', async (
   const { journal } = await run();
   user.write({
     'again.sexpr': '(experiment (scorer own (score-file "own.mjs")))',
-    'own.mjs': hook('({ input }) => { if (input.n < 4) throw new Error("No."); return 1; }'),
+    'own.mjs': hook(
+      `({ input }) => { if ([${await findFirst(4, 8)}].includes(input.n)) throw new Error("No."); return 1; }`,
+    ),
   });
   const rescore = async () => (await Experiment.report(journal, { rescore: user.path('again.sexpr') })).unfinished;
   expect([await rescore(), await rescore()]).toEqual([8, 4]);

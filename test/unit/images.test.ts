@@ -255,7 +255,8 @@ test('choices that are images are refused, since their names would be shown', as
 
 test('names of images stay text where they are the task', async () => {
   const plan = { 'plan.sexpr': planAsking('{{ input.image }}') };
-  expect((await shapeStudy(plan, { options: '(files none)' }).sweep()).prompts).toEqual(['red.png', 'blue.png']);
+  const { prompts } = await shapeStudy(plan, { options: '(files none)' }).sweep();
+  expect(prompts.toSorted()).toEqual(['blue.png', 'red.png']);
   const rows = jsonl([{ question: 'Rename a.png', old: 'a.png', answer: 'red.png' }]);
   const { lines } = await shapeStudy({ 'rows.jsonl': rows, 'plan.sexpr': planAsking('{{ input.old }}') }).sweep();
   expect(lines).toMatchObject([{ output: 'a.png', gold: 'red.png' }]);

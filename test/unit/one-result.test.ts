@@ -1,7 +1,7 @@
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, test } from 'vitest';
 import { hook, promptOf, runPlan, study } from '../support/study.ts';
-import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
+import { experiment, findRunOrder, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
 describe('a reply that was cut off', () => {
   const CUT = { text: 'add 3 and 4 to get 7', truncated: true };
@@ -220,7 +220,8 @@ test.each([
       'prompt.mjs': hook(`() => ${returned}`),
     },
   ).sweep();
-  expect([status, prompts, lines.map(({ reason }) => reason)]).toEqual(['failed', [], ['hook_blocked', 'not_started']]);
+  const reasons = (await findRunOrder(2)).map((row) => lines[row].reason);
+  expect([status, prompts, lines.length, reasons]).toEqual(['failed', [], 2, ['hook_blocked', 'not_started']]);
 });
 
 test.each([

@@ -51,7 +51,7 @@ test('only an output that is unparsed, inferred or disputed goes to the reader, 
     replies.map((reply) => ({ reply, gold: 7 })),
     Array(3).fill(quote('7')),
   ).run();
-  expect(asked.map((prompt) => /Question (.)\?/.exec(prompt)[1])).toEqual(['c', 'd', 'e']);
+  expect(asked.map((prompt) => /Question (.)\?/.exec(prompt)[1]).sort()).toEqual(['c', 'd', 'e']);
   expect([report.scoring.calls, report.variants[0].usage.calls]).toEqual([3, 6]);
 });
 

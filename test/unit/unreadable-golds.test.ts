@@ -39,7 +39,7 @@ describe.each([{ scorer: SKIP }, { dataset: SKIP }])('with %o', (where) => {
   test('no call is made for them, and the journal and the report count them', async () => {
     const user = numbered({ ...where, more: '(scorer other (match contains))' });
     const swept = await user.sweep();
-    expect(swept.prompts).toEqual(READABLE.map((n) => `Say ${n}`));
+    expect(swept.prompts.toSorted()).toEqual(READABLE.map((n) => `Say ${n}`));
     expect(swept).toMatchObject({ rows: 5, skippedRows: 3, variants: [{ scores: { other: { rows: 5, mean: 1 } } }] });
     expect(eventsOf(swept.journal)[0].skippedRows).toBe(3);
     expect((await user.cli('report latest')).stdout).toContain('leaves out 3 rows');
