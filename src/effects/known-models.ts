@@ -15,6 +15,8 @@ export class KnownModels {
     recorded: ReadonlyMap<string, string> = new Map(),
     /** A sweep's journal, which gains each origin, so that a resume can hold the model to it. */
     private readonly journal?: JournalWriter,
+    /** In a fork: the models whose weights its ancestors knew, by `placeOfModel`. */
+    private readonly listedBefore: ReadonlySet<string> = new Set(),
   ) {
     this.origins = new Map(recorded);
   }
@@ -34,6 +36,11 @@ export class KnownModels {
 
   identityOf(model: Model): Identity | undefined {
     return this.identities.get(model);
+  }
+
+  /** Whether a reply of unknown weights could end up beside reused ones, whose weights are known. */
+  mustBeListed(model: Model): boolean {
+    return this.listedBefore.has(placeOfModel(model));
   }
 
   /** What stands behind a model's name now. Until its server has said, that is taken to be what stood there before. */

@@ -76,7 +76,10 @@ export class ModelOrigins {
         const now = composeOrigin(model, identity);
         if (now !== before) throw new ModelError(describeChange(model, before, now), { isFatal: true });
         await this.known.identify(model, async () => identity);
-      } else if (!wasIdentified)
+      } else if (!wasIdentified && this.known.mustBeListed(model))
+        // A fork may run a new row before any that it reuses.
+        await this.known.identify(model, () => askAgain(adapter, model, signal));
+      else if (!wasIdentified)
         // A server that answers calls, but still gives no list, is not asked again.
         await this.known.identify(model, async () => (await adapter.identify?.(model, signal)) ?? NO_IDENTITY);
       signal.throwIfAborted();

@@ -35,14 +35,14 @@ export function findFirstTrial(address: string): TrialAddress | undefined {
   return first && parseTrialAddress(relative('', first.folder));
 }
 
-/** The first event and the outcomes, as far as each is whole. Only the first damage in a journal is named. */
+/** The first event, the models' origins and the outcomes, as far as each is whole. Only the first damage in a journal is named. */
 export function readSoundEvents(open: () => JournalSource, onDamage?: OnDamage): JournalEvent[] {
   const events: JournalEvent[] = [];
   let damage: string | undefined;
   try {
     salvageEvents(
       open(),
-      (event) => (event.seq === 1 || event.type === 'outcome') && events.push(event),
+      (event) => (event.seq === 1 || event.type === 'model' || event.type === 'outcome') && events.push(event),
       (place, cause) => {
         damage ??= `${place}: the journal is damaged: ${cause}.`;
       },

@@ -21,6 +21,12 @@ export function parseOrigin(origin: string): { host?: string; digest?: string } 
   return { host, digest };
 }
 
+/** Whether an origin tells of the weights, and not only of the host. */
+export function namesWeights(origin: string): boolean {
+  const { digest } = parseOrigin(origin);
+  return Boolean(digest) && digest !== UNTOLD;
+}
+
 /** What is known to differ between two origins, if anything is. */
 export function findChange(earlier: string, current: string): OriginChange | undefined {
   if (earlier === current) return undefined;

@@ -12,6 +12,7 @@ import { Spending } from '../journal/spending.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
+import { namesWeights } from '../models/origin.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { checkRows, findHome, readGroups } from '../records/sweep-rows.js';
@@ -27,6 +28,8 @@ export class Inheritance {
   readonly damage = new Set<string>();
   /** What the parent paid, if the fork resumes it and so shares its cap. */
   readonly continuedUsd: number;
+  /** The models whose servers told them of their weights, by `placeOfModel`. */
+  readonly listedModels = new Set<string>();
   private readonly onDamage: OnDamage;
   /** Their trials. A request holds its seed, so only trials with the same one can share it. */
   private readonly bySeed = new Map<number, { store: TrialStore; trial: number }[]>();
@@ -39,6 +42,8 @@ export class Inheritance {
     const ancestors = loadAncestry(parent, this.onDamage);
     this.ancestors = ancestors.map(({ folder }) => folder);
     this.judged = storeOfJudges(ancestors, this.onDamage);
+    for (const event of ancestors.flatMap(({ events }) => events))
+      if (event.type === 'model' && namesWeights(event.digest)) this.listedModels.add(event.model);
     const stores = ancestors.map(({ folder, events: [start] }) =>
       start?.type === 'sweep' ? this.addTrials(folder, start) : undefined,
     );

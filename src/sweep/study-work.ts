@@ -58,7 +58,7 @@ export function prepareStudy<Report extends SweepOutcome>(
         models: [...listModels(study), ...strategy.models],
         services: {
           ...services,
-          knownModels: new KnownModels(new Map(record.digests), journal),
+          knownModels: new KnownModels(new Map(record.digests), journal, inheritance.listedModels),
           sweep: { ...services.sweep, ...freezeArchives(study, start) },
         },
         stages: (outside) => strategy.stages(record, { runOf, inheritance, ownEffects }, outside),

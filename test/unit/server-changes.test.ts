@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply, countScored, oneCallStudy } from '../support/services.ts';
 import { study } from '../support/study.ts';
+import { findRunOrder } from '../support/sweeps.ts';
 
 /** It lists its model as vLLM does. `state.root` is the path of its weights, and also all that it says. */
 async function vllm(root, onCall = () => {}) {
@@ -74,13 +75,35 @@ describe('the weights that a server lists', () => {
     expect([variants[0].scores.right.mean, server.requests.length]).toEqual([1, 7]);
   });
 
+  /** A seed under which a fork from two rows to four runs these two first. */
+  async function findSeed(first) {
+    for (let seed = 0; ; seed++)
+      if ((await findRunOrder(4, seed)).slice(0, 2).every((row) => first.includes(row))) return seed;
+  }
+
   test('bind a fork that had to reuse replies without knowing them', async () => {
     const server = await vllm('1', (state, count) => count === 3 && Object.assign(state, { root: '0', status: 200 }));
     const folder = study(oneCallStudy(at(server), 4));
-    const { journal } = (await folder.cli('sweep study.sexpr --limit-rows 2 --json')).json();
+    const { journal } = (
+      await folder.cli(`sweep study.sexpr --limit-rows 2 --seed ${await findSeed([0, 1])} --json`)
+    ).json();
     server.state.status = 503;
     const report = await Experiment.fork(folder.path(journal));
     expect([report.status, countScored(report)]).toEqual(['failed', 2]);
+  });
+
+  test.each([
+    ['stay unknown, its replies are dropped', 503, 'failed', ['1', '1', null, null]],
+    ['turn out to be others, every call is made again', 200, 'completed', ['0', '0', '0', '0']],
+  ])('do not blend in a fork that runs its new rows first: if they %s', async (_, status, ending, outputs) => {
+    const server = await vllm('1', (state, count) => count === 3 && Object.assign(state, { status }));
+    const folder = study(oneCallStudy(at(server), 4));
+    const seed = await findSeed([2, 3]);
+    const { journal } = (await folder.cli(`sweep study.sexpr --limit-rows 2 --seed ${seed} --json`)).json();
+    Object.assign(server.state, { root: '0', status: 503 });
+    const report = await Experiment.fork(folder.path(journal), { retries: 0 });
+    const lines = [...Experiment.trials(report.journal)];
+    expect([report.status, lines.map(({ output }) => output)]).toEqual([ending, outputs]);
   });
 
   test('are learnt after the first reply, if the server was loading before', async () => {
