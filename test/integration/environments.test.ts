@@ -3,8 +3,8 @@ import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { useViewer } from '../support/browser.ts';
 import { actorPlan, findProcesses, stepsStudy, tasksStudy } from '../support/environments.ts';
-import { eventsOf, ROOT, study, until } from '../support/study.ts';
-import { jsonl } from '../support/sweeps.ts';
+import { eventsOf, ROOT, study, trialEventsOf, until } from '../support/study.ts';
+import { findRunOrder, jsonl } from '../support/sweeps.ts';
 
 const view = useViewer();
 const inEnvironment = (script, more = '') => `(command "sh" "-c" "${script}" (in environment) ${more})`;
@@ -197,7 +197,7 @@ test('a new scorer gives no score where the record lacks a process or a large fi
     { server: 1, large: 1 },
     { server: null, large: null },
   ]);
-  expect(eventsOf(user.path(report.journal)).flatMap(({ type, error }) => (type === 'trial' ? error : []))).toEqual([
+  expect(trialEventsOf(user.path(report.journal)).map(({ error }) => error)).toEqual([
     expect.stringMatching(/running.*sleep/),
     expect.stringContaining('16 MB'),
   ]);
@@ -210,9 +210,7 @@ test('a fork pays for no reply that follows a listing with other times, and does
   const user = stepsStudy('(environment)', { listing: [stamp, 'true'], random: ['echo $SRANDOM', 'true'] });
   await user.sweep();
   const { report } = await user.sweep('fork latest');
-  expect(
-    eventsOf(user.path(report.journal)).flatMap(({ type, paidCalls = 0 }) => (type === 'trial' ? paidCalls : [])),
-  ).toEqual([0, 2]);
+  expect(trialEventsOf(user.path(report.journal)).map(({ paidCalls = 0 }) => paidCalls)).toEqual([0, 2]);
 });
 
 test('export and the page show what the agents changed, as text', async () => {
@@ -260,7 +258,8 @@ test.each([
   const user = stepsStudy(body, { a: [], b: [] }, { ...START, 'plan.sexpr': plan });
   const control = { journalDir: user.path('journal'), onProgress: () => user.write({ 'start/same.txt': 'edited' }) };
   const { problems } = await new Experiment({ file: user.path('study.sexpr'), ...control }).run();
-  expect(problems).toMatchObject([{ reason: 'source_changed', rows: ['b'] }]);
+  const [, second] = await findRunOrder(2);
+  expect(problems).toMatchObject([{ reason: 'source_changed', rows: [['a', 'b'][second]] }]);
   expect((await user.cli('resume latest')).stderr).toContain('start has changed since the sweep began');
 });
 

@@ -7,6 +7,7 @@ import { storedEvents } from '../support/records.ts';
 import { sendJson, standIn } from '../support/servers.ts';
 import { chatReply, oneCallStudy, service } from '../support/services.ts';
 import { eventsOf, hook, runPlan, study } from '../support/study.ts';
+import { findRunOrder } from '../support/sweeps.ts';
 
 const planOn = (model, more = '') =>
   `(system ${more} (model default ${model}) (entry A) (agent A (role worker) (samples 2) (prompt "?")))`;
@@ -148,8 +149,9 @@ test('a list price counts cached tokens at their rate, and against every cap', a
   // 600,000 tokens at $1, 400,000 at $0.10 and 5 at $5 for each million.
   const { folder, report } = await sweep('');
   expect([report.status, report.variants[0].usage.costUsd]).toEqual(['limit', 5.1202]);
+  const [first] = await findRunOrder(10);
   expect(
-    storedEvents(folder.path(report.journal)).find(({ trial, type }) => trial === 0 && type === 'outcome'),
+    storedEvents(folder.path(report.journal)).find(({ trial, type }) => trial === first && type === 'outcome'),
   ).toMatchObject({
     usage: { cachedTokens: 400_000, listPrice: { input_mtok: 1 } },
     answeredBy: { version: 'claude-haiku-4-5-1' },
@@ -170,7 +172,9 @@ test('a sweep warns if the version of its model changes', async () => {
   );
   const folder = study(oneCallStudy(`"openai:m" (host "${host}")`, 4));
   await folder.cli('sweep study.sexpr');
-  expect((await folder.cli('report latest')).stdout).toContain('openai:m answered as 2 versions (m-may, m-june)');
+  // The version of the file's first row is named first.
+  const versions = (await findRunOrder(4)).indexOf(0) < 2 ? 'm-may, m-june' : 'm-june, m-may';
+  expect((await folder.cli('report latest')).stdout).toContain(`openai:m answered as 2 versions (${versions})`);
 });
 
 test('with (tool-mode json), untidy replies become tool calls, and what was added is journalled', async () => {

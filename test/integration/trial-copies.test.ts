@@ -4,7 +4,7 @@ import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { CLIENT, programPlan, SUM_DECLARATION, SUM_SERVER } from '../support/programs.ts';
 import { hook, promptOf, study } from '../support/study.ts';
-import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
+import { experiment, findRunOrder, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
 const ROWS = jsonl(range(4, (n) => ({ n, answer: String(n) })));
 const STUDY = `(dataset "d.jsonl" (gold answer)) ${ONE} (scorer right (match exact))`;
@@ -92,7 +92,8 @@ test("a program that tells the model its folder makes the same requests in every
 
 test('a program that crashes for want of the dataset is not scored', async () => {
   const { report, lines } = await withProgram("fs.readFileSync('d.jsonl');").sweep();
-  expect([report.status, lines[0].reason, JSON.stringify(report)]).toEqual([
+  const [first] = await findRunOrder(4);
+  expect([report.status, lines[first].reason, JSON.stringify(report)]).toEqual([
     'failed',
     'program_blocked',
     expect.stringContaining('has no d.jsonl'),
@@ -102,7 +103,8 @@ test('a program that crashes for want of the dataset is not scored', async () =>
 test('a sweep stops if a trial writes to a file that is too large to copy', async () => {
   const user = withProgram("fs.appendFileSync('large.db', n); console.log(n);", { 'large.db': 'x'.repeat(17 << 20) });
   const { lines } = await user.sweep();
-  expect(lines.map(({ reason }) => reason)).toEqual(['source_changed', ...Array(3).fill('not_started')]);
+  const reasons = (await findRunOrder(4)).map((row) => lines[row].reason);
+  expect(reasons).toEqual(['source_changed', ...Array(3).fill('not_started')]);
 });
 
 test('a trial that was interrupted after one program starts over, and pays for nothing twice', async () => {
@@ -181,10 +183,11 @@ test.each([
 
 test("a sweep stops when a scorer's mounted tests are edited as it runs", async () => {
   const user = mounted();
+  const order = await findRunOrder(4);
   const { lines } = await user.sweep(
-    ({ input }) => (input.n === 2 && user.write({ 'tests/check.sh': 'exit 11' })) || 'x',
+    ({ input }) => (input.n === order[2] && user.write({ 'tests/check.sh': 'exit 11' })) || 'x',
   );
-  expect(lines.map((line) => line['score.passes'])).toEqual([1, 1, null, null]);
+  expect(order.map((row) => lines[row]['score.passes'])).toEqual([1, 1, null, null]);
 });
 
 test('a sweep is not resumed in another sandbox', async () => {
@@ -323,5 +326,6 @@ test.each([
   ['git', "execSync('git rev-parse HEAD');"],
 ])('a program that crashes for want of %s is not scored', async (_, script) => {
   const { lines } = await withProgram(script, { '.env': 'MY_SETTING=1' }).sweep();
-  expect([lines[0].reason, lines[0]['score.right']]).toEqual(['program_blocked', null]);
+  const [first] = await findRunOrder(4);
+  expect([lines[first].reason, lines[first]['score.right']]).toEqual(['program_blocked', null]);
 });
