@@ -18,6 +18,9 @@ function describeForecast(rows: number, forecast: Forecast | undefined): string 
   if (!forecast)
     return `A corrected score needs ${LEAST_LABELS} labels for a variant, so these give only the agreement.`;
   const [narrow, wide] = [forecast.ifMostlyRight, forecast.ifUseless].map((half) => `±${half.toFixed(2)}`);
+  // The interval allows for errors that were not seen, which can outweigh what few unlabelled rows add.
+  if (forecast.ifMostlyRight >= forecast.ifUseless)
+    return `${rows} labels for a variant should give a corrected 95% interval of up to about ${narrow}. Too few rows are left without a label for a good scorer to narrow that.`;
   return `${rows} labels for a variant should give a corrected 95% interval of about ${narrow} if the scorer is wrong 1 time in ${RIGHT_RUN}, and ${wide} if it is no better than chance.`;
 }
 

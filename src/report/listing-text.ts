@@ -1,7 +1,7 @@
 import { figure } from './figures.js';
 import { ModelNames } from './model-names.js';
 
-/** `variant` is null for a fork of one trial. `remark` says if it is corrected by labels, or is not of all the rows. */
+/** `variant` is null for a fork of one trial. `remark` says what must be known with the mean, like `(oracle)`. */
 export type ListedScore = {
   variant: string | null;
   scorer: string;
@@ -21,7 +21,11 @@ export type ListedRun = {
   /** The same, with `running`, `running elsewhere` or `killed` in place of `unfinished`. */
   state: string;
   reason: string | null;
+  /** Of a scenario's expectations, or of a sweep's requirements. Null if it has none, or has not completed. */
+  passed: boolean | null;
   plan: string | null;
+  /** Its name, if it is one. */
+  scenario: string | null;
   /** Both are sums over the whole record, however it ended, or up to its damage. */
   calls: number;
   costUsd: number;
@@ -53,9 +57,15 @@ export function describeScores({ scores, models }: ListedRun, most: number): str
 
 export function describeModels({ models }: ListedRun): string {
   const names = new ModelNames([{ models }]);
-  return models.map((model) => names.describe(model)).join(', ');
+  return models.map((model) => (model === 'function' ? 'a function' : names.describe(model))).join(', ');
 }
 
-export function describeState({ state, reason }: ListedRun): string {
+export function describeState({ state, reason, passed, kind }: ListedRun): string {
+  if (passed !== null)
+    return `${state}, ${kind === 'run' ? 'expectations' : 'requirements'} ${passed ? 'met' : 'not met'}`;
   return reason && ['limit', 'failed'].includes(state) ? `${state} (${reason})` : state;
+}
+
+export function describePlan({ plan, scenario }: ListedRun): string {
+  return [plan, scenario].filter(Boolean).join(': ');
 }

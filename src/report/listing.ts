@@ -2,6 +2,7 @@
 
 import { basename, join } from 'node:path';
 import { messageOf, SimAgentError } from '../base/errors.js';
+import type { RecordedResult } from '../journal/conclusions.js';
 import type { EndEvent, JournalEvent, StartEvent } from '../journal/events.js';
 import { isSweep } from '../journal/folders.js';
 import { findWriter } from '../journal/lock.js';
@@ -10,6 +11,7 @@ import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { type AnyReport, loadReport } from '../records/load-report.js';
+import { readRun } from '../records/read-run.js';
 import { readSweep } from '../records/read-sweep.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { findHeadline } from './label-sections.js';
@@ -36,19 +38,13 @@ export function summariseRecord(journal: string): ListedRun {
     if (isSweep(journal)) return summariseSweep(readSweep(journal, visit), writer);
     readEvents(folderSource(journal), visit);
     const { calls, costUsd, paidUsd } = spending;
-    const scores = Object.entries(end?.result?.scored?.scores ?? {}).map(([scorer, mean]) => ({
-      variant: null,
-      scorer,
-      mean,
-      rows: 1,
-    }));
     return {
       ...describeStart(journal, start),
       ...describeEnd(end, writer),
       calls,
       costUsd,
       paidUsd,
-      scores,
+      ...describeResult(end?.result ?? readOldResult(journal, start), end?.status === 'completed'),
       models: [...models],
     };
   } catch (error) {
@@ -65,7 +61,7 @@ export function summariseRecord(journal: string): ListedRun {
 }
 
 export function summariseDamage(journal: string, error: unknown): ListedRun {
-  const damage = { status: 'damaged', state: 'damaged', reason: messageOf(error), digest: null };
+  const damage = { status: 'damaged', state: 'damaged', reason: messageOf(error), digest: null, passed: null };
   return {
     ...describeStart(journal, undefined),
     ...damage,
@@ -89,6 +85,10 @@ export function summariseSweep(record: SweepRecord, writer: Writer, isSkimmed = 
     costUsd,
     paidUsd: (isSkimmed ? report.paid : record.sumPaid())?.costUsd ?? null,
     scores: listScores(report),
+    passed:
+      end?.status === 'completed' && 'requirements' in report
+        ? (report.requirements?.every(({ passed }) => passed) ?? null)
+        : null,
     models: [...new Set(start.variants.flatMap(({ models }) => models))],
   };
 }
@@ -107,12 +107,13 @@ export function findState(end: EndEvent | undefined, writer: Writer): string {
 function describeStart(
   journal: string,
   start: StartEvent | SweepEvent | undefined,
-): Pick<ListedRun, 'name' | 'journal' | 'kind' | 'plan' | 'time' | 'parent' | 'tags' | 'note'> {
+): Pick<ListedRun, 'name' | 'journal' | 'kind' | 'plan' | 'scenario' | 'time' | 'parent' | 'tags' | 'note'> {
   return {
     name: basename(journal),
     journal,
     kind: start ? nameKind(start) : null,
     plan: start?.plan.file ?? null,
+    scenario: (start?.type === 'start' && start.scenario?.name) || null,
     time: start?.time ?? null,
     parent: start ? findParent(journal, start) : null,
     tags: start?.tags ?? [],
@@ -137,6 +138,32 @@ function describeEnd(
   };
 }
 
+/** Before format 3, a scenario's verdict is not in its events. */
+function readOldResult(journal: string, start: StartEvent | SweepEvent | undefined): RecordedResult | undefined {
+  return start?.type === 'start' && start.format < 3 && start.scenario
+    ? readRun(folderSource(journal)).result
+    : undefined;
+}
+
+function describeResult(
+  result: RecordedResult | undefined,
+  isCompleted: boolean,
+): Pick<ListedRun, 'scores' | 'passed'> {
+  const { scored, scenario, taints = [] } = result ?? {};
+  const remark = taints.some(({ reason }) => reason === 'written') && { remark: '(with a reply written by a person)' };
+  const expects = scenario && scenario.expectations.length + (scenario.unchecked?.length ?? 0) > 0;
+  return {
+    scores: Object.entries(scored?.scores ?? {}).map(([scorer, mean]) => ({
+      variant: null,
+      scorer,
+      mean,
+      rows: 1,
+      ...remark,
+    })),
+    passed: isCompleted && expects ? scenario.passed : null,
+  };
+}
+
 /** The figures that its report leads with. */
 function listScores(report: AnyReport): ListedScore[] {
   if ('reruns' in report) return [];
@@ -155,7 +182,7 @@ function listScores(report: AnyReport): ListedScore[] {
     report.variants.map((variant) => {
       const { mean, mark, basis } = findHeadline(report, variant, scorer);
       const { rows = 0, corrected } = variant.scores[scorer] ?? {};
-      const remark = `${corrected ? ' (corrected)' : mark}${basis}`.trim();
+      const remark = `${variant.oracle ? ' (oracle)' : ''}${corrected ? ' (corrected)' : mark}${basis}`.trim();
       return { variant: variant.name, scorer, mean, rows, ...(remark && { remark }) };
     }),
   );

@@ -87,7 +87,7 @@ export function makeRunFields(
     parent,
     cache,
     continues: given.continues,
-    tags: redact(given.tags && [...new Set(given.tags)]),
+    tags: redact(given.tags && [...new Set(given.tags.map((tag) => tag.trim()).filter(Boolean))]),
     note: redact(given.note),
     stamps: given.stamps,
   };

@@ -21,7 +21,18 @@ export type RunSummary = Provenance &
   Pick<RunTrace, 'topology' | 'missing'> &
   Pick<
     RunResult,
-    'status' | 'reason' | 'error' | 'output' | 'taints' | 'usage' | 'paid' | 'seed' | 'digest' | 'scenario' | 'scores'
+    | 'status'
+    | 'reason'
+    | 'error'
+    | 'output'
+    | 'taints'
+    | 'usage'
+    | 'paid'
+    | 'seed'
+    | 'digest'
+    | 'scenario'
+    | 'scores'
+    | 'scoring'
   > & {
     /** Only for a trial. */
     sweep?: string;

@@ -13,7 +13,7 @@ export async function readRunView(address: string, namePath: NamePath): Promise<
   const record = await readTraceable(address);
   const trace = trimTrace(foldTrace(record));
   const { topology, missing, result } = trace;
-  const { status, reason, output, taints, usage, paid, seed, digest, scenario, scores } = result;
+  const { status, reason, output, taints, usage, paid, seed, digest, scenario, scores, scoring } = result;
   const error = record.end
     ? result.error
     : writer
@@ -21,7 +21,22 @@ export async function readRunView(address: string, namePath: NamePath): Promise<
       : 'The journal has no end, and no process is writing it. Resume it to go on.';
   const run = {
     ...describeProvenance(record, writer, namePath),
-    ...{ topology, missing, status, reason, error, output, taints, usage, paid, seed, digest, scenario, scores },
+    ...{
+      topology,
+      missing,
+      status,
+      reason,
+      error,
+      output,
+      taints,
+      usage,
+      paid,
+      seed,
+      digest,
+      scenario,
+      scores,
+      scoring,
+    },
     sweep: trial && namePath(trial.sweep),
     takesWhy: trial ? canAskWhy(trial.start) : scores !== undefined,
   };

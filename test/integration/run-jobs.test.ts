@@ -1,10 +1,12 @@
 // What people come to the page of one run, or of two, for.
+
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { useViewer } from '../support/browser.ts';
 import { CLIENT, programPlan } from '../support/programs.ts';
+import { relayStudy } from '../support/relay-study.ts';
 import { hook, study } from '../support/study.ts';
 import { calls, subject } from '../support/subjects.ts';
 
@@ -90,6 +92,18 @@ test('a step says how many of its calls were reused, and a fork links to its par
   await texts('.steps .reused').toEqual(['4 of 40 calls reused']);
   await page.click(`.origin a:text-is("journal/${basename(parent.journal)}")`);
   await shows('header', 'calls4input');
+});
+
+test("a scored fork's page has its judges' calls and cost, which list counts too", async () => {
+  const user = await relayStudy({ rows: 1, scorers: '(scorer right (judge judge "Rate {{ gold }} {{ output }}"))' });
+  const { journal, scoring } = await SimAgent.fork(`${user.report.journal}/trials/1-one/1-1`, {
+    at: 'Writer/1',
+    reply: 'Ten',
+    journalDir: user.path('journal'),
+  });
+  expect((await user.cli('list --json')).json().at(-1)).toMatchObject({ calls: 3 + 1, paidUsd: scoring.paidUsd });
+  const { shows } = await view(user, journal);
+  await shows('header', `its judges, besides1 call, $${scoring.costUsd} ($${scoring.paidUsd} paid)`);
 });
 
 const SEARCH =

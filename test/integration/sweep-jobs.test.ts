@@ -109,9 +109,9 @@ describe.each(['file', 'workbench'])('in a %s', (source) => {
     await texts('#trials .marked').toEqual(['B: Perhaps İSTANBUL']);
     await page.click('.marked a');
     await texts('dialog .thinking mark').toEqual(['İSTANBUL']);
-    await page.click('dialog summary:has-text("Fork here") >> nth=1');
+    await page.click('dialog summary:has-text("ask why")');
     const [fork, , why] = await page.locator('dialog .effect .command').allTextContents();
-    expect(why).toMatch(/^sim-agent why journal\/sweep_\w+\/trials\/2-B\/34-1$/);
+    expect(why).toMatch(/^sim-agent why journal\/sweep_\w+\/trials\/1-A\/34-1$/);
     expect(fork).toBe(`${why.replace('why', 'fork')} --at A/1/sample.0/model`);
   });
 

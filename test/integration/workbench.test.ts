@@ -87,12 +87,20 @@ test('a sweep is followed as it runs, down to the calls of a trial, and a killed
     for (const text of replies) await until(() => waiting.length > 0).then(() => waiting.shift()(text));
   };
   const { page, texts, shows, fitsPhone } = await workbench(user);
+  /** Updates must leave the page as a new load has it. */
+  const expectAsOnLoad = async () => {
+    const fresh = await page.context().browser().newPage({ viewport: page.viewportSize() });
+    await fresh.goto(page.url());
+    const readBoth = () => Promise.all([page, fresh].map((each) => each.locator('main').textContent()));
+    await expect.poll(readBoth, { timeout: 20_000 }).toSatisfy(([updated, loaded]) => updated === loaded);
+    await fresh.close();
+  };
   await shows('main', 'There is no record below this folder yet');
   const { child, done } = user.start('sweep study.sexpr');
   await answer(undefined, 'yes', undefined, 'crash', undefined);
   await texts('#studies .badge').toEqual(['running']);
   await page.click('#studies .study');
-  await shows('#progress', '2 of 4 trials scored, 1 under way, 1 failed, 0 left unfinished');
+  await shows('#progress', '2 of 4 trials scored, 1 under way, 1 failed, 0 stopped by a fault');
   await shows('#progress', `$${(await user.cli('list --json')).json()[0].paidUsd} paid, of at most $50.00`);
   await shows('header .alert', 'bad hook');
   await shows('.plot', 'one: 0.500 (2 rows)');
@@ -113,12 +121,15 @@ test('a sweep is followed as it runs, down to the calls of a trial, and a killed
   waiting.length = 0;
   await texts('h1 .badge').toEqual(['! killed']);
   await shows('header', 'No process is writing it');
+  await expectAsOnLoad();
   const resumed = user.start('resume latest');
   await texts('h1 .badge').toEqual(['running']);
+  await expectAsOnLoad();
   await answer('no');
   expect((await resumed.done).code).toBe(0);
   await texts('h1 .badge').toEqual(['✓ completed']);
   await texts('td[data-label="mean"]').toEqual(['0.500']);
+  await expectAsOnLoad();
 });
 
 test('labels are given blind from the keyboard, to the draw and the file that label has', async () => {

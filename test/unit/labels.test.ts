@@ -104,6 +104,12 @@ test('the width that label foretells is the one that a scorer with those errors 
   expect(forecast.ifUseless).toBe(0.1);
 });
 
+test('with every row drawn, the forecast does not say that a better scorer widens the interval', async () => {
+  const user = judgedStudy({ rows: favouredRows(30), variants: ['a'] });
+  await user.run();
+  expect((await user.cli('label latest')).stdout).toMatch(/interval of up to about ±0\.2\d\. Too few rows are left/);
+});
+
 test('19 labels correct nothing, and 20 with no disagreement still leave room for errors', async () => {
   const user = judgedStudy({ variants: ['a'] });
   const { journal } = await user.run();

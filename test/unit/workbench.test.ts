@@ -3,7 +3,7 @@ import { chmodSync, existsSync, statSync, symlinkSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { judgedStudy } from '../support/labels.ts';
+import { askingPlan, judgedBy, judgedStudy } from '../support/labels.ts';
 import { filesIn } from '../support/records.ts';
 import { hook, study, until } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
@@ -177,6 +177,28 @@ test('list shows scores, models, state, parent, tags and note, and those change 
   expect(own.slice(7)).toEqual(['right: one 0.750', 'the function m', 'pilot', 'Two lines \\u001b[2J']);
   expect(forked.slice(9)).toEqual([basename(first.journal), 'again']);
   expect(() => new Experiment({ file: 'x', tags: 'pilot' })).toThrow('The option tags must be a list of texts');
+});
+
+test('list keeps what must be known with a result: an oracle, a written reply, and what was not met', async () => {
+  const user = judgedStudy({
+    rows: [{ question: '?', a: 'wrong' }],
+    variants: ['a'],
+    scorer: judgedBy(''),
+    more: '(require good (at-least 0.5))',
+  });
+  user.write({
+    'plan.sexpr': askingPlan('?'),
+    'study.sexpr': user.read('study.sexpr').replace('(set ', '(oracle A) (set ').replace('"d.jsonl"', '$& (gold a)'),
+    's.yaml': 'name: Too few\npercepts: [{ cli_input: hello }]\nexpectations: [{ type: action_blocked }]',
+  });
+  const { journal } = await user.run();
+  await SimAgent.fork(join(journal, 'trials/1-a/1-1'), { at: 'A/1', reply: 'right', journalDir: user.path('journal') });
+  await user.cli('test plan.sexpr s.yaml');
+  const { stdout } = await user.cli('list');
+  const [, sweep, fork, scenario] = stdout.split('\n');
+  expect(sweep).toMatch(/completed, requirements not met .* good: a 0.000 \(oracle\)/);
+  expect(fork).toContain('good: 1.000 (with a reply written by a person)');
+  expect(scenario).toMatch(/plan.sexpr: Too few +completed, expectations not met/);
 });
 
 test('it opens the browser by a private file, so that no argument has the token', async () => {

@@ -3,7 +3,13 @@ import { oneLine } from '../../base/text.js';
 import { DEFAULT_JOURNAL_DIR, listJournals } from '../../journal/folders.js';
 import { dollars } from '../../report/figures.js';
 import { summariseRecord } from '../../report/listing.js';
-import { describeModels, describeScores, describeState, type ListedRun } from '../../report/listing-text.js';
+import {
+  describeModels,
+  describePlan,
+  describeScores,
+  describeState,
+  type ListedRun,
+} from '../../report/listing-text.js';
 import { type JournalFlags, Output } from '../output.js';
 import { table } from '../table.js';
 
@@ -20,7 +26,7 @@ export default function list(flags: JournalFlags): undefined {
     run.status === 'damaged' ? '' : cell(run);
   const all: [string, (run: ListedRun) => string | number][] = [
     ['run', ({ name }) => name],
-    ['plan', ({ plan }) => plan ?? ''],
+    ['plan', describePlan],
     ['state', describeState],
     ['calls', unlessDamaged(({ calls }) => calls)],
     ['cost', unlessDamaged(({ costUsd }) => dollars(costUsd))],

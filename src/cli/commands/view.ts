@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { constants, getPriority, setPriority, tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -43,6 +43,8 @@ async function serve(flags: ViewFlags): Promise<undefined> {
   const output = new Output(flags);
   output.result({ url }, () => url);
   output.note('That address has the key to your records. Ctrl-C stops the workbench.', 'dim');
+  if (flags.journalDir !== undefined && !existsSync(journalDir))
+    output.note(`There is no folder ${journalDir} yet.`, 'yellow');
   if (flags.open) {
     // Any user of this machine can read a browser's arguments, so the token goes by a file.
     const folder = makePrivateFolder();

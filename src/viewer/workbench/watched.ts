@@ -25,7 +25,7 @@ export class Watched<Value> {
   get(): Reading<Value> {
     const { latest } = this;
     if (latest && !latest.isSettled) return latest;
-    const [stamp, began] = [this.takeStamp(), performance.now()];
+    const [stamp, began, busyBefore] = [this.takeStamp(), performance.now(), countBusyMs()];
     if (latest?.stamp.writers === stamp.writers && (latest.stamp.files === stamp.files || began < latest.restsUntil))
       return latest;
     const value = Promise.resolve().then(this.read);
@@ -39,12 +39,19 @@ export class Watched<Value> {
     const settle = (): void => {
       reading.isSettled = true;
       // The first reading had all the past to get through.
-      if (latest) reading.restsUntil = performance.now() + REST * (performance.now() - began);
+      if (latest)
+        reading.restsUntil = performance.now() + REST * Math.min(performance.now() - began, countBusyMs() - busyBefore);
     };
     value.then(settle, settle);
     this.latest = reading;
     return reading;
   }
+}
+
+/** On a busy machine, much of a reading's time is spent waiting for a core. */
+function countBusyMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
 }
 
 /** Of runs, sweeps, rescorings and trials. */

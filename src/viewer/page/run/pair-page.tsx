@@ -28,6 +28,7 @@ export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'p
   const found = useFoundSteps(sides);
   const [heading, steps] = [useRef<HTMLHeadingElement>(null), useRef<HTMLDivElement>(null)];
   useArrival(true, () => bringIntoView(heading.current));
+  const problem = answers[0]?.error ?? answers[1]?.error;
   const patch = (diff: string): JSX.Element => <Patch text={diff.replace(/^ {2}/gm, '')} />;
   return (
     <>
@@ -68,7 +69,7 @@ export function PairPage({ runs, changes, parting }: Extract<Opening, { kind: 'p
           {sought && `${plural(found.size, 'step')} found`}
         </span>
       </div>
-      {answers.map(({ error }, side) => error && <Alert key={side}>{error}</Alert>)}
+      {problem && <Alert>{problem}</Alert>}
       {sides.every(({ trace }) => trace) && (
         <div class="fills">
           {from > 0 && !sought && (

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
+import { plural } from '../../../base/text.js';
 import { taintText } from '../../../plan/packet.js';
 import { couldNotRun } from '../../../records/scenario-report.js';
+import { dollars } from '../../../report/figures.js';
 import { lacksTokens, listCostFigures } from '../../../report/paid-text.js';
 import type { RunSummary } from '../../page-data.js';
 import { Origin, RecordLink } from '../shared/provenance.js';
@@ -8,7 +10,8 @@ import { Alert, Figures, StatusBadge, scoreText } from '../shared/widgets.js';
 import { ScenarioBadge } from './scenario-view.js';
 
 export function RunHead({ run }: { run: RunSummary }): JSX.Element {
-  const { title, state, status, reason, error, taints, usage, seed, digest, paid, scenario, missing, sweep } = run;
+  const { title, state, status, reason, error, taints, usage, seed, digest, paid, scenario, missing, sweep, scoring } =
+    run;
   const expects = scenario && scenario.expectations.length + (scenario.unchecked?.length ?? 0) > 0;
   return (
     <header>
@@ -40,6 +43,9 @@ export function RunHead({ run }: { run: RunSummary }): JSX.Element {
             : { 'input tokens': usage.inputTokens, 'output tokens': usage.outputTokens }),
           ...listCostFigures(paid, usage),
           ...(usage.invalidReplies > 0 && { 'invalid replies': usage.invalidReplies }),
+          ...(scoring?.calls && {
+            'its judges, besides': `${plural(scoring.calls, 'call')}, ${dollars(scoring.costUsd)} (${dollars(scoring.paidUsd)} paid)`,
+          }),
           ...Object.fromEntries(
             Object.entries(run.scores ?? {}).map(([name, score]) => [
               `score: ${name}`,

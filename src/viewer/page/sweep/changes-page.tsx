@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { Opening } from '../../page-data.js';
 import { Origin, RecordLink } from '../shared/provenance.js';
 import { StatusBadge } from '../shared/widgets.js';
-import { SectionView } from './sections.js';
+import { Report } from './sections.js';
 
 export function ChangesPage({ sweeps, sections }: Extract<Opening, { kind: 'changes' }>): JSX.Element {
   return (
@@ -21,9 +21,7 @@ export function ChangesPage({ sweeps, sections }: Extract<Opening, { kind: 'chan
         ))}
       </div>
       <h2>How the scores changed</h2>
-      {sections.map((section, at) => (
-        <SectionView key={at} section={section} hasTrials={false} />
-      ))}
+      <Report sections={sections} hasTrials={false} />
     </>
   );
 }

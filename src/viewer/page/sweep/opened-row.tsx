@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
 import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
 import { shellWord } from '../../../base/shell.js';
+import { isRight } from '../../../journal/trial-scores.js';
 import type { Cell, Line, Transcript, TrialsSummary } from '../../page-data.js';
 import { findMarked, findOpenedSides, type TrialFilter } from '../../table/filter.js';
+import { findCellScore } from '../../table/trial-table.js';
 import { EnvironmentView } from '../run/environment-view.js';
 import { Verdicts } from '../run/scenario-view.js';
 import { SideBySide } from '../run/side-by-side.js';
@@ -94,11 +96,12 @@ function RowView({
     const isScore = cell.scores?.[filter.scorer]?.isIdle !== true;
     const run = {
       journal: cell.journal,
-      takesWhy,
+      takesWhy: takesWhy && !isRight(findCellScore(cell, filter.scorer) ?? 0),
       scorer: scorers.length > 1 && isScore ? scorers[filter.scorer] : undefined,
     };
     return { name: variants[side] as string, cell, transcript, trace: transcript?.trace, run };
   });
+  const problem = answers[0]?.error ?? answers[1]?.error;
   const unseen = findMarked(line, filter).filter((variant) => !sides.includes(variant));
   return (
     <>
@@ -115,7 +118,7 @@ function RowView({
       {columns.length > 0 && (
         <p class="muted">{columns.map((column, at) => `${column}: ${line.groups[at]}`).join(' · ')}</p>
       )}
-      {answers.map(({ error }, at) => error && <Alert key={at}>{error}</Alert>)}
+      {problem && <Alert>{problem}</Alert>}
       <div class="pair">
         {shown.map(({ name, cell, transcript }) => (
           <div key={name}>

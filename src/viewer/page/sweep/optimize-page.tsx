@@ -12,7 +12,7 @@ import { Chart } from '../shared/figure.js';
 import { Passage } from '../shared/text.js';
 import { Badge, Fold } from '../shared/widgets.js';
 import { WordDiff } from '../shared/word-diff.js';
-import { SectionView } from './sections.js';
+import { Report } from './sections.js';
 import { SweepHead } from './sweep-head.js';
 import { Trials } from './trials.js';
 
@@ -29,7 +29,7 @@ export function OptimizePage(page: Page): JSX.Element {
       {winner && test && (
         <section id="verdict">
           <h2>{verdictText(report)}</h2>
-          <SectionView section={test} />
+          <Report sections={[test]} />
           <p>
             The winner is {winner.id}, in <code>{winner.plan}</code>.{' '}
             <a href={linkAfresh({ scorer, [groupKey('split')]: 'test' })}>See the test rows.</a>

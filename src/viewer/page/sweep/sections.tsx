@@ -5,8 +5,36 @@ import type { Section } from '../../../report/section.js';
 import { linkAfresh } from '../shared/address.js';
 import { Alert, Table } from '../shared/widgets.js';
 
+type ReportProps = {
+  sections: Section[];
+  hasTrials?: boolean;
+  children?: (heading: Extract<Section, { kind: 'heading' }>) => JSX.Element;
+};
+
+/** Each part has an element of its own, so that parts keep their order while a running sweep's come and go. */
+export function Report({ sections, hasTrials, children: showHeading }: ReportProps): JSX.Element {
+  return (
+    <div>
+      {sections.map((section, at) => (
+        <div key={at}>
+          {section.kind === 'heading' && showHeading ? (
+            showHeading(section)
+          ) : (
+            <SectionView section={section} hasTrials={hasTrials} />
+          )}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** The alerts stand in the page's head. */
+export function dropAlerts(sections: Section[]): Section[] {
+  return sections.filter(({ kind }) => kind !== 'alert');
+}
+
 /** One part of a report. With `hasTrials`, it links to the trials that it is about. */
-export function SectionView({ section, hasTrials = true }: { section: Section; hasTrials?: boolean }): JSX.Element {
+function SectionView({ section, hasTrials = true }: { section: Section; hasTrials?: boolean }): JSX.Element {
   if (section.kind === 'heading') return <h3>{section.text}</h3>;
   if (section.kind === 'table') {
     const { head, rows, links } = section;

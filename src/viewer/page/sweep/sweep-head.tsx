@@ -8,7 +8,7 @@ import type { Progress, SweepOpening } from '../../page-data.js';
 import { linkAfresh } from '../shared/address.js';
 import { Origin } from '../shared/provenance.js';
 import { Figures, StatusBadge } from '../shared/widgets.js';
-import { SectionView } from './sections.js';
+import { Report } from './sections.js';
 
 type Shown = Record<string, string | number>;
 
@@ -24,11 +24,10 @@ export function SweepHead({ opening, sections, usage, counts, more }: Props): JS
     text: `The files of ${plural(damaged, 'trial')} are damaged or were edited. The scores are still those that the sweep recorded.`,
   };
   const alerts = [...(damaged > 0 ? [damage] : []), ...sections.filter(({ kind }) => kind === 'alert')];
-  const hasEnded = !progress && state !== 'killed';
   return (
     <header>
       <h1>
-        {title} <StatusBadge status={hasEnded && report.status !== 'completed' ? 'incomplete' : state} />
+        {title} <StatusBadge status={state} />
       </h1>
       <Origin of={opening}>
         {!progress && (
@@ -39,9 +38,7 @@ export function SweepHead({ opening, sections, usage, counts, more }: Props): JS
         )}
       </Origin>
       {progress && <ProgressView {...progress} paidUsd={report.paid?.costUsd ?? 0} isElsewhere={state !== 'running'} />}
-      {alerts.map((alert, at) => (
-        <SectionView key={at} section={alert} />
-      ))}
+      <Report sections={alerts} />
       <Figures
         of={{
           ...counts,
@@ -62,8 +59,8 @@ function ProgressView(given: Progress & { paidUsd: number; isElsewhere: boolean 
       {trials !== null && <progress value={done} max={trials} aria-label="Trials that are scored" />}
       <p>
         <b>{trials === null ? plural(done, 'trial') : `${done} of ${plural(trials, 'trial')}`}</b> scored,{' '}
-        <a href={linkAfresh({ only: 'status:running' })}>{running} under way</a>, {failed} failed, {unfinished} left
-        unfinished. {dollars(paidUsd)} paid, of at most {dollars(capUsd)}.
+        <a href={linkAfresh({ only: 'status:running' })}>{running} under way</a>, {failed} failed, {unfinished} stopped
+        by a fault. {dollars(paidUsd)} paid, of at most {dollars(capUsd)}.
       </p>
       <p class="muted">
         The figures below are of the trials so far.{' '}

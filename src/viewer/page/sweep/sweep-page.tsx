@@ -12,7 +12,7 @@ import { linkAfresh, linkToPage } from '../shared/address.js';
 import { Chart } from '../shared/figure.js';
 import { Source, useAnswer } from '../shared/source.js';
 import { Alert, Command, Fold } from '../shared/widgets.js';
-import { SectionView } from './sections.js';
+import { dropAlerts, Report } from './sections.js';
 import { SweepHead } from './sweep-head.js';
 import { Trials } from './trials.js';
 
@@ -38,18 +38,20 @@ export function SweepPage(opening: Page): JSX.Element {
         more={scoring.calls > 0 ? parts : {}}
       />
       <NextSteps {...opening} />
-      {sections.map((section, at) => {
-        if (section.kind === 'alert') return null;
-        if (section.kind !== 'heading') return <SectionView key={at} section={section} />;
-        return (
-          <section key={at}>
-            <h2>{nameSection(report, section)}</h2>
+      <Report sections={dropAlerts(sections)}>
+        {(heading) => (
+          <>
+            <h2>{nameSection(report, heading)}</h2>
             <div class="plots">
-              {plots.map((plot) => plot.scorer === section.scorer && <Chart key={plot.name} plot={plot} />)}
+              {plots
+                .filter(({ scorer }) => scorer === heading.scorer)
+                .map((plot) => (
+                  <Chart key={plot.name} plot={plot} />
+                ))}
             </div>
-          </section>
-        );
-      })}
+          </>
+        )}
+      </Report>
       {frontiers.map((scorer) => (
         <Fold
           key={scorer}
@@ -91,9 +93,7 @@ function FrontierView({ scorer, journal }: { scorer: string; journal: string }):
   return (
     <section class="frontier">
       <Chart plot={plot} />
-      {value.sections.map((section, at) => (
-        <SectionView key={at} section={section} hasTrials={false} />
-      ))}
+      <Report sections={value.sections} hasTrials={false} />
       <p class="label">Write each of these as a plan</p>
       <Command text={`frontier ${shellWord(journal)} --scorer ${shellWord(scorer)}`} />
     </section>

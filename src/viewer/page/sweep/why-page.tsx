@@ -8,7 +8,7 @@ import { CallCommands, CommandedRun } from '../run/commands.js';
 import { Chart } from '../shared/figure.js';
 import { RecordLink } from '../shared/provenance.js';
 import { Fold } from '../shared/widgets.js';
-import { SectionView } from './sections.js';
+import { dropAlerts, Report } from './sections.js';
 import { SweepHead } from './sweep-head.js';
 import { Trials } from './trials.js';
 
@@ -24,7 +24,7 @@ export function WhyPage(opening: Extract<Opening, { kind: 'why' }>): JSX.Element
         <ExplanationView report={report} explanation={only} />
       ) : (
         <>
-          {sections.map((section, at) => section.kind !== 'alert' && <SectionView key={at} section={section} />)}
+          <Report sections={dropAlerts(sections)} />
           {report.explanations.map((each, at) => (
             <Fold
               key={at}
@@ -51,9 +51,7 @@ function ExplanationView({ report, explanation }: { report: WhyReport; explanati
         The trial: <RecordLink path={trial} />
       </p>
       {plot && <Chart plot={plot} />}
-      {describeOne(report, explanation).map((section, at) => (
-        <SectionView key={at} section={section} />
-      ))}
+      <Report sections={describeOne(report, explanation)} />
       {step && (
         <CommandedRun.Provider value={{ journal: trial, takesWhy: false }}>
           <CallCommands callKey={step.key} />

@@ -5,7 +5,7 @@ import type { Answers } from '../../page-data.js';
 import { countLoad, isLoading, type PageSource } from '../shared/source.js';
 
 const LEAST_WAIT_MS = 1000;
-const MOST_WAIT_MS = 10_000;
+const MOST_WAIT_MS = 4000;
 /** After an update, the page rests so many times as long as that took, to leave the machine to the sweep. */
 const REST = 10;
 const LOOK_MS = 20;

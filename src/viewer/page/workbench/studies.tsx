@@ -3,11 +3,17 @@ import { useState } from 'preact/hooks';
 import { makeSearchPattern } from '../../../base/search-pattern.js';
 import { plural } from '../../../base/text.js';
 import { dollars } from '../../../report/figures.js';
-import { describeModels, describeScores, describeState, type ListedRun } from '../../../report/listing-text.js';
+import {
+  describeModels,
+  describePlan,
+  describeScores,
+  describeState,
+  type ListedRun,
+} from '../../../report/listing-text.js';
 import { linkToPage, readAddress } from '../shared/address.js';
 import { Tags } from '../shared/provenance.js';
 import { SearchBox } from '../shared/search-box.js';
-import { Alert, Command, StatusBadge, Table, useFirst, useTitle } from '../shared/widgets.js';
+import { Alert, Badge, Command, StatusBadge, Table, useFirst, useTitle } from '../shared/widgets.js';
 import { useFollowed } from './server-source.js';
 
 const MOST_VARIANTS = 4;
@@ -41,12 +47,12 @@ export function Studies(): JSX.Element {
       {error && <Alert>{error}</Alert>}
       <div class="controls sticks">
         <SearchBox label="Search names, tags, notes, models and variants" />
-        {first && second ? (
+        {first && second && (first.kind === 'run') === (second.kind === 'run') ? (
           <a class="action-link" href={linkToPage({ record: first.journal, other: second.journal })}>
             Compare these two
           </a>
         ) : (
-          <span class="muted">Choose two to compare.</span>
+          <span class="muted">Choose two runs or two sweeps to compare.</span>
         )}
       </div>
       <p class="muted" id="count" aria-live="polite">
@@ -67,28 +73,42 @@ export function Studies(): JSX.Element {
 }
 
 function listTexts(study: ListedRun): string[] {
-  const { journal, kind, plan, tags, note, models, scores, digest } = study;
+  const { journal, kind, tags, note, models, scores, digest } = study;
   const names = scores.flatMap(({ variant, scorer }) => [variant, scorer]);
-  return [journal, kind, plan, describeState(study), ...tags, note, ...models, ...names, digest?.slice(0, 12)].flatMap(
-    (text) => text ?? [],
-  );
+  return [
+    journal,
+    kind,
+    describePlan(study),
+    describeState(study),
+    ...tags,
+    note,
+    ...models,
+    ...names,
+    digest?.slice(0, 12),
+  ].flatMap((text) => text ?? []);
 }
 
 function showCells(study: ListedRun): JSX.Element[] {
-  const { journal, name, kind, plan, time, tags, note, state, reason, calls, costUsd, paidUsd, parent } = study;
+  const { journal, name, kind, passed, time, tags, note, state, reason, calls, costUsd, paidUsd, parent } = study;
   const began =
     time === null ? '' : new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
   return [
     <div key="study">
       <a class="study" href={linkToPage({ record: journal })}>
-        {plan ?? name}
+        {describePlan(study) || name}
       </a>{' '}
       <Tags tags={tags} />
       {note && <div class="lines">{note}</div>}
       <div class="muted">{[kind, began].filter(Boolean).join(', ')}</div>
       <div class="muted path">{journal}</div>
     </div>,
-    <StatusBadge key="state" status={state} reason={state === 'limit' || state === 'failed' ? reason : null} />,
+    passed === null ? (
+      <StatusBadge key="state" status={state} reason={state === 'limit' || state === 'failed' ? reason : null} />
+    ) : (
+      <Badge key="state" tone={passed ? 'good' : 'bad'}>
+        {describeState(study)}
+      </Badge>
+    ),
     <div key="scores" class="lines">
       {state === 'damaged' ? reason : describeScores(study, MOST_VARIANTS).join('\n')}
     </div>,
