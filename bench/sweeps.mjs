@@ -38,7 +38,8 @@ export function writeBare(journal, dir, trials) {
   })
     .toString()
     .split('\n');
-  const events = lines.filter((line) => line.startsWith('{"trial":0,')).map((line) => JSON.parse(line));
+  const [first] = lines[0].split(',');
+  const events = lines.filter((line) => line.startsWith(`${first},`)).map((line) => JSON.parse(line));
   const file = openSync(join(dir, 'bare.jsonl'), 'a');
   for (let trial = 0; trial < trials; trial++) {
     for (const line of events.map((event) => JSON.stringify(event)))

@@ -42,11 +42,11 @@ export function completeRecord(record: SweepRecord): SweepRecord {
   return record;
 }
 
-/** A trial that has no scores has spent money that only its own journal may know of. */
-export function countTrialsUnderWay(record: SweepRecord): void {
+/** A trial that has no scores has spent money that only its own journal may know of. It looks at the first `count`. */
+export function countTrialsUnderWay(record: SweepRecord, count = trialCount(record.start)): void {
   if (record.start.parent !== null || record.end?.status === 'completed') return;
   const { trials, store } = record;
-  for (let trial = 0; trial < trialCount(record.start); trial++) {
+  for (let trial = 0; trial < count; trial++) {
     const event = trials[trial];
     if (event?.scores ? record.end || !store.lacksEnd(trial) : !store.has(trial)) continue;
     const ran = foldTrial(readRun(store.journal(trial)));

@@ -35,7 +35,7 @@ export class SweepViews {
     return this.makeView(record, writer, following.judging);
   }
 
-  /** For a large completed sweep: a view that has only its opening, and the first page of its table with no filter. */
+  /** For a large sweep that has ended: a view that has only its opening, and the first page of its table with no filter. */
   skim(): SweepView | undefined {
     const record = skimSweep(this.folder, PAGE_LINES);
     return record && this.makeView(record, undefined, new Judging(this.folder), PAGE_LINES);

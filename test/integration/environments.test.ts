@@ -231,6 +231,7 @@ test('export and the page show what the agents changed, as text', async () => {
   const { page, shows } = await view(user, report.journal);
   await page.goto(`${page.url()}#line=1`);
   await shows('dialog .environment .removed', '-bye');
+  await shows('dialog .effect .passage:has(.label:text-is("Command"))', '<script>alert(1)</script>');
 });
 
 test('a run that is interrupted starts over, and reuses its replies', async () => {

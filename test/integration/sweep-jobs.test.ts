@@ -110,6 +110,7 @@ describe.each(['file', 'workbench'])('in a %s', (source) => {
     await page.click('.marked a');
     await texts('dialog .thinking mark').toEqual(['İSTANBUL']);
     await page.click('dialog summary:has-text("ask why")');
+    await texts('dialog .effect .command').toHaveLength(3);
     const [fork, , why] = await page.locator('dialog .effect .command').allTextContents();
     expect(why).toMatch(/^sim-agent why journal\/sweep_\w+\/trials\/1-A\/34-1$/);
     expect(fork).toBe(`${why.replace('why', 'fork')} --at A/1/sample.0/model`);

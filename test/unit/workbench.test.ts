@@ -1,12 +1,12 @@
 // The workbench's server, and what `list` shares with it.
-import { chmodSync, existsSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, statSync, symlinkSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { askingPlan, judgedBy, judgedStudy } from '../support/labels.ts';
 import { filesIn } from '../support/records.ts';
-import { hook, study, until } from '../support/study.ts';
-import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
+import { hook, ROOT, study, until } from '../support/study.ts';
+import { experiment, jsonl, ONE, planAsking, raceFiles, range } from '../support/sweeps.ts';
 import { keepWatching, startWorkbench } from '../support/workbench.ts';
 
 const QUESTIONS = ['opening', 'trace', 'table', 'choices', 'line', 'transcript', 'frontier', 'labels'];
@@ -144,6 +144,32 @@ test('a watched sweep has the digest of one that nobody watches, and a large one
   await expect.poll(async () => (await send(locate('opening', { record }))).status, { timeout: 60_000 }).toBe(422);
 });
 
+test('a large race that was interrupted opens from a skim that agrees with it too', async () => {
+  const { variants, ...files } = raceFiles(['a', 'b', 'c']);
+  const user = experiment(`(dataset "d.jsonl") ${variants}`, {
+    ...files,
+    'd.jsonl': jsonl(range(1400, (n) => ({ a: Number(n % 7 > 0), b: Number(n % 7 < 6), c: 0 }))),
+  });
+  const control = new AbortController();
+  const { journal, race } = await user.sweep(null, {
+    jobs: 4,
+    signal: control.signal,
+    onProgress: ({ done }) => done === 2500 && control.abort(),
+  });
+  expect([race.dropped.map(({ rows }) => rows < 100), statSync(join(journal, 'events.jsonl')).size > 2 ** 20]).toEqual([
+    [true],
+    true,
+  ]);
+  const { ask } = await startWorkbench(user);
+  const keys = { record: relative(user.dir, journal), b: 'v[column=c]' };
+  const readStart = async () => [await ask('opening', keys), await ask('table', keys)];
+  const skimmed = await readStart();
+  expect(await ask('studies')).toEqual((await user.cli('list --json')).json());
+  await ask('choices', keys);
+  expect(await readStart()).toEqual(skimmed);
+  expect(skimmed[1].lines.at(-1).trials.map(({ status }) => status)).toEqual(['completed', 'completed', 'not needed']);
+});
+
 test('list shows scores, models, state, parent, tags and note, and those change no digest', async () => {
   const user = countingStudy(4);
   const first = (
@@ -199,6 +225,40 @@ test('list keeps what must be known with a result: an oracle, a written reply, a
   expect(sweep).toMatch(/completed, requirements not met .* good: a 0.000 \(oracle\)/);
   expect(fork).toContain('good: 1.000 (with a reply written by a person)');
   expect(scenario).toMatch(/plan.sexpr: Too few +completed, expectations not met/);
+});
+
+test("a record with no end is killed, unless another machine holds its lock, and a dead writer's lock counts for nothing", async () => {
+  const user = countingStudy(2);
+  user.write({ 'm.mjs': hook("() => process.kill(process.pid, 'SIGKILL')") });
+  await user.cli('sweep study.sexpr');
+  const { ask } = await startWorkbench(user);
+  const [{ journal: record, state }] = await ask('studies');
+  expect([state, filesIn(user.path(record)).some((name) => name.startsWith('lock.'))]).toEqual(['killed', true]);
+  user.write({ [join(record, 'lock.1.1.another-machine')]: '' });
+  expect([(await ask('studies'))[0].state, (await ask('opening', { record })).state]).toEqual(
+    Array(2).fill('running elsewhere'),
+  );
+});
+
+test('every stored record of the earlier releases opens, with the figures that list has', async () => {
+  const user = study();
+  cpSync(`${ROOT}test/fixtures/stored`, user.dir, { recursive: true });
+  const { ask } = await startWorkbench(user);
+  const studies = await ask('studies');
+  expect(new Set(studies.map(({ kind }) => kind))).toEqual(new Set(['run', 'sweep', 'rescoring', 'optimisation']));
+  for (const { journal: record, kind, state, calls, scores } of studies) {
+    const { run, report, ...opening } = await ask('opening', { record });
+    expect((run ?? opening).state, record).toBe(state);
+    if (run)
+      expect([run.usage.calls, (await ask('trace', { record })).result.digest], record).toEqual([calls, run.digest]);
+    else
+      expect(
+        (await ask('table', { record })).lines.flatMap(({ trials }) => trials.flatMap(({ damage }) => damage ?? [])),
+        record,
+      ).toEqual([]);
+    for (const { variant, scorer, mean } of kind === 'sweep' ? scores : [])
+      expect(report.variants.find(({ name }) => name === variant).scores[scorer].mean, record).toBe(mean);
+  }
 });
 
 test('it opens the browser by a private file, so that no argument has the token', async () => {

@@ -46,7 +46,7 @@ export class Studies {
     return { ...listed, journal: folder, parent: listed.parent && nameFromHere(listed.parent) };
   }
 
-  /** For a sweep that runs, or is large and completed. Whatever is wrong with one, a whole reading says. */
+  /** For a sweep that runs, or is large and has ended. Whatever is wrong with one, a whole reading says. */
   private async summariseQuickly(folder: string): Promise<ListedRun | undefined> {
     try {
       if (!isSweep(folder)) return undefined;
