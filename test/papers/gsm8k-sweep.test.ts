@@ -34,7 +34,10 @@ test("a sweep of GSM8K's recorded solutions gets the data set's own figures, on 
 
   const { page, texts } = await view(folder, 'latest');
   await page.getByRole('searchbox').fill('how many');
-  await texts('#count').toEqual(['695 of 1319 rows']);
+  const asking = [...solutions].filter(([question, row]) =>
+    [question, ...GSM8K_SOLVERS.map((solver) => row[solver].solution)].some((text) => /how\s+many/i.test(text)),
+  );
+  await texts('#count').toEqual([`${asking.length} of 1319 rows`]);
   for (const count of [209, 152]) {
     await page.getByText(`See the ${count} rows`).click();
     await texts('#count').toEqual([`${count} of 1319 rows`]);
