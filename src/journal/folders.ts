@@ -43,6 +43,13 @@ export function isSweep(folder: string): boolean {
   return isObject(event) && event.type === 'sweep';
 }
 
+/** Whether two records to compare are sweeps, and not runs. Refuses one of each. */
+export function areSweeps(first: string, second: string): boolean {
+  const isFirst = isSweep(first);
+  if (isFirst === isSweep(second)) return isFirst;
+  throw new SimAgentError(`Of ${first} and ${second}, one is a sweep and one a run. Name two of a kind.`);
+}
+
 /** Whether a path stands where those of a sweep's trials do. */
 export function isBelowTrials(path: string): boolean {
   return basename(resolve(path, '../..')) === TRIALS_FOLDER && isSweep(join(path, '../../..'));

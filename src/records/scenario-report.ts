@@ -17,19 +17,25 @@ export type ExpectationResult = {
 
 export const NOT_REACHED = 'the run ended before this was checked';
 
+/** How its run ended. */
+export type Ended = { status: string; reason: string | null; error: string | null };
+
+/** Whether its verdict is worth showing. */
+export function expectsAnything({
+  expectations,
+  unchecked = [],
+}: {
+  expectations: unknown[];
+  unchecked?: string[];
+}): boolean {
+  return expectations.length + unchecked.length > 0;
+}
+
 /** An error starts with the name of the part that met it, and no agent's name has brackets. */
 const DRIVER_ERROR = /^\((driver|narrator|orchestrator)\): /;
 
 /** A run that its surroundings or its driver stopped, as a missing model does, says nothing of the agent. */
-export function couldNotRun({
-  status,
-  reason,
-  error,
-}: {
-  status: string;
-  reason: string | null;
-  error: string | null;
-}): boolean {
+export function couldNotRun({ status, reason, error }: Ended): boolean {
   return reason !== null && (blameFor(reason) !== 'plan' || (status === 'failed' && DRIVER_ERROR.test(error ?? '')));
 }
 

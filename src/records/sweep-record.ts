@@ -120,17 +120,12 @@ export class SweepRecord {
   }
 }
 
-export function refuseReruns({ folder, start }: SweepRecord): void {
+/** Refuses a record whose trials are not every variant on the same rows. */
+export function requireGrid({ folder, start }: SweepRecord): void {
   if (start.why)
     throw new SimAgentError(
       `${folder} holds the reruns of a why, and this takes a sweep. Use "sim-agent report", or name one rerun as its trials.csv does.`,
     );
-}
-
-/** Refuses a record whose trials are not every variant on the same rows. */
-export function requireGrid(record: SweepRecord): void {
-  const { folder, start } = record;
-  refuseReruns(record);
   if (start.optimize)
     throw new SimAgentError(
       `${folder} is an optimisation, and this takes a sweep. For one of its test rows, run "sim-agent sweep ${join(folder, 'test.sexpr')}".`,

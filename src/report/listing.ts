@@ -13,6 +13,7 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import { type AnyReport, loadReport } from '../records/load-report.js';
 import { readRun } from '../records/read-run.js';
 import { readSweep } from '../records/read-sweep.js';
+import { expectsAnything } from '../records/scenario-report.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { findHeadline } from './label-sections.js';
 import type { ListedRun, ListedScore } from './listing-text.js';
@@ -44,7 +45,7 @@ export function summariseRecord(journal: string): ListedRun {
       calls,
       costUsd,
       paidUsd,
-      ...describeResult(end?.result ?? readOldResult(journal, start), end?.status === 'completed'),
+      ...describeResult(findResult(journal, start, end), end?.status === 'completed'),
       models: [...models],
     };
   } catch (error) {
@@ -138,11 +139,14 @@ function describeEnd(
   };
 }
 
-/** Before format 3, a scenario's verdict is not in its events. */
-function readOldResult(journal: string, start: StartEvent | SweepEvent | undefined): RecordedResult | undefined {
-  return start?.type === 'start' && start.format < 3 && start.scenario
-    ? readRun(folderSource(journal)).result
-    : undefined;
+/** Where a scenario's end lacks its result, the reader of runs knows where that is. */
+function findResult(
+  journal: string,
+  start: StartEvent | SweepEvent | undefined,
+  end: EndEvent | undefined,
+): RecordedResult | undefined {
+  const isScenario = start?.type === 'start' && Boolean(start.scenario);
+  return end?.result ?? (end && isScenario ? readRun(folderSource(journal)).result : undefined);
 }
 
 function describeResult(
@@ -151,7 +155,6 @@ function describeResult(
 ): Pick<ListedRun, 'scores' | 'passed'> {
   const { scored, scenario, taints = [] } = result ?? {};
   const remark = taints.some(({ reason }) => reason === 'written') && { remark: '(with a reply written by a person)' };
-  const expects = scenario && scenario.expectations.length + (scenario.unchecked?.length ?? 0) > 0;
   return {
     scores: Object.entries(scored?.scores ?? {}).map(([scorer, mean]) => ({
       variant: null,
@@ -160,7 +163,7 @@ function describeResult(
       rows: 1,
       ...remark,
     })),
-    passed: isCompleted && expects ? scenario.passed : null,
+    passed: isCompleted && scenario && expectsAnything(scenario) ? scenario.passed : null,
   };
 }
 

@@ -4,8 +4,7 @@ import { ACTIONS_FILE, MEMORY_FILE } from '../journal/format.js';
 import { toolTally } from '../journal/percept.js';
 import { objectSchema } from '../kit/json-schema.js';
 import type { Plan } from '../plan/plan.js';
-import type { RunResult } from '../records/result.js';
-import { couldNotRun, type Roundup, type ScenarioReport } from '../records/scenario-report.js';
+import { couldNotRun, type Ended, type Roundup, type ScenarioReport } from '../records/scenario-report.js';
 import type { Experience } from '../roles/actor/memory/memory.js';
 import { rememberedIn, statsOf } from '../roles/actor/memory/queries.js';
 import type { Runner } from '../runner/runner.js';
@@ -34,8 +33,6 @@ export function scenarioBound(
   const all = (eachTurn === 0 ? 0 : turns * eachTurn) + calls + (plan.drivers.has('roundup') ? 1 + DRIVER_REPAIRS : 0);
   return { activations: turns * perTurn.activations, calls: Math.min(all, plan.limits.max_calls ?? all) };
 }
-
-type Ended = Pick<RunResult, 'status' | 'reason' | 'error'>;
 
 /** Many turns of a plan, in place of one run of it. */
 export interface ScenarioRun {

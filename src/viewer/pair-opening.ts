@@ -1,5 +1,4 @@
-import { SimAgentError } from '../base/errors.js';
-import { isSweep } from '../journal/folders.js';
+import { areSweeps } from '../journal/folders.js';
 import { findWriter } from '../journal/lock.js';
 import { readSweep } from '../records/read-sweep.js';
 import { diffSweepRecords } from '../records/sweep-diff.js';
@@ -16,9 +15,7 @@ export async function makePairOpening(
   namePath: NamePath,
   readRun: (address: string) => Promise<RunView>,
 ): Promise<Opening> {
-  if (isSweep(first) !== isSweep(second))
-    throw new SimAgentError(`Of ${first} and ${second}, one is a sweep and one a run. Name two of a kind.`);
-  if (!isSweep(first))
+  if (!areSweeps(first, second))
     return {
       kind: 'pair',
       runs: [(await readRun(first)).run, (await readRun(second)).run],

@@ -1,5 +1,4 @@
-import { SimAgentError } from '../../base/errors.js';
-import { findJournal, isSweep } from '../../journal/folders.js';
+import { areSweeps, findJournal } from '../../journal/folders.js';
 import { diffSweeps } from '../../records/sweep-diff.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
 import { listChangeSections } from '../../report/sweep-changes.js';
@@ -8,9 +7,7 @@ import { sectionsAsText } from '../report-text.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {
   const [left, right] = [findJournal(first, flags.journalDir), findJournal(second, flags.journalDir)];
-  if (isSweep(left) !== isSweep(right))
-    throw new SimAgentError(`Of ${left} and ${right}, one is a sweep and one a run. Name two of a kind.`);
-  if (isSweep(left)) {
+  if (areSweeps(left, right)) {
     const changes = diffSweeps(left, right);
     return void new Output(flags).result(changes, () =>
       [coloured(`  - ${left}\n  + ${right}`), sectionsAsText(listChangeSections(changes))].join('\n\n'),

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../../base/text.js';
 import { taintText } from '../../../plan/packet.js';
-import { couldNotRun } from '../../../records/scenario-report.js';
+import { couldNotRun, expectsAnything } from '../../../records/scenario-report.js';
 import { dollars } from '../../../report/figures.js';
 import { lacksTokens, listCostFigures } from '../../../report/paid-text.js';
 import type { RunSummary } from '../../page-data.js';
@@ -12,12 +12,11 @@ import { ScenarioBadge } from './scenario-view.js';
 export function RunHead({ run }: { run: RunSummary }): JSX.Element {
   const { title, state, status, reason, error, taints, usage, seed, digest, paid, scenario, missing, sweep, scoring } =
     run;
-  const expects = scenario && scenario.expectations.length + (scenario.unchecked?.length ?? 0) > 0;
   return (
     <header>
       <h1>
         {title}{' '}
-        {scenario && (status === 'completed' ? expects : status === 'failed' && couldNotRun(run)) ? (
+        {scenario && (status === 'completed' ? expectsAnything(scenario) : status === 'failed' && couldNotRun(run)) ? (
           <ScenarioBadge report={scenario} ended={run} />
         ) : (
           <StatusBadge status={state} reason={reason} />

@@ -1,15 +1,18 @@
 import type { JSX } from 'preact';
 import { clip, plural } from '../../../base/text.js';
-import type { RunResult } from '../../../records/result.js';
-import { couldNotRun, NOT_REACHED, type ScenarioReport } from '../../../records/scenario-report.js';
+import {
+  couldNotRun,
+  type Ended,
+  expectsAnything,
+  NOT_REACHED,
+  type ScenarioReport,
+} from '../../../records/scenario-report.js';
 import type { TraceStep } from '../../../report/trace.js';
 import type { Remembered } from '../../../roles/actor/memory/memory.js';
 import { linkTo } from '../shared/address.js';
 import { Passage } from '../shared/text.js';
 import { Badge, Fold, Table, useFirst } from '../shared/widgets.js';
 import { ActionView } from './step-view.js';
-
-type Ended = Pick<RunResult, 'status' | 'reason' | 'error'>;
 
 function Verdict({ holds }: { holds: boolean }): JSX.Element {
   return <Badge tone={holds ? 'good' : 'bad'}>{holds ? 'passed' : 'failed'}</Badge>;
@@ -18,7 +21,7 @@ function Verdict({ holds }: { holds: boolean }): JSX.Element {
 /** Nothing, if it expects nothing. One that could not run says nothing of the agent. */
 export function ScenarioBadge({ report, ended }: { report: ScenarioReport; ended: Ended }): JSX.Element | null {
   if (couldNotRun(ended)) return <Badge tone="warn">error ({ended.reason})</Badge>;
-  return report.expectations.length + (report.unchecked?.length ?? 0) > 0 ? <Verdict holds={report.passed} /> : null;
+  return expectsAnything(report) ? <Verdict holds={report.passed} /> : null;
 }
 
 export function Verdicts({ report, ended }: { report: ScenarioReport; ended: Ended }): JSX.Element {

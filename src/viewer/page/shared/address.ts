@@ -5,7 +5,7 @@ import { enterPlace, leavePlace } from './place.js';
 export type Changes = Record<string, string | number | null>;
 
 /** These say which page it is. All other keys are that page's own. */
-export const PAGE_KEYS = ['record', 'other', 'label'];
+const PAGE_KEYS = ['record', 'other', 'label'];
 
 /** How the address came to be what it is. Only a link that was followed moves the view. */
 let visit = { wasFollowed: !enterPlace(false) };
