@@ -4,6 +4,7 @@ import { foldTrace, readTraceable } from '../report/read-trace.js';
 import type { RunTrace } from '../report/trace.js';
 import type { RunSummary } from './page-data.js';
 import { canAskWhy, describeProvenance, type NamePath } from './provenance.js';
+import { hasHiddenValue } from './search-texts.js';
 
 export type RunView = { run: RunSummary; trace: RunTrace };
 
@@ -47,9 +48,7 @@ export async function readRunView(address: string, namePath: NamePath): Promise<
 export function trimTrace(trace: RunTrace): RunTrace {
   const steps = trace.steps.map((step) => ({
     ...step,
-    effects: step.effects.map((effect) =>
-      ['embedding', 'workspace'].includes(effect.kind) ? { ...effect, value: undefined } : effect,
-    ),
+    effects: step.effects.map((effect) => (hasHiddenValue(effect) ? { ...effect, value: undefined } : effect)),
   }));
   return { ...trace, steps, result: { ...trace.result, journal: trace.name, details: {}, outputs: {} } };
 }

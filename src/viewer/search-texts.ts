@@ -25,14 +25,19 @@ export function isCommand({ kind, value }: TraceEffect): boolean {
   return ['command', 'environment'].includes(kind) && isObject(value) && 'output' in value;
 }
 
+/** Whether its value is large and says nothing to a reader. */
+export function hasHiddenValue({ kind }: TraceEffect): boolean {
+  return kind === 'embedding' || kind === 'workspace';
+}
+
 /** All but the messages that it sent. */
 export function listEffectTexts(effect: TraceEffect): string[] {
-  const { kind, value, request, command, failure } = effect;
+  const { value, request, command, failure } = effect;
   const reply = replyIn(effect);
   const printed = isCommand(effect) && isObject(value) ? value.output : value;
   const own = reply
     ? [reply.thinking, replyText(reply), reply.refusal]
-    : kind === 'embedding' || kind === 'workspace'
+    : hasHiddenValue(effect)
       ? []
       : [readable(printed)];
   return [command && showCommand(command), readable(request), ...own, failure?.error].flatMap((text) => text || []);

@@ -2,10 +2,11 @@ import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { clip } from '../../base/text.js';
 import { listTraceFiles } from '../../report/read-trace.js';
-import type { Cell, Frontier, Line, Opening } from '../page-data.js';
+import type { Frontier, Line, Opening } from '../page-data.js';
 import { nameForFile } from '../provenance.js';
 import { describeFrontier } from '../sweep-opening.js';
 import { type SweepView, SweepViews } from '../sweep-view.js';
+import { hasBegun } from '../table/trial-table.js';
 import type { PageFiles } from './page-files.js';
 
 const MAX_TRANSCRIPT_MEGABYTES = 32;
@@ -75,10 +76,6 @@ async function readLines({ record, lines: source }: SweepView): Promise<{ lines:
     lines.push({ ...line, input: fit(line.input), trials });
   }
   return { lines, cutAt };
-}
-
-function hasBegun({ status }: Cell): boolean {
-  return status !== 'not needed' && status !== 'not started';
 }
 
 /** Packs transcripts until there is no more room, and notes in each cell where its own went. Rows with a disagreement or a fault go first. */

@@ -177,6 +177,10 @@ export class TrialTable {
   }
 }
 
+export function hasBegun({ status }: CellOutline): boolean {
+  return status !== 'not needed' && status !== 'not started';
+}
+
 /** Nothing, if the scorer gave none or had none to give. */
 export function findCellScore(cell: CellOutline | undefined, scorer: number): number | undefined {
   const given = cell?.scores?.[scorer];

@@ -54,9 +54,8 @@ export function StepView({
   const { agent, activation, round, percept, output, drafts = [] } = step;
   const own = findActivation(trace, place, isLinked);
   const nested = useMemo(() => nestActivations(step, own.number), [step]);
-  const before = trace.steps.findLast(
-    (other, at) => at < place && other.agent === agent && other.output !== undefined,
-  )?.output;
+  const findEarlier = (name: string): Activation | undefined => findEarlierStep(trace, place, name, isLinked);
+  const before = findEarlier(agent)?.output;
   // Samples and items are drafts too, but none of them revises the one before.
   const revisions = step.effects.some(({ key }) => /\/(sample|item)\.[1-9]/.test(key)) ? [] : drafts;
   return (
@@ -69,12 +68,7 @@ export function StepView({
         </h3>
         <Ending of={own} />
         {percept && <Passage label={`Percept (${percept.source})`} value={percept.text} />}
-        <Work
-          trace={trace}
-          own={own}
-          nested={nested}
-          findEarlier={(name) => findEarlierStep(trace, place, name, isLinked)}
-        />
+        <Work trace={trace} own={own} nested={nested} findEarlier={findEarlier} />
         {step.actions.map((action, at) => (
           <ActionView key={at} action={action} />
         ))}

@@ -4,7 +4,7 @@ import { shellWord } from '../../../base/shell.js';
 import { isRight } from '../../../journal/trial-scores.js';
 import type { Cell, Line, Transcript, TrialsSummary } from '../../page-data.js';
 import { findMarked, findOpenedSides, type TrialFilter } from '../../table/filter.js';
-import { findCellScore } from '../../table/trial-table.js';
+import { findCellScore, hasBegun } from '../../table/trial-table.js';
 import { EnvironmentView } from '../run/environment-view.js';
 import { Verdicts } from '../run/scenario-view.js';
 import { SideBySide } from '../run/side-by-side.js';
@@ -125,7 +125,7 @@ function RowView({
             <h3>
               {name} <Mark cell={cell} scorer={filter.scorer} />
             </h3>
-            {cell.status !== 'not needed' && cell.status !== 'not started' && (
+            {hasBegun(cell) && (
               <Scope.Provider value={`line ${place} ${name}`}>
                 <TrialView cell={cell} summary={summary} transcript={transcript} />
               </Scope.Provider>
