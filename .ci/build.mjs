@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const require = createRequire(import.meta.url);
@@ -15,7 +15,7 @@ for (const folder of ['cli', 'viewer']) rmSync(`dist/${folder}`, { recursive: tr
 // These run in the sandbox as they are.
 cpSync('src/kit/tests/runners', 'dist/runners', { recursive: true });
 
-const commandLine = await build({
+const COMMAND_LINE = {
   metafile: true,
   entryPoints: { 'sim-agent': 'src/cli/main.ts' },
   outdir: 'dist/bin',
@@ -44,7 +44,8 @@ const commandLine = await build({
     js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
   },
   logLevel: 'warning',
-});
+};
+const commandLine = await build({ ...COMMAND_LINE, plugins: [await keepRunTogether()] });
 chmodSync('dist/bin/sim-agent.js', 0o755);
 
 // Replies are checked synchronously, so Ajv cannot be a dynamic import. Unbundled, its many files are slow to load.
@@ -79,3 +80,18 @@ const licences = [...packages].sort().map((folder) => {
   return `${name}\n\n${file ? readFileSync(join(folder, file), 'utf8').trim() : license}\n`;
 });
 writeFileSync('dist/LICENSES.txt', licences.join(`\n${'-'.repeat(80)}\n`));
+
+/**
+ * esbuild gives a file to each set of dynamic imports that share code, which spreads what `run` needs over a hundred
+ * files. Node takes longer to find those than to read them. If each dynamic import also imports `run`, they are one set.
+ */
+async function keepRunTogether() {
+  const { metafile } = await build({ ...COMMAND_LINE, write: false });
+  const targets = Object.values(metafile.inputs)
+    .flatMap(({ imports }) => imports)
+    .filter(({ kind, path }) => kind === 'dynamic-import' && path.startsWith('src/'));
+  const paths = new Set(targets.map(({ path }) => resolve(path)));
+  const importOfRun = `import ${JSON.stringify(resolve('src/cli/commands/run.ts'))};`;
+  const load = ({ path }) => (paths.has(path) ? { contents: readFileSync(path, 'utf8') + importOfRun, loader: 'ts' } : null);
+  return { name: 'keep-run-together', setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, load) };
+}
