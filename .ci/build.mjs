@@ -92,6 +92,7 @@ async function keepRunTogether() {
     .filter(({ kind, path }) => kind === 'dynamic-import' && path.startsWith('src/'));
   const paths = new Set(targets.map(({ path }) => resolve(path)));
   const importOfRun = `import ${JSON.stringify(resolve('src/cli/commands/run.ts'))};`;
-  const load = ({ path }) => (paths.has(path) ? { contents: readFileSync(path, 'utf8') + importOfRun, loader: 'ts' } : null);
+  const load = ({ path }) =>
+    paths.has(path) ? { contents: readFileSync(path, 'utf8') + importOfRun, loader: 'ts' } : null;
   return { name: 'keep-run-together', setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, load) };
 }

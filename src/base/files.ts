@@ -87,7 +87,7 @@ export function readText(file: string, maxMegabytes: number, name = file): strin
 }
 
 /** With the flag `wx`, a file that exists is left as it is. */
-export function writeText(file: string, text: string, flag: 'w' | 'wx' = 'w'): void {
+export function writeText(file: string, text: string | Uint8Array, flag: 'w' | 'wx' = 'w'): void {
   try {
     fse.outputFileSync(file, text, { flag });
   } catch (error) {

@@ -4,4 +4,8 @@ import { fileURLToPath } from 'node:url';
 // The compiled file and the bundle both lie two folders below the package's root.
 export const PACKAGE_ROOT: string = fileURLToPath(new URL('../../', import.meta.url));
 
-export const VERSION: string = JSON.parse(readFileSync(`${PACKAGE_ROOT}package.json`, 'utf8')).version;
+export function readShipped(path: string): string {
+  return readFileSync(PACKAGE_ROOT + path, 'utf8');
+}
+
+export const VERSION: string = JSON.parse(readShipped('package.json')).version;

@@ -95,7 +95,13 @@ export function createProgram(): Command {
   )
     .argument('[dir]', 'where to write it', '.')
     .option('--from <plan>', 'start from one of the ready plans, such as debate')
-    .option('--benchmark <name>', "write a public benchmark's study, such as gsm8k; --from adds a plan to compare");
+    .option('--benchmark <name>', "write a public benchmark's study, such as gsm8k; --from adds a plan to compare")
+    .addOption(
+      new Option('--recorded', "add the study's record from a real model, to replay and fork").conflicts([
+        'from',
+        'benchmark',
+      ]),
+    );
   add('benchmarks', 'list the public benchmarks that init can write', [], () => import('./commands/benchmarks.js'));
   add(
     'check',

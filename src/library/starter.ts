@@ -3,12 +3,12 @@ import { basename, extname, join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { writeText } from '../base/files.js';
 import { walk } from '../base/folder.js';
-import { PACKAGE_ROOT } from '../base/package.js';
+import { PACKAGE_ROOT, readShipped } from '../base/package.js';
 import { suggest } from '../base/text.js';
 import { isModulePath, portablePath, Sources } from '../syntax/sources.js';
 import { type Benchmark, readBenchmarkFiles } from './benchmarks.js';
 
-type Entry = [name: string, text: string];
+type Entry = [name: string, content: string | Uint8Array];
 
 /** The ready plans that take any question, and end on a marked answer. */
 const ANSWERING_PLANS = [
@@ -25,14 +25,17 @@ const ANSWERING_PLANS = [
   'self-refine',
   'single',
 ];
+/** The starter's study, as it ran on a real model. */
+export const FIRST_STUDY = 'journal/first-study';
 const MAX_TOKENS = /\(max-tokens \d+\)/g;
 
-const shipped = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), 'utf8');
-
 /** Writes a plan with its hooks, and a study of it. It overwrites nothing. */
-export function writeStarter(dir: string, from?: string): string[] {
-  const plan = from === undefined ? shipped('examples/starter/plan.sexpr') : readyPlan(from);
-  return writeNewFiles(dir, [['plan.sexpr', plan], ...readUsedFiles(plan), ...studyFor(from)]);
+export function writeStarter(dir: string, { from, recorded }: { from?: string; recorded?: boolean }): string[] {
+  const plan = from === undefined ? readShipped('examples/starter/plan.sexpr') : readyPlan(from);
+  const record = (recorded ? filesAt(FIRST_STUDY) : []).map(
+    (path): Entry => [path, readFileSync(join(PACKAGE_ROOT, path))],
+  );
+  return writeNewFiles(dir, [['plan.sexpr', plan], ...readUsedFiles(plan), ...studyFor(from), ...record]);
 }
 
 /** Writes a benchmark's study, with the ready plan `from` as a second variant. It overwrites nothing. */
@@ -71,12 +74,12 @@ function writeNewFiles(dir: string, entries: Entry[]): string[] {
 /** The shipped hooks and examples that a plan names. */
 function readUsedFiles(plan: string): Entry[] {
   const used = [...plan.matchAll(/"((?:hooks|examples)\/[^"]+)"/g)].flatMap(([, path = '']) => filesAt(path));
-  return used.map((path) => [path, shipped(path)]);
+  return used.map((path) => [path, readShipped(path)]);
 }
 
 /** A plan for one kind of task has a study of its own. Any other is compared with one call and with a vote, on word problems. */
 function studyFor(from: string | undefined): Entry[] {
-  const starter = (name: string): Entry => [basename(name), shipped(`examples/starter/${name}`)];
+  const starter = (name: string): [string, string] => [basename(name), readShipped(`examples/starter/${name}`)];
   const own = join(PACKAGE_ROOT, 'examples/starter', from ?? '');
   if (from === undefined) return ['baseline.sexpr', 'vote.sexpr', 'study.sexpr', 'questions.jsonl'].map(starter);
   if (existsSync(own)) return readdirSync(own).map((name) => starter(`${from}/${name}`));
@@ -91,7 +94,7 @@ function readyPlan(name: string): string {
   const names = readdirSync(join(PACKAGE_ROOT, 'plans')).flatMap((file) => /^(.*)\.sexpr$/.exec(file)?.[1] ?? []);
   if (!names.includes(name)) throw new SimAgentError(`There is no ready plan "${name}".${suggest(name, names)}`);
   const note = '; The "test" model writes filler. For a real one, change it below, or add: --model llama3.2:1b\n';
-  return shipped(`plans/${name}.sexpr`)
+  return readShipped(`plans/${name}.sexpr`)
     .replaceAll('"../', '"')
     .replace(/"llama3\.2:\db"/g, '"test"')
     .replace(/^(?=\(system)/m, note);

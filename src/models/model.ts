@@ -96,6 +96,8 @@ export interface Model {
   declaresMaxTokens?: boolean;
   /** `think` is a program's wish, meant for the model that it named, so one that cannot think does without. */
   mayIgnoreThink?: boolean;
+  /** `context` is not the plan's own, so a model with a smaller one uses that. */
+  mayLowerContext?: boolean;
   host?: string;
   apiKeyEnv?: string;
   /** The variable that holds each header's value. */

@@ -39,6 +39,8 @@ export interface OptimizeSettings {
 }
 
 const MOST = { generations: 100, children: 100, repairs: 10, demos: 20 };
+/** Ollama's usual 4,096 tokens do not hold the guide to the language, let alone the plan and its feedback. */
+const CONTEXT_WITH_GUIDE = 16_384;
 
 export function readSettings(study: Study): OptimizeSettings {
   const { optimize: field, variants, scorers, diagnostics } = study;
@@ -51,6 +53,7 @@ export function readSettings(study: Study): OptimizeSettings {
   const proposerField = fields.get('proposer');
   if (changes.some(needsProposer) && !proposerField)
     field.error('To tune, a model has to write the new text. Add (proposer MODEL).');
+  const proposer = proposerField && study.scope.models.own(proposerField, proposerField.form);
   const settings = {
     field,
     scorer:
@@ -60,7 +63,7 @@ export function readSettings(study: Study): OptimizeSettings {
       ) ?? '',
     split: readSplit(fields.get('split')),
     changes,
-    proposer: proposerField && study.scope.models.own(proposerField, proposerField.form),
+    proposer: proposer && withRoomForGuide(proposer, changes),
     repairs: fields.get('repairs')?.integer(0, MOST.repairs) ?? 0,
     generations: fields.get('generations')?.integer(0, MOST.generations) ?? (changes.length > 0 ? 4 : 0),
     children: fields.get('children')?.integer(1, MOST.children) ?? 8,
@@ -76,6 +79,14 @@ export function readSettings(study: Study): OptimizeSettings {
   diagnostics.throwIfErrors();
   study.varied ??= changes.flatMap((change) => compileVaried(study, change));
   return settings;
+}
+
+function withRoomForGuide(proposer: Model, changes: ChildChange[]): Model {
+  const { provider, options } = proposer;
+  const takesContext = provider.server !== undefined && !provider.unsupported.includes('context');
+  if (!takesContext || options.context !== undefined || !changes.some(({ kind }) => kind === 'tune-plan'))
+    return proposer;
+  return { ...proposer, options: { ...options, context: CONTEXT_WITH_GUIDE }, mayLowerContext: true };
 }
 
 /** A value may name a host or a command that no variant has. One that does not compile is never run. */

@@ -1,4 +1,7 @@
+import { readShipped } from '../base/package.js';
 import type { Texts } from '../kit/texts.js';
+
+const GUIDE = readShipped('docs/guide.md').trim();
 
 /** All that an optimisation says to its proposer, or adds to a prompt. Its record archives them. */
 export const OPTIMIZE_TEXTS = {
@@ -18,12 +21,10 @@ Write a better one, which would help with other tasks of this kind too. Keep <va
 Answer in JSON alone, with two fields. In "reason", say briefly why the outputs went wrong. In "text", give your new <field> in full, with <variables> in it.`,
   tunePlan: `You improve a plan: a program of agents that solves tasks with a language model.
 
-A plan is (system (model default "…") (entry AGENT…) (agent NAME (role ROLE) FIELD…)…). Its output is the last one made. The roles are:
-- worker: (prompt "TEMPLATE"), and optionally (system "TEMPLATE"), (samples N) for N tries, (self-critic "TEMPLATE") with (revision "TEMPLATE") to revise itself, (wait-for AGENT…) and (send-to AGENT…).
-- vote: takes the most frequent answer among what it is sent. It has (answer any), and optionally (wait-for AGENT…) and (send-to AGENT…).
-- critic: (prompt "TEMPLATE") judges {{ draft }}. (on-fail AGENT) sends it back with a {{ critique }}, and (on-ok AGENT…) passes it on.
-- loop: (times N), (on-repeat AGENT…) and (on-done AGENT…). The last agent of a round sends to the loop.
-In a template, {{ input }} is the task, and {{ from.NAME }} is what the agent NAME sent.
+This is the guide to its language, between the two lines of equals signs:
+=====
+${GUIDE}
+=====
 
 Here is how the plan did on some tasks, the worst first:
 

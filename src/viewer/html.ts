@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../base/package.js';
+import { readShipped } from '../base/package.js';
 import type { Opening } from './page-data.js';
 
 /**
@@ -9,9 +7,7 @@ import type { Opening } from './page-data.js';
  * `rest`, so that the opening shows while the browser still reads that.
  */
 export function renderPage(opening: Opening | null, rest = ''): string {
-  const [script = '', style = ''] = ['js', 'css'].map((ending) =>
-    readFileSync(join(PACKAGE_ROOT, `dist/page/main.${ending}`), 'utf8'),
-  );
+  const [script = '', style = ''] = ['js', 'css'].map((ending) => readShipped(`dist/page/main.${ending}`));
   const sources = opening ? 'img-src data:' : "img-src data: 'self'; connect-src 'self'";
   const policy = `default-src 'none'; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'; style-src 'unsafe-inline'; ${sources}; base-uri 'none'; form-action 'none'`;
   return `<!doctype html>

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import { SimAgent } from 'sim-agent';
+import { Experiment, SimAgent } from 'sim-agent';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startOllama, terminal } from '../support/servers.ts';
 import { eventsOf, READY_PLANS, ROOT, readyPlan, study } from '../support/study.ts';
+import { jsonl, range } from '../support/sweeps.ts';
 
 let ollama;
 beforeAll(async () => {
@@ -147,4 +148,21 @@ test('the worked study runs with one flag', async () => {
     status: 'completed',
     variants: Array(2).fill({ models: ['ollama:tiny'], trials: 3 }),
   });
+});
+
+test("a plan's proposer gets a context that holds the guide, or else all that its model has", async () => {
+  const { path } = study({
+    'plan.sexpr': '(system (model default "test") (entry W) (agent W (role worker) (prompt "{{ input.question }}")))',
+    'rows.jsonl': jsonl(range(12, (n) => ({ question: `q${n}`, answer: 'yes' }))),
+    'study.sexpr': `(experiment (dataset "rows.jsonl" (gold answer)) (model own "tiny" (host "${ollama.host}") (max-tokens 5))
+      (variant v (plan "plan.sexpr")) (scorer correct (match exact))
+      (optimize correct (proposer own) (tune-plan) (split (feedback 2) (selection 5) (test 5)) (generations 1) (children 1)))`,
+  });
+  const { journal, status, candidates } = await Experiment.optimize({
+    file: path('study.sexpr'),
+    journalDir: path('journal'),
+  });
+  expect(JSON.stringify(eventsOf(journal).find(({ type }) => type === 'settings'))).toContain('"context":16384');
+  // This model has only 4,096 tokens, which is no error of the plan's.
+  expect([status, candidates[1].rejected]).toEqual(['completed', expect.stringContaining('too long for the context')]);
 });

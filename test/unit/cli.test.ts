@@ -19,6 +19,16 @@ test('init writes a starter that runs and replays, and overwrites nothing', asyn
   expect(await folder.cli('init mine')).toMatchObject({ code: 2, stderr: expect.stringContaining('exists already') });
 });
 
+test('init --recorded adds the real study, which replays, and forks with no model', async () => {
+  const { cli, read, write } = study();
+  await cli('init --recorded');
+  const means = async (command) =>
+    (await cli(`${command} --json`)).json().variants.map(({ scores }) => scores.correct.mean.toFixed(3));
+  expect(await means('replay journal/first-study')).toEqual(['0.400', '0.533']);
+  write({ 'vote.sexpr': read('vote.sexpr').replace('(samples 5)', '(samples 3)') });
+  expect(await means('fork journal/first-study --plan study.sexpr')).toEqual(['0.400', '0.450']);
+});
+
 test('the result goes to standard output, and progress to standard error', async () => {
   const folder = study(echoing());
   expect(await folder.cli('plan.sexpr --input hi')).toMatchObject({

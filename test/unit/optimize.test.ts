@@ -149,6 +149,13 @@ test('a repair sends the reason back to the proposer', async () => {
   ).toBe(true);
 });
 
+test("the proposer of a plan reads the manual's guide, word for word", async () => {
+  const schedule = '(split (feedback 4) (selection 5) (test 5)) (generations 1) (children 1) (tune-plan)';
+  const { journal } = await optimising(schedule, proposing([['Solve {{', 'Please solve {{']])).optimize();
+  const { content } = eventsOf(journal).find(({ type }) => type === 'message');
+  expect(content).toContain(readFileSync(`${ROOT}docs/guide.md`, 'utf8'));
+});
+
 test('where only a topology helps, tune-plan finds it', async () => {
   const rewrites = [
     [AGENT, `${AGENT} (system "Be good.")`],

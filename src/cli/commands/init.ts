@@ -1,17 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Benchmark, findBenchmark } from '../../library/benchmarks.js';
-import { writeBenchmark, writeStarter } from '../../library/starter.js';
+import { FIRST_STUDY, writeBenchmark, writeStarter } from '../../library/starter.js';
 import { type CommonFlags, Output, paint, shellWord } from '../output.js';
 
-export default function init(dir: string, flags: CommonFlags & { from?: string; benchmark?: string }): undefined {
+type InitFlags = CommonFlags & { from?: string; benchmark?: string; recorded?: boolean };
+
+export default function init(dir: string, flags: InitFlags): undefined {
   const output = new Output(flags);
   const benchmark = flags.benchmark === undefined ? undefined : findBenchmark(flags.benchmark);
-  const files = benchmark ? writeBenchmark(dir, benchmark, flags.from) : writeStarter(dir, flags.from);
+  const files = benchmark ? writeBenchmark(dir, benchmark, flags.from) : writeStarter(dir, flags);
   output.result({ files }, () => paint(files.join('\n')));
   if (benchmark?.needs) output.note(`\n${benchmark.title} needs ${benchmark.needs}`);
   const steps = [
     ...(dir === '.' ? [] : [`cd ${shellWord(dir)}`]),
+    ...(flags.recorded ? [`npx sim-agent replay ${FIRST_STUDY}`] : []),
     ...(benchmark ? listBenchmarkSteps(benchmark) : listStarterSteps(dir)),
   ];
   output.note(`\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);

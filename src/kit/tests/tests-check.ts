@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { PACKAGE_ROOT } from '../../base/package.js';
+import { readShipped } from '../../base/package.js';
 import type { CommandCall } from '../../effects/kinds/command.js';
 import type { Language } from '../../replies/code/lines.js';
 import type { CommandResult } from '../../sandbox/backend.js';
@@ -44,7 +43,7 @@ export function testsCheck(field: Field, definition: Definition, names: string[]
   noteCommand(definition, 'command', [program, template.text]);
   const runner: CommandCall['files'] = scripts.map((name) => [
     `${FOLDER}/${name}`,
-    readFileSync(`${PACKAGE_ROOT}dist/runners/${name}`, 'utf8'),
+    readShipped(`dist/runners/${name}`),
   ]);
 
   const check = readSite(options, definition, names, {

@@ -167,9 +167,9 @@ async function* streamParts(
 }
 
 /** The server would clamp a context above the model's own without a word. */
-function checkContext({ name, options: { context } }: Model, info: JsonObject | undefined): void {
+function checkContext({ name, options: { context }, mayLowerContext }: Model, info: JsonObject | undefined): void {
   const own = info?.[`${info['general.architecture']}.context_length`];
-  if (context === undefined || typeof own !== 'number' || context <= own) return;
+  if (context === undefined || mayLowerContext || typeof own !== 'number' || context <= own) return;
   throw new ModelError(
     `The plan asks for (context ${context}), but ${name} has a context of only ${own} tokens. Lower it.`,
     { isFatal: true },
