@@ -14,7 +14,7 @@ export function questionIn(input: Json): string {
     fields.flatMap(({ name, text }) => (name === column && text.trim() !== '' ? [text] : []));
   const parts = [...named('instruction'), ...COLUMNS.flatMap(named).slice(0, 1)];
   const question = parts.join('\n\n') || (fields.length === 1 && fields[0]?.text);
-  if (!question) throw new Error(`the input has no text in the fields ${COLUMNS.join(', ')}. Rename one.`);
+  if (!question) throw new Error(`the input has no text in the fields ${COLUMNS.join(', ')} or instruction. Rename one.`);
   return [question, ...choiceLines(input)].join('\n\n');
 }
 

@@ -69,7 +69,7 @@ const RUNNERS = {
     return { code: await new Promise((resolve) => child.on('exit', resolve)), ...printed };
   },
   lisp(code, { write, cli }) {
-    write({ 'examples/voting/doc.sexpr': code, 'plans/doc.sexpr': wholePlan(code), 'input.json': '{"tests": ""}' });
+    write({ 'examples/voting/doc.sexpr': code, 'plans/doc.sexpr': wholePlan(code), 'input.json': '{"question": "?", "tests": ""}' });
     return cli(
       `${code.startsWith('(experiment') ? 'sweep examples/voting/doc.sexpr' : 'plans/doc.sexpr --input-file input.json'} --model test`,
     );
@@ -122,7 +122,7 @@ test.each(BLOCKS)('%s: block %i, in %s, works as it stands', async (_, __, langu
 });
 
 test('every command and flag that the docs name exists, and every link leads somewhere', async () => {
-  const known = readFileSync(`${ROOT}test/fixtures/api/commands.txt`, 'utf8');
+  const known = `${readFileSync(`${ROOT}test/fixtures/api/commands.txt`, 'utf8')} --help`;
   const anchorsOf = (page) =>
     [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
@@ -148,4 +148,13 @@ test('every command and flag that the docs name exists, and every link leads som
     return [...named, ...links.map(([link]) => link)].map((what) => `${page}: ${what}`);
   });
   expect(wrong).toEqual([]);
+});
+
+test('the manual stays short, and the README leads to each page', () => {
+  const manual = PAGES.filter((page) => page.startsWith('docs/'));
+  const countWords = (pages) => pages.map(textOf).join(' ').match(/\S+/g).length;
+  expect(manual.length).toBeLessThanOrEqual(51);
+  expect(countWords(manual)).toBeLessThanOrEqual(39_000);
+  expect(countWords(['docs/guide.md'])).toBeLessThanOrEqual(2500);
+  expect(manual.filter((page) => !textOf('README.md').includes(`(${page})`))).toEqual([]);
 });
