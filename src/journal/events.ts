@@ -37,10 +37,13 @@ const lost = z
     costUsd: z.number(),
     inputTokens: z.number(),
     outputTokens: z.number(),
+    /** With `replyBytes`, what the estimate of a lost try rests on. */
     promptBytes: count.optional(),
     replyBytes: count.optional(),
+    /** What a cap adds to the estimate, for a reply that was not seen. */
     marginUsd: z.number().optional(),
     correction: z.literal(true).optional(),
+    /** The tries that it corrects were before a resume. */
     earlier: z.literal(true).optional(),
     sweepPays: z.literal(true).optional(),
   })
@@ -139,7 +142,9 @@ const outcome = z
     raw: object.refine((reply) => typeof reply.text === 'string').optional(),
     usage: z.object(spent).optional(),
     taint: text.optional(),
+    /** The model's digest, its host, or `HOST#DIGEST`. */
     origin: text.optional(),
+    /** The model, and its server's name for the version that answered. */
     answeredBy: z.object({ model: text, version: text }).optional(),
     adapted: z.object({ instruction: text, toolMode: z.literal('json').optional() }).optional(),
     reused: text.optional(),

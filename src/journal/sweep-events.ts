@@ -38,6 +38,7 @@ const sampling = z.object({ agent: text, vote: text, samples: z.int().min(1).max
 /** Without `sampling`, a whole trial is one sample. */
 const curve = z.object({ variant: z.int().nonnegative(), sampling: sampling.optional() });
 
+/** What each sample of a pool took. */
 const sampleCosts = z.object({ calls: z.array(count), costUsd: z.array(count), tokens: z.array(count) });
 
 const declaredMetric = z.object({

@@ -202,6 +202,7 @@ export class DeclaredScorer {
     if (own.readsResult) return;
     const pool = await scoreBallots(cast, this.method, { ...scored, ...own }, async (output) => {
       const isCutOff = seen.endings.isCutOff(findEnd(output), scored.result.taints);
+      // It has the scorer's own seeds, so a later plan that ends on this answer reuses the judge's reply.
       const other = await this.scoreOne({ ...scored, output }, seen, isCutOff, () => effects().standIn('answer'));
       if (other.readsResult) own.readsResult = true;
       return other.score;

@@ -66,6 +66,7 @@ export async function endRunEnvironment(
 ): Promise<void> {
   const { scoring, journal } = outside;
   const aftermath = await live.takeAftermath();
+  // The scorers' commands run here, while the agents' servers are alive, so a queue's worker needs no further step.
   const verdicts: EnvironmentEvent['verdicts'] = {};
   const requests = scoring?.listCommands(result) ?? [];
   for (const request of requests) {

@@ -42,6 +42,7 @@ export function testsCheck(field: Field, definition: Definition, names: string[]
   const taken = files.find(({ path }) => path === file || path.split('/')[0] === FOLDER);
   if (taken) field.error(`(tests …) writes ${file} and ${FOLDER}/ itself. Give the file ${taken.path} another name.`);
   noteCommand(definition, 'command', [program, template.text]);
+  // The runner draws its random word in the sandbox, so the request and the outcome are the same in every run.
   const runner: CommandCall['files'] = scripts.map((name) => [
     `${FOLDER}/${name}`,
     readFileSync(`${PACKAGE_ROOT}dist/runners/${name}`, 'utf8'),

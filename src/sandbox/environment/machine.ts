@@ -19,6 +19,7 @@ export interface MachineSetup {
   apartFolders: string[];
   /** Folders of this machine that it must not see, even if they lie among the system's. */
   hidden: string[];
+  // Files go in through the inbox and come out as a copy, so this machine follows no path that an agent could change.
   /** A folder of this machine, in which files wait to be put in. */
   inbox: string;
 }
