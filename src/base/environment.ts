@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
-import { listAncestors, readText } from './files.js';
+import { readText } from './files.js';
+import { listAncestors } from './paths.js';
 import { addSecrets } from './redaction.js';
 import { findCredentials, findSecrets, hasSecretName } from './secret-rules.js';
 

@@ -1,5 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, openSync, readSync, type Stats, statSync } from 'node:fs';
 import fse from 'fs-extra';
 import { codeOf, messageOf, SimAgentError } from './errors.js';
 
@@ -95,7 +94,11 @@ export function writeText(file: string, text: string, flag: 'w' | 'wx' = 'w'): v
   }
 }
 
-export function listAncestors(folder: string): string[] {
-  const parent = dirname(folder);
-  return parent === folder ? [] : [parent, ...listAncestors(parent)];
+/** Nothing for a link that leads nowhere. */
+export function findStats(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
 }

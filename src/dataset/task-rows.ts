@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import { findStats } from '../base/files.js';
 import { suggest } from '../base/text.js';
 import { loadTask } from '../sandbox/environment/harbor/task.js';
-import { findStats } from '../sandbox/folder-listing.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
+import { normalisePath } from '../base/paths.js';
 import { suggest } from '../base/text.js';
 import type { OuterStep } from '../effects/effects.js';
 import type { CommandCall } from '../effects/kinds/command.js';
@@ -256,5 +257,5 @@ export class Definition {
 /** A path as a plan gives it, with either kind of slash. */
 export function parsePath(field: Field): string | undefined {
   const text = field.text();
-  return text === undefined ? undefined : posix.normalize(text.replaceAll('\\', '/'));
+  return text === undefined ? undefined : normalisePath(text);
 }

@@ -4,6 +4,7 @@ import { posix } from 'node:path';
 import { isEnvFile } from '../base/environment.js';
 import { messageOf } from '../base/errors.js';
 import { asText, isObject, type Json, type JsonObject } from '../base/json.js';
+import { normalisePath } from '../base/paths.js';
 import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
 import type { DeclaredEnvironment } from '../plan/plan.js';
@@ -117,7 +118,7 @@ function readLimits(field: Field | undefined): Partial<EnvironmentLimits> {
 
 /** A row's text may name a file below the folder that the template starts with, and no other. */
 function renderSource(template: Template, context: JsonObject): string {
-  const path = posix.normalize(template.render(context).replaceAll('\\', '/'));
+  const path = normalisePath(template.render(context));
   const [fixed = '', ...rest] = template.text.replaceAll('\\', '/').split(/\{[{%]/);
   if (rest.length === 0) return path;
   const start = posix.normalize(fixed.slice(0, fixed.lastIndexOf('/') + 1));

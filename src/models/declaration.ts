@@ -1,5 +1,5 @@
-import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
+import { normalisePath } from '../base/paths.js';
 import { suggest } from '../base/text.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { type Field, Fields } from '../syntax/fields.js';
@@ -216,7 +216,7 @@ export class ModelCatalog {
   private filesIn(field: Field | undefined): string[] {
     return (field?.words() ?? []).flatMap((form) => {
       try {
-        return this.sources.load(posix.normalize(form.text.replaceAll('\\', '/'))).path;
+        return this.sources.load(normalisePath(form.text)).path;
       } catch (error) {
         return this.diagnostics.error(form, messageOf(error)) ?? [];
       }

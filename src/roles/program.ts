@@ -1,6 +1,6 @@
-import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Module } from '../base/modules.js';
+import { normalisePath } from '../base/paths.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
 import { findScripts, listFolders, noteCommand, parseArgv } from '../kit/command.js';
@@ -44,7 +44,7 @@ export function program(definition: Definition): Behaviour {
 /** The files that it declares, and the scripts that its command names. The journal keeps them, and a resume checks them. */
 function filesOf({ fields, scope: { sources } }: Definition, argv: string[]): Module['files'] {
   const filesAt = (path: string): Module['files'] =>
-    sources.filesAt(posix.normalize(path.replaceAll('\\', '/'))).flatMap((file) => sources.module(file).files);
+    sources.filesAt(normalisePath(path)).flatMap((file) => sources.module(file).files);
   const scripts = findScripts(argv, sources);
   const named = [...scripts.map((text) => ({ ...fields.form, text })), ...(fields.get('depends-on')?.words() ?? [])];
   return named.flatMap((form) => {

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
-import { dirname, join, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { suggestNotSecret } from '../base/environment.js';
 import { SimAgentError } from '../base/errors.js';
+import { findCommonFolder } from '../base/paths.js';
 import { findKey } from '../base/redaction.js';
 import type { PlanText } from '../compiler/compiled.js';
 import type { StartEvent } from '../journal/events.js';
@@ -13,8 +14,7 @@ import { isModulePath, portablePath } from '../syntax/sources.js';
 /** Lists a plan's files for the first event. Their copies keep their places relative to each other. */
 export function listSources({ sources }: PlanText): StartEvent['sources'] {
   const files = sources.list().map(({ path }) => resolve(sources.folder, path));
-  let root = sources.folder;
-  while (root !== dirname(root) && files.some((file) => !file.startsWith(root + sep))) root = dirname(root);
+  const root = findCommonFolder(sources.folder, files);
   return sources.list().map(({ path, hash, text, imports }) => ({
     copy: `sources/${portablePath(root, resolve(sources.folder, path))}`,
     hash,

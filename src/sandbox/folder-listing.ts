@@ -1,7 +1,9 @@
 // What a user's folder holds that may decide a result.
 
-import { existsSync, fstatSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
+import { existsSync, fstatSync, lstatSync, readdirSync, realpathSync, type Stats } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { findStats } from '../base/files.js';
+import { isInside } from '../base/paths.js';
 import { EVENTS_FILE, MAIN_COPY } from '../journal/format.js';
 
 /** A `link` is used where it lies: installed packages, a link to a folder, or a socket. */
@@ -59,11 +61,6 @@ export function hasPackages(folder: string): boolean {
   return PACKAGES.includes(basename(folder)) || PACKAGE_MARKS.some((mark) => existsSync(join(folder, mark)));
 }
 
-/** Whether a path is the folder, or lies below it. */
-export function isInside(folder: string, path: string): boolean {
-  return (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
 /** A record that is just being begun has only its name to show for it. */
 function isRecord(folder: string): boolean {
   const has = (name: string): boolean => existsSync(join(folder, name));
@@ -71,13 +68,4 @@ function isRecord(folder: string): boolean {
     /^(run|sweep|optimize)_\d{8}_\d{6}(_\d+)?$/.test(basename(folder)) ||
     (has(EVENTS_FILE) && Object.values(MAIN_COPY).some(has))
   );
-}
-
-/** Nothing for a link that leads nowhere. */
-export function findStats(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
 }

@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { findStats } from './folder-listing.js';
+import { findStats } from '../base/files.js';
 
 /** Where the links lead that npm makes for a workspace, in a `node_modules` or in one of its scopes. */
 export function listLinkedPackages(folder: string): string[] {

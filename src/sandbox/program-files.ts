@@ -11,10 +11,11 @@ import {
 import { basename, dirname, extname, join, parse, resolve } from 'node:path';
 import { parse as parseEnv } from 'dotenv';
 import { SimAgentError } from '../base/errors.js';
-import { listAncestors } from '../base/files.js';
+import { findStats } from '../base/files.js';
+import { findCommonFolder, isInside, listAncestors } from '../base/paths.js';
 import { FatalStop } from '../base/stop.js';
 import type { Stamps } from '../journal/event-fields.js';
-import { FolderListing, findStats, isInside } from './folder-listing.js';
+import { FolderListing } from './folder-listing.js';
 import { listEditablePaths, listLinkedPackages } from './own-packages.js';
 import { EMPTY, MAX_COPIED_BYTES, stampBytes } from './stamps.js';
 
@@ -46,9 +47,7 @@ export class ProgramFiles {
     this.listing = new FolderListing(withheld.map((path) => resolve(base, path)));
     this.leftOut = ['.git', ...withheld.map((path) => basename(path)).filter(extname)];
     this.copied = Object.keys(programs).map((path) => resolve(base, path));
-    this.home = base;
-    while (this.home !== dirname(this.home) && !this.copied.every((folder) => isInside(this.home, folder)))
-      this.home = dirname(this.home);
+    this.home = findCommonFolder(base, this.copied);
     for (const [path, stamps] of Object.entries(programs)) this.addFolder(resolve(base, path), stamps);
     const above = new Set(this.copied.flatMap(listAncestors));
     for (const folder of above) this.addNeighbours(folder, above);

@@ -4,11 +4,12 @@ import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { fileError, MEGABYTE } from '../base/files.js';
+import { fileError, findStats, MEGABYTE } from '../base/files.js';
 import { hashJson } from '../base/hash.js';
+import { isInside } from '../base/paths.js';
 import type { Stamps } from '../journal/event-fields.js';
 import { portablePath } from '../syntax/sources.js';
-import { type Entry, FolderListing, findStats, hasPackages, isInside } from './folder-listing.js';
+import { type Entry, FolderListing, hasPackages } from './folder-listing.js';
 
 /** A larger file is linked into a private copy, and not copied. */
 export const MAX_COPIED_BYTES = 16 * MEGABYTE;

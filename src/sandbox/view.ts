@@ -2,6 +2,7 @@
 
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { isInside } from '../base/paths.js';
 import { HOME_FOLDER, type Mount, noSuchProgram, SandboxError, WORK_FOLDER } from './backend.js';
 import { findProgram } from './process.js';
 
@@ -82,10 +83,6 @@ function onHost(file: string, mounts: Mount[]): string | undefined {
   const mount = mounts.find(({ target }) => isInside(target, file));
   if (mount) return join(mount.source, relative(mount.target, file));
   return SYSTEM_FILES.some((folder) => isInside(folder, file)) ? file : undefined;
-}
-
-function isInside(folder: string, file: string): boolean {
-  return `${file}/`.startsWith(`${folder}/`);
 }
 
 function outOfSight(file: string, hidden: string): SandboxError {

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
+import { listAncestors } from '../base/paths.js';
 import { leaveUnchecked, NO_COUNTERPART } from './read-expectations.js';
 import { meantBy, readYaml, type YamlNode } from './yaml-node.js';
 
@@ -64,9 +65,7 @@ function isMeantAsScenario({ value }: YamlNode): boolean {
 /** Maxim writes these paths from its project's root, so each folder above the suite is tried, and then the working one. */
 function listedFile(entry: YamlNode, suite: string): string {
   const path = (isObject(entry.value) ? entry.require('path') : entry).text().trim();
-  const folders = [dirname(resolve(suite))];
-  for (const folder of folders) if (dirname(folder) !== folder) folders.push(dirname(folder));
-  const file = [...folders, ''].map((folder) => resolve(folder, path)).find(existsSync);
+  const file = [...listAncestors(resolve(suite)), ''].map((folder) => resolve(folder, path)).find(existsSync);
   return file
     ? relative('', file)
     : entry.fail(`there is no ${path} in this file's folder or above it. Check the path.`);

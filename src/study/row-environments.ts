@@ -2,7 +2,9 @@
 
 import { dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import { findStats } from '../base/files.js';
 import { tell } from '../base/listener.js';
+import { isInside } from '../base/paths.js';
 import { Stop } from '../base/stop.js';
 import { clip, plural } from '../base/text.js';
 import type { Stamps } from '../journal/event-fields.js';
@@ -14,7 +16,6 @@ import { loadTask } from '../sandbox/environment/harbor/task.js';
 import { loadSpec } from '../sandbox/environment/requests.js';
 import { type EnvironmentRequest, listSources } from '../sandbox/environment/spec.js';
 import { hashCopy } from '../sandbox/environment/staging.js';
-import { findStats, isInside } from '../sandbox/folder-listing.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 import type { Study } from './study.js';

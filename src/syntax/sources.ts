@@ -1,8 +1,8 @@
-import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, posix, relative, resolve, sep } from 'node:path';
 import { noteSecrets } from '../base/environment.js';
 import { JournalError, SimAgentError } from '../base/errors.js';
-import { cleanText, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
+import { cleanText, findStats, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import type { Module } from '../base/modules.js';
 
@@ -69,7 +69,7 @@ export class Sources {
   /** A file, or the files of a folder. A record gives none, since what is only hashed plays no part in a replay. */
   filesAt(path: string): string[] {
     if (this.recorded) return [];
-    if (!statsOf(resolve(this.folder, path))?.isDirectory()) return [path];
+    if (!findStats(resolve(this.folder, path))?.isDirectory()) return [path];
     const names = readdirSync(resolve(this.folder, path)).filter(
       (name) => !/^(\.|__pycache__$|node_modules$)/.test(name),
     );
@@ -94,11 +94,11 @@ export class Sources {
   }
 
   hasFile(path: string): boolean {
-    return statsOf(resolve(this.folder, path))?.isFile() === true;
+    return findStats(resolve(this.folder, path))?.isFile() === true;
   }
 
   isFolder(path: string): boolean {
-    return statsOf(resolve(this.folder, path))?.isDirectory() === true;
+    return findStats(resolve(this.folder, path))?.isDirectory() === true;
   }
 
   /** The same for a folder that the plan names. A record takes it on trust. */
@@ -169,7 +169,7 @@ export function portablePath(from: string, to: string): string {
 
 function readSource(folder: string, path: string): Source {
   const file = resolve(folder, path);
-  if (!statsOf(file) && statsOf(path)?.isFile())
+  if (!findStats(file) && findStats(path)?.isFile())
     throw new SimAgentError(
       `There is no ${path} beside this file, but there is one from the working folder. A path is relative to the file that names it, so write "${portablePath(folder, resolve(path))}".`,
     );
@@ -191,15 +191,7 @@ function importsOf(file: string, text: string): string[] {
     const endings = ['.ts', '.js', '.json', '/index.ts', '/index.js'];
     const candidates = [base, base.replace(/js$/, 'ts'), ...endings.map((ending) => base + ending)];
     return (
-      candidates.find((candidate) => /\.([cm]?[jt]sx?|json)$/.test(candidate) && statsOf(candidate)?.isFile()) ?? []
+      candidates.find((candidate) => /\.([cm]?[jt]sx?|json)$/.test(candidate) && findStats(candidate)?.isFile()) ?? []
     );
   });
-}
-
-function statsOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
 }

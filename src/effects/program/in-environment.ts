@@ -1,9 +1,9 @@
 // A program that runs `(in environment)`. It can reach its endpoint, and nothing else of this machine.
 
-import { dirname, posix, relative, resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
+import { findCommonFolder } from '../../base/paths.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import type { Environment } from '../../sandbox/environment/environment.js';
-import { isInside } from '../../sandbox/folder-listing.js';
 import { findProgram } from '../../sandbox/process.js';
 import { turnTracingOff } from '../../sandbox/tracing.js';
 import { TrustedProcess } from '../../sandbox/trusted-process.js';
@@ -80,12 +80,10 @@ export function blameInEnvironment(
 
 /** Gives its command, with the paths that its scripts have there. */
 async function putFiles(live: Environment, { argv, files, folder }: ProgramRun): Promise<string[]> {
-  let top = folder;
-  while (!files.every(({ file }) => isInside(top, file)) && relative(top, dirname(top))) top = dirname(top);
+  const paths = files.map(({ file }) => file);
+  const top = findCommonFolder(folder, paths);
   const locate = (file: string): string => posix.join(PROGRAM_FOLDER, portablePath(top, file));
   if (files.length > 0)
     await live.put({ copies: files.map(({ file }) => ({ source: file, target: locate(file) })), files: [] });
-  return argv.map((word) =>
-    files.some(({ file }) => file === resolve(folder, word)) ? locate(resolve(folder, word)) : word,
-  );
+  return argv.map((word) => (paths.includes(resolve(folder, word)) ? locate(resolve(folder, word)) : word));
 }

@@ -1,6 +1,5 @@
 import { dirname, extname, join } from 'node:path';
-import { MAX_SOURCE_MEGABYTES, readText } from '../../base/files.js';
-import { findStats } from '../../sandbox/folder-listing.js';
+import { findStats, MAX_SOURCE_MEGABYTES, readText } from '../../base/files.js';
 import type { ProgramCall } from './program-call.js';
 
 const PYTHON_IMPORT = /^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(?:\(([^)]*)|(.*))/gm;

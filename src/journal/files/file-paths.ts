@@ -1,16 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
+import { findStats } from '../../base/files.js';
 import { checkSize, FileProblem } from './file-content.js';
 
 /** A row or a model may have supplied the path, so only one that stays below these folders is looked at. */
 export function findFile(path: string, folders: string[]): string | undefined {
-  return listCandidates(path, folders).find((file) => {
-    try {
-      return statSync(file).isFile();
-    } catch {
-      return false;
-    }
-  });
+  return listCandidates(path, folders).find((file) => findStats(file)?.isFile());
 }
 
 export function readFileAt(path: string, folders: string[], cureIfOutside = 'Put it there.'): Buffer {

@@ -4,12 +4,11 @@ import { chmodSync, copyFileSync, lstatSync, lutimesSync, readdirSync, readlinkS
 import { dirname, join, posix, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { isEnvFile } from '../../base/environment.js';
-import { MEGABYTE } from '../../base/files.js';
+import { findStats, MEGABYTE } from '../../base/files.js';
 import { isJournalName, parentsOf, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import type { FileChange } from '../../journal/environment-event.js';
 import { SandboxError } from '../backend.js';
-import { findStats } from '../folder-listing.js';
 import { stampFile } from '../stamps.js';
 import type { Copy, Placed } from './spec.js';
 

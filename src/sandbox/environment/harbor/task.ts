@@ -2,9 +2,8 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { MAX_SOURCE_MEGABYTES, readText } from '../../../base/files.js';
+import { findStats, MAX_SOURCE_MEGABYTES, readText } from '../../../base/files.js';
 import type { JsonObject } from '../../../base/json.js';
-import { findStats } from '../../folder-listing.js';
 import { type ApartCommand, DEFAULT_ENVIRONMENT_LIMITS, type EnvironmentSpec } from '../spec.js';
 import { REWARD_FILES, VERIFIER_FOLDER } from './reward.js';
 import { fillVariables, listUnsupported, readSettings, type TaskSettings } from './task-settings.js';
