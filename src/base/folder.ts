@@ -4,6 +4,7 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } f
 import { join } from 'node:path';
 import fse from 'fs-extra';
 
+export const LEDGER_FILE = 'ledger.jsonl';
 const JOURNAL = /^(run|sweep)_\d{8}_\d{6}(_\d+)?$/;
 
 export function isJournalName(name: string): boolean {
@@ -18,7 +19,7 @@ export function* walk(root: string, wanted: (path: string) => boolean = () => tr
   // Journals, and the ledger beside them, change as a run goes on, and may lie inside the folder that it works on.
   const hasJournals = entries.some(({ name }) => JOURNAL.test(name));
   const isLeftOut = (name: string): boolean =>
-    name === '.git' || JOURNAL.test(name) || (hasJournals && name === 'ledger.jsonl');
+    name === '.git' || JOURNAL.test(name) || (hasJournals && name === LEDGER_FILE);
   for (const entry of entries) {
     const path = below + entry.name;
     if (isLeftOut(entry.name) || !wanted(path)) continue;

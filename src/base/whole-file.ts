@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import fse from 'fs-extra';
 
 const BATCH_CHARACTERS = 64 * 1024;
@@ -34,12 +34,16 @@ export class WholeFile {
   }
 }
 
-export function writeWhole(file: string, text: string): void {
-  const whole = new WholeFile(file);
+/** The same in one step. With `flush` it is on the disk before it gets its name. Writers that may overlap each need their own `partial`. */
+export function writeWhole(
+  file: string,
+  content: string | Uint8Array,
+  { flush = false, partial = `${file}.partial` } = {},
+): void {
   try {
-    whole.add(text);
-    whole.commit();
+    fse.outputFileSync(partial, content, { flush });
+    renameSync(partial, file);
   } finally {
-    whole.discard();
+    if (existsSync(partial)) rmSync(partial, { force: true });
   }
 }

@@ -76,8 +76,9 @@ function convertDecimal(unscaled: bigint, scale: number): Json {
 function convertBytes(bytes: Buffer, onFile?: OnFile): Json {
   const text = isUtf8(bytes) ? bytes.toString() : undefined;
   if (text !== undefined && !/(?![\t\n\r])\p{Cc}|^%PDF-/u.test(text)) return text;
-  if (bytes.length > MAX_FILE_MEGABYTES * MEGABYTE || !findMediaType(bytes)) return markBytes(bytes.length);
-  const file = identifyFile(bytes);
+  const mediaType = bytes.length <= MAX_FILE_MEGABYTES * MEGABYTE && findMediaType(bytes);
+  if (!mediaType) return markBytes(bytes.length);
+  const file = identifyFile(bytes, mediaType);
   onFile?.(bytes, file);
   return file;
 }

@@ -2,6 +2,7 @@ import { appendFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError, MEGABYTE } from '../base/files.js';
+import { LEDGER_FILE } from '../base/folder.js';
 import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { wholeLinesFrom } from './lines.js';
@@ -19,7 +20,7 @@ export class Ledger {
   private readonly totals = [0];
 
   constructor(journalDir: string) {
-    this.file = join(journalDir, 'ledger.jsonl');
+    this.file = join(journalDir, LEDGER_FILE);
   }
 
   add(model: string, costUsd: number): void {

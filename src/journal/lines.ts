@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { chunksOf, fileError, MEGABYTE } from '../base/files.js';
-import { LineSplitter } from '../base/lines.js';
+import { type Line, LineSplitter } from '../base/lines.js';
 
 const MAX_LINE_MEGABYTES = 256;
 
 /** The lines of a journal's file. Only the last can be other than `whole`. */
-export function* readLines(file: string, offset = 0): Generator<{ text: string; bytes: number; whole: boolean }> {
+export function* readLines(file: string, offset = 0): Generator<Line> {
   const tooLong = (): JournalError =>
     new JournalError(
       `${file} has a line longer than the limit of ${MAX_LINE_MEGABYTES} MB. Restore it from an intact copy.`,

@@ -3,6 +3,7 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
+import { LEDGER_FILE } from '../base/folder.js';
 import { printable } from '../base/text.js';
 import { DEFAULT_JOURNAL_DIR } from './folders.js';
 
@@ -25,7 +26,7 @@ export function refuseLinks(folder: string): void {
 
 /** For the directory of a stranger's record, which may have come with it. */
 export function refuseLinkedLedger(journalDir = DEFAULT_JOURNAL_DIR): void {
-  const ledger = join(journalDir, 'ledger.jsonl');
+  const ledger = join(journalDir, LEDGER_FILE);
   if (lstatSync(ledger, { throwIfNoEntry: false })?.isSymbolicLink()) throw linkError(ledger);
 }
 

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
+import type { Line } from '../base/lines.js';
 import type { JournalEvent } from './events.js';
 import type { Tail } from './format.js';
 import { EVENTS_FILE } from './format.js';
 import { readLines } from './lines.js';
 
 /** One line of a journal, and where it stands. Only the last can be other than `whole`. */
-export type JournalLine = { text: string; bytes: number; whole: boolean; file: string; number: number };
+export type JournalLine = Line & { file: string; number: number };
 
 /** The lines of one journal, whether it has a file of its own or lies in a sweep's store. */
 export interface JournalSource {

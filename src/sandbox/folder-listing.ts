@@ -3,6 +3,7 @@
 import { existsSync, fstatSync, lstatSync, readdirSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { findStats } from '../base/files.js';
+import { LEDGER_FILE } from '../base/folder.js';
 import { isInside } from '../base/paths.js';
 import { EVENTS_FILE, MAIN_COPY } from '../journal/format.js';
 
@@ -52,7 +53,7 @@ export class FolderListing {
     const name = basename(path);
     if (LITTER.test(name) || this.withheld.includes(realpathSync(path))) return true;
     if (stats.isDirectory()) return isRecord(path);
-    if (name === 'ledger.jsonl') return readdirSync(dirname(path)).some((each) => isRecord(join(dirname(path), each)));
+    if (name === LEDGER_FILE) return readdirSync(dirname(path)).some((each) => isRecord(join(dirname(path), each)));
     return SECRETS.test(name) || this.ownOutput.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino);
   }
 }

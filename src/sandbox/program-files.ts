@@ -17,7 +17,7 @@ import { FatalStop } from '../base/stop.js';
 import type { Stamps } from '../journal/event-fields.js';
 import { FolderListing } from './folder-listing.js';
 import { listEditablePaths, listLinkedPackages } from './own-packages.js';
-import { EMPTY, MAX_COPIED_BYTES, stampBytes } from './stamps.js';
+import { EMPTY, MAX_COPIED_BYTES, stampChunks } from './stamps.js';
 
 /** Of a folder above the plan's with more entries than this, only what Node looks for is linked. */
 const MAX_NEIGHBOURS = 500;
@@ -105,7 +105,7 @@ export class ProgramFiles {
       return;
     }
     const bytes = stamp === EMPTY ? Buffer.alloc(0) : readFileSync(file);
-    if (stampBytes(bytes) !== stamp)
+    if (stampChunks([bytes]) !== stamp)
       throw new SimAgentError(`${file} is being written, and each trial gets a copy of it. Move it to another folder.`);
     this.files.set(file, { bytes, mode, mtimeMs });
   }

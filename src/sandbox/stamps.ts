@@ -1,10 +1,9 @@
 // Stamps tell whether the files that decide a result, and that a journal does not keep, are still as they were.
 
 import { createHash } from 'node:crypto';
-import { closeSync, openSync, readSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { fileError, findStats, MEGABYTE } from '../base/files.js';
+import { chunksOf, fileError, findStats, MEGABYTE } from '../base/files.js';
 import { hashJson } from '../base/hash.js';
 import { isInside } from '../base/paths.js';
 import type { Stamps } from '../journal/event-fields.js';
@@ -69,10 +68,6 @@ export function isPortable(mount: Record<string, string>): boolean {
   return !(WHOLE in mount);
 }
 
-export function stampBytes(bytes: Buffer): string {
-  return bytes.length === 0 ? EMPTY : createHash('sha256').update(bytes).digest('hex').slice(0, STAMP_CHARACTERS);
-}
-
 function stampProgramFolder(folder: string, listing: FolderListing): Record<string, string> {
   const files: Entry[] = [];
   let bytes = 0;
@@ -109,20 +104,19 @@ function stampEach(folder: string, files: Entry[]): Record<string, string> {
 
 /** It reads in pieces, since a file may be a model's weights. */
 export function stampFile(file: string): string {
-  const hash = createHash('sha256');
-  const piece = Buffer.allocUnsafe(64 * 1024);
-  let descriptor: number | undefined;
-  let isEmpty = true;
   try {
-    descriptor = openSync(file, 'r');
-    for (let length = readSync(descriptor, piece); length > 0; length = readSync(descriptor, piece)) {
-      hash.update(piece.subarray(0, length));
-      isEmpty = false;
-    }
+    return stampChunks(chunksOf(file));
   } catch (error) {
     throw fileError('read', file, error);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
-  return isEmpty ? EMPTY : hash.digest('hex').slice(0, STAMP_CHARACTERS);
+}
+
+export function stampChunks(chunks: Iterable<Buffer>): string {
+  const hash = createHash('sha256');
+  let bytes = 0;
+  for (const chunk of chunks) {
+    hash.update(chunk);
+    bytes += chunk.length;
+  }
+  return bytes === 0 ? EMPTY : hash.digest('hex').slice(0, STAMP_CHARACTERS);
 }

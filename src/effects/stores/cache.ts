@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, existsSync, renameSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError } from '../../base/files.js';
 import { hashJson } from '../../base/hash.js';
+import { writeWhole } from '../../base/whole-file.js';
 import { isCall } from '../../journal/effect-kinds.js';
 import type { OutcomeEvent } from '../../journal/events.js';
 import type { Performed } from '../performed.js';
@@ -43,20 +44,11 @@ export class Cache implements Store {
     if (!isCall(kind)) return;
     const key = storeKey(requestHash, origin);
     const file = this.fileFor(key);
-    const partial = `${file}.${randomUUID()}`;
+    const check = computeCheck(key, { value, raw, usage, durationMs });
+    const entry = JSON.stringify({ value, raw, usage, durationMs, adapted, answeredBy, check });
     try {
-      fse.outputJsonSync(partial, {
-        value,
-        raw,
-        usage,
-        durationMs,
-        adapted,
-        answeredBy,
-        check: computeCheck(key, { value, raw, usage, durationMs }),
-      });
-      renameSync(partial, file);
+      writeWhole(file, `${entry}\n`, { partial: `${file}.${randomUUID()}` });
     } catch (error) {
-      if (existsSync(partial)) fse.removeSync(partial);
       throw fileError('write to the cache', this.dir, error);
     }
   }

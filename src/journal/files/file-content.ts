@@ -28,9 +28,9 @@ export function checkSize(bytes: number): void {
     throw new FileProblem(`is larger than the limit of ${MAX_FILE_MEGABYTES} MB. Make it smaller.`);
 }
 
-export function identifyFile(bytes: Uint8Array): FileRef {
+export function identifyFile(bytes: Uint8Array, knownType?: MediaType): FileRef {
   checkSize(bytes.length);
-  const mediaType = findMediaType(bytes);
+  const mediaType = knownType ?? findMediaType(bytes);
   if (!mediaType) throw new FileProblem(`is not ${KINDS_IN_WORDS}. Save it as one.`);
   return { $file: sha256(bytes), mediaType, bytes: bytes.length };
 }

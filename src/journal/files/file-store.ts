@@ -1,9 +1,9 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
 import { damageError, JournalError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { sha256 } from '../../base/hash.js';
+import { writeWhole } from '../../base/whole-file.js';
 import { isBelowTrials, isSweep } from '../folders.js';
 import { FILES_FOLDER } from '../format.js';
 import { identifyFile, MAX_FILE_MEGABYTES } from './file-content.js';
@@ -27,15 +27,8 @@ export class FileStore {
   /** A file gets its name only once it is on the disk, so no event names one that a crash has cut. */
   put(bytes: Uint8Array, file = identifyFile(bytes)): FileRef {
     if (this.has(file)) return file;
-    const path = locate(this.folders[0] as string, file);
     // A record has one writer, and its resume writes over what a kill left here.
-    const partial = `${path}.partial`;
-    try {
-      fse.outputFileSync(partial, bytes, { flush: true });
-      renameSync(partial, path);
-    } finally {
-      rmSync(partial, { force: true });
-    }
+    writeWhole(locate(this.folders[0] as string, file), bytes, { flush: true });
     return file;
   }
 
