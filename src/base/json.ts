@@ -29,6 +29,14 @@ export function parseJson(text: string): Json {
   return isPlain(value) ? value : toJson(value);
 }
 
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Parsed JSON can still hold a number that is too large, a negative zero, or too deep a nesting. */
 export function isPlain(value: Json, depth = 0): boolean {
   if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
@@ -111,4 +119,10 @@ export function merged(under: Json | undefined, over: Json): Json {
 /** JSON as a record's files have it. */
 export function prettyJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
+}
+
+/** Every string in a value, without the keys. */
+export function listTexts(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(listTexts) : [];
 }

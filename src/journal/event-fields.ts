@@ -1,10 +1,8 @@
 import * as z from 'zod';
-import type { Json, JsonObject } from '../base/json.js';
+import { isObject, type Json, type JsonObject } from '../base/json.js';
 
 export const json = z.custom<Json>((value) => value !== undefined);
-export const object = z.custom<JsonObject>(
-  (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
-);
+export const object = z.custom<JsonObject>(isObject);
 export const text = z.string();
 export const count = z.number().nonnegative();
 /** In milliseconds, up to the last that a date can have. */

@@ -7,6 +7,7 @@ import { asText, isObject, type Json, type JsonObject } from '../base/json.js';
 import { normalisePath } from '../base/paths.js';
 import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
+import { defined } from '../models/read-options.js';
 import type { DeclaredEnvironment } from '../plan/plan.js';
 import type { Copy, EnvironmentLimits, EnvironmentRequest } from '../sandbox/environment/spec.js';
 import type { Field, Fields } from '../syntax/fields.js';
@@ -113,7 +114,7 @@ function readLimits(field: Field | undefined): Partial<EnvironmentLimits> {
     timeoutS: fields?.get('timeout_s')?.number(0.01, MAX_TIMEOUT_S),
   };
   fields?.finish();
-  return Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
+  return defined(limits);
 }
 
 /** A row's text may name a file below the folder that the template starts with, and no other. */

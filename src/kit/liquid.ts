@@ -1,4 +1,5 @@
 import { type FilterImplOptions, Liquid, Output, type Template as Parsed, Token, type Variable } from 'liquidjs';
+import { MEGABYTE } from '../base/files.js';
 import { asText, isObject } from '../base/json.js';
 import { type CodeFinder, findCode } from '../replies/code/find-code.js';
 import type { Attachments } from './attachments.js';
@@ -34,7 +35,7 @@ function createLiquid(): Liquid {
     ownPropertyOnly: true,
     outputEscape: printedText,
     renderLimit: MAX_RENDER_SECONDS * 1000,
-    memoryLimit: MAX_PROMPT_MEGABYTES * 1024 * 1024,
+    memoryLimit: MAX_PROMPT_MEGABYTES * MEGABYTE,
   });
   for (const table of [liquid.tags, liquid.filters]) {
     for (const name of Object.keys(table)) if (FORBIDDEN.test(name)) delete table[name];

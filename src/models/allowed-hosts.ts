@@ -2,6 +2,7 @@
 
 import { isFromEnvFile } from '../base/environment.js';
 import { SimAgentError } from '../base/errors.js';
+import { quoteForShell } from '../base/shell.js';
 import { isThisMachine, parseHost, urlOf } from './hosts.js';
 import { isUsualHost, OPENAI_VARIABLES, SERVICES, type Service } from './key-hosts.js';
 import { keyVariableOf, takesKey } from './keys.js';
@@ -176,7 +177,7 @@ function describeRefusal(variable: string, { protocol, host, origin }: URL, mode
   const isPlain = protocol === 'http:';
   const entry = isPlain ? origin : host;
   // A plan chooses the host, and the cure is pasted into a shell.
-  const word = /^[\w.:/-]+$/.test(entry) ? entry : `'${entry.replaceAll("'", "'\\''")}'`;
+  const word = /^[\w.:/-]+$/.test(entry) ? entry : quoteForShell(entry);
   const why = isPlain
     ? 'since plain HTTP could be read on the way. Write https:// before the host, or if you trust it and the network'
     : "which is not its own service's usual host. If you trust that host with it";

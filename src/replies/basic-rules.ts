@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../base/json.js';
+import { escapeCharacter } from '../base/text.js';
 
 const BASIC_KEYWORDS = [
   'type',
@@ -52,7 +53,7 @@ function orderFieldRules({ properties, required }: JsonObject): JsonObject[] {
 /** In `properties`, Ajv passes over `__proto__` and throws on a lone surrogate, so a pattern finds such a name. */
 function buildFieldRule(name: string, rule: JsonObject): JsonObject {
   if (name !== '__proto__' && name.isWellFormed()) return { properties: { [name]: rule } };
-  const escaped = name.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const escaped = name.replace(/./gs, escapeCharacter);
   return { patternProperties: { [`^${escaped}$`]: rule } };
 }
 

@@ -1,5 +1,5 @@
 import { jsonrepair } from 'jsonrepair';
-import { type Json, parseJson } from '../base/json.js';
+import { type Json, tryParseJson } from '../base/json.js';
 
 /** An object or a list that stands in a text, from `start` up to `end`. */
 export type Found = { value: Json; start: number; end: number };
@@ -22,7 +22,7 @@ export function jsonValuesIn(text: string): { found: Found[]; endsInsideOne: boo
   for (let match = opening.exec(text); match; match = opening.exec(text)) {
     const start = match.index;
     const { json, end } = scan(text, start);
-    const value = json === undefined ? undefined : parsed(json);
+    const value = json === undefined ? undefined : tryParseJson(json);
     opening.lastIndex = end;
     if (value !== undefined) found.push({ value, start, end });
     else if (json === undefined && OPENS_LIKE_JSON.test(text.slice(start, end + 1))) {
@@ -87,19 +87,11 @@ function endOfBrackets(text: string, start: number): number | undefined {
 
 /** A string in single quotes, or with a raw line end, is spelled as JSON wants it. */
 function withDoubleQuotes(token: string): string {
-  if (!/^["']/.test(token) || parsed(token) !== undefined) return token;
+  if (!/^["']/.test(token) || tryParseJson(token) !== undefined) return token;
   try {
     // A backslash that is no escape, as in `\sqrt`, was meant as text. Left alone, it would be dropped.
     return jsonrepair(token.replace(/\\(u[\da-f]{4}|["'\\/bfnrt])?/gi, (all, escaped) => (escaped ? all : '\\\\')));
   } catch {
     return token;
-  }
-}
-
-function parsed(json: string): Json | undefined {
-  try {
-    return parseJson(json);
-  } catch {
-    return undefined;
   }
 }

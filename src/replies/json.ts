@@ -1,4 +1,4 @@
-import { canonicalJson, isObject, type Json, type JsonObject, parseJson } from '../base/json.js';
+import { canonicalJson, isObject, type Json, type JsonObject, listTexts, tryParseJson } from '../base/json.js';
 import { fit } from './json-schema.js';
 import { type Found, jsonValuesIn, unfenced } from './json-values.js';
 import type { JsonRead, JsonWanted } from './json-wanted.js';
@@ -11,7 +11,7 @@ const MAX_QUOTES = 20;
 /** The one value in a reply that fits the schema, wherever it stands. */
 export function readJson(reply: Reply, wanted: JsonWanted): JsonRead {
   const text = unfenced(reply.text);
-  const whole = wholeValue(text);
+  const whole = tryParseJson(text);
   const bare = wanted.soleField !== undefined && !isObject(whole) && asSoleField(whole ?? text, wanted);
   if (bare && bare.problem === undefined) return uncopied(bare, wanted);
   if (whole !== undefined) return uncopied(fitting(whole, wanted), wanted);
@@ -53,22 +53,9 @@ function triesAgain(rest: string, { required }: JsonObject): boolean {
 
 function quotationTest(text: string, judged: Json | undefined): (found: Found) => boolean {
   const squashed = (words: string): string => words.replace(/[\s"'\\]/g, '').toLowerCase();
-  const source = squashed([JSON.stringify(judged), ...textsIn(judged)].join('\n'));
+  const source = squashed([JSON.stringify(judged), ...listTexts(judged)].join('\n'));
   return ({ start, end, value }) =>
     [text.slice(start, end), JSON.stringify(value)].some((spelling) => source.includes(squashed(spelling)));
-}
-
-function textsIn(value: Json | undefined): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
-
-function wholeValue(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Some models put the one object that was asked for into a list. */

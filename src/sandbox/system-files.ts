@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import fse from 'fs-extra';
 import { sha256 } from '../base/hash.js';
+import { quoteForShell } from '../base/shell.js';
 import { HOME_FOLDER, type Mount, USER_NAME } from './backend.js';
 import { CORES } from './threads.js';
 
@@ -27,7 +28,7 @@ export function etcFiles(scratch: string): Mount[] {
 
 /** Stands before Node on PATH, and adds its reserve to its limit, whichever program starts it. */
 export function nodeWrapper(scratch: string, node: string): Mount {
-  const script = `#!/bin/sh\nulimit -S -d "$(ulimit -H -d)"\nexec '${node.replaceAll("'", "'\\''")}' "$@"\n`;
+  const script = `#!/bin/sh\nulimit -S -d "$(ulimit -H -d)"\nexec ${quoteForShell(node)} "$@"\n`;
   return written(scratch, `${WRAPPER_FOLDER}/node`, script, 0o755);
 }
 

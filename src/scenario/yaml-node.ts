@@ -1,7 +1,7 @@
 import { type Document, isNode, LineCounter, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
 import { messageOf, SimAgentError } from '../base/errors.js';
-import { readText } from '../base/files.js';
+import { MEGABYTE, readText } from '../base/files.js';
 import { isObject, type Json, type JsonObject, toJson } from '../base/json.js';
 import { Pattern } from '../base/pattern.js';
 import { clip, nearest, suggest } from '../base/text.js';
@@ -45,7 +45,7 @@ function parseYaml(name: string, text: string, warnings: string[]): YamlNode {
     let size = 0;
     JSON.stringify(value, (_, part: unknown) => {
       size += typeof part === 'string' ? part.length + 8 : 32;
-      if (size > MAX_EXPANDED_MEGABYTES * 2 ** 20)
+      if (size > MAX_EXPANDED_MEGABYTES * MEGABYTE)
         throw new Error(`its aliases expand past the limit of ${MAX_EXPANDED_MEGABYTES} MB`);
       return part;
     });

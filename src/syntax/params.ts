@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, parseJson } from '../base/json.js';
+import { isObject, type Json, type JsonObject, tryParseJson } from '../base/json.js';
 import { suggest } from '../base/text.js';
 import type { Diagnostics } from './diagnostics.js';
 import type { Field } from './fields.js';
@@ -103,12 +103,8 @@ function likeDefault(given: Json, fallback: Json): Json | undefined {
   if (typeof given !== 'string') return typeof given === typeof fallback && !isObject(given) ? given : undefined;
   if (typeof fallback === 'number') return numberIn(given.trim());
   if (typeof fallback === 'boolean') return booleanIn(given.trim());
-  try {
-    const list = parseJson(given);
-    return Array.isArray(list) ? list : undefined;
-  } catch {
-    return undefined;
-  }
+  const list = tryParseJson(given);
+  return Array.isArray(list) ? list : undefined;
 }
 
 /** Reads `(set (NAME VALUE)…)`. */

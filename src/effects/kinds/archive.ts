@@ -3,7 +3,7 @@ import fse from 'fs-extra';
 import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { hashJson } from '../../base/hash.js';
-import { asText, isObject, type Json, parseJson } from '../../base/json.js';
+import { asText, isObject, type Json, tryParseJson } from '../../base/json.js';
 import { readLines } from '../../journal/lines.js';
 import type { Effects } from '../effects.js';
 import { performLocal } from '../local-effect.js';
@@ -61,7 +61,7 @@ function readArchive(
   for (const { text, bytes, whole } of existsSync(file) ? readLines(file) : []) {
     if (offset >= frozenBytes) break;
     line += 1;
-    const trace = traceIn(text.trim());
+    const trace = parseTrace(text.trim());
     if (!trace && !whole && text.startsWith('{"task":')) return { traces, tornAt: offset, endsInNewline };
     if (!trace && text.trim() !== '')
       throw new SimAgentError(
@@ -73,12 +73,9 @@ function readArchive(
   return { traces, endsInNewline };
 }
 
-function traceIn(text: string): Trace | undefined {
-  try {
-    const value = parseJson(text);
-    const { task = null, steps, score } = isObject(value) ? value : ({} as Record<string, Json>);
-    return Array.isArray(steps) && typeof score === 'number' ? { task, steps, score } : undefined;
-  } catch {
-    return undefined;
-  }
+function parseTrace(text: string): Trace | undefined {
+  const value = tryParseJson(text);
+  if (!isObject(value)) return undefined;
+  const { task = null, steps, score } = value;
+  return Array.isArray(steps) && typeof score === 'number' ? { task, steps, score } : undefined;
 }

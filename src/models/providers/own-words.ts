@@ -1,6 +1,6 @@
 // An error may repeat the request. Only what the server says itself may decide what the error means.
 
-import { isObject } from '../../base/json.js';
+import { listTexts } from '../../base/json.js';
 
 /** A server gives its reason first, and what it repeats may be as long as the prompt. */
 const MOST_CHARACTERS = 10_000;
@@ -47,10 +47,4 @@ function listRuns(words: string[]): string[] {
 
 function splitWords(text: string): string[] {
   return (text.match(WORD) ?? []).map((word) => word.toLowerCase());
-}
-
-function listTexts(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  if (Array.isArray(value)) return value.flatMap(listTexts);
-  return isObject(value) ? Object.values(value).flatMap(listTexts) : [];
 }

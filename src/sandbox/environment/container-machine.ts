@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { lstatSync, mkdtempSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { MEGABYTE } from '../../base/files.js';
 import { isPlainPath, parentsOf } from '../../base/folder.js';
 import { oneLine } from '../../base/text.js';
 import type { CommandVerdict } from '../../journal/environment-event.js';
@@ -48,7 +49,7 @@ export class ContainerMachine implements Machine {
         ...RIGHTS.flatMap((right) => ['--cap-add', right]),
       ],
       ...['--memory', `${limits.memoryMb}m`, '--memory-swap', `${limits.memoryMb}m`],
-      ...['--pids-limit', String(limits.processes), '--ulimit', `fsize=${limits.diskMb * 1024 * 1024}`],
+      ...['--pids-limit', String(limits.processes), '--ulimit', `fsize=${limits.diskMb * MEGABYTE}`],
       ...mounts.flatMap(({ source, target }: Mount) => bind(source, target, true)),
     ];
     const hold = ['--entrypoint', 'sh', '--', image?.digest ?? '', '-c', 'echo ready; read _'];
