@@ -3,9 +3,8 @@ import { FatalStop } from '../base/stop.js';
 import { isImage } from '../journal/files/file-ref.js';
 import type { FileStore } from '../journal/files/file-store.js';
 import { addressOf } from '../models/hosts.js';
-import { adapterOf, type Message, type Model, modelString } from '../models/model.js';
-
-const TIMEOUT_MS = 10_000;
+import { type Message, type Model, modelString } from '../models/model.js';
+import { askIdentity } from '../models/origin.js';
 
 export function describeBlindness(model: Model): string {
   return `${modelString(model)} takes no images, as its server says. Use a model that does, or keep them from its prompts: with (hide COLUMN), or with input.question in place of the filter question.`;
@@ -14,10 +13,7 @@ export function describeBlindness(model: Model): string {
 /** The first of these models whose server says that it takes no images. One that cannot be asked is left to its call. */
 export async function findBlindModel(models: Model[]): Promise<Model | undefined> {
   const all = models.flatMap((model) => [model, ...(model.fallback ? [model.fallback.model] : [])]);
-  for (const model of new Set(all.filter(addressOf))) {
-    const { identify } = await adapterOf(model);
-    if ((await identify?.(model, AbortSignal.timeout(TIMEOUT_MS)).catch(() => undefined))?.lacksImages) return model;
-  }
+  for (const model of new Set(all.filter(addressOf))) if ((await askIdentity(model))?.lacksImages) return model;
   return undefined;
 }
 

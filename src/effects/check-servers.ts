@@ -2,10 +2,8 @@ import { SimAgentError } from '../base/errors.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { Event } from '../journal/events.js';
 import { addressOf } from '../models/hosts.js';
-import { adapterOf, type Model, placeOfModel } from '../models/model.js';
-import { composeOrigin, describeChange, findChange, parseOrigin } from '../models/origin.js';
-
-const TIMEOUT_MS = 10_000;
+import { type Model, placeOfModel } from '../models/model.js';
+import { askIdentity, composeOrigin, describeChange, findChange, isSameModel, parseOrigin } from '../models/origin.js';
 
 export interface ResumedRecord {
   folder: string;
@@ -21,8 +19,7 @@ export interface ResumedRecord {
 export async function checkServers(models: Model[], record: ResumedRecord, serverMoved = false): Promise<void> {
   const served = new Map(models.filter(addressOf).map((model) => [placeOfModel(model), model]));
   const refuseChange = (model: Model, earlier: string, current: string): void => {
-    const change = findChange(earlier, current);
-    if (change === 'replaced' || (change === 'moved' && !serverMoved))
+    if (!isSameModel(earlier, current, serverMoved))
       throw new SimAgentError(
         `${record.folder} cannot be ${record.what ?? 'resumed'}. ${describeChange(model, earlier, current, `sim-agent fork ${record.folder}`)}`,
       );
@@ -56,6 +53,5 @@ function listHostOrigins(events: Iterable<Event>): Set<string> {
 
 /** A server that cannot be asked now is asked again before its first reply is used. */
 async function findCurrentOrigin(model: Model): Promise<string> {
-  const { identify } = await adapterOf(model);
-  return composeOrigin(model, await identify?.(model, AbortSignal.timeout(TIMEOUT_MS)).catch(() => undefined));
+  return composeOrigin(model, await askIdentity(model));
 }

@@ -1,7 +1,7 @@
 import type { JournalWriter } from '../journal/writer.js';
 import type { Identity, Model } from '../models/model.js';
 import { ModelError, placeOfModel } from '../models/model.js';
-import { composeOrigin, describeChange, findChange, parseOrigin } from '../models/origin.js';
+import { composeOrigin, describeChange, isSameModel, parseOrigin } from '../models/origin.js';
 import { CallSizes } from './call-sizes.js';
 
 /** Holds each model to the origin of its first reply, so that no result blends two. All the trials of a sweep share one. */
@@ -54,8 +54,7 @@ export class KnownModels {
   /** Throws if the model has given replies from another origin. */
   check(model: Model, origin: string, serverMoved = false): void {
     const held = this.origins.get(placeOfModel(model)) ?? origin;
-    const change = findChange(held, origin);
-    if (change === 'replaced' || (change === 'moved' && !serverMoved))
+    if (!isSameModel(held, origin, serverMoved))
       throw new ModelError(describeChange(model, held, origin), { isFatal: true });
   }
 

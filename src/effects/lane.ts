@@ -1,4 +1,5 @@
 import { Stop } from '../base/stop.js';
+import { Waiters } from '../base/waiters.js';
 import type { Spent } from './performed.js';
 import type { UsageCounter } from './usage.js';
 
@@ -18,7 +19,7 @@ export class Lane {
   isFreeRunning = false;
   private halted: { error: unknown } | undefined;
   /** While the lane runs ahead of its turn: what it has put off, and who waits for that turn. */
-  private ahead: { actions: (() => void)[]; waiters: (() => void)[] } | undefined;
+  private ahead: { actions: (() => void)[]; waiters: Waiters } | undefined;
 
   constructor(
     readonly agent: string,
@@ -54,7 +55,7 @@ export class Lane {
   /** A lane that may start before its turn. */
   branch(): Lane {
     const lane = this.inner();
-    lane.ahead = { actions: [], waiters: [] };
+    lane.ahead = { actions: [], waiters: new Waiters() };
     return lane;
   }
 
@@ -67,21 +68,21 @@ export class Lane {
 
   takeTurn(): void {
     for (const action of this.ahead?.actions ?? []) this.parent?.inOrder(action);
-    this.wake();
+    this.ahead?.waiters.wake();
     this.ahead = undefined;
   }
 
   /** Waits until the lane is ahead no longer, or is halted. */
   async turn(): Promise<void> {
     const { ahead } = this;
-    if (ahead && !this.halted) await new Promise<void>((resolve) => ahead.waiters.push(resolve));
+    if (ahead && !this.halted) await ahead.waiters.wait();
     if (!this.halted) await this.parent?.turn();
   }
 
   /** The first error stays, so that no hook or role can swallow it and go on. */
   halt(error: unknown): unknown {
     this.halted ??= { error };
-    this.wake();
+    this.ahead?.waiters.wake();
     return this.halted.error;
   }
 
@@ -94,9 +95,5 @@ export class Lane {
     if (!this.pending) return;
     const cure = 'Await each one before the next, and do not use Promise.all.';
     throw this.halt(new Stop('hook_error', `${this.agent} overlapped two calls, which could not be replayed. ${cure}`));
-  }
-
-  private wake(): void {
-    for (const waiter of this.ahead?.waiters.splice(0) ?? []) waiter();
   }
 }

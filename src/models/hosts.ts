@@ -104,3 +104,8 @@ function describePackageHost({ provider }: Model): string {
 export function findHostname(model: Model): string {
   return (urlOf(model) ?? new URL(hostOf(model))).hostname;
 }
+
+/** The name by which its server knows a model. */
+export function findServerName({ provider, name }: Model): string {
+  return provider.serverNameOf?.(name) ?? name;
+}

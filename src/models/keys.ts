@@ -45,13 +45,14 @@ function secretVariablesOf(models: Model[]): string[] {
 
 /** For an error's text, before it is cut. */
 export function redactApiKeys(text: string, models: Model[]): string {
-  return redactMessage(withoutSecrets(text, [DEFAULT_VARIABLE, ...secretVariablesOf(models)]));
+  return redactKeyVariables(text, [DEFAULT_VARIABLE, ...secretVariablesOf(models)]);
 }
 
-/** Hides the values of these environment variables. */
-export function withoutSecrets(text: string, variables: string[]): string {
+/** Hides these variables' values whatever they look like, and then all that any message hides. */
+export function redactKeyVariables(text: string, variables: string[]): string {
   const values = variables.map((variable) => process.env[variable]?.trim() ?? '');
   // A server may repeat a header's token without the word before it, such as Bearer.
   const keys = values.flatMap((value) => [value, value.replace(/^\S+ /, '')]);
-  return keys.reduce((clean, key) => (key.length < SHORTEST_SECRET ? clean : clean.replaceAll(key, '[API key]')), text);
+  const long = keys.filter((key) => key.length >= SHORTEST_SECRET);
+  return redactMessage(long.reduce((clean, key) => clean.replaceAll(key, '[API key]'), text));
 }

@@ -3,16 +3,23 @@
 // weights, which can tell two models apart but never prove them the same. `HOST` is all that is known of the rest.
 
 import { addressOf } from './hosts.js';
-import { type Identity, type Model, modelString } from './model.js';
+import { adapterOf, type Identity, type Model, modelString } from './model.js';
 
 /** The digest of a model whose server was asked, and tells nothing of its weights. */
 export const UNTOLD = 'untold';
+const ASK_TIMEOUT_MS = 10_000;
 
 export type OriginChange = 'moved' | 'replaced';
 
 export function composeOrigin(model: Model, identity: Identity | undefined): string {
   if (identity?.isProof) return identity.digest;
   return (addressOf(model) ?? '') + (identity?.digest ? `#${identity.digest}` : '');
+}
+
+/** Asks a model's server outside any run, with no retry. Gives nothing if it cannot say now. */
+export async function askIdentity(model: Model): Promise<Identity | undefined> {
+  const { identify } = await adapterOf(model);
+  return identify?.(model, AbortSignal.timeout(ASK_TIMEOUT_MS)).catch(() => undefined);
 }
 
 export function parseOrigin(origin: string): { host?: string; digest?: string } {
@@ -35,6 +42,12 @@ export function findChange(earlier: string, current: string): OriginChange | und
   if (!before.digest || !now.digest || before.digest === now.digest) return hasMoved ? 'moved' : undefined;
   // At its new address, a server may stand behind a proxy that lists no models.
   return hasMoved && [before.digest, now.digest].includes(UNTOLD) ? 'moved' : 'replaced';
+}
+
+/** Whether replies from both may stand in one result. `serverMoved` is the user's word that only the host differs. */
+export function isSameModel(earlier: string, current: string, serverMoved: boolean): boolean {
+  const change = findChange(earlier, current);
+  return change === undefined || (change === 'moved' && serverMoved);
 }
 
 /** Names the change and its cures. `fork` is the command that starts anew. */

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type * as genaiPrices from '@pydantic/genai-prices';
 import { type JsonObject, roundFloatNoise } from '../base/json.js';
 import { findClosedModel, findHostingService, findRoute, type Listing } from './hosted-models.js';
-import { addressOf, isRemote, urlOf } from './hosts.js';
+import { addressOf, findServerName, isRemote, urlOf } from './hosts.js';
 import { isPaidService } from './key-hosts.js';
 import { type Model, modelString, type Tokens } from './model.js';
 import { findServedModel } from './sdk-objects.js';
@@ -61,7 +61,7 @@ export function findPriceRefusal(given: Model): string | undefined {
   const model = findUnpricedModel(given);
   if (!model || !isRemote(model) || model.provider.servesOwnWeights) return undefined;
   const url = urlOf(model);
-  if (!isPaidService(url, model.provider.priceId) && !findClosedModel(findName(model))) return undefined;
+  if (!isPaidService(url, model.provider.priceId) && !findClosedModel(findServerName(model))) return undefined;
   const cure = given.function
     ? 'export it from a module, and declare that as "function:FILE" with (price IN OUT)'
     : 'give it (price IN OUT), or --model-option price=IN,OUT after --model';
@@ -105,21 +105,17 @@ function listByHost(model: Model): Listing[] {
   const provider = findProvider({ providerApiUrl: address }) ?? (providerId && findProvider({ providerId }));
   // Many serve OpenAI's API, and the open weights in its list are not at its prices there.
   const isLookalike = provider && provider.id === 'openai' && !/^https:\/\/api\.openai\./.test(address);
-  return provider && !isLookalike ? [{ service: provider.id, name: findName(model) }] : [];
+  return provider && !isLookalike ? [{ service: provider.id, name: findServerName(model) }] : [];
 }
 
 /** Those who are paid wherever the model is reached. */
 function listByName(model: Model): Listing[] {
   if (model.provider.servesOwnWeights) return [];
-  const name = findName(model);
+  const name = findServerName(model);
   const service = findHostingService(model.provider.priceId ?? '');
   return [service === undefined ? findRoute(name) : { service, name }, findClosedModel(name)].flatMap(
     (each) => each ?? [],
   );
-}
-
-function findName({ provider, name }: Model): string {
-  return provider.serverNameOf?.(name) ?? name;
 }
 
 function lookUp(

@@ -148,10 +148,7 @@ async function runHook<Value extends Json>(
     if (returned !== undefined) problem = ` (${messageOf(error)})`;
   }
   const what = `returned ${clip(inspect(returned, { breakLength: Number.POSITIVE_INFINITY }), 200)}${problem}`;
-  throw new Stop(
-    'hook_error',
-    `${effects.agent}: the hook ${hook.module.path} ${what}. It must return ${hook.shape.expected}.`,
-  );
+  throw stop('hook_error', `${what}. It must return ${hook.shape.expected}.`);
 }
 
 const BLOCKED =

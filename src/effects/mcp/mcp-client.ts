@@ -8,11 +8,10 @@ import { messageOf } from '../../base/errors.js';
 import type { JsonObject } from '../../base/json.js';
 import { toJson } from '../../base/json.js';
 import { VERSION } from '../../base/package.js';
-import { redactMessage } from '../../base/redaction.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import { clip, oneLine, suggest } from '../../base/text.js';
 import { requireAllowedServer } from '../../models/allowed-hosts.js';
-import { headersOf, withoutSecrets } from '../../models/keys.js';
+import { headersOf, redactKeyVariables } from '../../models/keys.js';
 import { ModelError } from '../../models/model.js';
 import type { Workplace } from '../../sandbox/private-copy.js';
 import { makeHttpTransport } from './http-transport.js';
@@ -145,7 +144,7 @@ export class McpClient {
   }
 
   private redact(text: string): string {
-    return redactMessage(withoutSecrets(text, Object.values(this.server.headers ?? {})));
+    return redactKeyVariables(text, Object.values(this.server.headers ?? {}));
   }
 
   private causeOf(error: unknown): { text: string; isLasting: boolean } {

@@ -2,7 +2,7 @@
 
 import { hashJson } from '../../base/hash.js';
 import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
-import { hostOf, isRemote } from '../hosts.js';
+import { findServerName, hostOf, isRemote } from '../hosts.js';
 import type { Identity, Model } from '../model.js';
 import { UNTOLD } from '../origin.js';
 import { hasListPrice } from '../prices.js';
@@ -45,7 +45,7 @@ function isKnownService(model: Model): boolean {
 }
 
 function findEntry(model: Model, entries: JsonObject[]): { entry?: JsonObject; named?: JsonObject } {
-  const name = model.provider.serverNameOf?.(model.name) ?? model.name;
+  const name = findServerName(model);
   const named = entries.find(({ id }) => id === name || id === `${name}:latest`);
   // A server with one model may answer to any name.
   return { entry: named ?? (entries.length === 1 ? entries[0] : undefined), named };

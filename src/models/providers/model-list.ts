@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
-import { hostOf, isRemote } from '../hosts.js';
+import { findServerName, hostOf, isRemote } from '../hosts.js';
 import { keyOf, keyVariableOf } from '../keys.js';
 import { type Model, ModelError } from '../model.js';
 import { fetchFor, rootCause } from './http.js';
@@ -38,7 +38,7 @@ export async function findInModelList(model: Model, signal: AbortSignal): Promis
     throw statusError(model, readComplaint(model, undefined, { status: response.status, message: body, body }));
   const names = response.ok ? namesIn(jsonOrText(body)) : [];
   if (names.length === 0) return `${host} answers, but lists no models, so the name was not checked`;
-  const name = model.provider.serverNameOf?.(model.name) ?? model.name;
+  const name = findServerName(model);
   // A list may come in pages, and leaves aliases out.
   if (names.includes(name) || names.includes(`${name}:latest`) || (await get(`models/${name}`)).ok)
     return `${host} has it`;

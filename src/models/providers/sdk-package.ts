@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { PACKAGE_ROOT } from '../../base/package.js';
-import { hostOf, isRemote, urlOf } from '../hosts.js';
+import { findServerName, hostOf, isRemote, urlOf } from '../hosts.js';
 import { keyOf } from '../keys.js';
 import type { Adapter, SdkModel } from '../model.js';
 import { ModelError } from '../model.js';
@@ -38,12 +38,7 @@ export function packageAdapter(id: string): Adapter {
           control.arrival,
         ),
       });
-      return completeWithSdk(
-        service.languageModel(model.provider.serverNameOf?.(model.name) ?? model.name),
-        model,
-        request,
-        control,
-      );
+      return completeWithSdk(service.languageModel(findServerName(model)), model, request, control);
     },
   };
 }
