@@ -61,6 +61,14 @@ export function boundOf(graph: Graph): { bound: Bound; overrunBy: Agent | undefi
   };
 }
 
+/** The most tool calls, given the most activations of each agent. */
+export function countToolCalls({ agents }: Plan, byAgent: Bound['byAgent']): number {
+  return [...agents.values()].reduce(
+    (sum, { name, behaviour }) => sum + (byAgent[name]?.activations ?? 0) * (behaviour.toolCalls ?? 0),
+    0,
+  );
+}
+
 function everyGateRejecting(plan: Plan): Longest | undefined {
   const run = nothingYet(plan);
   for (let { state, activation } = advance(plan, initialState(plan)); activation; ) {

@@ -8,7 +8,7 @@ import { Runner } from '../runner/runner.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { Field } from '../syntax/fields.js';
 import { paramsSetIn } from '../syntax/params.js';
-import { boundOf } from './bound.js';
+import { boundOf, countToolCalls } from './bound.js';
 import type { Compiled, Overrides, PlanNesting, PlanText } from './compiled.js';
 import { Graph } from './graph.js';
 import { type OuterLimits, pickDeclared } from './read-limits.js';
@@ -97,13 +97,9 @@ export class InnerPlans {
     needs.servers.push(...plan.needs.servers);
     needs.commands.push(...plan.needs.commands);
     const { calls, byAgent } = boundOf(new Graph(plan)).bound;
-    const toolCalls = [...plan.agents.values()].reduce(
-      (sum, { name, behaviour }) => sum + (byAgent[name]?.activations ?? 0) * (behaviour.toolCalls ?? 0),
-      0,
-    );
     return {
       calls,
-      toolCalls,
+      toolCalls: countToolCalls(plan, byAgent),
       templates: [...compiled.declared.values()].flatMap(({ definition }) => definition.templates),
       passesInputOn: [...plan.agents.values()].some(({ behaviour }) => behaviour.passesInputOn),
       async run(input, { percept }, place) {

@@ -1,4 +1,4 @@
-import type { Most } from '../compiler/bound.js';
+import { countToolCalls, type Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
 import { ACTIONS_FILE, MEMORY_FILE } from '../journal/format.js';
 import { toolTally } from '../journal/percept.js';
@@ -25,10 +25,7 @@ export function scenarioBound(
   perTurn: Most & { byAgent: Record<string, Most> },
 ): Most {
   const { turns, calls } = driverOf(scenario).bound(scenario.config);
-  const toolCalls = [...plan.agents.values()].reduce(
-    (sum, { name, behaviour }) => sum + (behaviour.toolCalls ?? 0) * (perTurn.byAgent[name]?.activations ?? 0),
-    0,
-  );
+  const toolCalls = countToolCalls(plan, perTurn.byAgent);
   const eachTurn = perTurn.calls + (plan.embedder ? 1 : 0) + (policy === 'ask_orchestrator' ? toolCalls : 0);
   const all = (eachTurn === 0 ? 0 : turns * eachTurn) + calls + (plan.drivers.has('roundup') ? 1 + DRIVER_REPAIRS : 0);
   return { activations: turns * perTurn.activations, calls: Math.min(all, plan.limits.max_calls ?? all) };

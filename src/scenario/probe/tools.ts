@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import { asText, roundFloatNoise } from '../../base/json.js';
+import { asText } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { Action } from '../../journal/percept.js';
 import { painSignal, toolTally } from '../../journal/percept.js';
-import type { AgentUsage } from '../../journal/spending.js';
+import { type AgentUsage, Spending } from '../../journal/spending.js';
 import { STRING } from '../../kit/json-schema.js';
 import type { QueryName } from '../../roles/actor/memory/queries.js';
 import { QUERIES, statsOf } from '../../roles/actor/memory/queries.js';
@@ -146,15 +146,8 @@ function shown({ turn, tool, arguments: given, output, success, blocked, reason 
 }
 
 function usageOfSubjects({ runner }: Session): AgentUsage {
-  const usages = Object.entries(runner.gateway.usage.used.toUsage(0).byAgent).flatMap(([name, usage]) =>
-    runner.plan.agents.has(name) ? usage : [],
-  );
-  const sum = (figure: keyof AgentUsage): number =>
-    roundFloatNoise(usages.reduce((all, usage) => all + usage[figure], 0));
-  return {
-    calls: sum('calls'),
-    inputTokens: sum('inputTokens'),
-    outputTokens: sum('outputTokens'),
-    costUsd: sum('costUsd'),
-  };
+  const total = new Spending();
+  for (const [name, usage] of Object.entries(runner.gateway.usage.used.toUsage(0).byAgent))
+    if (runner.plan.agents.has(name)) total.addCharge(usage, usage.calls);
+  return total.toAgentUsage();
 }
