@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -57,4 +57,9 @@ export function runProcess({
     });
     if (signal?.aborted) kill();
   });
+}
+
+/** Settles with the exit code, or with the error if it could not start. It never rejects. */
+export function waitForEnd(child: ChildProcess): Promise<unknown> {
+  return new Promise((resolve) => child.on('error', resolve).on('close', resolve));
 }

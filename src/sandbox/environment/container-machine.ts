@@ -10,7 +10,7 @@ import { oneLine } from '../../base/text.js';
 import type { CommandVerdict } from '../../journal/environment-event.js';
 import { type CommandResult, type Mount, SandboxError } from '../backend.js';
 import { BLANK_PROXIES, bind } from '../container.js';
-import { runProcess } from '../process.js';
+import { runProcess, waitForEnd } from '../process.js';
 import type { Engine } from './engine.js';
 import { type Layer, type Machine, type MachineCommand, type MachineSetup, type OwnFiles, RIGHTS } from './machine.js';
 import { makeFolder } from './staging.js';
@@ -55,7 +55,7 @@ export class ContainerMachine implements Machine {
     const hold = ['--entrypoint', 'sh', '--', image?.digest ?? '', '-c', 'echo ready; read _'];
     const client = spawn(engine.name, ['run', ...flags, ...hold], { detached: true });
     const said = text(client.stderr);
-    const ended = new Promise((resolve) => client.on('error', resolve).on('close', resolve));
+    const ended = waitForEnd(client);
     if (!Array.isArray(await Promise.race([once(client.stdout, 'data'), ended])))
       throw new SandboxError(
         `${engine.name} could not start the environment (${oneLine(await said, 300).trim()}). Check its engine.`,

@@ -12,7 +12,7 @@ import { isInside } from '../../../base/paths.js';
 import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
 import { showSystem } from '../../bubblewrap.js';
-import { findProgram, runProcess } from '../../process.js';
+import { findProgram, runProcess, waitForEnd } from '../../process.js';
 import { HOST_NAME } from '../../system-files.js';
 import { SYSTEM_FILES, SYSTEM_PATH } from '../../view.js';
 import type { MachineSetup } from '../machine.js';
@@ -46,6 +46,7 @@ exec env --ignore-signal=CHLD cat`;
 
 export class Holder {
   private hasEnded = false;
+  private readonly nsenter = findProgram('nsenter', SYSTEM_PATH) ?? 'nsenter';
 
   private constructor(
     private readonly child: ChildProcess,
@@ -69,7 +70,7 @@ export class Holder {
     const said = { info: '', errors: '' };
     child.stderr.on('data', (chunk: Buffer) => (said.errors += chunk));
     const info = (child.stdio[3] as Readable).on('data', (chunk: Buffer) => (said.info += chunk));
-    const ended = new Promise((resolve) => child.on('error', resolve).on('close', resolve));
+    const ended = waitForEnd(child);
     const answer = await Promise.race([once(child.stdout, 'data'), ended]);
     if (String(answer).startsWith('ready')) {
       while (!said.info.includes('}')) await once(info, 'data');
@@ -86,9 +87,8 @@ export class Holder {
   /** The start of a command line that runs a program of this machine in the holder, with all rights there. */
   enter(namespaces = ['--mount', '--pid', '--net', '--ipc', '--uts']): string[] {
     this.requireAlive();
-    const nsenter = findProgram('nsenter', SYSTEM_PATH) ?? 'nsenter';
     return [
-      nsenter,
+      this.nsenter,
       '--target',
       String(this.pid),
       '--user',

@@ -7,7 +7,7 @@ import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
 import { showSystem } from '../../bubblewrap.js';
 import { handOver, NOBODY } from '../../container-user.js';
-import { findProgram } from '../../process.js';
+import { findProgram, waitForEnd } from '../../process.js';
 import { SYSTEM_PATH } from '../../view.js';
 
 export const IS_ROOT = process.getuid?.() === 0;
@@ -39,7 +39,7 @@ export async function unpackImage(archive: string, folder: string): Promise<void
     stdio: [input, 'ignore', 'pipe'],
   });
   closeSync(input);
-  const ended = new Promise((resolve) => child.on('error', resolve).on('close', resolve));
+  const ended = waitForEnd(child);
   const said = await text(child.stderr as NodeJS.ReadableStream);
   if ((await ended) !== 0)
     throw new SandboxError(`An image could not be unpacked into ${folder} (${oneLine(said, 300).trim()}).`);

@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
-import { findProgram } from '../../process.js';
+import { findProgram, waitForEnd } from '../../process.js';
 import type { Holder } from './holder.js';
 
 /** Where slirp4netns answers for this machine's name server. */
@@ -27,7 +27,7 @@ export async function openNetwork(holder: Holder): Promise<() => Promise<unknown
     stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
   });
   const said = text(child.stderr as Readable);
-  const ended = new Promise((resolve) => child.on('error', resolve).on('close', resolve));
+  const ended = waitForEnd(child);
   if (!Array.isArray(await Promise.race([once(child.stdio[3] as Readable, 'data'), ended])))
     throw new SandboxError(
       `slirp4netns could not give the environment a network (${oneLine(await said, 300).trim()}). It needs /dev/net/tun.`,
