@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Experiment } from '../dist/index.js';
-import { student } from '../dist/stats/statistics.js';
+import { computeQuantile } from '../dist/stats/distributions.js';
+import { computeVariance, mean, SIGNIFICANCE } from '../dist/stats/statistics.js';
 import { trueAccuracy, WORLDS, worldFiles } from '../test/support/worlds.mjs';
 import { here, inScratch, report } from './measure.mjs';
 import { installedFromPypi } from './python.mjs';
@@ -13,11 +14,12 @@ const [FEEDBACK, SELECTION] = [100, 300];
 // The test rows play no part in the search, so one is enough here.
 const SCHEDULE = `(split (feedback ${FEEDBACK}) (selection ${SELECTION}) (test 1)) (tune Solver prompt) (generations 4) (children 8)`;
 
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-const shown = (values) =>
-  `${mean(values).toFixed(1)} (${student(values)
-    .map((end) => end.toFixed(1))
-    .join(' to ')})`;
+/** The mean, with Student's interval. */
+function shown(values) {
+  const centre = mean(values);
+  const half = computeQuantile(SIGNIFICANCE, values.length - 1) * Math.sqrt(computeVariance(values) / values.length);
+  return `${centre.toFixed(1)} (${(centre - half).toFixed(1)} to ${(centre + half).toFixed(1)})`;
+}
 
 export default async function measure() {
   const python = join(installedFromPypi('gepa==0.1.4'), 'python');

@@ -1,5 +1,4 @@
 import { roundFloatNoise } from '../base/json.js';
-import { computeQuantile } from './distributions.js';
 
 export type Interval = [low: number, high: number];
 
@@ -12,14 +11,6 @@ const Z_OF_POWER = 0.8416212335729143;
 
 export function mean(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-/** Student's interval of a mean. Values that are all equal say nothing of their spread, and have none. */
-export function student(values: readonly number[]): Interval | null {
-  if (new Set(values).size < 2) return null;
-  const centre = mean(values);
-  const half = computeQuantile(SIGNIFICANCE, values.length - 1) * Math.sqrt(computeVariance(values) / values.length);
-  return [centre - half, centre + half];
 }
 
 /**

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { student } from '../../dist/stats/statistics.js';
+import { computeQuantile } from '../../dist/stats/distributions.js';
 
 test.each([
   [1, 12.706204736174694],
@@ -9,8 +9,6 @@ test.each([
   [29, 2.045229642132703],
   [30, 2.0422724563012378],
   [100_000, 1.9599877075346095],
-])("with %i degrees of freedom, Student's interval has SciPy's quantile", (freedom, quantile) => {
-  // Their mean and its standard error are both 1.
-  const values = [freedom + 1, ...Array(freedom).fill(0)];
-  expect(student(values)).toEqual([expect.closeTo(1 - quantile, 9), expect.closeTo(1 + quantile, 9)]);
+])("with %i degrees of freedom, Student's quantile is SciPy's", (freedom, quantile) => {
+  expect(computeQuantile(0.05, freedom)).toBeCloseTo(quantile, 9);
 });
