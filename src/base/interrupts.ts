@@ -26,7 +26,7 @@ export function stopIn(signal: AbortSignal | undefined): Stop | undefined {
   return reason instanceof Drain ? reason.stop : reason instanceof Stop ? reason : undefined;
 }
 
-export interface RaceOptions {
+interface RaceOptions {
   timeout?: { ms: number; error(): Error };
   /** Who is answering a call that is paid for, and that a `Drain` waits for. */
   paidTo?: 'server' | 'function';

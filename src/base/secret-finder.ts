@@ -3,7 +3,7 @@ import { escapePattern } from './text.js';
 
 /** A text to hide, and the variable that has it. */
 export type Secret = { text: string; name: string };
-export type Found = { start: number; end: number; name: string };
+type Found = { start: number; end: number; name: string };
 
 /** A longer text is found by its pieces alone, since a pattern for it would be too large. */
 const LONGEST_PATTERN = 1000;

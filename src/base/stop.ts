@@ -4,7 +4,7 @@ import { redactMessage } from './redaction.js';
 export type Status = 'completed' | 'limit' | 'failed' | 'interrupted';
 
 /** Whose fault a stop is. A trial that its plan stopped is scored, and any other is left unfinished. */
-export type Blame = 'plan' | 'surroundings' | 'unknown';
+type Blame = 'plan' | 'surroundings' | 'unknown';
 
 type StopKind = { status: Exclude<Status, 'completed'>; blame: Blame };
 

@@ -15,7 +15,7 @@ export interface PlanText {
 }
 
 /** A study's `(environment …)` and `(tasks …)` as text, which a journal can hold, and its folder from the plan's. */
-export type StudyEnvironment = { text: string; folder: string };
+type StudyEnvironment = { text: string; folder: string };
 
 /** What a run may change about a plan without editing it. */
 export interface Overrides {

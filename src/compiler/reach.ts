@@ -21,7 +21,7 @@ import type { Compiled } from './compiled.js';
 
 export type Reach = { hosts: ReachedHost[]; code: PlanCode[] };
 
-export interface ReachedHost {
+interface ReachedHost {
   host: string;
   /** The models whose prompts go there, and the MCP servers whose tool calls do. */
   models: string[];

@@ -4,7 +4,7 @@ import type { Model } from '../models/model.js';
 import { findSwapped, type ModelSwaps } from '../models/swap.js';
 
 /** What a branch makes of one call. */
-export type ChangedCall = { reply?: string; model?: Model; seedText: string };
+type ChangedCall = { reply?: string; model?: Model; seedText: string };
 
 /** The models that some changes send calls to. */
 export function listChangedModels(changes: CallChange[] = []): string[] {

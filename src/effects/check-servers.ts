@@ -5,7 +5,7 @@ import { addressOf } from '../models/hosts.js';
 import { type Model, placeOfModel } from '../models/model.js';
 import { askIdentity, composeOrigin, describeChange, findChange, isSameModel, parseOrigin } from '../models/origin.js';
 
-export interface ResumedRecord {
+interface ResumedRecord {
   folder: string;
   /** Its `model` events, by `placeOfModel`. */
   digests: ReadonlyMap<string, string>;

@@ -16,7 +16,7 @@ import { SubjectParts } from './subject-parts.js';
 export const BUDGET_TAINT = 'budget';
 
 /** The activation that some effects belong to. */
-export interface ActivationContext {
+interface ActivationContext {
   input: Json;
   inputHash: string;
   /** What the agent keeps from one activation to the next, and a hash of all that it has been sent. */

@@ -15,7 +15,7 @@ export function findScouts(server: object): Scouts {
 }
 
 /** When many calls are paid for and fail, only a few try again at first. The others wait to see what comes of that. */
-export class Scouts {
+class Scouts {
   private readonly scouts = new Set<object>();
   private readonly waiting = new Set<(finding: Finding) => void>();
 

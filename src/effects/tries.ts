@@ -12,7 +12,7 @@ const LONGEST_BACKOFF_MS = 30_000;
 const MOST_UNKNOWN_FINISHES = 3;
 
 /** What the tries of a call need of their run. */
-export interface TriesSetup {
+interface TriesSetup {
   interrupts: Interrupts;
   isInSweep: boolean;
   /** Other workers may call the same server, so no request is known to be alone there. */

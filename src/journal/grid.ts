@@ -6,7 +6,7 @@ import type { SweepEvent } from './sweep-events.js';
 export type Grid = Pick<SweepEvent, 'rows' | 'repeats' | 'variants'>;
 
 /** Each counts from 0. */
-export type GridPlace = { row: number; repeat: number; variant: number };
+type GridPlace = { row: number; repeat: number; variant: number };
 
 export function trialCount({ rows, repeats, variants }: Grid): number {
   return rows * repeats * variants.length;

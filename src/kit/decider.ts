@@ -13,7 +13,7 @@ export interface Decider<Value> {
 }
 
 /** What is to be decided, and how a model is asked for it. */
-export interface Decision<Value extends Json, Reply extends Json> {
+interface Decision<Value extends Json, Reply extends Json> {
   shape: ReturnShape<Value>;
   schema: JsonObject;
   soleField?: string;

@@ -7,7 +7,7 @@ import type { Field, Fields } from '../syntax/fields.js';
 import type { Sources } from '../syntax/sources.js';
 import { type Definition, parsePath } from './definition.js';
 
-export type Isolation = Pick<CommandCall, 'autonomy' | 'mounts' | 'timeoutS'>;
+type Isolation = Pick<CommandCall, 'autonomy' | 'mounts' | 'timeoutS'>;
 
 const DEFAULT_TIMEOUT_S = 30;
 export const MAX_TIMEOUT_S = 1_000_000;

@@ -7,7 +7,7 @@ import type { Definition } from './definition.js';
 import { ANY_LIST, countAsks, evaluate } from './prompt.js';
 
 /** The list that `for-each` goes through. */
-export interface Items {
+interface Items {
   max: number;
   asks: number;
   /** Each item waits for those before it, and sees their outputs. */

@@ -7,7 +7,7 @@ import { type FilePart, type FileRef, isFileRef, makePart } from '../journal/fil
 /** What a hook may attach: a file of the input, a data address, bytes, or a path from the plan's folder. */
 export type GivenPart = (FileRef & { at?: number }) | string | Uint8Array | null;
 
-export interface PartSetting {
+interface PartSetting {
   folder: string;
   keep(bytes: Uint8Array): FileRef;
 }

@@ -5,7 +5,7 @@ import { BALLOT_KINDS, BallotBox, type BallotRules, countBallots, readBallotRule
 import type { Definition } from './definition.js';
 
 /** `(stop-when-agreed KIND CONFIDENCE OPTION…)`. */
-export type Stopping = { rules: BallotRules; confidence: number };
+type Stopping = { rules: BallotRules; confidence: number };
 
 /** An output counts as cut off only if it ends where one of the run's replies was cut. */
 const MAY_BE_CUT = [{ agent: '', reason: 'truncated' }];

@@ -20,7 +20,7 @@ export interface CommandCheck {
 }
 
 /** How a check makes its command, and what it makes of the result. */
-export interface CheckRule {
+interface CheckRule {
   /** As far as that is known before it runs. */
   program: string | undefined;
   render(context: JsonObject): Pick<CommandCall, 'argv' | 'files' | 'planned'>;

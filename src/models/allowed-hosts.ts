@@ -12,7 +12,7 @@ import { findProxyVariable } from './providers/proxy.js';
 const ALLOW_VARIABLE = 'SIM_AGENT_ALLOW_HOSTS';
 
 /** What `admitHosts` leaves on a model or a server: the origins of `--allow-host`. */
-export type Allowance = { allowedOrigins?: string[] };
+type Allowance = { allowedOrigins?: string[] };
 
 type HttpServer = Allowance & { url: string | undefined; headers: Record<string, string> | undefined };
 

@@ -13,7 +13,7 @@ export interface Sent {
   isMark: boolean;
 }
 
-export interface Measures {
+interface Measures {
   /** The highest rate that the server must allow, to have served what it did. */
   allowedPerMs: number;
   /** The highest rate at which it served the last requests, if there were enough to tell. */

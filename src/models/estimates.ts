@@ -17,7 +17,7 @@ export type Prompt = Pick<ModelRequest, 'messages' | 'tools' | 'schema'> | strin
 export type Sample = { prompt: Prompt; reply?: Reply; tokens: Tokens };
 
 /** `replyBytes` is absent if the reply was made, but not seen. */
-export type Size = { promptBytes: number; replyBytes?: number };
+type Size = { promptBytes: number; replyBytes?: number };
 
 const samples = new Map<string, Sample[]>();
 

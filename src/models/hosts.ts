@@ -64,7 +64,7 @@ export function queryOf(model: Model): string {
   return urlOf(model)?.search ?? '';
 }
 
-export function isLoopback(name: string): boolean {
+function isLoopback(name: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(name);
 }
 

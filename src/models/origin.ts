@@ -9,7 +9,7 @@ import { adapterOf, type Identity, type Model, modelString } from './model.js';
 export const UNTOLD = 'untold';
 const ASK_TIMEOUT_MS = 10_000;
 
-export type OriginChange = 'moved' | 'replaced';
+type OriginChange = 'moved' | 'replaced';
 
 export function composeOrigin(model: Model, identity: Identity | undefined): string {
   if (identity?.isProof) return identity.digest;

@@ -4,7 +4,7 @@ import { hasListPrice } from './prices.js';
 import { defined, optionsFor } from './read-options.js';
 
 /** What the options of a replacement say of its host. */
-export type HostChoice = { host: string | undefined; keepsHost: boolean | undefined };
+type HostChoice = { host: string | undefined; keepsHost: boolean | undefined };
 
 /** For each model that a branch names: what each of a plan's models becomes. */
 export type ModelSwaps = Map<string, Map<Model, Model>>;

@@ -36,7 +36,7 @@ export interface Activation {
 }
 
 /** How an activation ended, with the output (if any) already made into a packet. */
-export interface ActivationEnd {
+interface ActivationEnd {
   move: Move;
   made: Packet | undefined;
   taints: Taint[];

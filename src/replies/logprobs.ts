@@ -8,7 +8,7 @@ export type TokenChance = { token: string; logprob: number };
 export type TokenLogprobs = TokenChance & { top: TokenChance[] };
 
 /** How one token's probability falls on some labels. A label that is not among the likeliest tokens has null. */
-export type LabelChances = { probabilities: Record<string, number | null>; confidence: number | null };
+type LabelChances = { probabilities: Record<string, number | null>; confidence: number | null };
 
 /** OpenAI's value for a token that is all but impossible. JSON has no infinity. */
 const LEAST_LOGPROB = -9999;

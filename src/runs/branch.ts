@@ -16,7 +16,7 @@ import { findPlanFolder, modelFor, type RecordedFiles } from './plan-text.js';
 const LISTED_CHARACTERS = 400;
 
 /** The fork's branch, the key of the call that it changes, and the options that are left for the whole run. */
-export type PlannedBranch = { branch?: Branch; key?: string; options: ForkOptions };
+type PlannedBranch = { branch?: Branch; key?: string; options: ForkOptions };
 
 export function planBranch(record: RunRecord, text: PlanText, options: ForkOptions): PlannedBranch {
   const { at, reply, model, seed } = options;

@@ -35,7 +35,7 @@ import { startRun } from './start.js';
 import type { Watcher } from './watch.js';
 
 /** For a fork in which a run is resumed: what the resume raises, and why it is a fork. */
-export type Continuation = { raisedLimits: Record<string, number>; why: string };
+type Continuation = { raisedLimits: Record<string, number>; why: string };
 
 /** A new run, which takes from its parent whatever the options leave out. */
 export async function forkRun(

@@ -20,12 +20,12 @@ import { listChoices, makeChoice } from './choices.js';
 import { currentPlan, findPlanFolder, readPlan } from './plan-text.js';
 
 type Place = { folder: string; start: StartEvent | SweepEvent };
-export type Handed = { plan?: string; source?: string | Sexpr };
+type Handed = { plan?: string; source?: string | Sexpr };
 
 /** What going on would do whatever the plan is, and the choice that allows it. */
 export type Demand = { risk: string; choice: Choice };
 
-export interface HandOver {
+interface HandOver {
   record: Place;
   isOwn: boolean;
   /** What would run. */

@@ -12,7 +12,7 @@ import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
 
 /** A run's input with its files as references, and their bytes. */
-export type InputFiles = { input: Json; contents: Uint8Array[] };
+type InputFiles = { input: Json; contents: Uint8Array[] };
 
 /** Only a plan that can attach a field has its files read. Any other gets its input as it was given. */
 export async function readInputFiles(

@@ -20,7 +20,7 @@ import { recordedOverrides, recordedPlan } from './plan-text.js';
 const ALL_AT_ONCE = 1_000_000;
 
 /** A run's logic, run again on its recorded outcomes. `derived` is what it concluded that the journal lacks. */
-export type RunAgain = FinishedRun & { plan: Plan; derived: Conclusion[]; hasUsedAll: boolean };
+type RunAgain = FinishedRun & { plan: Plan; derived: Conclusion[]; hasUsedAll: boolean };
 
 /** Throws a `DivergenceError` where the plan, which is the recorded one unless another is given, goes another way. */
 export async function replayRecord(record: RunRecord, given?: Plan, runsHooks = false): Promise<RunAgain> {

@@ -27,7 +27,7 @@ import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
 /** What a run has besides its options, as a fork or as a scenario. */
-export interface RunExtras
+interface RunExtras
   extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario' | 'continues' | 'isUnsigned' | 'branch'> {
   parent?: { folder: string; stores: Store[] };
   budget?: RunServices['budget'];

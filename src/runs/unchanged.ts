@@ -9,7 +9,7 @@ import type { Sandbox, SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 
 /** The record that is resumed. */
-export type Resumed = { folder: string; what: 'run' | 'sweep' };
+type Resumed = { folder: string; what: 'run' | 'sweep' };
 
 export function changedError(changed: string, { folder, what }: Resumed): SimAgentError {
   return new SimAgentError(

@@ -7,7 +7,7 @@ import { type CommandResult, SandboxError } from './backend.js';
 import { OutputTail } from './output-tail.js';
 import { superviseGroup } from './process-group.js';
 
-export interface ProcessStart {
+interface ProcessStart {
   argv: string[];
   env: NodeJS.ProcessEnv;
   cwd?: string;

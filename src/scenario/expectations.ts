@@ -15,7 +15,7 @@ export interface Happened {
   judge(criterion: string): Promise<[boolean, string]>;
 }
 
-export type Params = Record<string, string | number | undefined>;
+type Params = Record<string, string | number | undefined>;
 /** With a `fault` in how it is written, it fails. */
 export type Expectation = {
   type: string;

@@ -6,7 +6,7 @@ import { listAncestors } from '../base/paths.js';
 import { leaveUnchecked, NO_COUNTERPART } from './read-expectations.js';
 import { meantBy, readYaml, type YamlNode } from './yaml-node.js';
 
-export interface FoundScenarios {
+interface FoundScenarios {
   scenarios: { file: string; root: YamlNode }[];
   /** The files in a folder that are of another kind. */
   skipped: string[];

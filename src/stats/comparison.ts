@@ -55,7 +55,7 @@ export type VerdictRange = {
   changesVerdict: boolean;
 };
 
-export interface ComparisonOptions extends InferenceOptions {
+interface ComparisonOptions extends InferenceOptions {
   /** Which of the two a pairwise judge holds the other against. */
   reference?: Side;
 }

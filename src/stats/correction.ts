@@ -31,7 +31,7 @@ export interface Correction {
   findEnds(quantile: number): Interval;
 }
 
-export const OF_SHARES: Interval = [0, 1];
+const OF_SHARES: Interval = [0, 1];
 export const OF_DIFFERENCES: Interval = [-1, 1];
 
 type ScoredRow = JudgedRow & { score: number };

@@ -11,7 +11,7 @@ const MOST_PARTS = 100;
 /** A figure, and the same without each part. `noise` is how much chance alone may have added to it. */
 export type Jackknifed = { value: number | null; replicates: (number | null)[]; noise?: number };
 
-export type JackknifeDifference = { difference: number | null; interval: Interval | null; p: number };
+type JackknifeDifference = { difference: number | null; interval: Interval | null; p: number };
 
 /** For each part, the items without it. The units are dealt out to the parts in the order in which they come. */
 export function* leavePartsOut<Item extends { unit: number }>(items: Item[]): Generator<Item[]> {

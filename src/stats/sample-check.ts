@@ -4,7 +4,7 @@
 export type Trait = { name: string; holds: boolean[] };
 
 /** A trait that the sample has in `sampled` of its rows, and the others in `rest` of theirs. */
-export type Imbalance = { name: string; sampled: number; rest: number };
+type Imbalance = { name: string; sampled: number; rest: number };
 
 /** A random sample is refused at most this often. */
 const LEVEL = 0.001;

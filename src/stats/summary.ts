@@ -8,7 +8,7 @@ import { computeMeanInterval, spanIntervals } from './inference.js';
 import { leanColumn, listDoubted } from './readings.js';
 import { chancesOfAll, type Interval, mean } from './statistics.js';
 
-export type Transitions = { rightToWrong: number; wrongToRight: number };
+type Transitions = { rightToWrong: number; wrongToRight: number };
 
 export type ScoreSummary = {
   /** The rows that have every score, which `mean` is of. With none, it is null. */

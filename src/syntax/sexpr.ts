@@ -16,7 +16,7 @@ export class Sexpr {
   }
 }
 
-export type SexprValue = string | number | boolean | Sexpr | readonly SexprValue[];
+type SexprValue = string | number | boolean | Sexpr | readonly SexprValue[];
 
 /** Builds a plan's text. A string that is put in is always one quoted string, whatever it holds. */
 export function sexpr(template: TemplateStringsArray, ...values: SexprValue[]): Sexpr {

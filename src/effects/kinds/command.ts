@@ -41,7 +41,7 @@ export interface CommandCall {
 }
 
 /** What else a role needs from around a command, while its folder is there. */
-export interface CommandExtras<Extra> {
+interface CommandExtras<Extra> {
   mounts?(folder: string): Mount[];
   collect(folder: string, result: CommandResult): Extra;
 }

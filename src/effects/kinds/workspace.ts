@@ -15,7 +15,7 @@ import { scratchOf, type Tree } from './command.js';
 /** New contents by path. Null deletes the file. */
 export type Edits = ReadonlyMap<string, string | null>;
 
-export type Merged = { applied: boolean; conflicts: string[] };
+type Merged = { applied: boolean; conflicts: string[] };
 
 const MAX_SHOWN_MEGABYTES = 16;
 

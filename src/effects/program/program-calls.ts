@@ -32,7 +32,7 @@ interface Call {
   state: 'taken' | 'free' | 'abandoned';
 }
 
-export interface CallsOutcome {
+interface CallsOutcome {
   /** What ends the run, however the program ended. */
   failure?: { error: unknown };
   /** The first error that the program was left to handle. It ends the run if the program failed. */

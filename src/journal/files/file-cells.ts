@@ -9,7 +9,7 @@ const IMAGE_PATH = /^[^\n]{1,1000}\.(png|jpe?g|gif|webp|bmp|tiff?)$/i;
 const IMAGE_LIST = /^\[.*\.(png|jpe?g|gif|webp|bmp|tiff?)["']\s*\]$/is;
 const IMAGE_COLUMN = /(^|[\s_.-])(image|img|picture|photo|figure|screenshot)s?(\d|[\s_.-]|$|path|url|file)/i;
 
-export interface CellReader {
+interface CellReader {
   /** For a file that some record, or a Parquet file, has already. */
   takeKnown(file: FileRef): FileRef;
   takeBytes(bytes: Buffer): FileRef;

@@ -6,10 +6,10 @@ import type { Language } from '../../replies/code/lines.js';
 import type { Template } from '../template.js';
 
 /** Both ends count, and the first line is 1. */
-export type Span = [first: number, last: number];
+type Span = [first: number, last: number];
 
 /** What a runner is told about the program. */
-export type Layout = {
+type Layout = {
   /** The lines of the code under test, or [0, 0] if they are unknown. */
   code: Span;
   tests: Span;

@@ -18,7 +18,7 @@ import { Responses } from './responses/responses.js';
 const MAX_REQUEST_MEGABYTES = 16;
 const LOOPBACK = '127.0.0.1';
 
-export interface EndpointHandlers {
+interface EndpointHandlers {
   /** `hungUp` aborts if the client stops waiting. */
   answer(request: ProgramRequest, hungUp: AbortSignal): Promise<Answer>;
   /** Is told of the hints of a request that go no further. */

@@ -3,7 +3,7 @@
 
 import type { Complaint } from './server-words.js';
 
-export interface AccountFault {
+interface AccountFault {
   cure: string;
   /** It would meet every request, and not only one as large as this. */
   isFatal: boolean;

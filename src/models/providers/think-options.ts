@@ -5,7 +5,7 @@ import type { JsonObject } from '../../base/json.js';
 import { ModelError, type ModelOptions } from '../model.js';
 
 /** A model, as its package names it and itself. */
-export type SdkName = { provider: string; modelId: string };
+type SdkName = { provider: string; modelId: string };
 
 export interface Thinking {
   /** Each package reads only those under its own name. */

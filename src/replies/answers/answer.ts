@@ -21,10 +21,10 @@ export const KINDS = {
 export type KindName = keyof typeof KINDS;
 
 /** An answer in its bare spelling. It is inferred if the reply does not say that this is its answer. */
-export type Answer = { text: string; isInferred: boolean };
+type Answer = { text: string; isInferred: boolean };
 
 /** What else a reply could mean: the other answers that stand near, and other values of the same spelling. */
-export type Alternatives = { unmarked: string[]; spelling: string[] };
+type Alternatives = { unmarked: string[]; spelling: string[] };
 
 export interface Reading {
   /** Absent if the output is unparsed. */

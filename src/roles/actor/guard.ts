@@ -7,7 +7,7 @@ import { withPrompt } from '../../kit/prompt.js';
 import { readVerdict, type Verdict, verdictSchema } from '../../kit/verdict.js';
 import type { Field } from '../../syntax/fields.js';
 
-export type Proposed = { tool: string; arguments: JsonObject };
+type Proposed = { tool: string; arguments: JsonObject };
 
 export interface Guard {
   calls: number;

@@ -24,7 +24,7 @@ export interface ToolUse {
   beforeCall?(conversation: Conversation): Promise<Conversation | null>;
 }
 
-export interface Acted {
+interface Acted {
   /** Absent if a tool or `beforeCall` ended the loop. */
   reply?: Reply;
   conversation: Conversation;

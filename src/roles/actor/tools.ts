@@ -16,10 +16,10 @@ import { readServer } from './mcp-tools.js';
 import type { Tool } from './mind.js';
 import { Mind } from './mind.js';
 
-export type ToolReturn = { output: Json; state?: Json; success?: boolean };
+type ToolReturn = { output: Json; state?: Json; success?: boolean };
 
 /** An actor's tool, and the model calls that one use of it may make. */
-export type ActorTool = Tool & { calls?: number };
+type ActorTool = Tool & { calls?: number };
 
 const RETURNED: ReturnShape<ToolReturn> = {
   expected: '{output, state?, success?: boolean}',

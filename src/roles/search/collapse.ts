@@ -10,7 +10,7 @@ import { SEARCH_NAMES } from './stages.js';
 import type { SearchNode } from './tree.js';
 import { summaryOf } from './tree.js';
 
-export type Finalist = { number: number; score: number | null; steps: Json[]; patch: string };
+type Finalist = { number: number; score: number | null; steps: Json[]; patch: string };
 
 export type Collapsed = {
   finalists: Finalist[];
@@ -21,7 +21,7 @@ export type Collapsed = {
   conflicts: string[];
 };
 
-export interface Collapse {
+interface Collapse {
   calls: number;
   /** Gives a finalist's number, or null for none. */
   choose(finalists: Finalist[], context: JsonObject, effects: Effects): Promise<number | null>;

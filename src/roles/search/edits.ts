@@ -12,7 +12,7 @@ import type { Text } from '../../kit/texts.js';
 import { isLink } from '../../sandbox/snapshot.js';
 import type { Field } from '../../syntax/fields.js';
 
-export type EditStep = { summary: string; edits: { path: string; content: string | null }[] };
+type EditStep = { summary: string; edits: { path: string; content: string | null }[] };
 
 export const EDIT_STEP_SCHEMA = objectSchema({
   summary: { type: 'string' },

@@ -16,7 +16,7 @@ import type { Field, Fields } from '../../syntax/fields.js';
 import { EDIT_STEP_SCHEMA } from './edits.js';
 import { MAX_NODES } from './strategies.js';
 
-export interface SearchStage<Value> {
+interface SearchStage<Value> {
   calls: number;
   run(context: JsonObject, effects: Effects, tree: () => Tree | undefined): Promise<Value>;
 }

@@ -12,7 +12,7 @@ export interface Explorer {
   evaluate(node: SearchNode, effects: Effects): Promise<void>;
 }
 
-export interface Strategy {
+interface Strategy {
   /** The most nodes that it expands, and the most that it evaluates. */
   expansions: number;
   evaluations: number;

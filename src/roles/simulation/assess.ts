@@ -5,7 +5,7 @@ import type { Zod } from '../../effects/kinds/hook.js';
 export const OUTCOMES = ['favorable', 'neutral', 'unfavorable', 'uncertain'] as const;
 export const MAX_STEPS = 50;
 
-export type StepOutcome = (typeof OUTCOMES)[number];
+type StepOutcome = (typeof OUTCOMES)[number];
 export type Recommendation = 'proceed' | 'caution' | 'abort';
 
 export type SimulationStep = {

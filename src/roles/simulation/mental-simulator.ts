@@ -3,9 +3,9 @@ import { SimAgentError } from '../../base/errors.js';
 import { type Json, roundFloatNoise } from '../../base/json.js';
 import { type Assessment, assess, MAX_STEPS, type SimulationStep, STEP_SHAPE, stepSchema } from './assess.js';
 
-export type Simulation = { id: string; name: string; context: Json } & Assessment;
+type Simulation = { id: string; name: string; context: Json } & Assessment;
 
-export interface SimulatorStats {
+interface SimulatorStats {
   total: number;
   byState: Record<Assessment['state'], number>;
   meanConfidence: number;

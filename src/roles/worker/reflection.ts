@@ -17,7 +17,7 @@ interface ReflectionPart<Value> {
   run(context: Context, effects: Effects, system: Conversation | null): Promise<Value>;
 }
 
-export interface Reflection {
+interface Reflection {
   calls: number;
   refine(first: Draft, context: Context, effects: Effects, system: Conversation | null): Promise<Draft>;
 }

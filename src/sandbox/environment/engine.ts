@@ -3,8 +3,8 @@ import { MEGABYTE } from '../../base/files.js';
 import { SandboxError } from '../backend.js';
 import { findProgram } from '../process.js';
 
-export const ENGINES = ['podman', 'buildah', 'docker'] as const;
-export type EngineName = (typeof ENGINES)[number];
+const ENGINES = ['podman', 'buildah', 'docker'] as const;
+type EngineName = (typeof ENGINES)[number];
 
 const DEFAULT_TIMEOUT_S = 3600;
 const SHOWN_CHARACTERS = 600;

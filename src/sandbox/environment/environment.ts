@@ -32,7 +32,7 @@ export interface Surroundings {
   hidden: string[];
 }
 
-export type Aftermath = Pick<EnvironmentEvent, 'image' | 'base' | 'changes' | 'isWhole' | 'running' | 'replaced'>;
+type Aftermath = Pick<EnvironmentEvent, 'image' | 'base' | 'changes' | 'isWhole' | 'running' | 'replaced'>;
 
 const PATHS_PER_COMMAND = 200;
 const COMMON_FOLDERS = ['/tmp', '/root', '/var/tmp', '/run'];

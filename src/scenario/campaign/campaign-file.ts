@@ -6,10 +6,10 @@ import type { YamlNode } from '../yaml-node.js';
 import { readCampaignExpectations } from './campaign-expectations.js';
 import type { Components, Entity } from './components.js';
 
-export type Dice = { count: number; sides: number; bonus: number; roll: string; dc: number; flag: string | null };
+type Dice = { count: number; sides: number; bonus: number; roll: string; dc: number; flag: string | null };
 
 /** It is felt as pain, which counts against the subject's last action. */
-export type Damage = { type: string; intensity: number };
+type Damage = { type: string; intensity: number };
 
 /** `place` is that of `old` in the campaign's `entities`, if it is one of them and not a part of one. */
 export type Swap = { old: string; place: number | null; entity: Entity; parent: string | null };

@@ -2,7 +2,7 @@ import { spoken } from '../spoken.js';
 import type { Choice } from './campaign-file.js';
 
 /** What a reply's own words say of the choices. */
-export type Named = { chosen: Choice[]; refused: Choice[] };
+type Named = { chosen: Choice[]; refused: Choice[] };
 
 // These match text that `spoken` has made, in which "won't" is "won t".
 const NEGATION =

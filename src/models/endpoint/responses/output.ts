@@ -11,7 +11,7 @@ type Part =
 type Summary = { type: 'summary_text'; text: string };
 type Call = { call_id: string; name: string; namespace?: string };
 
-export type OutputItem = { id: string; status?: string } & (
+type OutputItem = { id: string; status?: string } & (
   | { type: 'reasoning'; summary: [Summary]; encrypted_content?: string }
   | { type: 'message'; role: 'assistant'; content: [Part] }
   | ({ type: 'function_call'; arguments: string } & Call)

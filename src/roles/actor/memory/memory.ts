@@ -23,7 +23,7 @@ export type CausalLink = {
   confidence: number;
   valence: 'positive' | 'negative' | 'neutral';
 };
-export type Pain = { turn: number; at: number; type: string; intensity: number; against: string | null };
+type Pain = { turn: number; at: number; type: string; intensity: number; against: string | null };
 
 /** Memory is a fold over these, so they are all that it takes to bring it back. */
 export type Experience =

@@ -2,7 +2,7 @@ import type { Json } from '../../../base/json.js';
 import { contains } from '../../../base/text.js';
 import type { CausalLink, Episode, Memory, Remembered } from './memory.js';
 
-export interface Inspected {
+interface Inspected {
   memory: Memory;
   usage: { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
   recall(query: string): Promise<Episode[]>;

@@ -9,7 +9,7 @@ const BATCH = 64;
 /** The most that a pipe can hold, in pieces. A process in the background may go on writing for ever. */
 const [PIECE_BYTES, MOST_PIECES] = [64 * 1024, 16];
 
-export interface OutputPipe {
+interface OutputPipe {
   /** For the child, as both of its streams, so that their order is the same in each run. Close it once that has started. */
   descriptor: number;
   /** Takes what is in the pipe now. Whatever comes later is read and dropped, so that no server in the background blocks. */

@@ -26,7 +26,7 @@ for path; do rm -rf -- "$view$path"; cp -a -- "$staged$path" "$view$path"; done`
 /** The disk may be full, and that is the agents' doing. */
 const RESTORE_SCRIPT = `for path; do rm -rf -- "${ROOT}$path"; cp -a -- "${IMAGE}$path" "${ROOT}$path"; done 2>/dev/null; :`;
 
-export interface OwnView {
+interface OwnView {
   /** Its place in the holder. */
   folder: string;
   /** For bubblewrap. */
