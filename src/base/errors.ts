@@ -1,4 +1,4 @@
-import { redactMessage } from './redaction.js';
+import { redactMessage } from './secrets/redaction.js';
 
 /** An expected error. Its message names the place, the cause and the cure, so it needs no stack trace. */
 export class SimAgentError extends Error {

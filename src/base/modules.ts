@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
-import { noteSecrets } from './environment.js';
 import { MAX_SOURCE_MEGABYTES, readText } from './files.js';
 import { sha256 } from './hash.js';
+import { noteSecrets } from './secrets/environment.js';
 import { Stop } from './stop.js';
 
 /** A user's TypeScript or JavaScript file. */

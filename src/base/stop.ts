@@ -1,5 +1,5 @@
 import type { Json } from './json.js';
-import { redactMessage } from './redaction.js';
+import { redactMessage } from './secrets/redaction.js';
 
 export type Status = 'completed' | 'limit' | 'failed' | 'interrupted';
 

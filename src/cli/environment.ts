@@ -1,6 +1,6 @@
-import { loadEnvFile, noteSecrets } from '../base/environment.js';
 import { messageOf } from '../base/errors.js';
-import { flushPrinting, redactPrinting } from '../base/printing.js';
+import { loadEnvFile, noteSecrets } from '../base/secrets/environment.js';
+import { flushPrinting, redactPrinting } from '../base/secrets/printing.js';
 import { printable } from '../base/text.js';
 
 /** Reads `./.env`, and from then on redacts whatever the process prints. */

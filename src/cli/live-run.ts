@@ -70,7 +70,7 @@ export async function watchRun(
 /** What `generate` writes is saved even unasked, under its own name. */
 async function save(result: RunResult, flags: LiveFlags): Promise<void> {
   if (flags.save === undefined && result.scenario?.driver !== 'generate') return;
-  const file = flags.save ?? (await import('../runs/generated-file.js')).findGeneratedFile(result);
+  const file = flags.save ?? (await import('../runs/trust/generated-file.js')).findGeneratedFile(result);
   if (file === undefined) return;
   const files = (await import('../scenario/saving.js')).saveScenarios(result.journal, file, flags.force);
   new Output(flags).problem(

@@ -1,4 +1,4 @@
-import { type Passage, passageText } from '../journal/narrator.js';
+import { type Passage, passageText } from '../journal/views/narrator.js';
 import { paint, type Style } from './output.js';
 
 const STYLES: Record<Passage['kind'], Style> = {

@@ -1,7 +1,7 @@
 // The command line's own ways out of the process. Hooks run in it too, and get others.
 
-import { flushPrinting } from '../base/printing.js';
-import { redact } from '../base/redaction.js';
+import { flushPrinting } from '../base/secrets/printing.js';
+import { redact } from '../base/secrets/redaction.js';
 
 export const exit: (code?: number) => never = process.exit.bind(process);
 

@@ -1,10 +1,10 @@
-import { StreamRedactor } from '../base/redaction.js';
+import { StreamRedactor } from '../base/secrets/redaction.js';
 import { oneLine } from '../base/text.js';
 import type { TracePart } from '../effects/services.js';
 import { isCall } from '../journal/effect-kinds.js';
 import type { Event } from '../journal/events.js';
-import { logLine } from '../journal/log-line.js';
-import { Narrator, routeText } from '../journal/narrator.js';
+import { logLine } from '../journal/views/log-line.js';
+import { Narrator, routeText } from '../journal/views/narrator.js';
 import type { Watch } from '../runs/watch.js';
 import type { CommonFlags } from './output.js';
 import { paint } from './output.js';

@@ -1,7 +1,7 @@
 import { suggest } from '../base/text.js';
 import { DeclaredTools } from '../kit/declared-tools.js';
 import { readScope } from '../kit/scope.js';
-import { CONTEXT_NAMES } from '../kit/template.js';
+import { CONTEXT_NAMES } from '../kit/templates/template.js';
 import { Texts } from '../kit/texts.js';
 import { ModelCatalog } from '../models/declaration.js';
 import type { Model } from '../models/model.js';

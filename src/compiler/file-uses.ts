@@ -1,5 +1,5 @@
 import type { Definition } from '../kit/definition.js';
-import { Template, type Use } from '../kit/template.js';
+import { Template, type Use } from '../kit/templates/template.js';
 import type { Model } from '../models/model.js';
 import type { Compiled } from './compiled.js';
 

@@ -1,5 +1,5 @@
 import { suggest } from '../base/text.js';
-import { BY_AUTHOR, isLiquidMember } from '../kit/template.js';
+import { BY_AUTHOR, isLiquidMember } from '../kit/templates/template.js';
 import type { Agent } from '../plan/plan.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import type { Form } from '../syntax/form.js';

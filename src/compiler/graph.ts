@@ -1,4 +1,4 @@
-import type { RecordedTopology } from '../journal/conclusions.js';
+import type { RecordedTopology } from '../journal/schemas/conclusions.js';
 import type { Agent, Move, Plan } from '../plan/plan.js';
 import { targetsOf } from '../plan/scheduler.js';
 

@@ -2,17 +2,17 @@
 
 import type { Module } from '../base/modules.js';
 import { printable } from '../base/text.js';
-import type { Destination } from '../models/allowed-hosts.js';
+import { findPriceRefusal } from '../models/cost/prices.js';
+import type { Destination } from '../models/hosts/allowed-hosts.js';
 import {
   findModelDestination,
   findServerDestination,
   isSet,
   parseAllowedHosts,
   readAllowedHosts,
-} from '../models/allowed-hosts.js';
-import { addressOf } from '../models/hosts.js';
+} from '../models/hosts/allowed-hosts.js';
+import { addressOf } from '../models/hosts/hosts.js';
 import { type Model, modelString } from '../models/model.js';
-import { findPriceRefusal } from '../models/prices.js';
 import type { Needs, PlanCode } from '../plan/plan.js';
 import { Diagnostics } from '../syntax/diagnostics.js';
 import type { Place } from '../syntax/form.js';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { readEnvironment } from '../kit/environment.js';
+import { readEnvironment } from '../kit/commands/environment.js';
 import type { Texts } from '../kit/texts.js';
 import type { DeclaredEnvironment } from '../plan/plan.js';
 import { Fields } from '../syntax/fields.js';

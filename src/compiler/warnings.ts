@@ -1,4 +1,4 @@
-import { Template } from '../kit/template.js';
+import { Template } from '../kit/templates/template.js';
 import type { Place } from '../syntax/form.js';
 import { type Bound, boundOf } from './bound.js';
 import type { Compiled } from './compiled.js';

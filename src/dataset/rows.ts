@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { suggestNotSecret } from '../base/environment.js';
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
-import { findSecretName, redact } from '../base/redaction.js';
+import { suggestNotSecret } from '../base/secrets/environment.js';
+import { findSecretName, redact } from '../base/secrets/redaction.js';
 import { clip, plural } from '../base/text.js';
 import type { FileStore } from '../journal/files/file-store.js';
 import type { Row } from '../records/row.js';

@@ -3,7 +3,7 @@ import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { asText, isObject } from '../base/json.js';
 import { oneLine, plural, suggest } from '../base/text.js';
-import { findQuestion } from '../kit/question.js';
+import { findQuestion } from '../kit/templates/question.js';
 import { findColumn, isSameName, withColumn } from '../records/columns.js';
 import type { Row } from '../records/row.js';
 import { questionKey } from '../records/row.js';

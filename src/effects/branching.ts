@@ -1,5 +1,5 @@
-import type { Branch, CallChange } from '../journal/branch.js';
 import type { Key } from '../journal/key.js';
+import type { Branch, CallChange } from '../journal/schemas/branch.js';
 import type { Model } from '../models/model.js';
 import { findSwapped, type ModelSwaps } from '../models/swap.js';
 

@@ -1,8 +1,8 @@
 import { isObject, type Json, type JsonObject } from '../base/json.js';
-import type { Conclusion, InnerEvent, Stored } from '../journal/conclusions.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
-import { findText } from '../journal/requests.js';
+import type { Conclusion, InnerEvent, Stored } from '../journal/schemas/conclusions.js';
+import { findText } from '../journal/views/requests.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { RecordedEffects } from './effect.js';
 

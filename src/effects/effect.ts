@@ -1,14 +1,14 @@
 import type { Interrupts } from '../base/interrupts.js';
 import type { Json, JsonObject } from '../base/json.js';
-import type { Conclusion } from '../journal/conclusions.js';
 import type { EffectKind } from '../journal/effect-kinds.js';
 import type { EffectEvent, Event, OutcomeEvent, StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
+import type { Conclusion } from '../journal/schemas/conclusions.js';
 import type { Spending } from '../journal/spending.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
+import type { ModelClient } from './calls/model-client.js';
 import type { Connections } from './connections.js';
-import type { ModelClient } from './model-client.js';
 import type { Performed, Spent } from './performed.js';
 import type { RunServices } from './services.js';
 

@@ -11,21 +11,21 @@ import { Spending } from '../journal/spending.js';
 import { jobsFor } from '../models/model.js';
 import { needsLoading } from '../models/sdk-objects.js';
 import type { Reply } from '../replies/reply.js';
+import { ModelClient } from './calls/model-client.js';
 import { Concluder } from './concluder.js';
 import { Connections } from './connections.js';
 import type { Effect, EffectEnvironment, RecordedEffects } from './effect.js';
 import { FlawedReplies } from './flawed-replies.js';
 import type { Lane } from './lane.js';
-import { ModelClient } from './model-client.js';
+import type { Reservation } from './limits/reservation.js';
+import { Reservations } from './limits/reservations.js';
+import { BUDGET_LIMITS, UsageCounter } from './limits/usage.js';
 import type { Performed, Spent } from './performed.js';
 import type { KeyedEffect } from './recorder.js';
 import { Recorder } from './recorder.js';
-import type { Reservation } from './reservation.js';
-import { Reservations } from './reservations.js';
 import type { RunServices } from './services.js';
 import type { RunSettings } from './settings.js';
 import { Stores } from './stores/stores.js';
-import { BUDGET_LIMITS, UsageCounter } from './usage.js';
 
 /** The one way by which anything from outside reaches a run. */
 export class Gateway {

@@ -1,7 +1,7 @@
 import { Stop } from '../base/stop.js';
 import { Waiters } from '../base/waiters.js';
+import type { UsageCounter } from './limits/usage.js';
 import type { Spent } from './performed.js';
-import type { UsageCounter } from './usage.js';
 
 /**
  * A sequence of effects, each after the other. An activation has one. Under `--jobs`, each of its samples has a lane that

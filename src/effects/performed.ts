@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../base/json.js';
+import type { Cost } from '../models/cost/prices.js';
 import type { Tokens } from '../models/model.js';
-import type { Cost } from '../models/prices.js';
 
 export type Spent = Cost & Tokens & Marks;
 

@@ -1,10 +1,10 @@
 import { messageOf } from '../base/errors.js';
-import { redact } from '../base/redaction.js';
+import { redact } from '../base/secrets/redaction.js';
 import type { Stop } from '../base/stop.js';
 import type { Event, OutcomeEvent, UnusedEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
 import type { Spending } from '../journal/spending.js';
-import { redactApiKeys } from '../models/keys.js';
+import { redactApiKeys } from '../models/hosts/keys.js';
 import type { Model } from '../models/model.js';
 import { modelString } from '../models/model.js';
 import type { Effect } from './effect.js';

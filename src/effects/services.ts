@@ -1,14 +1,14 @@
 import type { Stop } from '../base/stop.js';
-import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
+import type { EnvironmentEvent } from '../journal/schemas/environment-event.js';
 import type { Model } from '../models/model.js';
 import type { RunResult } from '../records/result.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
-import type { ProgramFiles } from '../sandbox/program-files.js';
+import type { ProgramFiles } from '../sandbox/programs/program-files.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import type { KnownModels } from './calls/known-models.js';
 import type { PlacedRequest } from './environment/run-environment.js';
-import type { KnownModels } from './known-models.js';
 import type { Spent } from './performed.js';
 import type { Store } from './stores/store.js';
 

@@ -2,7 +2,7 @@ import type { JournalWriter } from '../journal/writer.js';
 import type { Model } from '../models/model.js';
 import type { Branching } from './branching.js';
 import type { RunEnvironment } from './environment/run-environment.js';
-import type { CallLimits } from './usage.js';
+import type { CallLimits } from './limits/usage.js';
 
 /** What all the effects of one run have in common. */
 export interface RunSettings {

@@ -1,4 +1,4 @@
-import { PLAN_FOLDER, PrivateCopy, type Workplace } from '../sandbox/private-copy.js';
+import { PLAN_FOLDER, PrivateCopy, type Workplace } from '../sandbox/programs/private-copy.js';
 import type { EffectEnvironment } from './effect.js';
 import type { Effects } from './effects.js';
 import { orStop } from './local-effect.js';

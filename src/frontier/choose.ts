@@ -1,6 +1,6 @@
 import { roundFloatNoise, subtractAmounts } from '../base/json.js';
 import { type Random, shuffled } from '../base/random.js';
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
 import { COST_UNITS, type Cost, type CostUnit, listSamples } from '../records/pools.js';
 import { countInOrder, type Design, type Draw, type Outcome, type PricedSample, play } from './designs.js';
 

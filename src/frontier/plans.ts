@@ -5,7 +5,7 @@ import { damageError } from '../base/errors.js';
 import { cleanText } from '../base/files.js';
 import { roundFloatNoise } from '../base/json.js';
 import type { Compiled } from '../compiler/compiled.js';
-import type { Sampling } from '../journal/sweep-events.js';
+import type { Sampling } from '../journal/schemas/sweep-events.js';
 import { DEFAULT_LIMITS, RUN_LIMITS } from '../plan/limits.js';
 import { findCurve } from '../records/pools.js';
 import { readRecordFile } from '../records/record-files.js';

@@ -1,5 +1,5 @@
 import { plural } from '../base/text.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { COST_UNITS, type Cost, type CostUnit } from '../records/pools.js';
 import { showCost } from '../report/cost-sections.js';
 import { dollars, figure, range, showAmount } from '../report/figures.js';

@@ -3,9 +3,9 @@ import { SimAgentError } from '../base/errors.js';
 import { isBelowTrials, isJournal } from './folders.js';
 import { parseTrialPath } from './grid.js';
 import { readSweepStart } from './reader.js';
+import type { SweepEvent } from './schemas/sweep-events.js';
 import type { JournalSource } from './source.js';
 import { folderSource } from './source.js';
-import type { SweepEvent } from './sweep-events.js';
 import { openTrials } from './trials/open-trials.js';
 
 /** A trial's place in its sweep. */

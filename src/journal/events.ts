@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import type { JsonObject } from '../base/json.js';
-import { branch } from './branch.js';
-import { experience, inner, invalid, node, output, runResult, topology } from './conclusions.js';
-import { environment } from './environment-event.js';
-import { count, json, object, runFields, taints, text, time } from './event-fields.js';
 import { type FilePart, isFileRef } from './files/file-ref.js';
 import { POLICIES } from './format.js';
 import type { Message } from './message.js';
-import { report } from './report-shapes.js';
-import { candidate, choice, drop, metric, probe, queue, sweep, trial } from './sweep-events.js';
+import { branch } from './schemas/branch.js';
+import { experience, inner, invalid, node, output, runResult, topology } from './schemas/conclusions.js';
+import { environment } from './schemas/environment-event.js';
+import { count, json, object, runFields, taints, text, time } from './schemas/event-fields.js';
+import { report } from './schemas/report-shapes.js';
+import { candidate, choice, drop, metric, probe, queue, sweep, trial } from './schemas/sweep-events.js';
 
 // Only readers load this file: a run imports its types alone, and so starts without zod.
 // Unknown fields pass, so that a later release may add some.

@@ -1,7 +1,7 @@
 // Trials are numbered from 0: by row, then by repeat, then by variant. All of this is part of the journal format.
 
 import { TRIALS_FOLDER } from './format.js';
-import type { SweepEvent } from './sweep-events.js';
+import type { SweepEvent } from './schemas/sweep-events.js';
 
 export type Grid = Pick<SweepEvent, 'rows' | 'repeats' | 'variants'>;
 

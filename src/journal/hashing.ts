@@ -2,8 +2,8 @@
 
 import { sha256 } from '../base/hash.js';
 import type { JsonObject } from '../base/json.js';
-import type { Conclusion } from './conclusions.js';
 import type { Event, OutcomeEvent, StepEvent } from './events.js';
+import type { Conclusion } from './schemas/conclusions.js';
 
 /** An event's hash, from the canonical JSON of all its fields but `seq` and `hash`. */
 export function chainHash(previousHash: string, seq: number, canonical: string): string {

@@ -6,9 +6,9 @@ import type { Tail } from './format.js';
 import { FORMAT_VERSION } from './format.js';
 import { chainHash } from './hashing.js';
 import { messageId } from './message.js';
+import type { SweepEvent } from './schemas/sweep-events.js';
 import type { JournalLine, JournalSource } from './source.js';
 import { firstLineSource } from './source.js';
-import type { SweepEvent } from './sweep-events.js';
 
 const HASH_SUFFIX_LENGTH = ',"hash":""}'.length + 64;
 const LINE_HASH = /"hash":"(\w{64})"\}$/;

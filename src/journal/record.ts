@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
-import type { Conclusion, RecordedResult, RecordedTopology } from './conclusions.js';
-import type { EnvironmentEvent } from './environment-event.js';
 import type { EffectEvent, EndEvent, Event, OutcomeEvent, StartEvent, StepEvent, UnusedEvent } from './events.js';
 import type { Tail } from './format.js';
 import { conclusionId, isConclusion, isStep } from './hashing.js';
+import type { Conclusion, RecordedResult, RecordedTopology } from './schemas/conclusions.js';
+import type { EnvironmentEvent } from './schemas/environment-event.js';
 import type { JournalSource } from './source.js';
 import { Spending } from './spending.js';
 

@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../base/json.js';
 import type { Event } from './events.js';
 import { Key } from './key.js';
-import { isWritten } from './requests.js';
+import { isWritten } from './views/requests.js';
 
 export type AgentUsage = { calls: number; inputTokens: number; outputTokens: number; costUsd: number };
 

@@ -1,5 +1,5 @@
-import type { DescribedScorer, Doubt, Gap, Score } from './score-shapes.js';
-import type { TrialEvent } from './sweep-events.js';
+import type { DescribedScorer, Doubt, Gap, Score } from './schemas/score-shapes.js';
+import type { TrialEvent } from './schemas/sweep-events.js';
 
 /** A reply that was paid for is never asked for again, so a resume would only meet these once more. */
 const LASTING_REASONS = ['invalid_reply', 'refused', 'context'];

@@ -4,7 +4,7 @@ import { fileError } from '../base/files.js';
 import type { JsonObject } from '../base/json.js';
 import { canonicalJson } from '../base/json.js';
 import { tell } from '../base/listener.js';
-import { redactMessage } from '../base/redaction.js';
+import { redactMessage } from '../base/secrets/redaction.js';
 import { Stop } from '../base/stop.js';
 import type { Sink } from './append-file.js';
 import { AppendFile } from './append-file.js';
@@ -17,7 +17,7 @@ import { EVENTS_FILE, SCRATCH_FOLDER } from './format.js';
 import { chainHash } from './hashing.js';
 import type { JournalSource } from './source.js';
 import { eventsReadBefore, folderSource } from './source.js';
-import { Views } from './views.js';
+import { Views } from './views/views.js';
 
 export type EventListener = (event: JournalEvent) => void;
 

@@ -4,7 +4,7 @@ import { callHook, type ReturnShape } from '../effects/kinds/hook.js';
 import { callModel, ModelConfig } from '../effects/kinds/model.js';
 import type { Context } from '../plan/plan.js';
 import type { Definition } from './definition.js';
-import type { JsonOptions, JsonReply } from './json-call.js';
+import type { JsonOptions, JsonReply } from './json/json-call.js';
 import type { TextName } from './texts.js';
 
 export interface Decider<Value> {

@@ -17,10 +17,10 @@ import type { Field, Fields } from '../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
 import type { DeclaredTools } from './declared-tools.js';
-import { JsonCall, type JsonOptions } from './json-call.js';
+import { JsonCall, type JsonOptions } from './json/json-call.js';
+import type { Schemas } from './json/schemas.js';
 import { PROMPT, Question, TEXT, type TemplateOrHook } from './prompt.js';
-import type { Schemas } from './schemas.js';
-import { Template } from './template.js';
+import { Template } from './templates/template.js';
 import type { TextName, Texts } from './texts.js';
 
 /** A role reads its own fields, and says how an agent with those fields behaves. */

@@ -6,7 +6,7 @@ import { type Conversation, extend } from '../models/conversation.js';
 import { joinSaid, type Said } from '../models/message-files.js';
 import type { Message } from '../models/model.js';
 import { storeParts } from './prompt-parts.js';
-import { Template } from './template.js';
+import { Template } from './templates/template.js';
 
 /** A field and its `-file` twin give one or the other. */
 export type TemplateOrHook<Value extends Json> = Template | Hook<Value>;

@@ -2,10 +2,10 @@ import type { JsonObject } from '../base/json.js';
 import type { ModelCatalog } from '../models/declaration.js';
 import type { Fields } from '../syntax/fields.js';
 import type { Sources } from '../syntax/sources.js';
+import { readMounts } from './commands/isolation.js';
 import { DeclaredTools } from './declared-tools.js';
 import type { Scope } from './definition.js';
-import { readMounts } from './isolation.js';
-import { Schemas } from './schemas.js';
+import { Schemas } from './json/schemas.js';
 import type { Texts } from './texts.js';
 
 /** Reads what a file declares for all of its agents, or all of its scorers. */

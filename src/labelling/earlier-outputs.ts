@@ -2,7 +2,7 @@
 
 import { JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import type { DescribedScorer, LabelLine } from '../journal/score-shapes.js';
+import type { DescribedScorer, LabelLine } from '../journal/schemas/score-shapes.js';
 import type { Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { TrialOutputs } from './trial-outputs.js';

@@ -1,8 +1,8 @@
 // Finds the trials that a study's labels are for, as the first event of its record has them.
 
 import { oneLine, plural } from '../base/text.js';
-import type { DescribedScorer, LabelLine } from '../journal/score-shapes.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { DescribedScorer, LabelLine } from '../journal/schemas/score-shapes.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { listColumnLines } from '../records/labels/column.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
 import type { Row } from '../records/row.js';

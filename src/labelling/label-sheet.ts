@@ -7,7 +7,7 @@ import { deriveSeed, randomStream, shuffled } from '../base/random.js';
 import { clip } from '../base/text.js';
 import { writeWhole } from '../base/whole-file.js';
 import type { FileRef } from '../journal/files/file-ref.js';
-import type { Criterion } from '../journal/score-shapes.js';
+import type { Criterion } from '../journal/schemas/score-shapes.js';
 import { isSameName, withoutColumn } from '../records/columns.js';
 import { renderCsv } from '../records/csv.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';

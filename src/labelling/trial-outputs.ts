@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.js';
 import { trialNumber } from '../journal/grid.js';
-import type { DescribedScorer } from '../journal/score-shapes.js';
+import type { DescribedScorer } from '../journal/schemas/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
 import { readTrial } from '../records/read-sweep.js';
 import { foldResult } from '../records/result.js';

@@ -6,7 +6,7 @@ import { fileError, MEGABYTE } from '../base/files.js';
 import { removeFolder } from '../base/folder.js';
 import { clip } from '../base/text.js';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
-import { keyOf, redactApiKeys } from '../models/keys.js';
+import { keyOf, redactApiKeys } from '../models/hosts/keys.js';
 import { adapterOf, type Model, modelOf, placeOfModel } from '../models/model.js';
 import { PROVIDERS } from '../models/providers/providers.js';
 import type { Needs } from '../plan/plan.js';

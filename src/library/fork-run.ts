@@ -2,7 +2,7 @@ import { findFirstTrial } from '../journal/ancestors.js';
 import type { RunResult } from '../records/result.js';
 import { forkRun } from '../runs/fork.js';
 import type { ForkOptions } from '../runs/options.js';
-import { isSigned } from '../runs/signature.js';
+import { isSigned } from '../runs/trust/signature.js';
 import type { Watcher } from '../runs/watch.js';
 import { findScoring } from './fork-scoring.js';
 

@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { isSweep } from '../journal/folders.js';
 import { readSweepStart } from '../journal/reader.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import type { QueueOptions } from '../queue/options.js';
 import { withQueue } from '../queue/placement.js';
 import type { AnyReport } from '../records/load-report.js';

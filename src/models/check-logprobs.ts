@@ -1,4 +1,4 @@
-import { findSecretName } from '../base/redaction.js';
+import { findSecretName } from '../base/secrets/redaction.js';
 import { type Completion, type Model, ModelError, modelString } from './model.js';
 
 /** Many servers pass over a request for log-probabilities in silence, and each answer would then lack its labels. */

@@ -3,8 +3,8 @@ import type { Module } from '../base/modules.js';
 import type { Message } from '../journal/message.js';
 import type { TokenLogprobs } from '../replies/logprobs.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
-import type { Arrival } from './arrival.js';
-import type { Tokens } from './tokens.js';
+import type { Arrival } from './cost/arrival.js';
+import type { Tokens } from './cost/tokens.js';
 
 export type { Message, Reply, Tokens, ToolCall };
 

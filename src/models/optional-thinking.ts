@@ -3,7 +3,7 @@
 
 import type { Adapter, CallControl, Completion, Model, ModelRequest } from './model.js';
 import { ModelError, modelString, placeOfModel } from './model.js';
-import { completeOrFindOverflow } from './providers/overflow.js';
+import { completeOrFindOverflow } from './providers/errors/overflow.js';
 
 /** Makes one run's calls, without a program's level of thinking where the model does not take it. */
 export class OptionalThinking {

@@ -2,7 +2,7 @@
 // `DIGEST` proves which model it is, wherever that is served. `HOST#DIGEST` has a hash of what the host lists of the
 // weights, which can tell two models apart but never prove them the same. `HOST` is all that is known of the rest.
 
-import { addressOf } from './hosts.js';
+import { addressOf } from './hosts/hosts.js';
 import { adapterOf, type Identity, type Model, modelString } from './model.js';
 
 /** The digest of a model whose server was asked, and tells nothing of its weights. */

@@ -1,8 +1,8 @@
-import { noteKeyVariable } from '../base/environment.js';
 import type { JsonObject } from '../base/json.js';
 import { isObject, jsonOrText } from '../base/json.js';
+import { noteKeyVariable } from '../base/secrets/environment.js';
 import type { Field, Fields } from '../syntax/fields.js';
-import { hasCredentials, parseHost } from './hosts.js';
+import { hasCredentials, parseHost } from './hosts/hosts.js';
 import type { Budget, Model, ModelOptions, Provider } from './model.js';
 
 const MAX_TIMEOUT_S = 2_000_000;

@@ -3,7 +3,7 @@ import { asText, isObject } from '../base/json.js';
 import { jsonValuesIn } from '../replies/json-values.js';
 import type { Reply } from '../replies/reply.js';
 import { withThinkingApart } from '../replies/reply.js';
-import type { Adaptation } from './adapt.js';
+import type { Adaptation } from './adapting/adapt.js';
 import type { Model, Tokens } from './model.js';
 
 /**

@@ -1,6 +1,6 @@
-import { isThisMachine, parseHost } from './hosts.js';
+import { hasListPrice } from './cost/prices.js';
+import { isThisMachine, parseHost } from './hosts/hosts.js';
 import { type Model, modelString, placeOfModel } from './model.js';
-import { hasListPrice } from './prices.js';
 import { defined, optionsFor } from './read-options.js';
 
 /** What the options of a replacement say of its host. */

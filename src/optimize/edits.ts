@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Compiled, Overrides } from '../compiler/compiled.js';
-import type { PlanEdit } from '../journal/sweep-events.js';
+import type { PlanEdit } from '../journal/schemas/sweep-events.js';
 import { compileEdited, writeParamsIn } from '../study/plan-edits.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';

@@ -1,7 +1,7 @@
 import { Stop } from '../base/stop.js';
 import type { Effects } from '../effects/effects.js';
-import { JsonCall } from '../kit/json-call.js';
-import { objectSchema, STRING } from '../kit/json-schema.js';
+import { JsonCall } from '../kit/json/json-call.js';
+import { objectSchema, STRING } from '../kit/json/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
 import { Texts } from '../kit/texts.js';
 import { extend, messageOfReply } from '../models/conversation.js';

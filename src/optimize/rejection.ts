@@ -1,6 +1,6 @@
 import type { Compiled } from '../compiler/compiled.js';
-import type { PlanEdit } from '../journal/sweep-events.js';
-import type { Use } from '../kit/template.js';
+import type { PlanEdit } from '../journal/schemas/sweep-events.js';
+import type { Use } from '../kit/templates/template.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { PlanError } from '../syntax/diagnostics.js';

@@ -1,4 +1,4 @@
-import type { Schedule } from '../journal/sweep-events.js';
+import type { Schedule } from '../journal/schemas/sweep-events.js';
 import type { Study } from '../study/study.js';
 import type { OptimizeSettings } from './settings.js';
 import { mostCallsOf, needsProposer } from './settings.js';

@@ -2,7 +2,7 @@ import { unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import { listLinks } from '../journal/links.js';
-import type { PlanEdit } from '../journal/sweep-events.js';
+import type { PlanEdit } from '../journal/schemas/sweep-events.js';
 import type { Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import { standalone } from '../study/standalone.js';

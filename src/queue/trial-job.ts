@@ -1,4 +1,4 @@
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { scorerInputOf } from '../records/row.js';
 import { listLabelColumns } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';

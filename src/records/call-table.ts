@@ -1,4 +1,4 @@
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { type Call, CallFold } from './calls.js';
 import {
   listReportedTrials,

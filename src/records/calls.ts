@@ -4,9 +4,9 @@ import type { EffectEvent, Event, FailureEvent, MessageEvent, OutcomeEvent } fro
 import { Key } from '../journal/key.js';
 import type { Action } from '../journal/percept.js';
 import type { RunRecord } from '../journal/record.js';
-import { isWritten, promptText, replyText } from '../journal/requests.js';
 import type { JournalSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
+import { isWritten, promptText, replyText } from '../journal/views/requests.js';
 import type { Reply } from '../replies/reply.js';
 import { orderCalls } from './call-order.js';
 import { Conversations } from './conversations.js';

@@ -1,5 +1,5 @@
 import { listRepeats } from '../journal/grid.js';
-import type { Schedule, TrialEvent } from '../journal/sweep-events.js';
+import type { Schedule, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { findScore, isGap, isLasting, listEntries } from '../journal/trial-scores.js';
 import { mean } from '../stats/statistics.js';
 import { findBest } from './sweep-digest.js';

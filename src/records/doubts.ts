@@ -1,6 +1,6 @@
 // What a report says of the scores that another fair reading would change.
 
-import type { Doubt } from '../journal/score-shapes.js';
+import type { Doubt } from '../journal/schemas/score-shapes.js';
 import type { ScoresByRow } from '../stats/columns.js';
 import { countMissing, placesByKey } from '../stats/columns.js';
 import type { Adjusted, Difference, Paired, VerdictRange } from '../stats/comparison.js';

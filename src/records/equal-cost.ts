@@ -2,7 +2,7 @@
 
 import { roundFloatNoise } from '../base/json.js';
 import { listRepeats } from '../journal/grid.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { isWhole } from '../stats/columns.js';
 import { PairedRows } from '../stats/comparison.js';
 import type { ScoreCurve } from './curves.js';

@@ -3,7 +3,7 @@ import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import type { Stop } from '../base/stop.js';
 import { REPORT_FILE } from '../journal/format.js';
-import { report } from '../journal/report-shapes.js';
+import { report } from '../journal/schemas/report-shapes.js';
 import type { OptimizeReport } from './optimize-report.js';
 import { computeOptimizeReport, findWinnerPlan } from './optimize-report.js';
 import { isCurrent } from './read-run.js';

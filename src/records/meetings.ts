@@ -1,7 +1,7 @@
 // Who meets whom in a ranking.
 
 import { seededRank } from '../base/random.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { getDrawId, type Row } from './row.js';
 
 /** Two variants' places. The game is judged with the host's trial. */

@@ -1,6 +1,6 @@
 import { roundFloatNoise } from '../base/json.js';
 import { oneLine, plural } from '../base/text.js';
-import type { Metric, TrialEvent } from '../journal/sweep-events.js';
+import type { Metric, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { listEntries } from '../journal/trial-scores.js';
 import type { Jackknifed } from '../stats/jackknife.js';
 import { computeDifference, computeInterval, jackknife } from '../stats/jackknife.js';

@@ -1,6 +1,6 @@
 import { hashJson } from '../base/hash.js';
 import { listRepeats } from '../journal/grid.js';
-import type { Metric } from '../journal/sweep-events.js';
+import type { Metric } from '../journal/schemas/sweep-events.js';
 import { findScore } from '../journal/trial-scores.js';
 import type { Forecast, Prediction } from '../stats/metrics.js';
 import { type Answered, Predictions } from './predictions.js';

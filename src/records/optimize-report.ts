@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
 import { roundFloatNoise } from '../base/json.js';
 import type { Stop } from '../base/stop.js';
+import type { CandidateEvent, Schedule, SweepEvent } from '../journal/schemas/sweep-events.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
-import type { CandidateEvent, Schedule, SweepEvent } from '../journal/sweep-events.js';
 import type { ScoresByRow } from '../stats/columns.js';
 import type { Difference } from '../stats/comparison.js';
 import { PairedRows } from '../stats/comparison.js';

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../base/json.js';
-import type { OutputEvent, Stored } from '../journal/conclusions.js';
 import type { RunRecord } from '../journal/record.js';
+import type { OutputEvent, Stored } from '../journal/schemas/conclusions.js';
 import { findOutputEvent, listAuthored } from './outputs.js';
 
 /** What stands behind a run's output. Each is a list if its author made several tries, and null if there is none. */

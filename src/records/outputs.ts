@@ -1,10 +1,10 @@
 import { damageError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
-import type { OutputEvent, Stored } from '../journal/conclusions.js';
 import { Key } from '../journal/key.js';
 import { nameJournal, type RunRecord } from '../journal/record.js';
-import { findText } from '../journal/requests.js';
+import type { OutputEvent, Stored } from '../journal/schemas/conclusions.js';
+import { findText } from '../journal/views/requests.js';
 
 /** A run's activations that made a packet, each with that packet's hash. */
 export function listAuthored({ steps }: RunRecord): { id: string; agent: string; hash: string }[] {

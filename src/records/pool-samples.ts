@@ -1,11 +1,11 @@
 // What a trial's own journal says of each sample of its pool.
 
 import { isObject, type Json } from '../base/json.js';
-import { type RecordedBallots, recordedBallots } from '../journal/ballots.js';
 import { Key } from '../journal/key.js';
 import type { RunRecord } from '../journal/record.js';
+import { type RecordedBallots, recordedBallots } from '../journal/schemas/ballots.js';
+import type { SampleCosts, Sampling } from '../journal/schemas/sweep-events.js';
 import { Spending } from '../journal/spending.js';
-import type { SampleCosts, Sampling } from '../journal/sweep-events.js';
 import { findOutputEvent } from './outputs.js';
 
 /** Null is an abstention. `answer` is what the vote would output if this were the first of its group, and that won. */

@@ -1,7 +1,7 @@
 import { listRepeats } from '../journal/grid.js';
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
+import type { Curve, SweepEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import type { SweepUsage } from '../journal/spending.js';
-import type { Curve, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { findScore, listEntries } from '../journal/trial-scores.js';
 import type { Sample } from '../stats/pool.js';
 import { mean } from '../stats/statistics.js';

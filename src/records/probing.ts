@@ -1,5 +1,5 @@
 import { trialNumber } from '../journal/grid.js';
-import type { Subject } from '../journal/sweep-events.js';
+import type { Subject } from '../journal/schemas/sweep-events.js';
 import { findScore, isRight, isSettled } from '../journal/trial-scores.js';
 import { countReruns, type Probe, type Probed, planProbes } from '../stats/fall-search.js';
 import type { SweepRecord } from './sweep-record.js';

@@ -1,5 +1,5 @@
 import { locateTrial, trialCount } from '../journal/grid.js';
-import type { RaceState, SweepEvent } from '../journal/sweep-events.js';
+import type { RaceState, SweepEvent } from '../journal/schemas/sweep-events.js';
 import { listEntries } from '../journal/trial-scores.js';
 import type { SweepRecord } from './sweep-record.js';
 

@@ -1,10 +1,10 @@
 import { findAnyDifference, type ValueDifference } from '../base/difference.js';
 import { hashJson } from '../base/hash.js';
 import type { Json } from '../base/json.js';
-import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { RunRecord } from '../journal/record.js';
+import type { EnvironmentEvent } from '../journal/schemas/environment-event.js';
+import type { Sampling, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { type Paid, Spending } from '../journal/spending.js';
-import type { Sampling, TrialEvent } from '../journal/sweep-events.js';
 import { ReplyEndings } from '../replies/endings.js';
 import type { Reply } from '../replies/reply.js';
 import { type Call, listCalls } from './calls.js';

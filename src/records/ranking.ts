@@ -4,7 +4,7 @@ import { roundFloatNoise } from '../base/json.js';
 import { randomStream } from '../base/random.js';
 import { plural } from '../base/text.js';
 import { countKeptRows, listRepeats, locateTrial } from '../journal/grid.js';
-import type { Game } from '../journal/score-shapes.js';
+import type { Game } from '../journal/schemas/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
 import { isConnected, type Wins } from '../stats/bradley-terry.js';
 import { countWins, type Result, rankPlayers, type Standing } from '../stats/ranking.js';

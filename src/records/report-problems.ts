@@ -1,5 +1,5 @@
 import { locateTrial } from '../journal/grid.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { findDoubt, findScore, listEntries, listScores } from '../journal/trial-scores.js';
 import type { DoubtExample, NamedDoubt } from './doubts.js';
 import { chooseExample } from './doubts.js';

@@ -1,9 +1,9 @@
 import type { JournalEvent } from '../journal/events.js';
 import { readEvents } from '../journal/reader.js';
 import type { RunRecord } from '../journal/record.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import type { JournalSource } from '../journal/source.js';
 import { type AgentUsage, Spending } from '../journal/spending.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
 import { findClass, findScore, listEntries } from '../journal/trial-scores.js';
 import { wantedTrials } from './race-report.js';
 import { readRun } from './read-run.js';

@@ -1,5 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { listMeans, type ScoresByRow } from '../stats/columns.js';
 import type { Paired } from '../stats/comparison.js';
 import { isOpen } from '../stats/comparison.js';

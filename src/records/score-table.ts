@@ -1,8 +1,8 @@
 import { roundFloatNoise } from '../base/json.js';
 import { plural } from '../base/text.js';
 import { listRepeats } from '../journal/grid.js';
-import type { Score } from '../journal/score-shapes.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { findScore, isIdle } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from '../stats/columns.js';
 import { isShare, placesByKey, TIE } from '../stats/columns.js';

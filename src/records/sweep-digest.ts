@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { canonicalJson } from '../base/json.js';
 import { trialCount } from '../journal/grid.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { isGap, listEntries } from '../journal/trial-scores.js';
 import type { SweepRecord } from './sweep-record.js';
 

@@ -5,7 +5,6 @@ import { suggest } from '../base/text.js';
 import type { EndEvent, Event } from '../journal/events.js';
 import type { Tail } from '../journal/format.js';
 import { readSweepStart } from '../journal/reader.js';
-import { type Bill, Spending } from '../journal/spending.js';
 import type {
   CandidateEvent,
   ChoiceEvent,
@@ -15,7 +14,8 @@ import type {
   RaceState,
   SweepEvent,
   TrialEvent,
-} from '../journal/sweep-events.js';
+} from '../journal/schemas/sweep-events.js';
+import { type Bill, Spending } from '../journal/spending.js';
 import { scoresAlone } from '../journal/trial-scores.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';

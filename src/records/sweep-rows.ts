@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { damageError, JournalError, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { deriveSeed } from '../base/random.js';
-import type { Branch } from '../journal/branch.js';
 import { isSweep } from '../journal/folders.js';
 import { ROWS_FILE } from '../journal/format.js';
 import { locateTrial, trialNumber, trialPath } from '../journal/grid.js';
 import { readLines } from '../journal/lines.js';
-import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Branch } from '../journal/schemas/branch.js';
+import type { SweepEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { getDrawId, type Row } from './row.js';
 
 const BATCH_CHARACTERS = 64 * 1024;

@@ -1,7 +1,7 @@
 import { isObject } from '../base/json.js';
 import { clip, oneLine, plural } from '../base/text.js';
 import type { Event, OutcomeEvent } from '../journal/events.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { findScore } from '../journal/trial-scores.js';
 import type { Reply } from '../replies/reply.js';
 import type { SweepRecord } from './sweep-record.js';

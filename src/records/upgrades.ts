@@ -1,6 +1,6 @@
 import { roundFloatNoise } from '../base/json.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import type { SweepUsage } from '../journal/spending.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
 import type { Comparison } from './doubts.js';
 import { computePerTrial } from './per-trial.js';
 import type { Upgrade, VariantReport } from './report-types.js';

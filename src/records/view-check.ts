@@ -5,8 +5,8 @@ import { cleanText } from '../base/files.js';
 import type { EndEvent, JournalEvent } from '../journal/events.js';
 import { EVENTS_FILE, LOG_FILE } from '../journal/format.js';
 import { readLines } from '../journal/lines.js';
-import { logLine } from '../journal/log-line.js';
-import { renderPatch, Transcripts } from '../journal/transcripts.js';
+import { logLine } from '../journal/views/log-line.js';
+import { renderPatch, Transcripts } from '../journal/views/transcripts.js';
 import { changedFileError, isPlainFileInside, readRecordFile } from './record-files.js';
 
 /** Holds `journal.log`, the transcripts and the patches to the events, as those are read. */

@@ -4,7 +4,7 @@ import type { EffectEvent, JournalEvent } from '../journal/events.js';
 import { Key } from '../journal/key.js';
 import { pickMessage } from '../journal/message.js';
 import type { Action, Percept } from '../journal/percept.js';
-import { isWritten } from '../journal/requests.js';
+import { isWritten } from '../journal/views/requests.js';
 import { taintsOf } from '../plan/packet.js';
 import type { CallSettings, RunTrace, TraceEffect, TraceStep } from './trace.js';
 

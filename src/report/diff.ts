@@ -5,7 +5,7 @@ import type { EffectEvent, StartEvent } from '../journal/events.js';
 import { stepText } from '../journal/hashing.js';
 import { Key } from '../journal/key.js';
 import type { RunRecord } from '../journal/record.js';
-import { Requests, replyText } from '../journal/requests.js';
+import { Requests, replyText } from '../journal/views/requests.js';
 import { readRecord } from '../records/read-run.js';
 
 /** The first thing that two runs did differently. */

@@ -1,5 +1,5 @@
 import { oneLine, plural } from '../base/text.js';
-import type { Doubt } from '../journal/score-shapes.js';
+import type { Doubt } from '../journal/schemas/score-shapes.js';
 import type { Comparison, ComparisonDoubts, DoubtExample } from '../records/doubts.js';
 import { placesByKey } from '../stats/columns.js';
 import type { ComparisonVerdict } from '../stats/comparison.js';

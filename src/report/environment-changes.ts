@@ -7,7 +7,7 @@ import fse from 'fs-extra';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { parentsOf, writeInside } from '../base/folder.js';
-import type { EnvironmentEvent, FileChange, FileEntry } from '../journal/environment-event.js';
+import type { EnvironmentEvent, FileChange, FileEntry } from '../journal/schemas/environment-event.js';
 import type { RunTrace } from './trace.js';
 
 /** Two texts that differ in more lines than this are shown as replaced whole. */

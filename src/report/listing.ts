@@ -2,14 +2,14 @@
 
 import { basename, join } from 'node:path';
 import { messageOf, SimAgentError } from '../base/errors.js';
-import type { RecordedResult } from '../journal/conclusions.js';
 import type { EndEvent, JournalEvent, StartEvent } from '../journal/events.js';
 import { isSweep } from '../journal/folders.js';
 import { findWriter } from '../journal/lock.js';
 import { readEvents } from '../journal/reader.js';
+import type { RecordedResult } from '../journal/schemas/conclusions.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
 import { type AnyReport, loadReport } from '../records/load-report.js';
 import { readRun } from '../records/read-run.js';
 import { readSweep } from '../records/read-sweep.js';

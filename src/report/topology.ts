@@ -1,7 +1,7 @@
 import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
-import type { RecordedTopology } from '../journal/conclusions.js';
 import type { RunRecord } from '../journal/record.js';
+import type { RecordedTopology } from '../journal/schemas/conclusions.js';
 import { foldResult } from '../records/result.js';
 import type { Topology, TraceStep } from './trace.js';
 

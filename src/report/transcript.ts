@@ -1,7 +1,7 @@
 import { plural } from '../base/text.js';
 import { openJournal } from '../journal/address.js';
 import { Key } from '../journal/key.js';
-import { Narrator, type Passage } from '../journal/narrator.js';
+import { Narrator, type Passage } from '../journal/views/narrator.js';
 import { readRun } from '../records/read-run.js';
 import { deriveConclusions } from '../runs/run-again.js';
 import { dollars } from './figures.js';

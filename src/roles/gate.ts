@@ -1,7 +1,7 @@
-import { readCheck } from '../kit/check.js';
+import { readCheck } from '../kit/commands/check.js';
 import { type Decider, readDecider } from '../kit/decider.js';
 import type { Definition } from '../kit/definition.js';
-import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../kit/verdict.js';
+import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../kit/json/verdict.js';
 import type { Behaviour, Move } from '../plan/plan.js';
 
 const OK: Move = { verdict: 'ok', route: 'on-ok' };

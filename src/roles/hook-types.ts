@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '../base/json.js';
 import type { Trace } from '../effects/kinds/archive.js';
 import type { HookTools } from '../effects/kinds/hook.js';
+import type { Verdict } from '../kit/json/verdict.js';
 import type { GivenPart } from '../kit/prompt-parts.js';
-import type { Verdict } from '../kit/verdict.js';
 import type { Message } from '../models/model.js';
 import type { Context } from '../plan/plan.js';
 import type { SimulationStep } from './simulation/assess.js';

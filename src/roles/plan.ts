@@ -1,6 +1,6 @@
 import { Stop } from '../base/stop.js';
 import type { Definition, InnerPlan } from '../kit/definition.js';
-import { delegating } from '../kit/repeated.js';
+import { delegating } from '../kit/tries/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
 
 export function plan(definition: Definition): Behaviour {

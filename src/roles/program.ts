@@ -3,11 +3,11 @@ import type { Module } from '../base/modules.js';
 import { normalisePath } from '../base/paths.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
-import { findScripts, listFolders, noteCommand, parseArgv } from '../kit/command.js';
+import { findScripts, listFolders, noteCommand, parseArgv } from '../kit/commands/command.js';
+import { actInEnvironment, MAX_TIMEOUT_S, parseTimeout, readIsInEnvironment } from '../kit/commands/isolation.js';
+import { readEnv } from '../kit/commands/variables.js';
 import type { Definition } from '../kit/definition.js';
-import { actInEnvironment, MAX_TIMEOUT_S, parseTimeout, readIsInEnvironment } from '../kit/isolation.js';
-import { delegating } from '../kit/repeated.js';
-import { readEnv } from '../kit/variables.js';
+import { delegating } from '../kit/tries/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
 
 const DEFAULT_MAX_CALLS = 20;

@@ -1,8 +1,15 @@
 import { roundFloatNoise } from '../base/json.js';
 import { pick } from '../base/random.js';
-import type { RecordedBallots } from '../journal/ballots.js';
-import { BALLOT_KINDS, BallotBox, type Count, countBallots, readBallotRules, splitList } from '../kit/ballot-box.js';
+import type { RecordedBallots } from '../journal/schemas/ballots.js';
 import type { Definition } from '../kit/definition.js';
+import {
+  BALLOT_KINDS,
+  BallotBox,
+  type Count,
+  countBallots,
+  readBallotRules,
+  splitList,
+} from '../kit/tries/ballot-box.js';
 import type { Behaviour, Move } from '../plan/plan.js';
 import type { Ballot } from '../replies/answers/ballots.js';
 

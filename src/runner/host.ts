@@ -1,7 +1,7 @@
 import type { OuterStep } from '../effects/effects.js';
 import type { Gateway } from '../effects/gateway.js';
 import { Lane } from '../effects/lane.js';
-import { UsageCounter } from '../effects/usage.js';
+import { UsageCounter } from '../effects/limits/usage.js';
 import type { RouteEvent, StepEvent } from '../journal/events.js';
 import type { Key } from '../journal/key.js';
 import { taintsOf } from '../plan/packet.js';

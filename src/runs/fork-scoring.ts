@@ -1,7 +1,7 @@
 import type { RunServices } from '../effects/services.js';
-import type { ForkScores } from '../journal/conclusions.js';
 import type { StartEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
+import type { ForkScores } from '../journal/schemas/conclusions.js';
 import type { JournalWriter } from '../journal/writer.js';
 import type { RunResult } from '../records/result.js';
 import type { LiveOptions, RunOptions } from './options.js';

@@ -13,9 +13,7 @@ import { readRecord } from '../records/read-run.js';
 import type { RunResult } from '../records/result.js';
 import { listOutcomes } from '../records/run-digest.js';
 import { hasSameFiles, planBranch, refuseStrangersModels, requireSameModels } from './branch.js';
-import { describeChosen } from './choices.js';
 import type { FindScoring } from './fork-scoring.js';
-import { chooseCache, findHanded, requireHandOver } from './hand-over.js';
 import { refuseStrangersEnvironment } from './in-environment.js';
 import { sandboxChoice } from './needs.js';
 import { type ForkOptions, jsonOption } from './options.js';
@@ -28,10 +26,12 @@ import {
   recordedOverrides,
   requireFunction,
 } from './plan-text.js';
-import { listPlanRisks } from './risks.js';
 import { compileRecorded } from './run-again.js';
-import { Ownership } from './signature.js';
 import { startRun } from './start.js';
+import { describeChosen } from './trust/choices.js';
+import { chooseCache, findHanded, requireHandOver } from './trust/hand-over.js';
+import { listPlanRisks } from './trust/risks.js';
+import { Ownership } from './trust/signature.js';
 import type { Watcher } from './watch.js';
 
 /** For a fork in which a run is resumed: what the resume raises, and why it is a fork. */

@@ -4,7 +4,7 @@ import { isObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { FileUses } from '../compiler/file-uses.js';
-import { describeBlindness, findBlindModel } from '../effects/call-files.js';
+import { describeBlindness, findBlindModel } from '../effects/calls/call-files.js';
 import { isImageColumn, looksLikeImagePath, mayHoldFile, readCell } from '../journal/files/file-cells.js';
 import { FileProblem, identifyFile } from '../journal/files/file-content.js';
 import { findFile, readFileAt } from '../journal/files/file-paths.js';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { damageError, SimAgentError } from '../base/errors.js';
 import { jsonOrText } from '../base/json.js';
-import { count, text } from '../journal/event-fields.js';
 import { MEMORY_FILE } from '../journal/format.js';
 import { nameJournal, type RunRecord } from '../journal/record.js';
+import { count, text } from '../journal/schemas/event-fields.js';
 import type { Experience, Remembered } from '../roles/actor/memory/memory.js';
 import { Memory } from '../roles/actor/memory/memory.js';
 

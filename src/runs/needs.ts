@@ -2,7 +2,7 @@ import { messageOf, SimAgentError } from '../base/errors.js';
 import type { Module } from '../base/modules.js';
 import { loadModule } from '../base/modules.js';
 import { unlessStalled } from '../base/stalls.js';
-import type { RunFields } from '../journal/event-fields.js';
+import type { RunFields } from '../journal/schemas/event-fields.js';
 import type { Needs } from '../plan/plan.js';
 import { SandboxError } from '../sandbox/backend.js';
 import type { Sandbox, SandboxOptions } from '../sandbox/sandbox.js';

@@ -16,7 +16,7 @@ import { verifyRun } from '../records/verify-run.js';
 import type { ReplayOptions } from './options.js';
 import { driversFor, findPlanFolder, modelFor, readPlan, recordedOverrides } from './plan-text.js';
 import { adoptConclusions, replayRecord } from './run-again.js';
-import { isSigned } from './signature.js';
+import { isSigned } from './trust/signature.js';
 
 /** What a replay says besides the record's own result or report. */
 export type Reproduction = {

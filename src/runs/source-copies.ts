@@ -1,14 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import fse from 'fs-extra';
-import { suggestNotSecret } from '../base/environment.js';
 import { SimAgentError } from '../base/errors.js';
 import { findCommonFolder } from '../base/paths.js';
-import { findKey } from '../base/redaction.js';
+import { suggestNotSecret } from '../base/secrets/environment.js';
+import { findKey } from '../base/secrets/redaction.js';
 import type { PlanText } from '../compiler/compiled.js';
 import type { StartEvent } from '../journal/events.js';
 import { MAIN_COPY } from '../journal/format.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { isModulePath, portablePath } from '../syntax/sources.js';
 
 /** Lists a plan's files for the first event. Their copies keep their places relative to each other. */

@@ -1,16 +1,16 @@
 import { VERSION } from '../base/package.js';
-import { redact } from '../base/redaction.js';
+import { redact } from '../base/secrets/redaction.js';
 import type { Compiled, PlanText } from '../compiler/compiled.js';
 import { describeTopology } from '../compiler/graph.js';
-import type { RunFields } from '../journal/event-fields.js';
 import type { StartEvent } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
 import { FORMAT_VERSION } from '../journal/format.js';
+import type { RunFields } from '../journal/schemas/event-fields.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Annotations } from './options.js';
 import { placeOf } from './plan-text.js';
-import { signStart } from './signature.js';
 import { listSources } from './source-copies.js';
+import { signStart } from './trust/signature.js';
 
 /** What a run is given, besides its plan. */
 export interface RunInputs

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { SweepServices } from '../effects/services.js';
-import type { RunFields, Stamps } from '../journal/event-fields.js';
+import type { RunFields, Stamps } from '../journal/schemas/event-fields.js';
 import type { Sandbox, SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 
@@ -23,7 +23,7 @@ export async function stampRun(
   ownFolders: string[],
 ): Promise<Stamps | undefined> {
   if (needs.mounts.length === 0 && needs.programFolders.length === 0) return undefined;
-  const { FolderTooLarge, stampFolders } = await import('../sandbox/stamps.js');
+  const { FolderTooLarge, stampFolders } = await import('../sandbox/files/stamps.js');
   const mounts = [...sources.folders].filter((path) => needs.mounts.includes(resolve(sources.folder, path)));
   const withheld = ownFolders.map((folder) => portablePath(sources.folder, folder));
   try {
@@ -43,7 +43,7 @@ export async function requireSameFiles(
   sinceMs?: number,
 ): Promise<void> {
   if (!stamps) return;
-  const { findChangedMount, findChangedProgramFile } = await import('../sandbox/stamps.js');
+  const { findChangedMount, findChangedProgramFile } = await import('../sandbox/files/stamps.js');
   const changed =
     findChangedMount(base, stamps) ??
     findChangedProgramFile(base, stamps, sinceMs) ??
@@ -71,6 +71,6 @@ export async function loadStampedFiles(base: string, stamps?: Stamps): Promise<S
     withheld: ['.', ...stamps.withheld].map((path) => resolve(base, path)),
   };
   if (Object.keys(stamps.programs).length === 0) return ofEnvironments;
-  const { ProgramFiles } = await import('../sandbox/program-files.js');
+  const { ProgramFiles } = await import('../sandbox/programs/program-files.js');
   return { ...ofEnvironments, programFiles: new ProgramFiles(base, stamps) };
 }

@@ -12,13 +12,13 @@ import {
   noSuchProgram,
   SandboxError,
 } from './backend.js';
-import { Bubblewrap } from './bubblewrap.js';
-import { Container } from './container.js';
-import { runOnCore } from './cores.js';
+import { Bubblewrap } from './backends/bubblewrap.js';
+import { Container } from './backends/container.js';
 import { Engine } from './environment/engine.js';
 import type { Image, Images } from './environment/images.js';
 import type { ImageSource } from './environment/spec.js';
-import { findProgram, runProcess } from './process.js';
+import { runOnCore } from './processes/cores.js';
+import { findProgram, runProcess } from './processes/process.js';
 
 /** Goes up when a command would see another sandbox, so that no earlier outcome is reused. */
 const EDITION = 2;

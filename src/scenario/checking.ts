@@ -1,6 +1,6 @@
-import { type JsonReply, requireValid } from '../kit/json-call.js';
-import type { Verdict } from '../kit/verdict.js';
-import { readVerdict, verdictSchema } from '../kit/verdict.js';
+import { type JsonReply, requireValid } from '../kit/json/json-call.js';
+import type { Verdict } from '../kit/json/verdict.js';
+import { readVerdict, verdictSchema } from '../kit/json/verdict.js';
 import { type ExpectationResult, NOT_REACHED } from '../records/scenario-report.js';
 import type { Findings } from './driver.js';
 import type { Expectation, ExpectationType, Happened } from './expectations.js';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json.js';
 import { clip, escapePattern } from '../base/text.js';
 import { painSignal } from '../journal/percept.js';
-import { objectSchema, STRING } from '../kit/json-schema.js';
+import { objectSchema, STRING } from '../kit/json/json-schema.js';
 import type { PerceptInput, Session, Turn } from './session.js';
 
 /** A scenario as a model writes it: in a shape that is small enough for any model, and valid whatever it holds. */

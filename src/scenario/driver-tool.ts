@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../base/json.js';
 import { asText } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
-import { objectSchema } from '../kit/json-schema.js';
+import { objectSchema } from '../kit/json/json-schema.js';
 import type { Tool } from '../roles/actor/mind.js';
 import type { Session } from './session.js';
 import type { ALL_TEXTS } from './texts.js';

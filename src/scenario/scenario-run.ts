@@ -2,7 +2,7 @@ import { countToolCalls, type Most } from '../compiler/bound.js';
 import type { Scenario } from '../journal/events.js';
 import { ACTIONS_FILE, MEMORY_FILE } from '../journal/format.js';
 import { toolTally } from '../journal/percept.js';
-import { objectSchema } from '../kit/json-schema.js';
+import { objectSchema } from '../kit/json/json-schema.js';
 import type { Plan } from '../plan/plan.js';
 import { couldNotRun, type Ended, type Roundup, type ScenarioReport } from '../records/scenario-report.js';
 import type { Experience } from '../roles/actor/memory/memory.js';

@@ -8,7 +8,7 @@ import { performLocal } from '../effects/local-effect.js';
 import type { SubjectParts } from '../effects/subject-parts.js';
 import type { Scenario } from '../journal/events.js';
 import { isPain, type Percept } from '../journal/percept.js';
-import { JsonCall, type JsonReply } from '../kit/json-call.js';
+import { JsonCall, type JsonReply } from '../kit/json/json-call.js';
 import { withPrompt } from '../kit/prompt.js';
 import { Texts } from '../kit/texts.js';
 import type { Model } from '../models/model.js';

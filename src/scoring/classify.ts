@@ -1,7 +1,7 @@
-import type { Gap, Score } from '../journal/score-shapes.js';
+import type { Gap, Score } from '../journal/schemas/score-shapes.js';
 import { IDLE, isGap, isRight } from '../journal/trial-scores.js';
 import type { Definition } from '../kit/definition.js';
-import { objectSchema, STRING } from '../kit/json-schema.js';
+import { objectSchema, STRING } from '../kit/json/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
 import type { Field } from '../syntax/fields.js';
 import { DEFAULT_REPAIRS } from './judges.js';

@@ -3,7 +3,7 @@
 import type { Json } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import type { Effects } from '../effects/effects.js';
-import type { Game, Gap, Score } from '../journal/score-shapes.js';
+import type { Game, Gap, Score } from '../journal/schemas/score-shapes.js';
 import { chooseGap, IDLE, isGap } from '../journal/trial-scores.js';
 import { mean } from '../stats/statistics.js';
 import type { Marks } from './method.js';

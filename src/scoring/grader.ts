@@ -1,6 +1,6 @@
 import { clip } from '../base/text.js';
 import type { Effects } from '../effects/effects.js';
-import type { Doubt } from '../journal/score-shapes.js';
+import type { Doubt } from '../journal/schemas/score-shapes.js';
 import type { Reading } from '../replies/answers/answer.js';
 import type { Gold } from '../replies/answers/gold.js';
 import { Passage } from '../replies/answers/mentions.js';

@@ -1,9 +1,9 @@
 import type { Definition } from '../kit/definition.js';
-import { requireValid } from '../kit/json-call.js';
-import { objectSchema, STRING } from '../kit/json-schema.js';
+import { requireValid } from '../kit/json/json-call.js';
+import { objectSchema, STRING } from '../kit/json/json-schema.js';
+import { scoreCall } from '../kit/json/score-call.js';
 import { withPrompt } from '../kit/prompt.js';
-import { scoreCall } from '../kit/score-call.js';
-import type { Template } from '../kit/template.js';
+import type { Template } from '../kit/templates/template.js';
 import type { Model } from '../models/model.js';
 import type { Field } from '../syntax/fields.js';
 import type { Method } from './method.js';

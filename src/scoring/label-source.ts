@@ -3,7 +3,7 @@ import { asText, isObject, type Json } from '../base/json.js';
 import { parseDataPath, readTableFormat } from '../dataset/dataset.js';
 import { formatOf } from '../dataset/files.js';
 import type { TableFormat } from '../dataset/table.js';
-import { findQuestion } from '../kit/question.js';
+import { findQuestion } from '../kit/templates/question.js';
 import type { Row } from '../records/row.js';
 import type { Field } from '../syntax/fields.js';
 import type { Method } from './method.js';

@@ -1,6 +1,6 @@
 import { clip } from '../base/text.js';
-import type { Doubt } from '../journal/score-shapes.js';
-import { findQuestion } from '../kit/question.js';
+import type { Doubt } from '../journal/schemas/score-shapes.js';
+import { findQuestion } from '../kit/templates/question.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import { Passage, splitAtAnswer } from '../replies/answers/mentions.js';
 import { ANSWER_CHARACTERS, type Marks } from './method.js';

@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
-import type { Criterion, Game, Score } from '../journal/score-shapes.js';
+import type { Criterion, Game, Score } from '../journal/schemas/score-shapes.js';
 import type { Call } from '../records/calls.js';
 import type { RunResult } from '../records/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Json } from '../base/json.js';
 import type { Hook, ReturnShape } from '../effects/kinds/hook.js';
 import { METRIC_KINDS } from '../journal/format.js';
-import type { Metric } from '../journal/sweep-events.js';
+import type { Metric } from '../journal/schemas/sweep-events.js';
 import { isPairwise } from '../journal/trial-scores.js';
 import { Definition, type Scope } from '../kit/definition.js';
 import type { Limits } from '../plan/limits.js';

@@ -1,9 +1,9 @@
 import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import type { Definition } from '../kit/definition.js';
-import { objectSchema, STRING } from '../kit/json-schema.js';
+import { objectSchema, STRING } from '../kit/json/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
-import type { Template, Use } from '../kit/template.js';
+import type { Template, Use } from '../kit/templates/template.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import { DEFAULT_REPAIRS } from './judges.js';
 import type { Method, Setting } from './method.js';

@@ -1,7 +1,7 @@
 // The scorer of a study whose rows are tasks in Harbor's format.
 
 import { callApart } from '../effects/kinds/environment.js';
-import { locateTask } from '../kit/environment.js';
+import { locateTask } from '../kit/commands/environment.js';
 import { readReward } from '../sandbox/environment/harbor/reward.js';
 import type { Scored } from './method.js';
 import type { Scorer } from './scorer.js';

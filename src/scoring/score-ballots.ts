@@ -4,7 +4,7 @@ import { hashJson } from '../base/hash.js';
 import { asText, canonicalJson, type Json } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
 import type { CastBallot, CastBallots } from '../records/pool-samples.js';
 import { readAnyKind } from '../replies/answers/ballots.js';
 import { findPlaces } from '../replies/answers/places.js';

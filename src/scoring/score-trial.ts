@@ -7,7 +7,7 @@ import { refusalBy } from '../effects/kinds/model.js';
 import type { Observers, RunServices } from '../effects/services.js';
 import type { RunSettings } from '../effects/settings.js';
 import { Key } from '../journal/key.js';
-import type { Gap, Score } from '../journal/score-shapes.js';
+import type { Gap, Score } from '../journal/schemas/score-shapes.js';
 import type { SweepUsage } from '../journal/spending.js';
 import { Spending } from '../journal/spending.js';
 import { IDLE, isGap, scoresAlone } from '../journal/trial-scores.js';

@@ -1,12 +1,12 @@
 import { isObject, type Json } from '../base/json.js';
 import { escapePattern, oneLine } from '../base/text.js';
 import type { Effects } from '../effects/effects.js';
-import { choiceLines, withChoiceLines } from '../kit/choice-lines.js';
 import type { Definition } from '../kit/definition.js';
-import type { JsonCall } from '../kit/json-call.js';
-import { objectSchema, STRING } from '../kit/json-schema.js';
+import type { JsonCall } from '../kit/json/json-call.js';
+import { objectSchema, STRING } from '../kit/json/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
-import { findQuestion } from '../kit/question.js';
+import { choiceLines, withChoiceLines } from '../kit/templates/choice-lines.js';
+import { findQuestion } from '../kit/templates/question.js';
 import type { Text } from '../kit/texts.js';
 import type { AnswerSource, Reading } from '../replies/answers/answer.js';
 import { findAnswerText } from '../replies/answers/fields.js';

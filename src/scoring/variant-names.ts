@@ -1,4 +1,4 @@
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import type { Field } from '../syntax/fields.js';
 
 export type VariantName = Pick<SweepEvent['variants'][number], 'name' | 'base' | 'model'>;

@@ -1,5 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
 import type { Interval } from './statistics.js';
 import { clusterValues } from './statistics.js';
 

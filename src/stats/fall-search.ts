@@ -1,7 +1,7 @@
 // Finds the call after which a run was lost. V(k) is the mean score of reruns that keep its first k calls.
 
 import { roundFloatNoise } from '../base/json.js';
-import type { ProbeEvent } from '../journal/sweep-events.js';
+import type { ProbeEvent } from '../journal/schemas/sweep-events.js';
 import { isRight } from '../journal/trial-scores.js';
 import { roundInterval } from './columns.js';
 import type { Interval } from './statistics.js';

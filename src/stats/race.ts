@@ -1,5 +1,5 @@
 import { listRepeats } from '../journal/grid.js';
-import type { RaceState, SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { RaceState, SweepEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { findScore, isGap, isLasting, listEntries } from '../journal/trial-scores.js';
 import type { Interval } from './statistics.js';
 import { mean } from './statistics.js';

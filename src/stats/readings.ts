@@ -1,6 +1,6 @@
 // A doubtful score has two readings. These choose between them.
 
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
 import { findDoubt } from '../journal/trial-scores.js';
 import type { ScoresByRow } from './columns.js';
 

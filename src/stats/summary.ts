@@ -1,5 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { Criterion, Score } from '../journal/score-shapes.js';
+import type { Criterion, Score } from '../journal/schemas/score-shapes.js';
 import { isRight } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
 import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';

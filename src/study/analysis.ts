@@ -1,4 +1,4 @@
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { isPairwise } from '../journal/trial-scores.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { VariantName } from '../scoring/variant-names.js';

@@ -3,8 +3,8 @@
 import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
-import { findQuestion } from '../kit/question.js';
-import type { Template } from '../kit/template.js';
+import { findQuestion } from '../kit/templates/question.js';
+import type { Template } from '../kit/templates/template.js';
 import type { Row } from '../records/row.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { booleanIn, numberIn } from '../syntax/form.js';

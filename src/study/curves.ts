@@ -1,5 +1,5 @@
-import type { Curve, Sampling } from '../journal/sweep-events.js';
-import { MAX_POOL } from '../journal/sweep-events.js';
+import type { Curve, Sampling } from '../journal/schemas/sweep-events.js';
+import { MAX_POOL } from '../journal/schemas/sweep-events.js';
 import { ONWARD, type Plan } from '../plan/plan.js';
 import type { VariantName } from '../scoring/variant-names.js';
 import { findVariants, parseVariantName } from '../scoring/variant-names.js';

@@ -2,7 +2,7 @@ import { SimAgentError } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { attachesColumn, FileUses, listAttachedColumns } from '../compiler/file-uses.js';
-import { describeBlindness, findBlindModel } from '../effects/call-files.js';
+import { describeBlindness, findBlindModel } from '../effects/calls/call-files.js';
 import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import type { Row } from '../records/row.js';

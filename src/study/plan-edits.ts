@@ -2,7 +2,7 @@ import { sha256 } from '../base/hash.js';
 import { compile } from '../compiler/compile.js';
 import type { Compiled, Overrides } from '../compiler/compiled.js';
 import { grantHosts, toPart } from '../compiler/reach.js';
-import type { PlanEdit } from '../journal/sweep-events.js';
+import type { PlanEdit } from '../journal/schemas/sweep-events.js';
 import { withParams } from '../syntax/edit.js';
 import { isModulePath, Sources } from '../syntax/sources.js';
 

@@ -1,7 +1,7 @@
 // A study's `(environment …)` and `(tasks …)`, and whether its variants and its scorers fit them.
 
 import type { PlanText } from '../compiler/compiled.js';
-import { type ReadEnvironment, readEnvironment } from '../kit/environment.js';
+import { type ReadEnvironment, readEnvironment } from '../kit/commands/environment.js';
 import type { Texts } from '../kit/texts.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Fields } from '../syntax/fields.js';

@@ -2,7 +2,7 @@ import { isAbsolute, resolve, sep } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { hasWholeRows, listAddresses } from '../dataset/dataset.js';
 import { findPaths } from '../dataset/files.js';
-import type { Stamps } from '../journal/event-fields.js';
+import type { Stamps } from '../journal/schemas/event-fields.js';
 import { listLabelSources } from '../scoring/score-trial.js';
 import { portablePath } from '../syntax/sources.js';
 import { hasEnvironment, listNeeds, type Study } from './study.js';
@@ -20,7 +20,7 @@ export async function stampStudy(study: Study, ownFolders: string[]): Promise<St
   if (programs.some((folder) => folder.startsWith(base + sep))) programs.push(base);
   if (mounts.length === 0 && programs.length === 0 && !hasEnvironment(study)) return undefined;
   const withheld = [...(await listDataFiles(study)), ...ownFolders.map((folder) => portablePath(base, folder))];
-  const { stampFolders } = await import('../sandbox/stamps.js');
+  const { stampFolders } = await import('../sandbox/files/stamps.js');
   return stampFolders(base, { mounts: [...new Set(mounts)], programs, withheld });
 }
 

@@ -3,7 +3,7 @@
 import { isAbsolute, join, posix, resolve } from 'node:path';
 import type { Json } from '../base/json.js';
 import type { PlanText } from '../compiler/compiled.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { withModulePath } from '../models/providers/providers.js';
 import { withoutColumn } from '../records/columns.js';
 import { groupingColumns } from '../records/grouping.js';

@@ -1,7 +1,7 @@
 import type { StopReason } from '../base/stop.js';
 import { blameFor, Stop } from '../base/stop.js';
 import { plural } from '../base/text.js';
-import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { SweepEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { isGap, listEntries } from '../journal/trial-scores.js';
 import type { Trial } from '../records/sweep-rows.js';
 

@@ -7,9 +7,9 @@ import { isReusable } from '../journal/effect-kinds.js';
 import type { JournalEvent } from '../journal/events.js';
 import { listJournals } from '../journal/folders.js';
 import { readSweepStart } from '../journal/reader.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
 import { namesWeights } from '../models/origin.js';
@@ -17,7 +17,7 @@ import { readSweep } from '../records/read-sweep.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { checkRows, findHome, readGroups } from '../records/sweep-rows.js';
 import { isTimedOut } from '../records/trial-notes.js';
-import { isSigned } from '../runs/signature.js';
+import { isSigned } from '../runs/trust/signature.js';
 import type { TrialTask } from './trial-engine.js';
 
 /** What the sweeps that a fork descends from have paid for. */

@@ -4,7 +4,7 @@ import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
 import { Effects } from '../effects/effects.js';
 import { callHook } from '../effects/kinds/hook.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { MetricTrials } from '../records/metric-trials.js';
 import { readTrial } from '../records/read-sweep.js';
 import { foldResult } from '../records/result.js';

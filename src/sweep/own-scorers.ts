@@ -3,7 +3,7 @@ import type { Scope } from '../kit/definition.js';
 import type { SweepPlace } from '../records/sweep-rows.js';
 import { hasSameFiles } from '../runs/branch.js';
 import { findPlanFolder, recordedPlan } from '../runs/plan-text.js';
-import { isSigned } from '../runs/signature.js';
+import { isSigned } from '../runs/trust/signature.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { parseExperiment, readRecordedScorers } from '../study/study.js';
 import { Sources } from '../syntax/sources.js';

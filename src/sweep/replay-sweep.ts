@@ -3,8 +3,8 @@ import { describeDifference, findAnyDifference, findDifference } from '../base/d
 import { DivergenceError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { REPORT_FILE } from '../journal/format.js';
-import type { Gap, Score } from '../journal/score-shapes.js';
-import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Gap, Score } from '../journal/schemas/score-shapes.js';
+import type { SweepEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { findDoubt, isGap, listEntries, listScores } from '../journal/trial-scores.js';
 import type { AnyReport } from '../records/load-report.js';
 import { computeReport, isCircumstance, loadReport, withoutLiveCalls } from '../records/load-report.js';

@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.js';
-import type { Gap } from '../journal/score-shapes.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { Gap } from '../journal/schemas/score-shapes.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { isGap, listEntries } from '../journal/trial-scores.js';
 import { drawMeetings, type Meeting, orderByName } from '../records/meetings.js';
 import type { RanTrial } from '../records/ran-trial.js';

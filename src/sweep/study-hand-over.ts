@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { cleanText, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { listAddresses } from '../dataset/dataset.js';
-import type { QueueEvent } from '../journal/sweep-events.js';
-import { makeChoice } from '../runs/choices.js';
-import type { Demand } from '../runs/hand-over.js';
-import { listCodeAndKeys, listStrangersRisks } from '../runs/risks.js';
+import type { QueueEvent } from '../journal/schemas/sweep-events.js';
+import { makeChoice } from '../runs/trust/choices.js';
+import type { Demand } from '../runs/trust/hand-over.js';
+import { listCodeAndKeys, listStrangersRisks } from '../runs/trust/risks.js';
 import type { Study } from '../study/study.js';
 import { listModels, listNeeds } from '../study/study.js';
 import { listStudyReach } from '../study/study-reach.js';

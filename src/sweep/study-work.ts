@@ -1,7 +1,7 @@
-import { KnownModels } from '../effects/known-models.js';
+import { KnownModels } from '../effects/calls/known-models.js';
 import type { RunServices } from '../effects/services.js';
+import { learnVersion } from '../models/cost/prices.js';
 import { type Model, modelString } from '../models/model.js';
-import { learnVersion } from '../models/prices.js';
 import type { SweepOutcome } from '../records/report-types.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';

@@ -6,7 +6,7 @@ import { Stop } from '../base/stop.js';
 import type { DownloadOptions } from '../dataset/remote/downloader.js';
 import type { Relay } from '../effects/services.js';
 import { countKeptRows, trialCount } from '../journal/grid.js';
-import type { QueueEvent } from '../journal/sweep-events.js';
+import type { QueueEvent } from '../journal/schemas/sweep-events.js';
 import type { TrialWriter } from '../journal/trials/trial-writer.js';
 import type { Model } from '../models/model.js';
 import { jobsFor } from '../models/model.js';

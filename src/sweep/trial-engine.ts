@@ -12,7 +12,7 @@ import { makeParentStores } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
-import type { Curve, TrialEvent } from '../journal/sweep-events.js';
+import type { Curve, TrialEvent } from '../journal/schemas/sweep-events.js';
 import type { JournalWriter } from '../journal/writer.js';
 import { findCurve } from '../records/pools.js';
 import { makeTrialEvent, type RanTrial } from '../records/ran-trial.js';

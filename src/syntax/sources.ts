@@ -1,10 +1,10 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, posix, relative, resolve, sep } from 'node:path';
-import { noteSecrets } from '../base/environment.js';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { cleanText, findStats, MAX_SOURCE_MEGABYTES, readText } from '../base/files.js';
 import { hashJson, sha256 } from '../base/hash.js';
 import type { Module } from '../base/modules.js';
+import { noteSecrets } from '../base/secrets/environment.js';
 
 /** A file that a plan names, or that one of its modules imports. */
 export type Source = {

@@ -3,7 +3,7 @@
 import { asText } from '../base/json.js';
 import { Key } from '../journal/key.js';
 import type { Message } from '../journal/message.js';
-import { replyText } from '../journal/requests.js';
+import { replyText } from '../journal/views/requests.js';
 import { replyIn, sentIn, type TraceEffect, type TraceStep } from '../report/trace.js';
 import type { Calls } from './page-data.js';
 

@@ -1,5 +1,5 @@
-import type { Score } from '../journal/score-shapes.js';
-import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
+import type { SweepEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { findGiven, listEntries, listScores } from '../journal/trial-scores.js';
 import { HAS_FLAW } from '../records/report-problems.js';
 import { markClass } from '../report/section.js';

@@ -2,8 +2,8 @@
 
 import type { Json } from '../base/json.js';
 import type { FileRef } from '../journal/files/file-ref.js';
-import type { Score } from '../journal/score-shapes.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import type { OptimizeReport } from '../records/optimize-report.js';
 import type { SweepReport } from '../records/report-types.js';
 import type { RunResult } from '../records/result.js';

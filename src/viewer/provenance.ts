@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import type { EndEvent, StartEvent } from '../journal/events.js';
-import type { SweepEvent } from '../journal/sweep-events.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { scoresAlone } from '../journal/trial-scores.js';
 import { findParent, findState, type Writer } from '../report/listing.js';
 import type { Provenance } from './page-data.js';

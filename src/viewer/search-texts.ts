@@ -3,7 +3,7 @@
 import { asText, isObject } from '../base/json.js';
 import { shellWord } from '../base/shell.js';
 import type { Action } from '../journal/percept.js';
-import { replyText } from '../journal/requests.js';
+import { replyText } from '../journal/views/requests.js';
 import { readable } from '../records/readable.js';
 import { replyIn, type TraceEffect, type TraceStep } from '../report/trace.js';
 import { showMessage } from './calls.js';

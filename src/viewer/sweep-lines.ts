@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { trialNumber } from '../journal/grid.js';
 import type { RunRecord } from '../journal/record.js';
-import type { Schedule } from '../journal/sweep-events.js';
+import type { Schedule } from '../journal/schemas/sweep-events.js';
 import { withoutColumn } from '../records/columns.js';
 import { listRowFiles } from '../records/named-files.js';
 import { listProbings } from '../records/probing.js';

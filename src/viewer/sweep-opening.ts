@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { computeFrontier } from '../frontier/frontier.js';
 import { describeFrontierPlot, listFrontierSections } from '../frontier/report.js';
 import { countKeptRows } from '../journal/grid.js';
-import type { TrialEvent } from '../journal/sweep-events.js';
+import type { TrialEvent } from '../journal/schemas/sweep-events.js';
 import { listLabellable } from '../labelling/label-target.js';
 import { type AnyReport, loadReport, NO_END } from '../records/load-report.js';
 import type { SweepRecord } from '../records/sweep-record.js';

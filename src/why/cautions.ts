@@ -1,7 +1,7 @@
 // What a user has to know before trusting a `why`, or letting it make any call.
 
 import type { Compiled } from '../compiler/compiled.js';
-import type { DescribedScorer } from '../journal/score-shapes.js';
+import type { DescribedScorer } from '../journal/schemas/score-shapes.js';
 import { modelString } from '../models/model.js';
 import { hasOutputLabels } from '../records/labels/label-book.js';
 import { listInWords } from '../report/figures.js';

@@ -1,7 +1,7 @@
 // Where a failed trial lost its answer.
 
 import { asText, type Json } from '../base/json.js';
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
 import type { RunResult } from '../records/result.js';
 import { type Answer, listLineage } from './answer-flow.js';
 

@@ -6,7 +6,7 @@ import { removeFolder } from '../base/folder.js';
 import { canonicalJson, type Json } from '../base/json.js';
 import { Effects } from '../effects/effects.js';
 import type { RunServices } from '../effects/services.js';
-import type { Score } from '../journal/score-shapes.js';
+import type { Score } from '../journal/schemas/score-shapes.js';
 import { isGap, isRight } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import type { SweepRecord } from '../records/sweep-record.js';

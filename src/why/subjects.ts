@@ -8,7 +8,7 @@ import { suggest } from '../base/text.js';
 import { openJournal, parseTrialAddress } from '../journal/address.js';
 import { findFirstTrial } from '../journal/ancestors.js';
 import type { RunRecord } from '../journal/record.js';
-import type { DescribedScorer } from '../journal/score-shapes.js';
+import type { DescribedScorer } from '../journal/schemas/score-shapes.js';
 import { findScore, isRight } from '../journal/trial-scores.js';
 import { readRun } from '../records/read-run.js';
 import { readSweep, readTrial } from '../records/read-sweep.js';
@@ -16,7 +16,7 @@ import { getDrawId, type Row } from '../records/row.js';
 import { findScorer, requireGrid, type SweepRecord } from '../records/sweep-record.js';
 import { findTrialGroup, readGroups, type Trial } from '../records/sweep-rows.js';
 import { refuseStrangersModels } from '../runs/branch.js';
-import { isSigned } from '../runs/signature.js';
+import { isSigned } from '../runs/trust/signature.js';
 
 /** A variant and a scorer of a sweep, by their places. */
 export type Target = { record: SweepRecord; variant: number; scorer: number };

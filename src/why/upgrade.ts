@@ -1,9 +1,9 @@
 // A sweep's rows again, once for each agent, with only that agent on another model.
 
 import { SimAgentError } from '../base/errors.js';
-import type { CallChange } from '../journal/branch.js';
 import type { RunRecord } from '../journal/record.js';
-import type { Basis } from '../journal/sweep-events.js';
+import type { CallChange } from '../journal/schemas/branch.js';
+import type { Basis } from '../journal/schemas/sweep-events.js';
 import { withModulePath } from '../models/providers/providers.js';
 import type { SweepReport } from '../records/report-types.js';
 import type { SweepPlace } from '../records/sweep-rows.js';

@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { SimAgent } from 'sim-agent';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { mountsOf } from '../../src/sandbox/backend.ts';
-import { runProcess } from '../../src/sandbox/process.ts';
+import { runProcess } from '../../src/sandbox/processes/process.ts';
 import { freePort, sendJson, standIn, startOllama, startRedis } from '../support/servers.ts';
 import { eventsOf, hook, ROOT, readyPlan, study } from '../support/study.ts';
 

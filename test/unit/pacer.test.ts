@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Pacer } from '../../dist/models/pacer.js';
+import { Pacer } from '../../dist/models/pacing/pacer.js';
 import { bucket, fixedWindow, simulate, slidingWindow } from '../support/pace-simulation.ts';
 
 const run = (settings, processes = 1) =>

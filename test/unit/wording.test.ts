@@ -44,7 +44,7 @@ test.each([
   });
   for (const name of ['package.json', 'node_modules']) symlinkSync(ROOT + name, user.path('edited', name));
   user.write({
-    'edited/dist/models/adapt.js': readFileSync(`${ROOT}dist/models/adapt.js`, 'utf8').replace(
+    'edited/dist/models/adapting/adapt.js': readFileSync(`${ROOT}dist/models/adapting/adapt.js`, 'utf8').replace(
       words,
       `${words}, please`,
     ),

@@ -1,8 +1,8 @@
 import { oneLine, plural, printable } from '../../base/text.js';
 import type { Person, TracePart } from '../../effects/services.js';
 import type { Event, Scenario } from '../../journal/events.js';
-import { logLine } from '../../journal/log-line.js';
-import { Narrator } from '../../journal/narrator.js';
+import { logLine } from '../../journal/views/log-line.js';
+import { Narrator } from '../../journal/views/narrator.js';
 import type { ScenarioReport } from '../../records/scenario-report.js';
 import { steerOf } from '../../scenario/steering.js';
 import type { Style } from '../output.js';

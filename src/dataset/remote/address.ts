@@ -1,7 +1,7 @@
 // The addresses of datasets: https://HOST/PATH, and hf://datasets/OWNER/NAME@REVISION/PATH as DuckDB and pandas spell it.
 
 import { SimAgentError } from '../../base/errors.js';
-import { hasCredentials } from '../../models/hosts.js';
+import { hasCredentials } from '../../models/hosts/hosts.js';
 
 const MOST_FILES = 1000;
 const HUB_ADDRESS = /^hf:\/\/datasets\/([\w.-]+\/[\w.-]+)(?:@(refs\/(?:convert\/\w+|pr\/\d+)|[^/]+))?\/([^/].*)$/i;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
-import { isThisMachine } from '../../models/hosts.js';
+import { isThisMachine } from '../../models/hosts/hosts.js';
 import { expandBraces, type HubAddress, hasWildcard, parseHubAddress, removeQuery } from './address.js';
 import type { Body, Content, ListedFile } from './download-cache.js';
 import { findKept, hashFile, keep, noteListing, recallListing } from './download-cache.js';

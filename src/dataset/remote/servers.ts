@@ -2,10 +2,10 @@
 
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { noteKeyVariable } from '../../base/environment.js';
 import { SimAgentError } from '../../base/errors.js';
-import { mayDirect } from '../../models/allowed-hosts.js';
-import { hasCredentials, isThisMachine } from '../../models/hosts.js';
+import { noteKeyVariable } from '../../base/secrets/environment.js';
+import { mayDirect } from '../../models/hosts/allowed-hosts.js';
+import { hasCredentials, isThisMachine } from '../../models/hosts/hosts.js';
 import { findMirrorPath, isAddress, parseHubAddress } from './address.js';
 import type { Hub } from './hub.js';
 

@@ -2,10 +2,10 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SimAgentError } from '../../base/errors.js';
-import { isThisMachine } from '../../models/hosts.js';
+import { isThisMachine } from '../../models/hosts/hosts.js';
 import { type Failure, ModelError } from '../../models/model.js';
-import { findRedirect, MOST_REDIRECTS, sendOnce } from '../../models/providers/delivery.js';
-import { headersIn, retryFailure, rootCause } from '../../models/providers/http.js';
+import { findRedirect, MOST_REDIRECTS, sendOnce } from '../../models/providers/http/delivery.js';
+import { headersIn, retryFailure, rootCause } from '../../models/providers/http/http.js';
 
 const TRIES = 4;
 const FIRST_WAIT_MS = 500;

@@ -1,14 +1,14 @@
 // The commands of a live environment.
 
 import { Stop } from '../../base/stop.js';
-import type { CommandVerdict } from '../../journal/environment-event.js';
+import type { CommandVerdict } from '../../journal/schemas/environment-event.js';
 import { type CommandResult, noSuchProgram } from '../../sandbox/backend.js';
 import type { Environment } from '../../sandbox/environment/environment.js';
 import type { MachineCommand } from '../../sandbox/environment/machine.js';
 import { loadApartCommand } from '../../sandbox/environment/requests.js';
 import type { ApartCommand, ApartRequest } from '../../sandbox/environment/spec.js';
-import { MAX_OUTPUT_BYTES } from '../../sandbox/output-tail.js';
-import { applyEdit, type EditOutcome, type TextEdit, WRITE_SCRIPT } from '../../sandbox/text-edit.js';
+import { applyEdit, type EditOutcome, type TextEdit, WRITE_SCRIPT } from '../../sandbox/files/text-edit.js';
+import { MAX_OUTPUT_BYTES } from '../../sandbox/processes/output-tail.js';
 import type { EffectEnvironment } from '../effect.js';
 import { untilInterrupted } from '../until-interrupted.js';
 import type { RunEnvironment } from './run-environment.js';

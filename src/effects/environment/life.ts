@@ -1,9 +1,9 @@
 // The start and the end of a live environment. A replay loads none of this.
 
 import { resolve } from 'node:path';
-import { redact } from '../../base/redaction.js';
+import { redact } from '../../base/secrets/redaction.js';
 import { FatalStop } from '../../base/stop.js';
-import type { EnvironmentEvent } from '../../journal/environment-event.js';
+import type { EnvironmentEvent } from '../../journal/schemas/environment-event.js';
 import type { RunResult } from '../../records/result.js';
 import { SandboxError } from '../../sandbox/backend.js';
 import { Environment, type Surroundings } from '../../sandbox/environment/environment.js';

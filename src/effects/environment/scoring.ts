@@ -2,7 +2,7 @@
 
 import { Stop } from '../../base/stop.js';
 import { clip } from '../../base/text.js';
-import type { CommandVerdict } from '../../journal/environment-event.js';
+import type { CommandVerdict } from '../../journal/schemas/environment-event.js';
 import { CHANGE_LIMITS } from '../../sandbox/environment/changes.js';
 import { hashApartCommand, loadApartCommand } from '../../sandbox/environment/requests.js';
 import type { ApartRequest } from '../../sandbox/environment/spec.js';

@@ -2,8 +2,8 @@ import type { JsonObject } from '../../base/json.js';
 import { roundFloatNoise } from '../../base/json.js';
 import type { Ledger } from '../../journal/ledger.js';
 import { type Conversation, messagesOf } from '../../models/conversation.js';
+import { BYTES_PER_TOKEN, costOf } from '../../models/cost/prices.js';
 import type { Model } from '../../models/model.js';
-import { BYTES_PER_TOKEN, costOf } from '../../models/prices.js';
 import type { Effect } from '../effect.js';
 
 const HOUR_MS = 3_600_000;

@@ -14,7 +14,7 @@ import {
   refuseArguments,
   SandboxError,
 } from '../../sandbox/backend.js';
-import { maskEnvFiles } from '../../sandbox/env-masks.js';
+import { maskEnvFiles } from '../../sandbox/files/env-masks.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';

@@ -2,12 +2,12 @@
 
 import type { Json, JsonObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
-import type { CommandVerdict } from '../../journal/environment-event.js';
+import type { CommandVerdict } from '../../journal/schemas/environment-event.js';
 import type { RunResult } from '../../records/result.js';
 import type { CommandResult } from '../../sandbox/backend.js';
 import type { Environment } from '../../sandbox/environment/environment.js';
 import type { ApartRequest, EnvironmentRequest } from '../../sandbox/environment/spec.js';
-import type { EditOutcome, TextEdit } from '../../sandbox/text-edit.js';
+import type { EditOutcome, TextEdit } from '../../sandbox/files/text-edit.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import type { RunEnvironment } from '../environment/run-environment.js';

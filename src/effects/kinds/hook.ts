@@ -5,7 +5,7 @@ import { hashJson } from '../../base/hash.js';
 import { copy, type Json, type JsonObject, toJson } from '../../base/json.js';
 import { loadModule, type Module, type ModuleFunction } from '../../base/modules.js';
 import { deriveSeed, type Random, randomStream } from '../../base/random.js';
-import { redact } from '../../base/redaction.js';
+import { redact } from '../../base/secrets/redaction.js';
 import { unlessStalled } from '../../base/stalls.js';
 import type { StopReason } from '../../base/stop.js';
 import { FatalStop, Stop } from '../../base/stop.js';

@@ -1,8 +1,8 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { VERSION } from '../../base/package.js';
-import { deliver, type HttpRequest } from '../../models/providers/delivery.js';
-import { headersIn } from '../../models/providers/http.js';
+import { deliver, type HttpRequest } from '../../models/providers/http/delivery.js';
+import { headersIn } from '../../models/providers/http/http.js';
 
 const BODILESS_STATUSES = [204, 205, 304];
 

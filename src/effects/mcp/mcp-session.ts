@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '../../base/json.js';
-import { findMark } from '../../base/redaction.js';
+import { findMark } from '../../base/secrets/redaction.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
-import type { Workplace } from '../../sandbox/private-copy.js';
-import { describeUnset, describeWithheld, ProgramEnvironment } from '../../sandbox/program-environment.js';
+import type { Workplace } from '../../sandbox/programs/private-copy.js';
+import { describeUnset, describeWithheld, ProgramEnvironment } from '../../sandbox/programs/program-environment.js';
 import { McpClient } from './mcp-client.js';
 import type { McpResult, McpServer, McpTool } from './mcp-server.js';
 

@@ -3,7 +3,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../base/errors.js';
 import type { Launch } from '../../sandbox/backend.js';
-import { TrustedProcess } from '../../sandbox/trusted-process.js';
+import { TrustedProcess } from '../../sandbox/processes/trusted-process.js';
 
 /** How long a server has to end by itself, once its input is closed. */
 const GRACE_MS = 1000;

@@ -1,13 +1,13 @@
 import { MEGABYTE } from '../../base/files.js';
-import { RoundTrip } from '../../base/redaction.js';
+import { RoundTrip } from '../../base/secrets/redaction.js';
 import { FatalStop, Stop } from '../../base/stop.js';
 import { type Endpoint, openEndpoint } from '../../models/endpoint/endpoint.js';
 import { Declined } from '../../models/endpoint/errors.js';
 import type { Answer, ProgramRequest } from '../../models/endpoint/protocol.js';
 import { SandboxError } from '../../sandbox/backend.js';
-import { PLAN_FOLDER, type Workplace } from '../../sandbox/private-copy.js';
-import { describeUnset, describeWithheld, ProgramEnvironment } from '../../sandbox/program-environment.js';
-import { TrustedProcess } from '../../sandbox/trusted-process.js';
+import { TrustedProcess } from '../../sandbox/processes/trusted-process.js';
+import { PLAN_FOLDER, type Workplace } from '../../sandbox/programs/private-copy.js';
+import { describeUnset, describeWithheld, ProgramEnvironment } from '../../sandbox/programs/program-environment.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { RunEnvironment } from '../environment/run-environment.js';
 import { blameInEnvironment, startInEnvironment } from './in-environment.js';

@@ -9,7 +9,7 @@ import { Declined, Refusal } from '../../models/endpoint/errors.js';
 import type { Answer, ProgramRequest } from '../../models/endpoint/protocol.js';
 import type { Effects } from '../effects.js';
 import type { Lane } from '../lane.js';
-import { BUDGET_LIMITS } from '../usage.js';
+import { BUDGET_LIMITS } from '../limits/usage.js';
 import type { ProgramRun } from './program-call.js';
 import { type PlannedCall, planCalls, type Result } from './read-request.js';
 

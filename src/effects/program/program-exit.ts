@@ -1,6 +1,6 @@
 import { FatalStop, Stop } from '../../base/stop.js';
-import { describeWithheld, type ProgramEnvironment } from '../../sandbox/program-environment.js';
-import type { Exit } from '../../sandbox/trusted-process.js';
+import type { Exit } from '../../sandbox/processes/trusted-process.js';
+import { describeWithheld, type ProgramEnvironment } from '../../sandbox/programs/program-environment.js';
 
 /** A shell gives 128 and the signal's number. These come from a person or from the system, as when memory runs out. */
 const KILLS = new Map([

@@ -1,7 +1,7 @@
 import { checkUnchanged } from '../../base/modules.js';
 import { Stop } from '../../base/stop.js';
 import { oneLine } from '../../base/text.js';
-import { PLAN_FOLDER, type Workplace } from '../../sandbox/private-copy.js';
+import { PLAN_FOLDER, type Workplace } from '../../sandbox/programs/private-copy.js';
 import type { EffectEnvironment } from '../effect.js';
 import { BUDGET_TAINT, type Effects } from '../effects.js';
 import type { Performed } from '../performed.js';

@@ -5,8 +5,8 @@ import { clip } from '../../base/text.js';
 import type { EffectEvent, OutcomeEvent, StepEvent } from '../../journal/events.js';
 import { Key } from '../../journal/key.js';
 import { readEvents } from '../../journal/reader.js';
-import { Requests } from '../../journal/requests.js';
 import type { JournalSource } from '../../journal/source.js';
+import { Requests } from '../../journal/views/requests.js';
 import { readStoredReply } from '../../models/read-reply.js';
 import type { Effect } from '../effect.js';
 

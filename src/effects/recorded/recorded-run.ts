@@ -1,8 +1,8 @@
-import type { Conclusion } from '../../journal/conclusions.js';
 import type { OutcomeEvent, StepEvent } from '../../journal/events.js';
 import { conclusionId, stepText } from '../../journal/hashing.js';
 import { Key } from '../../journal/key.js';
 import type { RunRecord } from '../../journal/record.js';
+import type { Conclusion } from '../../journal/schemas/conclusions.js';
 import type { Spending } from '../../journal/spending.js';
 import type { Effect, RecordedEffects } from '../effect.js';
 import type { Spent } from '../performed.js';

@@ -1,13 +1,13 @@
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { OutcomeEvent } from '../../journal/events.js';
-import { isWritten } from '../../journal/requests.js';
-import { addressOf } from '../../models/hosts.js';
+import { isWritten } from '../../journal/views/requests.js';
+import { learnVersion } from '../../models/cost/prices.js';
+import { addressOf } from '../../models/hosts/hosts.js';
 import type { Model } from '../../models/model.js';
 import { modelString } from '../../models/model.js';
 import { parseOrigin, UNTOLD } from '../../models/origin.js';
-import { learnVersion } from '../../models/prices.js';
 import { readStoredReply } from '../../models/read-reply.js';
-import { priceTokens } from '../charges.js';
+import { priceTokens } from '../calls/charges.js';
 import type { Effect, EffectEnvironment } from '../effect.js';
 import type { Performed } from '../performed.js';
 import type { Lookup, Store } from './store.js';

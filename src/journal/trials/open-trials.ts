@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Grid } from '../grid.js';
 import { trialPath } from '../grid.js';
+import type { SweepEvent } from '../schemas/sweep-events.js';
 import type { JournalSource } from '../source.js';
 import { firstLine, folderSource } from '../source.js';
-import type { SweepEvent } from '../sweep-events.js';
 import { PackedTrials } from './packed-trials.js';
 import type { TrialStore } from './trial-store.js';
 

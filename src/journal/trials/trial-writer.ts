@@ -5,7 +5,7 @@ import { AppendFile } from '../append-file.js';
 import { FileStore } from '../files/file-store.js';
 import type { Tail } from '../format.js';
 import { SCRATCH_FOLDER } from '../format.js';
-import { Views } from '../views.js';
+import { Views } from '../views/views.js';
 import type { JournalTarget } from '../writer.js';
 import { PackedTrials } from './packed-trials.js';
 import { markLine } from './stored-lines.js';

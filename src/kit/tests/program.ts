@@ -3,7 +3,7 @@
 import { asText, isObject, type JsonObject } from '../../base/json.js';
 import { type CodeFinder, findCode } from '../../replies/code/find-code.js';
 import type { Language } from '../../replies/code/lines.js';
-import type { Template } from '../template.js';
+import type { Template } from '../templates/template.js';
 
 /** Both ends count, and the first line is 1. */
 type Span = [first: number, last: number];

@@ -4,9 +4,9 @@ import type { CommandCall } from '../../effects/kinds/command.js';
 import type { Language } from '../../replies/code/lines.js';
 import type { CommandResult } from '../../sandbox/backend.js';
 import type { Field } from '../../syntax/fields.js';
-import { noteCommand, readFiles } from '../command.js';
+import { noteCommand, readFiles } from '../commands/command.js';
+import { type CommandCheck, readSite } from '../commands/site.js';
 import type { Definition } from '../definition.js';
-import { type CommandCheck, readSite } from '../site.js';
 import { prepareForNode } from './node-program.js';
 import { makeCodeFinder, renderProgram } from './program.js';
 

@@ -1,5 +1,5 @@
-import { measurePrompt } from '../estimates.js';
-import { BYTES_PER_TOKEN } from '../prices.js';
+import { measurePrompt } from '../cost/estimates.js';
+import { BYTES_PER_TOKEN } from '../cost/prices.js';
 import type { Backend, ChatRequest } from './protocol.js';
 
 /** About what a service counts for a large image. */

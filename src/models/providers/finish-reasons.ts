@@ -2,7 +2,7 @@
 
 import type { Reply } from '../../replies/reply.js';
 import { type Model, ModelError, type Tokens } from '../model.js';
-import { quote, serverOf } from './server-errors.js';
+import { quote, serverOf } from './errors/server-errors.js';
 
 type Ending = 'whole' | 'truncated' | 'refused' | 'malformed' | 'broken';
 

@@ -34,7 +34,7 @@ const adapter: Adapter = {
     try {
       const main = model.module ? await loadModule(model.module) : model.function;
       if (isSdkModel(main))
-        return await (await import('./sdk-adapter.js')).completeWithSdk(main, model, request, control);
+        return await (await import('./sdk/sdk-adapter.js')).completeWithSdk(main, model, request, control);
       returned = await main?.(request);
     } catch (error) {
       if (error instanceof Stop || error instanceof ModelError) throw error;

@@ -2,10 +2,10 @@
 
 import { hashJson } from '../../base/hash.js';
 import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
-import { findServerName, hostOf, isRemote } from '../hosts.js';
+import { hasListPrice } from '../cost/prices.js';
+import { findServerName, hostOf, isRemote } from '../hosts/hosts.js';
 import type { Identity, Model } from '../model.js';
 import { UNTOLD } from '../origin.js';
-import { hasListPrice } from '../prices.js';
 import { askServer, listEntries } from './model-list.js';
 
 const TIMEOUT_MS = 10_000;

@@ -1,11 +1,11 @@
 import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
 import { suggest } from '../../base/text.js';
-import { findServerName, hostOf, isRemote } from '../hosts.js';
-import { keyOf, keyVariableOf } from '../keys.js';
+import { findServerName, hostOf, isRemote } from '../hosts/hosts.js';
+import { keyOf, keyVariableOf } from '../hosts/keys.js';
 import { type Model, ModelError } from '../model.js';
-import { fetchFor, rootCause } from './http.js';
-import { statusError } from './server-errors.js';
-import { readComplaint } from './server-words.js';
+import { statusError } from './errors/server-errors.js';
+import { readComplaint } from './errors/server-words.js';
+import { fetchFor, rootCause } from './http/http.js';
 
 type Headers = Record<string, string>;
 

@@ -1,8 +1,8 @@
 import type { Provider } from '../model.js';
 import { functionProvider } from './function.js';
-import { ollamaProvider } from './ollama.js';
-import { openaiProvider } from './openai.js';
-import { anthropicProvider, googleProvider, sdkProvider } from './sdk.js';
+import { ollamaProvider } from './ollama/ollama.js';
+import { openaiProvider } from './openai/openai.js';
+import { anthropicProvider, googleProvider, sdkProvider } from './sdk/sdk.js';
 import { testProvider } from './test.js';
 
 /** Every provider that a model string may name by a prefix. */

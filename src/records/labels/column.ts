@@ -1,5 +1,5 @@
 import { oneLine } from '../../base/text.js';
-import type { DescribedScorer, LabelLine } from '../../journal/score-shapes.js';
+import type { DescribedScorer, LabelLine } from '../../journal/schemas/score-shapes.js';
 import { booleanIn, numberIn } from '../../syntax/form.js';
 import type { Row } from '../row.js';
 import { groupOf } from '../row.js';

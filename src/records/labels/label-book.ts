@@ -1,5 +1,5 @@
 import { listRepeats, locateTrial, trialNumber } from '../../journal/grid.js';
-import type { DescribedScorer, LabelLine } from '../../journal/score-shapes.js';
+import type { DescribedScorer, LabelLine } from '../../journal/schemas/score-shapes.js';
 import { findScore } from '../../journal/trial-scores.js';
 import { mean } from '../../stats/statistics.js';
 import type { SweepRecord } from '../sweep-record.js';

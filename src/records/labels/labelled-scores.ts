@@ -1,7 +1,7 @@
 import { roundFloatNoise } from '../../base/json.js';
 import { plural } from '../../base/text.js';
 import { locateTrial } from '../../journal/grid.js';
-import type { DescribedScorer, Score } from '../../journal/score-shapes.js';
+import type { DescribedScorer, Score } from '../../journal/schemas/score-shapes.js';
 import { type Agreement, computeAgreement } from '../../stats/agreement.js';
 import { holdsShares, isWhole, roundInterval, type ScoresByRow, TIE } from '../../stats/columns.js';
 import { isOpen, type Paired } from '../../stats/comparison.js';

@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import { asText, type JsonObject } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callInEnvironment, editInEnvironment } from '../../effects/kinds/environment.js';
-import { noteCommand } from '../../kit/command.js';
+import { noteCommand } from '../../kit/commands/command.js';
+import { actInEnvironment, isolationOf, needProgram } from '../../kit/commands/isolation.js';
 import type { Definition } from '../../kit/definition.js';
-import { actInEnvironment, isolationOf, needProgram } from '../../kit/isolation.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import { HOME_FOLDER, WORK_FOLDER } from '../../sandbox/backend.js';
-import { applyEdit, type EditOutcome, WRITE_SCRIPT } from '../../sandbox/text-edit.js';
+import { applyEdit, type EditOutcome, WRITE_SCRIPT } from '../../sandbox/files/text-edit.js';
 import { Mind, type Tool, type ToolResult } from './mind.js';
 import { callToolCommand } from './tool-command.js';
 

@@ -3,8 +3,8 @@ import { Pattern } from '../../base/pattern.js';
 import type { Effects } from '../../effects/effects.js';
 import type { Definition } from '../../kit/definition.js';
 import { CATEGORIES, type Rule, SEVERITIES } from '../../kit/guard-rules.js';
+import { readVerdict, type Verdict, verdictSchema } from '../../kit/json/verdict.js';
 import { withPrompt } from '../../kit/prompt.js';
-import { readVerdict, type Verdict, verdictSchema } from '../../kit/verdict.js';
 import type { Field } from '../../syntax/fields.js';
 
 type Proposed = { tool: string; arguments: JsonObject };

@@ -7,7 +7,7 @@ import type { PartOptions } from '../../effects/subject-parts.js';
 import type { FilePart } from '../../journal/files/file-ref.js';
 import type { Policy } from '../../journal/format.js';
 import { type Action, painSignal } from '../../journal/percept.js';
-import type { FileSet } from '../../sandbox/file-set.js';
+import type { FileSet } from '../../sandbox/files/file-set.js';
 import type { Experience } from './memory/memory.js';
 import { type Episode, Memory } from './memory/memory.js';
 

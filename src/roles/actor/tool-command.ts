@@ -2,8 +2,8 @@ import { hashJson } from '../../base/hash.js';
 import type { Effects } from '../../effects/effects.js';
 import { type CommandCall, callCommand } from '../../effects/kinds/command.js';
 import type { CommandResult } from '../../sandbox/backend.js';
-import { decoysReached, layDecoys } from '../../sandbox/decoys.js';
-import { changesIn, type FileChanges, withChanges, writeFileSet } from '../../sandbox/file-set.js';
+import { decoysReached, layDecoys } from '../../sandbox/files/decoys.js';
+import { changesIn, type FileChanges, withChanges, writeFileSet } from '../../sandbox/files/file-set.js';
 import { Mind } from './mind.js';
 
 type Aftermath = { changes: FileChanges | null; decoys: string[] };

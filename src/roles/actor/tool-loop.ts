@@ -4,7 +4,7 @@ import type { Effects } from '../../effects/effects.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import { makePart } from '../../journal/files/file-ref.js';
 import type { Action } from '../../journal/percept.js';
-import { problemTexts } from '../../kit/json-schema.js';
+import { problemTexts } from '../../kit/json/json-schema.js';
 import type { Text, Texts } from '../../kit/texts.js';
 import { type Conversation, extend, messageOfReply, withIds } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';

@@ -3,7 +3,7 @@ import type { Effects } from '../../effects/effects.js';
 import { askPerson } from '../../effects/kinds/person.js';
 import type { Workspace } from '../../effects/kinds/workspace.js';
 import type { Definition } from '../../kit/definition.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import { withPrompt } from '../../kit/prompt.js';
 import type { Field } from '../../syntax/fields.js';
 import { SEARCH_NAMES } from './stages.js';

@@ -4,12 +4,12 @@ import { isObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { type Edits, Workspace } from '../../effects/kinds/workspace.js';
+import { parseFolder } from '../../kit/commands/isolation.js';
 import type { Definition } from '../../kit/definition.js';
-import { parseFolder } from '../../kit/isolation.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import { relativePath } from '../../kit/paths.js';
 import type { Text } from '../../kit/texts.js';
-import { isLink } from '../../sandbox/snapshot.js';
+import { isLink } from '../../sandbox/files/snapshot.js';
 import type { Field } from '../../syntax/fields.js';
 
 type EditStep = { summary: string; edits: { path: string; content: string | null }[] };

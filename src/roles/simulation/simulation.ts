@@ -1,7 +1,7 @@
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { Definition } from '../../kit/definition.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import type { Behaviour, Context, Move } from '../../plan/plan.js';
 import type { Field } from '../../syntax/fields.js';
 import {

@@ -1,6 +1,6 @@
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
 import type { Definition } from '../../kit/definition.js';
-import { requireValid } from '../../kit/json-call.js';
+import { requireValid } from '../../kit/json/json-call.js';
 import { flawsOf } from '../../replies/reply.js';
 import type { Drafter } from './draft.js';
 import { makePicker } from './picker.js';

@@ -2,7 +2,7 @@ import { hashJson } from '../../base/hash.js';
 import type { Json, JsonObject } from '../../base/json.js';
 import type { ModelConfig } from '../../effects/kinds/model.js';
 import type { TemplateOrHook } from '../../kit/prompt.js';
-import { Template } from '../../kit/template.js';
+import { Template } from '../../kit/templates/template.js';
 import { placeOfModel } from '../../models/model.js';
 
 /** Covers all of a run's first request but its row and its seed. Gives nothing where only running the plan would tell. */

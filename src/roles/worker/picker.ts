@@ -1,10 +1,10 @@
 import type { Json } from '../../base/json.js';
 import { Stop } from '../../base/stop.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
-import { listLabels } from '../../kit/choice-lines.js';
 import type { Definition } from '../../kit/definition.js';
-import { MAX_TRIES } from '../../kit/items.js';
-import { Template } from '../../kit/template.js';
+import { listLabels } from '../../kit/templates/choice-lines.js';
+import { Template } from '../../kit/templates/template.js';
+import { MAX_TRIES } from '../../kit/tries/items.js';
 import { type Model, modelString } from '../../models/model.js';
 import { defined, MOST_LOGPROBS } from '../../models/read-options.js';
 import { weighLabels } from '../../replies/logprobs.js';

@@ -1,11 +1,11 @@
 import { asText } from '../../base/json.js';
 import { callHook } from '../../effects/kinds/hook.js';
 import type { Definition } from '../../kit/definition.js';
-import { MAX_TRIES } from '../../kit/items.js';
 import { ANY_VALUE, countAsks, evaluatePrompt, opening, PROMPT, TEXT, withPrompt } from '../../kit/prompt.js';
-import type { Try } from '../../kit/repeated.js';
-import { repeated } from '../../kit/repeated.js';
 import { Thread } from '../../kit/thread.js';
+import { MAX_TRIES } from '../../kit/tries/items.js';
+import type { Try } from '../../kit/tries/repeated.js';
+import { repeated } from '../../kit/tries/repeated.js';
 import type { Behaviour } from '../../plan/plan.js';
 import type { Draft } from './draft.js';
 import { drafterOf } from './drafter.js';

@@ -6,8 +6,8 @@ import { join, posix } from 'node:path';
 import { codeOf } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { parentsOf } from '../../base/folder.js';
-import { findSecretName } from '../../base/redaction.js';
-import type { EnvironmentEvent, FileChange, FileEntry } from '../../journal/environment-event.js';
+import { findSecretName } from '../../base/secrets/redaction.js';
+import type { EnvironmentEvent, FileChange, FileEntry } from '../../journal/schemas/environment-event.js';
 import type { Layer, MachineSetup } from './machine.js';
 
 export const CHANGE_LIMITS = { entries: 10_000, megabytes: 16 };

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { MEGABYTE } from '../../base/files.js';
 import { SandboxError } from '../backend.js';
-import { findProgram } from '../process.js';
+import { findProgram } from '../processes/process.js';
 
 const ENGINES = ['podman', 'buildah', 'docker'] as const;
 type EngineName = (typeof ENGINES)[number];

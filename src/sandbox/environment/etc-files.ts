@@ -1,4 +1,4 @@
-import { HOST_NAME } from '../system-files.js';
+import { HOST_NAME } from '../backends/system-files.js';
 import { NAME_SERVER } from './bubblewrap/network.js';
 import type { MachineSetup } from './machine.js';
 import type { Placed } from './spec.js';

@@ -1,4 +1,4 @@
-import type { CommandVerdict } from '../../journal/environment-event.js';
+import type { CommandVerdict } from '../../journal/schemas/environment-event.js';
 import type { CommandResult, Launch, Mount } from '../backend.js';
 import type { Image } from './images.js';
 import type { EnvironmentLimits } from './spec.js';

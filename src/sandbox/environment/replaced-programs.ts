@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { FileChange } from '../../journal/environment-event.js';
+import type { FileChange } from '../../journal/schemas/environment-event.js';
 import { findInImage } from './changes.js';
 import type { MachineSetup } from './machine.js';
 

@@ -2,8 +2,8 @@
 
 import { posix } from 'node:path';
 import { SandboxError, WORK_FOLDER } from '../backend.js';
-import { sizeRuntimes } from '../threads.js';
-import { SYSTEM_PATH } from '../view.js';
+import { sizeRuntimes } from '../backends/threads.js';
+import { SYSTEM_PATH } from '../backends/view.js';
 import type { Image } from './images.js';
 import type { EnvironmentSpec } from './spec.js';
 

@@ -3,13 +3,13 @@
 import { chmodSync, copyFileSync, lstatSync, lutimesSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import fse from 'fs-extra';
-import { isEnvFile } from '../../base/environment.js';
 import { findStats, MEGABYTE } from '../../base/files.js';
 import { isJournalName, parentsOf, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
-import type { FileChange } from '../../journal/environment-event.js';
+import { isEnvFile } from '../../base/secrets/environment.js';
+import type { FileChange } from '../../journal/schemas/environment-event.js';
 import { SandboxError } from '../backend.js';
-import { stampFile } from '../stamps.js';
+import { stampFile } from '../files/stamps.js';
 import type { Copy, Placed } from './spec.js';
 
 /** Every file has this time, so that a listing is the same in each run, and so are the requests that quote it. */

@@ -5,7 +5,7 @@ import { pick, randomStream } from '../../base/random.js';
 import { plural, suggest } from '../../base/text.js';
 import { askPerson } from '../../effects/kinds/person.js';
 import { painSignal } from '../../journal/percept.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import { keyword } from '../../syntax/form.js';
 import { withExpectations } from '../checking.js';
 import type { Driver, Findings } from '../driver.js';

@@ -6,7 +6,7 @@ import { contains, plural } from '../../base/text.js';
 import { compile } from '../../compiler/compile.js';
 import type { Compiled } from '../../compiler/compiled.js';
 import { review } from '../../compiler/warnings.js';
-import { STRING } from '../../kit/json-schema.js';
+import { STRING } from '../../kit/json/json-schema.js';
 import type { Model } from '../../models/model.js';
 import { TEST_MODEL } from '../../models/providers/test.js';
 import type { Tool } from '../../roles/actor/mind.js';

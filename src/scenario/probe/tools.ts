@@ -4,7 +4,7 @@ import { clip } from '../../base/text.js';
 import type { Action } from '../../journal/percept.js';
 import { painSignal, toolTally } from '../../journal/percept.js';
 import { type AgentUsage, Spending } from '../../journal/spending.js';
-import { STRING } from '../../kit/json-schema.js';
+import { STRING } from '../../kit/json/json-schema.js';
 import type { QueryName } from '../../roles/actor/memory/queries.js';
 import { QUERIES, statsOf } from '../../roles/actor/memory/queries.js';
 import type { Tool } from '../../roles/actor/mind.js';

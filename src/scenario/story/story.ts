@@ -1,6 +1,6 @@
 import { clip } from '../../base/text.js';
 import { callModel, ModelConfig, refusalBy } from '../../effects/kinds/model.js';
-import { objectSchema, STRING } from '../../kit/json-schema.js';
+import { objectSchema, STRING } from '../../kit/json/json-schema.js';
 import { withPrompt } from '../../kit/prompt.js';
 import type { Conversation } from '../../models/conversation.js';
 import { extend } from '../../models/conversation.js';

@@ -11,10 +11,10 @@ import { findStats } from '../../../base/files.js';
 import { isInside } from '../../../base/paths.js';
 import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
-import { showSystem } from '../../bubblewrap.js';
-import { findProgram, runProcess, waitForEnd } from '../../process.js';
-import { HOST_NAME } from '../../system-files.js';
-import { SYSTEM_FILES, SYSTEM_PATH } from '../../view.js';
+import { showSystem } from '../../backends/bubblewrap.js';
+import { HOST_NAME } from '../../backends/system-files.js';
+import { SYSTEM_FILES, SYSTEM_PATH } from '../../backends/view.js';
+import { findProgram, runProcess, waitForEnd } from '../../processes/process.js';
 import type { MachineSetup } from '../machine.js';
 import { BWRAP, enterJail, IS_ROOT, TOOL_VARIABLES } from './jail.js';
 

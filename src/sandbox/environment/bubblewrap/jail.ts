@@ -5,10 +5,10 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
-import { showSystem } from '../../bubblewrap.js';
-import { handOver, NOBODY } from '../../container-user.js';
-import { findProgram, waitForEnd } from '../../process.js';
-import { SYSTEM_PATH } from '../../view.js';
+import { showSystem } from '../../backends/bubblewrap.js';
+import { handOver, NOBODY } from '../../backends/container-user.js';
+import { SYSTEM_PATH } from '../../backends/view.js';
+import { findProgram, waitForEnd } from '../../processes/process.js';
 
 export const IS_ROOT = process.getuid?.() === 0;
 export const TOOL_VARIABLES = { PATH: SYSTEM_PATH };

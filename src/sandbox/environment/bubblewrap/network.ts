@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
-import { findProgram, waitForEnd } from '../../process.js';
+import { findProgram, waitForEnd } from '../../processes/process.js';
 import type { Holder } from './holder.js';
 
 /** Where slirp4netns answers for this machine's name server. */

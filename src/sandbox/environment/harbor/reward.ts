@@ -1,6 +1,6 @@
 import { isObject } from '../../../base/json.js';
 import { oneLine } from '../../../base/text.js';
-import type { CommandVerdict } from '../../../journal/environment-event.js';
+import type { CommandVerdict } from '../../../journal/schemas/environment-event.js';
 
 export const VERIFIER_FOLDER = '/logs/verifier';
 const [JSON_FILE, TEXT_FILE] = [`${VERIFIER_FOLDER}/reward.json`, `${VERIFIER_FOLDER}/reward.txt`];

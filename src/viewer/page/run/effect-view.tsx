@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useContext } from 'preact/hooks';
 import { asText, isObject, type Json } from '../../../base/json.js';
 import { plural } from '../../../base/text.js';
-import { replyText } from '../../../journal/requests.js';
+import { replyText } from '../../../journal/views/requests.js';
 import { dollars } from '../../../report/figures.js';
 import { type CallSettings, replyIn, type TraceEffect } from '../../../report/trace.js';
 import { isBelow, type ShownMessage, showMessage, splitSent } from '../../calls.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Score } from '../../../journal/score-shapes.js';
+import type { Score } from '../../../journal/schemas/score-shapes.js';
 import { findDoubt } from '../../../journal/trial-scores.js';
 import { CAUSES } from '../../../report/doubt-text.js';
 import type { Calls, Cell } from '../../page-data.js';
