@@ -1,10 +1,10 @@
 import type { Json } from './json.js';
-import { redactMessage } from './redaction.js';
+import { redactMessage } from './secrets/redaction.js';
 
 export type Status = 'completed' | 'limit' | 'failed' | 'interrupted';
 
 /** Whose fault a stop is. A trial that its plan stopped is scored, and any other is left unfinished. */
-export type Blame = 'plan' | 'surroundings' | 'unknown';
+type Blame = 'plan' | 'surroundings' | 'unknown';
 
 type StopKind = { status: Exclude<Status, 'completed'>; blame: Blame };
 

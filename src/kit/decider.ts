@@ -4,7 +4,7 @@ import { callHook, type ReturnShape } from '../effects/kinds/hook.js';
 import { callModel, ModelConfig } from '../effects/kinds/model.js';
 import type { Context } from '../plan/plan.js';
 import type { Definition } from './definition.js';
-import type { JsonOptions, JsonReply } from './json-call.js';
+import type { JsonOptions, JsonReply } from './json/json-call.js';
 import type { TextName } from './texts.js';
 
 export interface Decider<Value> {
@@ -13,7 +13,7 @@ export interface Decider<Value> {
 }
 
 /** What is to be decided, and how a model is asked for it. */
-export interface Decision<Value extends Json, Reply extends Json> {
+interface Decision<Value extends Json, Reply extends Json> {
   shape: ReturnShape<Value>;
   schema: JsonObject;
   soleField?: string;

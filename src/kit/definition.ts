@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Json, JsonObject } from '../base/json.js';
+import { normalisePath } from '../base/paths.js';
 import { suggest } from '../base/text.js';
 import type { OuterStep } from '../effects/effects.js';
 import type { CommandCall } from '../effects/kinds/command.js';
@@ -16,10 +17,10 @@ import type { Field, Fields } from '../syntax/fields.js';
 import { type Form, type Place, placeInString } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
 import type { DeclaredTools } from './declared-tools.js';
-import { JsonCall, type JsonOptions } from './json-call.js';
+import { JsonCall, type JsonOptions } from './json/json-call.js';
+import type { Schemas } from './json/schemas.js';
 import { PROMPT, Question, TEXT, type TemplateOrHook } from './prompt.js';
-import type { Schemas } from './schemas.js';
-import { Template } from './template.js';
+import { Template } from './templates/template.js';
 import type { TextName, Texts } from './texts.js';
 
 /** A role reads its own fields, and says how an agent with those fields behaves. */
@@ -256,5 +257,5 @@ export class Definition {
 /** A path as a plan gives it, with either kind of slash. */
 export function parsePath(field: Field): string | undefined {
   const text = field.text();
-  return text === undefined ? undefined : posix.normalize(text.replaceAll('\\', '/'));
+  return text === undefined ? undefined : normalisePath(text);
 }

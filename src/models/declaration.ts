@@ -1,14 +1,14 @@
-import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
+import { normalisePath } from '../base/paths.js';
 import { suggest } from '../base/text.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import type { Place } from '../syntax/form.js';
 import { parseForms } from '../syntax/parse.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
+import { findPriceWarning } from './cost/prices.js';
 import type { GivenModel } from './model.js';
 import { isSdkModel, type Model, modelOf, modelString } from './model.js';
-import { findPriceWarning } from './prices.js';
 import { functionProvider } from './providers/function.js';
 import { parseModelString, splitOptions } from './providers/providers.js';
 import { TEST_MODEL } from './providers/test.js';
@@ -216,7 +216,7 @@ export class ModelCatalog {
   private filesIn(field: Field | undefined): string[] {
     return (field?.words() ?? []).flatMap((form) => {
       try {
-        return this.sources.load(posix.normalize(form.text.replaceAll('\\', '/'))).path;
+        return this.sources.load(normalisePath(form.text)).path;
       } catch (error) {
         return this.diagnostics.error(form, messageOf(error)) ?? [];
       }

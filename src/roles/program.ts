@@ -1,13 +1,13 @@
-import { posix } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Module } from '../base/modules.js';
+import { normalisePath } from '../base/paths.js';
 import { callProgram } from '../effects/kinds/program.js';
 import type { ProgramCall } from '../effects/program/program-call.js';
-import { findScripts, listFolders, noteCommand, parseArgv } from '../kit/command.js';
+import { findScripts, listFolders, noteCommand, parseArgv } from '../kit/commands/command.js';
+import { actInEnvironment, MAX_TIMEOUT_S, parseTimeout, readIsInEnvironment } from '../kit/commands/isolation.js';
+import { readEnv } from '../kit/commands/variables.js';
 import type { Definition } from '../kit/definition.js';
-import { actInEnvironment, MAX_TIMEOUT_S, parseTimeout, readIsInEnvironment } from '../kit/isolation.js';
-import { delegating } from '../kit/repeated.js';
-import { readEnv } from '../kit/variables.js';
+import { delegating } from '../kit/tries/repeated.js';
 import type { Behaviour } from '../plan/plan.js';
 
 const DEFAULT_MAX_CALLS = 20;
@@ -44,7 +44,7 @@ export function program(definition: Definition): Behaviour {
 /** The files that it declares, and the scripts that its command names. The journal keeps them, and a resume checks them. */
 function filesOf({ fields, scope: { sources } }: Definition, argv: string[]): Module['files'] {
   const filesAt = (path: string): Module['files'] =>
-    sources.filesAt(posix.normalize(path.replaceAll('\\', '/'))).flatMap((file) => sources.module(file).files);
+    sources.filesAt(normalisePath(path)).flatMap((file) => sources.module(file).files);
   const scripts = findScripts(argv, sources);
   const named = [...scripts.map((text) => ({ ...fields.form, text })), ...(fields.get('depends-on')?.words() ?? [])];
   return named.flatMap((form) => {

@@ -4,9 +4,9 @@ import { SimAgentError } from '../base/errors.js';
 import { clip } from '../base/text.js';
 import type { PlanText } from '../compiler/compiled.js';
 import { listChangedModels } from '../effects/branching.js';
-import { checkServers } from '../effects/check-servers.js';
-import type { Branch, CallChange } from '../journal/branch.js';
+import { checkServers } from '../effects/calls/check-servers.js';
 import type { RunRecord } from '../journal/record.js';
+import type { Branch, CallChange } from '../journal/schemas/branch.js';
 import type { Model } from '../models/model.js';
 import { listOutcomes } from '../records/run-digest.js';
 import type { Source } from '../syntax/sources.js';
@@ -16,7 +16,7 @@ import { findPlanFolder, modelFor, type RecordedFiles } from './plan-text.js';
 const LISTED_CHARACTERS = 400;
 
 /** The fork's branch, the key of the call that it changes, and the options that are left for the whole run. */
-export type PlannedBranch = { branch?: Branch; key?: string; options: ForkOptions };
+type PlannedBranch = { branch?: Branch; key?: string; options: ForkOptions };
 
 export function planBranch(record: RunRecord, text: PlanText, options: ForkOptions): PlannedBranch {
   const { at, reply, model, seed } = options;

@@ -4,7 +4,7 @@ import { isObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { FileUses } from '../compiler/file-uses.js';
-import { describeBlindness, findBlindModel } from '../effects/call-files.js';
+import { describeBlindness, findBlindModel } from '../effects/calls/call-files.js';
 import { isImageColumn, looksLikeImagePath, mayHoldFile, readCell } from '../journal/files/file-cells.js';
 import { FileProblem, identifyFile } from '../journal/files/file-content.js';
 import { findFile, readFileAt } from '../journal/files/file-paths.js';
@@ -12,7 +12,7 @@ import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
 
 /** A run's input with its files as references, and their bytes. */
-export type InputFiles = { input: Json; contents: Uint8Array[] };
+type InputFiles = { input: Json; contents: Uint8Array[] };
 
 /** Only a plan that can attach a field has its files read. Any other gets its input as it was given. */
 export async function readInputFiles(

@@ -5,9 +5,9 @@ import { compile } from '../compiler/compile.js';
 import type { Compiled } from '../compiler/compiled.js';
 import { describeTopology } from '../compiler/graph.js';
 import { Replaying } from '../effects/recorded/replaying.js';
-import type { Conclusion } from '../journal/conclusions.js';
 import { conclusionId } from '../journal/hashing.js';
 import type { RunRecord } from '../journal/record.js';
+import type { Conclusion } from '../journal/schemas/conclusions.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import { findOutputEvent } from '../records/outputs.js';
@@ -20,7 +20,7 @@ import { recordedOverrides, recordedPlan } from './plan-text.js';
 const ALL_AT_ONCE = 1_000_000;
 
 /** A run's logic, run again on its recorded outcomes. `derived` is what it concluded that the journal lacks. */
-export type RunAgain = FinishedRun & { plan: Plan; derived: Conclusion[]; hasUsedAll: boolean };
+type RunAgain = FinishedRun & { plan: Plan; derived: Conclusion[]; hasUsedAll: boolean };
 
 /** Throws a `DivergenceError` where the plan, which is the recorded one unless another is given, goes another way. */
 export async function replayRecord(record: RunRecord, given?: Plan, runsHooks = false): Promise<RunAgain> {

@@ -1,5 +1,5 @@
 import { roundFloatNoise } from '../base/json.js';
-import type { Criterion, Score } from '../journal/score-shapes.js';
+import type { Criterion, Score } from '../journal/schemas/score-shapes.js';
 import { isRight } from '../journal/trial-scores.js';
 import type { InferenceOptions, ScoresByRow } from './columns.js';
 import { countMissing, holdsShares, isWhole, listMeans, listUnits, roundInterval, TIE } from './columns.js';
@@ -8,7 +8,7 @@ import { computeMeanInterval, spanIntervals } from './inference.js';
 import { leanColumn, listDoubted } from './readings.js';
 import { chancesOfAll, type Interval, mean } from './statistics.js';
 
-export type Transitions = { rightToWrong: number; wrongToRight: number };
+type Transitions = { rightToWrong: number; wrongToRight: number };
 
 export type ScoreSummary = {
   /** The rows that have every score, which `mean` is of. With none, it is null. */

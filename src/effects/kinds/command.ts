@@ -14,7 +14,7 @@ import {
   refuseArguments,
   SandboxError,
 } from '../../sandbox/backend.js';
-import { maskEnvFiles } from '../../sandbox/env-masks.js';
+import { maskEnvFiles } from '../../sandbox/files/env-masks.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
@@ -41,7 +41,7 @@ export interface CommandCall {
 }
 
 /** What else a role needs from around a command, while its folder is there. */
-export interface CommandExtras<Extra> {
+interface CommandExtras<Extra> {
   mounts?(folder: string): Mount[];
   collect(folder: string, result: CommandResult): Extra;
 }

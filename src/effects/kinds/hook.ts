@@ -5,7 +5,7 @@ import { hashJson } from '../../base/hash.js';
 import { copy, type Json, type JsonObject, toJson } from '../../base/json.js';
 import { loadModule, type Module, type ModuleFunction } from '../../base/modules.js';
 import { deriveSeed, type Random, randomStream } from '../../base/random.js';
-import { redact } from '../../base/redaction.js';
+import { redact } from '../../base/secrets/redaction.js';
 import { unlessStalled } from '../../base/stalls.js';
 import type { StopReason } from '../../base/stop.js';
 import { FatalStop, Stop } from '../../base/stop.js';
@@ -148,10 +148,7 @@ async function runHook<Value extends Json>(
     if (returned !== undefined) problem = ` (${messageOf(error)})`;
   }
   const what = `returned ${clip(inspect(returned, { breakLength: Number.POSITIVE_INFINITY }), 200)}${problem}`;
-  throw new Stop(
-    'hook_error',
-    `${effects.agent}: the hook ${hook.module.path} ${what}. It must return ${hook.shape.expected}.`,
-  );
+  throw stop('hook_error', `${what}. It must return ${hook.shape.expected}.`);
 }
 
 const BLOCKED =

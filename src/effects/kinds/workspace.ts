@@ -4,9 +4,9 @@ import { JournalError, SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { isPlainPath, removeFolder, writeInside } from '../../base/folder.js';
 import { hashJson, sha256 } from '../../base/hash.js';
-import { findMark, RoundTrip, redact } from '../../base/redaction.js';
-import { type Change, conflictsIn, merge } from '../../sandbox/merge.js';
-import { hashIn, isLink, type Manifest, Snapshot } from '../../sandbox/snapshot.js';
+import { findMark, RoundTrip, redact } from '../../base/secrets/redaction.js';
+import { type Change, conflictsIn, merge } from '../../sandbox/files/merge.js';
+import { hashIn, isLink, type Manifest, Snapshot } from '../../sandbox/files/snapshot.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
 import { performLocal } from '../local-effect.js';
@@ -15,7 +15,7 @@ import { scratchOf, type Tree } from './command.js';
 /** New contents by path. Null deletes the file. */
 export type Edits = ReadonlyMap<string, string | null>;
 
-export type Merged = { applied: boolean; conflicts: string[] };
+type Merged = { applied: boolean; conflicts: string[] };
 
 const MAX_SHOWN_MEGABYTES = 16;
 

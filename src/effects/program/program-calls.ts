@@ -9,7 +9,7 @@ import { Declined, Refusal } from '../../models/endpoint/errors.js';
 import type { Answer, ProgramRequest } from '../../models/endpoint/protocol.js';
 import type { Effects } from '../effects.js';
 import type { Lane } from '../lane.js';
-import { BUDGET_LIMITS } from '../usage.js';
+import { BUDGET_LIMITS } from '../limits/usage.js';
 import type { ProgramRun } from './program-call.js';
 import { type PlannedCall, planCalls, type Result } from './read-request.js';
 
@@ -32,7 +32,7 @@ interface Call {
   state: 'taken' | 'free' | 'abandoned';
 }
 
-export interface CallsOutcome {
+interface CallsOutcome {
   /** What ends the run, however the program ended. */
   failure?: { error: unknown };
   /** The first error that the program was left to handle. It ends the run if the program failed. */

@@ -2,10 +2,10 @@
 
 import { hashJson } from '../../base/hash.js';
 import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
-import { hostOf, isRemote } from '../hosts.js';
+import { hasListPrice } from '../cost/prices.js';
+import { findServerName, hostOf, isRemote } from '../hosts/hosts.js';
 import type { Identity, Model } from '../model.js';
 import { UNTOLD } from '../origin.js';
-import { hasListPrice } from '../prices.js';
 import { askServer, listEntries } from './model-list.js';
 
 const TIMEOUT_MS = 10_000;
@@ -45,7 +45,7 @@ function isKnownService(model: Model): boolean {
 }
 
 function findEntry(model: Model, entries: JsonObject[]): { entry?: JsonObject; named?: JsonObject } {
-  const name = model.provider.serverNameOf?.(model.name) ?? model.name;
+  const name = findServerName(model);
   const named = entries.find(({ id }) => id === name || id === `${name}:latest`);
   // A server with one model may answer to any name.
   return { entry: named ?? (entries.length === 1 ? entries[0] : undefined), named };

@@ -4,9 +4,9 @@ import { clip, suggest } from '../../base/text.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import type { McpServer } from '../../effects/mcp/mcp-server.js';
-import { noteCommand } from '../../kit/command.js';
+import { noteCommand } from '../../kit/commands/command.js';
 import { type Definition, parsePath } from '../../kit/definition.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import { ANY_VALUE } from '../../kit/prompt.js';
 import { whyUncheckable } from '../../replies/json-schema.js';
 import type { Field } from '../../syntax/fields.js';
@@ -16,10 +16,10 @@ import { readServer } from './mcp-tools.js';
 import type { Tool } from './mind.js';
 import { Mind } from './mind.js';
 
-export type ToolReturn = { output: Json; state?: Json; success?: boolean };
+type ToolReturn = { output: Json; state?: Json; success?: boolean };
 
 /** An actor's tool, and the model calls that one use of it may make. */
-export type ActorTool = Tool & { calls?: number };
+type ActorTool = Tool & { calls?: number };
 
 const RETURNED: ReturnShape<ToolReturn> = {
   expected: '{output, state?, success?: boolean}',

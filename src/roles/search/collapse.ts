@@ -3,14 +3,14 @@ import type { Effects } from '../../effects/effects.js';
 import { askPerson } from '../../effects/kinds/person.js';
 import type { Workspace } from '../../effects/kinds/workspace.js';
 import type { Definition } from '../../kit/definition.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
 import { withPrompt } from '../../kit/prompt.js';
 import type { Field } from '../../syntax/fields.js';
 import { SEARCH_NAMES } from './stages.js';
 import type { SearchNode } from './tree.js';
 import { summaryOf } from './tree.js';
 
-export type Finalist = { number: number; score: number | null; steps: Json[]; patch: string };
+type Finalist = { number: number; score: number | null; steps: Json[]; patch: string };
 
 export type Collapsed = {
   finalists: Finalist[];
@@ -21,7 +21,7 @@ export type Collapsed = {
   conflicts: string[];
 };
 
-export interface Collapse {
+interface Collapse {
   calls: number;
   /** Gives a finalist's number, or null for none. */
   choose(finalists: Finalist[], context: JsonObject, effects: Effects): Promise<number | null>;

@@ -3,20 +3,20 @@ import type { Effects } from '../../effects/effects.js';
 import type { Tree } from '../../effects/kinds/command.js';
 import { callHook, type ReturnShape } from '../../effects/kinds/hook.js';
 import { callModel, ModelConfig } from '../../effects/kinds/model.js';
-import { readCheck } from '../../kit/check.js';
+import { readCheck } from '../../kit/commands/check.js';
 import type { Definition } from '../../kit/definition.js';
-import { objectSchema } from '../../kit/json-schema.js';
+import { objectSchema } from '../../kit/json/json-schema.js';
+import { scoreCall } from '../../kit/json/score-call.js';
+import { type Verdict, verdictShape } from '../../kit/json/verdict.js';
 import { ANY_LIST, countAsks, opening, TEXT, withPrompt } from '../../kit/prompt.js';
-import { scoreCall } from '../../kit/score-call.js';
-import { Template } from '../../kit/template.js';
-import { type Verdict, verdictShape } from '../../kit/verdict.js';
+import { Template } from '../../kit/templates/template.js';
 import type { Conversation } from '../../models/conversation.js';
 import type { Model } from '../../models/model.js';
 import type { Field, Fields } from '../../syntax/fields.js';
 import { EDIT_STEP_SCHEMA } from './edits.js';
 import { MAX_NODES } from './strategies.js';
 
-export interface SearchStage<Value> {
+interface SearchStage<Value> {
   calls: number;
   run(context: JsonObject, effects: Effects, tree: () => Tree | undefined): Promise<Value>;
 }

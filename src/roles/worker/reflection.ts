@@ -2,10 +2,10 @@ import { canonicalJson } from '../../base/json.js';
 import type { Effects } from '../../effects/effects.js';
 import { callHook } from '../../effects/kinds/hook.js';
 import type { Definition } from '../../kit/definition.js';
-import { JsonCall } from '../../kit/json-call.js';
+import { JsonCall } from '../../kit/json/json-call.js';
+import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../../kit/json/verdict.js';
 import { ANY_VALUE, type TemplateOrHook, withPrompt } from '../../kit/prompt.js';
-import { Template } from '../../kit/template.js';
-import { readVerdict, type Verdict, verdictSchema, verdictShape } from '../../kit/verdict.js';
+import { Template } from '../../kit/templates/template.js';
 import type { Conversation } from '../../models/conversation.js';
 import type { Context } from '../../plan/plan.js';
 import type { Draft } from './draft.js';
@@ -17,7 +17,7 @@ interface ReflectionPart<Value> {
   run(context: Context, effects: Effects, system: Conversation | null): Promise<Value>;
 }
 
-export interface Reflection {
+interface Reflection {
   calls: number;
   refine(first: Draft, context: Context, effects: Effects, system: Conversation | null): Promise<Draft>;
 }

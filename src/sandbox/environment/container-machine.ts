@@ -4,12 +4,13 @@ import { once } from 'node:events';
 import { lstatSync, mkdtempSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { MEGABYTE } from '../../base/files.js';
 import { isPlainPath, parentsOf } from '../../base/folder.js';
 import { oneLine } from '../../base/text.js';
-import type { CommandVerdict } from '../../journal/environment-event.js';
+import type { CommandVerdict } from '../../journal/schemas/environment-event.js';
 import { type CommandResult, type Mount, SandboxError } from '../backend.js';
-import { BLANK_PROXIES, bind } from '../container.js';
-import { runProcess } from '../process.js';
+import { BLANK_PROXIES, bind } from '../backends/container.js';
+import { runProcess, waitForEnd } from '../processes/process.js';
 import type { Engine } from './engine.js';
 import { type Layer, type Machine, type MachineCommand, type MachineSetup, type OwnFiles, RIGHTS } from './machine.js';
 import { makeFolder } from './staging.js';
@@ -48,13 +49,13 @@ export class ContainerMachine implements Machine {
         ...RIGHTS.flatMap((right) => ['--cap-add', right]),
       ],
       ...['--memory', `${limits.memoryMb}m`, '--memory-swap', `${limits.memoryMb}m`],
-      ...['--pids-limit', String(limits.processes), '--ulimit', `fsize=${limits.diskMb * 1024 * 1024}`],
+      ...['--pids-limit', String(limits.processes), '--ulimit', `fsize=${limits.diskMb * MEGABYTE}`],
       ...mounts.flatMap(({ source, target }: Mount) => bind(source, target, true)),
     ];
     const hold = ['--entrypoint', 'sh', '--', image?.digest ?? '', '-c', 'echo ready; read _'];
     const client = spawn(engine.name, ['run', ...flags, ...hold], { detached: true });
     const said = text(client.stderr);
-    const ended = new Promise((resolve) => client.on('error', resolve).on('close', resolve));
+    const ended = waitForEnd(client);
     if (!Array.isArray(await Promise.race([once(client.stdout, 'data'), ended])))
       throw new SandboxError(
         `${engine.name} could not start the environment (${oneLine(await said, 300).trim()}). Check its engine.`,

@@ -4,12 +4,12 @@ import fse from 'fs-extra';
 import { removeFolder } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { oneLine } from '../../base/text.js';
-import type { CommandVerdict, EnvironmentEvent, FileChange } from '../../journal/environment-event.js';
+import type { CommandVerdict, EnvironmentEvent, FileChange } from '../../journal/schemas/environment-event.js';
 import { type CommandResult, type Mount, mountsOf, refuseArguments, SandboxError } from '../backend.js';
-import { runOnCore } from '../cores.js';
-import { maskEnvFiles } from '../env-masks.js';
+import { pathFor } from '../backends/view.js';
+import { maskEnvFiles } from '../files/env-masks.js';
+import { runOnCore } from '../processes/cores.js';
 import type { Sandbox } from '../sandbox.js';
-import { pathFor } from '../view.js';
 import { BubblewrapMachine } from './bubblewrap/bubblewrap-machine.js';
 import { compareLayers } from './changes.js';
 import { ContainerMachine } from './container-machine.js';
@@ -32,7 +32,7 @@ export interface Surroundings {
   hidden: string[];
 }
 
-export type Aftermath = Pick<EnvironmentEvent, 'image' | 'base' | 'changes' | 'isWhole' | 'running' | 'replaced'>;
+type Aftermath = Pick<EnvironmentEvent, 'image' | 'base' | 'changes' | 'isWhole' | 'running' | 'replaced'>;
 
 const PATHS_PER_COMMAND = 200;
 const COMMON_FOLDERS = ['/tmp', '/root', '/var/tmp', '/run'];

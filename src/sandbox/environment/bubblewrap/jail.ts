@@ -5,10 +5,10 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { oneLine } from '../../../base/text.js';
 import { SandboxError } from '../../backend.js';
-import { showSystem } from '../../bubblewrap.js';
-import { handOver, NOBODY } from '../../container-user.js';
-import { findProgram } from '../../process.js';
-import { SYSTEM_PATH } from '../../view.js';
+import { showSystem } from '../../backends/bubblewrap.js';
+import { handOver, NOBODY } from '../../backends/container-user.js';
+import { SYSTEM_PATH } from '../../backends/view.js';
+import { findProgram, waitForEnd } from '../../processes/process.js';
 
 export const IS_ROOT = process.getuid?.() === 0;
 export const TOOL_VARIABLES = { PATH: SYSTEM_PATH };
@@ -39,7 +39,7 @@ export async function unpackImage(archive: string, folder: string): Promise<void
     stdio: [input, 'ignore', 'pipe'],
   });
   closeSync(input);
-  const ended = new Promise((resolve) => child.on('error', resolve).on('close', resolve));
+  const ended = waitForEnd(child);
   const said = await text(child.stderr as NodeJS.ReadableStream);
   if ((await ended) !== 0)
     throw new SandboxError(`An image could not be unpacked into ${folder} (${oneLine(said, 300).trim()}).`);
