@@ -146,16 +146,17 @@ export class ModelClient {
   ): Promise<{ answer: Answer; usage: Spent; origin?: string }> {
     const { model, key } = call;
     const { answer, arrival, origin } = await this.tries(model, key, call).run(async (control) => {
-      const { arrival, signal } = control;
+      // Node makes a signal when it is first read, which would add a twentieth to a function's call.
+      const { arrival } = control;
       const answer = await work(control).catch(async (error: unknown) => {
         // A failure that scores 0 must be this model's too.
         if (error instanceof ModelError && error.failure.reason)
-          await this.origins.confirm(adapter, model, signal, error.failure.tokens);
+          await this.origins.confirm(adapter, model, control.signal, error.failure.tokens);
         throw error;
       });
       if (arrival) arrival.tokens = answer;
       const { inputTokens, outputTokens } = answer;
-      const origin = model.provider.server && (await this.origins.confirm(adapter, model, signal, answer));
+      const origin = model.provider.server && (await this.origins.confirm(adapter, model, control.signal, answer));
       // The pacer goes by the tokens.
       return { answer, arrival, origin, inputTokens, outputTokens };
     });
