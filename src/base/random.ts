@@ -26,3 +26,11 @@ export function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
 export function seededRank(seed: number, purpose: string, id: string | number): string {
   return sha256(`${seed}/${purpose}/${id}`);
 }
+
+/** Lowest rank first. Items of equal rank keep their order. */
+export function sortByRank<Item>(items: readonly Item[], getRank: (item: Item) => string): Item[] {
+  return items
+    .map((item) => ({ item, rank: getRank(item) }))
+    .sort((left, right) => Number(left.rank > right.rank) - Number(left.rank < right.rank))
+    .map(({ item }) => item);
+}

@@ -1,4 +1,5 @@
 import { asText } from '../base/json.js';
+import { shellWord } from '../base/shell.js';
 import { blameFor } from '../base/stop.js';
 import { oneLine, plural, printable } from '../base/text.js';
 import { review } from '../compiler/warnings.js';
@@ -11,7 +12,7 @@ import type { Launch, RunPreview, Watcher } from '../runs/watch.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { EXIT, exitCodeFor } from './errors.js';
 import { interruptSignal } from './interrupt.js';
-import { type CommonFlags, Output, shellWord } from './output.js';
+import { type CommonFlags, Output } from './output.js';
 import type { Display } from './progress.js';
 import { progressDisplay } from './progress.js';
 import { scenarioText } from './scenario-text.js';

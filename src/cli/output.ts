@@ -47,6 +47,3 @@ export function paint(text: string, style?: Style, stream: NodeJS.WriteStream = 
   const coloured = style && stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   return coloured ? COLOURS[style](printable(text)) : printable(text);
 }
-
-/** A word as a shell has to be given it. */
-export { shellWord } from '../base/shell.js';

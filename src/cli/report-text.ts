@@ -1,9 +1,10 @@
+import { shellWord } from '../base/shell.js';
 import { listJournals } from '../journal/folders.js';
 import type { AnyReport } from '../records/load-report.js';
 import type { Section } from '../report/section.js';
 import { sectionsOf } from '../report/sections.js';
 import type { CommonFlags } from './output.js';
-import { Output, paint, shellWord } from './output.js';
+import { Output, paint } from './output.js';
 import { table } from './table.js';
 
 const STYLES = { alert: 'yellow', heading: 'bold', text: undefined } as const;

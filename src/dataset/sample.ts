@@ -1,3 +1,5 @@
+import { sortByRank } from '../base/random.js';
+
 type Ranked<Item> = { item: Item; position: number; rank: string };
 
 /** Keeps the `count` items of the lowest rank. Little more than those is ever held. */
@@ -16,8 +18,7 @@ export class Draw<Item> {
 
   /** Lowest first. */
   listLowest(): Ranked<Item>[] {
-    this.kept.sort((left, right) => Number(left.rank > right.rank) - Number(left.rank < right.rank));
-    this.kept = this.kept.slice(0, this.count);
+    this.kept = sortByRank(this.kept, ({ rank }) => rank).slice(0, this.count);
     return this.kept;
   }
 }

@@ -65,11 +65,14 @@ export interface EnvironmentScoring {
   listCommands(result: RunResult): ApartRequest[];
 }
 
+/** With the folders that the plan mounts in it. */
+export type MountedRequest = PlacedRequest & { mounted: string[] };
+
 export interface EndedEnvironment {
   event: EnvironmentEvent;
   isRescored: boolean;
   /** What to make it again from, if that is on the user's word. */
-  findRequest(): (PlacedRequest & { mounted: string[] }) | undefined;
+  findRequest(): MountedRequest | undefined;
 }
 
 export type Release = () => void;

@@ -5,7 +5,7 @@ import { showCost } from '../report/cost-sections.js';
 import { dollars, figure, range, showAmount } from '../report/figures.js';
 import { Looks } from '../report/plots/cost-plots.js';
 import type { PlotTrace, XyPlot } from '../report/plots/xy-plot.js';
-import type { Section } from '../report/section.js';
+import { makeText, type Section } from '../report/section.js';
 import type { Estimate } from '../stats/summary.js';
 
 /** On the held-out rows. The costs are of one trial. */
@@ -37,7 +37,6 @@ export type Wanted = { budget?: number; atLeast?: number };
 
 export function listFrontierSections(report: FrontierReport, wanted: Wanted): Section[] {
   const { scorer, rows, tried, designs, variants, warnings, unit } = report;
-  const text = (words: string): Section => ({ kind: 'text', text: words });
   const toTable = (what: string, measured: Measured[]): Section => ({
     kind: 'table',
     head: [
@@ -59,15 +58,15 @@ export function listFrontierSections(report: FrontierReport, wanted: Wanted): Se
   });
   return [
     ...warnings.map((words): Section => ({ kind: 'alert', text: words })),
-    text(
+    makeText(
       `Of ${plural(tried, 'design')}, none beat these on both ${scorer} and ${unit}, on ${plural(rows.choosing, 'row')}. All figures are of the other ${rows.heldOut}, so some may be out of order.`,
     ),
     toTable('design', designs),
-    text(
+    makeText(
       'A:5 is a vote of 5 samples of A. A:agreed-0.9-of-16 stops once it is that sure, or at 16. A:3:below-0.6:B:1 asks B if the winner of A:3 has a lower share.',
     ),
     toTable("the sweep's own", variants),
-    ...(report.picked === undefined ? [] : [text(describePick(report, wanted))]),
+    ...(report.picked === undefined ? [] : [makeText(describePick(report, wanted))]),
   ];
 }
 

@@ -12,12 +12,10 @@ import { isSameName, withoutColumn } from '../records/columns.js';
 import { renderCsv } from '../records/csv.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
 import { listRowFiles } from '../records/named-files.js';
-import { readSweep } from '../records/read-sweep.js';
+import { readHome } from '../records/read-sweep.js';
 import { readable } from '../records/readable.js';
 import { getDrawId, type Row } from '../records/row.js';
 import { ScoreTable } from '../records/score-table.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { findHome } from '../records/sweep-rows.js';
 import { isWhole, type ScoresByRow } from '../stats/columns.js';
 import { hasLabelFile, MAX_LABELS, readLabelFile } from './label-file.js';
 import { LabelPlacer, type PlacedLabel } from './label-lines.js';
@@ -94,8 +92,7 @@ export class LabelSheet {
     const { record, described, file, folder, path } = target;
     const isThere = hasLabelFile(file, folder);
     const text = isThere ? readWhole(path) : undefined;
-    const read = (): SweepRecord => (record.start.parent === null ? record : readSweep(findHome(record)));
-    const placer = new LabelPlacer(record, { read, isParent: false });
+    const placer = new LabelPlacer(record, { read: () => readHome(record), isParent: false });
     const sheet = new LabelSheet(
       target,
       placer.place(isThere ? await readLabelFile(file, folder) : [], described),

@@ -3,7 +3,7 @@ import { trialNumber } from '../journal/grid.js';
 import type { DescribedScorer } from '../journal/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
 import { readTrial } from '../records/read-sweep.js';
-import { foldResult } from '../records/result.js';
+import { foldResult, getScoredOutput } from '../records/result.js';
 import type { Row } from '../records/row.js';
 import type { SweepRecord } from '../records/sweep-record.js';
 import type { Trial } from '../records/sweep-rows.js';
@@ -30,7 +30,7 @@ export class TrialOutputs {
     if (repeat >= start.repeats || !variants.every(hasEnded)) return undefined;
     const group = groupsOfRow(start, own, row)[repeat] as Trial[];
     const results = variants.map((variant) => foldResult(readTrial(record, group[variant] as Trial)));
-    const outputs = results.map(({ status, output }) => (status === 'failed' ? null : output));
+    const outputs = results.map(getScoredOutput);
     return { outputs, hash: hashLabelled(own, outputs, inEnvironment && results[0]?.digest) };
   }
 }

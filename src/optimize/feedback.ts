@@ -5,6 +5,7 @@ import { describeFile, replaceFiles } from '../journal/files/file-ref.js';
 import { Key } from '../journal/key.js';
 import { readEvents } from '../journal/reader.js';
 import type { RunRecord } from '../journal/record.js';
+import { isRight } from '../journal/trial-scores.js';
 import { withoutColumn } from '../records/columns.js';
 import { foldResult } from '../records/result.js';
 import type { Row } from '../records/row.js';
@@ -56,7 +57,7 @@ export function demosOf(
   count: number,
   texts: OptimizeTexts,
 ): string | undefined {
-  const solved = new Map(observations.filter(({ score }) => score > 0.5).map((each) => [each.row, each.run]));
+  const solved = new Map(observations.filter(({ score }) => isRight(score)).map((each) => [each.row, each.run]));
   const demos = [...solved.values()].flatMap((run) => {
     const call = firstCallOf(agent, run);
     return call ? texts.get('demo')({ prompt: partedAtDemos(call.prompt, texts)[1], reply: call.reply }) : [];

@@ -8,6 +8,7 @@ import type { Schedule } from '../journal/sweep-events.js';
 import { isPairwise } from '../journal/trial-scores.js';
 import { Template } from '../kit/template.js';
 import type { Model } from '../models/model.js';
+import { listScoreNames } from '../scoring/method.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { listAgents } from '../study/variants.js';
@@ -53,11 +54,7 @@ export function readSettings(study: Study): OptimizeSettings {
     field.error('To tune, a model has to write the new text. Add (proposer MODEL).');
   const settings = {
     field,
-    scorer:
-      field.at(0).choice(
-        scorers.list.flatMap(({ name, method }) => (method.classes ? [] : name)),
-        true,
-      ) ?? '',
+    scorer: field.at(0).choice(listScoreNames(scorers.list), true) ?? '',
     split: readSplit(fields.get('split')),
     changes,
     proposer: proposerField && study.scope.models.own(proposerField, proposerField.form),

@@ -1,9 +1,8 @@
-import { Digest } from '../journal/digest.js';
 import type { OutcomeEvent, StepEvent } from '../journal/events.js';
 import { isStep } from '../journal/hashing.js';
 import { ASK } from '../journal/key.js';
 import type { RunRecord } from '../journal/record.js';
-import { listCounted } from './run-digest.js';
+import { followDigest, listCounted } from './run-digest.js';
 
 type Counted = StepEvent | OutcomeEvent;
 
@@ -12,7 +11,9 @@ const PROGRAM = new RegExp(`^.*/program(\\.\\d+)?(?=/${ASK}\\.)`);
 /** The steps and the outcomes that a run's digest covers, in an order that no timing decides. */
 export function orderCalls(record: RunRecord, countMessages: (event: OutcomeEvent) => number): Counted[] {
   const groups: { program: string | undefined; events: Counted[] }[] = [];
-  for (const event of dropRunAhead(record, listCounted(record))) {
+  // Under `--jobs`, only a run that stopped may have replies which it never came to count.
+  const hasStopped = record.end && record.end.status !== 'completed';
+  for (const event of hasStopped ? followDigest(record).covered : listCounted(record)) {
     const program = isStep(event) ? undefined : PROGRAM.exec(event.key)?.[0];
     const last = groups.at(-1);
     if (last && last.program === program) last.events.push(event);
@@ -23,18 +24,4 @@ export function orderCalls(record: RunRecord, countMessages: (event: OutcomeEven
   return groups.flatMap(({ program, events }) =>
     program === undefined ? events : events.sort((left, right) => measure(left) - measure(right)),
   );
-}
-
-/** Under `--jobs`, a run that stopped may have replies which it never came to count. */
-function dropRunAhead({ end }: RunRecord, counted: Counted[]): Counted[] {
-  if (!end || end.status === 'completed') return counted;
-  const lastStep = counted.findLastIndex(isStep);
-  const failure = end.status === 'failed' ? (end.reason ?? '') : undefined;
-  const digest = new Digest();
-  for (const [at, event] of counted.entries()) {
-    if (at > lastStep && digest.value(failure) === end.digest) return counted.slice(0, at);
-    if (isStep(event)) digest.addStep(event);
-    else digest.addOutcome(event);
-  }
-  return counted;
 }

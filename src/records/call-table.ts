@@ -1,6 +1,7 @@
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { type Call, CallFold } from './calls.js';
 import {
+  formatTaints,
   listReportedTrials,
   listScoreCells,
   nameTrial,
@@ -59,7 +60,7 @@ export function* foldCallTable(record: SweepRecord): Generator<CallLine> {
   for (const trial of listReportedTrials(record)) {
     const { event } = trial;
     const { journal, ...place } = nameTrial(record, trial);
-    const taints = event.taints.map(({ agent, reason }) => `${agent}:${reason}`).join(' ');
+    const taints = formatTaints(event.taints);
     const cells = { status: event.status, taints, journal, ...listScoreCells(record, event) };
     const fold = new CallFold();
     for (const { call } of fold.listAll(readReportedTrial(record, trial, fold))) yield { ...place, ...call, ...cells };

@@ -1,6 +1,6 @@
 // Who meets whom in a ranking.
 
-import { seededRank } from '../base/random.js';
+import { seededRank, sortByRank } from '../base/random.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { getDrawId, type Row } from './row.js';
 
@@ -18,9 +18,8 @@ export function drawMeetings(start: SweepEvent, row: Row, pairs: number): Meetin
   const all = order.flatMap((host, at) => order.slice(at + 1).map((guest) => ({ host, guest })));
   if (pairs >= all.length) return all;
   const id = getDrawId(row);
-  const ranked = all.map(({ host, guest }) => {
+  return sortByRank(all, ({ host, guest }) => {
     const names = [host, guest].map((variant) => start.variants[variant]?.name);
-    return { host, guest, rank: seededRank(start.seed, 'pair', JSON.stringify([id, ...names])) };
-  });
-  return ranked.sort((left, right) => (left.rank < right.rank ? -1 : 1)).slice(0, pairs);
+    return seededRank(start.seed, 'pair', JSON.stringify([id, ...names]));
+  }).slice(0, pairs);
 }

@@ -13,8 +13,7 @@ import { findPaidDifference, foldTrial, makeTrialEvent } from './ran-trial.js';
 import { readRun } from './read-run.js';
 import { computeRunDigest } from './run-digest.js';
 import { SweepRecord } from './sweep-record.js';
-import type { Trial } from './sweep-rows.js';
-import { checkRows } from './sweep-rows.js';
+import { checkRows, findHome, type Trial } from './sweep-rows.js';
 
 const KILLED = 'It was under way when the sweep stopped, or is still going. Resume the sweep to finish it.';
 
@@ -28,6 +27,11 @@ export function readSweep(folder: string, visit?: (event: JournalEvent) => void)
   const record = Object.assign(found as SweepRecord, { tail });
   checkRows(record);
   return completeRecord(record);
+}
+
+/** The sweep that has a record's rows and trials: the record itself, unless that is a rescoring. */
+export function readHome(record: SweepRecord): SweepRecord {
+  return record.start.parent === null ? record : readSweep(findHome(record));
 }
 
 /** `first` is the first event of the journal. */

@@ -29,9 +29,14 @@ export function* listReportedTrials(record: SweepRecord): Generator<ReportedTria
   }
 }
 
-export function nameTrial({ start }: SweepRecord, { variant, row, repeat, path }: Trial): TrialName {
+export function nameTrial({ start }: Pick<SweepRecord, 'start'>, { variant, row, repeat, path }: Trial): TrialName {
   const journal = `${start.parent === null ? '' : '../'}${path}`;
   return { variant: start.variants[variant]?.name ?? '', row: row.id, repeat, journal };
+}
+
+/** Like `Writer:truncated Critic:empty`. */
+export function formatTaints(taints: TrialEvent['taints']): string {
+  return taints.map(({ agent, reason }) => `${agent}:${reason}`).join(' ');
 }
 
 export type ScoreCells = Record<`score.${string}`, number | null> & Record<`class.${string}`, string | null>;

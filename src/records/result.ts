@@ -91,6 +91,11 @@ export function foldPastResult(record: RunRecord): RunResult {
   return { ...result, usage: { ...result.usage, liveCalls: 0, liveCostUsd: 0 } };
 }
 
+/** A run that failed counts as having no output, whatever it wrote before. */
+export function getScoredOutput({ status, output }: Pick<RunResult, 'status' | 'output'>): Json {
+  return status === 'failed' ? null : output;
+}
+
 /** For a run that recorded no result. */
 export function foldSteps({ steps, conclusions, topology }: RunRecord): RecordedResult {
   const loops = new Set(topology?.agents.filter(({ role }) => role === 'loop').map(({ name }) => name));

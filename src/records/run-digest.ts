@@ -12,19 +12,26 @@ type Entry = { event: EffectEvent; steps: string[] };
 /** The digest that the events give. With an end, this throws unless it is the one that the end has. */
 export function computeRunDigest(record: RunRecord): string {
   const { end } = record;
+  const { value } = followDigest(record);
+  if (!end || end.digest === value) return value;
+  throw damageError(nameJournal(record), `its events give the digest ${value}, and its end says ${end.digest}`);
+}
+
+/** The events that a run's digest covers, and the digest that they give. */
+export function followDigest(record: RunRecord): { covered: (StepEvent | OutcomeEvent)[]; value: string } {
+  const { end } = record;
   const counted = listCounted(record);
   const lastStep = counted.findLastIndex(isStep);
   const digest = new Digest();
   const failure = end?.status === 'failed' ? (end.reason ?? '') : undefined;
   for (const [at, event] of counted.entries()) {
     // A run that stopped never came to count the replies that had run ahead.
-    if (end && end.status !== 'completed' && at > lastStep && digest.value(failure) === end.digest) return end.digest;
+    if (end && end.status !== 'completed' && at > lastStep && digest.value(failure) === end.digest)
+      return { covered: counted.slice(0, at), value: end.digest };
     if (isStep(event)) digest.addStep(event);
     else digest.addOutcome(event);
   }
-  const value = digest.value(failure);
-  if (!end || end.digest === value) return value;
-  throw damageError(nameJournal(record), `its events give the digest ${value}, and its end says ${end.digest}`);
+  return { covered: counted, value: digest.value(failure) };
 }
 
 /** The steps and the outcomes, in the order of a run that makes one call at a time. */

@@ -10,7 +10,7 @@ import { groupingColumns } from './grouping.js';
 import { hasOutputLabels, LabelBook } from './labels/label-book.js';
 import { wantedTrials } from './race-report.js';
 import { readTrial } from './read-sweep.js';
-import { listScoreCells } from './reported-trials.js';
+import { formatTaints, listScoreCells, nameTrial } from './reported-trials.js';
 import { foldResult } from './result.js';
 import { cellOf } from './row.js';
 import type { SweepRecord } from './sweep-record.js';
@@ -60,7 +60,7 @@ export function* renderTable(lines: Iterable<JsonObject>): Generator<TablePart> 
   let batch: { jsonl: string; rows: Json[][] } | undefined;
   for (const cells of lines) {
     batch ??= { jsonl: '', rows: [Object.keys(cells)] };
-    const taints = (cells.taints as TrialEvent['taints']).map(({ agent, reason }) => `${agent}:${reason}`).join(' ');
+    const taints = formatTaints(cells.taints as TrialEvent['taints']);
     batch.jsonl += `${JSON.stringify(cells)}\n`;
     batch.rows.push(Object.values({ ...cells, taints }));
     if (batch.jsonl.length < BATCH_CHARACTERS) continue;
@@ -90,10 +90,11 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
   const variant = start.variants[trial.variant];
   const settled = trials[trial.number];
   const { calls = 0, inputTokens = 0, outputTokens = 0, costUsd = 0 } = settled?.usage ?? {};
+  const { variant: name, row, repeat, journal } = nameTrial({ start }, trial);
   return {
-    variant: variant?.name ?? '',
-    row: trial.row.id,
-    repeat: trial.repeat,
+    variant: name,
+    row,
+    repeat,
     seed: trial.seed,
     status: settled?.status ?? 'unfinished',
     reason: settled ? settled.reason : 'not_started',
@@ -103,7 +104,7 @@ function cellsOf({ start, trials }: SweepRecord, trial: Trial, params: string[],
     inputTokens,
     outputTokens,
     costUsd,
-    journal: settled ? `${start.parent === null ? '' : '../'}${trial.path}` : null,
+    journal: settled ? journal : null,
     ...Object.fromEntries(params.map((name) => [`param.${name}`, variant?.params[name] ?? null])),
     ...listScoreCells({ start }, settled),
     gold: trial.row.gold,

@@ -1,10 +1,11 @@
-import { closeSync, createWriteStream, openSync, readSync, renameSync, rmSync, statSync } from 'node:fs';
+import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import fse from 'fs-extra';
 import { SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { checkViewTarget } from '../journal/folders.js';
+import { readFrom } from '../journal/lines.js';
 
 const MARK_BYTES = 4096;
 const BATCH_CHARACTERS = 64 * 1024;
@@ -22,13 +23,7 @@ export function checkExportTarget(file: string, what: string, isOwn: (start: str
 }
 
 function readPart(file: string, position: number): string {
-  const descriptor = openSync(file, 'r');
-  try {
-    const bytes = Buffer.alloc(MARK_BYTES);
-    return bytes.toString('utf8', 0, readSync(descriptor, bytes, { position }));
-  } finally {
-    closeSync(descriptor);
-  }
+  return readFrom(file, position, MARK_BYTES).toString();
 }
 
 /** The file gets its name only once `write` has ended, so that a damaged trial or a full disk leaves no part of it. */

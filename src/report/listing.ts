@@ -75,9 +75,12 @@ export function summariseDamage(journal: string, error: unknown): ListedRun {
 }
 
 /** With `isSkimmed`, the record has its end but not all its trials. */
-export function summariseSweep(record: SweepRecord, writer: Writer, isSkimmed = false): ListedRun {
+export function summariseSweep(
+  record: SweepRecord,
+  writer: Writer,
+  { report = loadReport(record), isSkimmed = false } = {},
+): ListedRun {
   const { folder, start, end } = record;
-  const report = loadReport(record);
   const { calls, costUsd } = isSkimmed && 'variants' in report ? sumReportUsage(report) : record.sumSpending();
   return {
     ...describeStart(folder, start),

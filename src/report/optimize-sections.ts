@@ -5,12 +5,11 @@ import { describeP } from './comparison-text.js';
 import { listVerdictAlerts } from './doubt-text.js';
 import { describeSkipped, dollars, figure, range, showSigned } from './figures.js';
 import { describePaid } from './paid-text.js';
-import type { Notice, Section } from './section.js';
+import { makeText, type Notice, type Section } from './section.js';
 
 /** An optimisation's report, which leads with its verdict, unless doubtful scores could change that. */
 export function optimizeSections(report: OptimizeReport): Section[] {
   const { test, winner, candidates, usage, trials } = report;
-  const text = (words: string): Section => ({ kind: 'text', text: words });
   const arms = test
     ? ([
         ['baseline', test.baseline],
@@ -27,7 +26,7 @@ export function optimizeSections(report: OptimizeReport): Section[] {
   };
   return [
     ...listVerdictAlerts([heldOut]),
-    ...(report.verdict ? [text(verdictText(report))] : []),
+    ...(report.verdict ? [makeText(verdictText(report))] : []),
     ...optimizeAlerts(report),
     ...(test && winner
       ? [
@@ -43,7 +42,7 @@ export function optimizeSections(report: OptimizeReport): Section[] {
                 Number(figure(arm.callsPerTrial, 1)),
               ]),
           },
-          text(
+          makeText(
             !hasRival
               ? `The baseline stays, and is in ${winner.plan}.`
               : `The winner is ${winner.id}, in ${winner.plan}. Its mean on the selection rows, ${figure(winner.selectionMean)}, is optimistic, since it was chosen for that.`,
@@ -61,8 +60,8 @@ export function optimizeSections(report: OptimizeReport): Section[] {
         why === null ? figure(score) : 'rejected',
       ]),
     },
-    ...rejected.map(({ id, rejected: why }) => text(`${id} was rejected: ${why}.`)),
-    text(
+    ...rejected.map(({ id, rejected: why }) => makeText(`${id} was rejected: ${why}.`)),
+    makeText(
       report.paid
         ? [
             `It took ${plural(trials, 'trial')} and ${plural(usage.calls, 'call')}.`,

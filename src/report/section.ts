@@ -22,6 +22,10 @@ export function groupKey(column: string): string {
 /** `marks` picks out the trials that it is about, like `reason:model_error`, and `scorer` the scores. */
 export type Notice = { kind: 'alert'; text: string; marks?: string; scorer?: string };
 
+export function makeText(text: string): Section {
+  return { kind: 'text', text };
+}
+
 export function labelOf({ name, oracle }: Pick<VariantReport, 'name' | 'oracle'>): string {
   return oracle ? `${name} (oracle)` : name;
 }

@@ -8,8 +8,7 @@ import { describeRange, dollars, figure, range, showAmount, showSigned } from '.
 import { findHeadline, showHeadline } from './label-sections.js';
 import { ModelNames } from './model-names.js';
 import { describePaid, describeTokens, lacksTokens, sumReportUsage } from './paid-text.js';
-import type { Section } from './section.js';
-import { groupKey, labelOf, markClass } from './section.js';
+import { groupKey, labelOf, makeText, markClass, type Section } from './section.js';
 
 /** More columns than this would not fit on a page, so they go into further tables. */
 const MOST_ACROSS = 6;
@@ -133,7 +132,6 @@ export function upgradeSections({ upgrades }: SweepReport): Section[] {
 export function closingSections(report: SweepReport): Section[] {
   const { race, requirements, scoring, forecast, paid } = report;
   const usage = sumReportUsage(report);
-  const text = (words: string): Section => ({ kind: 'text', text: words });
   const sections = race ? raceSections(race) : [];
   if (requirements) {
     const rows = requirements.map(({ name, found, passed, range, doubts, needsLabels }) => [
@@ -143,12 +141,13 @@ export function closingSections(report: SweepReport): Section[] {
     ]);
     sections.push({ kind: 'table', head: ['requirement', 'found', 'result'], rows });
   }
-  if (scoring.calls > 0) sections.push(text(`Apart from the variants, the judges took ${describeAmounts(scoring)}.`));
+  if (scoring.calls > 0)
+    sections.push(makeText(`Apart from the variants, the judges took ${describeAmounts(scoring)}.`));
   const spent = describePaid(paid, usage, scoring.calls > 0 ? 'the variants and the judges' : 'the variants');
-  if (spent.length > 0) sections.push(text(spent.join(' ')));
+  if (spent.length > 0) sections.push(makeText(spent.join(' ')));
   if (forecast)
     sections.push(
-      text(
+      makeText(
         `At this rate, all ${forecast.rows} rows would take ${describeAmounts({ ...usage, ...forecast, inputTokens: forecast.tokens, outputTokens: 0 })}${paid && paid.calls < usage.calls ? ', with no call reused' : ''}.`,
       ),
     );

@@ -4,24 +4,22 @@ import { MOST_IN_WORDS, tabulateComparisons } from './comparison-table.js';
 import { inWords } from './comparison-text.js';
 import { listVerdictAlerts } from './doubt-text.js';
 import { figure } from './figures.js';
-import type { Section } from './section.js';
-
-const text = (words: string): Section => ({ kind: 'text', text: words });
+import { makeText, type Section } from './section.js';
 
 /** How the scores changed from one sweep to another. */
 export function listChangeSections(changes: SweepDiff): Section[] {
   const { sharedRows, changedRows, changedGolds, comparisons, unmatched, rankings } = changes;
   return [
     ...listVerdictAlerts(comparisons.map((each) => ({ ...each, baseline: 'the first sweep' }))),
-    text(
+    makeText(
       `They share ${plural(sharedRows, 'row')}.${changedRows > 0 ? ` ${changedRows} more have the same id but another question, and are left out.` : ''}`,
     ),
     ...(changedGolds > 0
-      ? [text(`The gold differs in ${changedGolds} of them, so a change of score need not come from a plan.`)]
+      ? [makeText(`The gold differs in ${changedGolds} of them, so a change of score need not come from a plan.`)]
       : []),
     ...compare(changes),
-    ...(rankings ? [text(`Left out, since a ranking's scores depend on its rivals: ${rankings.join(', ')}.`)] : []),
-    ...(unmatched.length > 0 ? [text(`In only one of them: ${unmatched.join(', ')}.`)] : []),
+    ...(rankings ? [makeText(`Left out, since a ranking's scores depend on its rivals: ${rankings.join(', ')}.`)] : []),
+    ...(unmatched.length > 0 ? [makeText(`In only one of them: ${unmatched.join(', ')}.`)] : []),
   ];
 }
 
@@ -33,7 +31,7 @@ function compare(changes: SweepDiff): Section[] {
   }));
   if (comparisons.length <= MOST_IN_WORDS)
     return comparisons.map((each) =>
-      text(`${each.scorer}, ${figure(each.before)} to ${figure(each.after)}: ${inWords(each, changes)}`),
+      makeText(`${each.scorer}, ${figure(each.before)} to ${figure(each.after)}: ${inWords(each, changes)}`),
     );
   return tabulateComparisons(comparisons, comparisons.length, [
     ['scorer', ({ scorer }) => scorer],

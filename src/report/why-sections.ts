@@ -5,7 +5,7 @@ import { LEAST_FALL } from '../stats/fall-search.js';
 import { problemAlert } from './alerts.js';
 import { figure, range } from './figures.js';
 import { describePaid } from './paid-text.js';
-import type { Section } from './section.js';
+import { makeText, type Section } from './section.js';
 
 const QUOTED_CHARACTERS = 1500;
 
@@ -16,8 +16,6 @@ const OBSTACLES: Record<Obstacle, string> = {
     'A rerun that keeps every call succeeds, so no call is at fault. The scorer does not always give one output the same score.',
 };
 
-const text = (words: string): Section => ({ kind: 'text', text: words });
-
 export function whySections(report: WhyReport): Section[] {
   const { explanations, error, problems, warnings, paid, usage } = report;
   const alert = (words: string): Section => ({ kind: 'alert', text: words });
@@ -27,7 +25,7 @@ export function whySections(report: WhyReport): Section[] {
     ...problems.map(problemAlert),
     ...warnings.map(alert),
     ...(other ? summarise(report) : describeOne(report, only)),
-    text([`It took ${plural(report.reruns, 'rerun')}.`, ...describePaid(paid, usage, 'they')].join(' ')),
+    makeText([`It took ${plural(report.reruns, 'rerun')}.`, ...describePaid(paid, usage, 'they')].join(' ')),
   ];
 }
 
@@ -41,9 +39,9 @@ export function describeOne({ variant, scorer }: WhyReport, explanation: Explana
     range(interval),
   ]);
   return [
-    text(`${variant}, row ${row}: ${scorer} is ${figure(score)} after ${plural(calls, 'call')}.`),
+    makeText(`${variant}, row ${row}: ${scorer} is ${figure(score)} after ${plural(calls, 'call')}.`),
     { kind: 'table', head: ['calls kept', 'to', 'reruns', 'mean', '95% interval'], rows },
-    ...(explanation.verdict ? [text(`${explanation.verdict}: ${describeVerdict(explanation)}`)] : []),
+    ...(explanation.verdict ? [makeText(`${explanation.verdict}: ${describeVerdict(explanation)}`)] : []),
     ...(step ? quoteStep(step) : []),
   ];
 }
@@ -67,7 +65,7 @@ function describeMeans({ before, after }: Step): string {
 function quoteStep({ prompt, reply, written, better }: Step): Section[] {
   const quote = (title: string, words: string): Section[] => [
     { kind: 'heading', text: title },
-    text(clip(words, QUOTED_CHARACTERS) || '(blank)'),
+    makeText(clip(words, QUOTED_CHARACTERS) || '(blank)'),
   ];
   return [
     ...quote('Its prompt', prompt),
@@ -92,13 +90,13 @@ function summarise({ variant, scorer, explanations, agents }: WhyReport): Sectio
   };
   const obstacles = new Set(explanations.flatMap(({ obstacle }) => obstacle ?? []));
   return [
-    text(`${variant}: ${explanations.length} of the trials that ${scorer} failed.`),
+    makeText(`${variant}: ${explanations.length} of the trials that ${scorer} failed.`),
     { kind: 'table', head: ['row', 'verdict', 'call', 'before', 'after', 'fall', '95% interval', 'reruns'], rows },
     ...(agents.length > 0 ? [blamed] : []),
-    ...[...obstacles].map((obstacle) => text(`${obstacle}: ${OBSTACLES[obstacle]}`)),
+    ...[...obstacles].map((obstacle) => makeText(`${obstacle}: ${OBSTACLES[obstacle]}`)),
     ...(explanations.some(({ verdict }) => verdict === 'always_fails')
       ? [
-          text(
+          makeText(
             'Where reruns from the start fail too, "sim-agent why SWEEP --upgrade MODEL" shows which agent needs another model.',
           ),
         ]

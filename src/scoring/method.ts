@@ -39,6 +39,9 @@ export type Marks = Pick<
 /** What a scorer may look at that is of the whole run, and not of one output. */
 export const WHOLE_RUN = ['result', 'transcript'];
 
+/** The name of a scorer or a metric. */
+export const SCORER_NAME = /^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u;
+
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;
 
@@ -81,4 +84,9 @@ export interface Method {
   identifyAnswer?(answer: string): string;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
   score(scored: Scored, effects: () => Effects, source: ScoredSource, rival?: Json): Promise<Marks>;
+}
+
+/** The names of the scorers that give a score, and not a class. */
+export function listScoreNames(scorers: { name: string; method: Pick<Method, 'classes'> }[]): string[] {
+  return scorers.flatMap(({ name, method }) => (method.classes ? [] : name));
 }

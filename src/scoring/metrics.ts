@@ -9,7 +9,7 @@ import type { Limits } from '../plan/limits.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import { keyword } from '../syntax/form.js';
 import type { ConfidenceSource } from './confidence.js';
-import type { Method } from './method.js';
+import { listScoreNames, type Method, SCORER_NAME } from './method.js';
 import type { Scorer } from './scorer.js';
 
 /** One trial, as a metric's hook sees it. `score` and `answer` are those of the scorer that the metric names, or of the first. */
@@ -63,7 +63,7 @@ export function readMetrics(fields: Fields, setting: Setting): DeclaredMetric[] 
   const taken = new Set(setting.scorers.map(({ name }) => name));
   return [...named, ...bare].map(({ field, metric }) => {
     const { name } = metric.described;
-    if (!/^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u.test(name)) field.error(`A metric's name has letters and digits. ${FORMS}`);
+    if (!SCORER_NAME.test(name)) field.error(`A metric's name has letters and digits. ${FORMS}`);
     else if (taken.has(name)) field.error(`"${name}" names another metric or a scorer. Rename one.`);
     taken.add(name);
     return metric;
@@ -77,7 +77,7 @@ function readMetric(field: Field, setting: Setting): DeclaredMetric {
   const isHook = options.has('metric-file');
   if (isHook ? words.length > 1 : words.length !== 2) field.error(FORMS);
   const kind = isHook ? 'hook' : (words[0]?.choice(BUILT_IN) ?? 'brier');
-  const names = setting.scorers.flatMap((each) => (each.method.classes ? [] : each.name));
+  const names = listScoreNames(setting.scorers);
   const scorer = words[isHook ? 0 : 1]?.choice(names, true);
   const method = setting.scorers.find((each) => each.name === scorer)?.method;
   if (method && isPairwise(method) && !isHook)

@@ -7,6 +7,7 @@ import type { Gap, Score } from '../journal/score-shapes.js';
 import { scoresAlone } from '../journal/trial-scores.js';
 import { commandCheck } from '../kit/command.js';
 import { Definition, type Scope } from '../kit/definition.js';
+import type { CommandCheck } from '../kit/site.js';
 import type { Template } from '../kit/template.js';
 import { NO_TESTS, testsCheck } from '../kit/tests/tests-check.js';
 import type { Model } from '../models/model.js';
@@ -22,8 +23,7 @@ import { type Fixture, playGames } from './games.js';
 import { judgeMethod } from './judges.js';
 import { type LabelSource, readLabelSource } from './label-source.js';
 import { matchMethod } from './match.js';
-import type { Method, Scored, Setting, TranscriptEntry } from './method.js';
-import { WHOLE_RUN } from './method.js';
+import { type Method, SCORER_NAME, type Scored, type Setting, type TranscriptEntry, WHOLE_RUN } from './method.js';
 import { pairwiseMethod } from './pairwise.js';
 import { rubricMethod } from './rubric.js';
 import { scoreBallots } from './score-ballots.js';
@@ -58,31 +58,28 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
   classify: classifyMethod,
   command(field, definition) {
     const check = commandCheck(field, definition);
-    return {
-      calls: 0,
-      runs: 'command',
-      inEnvironment: check.inEnvironment,
-      async score(scored, effects) {
-        const { status, critique } = await check(scored, effects());
-        return { score: Number(status === 'ok'), ...(check.inEnvironment && critique && { reason: critique }) };
-      },
-    };
+    return makeCheckMethod(check, (critique) => (check.inEnvironment ? critique : undefined));
   },
-  tests(field, definition) {
-    const check = testsCheck(field, definition);
-    return {
-      calls: 0,
-      runs: 'command',
-      inEnvironment: check.inEnvironment,
-      async score(scored, effects) {
-        const { status, critique } = await check(scored, effects());
-        // That is the row's fault, and says nothing of the output.
-        if (critique && NO_TESTS.test(critique)) throw new Stop('scorer_error', critique);
-        return { score: Number(status === 'ok'), ...(critique && { reason: critique }) };
-      },
-    };
-  },
+  tests: (field, definition) =>
+    makeCheckMethod(testsCheck(field, definition), (critique) => {
+      // That is the row's fault, and says nothing of the output.
+      if (NO_TESTS.test(critique)) throw new Stop('scorer_error', critique);
+      return critique;
+    }),
 };
+
+function makeCheckMethod(check: CommandCheck, findReason: (critique: string) => string | undefined): Method {
+  return {
+    calls: 0,
+    runs: 'command',
+    inEnvironment: check.inEnvironment,
+    async score(scored, effects) {
+      const { status, critique } = await check(scored, effects());
+      const reason = critique && findReason(critique);
+      return { score: Number(status === 'ok'), ...(reason && { reason }) };
+    },
+  };
+}
 
 export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
   of?: Form;
@@ -118,7 +115,7 @@ export class DeclaredScorer {
 
   constructor(field: Field, scope: Scope, setting: Setting & { limits: Limits }) {
     this.name = field.at(0).word()?.text ?? '';
-    if (!/^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u.test(this.name))
+    if (!SCORER_NAME.test(this.name))
       field.error('A scorer starts with its name, of letters and digits: (scorer NAME …).');
     const fields = field.fields(`The scorer ${this.name}`, 1);
     const limits = readLimits(

@@ -12,10 +12,10 @@ import type { AnswerSource, Reading } from '../replies/answers/answer.js';
 import { findAnswerText } from '../replies/answers/fields.js';
 import type { Field } from '../syntax/fields.js';
 import type { Grader } from './grader.js';
+import { DEFAULT_REPAIRS } from './judges.js';
 import type { Rule } from './match-rules.js';
 import type { Marks } from './method.js';
 
-const DEFAULT_REPAIRS = 1;
 /** The reader sees this much of the start and of the end of a long question or reply. */
 const SHOWN = { start: 1000, end: 5000 };
 const QUOTE_CHARACTERS = 200;

@@ -1,5 +1,6 @@
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { isPairwise } from '../journal/trial-scores.js';
+import { listScoreNames } from '../scoring/method.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { VariantName } from '../scoring/variant-names.js';
 import { findCounterpart, findVariants, parseVariantName } from '../scoring/variant-names.js';
@@ -20,7 +21,7 @@ export function readAnalysis(
   setting: CurveSetting,
   inherited?: Analysis,
 ): Analysis {
-  const names = scorers.list.flatMap(({ name, method }) => (method.classes ? [] : name));
+  const names = listScoreNames(scorers.list);
   const by =
     fields
       .get('by')

@@ -5,6 +5,7 @@ import { SimAgentError } from '../base/errors.js';
 import { tell } from '../base/listener.js';
 import { Stop } from '../base/stop.js';
 import { clip, plural } from '../base/text.js';
+import type { MountedRequest } from '../effects/services.js';
 import type { Stamps } from '../journal/event-fields.js';
 import type { BadTask } from '../journal/sweep-events.js';
 import { type Row, scorerInputOf } from '../records/row.js';
@@ -12,7 +13,7 @@ import { SandboxError } from '../sandbox/backend.js';
 import { checkTask } from '../sandbox/environment/harbor/check-task.js';
 import { loadTask } from '../sandbox/environment/harbor/task.js';
 import { loadSpec } from '../sandbox/environment/requests.js';
-import { type EnvironmentRequest, listSources } from '../sandbox/environment/spec.js';
+import { listSources } from '../sandbox/environment/spec.js';
 import { hashCopy } from '../sandbox/environment/staging.js';
 import { findStats, isInside } from '../sandbox/folder-listing.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
@@ -31,8 +32,6 @@ export interface Preparation {
   badTasks: BadTask[];
 }
 
-type Placed = { request: EnvironmentRequest; folder: string; mounted: string[] };
-
 /** Gives the rows that can be run. With a `preparation`, that leaves out the tasks that fail their check. */
 export async function* checkEnvironments(
   study: Study,
@@ -41,7 +40,7 @@ export async function* checkEnvironments(
 ): AsyncGenerator<Row> {
   const base = study.sources.folder;
   const data = (await listDataFiles(study)).map((path) => resolve(base, path));
-  const checked: { row: Row; environments: Placed[]; sources: string[] }[] = [];
+  const checked: { row: Row; environments: MountedRequest[]; sources: string[] }[] = [];
   const unsupported: string[] = [];
   for await (const row of rows) {
     try {
@@ -87,7 +86,7 @@ export async function* checkEnvironments(
 
 /** Gives the problem of a task that fails its check. */
 async function prepare(
-  environments: Placed[],
+  environments: MountedRequest[],
   sources: string[],
   base: string,
   { sandbox, scratch, stamps, onPrepare, signal = new AbortController().signal }: Preparation,
@@ -108,8 +107,8 @@ async function prepare(
 }
 
 /** Each once, however many variants have it. */
-function listEnvironments({ variants }: Study, { input }: Row): Placed[] {
-  const byText = new Map<string, Placed>();
+function listEnvironments({ variants }: Study, { input }: Row): MountedRequest[] {
+  const byText = new Map<string, MountedRequest>();
   for (const { environment, needs } of variants.map(({ compiled }) => compiled.plan)) {
     if (!environment) continue;
     const { folder, text } = environment;
@@ -120,7 +119,7 @@ function listEnvironments({ variants }: Study, { input }: Row): Placed[] {
   return [...byText.values()];
 }
 
-function listWholeSources({ request, folder }: Placed): string[] {
+function listWholeSources({ request, folder }: MountedRequest): string[] {
   return listSources(request).map((path) => resolve(folder, path));
 }
 
@@ -144,7 +143,12 @@ function listCriticsSources({ variants }: Study, { input }: Row): string[] {
 }
 
 /** A scorer's file that the environment copies by its own name is meant to be seen, as tests that an agent may read are. */
-function refuseExposure({ request, folder, mounted }: Placed, data: string[], ofScorers: string[], base: string): void {
+function refuseExposure(
+  { request, folder, mounted }: MountedRequest,
+  data: string[],
+  ofScorers: string[],
+  base: string,
+): void {
   const shown = [...listWholeSources({ request: { ...request, task: undefined }, folder, mounted }), ...mounted];
   const ofTask = request.task ? ['tests', 'solution'].map((name) => resolve(folder, request.task ?? '', name)) : [];
   const secrets = [...data, ...ofTask, ...ofScorers.filter((source) => !shown.includes(source))];
@@ -161,7 +165,7 @@ function refuseExposure({ request, folder, mounted }: Placed, data: string[], of
   }
 }
 
-function findUnsupported({ diagnostics, dataset }: Study, { id }: Row, placed: Placed | undefined): string[] {
+function findUnsupported({ diagnostics, dataset }: Study, { id }: Row, placed: MountedRequest | undefined): string[] {
   if (!placed?.request.task) return [];
   const { request, folder } = placed;
   const { unsupported, solution, unknownKeys } = loadTask(resolve(folder, request.task ?? ''), request.network);

@@ -1,4 +1,4 @@
-import { seededRank } from '../base/random.js';
+import { seededRank, sortByRank } from '../base/random.js';
 import type { Row } from '../records/row.js';
 import { groupOf, questionKey } from '../records/row.js';
 import { placesByKey } from '../stats/columns.js';
@@ -8,8 +8,7 @@ type RowColumns = { id: string | undefined; gold: string[]; cluster: string | un
 /** The positions of the rows, in groups that a split must not part, and those in a seeded order. */
 export function drawRowUnits(rows: Row[], columns: RowColumns, seed: number, purpose: string): number[][] {
   const units = [...placesByKey(findUnitKeys(rows, columns))];
-  const ranked = units.map(([key, places]) => ({ rank: seededRank(seed, purpose, key), places }));
-  return ranked.sort((left, right) => (left.rank < right.rank ? -1 : 1)).map(({ places }) => places);
+  return sortByRank(units, ([key]) => seededRank(seed, purpose, key)).map(([, places]) => places);
 }
 
 /** Rows of one cluster, or with the same input, have one key. Clusters that share a question go by the name of one of them. */

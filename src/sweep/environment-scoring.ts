@@ -1,11 +1,12 @@
 import type { Json } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
-import type { EndedEnvironment, EnvironmentScoring } from '../effects/services.js';
+import type { EnvironmentScoring, MountedRequest } from '../effects/services.js';
 import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { Gap, Score } from '../journal/score-shapes.js';
 import { isGap } from '../journal/trial-scores.js';
 import type { Plan } from '../plan/plan.js';
+import { getScoredOutput } from '../records/result.js';
 import type { Row } from '../records/row.js';
 import type { Scorers } from '../scoring/score-trial.js';
 
@@ -25,7 +26,7 @@ export function makeEnvironmentScoring(
     listCommands: (result) =>
       list.flatMap((scorer) => {
         try {
-          const output = result.status === 'failed' ? null : result.output;
+          const output = getScoredOutput(result);
           return scorer.describeCommand?.({ ...getRow(), output, result, reply: null }) ?? [];
         } catch (error) {
           // The scorer meets this again, and reports it as its own.
@@ -36,10 +37,7 @@ export function makeEnvironmentScoring(
   };
 }
 
-export function placeRequest(
-  source: EnvironmentSource | undefined,
-  input: Json,
-): ReturnType<EndedEnvironment['findRequest']> {
+export function placeRequest(source: EnvironmentSource | undefined, input: Json): MountedRequest | undefined {
   const { environment, needs } = source ?? {};
   const mounted = needs?.environmentMounts ?? [];
   return environment && { request: environment.describe(input), folder: environment.folder, mounted };

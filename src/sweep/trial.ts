@@ -7,6 +7,7 @@ import type { Curve, TrialEvent } from '../journal/sweep-events.js';
 import { chooseGap, isGap, isLasting, scoresAlone } from '../journal/trial-scores.js';
 import type { RanTrial } from '../records/ran-trial.js';
 import { makeTrialEvent } from '../records/ran-trial.js';
+import { getScoredOutput } from '../records/result.js';
 import { type Row, scorerInputOf } from '../records/row.js';
 import type { Trial } from '../records/sweep-rows.js';
 import { clipToEnd } from '../records/trial-notes.js';
@@ -91,7 +92,7 @@ export async function settleTrial(
 }
 
 export function describeScored({ result, source }: RanTrial, row: Row, scorers: Scorers): Scored {
-  const [output, reply] = result.status === 'failed' ? [null, null] : [result.output, source.reply];
+  const [output, reply] = [getScoredOutput(result), result.status === 'failed' ? null : source.reply];
   return { output, gold: row.gold, input: scorerInputOf(row, listLabelColumns(scorers)), result, reply };
 }
 

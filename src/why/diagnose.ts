@@ -11,6 +11,7 @@ import { findDoubt, findScore, isIdle, isRight } from '../journal/trial-scores.j
 import { wantedTrials } from '../records/race-report.js';
 import { foldTrial } from '../records/ran-trial.js';
 import { readSweep, readTrial } from '../records/read-sweep.js';
+import { getScoredOutput } from '../records/result.js';
 import { requireGrid } from '../records/sweep-record.js';
 import { findHome, readGroups, type Trial } from '../records/sweep-rows.js';
 import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
@@ -85,7 +86,7 @@ class Tally {
     const { result } = ran;
     const answers = traceAnswers(run);
     const author = of ?? run.topology?.result;
-    const output = of !== undefined ? (result.outputs[of] ?? null) : result.status === 'failed' ? null : result.output;
+    const output = of !== undefined ? (result.outputs[of] ?? null) : getScoredOutput(result);
     const judge = steps.makeJudge(trial, ran, { output, score });
     for (const { output: judged, verdicts } of answers) {
       for (const { gate, isPassed } of verdicts) {

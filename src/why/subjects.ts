@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import { seededRank } from '../base/random.js';
+import { seededRank, sortByRank } from '../base/random.js';
 import { suggest } from '../base/text.js';
 import { openJournal, parseTrialAddress } from '../journal/address.js';
 import { findFirstTrial } from '../journal/ancestors.js';
@@ -107,14 +107,13 @@ export function drawFailures({ record, variant, scorer }: Target, count: number,
     const trial = group[variant] as Trial;
     const score = findScore(record.trials[trial.number], scorer)?.score;
     if (score === undefined || isRight(score)) return [];
-    return { trial, score, rank: seededRank(seed, 'explain', `${getDrawId(trial.row)}/${trial.repeat}`) };
+    return { trial, score };
   });
   if (failures.length === 0)
     throw new SimAgentError(
       `No trial of ${record.start.variants[variant]?.name} has failed, so there is nothing to explain.`,
     );
-  return failures
-    .sort((left, right) => (left.rank < right.rank ? -1 : 1))
+  return sortByRank(failures, ({ trial }) => seededRank(seed, 'explain', `${getDrawId(trial.row)}/${trial.repeat}`))
     .slice(0, count)
     .sort((left, right) => left.trial.number - right.trial.number)
     .map(({ trial, score }) => ({ run: readTrial(record, trial), row: trial.row, score }));

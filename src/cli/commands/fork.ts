@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { MAX_SOURCE_MEGABYTES, readText } from '../../base/files.js';
+import { shellWord } from '../../base/shell.js';
 import { DEFAULT_JOURNAL_DIR, findJournal, isSweep, listJournals } from '../../journal/folders.js';
 import { prepareAnyFork } from '../../library/any-record.js';
 import type { ForkSweepOptions } from '../../library/sweeps.js';
 import type { RunPreview } from '../../runs/watch.js';
 import { showLiveRun } from '../live-run.js';
-import { shellWord } from '../output.js';
 import { type ScenarioFlags, scenarioOptionsFrom } from '../run-flags.js';
 import { showLaunch } from '../show-launch.js';
 import { printNotice } from '../status-line.js';

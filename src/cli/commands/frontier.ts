@@ -1,9 +1,10 @@
+import { shellWord } from '../../base/shell.js';
 import { type FrontierOptions, findFrontier } from '../../frontier/frontier.js';
 import { listFrontierSections } from '../../frontier/report.js';
 import { findJournal } from '../../journal/folders.js';
 import { asLatex, asMarkdown } from '../../report/documents.js';
 import { EXIT } from '../errors.js';
-import { type JournalFlags, Output, shellWord } from '../output.js';
+import { type JournalFlags, Output } from '../output.js';
 import { noteRescorings, sectionsAsText } from '../report-text.js';
 
 export default function frontier(

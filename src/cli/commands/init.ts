@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellWord } from '../../base/shell.js';
 import { type Benchmark, findBenchmark } from '../../library/benchmarks.js';
 import { writeBenchmark, writeStarter } from '../../library/starter.js';
-import { type CommonFlags, Output, paint, shellWord } from '../output.js';
+import { type CommonFlags, Output, paint } from '../output.js';
 
 export default function init(dir: string, flags: CommonFlags & { from?: string; benchmark?: string }): undefined {
   const output = new Output(flags);

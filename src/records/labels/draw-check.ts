@@ -1,4 +1,4 @@
-import { seededRank } from '../../base/random.js';
+import { seededRank, sortByRank } from '../../base/random.js';
 import { oneLine } from '../../base/text.js';
 import { isWhole, listMeans, placesByKey, type ScoresByRow } from '../../stats/columns.js';
 import { findImbalance, type Trait } from '../../stats/sample-check.js';
@@ -15,7 +15,7 @@ const MOST_GROUPS = 60;
 /** The positions of a sweep's rows, in the order in which `label` draws them. */
 export function listDrawOrder(record: SweepPlace): number[] {
   const ranks = Array.from(readRows(record), (row) => seededRank(record.start.seed, 'label', getDrawId(row)));
-  return [...ranks.keys()].sort((left, right) => ((ranks[left] as string) < (ranks[right] as string) ? -1 : 1));
+  return sortByRank([...ranks.keys()], (position) => ranks[position] as string);
 }
 
 /** A correction needs labels on rows that were drawn at random. */

@@ -51,11 +51,11 @@ export class Studies {
     try {
       if (!isSweep(folder)) return undefined;
       if (findWriter(folder)) {
-        const { record, writer } = await this.watchSweep(folder).readWhole();
-        return summariseSweep(record, writer);
+        const { record, writer, opening } = await this.watchSweep(folder).readWhole();
+        return summariseSweep(record, writer, { report: opening.report });
       }
       const record = skimSweep(folder, 0);
-      return record && summariseSweep(record, undefined, true);
+      return record && summariseSweep(record, undefined, { isSkimmed: true });
     } catch (error) {
       if (error instanceof SimAgentError) return undefined;
       throw error;
