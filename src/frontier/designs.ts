@@ -7,14 +7,14 @@ import { countSamplesToGo } from '../stats/stopping.js';
 
 /** `variant` is a place among the sweep's own. */
 export type Design = Stage | Adaptive | Cascade;
-export type Stage = { kind: 'own'; variant: number } | { kind: 'vote'; variant: number; size: number };
+type Stage = { kind: 'own'; variant: number } | { kind: 'vote'; variant: number; size: number };
 type Adaptive = { kind: 'adaptive'; variant: number; size: number; confidence: number };
 type Cascade = { kind: 'cascade'; variant: number; size: number; below: number; expert: Stage };
 
 export type PricedSample = Sample & { cost: Cost };
 export type Outcome = Cost & { score: number };
 /** A vote of the first samples of a pool, with the votes of its two leading answers. */
-export type Count = Outcome & { lead: number; next: number };
+type Count = Outcome & { lead: number; next: number };
 
 /** One trial of each variant on one row: what it came to, and for a pool the vote of its first 1, 2, 3… samples. */
 export type Draw = { own: Outcome; counts: Count[] }[];

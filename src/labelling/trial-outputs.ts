@@ -11,7 +11,7 @@ import { groupsOfRow, readRows } from '../records/sweep-rows.js';
 import { hashLabelled } from '../scoring/label-source.js';
 
 /** What a label is for: a trial's output, and under a pairwise judge its rival's after it. */
-export type Labelled = { outputs: Json[]; hash: string };
+type Labelled = { outputs: Json[]; hash: string };
 
 /** Reads the outputs of a sweep's trials. */
 export class TrialOutputs {

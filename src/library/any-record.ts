@@ -14,8 +14,8 @@ import { findScoring } from './fork-scoring.js';
 /** A run or a sweep that waits to be started. */
 export type AnyLaunch = { run: Launch } | { sweep(watcher?: SweepWatcher): Promise<AnyReport> };
 
-export type AnyResumeOptions = Omit<ResumeOptions, 'limits'> & QueueOptions & { limits: Record<string, number> };
-export type AnyForkOptions = ForkOptions & QueueOptions & { limitRows?: number };
+type AnyResumeOptions = Omit<ResumeOptions, 'limits'> & QueueOptions & { limits: Record<string, number> };
+type AnyForkOptions = ForkOptions & QueueOptions & { limitRows?: number };
 
 export function prepareAnyResume(address: string, options: AnyResumeOptions): AnyLaunch {
   if (isSweep(address) && (options.startOver ?? options.stateKept))

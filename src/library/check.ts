@@ -62,7 +62,7 @@ export type SweepCheck = Reach & {
 };
 
 /** A report, with the diagnostics that can show their lines, and the plan if it was one. */
-export type CheckedFile<Report = PlanCheck | SweepCheck> = {
+type CheckedFile<Report = PlanCheck | SweepCheck> = {
   report: Report;
   diagnostics: Diagnostics;
   plan?: Plan;

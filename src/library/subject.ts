@@ -19,7 +19,7 @@ export interface ScenarioOptions extends Omit<RunOptions, 'input'> {
 }
 
 /** A plan that is compiled to be the subject of scenarios. */
-export interface Subject {
+interface Subject {
   plan: Plan;
   launch(scenario: Scenario, warnings?: string[]): Launch;
 }

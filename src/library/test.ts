@@ -19,7 +19,7 @@ export interface TestOptions extends ScenarioOptions {
   strict?: boolean;
 }
 
-export type TestedScenario = Pick<ScenarioReport, 'name' | 'passed' | 'expectations' | 'unchecked'> &
+type TestedScenario = Pick<ScenarioReport, 'name' | 'passed' | 'expectations' | 'unchecked'> &
   Pick<RunResult, 'journal' | 'status' | 'reason' | 'error' | 'usage' | 'paid'>;
 
 export interface TestReport {

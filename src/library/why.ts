@@ -20,7 +20,7 @@ export interface WhyOptions extends RerunOptions {
 }
 
 /** A `why` that makes no call, or one that waits to be started. */
-export type WhyLaunch =
+type WhyLaunch =
   { diagnose(): Promise<Diagnosis> } | { sweep(watcher?: SweepWatcher): Promise<WhyReport | SweepReport> };
 
 export function prepareWhy(address: string, options: WhyOptions): WhyLaunch {

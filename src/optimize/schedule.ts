@@ -4,7 +4,7 @@ import type { OptimizeSettings } from './settings.js';
 import { mostCallsOf, needsProposer } from './settings.js';
 
 /** The part of a schedule that decides how many trials there can be. */
-export type Sizes = Pick<Schedule, 'split' | 'declared' | 'generations' | 'children' | 'feedbackRows'>;
+type Sizes = Pick<Schedule, 'split' | 'declared' | 'generations' | 'children' | 'feedbackRows'>;
 
 export type OptimizeBound = { trials: number; calls: number; proposerCalls: number; maxCallsPerTrial: number };
 

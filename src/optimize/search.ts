@@ -15,7 +15,7 @@ export type Batch = { candidate: number; rows: number[] };
 /** A child that is to be made, from what its parent did on these feedback rows. */
 export type Birth = { place: number; parent: number; rows: number[] };
 
-export type SearchStep = { batches: Batch[] } | { birth: Birth } | { choice: ChoiceEvent; number: number };
+type SearchStep = { batches: Batch[] } | { birth: Birth } | { choice: ChoiceEvent; number: number };
 
 /** Trials vary in cost, so this much more than their mean is set aside. */
 const COST_MARGIN = 1.5;

@@ -31,7 +31,7 @@ import type { SharedSweep, TrialEnd } from './shared-sweep.js';
 const RESEND_MS = 1000;
 
 /** What an attempt needs of its worker. */
-export interface WorkerHost {
+interface WorkerHost {
   name: string;
   notice(text: string): void;
   stopping: AbortSignal;

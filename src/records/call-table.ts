@@ -20,7 +20,7 @@ type TrialCells = TrialName & {
 /** A call, a tool call or a command, with its trial's place and scores. */
 export type CallLine = Call & TrialCells & ScoreCells;
 
-export type ColumnType = 'id' | 'text' | 'integer' | 'number' | 'boolean' | 'time';
+type ColumnType = 'id' | 'text' | 'integer' | 'number' | 'boolean' | 'time';
 
 const COLUMNS: Record<keyof (Call & TrialCells), ColumnType> = {
   variant: 'text',

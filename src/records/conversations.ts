@@ -1,7 +1,7 @@
 import type { Event, MessageEvent } from '../journal/events.js';
 
 /** What a call adds to a conversation. `continues` is the key of the call that had all the messages before. */
-export type Turn = { messages: MessageEvent[]; continues: string | null };
+type Turn = { messages: MessageEvent[]; continues: string | null };
 
 /** A run's messages, and which of them each call was the first to send. */
 export class Conversations {

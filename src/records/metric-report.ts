@@ -11,7 +11,7 @@ import { type MetricTrial, MetricTrials } from './metric-trials.js';
 import { TOLERATED_SHARE } from './report-problems.js';
 import type { SweepRecord } from './sweep-record.js';
 
-export type MetricSummary = {
+type MetricSummary = {
   value: number | null;
   interval: Interval | null;
   /** The trials that it is of, and those that it leaves out for want of a score or a confidence. */
@@ -39,7 +39,7 @@ export type MetricReport = Pick<Metric, 'kind' | 'scorer'> & {
 };
 
 /** `failure` says why a hook's metric has no value. */
-export type MetricFindings = { metrics: Record<string, MetricReport>; warnings: string[]; failure?: string };
+type MetricFindings = { metrics: Record<string, MetricReport>; warnings: string[]; failure?: string };
 
 /** One metric of one variant. `measure` takes it on those of its trials that stand at some places. */
 type Measured = { trials: MetricTrial[]; measure(places?: Set<number>): Jackknifed; bins?: Bin[] };

@@ -5,7 +5,7 @@ import { FileStore } from '../journal/files/file-store.js';
 import type { Row } from './row.js';
 
 /** The files that an event says its record holds. A reply or an output may look like one, and is only text. */
-export function listNamedFiles(event: Event): FileRef[] {
+function listNamedFiles(event: Event): FileRef[] {
   if (event.type === 'start') return listRowFiles(event);
   return event.type === 'message' ? listFiles(event.parts) : [];
 }

@@ -18,7 +18,7 @@ import type { Trial } from './sweep-rows.js';
 import { readGroups } from './sweep-rows.js';
 
 /** Some whole lines of the tables, in both of their forms. The first `csv` starts with the header. */
-export type TablePart = { jsonl: string; csv: string };
+type TablePart = { jsonl: string; csv: string };
 
 /** The writer of CSV is slow to start. */
 const BATCH_CHARACTERS = 32 * 1024;

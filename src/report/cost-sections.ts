@@ -66,7 +66,7 @@ export function curveSections(report: SweepReport, scorer: string): Section[] {
   });
 }
 
-export type ShownCurve = { variant: VariantReport; points: CurvePoint[] };
+type ShownCurve = { variant: VariantReport; points: CurvePoint[] };
 
 export function listCurves({ variants, curves }: SweepReport, scorer: string): ShownCurve[] {
   return variants.flatMap((variant) => {

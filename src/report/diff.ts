@@ -9,7 +9,7 @@ import { Requests, replyText } from '../journal/requests.js';
 import { readRecord } from '../records/read-run.js';
 
 /** The first thing that two runs did differently. */
-export interface Parting {
+interface Parting {
   agent: string;
   activation: number;
   what: string;

@@ -26,7 +26,7 @@ export type FindHit = TrialName & {
 };
 
 /** The hits in each place, and how many trials have any. */
-export type AgentHits = { agent: string; prompts: number; replies: number; reasons: number; trials: number };
+type AgentHits = { agent: string; prompts: number; replies: number; reasons: number; trials: number };
 
 export type FindReport = {
   journal: string;

@@ -17,7 +17,7 @@ import { renderStrictJson } from './export-file.js';
 import type { CallSettings } from './trace.js';
 
 /** `summary` is its line in the viewer's list. Its JSON comes in pieces, since each event repeats its conversation. */
-export type Sample = { id: string | number; summary: object; pieces: Iterable<string> };
+type Sample = { id: string | number; summary: object; pieces: Iterable<string> };
 
 const SUMMARY_CHARACTERS = 1000;
 

@@ -10,7 +10,7 @@ import type { Section } from './section.js';
 type Summary = VariantReport['scores'][string];
 
 /** The figure that stands for a variant. */
-export type Headline = {
+type Headline = {
   mean: number | null;
   interval: Interval | null;
   range: Interval | null;

@@ -16,7 +16,7 @@ export type Scored = { output: Json; gold: Json; input: Json; result: RunResult;
 export type TranscriptEntry = Pick<Call, 'kind' | 'agent' | 'activation' | 'key' | 'prompt' | 'reply'>;
 
 /** The output to read an answer from. The transcript is read from the journal only if a scorer looks at it. */
-export type ScoredSource = AnswerSource & { readTranscript(): TranscriptEntry[] };
+type ScoredSource = AnswerSource & { readTranscript(): TranscriptEntry[] };
 
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };

@@ -36,7 +36,7 @@ export interface Scorers {
   labelSources?: LabelSource[];
 }
 
-export type Scoring = { entries: (Score | Gap)[]; scoring: SweepUsage };
+type Scoring = { entries: (Score | Gap)[]; scoring: SweepUsage };
 
 export interface ScoringSetup extends Pick<RunSettings, 'seed' | 'journal' | 'trial'> {
   services: RunServices;

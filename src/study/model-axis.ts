@@ -9,10 +9,10 @@ import { printForm } from '../syntax/print.js';
 const KEEP_HOST = '(keep-host true)';
 
 /** A model that a study puts into its plans. `override` is what `--model` would have to be, with all its options. */
-export type AxisModel = { name: string; override: string; swap: ModelSwap };
+type AxisModel = { name: string; override: string; swap: ModelSwap };
 
 /** `(models A B… (replace NAME…))`, or a variant's `(model A (replace NAME…))`. */
-export class ModelSwap {
+class ModelSwap {
   readonly models: Form[];
   private readonly replace: Field | undefined;
   private readonly names: Form[];

@@ -62,7 +62,7 @@ export function parseExperiment({ document }: PlanText): Fields {
 }
 
 /** What a sweep is given besides its file. */
-export interface StudySetup {
+interface StudySetup {
   model?: ModelOverride;
   /** The built-in texts, as a journal archived them. */
   texts?: Record<string, string>;

@@ -13,7 +13,7 @@ import type { Fixture } from '../scoring/games.js';
 type Ended = Pick<RanTrial, 'result' | 'lacksOutput'>;
 
 /** By the scorer's name: the output to compare with, or why there is none, or in a ranking the games. */
-export type RivalOutputs = { outputs: Map<string, Json>; gaps: Map<string, Gap>; fixtures: Map<string, Fixture[]> };
+type RivalOutputs = { outputs: Map<string, Json>; gaps: Map<string, Gap>; fixtures: Map<string, Fixture[]> };
 
 const UNFINISHED: Gap = { error: 'The trial that it is judged against is unfinished.', missing: 'rival_unfinished' };
 

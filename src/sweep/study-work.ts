@@ -20,7 +20,7 @@ import type { SweepKind, SweepStrategy } from './sweep-kind.js';
 import type { RunTrial } from './trial.js';
 
 /** All that a new sweep and a resumed one have in common. */
-export interface StudyWork<Report extends SweepOutcome> extends Pick<TaskSetup, 'ownEffects'> {
+interface StudyWork<Report extends SweepOutcome> extends Pick<TaskSetup, 'ownEffects'> {
   kind: SweepKind<Report>;
   study: Study;
   strategy: SweepStrategy;

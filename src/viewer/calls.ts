@@ -8,7 +8,7 @@ import { replyIn, sentIn, type TraceEffect, type TraceStep } from '../report/tra
 import type { Calls } from './page-data.js';
 
 /** Neighbours among a call's messages. Those that are not new were shown with an earlier call of its agent. */
-export type Stretch = { isNew: boolean; messages: ShownMessage[] };
+type Stretch = { isNew: boolean; messages: ShownMessage[] };
 
 /** A tool's result has the call that it answers. */
 export type ShownMessage = Message & { answers?: string };

@@ -6,7 +6,7 @@ import type { RunRecord } from '../journal/record.js';
 import { findOutputEvent, readDrafts, resolveStored } from '../records/outputs.js';
 
 /** A gate's word on an answer. One that it has rejected too often goes on all the same. */
-export type GateVerdict = { gate: string; isPassed: boolean; isSentBack: boolean };
+type GateVerdict = { gate: string; isPassed: boolean; isSentBack: boolean };
 
 /** What one activation made. */
 export interface Answer {

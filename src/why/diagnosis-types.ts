@@ -36,7 +36,7 @@ export type GateTable = {
 };
 
 /** The trials that took a route at least once, their share of the variant's, and their mean score. */
-export type RouteShare = {
+type RouteShare = {
   variant: string;
   agent: string;
   route: string;

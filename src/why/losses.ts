@@ -24,7 +24,7 @@ export type Truth = 'right' | 'wrong' | 'unparsed' | 'unknown';
 
 type Ending = Pick<RunResult, 'status' | 'activations' | 'taints'>;
 
-export interface FailedTrial {
+interface FailedTrial {
   ending: Ending;
   score: Score;
   answers: Answer[];

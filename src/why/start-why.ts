@@ -33,7 +33,7 @@ import { makeRerunKind } from './reruns.js';
 import type { FailedRun, Target } from './subjects.js';
 import { listUpgradeChanges, makeUpgradeKind } from './upgrade.js';
 
-export interface RerunOptions extends Omit<StartSweepOptions, 'rows' | 'limitRows' | 'transcripts'> {
+export interface RerunOptions extends Omit<StartSweepOptions, 'rows' | 'limitRows' | 'transcripts' | 'tags' | 'note'> {
   /** The most for each trial. The default is 100. */
   reruns?: number;
   /** A cap on its cost, in place of the experiment's. */

@@ -14,7 +14,7 @@ import { Keyboard } from './keyboard.js';
 import { LineScreen } from './line-screen.js';
 
 /** Where the lines of an attended run go, and where the person's come from. */
-export interface Screen {
+interface Screen {
   /** The story is what is said to the subject and by it. All else is the log. */
   show(pane: 'story' | 'log', text: string): void;
   /** The run now waits for a line. */

@@ -13,7 +13,7 @@ const LONGEST_WAIT_MS = 60_000;
 const SILENCE_MS = 60_000;
 
 /** A status that is not 2xx. */
-export class StatusError extends Error {
+class StatusError extends Error {
   readonly failure: Failure;
 
   constructor(

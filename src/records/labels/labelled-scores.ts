@@ -15,7 +15,7 @@ import { DrawCheck } from './draw-check.js';
 import { hasOutputLabels, LabelBook } from './label-book.js';
 
 /** `range` is there only if labels are lacking or scores are missing: the least and the greatest mean that those allow. */
-export type Corrected = { mean: number; interval: Interval; labels: number; range?: Interval };
+type Corrected = { mean: number; interval: Interval; labels: number; range?: Interval };
 
 /** What labels add to a variant's summary. */
 export type LabelSummary = Partial<Agreement> & {

@@ -20,7 +20,7 @@ export const EDGE = 12;
 /** A little more than the widest common font takes at 12 px. */
 const CHARACTER_WIDTH = 7;
 
-export type Attributes = Record<string, string | number | undefined>;
+type Attributes = Record<string, string | number | undefined>;
 
 /** Without a series it has the text's colour, and without a shape that of its series. */
 export type Marker = { series?: number; shape?: number };

@@ -17,7 +17,7 @@ import { type TabledView, WatchedSweep } from './watched-sweep.js';
 const KEPT_RECORDS = 8;
 
 /** What a page keeps asking for has a `version`, so that it is sent only when it has changed. */
-export type Answer<Value> = { value: Value; version?: string };
+type Answer<Value> = { value: Value; version?: string };
 
 type Answering = {
   [Name in keyof Answers]: (address: URLSearchParams, signal: AbortSignal) => Promise<Answer<Answers[Name]>>;

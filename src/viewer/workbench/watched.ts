@@ -9,9 +9,9 @@ import { findWriter } from '../../journal/lock.js';
 const REST = 25;
 
 /** A change of `writers` is read at once. */
-export type Stamp = { writers: string; files: string };
+type Stamp = { writers: string; files: string };
 
-export type Reading<Value> = { version: string; value: Promise<Value>; isSettled: boolean };
+type Reading<Value> = { version: string; value: Promise<Value>; isSettled: boolean };
 
 /** Something that is read again only when it has changed. Two readings never overlap. */
 export class Watched<Value> {

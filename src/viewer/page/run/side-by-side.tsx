@@ -10,7 +10,7 @@ import { StepView } from './step-view.js';
 
 const BATCH = 10;
 
-export type Side = { name: string; trace: RunTrace | undefined; run: Commanded };
+type Side = { name: string; trace: RunTrace | undefined; run: Commanded };
 
 /** The places at which a step of either side has what is sought. */
 export function useFoundSteps(sides: Side[]): Set<number> {

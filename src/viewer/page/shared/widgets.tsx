@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import { useKept } from './place.js';
 
-export type Tone = 'good' | 'bad' | 'warn';
+type Tone = 'good' | 'bad' | 'warn';
 
 const SIGNS: Record<Tone, string> = { good: '✓', bad: '✗', warn: '!' };
 
