@@ -5,7 +5,7 @@ import seedrandom from 'seedrandom';
 import * as library from 'sim-agent';
 import { expect, test } from 'vitest';
 import { EVERY_ROLE_FILES, everyRoleModel, everyRolePlan } from '../support/every-role.ts';
-import { ROOT, study } from '../support/study.ts';
+import { ROOT, study, until } from '../support/study.ts';
 
 const matchesFile = (lines, name) => expect(`${lines.join('\n')}\n`).toMatchFileSnapshot(`../fixtures/api/${name}.txt`);
 const withoutComments = (file) => readFileSync(file, 'utf8').replace(/^ *\/\*\*[\s\S]*?\*\/\n/gm, '');
@@ -57,7 +57,12 @@ test('the commands and their flags', async () => {
   const lines = [];
   for (const name of commands.sort()) {
     const { stdout } = await cli([name, '--help']);
-    lines.push(stdout.split('\n')[0], ...stdout.match(/^ {2}--[\w-]+( <\S+>)?/gm).sort());
+    const flags = stdout.split(/^(?= {2}-)/m).flatMap((entry) => {
+      const [flag] = /^ {2}--[\w-]+( <\S+>)?/.exec(entry) ?? [];
+      const choices = /\(choices:([^)]*)/.exec(entry)?.[1].match(/[\w-]+/g) ?? [];
+      return flag ? [flag, ...choices.map((choice) => `${flag} ${choice}`)] : [];
+    });
+    lines.push(stdout.split('\n')[0], ...flags.sort());
   }
   await matchesFile(lines, 'commands');
 });
@@ -138,4 +143,66 @@ test('the shapes of what --json prints, and of the tables', async () => {
       path,
     );
   await matchesFile([...new Set(paths)].filter((path) => !isRepeated(path)).sort(), 'json');
+});
+
+const AGENT = '(system (model default "test") (entry A) (agent A (role actor)))';
+
+test('the shapes of the other commands, and of those whose flags change them', async () => {
+  const folder = study({
+    'actor.sexpr': AGENT,
+    'rows.csv': 'question,answer\na,1\nb,2\n',
+    'scored.sexpr':
+      '(experiment (dataset "rows.csv" (gold answer)) (variant A (plan "plan.sexpr")) (scorer Score (match exact)) (scorer Judged (judge test "?")))',
+  });
+  const paths = [];
+  const note = (name, printed) => paths.push(...pathsIn(printed, '').map((path) => `${name}: ${path}`));
+  const ask = async (command) => (await folder.cli(`${command} --json`)).json();
+  const noteAll = async (commands, record) => {
+    for (const command of commands) {
+      const printed = await ask(command.replace('RECORD', record));
+      // A refusal has a shape too, which must not take the place of the command's own.
+      expect(Object.keys(printed), printed.error).not.toEqual(['error']);
+      note(command, printed);
+    }
+  };
+
+  await ask('init');
+  await noteAll(['benchmarks', 'doctor plan.sexpr --model test']);
+  const { journal: run } = await ask('run plan.sexpr --model test --tag first');
+  await noteAll(
+    [
+      'verify RECORD',
+      'verify RECORD --expect 0x',
+      'resume RECORD',
+      'fork RECORD',
+      'export RECORD --out run.json',
+      'export RECORD --transcripts',
+    ],
+    run,
+  );
+  const { journal: sweep } = await ask('sweep scored.sexpr --model test');
+  await noteAll(['fork RECORD --at Writer/1 --reply 1'], `${sweep}/trials/1-A/1-1`);
+  await noteAll(
+    [
+      'report RECORD',
+      'export RECORD --trials trials',
+      'export RECORD --format inspect --out logs',
+      'export RECORD --format calls --out calls.jsonl',
+      'list',
+    ],
+    sweep,
+  );
+  note('calls.jsonl', JSON.parse(folder.read('calls.jsonl').split('\n')[0]));
+  for (const command of ['export', 'show', 'resume'])
+    expect(pathsIn(await ask(`${command} ${sweep}`), '')).toEqual(pathsIn(await ask(`report ${sweep}`), ''));
+
+  await noteAll(['probe actor.sexpr --model test --goal greet --turns 1']);
+  const queries = ['causal_links', 'energy_status', 'pain_history', 'system_stats', 'temporal_patterns'];
+  await noteAll(queries.map((query) => `inspect latest ${query}`));
+
+  const { child, printed, done } = folder.start('view --no-open --json');
+  await until(() => printed.stdout.endsWith('}\n') || child.exitCode !== null);
+  child.kill();
+  note('view', (await done).json());
+  await matchesFile([...new Set(paths)].sort(), 'json-other');
 });
