@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Experiment } from '../dist/index.js';
-import { readSweep } from '../dist/records/read-sweep.js';
-import { computeSweepReport } from '../dist/records/sweep-report.js';
+import { computeSweepReport } from '../dist/records/reports/sweep-report.js';
+import { readSweep } from '../dist/records/sweeps/read-sweep.js';
 import { inScratch, note, report, timeMs } from './measure.mjs';
 
 const [ROWS, SAMPLES] = [1000, 100];

@@ -4,7 +4,7 @@ import type { ScenarioOptions } from '../library/subject.js';
 import type { Annotations, RunOptions } from '../runs/options.js';
 import { numberIn } from '../syntax/form.js';
 import { type InputFlags, readInput } from './input.js';
-import type { LiveFlags } from './live-run.js';
+import type { LiveFlags } from './live/live-run.js';
 
 export interface RunFlags extends LiveFlags, InputFlags, Annotations {
   seed?: number;

@@ -4,10 +4,10 @@ import { asText, isObject } from '../base/json.js';
 import type { Random } from '../base/random.js';
 import { shuffled } from '../base/random.js';
 import { oneLine, plural } from '../base/text.js';
-import { findColumn, isSameName } from '../records/columns.js';
+import { findColumn, isSameName } from '../records/rows/columns.js';
 import { type Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
-import { parseListCell } from './python-values.js';
+import { parseListCell } from './formats/python-values.js';
 
 const READINGS = ['label', 'place', 'text', 'place-from-1'] as const;
 type GoldReading = (typeof READINGS)[number];

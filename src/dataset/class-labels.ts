@@ -2,7 +2,7 @@
 
 import type { Json } from '../base/json.js';
 import { isObject, jsonOrText } from '../base/json.js';
-import { findColumn } from '../records/columns.js';
+import { findColumn } from '../records/rows/columns.js';
 
 /** The names of a column's classes, or the same for each field of a row or a struct. Lists make no difference. */
 export type ClassNames = string[] | { [field: string]: ClassNames };

@@ -2,8 +2,8 @@ import { messageOf } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import type { Module } from '../base/modules.js';
 import { parsePath } from '../kit/definition.js';
-import { isSameName } from '../records/columns.js';
-import type { Row } from '../records/row.js';
+import { isSameName } from '../records/rows/columns.js';
+import type { Row } from '../records/rows/row.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
 import { isModulePath, type Sources } from '../syntax/sources.js';
@@ -12,10 +12,10 @@ import { readChoicesField } from './choices.js';
 import { type FileColumns, readFilesField } from './file-columns.js';
 import type { RowSource } from './files.js';
 import { FORMATS_IN_WORDS, formatOf } from './files.js';
+import type { TableFormat } from './formats/table.js';
 import { findAddressProblem, isAddress } from './remote/address.js';
 import type { Downloader } from './remote/downloader.js';
 import { type Pins, readPins } from './remote/pins.js';
-import type { TableFormat } from './table.js';
 
 export interface Dataset extends RowSource {
   /** Its rows are scenario files. */

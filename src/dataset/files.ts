@@ -3,13 +3,13 @@ import { basename, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
-import { isSameName } from '../records/columns.js';
+import { isSameName } from '../records/rows/columns.js';
 import type { ClassNames } from './class-labels.js';
+import type { ColumnUses, TableFormat } from './formats/table.js';
+import type { RawRow } from './formats/text-stream.js';
+import { streamText } from './formats/text-stream.js';
 import { isAddress, namesSeveral, removeQuery } from './remote/address.js';
 import type { Download } from './remote/downloader.js';
-import type { ColumnUses, TableFormat } from './table.js';
-import type { RawRow } from './text-stream.js';
-import { streamText } from './text-stream.js';
 
 /** Where rows come from, and how its files are read. */
 export interface RowSource extends TableFormat {
@@ -133,14 +133,14 @@ function withFile(value: Json, file: string, place: string): Json {
 async function rawRowsOf(path: string, source: RowSource, uses: ColumnUses): Promise<AsyncIterable<RawRow>> {
   const file = locateFile(source, path);
   const format = formatOf(path);
-  if (format === 'parquet') return (await import('./parquet-rows.js')).parquetRows(file, path);
+  if (format === 'parquet') return (await import('./formats/parquet-rows.js')).parquetRows(file, path);
   const open = (): AsyncGenerator<string> => streamText(file, path);
   if (format === 'csv' || format === 'tsv') {
     const { delimiter, decimal, isQuoted, columns } = source;
     const usualDelimiter = format === 'csv' ? ',' : '\t';
-    const { tableRows } = await import('./table-rows.js');
+    const { tableRows } = await import('./formats/table-rows.js');
     return tableRows({ name: path, open, usualDelimiter, delimiter, decimal, isQuoted, columns, uses });
   }
-  const { jsonRows, jsonLinesRows } = await import('./json-rows.js');
+  const { jsonRows, jsonLinesRows } = await import('./formats/json-rows.js');
   return format === 'json' ? jsonRows(open(), path, source.rowsAt) : jsonLinesRows(open(), path);
 }

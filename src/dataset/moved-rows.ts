@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { isObject, type Json } from '../base/json.js';
-import { withoutColumn } from '../records/columns.js';
-import { getDrawId, questionKey, type Row } from '../records/row.js';
+import { withoutColumn } from '../records/rows/columns.js';
+import { getDrawId, questionKey, type Row } from '../records/rows/row.js';
 import { type Dataset, hasWholeRows } from './dataset.js';
 import type { FileRow } from './files.js';
 import { RowFiles } from './row-files.js';

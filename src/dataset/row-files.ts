@@ -16,11 +16,11 @@ import { checkSize, FileProblem, identifyFile } from '../journal/files/file-cont
 import { findFile, readFileAt } from '../journal/files/file-paths.js';
 import { type FileRef, listFiles, replaceFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
-import { isSameName } from '../records/columns.js';
+import { isSameName } from '../records/rows/columns.js';
 import type { Dataset } from './dataset.js';
 import { hasWholeRows } from './dataset.js';
 import { type FileRow, formatOf, locateFile } from './files.js';
-import { parseListCell } from './python-values.js';
+import { parseListCell } from './formats/python-values.js';
 import { findAddressProblem, isAddress, removeQuery } from './remote/address.js';
 
 const MAX_ROW_FILES = 100;
@@ -55,7 +55,7 @@ export class RowFiles {
   /** A Parquet file is read once more for the bytes, so that no pass over its rows has to hold them. */
   async finish(): Promise<void> {
     for (const [path, wanted] of this.inParquet) {
-      const { parquetRows } = await import('./parquet-rows.js');
+      const { parquetRows } = await import('./formats/parquet-rows.js');
       const onFile = (bytes: Buffer, file: FileRef): void => {
         if (wanted.delete(file.$file)) this.keep(bytes, file);
       };

@@ -5,8 +5,8 @@ import { randomStream, seededRank } from '../base/random.js';
 import { clip, suggest } from '../base/text.js';
 import { KINDS_IN_WORDS, MAX_FILE_MEGABYTES } from '../journal/files/file-content.js';
 import { listFiles } from '../journal/files/file-ref.js';
-import { findColumn, isSameName, withoutColumn } from '../records/columns.js';
-import { getDrawId, type Row } from '../records/row.js';
+import { findColumn, isSameName, withoutColumn } from '../records/rows/columns.js';
+import { getDrawId, type Row } from '../records/rows/row.js';
 import { hasBytes } from './bytes.js';
 import type { ChoiceColumns, GoldCell, Offered } from './choices.js';
 import { GoldReader, labelled, offeredIn } from './choices.js';
@@ -14,7 +14,7 @@ import { findClassNames, isWithheld, listAccepted, nameClasses } from './class-l
 import { type Dataset, hasWholeRows } from './dataset.js';
 import type { FileRow } from './files.js';
 import { isTable } from './files.js';
-import { NO_HEADER_CURE } from './table-header.js';
+import { NO_HEADER_CURE } from './formats/table-header.js';
 
 /** Parts the rows of a dataset's files into input, gold and hidden columns. */
 export class RowMaker {

@@ -5,7 +5,7 @@ import type { Json } from '../base/json.js';
 import { findSecretName, redact } from '../base/redaction.js';
 import { clip, plural } from '../base/text.js';
 import type { FileStore } from '../journal/files/file-store.js';
-import type { Row } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { GoldMisfit } from './choices.js';
 import type { Dataset } from './dataset.js';

@@ -5,13 +5,13 @@ import type { Module } from '../base/modules.js';
 import { loadModule } from '../base/modules.js';
 import { unlessStalled } from '../base/stalls.js';
 import { clip, oneLine, suggest } from '../base/text.js';
-import { findColumn, isSameName } from '../records/columns.js';
+import { findColumn, isSameName } from '../records/rows/columns.js';
 import { loadHook } from '../runs/needs.js';
 import { keepUnchanged, nameClasses } from './class-labels.js';
 import type { Dataset } from './dataset.js';
 import type { FileRow } from './files.js';
 import { streamFileRows } from './files.js';
-import type { ColumnUses } from './table.js';
+import type { ColumnUses } from './formats/table.js';
 
 /** The rows of a dataset's files after `map-file` and `where`. */
 export async function* selectedRows(dataset: Dataset): AsyncGenerator<FileRow> {

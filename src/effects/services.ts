@@ -3,7 +3,7 @@ import type { EnvironmentEvent } from '../journal/environment-event.js';
 import type { OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { Model } from '../models/model.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { ProgramFiles } from '../sandbox/program-files.js';
 import type { Sandbox } from '../sandbox/sandbox.js';

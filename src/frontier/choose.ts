@@ -1,7 +1,7 @@
 import { roundFloatNoise, subtractAmounts } from '../base/json.js';
 import { type Random, shuffled } from '../base/random.js';
 import type { Score } from '../journal/score-shapes.js';
-import { COST_UNITS, type Cost, type CostUnit, listSamples } from '../records/pools.js';
+import { COST_UNITS, type Cost, type CostUnit, listSamples } from '../records/scores/pools.js';
 import { countInOrder, type Design, type Draw, type Outcome, type PricedSample, play } from './designs.js';
 
 /** One trial of a variant. Only one with a pool has the costs of its samples. */

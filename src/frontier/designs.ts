@@ -1,7 +1,7 @@
 // The designs that can be made of a sweep's pools, and what each does with one row's samples.
 
 import { roundFloatNoise } from '../base/json.js';
-import { type Cost, listSizes } from '../records/pools.js';
+import { type Cost, listSizes } from '../records/scores/pools.js';
 import type { Sample } from '../stats/pool.js';
 import { countSamplesToGo } from '../stats/stopping.js';
 

@@ -1,11 +1,11 @@
 import { plural } from '../base/text.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { COST_UNITS, type Cost, type CostUnit } from '../records/pools.js';
-import { showCost } from '../report/cost-sections.js';
+import { COST_UNITS, type Cost, type CostUnit } from '../records/scores/pools.js';
 import { dollars, figure, range, showAmount } from '../report/figures.js';
 import { Looks } from '../report/plots/cost-plots.js';
 import type { PlotTrace, XyPlot } from '../report/plots/xy-plot.js';
-import { makeText, type Section } from '../report/section.js';
+import { showCost } from '../report/sections/cost-sections.js';
+import { makeText, type Section } from '../report/sections/section.js';
 import type { Estimate } from '../stats/summary.js';
 
 /** On the held-out rows. The costs are of one trial. */

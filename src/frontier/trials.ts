@@ -5,7 +5,7 @@ import { listJournals } from '../journal/folders.js';
 import { locateTrial, trialNumber } from '../journal/grid.js';
 import { readSweepStart } from '../journal/reader.js';
 import { findScore } from '../journal/trial-scores.js';
-import { READS_RESULT } from '../records/curves.js';
+import { READS_RESULT } from '../records/scores/curves.js';
 import {
   averageCosts,
   COST_UNITS,
@@ -14,8 +14,8 @@ import {
   listSampleCosts,
   Pools,
   toCost,
-} from '../records/pools.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+} from '../records/scores/pools.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { Played, RowTrials } from './choose.js';
 import type { Source } from './designs.js';
 import type { BasePlan } from './plans.js';

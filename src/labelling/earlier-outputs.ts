@@ -3,8 +3,8 @@
 import { JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { DescribedScorer, LabelLine } from '../journal/score-shapes.js';
-import type { Row } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import type { Row } from '../records/rows/row.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { TrialOutputs } from './trial-outputs.js';
 
 /** The sweep whose outputs the labels were written for: the parent of a fork, or the sweep of a rescoring. */

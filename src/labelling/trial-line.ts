@@ -2,7 +2,7 @@ import { SimAgentError } from '../base/errors.js';
 import { asText } from '../base/json.js';
 import { oneLine, suggest } from '../base/text.js';
 import type { FileRow } from '../dataset/files.js';
-import { findColumn } from '../records/columns.js';
+import { findColumn } from '../records/rows/columns.js';
 
 /** A line of a user's table that names a trial, as one of labels or of overrides does. */
 export class TrialLine {

@@ -2,12 +2,12 @@ import type { Json } from '../base/json.js';
 import { trialNumber } from '../journal/grid.js';
 import type { DescribedScorer } from '../journal/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
-import { readTrial } from '../records/read-sweep.js';
-import { foldResult, getScoredOutput } from '../records/result.js';
-import type { Row } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import type { Trial } from '../records/sweep-rows.js';
-import { groupsOfRow, readRows } from '../records/sweep-rows.js';
+import type { Row } from '../records/rows/row.js';
+import type { Trial } from '../records/rows/sweep-rows.js';
+import { groupsOfRow, readRows } from '../records/rows/sweep-rows.js';
+import { foldResult, getScoredOutput } from '../records/runs/result.js';
+import { readTrial } from '../records/sweeps/read-sweep.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { hashLabelled } from '../scoring/label-source.js';
 
 /** What a label is for: a trial's output, and under a pairwise judge its rival's after it. */

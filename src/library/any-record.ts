@@ -3,7 +3,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { isSweep } from '../journal/folders.js';
 import type { QueueOptions } from '../queue/options.js';
-import type { AnyReport } from '../records/load-report.js';
+import type { AnyReport } from '../records/reports/load-report.js';
 import type { ForkOptions, ResumeOptions } from '../runs/options.js';
 import { resumeRun } from '../runs/resume.js';
 import type { Launch } from '../runs/watch.js';

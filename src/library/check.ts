@@ -7,7 +7,7 @@ import { modelString, retriesOf } from '../models/model.js';
 import type { OptimizeBound } from '../optimize/schedule.js';
 import type { Limits } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
-import type { Row } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
 import type { RunOptions } from '../runs/options.js';
 import { readPlan } from '../runs/plan-text.js';
 import { compileFor } from '../runs/start.js';

@@ -4,15 +4,15 @@ import type { FrontierOptions } from '../frontier/frontier.js';
 import type { FrontierReport } from '../frontier/report.js';
 import { findJournal } from '../journal/folders.js';
 import type { WorkerOptions } from '../queue/options.js';
-import { type CallLine, foldCallTable } from '../records/call-table.js';
-import type { AnyReport } from '../records/load-report.js';
-import type { OptimizeReport } from '../records/optimize-report.js';
-import { readSweep } from '../records/read-sweep.js';
-import type { SweepReport } from '../records/report-types.js';
-import type { SweepDiff } from '../records/sweep-diff.js';
-import { foldTable } from '../records/tables.js';
-import type { Verification, VerifyOptions } from '../records/verify.js';
-import type { WhyReport } from '../records/why-report.js';
+import type { AnyReport } from '../records/reports/load-report.js';
+import type { OptimizeReport } from '../records/reports/optimize-report.js';
+import type { SweepReport } from '../records/reports/report-types.js';
+import type { SweepDiff } from '../records/reports/sweep-diff.js';
+import type { WhyReport } from '../records/reports/why-report.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
+import { type CallLine, foldCallTable } from '../records/tables/call-table.js';
+import { foldTable } from '../records/tables/tables.js';
+import type { Verification, VerifyOptions } from '../records/verify/verify.js';
 import type { FindReport } from '../report/find.js';
 import type { ReplayOptions } from '../runs/options.js';
 import type { Reproduction } from '../runs/replay.js';
@@ -105,7 +105,7 @@ export class Experiment {
 
   /** Compares the variants of one name in two sweeps, on the rows that they share. */
   static async diff(first: string, second: string): Promise<SweepDiff> {
-    return (await import('../records/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
+    return (await import('../records/reports/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
   }
 
   /** The best votes and cascades that a sweep's samples allow. It makes no call, and writes each as a plan. */
@@ -189,7 +189,7 @@ export class Experiment {
     const folder = findJournal(journal);
     if (options.rescore !== undefined)
       return (await import('../sweep/rescore.js')).rescoreSweep(folder, options.rescore, options) as Promise<Report>;
-    return (await import('../records/load-report.js')).loadReport(readSweep(folder)) as Report;
+    return (await import('../records/reports/load-report.js')).loadReport(readSweep(folder)) as Report;
   }
 }
 

@@ -1,5 +1,5 @@
 import { findFirstTrial } from '../journal/ancestors.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import { forkRun } from '../runs/fork.js';
 import type { ForkOptions } from '../runs/options.js';
 import { isSigned } from '../runs/signature.js';

@@ -1,6 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Scenario } from '../journal/events.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { Watcher } from '../runs/watch.js';
 import { loadScenario, scenarioOf } from '../scenario/load.js';
 import { arcFor, readArc } from '../scenario/story/arc.js';

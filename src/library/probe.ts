@@ -1,5 +1,5 @@
 import { SimAgentError } from '../base/errors.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { Watcher } from '../runs/watch.js';
 import { scenarioOf } from '../scenario/load.js';
 import { readPersona } from '../scenario/probe/persona.js';

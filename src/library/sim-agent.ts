@@ -1,8 +1,8 @@
 import { findJournal } from '../journal/folders.js';
-import type { RunResult } from '../records/result.js';
-import type { Verification, VerifyOptions } from '../records/verify.js';
+import type { RunResult } from '../records/runs/result.js';
+import type { Verification, VerifyOptions } from '../records/verify/verify.js';
 import type { RunDiff } from '../report/diff.js';
-import type { RunTrace } from '../report/trace.js';
+import type { RunTrace } from '../report/traces/trace.js';
 import type { ForkOptions, ReplayOptions, ResumeOptions, RunOptions } from '../runs/options.js';
 import type { Reproduction } from '../runs/replay.js';
 import { runPlan } from '../runs/start.js';
@@ -80,7 +80,7 @@ export class SimAgent {
 
   /** A run arranged by step, with every prompt and reply. */
   static async trace(journal: string): Promise<RunTrace> {
-    const trace = await (await import('../report/read-trace.js')).readTrace(findJournal(journal));
+    const trace = await (await import('../report/traces/read-trace.js')).readTrace(findJournal(journal));
     // A field that is absent is left out, as it is in the exported JSON.
     return JSON.parse(JSON.stringify(trace));
   }
@@ -88,7 +88,7 @@ export class SimAgent {
   /** Checks a run or a sweep against its own events, and runs nothing. Rejects with a `JournalError` that names a damaged file. */
   static async verify(journal: string, options: VerifyOptions = {}): Promise<Verification> {
     checkOptions(options, ['expect']);
-    return (await import('../records/verify.js')).verifyRecord(findJournal(journal), options);
+    return (await import('../records/verify/verify.js')).verifyRecord(findJournal(journal), options);
   }
 
   /** Verifies a run and reproduces it, or rejects with a `JournalError` or a `DivergenceError`. */

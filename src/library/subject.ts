@@ -7,7 +7,7 @@ import { driversFor } from '../runs/plan-text.js';
 import { checkRaised } from '../runs/raised-limits.js';
 import { compileFor, startRun } from '../runs/start.js';
 import type { Launch } from '../runs/watch.js';
-import { SweepBudget } from '../sweep/sweep-budget.js';
+import { SweepBudget } from '../sweep/engine/sweep-budget.js';
 
 export interface ScenarioOptions extends Omit<RunOptions, 'input'> {
   /** The model of a judge or a driver: a model string or a declared name. The default is the subject's. */

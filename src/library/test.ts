@@ -1,9 +1,9 @@
 import { SimAgentError } from '../base/errors.js';
-import type { RunResult } from '../records/result.js';
-import type { ScenarioReport } from '../records/scenario-report.js';
-import { NOT_REACHED } from '../records/scenario-report.js';
-import type { JunitCase } from '../report/junit.js';
-import { junitXml } from '../report/junit.js';
+import type { RunResult } from '../records/runs/result.js';
+import type { ScenarioReport } from '../records/runs/scenario-report.js';
+import { NOT_REACHED } from '../records/runs/scenario-report.js';
+import type { JunitCase } from '../report/exports/junit.js';
+import { junitXml } from '../report/exports/junit.js';
 import type { Launch } from '../runs/watch.js';
 import { findScenarios } from '../scenario/find-files.js';
 import { loadScenario } from '../scenario/load.js';

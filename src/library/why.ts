@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { isSweep } from '../journal/folders.js';
-import type { SweepReport } from '../records/report-types.js';
-import type { WhyReport } from '../records/why-report.js';
+import type { SweepReport } from '../records/reports/report-types.js';
+import type { WhyReport } from '../records/reports/why-report.js';
 import type { SweepWatcher } from '../sweep/sweep.js';
 import { diagnose } from '../why/diagnose.js';
 import type { Diagnosis } from '../why/diagnosis-types.js';

@@ -1,7 +1,7 @@
 import type { Json } from '../base/json.js';
 import { asText } from '../base/json.js';
 import { oneLine } from '../base/text.js';
-import type { Row } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
 
 const RUN_WORDS = 8;
 /** A shorter text counts as a run if it is copied whole. */

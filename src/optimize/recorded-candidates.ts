@@ -1,7 +1,7 @@
 import { damageError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import type { CandidateEvent, PlanEdit } from '../journal/sweep-events.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { Study } from '../study/study.js';
 import { withParams } from '../syntax/edit.js';
 import { compileEdit, editOfVariant } from './edits.js';

@@ -4,8 +4,8 @@ import { pick, randomStream, shuffled } from '../base/random.js';
 import { locateTrial } from '../journal/grid.js';
 import { Spending, totalUsage } from '../journal/spending.js';
 import type { CandidateEvent, ChoiceEvent, TrialEvent } from '../journal/sweep-events.js';
-import { CandidateScores } from '../records/candidate-scores.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import { CandidateScores } from '../records/sweeps/candidate-scores.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { mean } from '../stats/statistics.js';
 import { roundsOf } from './schedule.js';
 

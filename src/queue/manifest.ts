@@ -11,7 +11,7 @@ import { type FileRef, isFileRef } from '../journal/files/file-ref.js';
 import type { Priority } from '../journal/format.js';
 import { PRIORITIES } from '../journal/format.js';
 import { planEdit } from '../journal/sweep-events.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { placeOf } from '../runs/plan-text.js';
 import type { Study } from '../study/study.js';
 

@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import type { FileStore } from '../journal/files/file-store.js';
 import type { Identity } from '../models/model.js';
-import type { SweepBudget } from '../sweep/sweep-budget.js';
+import type { SweepBudget } from '../sweep/engine/sweep-budget.js';
 import { PREFIX } from './connection.js';
 import type { SweepManifest } from './manifest.js';
 import { SharedCap } from './shared-cap.js';

@@ -11,14 +11,14 @@ import { Spending } from '../journal/spending.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { TrialWriter } from '../journal/trials/trial-writer.js';
 import { rewriteViews, Views } from '../journal/views.js';
-import { foldTrial } from '../records/ran-trial.js';
-import { readRun } from '../records/read-run.js';
-import { isInPlace } from '../records/read-sweep.js';
-import { foldResult } from '../records/result.js';
-import type { Trial } from '../records/sweep-rows.js';
+import type { Trial } from '../records/rows/sweep-rows.js';
+import { foldTrial } from '../records/runs/ran-trial.js';
+import { readRun } from '../records/runs/read-run.js';
+import { foldResult } from '../records/runs/result.js';
+import { isInPlace } from '../records/sweeps/read-sweep.js';
 import { hasOwnEnd } from '../runs/lost-state.js';
 import { replayWhole } from '../runs/replay.js';
-import type { RunTrial } from '../sweep/trial.js';
+import type { RunTrial } from '../sweep/engine/trial.js';
 
 /** The coordinator's copy of a trial's journal, in the sweep's store. */
 export class JournalCopy {

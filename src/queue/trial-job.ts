@@ -1,10 +1,10 @@
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { scorerInputOf } from '../records/row.js';
+import { scorerInputOf } from '../records/rows/row.js';
 import { listLabelColumns } from '../scoring/score-trial.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
-import { makeTrialInputs } from '../sweep/live-trials.js';
-import type { TrialTask } from '../sweep/trial-engine.js';
+import { makeTrialInputs } from '../sweep/engine/live-trials.js';
+import type { TrialTask } from '../sweep/engine/trial-engine.js';
 import type { TrialJob } from './manifest.js';
 
 /** All that a worker is told of one trial. */

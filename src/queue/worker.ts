@@ -16,7 +16,7 @@ import type { RunServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
 import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { AcceptedSweep } from './acceptance.js';
 import { accept } from './acceptance.js';
 import { Attempt } from './attempt.js';

@@ -2,7 +2,7 @@ import { isObject } from '../base/json.js';
 import type { Event } from '../journal/events.js';
 import { type FileRef, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
-import type { Row } from './row.js';
+import type { Row } from './rows/row.js';
 
 /** The files that an event says its record holds. A reply or an output may look like one, and is only text. */
 function listNamedFiles(event: Event): FileRef[] {

@@ -6,7 +6,7 @@ import { stepText } from '../journal/hashing.js';
 import { Key } from '../journal/key.js';
 import type { RunRecord } from '../journal/record.js';
 import { Requests, replyText } from '../journal/requests.js';
-import { readRecord } from '../records/read-run.js';
+import { readRecord } from '../records/runs/read-run.js';
 
 /** The first thing that two runs did differently. */
 interface Parting {

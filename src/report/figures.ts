@@ -1,5 +1,5 @@
 import { plural } from '../base/text.js';
-import type { Doubts } from '../records/doubts.js';
+import type { Doubts } from '../records/scores/doubts.js';
 import type { Interval } from '../stats/statistics.js';
 import { SIGNIFICANCE } from '../stats/statistics.js';
 

@@ -1,16 +1,16 @@
 import { SimAgentError } from '../base/errors.js';
 import { findExcerpt, makeSearchPattern } from '../base/search-pattern.js';
 import { findGiven } from '../journal/trial-scores.js';
-import { CallFold, type SourcedCall } from '../records/calls.js';
-import { readSweep } from '../records/read-sweep.js';
+import { CallFold, type SourcedCall } from '../records/runs/calls.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import {
   listReportedTrials,
   nameTrial,
   type ReportedTrial,
   readReportedTrial,
   type TrialName,
-} from '../records/reported-trials.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+} from '../records/tables/reported-trials.js';
 import type { Reply } from '../replies/reply.js';
 
 /** One message, reply or reason that has the text, however often. */

@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.js';
 import { openJournal } from '../journal/address.js';
-import { readRun } from '../records/read-run.js';
+import { readRun } from '../records/runs/read-run.js';
 import type { QueryName } from '../roles/actor/memory/queries.js';
 import { QUERIES } from '../roles/actor/memory/queries.js';
 import { foldMemory } from '../runs/memory.js';

@@ -10,14 +10,14 @@ import { readEvents } from '../journal/reader.js';
 import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
-import { type AnyReport, loadReport } from '../records/load-report.js';
-import { readRun } from '../records/read-run.js';
-import { readSweep } from '../records/read-sweep.js';
-import { expectsAnything } from '../records/scenario-report.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { findHeadline } from './label-sections.js';
+import { type AnyReport, loadReport } from '../records/reports/load-report.js';
+import { readRun } from '../records/runs/read-run.js';
+import { expectsAnything } from '../records/runs/scenario-report.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { ListedRun, ListedScore } from './listing-text.js';
 import { sumReportUsage } from './paid-text.js';
+import { findHeadline } from './sections/label-sections.js';
 
 export type Writer = ReturnType<typeof findWriter>;
 

@@ -1,5 +1,5 @@
-import { identifyModel } from '../records/pools.js';
-import type { VariantReport } from '../records/report-types.js';
+import type { VariantReport } from '../records/reports/report-types.js';
+import { identifyModel } from '../records/scores/pools.js';
 
 type Named = Pick<VariantReport, 'model' | 'models'>;
 

@@ -3,7 +3,7 @@
 import { plural } from '../base/text.js';
 import type { Bill, SweepUsage } from '../journal/spending.js';
 import { totalUsage } from '../journal/spending.js';
-import type { SweepReport } from '../records/report-types.js';
+import type { SweepReport } from '../records/reports/report-types.js';
 import { dollars } from './figures.js';
 
 /** That of the variants and the judges. */

@@ -8,7 +8,7 @@ import { checkServers } from '../effects/check-servers.js';
 import type { Branch, CallChange } from '../journal/branch.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Model } from '../models/model.js';
-import { listOutcomes } from '../records/run-digest.js';
+import { listOutcomes } from '../records/runs/run-digest.js';
 import type { Source } from '../syntax/sources.js';
 import type { ForkOptions } from './options.js';
 import { findPlanFolder, modelFor, type RecordedFiles } from './plan-text.js';

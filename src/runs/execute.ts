@@ -14,8 +14,8 @@ import { folderSource } from '../journal/source.js';
 import type { JournalWriter } from '../journal/writer.js';
 import { redactApiKeys } from '../models/keys.js';
 import type { Plan } from '../plan/plan.js';
-import type { RunResult } from '../records/result.js';
-import { renderResultFiles, writeFiles } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
+import { renderResultFiles, writeFiles } from '../records/runs/result.js';
 import { Mind } from '../roles/actor/mind.js';
 import { Runner } from '../runner/runner.js';
 import type { ScenarioRun } from '../scenario/scenario-run.js';
@@ -170,7 +170,7 @@ export async function executeLive(execution: Execution, dev = false): Promise<En
 
 /** A run that is not scored starts without the reader of journals. */
 async function readOwnRecord(folder: string): Promise<RunRecord> {
-  return (await import('../records/read-run.js')).readRecord(folderSource(folder));
+  return (await import('../records/runs/read-run.js')).readRecord(folderSource(folder));
 }
 
 function endedBy(stop: Stop | undefined): Pick<RunResult, 'status' | 'reason' | 'error'> {

@@ -3,7 +3,7 @@ import type { ForkScores } from '../journal/conclusions.js';
 import type { StartEvent } from '../journal/events.js';
 import type { RunRecord } from '../journal/record.js';
 import type { JournalWriter } from '../journal/writer.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { LiveOptions, RunOptions } from './options.js';
 
 /** Scores a run that descends from a trial, before its journal ends. The judges' calls go into that journal. */

@@ -1,6 +1,6 @@
 import { openJournal } from '../journal/address.js';
-import { readRecord } from '../records/read-run.js';
-import type { RunResult } from '../records/result.js';
+import { readRecord } from '../records/runs/read-run.js';
+import type { RunResult } from '../records/runs/result.js';
 import { isSigned } from './signature.js';
 
 /** The file in the working folder to which `generate` saves unasked. A stranger's record does not get to name one. */

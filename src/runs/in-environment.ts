@@ -6,7 +6,7 @@ import { RunEnvironment } from '../effects/environment/run-environment.js';
 import { endEnvironment, startEnvironment } from '../effects/kinds/environment.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Plan } from '../plan/plan.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { Runner } from '../runner/runner.js';
 
 const STEP = '(environment)';

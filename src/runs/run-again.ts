@@ -10,7 +10,7 @@ import { conclusionId } from '../journal/hashing.js';
 import type { RunRecord } from '../journal/record.js';
 import { withLimitsRaised } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
-import { findOutputEvent } from '../records/outputs.js';
+import { findOutputEvent } from '../records/runs/outputs.js';
 import { PlanError } from '../syntax/diagnostics.js';
 import type { FinishedRun } from './execute.js';
 import { execute } from './execute.js';

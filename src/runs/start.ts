@@ -8,7 +8,7 @@ import { Cache } from '../effects/stores/cache.js';
 import type { Store } from '../effects/stores/store.js';
 import { createFolder, DEFAULT_JOURNAL_DIR, isBelowTrials } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import { portablePath } from '../syntax/sources.js';
 import type { Execution } from './execute.js';
 import { executeLive } from './execute.js';

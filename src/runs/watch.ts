@@ -3,8 +3,8 @@ import type { RunServices } from '../effects/services.js';
 import type { Scenario } from '../journal/events.js';
 import type { Policy } from '../journal/format.js';
 import type { Listeners } from '../journal/writer.js';
-import type { RunResult } from '../records/result.js';
-import type { ScenarioReport } from '../records/scenario-report.js';
+import type { RunResult } from '../records/runs/result.js';
+import type { ScenarioReport } from '../records/runs/scenario-report.js';
 import type { LiveOptions } from './options.js';
 
 /** A run that has passed its checks, and is about to begin. */

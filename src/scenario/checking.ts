@@ -1,7 +1,7 @@
 import { type JsonReply, requireValid } from '../kit/json-call.js';
 import type { Verdict } from '../kit/verdict.js';
 import { readVerdict, verdictSchema } from '../kit/verdict.js';
-import { type ExpectationResult, NOT_REACHED } from '../records/scenario-report.js';
+import { type ExpectationResult, NOT_REACHED } from '../records/runs/scenario-report.js';
 import type { Findings } from './driver.js';
 import type { Expectation, ExpectationType, Happened } from './expectations.js';
 import type { Expected } from './read-expectations.js';

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.js';
-import type { ExpectationResult } from '../records/scenario-report.js';
+import type { ExpectationResult } from '../records/runs/scenario-report.js';
 import type { Session } from './session.js';
 
 /** What a driver has to report. It fills this in as it goes, so that a run that stops early has it too. */

@@ -4,7 +4,7 @@ import { ACTIONS_FILE, MEMORY_FILE } from '../journal/format.js';
 import { toolTally } from '../journal/percept.js';
 import { objectSchema } from '../kit/json-schema.js';
 import type { Plan } from '../plan/plan.js';
-import { couldNotRun, type Ended, type Roundup, type ScenarioReport } from '../records/scenario-report.js';
+import { couldNotRun, type Ended, type Roundup, type ScenarioReport } from '../records/runs/scenario-report.js';
 import type { Experience } from '../roles/actor/memory/memory.js';
 import { rememberedIn, statsOf } from '../roles/actor/memory/queries.js';
 import type { Runner } from '../runner/runner.js';

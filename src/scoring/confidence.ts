@@ -1,7 +1,7 @@
 import type { Json } from '../base/json.js';
 import { isObject, jsonOrText, roundFloatNoise } from '../base/json.js';
-import { findColumn } from '../records/columns.js';
-import type { OutputSource } from '../records/output-source.js';
+import { findColumn } from '../records/rows/columns.js';
+import type { OutputSource } from '../records/runs/output-source.js';
 import { computeLikelihood, parseLogprobs } from '../replies/logprobs.js';
 import { numberIn } from '../syntax/form.js';
 

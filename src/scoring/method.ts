@@ -1,8 +1,8 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import type { Criterion, Game, Score } from '../journal/score-shapes.js';
-import type { Call } from '../records/calls.js';
-import type { RunResult } from '../records/result.js';
+import type { Call } from '../records/runs/calls.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { Field } from '../syntax/fields.js';

@@ -8,7 +8,7 @@ import { objectSchema, STRING } from '../kit/json-schema.js';
 import { withPrompt } from '../kit/prompt.js';
 import type { Template } from '../kit/template.js';
 import { joinSaid } from '../models/message-files.js';
-import { findColumn } from '../records/columns.js';
+import { findColumn } from '../records/rows/columns.js';
 import { Field } from '../syntax/fields.js';
 import { numberIn } from '../syntax/form.js';
 import { DEFAULT_REPAIRS } from './judges.js';

@@ -5,7 +5,7 @@ import { asText, canonicalJson, type Json } from '../base/json.js';
 import { Stop } from '../base/stop.js';
 import { oneLine } from '../base/text.js';
 import type { Score } from '../journal/score-shapes.js';
-import type { CastBallot, CastBallots } from '../records/pool-samples.js';
+import type { CastBallot, CastBallots } from '../records/runs/pool-samples.js';
 import { readAnyKind } from '../replies/answers/ballots.js';
 import { findPlaces } from '../replies/answers/places.js';
 import { ANSWER_CHARACTERS, type Method } from './method.js';

@@ -12,7 +12,7 @@ import type { Template } from '../kit/template.js';
 import { NO_TESTS, testsCheck } from '../kit/tests/tests-check.js';
 import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
-import type { CastBallots } from '../records/pool-samples.js';
+import type { CastBallots } from '../records/runs/pool-samples.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ReplyEndings } from '../replies/endings.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';

@@ -5,7 +5,7 @@ import { isObject } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { findQuestion } from '../kit/question.js';
 import type { Template } from '../kit/template.js';
-import type { Row } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { booleanIn, numberIn } from '../syntax/form.js';
 

@@ -1,6 +1,6 @@
 import type { Most } from '../compiler/bound.js';
 import { review } from '../compiler/warnings.js';
-import { findCurve } from '../records/pools.js';
+import { findCurve } from '../records/scores/pools.js';
 import type { RowTally } from './row-tally.js';
 import type { Study } from './study.js';
 

@@ -1,12 +1,12 @@
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
 import { suggest } from '../base/text.js';
-import { groupingColumns } from '../records/grouping.js';
 import { labelProblem } from '../records/labels/column.js';
-import type { Row } from '../records/row.js';
-import { cellOf, groupOf, scorerInputOf } from '../records/row.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
-import { readRows } from '../records/sweep-rows.js';
+import { groupingColumns } from '../records/rows/grouping.js';
+import type { Row } from '../records/rows/row.js';
+import { cellOf, groupOf, scorerInputOf } from '../records/rows/row.js';
+import type { SweepPlace } from '../records/rows/sweep-rows.js';
+import { readRows } from '../records/rows/sweep-rows.js';
 import type { Method } from '../scoring/method.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { listHiddenColumns, listLabelColumns } from '../scoring/score-trial.js';

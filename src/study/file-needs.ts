@@ -4,10 +4,10 @@ import { isObject } from '../base/json.js';
 import { attachesColumn, FileUses, listAttachedColumns } from '../compiler/file-uses.js';
 import { describeBlindness, findBlindModel } from '../effects/call-files.js';
 import { type FileRef, isImage, listFiles } from '../journal/files/file-ref.js';
-import type { RanTrial } from '../records/ran-trial.js';
-import type { Row } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import type { Trial } from '../records/sweep-rows.js';
+import type { Row } from '../records/rows/row.js';
+import type { Trial } from '../records/rows/sweep-rows.js';
+import type { RanTrial } from '../records/runs/ran-trial.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { Study } from './study.js';
 
 type BlindTrialCheck = (trial: Trial, ran: RanTrial) => string | undefined;

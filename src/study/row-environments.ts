@@ -8,7 +8,7 @@ import { clip, plural } from '../base/text.js';
 import type { MountedRequest } from '../effects/services.js';
 import type { Stamps } from '../journal/event-fields.js';
 import type { BadTask } from '../journal/sweep-events.js';
-import { type Row, scorerInputOf } from '../records/row.js';
+import { type Row, scorerInputOf } from '../records/rows/row.js';
 import { SandboxError } from '../sandbox/backend.js';
 import { checkTask } from '../sandbox/environment/harbor/check-task.js';
 import { loadTask } from '../sandbox/environment/harbor/task.js';

@@ -1,6 +1,6 @@
 import type { Scenario } from '../journal/events.js';
-import { type Row, scorerInputOf } from '../records/row.js';
-import { readRows, type SweepPlace } from '../records/sweep-rows.js';
+import { type Row, scorerInputOf } from '../records/rows/row.js';
+import { readRows, type SweepPlace } from '../records/rows/sweep-rows.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Scorer } from '../scoring/scorer.js';
 import type { Study } from './study.js';

@@ -1,6 +1,6 @@
 import { seededRank, sortByRank } from '../base/random.js';
-import type { Row } from '../records/row.js';
-import { groupOf, questionKey } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
+import { groupOf, questionKey } from '../records/rows/row.js';
 import { placesByKey } from '../stats/columns.js';
 
 type RowColumns = { id: string | undefined; gold: string[]; cluster: string | undefined };

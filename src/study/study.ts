@@ -17,7 +17,7 @@ import type { Model } from '../models/model.js';
 import type { Limits } from '../plan/limits.js';
 import { DEFAULT_LIMITS } from '../plan/limits.js';
 import type { Needs, Plan } from '../plan/plan.js';
-import { isSameName } from '../records/columns.js';
+import { isSameName } from '../records/rows/columns.js';
 import type { Setting } from '../scoring/method.js';
 import { readMetrics } from '../scoring/metrics.js';
 import { makeRewardScorer } from '../scoring/reward.js';

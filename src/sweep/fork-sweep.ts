@@ -3,7 +3,7 @@ import { SimAgentError } from '../base/errors.js';
 import { tell } from '../base/listener.js';
 import { refuseLinkedLedger } from '../journal/links.js';
 import { withModulePath } from '../models/providers/providers.js';
-import type { SweepOutcome } from '../records/report-types.js';
+import type { SweepOutcome } from '../records/reports/report-types.js';
 import { chooseCache, findHanded, requireHandOver } from '../runs/hand-over.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, findPlanFolder, requireFunction } from '../runs/plan-text.js';

@@ -13,12 +13,12 @@ import type { SweepEvent } from '../journal/sweep-events.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
 import { namesWeights } from '../models/origin.js';
-import { readSweep } from '../records/read-sweep.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
-import { checkRows, findHome, readGroups } from '../records/sweep-rows.js';
-import { isTimedOut } from '../records/trial-notes.js';
+import type { SweepPlace } from '../records/rows/sweep-rows.js';
+import { checkRows, findHome, readGroups } from '../records/rows/sweep-rows.js';
+import { isTimedOut } from '../records/runs/trial-notes.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
 import { isSigned } from '../runs/signature.js';
-import type { TrialTask } from './trial-engine.js';
+import type { TrialTask } from './engine/trial-engine.js';
 
 /** What the sweeps that a fork descends from have paid for. */
 export class Inheritance {

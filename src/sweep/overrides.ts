@@ -2,14 +2,14 @@ import { SimAgentError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import type { RowSource } from '../dataset/files.js';
 import { streamFileRows } from '../dataset/files.js';
-import type { ColumnUses } from '../dataset/table.js';
+import type { ColumnUses } from '../dataset/formats/table.js';
 import { trialNumber } from '../journal/grid.js';
 import type { Score } from '../journal/score-shapes.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import { Names, TrialLine } from '../labelling/trial-line.js';
 import { parseScore } from '../records/labels/column.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { readRows } from '../records/sweep-rows.js';
+import { readRows } from '../records/rows/sweep-rows.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import type { Scorer } from '../scoring/scorer.js';
 

@@ -1,6 +1,6 @@
 import { SimAgentError } from '../base/errors.js';
 import type { Scope } from '../kit/definition.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
+import type { SweepPlace } from '../records/rows/sweep-rows.js';
 import { hasSameFiles } from '../runs/branch.js';
 import { findPlanFolder, recordedPlan } from '../runs/plan-text.js';
 import { isSigned } from '../runs/signature.js';

@@ -12,10 +12,10 @@ import { addLabelLines } from '../labelling/label-lines.js';
 import type { ModelOverride } from '../models/declaration.js';
 import { modelString } from '../models/model.js';
 import type { Plan } from '../plan/plan.js';
-import { readSweep } from '../records/read-sweep.js';
-import type { SweepOutcome } from '../records/report-types.js';
-import { SweepRecord } from '../records/sweep-record.js';
-import { readRows, type SweepPlace, writeRows } from '../records/sweep-rows.js';
+import type { SweepOutcome } from '../records/reports/report-types.js';
+import { readRows, type SweepPlace, writeRows } from '../records/rows/sweep-rows.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
+import { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { meetNeeds } from '../runs/needs.js';
 import type { Annotations } from '../runs/options.js';
@@ -34,10 +34,10 @@ import { admitStudyHosts } from '../study/study-reach.js';
 import { stampStudy } from '../study/study-stamps.js';
 import { childOf, formsOf } from '../syntax/edit.js';
 import { portablePath } from '../syntax/sources.js';
+import { SweepBudget } from './engine/sweep-budget.js';
 import { Inheritance } from './inheritance.js';
 import { prepareStudy } from './study-work.js';
 import type { PlaceTrials, SweepControl, SweepWatcher } from './sweep.js';
-import { SweepBudget } from './sweep-budget.js';
 import type { SweepKind, SweepStrategy } from './sweep-kind.js';
 
 export interface StartSweepOptions extends StudyOptions, SweepControl, SandboxOptions, Annotations {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { splitOptions, withModulePath } from '../models/providers/providers.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
+import type { SweepPlace } from '../records/rows/sweep-rows.js';
 import { findPlanFolder, recordedPlan } from '../runs/plan-text.js';
 import { overrideFor } from '../study/model-axis.js';
 import { parseExperiment } from '../study/study.js';

@@ -2,22 +2,22 @@ import { KnownModels } from '../effects/known-models.js';
 import type { RunServices } from '../effects/services.js';
 import { type Model, modelString } from '../models/model.js';
 import { learnVersion } from '../models/prices.js';
-import type { SweepOutcome } from '../records/report-types.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import type { Trial } from '../records/sweep-rows.js';
+import type { SweepOutcome } from '../records/reports/report-types.js';
+import type { Trial } from '../records/rows/sweep-rows.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { JournalOpening, JournalWork } from '../runs/life-cycle.js';
 import { makeBlindTrialCheck } from '../study/file-needs.js';
 import type { Study } from '../study/study.js';
 import { freezeArchives, listModels } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
+import { liveTrial } from './engine/live-trials.js';
+import type { TaskSetup } from './engine/stages.js';
+import type { SweepBudget } from './engine/sweep-budget.js';
+import type { RunTrial } from './engine/trial.js';
 import type { Inheritance } from './inheritance.js';
-import { liveTrial } from './live-trials.js';
-import type { TaskSetup } from './stages.js';
 import type { Placement, Sweep, SweepControl } from './sweep.js';
 import { runSweep } from './sweep.js';
-import type { SweepBudget } from './sweep-budget.js';
 import type { SweepKind, SweepStrategy } from './sweep-kind.js';
-import type { RunTrial } from './trial.js';
 
 /** All that a new sweep and a resumed one have in common. */
 interface StudyWork<Report extends SweepOutcome> extends Pick<TaskSetup, 'ownEffects'> {

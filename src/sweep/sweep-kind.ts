@@ -7,18 +7,18 @@ import { MAX_TRIALS } from '../journal/format.js';
 import type { SweepEvent } from '../journal/sweep-events.js';
 import type { ViewFile } from '../journal/transcripts.js';
 import type { Model } from '../models/model.js';
-import type { SweepOutcome, SweepReport } from '../records/report-types.js';
-import { getDrawId, type Row } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { computeSweepReport } from '../records/sweep-report.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
+import type { SweepOutcome, SweepReport } from '../records/reports/report-types.js';
+import { computeSweepReport } from '../records/reports/sweep-report.js';
+import { getDrawId, type Row } from '../records/rows/row.js';
+import type { SweepPlace } from '../records/rows/sweep-rows.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
 import { followRace } from '../stats/race.js';
 import type { RowChoice } from '../study/checked-rows.js';
 import { checkedRows } from '../study/checked-rows.js';
 import type { Study } from '../study/study.js';
-import type { Stages, TaskSetup } from './stages.js';
-import { planStages } from './stages.js';
+import type { Stages, TaskSetup } from './engine/stages.js';
+import { planStages } from './engine/stages.js';
 
 /** A source of trials, and what is made of their scores. All kinds share one life cycle, one engine and one record. */
 export interface SweepKind<Report extends SweepOutcome> {

@@ -4,7 +4,7 @@ import { asText } from '../base/json.js';
 import { Key } from '../journal/key.js';
 import type { Message } from '../journal/message.js';
 import { replyText } from '../journal/requests.js';
-import { replyIn, sentIn, type TraceEffect, type TraceStep } from '../report/trace.js';
+import { replyIn, sentIn, type TraceEffect, type TraceStep } from '../report/traces/trace.js';
 import type { Calls } from './page-data.js';
 
 /** Neighbours among a call's messages. Those that are not new were shown with an earlier call of its agent. */

@@ -1,8 +1,8 @@
 import type { Score } from '../journal/score-shapes.js';
 import type { SweepEvent, TrialEvent } from '../journal/sweep-events.js';
 import { findGiven, listEntries, listScores } from '../journal/trial-scores.js';
-import { HAS_FLAW } from '../records/report-problems.js';
-import { markClass } from '../report/section.js';
+import { HAS_FLAW } from '../records/reports/report-problems.js';
+import { markClass } from '../report/sections/section.js';
 import type { CellOutline } from './page-data.js';
 
 /** The reason of a trial that is under way while its sweep is written. */

@@ -2,8 +2,8 @@ import type { Json } from '../base/json.js';
 import type { EffectEvent, JournalEvent } from '../journal/events.js';
 import { readFrom } from '../journal/lines.js';
 import { folderSource } from '../journal/source.js';
-import type { Span } from '../records/follow-sweep.js';
-import { Arrangement } from '../report/arrangement.js';
+import type { Span } from '../records/sweeps/follow-sweep.js';
+import { Arrangement } from '../report/traces/arrangement.js';
 import type { Calls } from './page-data.js';
 
 /** What the scorers of each trial asked and were told. It keeps only where that lies in the sweep's own journal. */

@@ -4,15 +4,15 @@ import type { Json } from '../base/json.js';
 import type { FileRef } from '../journal/files/file-ref.js';
 import type { Score } from '../journal/score-shapes.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
-import type { OptimizeReport } from '../records/optimize-report.js';
-import type { SweepReport } from '../records/report-types.js';
-import type { RunResult } from '../records/result.js';
-import type { WhyReport } from '../records/why-report.js';
+import type { OptimizeReport } from '../records/reports/optimize-report.js';
+import type { SweepReport } from '../records/reports/report-types.js';
+import type { WhyReport } from '../records/reports/why-report.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { RunDiff } from '../report/diff.js';
 import type { ListedRun } from '../report/listing-text.js';
 import type { XyPlot } from '../report/plots/xy-plot.js';
-import type { Section } from '../report/section.js';
-import type { RunTrace } from '../report/trace.js';
+import type { Section } from '../report/sections/section.js';
+import type { RunTrace } from '../report/traces/trace.js';
 
 /** Its paths are as a command takes them. */
 export type Provenance = Pick<ListedRun, 'journal' | 'state' | 'parent' | 'tags' | 'note'> & { title: string };

@@ -1,9 +1,9 @@
 import { areSweeps } from '../journal/folders.js';
 import { findWriter } from '../journal/lock.js';
-import { readSweep } from '../records/read-sweep.js';
-import { diffSweepRecords } from '../records/sweep-diff.js';
+import { diffSweepRecords } from '../records/reports/sweep-diff.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
 import { diffRuns } from '../report/diff.js';
-import { listChangeSections } from '../report/sweep-changes.js';
+import { listChangeSections } from '../report/sections/sweep-changes.js';
 import type { Opening } from './page-data.js';
 import { describeProvenance, type NamePath } from './provenance.js';
 import type { RunView } from './run-opening.js';

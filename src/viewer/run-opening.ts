@@ -1,7 +1,7 @@
 import { parseTrialAddress } from '../journal/address.js';
 import { findWriter } from '../journal/lock.js';
-import { foldTrace, readTraceable } from '../report/read-trace.js';
-import type { RunTrace } from '../report/trace.js';
+import { foldTrace, readTraceable } from '../report/traces/read-trace.js';
+import type { RunTrace } from '../report/traces/trace.js';
 import type { RunSummary } from './page-data.js';
 import { canAskWhy, describeProvenance, type NamePath } from './provenance.js';
 import { hasHiddenValue } from './search-texts.js';

@@ -5,7 +5,7 @@ import { shellWord } from '../base/shell.js';
 import type { Action } from '../journal/percept.js';
 import { replyText } from '../journal/requests.js';
 import { readable } from '../records/readable.js';
-import { replyIn, type TraceEffect, type TraceStep } from '../report/trace.js';
+import { replyIn, type TraceEffect, type TraceStep } from '../report/traces/trace.js';
 import { showMessage } from './calls.js';
 import type { Calls } from './page-data.js';
 

@@ -4,8 +4,8 @@ import { describeFrontierPlot, listFrontierSections } from '../frontier/report.j
 import { countKeptRows } from '../journal/grid.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
 import { listLabellable } from '../labelling/label-target.js';
-import { type AnyReport, loadReport, NO_END } from '../records/load-report.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import { type AnyReport, loadReport, NO_END } from '../records/reports/load-report.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { Writer } from '../report/listing.js';
 import { RUNNING } from './cell-outlines.js';
 import { describeOptimisation } from './optimize-opening.js';

@@ -1,7 +1,7 @@
 import { findWriter } from '../journal/lock.js';
-import { SweepFollower } from '../records/follow-sweep.js';
-import { skimSweep } from '../records/skim-sweep.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import { SweepFollower } from '../records/sweeps/follow-sweep.js';
+import { skimSweep } from '../records/sweeps/skim-sweep.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { Writer } from '../report/listing.js';
 import { RUNNING } from './cell-outlines.js';
 import { Judging } from './judging.js';

@@ -3,7 +3,7 @@
 import type { Json } from '../base/json.js';
 import { BUDGET_TAINT } from '../effects/effects.js';
 import type { RunRecord } from '../journal/record.js';
-import { findOutputEvent, readDrafts, resolveStored } from '../records/outputs.js';
+import { findOutputEvent, readDrafts, resolveStored } from '../records/runs/outputs.js';
 
 /** A gate's word on an answer. One that it has rejected too often goes on all the same. */
 type GateVerdict = { gate: string; isPassed: boolean; isSentBack: boolean };

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { shellWord } from '../base/shell.js';
 import { clip, plural } from '../base/text.js';
 import { figure } from '../report/figures.js';
-import type { Section, Table } from '../report/section.js';
+import type { Section, Table } from '../report/sections/section.js';
 import type { Diagnosis } from './diagnosis-types.js';
 import type { LossKind } from './losses.js';
 

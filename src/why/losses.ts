@@ -2,7 +2,7 @@
 
 import { asText, type Json } from '../base/json.js';
 import type { Score } from '../journal/score-shapes.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import { type Answer, listLineage } from './answer-flow.js';
 
 export type LossKind =

@@ -14,17 +14,17 @@ import type { OutcomeEvent } from '../journal/events.js';
 import { locateTrial } from '../journal/grid.js';
 import type { Basis } from '../journal/sweep-events.js';
 import { isSettled } from '../journal/trial-scores.js';
-import { listProbings, Probing } from '../records/probing.js';
-import { readRecord } from '../records/read-run.js';
-import type { Row } from '../records/row.js';
-import { computeRunDigest, listOutcomes } from '../records/run-digest.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { groupsOfRow, readRows, type Trial } from '../records/sweep-rows.js';
-import { computeWhyReport, type WhyReport } from '../records/why-report.js';
+import { computeWhyReport, type WhyReport } from '../records/reports/why-report.js';
+import type { Row } from '../records/rows/row.js';
+import { groupsOfRow, readRows, type Trial } from '../records/rows/sweep-rows.js';
+import { readRecord } from '../records/runs/read-run.js';
+import { computeRunDigest, listOutcomes } from '../records/runs/run-digest.js';
+import { listProbings, Probing } from '../records/sweeps/probing.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { ScoringSetup } from '../scoring/score-trial.js';
-import { type Stage, type TaskSetup, taskMaker } from '../sweep/stages.js';
+import { type Stage, type TaskSetup, taskMaker } from '../sweep/engine/stages.js';
+import type { TrialTask } from '../sweep/engine/trial-engine.js';
 import { GRID, type SweepKind } from '../sweep/sweep-kind.js';
-import type { TrialTask } from '../sweep/trial-engine.js';
 import { allowChanges, narrowStudy } from './narrowed-study.js';
 
 export function makeRerunKind(basis: Omit<Basis, 'sweep'>, reruns: number): SweepKind<WhyReport> {

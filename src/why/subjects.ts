@@ -10,11 +10,11 @@ import { findFirstTrial } from '../journal/ancestors.js';
 import type { RunRecord } from '../journal/record.js';
 import type { DescribedScorer } from '../journal/score-shapes.js';
 import { findScore, isRight } from '../journal/trial-scores.js';
-import { readRun } from '../records/read-run.js';
-import { readSweep, readTrial } from '../records/read-sweep.js';
-import { getDrawId, type Row } from '../records/row.js';
-import { findScorer, requireGrid, type SweepRecord } from '../records/sweep-record.js';
-import { findTrialGroup, readGroups, type Trial } from '../records/sweep-rows.js';
+import { getDrawId, type Row } from '../records/rows/row.js';
+import { findTrialGroup, readGroups, type Trial } from '../records/rows/sweep-rows.js';
+import { readRun } from '../records/runs/read-run.js';
+import { readSweep, readTrial } from '../records/sweeps/read-sweep.js';
+import { findScorer, requireGrid, type SweepRecord } from '../records/sweeps/sweep-record.js';
 import { refuseStrangersModels } from '../runs/branch.js';
 import { isSigned } from '../runs/signature.js';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { computeRankings } from '../../dist/records/ranking.js';
+import { computeRankings } from '../../dist/records/scores/ranking.js';
 import { computeMeanInterval } from '../../dist/stats/inference.js';
 import PPI from '../fixtures/ppi-values.json' with { type: 'json' };
 import { drawRows, makeReporter, simulate } from '../support/judge-simulation.ts';

@@ -1,8 +1,8 @@
 // Simulated studies go straight into the report's fold, since thousands of sweeps would take hours.
 
 import seedrandom from 'seedrandom';
-import { readSweep } from '../../dist/records/read-sweep.js';
-import { computeSweepReport } from '../../dist/records/sweep-report.js';
+import { computeSweepReport } from '../../dist/records/reports/sweep-report.js';
+import { readSweep } from '../../dist/records/sweeps/read-sweep.js';
 import { judgedStudy } from './labels.ts';
 import { range } from './sweeps.ts';
 

@@ -8,7 +8,7 @@ import { JournalWriter } from '../../dist/journal/writer.js';
 import { TEST_MODEL } from '../../dist/models/providers/test.js';
 import { DEFAULT_LIMITS } from '../../dist/plan/limits.js';
 
-import { SweepBudget } from '../../dist/sweep/sweep-budget.js';
+import { SweepBudget } from '../../dist/sweep/engine/sweep-budget.js';
 import { eventsOf, study } from '../support/study.ts';
 
 const MODEL = { ...TEST_MODEL, price: { input: 0, output: 1e6 } };

@@ -2,9 +2,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { JournalError } from '../../dist/base/errors.js';
 import { JournalWriter } from '../../dist/journal/writer.js';
-import { TrialNotes } from '../../dist/records/trial-notes.js';
-import { SweepBudget } from '../../dist/sweep/sweep-budget.js';
-import { TrialEngine } from '../../dist/sweep/trial-engine.js';
+import { TrialNotes } from '../../dist/records/runs/trial-notes.js';
+import { SweepBudget } from '../../dist/sweep/engine/sweep-budget.js';
+import { TrialEngine } from '../../dist/sweep/engine/trial-engine.js';
 import { eventsOf, study } from '../support/study.ts';
 
 const RESULT = { status: 'completed', reason: null, error: null, output: 1, taints: [], usage: { calls: 0 }, paid: {} };

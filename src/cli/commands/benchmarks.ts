@@ -1,6 +1,6 @@
 import { listBenchmarks } from '../../library/benchmarks.js';
 import { type CommonFlags, Output } from '../output.js';
-import { table } from '../table.js';
+import { table } from '../text/table.js';
 
 export default function benchmarks(flags: CommonFlags): undefined {
   const output = new Output(flags);

@@ -7,7 +7,7 @@ import type { Plan } from '../../plan/plan.js';
 import { describeSkipped } from '../../report/figures.js';
 import { EXIT } from '../errors.js';
 import { type CommonFlags, Output } from '../output.js';
-import { table } from '../table.js';
+import { table } from '../text/table.js';
 
 export interface PlanFlags extends CommonFlags {
   set?: Record<string, string>;

@@ -1,9 +1,9 @@
 import { areSweeps, findJournal } from '../../journal/folders.js';
-import { diffSweeps } from '../../records/sweep-diff.js';
+import { diffSweeps } from '../../records/reports/sweep-diff.js';
 import { diffRuns, type RunDiff } from '../../report/diff.js';
-import { listChangeSections } from '../../report/sweep-changes.js';
+import { listChangeSections } from '../../report/sections/sweep-changes.js';
 import { type JournalFlags, Output, paint } from '../output.js';
-import { sectionsAsText } from '../report-text.js';
+import { sectionsAsText } from '../text/report-text.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {
   const [left, right] = [findJournal(first, flags.journalDir), findJournal(second, flags.journalDir)];

@@ -2,8 +2,8 @@ import { oneLine, plural } from '../../base/text.js';
 import { findJournal } from '../../journal/folders.js';
 import { type FindHit, type FindReport, findText } from '../../report/find.js';
 import { type JournalFlags, Output, paint } from '../output.js';
-import { noteRescorings } from '../report-text.js';
-import { table } from '../table.js';
+import { noteRescorings } from '../text/report-text.js';
+import { table } from '../text/table.js';
 
 const SHOWN_HITS = 20;
 

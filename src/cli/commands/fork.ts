@@ -5,10 +5,10 @@ import { DEFAULT_JOURNAL_DIR, findJournal, isSweep, listJournals } from '../../j
 import { prepareAnyFork } from '../../library/any-record.js';
 import type { ForkSweepOptions } from '../../library/sweeps.js';
 import type { RunPreview } from '../../runs/watch.js';
-import { showLiveRun } from '../live-run.js';
+import { showLiveRun } from '../live/live-run.js';
+import { showLaunch } from '../live/show-launch.js';
+import { printNotice } from '../live/status-line.js';
 import { type ScenarioFlags, scenarioOptionsFrom } from '../run-flags.js';
-import { showLaunch } from '../show-launch.js';
-import { printNotice } from '../status-line.js';
 
 interface ForkFlags extends ScenarioFlags, Pick<ForkSweepOptions, 'limitRows' | 'queue' | 'priority' | 'serverMoved'> {
   plan?: string;

@@ -2,10 +2,10 @@ import { shellWord } from '../../base/shell.js';
 import { type FrontierOptions, findFrontier } from '../../frontier/frontier.js';
 import { listFrontierSections } from '../../frontier/report.js';
 import { findJournal } from '../../journal/folders.js';
-import { asLatex, asMarkdown } from '../../report/documents.js';
+import { asLatex, asMarkdown } from '../../report/exports/documents.js';
 import { EXIT } from '../errors.js';
 import { type JournalFlags, Output } from '../output.js';
-import { noteRescorings, sectionsAsText } from '../report-text.js';
+import { noteRescorings, sectionsAsText } from '../text/report-text.js';
 
 export default function frontier(
   sweep: string,

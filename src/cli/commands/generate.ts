@@ -3,7 +3,7 @@ import { drive } from '../../library/drive.js';
 import { scenarioOf } from '../../scenario/load.js';
 import type { DriveFlags } from '../drive-flags.js';
 import { driveOptionsFrom } from '../drive-flags.js';
-import { showLiveRun } from '../live-run.js';
+import { showLiveRun } from '../live/live-run.js';
 
 /** Every run has a plan, though this one is never activated. */
 const NO_SUBJECT = '(system (entry Nobody) (agent Nobody (role actor) (model test)))';

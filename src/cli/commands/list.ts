@@ -11,7 +11,7 @@ import {
   type ListedRun,
 } from '../../report/listing-text.js';
 import { type JournalFlags, Output } from '../output.js';
-import { table } from '../table.js';
+import { table } from '../text/table.js';
 
 const MOST_VARIANTS = 3;
 const NOTE_CHARACTERS = 60;

@@ -2,7 +2,7 @@ import type { PlayOptions } from '../../library/play.js';
 import { playPlan } from '../../library/play.js';
 import type { DriveFlags } from '../drive-flags.js';
 import { driveOptionsFrom } from '../drive-flags.js';
-import { showLiveRun } from '../live-run.js';
+import { showLiveRun } from '../live/live-run.js';
 
 type PlayFlags = DriveFlags & Pick<PlayOptions, 'goal' | 'arc' | 'components' | 'choose'>;
 

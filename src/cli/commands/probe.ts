@@ -2,7 +2,7 @@ import type { ProbeOptions } from '../../library/probe.js';
 import { probePlan } from '../../library/probe.js';
 import type { DriveFlags } from '../drive-flags.js';
 import { driveOptionsFrom } from '../drive-flags.js';
-import { showLiveRun } from '../live-run.js';
+import { showLiveRun } from '../live/live-run.js';
 
 type ProbeFlags = DriveFlags & Pick<ProbeOptions, 'goal' | 'persona' | 'continuous' | 'research'>;
 

@@ -1,7 +1,7 @@
 import { findJournal, isSweep } from '../../journal/folders.js';
 import type { ReplayOptions } from '../../runs/options.js';
 import { replay as replayRun } from '../../runs/replay.js';
-import { printResult } from '../live-run.js';
+import { printResult } from '../live/live-run.js';
 import { type JournalFlags, Output } from '../output.js';
 
 export default async function replay(run: string, flags: JournalFlags & ReplayOptions): Promise<undefined> {
@@ -10,7 +10,7 @@ export default async function replay(run: string, flags: JournalFlags & ReplayOp
   if (isSweep(folder) && flags.plan === undefined) {
     const [{ replayAnySweep }, { printReport }] = await Promise.all([
       import('../../library/sweeps.js'),
-      import('../live-sweep.js'),
+      import('../live/live-sweep.js'),
     ]);
     const report = await replayAnySweep(folder, flags);
     if (report.divergence) output.problem(`${report.divergence}\n`);

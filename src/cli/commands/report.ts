@@ -1,13 +1,13 @@
 import { findJournal } from '../../journal/folders.js';
-import { loadReport } from '../../records/load-report.js';
-import { isCurrent } from '../../records/read-run.js';
-import { readSweep } from '../../records/read-sweep.js';
+import { loadReport } from '../../records/reports/load-report.js';
+import { isCurrent } from '../../records/runs/read-run.js';
+import { readSweep } from '../../records/sweeps/read-sweep.js';
 import { rescoreSweep } from '../../sweep/rescore.js';
 import { EXIT } from '../errors.js';
-import { exitCodeOfRequirements, printReport, type SweepFlags, showLiveSweep } from '../live-sweep.js';
+import { exitCodeOfRequirements, printReport, type SweepFlags, showLiveSweep } from '../live/live-sweep.js';
 import type { JournalFlags } from '../output.js';
 import { Output } from '../output.js';
-import { noteRescorings } from '../report-text.js';
+import { noteRescorings } from '../text/report-text.js';
 
 export default async function report(
   sweep: string,

@@ -1,11 +1,11 @@
 import { findJournal } from '../../journal/folders.js';
 import { prepareAnyResume } from '../../library/any-record.js';
 import type { QueueOptions } from '../../queue/options.js';
-import type { LiveFlags } from '../live-run.js';
+import type { LiveFlags } from '../live/live-run.js';
+import { showLaunch } from '../live/show-launch.js';
+import { printNotice } from '../live/status-line.js';
 import type { JournalFlags } from '../output.js';
 import { limitsFrom, type ScenarioFlags } from '../run-flags.js';
-import { showLaunch } from '../show-launch.js';
-import { printNotice } from '../status-line.js';
 
 interface ResumeFlags
   extends LiveFlags,

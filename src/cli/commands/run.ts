@@ -1,5 +1,5 @@
 import { runPlan } from '../../runs/start.js';
-import { showLiveRun } from '../live-run.js';
+import { showLiveRun } from '../live/live-run.js';
 import { optionsFrom, type RunFlags } from '../run-flags.js';
 
 export default async function run(plan: string, flags: RunFlags): Promise<number> {

@@ -1,8 +1,8 @@
 import { findJournal, isSweep } from '../../journal/folders.js';
-import { readTranscript } from '../../report/transcript.js';
+import { readTranscript } from '../../report/traces/transcript.js';
 import { type JournalFlags, Output } from '../output.js';
-import { formatPassage } from '../passages.js';
-import { searchTree } from '../search-tree.js';
+import { formatPassage } from '../text/passages.js';
+import { searchTree } from '../text/search-tree.js';
 
 export default async function show(run: string, flags: JournalFlags): Promise<undefined> {
   const folder = findJournal(run, flags.journalDir);

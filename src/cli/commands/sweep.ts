@@ -1,7 +1,7 @@
 import type { ExperimentOptions } from '../../library/sweeps.js';
 import { beginSweep } from '../../library/sweeps.js';
-import { type SweepFlags, showLiveSweep } from '../live-sweep.js';
-import { printNotice } from '../status-line.js';
+import { type SweepFlags, showLiveSweep } from '../live/live-sweep.js';
+import { printNotice } from '../live/status-line.js';
 
 export default async function sweep(
   file: string,

@@ -4,13 +4,13 @@ import { FORMAT_VERSION } from '../../journal/format.js';
 import { Spending } from '../../journal/spending.js';
 import type { TestReport } from '../../library/test.js';
 import { junitOf, prepareTests, runTests } from '../../library/test.js';
-import { couldNotRun } from '../../records/scenario-report.js';
+import { couldNotRun } from '../../records/runs/scenario-report.js';
 import { describePaid } from '../../report/paid-text.js';
 import { EXIT } from '../errors.js';
-import { endingNotes, watchRun } from '../live-run.js';
+import { endingNotes, watchRun } from '../live/live-run.js';
 import { Output, paint } from '../output.js';
 import { type ScenarioFlags, scenarioOptionsFrom } from '../run-flags.js';
-import { scenarioText } from '../scenario-text.js';
+import { scenarioText } from '../text/scenario-text.js';
 
 export default async function test(
   plan: string,

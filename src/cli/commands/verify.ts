@@ -1,8 +1,8 @@
 import { DivergenceError, JournalError } from '../../base/errors.js';
 import { findJournal } from '../../journal/folders.js';
-import { describeUnchecked } from '../../records/earlier-runs.js';
-import type { Verification, VerifyOptions } from '../../records/verify.js';
-import { expectDigest, verifyRecord } from '../../records/verify.js';
+import { describeUnchecked } from '../../records/runs/earlier-runs.js';
+import type { Verification, VerifyOptions } from '../../records/verify/verify.js';
+import { expectDigest, verifyRecord } from '../../records/verify/verify.js';
 import { EXIT } from '../errors.js';
 import type { JournalFlags } from '../output.js';
 import { Output, paint } from '../output.js';

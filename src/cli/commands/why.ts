@@ -3,11 +3,11 @@ import { readSweepStart } from '../../journal/reader.js';
 import { prepareWhy, type WhyOptions } from '../../library/why.js';
 import { diagnosisSections } from '../../why/diagnosis-sections.js';
 import { EXIT } from '../errors.js';
-import { type SweepFlags, showLiveSweep } from '../live-sweep.js';
+import { type SweepFlags, showLiveSweep } from '../live/live-sweep.js';
+import { printNotice } from '../live/status-line.js';
 import { Output } from '../output.js';
-import { noteRescorings, sectionsAsText } from '../report-text.js';
 import { limitsFrom } from '../run-flags.js';
-import { printNotice } from '../status-line.js';
+import { noteRescorings, sectionsAsText } from '../text/report-text.js';
 
 type WhyFlags = SweepFlags & WhyOptions & { plan?: string; limit?: Record<string, string> };
 

@@ -1,6 +1,6 @@
 import type { WorkerOptions } from '../../queue/options.js';
 import { work } from '../../queue/worker.js';
-import { interruptSignal } from '../interrupt.js';
+import { interruptSignal } from '../live/interrupt.js';
 import type { CommonFlags } from '../output.js';
 import { Output } from '../output.js';
 

@@ -3,13 +3,13 @@ import type { Person, TracePart } from '../../effects/services.js';
 import type { Event, Scenario } from '../../journal/events.js';
 import { logLine } from '../../journal/log-line.js';
 import { Narrator } from '../../journal/narrator.js';
-import type { ScenarioReport } from '../../records/scenario-report.js';
+import type { ScenarioReport } from '../../records/runs/scenario-report.js';
 import { steerOf } from '../../scenario/steering.js';
+import type { Display, ShownFlags } from '../live/progress.js';
+import { traceLine } from '../live/progress.js';
 import type { Style } from '../output.js';
 import { paint } from '../output.js';
-import { formatPassage } from '../passages.js';
-import type { Display, ShownFlags } from '../progress.js';
-import { traceLine } from '../progress.js';
+import { formatPassage } from '../text/passages.js';
 import { Keyboard } from './keyboard.js';
 import { LineScreen } from './line-screen.js';
 

@@ -1,5 +1,5 @@
 import { steerOf } from '../../scenario/steering.js';
-import { choiceIn } from '../person.js';
+import { choiceIn } from '../live/person.js';
 
 /** The lines that a person has typed, until the run takes them. */
 export class Keyboard {

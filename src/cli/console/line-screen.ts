@@ -1,8 +1,8 @@
 import type { Interface } from 'node:readline';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
+import type { ShownFlags } from '../live/progress.js';
 import { paint } from '../output.js';
-import type { ShownFlags } from '../progress.js';
 import type { Keyboard } from './keyboard.js';
 
 /** Plain lines, one after the other. A chat's story is its result, and so goes to standard output. */

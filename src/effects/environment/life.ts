@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { redact } from '../../base/redaction.js';
 import { FatalStop } from '../../base/stop.js';
 import type { EnvironmentEvent } from '../../journal/environment-event.js';
-import type { RunResult } from '../../records/result.js';
+import type { RunResult } from '../../records/runs/result.js';
 import { SandboxError } from '../../sandbox/backend.js';
 import { Environment, type Surroundings } from '../../sandbox/environment/environment.js';
 import { checkTask } from '../../sandbox/environment/harbor/check-task.js';

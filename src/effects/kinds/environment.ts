@@ -3,7 +3,7 @@
 import type { Json, JsonObject } from '../../base/json.js';
 import { clip } from '../../base/text.js';
 import type { CommandVerdict } from '../../journal/environment-event.js';
-import type { RunResult } from '../../records/result.js';
+import type { RunResult } from '../../records/runs/result.js';
 import type { CommandResult } from '../../sandbox/backend.js';
 import type { Environment } from '../../sandbox/environment/environment.js';
 import type { ApartRequest, EnvironmentRequest } from '../../sandbox/environment/spec.js';

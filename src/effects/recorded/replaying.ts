@@ -7,7 +7,7 @@ import type { EffectEvent, EndEvent, OutcomeEvent, StepEvent } from '../../journ
 import { conclusionId } from '../../journal/hashing.js';
 import { Key } from '../../journal/key.js';
 import type { RunRecord } from '../../journal/record.js';
-import { UNFINISHED } from '../../records/result.js';
+import { UNFINISHED } from '../../records/runs/result.js';
 import type { Effect } from '../effect.js';
 import { checkReading, differentRequest, divergence } from './divergence.js';
 import { RecordedRun } from './recorded-run.js';

@@ -1,9 +1,9 @@
 import { oneLine } from '../../base/text.js';
 import type { DescribedScorer, LabelLine } from '../../journal/score-shapes.js';
 import { booleanIn, numberIn } from '../../syntax/form.js';
-import type { Row } from '../row.js';
-import { groupOf } from '../row.js';
-import { readRows, type SweepPlace } from '../sweep-rows.js';
+import type { Row } from '../rows/row.js';
+import { groupOf } from '../rows/row.js';
+import { readRows, type SweepPlace } from '../rows/sweep-rows.js';
 
 export function parseScore(text: string): number | undefined {
   const truth = booleanIn(text);

@@ -2,10 +2,10 @@ import { seededRank, sortByRank } from '../../base/random.js';
 import { oneLine } from '../../base/text.js';
 import { isWhole, listMeans, placesByKey, type ScoresByRow } from '../../stats/columns.js';
 import { findImbalance, type Trait } from '../../stats/sample-check.js';
-import { getDrawId } from '../row.js';
-import type { ScoreTable } from '../score-table.js';
-import type { SweepPlace } from '../sweep-rows.js';
-import { readRows } from '../sweep-rows.js';
+import { getDrawId } from '../rows/row.js';
+import type { SweepPlace } from '../rows/sweep-rows.js';
+import { readRows } from '../rows/sweep-rows.js';
+import type { ScoreTable } from '../scores/score-table.js';
 
 /** Scores are cut at no more places than this. */
 const MOST_CUTS = 9;

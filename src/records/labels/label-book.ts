@@ -2,7 +2,7 @@ import { listRepeats, locateTrial, trialNumber } from '../../journal/grid.js';
 import type { DescribedScorer, LabelLine } from '../../journal/score-shapes.js';
 import { findScore } from '../../journal/trial-scores.js';
 import { mean } from '../../stats/statistics.js';
-import type { SweepRecord } from '../sweep-record.js';
+import type { SweepRecord } from '../sweeps/sweep-record.js';
 import { listColumnLines } from './column.js';
 
 /** A row and a repeat, as the number of their first trial. */

@@ -9,8 +9,8 @@ import { CorrectedPair, correctPair, type JudgedColumn } from '../../stats/corre
 import type { Correction, JudgedRow } from '../../stats/correction.js';
 import { correctMean, findCorrectedInterval, LEAST_LABELS, shiftCorrection } from '../../stats/correction.js';
 import { type Interval, mean } from '../../stats/statistics.js';
-import type { ScoreTable } from '../score-table.js';
-import type { SweepRecord } from '../sweep-record.js';
+import type { ScoreTable } from '../scores/score-table.js';
+import type { SweepRecord } from '../sweeps/sweep-record.js';
 import { DrawCheck } from './draw-check.js';
 import { hasOutputLabels, LabelBook } from './label-book.js';
 

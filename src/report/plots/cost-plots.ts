@@ -1,11 +1,11 @@
 import { subtractAmounts } from '../../base/json.js';
-import { computePerTrial } from '../../records/per-trial.js';
-import { COST_UNITS, chooseUnit, toCost } from '../../records/pools.js';
-import type { SweepReport, VariantReport } from '../../records/report-types.js';
-import { listCurves } from '../cost-sections.js';
-import { findHeadline, isCorrected, wasDropped } from '../label-sections.js';
+import { computePerTrial } from '../../records/reports/per-trial.js';
+import type { SweepReport, VariantReport } from '../../records/reports/report-types.js';
+import { COST_UNITS, chooseUnit, toCost } from '../../records/scores/pools.js';
 import { ModelNames } from '../model-names.js';
-import { labelOf } from '../section.js';
+import { listCurves } from '../sections/cost-sections.js';
+import { findHeadline, isCorrected, wasDropped } from '../sections/label-sections.js';
+import { labelOf } from '../sections/section.js';
 import type { PlotTrace, XyPlot } from './xy-plot.js';
 
 type Shown = Pick<VariantReport, 'name' | 'base' | 'model' | 'models' | 'oracle'>;

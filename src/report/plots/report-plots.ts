@@ -1,11 +1,11 @@
 import { plural } from '../../base/text.js';
-import type { AnyReport } from '../../records/load-report.js';
-import type { OptimizeReport } from '../../records/optimize-report.js';
-import type { SweepReport } from '../../records/report-types.js';
-import type { WhyReport } from '../../records/why-report.js';
+import type { AnyReport } from '../../records/reports/load-report.js';
+import type { OptimizeReport } from '../../records/reports/optimize-report.js';
+import type { SweepReport } from '../../records/reports/report-types.js';
+import type { WhyReport } from '../../records/reports/why-report.js';
 import { showSigned } from '../figures.js';
-import { findHeadline, isCorrected, showHeadline } from '../label-sections.js';
-import { showRank } from '../ranking-sections.js';
+import { findHeadline, isCorrected, showHeadline } from '../sections/label-sections.js';
+import { showRank } from '../sections/ranking-sections.js';
 import { describeCostPlot, describeCurvePlot, isUnbeaten, Looks } from './cost-plots.js';
 import type { PlotRow } from './row-plot.js';
 import { rowPlot } from './row-plot.js';

@@ -2,7 +2,7 @@
 
 import { gzipSync } from 'node:zlib';
 import { isSweep } from '../../journal/folders.js';
-import { listTraceFiles } from '../../report/read-trace.js';
+import { listTraceFiles } from '../../report/traces/read-trace.js';
 import { renderPage } from '../html.js';
 import type { Opening } from '../page-data.js';
 import { makePairOpening } from '../pair-opening.js';

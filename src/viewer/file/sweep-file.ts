@@ -1,7 +1,7 @@
 import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { clip } from '../../base/text.js';
-import { listTraceFiles } from '../../report/read-trace.js';
+import { listTraceFiles } from '../../report/traces/read-trace.js';
 import type { Frontier, Line, Opening } from '../page-data.js';
 import { nameForFile } from '../provenance.js';
 import { describeFrontier } from '../sweep-opening.js';

@@ -1,4 +1,4 @@
-import { groupKey } from '../../report/section.js';
+import { groupKey } from '../../report/sections/section.js';
 import type { TrialsSummary } from '../page-data.js';
 
 /** All of these must hold of a line. Variants, scorers and columns go by their places. */

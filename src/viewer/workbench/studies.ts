@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { SimAgentError } from '../../base/errors.js';
 import { isJournal, isSweep } from '../../journal/folders.js';
 import { findWriter } from '../../journal/lock.js';
-import { skimSweep } from '../../records/skim-sweep.js';
+import { skimSweep } from '../../records/sweeps/skim-sweep.js';
 import { summariseDamage, summariseRecord, summariseSweep } from '../../report/listing.js';
 import type { ListedRun } from '../../report/listing-text.js';
 import { nameFromHere } from '../provenance.js';

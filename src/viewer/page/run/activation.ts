@@ -1,5 +1,5 @@
 import { Key } from '../../../journal/key.js';
-import type { InnerStep, RunTrace, TraceEffect, TraceStep } from '../../../report/trace.js';
+import type { InnerStep, RunTrace, TraceEffect, TraceStep } from '../../../report/traces/trace.js';
 import { listNewMessages, showMessage } from '../../calls.js';
 import type { Calls } from '../../page-data.js';
 import { listEffectTexts, listStepTexts } from '../../search-texts.js';

@@ -4,7 +4,7 @@ import { asText, isObject, type Json } from '../../../base/json.js';
 import { plural } from '../../../base/text.js';
 import { replyText } from '../../../journal/requests.js';
 import { dollars } from '../../../report/figures.js';
-import { type CallSettings, replyIn, type TraceEffect } from '../../../report/trace.js';
+import { type CallSettings, replyIn, type TraceEffect } from '../../../report/traces/trace.js';
 import { isBelow, type ShownMessage, showMessage, splitSent } from '../../calls.js';
 import type { Calls } from '../../page-data.js';
 import { isCommand, showCommand } from '../../search-texts.js';

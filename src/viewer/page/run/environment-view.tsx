@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { plural } from '../../../base/text.js';
-import type { RunTrace } from '../../../report/trace.js';
+import type { RunTrace } from '../../../report/traces/trace.js';
 import { Patch } from '../shared/text.js';
 import { Fold } from '../shared/widgets.js';
 

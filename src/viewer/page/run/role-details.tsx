@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { plotOf } from '../../../report/plots/report-plots.js';
-import type { RunTrace } from '../../../report/trace.js';
+import type { RunTrace } from '../../../report/traces/trace.js';
 import type { Assessment } from '../../../roles/simulation/assess.js';
 import { Chart } from '../shared/figure.js';
 import { Figures, Table } from '../shared/widgets.js';

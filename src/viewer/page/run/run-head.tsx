@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../../base/text.js';
 import { taintText } from '../../../plan/packet.js';
-import { couldNotRun, expectsAnything } from '../../../records/scenario-report.js';
+import { couldNotRun, expectsAnything } from '../../../records/runs/scenario-report.js';
 import { dollars } from '../../../report/figures.js';
 import { lacksTokens, listCostFigures } from '../../../report/paid-text.js';
 import type { RunSummary } from '../../page-data.js';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useContext, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { plural } from '../../../base/text.js';
-import type { RunTrace } from '../../../report/trace.js';
+import type { RunTrace } from '../../../report/traces/trace.js';
 import type { RunSummary } from '../../page-data.js';
 import { goTo, linkTo, readAddress, useArrival } from '../shared/address.js';
 import { SearchBox } from '../shared/search-box.js';

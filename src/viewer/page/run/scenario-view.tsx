@@ -6,8 +6,8 @@ import {
   expectsAnything,
   NOT_REACHED,
   type ScenarioReport,
-} from '../../../records/scenario-report.js';
-import type { TraceStep } from '../../../report/trace.js';
+} from '../../../records/runs/scenario-report.js';
+import type { TraceStep } from '../../../report/traces/trace.js';
 import type { Remembered } from '../../../roles/actor/memory/memory.js';
 import { linkTo } from '../shared/address.js';
 import { Passage } from '../shared/text.js';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { clip, plural } from '../../../base/text.js';
-import type { RunTrace } from '../../../report/trace.js';
+import type { RunTrace } from '../../../report/traces/trace.js';
 import type { SearchDetails } from '../../../roles/search/search.js';
 import type { NodeReport, SearchProgress } from '../../../roles/search/tree.js';
 import { explainBeamExits, shapeOf, summaryOf } from '../../../roles/search/tree.js';

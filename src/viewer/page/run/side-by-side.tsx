@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useContext, useMemo } from 'preact/hooks';
-import type { RunTrace } from '../../../report/trace.js';
+import type { RunTrace } from '../../../report/traces/trace.js';
 import { Scope } from '../shared/place.js';
 import { Sought } from '../shared/text.js';
 import { findSteps } from './activation.js';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { clip } from '../../../base/text.js';
-import type { RunTrace, TraceStep } from '../../../report/trace.js';
+import type { RunTrace, TraceStep } from '../../../report/traces/trace.js';
 import { linkTo } from '../shared/address.js';
 import { Badge } from '../shared/widgets.js';
 import { endingText, Reuse } from './step-view.js';

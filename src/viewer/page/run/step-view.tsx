@@ -5,7 +5,7 @@ import { Key } from '../../../journal/key.js';
 import type { Action } from '../../../journal/percept.js';
 import { taintText } from '../../../plan/packet.js';
 import { readable } from '../../../records/readable.js';
-import { type RunTrace, replyIn, type TraceStep } from '../../../report/trace.js';
+import { type RunTrace, replyIn, type TraceStep } from '../../../report/traces/trace.js';
 import { isBelow, listShownEffects } from '../../calls.js';
 import { showAction } from '../../search-texts.js';
 import { linkTo } from '../shared/address.js';

@@ -2,7 +2,7 @@ import dagre from '@dagrejs/dagre';
 import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
 import { clip } from '../../../base/text.js';
-import type { Topology, TraceStep } from '../../../report/trace.js';
+import type { Topology, TraceStep } from '../../../report/traces/trace.js';
 import { SaveButton } from '../shared/figure.js';
 
 type Point = { x: number; y: number };

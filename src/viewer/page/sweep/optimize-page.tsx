@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { plural } from '../../../base/text.js';
-import type { CandidateReport } from '../../../records/optimize-report.js';
+import type { CandidateReport } from '../../../records/reports/optimize-report.js';
 import { figure } from '../../../report/figures.js';
-import { optimizeSections, verdictText } from '../../../report/optimize-sections.js';
 import { plotsOf } from '../../../report/plots/report-plots.js';
-import { groupKey } from '../../../report/section.js';
+import { optimizeSections, verdictText } from '../../../report/sections/optimize-sections.js';
+import { groupKey } from '../../../report/sections/section.js';
 import type { FileChange, Opening } from '../../page-data.js';
 import { linkAfresh } from '../shared/address.js';
 import { Chart } from '../shared/figure.js';

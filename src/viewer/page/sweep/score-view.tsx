@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Score } from '../../../journal/score-shapes.js';
 import { findDoubt } from '../../../journal/trial-scores.js';
-import { CAUSES } from '../../../report/doubt-text.js';
+import { CAUSES } from '../../../report/sections/doubt-text.js';
 import type { Calls, Cell } from '../../page-data.js';
 import { EffectList } from '../run/effect-view.js';
 import { Passage } from '../shared/text.js';

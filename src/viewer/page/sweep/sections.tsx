@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { plural } from '../../../base/text.js';
-import type { Comparison } from '../../../records/doubts.js';
-import type { Section } from '../../../report/section.js';
+import type { Comparison } from '../../../records/scores/doubts.js';
+import type { Section } from '../../../report/sections/section.js';
 import { linkAfresh } from '../shared/address.js';
 import { Alert, Table } from '../shared/widgets.js';
 

@@ -3,7 +3,7 @@ import { plural } from '../../../base/text.js';
 import type { SweepUsage } from '../../../journal/spending.js';
 import { dollars } from '../../../report/figures.js';
 import { lacksTokens, listCostFigures } from '../../../report/paid-text.js';
-import type { Notice, Section } from '../../../report/section.js';
+import type { Notice, Section } from '../../../report/sections/section.js';
 import type { Progress, SweepOpening } from '../../page-data.js';
 import { linkAfresh } from '../shared/address.js';
 import { Origin } from '../shared/provenance.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { groupKey } from '../../../report/section.js';
+import { groupKey } from '../../../report/sections/section.js';
 import type { Choices, TrialsSummary } from '../../page-data.js';
 import type { TrialFilter } from '../../table/filter.js';
 import { adjustAddress, type Changes } from '../shared/address.js';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { Explanation, WhyReport } from '../../../records/why-report.js';
+import type { Explanation, WhyReport } from '../../../records/reports/why-report.js';
 import { plotsOf } from '../../../report/plots/report-plots.js';
-import { describeOne, whySections } from '../../../report/why-sections.js';
+import { describeOne, whySections } from '../../../report/sections/why-sections.js';
 import type { Opening } from '../../page-data.js';
 import { CallCommands, CommandedRun } from '../run/commands.js';
 import { Chart } from '../shared/figure.js';
