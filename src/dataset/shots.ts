@@ -1,12 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { SimAgentError } from '../base/errors.js';
-import type { Json } from '../base/json.js';
-import { asText, isObject } from '../base/json.js';
+import { asText, isObject, type Json } from '../base/json.js';
 import { oneLine, plural, suggest } from '../base/text.js';
 import { findQuestion } from '../kit/templates/question.js';
-import { findColumn, isSameName, withColumn } from '../records/columns.js';
-import type { Row } from '../records/row.js';
-import { questionKey } from '../records/row.js';
+import { findColumn, isSameName, withColumn } from '../records/rows/columns.js';
+import { questionKey, type Row } from '../records/rows/row.js';
 import { nameClasses } from './class-labels.js';
 import type { Dataset, Shots } from './dataset.js';
 import { findSubjects } from './file-pairs.js';

@@ -3,7 +3,7 @@ import type { OutcomeEvent } from '../journal/events.js';
 import type { Ledger } from '../journal/ledger.js';
 import type { EnvironmentEvent } from '../journal/schemas/environment-event.js';
 import type { Model } from '../models/model.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { ProgramFiles } from '../sandbox/programs/program-files.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
@@ -65,11 +65,14 @@ export interface EnvironmentScoring {
   listCommands(result: RunResult): ApartRequest[];
 }
 
+/** With the folders that the plan mounts in it. */
+export type MountedRequest = PlacedRequest & { mounted: string[] };
+
 export interface EndedEnvironment {
   event: EnvironmentEvent;
   isRescored: boolean;
   /** What to make it again from, if that is on the user's word. */
-  findRequest(): (PlacedRequest & { mounted: string[] }) | undefined;
+  findRequest(): MountedRequest | undefined;
 }
 
 export type Release = () => void;

@@ -5,9 +5,9 @@ import type { DescribedScorer, LabelLine } from '../journal/schemas/score-shapes
 import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { listColumnLines } from '../records/labels/column.js';
 import { listDrawOrder } from '../records/labels/draw-check.js';
-import type { Row } from '../records/row.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
-import { readRows } from '../records/sweep-rows.js';
+import type { Row } from '../records/rows/row.js';
+import type { SweepPlace } from '../records/rows/sweep-rows.js';
+import { readRows } from '../records/rows/sweep-rows.js';
 import { hashQuestion, type LabelFile, parseLabelHash } from '../scoring/label-source.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { placesByKey } from '../stats/columns.js';

@@ -2,16 +2,16 @@ import type { Json } from '../base/json.js';
 import { trialNumber } from '../journal/grid.js';
 import type { DescribedScorer } from '../journal/schemas/score-shapes.js';
 import { listEntries } from '../journal/trial-scores.js';
-import { readTrial } from '../records/read-sweep.js';
-import { foldResult } from '../records/result.js';
-import type { Row } from '../records/row.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import type { Trial } from '../records/sweep-rows.js';
-import { groupsOfRow, readRows } from '../records/sweep-rows.js';
+import type { Row } from '../records/rows/row.js';
+import type { Trial } from '../records/rows/sweep-rows.js';
+import { groupsOfRow, readRows } from '../records/rows/sweep-rows.js';
+import { foldResult, getScoredOutput } from '../records/runs/result.js';
+import { readTrial } from '../records/sweeps/read-sweep.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { hashLabelled } from '../scoring/label-source.js';
 
 /** What a label is for: a trial's output, and under a pairwise judge its rival's after it. */
-export type Labelled = { outputs: Json[]; hash: string };
+type Labelled = { outputs: Json[]; hash: string };
 
 /** Reads the outputs of a sweep's trials. */
 export class TrialOutputs {
@@ -30,7 +30,7 @@ export class TrialOutputs {
     if (repeat >= start.repeats || !variants.every(hasEnded)) return undefined;
     const group = groupsOfRow(start, own, row)[repeat] as Trial[];
     const results = variants.map((variant) => foldResult(readTrial(record, group[variant] as Trial)));
-    const outputs = results.map(({ status, output }) => (status === 'failed' ? null : output));
+    const outputs = results.map(getScoredOutput);
     return { outputs, hash: hashLabelled(own, outputs, inEnvironment && results[0]?.digest) };
   }
 }

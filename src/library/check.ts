@@ -7,7 +7,7 @@ import { modelString, retriesOf } from '../models/model.js';
 import type { OptimizeBound } from '../optimize/schedule.js';
 import type { Limits } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
-import type { Row } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
 import type { RunOptions } from '../runs/options.js';
 import { readPlan } from '../runs/plan-text.js';
 import { compileFor } from '../runs/start.js';
@@ -62,7 +62,7 @@ export type SweepCheck = Reach & {
 };
 
 /** A report, with the diagnostics that can show their lines, and the plan if it was one. */
-export type CheckedFile<Report = PlanCheck | SweepCheck> = {
+type CheckedFile<Report = PlanCheck | SweepCheck> = {
   report: Report;
   diagnostics: Diagnostics;
   plan?: Plan;

@@ -1,7 +1,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { isSweep } from '../journal/folders.js';
-import type { SweepReport } from '../records/report-types.js';
-import type { WhyReport } from '../records/why-report.js';
+import type { SweepReport } from '../records/reports/report-types.js';
+import type { WhyReport } from '../records/reports/why-report.js';
 import type { SweepWatcher } from '../sweep/sweep.js';
 import { diagnose } from '../why/diagnose.js';
 import type { Diagnosis } from '../why/diagnosis-types.js';
@@ -20,7 +20,7 @@ export interface WhyOptions extends RerunOptions {
 }
 
 /** A `why` that makes no call, or one that waits to be started. */
-export type WhyLaunch =
+type WhyLaunch =
   { diagnose(): Promise<Diagnosis> } | { sweep(watcher?: SweepWatcher): Promise<WhyReport | SweepReport> };
 
 export function prepareWhy(address: string, options: WhyOptions): WhyLaunch {

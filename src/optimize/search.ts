@@ -4,8 +4,8 @@ import { pick, randomStream, shuffled } from '../base/random.js';
 import { locateTrial } from '../journal/grid.js';
 import type { CandidateEvent, ChoiceEvent, TrialEvent } from '../journal/schemas/sweep-events.js';
 import { Spending, totalUsage } from '../journal/spending.js';
-import { CandidateScores } from '../records/candidate-scores.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import { CandidateScores } from '../records/sweeps/candidate-scores.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { mean } from '../stats/statistics.js';
 import { roundsOf } from './schedule.js';
 
@@ -15,7 +15,7 @@ export type Batch = { candidate: number; rows: number[] };
 /** A child that is to be made, from what its parent did on these feedback rows. */
 export type Birth = { place: number; parent: number; rows: number[] };
 
-export type SearchStep = { batches: Batch[] } | { birth: Birth } | { choice: ChoiceEvent; number: number };
+type SearchStep = { batches: Batch[] } | { birth: Birth } | { choice: ChoiceEvent; number: number };
 
 /** Trials vary in cost, so this much more than their mean is set aside. */
 const COST_MARGIN = 1.5;

@@ -8,6 +8,7 @@ import type { Schedule } from '../journal/schemas/sweep-events.js';
 import { isPairwise } from '../journal/trial-scores.js';
 import { Template } from '../kit/templates/template.js';
 import type { Model } from '../models/model.js';
+import { listScoreNames } from '../scoring/method.js';
 import type { Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
 import { listAgents } from '../study/variants.js';
@@ -56,11 +57,7 @@ export function readSettings(study: Study): OptimizeSettings {
   const proposer = proposerField && study.scope.models.own(proposerField, proposerField.form);
   const settings = {
     field,
-    scorer:
-      field.at(0).choice(
-        scorers.list.flatMap(({ name, method }) => (method.classes ? [] : name)),
-        true,
-      ) ?? '',
+    scorer: field.at(0).choice(listScoreNames(scorers.list), true) ?? '',
     split: readSplit(fields.get('split')),
     changes,
     proposer: proposer && withRoomForGuide(proposer, changes),

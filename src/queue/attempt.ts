@@ -13,16 +13,16 @@ import { wholeLinesFrom } from '../journal/lines.js';
 import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
 import { compileForWorker } from '../optimize/rejection.js';
-import { readRun } from '../records/read-run.js';
-import type { RunResult } from '../records/result.js';
-import { foldPastResult } from '../records/result.js';
+import { readRun } from '../records/runs/read-run.js';
+import type { RunResult } from '../records/runs/result.js';
+import { foldPastResult } from '../records/runs/result.js';
 import { withJournal } from '../runs/life-cycle.js';
 import { hasLostState, hasOwnEnd } from '../runs/lost-state.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { prepareResume } from '../runs/resume.js';
 import { runInFolder } from '../runs/start.js';
-import { makeEnvironmentScoring } from '../sweep/environment-scoring.js';
-import { capReached } from '../sweep/sweep-budget.js';
+import { makeEnvironmentScoring } from '../sweep/engine/environment-scoring.js';
+import { capReached } from '../sweep/engine/sweep-budget.js';
 import type { AcceptedSweep } from './acceptance.js';
 import type { TrialJob } from './manifest.js';
 import type { CapStanding } from './shared-cap.js';
@@ -31,7 +31,7 @@ import type { SharedSweep, TrialEnd } from './shared-sweep.js';
 const RESEND_MS = 1000;
 
 /** What an attempt needs of its worker. */
-export interface WorkerHost {
+interface WorkerHost {
   name: string;
   notice(text: string): void;
   stopping: AbortSignal;

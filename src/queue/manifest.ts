@@ -7,11 +7,10 @@ import { sha256 } from '../base/hash.js';
 import { VERSION } from '../base/package.js';
 import { EVENT_SCHEMAS } from '../journal/events.js';
 import { type FileRef, isFileRef } from '../journal/files/file-ref.js';
-import type { Priority } from '../journal/format.js';
-import { PRIORITIES } from '../journal/format.js';
+import { PRIORITIES, type Priority } from '../journal/format.js';
 import { count, json, runFields, text } from '../journal/schemas/event-fields.js';
 import { planEdit } from '../journal/schemas/sweep-events.js';
-import type { SweepRecord } from '../records/sweep-record.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { placeOf } from '../runs/plan-text.js';
 import type { Study } from '../study/study.js';
 

@@ -2,10 +2,10 @@ import { isObject } from '../base/json.js';
 import type { Event } from '../journal/events.js';
 import { type FileRef, listFiles } from '../journal/files/file-ref.js';
 import { FileStore } from '../journal/files/file-store.js';
-import type { Row } from './row.js';
+import type { Row } from './rows/row.js';
 
 /** The files that an event says its record holds. A reply or an output may look like one, and is only text. */
-export function listNamedFiles(event: Event): FileRef[] {
+function listNamedFiles(event: Event): FileRef[] {
   if (event.type === 'start') return listRowFiles(event);
   return event.type === 'message' ? listFiles(event.parts) : [];
 }

@@ -6,10 +6,10 @@ import { stepText } from '../journal/hashing.js';
 import { Key } from '../journal/key.js';
 import type { RunRecord } from '../journal/record.js';
 import { Requests, replyText } from '../journal/views/requests.js';
-import { readRecord } from '../records/read-run.js';
+import { readRecord } from '../records/runs/read-run.js';
 
 /** The first thing that two runs did differently. */
-export interface Parting {
+interface Parting {
   agent: string;
   activation: number;
   what: string;

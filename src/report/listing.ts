@@ -10,14 +10,14 @@ import type { RecordedResult } from '../journal/schemas/conclusions.js';
 import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
-import { type AnyReport, loadReport } from '../records/load-report.js';
-import { readRun } from '../records/read-run.js';
-import { readSweep } from '../records/read-sweep.js';
-import { expectsAnything } from '../records/scenario-report.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { findHeadline } from './label-sections.js';
+import { type AnyReport, loadReport } from '../records/reports/load-report.js';
+import { readRun } from '../records/runs/read-run.js';
+import { expectsAnything } from '../records/runs/scenario-report.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { ListedRun, ListedScore } from './listing-text.js';
 import { sumReportUsage } from './paid-text.js';
+import { findHeadline } from './sections/label-sections.js';
 
 export type Writer = ReturnType<typeof findWriter>;
 
@@ -75,9 +75,12 @@ export function summariseDamage(journal: string, error: unknown): ListedRun {
 }
 
 /** With `isSkimmed`, the record has its end but not all its trials. */
-export function summariseSweep(record: SweepRecord, writer: Writer, isSkimmed = false): ListedRun {
+export function summariseSweep(
+  record: SweepRecord,
+  writer: Writer,
+  { report = loadReport(record), isSkimmed = false } = {},
+): ListedRun {
   const { folder, start, end } = record;
-  const report = loadReport(record);
   const { calls, costUsd } = isSkimmed && 'variants' in report ? sumReportUsage(report) : record.sumSpending();
   return {
     ...describeStart(folder, start),

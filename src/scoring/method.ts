@@ -1,8 +1,8 @@
 import type { Json } from '../base/json.js';
 import type { Effects } from '../effects/effects.js';
 import type { Criterion, Game, Score } from '../journal/schemas/score-shapes.js';
-import type { Call } from '../records/calls.js';
-import type { RunResult } from '../records/result.js';
+import type { Call } from '../records/runs/calls.js';
+import type { RunResult } from '../records/runs/result.js';
 import type { AnswerSource } from '../replies/answers/answer.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { Field } from '../syntax/fields.js';
@@ -16,7 +16,7 @@ export type Scored = { output: Json; gold: Json; input: Json; result: RunResult;
 export type TranscriptEntry = Pick<Call, 'kind' | 'agent' | 'activation' | 'key' | 'prompt' | 'reply'>;
 
 /** The output to read an answer from. The transcript is read from the journal only if a scorer looks at it. */
-export type ScoredSource = AnswerSource & { readTranscript(): TranscriptEntry[] };
+type ScoredSource = AnswerSource & { readTranscript(): TranscriptEntry[] };
 
 /** What the scorers of one sweep have in common. */
 export type Setting = { goldColumns: string[]; variants: VariantName[] };
@@ -38,6 +38,9 @@ export type Marks = Pick<
 
 /** What a scorer may look at that is of the whole run, and not of one output. */
 export const WHOLE_RUN = ['result', 'transcript'];
+
+/** The name of a scorer or a metric. */
+export const SCORER_NAME = /^[\p{L}\p{M}\p{N}_.@-]{1,64}$/u;
 
 /** The journal keeps this much of an answer. */
 export const ANSWER_CHARACTERS = 200;
@@ -81,4 +84,9 @@ export interface Method {
   identifyAnswer?(answer: string): string;
   /** In `scored` the output is what was extracted, if anything was. `source` tells the two apart. */
   score(scored: Scored, effects: () => Effects, source: ScoredSource, rival?: Json): Promise<Marks>;
+}
+
+/** The names of the scorers that give a score, and not a class. */
+export function listScoreNames(scorers: { name: string; method: Pick<Method, 'classes'> }[]): string[] {
+  return scorers.flatMap(({ name, method }) => (method.classes ? [] : name));
 }

@@ -1,11 +1,10 @@
 // A row that a template cannot render would score 0, and one that it tests wrongly would get another prompt.
 
-import type { Json } from '../base/json.js';
-import { isObject } from '../base/json.js';
+import { isObject, type Json } from '../base/json.js';
 import { oneLine } from '../base/text.js';
 import { findQuestion } from '../kit/templates/question.js';
 import type { Template } from '../kit/templates/template.js';
-import type { Row } from '../records/row.js';
+import type { Row } from '../records/rows/row.js';
 import type { Diagnostics } from '../syntax/diagnostics.js';
 import { booleanIn, numberIn } from '../syntax/form.js';
 

@@ -7,14 +7,15 @@ import { tell } from '../base/listener.js';
 import { isInside } from '../base/paths.js';
 import { Stop } from '../base/stop.js';
 import { clip, plural } from '../base/text.js';
+import type { MountedRequest } from '../effects/services.js';
 import type { Stamps } from '../journal/schemas/event-fields.js';
 import type { BadTask } from '../journal/schemas/sweep-events.js';
-import { type Row, scorerInputOf } from '../records/row.js';
+import { type Row, scorerInputOf } from '../records/rows/row.js';
 import { SandboxError } from '../sandbox/backend.js';
 import { checkTask } from '../sandbox/environment/harbor/check-task.js';
 import { loadTask } from '../sandbox/environment/harbor/task.js';
 import { loadSpec } from '../sandbox/environment/requests.js';
-import { type EnvironmentRequest, listSources } from '../sandbox/environment/spec.js';
+import { listSources } from '../sandbox/environment/spec.js';
 import { hashCopy } from '../sandbox/environment/staging.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
@@ -32,8 +33,6 @@ export interface Preparation {
   badTasks: BadTask[];
 }
 
-type Placed = { request: EnvironmentRequest; folder: string; mounted: string[] };
-
 /** Gives the rows that can be run. With a `preparation`, that leaves out the tasks that fail their check. */
 export async function* checkEnvironments(
   study: Study,
@@ -42,7 +41,7 @@ export async function* checkEnvironments(
 ): AsyncGenerator<Row> {
   const base = study.sources.folder;
   const data = (await listDataFiles(study)).map((path) => resolve(base, path));
-  const checked: { row: Row; environments: Placed[]; sources: string[] }[] = [];
+  const checked: { row: Row; environments: MountedRequest[]; sources: string[] }[] = [];
   const unsupported: string[] = [];
   for await (const row of rows) {
     try {
@@ -88,7 +87,7 @@ export async function* checkEnvironments(
 
 /** Gives the problem of a task that fails its check. */
 async function prepare(
-  environments: Placed[],
+  environments: MountedRequest[],
   sources: string[],
   base: string,
   { sandbox, scratch, stamps, onPrepare, signal = new AbortController().signal }: Preparation,
@@ -109,8 +108,8 @@ async function prepare(
 }
 
 /** Each once, however many variants have it. */
-function listEnvironments({ variants }: Study, { input }: Row): Placed[] {
-  const byText = new Map<string, Placed>();
+function listEnvironments({ variants }: Study, { input }: Row): MountedRequest[] {
+  const byText = new Map<string, MountedRequest>();
   for (const { environment, needs } of variants.map(({ compiled }) => compiled.plan)) {
     if (!environment) continue;
     const { folder, text } = environment;
@@ -121,7 +120,7 @@ function listEnvironments({ variants }: Study, { input }: Row): Placed[] {
   return [...byText.values()];
 }
 
-function listWholeSources({ request, folder }: Placed): string[] {
+function listWholeSources({ request, folder }: MountedRequest): string[] {
   return listSources(request).map((path) => resolve(folder, path));
 }
 
@@ -145,7 +144,12 @@ function listCriticsSources({ variants }: Study, { input }: Row): string[] {
 }
 
 /** A scorer's file that the environment copies by its own name is meant to be seen, as tests that an agent may read are. */
-function refuseExposure({ request, folder, mounted }: Placed, data: string[], ofScorers: string[], base: string): void {
+function refuseExposure(
+  { request, folder, mounted }: MountedRequest,
+  data: string[],
+  ofScorers: string[],
+  base: string,
+): void {
   const shown = [...listWholeSources({ request: { ...request, task: undefined }, folder, mounted }), ...mounted];
   const ofTask = request.task ? ['tests', 'solution'].map((name) => resolve(folder, request.task ?? '', name)) : [];
   const secrets = [...data, ...ofTask, ...ofScorers.filter((source) => !shown.includes(source))];
@@ -162,7 +166,7 @@ function refuseExposure({ request, folder, mounted }: Placed, data: string[], of
   }
 }
 
-function findUnsupported({ diagnostics, dataset }: Study, { id }: Row, placed: Placed | undefined): string[] {
+function findUnsupported({ diagnostics, dataset }: Study, { id }: Row, placed: MountedRequest | undefined): string[] {
   if (!placed?.request.task) return [];
   const { request, folder } = placed;
   const { unsupported, solution, unknownKeys } = loadTask(resolve(folder, request.task ?? ''), request.network);

@@ -1,8 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
 import { ParentStore } from '../effects/stores/parent-store.js';
-import type { Ancestor, OnDamage } from '../journal/ancestors.js';
-import { loadAncestry, readSoundEvents } from '../journal/ancestors.js';
+import { type Ancestor, loadAncestry, type OnDamage, readSoundEvents } from '../journal/ancestors.js';
 import { isReusable } from '../journal/effect-kinds.js';
 import type { JournalEvent } from '../journal/events.js';
 import { listJournals } from '../journal/folders.js';
@@ -13,12 +12,11 @@ import { Spending } from '../journal/spending.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
 import { namesWeights } from '../models/origin.js';
-import { readSweep } from '../records/read-sweep.js';
-import type { SweepPlace } from '../records/sweep-rows.js';
-import { checkRows, findHome, readGroups } from '../records/sweep-rows.js';
-import { isTimedOut } from '../records/trial-notes.js';
+import { checkRows, findHome, readGroups, type SweepPlace } from '../records/rows/sweep-rows.js';
+import { isTimedOut } from '../records/runs/trial-notes.js';
+import { readSweep } from '../records/sweeps/read-sweep.js';
 import { isSigned } from '../runs/trust/signature.js';
-import type { TrialTask } from './trial-engine.js';
+import type { TrialTask } from './engine/trial-engine.js';
 
 /** What the sweeps that a fork descends from have paid for. */
 export class Inheritance {

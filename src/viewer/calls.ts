@@ -4,11 +4,11 @@ import { asText } from '../base/json.js';
 import { Key } from '../journal/key.js';
 import type { Message } from '../journal/message.js';
 import { replyText } from '../journal/views/requests.js';
-import { replyIn, sentIn, type TraceEffect, type TraceStep } from '../report/trace.js';
+import { replyIn, sentIn, type TraceEffect, type TraceStep } from '../report/traces/trace.js';
 import type { Calls } from './page-data.js';
 
 /** Neighbours among a call's messages. Those that are not new were shown with an earlier call of its agent. */
-export type Stretch = { isNew: boolean; messages: ShownMessage[] };
+type Stretch = { isNew: boolean; messages: ShownMessage[] };
 
 /** A tool's result has the call that it answers. */
 export type ShownMessage = Message & { answers?: string };

@@ -3,10 +3,10 @@
 import type { Json } from '../base/json.js';
 import { BUDGET_TAINT } from '../effects/effects.js';
 import type { RunRecord } from '../journal/record.js';
-import { findOutputEvent, readDrafts, resolveStored } from '../records/outputs.js';
+import { findOutputEvent, readDrafts, resolveStored } from '../records/runs/outputs.js';
 
 /** A gate's word on an answer. One that it has rejected too often goes on all the same. */
-export type GateVerdict = { gate: string; isPassed: boolean; isSentBack: boolean };
+type GateVerdict = { gate: string; isPassed: boolean; isSentBack: boolean };
 
 /** What one activation made. */
 export interface Answer {

@@ -8,11 +8,12 @@ import type { RunRecord } from '../journal/record.js';
 import type { RecordedTopology } from '../journal/schemas/conclusions.js';
 import type { DescribedScorer, Score } from '../journal/schemas/score-shapes.js';
 import { findDoubt, findScore, isIdle, isRight } from '../journal/trial-scores.js';
-import { wantedTrials } from '../records/race-report.js';
-import { foldTrial } from '../records/ran-trial.js';
-import { readSweep, readTrial } from '../records/read-sweep.js';
-import { requireGrid } from '../records/sweep-record.js';
-import { findHome, readGroups, type Trial } from '../records/sweep-rows.js';
+import { wantedTrials } from '../records/reports/race-report.js';
+import { findHome, readGroups, type Trial } from '../records/rows/sweep-rows.js';
+import { foldTrial } from '../records/runs/ran-trial.js';
+import { getScoredOutput } from '../records/runs/result.js';
+import { readSweep, readTrial } from '../records/sweeps/read-sweep.js';
+import { requireGrid } from '../records/sweeps/sweep-record.js';
 import { deriveConclusions, recordCompiler } from '../runs/run-again.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { mean } from '../stats/statistics.js';
@@ -85,7 +86,7 @@ class Tally {
     const { result } = ran;
     const answers = traceAnswers(run);
     const author = of ?? run.topology?.result;
-    const output = of !== undefined ? (result.outputs[of] ?? null) : result.status === 'failed' ? null : result.output;
+    const output = of !== undefined ? (result.outputs[of] ?? null) : getScoredOutput(result);
     const judge = steps.makeJudge(trial, ran, { output, score });
     for (const { output: judged, verdicts } of answers) {
       for (const { gate, isPassed } of verdicts) {

@@ -2,7 +2,7 @@
 
 import { asText, type Json } from '../base/json.js';
 import type { Score } from '../journal/schemas/score-shapes.js';
-import type { RunResult } from '../records/result.js';
+import type { RunResult } from '../records/runs/result.js';
 import { type Answer, listLineage } from './answer-flow.js';
 
 export type LossKind =
@@ -24,7 +24,7 @@ export type Truth = 'right' | 'wrong' | 'unparsed' | 'unknown';
 
 type Ending = Pick<RunResult, 'status' | 'activations' | 'taints'>;
 
-export interface FailedTrial {
+interface FailedTrial {
   ending: Ending;
   score: Score;
   answers: Answer[];

@@ -9,20 +9,20 @@ import { MAX_TRIALS } from '../journal/format.js';
 import type { RunRecord } from '../journal/record.js';
 import type { Basis, Subject, SweepEvent } from '../journal/schemas/sweep-events.js';
 import { withQueue } from '../queue/placement.js';
-import { makeRowTest } from '../records/race-report.js';
-import type { SweepOutcome, SweepReport } from '../records/report-types.js';
-import type { Row } from '../records/row.js';
-import { computeRunDigest } from '../records/run-digest.js';
-import type { SweepRecord } from '../records/sweep-record.js';
-import { readRows, type SweepPlace } from '../records/sweep-rows.js';
-import type { WhyReport } from '../records/why-report.js';
+import { makeRowTest } from '../records/reports/race-report.js';
+import type { SweepOutcome, SweepReport } from '../records/reports/report-types.js';
+import type { WhyReport } from '../records/reports/why-report.js';
+import type { Row } from '../records/rows/row.js';
+import { readRows, type SweepPlace } from '../records/rows/sweep-rows.js';
+import { computeRunDigest } from '../records/runs/run-digest.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { inheritBranch, listCallKeys } from '../runs/branch.js';
 import { reviewStudy } from '../study/check.js';
 import { tallyRecordedRows } from '../study/row-tally.js';
 import { listModels, type Study } from '../study/study.js';
 import type { Variant } from '../study/variants.js';
+import { readFirstTrial } from '../sweep/engine/live-trials.js';
 import { startFork } from '../sweep/fork-sweep.js';
-import { readFirstTrial } from '../sweep/live-trials.js';
 import type { StartSweepOptions } from '../sweep/start-sweep.js';
 import type { SweepWatcher } from '../sweep/sweep.js';
 import type { SweepKind, SweepStrategy } from '../sweep/sweep-kind.js';
@@ -33,7 +33,7 @@ import { makeRerunKind } from './reruns.js';
 import type { FailedRun, Target } from './subjects.js';
 import { listUpgradeChanges, makeUpgradeKind } from './upgrade.js';
 
-export interface RerunOptions extends Omit<StartSweepOptions, 'rows' | 'limitRows' | 'transcripts'> {
+export interface RerunOptions extends Omit<StartSweepOptions, 'rows' | 'limitRows' | 'transcripts' | 'tags' | 'note'> {
   /** The most for each trial. The default is 100. */
   reruns?: number;
   /** A cap on its cost, in place of the experiment's. */

@@ -69,7 +69,11 @@ const RUNNERS = {
     return { code: await new Promise((resolve) => child.on('exit', resolve)), ...printed };
   },
   lisp(code, { write, cli }) {
-    write({ 'examples/voting/doc.sexpr': code, 'plans/doc.sexpr': wholePlan(code), 'input.json': '{"question": "?", "tests": ""}' });
+    write({
+      'examples/voting/doc.sexpr': code,
+      'plans/doc.sexpr': wholePlan(code),
+      'input.json': '{"question": "?", "tests": ""}',
+    });
     return cli(
       `${code.startsWith('(experiment') ? 'sweep examples/voting/doc.sexpr' : 'plans/doc.sexpr --input-file input.json'} --model test`,
     );

@@ -3,18 +3,16 @@ import type { Person, TracePart } from '../../effects/services.js';
 import type { Event, Scenario } from '../../journal/events.js';
 import { logLine } from '../../journal/views/log-line.js';
 import { Narrator } from '../../journal/views/narrator.js';
-import type { ScenarioReport } from '../../records/scenario-report.js';
+import type { ScenarioReport } from '../../records/runs/scenario-report.js';
 import { steerOf } from '../../scenario/steering.js';
-import type { Style } from '../output.js';
-import { paint } from '../output.js';
-import { formatPassage } from '../passages.js';
-import type { Display, ShownFlags } from '../progress.js';
-import { traceLine } from '../progress.js';
+import { type Display, type ShownFlags, traceLine } from '../live/progress.js';
+import { paint, type Style } from '../output.js';
+import { formatPassage } from '../text/passages.js';
 import { Keyboard } from './keyboard.js';
 import { LineScreen } from './line-screen.js';
 
 /** Where the lines of an attended run go, and where the person's come from. */
-export interface Screen {
+interface Screen {
   /** The story is what is said to the subject and by it. All else is the log. */
   show(pane: 'story' | 'log', text: string): void;
   /** The run now waits for a line. */

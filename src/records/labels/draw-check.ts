@@ -1,11 +1,11 @@
-import { seededRank } from '../../base/random.js';
+import { seededRank, sortByRank } from '../../base/random.js';
 import { oneLine } from '../../base/text.js';
 import { isWhole, listMeans, placesByKey, type ScoresByRow } from '../../stats/columns.js';
 import { findImbalance, type Trait } from '../../stats/sample-check.js';
-import { getDrawId } from '../row.js';
-import type { ScoreTable } from '../score-table.js';
-import type { SweepPlace } from '../sweep-rows.js';
-import { readRows } from '../sweep-rows.js';
+import { getDrawId } from '../rows/row.js';
+import type { SweepPlace } from '../rows/sweep-rows.js';
+import { readRows } from '../rows/sweep-rows.js';
+import type { ScoreTable } from '../scores/score-table.js';
 
 /** Scores are cut at no more places than this. */
 const MOST_CUTS = 9;
@@ -15,7 +15,7 @@ const MOST_GROUPS = 60;
 /** The positions of a sweep's rows, in the order in which `label` draws them. */
 export function listDrawOrder(record: SweepPlace): number[] {
   const ranks = Array.from(readRows(record), (row) => seededRank(record.start.seed, 'label', getDrawId(row)));
-  return [...ranks.keys()].sort((left, right) => ((ranks[left] as string) < (ranks[right] as string) ? -1 : 1));
+  return sortByRank([...ranks.keys()], (position) => ranks[position] as string);
 }
 
 /** A correction needs labels on rows that were drawn at random. */

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { SimAgentError } from '../../base/errors.js';
 import { isJournal, isSweep } from '../../journal/folders.js';
 import { findWriter } from '../../journal/lock.js';
-import { skimSweep } from '../../records/skim-sweep.js';
+import { skimSweep } from '../../records/sweeps/skim-sweep.js';
 import { summariseDamage, summariseRecord, summariseSweep } from '../../report/listing.js';
 import type { ListedRun } from '../../report/listing-text.js';
 import { nameFromHere } from '../provenance.js';
@@ -51,11 +51,11 @@ export class Studies {
     try {
       if (!isSweep(folder)) return undefined;
       if (findWriter(folder)) {
-        const { record, writer } = await this.watchSweep(folder).readWhole();
-        return summariseSweep(record, writer);
+        const { record, writer, opening } = await this.watchSweep(folder).readWhole();
+        return summariseSweep(record, writer, { report: opening.report });
       }
       const record = skimSweep(folder, 0);
-      return record && summariseSweep(record, undefined, true);
+      return record && summariseSweep(record, undefined, { isSkimmed: true });
     } catch (error) {
       if (error instanceof SimAgentError) return undefined;
       throw error;

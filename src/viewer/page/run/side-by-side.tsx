@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useContext, useMemo } from 'preact/hooks';
-import type { RunTrace } from '../../../report/trace.js';
+import type { RunTrace } from '../../../report/traces/trace.js';
 import { Scope } from '../shared/place.js';
 import { Sought } from '../shared/text.js';
 import { findSteps } from './activation.js';
@@ -10,7 +10,7 @@ import { StepView } from './step-view.js';
 
 const BATCH = 10;
 
-export type Side = { name: string; trace: RunTrace | undefined; run: Commanded };
+type Side = { name: string; trace: RunTrace | undefined; run: Commanded };
 
 /** The places at which a step of either side has what is sought. */
 export function useFoundSteps(sides: Side[]): Set<number> {
