@@ -4,25 +4,16 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } f
 import { join } from 'node:path';
 import fse from 'fs-extra';
 
-export const LEDGER_FILE = 'ledger.jsonl';
-const JOURNAL = /^(run|sweep)_\d{8}_\d{6}(_\d+)?$/;
-
-export function isJournalName(name: string): boolean {
-  return JOURNAL.test(name);
-}
+export type Wanted = (path: string, isFolder: boolean) => boolean;
 
 /** The files and links below a folder, in a fixed order. */
-export function* walk(root: string, wanted: (path: string) => boolean = () => true, below = ''): Generator<string> {
+export function* walk(root: string, wanted: Wanted = () => true, below = ''): Generator<string> {
   const entries = readdirSync(join(root, below), { withFileTypes: true }).sort((left, right) =>
     left.name < right.name ? -1 : 1,
   );
-  // Journals, and the ledger beside them, change as a run goes on, and may lie inside the folder that it works on.
-  const hasJournals = entries.some(({ name }) => JOURNAL.test(name));
-  const isLeftOut = (name: string): boolean =>
-    name === '.git' || JOURNAL.test(name) || (hasJournals && name === LEDGER_FILE);
   for (const entry of entries) {
     const path = below + entry.name;
-    if (isLeftOut(entry.name) || !wanted(path)) continue;
+    if (entry.name === '.git' || !wanted(path, entry.isDirectory())) continue;
     if (entry.isDirectory()) yield* walk(root, wanted, `${path}/`);
     else if (entry.isFile() || entry.isSymbolicLink()) yield path;
   }

@@ -5,10 +5,22 @@ import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { isObject, jsonOrText } from '../base/json.js';
 import { clip } from '../base/text.js';
-import { EVENTS_FILE, LOG_FILE, RESULT_FILE, ROWS_FILE, SWEEP_VIEWS, TRIALS_FOLDER } from './format.js';
+import {
+  EVENTS_FILE,
+  LEDGER_FILE,
+  LOG_FILE,
+  MAIN_COPY,
+  RESULT_FILE,
+  ROWS_FILE,
+  SWEEP_VIEWS,
+  TRIALS_FOLDER,
+} from './format.js';
 import { firstLine, folderSource } from './source.js';
 
 export const DEFAULT_JOURNAL_DIR = 'journal';
+
+const PREFIXES = ['run', 'sweep', 'optimize', 'why', 'rescore'];
+const RECORD_NAME = new RegExp(`^(${PREFIXES.join('|')})_\\d{8}_\\d{6}(_\\d+)?$`);
 
 /** Makes `PREFIX_YYYYMMDD_HHMMSS`, in UTC. Making the folder is what claims its name among several processes. */
 export function createFolder(journalDir: string, prefix: string): string {
@@ -20,7 +32,7 @@ export function createFolder(journalDir: string, prefix: string): string {
       const folder = named(prefix);
       try {
         // Runs and sweeps share the suffixes, so that `latest` can tell which came last.
-        if (['run', 'sweep', 'optimize', 'why'].some((kind) => existsSync(named(kind)))) continue;
+        if (PREFIXES.some((kind) => existsSync(named(kind)))) continue;
         mkdirSync(folder);
         return folder;
       } catch (error) {
@@ -34,6 +46,24 @@ export function createFolder(journalDir: string, prefix: string): string {
 
 export function isJournal(folder: string): boolean {
   return existsSync(join(folder, EVENTS_FILE));
+}
+
+/** A record that is just being begun has only its name to show for it. */
+export function hasRecordName(folder: string): boolean {
+  return RECORD_NAME.test(basename(folder));
+}
+
+/** Records hold the gold, and they and their ledger change as a run goes on. So no agent is given either. */
+export function isRecordOrLedger(path: string, isFolder: boolean): boolean {
+  if (isFolder) return isRecord(path);
+  return (
+    basename(path) === LEDGER_FILE && readdirSync(dirname(path)).some((name) => isRecord(join(dirname(path), name)))
+  );
+}
+
+function isRecord(folder: string): boolean {
+  const hasMainCopy = (): boolean => Object.values(MAIN_COPY).some((name) => existsSync(join(folder, name)));
+  return hasRecordName(folder) || (isJournal(folder) && hasMainCopy());
 }
 
 /** Goes by the first event alone. */

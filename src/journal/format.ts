@@ -17,6 +17,8 @@ export const REPORT_FILE = 'report.json';
 export const MEMORY_FILE = 'memory.json';
 export const ACTIONS_FILE = 'actions.jsonl';
 export const MAIN_COPY = { start: 'plan.sexpr', sweep: 'experiment.sexpr' } as const;
+/** Lies beside the records. */
+export const LEDGER_FILE = 'ledger.jsonl';
 export const ROWS_FILE = 'rows.jsonl';
 export const TRIALS_FOLDER = 'trials';
 /** Holds the bytes of a record's images and other files. */

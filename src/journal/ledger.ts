@@ -2,9 +2,9 @@ import { appendFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fse from 'fs-extra';
 import { fileError, MEGABYTE } from '../base/files.js';
-import { LEDGER_FILE } from '../base/folder.js';
 import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
+import { LEDGER_FILE } from './format.js';
 import { wholeLinesFrom } from './lines.js';
 
 type LedgerEntry = { time: number; costUsd: number; model: string };

@@ -3,9 +3,9 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
-import { LEDGER_FILE } from '../base/folder.js';
 import { printable } from '../base/text.js';
 import { DEFAULT_JOURNAL_DIR } from './folders.js';
+import { LEDGER_FILE } from './format.js';
 
 /** A run's private copies are removed unread, and the links to an optimisation's mounts are made anew. */
 const MAY_BE_LINK = /^(scratch|best|baseline)[\\/]/;

@@ -29,6 +29,11 @@ export type Action = {
   invalid: 'unknown_tool' | 'bad_arguments' | null;
 };
 
+/** A reply, and a call that could not be parsed, are actions too. A loop numbers only its uses of tools. */
+export function isToolUse({ tool, invalid }: Action): boolean {
+  return tool !== '' && (tool !== 'respond' || invalid !== null);
+}
+
 const PAIN = 'pain_signal';
 
 export function isPain({ source, text }: Pick<Percept, 'source' | 'text'>): boolean {

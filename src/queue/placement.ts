@@ -20,9 +20,9 @@ export async function withQueue<Value>(
       if (options.priority) throw new SimAgentError('A priority is for a sweep on a queue. Add --queue redis://HOST.');
       return here(recorded);
     }
-    if (typeof options.model === 'function')
+    if (options.model !== undefined && typeof options.model !== 'string')
       throw new SimAgentError(
-        'A function cannot go over a queue. Put it in a file, and give the model "function:PATH".',
+        'A function or a model object cannot go over a queue. Export it from a file, and give the model "function:PATH".',
       );
     // Only now is the queue's code loaded.
     connection = await (await import('./connection.js')).connect(queue, (text) => tell(onNotice, text));

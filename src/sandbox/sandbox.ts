@@ -1,6 +1,5 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { walk } from '../base/folder.js';
 import { hashJson } from '../base/hash.js';
 import { FatalStop } from '../base/stop.js';
 import {
@@ -17,6 +16,7 @@ import { Container } from './backends/container.js';
 import { Engine } from './environment/engine.js';
 import type { Image, Images } from './environment/images.js';
 import type { ImageSource } from './environment/spec.js';
+import { walkWithoutRecords } from './files/folder-listing.js';
 import { runOnCore } from './processes/cores.js';
 import { findProgram, runProcess } from './processes/process.js';
 
@@ -106,7 +106,7 @@ export class Sandbox {
   private stampMount(folder: string, isInSweep: boolean): string {
     const known = this.mountStates.get(folder);
     if (known && known.files > MAX_WATCHED_FILES) return known.hash;
-    const stamps = [...walk(folder, (path) => !path.endsWith('__pycache__'))].map((path) => {
+    const stamps = [...walkWithoutRecords(folder, (path) => !path.endsWith('__pycache__'))].map((path) => {
       const { size, mtimeMs } = lstatSync(join(folder, path));
       return [path, size, mtimeMs];
     });

@@ -32,6 +32,22 @@ test("an agent gets its row's files, and a scorer with files of its own sees wha
   expect([replayed.code, replayed.json().digest]).toEqual([0, report.digest]);
 });
 
+test('a copied folder leaves out every kind of record, whatever its name, since records hold the gold', async () => {
+  const records = ['run', 'sweep', 'optimize', 'why', 'rescore'].map((kind) => `${kind}_20260301_141503`);
+  const user = stepsStudy(
+    `(environment (copy "start" ".")) ${MARKED}`,
+    { a: ['find . -type f'] },
+    {
+      'start/given.txt': '',
+      'start/journal/ledger.jsonl': '',
+      'start/renamed/events.jsonl': '',
+      'start/renamed/experiment.sexpr': '',
+      ...Object.fromEntries(records.map((name) => [`start/journal/${name}/rows.jsonl`, 'gold'])),
+    },
+  );
+  expect((await user.sweep()).trials.a.said[0].trim()).toBe('./given.txt');
+});
+
 test('files anywhere and processes in the background last, for all agents of a trial and for no other trial', async () => {
   const serve = 'mkdir -p /srv/www && echo $RANDOM-mine >/srv/www/page && cd /srv/www && python3 -m http.server 8000 &';
   const fetch = 'until curl -s localhost:8000/page; do sleep 0.1; done | cmp - /srv/www/page && pwd';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { study } from '../support/study.ts';
+import { hook, study } from '../support/study.ts';
 import { calls, subject } from '../support/subjects.ts';
 
 async function toolRun() {
@@ -23,6 +23,26 @@ test('a trace has the result and each step, and chat lines have whole conversati
   expect(second.slice(first.length)).toEqual([
     { role: 'tool', content: '1', tool_call_id: first.at(-1).tool_calls[0].id },
     { role: 'assistant', content: 'done: 1' },
+  ]);
+});
+
+test("a call that could not be parsed gets no tool's span, and takes no other's time", async () => {
+  const replies = ['{"tool": "slow", "arguments": {', '{"tool": "slow", "arguments": {}}', 'Done.'];
+  const { cli } = study({
+    'plan.sexpr': `(system (model default "function:model.mjs" (tool-mode json)) (tool slow (file "slow.mjs"))
+      (entry A) (agent A (role actor) (prompt "?") (tools slow)))`,
+    'model.mjs': hook(
+      `({ messages }) => ${JSON.stringify(replies)}[messages.filter(({ role }) => role === 'assistant').length]`,
+    ),
+    'slow.mjs': hook('() => new Promise((resolve) => setTimeout(resolve, 30, { output: 1 }))'),
+  });
+  await cli('run plan.sexpr');
+  const { steps } = (await cli('export latest')).json();
+  expect(steps[0].actions.map(({ tool }) => tool)).toEqual(['', 'slow', 'respond']);
+  const { time, durationMs } = steps[0].effects.find(({ key }) => key.includes('/tool.1/'));
+  const { spans } = (await cli('export latest --format otel')).json().resourceSpans[0].scopeSpans[0];
+  expect(spans.filter(({ name }) => name.startsWith('execute_tool'))).toMatchObject([
+    { startTimeUnixNano: `${time}000000`, endTimeUnixNano: `${time + durationMs}000000` },
   ]);
 });
 

@@ -1,8 +1,9 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SimAgent } from 'sim-agent';
+import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
 import { driven, send, toolsCalled } from '../support/drivers.ts';
+import { standIn } from '../support/servers.ts';
 import { eventsOf, hook, readyPlan, study } from '../support/study.ts';
 
 const printed = async ({ cli }, ...args) => (await cli([...args, '--json'])).json();
@@ -132,4 +133,19 @@ test("a trial that is resumed by itself still applies no edit to the user's file
   await cli('sweep study.sexpr', { env: { DIE: '1' } });
   const [{ journal }] = (await cli('list --json')).json();
   expect([(await cli(`resume ${journal}/trials/1-a/1-1`)).code, read('repo/a.txt')]).toEqual([0, 'old']);
+});
+
+test.each([
+  ['a function', () => 'yes'],
+  ['a model object', { specificationVersion: 'v3', provider: 'p', modelId: 'm', doGenerate() {}, doStream() {} }],
+])('%s is refused for a queue, where no worker could run it', async (_, model) => {
+  const { path } = study({
+    'rows.jsonl': '{"question": "?"}',
+    'plan.sexpr': '(system (entry A) (agent A (role worker) (prompt "?")))',
+    'study.sexpr': '(experiment (dataset "rows.jsonl") (variant one (plan "plan.sexpr")))',
+  });
+  const { host } = await standIn(() => {});
+  const queue = host.replace('http', 'redis');
+  const sweep = new Experiment({ file: path('study.sexpr'), journalDir: path('journal'), model, queue });
+  await expect(sweep.run()).rejects.toThrow('cannot go over a queue');
 });

@@ -2,7 +2,7 @@ import { asText, isObject, type JsonObject } from '../../base/json.js';
 import { shellWord } from '../../base/shell.js';
 import type { EffectEvent, Event, FailureEvent, MessageEvent, OutcomeEvent } from '../../journal/events.js';
 import { Key } from '../../journal/key.js';
-import type { Action } from '../../journal/percept.js';
+import { type Action, isToolUse } from '../../journal/percept.js';
 import type { RunRecord } from '../../journal/record.js';
 import type { JournalSource } from '../../journal/source.js';
 import { Spending } from '../../journal/spending.js';
@@ -144,8 +144,7 @@ class ToolUses {
   }
 
   take(action: Action, { agent, activation }: Pick<Call, 'agent' | 'activation'>): SourcedCall[] {
-    // A reply and a call that could not be parsed are actions too, and the model's own line has them.
-    if (action.tool === '' || (action.tool === 'respond' && !action.invalid)) return [];
+    if (!isToolUse(action)) return [];
     const loop = this.loops.get(action.agent) ?? Key.of(agent, activation).text;
     this.counts.set(loop, (this.counts.get(loop) ?? 0) + 1);
     const key = `${loop}/tool.${this.counts.get(loop)}`;

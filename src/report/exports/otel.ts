@@ -6,7 +6,7 @@ import { VERSION } from '../../base/package.js';
 import { isCall } from '../../journal/effect-kinds.js';
 import { type FilePart, interleave, isImage } from '../../journal/files/file-ref.js';
 import { Key } from '../../journal/key.js';
-import type { Action } from '../../journal/percept.js';
+import { type Action, isToolUse } from '../../journal/percept.js';
 import type { Message } from '../../models/model.js';
 import { providerNamed } from '../../models/providers/providers.js';
 import type { CallSettings, RunTrace, TraceEffect, TraceStep } from '../traces/trace.js';
@@ -86,8 +86,7 @@ function* spansOf(trace: RunTrace): Generator<Span> {
       failure: effects.find((effect) => effect.failure)?.failure,
     };
     for (const effect of effects) yield effectSpan(trace, effect, id);
-    for (const [at, action] of actions.entries())
-      if (action.tool !== 'respond' || action.invalid) yield toolSpan(action, at, step, id, clock);
+    for (const [at, action] of actions.filter(isToolUse).entries()) yield toolSpan(action, at, step, id, clock);
   }
   const { status, digest, usage } = trace.result;
   const { name, attributes } = named('invoke_workflow', 'gen_ai.workflow.name', trace.plan.file ?? 'plan');

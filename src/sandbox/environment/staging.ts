@@ -4,9 +4,10 @@ import { chmodSync, copyFileSync, lstatSync, lutimesSync, readdirSync, readlinkS
 import { dirname, join, posix, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { findStats, MEGABYTE } from '../../base/files.js';
-import { isJournalName, parentsOf, writeInside } from '../../base/folder.js';
+import { parentsOf, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { isEnvFile } from '../../base/secrets/environment.js';
+import { isRecordOrLedger } from '../../journal/folders.js';
 import type { FileChange } from '../../journal/schemas/environment-event.js';
 import { SandboxError } from '../backend.js';
 import { stampFile } from '../files/stamps.js';
@@ -104,14 +105,14 @@ function listEntries({ source, isWhole }: Pick<Copy, 'source' | 'isWhole'>): Ent
     const stats = path === '' ? fse.statSync(file) : lstatSync(file);
     const ofFile = stats.mode & 0o100 ? 'program' : 'file';
     const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? ofFile : undefined;
-    if (!kind) return;
+    if (!kind || (path !== '' && isRecordOrLedger(file, kind === 'folder'))) return;
     bytes += stats.size;
     if (entries.push({ path, file, kind }) > COPY_LIMITS.entries || bytes > COPY_LIMITS.megabytes * MEGABYTE)
       throw new SandboxError(
         `${source} has more than the limit of ${COPY_LIMITS.entries} files or ${COPY_LIMITS.megabytes} MB for a copy. Put it into an image, or (mount …) it.`,
       );
     for (const name of kind === 'folder' ? readdirSync(file).sort() : [])
-      if ((isWhole || !isEnvFile(name)) && !isJournalName(name)) visit(posix.join(path, name));
+      if (isWhole || !isEnvFile(name)) visit(posix.join(path, name));
   };
   visit('');
   return entries;

@@ -1,11 +1,11 @@
 // What a user's folder holds that may decide a result.
 
 import { existsSync, fstatSync, lstatSync, readdirSync, realpathSync, type Stats } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { findStats } from '../../base/files.js';
-import { LEDGER_FILE } from '../../base/folder.js';
+import { type Wanted, walk } from '../../base/folder.js';
 import { isInside } from '../../base/paths.js';
-import { EVENTS_FILE, MAIN_COPY } from '../../journal/format.js';
+import { isRecordOrLedger } from '../../journal/folders.js';
 
 /** A `link` is used where it lies: installed packages, a link to a folder, or a socket. */
 export type Entry = { path: string; kind: 'file' | 'folder' | 'link'; stats: Stats };
@@ -52,8 +52,8 @@ export class FolderListing {
   private isLeftOut(path: string, stats: Stats): boolean {
     const name = basename(path);
     if (LITTER.test(name) || this.withheld.includes(realpathSync(path))) return true;
-    if (stats.isDirectory()) return isRecord(path);
-    if (name === LEDGER_FILE) return readdirSync(dirname(path)).some((each) => isRecord(join(dirname(path), each)));
+    if (isRecordOrLedger(path, stats.isDirectory())) return true;
+    if (stats.isDirectory()) return false;
     return SECRETS.test(name) || this.ownOutput.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino);
   }
 }
@@ -62,11 +62,7 @@ export function hasPackages(folder: string): boolean {
   return PACKAGES.includes(basename(folder)) || PACKAGE_MARKS.some((mark) => existsSync(join(folder, mark)));
 }
 
-/** A record that is just being begun has only its name to show for it. */
-function isRecord(folder: string): boolean {
-  const has = (name: string): boolean => existsSync(join(folder, name));
-  return (
-    /^(run|sweep|optimize)_\d{8}_\d{6}(_\d+)?$/.test(basename(folder)) ||
-    (has(EVENTS_FILE) && Object.values(MAIN_COPY).some(has))
-  );
+/** The files and links below a folder that an agent works on. */
+export function walkWithoutRecords(root: string, wanted: Wanted = () => true): Generator<string> {
+  return walk(root, (path, isFolder) => wanted(path, isFolder) && !isRecordOrLedger(join(root, path), isFolder));
 }

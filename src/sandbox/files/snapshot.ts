@@ -14,9 +14,10 @@ import { basename, dirname, join } from 'node:path';
 import fse from 'fs-extra';
 import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
-import { isPlainPath, parentsOf, walk } from '../../base/folder.js';
+import { isPlainPath, parentsOf } from '../../base/folder.js';
 import { sha256 } from '../../base/hash.js';
 import { isEnvFile } from '../../base/secrets/environment.js';
+import { walkWithoutRecords } from './folder-listing.js';
 
 const MAX_FILES = 100_000;
 const MAX_MEGABYTES = 2000;
@@ -39,7 +40,7 @@ export class Snapshot {
   take(): Manifest {
     const paths: string[] = [];
     let bytes = 0;
-    for (const path of walk(this.source, notIgnoredIn(this.source))) {
+    for (const path of walkWithoutRecords(this.source, notIgnoredIn(this.source))) {
       // A model's code runs on the copy.
       if (isEnvFile(basename(path))) continue;
       bytes += lstatSync(join(this.source, path)).size;

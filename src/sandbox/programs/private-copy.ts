@@ -1,10 +1,11 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import fse from 'fs-extra';
-import { removeFolder, walk } from '../../base/folder.js';
+import { removeFolder } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { isScript } from '../../base/modules.js';
 import type { Launch } from '../backend.js';
+import { walkWithoutRecords } from '../files/folder-listing.js';
 import { type ProgramFiles, placeUnder } from './program-files.js';
 
 /** What a copy's path is called in all that is recorded or sent to a model. Its real one differs for each trial. */
@@ -109,7 +110,7 @@ export class PrivateCopy implements Workplace {
   }
 
   private stamp(): string {
-    const paths = [...walk(this.root, (path) => !path.endsWith('__pycache__'))];
+    const paths = [...walkWithoutRecords(this.root, (path) => !path.endsWith('__pycache__'))];
     return hashJson(paths.map((path) => [path, lstatSync(join(this.root, path)).mtimeMs]));
   }
 }

@@ -5,14 +5,13 @@ import { readdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { SimAgentError } from '../../base/errors.js';
 import { parseTrialAddress } from '../../journal/address.js';
-import { isJournal } from '../../journal/folders.js';
+import { hasRecordName, isJournal } from '../../journal/folders.js';
 import { EVENTS_FILE, TRIALS_FOLDER } from '../../journal/format.js';
 import { readFrom } from '../../journal/lines.js';
 import { nameFromHere } from '../provenance.js';
 import { Watched } from './watched.js';
 
 const FIRST_EVENT = /^\s*\{\s*"seq":\s*1,/;
-const RECORD_NAME = /(^|\/)(run|sweep|optimize|why|rescore)_\d{8}_\d{6}(_\d+)?$/;
 const TRIAL_ADDRESS = new RegExp(`^(.+)/${TRIALS_FOLDER}/[^/\\\\]+/\\d+-\\d+$`);
 /** These hold other people's files. So does any whose name starts with a dot. */
 const PASSED_OVER = ['node_modules', '__pycache__', 'site-packages'];
@@ -77,7 +76,7 @@ export class Shelf {
 /** Other programs write files of that name too. */
 function looksLikeRecord(folder: string): boolean {
   try {
-    return RECORD_NAME.test(folder) || FIRST_EVENT.test(readFrom(join(folder, EVENTS_FILE), 0, 64).toString());
+    return hasRecordName(folder) || FIRST_EVENT.test(readFrom(join(folder, EVENTS_FILE), 0, 64).toString());
   } catch {
     // It has just gone, or is not ours to read.
     return false;
