@@ -10,6 +10,7 @@ const CAUSES: Record<string, string> = {
   ENOTDIR: 'a part of the path is a file, not a folder. Check the path',
   EEXIST: 'a file is in the way. Move it, or choose another path',
   EISDIR: 'it is a folder. Name a file',
+  ELOOP: 'its links lead in a circle. Mend them',
   EACCES: 'permission is denied. Check its owner and mode',
   EROFS: 'the file system is read-only. Choose another path',
   ENOSPC: 'the disk is full. Free some space',

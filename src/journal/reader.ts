@@ -1,6 +1,6 @@
 import { damageError, JournalError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
-import { canonicalJson, isObject, isPlain, type JsonObject, MAX_JSON_DEPTH, toJson } from '../base/json.js';
+import { asText, canonicalJson, isObject, isPlain, type JsonObject, MAX_JSON_DEPTH, toJson } from '../base/json.js';
 import { EVENT_SCHEMAS, type JournalEvent } from './events.js';
 import type { Tail } from './format.js';
 import { FORMAT_VERSION } from './format.js';
@@ -64,7 +64,7 @@ export class ChainReader {
 /** One line's event, if it matches its hash, given the hash that ends the line before. */
 export function checkLink(line: string, before: string): JournalEvent | undefined {
   const event = parseLine(line);
-  const tail = { seq: Number(event?.seq) - 1, hash: LINE_HASH.exec(before)?.[1] ?? '' };
+  const tail = { seq: Number(asText(event?.seq)) - 1, hash: LINE_HASH.exec(before)?.[1] ?? '' };
   return event && !problemWith(event, line, tail) ? (event as JournalEvent) : undefined;
 }
 
@@ -85,11 +85,11 @@ export function salvageEvents(
     if (!event && !whole) break;
     if (event?.seq === 1) refuseNewerFormat(event, file);
     const problem = event
-      ? problemWith(event, line, { seq: Number(event.seq) - 1, hash })
+      ? problemWith(event, line, { seq: Number(asText(event.seq)) - 1, hash })
       : 'this line is not a JSON object';
     if (problem) onDamage(`${file}:${number}`, problem);
     else if (Object.hasOwn(EVENT_SCHEMAS, event?.type as string)) visit(upgradeEvent(event as JournalEvent));
-    hash = String(event?.hash ?? LINE_HASH.exec(line)?.[1]);
+    hash = asText(event?.hash ?? LINE_HASH.exec(line)?.[1]);
   }
 }
 
@@ -105,7 +105,7 @@ function parseLine(line: string): JsonObject | undefined {
 function refuseNewerFormat({ format, version }: JsonObject, file: string): void {
   if (typeof format !== 'number' || format <= FORMAT_VERSION) return;
   throw new JournalError(
-    `${file} is in journal format ${format}, from sim-agent ${String(version)}, and this release reads up to format ${FORMAT_VERSION}. Upgrade sim-agent.`,
+    `${file} is in journal format ${format}, from sim-agent ${asText(version)}, and this release reads up to format ${FORMAT_VERSION}. Upgrade sim-agent.`,
   );
 }
 

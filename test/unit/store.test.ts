@@ -1,9 +1,9 @@
 // A sweep's one store of trials.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Experiment, SimAgent } from 'sim-agent';
+import { Experiment, JournalError, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
-import { FIRST_STUDY, filesIn, storedEvents } from '../support/records.ts';
+import { editStore, FIRST_STUDY, filesIn, storedEvents } from '../support/records.ts';
 import { eventsOf, hook, promptOf, ROOT, study } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
 
@@ -133,3 +133,43 @@ test('a trial that is half done counts in the total, and not in the figures per 
   expect(report.variants).toMatchObject([{ usage: { calls: 4 }, finishedUsage: { calls: 3 } }]);
   expect((await user.cli(['report', journal, '--format', 'markdown'])).stdout).toMatch(/\| one \|([^|]+\|){3} 3 \|/);
 });
+
+test('an open file that a copy has kept from earlier hides no trial, and a resume cuts none off', async () => {
+  const user = studyOf(4);
+  const stop = new AbortController();
+  let [calls, stale] = [0, ''];
+  const model = () => {
+    if (++calls === 2) stale = user.read(`journal/${readdirSync(user.path('journal')).at(-1)}/trials/open-0.jsonl`);
+    if (calls === 4) stop.abort();
+    return '1';
+  };
+  const { journal } = await user.sweep(model, { jobs: 1, signal: stop.signal });
+  const { variants } = await Experiment.report(journal);
+  writeFileSync(join(journal, 'trials/open-0.jsonl'), stale);
+  expect((await Experiment.report(journal)).variants).toEqual(variants);
+  const { status, digest } = await Experiment.resume(journal, { model });
+  expect([status, filesIn(journal).filter((name) => name.includes('open-'))]).toEqual(['completed', []]);
+  expect(calls).toBeLessThanOrEqual(5);
+  await Experiment.verify(journal, { expect: digest });
+});
+
+test.each([
+  ['a file', (path) => writeFileSync(path, ''), 'a part of the path is a file'],
+  ['a link to itself', (path) => symlinkSync('trials', path), 'its links lead in a circle'],
+])('%s in place of trials/ is named', async (_, make, cause) => {
+  const { journal } = await studyOf(1).sweep();
+  rmSync(join(journal, 'trials'), { recursive: true });
+  make(join(journal, 'trials'));
+  await expect(Experiment.verify(journal)).rejects.toThrow(`trials/closed.jsonl.gz: ${cause}`);
+});
+
+test.each([{ format: 99, version: { toString: 1 } }, { seq: { toString: 1 } }, { hash: { toString: 1 } }])(
+  'a first line with %j is refused or passed over, by verify and by a fork',
+  async (fields) => {
+    const { journal } = await studyOf(1).sweep();
+    editStore(journal, (text) => text.replace(/.*/, (line) => JSON.stringify({ ...JSON.parse(line), ...fields })));
+    await expect(Experiment.verify(journal)).rejects.toThrow(JournalError);
+    const { error } = await Experiment.fork(journal, { model: promptOf }).catch(({ message }) => ({ error: message }));
+    expect(error ?? '').not.toContain('Cannot convert');
+  },
+);

@@ -27,7 +27,8 @@ export function isFileRef(value: unknown): value is FileRef {
     isObject(value) &&
     typeof value.$file === 'string' &&
     /^[\da-f]{64}$/.test(value.$file) &&
-    Object.hasOwn(EXTENSIONS, String(value.mediaType)) &&
+    typeof value.mediaType === 'string' &&
+    Object.hasOwn(EXTENSIONS, value.mediaType) &&
     typeof value.bytes === 'number'
   );
 }

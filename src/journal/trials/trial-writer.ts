@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { MEGABYTE } from '../../base/files.js';
 import { AppendFile } from '../append-file.js';
 import { FileStore } from '../files/file-store.js';
@@ -85,7 +85,9 @@ export class TrialWriter extends PackedTrials {
     }
     this.closeSink();
     this.open = undefined;
-    rmSync(open.file);
+    // An earlier one that was left would count again, so those go first.
+    for (const offset of this.listOpenOffsets().sort((left, right) => left - right))
+      rmSync(join(this.folder, `open-${offset}.jsonl`));
   }
 
   private updateIndex(mayLag: boolean): void {
