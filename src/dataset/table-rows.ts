@@ -25,9 +25,16 @@ export async function* tableRows(table: Table): AsyncGenerator<RawRow> {
     }
   }
   for await (const { line, cells } of withoutFooter(streamSpelt, table.name)) {
-    const named = columns.flatMap((column, at) => (column === '' ? [] : [[column, cells[at] ?? '']]));
+    const named = columns.flatMap((column, at) => {
+      if (column !== '') return [[column, cells[at] ?? '']];
+      return table.uses.keepsNameless && cells[at]?.trim() ? [[makeName(`column ${at + 1}`, columns), cells[at]]] : [];
+    });
     yield { line, value: Object.fromEntries(named) };
   }
+}
+
+function makeName(name: string, taken: string[]): string {
+  return taken.includes(name) ? makeName(`${name}+`, taken) : name;
 }
 
 function checkRecord({ line, cells }: TableRecord, columns: string[], { name, columns: declared }: Table): void {

@@ -19,6 +19,8 @@ export interface ColumnUses {
   gold: string[];
   /** Those whose cells stay as they are spelt. */
   verbatim: string[];
+  /** For a file that is written again: a filled cell with no name above it is kept, as `column 9`. */
+  keepsNameless?: boolean;
 }
 
 /** A CSV or TSV file, which may be read several times. */

@@ -26,6 +26,7 @@ const COLUMN_USES: ColumnUses = {
   numeric: ['label'],
   gold: [],
   verbatim: ['variant', 'row', 'output', 'question', 'gold', 'criteria', 'text', 'rival'],
+  keepsNameless: true,
 };
 const WORDS: Record<string, number> = { y: 1, yes: 1, n: 0, no: 0 };
 

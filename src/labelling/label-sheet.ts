@@ -137,9 +137,15 @@ export class LabelSheet {
   private keep(placed: PlacedLabel): JsonObject {
     const { line, trial, label } = placed;
     const given = Object.entries(isObject(line.row.value) ? line.row.value : {});
-    const cells: JsonObject = Object.fromEntries(
-      given.map(([name, cell]) => [COLUMNS.find((column) => isSameName(column, name)) ?? name, cell]),
+    const names = given.map(([name]) => name);
+    // Of two names that differ only in case, just the one that is read is respelt, so that neither hides the other.
+    const spellings = new Map(
+      COLUMNS.map((column) => [
+        names.includes(column) ? column : names.find((name) => isSameName(column, name)),
+        column,
+      ]),
     );
+    const cells: JsonObject = Object.fromEntries(given.map(([name, cell]) => [spellings.get(name) ?? name, cell]));
     if (label !== undefined) cells.label = this.showLabel(label);
     if (!trial) return cells;
     const { variant, row, repeat } = trial;

@@ -401,6 +401,14 @@ test.each([
   expect(existsSync(user.path('labels.csv')) && user.read('labels.csv')).toBe(text ?? false);
 });
 
+test("label keeps the notes in a column that has no name, or another column's in capitals", async () => {
+  const user = judgedStudy({ rows: favouredRows(5) });
+  const { journal } = await user.run();
+  user.write({ 'labels.csv': 'variant,row,label,,LABEL,\na,1,1,unsure,0,\n' });
+  await user.label(journal, 1);
+  expect(user.readLabels()[0]).toMatchObject({ label: '1', 'column 4': 'unsure', LABEL: '0' });
+});
+
 test('a sweep on fewer rows takes the labels that it has a trial for, and counts the rest', async () => {
   const user = judgedStudy({ variants: ['a'] });
   user.writeLabels(byHand(favouredRows(), 'a', 30));
