@@ -90,6 +90,10 @@ test.each([
   [{ 'tasks/task.toml': '' }, '', 'tasks is one task'],
   [{ 'tasks/a/instruction.md': '\n' }, '', 'tasks/a/instruction.md is empty'],
   [{ 'tasks/a/task.toml': '[agent]\ntimeout_secs = 3' }, '', 'has agent.timeout_secs, which is ignored'],
+  [{ 'tasks/a/task.toml': '[agent]\ntimeout_sec = true' }, '', 'it must be a number'],
+  [{ 'tasks/a/task.toml': '[verifier.env]\nA.b = 1' }, '', 'verifier.env.A is not as'],
+  [{ 'tasks/a/task.toml': '[environment]\nworkdir = "\\u0000"' }, '', 'environment.workdir has a null character'],
+  [{ 'tasks/a/task.toml': `[metadata]\n${'a.'.repeat(300)}a = 1` }, '', 'metadata.a nests too deeply'],
   [{}, '(only A)', 'has no task "A"'],
 ])('a bad folder of tasks gets an error that names the place: %j %s', async (files, options, message) => {
   expect(await checked(tasksStudy({ ...makeTask('a'), ...files }, { options }))).toContain(message);

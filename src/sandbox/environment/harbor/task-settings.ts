@@ -6,7 +6,7 @@ import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod';
 import { SimAgentError } from '../../../base/errors.js';
 import { MAX_SOURCE_MEGABYTES, readText } from '../../../base/files.js';
-import type { JsonObject } from '../../../base/json.js';
+import { type JsonObject, MAX_JSON_DEPTH } from '../../../base/json.js';
 import { isRoot } from '../settings.js';
 
 const MAX_SECONDS = 1_000_000;
@@ -14,16 +14,20 @@ const MEGABYTES_IN: Record<string, number> = { G: 1024, M: 1, K: 1 / 1024 };
 const IGNORED = ['cpus', 'build_timeout_sec', 'gpu_types', 'allowed_hosts'];
 const FROM_HOST = /^\$\{([^}:]+)(?::-(.*))?\}$/s;
 
-const seconds = z.coerce.number().positive().max(MAX_SECONDS);
-const megabytes = z.coerce.number().int().positive();
+/** Coercion alone would make 1 of `true`, and "[object Object]" of a table. */
+const numeric = z.union([z.number(), z.string()], 'it must be a number');
+const text = z.union([z.string(), z.number(), z.boolean()], 'it must be a text').transform(String);
+const seconds = numeric.transform(Number).pipe(z.number().positive().max(MAX_SECONDS));
+const megabytes = numeric.transform(Number).pipe(z.int().positive());
+const amount = z.number().min(0).max(MAX_SECONDS);
 /** Earlier tasks write a size like "2G". */
 const size = z
   .string()
   .regex(/^\s*\d+(\.\d+)?\s*[GMK]\s*$/i, 'a size is like "2G" or "512M"')
   .transform((text) => Math.ceil(Number.parseFloat(text) * (MEGABYTES_IN[text.trim().slice(-1).toUpperCase()] ?? 1)));
-const variables = z.record(z.string(), z.coerce.string()).default({});
+const variables = z.record(z.string().regex(/^[^=\0]+$/), text).default({});
 const networkMode = z.enum(['no-network', 'public', 'allowlist']).optional();
-const phase = { timeout_sec: seconds.optional(), user: z.coerce.string().optional(), network_mode: networkMode };
+const phase = { timeout_sec: seconds.optional(), user: text.optional(), network_mode: networkMode };
 const list = z.array(z.unknown()).default([]);
 
 const environment = z
@@ -45,9 +49,9 @@ const environment = z
     healthcheck: z
       .object({
         command: z.string(),
-        interval_sec: z.number().default(5),
-        start_period_sec: z.number().default(0),
-        retries: z.number().default(3),
+        interval_sec: amount.default(5),
+        start_period_sec: amount.default(0),
+        retries: amount.default(3),
       })
       .optional(),
   })
@@ -84,6 +88,7 @@ export type TaskSettings = z.infer<typeof SETTINGS>;
 export function readSettings(file: string): TaskSettings & { unknown: string[] } {
   try {
     const given = parse(readText(file, MAX_SOURCE_MEGABYTES));
+    for (const [table, value] of Object.entries(given)) checkValue(value, [table], file);
     const { data, error } = SETTINGS.safeParse(given);
     if (data) return { ...data, unknown: listUnknownKeys(given) };
     const [{ path = [], message = '' } = {}] = error.issues;
@@ -92,6 +97,17 @@ export function readSettings(file: string): TaskSettings & { unknown: string[] }
     if (!(error instanceof TomlError)) throw error;
     throw new SimAgentError(`${file}:${error.line}: ${error.message.split('\n')[0]}. Mend it.`);
   }
+}
+
+/** TOML allows what no record, and no command's arguments, can hold. */
+function checkValue(value: unknown, path: string[], file: string): void {
+  // A row adds levels of its own.
+  if (path.length > MAX_JSON_DEPTH / 2)
+    throw new SimAgentError(`${file}: ${path.slice(0, 2).join('.')} nests too deeply. Flatten it.`);
+  if (typeof value === 'string' && value.includes('\0') && path[0] !== 'metadata')
+    throw new SimAgentError(`${file}: ${path.join('.')} has a null character. Remove it.`);
+  if (typeof value === 'object' && value !== null)
+    for (const [key, item] of Object.entries(value)) checkValue(item, [...path, key], file);
 }
 
 function listUnknownKeys(given: Record<string, unknown>): string[] {
