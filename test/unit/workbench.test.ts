@@ -47,6 +47,8 @@ test('a request without the token, to another host or from another origin is ref
     '',
     'null',
     '{"sheet": 1}',
+    '{"sheet": {"toString": 1}}',
+    JSON.stringify({ sheet, place: 0, keys: [{ toString: 1 }] }),
     JSON.stringify({ sheet, place: 0, keys: ['constructor'] }),
     JSON.stringify({ sheet, place: 99, keys: ['y'] }),
   ])

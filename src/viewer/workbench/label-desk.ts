@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { SimAgentError } from '../../base/errors.js';
-import { isObject, type Json } from '../../base/json.js';
+import { asText, isObject, type Json } from '../../base/json.js';
 import { forecastIntervals } from '../../labelling/forecast.js';
 import { computeLabel, findKeys, listShownTexts } from '../../labelling/label-keys.js';
 import { DEFAULT_COUNT, LabelSheet } from '../../labelling/label-sheet.js';
@@ -46,12 +46,12 @@ export class LabelDesk {
   /** Takes `{sheet, place, keys}`, with the keys that were pressed for that output. */
   save(given: Json): void {
     const { sheet: id, place, keys } = isObject(given) ? given : ({} as Record<string, undefined>);
-    const { sheet, target } = this.sheets.find(String(id)) ?? {};
+    const { sheet, target } = this.sheets.find(asText(id)) ?? {};
     if (!sheet || !target)
       throw new SimAgentError('This draw is no longer open, so the label was not saved. Reload the page.');
     const item = typeof place === 'number' ? sheet.items[place] : undefined;
     const labels = new Map(item && Object.entries(findKeys(item, target).labels));
-    const answers = Array.isArray(keys) ? keys.map((key) => labels.get(String(key))) : [];
+    const answers = Array.isArray(keys) ? keys.map((key) => labels.get(asText(key))) : [];
     if (
       !item ||
       answers.length !== Math.max(1, item.criteria.length) ||
