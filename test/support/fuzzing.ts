@@ -22,3 +22,18 @@ export async function fuzz(name, rounds, leastAccepted, attempt) {
   expect(accepted).toBeGreaterThanOrEqual(leastAccepted * rounds);
   expect(accepted).toBeLessThan(0.9 * rounds);
 }
+
+/** What Node or a library says, where the product should have said something. */
+export const RAW_ERROR =
+  /has a fault|Cannot read prop|Cannot convert|is not (a function|iterable)|call stack|\[object |\bE[A-Z]{4,}: |\n +at /;
+
+/** Gives the value, or else the refusal, which must name this place. */
+export async function readOrRefuse(place, read) {
+  try {
+    return { value: await read() };
+  } catch (error) {
+    if (!(error instanceof SimAgentError)) throw error;
+    if (!place.test(error.message) || RAW_ERROR.test(error.message)) throw new Error(`Badly said: ${error.message}`);
+    return { refusal: error };
+  }
+}

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 
 export const pick = (items, random) => items[Math.floor(random() * items.length)];
 
@@ -74,6 +76,73 @@ export function mutatedText(texts, random) {
     );
   }
   return words.join(' ');
+}
+
+const SIGNS = [
+  ...'{}[]"\',:;\\\n\r\t$^_*#-.eE%/()',
+  '```',
+  '\\boxed{',
+  '\\frac{',
+  'Answer: ',
+  '1e999',
+  '9'.repeat(30),
+  '\ud800',
+  '\0',
+  '__proto__',
+  'null',
+];
+
+/** A few cuts, repeats and strange pieces, at any character. */
+export function garbled(text, random) {
+  let result = text;
+  for (let edits = 1 + Math.floor(random() * 3); edits > 0; edits--) {
+    const at = Math.floor(random() * result.length);
+    result =
+      result.slice(0, at) +
+      pick([pick(SIGNS, random), result.slice(at, at + 9), ''], random) +
+      result.slice(at + pick([0, 0, 1, 5], random));
+  }
+  return result;
+}
+
+/** Cut off, or with a bit flipped, or with a stretch zeroed, dropped or repeated. */
+export function damagedBytes(bytes, random) {
+  const at = Math.floor(random() * bytes.length);
+  const end = at + pick([1, 8, 512], random);
+  const [before, stretch, after] = [bytes.subarray(0, at), bytes.subarray(at, end), bytes.subarray(end)];
+  const flipped = Buffer.from(stretch).fill(
+    stretch[0] ^ (1 << Math.floor(random() * 8)),
+    0,
+    Math.min(1, stretch.length),
+  );
+  const rests = [[], [flipped, after], [Buffer.alloc(stretch.length), after], [after], [stretch, stretch, after]];
+  return Buffer.concat([before, ...pick(rests, random)]);
+}
+
+/** With one line garbled, dropped, repeated or moved. */
+export function mutatedLines(text, random) {
+  const lines = text.split(/(?<=\n)/);
+  const place = () => Math.floor(random() * lines.length);
+  const [at, kind] = [place(), random()];
+  if (kind < 0.55) lines[at] = garbled(lines[at], random);
+  else if (kind < 0.7) lines.splice(at, 1);
+  else lines.splice(place(), 0, ...(kind < 0.85 ? [lines[at]] : lines.splice(at, 1)));
+  return lines.join('');
+}
+
+/** Removes a file or a folder, and may leave something of another kind in its place. */
+export function displace(path, random) {
+  rmSync(path, { recursive: true, force: true });
+  pick(
+    [
+      () => {},
+      () => writeFileSync(path, ''),
+      () => mkdirSync(path),
+      () => symlinkSync('gone', path),
+      () => symlinkSync(basename(path), path),
+    ],
+    random,
+  )();
 }
 
 const ODD_VALUES = [

@@ -5,39 +5,13 @@ import { expect, test } from 'vitest';
 import { readAnswer } from '../../src/replies/answers/answer.ts';
 import { jsonValuesIn } from '../../src/replies/json-values.ts';
 import { fuzz, ROUNDS, TIMEOUT_MS } from '../support/fuzzing.ts';
-import { mutatedText, mutateValue, pick } from '../support/mutations.ts';
+import { garbled, mutatedText, mutateValue, pick } from '../support/mutations.ts';
 import { CLIENT, programPlan } from '../support/programs.ts';
 import { hook, ROOT, study } from '../support/study.ts';
 import { planAsking, range } from '../support/sweeps.ts';
 import { WORLDS, worldFiles } from '../support/worlds.mjs';
 
 const options = { timeout: TIMEOUT_MS };
-const SIGNS = [
-  ...'{}[]"\',:;\\\n\r\t$^_*#-.eE%/()',
-  '```',
-  '\\boxed{',
-  '\\frac{',
-  'Answer: ',
-  '1e999',
-  '9'.repeat(30),
-  '\ud800',
-  '\0',
-  '__proto__',
-  'null',
-];
-
-/** A few cuts, repeats and strange pieces, at any character. */
-function garbled(text, random) {
-  let result = text;
-  for (let edits = 1 + Math.floor(random() * 3); edits > 0; edits--) {
-    const at = Math.floor(random() * result.length);
-    result =
-      result.slice(0, at) +
-      pick([pick(SIGNS, random), result.slice(at, at + 9), ''], random) +
-      result.slice(at + pick([0, 0, 1, 5], random));
-  }
-  return result;
-}
 
 test(
   'a garbled reply gives an answer that reads back as itself or none, and JSON that a journal can hold',
