@@ -1,5 +1,5 @@
 // The workbench's server, and what `list` shares with it.
-import { chmodSync, cpSync, existsSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
@@ -285,6 +285,16 @@ test.each([
   ['view --port 70000', 'There is no port 70000'],
 ])('%s is refused', async (command, message) => {
   expect(await study().cli(command)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+});
+
+test('a file in place of trials/ is named, and is no fault of the server', async () => {
+  const user = countingStudy(1);
+  const record = relative(user.dir, (await user.sweep(null)).journal);
+  rmSync(user.path(record, 'trials'), { recursive: true });
+  user.write({ [`${record}/trials`]: '' });
+  const { send, locate } = await startWorkbench(user);
+  const { status, text } = await send(locate('table', { record }));
+  expect([status === 500, text]).toEqual([false, expect.stringContaining('a part of the path is a file')]);
 });
 
 test('a port that is taken is named', async () => {

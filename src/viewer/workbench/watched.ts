@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { lstatSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { sha256 } from '../../base/hash.js';
 import { isBelowTrials, isSweep } from '../../journal/folders.js';
@@ -59,15 +59,22 @@ export function stampRecords(...addresses: string[]): Stamp {
   const folders = addresses.map((address) => (isBelowTrials(address) ? join(address, '../../..') : address));
   const files = folders.flatMap((folder) => {
     const home = isSweep(dirname(folder)) ? dirname(folder) : folder;
-    const store = join(home, TRIALS_FOLDER);
-    const stored = existsSync(store) ? readdirSync(store).map((name) => join(store, name)) : [];
-    return [join(folder, EVENTS_FILE), join(home, ROWS_FILE), ...stored];
+    return [join(folder, EVENTS_FILE), join(home, ROWS_FILE), ...listStored(join(home, TRIALS_FOLDER))];
   });
   const stats = files.map((file) => lstatSync(file, { throwIfNoEntry: false }));
   return {
     writers: folders.map(findWriter).join(),
     files: stats.map((each) => `${each?.size} ${each?.mtimeMs}`).join(),
   };
+}
+
+function listStored(store: string): string[] {
+  try {
+    return readdirSync(store).map((name) => join(store, name));
+  } catch {
+    // It is not there yet, or whoever reads it will say what is wrong.
+    return [];
+  }
 }
 
 /** Keeps the few values that were asked for last. */
