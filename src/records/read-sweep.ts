@@ -15,6 +15,7 @@ import { computeRunDigest } from './run-digest.js';
 import { SweepRecord } from './sweep-record.js';
 import type { Trial } from './sweep-rows.js';
 import { checkRows } from './sweep-rows.js';
+import { checkConclusions } from './verify-run.js';
 
 const KILLED = 'It was under way when the sweep stopped, or is still going. Resume the sweep to finish it.';
 
@@ -68,7 +69,8 @@ export function countTrialsUnderWay(record: SweepRecord, count = trialCount(reco
 export function readTrial(
   record: SweepRecord,
   trial: Trial,
-  read = (source: JournalSource, tabled: () => Json | undefined): RunRecord => readRun(source, undefined, tabled),
+  read = (source: JournalSource, tabled: () => Json | undefined): RunRecord =>
+    checkConclusions(readRun(source, undefined, tabled)),
 ): RunRecord {
   const source = record.store.journal(trial.number);
   if (!record.store.has(trial.number))

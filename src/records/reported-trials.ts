@@ -1,6 +1,8 @@
+import { describeDifference, findDifference } from '../base/difference.js';
+import { damageError } from '../base/errors.js';
 import type { JournalEvent } from '../journal/events.js';
 import { readEvents } from '../journal/reader.js';
-import type { RunRecord } from '../journal/record.js';
+import { nameJournal, type RunRecord } from '../journal/record.js';
 import type { JournalSource } from '../journal/source.js';
 import { type AgentUsage, Spending } from '../journal/spending.js';
 import type { TrialEvent } from '../journal/sweep-events.js';
@@ -8,8 +10,10 @@ import { findClass, findScore, listEntries } from '../journal/trial-scores.js';
 import { wantedTrials } from './race-report.js';
 import { readRun } from './read-run.js';
 import { readTrial } from './read-sweep.js';
+import { foldResult } from './result.js';
 import type { SweepRecord } from './sweep-record.js';
 import { readGroups, type Trial } from './sweep-rows.js';
+import { checkConclusions } from './verify-run.js';
 
 export type ReportedTrial = Trial & { event: TrialEvent };
 
@@ -53,9 +57,18 @@ export function readReportedTrial(
   fold: { add(event: JournalEvent): void },
 ): RunRecord {
   const { event } = trial;
-  return readTrial(record, trial, (source, tabled) =>
+  const run = readTrial(record, trial, (source, tabled) =>
     readRun(listEntries(event) ? source : cutJournal(source, event.usage), (each) => fold.add(each), tabled),
   );
+  if (!listEntries(event) || !run.topology) return run;
+  // The digest leaves usage out.
+  const difference = findDifference(
+    { usage: event.usage },
+    foldResult(checkConclusions(run)),
+    (name) => name !== 'liveCalls',
+  );
+  if (!difference) return run;
+  throw damageError(nameJournal(run), describeDifference(difference, "in the sweep's journal", "in the trial's"));
 }
 
 /** A sweep may have gone on with a trial since a rescoring found it unfinished. */

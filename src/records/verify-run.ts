@@ -72,6 +72,14 @@ export function checkTail({ folder, tail, end }: { folder: string; tail: Tail; e
   if (!opening.startsWith(rest.slice(0, opening.length))) throw damageError(file, 'something follows its end');
 }
 
+/** A chain can be made anew, so a trial whose outputs are shown or scored is held to its digest too. */
+export function checkConclusions(record: RunRecord): RunRecord {
+  if (!record.topology) return record;
+  computeRunDigest(record);
+  checkRecordedResult(record);
+  return record;
+}
+
 function checkRecordedResult(record: RunRecord): void {
   const { end, result } = record;
   if (!end) return;

@@ -136,9 +136,8 @@ test('a damaged or forged store of trials is refused, or gives the same figures'
     const { refusal } = await attempt(() => Experiment.verify(sweep));
     for (const [name, read] of Object.entries(READERS)) {
       const { value } = await attempt(() => read(sweep));
-      // A killed sweep may have lost its last lines. Only `verify` holds all of a sound chain to the sweep's own.
-      if (value && hasEnded && (name === 'report' || !isForged || !refusal))
-        expect(value, name).toEqual(expected[name]);
+      // A killed sweep may have lost its last lines.
+      if (value && hasEnded) expect(value, name).toEqual(expected[name]);
     }
     await attempt(() => SimAgent.trace(user.path(trial)));
     const cell = { line: trial.at(-3), variant: /one|two/.exec(trial)[0] };

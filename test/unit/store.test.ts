@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSy
 import { join } from 'node:path';
 import { Experiment, JournalError, SimAgent } from 'sim-agent';
 import { expect, test } from 'vitest';
+import { chained } from '../support/mutations.ts';
 import { editStore, FIRST_STUDY, filesIn, storedEvents } from '../support/records.ts';
 import { eventsOf, hook, promptOf, ROOT, study } from '../support/study.ts';
 import { experiment, jsonl, ONE, planAsking, range } from '../support/sweeps.ts';
@@ -173,3 +174,19 @@ test.each([{ format: 99, version: { toString: 1 } }, { seq: { toString: 1 } }, {
     expect(error ?? '').not.toContain('Cannot convert');
   },
 );
+
+test.each([
+  ['trials', 'its events give the digest', (events) => events.filter(({ type }) => type !== 'route')],
+  ['trials', 'no activation made', (events) => events.filter(({ type }) => type !== 'output')],
+  [
+    'calls',
+    'inputTokens',
+    (events) => events.map((each) => (each.usage ? { ...each, usage: { ...each.usage, inputTokens: 99 } } : each)),
+  ],
+])('the table of %s refuses a trial that was edited and chained anew: %s', async (table, cause, edit) => {
+  const { journal } = await studyOf(1).sweep();
+  const { id: _, ...common } = JSON.parse(readFileSync(join(journal, 'trials/shared.jsonl'), 'utf8'));
+  const events = storedEvents(journal).map(({ trial: __, shared, ...event }) => ({ ...(shared && common), ...event }));
+  editStore(journal, () => chained(edit(events)).replace(/^\{/gm, '{"trial":0,'));
+  expect(() => [...Experiment[table](journal)]).toThrow(cause);
+});
