@@ -189,7 +189,7 @@ test(
       else mutateValue(row, random);
       return stringify(rows);
     };
-    await fuzz('labels', ROUNDS / 10, 0.2, async (random) => {
+    await fuzz('labels', ROUNDS / 5, 0.15, async (random) => {
       const mutate = pick(
         [garbled, mutatedLines, mutateCells, mutateCells, (text) => damagedBytes(Buffer.from(text), random)],
         random,

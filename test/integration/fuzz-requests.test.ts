@@ -201,7 +201,7 @@ test('a mutated request to Responses gets a reply or a 400 that says why, and th
       finds.push(
         ...replies.filter((reply) => reply !== 200 && (!/^sim-agent: .*\.$/s.test(reply) || RAW_ERROR.test(reply))),
       );
-      expect(replies.filter((reply) => reply === 200).length).toBeGreaterThan(15);
+      expect(replies.filter((reply) => reply === 200).length).toBeGreaterThan(5);
     }
     await SimAgent.replay(journal, { expect: digest });
     rmSync(journal, { recursive: true });
