@@ -12,6 +12,7 @@ import { checkRows, findHome, type Trial } from '../rows/sweep-rows.js';
 import { findPaidDifference, foldTrial, makeTrialEvent } from '../runs/ran-trial.js';
 import { readRun } from '../runs/read-run.js';
 import { computeRunDigest } from '../runs/run-digest.js';
+import { checkConclusions } from '../verify/verify-run.js';
 import { upgradeSweep } from './earlier-sweeps.js';
 import { SweepRecord } from './sweep-record.js';
 
@@ -72,7 +73,8 @@ export function countTrialsUnderWay(record: SweepRecord, count = trialCount(reco
 export function readTrial(
   record: SweepRecord,
   trial: Trial,
-  read = (source: JournalSource, tabled: () => Json | undefined): RunRecord => readRun(source, undefined, tabled),
+  read = (source: JournalSource, tabled: () => Json | undefined): RunRecord =>
+    checkConclusions(readRun(source, undefined, tabled)),
 ): RunRecord {
   const source = record.store.journal(trial.number);
   if (!record.store.has(trial.number))
