@@ -14,7 +14,7 @@ import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
 import { loadStampedFiles } from '../runs/unchanged.js';
 import { findChangedCopy } from '../sandbox/environment/staging.js';
-import { findChangedMount, findChangedProgramFile, isPortable } from '../sandbox/files/stamps.js';
+import { findChangedMount, findChangedProgramFile, findChangedVariable, isPortable } from '../sandbox/files/stamps.js';
 import type { Study } from '../study/study.js';
 import { compileStudy, freezeArchives, listModels } from '../study/study.js';
 import { portablePath } from '../syntax/sources.js';
@@ -106,6 +106,11 @@ function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest
 /** A mount outside the study holds this machine's own software, and a scorer's is not used here. */
 function checkStamps({ stamps }: SweepManifest, { sources: { folder }, variants }: Study): void {
   if (!stamps) return;
+  const variable = findChangedVariable(stamps);
+  if (variable)
+    throw new SimAgentError(
+      `The variable ${variable}, which an (env …) names, differs from that with which the sweep began. Start the worker with that value.`,
+    );
   const used = variants.flatMap(({ compiled }) => compiled.plan.needs.mounts);
   const mounts = Object.entries(stamps.mounts).filter(
     ([path, files]) => !isAbsolute(path) && isPortable(files) && used.includes(resolve(folder, path)),

@@ -51,7 +51,7 @@ import { describeChosen, requireSameChoices } from './trust/choices.js';
 import { chooseCache, demandCap, readResumedPlan, requireHandOver } from './trust/hand-over.js';
 import { listPlanRisks } from './trust/risks.js';
 import { Ownership, signRaise } from './trust/signature.js';
-import { changedError, loadStampedFiles, requireSameFiles, requireSameSandbox } from './unchanged.js';
+import { changedError, loadStampedFiles, requireSameSandbox, requireSameStamps } from './unchanged.js';
 import type { Watch, Watcher } from './watch.js';
 import { servicesFor } from './watch.js';
 
@@ -124,7 +124,7 @@ export function resumeRun(
     const sandbox = await meetNeeds([{ ...plan.needs, hooks: [] }], sandboxChoice(options, start));
     const resumed = { folder: address, what: 'run' } as const;
     requireSameSandbox(sandbox, sweep?.start ?? start, resumed);
-    if (!sweep) await requireSameFiles(compiled.sources.folder, start, resumed, statSync(record.source.file).mtimeMs);
+    if (!sweep) await requireSameStamps(compiled.sources.folder, start, resumed, statSync(record.source.file).mtimeMs);
     const parent = start.parent ? resolve(address, start.parent) : undefined;
     const stores = [
       ...(parent ? loadAncestorStores(parent, start.continues ?? findOwnChange(start.branch) !== undefined) : []),
@@ -213,7 +213,7 @@ async function findObstacle(
 /** For a trial that is resumed by itself. */
 async function loadSweepFiles(sweep: SweepRecord): Promise<SweepServices> {
   const base = findPlanFolder(sweep);
-  await requireSameFiles(base, sweep.start, { folder: sweep.folder, what: 'sweep' });
+  await requireSameStamps(base, sweep.start, { folder: sweep.folder, what: 'sweep' });
   return loadStampedFiles(existsSync(base) ? realpathSync(base) : base, sweep.start.stamps);
 }
 

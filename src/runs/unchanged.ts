@@ -22,28 +22,35 @@ export async function stampRun(
   { plan: { needs }, sources }: Compiled,
   ownFolders: string[],
 ): Promise<Stamps | undefined> {
-  if (needs.mounts.length === 0 && needs.programFolders.length === 0) return undefined;
-  const { FolderTooLarge, stampFolders } = await import('../sandbox/files/stamps.js');
+  const named = needs.commands.flatMap(({ variables }) => variables);
+  if (needs.mounts.length === 0 && needs.programFolders.length === 0 && named.length === 0) return undefined;
+  const { FolderTooLarge, stampFolders, stampVariables } = await import('../sandbox/files/stamps.js');
   const mounts = [...sources.folders].filter((path) => needs.mounts.includes(resolve(sources.folder, path)));
   const withheld = ownFolders.map((folder) => portablePath(sources.folder, folder));
+  const stamp = (programs: string[]): Stamps => ({
+    ...stampFolders(sources.folder, { mounts, programs, withheld }),
+    ...stampVariables(sources.folder, named),
+  });
   try {
-    return stampFolders(sources.folder, { mounts, programs: needs.programFolders, withheld });
+    return stamp(needs.programFolders);
   } catch (error) {
     // A run copies nothing, so it may lie in any folder. Only the files that its program declares are then watched.
-    if (error instanceof FolderTooLarge) return stampFolders(sources.folder, { mounts, programs: [], withheld });
+    if (error instanceof FolderTooLarge) return stamp([]);
     throw error;
   }
 }
 
 /** `sinceMs` is when a single run last wrote to its journal. */
-export async function requireSameFiles(
+export async function requireSameStamps(
   base: string,
   { stamps }: Pick<RunFields, 'stamps'>,
   resumed: Resumed,
   sinceMs?: number,
 ): Promise<void> {
   if (!stamps) return;
-  const { findChangedMount, findChangedProgramFile } = await import('../sandbox/files/stamps.js');
+  const { findChangedMount, findChangedProgramFile, findChangedVariable } = await import('../sandbox/files/stamps.js');
+  const variable = findChangedVariable(stamps);
+  if (variable) throw changedError(`The variable ${variable}, which an (env …) names,`, resumed);
   const changed =
     findChangedMount(base, stamps) ??
     findChangedProgramFile(base, stamps, sinceMs) ??

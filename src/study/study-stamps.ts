@@ -7,7 +7,7 @@ import { listLabelSources } from '../scoring/score-trial.js';
 import { portablePath } from '../syntax/sources.js';
 import { hasEnvironment, listNeeds, type Study } from './study.js';
 
-/** Stamps a study's mounts and workspaces, and its programs' folders. `ownFolders` are its journal directory and its cache. */
+/** Stamps a study's mounts and workspaces, and its programs' folders and variables. `ownFolders` are its journal directory and its cache. */
 export async function stampStudy(study: Study, ownFolders: string[]): Promise<Stamps | undefined> {
   const base = study.sources.folder;
   const mounts = [study, ...study.variants.map(({ compiled }) => compiled)].flatMap(({ sources }) =>
@@ -18,10 +18,14 @@ export async function stampStudy(study: Study, ownFolders: string[]): Promise<St
   const programs = listNeeds(study).flatMap((needs) => [...needs.programFolders, ...needs.serverFolders]);
   // A program below the study's folder may import from any part of that, or write there.
   if (programs.some((folder) => folder.startsWith(base + sep))) programs.push(base);
-  if (mounts.length === 0 && programs.length === 0 && !hasEnvironment(study)) return undefined;
+  const named = listNeeds(study).flatMap(({ commands }) => commands.flatMap(({ variables }) => variables));
+  if (mounts.length === 0 && programs.length === 0 && named.length === 0 && !hasEnvironment(study)) return undefined;
   const withheld = [...(await listDataFiles(study)), ...ownFolders.map((folder) => portablePath(base, folder))];
-  const { stampFolders } = await import('../sandbox/files/stamps.js');
-  return stampFolders(base, { mounts: [...new Set(mounts)], programs, withheld });
+  const { stampFolders, stampVariables } = await import('../sandbox/files/stamps.js');
+  return {
+    ...stampFolders(base, { mounts: [...new Set(mounts)], programs, withheld }),
+    ...stampVariables(base, named),
+  };
 }
 
 /** The files that hold gold or labels. */

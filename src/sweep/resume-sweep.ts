@@ -26,7 +26,7 @@ import { sameModel } from '../runs/resume.js';
 import { requireSameChoices } from '../runs/trust/choices.js';
 import { chooseCache, demandCap, readResumedPlan, requireHandOver } from '../runs/trust/hand-over.js';
 import { Ownership, signRaise } from '../runs/trust/signature.js';
-import { changedError, loadStampedFiles, requireSameFiles, requireSameSandbox } from '../runs/unchanged.js';
+import { changedError, loadStampedFiles, requireSameSandbox, requireSameStamps } from '../runs/unchanged.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { compileStudy, listModels, listNeeds, type Study } from '../study/study.js';
 import type { StudyOptions } from '../study/study-options.js';
@@ -147,7 +147,7 @@ export function resumeSweep<Report extends SweepOutcome>(
     if (record.end?.status !== 'completed') {
       const resumed = { folder, what: 'sweep' } as const;
       requireSameSandbox(services.sandbox, start, resumed);
-      await requireSameFiles(study.sources.folder, start, resumed);
+      await requireSameStamps(study.sources.folder, start, resumed);
       if (placement.isLocal) services.sweep = await loadStampedFiles(study.sources.folder, start.stamps);
     }
     const control = { ...options, ...(await watcher?.({ study, record, maxCostUsd: budget.maxUsd })) };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { CLIENT, programPlan } from '../support/programs.ts';
 import { standIn } from '../support/servers.ts';
-import { hook, launch, ROOT, study } from '../support/study.ts';
+import { eventsOf, hook, launch, ROOT, study } from '../support/study.ts';
 import { obedient } from '../support/subjects.ts';
 
 const KEY = 'k3Yq8Zr1Lm5Tx9Wb2Nc7';
@@ -114,6 +114,53 @@ describe('for want of a variable', () => {
       reason: 'program_blocked',
       error: expect.stringContaining('needs ABSENT_KEY'),
     });
+  });
+});
+
+describe('after a variable in (env …) has changed', () => {
+  const stopped = async (plan, command) => {
+    const user = study({
+      'model.mjs': hook(`(request) => process.env.DOWN ? Promise.reject(new Error('down')) : (${obedient})(request)`),
+      'plan.sexpr': plan,
+      'agent.mjs': `${CLIENT} await ask('[]'); console.log(process.env.LEVEL);`,
+      'server.mjs': server(saying('process.env.LEVEL')),
+      'rows.jsonl': '{"q": "?", "a": "5"}',
+      'study.sexpr':
+        '(experiment (dataset "rows.jsonl" (gold a)) (variant v (plan "plan.sexpr")) (scorer s (match number)))',
+      '.env': `LEVEL=4\nNAMED_KEY=${KEY}\nPGPASSWORD=postgres`,
+    });
+    const env = { DOWN: '1', UNNAMED: `${KEY}x9Tq` };
+    return { ...user, journal: user.path((await user.cli(`${command} --retries 0 --json`, { env })).json().journal) };
+  };
+  const NAMED = '(env LEVEL NAMED_KEY PGPASSWORD UNNAMED)';
+  const RENEWED = { NAMED_KEY: `new${KEY}`, PGPASSWORD: 'other', UNNAMED: 'p4Vn7Hs2Jd8Gc5Xa1Fb6' };
+
+  test.each([
+    ['program', 'sweep study.sexpr', programPlan(NAMED)],
+    ['program', 'run plan.sexpr', programPlan(NAMED)],
+    ['server', 'sweep study.sexpr', serverPlan(NAMED)],
+    ['server', 'run plan.sexpr', serverPlan(NAMED)],
+  ])('with a %s, a resume of "%s" is refused, unless that is a secret', async (_, command, plan) => {
+    const { cli, journal } = await stopped(plan, command);
+    expect(Object.keys(eventsOf(journal)[0].stamps.variables)).toEqual(['LEVEL']);
+    expect(await cli('resume latest', { env: { ...RENEWED, LEVEL: '5' } })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/The variable LEVEL, .* has changed .*"sim-agent fork /),
+    });
+    expect((await cli('resume latest --json', { env: RENEWED })).json().status).toBe('completed');
+  });
+
+  test('a fork has only the new value', async () => {
+    const { cli, write } = await stopped(programPlan('(env LEVEL)'), 'sweep study.sexpr');
+    expect((await cli('resume latest --json')).json().variants[0].scores.s.mean).toBe(0);
+    write({ '.env': 'LEVEL=5' });
+    expect((await cli('fork latest --json')).json().variants[0].scores.s.mean).toBe(1);
+  });
+
+  test('a record with no stamp of it resumes', async () => {
+    const { cli, journal } = await stopped(programPlan('(env LATE)'), 'sweep study.sexpr');
+    expect(eventsOf(journal)[0].stamps.variables).toBeUndefined();
+    expect((await cli('resume latest --json', { env: { LATE: 'x' } })).json().status).toBe('completed');
   });
 });
 

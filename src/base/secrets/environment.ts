@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { readText } from '../files.js';
 import { listAncestors } from '../paths.js';
-import { addSecrets } from './redaction.js';
+import { addSecrets, redactMessage } from './redaction.js';
 import { findCredentials, findSecrets, hasSecretName } from './secret-rules.js';
 
 const ENV_FILE = '.env';
@@ -72,6 +72,18 @@ export function listPrivateVariables(folder: string): string[] {
     )
     .flatMap(([name]) => (ALWAYS_PASSED.test(name) ? [] : [name]))
     .sort();
+}
+
+/** Whether a variable is or holds a secret, by the rules for a `.env` wherever it was set. Call `noteSecrets` first. */
+export function holdsSecret(name: string, value: string): boolean {
+  if (redactMessage(value) !== value) return true;
+  if (isDeclaredHarmless(name)) return false;
+  return (
+    keyVariables.has(name) ||
+    hasSecretName(name, value) ||
+    findCredentials(name, value).length > 0 ||
+    findSecrets(name, value, { isInFile: true }).length > 0
+  );
 }
 
 /** The cure for a value that was taken for a secret and is none. */

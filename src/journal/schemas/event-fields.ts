@@ -19,6 +19,8 @@ export const stamps = z.object({
   programs: stampsByFolder,
   /** What is left out of both, such as the datasets. */
   withheld: z.array(text),
+  /** One for the value of each variable that an `(env …)` names, unless it is a secret or was not set. */
+  variables: z.record(text, text).optional(),
   /** One for each file or folder that goes into an environment, and the digest of each image by its name. */
   copies: z.record(text, text).optional(),
   images: z.record(text, text).optional(),

@@ -1,4 +1,4 @@
-// Stamps tell whether the files that decide a result, and that a journal does not keep, are still as they were.
+// Stamps tell whether the files and variables that decide a result, and that a journal does not keep, are as they were.
 
 import { createHash } from 'node:crypto';
 import { dirname, join, resolve } from 'node:path';
@@ -6,6 +6,7 @@ import { SimAgentError } from '../../base/errors.js';
 import { chunksOf, fileError, findStats, MEGABYTE } from '../../base/files.js';
 import { hashJson } from '../../base/hash.js';
 import { isInside } from '../../base/paths.js';
+import { holdsSecret, noteSecrets } from '../../base/secrets/environment.js';
 import type { Stamps } from '../../journal/schemas/event-fields.js';
 import { portablePath } from '../../syntax/sources.js';
 import { type Entry, FolderListing, hasPackages } from './folder-listing.js';
@@ -37,6 +38,29 @@ export function stampFolders(base: string, given: Record<'mounts' | 'programs' |
     ),
     withheld: given.withheld,
   };
+}
+
+/** A secret gets none: a key may be renewed, and a hash would let a reader of the record test guesses. */
+export function stampVariables(base: string, names: string[]): Pick<Stamps, 'variables'> {
+  if (names.length === 0) return {};
+  noteSecrets(base);
+  const stamped = names.toSorted().flatMap((name) => {
+    const value = process.env[name];
+    return value === undefined || holdsSecret(name, value) ? [] : [[name, stampValue(value)]];
+  });
+  return stamped.length > 0 ? { variables: Object.fromEntries(stamped) } : {};
+}
+
+/** One that is not set does not count, since nothing that names it is started. */
+export function findChangedVariable({ variables = {} }: Stamps): string | undefined {
+  return Object.keys(variables).find((name) => {
+    const value = process.env[name];
+    return value !== undefined && stampValue(value) !== variables[name];
+  });
+}
+
+function stampValue(value: string): string {
+  return stampChunks([Buffer.from(value)]);
 }
 
 /** A file that was added, edited or removed in a mount, or else a large mount itself. */
