@@ -7,7 +7,7 @@ import { type AnswerSource, type KindName, type Reading, readAnswer } from '../r
 import { isTolerated, measureStep, missesByRounding } from '../replies/answers/closeness.js';
 import { type Gold, listSpellings, readGold } from '../replies/answers/gold.js';
 import { readJsonAnswer, spellJson } from '../replies/answers/json.js';
-import { normalised, tokenF1 } from '../replies/answers/text.js';
+import { differsByGrouping, normalised, tokenF1 } from '../replies/answers/text.js';
 import type { MatchOptions } from './match-options.js';
 
 /** How one kind of answer is read and compared. */
@@ -40,7 +40,8 @@ function makeRule(kind: KindName, expected: string): Rule {
 
 const TEXT: Rule = {
   ...makeRule('text', 'text, so <scorer> cannot score it. Fill it in'),
-  compare: async (answer, { text }) => normalised(answer) === normalised(text),
+  compare: async (answer, { text }) =>
+    normalised(answer) === normalised(text) || (differsByGrouping(answer, text) && 'spelling'),
   findWords: ({ text }) => text,
   identify: normalised,
   takesSentence: true,

@@ -236,6 +236,39 @@ test('math keeps what is no unit, and reads repeating decimals and exponents', a
   expect(cases.map(([answer, gold], at) => [answer, gold, marks[at].score])).toEqual(cases);
 });
 
+test.each(['text', 'f1'])('as %s, a number keeps the marks that decide its value', async (kind) => {
+  const cases = [
+    ['-5', '5', 0],
+    ['5', '-$5', 0],
+    ['1.5', '15', 0],
+    ['1,5', '15', 0],
+    ['.5', '5', 0],
+    ['1/2', '1.2', 0],
+    ['1-2', '12', 0],
+    ['<5', '>5', 0],
+    ['−5.', '-5', 1],
+    ['$1,000', '1000', 1],
+    ['1990–1991', '1990-1991', 1],
+    ['1/2/2020', '1-2-2020', 1],
+    ['COVID-19', 'covid19', 1],
+  ];
+  const rows = cases.map(([answer, gold]) => ({ reply: `Answer: ${answer}`, gold }));
+  const { marks } = await scoreReplies(rows, `(scorer s (match ${kind}))`);
+  expect(cases.map(([answer, gold], at) => [answer, gold, marks[at].score])).toEqual(cases);
+});
+
+test('as text, a bare -5 is surely not 5, and a mark that may only group digits raises a doubt', async () => {
+  const rows = [
+    { reply: '-5', gold: '5' },
+    { reply: '1.000', gold: '1000' },
+  ];
+  const { marks } = await scoreReplies(rows, '(scorer s (match text))');
+  expect(marks.map(({ score, doubt }) => [score, doubt?.cause])).toEqual([
+    [0, undefined],
+    [0, 'spelling'],
+  ]);
+});
+
 test.each([
   ['x+1', 'x-1'],
   ['-\\sqrt{2}', '\\sqrt{2}'],

@@ -35,7 +35,7 @@ export class Predictions {
       classes.set(gold, gold);
       for (const spelling of this.golds[row] ?? []) classes.set(this.nameClass(spelling, row), gold);
     }
-    // Only this goes without punctuation, since -1 and 1 are two classes.
+    // Only this goes without punctuation, since C and C++ are two classes.
     const loosely = new Map([...classes].map(([spelling, name]) => [normalised(spelling), name]));
     return trials.map((each) => {
       const named = classes.get(each.answer ?? '') ?? loosely.get(normalised(each.answer ?? ''));

@@ -5,6 +5,11 @@ import { undress } from './prose.js';
 const SENTENCE_END =
   /(?<!(?:^|\P{L})(?:\p{Lu}|St|Ste|Mt|Ft|Mrs?|Ms|Dr|Jr|Sr|Prof|Gen|Lt|Col|Capt|Sgt|Rev|Gov|Sen|Rep|Wm|vs?|Vol|Inc|Co|Bros))\. (?=\p{Lu})/u;
 
+/** The group has what stays: a minus, a bound as in "<5", and a mark between two digits. */
+const PUNCTUATION = /((?<![\p{L}\p{M}\p{N}%°)\]-])[-<>](?=\p{Sc}?-?\d)|(?<=\d)[-+./:^](?=-?\d))|[\p{P}$+<=>^`|~]/gu;
+/** These may only group digits, as in "1.000" or "555-1234". */
+const GROUPING = /(?<=\d)(?:\.(?=\d{3}(?!\d))|-(?=\d{3}))/g;
+
 export const textKind: Kind = {
   bare: (text) => text.trim() || undefined,
   marked(text) {
@@ -15,12 +20,30 @@ export const textKind: Kind = {
   list: () => [],
 };
 
-/** SQuAD's normalisation, with Unicode's punctuation too. A text of which it leaves nothing, like "A" or "?", stays. */
+/**
+ * SQuAD's normalisation, with Unicode's punctuation too, but a number keeps what decides its value.
+ * A text of which it leaves nothing, like "A" or "?", stays.
+ */
 export function normalised(text: string): string {
   const lower = text.normalize().toLowerCase();
-  const unpunctuated = lower.replace(/[\p{P}$+<=>^`|~]/gu, '');
+  const unpunctuated = respellNumbers(lower).replace(PUNCTUATION, (_, kept = '') => kept);
   const withoutArticles = unpunctuated.replace(/(?<![\p{L}\p{M}\p{N}])(?:an?|the)(?![\p{L}\p{M}\p{N}])/gu, ' ');
   return ([withoutArticles, unpunctuated].find((each) => each.trim() !== '') ?? lower).trim().replace(/\s+/g, ' ');
+}
+
+/** Whether two texts are the same, if the marks that may only group digits do just that. */
+export function differsByGrouping(answer: string, gold: string): boolean {
+  return normalised(answer).replace(GROUPING, '') === normalised(gold).replace(GROUPING, '');
+}
+
+/** Gives one spelling to dashes, thousands, decimals, and the marks in a date like 1/2/2020. */
+function respellNumbers(text: string): string {
+  return text
+    .replace(/[\p{Pd}−]/gu, '-')
+    .replace(/(?<=\d),(?=(?:\d\d,)*\d{3}(?!\d))/g, '')
+    .replace(/(?<=\d),(?=\d)/g, '.')
+    .replace(/(?<![\p{L}\p{M}\p{N}.])\.(?=\d)/gu, '0.')
+    .replace(/(?<!\d)(\d+)([./])(\d+)\2(?=\d)/g, '$1-$3-');
 }
 
 /** SQuAD's F1 over the words of two texts. */
