@@ -5,7 +5,7 @@ import type { Json } from '../base/json.js';
 import { isObject } from '../base/json.js';
 import { isSameName } from '../records/rows/columns.js';
 import type { ClassNames } from './class-labels.js';
-import type { ColumnUses, TableFormat } from './formats/table.js';
+import type { ColumnUses, Table, TableFormat } from './formats/table.js';
 import type { RawRow } from './formats/text-stream.js';
 import { streamText } from './formats/text-stream.js';
 import { isAddress, namesSeveral, removeQuery } from './remote/address.js';
@@ -24,6 +24,7 @@ export interface RowSource extends TableFormat {
   /** The names for a table that has no header. */
   columns?: string[];
   rowsAt?: string;
+  onTotal?: Table['onTotal'];
 }
 
 /** A row as its file has it. */
@@ -136,10 +137,10 @@ async function rawRowsOf(path: string, source: RowSource, uses: ColumnUses): Pro
   if (format === 'parquet') return (await import('./formats/parquet-rows.js')).parquetRows(file, path);
   const open = (): AsyncGenerator<string> => streamText(file, path);
   if (format === 'csv' || format === 'tsv') {
-    const { delimiter, decimal, isQuoted, columns } = source;
+    const { delimiter, decimal, isQuoted, columns, onTotal } = source;
     const usualDelimiter = format === 'csv' ? ',' : '\t';
     const { tableRows } = await import('./formats/table-rows.js');
-    return tableRows({ name: path, open, usualDelimiter, delimiter, decimal, isQuoted, columns, uses });
+    return tableRows({ name: path, open, usualDelimiter, delimiter, decimal, isQuoted, columns, uses, onTotal });
   }
   const { jsonRows, jsonLinesRows } = await import('./formats/json-rows.js');
   return format === 'json' ? jsonRows(open(), path, source.rowsAt) : jsonLinesRows(open(), path);

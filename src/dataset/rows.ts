@@ -38,11 +38,13 @@ export async function* streamRows(
   const files = new RowFiles(dataset, store);
   const maker = new RowMaker(dataset, seed, await findMovedRows(dataset, inRange(dataset)));
   if (maker.hasToLearn && dataset.sample === undefined) for await (const row of selectedRows(dataset)) maker.learn(row);
-  const withShots = await shotsFor(dataset, seed, files);
+  const totals = new Set<string>();
+  const watched: Dataset = { ...dataset, onTotal: (place) => void totals.add(place) };
+  const withShots = await shotsFor(watched, seed, files);
   const placeById = new Map<string, string>();
   let firstRedacted: { place: string; name: string } | undefined;
   let redactedRows = 0;
-  for await (const raw of await sampled(dataset, (row) => maker.rank(row, 'sample'))) {
+  for await (const raw of await sampled(watched, (row) => maker.rank(row, 'sample'))) {
     const made = makeIfReadable(maker, await files.read(raw), golds);
     if (!made) continue;
     const whole = withShots(made, raw);
@@ -64,6 +66,11 @@ export async function* streamRows(
   await files.finish();
   const { doubt } = maker.goldReader;
   if (dataset.choices && doubt) diagnostics.error(dataset.choices.place, doubt);
+  if (totals.size > 0)
+    diagnostics.warn(
+      dataset.place,
+      `A last row that is named as a total, and adds up, is left out: ${clip([...totals].join(', '), 300)}. Remove it, or move it up if it is a row.`,
+    );
   if (firstRedacted)
     diagnostics.warn(
       dataset.place,

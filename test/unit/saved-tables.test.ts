@@ -88,6 +88,12 @@ describe('layouts', () => {
     expect(rows.map(({ input }) => input.q)).toEqual(['red, green', 'blue, white']);
   });
 
+  test.each(['check', 'sweep --model test'])('%s says once that a total is left out', async (command) => {
+    const user = experiment(`(dataset "d.csv" (gold a)) ${ONE} ${BY_NUMBER}`, { 'd.csv': 'q,a\nx,1\ny,3\nTotal,4\n' });
+    const { code, stdout, stderr } = await user.cli(`${command} study.sexpr`);
+    expect([code, (stdout + stderr).match(/is left out: \S+/g)]).toEqual([0, ['is left out: d.csv:4.']]);
+  });
+
   test('a row named Total that is not the last is a row', async () => {
     expect(await readGolds('d.csv', { content: 'word,answer\ncat,3\nTotal,3\ndog,3\n' })).toHaveLength(3);
   });

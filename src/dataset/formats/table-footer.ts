@@ -1,7 +1,7 @@
 // Below its rows, a spreadsheet often has a row of totals or a note.
 
 import { oneLine } from '../../base/text.js';
-import { countFilled, type TableRecord } from './table.js';
+import { countFilled, type Table, type TableRecord } from './table.js';
 import { rowError } from './text-stream.js';
 
 const TOTAL = /^((grand )?totals?|summe|gesamt|totale|totaal|合计|合計|итого):?$/i;
@@ -15,7 +15,7 @@ const TOLERANCE = 0.005;
 /** Leaves out a last row of totals. `streamAgain` gives the same records once more, to add them up. */
 export async function* withoutFooter(
   streamAgain: () => AsyncIterable<TableRecord>,
-  name: string,
+  { name, onTotal }: Table,
 ): AsyncGenerator<TableRecord> {
   let previous: TableRecord | undefined;
   let total: TableRecord | undefined;
@@ -34,7 +34,7 @@ export async function* withoutFooter(
   if (!total) return;
   const { isSum, isMean } = await compareWithRows(total, streamAgain());
   const isTotal = findLabel(total) === 'total';
-  if (isTotal && isSum) return;
+  if (isTotal && isSum) return onTotal?.(`${name}:${total.line}`);
   if (!isTotal && !isSum && !isMean) return yield total;
   const doubt = isTotal
     ? 'may be a total, but the rows above do not add up to it'

@@ -24,7 +24,7 @@ export async function* tableRows(table: Table): AsyncGenerator<RawRow> {
       yield { ...record, cells: await numbers.respell(record) };
     }
   }
-  for await (const { line, cells } of withoutFooter(streamSpelt, table.name)) {
+  for await (const { line, cells } of withoutFooter(streamSpelt, table)) {
     const named = columns.flatMap((column, at) => (column === '' ? [] : [[column, cells[at] ?? '']]));
     yield { line, value: Object.fromEntries(named) };
   }

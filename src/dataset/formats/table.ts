@@ -30,6 +30,8 @@ export interface Table extends TableFormat {
   /** The names for a table that has no header. */
   columns: string[] | undefined;
   uses: ColumnUses;
+  /** Is told the place of a last row of totals that is left out. */
+  onTotal?: (place: string) => void;
 }
 
 export interface TableRecord {
