@@ -67,6 +67,9 @@ function writeNewFiles(dir: string, entries: Entry[]): string[] {
   const files = new Map(entries.map(([name, text]) => [join(dir, name), text]));
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken) throw new SimAgentError(`${taken} exists already, so nothing was written. Give init another folder.`);
+  // Keys are kept in .env, which must not reach a commit.
+  const ignoreFile = join(dir, '.gitignore');
+  if (!existsSync(ignoreFile)) files.set(ignoreFile, '.env\n');
   for (const [file, text] of files) writeText(file, text);
   return [...files.keys()];
 }

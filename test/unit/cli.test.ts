@@ -19,6 +19,12 @@ test('init writes a starter that runs and replays, and overwrites nothing', asyn
   expect(await folder.cli('init mine')).toMatchObject({ code: 2, stderr: expect.stringContaining('exists already') });
 });
 
+test('init keeps .env out of a commit, and leaves a .gitignore that is there alone', async () => {
+  const { cli, read } = study({ 'old/.gitignore': 'mine\n' });
+  for (const args of ['new', 'old', 'set --benchmark gsm8k']) expect((await cli(`init ${args}`)).code).toBe(0);
+  expect(['new', 'old', 'set'].map((dir) => read(`${dir}/.gitignore`))).toEqual(['.env\n', 'mine\n', '.env\n']);
+});
+
 test('init --recorded adds the real study, which replays, and forks with no model', async () => {
   const { cli, read, write } = study();
   await cli('init --recorded');
