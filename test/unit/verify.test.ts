@@ -84,6 +84,7 @@ test('verify prints its JSON, holds a record to a digest, and exits 4 on damage'
   expect((await cli(`verify latest --expect ${'0'.repeat(64)} --json`)).json()).toMatchObject({
     intact: false,
     digest,
+    error: expect.stringMatching(/^\S+ is not the expected record: (?!.*intact)/),
   });
   expect(await cli(`verify latest --expect ${digest.slice(0, 12)}`)).toMatchObject({
     code: 2,

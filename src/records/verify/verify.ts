@@ -35,7 +35,9 @@ export function expectDigest(address: string, digest: string, expected: string |
     throw new SimAgentError(
       `The expected digest has only ${plural(given.length, 'digit')}, and a part proves too little. Give all ${digest.length}.`,
     );
-  throw new DivergenceError(`${address} is intact, but it is another run: its digest is ${digest}, not ${expected}.`);
+  throw new DivergenceError(
+    `${address} is not the expected record: it is another run, whose digest is ${digest}, not ${expected}. Check the folder and the digest that you gave.`,
+  );
 }
 
 function describeRun(record: RunRecord): Omit<Verification, 'intact'> {
