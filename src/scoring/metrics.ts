@@ -31,7 +31,11 @@ export type MetricHook<Known = unknown> = (variant: {
   trials: (Omit<MetricTrial, keyof Known> & Known)[];
 }) => number | null | Promise<number | null>;
 
-export type HookValues = { value: number | null; replicates: (number | null)[] };
+export type HookValues = {
+  value: number | null;
+  replicates: (number | null)[];
+  notFinite?: { hook: string; value: string };
+};
 
 export interface DeclaredMetric {
   /** As a sweep's first event has it. */

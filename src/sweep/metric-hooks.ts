@@ -32,7 +32,7 @@ export async function runMetricHooks(
         const { trials, basis } = source.listScored(variant);
         const items = listItems(record, metric, new Map(trials.map(({ trial, unit }) => [trial, unit])));
         const effects = Effects.outsidePlan(gateway, described.name, null);
-        const run = (main: ModuleFunction): Promise<HookValues> => computeValues(main, items);
+        const run = (main: ModuleFunction): Promise<HookValues> => computeValues(main, items, hook?.module.path ?? '');
         const found = await (hook && callHook(effects, { ...hook, run }, { basis, variant }).catch(describeFailure));
         journal?.append({ basis, metric, replicates: [], type: 'metric', value: null, variant, ...found });
         journal?.write();
@@ -48,16 +48,18 @@ function describeFailure(error: unknown): { error: string } {
   throw error;
 }
 
-async function computeValues(main: ModuleFunction, items: Item[]): Promise<HookValues> {
+async function computeValues(main: ModuleFunction, items: Item[], hook: string): Promise<HookValues> {
+  let notFinite: HookValues['notFinite'];
   const compute = async (kept: Item[]): Promise<number | null> => {
     // The hook may sort or mark what it is handed.
     const value = kept.length === 0 ? null : await main({ trials: kept.map(({ trial }) => ({ ...trial })) });
+    if (typeof value === 'number' && !Number.isFinite(value)) notFinite ??= { hook, value: String(value) };
     if (value === null || typeof value === 'number') return Number.isFinite(value) ? (value as number) + 0 : null;
     throw new Error(`it returned ${clip(inspect(value), 100)}. It must return a number, or null.`);
   };
   const values: HookValues = { value: await compute(items), replicates: [] };
   for (const kept of leavePartsOut(items)) values.replicates.push(await compute(kept));
-  return values;
+  return notFinite ? { ...values, notFinite } : values;
 }
 
 /** `units` has the trials that are wanted, by their numbers. */

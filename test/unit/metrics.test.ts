@@ -159,6 +159,18 @@ test("a hook's metric is recorded, so the record needs no hook, and a failed one
 });
 
 test.each([
+  ['0 / 0', null, [/^m has no value for one, since the hook m\.mjs returned NaN, .*--rescore/]],
+  ['1 / (trials.length - 5)', 1, [/^m has no interval for one, since the hook m\.mjs returned Infinity when/]],
+  ['null', null, []],
+])('a hook that returns %s gives %s, and the report says why', async (returned, value, warnings) => {
+  const user = metricStudy('(metric-file "m.mjs")', { 'm.mjs': hook(`({ trials }) => ${returned}`) });
+  const report = await user.sweep(stating);
+  expect([report.status, valuesOf(report)]).toEqual(['completed', { m: value }]);
+  expect(report.warnings ?? []).toEqual(warnings.map((each) => expect.stringMatching(each)));
+  expect((await Experiment.replay(report.journal)).reproduced).toBe(true);
+});
+
+test.each([
   ['(metric e ece wrong)', /right/],
   ['(metric e ecee right)', /ece/],
   ['(metric e)', /Write a metric as/],

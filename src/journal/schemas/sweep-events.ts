@@ -221,6 +221,8 @@ export const metric = z.object({
   basis: text,
   value: z.number().nullable(),
   replicates: z.array(z.number().nullable()).max(100),
+  /** The first NaN or infinity that the hook returned, which stands as null above, and the hook's path. */
+  notFinite: z.object({ hook: text, value: text }).optional(),
   error: text.optional(),
 });
 

@@ -168,6 +168,12 @@ class MetricFold {
     const found = event?.basis === basis && event.error === undefined ? event : undefined;
     const cure = event?.error === undefined ? 'A resume computes it.' : `${event.error} ${RESCORE}`;
     if (!found) this.failure ??= `The metric ${name} has no value. ${cure}`;
+    if (found?.notFinite) {
+      const [lack, when] = found.value === null ? ['value', ''] : ['interval', ' when some rows were left out'];
+      this.warnings.add(
+        `${name} has no ${lack} for ${this.record.start.variants[variant]?.name}, since the hook ${found.notFinite.hook} returned ${found.notFinite.value}${when}, as a division by zero does. It should return null where the metric is not defined. ${RESCORE}`,
+      );
+    }
     return { trials, measure: (places) => (found && (places?.size ?? trials.length) === trials.length ? found : NONE) };
   }
 }
