@@ -4,6 +4,9 @@ import type { TrialEvent } from './schemas/sweep-events.js';
 /** A reply that was paid for is never asked for again, so a resume would only meet these once more. */
 const LASTING_REASONS = ['invalid_reply', 'refused', 'context'];
 
+/** These reasons say only that something else stopped. */
+export const NO_FAULTS = ['interrupted', 'killed', 'put_aside', 'rival_unfinished', 'sweep_cost', 'unfinished'];
+
 /** In place of a score that is not due. */
 export const IDLE: Score = { score: 0.5, unextracted: false, isIdle: true };
 

@@ -254,6 +254,7 @@ test('a cap within a row leaves its trials their other scores and their games, a
     ['sweep_cost', ''],
     ['not_started', ''],
   ]);
+  expect(stopped.warnings.join()).toContain('11 of 18 games have no result yet, as the sweep is unfinished. The');
   expect((await Experiment.replay(user.path(stopped.journal))).reproduced).toBe(true);
   const { ranking, paid } = (await user.cli('resume latest --limit max_cost_usd=1 --json')).json();
   expect([ranking, paid.calls, user.read('calls').length]).toEqual([(await ranked({ rows }).run()).ranking, 48, 36]);

@@ -5,7 +5,7 @@ import { randomStream } from '../../base/random.js';
 import { plural } from '../../base/text.js';
 import { countKeptRows, listRepeats, locateTrial } from '../../journal/grid.js';
 import type { Game } from '../../journal/schemas/score-shapes.js';
-import { listEntries } from '../../journal/trial-scores.js';
+import { isGap, listEntries, NO_FAULTS } from '../../journal/trial-scores.js';
 import { isConnected, type Wins } from '../../stats/bradley-terry.js';
 import { countWins, type Result, rankPlayers, type Standing } from '../../stats/ranking.js';
 import { mean } from '../../stats/statistics.js';
@@ -22,7 +22,7 @@ export type GamesReport = {
   /** How many games each variant won against each other, with a tie as a half. */
   wins: Record<string, Record<string, number>>;
   played: number;
-  /** The games that could not be judged. */
+  /** The games with no result: those that could not be judged, and those still to be played. */
   missing: number;
   /** How often the output in the first place won, how often the longer one did, and how often the two orders agreed. */
   firstWon: number | null;
@@ -61,7 +61,7 @@ function rankVariants(
   const due = countKeptRows(start) * start.repeats * (start.scorers[scorer]?.pairs ?? 0);
   const missing = all.length < due ? countMissing(record, scorer, players) : undefined;
   const standings =
-    all.length > 0 ? rankPlayers(names.length, units, randomStream(start.seed, 'ranking'), missing) : [];
+    all.length > 0 ? rankPlayers(names.length, units, randomStream(start.seed, 'ranking'), missing?.counts) : [];
   const share = (values: (number | undefined)[]): number | null => {
     const known = values.filter((value) => value !== undefined);
     return known.length > 0 ? roundFloatNoise(mean(known)) : null;
@@ -80,8 +80,8 @@ function rankVariants(
     orderAgreement: share(all.map(({ firstWon }) => (firstWon === undefined ? undefined : Number(firstWon === 0.5)))),
   };
   const warnings = [
-    games.missing > 0 &&
-      `${games.missing} of ${plural(due, 'game')} could not be judged. The strengths leave those out, and the intervals and the ranks allow for any result in them.`,
+    missing !== undefined &&
+      `${describeMissing(games.missing, missing.unjudged, due)}. The strengths leave those out, and the intervals and the ranks allow for any result in them.`,
     all.length > 0 &&
       !isConnected(wins) &&
       `${describeUnbounded(names, wins)}. The games then set no bound on some gaps, which may be greater than shown. Go by the ranks.`,
@@ -113,8 +113,8 @@ function listUnits(
   return [...units.values()];
 }
 
-/** How many games of each two players have no result. */
-function countMissing(record: SweepRecord, scorer: number, players: number[]): Wins {
+/** How many games of each two players have no result, and how many of all those the judge has failed at. */
+function countMissing(record: SweepRecord, scorer: number, players: number[]): { counts: Wins; unjudged: number } {
   const { start, trials } = record;
   const isWanted = wantedTrials(record);
   const counts = players.map(() => players.map(() => 0));
@@ -122,19 +122,32 @@ function countMissing(record: SweepRecord, scorer: number, players: number[]): W
     const own = counts[player] as number[];
     own[rival] = (own[rival] as number) + games;
   };
-  let position = 0;
+  const hasFailed = (trial = -1): boolean => {
+    const entry = listEntries(trials[trial])?.[scorer];
+    return entry !== undefined && isGap(entry) && !NO_FAULTS.includes(entry.missing);
+  };
+  let [position, unjudged] = [0, 0];
   for (const row of readRows(record)) {
     for (const { host, guest } of drawMeetings(start, row, start.scorers[scorer]?.pairs ?? 0)) {
-      const open = listRepeats(start, position, host).filter(
+      const [hosts, guests] = [listRepeats(start, position, host), listRepeats(start, position, guest)];
+      const open = hosts.filter(
         (trial) =>
           isWanted(trial) && !listEntries(trials[trial])?.[scorer]?.games?.some(({ rival }) => rival === guest),
       );
+      unjudged += open.filter((trial) => hasFailed(trial) && hasFailed(guests[hosts.indexOf(trial)])).length;
       add(players[host], players[guest], open.length);
       add(players[guest], players[host], open.length);
     }
     position += 1;
   }
-  return counts;
+  return { counts, unjudged };
+}
+
+function describeMissing(missing: number, unjudged: number, due: number): string {
+  const [all, pending] = [plural(due, 'game'), missing - unjudged];
+  if (pending === 0) return `${unjudged} of ${all} could not be judged`;
+  const waiting = `${pending} of ${all} ${pending === 1 ? 'has' : 'have'} no result yet, as the sweep is unfinished`;
+  return unjudged === 0 ? waiting : `${waiting}, and ${unjudged} more could not be judged`;
 }
 
 function describeUnbounded(names: string[], wins: number[][]): string {

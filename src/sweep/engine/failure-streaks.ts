@@ -1,7 +1,7 @@
 import { blameFor, Stop, type StopReason } from '../../base/stop.js';
 import { plural } from '../../base/text.js';
 import type { SweepEvent, TrialEvent } from '../../journal/schemas/sweep-events.js';
-import { isGap, listEntries } from '../../journal/trial-scores.js';
+import { isGap, listEntries, NO_FAULTS } from '../../journal/trial-scores.js';
 import type { Trial } from '../../records/rows/sweep-rows.js';
 
 /** The first trials stop a sweep once they have failed alike in so many rows, or so many times. */
@@ -9,9 +9,6 @@ const FIRST_ROWS = 3;
 const FIRST_TRIALS = 10;
 /** After a success, a fault is likelier to lie in some rows, so it takes more of them. */
 const LATER_ROWS = 10;
-
-/** These say only that something else stopped. */
-const NO_FAULTS = ['interrupted', 'killed', 'put_aside', 'rival_unfinished', 'sweep_cost', 'unfinished'];
 
 /** The trials that a fault left unfinished before this process began, and the number of their rows. */
 export type EarlierFailures = { trials: ReadonlySet<number>; rows: number };
