@@ -192,9 +192,10 @@ export function createProgram(): Command {
   add(
     'worker',
     'run the trials of queued sweeps, from the study in this folder',
-    ['jobs', 'allowHost', 'sandbox', 'image', 'cache', 'journalDir', 'dev'],
+    ['allowHost', 'sandbox', 'image', 'cache', 'journalDir', 'dev'],
     () => import('./commands/worker.js'),
   )
+    .option('--jobs <number>', 'how many trials it may run at once (default: 1)', wholeNumber(1))
     .addOption(FLAGS.queue().makeOptionMandatory())
     .option(
       '--lock-s <seconds>',

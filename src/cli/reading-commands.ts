@@ -76,7 +76,7 @@ export function addReadingCommands(add: AddCommand): void {
     )
     .option(
       '--figure <name>',
-      'for svg: scores (the default), cost, curve, steps or ranking; for a later scorer, like cost:SCORER',
+      'for svg: scores (the default), cost, curve, steps, ranking, reliability, or values for a why; for a later scorer, like cost:SCORER',
     )
     .option(
       '--table <name>',
