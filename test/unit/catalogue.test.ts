@@ -48,7 +48,7 @@ describe('init --benchmark', () => {
   test('takes any letter case, copies the entry as it is, and says what it needs', async () => {
     const folder = study();
     const { stderr, json } = await folder.cli('init qa --benchmark SimpleQA --json');
-    expect(json().files).toEqual(['qa/grade.ts', 'qa/plan.sexpr', 'qa/row.ts', 'qa/study.sexpr']);
+    expect(json().files).toEqual(['qa/grade.ts', 'qa/plan.sexpr', 'qa/row.ts', 'qa/study.sexpr', 'qa/.gitignore']);
     expect(folder.read('qa/study.sexpr')).toBe(readStudy('simpleqa'));
     expect(stderr).toMatch(/SimpleQA needs a judge[\s\S]*cd qa[\s\S]*sweep study.sexpr/);
   });
