@@ -24,7 +24,7 @@ export async function* tableRows(table: Table): AsyncGenerator<RawRow> {
       yield { ...record, cells: await numbers.respell(record) };
     }
   }
-  for await (const { line, cells } of withoutFooter(streamSpelt, table.name)) {
+  for await (const { line, cells } of withoutFooter(streamSpelt, table)) {
     const named = columns.flatMap((column, at) => {
       if (column !== '') return [[column, cells[at] ?? '']];
       return table.uses.keepsNameless && cells[at]?.trim() ? [[makeName(`column ${at + 1}`, columns), cells[at]]] : [];
