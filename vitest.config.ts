@@ -38,23 +38,22 @@ const shared = {
   env: { NODE_EXTRA_CA_CERTS: '', REGISTRY_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? '' },
 };
 
+const nodeOnly = {
+  ...shared,
+  isolate: false,
+  maxWorkers: availableParallelism() + 1,
+  sequence: { groupOrder: 1 },
+  testTimeout: 120_000,
+};
+
 export default defineConfig({
   test: {
     // Most tests wait for processes, so even two cores have room for two files at once.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     sequence: { sequencer: SlowFirst },
     projects: [
-      {
-        test: {
-          ...shared,
-          name: 'unit',
-          isolate: false,
-          maxWorkers: availableParallelism() + 1,
-          sequence: { groupOrder: 1 },
-          include: ['test/unit/**/*.test.ts'],
-          testTimeout: 120_000,
-        },
-      },
+      { test: { ...nodeOnly, name: 'unit', include: ['test/unit/**/*.test.ts'] } },
+      { test: { ...nodeOnly, name: 'slow', include: ['test/slow/**/*.test.ts'] } },
       { test: { ...shared, name: 'integration', include: ['test/integration/**/*.test.ts'], testTimeout: 300_000 } },
       { test: { ...shared, name: 'papers', include: ['test/papers/**/*.test.ts'], testTimeout: 300_000 } },
     ],
