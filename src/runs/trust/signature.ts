@@ -16,6 +16,8 @@ const KEY_BYTES = 32;
 const keys = new Map<string, Buffer>();
 /** Each trial asks about its sweep. */
 const checked = new WeakMap<FirstEvent, boolean>();
+/** The trials of a variant all have one signature. */
+let last: { key: Buffer; text: string; signature: string } | undefined;
 
 /** Covers the plan, its place and the settings. What differs from trial to trial is left out, so that they share it. */
 export function signStart(start: FirstEvent): string {
@@ -71,7 +73,10 @@ export class Ownership {
 }
 
 function sign(values: unknown[]): string {
-  return createHmac('sha256', loadKey()).update(JSON.stringify(values)).digest('hex');
+  const [key, text] = [loadKey(), JSON.stringify(values)];
+  if (last?.key !== key || last.text !== text)
+    last = { key, text, signature: createHmac('sha256', key).update(text).digest('hex') };
+  return last.signature;
 }
 
 /** A reader must not make one. */
