@@ -149,6 +149,8 @@ export class Gateway {
         const stored = this.stores.isEmpty ? undefined : await this.stores.find(effect, requestHash, this.outside);
         if (!effect.saysTheSame) performed = stored;
         // 3. Reserve its most under the cap that this run shares with others.
+        // A server that lists weights of its own is no gateway, and its first call need not go alone.
+        if (!performed && reservation?.pricing === 'unknown') await effect.origin?.(this.outside);
         if (!performed) await reservation?.send();
         // 4. Perform it.
         performed ??= await this.performLive(effect);

@@ -9,6 +9,7 @@ import type { ProgramFiles } from '../sandbox/programs/program-files.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import type { KnownModels } from './calls/known-models.js';
 import type { PlacedRequest } from './environment/run-environment.js';
+import type { Pricing } from './limits/call-sizes.js';
 import type { Spent } from './performed.js';
 import type { Store } from './stores/store.js';
 
@@ -79,7 +80,8 @@ export type Release = () => void;
 
 /** A try that wants to be sent. */
 export interface Claim {
-  /** It falls once the model has answered, so it is asked anew after each wait. */
+  /** These two change once the model has answered, so they are asked anew after each wait. */
+  findPricing(): Pricing;
   computeMostUsd(): number;
   /** Waits for a change. Throws a `Stop` if the run is interrupted first. */
   wait(change: Promise<void>): Promise<void>;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Claim, Release } from '../effects/services.js';
+import { findCap } from '../sweep/engine/sweep-budget.js';
 import { keepLease, LEASE_MS, POLL_MS } from './lease.js';
 
 // Each field of `reserved` is "DOLLARS EXPIRY". A script may run twice to the same effect.
@@ -51,8 +52,10 @@ export class SharedCap {
     const id = randomUUID();
     for (;;) {
       const { maxUsd, homeUsd } = await look();
-      const mostUsd = claim.computeMostUsd();
-      const answer = await this.run(RESERVE, id, mostUsd, maxUsd, ...(homeUsd === undefined ? [] : [homeUsd]));
+      const pricing = claim.findPricing();
+      if (pricing === 'free') return () => {};
+      const [mostUsd, capUsd] = [claim.computeMostUsd(), findCap(maxUsd, pricing)];
+      const answer = await this.run(RESERVE, id, mostUsd, capUsd, ...(homeUsd === undefined ? [] : [homeUsd]));
       if (answer === 'reached') return undefined;
       if (answer === 'held')
         return keepLease(

@@ -41,3 +41,27 @@ export const billedFiles = (server, { rows = 20, grid = '', more = '', agent = '
 });
 
 export const billedStudy = (server, options) => study(billedFiles(server, options));
+
+/**
+ * A gateway whose model `smart` answers under another name. As gpt-4o, a call costs a dollar. Each reply is its own number.
+ * `early` counts the requests that came before the first reply, and `most` those that were ever open at once.
+ */
+export async function aliasGateway({ answersAs = 'gpt-4o', delayMs = 0, usage = {}, cuts = 0, list = undefined } = {}) {
+  const seen = { early: 0, open: 0, most: 0, replies: 0 };
+  const server = await standIn((_, response, count) => {
+    if (seen.replies === 0) seen.early += 1;
+    seen.most = Math.max(seen.most, ++seen.open);
+    const reply = {
+      model: answersAs,
+      choices: [{ message: { content: String(count) }, finish_reason: 'stop' }],
+      usage: { prompt_tokens: 400_000, completion_tokens: 0, ...usage },
+    };
+    setTimeout(() => {
+      seen.open -= 1;
+      if (count <= cuts) return response.writeHead(200).write('{"choices": [', () => response.destroy());
+      seen.replies += 1;
+      sendJson(response, reply);
+    }, delayMs);
+  }, list);
+  return { ...server, seen, model: `"openai:smart" (host "${server.host}")` };
+}

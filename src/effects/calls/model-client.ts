@@ -107,6 +107,7 @@ export class ModelClient {
       });
     this.identified.set(model, identified);
     await identified;
+    if (this.origins.hasOwnWeights(model)) this.reservations.settlePrice(model);
     return this.origins.find(model);
   }
 
@@ -166,6 +167,7 @@ export class ModelClient {
     if (answer.unreported) this.warnOfNoTokens(model);
     const usage = await this.charges.chargeReply(call, arrival, answer, answer.reply);
     this.usage.noteSize(usage);
+    this.reservations.settlePrice(model);
     return { answer, usage, origin };
   }
 

@@ -32,6 +32,10 @@ export class ModelOrigins {
     return this.known.identityOf(model)?.lacksImages === true;
   }
 
+  hasOwnWeights(model: Model): boolean {
+    return this.known.identityOf(model)?.hasOwnWeights === true;
+  }
+
   find(model: Model): string | undefined {
     return model.provider.server && this.known.findOrigin(model);
   }

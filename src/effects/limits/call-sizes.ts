@@ -1,10 +1,13 @@
 import { estimateBill } from '../../models/cost/estimates.js';
-import { costOf, hasListPrice, tellsItsCost } from '../../models/cost/prices.js';
+import { costOf, hasListPrice, mayBeAlias, tellsItsCost } from '../../models/cost/prices.js';
 import type { Model, Tokens } from '../../models/model.js';
 import { placeOfModel } from '../../models/model.js';
 import type { Spent } from '../performed.js';
 
 export type Amount = { tokens: number; costUsd: number };
+
+/** It is `unknown` for what may be a gateway's alias, until that has answered. */
+export type Pricing = 'priced' | 'free' | 'unknown';
 
 export const NOTHING: Amount = { tokens: 0, costUsd: 0 };
 
@@ -12,6 +15,8 @@ export const NOTHING: Amount = { tokens: 0, costUsd: 0 };
 const UNKNOWN: Tokens = { inputTokens: 1_000_000, outputTokens: 1_000_000 };
 /** For a service that tells its price only with its first reply. */
 const UNKNOWN_BILL_USD = 100;
+/** For a model that may have any price. It fills every cap, so that its call goes alone. */
+const UNKNOWN_PRICE_USD = 1_000_000;
 /** For a chat template, and a service's own words about tools. */
 const FRAME_TOKENS = 1000;
 /** The longest reply of today's models, for a request that sets no limit. */
@@ -32,8 +37,19 @@ export function boundTokens({ options: { maxTokens, omit = [], body = {} } }: Mo
 export class CallSizes {
   private readonly excesses = new Map<string, Tokens>();
   private readonly priced = new Map<Model, boolean>();
+  private readonly settled = new Set<string>();
 
-  isPriced(model: Model): boolean {
+  findPricing(model: Model): Pricing {
+    if (this.isPriced(model)) return 'priced';
+    return !this.settled.has(placeOfModel(model)) && mayBeAlias(model) ? 'unknown' : 'free';
+  }
+
+  /** If the model has no price by now, it is free. A recorded reply cannot settle that, since it teaches no price. */
+  settlePrice(model: Model): void {
+    this.settled.add(placeOfModel(model));
+  }
+
+  private isPriced(model: Model): boolean {
     if (!this.priced.has(model)) this.priced.set(model, costOf(model, UNKNOWN).costUsd > 0 || tellsItsCost(model));
     // A reply may have told which model it is, or what it cost.
     return this.priced.get(model) || hasListPrice(model) || (estimateBill(model, UNKNOWN) ?? 0) > 0;
@@ -48,6 +64,8 @@ export class CallSizes {
     const inputTokens = bound.inputTokens + excess.inputTokens;
     const outputTokens = bound.outputTokens + excess.outputTokens;
     const most = { inputTokens, outputTokens };
+    if (this.findPricing(model) === 'unknown')
+      return { tokens: inputTokens + outputTokens, costUsd: UNKNOWN_PRICE_USD };
     const billedUsd =
       estimateBill(model, most) ?? (tellsItsCost(model) && !this.hasAnswered(model) ? UNKNOWN_BILL_USD : 0);
     return { tokens: inputTokens + outputTokens, costUsd: Math.max(costOf(model, most).costUsd, billedUsd) };

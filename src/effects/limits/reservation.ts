@@ -5,7 +5,7 @@ import { retriesOf } from '../../models/model.js';
 import type { Lane } from '../lane.js';
 import type { Spent } from '../performed.js';
 import type { Release, RunServices } from '../services.js';
-import type { Amount, CallSizes } from './call-sizes.js';
+import type { Amount, CallSizes, Pricing } from './call-sizes.js';
 import { measureSpent, NOTHING } from './call-sizes.js';
 import type { OpenCall, UsageCounter } from './usage.js';
 
@@ -30,6 +30,8 @@ export class Reservation implements OpenCall {
   uncounted = NOTHING;
   private tries: Spent[] = [];
   private isSent = false;
+  /** It was sent at an unknown price, and keeps its hold between tries, since only its reply prices the lost ones. */
+  private isAlone = false;
   private releaseShare: Release | undefined;
 
   constructor(
@@ -41,6 +43,10 @@ export class Reservation implements OpenCall {
     private readonly setup: ReservationSetup,
   ) {
     for (const counter of counters) counter.open.add(this);
+  }
+
+  get pricing(): Pricing {
+    return this.setup.sizes.findPricing(this.model);
   }
 
   /** For a program's request, which is held to the limits when it comes. `admit` throws if one of them is reached. */
@@ -70,26 +76,30 @@ export class Reservation implements OpenCall {
 
   /** Waits until the sweep's cap has room for a try, or throws if it is reached. */
   async send(): Promise<void> {
-    const { interrupts, services, sizes } = this.setup;
+    const { interrupts, services, sizes, waiters } = this.setup;
     const budget = services.sweep?.relay ?? services.budget;
-    const isPriced = sizes.isPriced(this.model);
-    if (isPriced) for (const counter of this.counters) counter.admitPaidCall();
-    if (budget && isPriced)
+    if (budget && this.admitByPrice() !== 'free')
       this.releaseShare = await budget.reserve({
+        findPricing: () => this.pricing,
         computeMostUsd: () => this.computeMost().costUsd,
         wait: (change) => {
-          if (sizes.hasAnswered(this.model)) services.onWait?.(WAITING);
+          if (this.pricing === 'priced' && sizes.hasAnswered(this.model)) services.onWait?.(WAITING);
           return interrupts.race(change);
         },
       });
+    // Another call's reply may have told the price meanwhile.
+    this.isAlone = this.admitByPrice() === 'unknown';
     this.isSent = true;
     this.inFlight = this.computeMost();
+    // Those that wait for the price may now know it.
+    if (this.bound) waiters.wake();
   }
 
   /** Between two tries, after those that gave no reply. */
   pause(tries: Spent[]): void {
     this.tries = tries;
-    this.land();
+    if (this.isAlone) this.uncounted = measureSpent(tries);
+    else this.land();
   }
 
   /** The same as `send` for another try. */
@@ -98,13 +108,13 @@ export class Reservation implements OpenCall {
     if (!this.isSent) return;
     this.pause(tries);
     const { lane, counters } = this;
-    if (lane.isFreeRunning)
-      await this.enter(() => {
-        for (const counter of counters) counter.admitRetry(counter.sumUncounted());
-      });
-    else for (const counter of counters) counter.admitRetry(this.uncounted);
+    const admit = (): void => {
+      for (const counter of counters) counter.admitRetry(lane.isFreeRunning ? counter.sumUncounted() : this.uncounted);
+    };
+    if (lane.isFreeRunning && !this.isAlone) await this.enter(admit);
+    else admit();
     await this.setup.services.sweep?.relay?.before();
-    await this.send();
+    if (!this.isAlone) await this.send();
   }
 
   /** No try is in flight any more. The sweep has counted them, and the run will once it is this call's turn. */
@@ -121,6 +131,12 @@ export class Reservation implements OpenCall {
   close(): void {
     for (const counter of this.counters) counter.open.delete(this);
     this.setup.waiters.wake();
+  }
+
+  private admitByPrice(): Pricing {
+    const { pricing } = this;
+    if (pricing === 'priced') for (const counter of this.counters) counter.admitPaidCall();
+    return pricing;
   }
 
   private computeMost(): Amount {

@@ -26,11 +26,17 @@ export class Reservations {
   /** Gives nothing for an effect that is no call. */
   open(key: Key, { model, measurePrompt }: Sent, lane: Lane, counters: UsageCounter[]): Reservation | undefined {
     if (!model) return undefined;
-    const isLimited = this.setup.sizes.isPriced(model) || counters.some(({ limitsTokens }) => limitsTokens);
+    const isLimited =
+      this.setup.sizes.findPricing(model) !== 'free' || counters.some(({ limitsTokens }) => limitsTokens);
     const bound = isLimited ? boundTokens(model, measurePrompt?.() ?? 0) : undefined;
     const reservation = new Reservation(model, bound, lane, counters, this.setup);
     this.byKey.set(key.text, reservation);
     return reservation;
+  }
+
+  /** The model has answered, or its server has shown that it is no gateway. */
+  settlePrice(model: Model): void {
+    this.setup.sizes.settlePrice(model);
   }
 
   pause(key: Key, tries: Spent[]): void {

@@ -72,6 +72,11 @@ export function isUnpriced(model: Model): boolean {
   return findUnpricedModel(model) !== undefined;
 }
 
+/** Whether it has no price, and its server may be a gateway, whose first reply would tell one. */
+export function mayBeAlias(model: Model): boolean {
+  return !model.provider.servesOwnWeights && isUnpriced(model);
+}
+
 function findUnpricedModel(given: Model): Model | undefined {
   const model = findServedModel(given);
   return model && !model.price && !tellsItsCost(model) && !hasListPrice(model) ? model : undefined;

@@ -12,6 +12,8 @@ const TIMEOUT_MS = 10_000;
 const NO_SUCH_PATH = [404, 405, 501];
 /** llama.cpp's. The size of its context is left out, since a restart may change that alone. */
 const SIZES = ['n_params', 'size', 'n_vocab', 'n_embd', 'vocab_type'];
+/** The owners that servers of weights name in their lists. The last is Ollama's. */
+const WEIGHT_SERVERS = ['vllm', 'llamacpp', 'sglang', 'library'];
 
 /** Gives nothing if the server cannot say now, as while it is down or loading. A call then finds out why. */
 export async function identifyByList(model: Model, signal: AbortSignal): Promise<Identity | undefined> {
@@ -28,8 +30,10 @@ export async function identifyByList(model: Model, signal: AbortSignal): Promise
     const list = response.ok ? jsonOrText(body) : null;
     const entries = listEntries(list);
     const digest = computeDigest(model, entries);
-    const lacksImages = saysNoImages(findEntry(model, entries).entry, list) || undefined;
-    return digest === undefined ? undefined : { digest, version: '', lacksImages };
+    const { entry } = findEntry(model, entries);
+    const lacksImages = saysNoImages(entry, list) || undefined;
+    const hasOwnWeights = WEIGHT_SERVERS.includes(String(entry?.owned_by)) || undefined;
+    return digest === undefined ? undefined : { digest, version: '', lacksImages, hasOwnWeights };
   } catch {
     return undefined;
   } finally {

@@ -1,7 +1,10 @@
 import { roundFloatNoise } from '../../base/json.js';
 import { Stop } from '../../base/stop.js';
 import { Waiters } from '../../base/waiters.js';
+import type { Pricing } from '../../effects/limits/call-sizes.js';
 import type { Claim, Release, SharedBudget } from '../../effects/services.js';
+
+const LEAST_USD = 1e-9;
 
 /** A sweep's limit on what it pays. A call that is reused costs it nothing. */
 export class SweepBudget implements SharedBudget {
@@ -19,8 +22,9 @@ export class SweepBudget implements SharedBudget {
 
   async reserve(claim: Claim): Promise<Release> {
     for (;;) {
-      // A free model reserves nothing, so a cap of 0 still allows it.
-      if (this.spentUsd >= this.maxUsd) throw this.reach();
+      const pricing = claim.findPricing();
+      if (pricing === 'free') return () => {};
+      if (this.spentUsd >= findCap(this.maxUsd, pricing)) throw this.reach();
       if (this.inFlight === 0 || roundFloatNoise(this.spentUsd + this.reservedUsd) < this.maxUsd) break;
       await claim.wait(this.waiters.wait());
     }
@@ -42,6 +46,11 @@ export class SweepBudget implements SharedBudget {
   count(paidUsd: number): void {
     this.spentUsd = roundFloatNoise(this.spentUsd + paidUsd);
   }
+}
+
+/** A cap of 0 allows free models, and only a call can show whether one of unknown price is. */
+export function findCap(maxUsd: number, pricing: Pricing): number {
+  return pricing === 'unknown' ? Math.max(maxUsd, LEAST_USD) : maxUsd;
 }
 
 export function capReached(maxUsd: number): Stop {
