@@ -9,6 +9,7 @@ import { KnownModels } from '../effects/calls/known-models.js';
 import type { RunServices } from '../effects/services.js';
 import type { Identity } from '../models/model.js';
 import { adapterOf, placeOfModel } from '../models/model.js';
+import { namesWeights } from '../models/origin.js';
 import { modulePathIn } from '../models/providers/providers.js';
 import { meetNeeds, sandboxChoice } from '../runs/needs.js';
 import { readPlan } from '../runs/plan-text.js';
@@ -59,7 +60,7 @@ export async function accept(
     ...(await loadStampedFiles(study.sources.folder, manifest.stamps)),
     models: [...listModels(study), ...study.scorers.models],
   };
-  return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study) } };
+  return { manifest, study, services: { sandbox, sweep, knownModels: await agreedModels(shared, study, manifest) } };
 }
 
 function ownStudy({ experiment, sources, archives, model, texts }: SweepManifest, root: string): Study {
@@ -117,7 +118,9 @@ function checkStamps({ stamps }: SweepManifest, { sources: { folder }, variants 
   if (changed) throw new SimAgentError(`${changed} differs from the coordinator's. Copy that over.`);
 }
 
-async function agreedModels(shared: SharedSweep, study: Study): Promise<KnownModels> {
+async function agreedModels(shared: SharedSweep, study: Study, { listedModels }: SweepManifest): Promise<KnownModels> {
+  const listed = new Set(listedModels);
+  for (const [place, { digest }] of await shared.identities()) if (namesWeights(digest)) listed.add(place);
   const byPlace = new Map<string, Identity | undefined>();
   const known = new KnownModels();
   for (const model of listModels(study)) {
@@ -125,6 +128,11 @@ async function agreedModels(shared: SharedSweep, study: Study): Promise<KnownMod
     if (!byPlace.has(place))
       byPlace.set(place, await (await adapterOf(model)).identify?.(model, AbortSignal.timeout(IDENTIFY_TIMEOUT_MS)));
     const own = byPlace.get(place);
+    // Unlike a local fork, a worker cannot assume the earlier weights, since another worker may have new ones.
+    if (!own && listed.has(place))
+      throw new SimAgentError(
+        `The server of its ${place} does not list its models now, so its weights may not be the sweep's. Check that the server runs.`,
+      );
     if (!own) continue;
     const agreed = await shared.agreeOn(place, own);
     if (agreed?.digest !== own.digest)

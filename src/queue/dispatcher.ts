@@ -138,7 +138,7 @@ export class QueueDispatcher implements Dispatcher {
     signal: AbortSignal,
     streaks: FailureStreaks,
   ): AsyncGenerator<TrialTask, undefined> {
-    this.manifest = manifestFor(this.sweep.record, this.study);
+    this.manifest = manifestFor(this.sweep, this.study);
     await this.shared.forgetFaults();
 
     let [lookedAt, movedAt] = [0, performance.now()];

@@ -10,9 +10,9 @@ import { type FileRef, isFileRef } from '../journal/files/file-ref.js';
 import { PRIORITIES, type Priority } from '../journal/format.js';
 import { count, json, runFields, text } from '../journal/schemas/event-fields.js';
 import { planEdit } from '../journal/schemas/sweep-events.js';
-import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { placeOf } from '../runs/plan-text.js';
 import type { Study } from '../study/study.js';
+import type { Sweep } from '../sweep/sweep.js';
 
 const file = z.object({ path: text, hash: text });
 
@@ -31,6 +31,8 @@ export const MANIFEST = z.object({
   sandbox: runFields.sandbox,
   image: runFields.image,
   stamps: runFields.stamps,
+  /** In a fork: the models whose weights its ancestors knew, by `placeOfModel`. */
+  listedModels: z.array(text),
   /** Where each variant's plan lies, for the journals of its trials. */
   places: z.array(runFields.plan.pick({ folder: true, relativeFolder: true })),
 });
@@ -59,7 +61,8 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
 export type SweepManifest = z.infer<typeof MANIFEST>;
 export type TrialJob = z.infer<typeof TRIAL_JOB>;
 
-export function manifestFor({ folder, start }: SweepRecord, { sources, variants, document }: Study): SweepManifest {
+export function manifestFor({ record, services }: Sweep, { sources, variants, document }: Study): SweepManifest {
+  const { folder, start } = record;
   const { model, texts, sandbox, image, stamps } = start;
   return {
     name: basename(resolve(folder)),
@@ -79,6 +82,7 @@ export function manifestFor({ folder, start }: SweepRecord, { sources, variants,
     sandbox,
     image,
     stamps,
+    listedModels: [...(services.knownModels?.listedBefore ?? [])],
     places: variants
       .filter(({ edit }) => !edit)
       .map(({ compiled }) => placeOf(compiled, join(folder, 'trials/variant/row')))

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { JournalError, SimAgentError } from '../base/errors.js';
+import { findListedModels } from '../effects/calls/known-models.js';
 import { ParentStore } from '../effects/stores/parent-store.js';
 import { type Ancestor, loadAncestry, type OnDamage, readSoundEvents } from '../journal/ancestors.js';
 import { isReusable } from '../journal/effect-kinds.js';
@@ -11,7 +12,6 @@ import { folderSource } from '../journal/source.js';
 import { Spending } from '../journal/spending.js';
 import { openTrials } from '../journal/trials/open-trials.js';
 import type { TrialStore } from '../journal/trials/trial-store.js';
-import { namesWeights } from '../models/origin.js';
 import { checkRows, findHome, readGroups, type SweepPlace } from '../records/rows/sweep-rows.js';
 import { isTimedOut } from '../records/runs/trial-notes.js';
 import { readSweep } from '../records/sweeps/read-sweep.js';
@@ -27,7 +27,7 @@ export class Inheritance {
   /** What the parent paid, if the fork resumes it and so shares its cap. */
   readonly continuedUsd: number;
   /** The models whose servers told them of their weights, by `placeOfModel`. */
-  readonly listedModels = new Set<string>();
+  readonly listedModels: Set<string>;
   private readonly onDamage: OnDamage;
   /** Their trials. A request holds its seed, so only trials with the same one can share it. */
   private readonly bySeed = new Map<number, { store: TrialStore; trial: number }[]>();
@@ -40,8 +40,7 @@ export class Inheritance {
     const ancestors = loadAncestry(parent, this.onDamage);
     this.ancestors = ancestors.map(({ folder }) => folder);
     this.judged = storeOfJudges(ancestors, this.onDamage);
-    for (const event of ancestors.flatMap(({ events }) => events))
-      if (event.type === 'model' && namesWeights(event.digest)) this.listedModels.add(event.model);
+    this.listedModels = findListedModels(ancestors);
     const stores = ancestors.map(({ folder, events: [start] }) =>
       start?.type === 'sweep' ? this.addTrials(folder, start) : undefined,
     );

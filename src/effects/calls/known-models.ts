@@ -1,8 +1,15 @@
+import type { Event } from '../../journal/events.js';
 import type { JournalWriter } from '../../journal/writer.js';
 import type { Identity, Model } from '../../models/model.js';
 import { ModelError, placeOfModel } from '../../models/model.js';
-import { composeOrigin, describeChange, isSameModel, parseOrigin } from '../../models/origin.js';
+import { composeOrigin, describeChange, isSameModel, namesWeights, parseOrigin } from '../../models/origin.js';
 import { CallSizes } from '../limits/call-sizes.js';
+
+/** The models whose servers told these journals of their weights, by `placeOfModel`. */
+export function findListedModels(journals: { events: Event[] }[]): Set<string> {
+  const events = journals.flatMap((journal) => journal.events);
+  return new Set(events.flatMap((event) => (event.type === 'model' && namesWeights(event.digest) ? event.model : [])));
+}
 
 /** Holds each model to the origin of its first reply, so that no result blends two. All the trials of a sweep share one. */
 export class KnownModels {
@@ -16,7 +23,7 @@ export class KnownModels {
     /** A sweep's journal, which gains each origin, so that a resume can hold the model to it. */
     private readonly journal?: JournalWriter,
     /** In a fork: the models whose weights its ancestors knew, by `placeOfModel`. */
-    private readonly listedBefore: ReadonlySet<string> = new Set(),
+    readonly listedBefore: ReadonlySet<string> = new Set(),
   ) {
     this.origins = new Map(recorded);
   }
