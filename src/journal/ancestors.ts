@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { codeOf, SimAgentError } from '../base/errors.js';
-import { isObject, jsonOrText } from '../base/json.js';
+import { isObject, type JsonObject, jsonOrText } from '../base/json.js';
 import { openJournal, parseTrialAddress, type TrialAddress } from './address.js';
 import type { JournalEvent } from './events.js';
 import { listJournals } from './folders.js';
@@ -56,12 +56,27 @@ export function readSoundEvents(open: () => JournalSource, onDamage?: OnDamage):
   return events;
 }
 
+/** What a record says that it was forked from. Nothing is checked, so that thousands can be asked. */
+export function findParent(folder: string): string | undefined {
+  const start = peekStart(folder);
+  const parent = start?.type === 'sweep' ? start.forkedFrom : start?.parent;
+  return typeof parent === 'string' ? resolve(folder, parent) : undefined;
+}
+
+function peekStart(folder: string): JsonObject | undefined {
+  try {
+    const [line] = firstLine(folderSource(folder));
+    const start = line?.whole ? jsonOrText(line.text) : null;
+    return isObject(start) ? start : undefined;
+  } catch (error) {
+    if (error instanceof SimAgentError) return undefined;
+    throw error;
+  }
+}
+
 /** The fork in which a record of an earlier version has been resumed before, if it is still in this directory. */
 export function findContinuation(folder: string, journalDir: string): string | undefined {
-  return listJournals(journalDir).findLast((other) => {
-    const [line] = firstLine(folderSource(other));
-    const start = line?.whole ? jsonOrText(line.text) : null;
-    if (!isObject(start) || !start.continues) return false;
-    return resolve(other, String(start.forkedFrom ?? start.parent)) === resolve(folder);
-  });
+  return listJournals(journalDir).findLast(
+    (other) => peekStart(other)?.continues && findParent(other) === resolve(folder),
+  );
 }

@@ -6,7 +6,7 @@ import { Stop } from '../base/stop.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { Spent } from '../effects/performed.js';
 import type { Claim, Relay, Release, RunServices } from '../effects/services.js';
-import { makeParentStores } from '../effects/stores/parent-store.js';
+import { makeParentStores, makeRelatedStores } from '../effects/stores/parent-store.js';
 import { FileStore } from '../journal/files/file-store.js';
 import { EVENTS_FILE } from '../journal/format.js';
 import { wholeLinesFrom } from '../journal/lines.js';
@@ -85,7 +85,12 @@ export class Attempt implements Relay {
       ...services,
       retries,
       scoring: scored && makeEnvironmentScoring(study.scorers, () => scored),
-      stores: [...makeParentStores(inherited), ...(services.stores ?? []), ...group],
+      stores: [
+        ...makeParentStores(inherited),
+        ...(services.stores ?? []),
+        ...group,
+        ...makeRelatedStores(this.job.related),
+      ],
       signal: this.host.stopping,
       sweep: { ...services.sweep, relay: this, onFatal },
     };

@@ -52,6 +52,8 @@ export const TRIAL_JOB = EVENT_SCHEMAS.start
     files: z.array(z.custom<FileRef>(isFileRef)).optional(),
     /** In a fork, what the trials with its seed paid for before. */
     inherited: z.array(EVENT_SCHEMAS.outcome).optional(),
+    /** The same of the sweep's relatives. */
+    related: z.array(EVENT_SCHEMAS.outcome).optional(),
     /** Whether other trials have its seed, and may make the same requests. */
     shares: z.boolean().optional(),
     /** By Redis's clock, in seconds. A job that is added anew counts its attempts from 1 again, and this tells them apart. */

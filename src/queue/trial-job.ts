@@ -11,7 +11,7 @@ import type { TrialJob } from './manifest.js';
 export function makeTrialJob(
   start: SweepEvent,
   { variants, scorers }: Study,
-  { trial, inherited, groupStore }: TrialTask,
+  { trial, inherited, related, groupStore }: TrialTask,
   shared: Pick<TrialJob, 'sweep' | 'retries' | 'addedAt' | 'files'>,
 ): TrialJob {
   const { input, seed, transcripts, oracle = null, scenario = null } = makeTrialInputs(start, trial);
@@ -22,6 +22,7 @@ export function makeTrialJob(
     variant: edit?.variant ?? trial.variant,
     edit,
     inherited,
+    related,
     ...(scorers.list.some(({ method }) => method.inEnvironment) && {
       scored: { gold: trial.row.gold, input: scorerInputOf(trial.row, listLabelColumns(scorers)) },
     }),

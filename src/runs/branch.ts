@@ -18,7 +18,13 @@ const LISTED_CHARACTERS = 400;
 /** The fork's branch, the key of the call that it changes, and the options that are left for the whole run. */
 type PlannedBranch = { branch?: Branch; key?: string; options: ForkOptions };
 
-export function planBranch(record: RunRecord, text: PlanText, options: ForkOptions): PlannedBranch {
+/** `taken` are the changes of the record's relatives. */
+export function planBranch(
+  record: RunRecord,
+  text: PlanText,
+  options: ForkOptions,
+  taken: CallChange[],
+): PlannedBranch {
   const { at, reply, model, seed } = options;
   const inherited = inheritBranch(record, text);
   if (at === undefined) {
@@ -36,7 +42,11 @@ export function planBranch(record: RunRecord, text: PlanText, options: ForkOptio
   const key = findCallKey(record, at);
   const { changes = [], rerun } = inherited ?? {};
   const earlier = changes.find((change) => change.at === key);
-  let change: CallChange = { at: key, model: earlier?.model, draw: seed ?? (earlier?.draw ?? 0) + 1 };
+  let change: CallChange = {
+    at: key,
+    model: earlier?.model,
+    draw: seed ?? findNewDraw(key, earlier?.draw ?? 0, taken),
+  };
   if (reply !== undefined) change = { at: key, reply };
   else if (typeof model === 'string') change = { at: key, model: modelFor(model, text) as string, draw: seed };
   return {
@@ -47,6 +57,14 @@ export function planBranch(record: RunRecord, text: PlanText, options: ForkOptio
     key,
     options: { ...options, model: isHandedAgain ? model : undefined, seed: undefined },
   };
+}
+
+/** A draw that a relative has made would be reused, and so be no new one. */
+function findNewDraw(key: string, after: number, taken: CallChange[]): number {
+  const draws = new Set(taken.filter(({ at }) => at === key).map(({ draw }) => draw));
+  let draw = after + 1;
+  while (draws.has(draw)) draw += 1;
+  return draw;
 }
 
 /** A run's changes as a fork of it has them, each held to the prompt that it was made for. `text` is the fork's plan, if that may lie elsewhere. */

@@ -4,9 +4,12 @@ import type { JsonObject } from '../base/json.js';
 import { compile } from '../compiler/compile.js';
 import { admitPlanHosts } from '../compiler/reach.js';
 import { listChangedModels } from '../effects/branching.js';
+import { findListedModels, KnownModels } from '../effects/calls/known-models.js';
 import { KeptHooks } from '../effects/stores/kept-hooks.js';
-import { loadAncestorStores } from '../effects/stores/parent-store.js';
+import { makeAncestorStores, makeRelatedStores } from '../effects/stores/parent-store.js';
 import { openJournal } from '../journal/address.js';
+import { loadAncestry } from '../journal/ancestors.js';
+import { DEFAULT_JOURNAL_DIR } from '../journal/folders.js';
 import { refuseLinkedLedger } from '../journal/links.js';
 import { type RunLimitName, withLimitsRaised } from '../plan/limits.js';
 import { readRecord } from '../records/runs/read-run.js';
@@ -26,6 +29,7 @@ import {
   recordedOverrides,
   requireFunction,
 } from './plan-text.js';
+import { Relatives } from './relatives.js';
 import { compileRecorded } from './run-again.js';
 import { startRun } from './start.js';
 import { describeChosen } from './trust/choices.js';
@@ -53,7 +57,11 @@ export async function forkRun(
   refuseStrangersModels(folder, start.branch?.changes, isOwn);
   const handed = findHanded(record, asked);
   const text = handed ? readPlan(handed) : currentPlan(record);
-  const { branch, key, options } = planBranch(record, text, asked);
+  const journalDir = asked.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined);
+  const warnings: string[] = [];
+  const onDamage = (damage: string): void => void warnings.push(damage);
+  const relatives = new Relatives(folder, onDamage, journalDir ?? DEFAULT_JOURNAL_DIR);
+  const { branch, key, options } = planBranch(record, text, asked, relatives.listChanges());
   requireFunction(start, options.model);
   const inherited = recordedOverrides(start);
   const given = driversFor({ driver: options.driverModel, roundup: options.roundup }, text);
@@ -100,15 +108,19 @@ export async function forkRun(
     seed: options.seed ?? start.seed,
     policy: options.policy ?? start.policy,
     transcripts: options.transcripts ?? start.transcripts,
-    journalDir: options.journalDir ?? (basename(folder).startsWith('run_') ? dirname(folder) : undefined),
+    journalDir,
   };
   const oracle = options.input === undefined ? start.oracle : null;
   if (!isOwn) refuseLinkedLedger(settings.journalDir);
-  const warnings = cached.warning ? [cached.warning] : [];
+  if (cached.warning) warnings.push(cached.warning);
   if (!isOwn && capUsd !== undefined && capUsd > compiled.plan.limits.max_cost_usd)
     warnings.push(`The record is not your own, so its limit of $${capUsd} gives way to the plan's.`);
   const keepsAll = continuation !== undefined || key !== undefined;
-  const stores = loadAncestorStores(folder, keepsAll, (damage) => warnings.push(damage));
+  const ancestors = loadAncestry(folder, onDamage);
+  const stores = [
+    ...makeAncestorStores(ancestors, keepsAll),
+    ...makeRelatedStores(relatives.outcomesFor(settings.seed)),
+  ];
   if (key !== undefined) {
     admitPlanHosts(compiled, options.allowHosts);
     await requireSameModels(compiled.plan.models, record, options.serverMoved);
@@ -117,7 +129,7 @@ export async function forkRun(
   const run = { input: jsonOption('input', settings.input), seed: settings.seed };
   const { scoring, warning } = await findScoring(folder, run, settings);
   if (warning) warnings.push(warning);
-  const parent = { folder, stores };
+  const parent = { folder, stores, knownModels: new KnownModels(new Map(), undefined, findListedModels(ancestors)) };
   const continued = continuation && { continues: true as const, notice: continuation.why };
   const extras = {
     parent,

@@ -8,15 +8,15 @@ import { describeTopology } from '../compiler/graph.js';
 import { admitPlanHosts } from '../compiler/reach.js';
 import { findOwnChange } from '../effects/branching.js';
 import { checkServers } from '../effects/calls/check-servers.js';
-import { KnownModels } from '../effects/calls/known-models.js';
+import { findListedModels, KnownModels } from '../effects/calls/known-models.js';
 import { BUDGET_LIMITS } from '../effects/limits/usage.js';
 import { EarlierAttempts } from '../effects/recorded/earlier-attempts.js';
 import { Resuming } from '../effects/recorded/resuming.js';
 import type { SweepServices } from '../effects/services.js';
 import { Cache } from '../effects/stores/cache.js';
-import { loadAncestorStores } from '../effects/stores/parent-store.js';
+import { makeAncestorStores, makeRelatedStores } from '../effects/stores/parent-store.js';
 import { openJournal, parseTrialAddress } from '../journal/address.js';
-import { findContinuation } from '../journal/ancestors.js';
+import { findContinuation, loadAncestry } from '../journal/ancestors.js';
 import type { StartEvent } from '../journal/events.js';
 import { REPORT_FILE, RESULT_FILE, SWEEP_VIEWS } from '../journal/format.js';
 import { Ledger } from '../journal/ledger.js';
@@ -45,6 +45,7 @@ import { meetNeeds, sandboxChoice } from './needs.js';
 import type { ResumeOptions } from './options.js';
 import { changedFile, findPlanFolder, recordedOverrides, requireFunction } from './plan-text.js';
 import { checkRaised } from './raised-limits.js';
+import { Relatives } from './relatives.js';
 import { deriveConclusions, tryReplay } from './run-again.js';
 import { trialServices } from './start.js';
 import { describeChosen, requireSameChoices } from './trust/choices.js';
@@ -126,8 +127,11 @@ export function resumeRun(
     requireSameSandbox(sandbox, sweep?.start ?? start, resumed);
     if (!sweep) await requireSameFiles(compiled.sources.folder, start, resumed, statSync(record.source.file).mtimeMs);
     const parent = start.parent ? resolve(address, start.parent) : undefined;
+    const ancestors = loadAncestry(parent);
+    const keepsAll = start.continues ?? findOwnChange(start.branch) !== undefined;
     const stores = [
-      ...(parent ? loadAncestorStores(parent, start.continues ?? findOwnChange(start.branch) !== undefined) : []),
+      ...makeAncestorStores(ancestors, keepsAll),
+      ...makeRelatedStores(new Relatives(address).outcomesFor(start.seed)),
       ...(cache ? [new Cache(cache)] : []),
     ];
     const { scoring, warning: unscored } = parent
@@ -139,6 +143,7 @@ export function resumeRun(
       ...servicesFor(watch),
       sandbox,
       stores,
+      knownModels: new KnownModels(record.digests, undefined, findListedModels(ancestors)),
       scoring: scoring?.inEnvironment,
       ledger: new Ledger(journalDir),
       ...(sweep ? { sweep: await loadSweepFiles(sweep) } : start.continues && parent && trialServices(parent)),

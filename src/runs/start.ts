@@ -29,7 +29,7 @@ import { servicesFor } from './watch.js';
 /** What a run has besides its options, as a fork or as a scenario. */
 interface RunExtras
   extends Pick<RunInputs, 'raisedLimits' | 'oracle' | 'scenario' | 'continues' | 'isUnsigned' | 'branch'> {
-  parent?: { folder: string; stores: Store[] };
+  parent?: { folder: string; stores: Store[]; knownModels: RunServices['knownModels'] };
   budget?: RunServices['budget'];
   scoring?: ForkScoring;
   warnings?: string[];
@@ -69,6 +69,7 @@ export async function startRun(
     stores: [...(parent?.stores ?? []), ...(cache === undefined ? [] : [new Cache(cache)])],
     sandbox: await meetNeeds([compiled.plan.needs], options),
     ledger: new Ledger(journalDir),
+    knownModels: parent?.knownModels,
     budget,
     scoring: scoring?.inEnvironment,
     ...(extras.continues && parent && trialServices(parent.folder)),

@@ -1,10 +1,10 @@
-import { basename, dirname, join, resolve } from 'node:path';
-import { JournalError, SimAgentError } from '../base/errors.js';
+import { dirname, join, resolve } from 'node:path';
+import { JournalError } from '../base/errors.js';
 import { findListedModels } from '../effects/calls/known-models.js';
 import { ParentStore } from '../effects/stores/parent-store.js';
 import { type Ancestor, loadAncestry, type OnDamage, readSoundEvents } from '../journal/ancestors.js';
 import { isReusable } from '../journal/effect-kinds.js';
-import type { JournalEvent } from '../journal/events.js';
+import type { JournalEvent, OutcomeEvent } from '../journal/events.js';
 import { listJournals } from '../journal/folders.js';
 import { readSweepStart } from '../journal/reader.js';
 import type { SweepEvent } from '../journal/schemas/sweep-events.js';
@@ -15,10 +15,10 @@ import type { TrialStore } from '../journal/trials/trial-store.js';
 import { checkRows, findHome, readGroups, type SweepPlace } from '../records/rows/sweep-rows.js';
 import { isTimedOut } from '../records/runs/trial-notes.js';
 import { readSweep } from '../records/sweeps/read-sweep.js';
-import { isSigned } from '../runs/trust/signature.js';
+import { Relatives } from '../runs/relatives.js';
 import type { TrialTask } from './engine/trial-engine.js';
 
-/** What the sweeps that a fork descends from have paid for. */
+/** What the sweeps that a fork descends from have paid for, and the relatives of any sweep. */
 export class Inheritance {
   /** What their judges said. */
   readonly judged: ParentStore;
@@ -33,12 +33,11 @@ export class Inheritance {
   private readonly bySeed = new Map<number, { store: TrialStore; trial: number }[]>();
   /** That of the parent, if the fork resumes it. */
   private readonly continuedStore: TrialStore | undefined;
-  private readonly ancestors: string[];
+  private relatives: Relatives | undefined;
 
   constructor(parent: string | undefined, isContinued = false) {
     this.onDamage = collectDamage(this.damage, parent ?? '');
     const ancestors = loadAncestry(parent, this.onDamage);
-    this.ancestors = ancestors.map(({ folder }) => folder);
     this.judged = storeOfJudges(ancestors, this.onDamage);
     this.listedModels = findListedModels(ancestors);
     const stores = ancestors.map(({ folder, events: [start] }) =>
@@ -53,35 +52,26 @@ export class Inheritance {
     addJudged(this.judged, readRescorings(folder, this.onDamage));
   }
 
-  /** A `why` of this sweep or of an ancestor may have made the same calls. It is looked for beside each of them. */
-  addWhys(own: string): void {
-    const line = [...this.ancestors, resolve(own)];
-    const beside = [...new Set(line.map((folder) => dirname(folder)))].flatMap((dir) => listJournals(dir));
-    for (const folder of beside.filter((each) => basename(each).startsWith('why_') && !line.includes(each))) {
-      try {
-        const start = readSweepStart(folder);
-        if (!start?.basis || !line.includes(resolve(folder, start.basis.sweep)) || !isSigned(start)) continue;
-        addJudged(
-          this.judged,
-          readSoundEvents(() => folderSource(folder), this.onDamage),
-        );
-        this.addTrials(folder, start);
-      } catch (error) {
-        if (!(error instanceof SimAgentError)) throw error;
-        this.onDamage(`${error.message} Its calls were not reused.`);
-      }
-    }
+  /** Other forks and whys may have made the same calls. `sweep` is the one that is resumed, or else the parent. */
+  addRelatives(sweep: string, journalDir?: string): void {
+    this.relatives = new Relatives(sweep, this.onDamage, journalDir);
+    addRelatedJudges(this.judged, this.relatives, this.onDamage);
   }
 
-  outcomesFor(seed: number): Pick<TrialTask, 'inherited' | 'continued'> {
+  outcomesFor(seed: number): Pick<TrialTask, 'inherited' | 'continued' | 'related'> {
     const found = (this.bySeed.get(seed) ?? []).map(({ store, trial }) => ({
       store,
       outcomes: readSoundEvents(() => store.journal(trial), this.onDamage)
         .filter((event) => event.type === 'outcome')
         .filter(({ kind }) => isReusable(kind)),
     }));
+    const inherited = found.flatMap(({ outcomes }) => outcomes);
+    // Each fork has a copy of what it reused, which a queue need not carry twice.
+    const nameOf = ({ requestHash, origin }: OutcomeEvent): string => `${requestHash} ${origin}`;
+    const known = new Set(inherited.map(nameOf));
     return {
-      inherited: found.flatMap(({ outcomes }) => outcomes),
+      inherited,
+      related: this.relatives?.outcomesFor(seed).filter((outcome) => !known.has(nameOf(outcome))),
       continued: found.flatMap(({ store, outcomes }) => (store === this.continuedStore ? outcomes : [])),
     };
   }
@@ -126,8 +116,21 @@ export function findForkedSweep(named: string): SweepPlace {
   return readPlace(findHome(readPlace(named)));
 }
 
+/** What the judges of a sweep, of its ancestors and of its relatives have said. */
+export function loadJudges(sweep: string, onDamage: OnDamage): ParentStore {
+  const store = storeOfJudges(loadAncestry(sweep, onDamage), onDamage);
+  addRelatedJudges(store, new Relatives(sweep, onDamage), onDamage);
+  return store;
+}
+
+function addRelatedJudges(store: ParentStore, { sweeps }: Relatives, onDamage: OnDamage): void {
+  for (const sweep of sweeps)
+    for (const event of [...readSoundEvents(() => folderSource(sweep), onDamage), ...readRescorings(sweep, onDamage)])
+      if (!isTimedOut(event)) store.addRelated(event);
+}
+
 /** What the judges of these sweeps, and of their rescorings, have said. */
-export function storeOfJudges(sweeps: Ancestor[], onDamage: OnDamage): ParentStore {
+function storeOfJudges(sweeps: Ancestor[], onDamage: OnDamage): ParentStore {
   const store = new ParentStore();
   for (const { folder, events } of sweeps) addJudged(store, [...events, ...readRescorings(folder, onDamage)]);
   return store;

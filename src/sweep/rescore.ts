@@ -3,7 +3,6 @@ import type { PlanText } from '../compiler/compiled.js';
 import { admitHosts } from '../compiler/reach.js';
 import { parseDataPath, readSkipsUnreadable, readTableFormat } from '../dataset/dataset.js';
 import { KnownModels } from '../effects/calls/known-models.js';
-import { loadAncestry } from '../journal/ancestors.js';
 import { createFolder } from '../journal/folders.js';
 import { Ledger } from '../journal/ledger.js';
 import { refuseLinkedLedger } from '../journal/links.js';
@@ -35,7 +34,7 @@ import { readStudyEnvironment } from '../study/study-environment.js';
 import { compileVariant, trialReader } from './engine/live-trials.js';
 import { planStages, type Stages } from './engine/stages.js';
 import { SweepBudget } from './engine/sweep-budget.js';
-import { collectDamage, storeOfJudges } from './inheritance.js';
+import { collectDamage, loadJudges } from './inheritance.js';
 import { readOverrides } from './overrides.js';
 import { describeScorers } from './start-sweep.js';
 import { runSweep, type SweepControl, type SweepWatcher } from './sweep.js';
@@ -53,7 +52,7 @@ export async function rescoreSweep(
   requireGrid(original);
   const damage = new Set<string>();
   const onDamage = collectDamage(damage, home);
-  const judged = storeOfJudges(loadAncestry(home, onDamage), onDamage);
+  const judged = loadJudges(home, onDamage);
 
   const { text, texts, scorers, environment, maxCostUsd, asked } = await readRescoring(file, original);
   const choice = sandboxChoice(options, original.start);

@@ -127,7 +127,7 @@ export function resumeSweep<Report extends SweepOutcome>(
     if (warning) tell(options.onNotice, warning);
     const inheritance = new Inheritance(start.forkedFrom && resolve(folder, start.forkedFrom), start.continues);
     inheritance.addRescorings(folder);
-    inheritance.addWhys(folder);
+    inheritance.addRelatives(folder);
     for (const event of scorerOutcomes) inheritance.judged.add(event);
     const maxUsd = raisedLimits.max_cost_usd ?? maxCostUsd;
     const budget = new SweepBudget(maxUsd, inheritance.continuedUsd + record.sumSpending().mostPaidUsd);

@@ -3,7 +3,7 @@
 import { SimAgentError } from '../base/errors.js';
 import { hashJson } from '../base/hash.js';
 import { admitHosts } from '../compiler/reach.js';
-import { loadAncestorStores, makeParentStores } from '../effects/stores/parent-store.js';
+import { makeAncestorStores, makeParentStores } from '../effects/stores/parent-store.js';
 import type { TrialAddress } from '../journal/address.js';
 import { loadAncestry, readSoundEvents } from '../journal/ancestors.js';
 import { isScorers } from '../journal/record.js';
@@ -25,7 +25,7 @@ import { trialReader } from './engine/live-trials.js';
 import { findRivals } from './engine/stages.js';
 import { SweepBudget } from './engine/sweep-budget.js';
 import { settleTrial } from './engine/trial.js';
-import { storeOfJudges } from './inheritance.js';
+import { loadJudges } from './inheritance.js';
 import { loadOwnScorers } from './own-scorers.js';
 
 const UNRANKED: Gap = { missing: 'rival_unfinished', error: 'A ranking takes only the trials of its sweep.' };
@@ -58,7 +58,7 @@ async function makeScoring(
   const sandbox = await meetNeeds([scorers.needs], options);
   const input = scorerInputOf(trial.row, listLabelColumns(scorers));
   const ignore = (): void => {};
-  const judged = [storeOfJudges(loadAncestry(sweep), ignore), ...loadAncestorStores(parent)];
+  const judged = [...makeAncestorStores(loadAncestry(parent)), loadJudges(sweep, ignore)];
   return {
     inEnvironment: makeEnvironmentScoring(scorers, () => ({ gold: trial.row.gold, input })),
     async score(record, result, journal, { signal, retries, serverMoved, ledger, stores = [] }) {

@@ -86,10 +86,10 @@ export async function startSweep<Report extends SweepOutcome>(
   await downloadFiles(study, { signal: options.signal, onDownload: watcher?.onDownload });
   const ofFolders = await stampStudy(study, [journalDir, cache ?? []].flat());
   const inheritance = new Inheritance(parent?.folder);
+  if (parent) inheritance.addRelatives(parent.folder, journalDir);
   const folder = createFolder(journalDir, kind.prefix);
 
   return withJournal(folder, 'new', async () => {
-    if (parent) inheritance.addWhys(folder);
     const { limitRows } = options;
     let skippedRows = 0;
     const onSkipped = (count: number): void => {

@@ -6,7 +6,7 @@ import { DivergenceError, SimAgentError } from '../base/errors.js';
 import { deriveSeed } from '../base/random.js';
 import { GroupStore } from '../effects/stores/group-store.js';
 import { KeptHooks } from '../effects/stores/kept-hooks.js';
-import { makeParentStores } from '../effects/stores/parent-store.js';
+import { makeParentStores, makeRelatedStores } from '../effects/stores/parent-store.js';
 import type { Store } from '../effects/stores/store.js';
 import { openJournal } from '../journal/address.js';
 import type { OutcomeEvent } from '../journal/events.js';
@@ -99,8 +99,11 @@ class Reruns {
         `${address} is no longer the run that these reruns explain. Run "sim-agent why" on it again.`,
       );
     const outcomes = listOutcomes(run);
-    const { inherited } = this.setup.inheritance?.outcomesFor(subject.seed) ?? {};
-    return { outcomes, stores: [...makeParentStores(outcomes, true), ...makeParentStores(inherited)] };
+    const { inherited, related } = this.setup.inheritance?.outcomesFor(subject.seed) ?? {};
+    return {
+      outcomes,
+      stores: [...makeParentStores(outcomes, true), ...makeParentStores(inherited), ...makeRelatedStores(related)],
+    };
   }
 }
 

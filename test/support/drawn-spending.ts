@@ -15,13 +15,21 @@ const say = (words, random) => range(words, () => pick(WORDS, random)).join(' ')
 /**
  * It bills every request that it begins to answer, cuts some of those replies, and turns some requests away for nothing.
  * Like a hosted service, it answers the same request differently each time, unless it `repeatsReplies`.
+ * `repeats` counts the requests that it billed though it had answered them before.
  */
-export async function billingServer(chance, { price = PRICE, repeatsReplies = false } = {}) {
+export async function billingServer(chance, { price = PRICE, repeatsReplies = false, answersAs = undefined } = {}) {
   const bytesPerToken = 3.3 + chance() * 1.2;
   const count = (text) => Math.ceil(text.length / bytesPerToken);
-  const service = { billUsd: 0, dearestUsd: 0, cuts: 0, cutShare: 0.05 + chance() * 0.15, onBill: () => {} };
+  const service = {
+    billUsd: 0,
+    dearestUsd: 0,
+    cuts: 0,
+    repeats: 0,
+    cutShare: 0.05 + chance() * 0.15,
+    onBill: () => {},
+  };
   // Requests come in any order, so each try of each has a stream of its own.
-  const [seed, tries] = [chance(), new Map()];
+  const [seed, tries, answered] = [chance(), new Map(), new Set()];
   const { host } = await standIn(({ body }, response) => {
     const asked = JSON.stringify(body);
     tries.set(asked, (tries.get(asked) ?? 0) + 1);
@@ -36,9 +44,13 @@ export async function billingServer(chance, { price = PRICE, repeatsReplies = fa
     const costUsd = (usage.prompt_tokens * price.input + usage.completion_tokens * price.output) / 1e6;
     service.billUsd += costUsd;
     service.dearestUsd = Math.max(service.dearestUsd, costUsd);
+    if (answered.has(asked)) service.repeats += 1;
     service.onBill();
-    const reply = { choices: [{ message: { content }, finish_reason: 'stop' }], usage };
-    if (random() >= service.cutShare) return setTimeout(() => sendJson(response, reply), random() * 10);
+    const reply = { model: answersAs, choices: [{ message: { content }, finish_reason: 'stop' }], usage };
+    if (random() >= service.cutShare) {
+      answered.add(asked);
+      return setTimeout(() => sendJson(response, reply), random() * 10);
+    }
     service.cuts += 1;
     const text = JSON.stringify(reply);
     response.writeHead(200, { 'content-type': 'application/json', 'content-length': text.length });

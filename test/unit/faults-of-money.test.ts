@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { billingServer, drawSpendingStudy, expectFairBill, sweepToCaps } from '../support/drawn-spending.ts';
 import { pick } from '../support/mutations.ts';
 import { scaled } from '../support/seeds.ts';
+import { oneCallStudy } from '../support/services.ts';
 import { study } from '../support/study.ts';
 import { range } from '../support/sweeps.ts';
 
@@ -16,6 +17,31 @@ test.each(range(scaled(1)))('sweep %i keeps to its cap and reports its bill, thr
   await sweepToCaps(folder.start, service, capUsd, random);
   await Experiment.replay(folder.path((await folder.cli('list --json')).json()[0].journal));
 });
+
+test.each(range(scaled(1)))(
+  'family %i of sweeps at an alias keeps to each cap, and pays for nothing twice',
+  async (seed) => {
+    const random = seedrandom(`money of a family ${seed}`);
+    const service = await billingServer(random, { answersAs: 'claude-sonnet-4-5' });
+    // A retry waits half a second.
+    service.cutShare = 0;
+    const folder = study(oneCallStudy(`"openai:smart" (host "${service.host}")`, 24, '(limits (max_cost_usd 0.006))'));
+    const options = { journalDir: folder.path('journal'), jobs: 16 };
+    const first = await new Experiment({ file: folder.path('study.sexpr'), ...options }).run();
+    expectFairBill(service, 0.006, first.paid.costUsd);
+    const family = [first];
+    for (let step = 0; step < 3; step++) {
+      const { journal } = pick(family, random);
+      if (random() < 0.5) family.push(await Experiment.fork(journal, options));
+      else await Experiment.resume(journal, { jobs: 16, limits: { max_cost_usd: 0.01 * (step + 1) } });
+    }
+    family.push(await Experiment.fork(first.journal, options));
+    const ended = [];
+    for (const { journal } of family) ended.push(await Experiment.resume(journal, { limits: { max_cost_usd: 5 } }));
+    expect([service.repeats, new Set(ended.map(({ digest }) => digest)).size]).toEqual([0, 1]);
+    expect(ended.reduce((sum, { paid }) => sum + paid.costUsd, 0)).toBeCloseTo(service.billUsd, 6);
+  },
+);
 
 test.each(range(scaled(1)))('run %i of a program that fans out does the same', async (seed) => {
   const random = seedrandom(`money of a run ${seed}`);

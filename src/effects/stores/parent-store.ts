@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { loadAncestry, type OnDamage } from '../../journal/ancestors.js';
+import type { Ancestor } from '../../journal/ancestors.js';
 import { isReusable } from '../../journal/effect-kinds.js';
 import type { Event, OutcomeEvent } from '../../journal/events.js';
 import { findChange, parseOrigin } from '../../models/origin.js';
 import type { Performed } from '../performed.js';
-import type { Lookup, Store } from './store.js';
+import { type Lookup, type Store, storeKey } from './store.js';
 
 /** The outcomes of an earlier journal, such as a fork's parent. They match by request, whatever their key was. */
 export class ParentStore implements Store {
@@ -12,6 +12,8 @@ export class ParentStore implements Store {
 
   /** For each request, the latest outcome from each origin. */
   private readonly outcomes = new Map<string, OutcomeEvent[]>();
+  /** Those of relatives, by `storeKey`. */
+  private readonly related = new Map<string, OutcomeEvent>();
 
   constructor(readonly isLasting = true) {}
 
@@ -21,7 +23,24 @@ export class ParentStore implements Store {
     this.outcomes.set(event.requestHash, [...(others ?? []), event]);
   };
 
+  readonly addRelated = (event: Event): void => {
+    if (event.type === 'outcome' && isReusable(event.kind))
+      this.related.set(storeKey(event.requestHash, event.origin), event);
+  };
+
+  /** An ancestor's outcome comes first, so that a fork keeps what its parent had. */
   async get(lookup: Lookup): Promise<Performed | undefined> {
+    return (await this.findInherited(lookup)) ?? this.findRelated(lookup);
+  }
+
+  /** A relative may have had any host or weights, so as for a cache, the origin must be the very same. */
+  private async findRelated(lookup: Lookup): Promise<Performed | undefined> {
+    if (this.related.size === 0) return undefined;
+    const current = (await lookup.origin().catch(() => undefined)) ?? lookup.host();
+    return this.related.get(storeKey(lookup.requestHash, current));
+  }
+
+  private async findInherited(lookup: Lookup): Promise<Performed | undefined> {
     const outcomes = this.outcomes.get(lookup.requestHash) ?? [];
     const [first] = outcomes;
     if (!first?.origin) return outcomes.at(-1);
@@ -56,9 +75,15 @@ export function makeParentStores(events: Event[] = [], isContinued = false): Sto
   return events.length > 0 ? [store] : [];
 }
 
+/** The same for the outcomes of relatives. A record's own replies and its ancestors' go before it. */
+export function makeRelatedStores(events: Event[] = []): Store[] {
+  const store = new ParentStore();
+  for (const event of events) store.addRelated(event);
+  return events.length > 0 ? [store] : [];
+}
+
 /** What a run and its ancestors paid for. */
-export function loadAncestorStores(folder: string, isContinued = false, onDamage?: OnDamage): Store[] {
-  const ancestors = loadAncestry(folder, onDamage);
+export function makeAncestorStores(ancestors: Ancestor[], isContinued = false): Store[] {
   return [
     ...makeParentStores(isContinued ? ancestors.at(-1)?.events : [], true),
     ...makeParentStores(ancestors.flatMap(({ events }) => events)),

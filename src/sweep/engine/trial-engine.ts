@@ -7,7 +7,7 @@ import { Stop, type StopReason } from '../../base/stop.js';
 import type { RecordedEffects } from '../../effects/effect.js';
 import type { RunServices } from '../../effects/services.js';
 import type { GroupStore } from '../../effects/stores/group-store.js';
-import { makeParentStores } from '../../effects/stores/parent-store.js';
+import { makeParentStores, makeRelatedStores } from '../../effects/stores/parent-store.js';
 import type { Store } from '../../effects/stores/store.js';
 import type { OutcomeEvent } from '../../journal/events.js';
 import type { RunRecord } from '../../journal/record.js';
@@ -32,6 +32,8 @@ export interface TrialTask {
   groupStore?: GroupStore;
   /** In a fork, what the trials with its seed paid for before. */
   inherited?: OutcomeEvent[];
+  /** The same of the sweep's relatives. */
+  related?: OutcomeEvent[];
   /** In a fork that resumes a sweep, that sweep's part of them. */
   continued?: OutcomeEvent[];
   /** For a rerun: what it keeps of its subject. These go first. */
@@ -157,7 +159,8 @@ export class TrialEngine {
   }
 
   private async settle(task: TrialTask): Promise<void> {
-    const { trial, run, groupStore, inherited, continued, recorded, rivals, overrides, isFatal, worker } = task;
+    const { trial, run, groupStore, inherited, related, continued, recorded, rivals, overrides, isFatal, worker } =
+      task;
     const { journal, scorers, onSettled, services: shared } = this.setup;
     const stores = [
       ...(task.kept ?? []),
@@ -165,6 +168,7 @@ export class TrialEngine {
       ...makeParentStores(inherited),
       ...(shared.stores ?? []),
       ...(groupStore ? [groupStore] : []),
+      ...makeRelatedStores(related),
     ];
     const services = this.servicesWith(stores);
     const { gold, input } = trial.row;
