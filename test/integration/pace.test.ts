@@ -103,7 +103,7 @@ async function heldSweep() {
   const { host, requests } = await standIn((_, response, count) =>
     count <= 64 ? held.push(response) : sendJson(response, chatReply('1')),
   );
-  const folder = study(oneCallStudy(on(host), 100));
+  const folder = study(oneCallStudy(on(host, '(price 0 0)'), 100));
   const started = folder.start('sweep study.sexpr --jobs 64');
   await until(() => held.length === 64);
   return { ...started, folder, held, requests };

@@ -14,7 +14,7 @@ describe('a context that overlapping requests have filled', () => {
       if (count > 4) return sendJson(response, chatReply('1'));
       if (open.push(response) === 4) for (const each of open) sendJson(each, FULL, 500);
     });
-    const { variants } = await sweepOn(server, 8, ' --jobs 4 --retries 0');
+    const { variants } = await sweepOn(server, 8, ' --jobs 4 --retries 0', '(price 0 0)');
     expect(variants).toMatchObject([{ unfinished: 0, scores: { right: { mean: 1 } } }]);
   });
 
