@@ -5,6 +5,7 @@ import type { TokenLogprobs } from '../replies/logprobs.js';
 import type { Reply, ToolCall } from '../replies/reply.js';
 import type { Arrival } from './cost/arrival.js';
 import type { Tokens } from './cost/tokens.js';
+import type { Identity } from './identity.js';
 
 export type { Message, Reply, Tokens, ToolCall };
 
@@ -195,19 +196,6 @@ export interface CallControl {
   arrival?: Arrival;
   /** Given only when somebody watches the text arrive. */
   onText?: ((text: string) => void) | undefined;
-}
-
-export interface Identity {
-  /** Changes with the weights. It is blank for a service that is not asked about them. */
-  digest: string;
-  /** Two models with this digest are the same, wherever they are served. */
-  isProof?: boolean;
-  /** Its server runs the weights itself, and so is no gateway to a paid service. */
-  hasOwnWeights?: boolean;
-  version: string;
-  warning?: string;
-  lacksTools?: boolean;
-  lacksImages?: boolean;
 }
 
 /** Speaks to one provider. It passes the signal on, retries nothing, and throws a `ModelError` that names the cure. */

@@ -3,7 +3,8 @@
 // weights, which can tell two models apart but never prove them the same. `HOST` is all that is known of the rest.
 
 import { addressOf } from './hosts/hosts.js';
-import { adapterOf, type Identity, type Model, modelString } from './model.js';
+import type { Identity } from './identity.js';
+import { adapterOf, type Model, modelString } from './model.js';
 
 /** The digest of a model whose server was asked, and tells nothing of its weights. */
 export const UNTOLD = 'untold';

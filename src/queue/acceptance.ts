@@ -7,7 +7,7 @@ import { VERSION } from '../base/package.js';
 import { admitPlanHosts } from '../compiler/reach.js';
 import { KnownModels } from '../effects/calls/known-models.js';
 import type { RunServices } from '../effects/services.js';
-import type { Identity } from '../models/model.js';
+import type { Identity } from '../models/identity.js';
 import { adapterOf, placeOfModel } from '../models/model.js';
 import { namesWeights } from '../models/origin.js';
 import { modulePathIn } from '../models/providers/providers.js';

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { FileStore } from '../journal/files/file-store.js';
-import type { Identity } from '../models/model.js';
+import type { Identity } from '../models/identity.js';
 import type { SweepBudget } from '../sweep/engine/sweep-budget.js';
 import { PREFIX } from './connection.js';
 import type { SweepManifest } from './manifest.js';

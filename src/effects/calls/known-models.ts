@@ -1,6 +1,7 @@
 import type { Event } from '../../journal/events.js';
 import type { JournalWriter } from '../../journal/writer.js';
-import type { Identity, Model } from '../../models/model.js';
+import type { Identity } from '../../models/identity.js';
+import type { Model } from '../../models/model.js';
 import { ModelError, placeOfModel } from '../../models/model.js';
 import { composeOrigin, describeChange, isSameModel, namesWeights, parseOrigin } from '../../models/origin.js';
 import { CallSizes } from '../limits/call-sizes.js';

@@ -4,7 +4,8 @@ import { hashJson } from '../../base/hash.js';
 import { isObject, type Json, type JsonObject, jsonOrText } from '../../base/json.js';
 import { hasListPrice } from '../cost/prices.js';
 import { findServerName, hostOf, isRemote } from '../hosts/hosts.js';
-import type { Identity, Model } from '../model.js';
+import type { Identity } from '../identity.js';
+import type { Model } from '../model.js';
 import { UNTOLD } from '../origin.js';
 import { askServer, listEntries } from './model-list.js';
 

@@ -6,7 +6,8 @@ import type { ToolCall } from '../../../replies/reply.js';
 import type { Arrival } from '../../cost/arrival.js';
 import { hostOf } from '../../hosts/hosts.js';
 import { keyOf, keyVariableOf } from '../../hosts/keys.js';
-import type { Embedding, Identity } from '../../model.js';
+import type { Identity } from '../../identity.js';
+import type { Embedding } from '../../model.js';
 import {
   type Adapter,
   type CallControl,
