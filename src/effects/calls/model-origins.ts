@@ -2,7 +2,8 @@ import { setTimeout } from 'node:timers/promises';
 import type { JournalWriter } from '../../journal/writer.js';
 import { hostOf } from '../../models/hosts/hosts.js';
 import { keyOf } from '../../models/hosts/keys.js';
-import type { Adapter, Identity, Model, Tokens } from '../../models/model.js';
+import type { Identity } from '../../models/identity.js';
+import type { Adapter, Model, Tokens } from '../../models/model.js';
 import { adapterOf, ModelError, modelString, placeOfModel } from '../../models/model.js';
 import { composeOrigin, describeChange, parseOrigin, UNTOLD } from '../../models/origin.js';
 import type { RunServices } from '../services.js';
@@ -30,6 +31,10 @@ export class ModelOrigins {
 
   lacksImages(model: Model): boolean {
     return this.known.identityOf(model)?.lacksImages === true;
+  }
+
+  hasOwnWeights(model: Model): boolean {
+    return this.known.identityOf(model)?.hasOwnWeights === true;
   }
 
   find(model: Model): string | undefined {
