@@ -150,7 +150,7 @@ test.each(STORED)('the calls of %s add up to its report', async (folder) => {
   const lines = await readBalanced(journal);
   const { variants, usage } = await Experiment.report(journal);
   const proposed = eventsOf(journal).filter(({ type, kind }) => type === 'outcome' && kind === 'model').length;
-  expect(lines.filter(({ error }) => error === null)).toHaveLength(
+  expect(lines.filter(({ kind, error }) => kind === 'model' && error === null)).toHaveLength(
     variants ? variants.reduce((sum, variant) => sum + variant.usage.calls, 0) : usage.calls - proposed,
   );
 });

@@ -1,6 +1,6 @@
 // Files that a release wrote. They are never written anew: every later release must open them as they are.
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Experiment, SimAgent } from 'sim-agent';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { filesIn, openingOf, storedEvents, sumOver, wholeEvents } from '../support/records.ts';
@@ -71,27 +71,29 @@ describe('whatever the rules are', () => {
         'again.sexpr': '(experiment (scorer any (score-file "one.mjs")))',
         'one.mjs': 'export default () => 1;',
       });
-      cpSync(`${STORED}/${name}`, path('sweep'), { recursive: true });
+      cpSync(`${STORED}/${name}`, path('record'), { recursive: true });
       const { winner: _, ...report } = readStored(name, 'report.json') ?? { status: 'interrupted' };
-      const expected = { ...report, digest: (await Experiment.verify(path('sweep'))).digest };
-      await cli('view sweep --out page.html');
-      expect(openingOf(read('page.html')).report).toMatchObject(expected);
-      expect((await cli('export sweep --json')).json()).toMatchObject(expected);
-      expect(await Experiment.report(path('sweep'))).toMatchObject(expected);
-      expect(await Experiment.replay(path('sweep'))).toMatchObject(expected);
-      const lines = [...Experiment.trials(path('sweep'))];
+      const expected = { ...report, digest: (await Experiment.verify(path('record'))).digest };
+      await cli('view record --out page.html');
+      // The page of a why names its trials from the working folder, and the report from its own.
+      const explanations = report.explanations?.map((each) => ({ ...each, trial: join('record', each.trial) }));
+      expect(openingOf(read('page.html')).report).toMatchObject({ ...expected, ...(explanations && { explanations }) });
+      expect((await cli('export record --json')).json()).toMatchObject(expected);
+      expect(await Experiment.report(path('record'))).toMatchObject(expected);
+      expect(await Experiment.replay(path('record'))).toMatchObject(expected);
+      const lines = [...Experiment.trials(path('record'))];
       if (report.digest)
         expect(lines).toMatchObject(
-          read('sweep/trials.jsonl')
+          read('record/trials.jsonl')
             .trim()
             .split('\n')
             .map((line) => JSON.parse(line)),
         );
-      if (name.includes('optimisation')) return;
-      const rescored = await Experiment.report(path('sweep'), { rescore: path('again.sexpr') });
+      if (/optimisation|why_explain/.test(name)) return;
+      const rescored = await Experiment.report(path('record'), { rescore: path('again.sexpr') });
       const outputs = (each) => each.filter((_, at) => lines[at].status !== 'unfinished').map(({ output }) => output);
       expect(outputs([...Experiment.trials(rescored.journal)])).toEqual(outputs(lines));
-      await Experiment.verify(path('sweep'));
+      await Experiment.verify(path('record'));
     },
   );
 });

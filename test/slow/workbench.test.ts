@@ -247,7 +247,9 @@ test('every stored record of the earlier releases opens, with the figures that l
   cpSync(`${ROOT}test/fixtures/stored`, user.dir, { recursive: true });
   const { ask } = await startWorkbench(user);
   const studies = await ask('studies');
-  expect(new Set(studies.map(({ kind }) => kind))).toEqual(new Set(['run', 'sweep', 'rescoring', 'optimisation']));
+  expect(new Set(studies.map(({ kind }) => kind))).toEqual(
+    new Set(['run', 'sweep', 'rescoring', 'optimisation', 'why']),
+  );
   for (const { journal: record, kind, state, calls, scores } of studies) {
     const { run, report, ...opening } = await ask('opening', { record });
     expect((run ?? opening).state, record).toBe(state);
