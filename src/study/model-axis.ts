@@ -71,12 +71,12 @@ export function readModelAxis(fields: Fields, given: ModelOverride | undefined):
   return [];
 }
 
-export function readVariantModel(field: Field | undefined): AxisModel | undefined {
+export function readVariantModel(field: Field | undefined, experiment: Fields): AxisModel | undefined {
   if (!field) return undefined;
   const swap = new ModelSwap(field);
   const [model, other] = swap.models;
   if (other) field.error('A variant has one model. To run it on several, use (models …) in the experiment.');
-  return model && { name: model.text, override: swap.toOverride(model.text), swap };
+  return model && { name: model.text, override: swap.toOverride(overrideFor(model.text, experiment)), swap };
 }
 
 /** A model that the experiment declares brings its options. */
@@ -88,7 +88,7 @@ export function overrideFor(name: string, fields: Fields): string {
     if (head === 'fallback' || head === 'depends-on')
       fields.diagnostics.error(
         option,
-        `A model in (models …) cannot bring (${head} …) into a plan. Declare that in the plan.`,
+        `An experiment's model cannot bring (${head} …) into a plan. Declare that in the plan.`,
       );
   }
   return [string.text, ...options.map(printForm)].join('\n');

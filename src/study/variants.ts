@@ -48,7 +48,7 @@ export function readVariants(
     const own = field.fields(`The variant ${stem}`, 1);
     const plan = planIn(own.require('plan'), study);
     const set = paramsSetIn(own.get('set'));
-    const ownModel = readVariantModel(own.get('model'));
+    const ownModel = readVariantModel(own.get('model'), fields);
     const oracles = own.get('oracle')?.words() ?? [];
     if (fields.has('models') && ownModel !== undefined)
       own.error('With (models …), every variant runs on each model. Remove its own (model …).');

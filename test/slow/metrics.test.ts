@@ -214,3 +214,15 @@ test.each(Object.keys(MEASURES))("%s's intervals hold the truth, and equal desig
   expect(covered.length / 400).toBeGreaterThan(0.92);
   expect(studies.filter((sides) => computeDifference(...sides).p < 0.05).length / 400).toBeLessThan(0.08);
 });
+
+test('a gap that is the same without any row is said to be untested, and not unclear', async () => {
+  const user = metricStudy('(metric-file "length.mjs")', {
+    variants: `${ONE} (variant two (plan "longer.sexpr"))`,
+    'longer.sexpr': planAsking('{{ input.question }} and more'),
+    'length.mjs': hook('({ trials }) => Math.max(...trials.map(({ output }) => output.length))'),
+  });
+  const { journal } = await user.sweep(({ messages }) => messages.at(-1).content);
+  expect((await user.cli(['report', journal])).stdout).toMatch(
+    /two differs in length from one by \+9.*cannot be tested/,
+  );
+});

@@ -283,3 +283,16 @@ test.each(['old new', 'new old'])(
     ]);
   },
 );
+
+test("a variant's (model NAME) may name one that the experiment declares, with its options", async () => {
+  const user = experiment(
+    '(dataset "d.jsonl") (model hot "function:hot.mjs" (temperature 1.5)) (variant one (plan "plan.sexpr") (model hot))',
+    {
+      'd.jsonl': jsonl([{ q: 1 }]),
+      'plan.sexpr': planAsking('?'),
+      'hot.mjs': hook('({ options }) => String(options.temperature)'),
+    },
+  );
+  const { journal } = (await user.cli('sweep study.sexpr --json')).json();
+  expect([...Experiment.trials(user.path(journal))].map(({ output }) => output)).toEqual(['1.5']);
+});

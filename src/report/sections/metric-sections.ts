@@ -43,6 +43,8 @@ export function metricSections({ metrics = {}, variants }: SweepReport): Section
 function describe(comparison: MetricComparison, name: string, family: number): string {
   const { baseline, variant, trials, difference, intervalAdjusted, pAdjusted } = comparison;
   if (difference === null) return `${variant} and ${baseline} have no ${name} on the same trials.`;
+  if (difference !== 0 && intervalAdjusted === null)
+    return `${variant} differs in ${name} from ${baseline} by ${showSigned(difference)}, on ${plural(trials, 'pair')} of trials. That cannot be tested, since there are too few rows, or leaving some out does not move it.`;
   const verdict = findVerdict(difference, pAdjusted);
   const finding = verdict === 'unclear' ? `does not differ clearly in ${name} from` : `has a ${verdict} ${name} than`;
   const correction = family > 1 ? `, with Holm's correction for ${family} comparisons of metrics` : '';
