@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import fse from 'fs-extra';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
-import { isObject, jsonOrText } from '../base/json.js';
+import { isObject, type JsonObject, jsonOrText } from '../base/json.js';
 import { clip } from '../base/text.js';
 import {
   EVENTS_FILE,
@@ -68,9 +68,17 @@ function isRecord(folder: string): boolean {
 
 /** Goes by the first event alone. */
 export function isSweep(folder: string): boolean {
+  return peekSweepStart(folder) !== undefined;
+}
+
+function isWhy(folder: string): boolean {
+  return isObject(peekSweepStart(folder)?.basis);
+}
+
+function peekSweepStart(folder: string): JsonObject | undefined {
   const [first] = isJournal(folder) ? firstLine(folderSource(folder)) : [];
   const event = first && jsonOrText(first.text.trim());
-  return isObject(event) && event.type === 'sweep';
+  return isObject(event) && event.type === 'sweep' ? event : undefined;
 }
 
 /** Whether two records to compare are sweeps, and not runs. Refuses one of each. */
@@ -96,15 +104,21 @@ export function listJournals(journalDir: string): string[] {
   return names.map((name) => join(journalDir, name)).filter(isJournal);
 }
 
-/** The folder for a path, for `latest`, or for the start of a run's name. */
-export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?: 'run' | 'sweep'): string {
+/**
+ * The folder for a path, for `latest`, or for the start of a run's name. With a kind, `latest` passes over whys
+ * unless there is nothing else, so that asking about a sweep does not hide it.
+ */
+export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?: 'run' | 'sweep' | 'either'): string {
   if (typeof run !== 'string') throw new SimAgentError("Give the path of a journal's folder, such as result.journal.");
   if (isJournal(run) || isBelowTrials(run)) return run;
   if (basename(run) === EVENTS_FILE && existsSync(run)) return dirname(run);
 
-  const journals = listJournals(journalDir).filter((folder) => !kind || isSweep(folder) === (kind === 'sweep'));
+  const only = kind === 'either' ? undefined : kind;
+  const journals = listJournals(journalDir).filter((folder) => !only || isSweep(folder) === (only === 'sweep'));
+  const findLatest = (): string | undefined =>
+    journals.findLast((folder) => !kind || !isWhy(folder)) ?? journals.at(-1);
   const names = (folder: string): string[] => [basename(folder), basename(folder).replace(/^[a-z]+_/, '')];
-  const exact = run === 'latest' ? journals.at(-1) : journals.find((folder) => names(folder).includes(run));
+  const exact = run === 'latest' ? findLatest() : journals.find((folder) => names(folder).includes(run));
   const matches = exact ? [exact] : journals.filter((folder) => names(folder).some((name) => name.startsWith(run)));
   if (matches.length === 1 && matches[0]) return matches[0];
   if (matches.length > 1) {
@@ -114,7 +128,7 @@ export function findJournal(run: string, journalDir = DEFAULT_JOURNAL_DIR, kind?
   }
   if (journals.length === 0) {
     throw new SimAgentError(
-      `"${run}" is no journal folder, and there are no ${kind ?? 'run'}s in ${journalDir}. Give a run's folder, or --journal-dir.`,
+      `"${run}" is no journal folder, and there are no ${only ?? 'run'}s in ${journalDir}. Give a run's folder, or --journal-dir.`,
     );
   }
   throw new SimAgentError(`There is no run "${run}" in ${journalDir}. "sim-agent list" shows those that there are.`);

@@ -93,7 +93,7 @@ export class Experiment {
     options: ForkSweepOptions = {},
   ): Promise<Report> {
     checkOptions(options, [...SWEEP, 'serverMoved']);
-    return (await import('./sweeps.js')).forkSweep(findJournal(journal), options) as Promise<Report>;
+    return (await import('./sweeps.js')).forkSweep(findStudied(journal), options) as Promise<Report>;
   }
 
   /** Reads every row and runs nothing. Errors in the experiment are among the report's diagnostics. */
@@ -105,13 +105,13 @@ export class Experiment {
 
   /** Compares the variants of one name in two sweeps, on the rows that they share. */
   static async diff(first: string, second: string): Promise<SweepDiff> {
-    return (await import('../records/reports/sweep-diff.js')).diffSweeps(findJournal(first), findJournal(second));
+    return (await import('../records/reports/sweep-diff.js')).diffSweeps(findStudied(first), findStudied(second));
   }
 
   /** The best votes and cascades that a sweep's samples allow. It makes no call, and writes each as a plan. */
   static async frontier(journal: string, options: FrontierOptions = {}): Promise<FrontierReport> {
     checkOptions(options, ['budget', 'atLeast', 'scorer', 'out']);
-    return (await import('../frontier/frontier.js')).findFrontier(findJournal(journal), options);
+    return (await import('../frontier/frontier.js')).findFrontier(findStudied(journal), options);
   }
 
   /**
@@ -127,23 +127,23 @@ export class Experiment {
       ...(['file', 'source', 'plans', 'model', 'serverMoved', 'onNotice'] as const),
       ...CONTROL,
     ]);
-    const launch = (await import('./why.js')).prepareWhy(findJournal(journal), options);
+    const launch = (await import('./why.js')).prepareWhy(findStudied(journal), options);
     return ('sweep' in launch ? launch.sweep() : launch.diagnose()) as Promise<Report>;
   }
 
   /** The lines of a sweep's trial table, one at a time, from its record. */
   static *trials(journal: string): Generator<JsonObject> {
-    yield* foldTable(readSweep(findJournal(journal)));
+    yield* foldTable(readSweep(findStudied(journal)));
   }
 
   /** A line for each call, tool call and command of a sweep, one at a time, from its record. */
   static *calls(journal: string): Generator<CallLine> {
-    yield* foldCallTable(readSweep(findJournal(journal)));
+    yield* foldCallTable(readSweep(findStudied(journal)));
   }
 
   /** Searches a sweep's prompts, replies and judges' reasons. */
   static async find(journal: string, text: string): Promise<FindReport> {
-    return (await import('../report/find.js')).findText(findJournal(journal), text);
+    return (await import('../report/find.js')).findText(findStudied(journal), text);
   }
 
   /** Runs the trials of queued sweeps, until `signal` ends it. */
@@ -186,11 +186,16 @@ export class Experiment {
     options: { rescore?: string; allowHosts?: string[] } & SweepControl & SandboxOptions = {},
   ): Promise<Report> {
     checkOptions(options, ['rescore', ...CONTROL]);
-    const folder = findJournal(journal);
+    const folder = findStudied(journal);
     if (options.rescore !== undefined)
       return (await import('../sweep/rescore.js')).rescoreSweep(folder, options.rescore, options) as Promise<Report>;
     return (await import('../records/reports/load-report.js')).loadReport(readSweep(folder)) as Report;
   }
+}
+
+/** Its `latest` passes over whys. */
+function findStudied(journal: string): string {
+  return findJournal(journal, undefined, 'either');
 }
 
 function requireStudy({ file, source }: StudyOptions): void {

@@ -30,13 +30,13 @@ test('why names the call that lost a trial, within its stated bound, and pays fo
   expect([countRepeats([...user.before, ...served]), report.paid.calls]).toEqual([0, served.length]);
   expect(report.reruns).toBe([...Experiment.trials(user.path(report.journal))].length);
 
-  const text = (await user.cli('report latest')).stdout;
+  const text = (await user.cli('show latest')).stdout;
   expect(text).toMatch(
     /step: The run was lost at Solver\/1\/sample.0\/model.*Its reply.*999.*A reply that led to success/s,
   );
   expect(await Experiment.replay(user.path(report.journal))).toMatchObject({ reproduced: true, step: report.step });
   expect((await SimAgent.trace(user.path(report.journal, better.trial))).result.output).not.toContain('999');
-  for (const command of ['fork latest', 'frontier latest', 'export latest --table scores'])
+  for (const command of ['fork why_', 'frontier why_', 'export why_ --table scores'])
     expect(await user.cli(command), command).toMatchObject({ code: 2, stderr: expect.stringContaining('a why') });
 
   // Asking again pays only for the reruns that are new.
@@ -79,12 +79,12 @@ test('why finds a reply that a person wrote, in a fork of a trial', async () => 
   });
   const report = await Experiment.why(branch.journal, { reruns: 60 });
   expect(report.step).toMatchObject({ key: 'Solver/1/sample.0/model', reply: 'Answer: 5', written: true, after: 0 });
-  expect((await user.cli('report latest')).stdout).toContain('Its reply, written by a person');
+  expect((await user.cli('report why_')).stdout).toContain('Its reply, written by a person');
   const written = [...Experiment.calls(report.journal)].filter((line) => line.written);
   expect(new Set(written.map(({ key, reply }) => `${key} ${reply}`))).toEqual(
     new Set(['Solver/1/sample.0/model Answer: 5']),
   );
-  expect((await user.cli(['find', 'latest', 'Answer: 5'])).stdout).toContain('written by a person');
+  expect((await user.cli(['find', 'why_', 'Answer: 5'])).stdout).toContain('written by a person');
 });
 
 test('--explain draws its failures by the seed, and counts the steps by agent', async () => {
@@ -122,7 +122,7 @@ test('--upgrade puts one agent at a time on the model, and gives its paired gain
     120 + failed,
   ]);
   expect(stderr).toContain('160 trials, at most 480 calls');
-  expect((await user.cli('report latest')).stdout).toMatch(/one agent at a time on big\s+agent +gain/);
+  expect((await user.cli('report why_')).stdout).toMatch(/one agent at a time on big\s+agent +gain/);
   expect(await Experiment.replay(user.path(journal))).toMatchObject({ reproduced: true, upgrades });
   expect(await Experiment.resume(user.path(journal))).toMatchObject({ upgrades });
 });

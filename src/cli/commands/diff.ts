@@ -6,7 +6,8 @@ import { type JournalFlags, Output, paint } from '../output.js';
 import { sectionsAsText } from '../text/report-text.js';
 
 export default function diff(first: string, second: string, flags: JournalFlags): undefined {
-  const [left, right] = [findJournal(first, flags.journalDir), findJournal(second, flags.journalDir)];
+  const left = findJournal(first, flags.journalDir, 'either');
+  const right = findJournal(second, flags.journalDir, 'either');
   if (areSweeps(left, right)) {
     const changes = diffSweeps(left, right);
     return void new Output(flags).result(changes, () =>

@@ -59,7 +59,7 @@ export default async function exportJournal(
     files?: string;
   },
 ): Promise<undefined> {
-  const folder = findJournal(run, flags.journalDir);
+  const folder = findJournal(run, flags.journalDir, 'either');
   if (flags.files !== undefined) return exportFiles(folder, flags.files, flags);
   if (flags.transcripts) {
     const journals = writeTranscripts(folder);

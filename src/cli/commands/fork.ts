@@ -19,7 +19,7 @@ interface ForkFlags extends ScenarioFlags, Pick<ForkSweepOptions, 'limitRows' | 
 
 export default async function fork(run: string, flags: ForkFlags): Promise<number> {
   const hasRuns = listJournals(flags.journalDir ?? DEFAULT_JOURNAL_DIR).some((folder) => !isSweep(folder));
-  const folder = findJournal(run, flags.journalDir, run === 'latest' && hasRuns ? 'run' : undefined);
+  const folder = findJournal(run, flags.journalDir, run === 'latest' && hasRuns ? 'run' : 'either');
   const { limitRows, queue, priority, serverMoved, at, replyFile } = flags;
   const launch = prepareAnyFork(folder, {
     ...(await scenarioOptionsFrom(flags.plan, flags)),

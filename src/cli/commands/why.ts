@@ -1,5 +1,4 @@
-import { DEFAULT_JOURNAL_DIR, findJournal, isSweep, listJournals } from '../../journal/folders.js';
-import { readSweepStart } from '../../journal/reader.js';
+import { findJournal } from '../../journal/folders.js';
 import { prepareWhy, type WhyOptions } from '../../library/why.js';
 import { diagnosisSections } from '../../why/diagnosis-sections.js';
 import { EXIT } from '../errors.js';
@@ -12,10 +11,7 @@ import { noteRescorings, sectionsAsText } from '../text/report-text.js';
 type WhyFlags = SweepFlags & WhyOptions & { plan?: string; limit?: Record<string, string> };
 
 export default async function why(record: string, flags: WhyFlags): Promise<number> {
-  // What a why has left is nothing to ask about, so it is never the latest.
-  const isAskable = (folder: string): boolean => !isSweep(folder) || !readSweepStart(folder)?.basis;
-  const latest = record === 'latest' && listJournals(flags.journalDir ?? DEFAULT_JOURNAL_DIR).findLast(isAskable);
-  const address = latest || findJournal(record, flags.journalDir);
+  const address = findJournal(record, flags.journalDir, 'either');
   const launch = prepareWhy(address, {
     ...flags,
     file: flags.plan,
