@@ -218,7 +218,10 @@ export function createProgram(): Command {
     () => import('./commands/why.js'),
   )
     .argument('<record>', 'a sweep, one of its trials, or a fork of one')
-    .option('--variant <name>', 'the variant to look at (default: all)')
+    .option(
+      '--variant <name>',
+      'the variant to look at (default: all, but --explain and --upgrade need one of several)',
+    )
     .option('--scorer <name>', 'the scorer to go by (default: the first)')
     .option('--upgrade <model>', 'run the rows again once for each agent, with only that agent on this model')
     .addOption(FLAGS.modelOption())

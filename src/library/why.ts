@@ -9,7 +9,7 @@ import { explainFailures, type RerunOptions, upgradeAgents } from '../why/start-
 import { drawFailures, findFailedRun, findTarget } from '../why/subjects.js';
 
 export interface WhyOptions extends RerunOptions {
-  /** The default is every variant. */
+  /** The default is every variant, but `explain` and `upgrade` need one if there are several. */
   variant?: string;
   /** The default is the first. */
   scorer?: string;

@@ -3,6 +3,7 @@ import { plural, printable } from '../../base/text.js';
 import { checkViewTarget } from '../../journal/folders.js';
 import { trialCount } from '../../journal/grid.js';
 import { isSettled } from '../../journal/trial-scores.js';
+import { isPriced } from '../../models/cost/prices.js';
 import type { AnyReport } from '../../records/reports/load-report.js';
 import type { SweepReport } from '../../records/reports/report-types.js';
 import type { SweepRecord } from '../../records/sweeps/sweep-record.js';
@@ -11,6 +12,7 @@ import { requirementText } from '../../report/sections/alerts.js';
 import type { SandboxOptions } from '../../sandbox/sandbox.js';
 import { reviewStudy } from '../../study/check.js';
 import { tallyRecordedRows } from '../../study/row-tally.js';
+import { listModels, type Study } from '../../study/study.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../../sweep/sweep.js';
 import { EXIT, exitCodeFor } from '../errors.js';
 import { type CommonFlags, Output, paint } from '../output.js';
@@ -82,7 +84,7 @@ export function exitCodeOfRequirements(report: AnyReport, output: Output): numbe
   return failed.length > 0 ? EXIT.failed : EXIT.done;
 }
 
-async function announce({ study, record }: SweepPreview, output: Output): Promise<void> {
+async function announce({ study, record, maxCostUsd }: SweepPreview, output: Output): Promise<void> {
   if (!study) {
     output.note(
       "The rows and their gold are those that the sweep recorded, whatever that file's dataset has now.",
@@ -102,6 +104,12 @@ async function announce({ study, record }: SweepPreview, output: Output): Promis
   } else if (record.start.why)
     output.note(`at most ${plural(trialCount(record.start), 'rerun')} and ${plural(calls, 'call')}`, 'dim');
   else output.note(`${plural(trialCount(record.start), 'trial')}, at most ${plural(calls, 'call')}`, 'dim');
+  if (record.start.basis && hasPricedModel(study))
+    output.note(`This why stops at $${maxCostUsd}. What its sweep paid does not count against that.`, 'dim');
+}
+
+function hasPricedModel(study: Study): boolean {
+  return [...listModels(study), ...study.scorers.list.flatMap(({ models = [] }) => models)].some(isPriced);
 }
 
 export function printReport(report: AnyReport, flags: SweepFlags, elapsedMs?: number): void {

@@ -68,6 +68,12 @@ export function findPriceRefusal(given: Model): string | undefined {
   return `${modelString(model)} is at a paid service and is not in the list of prices, so max_cost_usd could not stop it. Check its name, or ${cure}. Those are dollars per million tokens, and 0 if it is free.`;
 }
 
+/** Whether its calls are known to count against a cap. */
+export function isPriced(model: Model): boolean {
+  const { price } = model;
+  return price ? price.input + price.output > 0 : hasListPrice(model) || tellsItsCost(model);
+}
+
 export function isUnpriced(model: Model): boolean {
   return findUnpricedModel(model) !== undefined;
 }
