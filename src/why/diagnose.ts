@@ -75,7 +75,7 @@ class Tally {
   readonly gates = new Map<string, GateTable>();
   private doubtful = 0;
   private readonly failures = new Map<string, Omit<Failure, 'rows'> & { rows: Set<Failure['rows'][number]> }>();
-  private readonly routes = new Map<string, { agent: string; route: string; scores: number[] }>();
+  private readonly routes = new Map<string, { agent: string; route: string; scores: number[]; forced: number }>();
 
   constructor(readonly variant: string) {}
 
@@ -95,8 +95,7 @@ class Tally {
         else table[`${isPassed ? 'passed' : 'rejected'}${truth === 'right' ? 'Right' : 'Wrong'}`] += 1;
       }
     }
-    const taken = new Set(run.steps.flatMap((step) => (step.type === 'route' ? `${step.agent} ${step.route}` : [])));
-    for (const route of taken) this.routes.get(route)?.scores.push(score.score);
+    this.addRoutes(run.steps, score.score);
     if (isRight(score.score)) return;
     if (findDoubt(score)) this.doubtful += 1;
     const hash = hashJson(output);
@@ -120,11 +119,12 @@ class Tally {
   }
 
   listRoutes(): Diagnosis['routes'] {
-    return [...this.routes.values()].map(({ agent, route, scores }) => ({
+    return [...this.routes.values()].map(({ agent, route, scores, forced }) => ({
       variant: this.variant,
       agent,
       route: route.replace(/^route /, ''),
       trials: scores.length,
+      forced,
       share: roundFloatNoise(scores.length / this.trials),
       score: scores.length > 0 ? roundFloatNoise(mean(scores)) : null,
     }));
@@ -157,7 +157,8 @@ class Tally {
       const own = known.filter(({ from }) => from === agent).map(({ route }) => route);
       const hasChoice = role === 'router' || GATE_ROLES.includes(role) || own.includes('on-split');
       for (const route of hasChoice ? own : [])
-        if (!this.routes.has(`${agent} ${route}`)) this.routes.set(`${agent} ${route}`, { agent, route, scores: [] });
+        if (!this.routes.has(`${agent} ${route}`))
+          this.routes.set(`${agent} ${route}`, { agent, route, scores: [], forced: 0 });
       if (GATE_ROLES.includes(role) && !this.gates.has(agent))
         this.gates.set(agent, {
           variant: this.variant,
@@ -168,6 +169,16 @@ class Tally {
           rejectedWrong: 0,
           unknown: 0,
         });
+    }
+  }
+
+  private addRoutes(steps: RunRecord['steps'], score: number): void {
+    const moves = steps.filter((step) => step.type === 'route');
+    for (const tally of this.routes.values()) {
+      const own = moves.filter(({ agent, route }) => agent === tally.agent && route === tally.route);
+      if (own.length > 0) tally.scores.push(score);
+      // Only `max_pingpong` sends a rejected draft along `on-ok`.
+      if (own.some(({ route, verdict }) => route === 'on-ok' && verdict === 'fail')) tally.forced += 1;
     }
   }
 

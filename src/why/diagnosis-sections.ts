@@ -85,5 +85,13 @@ function describeVariant(
   return [
     { kind: 'heading', text: `${name}: ${scorer} failed ${failed} of ${plural(trials, 'trial')}` },
     ...tables.filter(({ rows }) => rows.length > 0),
+    ...routes.filter(isOwn).flatMap(explainForced),
   ];
+}
+
+/** Without this, a gate would seem to have taken `on-ok` more often than it passed a draft. */
+function explainForced({ agent, route, trials, forced }: Diagnosis['routes'][number]): Section[] {
+  if (forced === 0) return [];
+  const text = `${agent} took ${route} in ${plural(trials, 'trial')}. In ${forced} of them, max_pingpong forced it to pass on a draft that the table of gates counts as rejected.`;
+  return [{ kind: 'text', text }];
 }

@@ -41,6 +41,8 @@ type RouteShare = {
   agent: string;
   route: string;
   trials: number;
+  /** Those of them in which `max_pingpong` sent a rejected draft this way. */
+  forced: number;
   share: number;
   score: number | null;
 };
