@@ -89,6 +89,49 @@ test('the free analysis of a world with planted failures gives exactly their cou
   expect((await user.cli('list --json')).json()).toHaveLength(1);
 });
 
+test('passes that max_pingpong forced are told apart from those of the gate', async () => {
+  const user = plant('(scorer right (match number))');
+  await user.sweep(model);
+  const { routes } = (await user.cli('why latest --json')).json();
+  expect(routes.filter(({ forced }) => forced > 0)).toMatchObject([{ route: 'on-ok', trials: 48, forced: 9 }]);
+  expect((await user.cli('why latest')).stdout).toContain('Critic took on-ok in 48 trials. In 9 of them, max_pingpong');
+});
+
+const askNo = (price) =>
+  experiment(
+    `(dataset "rows.jsonl" (gold answer)) (repeats 2) (limits (max_cost_usd 2)) ${ONE} (scorer right (match exact))`,
+    {
+      'rows.jsonl': jsonl([{ answer: 'yes' }]),
+      'no.mjs': hook("() => ({ text: 'no', inputTokens: 10, outputTokens: 1 })"),
+      'plan.sexpr': `(system (model default "function:no.mjs" ${price}) (model dear "function:no.mjs" (price 9 9))
+        (entry A) (agent A (role worker) (prompt "?")))`,
+    },
+  );
+
+test('a why states a cap of its own, if a model that it calls is priced', async () => {
+  const [priced, free] = [askNo('(price 1 1)'), askNo('')];
+  for (const user of [priced, free]) await user.sweep(null);
+  const explain = 'why latest --explain 1 --reruns 2';
+  expect((await priced.cli(explain)).stderr).toContain('This why stops at $2. What its sweep paid does not count');
+  expect((await priced.cli(`${explain} --limit max_cost_usd=0.5`)).stderr).toContain('stops at $0.5.');
+  expect((await free.cli(explain)).stderr).not.toContain('stops at');
+  expect((await free.cli('why latest --upgrade dear')).stderr).toContain('stops at $2.');
+});
+
+test('latest passes over whys for the commands that take a sweep, and not for those that take any record', async () => {
+  const user = askNo('(price 1 1)');
+  const { digest } = await user.sweep(null);
+  await user.cli('why latest --upgrade test');
+  const why = (await user.cli('why latest --explain 2 --reruns 2 --json')).json();
+  for (const command of ['report', 'export'])
+    expect((await user.cli(`${command} latest --json`)).json().digest, command).toBe(digest);
+  for (const command of ['show', 'resume', 'verify', 'replay'])
+    expect((await user.cli(`${command} latest --json`)).stdout, command).toContain(why.digest);
+  expect((await user.cli('show latest')).stdout).toMatch(/these 2 trials.*\s+row +repeat.*\n *1 +1 .*\n *1 +2 /);
+  expect((await user.cli('report latest')).stdout).toContain("The cost is the total of all of a variant's trials");
+  expect((await user.cli('fork latest')).code).toBe(0);
+});
+
 test('a hook scores each step too, but not once it has changed, and never from a stranger', async () => {
   const user = plant('(scorer right (score-file "score.mjs"))', {
     'score.mjs': hook('({ output }) => String(output).endsWith("7")'),

@@ -131,7 +131,8 @@ export function flawAlerts(flaws: Flaw[], variants: VariantReport[] = []): Notic
                 flawed.reduce((sum, { count }) => sum + count, 0),
               )
             : FLAWS[kind].cure;
-      const shown = example === null ? '' : example === '' ? ', which is blank' : `: "${example}"`;
+      const blank = `, where ${kind === 'unparsed' ? 'the output' : 'that reply'} is blank`;
+      const shown = example === null ? '' : example === '' ? blank : `: "${example}"`;
       const advice = readings && !isFiller ? explainDoubt(readings) : `See row ${row}${shown}. ${cure}`;
       return {
         kind: 'alert',

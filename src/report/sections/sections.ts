@@ -30,6 +30,7 @@ import { whySections } from './why-sections.js';
 const UNEXTRACTED =
   'An unextracted output is scored whole, since (extract …) found nothing in it. That is usual after a vote.';
 const DOUBTFUL = 'A trial is doubtful if another fair reading would change its score. trials.csv shows both readings.';
+const TOTAL_COST = "The cost is the total of all of a variant's trials, while calls and tokens are for one trial.";
 const EVERY_K = 'For every k, with intervals and a vote, add (curve VARIANT) and rescore. That runs no plan again.';
 const CORRECTED_RANGE =
   'A range is the least and the greatest mean that missing labels, and missing or doubtful scores, allow.';
@@ -49,11 +50,11 @@ export function sectionsOf(report: AnyReport, layout: 'terminal' | 'document' = 
       kind: 'text',
       text: `${plural(rows, 'row')}, ${plural(repeats, 'repeat')}, on ${models}${report.cluster === undefined ? '' : `. Intervals and tests take each ${report.cluster} as one unit.`}`,
     },
-    ...(Object.keys(variants[0]?.scores ?? {}).length === 0 ? [scoreTable(report, undefined)] : []),
+    ...(Object.keys(variants[0]?.scores ?? {}).length === 0 ? scoreSections(report, undefined) : []),
     ...Object.keys(variants[0]?.scores ?? {}).flatMap((scorer): Section[] => [
       { kind: 'heading', text: scorer, scorer },
       ...(layout === 'document' ? modelTables(report, scorer) : []),
-      scoreTable(report, scorer),
+      ...scoreSections(report, scorer),
       ...(hasOpenRange(report, scorer) ? [{ kind: 'text' as const, text: explainRange(report, scorer) }] : []),
       ...labelNotes(report, scorer),
       ...notesOn(report, scorer),
@@ -120,7 +121,7 @@ function notesOn({ variants }: SweepReport, scorer: string): Section[] {
   );
 }
 
-function scoreTable(report: SweepReport, scorer: string | undefined): Section {
+function scoreSections(report: SweepReport, scorer: string | undefined): Section[] {
   const { variants } = report;
   // A total would favour the variant that ran fewer trials.
   const isUneven = new Set(variants.map(countScored)).size > 1;
@@ -147,7 +148,7 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
   ];
   const shown = counts.filter(([, count]) => variants.some(count));
   const showsRange = hasOpenRange(report, scorer ?? '');
-  return {
+  const table: Section = {
     kind: 'table',
     head: [
       'variant',
@@ -175,6 +176,8 @@ function scoreTable(report: SweepReport, scorer: string | undefined): Section {
       ];
     }),
   };
+  const showsTotal = !isUneven && shown.some(([name]) => name === cost);
+  return showsTotal ? [table, { kind: 'text', text: TOTAL_COST }] : [table];
 }
 
 function passTable({ variants, repeats, curves, ranking }: SweepReport, scorer: string): Section[] {

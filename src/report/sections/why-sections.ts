@@ -74,9 +74,16 @@ function quoteStep({ prompt, reply, written, better }: Step): Section[] {
   ];
 }
 
+/** The report has it only in the trial's path, which ends in ROW-REPEAT. */
+function readRepeat(trial: string): number {
+  return Number(/-(\d+)$/.exec(trial)?.[1] ?? 1);
+}
+
 function summarise({ variant, scorer, explanations, agents }: WhyReport): Section[] {
-  const rows = explanations.map(({ row, verdict, step, obstacle, reruns }) => [
+  const hasRepeats = explanations.some(({ trial }) => readRepeat(trial) > 1);
+  const rows = explanations.map(({ trial, row, verdict, step, obstacle, reruns }) => [
     row,
+    ...(hasRepeats ? [readRepeat(trial)] : []),
     `${verdict ?? 'unfinished'}${obstacle ? ` (${obstacle})` : ''}`,
     ...(step
       ? [step.key, figure(step.before), figure(step.after), figure(step.fall), range(step.interval)]
@@ -90,8 +97,22 @@ function summarise({ variant, scorer, explanations, agents }: WhyReport): Sectio
   };
   const obstacles = new Set(explanations.flatMap(({ obstacle }) => obstacle ?? []));
   return [
-    makeText(`${variant}: ${explanations.length} of the trials that ${scorer} failed.`),
-    { kind: 'table', head: ['row', 'verdict', 'call', 'before', 'after', 'fall', '95% interval', 'reruns'], rows },
+    makeText(`${variant}: these ${explanations.length} trials were drawn from those that the scorer ${scorer} failed.`),
+    {
+      kind: 'table',
+      head: [
+        'row',
+        ...(hasRepeats ? ['repeat'] : []),
+        'verdict',
+        'call',
+        'before',
+        'after',
+        'fall',
+        '95% interval',
+        'reruns',
+      ],
+      rows,
+    },
     ...(agents.length > 0 ? [blamed] : []),
     ...[...obstacles].map((obstacle) => makeText(`${obstacle}: ${OBSTACLES[obstacle]}`)),
     ...(explanations.some(({ verdict }) => verdict === 'always_fails')
