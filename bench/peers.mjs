@@ -43,14 +43,14 @@ export default async function measure() {
     mastra: ms(peer('mastra', 'review', 20_000)),
   });
   compare('20,000 calls without transcripts', long, 'bare', 8);
-  compare('20,000 calls with transcripts', long, 'full', 3);
+  compare('20,000 calls with transcripts', long, 'full', 3.5);
 
   const short = await sideBySide(11, {
     own: ms(ours('plan', 'rounds=1')),
     langgraph: ms(peer('langgraph', 'review', 2)),
     mastra: ms(peer('mastra', 'review', 2)),
   });
-  compare('two calls', short, 'own', 2.5);
+  compare('two calls', short, 'own', 3);
 
   const disk = await sideBySide(1, {
     own: bytes(ours('conversation', 'calls=1000', '--no-transcripts')),
