@@ -8,6 +8,7 @@ import { parseScore } from '../records/labels/column.js';
 import { findColumn } from '../records/rows/columns.js';
 import { type LabelFile, parseLabelHash } from '../scoring/label-source.js';
 import type { Scorers } from '../scoring/score-trial.js';
+import { type Mark, parseMarks } from './label-marks.js';
 import { TrialLine } from './trial-line.js';
 
 /** A line of a file of labels. One that is still to be filled in has no `label`. */
@@ -16,6 +17,7 @@ export type FileLabel = {
   label: number | undefined;
   output: string | undefined;
   among: number | undefined;
+  mark: Mark | undefined;
 };
 
 /** A sweep's first event holds every label. */
@@ -25,7 +27,7 @@ const COLUMN_USES: ColumnUses = {
   expected: ['variant', 'row', 'label'],
   numeric: ['label'],
   gold: [],
-  verbatim: ['variant', 'row', 'output', 'question', 'gold', 'criteria', 'text', 'rival'],
+  verbatim: ['variant', 'row', 'output', 'scorer', 'question', 'gold', 'criteria', 'text', 'rival'],
   keepsNameless: true,
 };
 const WORDS: Record<string, number> = { y: 1, yes: 1, n: 0, no: 0 };
@@ -59,6 +61,7 @@ export async function readLabelFile(file: LabelFile, folder: string): Promise<Fi
       label: label === '' ? undefined : parseLabel(label, line),
       output: output || undefined,
       among: line.readCount('among'),
+      mark: parseMarks(line.cell('scorer'))[0],
     });
   }
   const [first] = labels;

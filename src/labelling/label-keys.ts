@@ -26,17 +26,17 @@ export function computeLabel({ criteria, isSwapped }: Item, answers: number[]): 
   return isSwapped ? 1 - answer : answer;
 }
 
-/** A judge's own scale, if a digit can stand for each of its steps. */
+/** A judge's own scale, if it has few steps. */
 function chooseKeys({ described, scorer }: LabelTarget): Keys {
   if (described.against) return PAIRWISE;
   const [low = 0, high = 1] = scorer.method.scale ?? [];
   if (high - low < 2 || high - low > 9 || low < 0 || high > 10) return PLAIN;
   const steps = Array.from({ length: high - low + 1 }, (_, step) => [
-    (low + step) % 10,
+    low + step,
     Number((step / (high - low)).toFixed(6)),
   ]);
   return {
     labels: { y: 1, n: 0, ...Object.fromEntries(steps) },
-    help: `${low} (worst) to ${high === 10 ? '0 for 10' : high} (best)`,
+    help: `${low} (worst) to ${high} (best), then Enter`,
   };
 }

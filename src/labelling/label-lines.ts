@@ -10,9 +10,11 @@ import type { SweepPlace } from '../records/rows/sweep-rows.js';
 import { readRows } from '../records/rows/sweep-rows.js';
 import { hashQuestion, type LabelFile, parseLabelHash } from '../scoring/label-source.js';
 import type { Scorers } from '../scoring/score-trial.js';
+import type { Scorer } from '../scoring/scorer.js';
 import { placesByKey } from '../stats/columns.js';
 import { type Earlier, type EarlierOutputs, openEarlier } from './earlier-outputs.js';
 import { type FileLabel, hasLabelFile, readLabelFile } from './label-file.js';
+import { describeOtherTask, type Mark, makeMark } from './label-marks.js';
 import { Names } from './trial-line.js';
 
 /** A line of the file, with its trial. It has none if its row or its repeat is not in the sweep. */
@@ -29,13 +31,14 @@ export async function addLabelLines(
   if (!list.some(({ labels }) => (earlier ? labels : labels?.file))) return described;
   const placer = new LabelPlacer(record, earlier);
   for (const [at, scorer] of described.entries()) {
-    const file = list[at]?.labels?.file;
+    const declared = list[at] as Scorer;
+    const file = declared.labels?.file;
     // A study may name its file before `label` has written it.
     const isRead = file && (earlier?.isParent === false || hasLabelFile(file, folder));
     if (file)
       described[at] = {
         ...scorer,
-        ...placer.describeFile(isRead ? await readLabelFile(file, folder) : [], scorer, file),
+        ...placer.describeFile(isRead ? await readLabelFile(file, folder) : [], scorer, file, makeMark(declared)),
       };
     else if (scorer.labelsOf !== undefined) described[at] = { ...scorer, labelLines: placer.bindColumn(scorer) };
   }
@@ -86,7 +89,8 @@ export class LabelPlacer {
     labels: FileLabel[],
     scorer: DescribedScorer,
     { name }: LabelFile,
-  ): Pick<DescribedScorer, 'labelLines' | 'labelWarnings'> {
+    mark: Mark,
+  ): Pick<DescribedScorer, 'labelFile' | 'labelLines' | 'labelWarnings'> {
     const placed = this.place(labels, scorer);
     const lines = new Map<string, LabelLine>();
     for (const { trial, label = null, output, among, line } of [
@@ -110,12 +114,17 @@ export class LabelPlacer {
     ).length;
     const [stray] = strays;
     const warnings = [
+      describeOtherTask(
+        name,
+        placed.filter(({ trial }) => trial),
+        mark,
+      ),
       stray &&
         `${plural(strays.length, 'label')} of ${name} had no trial in this sweep. The first is at ${stray.line.row.place}, for the row "${oneLine(stray.line.cell('row'), 40)}".`,
       unchecked > 0 &&
         `${plural(unchecked, 'label')} of ${name} had no output hash, so nothing shows that these are the outputs that were labelled. "sim-agent label" adds the hashes, given the sweep that was.`,
     ].filter((text) => typeof text === 'string');
-    return { labelLines, ...(warnings.length > 0 && { labelWarnings: warnings }) };
+    return { labelFile: name, labelLines, ...(warnings.length > 0 && { labelWarnings: warnings }) };
   }
 
   /** Nothing, unless some of a column's labels were for the outputs of an earlier sweep. A row that has changed has a label of its own. */

@@ -19,6 +19,8 @@ import { renderCsv } from '../records/tables/csv.js';
 import { isWhole, type ScoresByRow } from '../stats/columns.js';
 import { hasLabelFile, MAX_LABELS, readLabelFile } from './label-file.js';
 import { LabelPlacer, type PlacedLabel } from './label-lines.js';
+import { describeOtherTask, requireOwnFile, showMark } from './label-marks.js';
+import { describeCure } from './label-record.js';
 import type { LabelTarget } from './label-target.js';
 import { TrialOutputs } from './trial-outputs.js';
 
@@ -50,6 +52,7 @@ const COLUMNS = [
   'label',
   'output',
   'among',
+  'scorer',
   'question',
   'gold',
   'criteria',
@@ -64,6 +67,8 @@ export class LabelSheet {
   /** By the variant's place. A pairwise judge's reference has nothing drawn. */
   readonly draws: VariantDraw[];
   readonly clusters: string[] | undefined;
+  /** Only if some of the file's labels were made under another prompt. */
+  readonly warning: string | undefined;
   rows = 0;
   private readonly lines: JsonObject[];
   private readonly byTrial = new Map<string, (PlacedLabel & { cells: JsonObject })[]>();
@@ -84,6 +89,7 @@ export class LabelSheet {
       const scores = described.against?.[variant] === variant ? [] : table.column(variant, place);
       return { scores, among: scores.filter(isWhole).length, drawn: [] };
     });
+    this.warning = describeOtherTask(target.path, earlier, target.mark);
     this.lines = earlier.map((each) => this.keep(each));
   }
 
@@ -93,15 +99,18 @@ export class LabelSheet {
     const isThere = hasLabelFile(file, folder);
     const text = isThere ? readWhole(path) : undefined;
     const placer = new LabelPlacer(record, { read: () => readHome(record), isParent: false });
-    const sheet = new LabelSheet(
-      target,
-      placer.place(isThere ? await readLabelFile(file, folder) : [], described),
-      text,
+    const labels = isThere ? await readLabelFile(file, folder) : [];
+    requireOwnFile(
+      path,
+      labels.flatMap(({ mark }) => mark ?? []),
+      target.mark,
+      target.isDeclared,
     );
+    const sheet = new LabelSheet(target, placer.place(labels, described), text);
     for (const row of listDrawOrder(record)) if (sheet.rows < count) sheet.draw(row);
     if (sheet.rows === 0)
       throw new SimAgentError(
-        `${record.folder} has no row with all its scores from ${described.name}. Resume it first.`,
+        `${record.folder} has no row with all its scores from ${described.name}. ${describeCure(record, target.place)}`,
       );
     return sheet;
   }
@@ -197,7 +206,13 @@ export class LabelSheet {
       if (this.lines.push(cells) > MAX_LABELS)
         throw new SimAgentError(`That would give more than the limit of ${MAX_LABELS} lines. Choose a lower --count.`);
     }
-    return Object.assign(cells, { label: item.label === undefined ? '' : this.showLabel(item.label) });
+    // Only a line that is still blank gets these, so that a label keeps the scorer and the criteria that it was made for.
+    const criteria = item.criteria.map((each) => `${each.text} (${each.weight})`).join('\n');
+    return Object.assign(cells, {
+      label: item.label === undefined ? '' : this.showLabel(item.label),
+      scorer: showMark(this.target.mark),
+      ...(criteria && { criteria: clip(criteria, CELL_CHARACTERS) }),
+    });
   }
 
   private readOutputs(row: number, repeat: number, variant: number): ReturnType<TrialOutputs['read']> {
@@ -210,9 +225,8 @@ export class LabelSheet {
   }
 }
 
-function showTexts({ question, gold, criteria, texts: [text = '', rival] }: Item): JsonObject {
-  const listed = criteria.map((each) => `${each.text} (${each.weight})`).join('\n');
-  const cells = Object.entries({ question, gold: gold || undefined, criteria: listed || undefined, text, rival });
+function showTexts({ question, gold, texts: [text = '', rival] }: Item): JsonObject {
+  const cells = Object.entries({ question, gold: gold || undefined, text, rival });
   return Object.fromEntries(
     cells.flatMap(([name, cell]) => (cell === undefined ? [] : [[name, clip(cell, CELL_CHARACTERS)]])),
   );

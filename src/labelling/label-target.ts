@@ -1,5 +1,6 @@
 // Which scorer of a sweep is to be labelled, and in which file.
 
+import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { isObject } from '../base/json.js';
@@ -19,13 +20,18 @@ import type { LabelFile } from '../scoring/label-source.js';
 import { listLabelColumns } from '../scoring/score-trial.js';
 import type { Scorer } from '../scoring/scorer.js';
 import { readRecordedScorers } from '../study/study.js';
+import { isMarkedFor, type Mark, makeMark } from './label-marks.js';
+import { findFullerRescoring } from './label-record.js';
 
 export interface LabelTarget {
   record: SweepRecord;
+  /** Whether that is a rescoring, in place of the sweep that was named. */
+  isRedirected: boolean;
   /** The scorer's place, and what the record and the study say of it. */
   place: number;
   described: DescribedScorer;
   scorer: Scorer;
+  mark: Mark;
   /** The file from `folder`, and as `path` from the working folder. */
   file: LabelFile;
   folder: string;
@@ -37,10 +43,11 @@ export interface LabelTarget {
 }
 
 export function findLabelTarget(sweep: string, options: { scorer?: string; out?: string }): LabelTarget {
-  const record = readSweep(sweep);
-  requireGrid(record);
+  const named = readSweep(sweep);
+  requireGrid(named);
+  const record = findFullerRescoring(named, options.scorer ?? findUsualScorer(named)) ?? named;
   const { start } = record;
-  const place = chooseScorer(record, options.scorer);
+  const place = chooseScorer(record, options.scorer ?? findUsualScorer(named));
   const described = start.scorers[place] as DescribedScorer;
   const scorers = readRecordedScorers(start, recordedPlan(start));
   const scorer = scorers.list[place] as Scorer;
@@ -49,9 +56,11 @@ export function findLabelTarget(sweep: string, options: { scorer?: string; out?:
   const current = isOwn ? readCurrentStudy(record, described.name) : undefined;
   const declared = current?.file ?? (isOwn ? scorer.labels?.file : undefined);
   const folder = isOwn ? findPlanFolder(record) : resolve('');
-  const usual =
-    start.scorers.length === 1 ? 'labels.csv' : `labels-${described.name.replace(/[^\p{L}\p{N}-]/gu, '_')}.csv`;
-  const name = relative(folder, options.out ?? resolve(folder, declared?.name ?? usual));
+  const mark = makeMark(scorer);
+  const name = relative(
+    folder,
+    options.out ?? resolve(folder, declared?.name ?? chooseFile(folder, mark, scorers.list)),
+  );
   const isDeclared = declared !== undefined && resolve(folder, declared.name) === resolve(folder, name);
   const path = relative('', resolve(folder, name));
   if (!/\.[ct]sv$/i.test(name))
@@ -60,9 +69,11 @@ export function findLabelTarget(sweep: string, options: { scorer?: string; out?:
     throw new SimAgentError(`${path} would lie in a record, which stays as it is. Name another file with --out.`);
   return {
     record,
+    isRedirected: record !== named,
     place,
     described,
     scorer,
+    mark,
     file: isDeclared ? declared : { name },
     folder,
     path,
@@ -78,11 +89,24 @@ export function listLabellable({ start }: SweepRecord): string[] {
   return start.scorers.flatMap(({ name, classes, of, pairs }) => ((classes ?? of ?? pairs) === undefined ? name : []));
 }
 
-/** Without a name, it is the only scorer, or else the only judge. */
-function chooseScorer({ start: { scorers }, folder }: SweepRecord, name: string | undefined): number {
-  const names = scorers.map((scorer) => scorer.name);
+/** The file that was made for this very scorer, or else a name that no file has, and no other scorer. */
+function chooseFile(folder: string, mark: Mark, scorers: Scorer[]): string {
+  const stem = `labels-${mark.name.replace(/[^\p{L}\p{N}-]/gu, '_')}`;
+  const last = `${stem}-${mark.task}.csv`;
+  const claimed = scorers.flatMap(({ labels }) => (labels?.file ? resolve(folder, labels.file.name) : []));
+  const paths = ['labels.csv', `${stem}.csv`, last].map((name) => resolve(folder, name));
+  const free = paths.slice(scorers.length === 1 ? 0 : 1).filter((path) => !existsSync(path) && !claimed.includes(path));
+  return paths.find((path) => isMarkedFor(path, mark)) ?? free[0] ?? last;
+}
+
+/** The only scorer, or else the only judge. */
+function findUsualScorer({ start: { scorers } }: SweepRecord): string | undefined {
   const likely = scorers.length === 1 ? scorers : scorers.filter(({ isJudge }) => isJudge);
-  const chosen = name ?? (likely.length === 1 ? likely[0]?.name : undefined);
+  return likely.length === 1 ? likely[0]?.name : undefined;
+}
+
+function chooseScorer({ start: { scorers }, folder }: SweepRecord, chosen: string | undefined): number {
+  const names = scorers.map((scorer) => scorer.name);
   const place = names.indexOf(chosen ?? '');
   if (scorers.length === 0) throw new SimAgentError(`${folder} has no scorer to label for. Add one, and rescore it.`);
   if (chosen === undefined)

@@ -6,12 +6,16 @@ import { countKeptRows } from '../journal/grid.js';
 import { LEAST_LABELS } from '../stats/correction.js';
 import { quoted } from '../syntax/print.js';
 import { type Forecast, RIGHT_RUN } from './forecast.js';
+import { describeCure } from './label-record.js';
 import type { LabelSheet } from './label-sheet.js';
 import type { LabelTarget } from './label-target.js';
 
 export function describeDraw(target: LabelTarget, sheet: LabelSheet, forecast: Forecast | undefined): string {
   const { rows, items } = sheet;
-  return `${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}${describeUnfinished(target, sheet)}${describeTask(target)}`;
+  const source = target.isRedirected
+    ? `This draw is from ${target.record.folder}, which has more scores from ${target.described.name} than its sweep.\n`
+    : '';
+  return `${source}${plural(rows, 'row')} drawn at random, with ${plural(items.length, 'different output')}. ${describeForecast(rows, forecast)}${describeUnfinished(target, sheet)}${describeTask(target)}${sheet.warning ? `\n${sheet.warning}` : ''}`;
 }
 
 function describeForecast(rows: number, forecast: Forecast | undefined): string {
@@ -24,11 +28,12 @@ function describeForecast(rows: number, forecast: Forecast | undefined): string 
   return `${rows} labels for a variant should give a corrected 95% interval of about ${narrow} if the scorer is wrong 1 time in ${RIGHT_RUN}, and ${wide} if it is no better than chance.`;
 }
 
-function describeUnfinished({ record: { start, end } }: LabelTarget, { draws }: LabelSheet): string {
+function describeUnfinished({ record, place }: LabelTarget, { draws }: LabelSheet): string {
+  const { start, end } = record;
   const rows = countKeptRows(start);
   const among = Math.min(...draws.flatMap((draw) => (draw.scores.length > 0 ? draw.among : [])));
   if (end?.status === 'completed' || among === rows) return '';
-  return `\nThe sweep is unfinished, so this draw is among ${among} of its ${rows} rows, and will correct nothing on more. If you mean to resume it, do that first.`;
+  return `\nThe sweep is unfinished, so this draw is among ${among} of its ${rows} rows, and will correct nothing on more. ${describeCure(record, place)}`;
 }
 
 /** So that the labels answer what the judge did. */

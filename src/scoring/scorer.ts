@@ -18,6 +18,7 @@ import type { ReplyEndings } from '../replies/endings.js';
 import type { ApartRequest } from '../sandbox/environment/spec.js';
 import type { Field, Fields } from '../syntax/fields.js';
 import type { Form } from '../syntax/form.js';
+import { printForm } from '../syntax/print.js';
 import { classifyMethod } from './classify.js';
 import { type Fixture, playGames } from './games.js';
 import { judgeMethod } from './judges.js';
@@ -85,6 +86,7 @@ export type Scorer = Pick<DeclaredScorer, 'name' | 'each' | 'score'> & {
   of?: Form;
   scoreDraft?: DeclaredScorer['scoreDraft'];
   labels?: LabelSource;
+  task?: string;
   /** Its tests have been seen to pass a solution. */
   isChecked?: boolean;
   templates?: Template[];
@@ -109,6 +111,8 @@ export class DeclaredScorer {
   readonly of: Form | undefined;
   readonly method: Method;
   readonly labels: LabelSource | undefined;
+  /** What it asks of an output. That leaves out a judge's model, since labels hold for any. */
+  readonly task: string;
   readonly templates: Template[];
   readonly models: Model[];
   private readonly pattern: Pattern | undefined;
@@ -135,6 +139,10 @@ export class DeclaredScorer {
           .join(', ')}.`,
       );
     this.method = methods[0] ?? { calls: 0, score: async () => ({ score: 0 }) };
+    const forms = Object.keys(METHODS).flatMap((kind) =>
+      fields.each(kind).flatMap(({ values }) => [kind, ...values.slice(this.method.isJudge ? 1 : 0).map(printForm)]),
+    );
+    this.task = JSON.stringify([forms, this.method.rowNeeds?.column]);
     this.templates = definition.templates;
     this.models = [...definition.models];
     this.pattern = fields.get('extract')?.pattern();

@@ -24,7 +24,7 @@ import { readPlan } from '../runs/plan-text.js';
 import { recordCompiler } from '../runs/run-again.js';
 import { makeRunFields } from '../runs/start-event.js';
 import { requireHandOver } from '../runs/trust/hand-over.js';
-import { isSigned } from '../runs/trust/signature.js';
+import { isSigned, signStart } from '../runs/trust/signature.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import type { Scorers } from '../scoring/score-trial.js';
 import { type Analysis, readAnalysis } from '../study/analysis.js';
@@ -92,6 +92,8 @@ export async function rescoreSweep(
     maxCostUsd,
     ...asked,
   };
+  // The scorers are the user's own, but the rows and the trials are only if the sweep is.
+  if (isOwn) start.signature = signStart(start);
   const record = new SweepRecord(own, start);
   const read = trialReader(original);
   const compilePlan = recordCompiler();

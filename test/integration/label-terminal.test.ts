@@ -10,7 +10,7 @@ import { range } from '../support/sweeps.ts';
 async function answer({ shows, screen, keys }, places, chooseKey) {
   for (const place of places) {
     await shows(new RegExp(`--- ${place} of \\d+ ---(?![^]*---)[^]*q quit: ?\\s*$`));
-    await keys(chooseKey((await screen()).split('--- ').at(-1)));
+    await keys(...[chooseKey((await screen()).split('--- ').at(-1))].flat());
   }
 }
 const byTruth = (shown) => (/right, says/.test(shown) ? 'y' : 'n');
@@ -26,7 +26,7 @@ test('labelling is blind, saves each key, can go back, and goes on after q, Ctrl
   await answer(first, [1, 2], byTruth);
   await answer(first, [3], (shown) => (byTruth(shown) === 'y' ? 'n' : 'y'));
   await answer(first, [4], () => 'b');
-  await first.keys('x', 'Up');
+  await first.keys('x', 'Up', 'BSpace');
   await answer(first, [3, 4, 5], byTruth);
   await answer(first, [6], () => 'q');
   await first.shows(/labels for 5 of 40 outputs[\s\S]*exit 0/);
@@ -77,7 +77,12 @@ test("a pair is shown in either order, and a judge's scale has its own keys", as
   await pairs.tmux('kill-server');
 
   const scale = await terminal(user, 'label latest --scorer good --count 1');
-  await answer(scale, [1, 2], (shown) => (/fine/.test(shown) ? '4' : '1'));
+  for (const text of ['0.5', '4.5', '10', 'maybe']) {
+    await scale.keys(...text, 'Enter');
+    await scale.shows(new RegExp(`"${text}" is no label here`));
+  }
+  expect(user.read('labels-good.csv').match(/^\w,\d+,1,,/gm)).toHaveLength(2);
+  await answer(scale, [1, 2], (shown) => [/fine/.test(shown) ? '4' : '1', 'Enter']);
   await scale.shows(/2 of 2 outputs/);
   expect(
     user

@@ -152,7 +152,9 @@ test('labels are given blind from the keyboard, to the draw and the file that la
     );
   };
   await label(1, false);
-  for (const key of ['x', 'b']) await page.keyboard.press(key);
+  for (const key of [...'0.5', 'Enter']) await page.keyboard.press(key);
+  await shows('#typed', '"0.5" is no label here');
+  await page.keyboard.press('b');
   for (const place of range(5, (at) => at + 1)) await label(place);
   await shows('#saved', 'labels.csv has labels for 5 of 40 outputs');
   await page.reload();

@@ -76,7 +76,17 @@ test('the draw is seeded, has the same rows for each variant, hides the scores, 
   expect(stdout).toMatch(/25 labels for a variant should give .* about ±0\.1\d .* and ±0\.[12]\d/);
   const first = user.readLabels();
   const rowsOf = (lines, name) => lines.filter(({ variant }) => variant === name).map(({ row }) => row);
-  expect(Object.keys(first[0])).toEqual(['variant', 'row', 'repeat', 'label', 'output', 'among', 'question', 'text']);
+  expect(Object.keys(first[0])).toEqual([
+    'variant',
+    'row',
+    'repeat',
+    'label',
+    'output',
+    'among',
+    'scorer',
+    'question',
+    'text',
+  ]);
   expect([rowsOf(first, 'a').length, rowsOf(first, 'a')]).toEqual([25, rowsOf(first, 'b')]);
   expect(
     new Set(first.filter((_, at) => at % 2 === 0).map(({ variant }) => variant)).size,
@@ -565,4 +575,103 @@ test('label says so if the sweep is unfinished, before anybody labels', async ()
   expect(await draw()).toContain('among 25 of its 40 rows');
   await Experiment.resume(journal);
   expect(await draw()).not.toContain('unfinished');
+});
+
+const rubricFor = (name, more = '') => `(scorer ${name} (rubric test (criterion "It names the mayor.")) ${more})`;
+/** A study whose scorer `good` has filled labels.csv. `change` gives it another scorer, and sweeps it. */
+async function labelledOnce(more) {
+  const user = judgedStudy({ rows: favouredRows(20), variants: ['a'], scorer: judgedBy(more) });
+  await user.label((await user.run()).journal, 20);
+  const first = user.read('study.sexpr');
+  const change = (scorer) => {
+    user.write({ 'study.sexpr': first.replace(judgedBy(more), scorer) });
+    return user.run();
+  };
+  return { user, change, labels: user.read('labels.csv') };
+}
+
+test("label neither takes up nor rewrites another scorer's file, even under the same name", async () => {
+  const { user, change, labels } = await labelledOnce('');
+  const draw = async () => (await user.cli('label latest --json')).json();
+  for (const [scorer, file] of [
+    [rubricFor('mayor'), /^labels-mayor\.csv$/],
+    [rubricFor('good'), /^labels-good\.csv$/],
+    [rubricFor('good').replace('mayor', 'town'), /^labels-good-\w{8}\.csv$/],
+  ]) {
+    await change(scorer);
+    const drawn = await draw();
+    expect([drawn.file, drawn.labelled, await draw()]).toEqual([expect.stringMatching(file), 0, drawn]);
+    expect((await user.cli('label latest --out labels.csv')).stderr).toContain('made for a scorer good that asks');
+  }
+  const { warnings } = await change(rubricFor('mayor', '(labels "labels.csv")'));
+  expect(warnings).toEqual([expect.stringContaining('made for a scorer good with another prompt')]);
+  expect((await user.cli('label latest')).stderr).toContain('Name another file in the (labels …) of mayor');
+  expect(user.read('labels.csv')).toBe(labels);
+  await change(judgedBy('').replace('"function:judge.mjs"', 'test'));
+  expect(await draw(), 'another model is asked the same').toMatchObject({ file: 'labels.csv', labelled: 20 });
+});
+
+test('a file that names no scorer is taken up only if the user names it', async () => {
+  const user = judgedStudy({ rows: favouredRows(5), variants: ['a'], scorer: judgedBy('') });
+  await user.run();
+  user.writeLabels(byHand(favouredRows(5), 'a'));
+  expect((await user.cli('label latest --json')).json()).toMatchObject({ file: 'labels-good.csv', labelled: 0 });
+  expect((await user.cli('label latest --out labels.csv --json')).json().labelled).toBe(5);
+});
+
+test.each([
+  ['renamed', judgedBy().replace('good', 'fine'), 0],
+  ['revised', judgedBy().replace('{{ output }}', 'Well? $&'), 1],
+])('a named file stays usable for a judge that was %s', async (_, scorer, warned) => {
+  const { user, change, labels } = await labelledOnce();
+  const { variants, warnings = [] } = await change(scorer);
+  expect([Object.values(variants[0].scores)[0].corrected.mean, warnings.length]).toEqual([0.4, warned]);
+  expect([(await user.cli('label latest --json')).json().labelled, user.read('labels.csv')]).toEqual([20, labels]);
+});
+
+test("label takes a rescoring's own file and study", async () => {
+  const user = judgedStudy({ rows: favouredRows(5) });
+  const { journal } = await user.run();
+  user.write({
+    'lr.csv': 'variant,row,label\na,1,1\n',
+    'again.sexpr': `(experiment ${judgedBy('(labels "lr.csv")')})`,
+  });
+  const rescored = await Experiment.report(journal, { rescore: user.path('again.sexpr') });
+  expect((await user.cli(['label', rescored.journal])).stdout).toMatch(
+    /lr.csv has labels for 1 .*--rescore again.sexpr/s,
+  );
+});
+
+test('after refusals, label advises a mended judge, and then draws among the rows of that rescoring', async () => {
+  const user = judgedStudy({ rows: favouredRows(40), variants: ['a'] });
+  const lenient = user.read('judge.mjs');
+  user.write({
+    'judge.mjs': lenient.replace(
+      'appendFileSync(new',
+      "if (/7/.test(messages[0].content)) return { refusal: 'No.' }; $&",
+    ),
+  });
+  user.write({ 'study.sexpr': user.read('study.sexpr').replace('{{ output }}', '{{ input.question }} $&') });
+  const { journal } = await user.run();
+  expect((await user.cli('label latest --count 30')).stdout).toMatch(
+    /among 36 of its 40 .* a resume would not ask again.*--rescore/,
+  );
+  await user.label(journal, 30);
+  user.write({ 'judge.mjs': lenient });
+  const mended = await user.rescore(journal);
+  expect(mended.warnings).toEqual([expect.stringMatching(/among fewer rows.*label SWEEP/)]);
+  expect((await user.cli('label latest --count 30')).stdout).toMatch(/This draw is from \S+rescore_/);
+  await user.label(journal, 30);
+  expect(summariesOf(await user.rescore(journal))[0].corrected.labels).toBe(30);
+});
+
+test('a saved report points to its rescoring, and a corrected one names its labels', async () => {
+  const { user } = await labelledOnce();
+  const { journal } = (await user.cli('report latest --rescore study.sexpr --json')).json();
+  for (const command of ['report latest', 'report latest --format markdown', 'export latest'])
+    expect((await user.cli(command)).stdout.replaceAll('\\', '')).toContain(`latest rescoring, name ${journal}.`);
+  const { stdout, stderr } = await user.cli('report latest --json');
+  expect([stdout, stderr].map((text) => text.includes('latest rescoring'))).toEqual([false, true]);
+  expect((await user.cli(['report', journal])).stdout).toContain('go by the labels in labels.csv.');
+  for (const record of ['latest', journal]) expect((await user.cli(['verify', record])).code).toBe(0);
 });

@@ -298,3 +298,18 @@ test.each([
   [{ option: '(labels "labels.csv")' }, 'Add (against VARIANT)'],
   [{ more: '(race good)' }, 'A race cannot have a pairwise judge'],
 ])('%j is refused', (how, message) => expect(ranked(how).run()).rejects.toThrow(message));
+
+test('a bare name means the first scorer with such a table or figure, and the report tells ranks from comparisons', async () => {
+  const user = ranked({ rows: ROWS.slice(0, 8) });
+  user.write({
+    'study.sexpr': user.read('study.sexpr').replace('(scorer good', '(scorer long (judge test "{{ output }}")) $&'),
+  });
+  await user.run();
+  for (const command of ['export latest --table ranking', 'export latest --format svg --figure ranking']) {
+    const { code, stdout } = await user.cli(command);
+    expect([code, stdout]).toEqual([0, (await user.cli(`${command}:good`)).stdout]);
+  }
+  expect((await user.cli('report latest')).stdout).toMatch(
+    /A rank tests the strengths .* a comparison tests the means/,
+  );
+});

@@ -25,7 +25,7 @@ import type { RunTrace } from '../../report/traces/trace.js';
 import type { JournalFlags } from '../output.js';
 import { Output, paint } from '../output.js';
 import { writeOut } from '../process.js';
-import { noteRescorings } from '../text/report-text.js';
+import { listRescoringNotes, noteRescorings } from '../text/report-text.js';
 
 const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
   json: (trace) => [JSON.stringify(trace), '\n'],
@@ -35,8 +35,13 @@ const OF_RUN: Record<string, (trace: RunTrace) => Iterable<string>> = {
 
 const OF_SWEEP: Record<string, (report: AnyReport, part?: string) => string> = {
   markdown: (report, table) =>
-    table === undefined ? reportAsMarkdown(report) : asMarkdown(findPaperTable(report, table)),
-  latex: (report, table) => (table === undefined ? reportAsLatex(report) : asLatex(findPaperTable(report, table))),
+    table === undefined
+      ? reportAsMarkdown(report, listRescoringNotes(report.journal))
+      : asMarkdown(findPaperTable(report, table)),
+  latex: (report, table) =>
+    table === undefined
+      ? reportAsLatex(report, listRescoringNotes(report.journal))
+      : asLatex(findPaperTable(report, table)),
   svg: figureOf,
   json: (report) => JSON.stringify(report, null, 2),
 };

@@ -25,6 +25,6 @@ export default async function report(
       `These scores are by the rules of sim-agent ${start.version}. For today's, add --rescore FILE.`,
       'yellow',
     );
-  noteRescorings(folder, flags);
+  if (flags.json || flags.format === 'json') noteRescorings(folder, flags);
   return found.status === 'completed' ? exitCodeOfRequirements(found, new Output(flags)) : EXIT.failed;
 }

@@ -14,7 +14,7 @@ import { tallyRecordedRows } from '../../study/row-tally.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../../sweep/sweep.js';
 import { EXIT, exitCodeFor } from '../errors.js';
 import { type CommonFlags, Output, paint } from '../output.js';
-import { reportAsText } from '../text/report-text.js';
+import { listRescoringNotes, reportAsText } from '../text/report-text.js';
 import { showDownloads } from './download-bar.js';
 import { interruptSignal } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
@@ -106,7 +106,8 @@ async function announce({ study, record }: SweepPreview, output: Output): Promis
 
 export function printReport(report: AnyReport, flags: SweepFlags, elapsedMs?: number): void {
   const output = new Output({ ...flags, json: flags.json || flags.format === 'json' });
-  output.result(report, () => (flags.format === 'markdown' ? reportAsMarkdown(report) : reportAsText(report)));
+  const render = flags.format === 'markdown' ? reportAsMarkdown : reportAsText;
+  output.result(report, () => render(report, listRescoringNotes(report.journal)));
   if ('variants' in report && elapsedMs) notePace(report, elapsedMs, output);
   output.note(`\njournal: ${report.journal}\ndigest:  ${report.digest}`, 'dim');
 }

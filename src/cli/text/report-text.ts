@@ -9,8 +9,8 @@ import { table } from './table.js';
 
 const STYLES = { alert: 'yellow', heading: 'bold', text: undefined } as const;
 
-export function reportAsText(report: AnyReport): string {
-  return sectionsAsText(sectionsOf(report));
+export function reportAsText(report: AnyReport, notes: Section[] = []): string {
+  return sectionsAsText([...notes, ...sectionsOf(report)]);
 }
 
 export function sectionsAsText(sections: Section[]): string {
@@ -21,11 +21,15 @@ export function sectionsAsText(sections: Section[]): string {
     .join('\n\n');
 }
 
-export function noteRescorings(folder: string, flags: CommonFlags): void {
+/** It is no part of the report, since a rescoring leaves its sweep's record as it is. */
+export function listRescoringNotes(folder: string): { kind: 'alert'; text: string }[] {
   const latest = listJournals(folder).at(-1);
-  if (latest)
-    new Output(flags).note(
-      `These are the sweep's first scores. For those of its latest rescoring, name ${shellWord(latest)}.`,
-      'yellow',
-    );
+  if (!latest) return [];
+  const text = `These are the sweep's first scores. For those of its latest rescoring, name ${shellWord(latest)}.`;
+  return [{ kind: 'alert', text }];
+}
+
+/** For an output that has no place for the note. */
+export function noteRescorings(folder: string, flags: CommonFlags): void {
+  for (const { text } of listRescoringNotes(folder)) new Output(flags).note(text, 'yellow');
 }

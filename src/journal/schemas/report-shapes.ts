@@ -204,6 +204,7 @@ const sweepReport = z.object({
   curves: z.record(text, z.record(text, z.array(curvePoint))).optional(),
   metrics: z.record(text, metric).optional(),
   judges: z.array(text).optional(),
+  labelFiles: z.record(text, text).optional(),
   ranking: z.record(text, z.array(standing)).optional(),
   games: z.record(text, games).optional(),
   classes: z.record(text, z.record(text, classShares)).optional(),

@@ -30,6 +30,8 @@ export const describedScorer = z.object({
   labelsOf: z.int().optional(),
   /** The labels of a file, or those of a column where a fork has tied them to its parent's outputs. */
   labelLines: z.array(labelLine).optional(),
+  /** As the study names it. */
+  labelFile: text.optional(),
   labelWarnings: z.array(text).optional(),
   /** A model gives its scores. */
   isJudge: z.literal(true).optional(),

@@ -81,6 +81,8 @@ export type SweepReport = {
   metrics?: Record<string, MetricReport>;
   /** The scorers whose scores a model gives. */
   judges?: string[];
+  /** By the scorer: the file that its labels came from, as the study names it. */
+  labelFiles?: Record<string, string>;
   /** By the scorer, with the strongest variant first. */
   ranking?: Record<string, RankedVariant[]>;
   games?: Record<string, GamesReport>;

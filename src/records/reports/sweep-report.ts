@@ -88,6 +88,9 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const { metrics, warnings: ofMetrics = [], failure } = computeMetrics(record) ?? {};
   const { warnings: ofRankings = [], ...rankings } = computeRankings(record, table) ?? {};
   const judges = scorers.flatMap(({ name, isJudge }) => (isJudge ? name : []));
+  const labelFiles = scorers.flatMap(({ name, labelFile, labelLines }) =>
+    labelFile !== undefined && labelLines?.length ? [[name, labelFile]] : [],
+  );
   const classes = computeClassShares(record, table);
   const upgrades = listUpgrades(start, variants, comparisons);
   const warnings = [
@@ -120,6 +123,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     ...(start.curves && { curves: listCurvePoints(curves, variants) }),
     ...(metrics && { metrics }),
     ...(judges.length > 0 && { judges }),
+    ...(labelFiles.length > 0 && { labelFiles: Object.fromEntries(labelFiles) }),
     ...rankings,
     ...(classes && { classes }),
     ...(upgrades && { upgrades }),

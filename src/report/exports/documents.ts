@@ -9,13 +9,16 @@ import { sectionsOf } from '../sections/sections.js';
 import type { JunitCase } from './junit.js';
 import { junitXml } from './junit.js';
 
-export function reportAsMarkdown(report: AnyReport): string {
-  return [...sectionsOf(report, 'document').map(asMarkdown), `Digest: \`${report.digest}\``].join('\n\n');
+/** `notes` come first, and say what the record itself cannot know. */
+export function reportAsMarkdown(report: AnyReport, notes: Section[] = []): string {
+  return [...[...notes, ...sectionsOf(report, 'document')].map(asMarkdown), `Digest: \`${report.digest}\``].join(
+    '\n\n',
+  );
 }
 
 /** It needs no package. */
-export function reportAsLatex(report: AnyReport): string {
-  return [...sectionsOf(report, 'document').map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
+export function reportAsLatex(report: AnyReport, notes: Section[] = []): string {
+  return [...[...notes, ...sectionsOf(report, 'document')].map(asLatex), `% Digest: ${report.digest}`].join('\n\n');
 }
 
 export function asLatex(section: Section): string {

@@ -23,18 +23,17 @@ export interface Plot {
 
 export const SAVED_WIDTH = 640;
 
-/** The first scorer's go by their bare names, and another's like `cost:SCORER`. */
+/** A bare name means the first scorer that has such a plot, and another's is like `cost:SCORER`. */
 export function plotsOf(report: AnyReport): Plot[] {
   if ('reruns' in report) return valuePlots(report);
   if ('verdict' in report) return optimizePlots(report);
-  const ofScorers = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
-    scorerPlots(report, scorer).map((plot) => ({
-      ...plot,
-      scorer,
-      name: at === 0 ? plot.name : `${plot.name}:${scorer}`,
-    })),
+  const ofScorers = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer) =>
+    scorerPlots(report, scorer).map((plot) => ({ ...plot, scorer })),
   );
-  return [...ofScorers, ...reliabilityPlots(report)];
+  const named = ofScorers.map((plot) =>
+    plot === ofScorers.find(({ name }) => name === plot.name) ? plot : { ...plot, name: `${plot.name}:${plot.scorer}` },
+  );
+  return [...named, ...reliabilityPlots(report)];
 }
 
 /** One for each metric of confidence, unless an earlier one has the same points. */

@@ -66,9 +66,10 @@ export function labelNotes(report: SweepReport, scorer: string): Section[] {
   const drawing = report.upgrades
     ? 'No labels of the sweep correct them.'
     : `To correct for them, label some outputs: sim-agent label SWEEP --scorer ${scorer}`;
+  const file = new Map(Object.entries(report.labelFiles ?? {})).get(scorer);
   const notes = isCorrected(report, scorer)
     ? [
-        `The corrected means, and the comparisons between them, go by the labels. ${describeRest(report, summaries)}`,
+        `The corrected means, and the comparisons between them, go by the labels${file === undefined ? '' : ` in ${file}`}. ${describeRest(report, summaries)}`,
         few.length > 0 && lacking,
       ]
     : [

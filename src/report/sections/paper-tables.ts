@@ -20,17 +20,20 @@ const TABLES: Record<string, (report: SweepReport, scorer: string) => Table> = {
   ranking: makeRankingTable,
 };
 
-/** Those of the first scorer go by their bare names, and another's like `scores:SCORER`. A scorer's name stands for its scores. */
+/** A bare name means the first scorer that has such a table, and another's is like `scores:SCORER`. A scorer's name stands for its scores. */
 export function findPaperTable(report: AnyReport, wanted: string): Section {
   if (!('variants' in report))
     throw new SimAgentError(
       `${report.journal} is ${'reruns' in report ? 'from a why' : 'an optimisation'}, and --table takes a sweep. Leave it out.`,
     );
-  const tables = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer, at) =>
+  const seen = new Set<string>();
+  const tables = Object.keys(report.variants[0]?.scores ?? {}).flatMap((scorer) =>
     Object.entries(TABLES).flatMap(([kind, make]) => {
       const table = make(report, scorer);
-      const names = [...(at === 0 ? [kind] : []), `${kind}:${scorer}`, ...(kind === 'scores' ? [scorer] : [])];
-      return table.rows.length > 0 ? { names, table } : [];
+      if (table.rows.length === 0) return [];
+      const names = [...(seen.has(kind) ? [] : [kind]), `${kind}:${scorer}`, ...(kind === 'scores' ? [scorer] : [])];
+      seen.add(kind);
+      return { names, table };
     }),
   );
   const found = tables.find(({ names }) => names.includes(wanted));

@@ -5,6 +5,9 @@ import { figure, range, showSigned } from '../figures.js';
 import { labelOf, type Section, type Table } from './section.js';
 import { across } from './study-tables.js';
 
+const TWO_TESTS =
+  "A rank tests the strengths and corrects for one variant's rivals, while a comparison tests the means and corrects for all the comparisons of the report, so only one of them may set a close pair apart.";
+
 export function rankingSections(report: SweepReport, scorer: string): Section[] {
   const [ranking, games] = [report.ranking?.[scorer], report.games?.[scorer]];
   if (!ranking?.length || !games) return [];
@@ -14,6 +17,7 @@ export function rankingSections(report: SweepReport, scorer: string): Section[] 
     const [won = 0, lost = 0] = [wins[winner]?.[loser], wins[loser]?.[winner]];
     return winner === loser ? '' : `${won} of ${won + lost}`;
   };
+  const isCompared = report.comparisons.some((comparison) => comparison.scorer === scorer);
   const sways = [
     firstWon !== null &&
       `The output in the first place won ${figure(firstWon)} of the judge's calls, and its two orders agree in ${figure(orderAgreement)} of the games.`,
@@ -25,6 +29,7 @@ export function rankingSections(report: SweepReport, scorer: string): Section[] 
       text: `A mean is the share of its games that a variant won. The ranking is of ${plural(played, 'game')}. A strength is in log-odds: a lead of 1 wins 73% of games. A rank spans the places that the games leave open.`,
     },
     makeRankingTable(report, scorer),
+    ...(isCompared ? [{ kind: 'text' as const, text: TWO_TESTS }] : []),
     { kind: 'text', text: 'The games that each variant on the left won, with a tie as a half:' },
     ...across(
       names,

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../base/errors.js';
 import { plural } from '../../../base/text.js';
+import { describeRefused, type Typing, typeKey } from '../../../labelling/typed-keys.js';
 import type { LabelDraw, LabelItem } from '../../page-data.js';
 import { adjustAddress, readAddress } from '../shared/address.js';
 import { useAnswer } from '../shared/source.js';
@@ -40,7 +41,12 @@ export function Labelling({ scorer }: { scorer: string }): JSX.Element {
 function Sheet({ draw }: { draw: LabelDraw }): JSX.Element {
   const { sheet, file, intro, nextStep, outputs, open } = draw;
   // Keys may come faster than the page is drawn, so this is no state.
-  const turn = useRef({ at: 0, keys: [] as string[], saving: Promise.resolve() }).current;
+  const turn = useRef({
+    at: 0,
+    keys: [] as string[],
+    typing: { typed: '' } as Typing,
+    saving: Promise.resolve(),
+  }).current;
   const [, redraw] = useState({});
   const [saved, setSaved] = useState(new Set<number>());
   const [problem, setProblem] = useState<string>();
@@ -56,6 +62,7 @@ function Sheet({ draw }: { draw: LabelDraw }): JSX.Element {
   };
   const press = (key: string): void => {
     const item = open[turn.at];
+    turn.typing = { typed: '' };
     if (key === 'b') [turn.at, turn.keys] = [turn.keys.length > 0 ? turn.at : Math.max(0, turn.at - 1), []];
     else if (!item?.keys.includes(key)) return;
     else if (turn.keys.push(key) >= item.criteria.length) {
@@ -66,9 +73,15 @@ function Sheet({ draw }: { draw: LabelDraw }): JSX.Element {
     redraw({});
   };
   useLayoutEffect(() => {
-    const onKey = ({ key, target, repeat, altKey, ctrlKey, metaKey }: KeyboardEvent): void => {
-      if (!(target instanceof HTMLInputElement || repeat || altKey || ctrlKey || metaKey))
-        press(key === 'Backspace' ? 'b' : key.toLowerCase());
+    const onKey = (event: KeyboardEvent): void => {
+      const { key, target, repeat, altKey, ctrlKey, metaKey } = event;
+      if (target instanceof HTMLInputElement || repeat || altKey || ctrlKey || metaKey) return;
+      const { keys = [], texts = [] } = open[turn.at] ?? {};
+      // Enter and the space bar would also press a button that has the focus.
+      if (turn.typing.typed !== '' && (key === 'Enter' || key === ' ')) event.preventDefault();
+      turn.typing = typeKey(turn.typing.typed, key, [...keys, 'b'], texts.length > 1);
+      if (turn.typing.chosen === undefined) redraw({});
+      else press(turn.typing.chosen);
     };
     if (!problem) addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
@@ -101,6 +114,10 @@ function Sheet({ draw }: { draw: LabelDraw }): JSX.Element {
           <div class="controls">
             {[...(item?.keys ?? []), 'b'].map(button)}
             <span>{item ? `${item.help}; b back` : 'b back'}</span>
+            <span id="typed" aria-live="polite">
+              {turn.typing.typed && `Typed: ${turn.typing.typed} (Enter or Backspace)`}
+              {turn.typing.refused && describeRefused(turn.typing.refused)}
+            </span>
           </div>
         </div>
       )}
