@@ -16,7 +16,7 @@ import { listModels, type Study } from '../../study/study.js';
 import type { SweepPreview, SweepProgress, SweepWatcher } from '../../sweep/sweep.js';
 import { EXIT, exitCodeFor } from '../errors.js';
 import { type CommonFlags, Output, paint } from '../output.js';
-import { reportAsText } from '../text/report-text.js';
+import { listRescoringNotes, reportAsText } from '../text/report-text.js';
 import { showDownloads } from './download-bar.js';
 import { interruptSignal } from './interrupt.js';
 import { resumeCommand } from './live-run.js';
@@ -114,7 +114,8 @@ function hasPricedModel(study: Study): boolean {
 
 export function printReport(report: AnyReport, flags: SweepFlags, elapsedMs?: number): void {
   const output = new Output({ ...flags, json: flags.json || flags.format === 'json' });
-  output.result(report, () => (flags.format === 'markdown' ? reportAsMarkdown(report) : reportAsText(report)));
+  const render = flags.format === 'markdown' ? reportAsMarkdown : reportAsText;
+  output.result(report, () => render(report, listRescoringNotes(report.journal)));
   if ('variants' in report && elapsedMs) notePace(report, elapsedMs, output);
   output.note(`\njournal: ${report.journal}\ndigest:  ${report.digest}`, 'dim');
 }
