@@ -90,6 +90,7 @@ export class InnerPlans {
     needs.environmentMounts.push(...plan.needs.environmentMounts);
     needs.apartMounts.push(...plan.needs.apartMounts);
     needs.apartCopies.push(...plan.needs.apartCopies);
+    needs.apartScripts.push(...plan.needs.apartScripts);
     needs.actsInEnvironment ||= plan.needs.actsInEnvironment;
     needs.programFolders.push(...plan.needs.programFolders);
     needs.serverFolders.push(...plan.needs.serverFolders);

@@ -32,6 +32,7 @@ export function readScope(
       environmentMounts: [],
       apartMounts: [],
       apartCopies: [],
+      apartScripts: [],
       actsInEnvironment: false,
       programFolders: [],
       serverFolders: [],

@@ -5,7 +5,7 @@ import type { McpServer } from '../effects/mcp/mcp-server.js';
 import type { Percept } from '../journal/percept.js';
 import type { Model } from '../models/model.js';
 import type { ModelSwaps } from '../models/swap.js';
-import type { EnvironmentRequest } from '../sandbox/environment/spec.js';
+import type { EnvironmentRequest, OwnScript } from '../sandbox/environment/spec.js';
 import type { Place } from '../syntax/form.js';
 import type { Limits } from './limits.js';
 import type { Packet, Taint } from './packet.js';
@@ -54,6 +54,8 @@ export interface Needs {
   apartMounts: string[];
   /** Each gives the whole paths that such a command copies, and throws a `Stop` if the context is not enough to tell. */
   apartCopies: ((context: JsonObject) => string[])[];
+  /** The same for the script that it starts. `owner` is the scorer or the critic. */
+  apartScripts: { owner: string; find(context: JsonObject): OwnScript | undefined }[];
   actsInEnvironment: boolean;
   /** The folders from which its programs and its MCP commands run, outside the sandbox. */
   programFolders: string[];

@@ -3,6 +3,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import { findStats } from '../base/files.js';
+import type { JsonObject } from '../base/json.js';
 import { tell } from '../base/listener.js';
 import { isInside } from '../base/paths.js';
 import { Stop } from '../base/stop.js';
@@ -10,13 +11,15 @@ import { clip, plural } from '../base/text.js';
 import type { MountedRequest } from '../effects/services.js';
 import type { Stamps } from '../journal/schemas/event-fields.js';
 import type { BadTask } from '../journal/schemas/sweep-events.js';
+import type { Needs } from '../plan/plan.js';
 import { type Row, scorerInputOf } from '../records/rows/row.js';
 import { SandboxError } from '../sandbox/backend.js';
 import { checkTask } from '../sandbox/environment/harbor/check-task.js';
 import { loadTask } from '../sandbox/environment/harbor/task.js';
 import { loadSpec } from '../sandbox/environment/requests.js';
+import { chooseWorkdir } from '../sandbox/environment/settings.js';
 import { listSources } from '../sandbox/environment/spec.js';
-import { hashCopy } from '../sandbox/environment/staging.js';
+import { explainMissingScript, hashCopy } from '../sandbox/environment/staging.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 import type { Study } from './study.js';
@@ -48,12 +51,17 @@ export async function* checkEnvironments(
       const environments = listEnvironments(study, row);
       const ofScorers = listScorersSources(study, row);
       for (const placed of environments) refuseExposure(placed, data, ofScorers, base);
-      const sources = [...ofScorers, ...listCriticsSources(study, row), ...environments.flatMap(listWholeSources)];
+      const sources = listRowSources(study, row);
       const missing = sources.find((source) => !findStats(source));
       if (missing)
         throw new SimAgentError(
           `there is no ${portablePath(base, missing)}. Check the path, which is relative to the file that names it.`,
         );
+      for (const { request, folder } of environments) {
+        const spec = loadSpec(request, folder);
+        // An image's working folder is known only once that is fetched.
+        if (!spec.image && !spec.dockerfile) requireScripts(study, row, chooseWorkdir(spec, undefined));
+      }
       unsupported.push(...findUnsupported(study, row, environments[0]));
       checked.push({ row, environments, sources });
     } catch (error) {
@@ -68,7 +76,7 @@ export async function* checkEnvironments(
   for (const { row, environments, sources } of checked) {
     const problem =
       preparation &&
-      (await prepare(environments, sources, base, preparation).catch((error: unknown) =>
+      (await prepare(study, row, environments, sources, preparation).catch((error: unknown) =>
         Promise.reject(nameRow(error, study, row)),
       ));
     if (problem) {
@@ -87,9 +95,10 @@ export async function* checkEnvironments(
 
 /** Gives the problem of a task that fails its check. */
 async function prepare(
+  study: Study,
+  row: Row,
   environments: MountedRequest[],
   sources: string[],
-  base: string,
   { sandbox, scratch, stamps, onPrepare, signal = new AbortController().signal }: Preparation,
 ): Promise<string | undefined> {
   for (const { request, folder } of sandbox ? environments : []) {
@@ -101,10 +110,38 @@ async function prepare(
     } else if (request.image ?? request.dockerfile) tell(onPrepare, `preparing ${request.image ?? request.dockerfile}`);
     const image = await sandbox?.prepareImage(spec, signal);
     if (image && spec.image) stamps.images[spec.image] = image.digest;
+    if (image) requireScripts(study, row, chooseWorkdir(spec, image));
   }
   for (const source of sources)
-    stamps.copies[portablePath(base, source) || '.'] ??= hashCopy({ source, isWhole: true });
+    stamps.copies[portablePath(study.sources.folder, source) || '.'] ??= hashCopy({ source, isWhole: true });
   return undefined;
+}
+
+/** The whole paths of what a row's environments, scorers and critics copy. */
+export function listRowSources(study: Study, row: Row): string[] {
+  return [
+    ...listScorersSources(study, row),
+    ...askCritics(study, row, ({ apartCopies }) => apartCopies)
+      .flat()
+      .filter(findStats),
+    ...listEnvironments(study, row).flatMap(listWholeSources),
+  ];
+}
+
+function requireScripts(study: Study, row: Row, workdir: string): void {
+  const listChecks = ({ apartScripts }: Needs): ((context: JsonObject) => string | undefined)[] =>
+    apartScripts.map(({ owner, find }) => (context) => {
+      const script = find(context);
+      const problem = script?.copies.every(({ source }) => findStats(source)) && explainMissingScript(script, workdir);
+      return problem ? `the command of ${owner} ${problem}` : undefined;
+    });
+  const ofScorers = listChecks(study.scorers.needs).map((check) => check(describeRow(row)));
+  const problem = [...ofScorers, ...askCritics(study, row, listChecks)].find(Boolean);
+  if (problem) throw new SimAgentError(problem);
+}
+
+function describeRow(row: Row): JsonObject {
+  return { input: scorerInputOf(row, []), gold: row.gold };
 }
 
 /** Each once, however many variants have it. */
@@ -125,22 +162,25 @@ function listWholeSources({ request, folder }: MountedRequest): string[] {
 }
 
 function listScorersSources({ scorers }: Study, row: Row): string[] {
-  return scorers.needs.apartCopies.flatMap((list) => list({ input: scorerInputOf(row, []), gold: row.gold }));
+  return scorers.needs.apartCopies.flatMap((list) => list(describeRow(row)));
 }
 
-/** Those that the row alone decides. Any other is known only when its critic runs. */
-function listCriticsSources({ variants }: Study, { input }: Row): string[] {
-  const sources = variants.flatMap(({ compiled: { plan } }) =>
-    plan.needs.apartCopies.flatMap((list) => {
+/** The answers that the row alone decides. Any other is known only when its critic runs. */
+function askCritics<Answer>(
+  { variants }: Study,
+  { input }: Row,
+  listQuestions: (needs: Needs) => ((context: JsonObject) => Answer)[],
+): Answer[] {
+  return variants.flatMap(({ compiled: { plan } }) =>
+    listQuestions(plan.needs).flatMap((ask) => {
       try {
-        return list({ input, params: plan.params });
+        return [ask({ input, params: plan.params })];
       } catch (error) {
         if (error instanceof Stop) return [];
         throw error;
       }
     }),
   );
-  return sources.filter(findStats);
 }
 
 /** A scorer's file that the environment copies by its own name is meant to be seen, as tests that an agent may read are. */

@@ -5,7 +5,8 @@ import { clip } from '../../base/text.js';
 import type { CommandVerdict } from '../../journal/schemas/environment-event.js';
 import { CHANGE_LIMITS } from '../../sandbox/environment/changes.js';
 import { hashApartCommand, loadApartCommand } from '../../sandbox/environment/requests.js';
-import type { ApartRequest } from '../../sandbox/environment/spec.js';
+import type { ApartRequest, OwnScript } from '../../sandbox/environment/spec.js';
+import { explainMissingScript } from '../../sandbox/environment/staging.js';
 import type { EffectEnvironment } from '../effect.js';
 import { untilInterrupted } from '../until-interrupted.js';
 import { runApart } from './commands.js';
@@ -18,6 +19,7 @@ export async function runScorer(
   request: ApartRequest,
   folder: string,
   outside: EffectEnvironment,
+  script?: OwnScript,
 ): Promise<CommandVerdict> {
   const { ended } = outside;
   if (!ended)
@@ -49,6 +51,9 @@ export async function runScorer(
   try {
     if (environment.base !== base)
       throw new Stop('scorer_error', `The environment's image, files or setup are not those of the trial. ${FORK}`);
+    // A sweep has checked its own scorers, but not those of a rescoring.
+    const problem = script && explainMissingScript(script, environment.setup.workdir);
+    if (problem) throw new Stop('scorer_error', `This scorer ${problem}`);
     await untilInterrupted(outside, (signal) => environment.restore(changes, signal));
     return await runApart(environment, command, outside);
   } finally {

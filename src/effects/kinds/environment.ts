@@ -6,7 +6,7 @@ import type { CommandVerdict } from '../../journal/schemas/environment-event.js'
 import type { RunResult } from '../../records/runs/result.js';
 import type { CommandResult } from '../../sandbox/backend.js';
 import type { Environment } from '../../sandbox/environment/environment.js';
-import type { ApartRequest, EnvironmentRequest } from '../../sandbox/environment/spec.js';
+import type { ApartRequest, EnvironmentRequest, OwnScript } from '../../sandbox/environment/spec.js';
 import type { EditOutcome, TextEdit } from '../../sandbox/files/text-edit.js';
 import type { EffectEnvironment } from '../effect.js';
 import type { Effects } from '../effects.js';
@@ -73,7 +73,12 @@ export function editInEnvironment(
 }
 
 /** A critic's command or a scorer's. Its paths start from `folder`. */
-export function callApart(effects: Effects, request: ApartRequest, folder: string): Promise<CommandVerdict> {
+export function callApart(
+  effects: Effects,
+  request: ApartRequest,
+  folder: string,
+  script?: OwnScript,
+): Promise<CommandVerdict> {
   const label = 'task' in request ? `the tests of ${request.task}` : request.argv.join(' ');
   if (effects.environment)
     return performAnew(effects, label, request, async (run, outside) =>
@@ -85,7 +90,7 @@ export function callApart(effects: Effects, request: ApartRequest, folder: strin
     request,
     perform: async (outside) => ({
       value: await orStop(effects, 'environment_error', async () =>
-        (await import('../environment/scoring.js')).runScorer(request, folder, outside),
+        (await import('../environment/scoring.js')).runScorer(request, folder, outside, script),
       ),
     }),
   });

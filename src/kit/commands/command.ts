@@ -8,8 +8,11 @@ import type { Definition } from '../definition.js';
 import { relativePath } from '../paths.js';
 import type { Template } from '../templates/template.js';
 import { type CommandCheck, readSite } from './site.js';
+import { findStartedScript } from './started-script.js';
 
 const CRITIQUE_CHARACTERS = 2000;
+/** What a template may use that no agent decides. */
+const GIVEN_NAMES = ['input', 'gold', 'params'];
 const INSTALLED = /(^|[\\/])(node_modules|site-packages)[\\/]/;
 
 /** `(command "PROGRAM" "ARGUMENT"… OPTION…)`. Exit 0 is `ok`, and anything else fails with the end of the output. */
@@ -32,6 +35,11 @@ export function commandCheck(field: Field, definition: Definition, names: string
       files: files.map(({ path, template }) => [path, template.render(context)]),
       planned,
     }),
+    findScript(context) {
+      const open = argv.findIndex(({ uses }) => uses.some(({ name }) => !GIVEN_NAMES.includes(name)));
+      const script = findStartedScript(argv.slice(0, open < 0 ? undefined : open).map((word) => word.render(context)));
+      return script ? { script, written: files.map(({ path }) => path) } : undefined;
+    },
     judge: ({ exitCode, output }) =>
       exitCode === 0 ? { status: 'ok' } : { status: 'fail', critique: output.trimEnd().slice(-CRITIQUE_CHARACTERS) },
   });

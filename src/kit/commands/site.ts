@@ -6,7 +6,7 @@ import type { Effects } from '../../effects/effects.js';
 import { type CommandCall, callCommand, type Tree } from '../../effects/kinds/command.js';
 import { callApart } from '../../effects/kinds/environment.js';
 import type { CommandResult } from '../../sandbox/backend.js';
-import type { ApartCommand } from '../../sandbox/environment/spec.js';
+import type { ApartCommand, OwnScript } from '../../sandbox/environment/spec.js';
 import type { Fields } from '../../syntax/fields.js';
 import type { Definition } from '../definition.js';
 import type { Verdict } from '../json/verdict.js';
@@ -24,6 +24,8 @@ interface CheckRule {
   /** As far as that is known before it runs. */
   program: string | undefined;
   render(context: JsonObject): Pick<CommandCall, 'argv' | 'files' | 'planned'>;
+  /** The script that it starts, unless the agents have a say in that, and the paths of its `(file …)`s. */
+  findScript?(context: JsonObject): Omit<OwnScript, 'copies'> | undefined;
   judge(result: CommandResult, timeoutS: number): Verdict<'ok' | 'fail'>;
 }
 
@@ -45,11 +47,21 @@ export function readSite(options: Fields, definition: Definition, names: string[
   definition.scope.needs.apartCopies.push((context) =>
     listCopies(context).map(({ source }) => resolve(folder, source)),
   );
+  const find = (context: JsonObject): OwnScript | undefined => {
+    const started = rule.findScript?.(context);
+    return (
+      started && {
+        ...started,
+        copies: listCopies(context).map((copy) => ({ ...copy, source: resolve(folder, copy.source) })),
+      }
+    );
+  };
+  definition.scope.needs.apartScripts.push({ owner: definition.name, find });
   const describe = (context: JsonObject): ApartCommand => {
     const { argv, files } = rule.render(context);
     return { argv, copies: listCopies(context), files, mounted: mounts.map(({ path }) => path), timeoutS };
   };
   const check: CommandCheck = async (context, effects) =>
-    rule.judge(await callApart(effects, describe(context), folder), timeoutS);
+    rule.judge(await callApart(effects, describe(context), folder, find(context)), timeoutS);
   return Object.assign(check, { inEnvironment: describe });
 }

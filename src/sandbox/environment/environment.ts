@@ -1,5 +1,5 @@
 import { chmodSync, lstatSync, mkdtempSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { dirname, join } from 'node:path';
 import fse from 'fs-extra';
 import { removeFolder } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
@@ -19,7 +19,7 @@ import { listReplacedPrograms } from './replaced-programs.js';
 import { hashCopies } from './requests.js';
 import { chooseVariables, chooseWorkdir, listEntryCommands } from './settings.js';
 import type { ApartCommand, EnvironmentSpec, Placed } from './spec.js';
-import { hashCopy, makeFolder, stageChanges, stageFiles } from './staging.js';
+import { hashCopy, makeFolder, replacesFolder, stageChanges, stageFiles } from './staging.js';
 
 /** What an environment is given besides its declaration. */
 export interface Surroundings {
@@ -120,9 +120,7 @@ export class Environment {
         for (const folder of [...emptied, ...(leavesNoTrace ? [workdir, '/tmp'] : [])])
           makeFolder(staged, folder.slice(1));
         // A file that the agents put among a scorer's, like conftest.py, could pass its tests.
-        const folders = stageFiles(staged, workdir, command).filter((folder) =>
-          posix.relative(folder, workdir).startsWith('..'),
-        );
+        const folders = stageFiles(staged, workdir, command).filter((folder) => replacesFolder(folder, workdir));
         const own = { staged, replaced: [...emptied, ...folders], mounts: listMounts(mounted, inbox), read };
         return this.machine.runApart({ ...command, variables: { ...command.variables, PATH } }, own, signal);
       });

@@ -62,6 +62,9 @@ export type ApartCommand = Placed & {
 /** That, or the tests of a task. Paths of this machine are from the declaring file's folder. */
 export type ApartRequest = ApartCommand | { task: string };
 
+/** The script that such a command starts, and the files that it brings. Each source is a whole path. */
+export type OwnScript = { script: string; copies: Copy[]; written: string[] };
+
 /** The files and folders of this machine that decide what a request does. */
 export function listSources(request: EnvironmentRequest | ApartRequest): string[] {
   return [

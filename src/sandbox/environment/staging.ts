@@ -7,11 +7,12 @@ import { findStats, MEGABYTE } from '../../base/files.js';
 import { parentsOf, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { isEnvFile } from '../../base/secrets/environment.js';
+import { suggest } from '../../base/text.js';
 import { isRecordOrLedger } from '../../journal/folders.js';
 import type { FileChange } from '../../journal/schemas/environment-event.js';
 import { SandboxError } from '../backend.js';
 import { stampFile } from '../files/stamps.js';
-import type { Copy, Placed } from './spec.js';
+import type { Copy, OwnScript, Placed } from './spec.js';
 
 /** Every file has this time, so that a listing is the same in each run, and so are the requests that quote it. */
 export const FILE_TIME = new Date('2020-01-01T00:00:00Z');
@@ -33,14 +34,55 @@ export function stageFiles(staged: string, workdir: string, { copies, files }: P
   for (const copy of copies) {
     const entries = listEntries(copy);
     const isFolder = entries[0]?.kind === 'folder';
-    const isInto = !isFolder && /(^|\/)\.?$/.test(copy.target);
-    const target = posix.resolve(workdir, copy.target, isInto ? posix.basename(copy.source) : '');
+    const target = locateCopy(copy, isFolder, workdir);
     if (isFolder) folders.push(target);
     for (const entry of entries) stageEntry(staged, posix.join(target, entry.path).slice(1), entry);
   }
   for (const [path, text] of files) writeInside(staged, posix.resolve(workdir, path).slice(1), text);
   settle(staged, true);
   return folders;
+}
+
+function locateCopy({ source, target }: Copy, isFolder: boolean, workdir: string): string {
+  const isInto = !isFolder && /(^|\/)\.?$/.test(target);
+  return posix.resolve(workdir, target, isInto ? posix.basename(source) : '');
+}
+
+/** Whether a folder that a scorer or a critic copies takes the place of the agents' one. */
+export function replacesFolder(folder: string, workdir: string): boolean {
+  return posix.relative(folder, workdir).startsWith('..');
+}
+
+/** No agent can put a file into a replaced folder, so a script that is missing there is the study's fault. */
+export function explainMissingScript({ script, copies, written }: OwnScript, workdir: string): string | undefined {
+  const wanted = posix.resolve(workdir, script);
+  const placed = copies.map((copy) => {
+    const isFolder = findStats(copy.source)?.isDirectory() === true;
+    return { copy, isFolder, target: locateCopy(copy, isFolder, workdir) };
+  });
+  const holder = placed.findLast(
+    ({ isFolder, target }) => isFolder && wanted.startsWith(`${target}/`) && replacesFolder(target, workdir),
+  );
+  if (!holder) return undefined;
+  const brought = [
+    ...placed.flatMap(({ copy, target }) =>
+      listEntries(copy).map(({ path, kind }) => ({ path: posix.join(target, path), kind })),
+    ),
+    ...written.map((path) => ({ path: posix.resolve(workdir, path), kind: 'file' })),
+  ];
+  // A link may lead to anything in the environment.
+  if (
+    brought.some(
+      ({ path, kind }) => `${path}/`.startsWith(`${wanted}/`) || (kind === 'link' && wanted.startsWith(`${path}/`)),
+    )
+  )
+    return undefined;
+  const name = (path: string): string => posix.relative(holder.target, path);
+  const held = brought.filter(({ path, kind }) => kind !== 'folder' && path.startsWith(`${holder.target}/`));
+  return `runs ${script}, but its (copy …) of ${holder.copy.source} has no ${name(wanted)}. Add that file, or mend the command.${suggest(
+    name(wanted),
+    held.map(({ path }) => name(path)),
+  )}`;
 }
 
 /** The changes may come from a stranger's record, so no link among them is followed. */
