@@ -47,7 +47,7 @@ export async function finishSweep(
 export async function forkSweep(folder: string, options: ForkSweepOptions, watcher?: SweepWatcher): Promise<AnyReport> {
   if (findStart(folder)?.basis)
     throw new SimAgentError(
-      `${folder} is from a why, and is not forked. Run "sim-agent why" again, which reuses its calls.`,
+      `${folder} is from a why, and is not forked. Run "sim-agent why" again, which reuses its calls. If a file has changed, fork its sweep first, and ask about that fork.`,
     );
   const kind = await kindOf(folder);
   if (kind !== GRID && options.limitRows)

@@ -213,7 +213,7 @@ async function findObstacle(
 /** For a trial that is resumed by itself. */
 async function loadSweepFiles(sweep: SweepRecord): Promise<SweepServices> {
   const base = findPlanFolder(sweep);
-  await requireSameStamps(base, sweep.start, { folder: sweep.folder, what: 'sweep' });
+  await requireSameStamps(base, sweep.start, { folder: sweep.folder, what: 'sweep', basis: sweep.start.basis });
   return loadStampedFiles(existsSync(base) ? realpathSync(base) : base, sweep.start.stamps);
 }
 

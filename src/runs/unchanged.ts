@@ -1,19 +1,28 @@
 // A resume goes on only with all that decides its result as it was.
 
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { SimAgentError } from '../base/errors.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { SweepServices } from '../effects/services.js';
 import type { RunFields, Stamps } from '../journal/schemas/event-fields.js';
+import type { SweepEvent } from '../journal/schemas/sweep-events.js';
 import type { Sandbox, SandboxOptions } from '../sandbox/sandbox.js';
 import { portablePath } from '../syntax/sources.js';
 
-/** The record that is resumed. */
-type Resumed = { folder: string; what: 'run' | 'sweep' };
+/** The record that is resumed. Only a `why` has a `basis`. */
+type Resumed = { folder: string; what: 'run' | 'sweep'; basis?: SweepEvent['basis'] };
 
-export function changedError(changed: string, { folder, what }: Resumed): SimAgentError {
+export function changedError(changed: string, { folder, what, basis }: Resumed): SimAgentError {
+  if (basis) return changedSinceSweepError(changed, join(folder, basis.sweep));
   return new SimAgentError(
     `${changed} has changed since the ${what} began, so it cannot be resumed. Undo that, or run "sim-agent fork ${folder}", which pays only for the calls that differ.`,
+  );
+}
+
+/** A `why` is never forked, and explains only the scores that its sweep gave. */
+export function changedSinceSweepError(changed: string, sweep: string): SimAgentError {
+  return new SimAgentError(
+    `${changed} has changed since the sweep ran, so its trials cannot be run again as they were. Undo that, or run "sim-agent fork ${sweep}", which pays only for the calls that differ, and ask why about that fork.`,
   );
 }
 

@@ -145,7 +145,7 @@ export function resumeSweep<Report extends SweepOutcome>(
       ledger: new Ledger(dirname(resolve(folder))),
     };
     if (record.end?.status !== 'completed') {
-      const resumed = { folder, what: 'sweep' } as const;
+      const resumed = { folder, what: 'sweep', basis: start.basis } as const;
       requireSameSandbox(services.sandbox, start, resumed);
       await requireSameStamps(study.sources.folder, start, resumed);
       if (placement.isLocal) services.sweep = await loadStampedFiles(study.sources.folder, start.stamps);
@@ -180,7 +180,7 @@ function compileUnchanged(
   const carried = listCarriedPlans(start.plans, sources, given);
   const text = { document, sources: sources.with({ ...carried, ...given }) };
   const changed = changedFile(start, text);
-  if (changed) throw changedError(changed, { folder, what: 'sweep' });
+  if (changed) throw changedError(changed, { folder, what: 'sweep', basis: start.basis });
   requireSameChoices({ model }, { model: start.model }, sources.folder);
   // The sweep has its own copy of the rows.
   const rows = start.hasGivenRows && [];

@@ -16,6 +16,7 @@ import type { Row } from '../records/rows/row.js';
 import type { SweepPlace } from '../records/rows/sweep-rows.js';
 import { hasSameFiles, hasSameHashes } from '../runs/branch.js';
 import { recordedPlan } from '../runs/plan-text.js';
+import { changedSinceSweepError } from '../runs/unchanged.js';
 import { pickScorers } from '../scoring/score-trial.js';
 import type { RowChoice } from '../study/checked-rows.js';
 import { parseExperiment, readRecordedScorers, type Study } from '../study/study.js';
@@ -85,6 +86,18 @@ export function requireSameScorer(study: Study, { start, folder }: SweepPlace, n
     throw new SimAgentError(
       `The scorer ${name}, a model of the study or a file of its scorers has changed since ${folder} ran. Put it back, or fork the sweep and ask about that.`,
     );
+}
+
+/** Each rerun would stop at a changed file. Those of other rows do not matter. */
+export async function requireSameCopies(study: Study, { start, folder }: SweepPlace, rows: Row[]): Promise<void> {
+  if (!start.stamps?.copies) return;
+  const { listRowSources } = await import('../study/row-environments.js');
+  const { findChangedCopy } = await import('../sandbox/environment/staging.js');
+  const base = study.sources.folder;
+  const used = new Set(rows.flatMap((row) => listRowSources(study, row)));
+  const stamps = Object.entries(start.stamps.copies).filter(([path]) => used.has(resolve(base, path)));
+  const changed = findChangedCopy(base, Object.fromEntries(stamps));
+  if (changed) throw changedSinceSweepError(changed, folder);
 }
 
 /** Hands some of a sweep's rows to a new record, with their files and the stamps of their environments. */

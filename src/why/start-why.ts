@@ -28,7 +28,7 @@ import type { SweepWatcher } from '../sweep/sweep.js';
 import type { SweepKind, SweepStrategy } from '../sweep/sweep-kind.js';
 import { portablePath } from '../syntax/sources.js';
 import { warnOfLabels, warnOfOutsideEffects, warnOfRepeats } from './cautions.js';
-import { requireSamePlan, requireSameScorer, takeRows } from './narrowed-study.js';
+import { requireSameCopies, requireSamePlan, requireSameScorer, takeRows } from './narrowed-study.js';
 import { makeRerunKind } from './reruns.js';
 import type { FailedRun, Target } from './subjects.js';
 import { listUpgradeChanges, makeUpgradeKind } from './upgrade.js';
@@ -111,6 +111,7 @@ function startWhy<Report extends SweepOutcome>(
   const strategy = (study: Study): SweepStrategy => ({
     ...kind.strategy(study),
     async rows(choice) {
+      await requireSameCopies(study, sweep, opening.rows);
       await checkServers(listModels(study), { folder, digests, what: 'branched' }, options.serverMoved);
       return takeRows(sweep, opening.rows, choice);
     },
