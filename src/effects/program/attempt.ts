@@ -80,7 +80,7 @@ export class Attempt {
         timeout: { ms: program.timeoutS * 1000, error: late },
       });
       const complaint = place.conceal(running.complaint);
-      this.crash = explainExit({
+      const ended = {
         subject,
         exit,
         complaint,
@@ -89,9 +89,9 @@ export class Attempt {
         leftOut: place.leftOut,
         environment,
         wanted,
-      });
-      if (inside)
-        this.crash = blameInEnvironment(inside, this.crash, { subject, exit, complaint, hasAsked: this.hasAsked });
+      };
+      this.crash = explainExit(ended);
+      if (inside) this.crash = blameInEnvironment(inside, program, this.crash, ended);
     } catch (error) {
       this.fail(error);
     }
