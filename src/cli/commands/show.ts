@@ -8,7 +8,9 @@ export default async function show(run: string, flags: JournalFlags): Promise<un
   const folder = findJournal(run, flags.journalDir);
   if (isSweep(folder)) return void (await (await import('./report.js')).default(folder, flags));
   const { passages, searches } = await readTranscript(folder);
-  const unfinished = passages.at(-1)?.kind === 'end' ? [] : ['\nunfinished: this run was killed, or is still going'];
+  const unfinished = passages.some(({ kind }) => kind === 'end')
+    ? []
+    : ['\nunfinished: this run was killed, or is still going'];
   const trees = flags.json ? [] : searches.map(([agent, tree]) => searchTree(agent, tree));
   const text = (): string =>
     [...passages.map((passage) => formatPassage(passage, process.stdout)), ...unfinished, ...trees].join('\n');

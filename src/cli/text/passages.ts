@@ -11,6 +11,7 @@ const STYLES: Record<Passage['kind'], Style> = {
   route: 'yellow',
   usage: 'bold',
   end: 'bold',
+  score: 'bold',
 };
 
 export function formatPassage(passage: Passage, stream: NodeJS.WriteStream): string {

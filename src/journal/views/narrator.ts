@@ -6,7 +6,7 @@ import { isWritten, promptText, Requests, replyText } from './requests.js';
 
 /** One passage of a run, as a person reads it. */
 export type Passage = {
-  kind: 'heading' | 'prompt' | 'thinking' | 'reply' | 'value' | 'failure' | 'route' | 'usage' | 'end';
+  kind: 'heading' | 'prompt' | 'thinking' | 'reply' | 'value' | 'failure' | 'route' | 'usage' | 'end' | 'score';
   title: string;
   text: Json;
   /** Only for the kind `usage`: the sum over the whole journal. */
