@@ -56,26 +56,19 @@ const METHODS: Record<string, (field: Field, definition: Definition, setting: Se
   pairwise: pairwiseMethod,
   rubric: rubricMethod,
   classify: classifyMethod,
-  command(field, definition) {
-    const check = commandCheck(field, definition);
-    return makeCheckMethod(check, (critique) => (check.inEnvironment ? critique : undefined));
-  },
-  tests: (field, definition) =>
-    makeCheckMethod(testsCheck(field, definition), (critique) => {
-      // That is the row's fault, and says nothing of the output.
-      if (NO_TESTS.test(critique)) throw new Stop('scorer_error', critique);
-      return critique;
-    }),
+  command: (field, definition) => makeCheckMethod(commandCheck(field, definition)),
+  tests: (field, definition) => makeCheckMethod(testsCheck(field, definition), NO_TESTS),
 };
 
-function makeCheckMethod(check: CommandCheck, findReason: (critique: string) => string | undefined): Method {
+/** A critique that matches `rowsFault` says nothing of the output. */
+function makeCheckMethod(check: CommandCheck, rowsFault?: RegExp): Method {
   return {
     calls: 0,
     runs: 'command',
     inEnvironment: check.inEnvironment,
     async score(scored, effects) {
-      const { status, critique } = await check(scored, effects());
-      const reason = critique && findReason(critique);
+      const { status, critique: reason } = await check(scored, effects());
+      if (reason && rowsFault?.test(reason)) throw new Stop('scorer_error', reason);
       return { score: Number(status === 'ok'), ...(reason && { reason }) };
     },
   };

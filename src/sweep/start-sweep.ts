@@ -188,7 +188,7 @@ function findBudget({ limits, finishesOnLimit }: Plan, variantLimits = ''): Swee
 
 export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 'scorers' | 'metrics'> {
   const scorers = list.map(
-    ({ name, each, of, labels, method: { against, pairs, criteria, classes, isJudge, inEnvironment } }) => ({
+    ({ name, each, of, labels, method: { against, pairs, criteria, classes, isJudge, inEnvironment, runs } }) => ({
       name,
       each: each?.text ?? null,
       of: of?.text,
@@ -199,6 +199,7 @@ export function describeScorers({ list, metrics }: Scorers): Pick<SweepEvent, 's
       pairs,
       criteria,
       ...(isJudge && { isJudge: true as const }),
+      ...(runs === 'command' && { isCommand: true as const }),
       ...(inEnvironment && { inEnvironment: true as const }),
     }),
   );

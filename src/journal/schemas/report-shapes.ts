@@ -54,6 +54,8 @@ export const usage = z.object({
   unreportedCalls: count.optional(),
 });
 
+const cause = z.object({ trials: count, error: text, rows: z.array(rowId) });
+
 const outcome = {
   status: z.enum(['completed', 'limit', 'failed', 'interrupted']),
   error: text.nullable(),
@@ -70,7 +72,14 @@ const outcome = {
       retries: count.nullable(),
     })
     .optional(),
-  problems: z.array(z.object({ status: text, reason: text, trials: count, error: text, rows: z.array(rowId) })),
+  problems: z.array(
+    cause.extend({
+      status: text,
+      reason: text,
+      otherCauses: z.array(cause).optional(),
+      unnamedCauses: count.optional(),
+    }),
+  ),
   flaws: z.array(
     z.object({
       kind: z.enum(['unparsed', 'refused', 'truncated', 'invalid', 'missing_labels', 'doubtful']),

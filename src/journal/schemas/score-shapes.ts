@@ -39,6 +39,8 @@ export const describedScorer = z.object({
   /** For a rubric: those that every row has. */
   criteria: z.array(criterion).optional(),
   inEnvironment: z.literal(true).optional(),
+  /** A `(command …)` or `(tests …)` gives its scores. */
+  isCommand: z.literal(true).optional(),
 });
 
 /** For each sample: those with the same ballot count together, and its score is that of a vote which it wins. */

@@ -1,6 +1,7 @@
+import { oneLine } from '../../base/text.js';
 import { locateTrial } from '../../journal/grid.js';
 import type { TrialEvent } from '../../journal/schemas/sweep-events.js';
-import { findDoubt, findScore, listEntries, listScores } from '../../journal/trial-scores.js';
+import { chooseGap, findDoubt, findScore, isGap, listEntries, listScores } from '../../journal/trial-scores.js';
 import { readRowIds } from '../rows/sweep-rows.js';
 import { chooseExample, type DoubtExample, type NamedDoubt } from '../scores/doubts.js';
 import type { SweepRecord } from '../sweeps/sweep-record.js';
@@ -14,6 +15,9 @@ export type Problem = {
   rows: (string | number)[];
   /** Only for failed trials whose environments were scored all the same. */
   isScored?: true;
+  /** Only for unfinished trials with other causes than the first: the commonest few, and how many more there are. */
+  otherCauses?: Pick<Problem, 'trials' | 'error' | 'rows'>[];
+  unnamedCauses?: number;
 };
 
 export type Flaw = {
@@ -30,6 +34,10 @@ export type Flaw = {
 };
 
 const ROWS_NAMED = 10;
+const OTHER_CAUSES_NAMED = 3;
+const QUOTED_CHARACTERS = 300;
+/** What differs between the errors of one cause: asides, quotations, paths, and numbers other than a server's status. */
+const PARTICULARS = /\([^)]*\)|"[^"]*"|\S*\/\S*|\b(?![45]\d\d\b)\w*\d\w*/g;
 export const TOLERATED_SHARE = 1 / 20;
 
 export const HAS_FLAW: Record<Flaw['kind'], (trial: TrialEvent) => boolean> = {
@@ -61,7 +69,42 @@ export function findProblems(record: SweepRecord): Problem[] {
       error: error ?? '',
       rows,
       ...(isScored && { isScored }),
+      ...(status === 'unfinished' && findOtherCauses(record, trials)),
     };
+  });
+}
+
+/** One reason, like `scorer_error`, may stand for faults with different cures. */
+function findOtherCauses(record: SweepRecord, trials: TrialEvent[]): Pick<Problem, 'otherCauses' | 'unnamedCauses'> {
+  const causes = new Map<string, { error: string; met: Set<TrialEvent> }>();
+  for (const trial of trials) {
+    const gaps = listEntries(trial)?.filter(isGap) ?? [];
+    for (const { error } of [chooseGap(gaps) ?? trial, ...gaps]) {
+      const key = error?.replace(PARTICULARS, '') ?? '';
+      if (!causes.has(key)) causes.set(key, { error: error ?? '', met: new Set() });
+      causes.get(key)?.met.add(trial);
+    }
+  }
+  const others = [...causes.values()].slice(1).sort((left, right) => right.met.size - left.met.size);
+  if (others.length === 0) return {};
+  const otherCauses = others
+    .slice(0, OTHER_CAUSES_NAMED)
+    .map(({ error, met }) => ({ trials: met.size, error, rows: readRowIds(record, [...met], ROWS_NAMED) }));
+  return {
+    otherCauses,
+    ...(others.length > otherCauses.length && { unnamedCauses: others.length - otherCauses.length }),
+  };
+}
+
+/** A command that fails alike whatever the agents did may never have looked at their work. */
+export function warnOfCommands({ start, trials }: SweepRecord): string[] {
+  return start.scorers.flatMap(({ name, isCommand }, at) => {
+    if (!isCommand) return [];
+    // A blank output or a failed trial may score 0 without the command, and then has no reason.
+    const scores = trials.flatMap((trial) => findScore(trial, at) ?? []).filter(({ score, reason }) => score || reason);
+    const words = scores[0]?.reason ?? '';
+    if (scores.length < 2 || scores.some(({ score, reason }) => score !== 0 || reason !== words)) return [];
+    return `The scorer ${name} gave 0 in all ${scores.length} trials that it ran on, with the same words: "${oneLine(words, QUOTED_CHARACTERS)}". Check that its command can pass, before you blame the agents.`;
   });
 }
 

@@ -32,6 +32,8 @@ export type VariantReport = {
   failed: number;
   /** Those that hit a limit of their own, which are scored on what they had. */
   limited: number;
+  /** The reasons with which they stopped, like `max_calls`. */
+  limitedBy?: string[];
   /** Those that were ended from outside or never began, or lack a score. */
   unfinished: number;
   /** Those of the unfinished that ran to their end, and keep the scores of all but some scorer. */

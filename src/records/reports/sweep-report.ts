@@ -19,7 +19,7 @@ import { ScoreTable } from '../scores/score-table.js';
 import { computeSweepDigest } from '../sweeps/sweep-digest.js';
 import type { SweepRecord } from '../sweeps/sweep-record.js';
 import { describeRace, findRaceState, makeRowTest } from './race-report.js';
-import { findFlaws, findProblems } from './report-problems.js';
+import { findFlaws, findProblems, warnOfCommands } from './report-problems.js';
 import type { SweepReport, VariantReport } from './report-types.js';
 import { listUpgrades } from './upgrades.js';
 
@@ -45,6 +45,8 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
     const partlyScored = count((trial) => trial?.partial);
     const countEnded = (status: string): number => count((trial) => (trial?.partial ?? trial)?.status === status);
     const started = count((trial) => trial && (listEntries(trial) || trial.usage.calls || trial.usage.inputTokens));
+    // The reason of a trial that lacks a score is its scorer's.
+    const limits = [...new Set(own.flatMap((trial) => (trial?.status === 'limit' && trial.reason) || []))].sort();
     const curve = curves.find(({ pools }) => pools.curve.variant === place);
     return {
       name,
@@ -55,6 +57,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
       started,
       failed: countEnded('failed'),
       limited: countEnded('limit'),
+      ...(limits.length > 0 && { limitedBy: limits }),
       unfinished: own.length - finished.length + partlyScored,
       partlyScored,
       tainted: count((trial) => trial?.taints.length),
@@ -91,6 +94,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const classes = computeClassShares(record, table);
   const upgrades = listUpgrades(start, variants, comparisons);
   const warnings = [
+    ...warnOfCommands(record),
     ...collectWarnings(record),
     ...table.warnings,
     ...labelled.warnings,

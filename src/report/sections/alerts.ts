@@ -88,15 +88,23 @@ function orderAlerts({ variants, games }: SweepReport): string[] {
   );
 }
 
-export function problemAlert({ status, reason, trials, error, rows, isScored }: Problem): Notice {
+export function problemAlert(problem: Problem): Notice {
+  const { status, reason, trials, error, isScored, otherCauses = [], unnamedCauses } = problem;
   const what =
     status === 'failed' ? `failed, and ${isScored ? 'are scored on what they left' : 'score 0'}` : 'unfinished';
-  const where = `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
+  const others = [
+    ...otherCauses.map((cause) => ` Another cause, in ${nameRows(cause)}: ${cause.error}`),
+    ...(unnamedCauses ? [` trials.csv has ${plural(unnamedCauses, 'more cause')}.`] : []),
+  ];
   return {
     kind: 'alert',
-    text: `${trials} ${what} (${reason}), in ${where}. The first: ${error}`,
+    text: `${trials} ${what} (${reason}), in ${nameRows(problem)}. The first: ${error}${others.join('')}`,
     marks: `reason:${reason}`,
   };
+}
+
+function nameRows({ trials, rows }: Pick<Problem, 'trials' | 'rows'>): string {
+  return `${rows.length > 1 ? 'rows' : 'row'} ${rows.join(', ')}${trials > rows.length && rows.length > 9 ? ', ...' : ''}`;
 }
 
 /** What leaves a reply without an answer too. */

@@ -12,13 +12,16 @@ const EQUAL_SPENDING = 1.1;
 
 /** The variants that limits cut short, and those that spent unequally under one budget. */
 export function listBudgetAlerts(variants: VariantReport[]): Notice[] {
-  const count = (trials: (variant: VariantReport) => number | undefined): string =>
+  const count = (
+    trials: (variant: VariantReport) => number | undefined,
+    explain = (_: VariantReport): string => '',
+  ): string =>
     listInWords(
       variants.flatMap((each) =>
-        trials(each) ? `${each.name} in ${trials(each)} of ${plural(each.trials, 'trial')}` : [],
+        trials(each) ? `${each.name} in ${trials(each)} of ${plural(each.trials, 'trial')}${explain(each)}` : [],
       ),
     );
-  const [stopped, finished] = [count(({ limited }) => limited), count(({ taints }) => taints.budget)];
+  const [stopped, finished] = [count(({ limited }) => limited, nameLimits), count(({ taints }) => taints.budget)];
   const alerts: (Notice | '')[] = [
     stopped && {
       kind: 'alert',
@@ -35,6 +38,11 @@ export function listBudgetAlerts(variants: VariantReport[]): Notice[] {
     ...alerts.filter((alert) => alert !== ''),
     ...(['tokens', 'calls'] as const).flatMap((unit) => listUnequal(variants, unit)),
   ];
+}
+
+function nameLimits({ limitedBy }: VariantReport): string {
+  const names = limitedBy?.map((reason) => (reason === 'environment_timeout' ? "the environment's timeout_s" : reason));
+  return names ? ` (${names.join(', ')})` : '';
 }
 
 function listUnequal(variants: VariantReport[], unit: 'tokens' | 'calls'): Notice[] {
