@@ -217,6 +217,9 @@ test('a new scorer gives no score where the record lacks a process or a large fi
     expect.stringMatching(/running.*sleep/),
     expect.stringContaining('16 MB'),
   ]);
+  expect((await user.cli(['report', report.journal])).stdout.replace(/\s+/g, ' ')).toMatch(
+    /The first: Processes were running.* Another cause, in row large: The record lacks/,
+  );
   const fork = await user.sweep('fork latest');
   expect([fork.scores('kept'), fork.report.paid.calls]).toEqual([{ server: 1, large: 1 }, 0]);
 });
@@ -389,4 +392,64 @@ test('two trials that say the same, and leave different things, share no label',
     ['[""]', 1],
     ['[""]', null],
   ]);
+});
+
+const TESTED =
+  '(environment) (scorer s (command "sh" "/tests/run.sh" (in environment) (copy "tests/{{ input.id }}" "/tests")))';
+const testsOf = (script) => ({ 'tests/a/run.sh': script, 'tests/b/run.sh': script });
+
+test("show gives a trial's score and reason, and a rescoring with a script that its copy lacks gives none", async () => {
+  const user = stepsStudy(TESTED, { a: ['touch made'], b: [] }, testsOf('test -f made || { echo not made; exit 1; }'));
+  const { report, trials, scores } = await user.sweep();
+  expect([scores('s'), report.warnings]).toEqual([{ a: 1, b: 0 }, undefined]);
+  expect((await user.cli(['show', `${report.journal}/${trials.b.journal}`])).stdout).toMatch(
+    /completed.*\n {2}score s: 0\n {4}not made\n$/s,
+  );
+  user.write({ 'study.sexpr': user.read('study.sexpr').replace('run.sh', 'test.sh') });
+  const rescored = await user.sweep('report latest --rescore study.sexpr');
+  expect(rescored.scores('s')).toEqual({ a: null, b: null });
+  expect(rescored.report.problems).toEqual([expect.not.objectContaining({ otherCauses: expect.anything() })]);
+  expect(rescored.report.problems[0].error).toContain('has no test.sh');
+});
+
+test('a report quotes a command that fails alike in every trial', async () => {
+  const scorers = `(scorer loud ${inEnvironment('echo no lib; false')}) (scorer mute (command "test" "-f" "made"))`;
+  const { report } = await stepsStudy(`(environment) ${scorers}`, { a: ['touch made'], b: [] }).sweep();
+  expect(report.warnings).toEqual([
+    expect.stringMatching(/loud gave 0 in all 2 trials.*same words: "no lib"/),
+    expect.stringMatching(/mute gave 0 in all 2 trials.*ended with 1/),
+  ]);
+});
+
+test('after a test is mended, why and its resume advise a fork of the sweep, which can be asked about', async () => {
+  const plan = actorPlan().replace('steps.mjs"', 'steps.mjs" (price 1 1)');
+  const user = stepsStudy(TESTED, { a: ['true'], b: [] }, { ...testsOf('false'), 'plan.sexpr': plan });
+  const { report, trials } = await user.sweep();
+  const why = (sweep, more = '') => user.cli(`why ${sweep}/${trials.a.journal} --reruns 4 --json${more}`);
+  user.write({ 'tests/b/run.sh': 'true' });
+  const unfinished = (await why(report.journal, ' --limit max_cost_usd=0')).json();
+  user.write({ 'tests/a/run.sh': 'test -f made' });
+  const advice = new RegExp(
+    `tests/a has changed.*sim-agent fork \\S*${report.journal}"?,.*ask why about that fork`,
+    's',
+  );
+  expect((await why(report.journal)).stderr).toMatch(advice);
+  expect((await user.cli(['resume', unfinished.journal])).stderr).toMatch(advice);
+  const fork = await user.sweep(`fork ${report.journal}`);
+  expect((await why(fork.report.journal)).json().status).toBe('completed');
+});
+
+test.each([
+  ['python3', 'agent.py', 'import helper', 'helper.py'],
+  ['sh', 'agent.sh', '. "$(dirname "$0")/lib.sh"', 'lib.sh'],
+])('a program of %s that misses a file beside it is told to name that', async (program, script, text, missed) => {
+  const plan = (more) => `(system (model default "test") (entry P)
+    (agent P (role program) (command "${program}" "${script}") (in environment) ${more}))`;
+  const user = stepsStudy('(environment)', { a: [] }, { 'plan.sexpr': plan(''), [script]: text, [missed]: '' });
+  const cure = `(depends-on "${missed}")`;
+  expect((await user.sweep()).report.problems).toMatchObject([
+    { reason: 'program_blocked', error: expect.stringContaining(`Add ${cure} to it, and fork.`) },
+  ]);
+  user.write({ 'plan.sexpr': plan(cure) });
+  expect((await user.sweep('fork latest')).report.status).toBe('completed');
 });

@@ -36,6 +36,45 @@ test.each([
   expect([said[0], said]).toEqual(['2', expect.stringContaining(message)]);
 });
 
+const scoredBy = (words, target = '/tests') =>
+  stepsStudy(
+    `(environment) (scorer s (command ${words} (in environment) (copy "tasks/{{ input.id }}/tests" "${target}")))`,
+    { a: [] },
+    FILES,
+  );
+
+test.each([
+  ['"sh" "/tests/test.sh"'],
+  ['"/tests/test.sh"'],
+  ['"bash" "-c" "cd /workspace && timeout 9 sh /tests/test.sh"'],
+  ['"python3" "-m" "pytest" "-q" "/tests/test_{{ input.id }}.py"'],
+  ['"sh" "tests/test.sh" "{{ output }}"', 'tests'],
+])("a script that is not in its scorer's copy is refused: %s", async (words, target) => {
+  expect(await checked(scoredBy(words, target))).toMatch(
+    /^2 .*row a: the command of s runs .* has no test.*"?run\.sh/s,
+  );
+});
+
+test.each([
+  ['"sh" "made.sh"'],
+  ['"sh" "/workspace/made.sh"', '/workspace'],
+  ['"sh" "/tests/run.sh" "/tests/out.py"'],
+  ['"sh" "-c" "cp calc.py /tests; python3 /tests/calc.py"'],
+  ['"sh" "/tests/{{ output }}.sh"'],
+  ['"sh" "tests/own.sh" (file "tests/own.sh" "true")', 'tests'],
+])('a script that the agents or the command may make is not: %s', async (words, target) => {
+  expect(await checked(scoredBy(words, target))).toMatch(/^0 /);
+});
+
+test.each([
+  ['"test" "-f" "calc.py"', true],
+  ['"test" "-f" "calc.py" (in environment)', false],
+  ['"test" "{{ output }}" "=" "4"', false],
+])('a study warns of a command that sees neither the environment nor the output: %s', async (words, isBlind) => {
+  const said = await checked(stepsStudy(`(environment) (scorer s (command ${words}))`, { a: [] }));
+  expect([said[0], said.includes('The scorer s runs outside the environment')]).toEqual(['0', isBlind]);
+});
+
 test("a scorer's files that the environment copies by name may be seen, and check lists the setup", async () => {
   const body = `(environment (copy "tasks/a" ".") (copy "tasks/a/tests" "tests") (setup "make" "all")) ${SCORER}`;
   expect(await checked(stepsStudy(body, { a: [] }, FILES))).toMatch(/^0 .*environment: .*\(setup "make" "all"\)/s);

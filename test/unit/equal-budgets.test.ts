@@ -43,7 +43,7 @@ test('without (on-limit finish), the report says at its top that limits cut a va
   const user = budgeted('(max_calls 2)');
   const { journal } = await user.sweep(model);
   expect((await user.cli(['report', journal])).stdout).toMatch(
-    /^Limits cut short self-consistency in 1 of 1 trial.*\(on-limit finish\)/,
+    /^Limits cut short self-consistency in 1 of 1 trial \(max_calls\).*\(on-limit finish\)/,
   );
 });
 
