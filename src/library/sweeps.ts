@@ -7,6 +7,7 @@ import { withQueue } from '../queue/placement.js';
 import type { AnyReport } from '../records/reports/load-report.js';
 import type { OptimizeReport } from '../records/reports/optimize-report.js';
 import type { SweepReport } from '../records/reports/report-types.js';
+import type { SweepRecord } from '../records/sweeps/sweep-record.js';
 import type { ReplayOptions } from '../runs/options.js';
 import type { Reproduction } from '../runs/replay.js';
 import { startFork } from '../sweep/fork-sweep.js';
@@ -52,7 +53,9 @@ export async function forkSweep(folder: string, options: ForkSweepOptions, watch
   const kind = await kindOf(folder);
   if (kind !== GRID && options.limitRows)
     throw new SimAgentError('An optimisation takes its rows from (split …). Change that, and leave out --limit-rows.');
-  return withQueue(options, (place) => startFork(kind, folder, options, place, watcher));
+  const collect = async (parent: SweepRecord): Promise<void> =>
+    (await import('../queue/left-sweep.js')).collectForFork(parent, options);
+  return withQueue(options, (place) => startFork(kind, folder, options, place, watcher, collect));
 }
 
 export async function replayAnySweep(

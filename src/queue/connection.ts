@@ -29,7 +29,11 @@ export function loadQueuePackages(): Promise<[typeof import('bullmq'), { Redis: 
 }
 
 /** The first try must succeed. After that, commands wait for as long as Redis is away. */
-export async function connect(address: string, notice: (text: string) => void): Promise<Connection> {
+export async function connect(
+  address: string,
+  notice: (text: string) => void,
+  timeoutMs = CONNECT_TIMEOUT_MS,
+): Promise<Connection> {
   const { url, options } = parseAddress(address);
   const [bullmq, { Redis }] = await loadQueuePackages();
   let state: 'new' | 'up' | 'away' = 'new';
@@ -43,7 +47,7 @@ export async function connect(address: string, notice: (text: string) => void): 
   redis.on('error', (error) => {
     firstError ??= error;
   });
-  const deadline = setTimeout(() => redis.disconnect(), CONNECT_TIMEOUT_MS);
+  const deadline = setTimeout(() => redis.disconnect(), timeoutMs);
   try {
     await redis.connect();
     await redis.ping();

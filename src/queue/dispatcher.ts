@@ -12,11 +12,12 @@ import type { TrialTask } from '../sweep/engine/trial-engine.js';
 import type { Dispatcher, Sweep } from '../sweep/sweep.js';
 import type { Connection } from './connection.js';
 import { whileRedisStores } from './full-redis.js';
+import { leaveQueue } from './leaving.js';
 import type { SweepManifest, TrialJob } from './manifest.js';
 import { manifestFor, rankOf } from './manifest.js';
 import type { CapStanding } from './shared-cap.js';
 import { SharedSweep } from './shared-sweep.js';
-import { JournalCopy, TrialCopy } from './trial-copy.js';
+import { TrialCopy } from './trial-copy.js';
 import { makeTrialJob } from './trial-job.js';
 import { WorkerWatch } from './watch.js';
 
@@ -24,7 +25,6 @@ const POLL_MS = 20;
 const LOOK_MS = 500;
 /** When nothing has ended for this long, every job is offered again, in case Redis has lost one. */
 const REOFFER_MS = 3000;
-const CLOSE_MS = 5000;
 /** Only so many trials are on the queue at once, so that Redis stays small and sweeps take turns. */
 const LEAST_WINDOW = 256;
 const TRIALS_PER_SLOT = 4;
@@ -99,36 +99,16 @@ export class QueueDispatcher implements Dispatcher {
     });
   }
 
-  /**
-   * Takes back every trial, so that the report has all that was paid. It waits for the calls in flight, unless the
-   * sweep is interrupted: then the trials that workers are busy with stay in Redis for a resume.
-   */
   async close(): Promise<void> {
-    let isLate = false;
-    const leave = async (): Promise<boolean> => {
-      await this.arrivals?.return(undefined);
-      await this.shared.shut();
-      await this.watch.noteModels();
-      while (!isLate) {
-        await this.withdraw();
-        await this.withdrawLeftovers();
-        if (await this.shared.clearIfEmpty()) return true;
-        if (this.signal?.aborted) break;
-        await sleep(POLL_MS);
-      }
-      return false;
-    };
-    const giveUp = async (): Promise<boolean> => {
-      // Only a Redis that is away is not waited for.
-      do await sleep(CLOSE_MS, undefined, { ref: false });
-      while (!isLate && this.connection.redis.status === 'ready' && this.signal?.aborted === false);
-      return false;
-    };
     try {
-      if (await Promise.race([leave(), giveUp()])) return;
+      const isEmpty = await leaveQueue(this.connection, this.shared, this.sweep, this.signal, {
+        stopOffering: async () => this.arrivals?.return(undefined),
+        withdraw: () => this.withdraw(),
+        has: (trial) => this.held.has(trial),
+      });
+      if (isEmpty) return;
       this.connection.notice('Some trials were still under way. Redis keeps their replies until the sweep is resumed.');
     } finally {
-      isLate = true;
       this.interrupts.close();
     }
   }
@@ -232,7 +212,7 @@ export class QueueDispatcher implements Dispatcher {
           addedAt: Number(now),
           files,
         }),
-        opts: { jobId: this.jobId(task.trial.number), priority: rankOf(this.priority), removeOnComplete: true },
+        opts: { jobId: this.shared.jobId(task.trial.number), priority: rankOf(this.priority), removeOnComplete: true },
       })),
     );
   }
@@ -255,21 +235,9 @@ export class QueueDispatcher implements Dispatcher {
   private async withdraw(): Promise<void> {
     await Promise.all(
       [...this.held.keys()].map(
-        async (trial) => (await this.connection.jobs.remove(this.jobId(trial))) === 1 && this.collect(trial),
+        async (trial) => (await this.connection.jobs.remove(this.shared.jobId(trial))) === 1 && this.collect(trial),
       ),
     );
-  }
-
-  /** Those that an earlier coordinator left in Redis, and that this one has not come to. */
-  private async withdrawLeftovers(): Promise<void> {
-    const { record, store, budget } = this.sweep;
-    for (const trial of await this.shared.listTrials()) {
-      if (this.held.has(trial) || (await this.connection.jobs.remove(this.jobId(trial))) !== 1) continue;
-      await new JournalCopy(record.start, store as TrialWriter, trial).update(
-        await this.shared.takeJournal(trial, this.sweep.journal.files),
-      );
-      await this.shared.forget(trial, budget.spentUsd);
-    }
   }
 
   private async collect(trial: number, isFatal = false, worker?: string): Promise<void> {
@@ -289,9 +257,5 @@ export class QueueDispatcher implements Dispatcher {
     for (const outcome of copy.listOutcomes()) groupStore.put(outcome);
     const isHeld = [...this.held.values()].some(({ task }) => task.trial.seed === trial.seed);
     if (!isHeld) await this.shared.openReplies(trial.seed).clear();
-  }
-
-  private jobId(trial: number): string {
-    return `${this.shared.id}-${trial}`;
   }
 }

@@ -4,7 +4,7 @@ import { tell } from '../base/listener.js';
 import type { Priority } from '../journal/format.js';
 import type { QueueEvent } from '../journal/schemas/sweep-events.js';
 import { signQueue } from '../runs/trust/signature.js';
-import type { Placement, PlaceTrials, Sweep } from '../sweep/sweep.js';
+import type { LeftOnQueue, Placement, PlaceTrials, Sweep } from '../sweep/sweep.js';
 import type { Connection } from './connection.js';
 import type { QueueOptions } from './options.js';
 
@@ -14,11 +14,11 @@ export async function withQueue<Value>(
   sweep: (place: PlaceTrials) => Promise<Value>,
 ): Promise<Value> {
   let connection: Connection | undefined;
-  const place: PlaceTrials = async (recorded) => {
+  const place: PlaceTrials = async (recorded, left) => {
     const { queue = recorded?.url ?? 'none', priority = recorded?.priority ?? 'normal', onNotice } = options;
     if (queue === 'none') {
       if (options.priority) throw new SimAgentError('A priority is for a sweep on a queue. Add --queue redis://HOST.');
-      return here(recorded);
+      return afterCollecting(here(recorded), left, onNotice);
     }
     if (options.model !== undefined && typeof options.model !== 'string')
       throw new SimAgentError(
@@ -29,7 +29,9 @@ export async function withQueue<Value>(
     if (options.cache !== undefined)
       connection.notice('Here the cache serves only the judges. Give each worker a --cache of its own.');
     // After trials have run here, whatever Redis still holds of them is out of date.
-    return onQueue(connection, recorded?.url ? recorded.id : randomUUID(), priority);
+    const placement = await onQueue(connection, recorded?.url ? recorded.id : randomUUID(), priority);
+    // On the same queue, the dispatcher goes on with the trials where they are.
+    return connection.url === recorded?.url ? placement : afterCollecting(placement, left, onNotice);
   };
   try {
     return await sweep(place);
@@ -38,10 +40,26 @@ export async function withQueue<Value>(
   }
 }
 
+function afterCollecting(
+  placement: Placement,
+  left: LeftOnQueue | undefined,
+  onNotice: QueueOptions['onNotice'],
+): Placement {
+  if (!left) return placement;
+  return {
+    ...placement,
+    async dispatcherFor(sweep, study, signal) {
+      const { collectForResume } = await import('./left-sweep.js');
+      const hasLeft = await collectForResume(sweep, left.isOwn, signal, onNotice);
+      return hasLeft ? placement.dispatcherFor(sweep, study, signal) : undefined;
+    },
+  };
+}
+
 function here(recorded: QueueEvent | undefined): Placement {
   return {
     isLocal: true,
-    dispatcherFor(sweep) {
+    async dispatcherFor(sweep) {
       if (recorded?.url)
         journalPlace(sweep, { id: recorded.id, priority: recorded.priority, type: 'queue', url: null });
       return undefined;
@@ -53,7 +71,7 @@ async function onQueue(connection: Connection, id: string, priority: Priority): 
   const { QueueDispatcher } = await import('./dispatcher.js');
   return {
     isLocal: false,
-    dispatcherFor(sweep, study) {
+    async dispatcherFor(sweep, study) {
       journalPlace(sweep, { id, priority, type: 'queue', url: connection.url });
       return new QueueDispatcher(sweep, study, connection, id, priority);
     },

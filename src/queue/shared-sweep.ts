@@ -98,6 +98,9 @@ export class SharedSweep {
   /** Gives false, and keeps all, while a trial is held here. */
   async clearIfEmpty(): Promise<boolean> {
     if ((await this.listTrials()).length > 0) return false;
+    // The shared replies of an earlier coordinator's trials are under seeds that this one may not know.
+    for await (const keys of this.redis.scanStream({ match: `${this.state}:replies:*`, count: 1000 }))
+      if (keys.length > 0) await this.redis.del(keys);
     await this.redis.del(this.state, this.ended, this.refused, this.models, this.cap.reserved, this.files.offered);
     return true;
   }
@@ -192,6 +195,10 @@ export class SharedSweep {
   /** Only trials with the same seed can make the same request. */
   openReplies(seed: number): SharedReplies {
     return new SharedReplies(this.redis, `${this.state}:replies:${seed}`);
+  }
+
+  jobId(trial: number): string {
+    return `${this.id}-${trial}`;
   }
 
   private journalKey(trial: number): string {

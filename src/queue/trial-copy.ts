@@ -1,4 +1,3 @@
-import { DivergenceError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import type { Compiled } from '../compiler/compiled.js';
 import type { OutcomeEvent } from '../journal/events.js';
@@ -14,9 +13,8 @@ import type { Trial } from '../records/rows/sweep-rows.js';
 import { foldTrial } from '../records/runs/ran-trial.js';
 import { readRun } from '../records/runs/read-run.js';
 import { foldResult } from '../records/runs/result.js';
-import { isInPlace } from '../records/sweeps/read-sweep.js';
 import { hasOwnEnd } from '../runs/lost-state.js';
-import { replayWhole } from '../runs/replay.js';
+import { replayWorkersTrial } from '../sweep/engine/live-trials.js';
 import type { RunTrial } from '../sweep/engine/trial.js';
 
 /** The coordinator's copy of a trial's journal, in the sweep's store. */
@@ -93,18 +91,9 @@ export class TrialCopy extends JournalCopy {
     return listFiles([this.trial.row.input, values]).filter((file) => store.has(file));
   }
 
-  /** A replay against the coordinator's own plan proves that the worker ran that plan. */
   readonly replay: RunTrial = async () => {
     const record = this.record as RunRecord;
-    try {
-      if (!isInPlace(record.start, this.start, this.trial))
-        throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
-      await replayWhole(record, this.compiled.plan);
-    } catch (error) {
-      throw error instanceof DivergenceError
-        ? new DivergenceError(`The trial ${record.folder} came from a worker, and diverges: ${error.message}`)
-        : error;
-    }
+    await replayWorkersTrial(record, this.start, this.trial, this.compiled);
     const result = foldResult(record);
     return foldTrial(record, { ...result, usage: this.spending.toUsage(result.usage.invalidReplies) });
   };

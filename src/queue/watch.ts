@@ -7,6 +7,11 @@ const REPEAT_AFTER_MS = 60_000;
 /** Workers that are started together with the sweep get this long. */
 const GRACE_MS = 1000;
 
+/** The journal keeps each model's digest, so that a resume can hold workers to it. */
+export async function noteModels(shared: SharedSweep, { services }: Pick<Sweep, 'services'>): Promise<void> {
+  for (const [model, identity] of await shared.identities()) services.knownModels?.learn(model, identity);
+}
+
 /** Keeps a coordinator's user, and its journal, told of what the workers are doing. */
 export class WorkerWatch {
   /** How many trials the workers can run at once. */
@@ -26,7 +31,7 @@ export class WorkerWatch {
     const [workers, refusals] = await Promise.all([
       workersOn(this.connection.redis),
       this.shared.refusals(),
-      this.noteModels(),
+      noteModels(this.shared, this.sweep),
     ]);
     this.slots = workers.reduce((sum, { jobs }) => sum + jobs, 0);
     for (const [worker, why] of Object.entries(refusals))
@@ -46,12 +51,6 @@ export class WorkerWatch {
   async areAllStuck(): Promise<boolean> {
     const workers = await workersOn(this.connection.redis);
     return workers.length > 0 && workers.every(({ name }) => this.stuck.has(name));
-  }
-
-  /** The journal keeps each model's digest, so that a resume can hold workers to it. */
-  async noteModels(): Promise<void> {
-    for (const [model, identity] of await this.shared.identities())
-      this.sweep.services.knownModels?.learn(model, identity);
   }
 
   private say(text: string): void {

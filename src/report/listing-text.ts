@@ -31,6 +31,8 @@ export type ListedRun = {
   costUsd: number;
   /** The part of the cost that was not reused. Null if the record is damaged, or is a sweep from before 0.3.0. */
   paidUsd: number | null;
+  /** Redis may hold replies that `paidUsd` lacks until the sweep is resumed. */
+  isLeftOnQueue?: true;
   digest: string | null;
   scores: ListedScore[];
   models: string[];
@@ -60,7 +62,8 @@ export function describeModels({ models }: ListedRun): string {
   return models.map((model) => (model === 'function' ? 'a function' : names.describe(model))).join(', ');
 }
 
-export function describeState({ state, reason, passed, kind }: ListedRun): string {
+export function describeState({ state, reason, passed, kind, isLeftOnQueue }: ListedRun): string {
+  if (isLeftOnQueue) return `${state}, with trials in Redis`;
   if (passed !== null)
     return `${state}, ${kind === 'run' ? 'expectations' : 'requirements'} ${passed ? 'met' : 'not met'}`;
   return reason && ['limit', 'failed'].includes(state) ? `${state} (${reason})` : state;

@@ -88,6 +88,7 @@ export function summariseSweep(
     calls,
     costUsd,
     paidUsd: (isSkimmed ? report.paid : record.sumPaid())?.costUsd ?? null,
+    ...(record.isLeftOnQueue && !writer && { isLeftOnQueue: true }),
     scores: listScores(report),
     passed:
       end?.status === 'completed' && 'requirements' in report

@@ -4,6 +4,7 @@ import { tell } from '../base/listener.js';
 import { refuseLinkedLedger } from '../journal/links.js';
 import { withModulePath } from '../models/providers/providers.js';
 import type { SweepOutcome } from '../records/reports/report-types.js';
+import { SweepRecord } from '../records/sweeps/sweep-record.js';
 import { sandboxChoice } from '../runs/needs.js';
 import { currentPlan, findPlanFolder, requireFunction } from '../runs/plan-text.js';
 import { chooseCache, findHanded, requireHandOver } from '../runs/trust/hand-over.js';
@@ -21,6 +22,7 @@ export async function startFork<Report extends SweepOutcome>(
   options: Partial<StartSweepOptions> & { onNotice?: (text: string) => void },
   place: PlaceTrials,
   watcher?: SweepWatcher,
+  collect?: (parent: SweepRecord) => Promise<void>,
 ): Promise<Report> {
   const record = findForkedSweep(named);
   const { start, folder } = record;
@@ -67,5 +69,6 @@ export async function startFork<Report extends SweepOutcome>(
         listRisks: () => listStudyRisks(study, strategy, isOwn),
       }),
   };
+  if (record instanceof SweepRecord && record.isLeftOnQueue) await collect?.(record);
   return startSweep(kind, settings, place, watcher, parent);
 }

@@ -131,7 +131,7 @@ export function resumeSweep<Report extends SweepOutcome>(
     for (const event of scorerOutcomes) inheritance.judged.add(event);
     const maxUsd = raisedLimits.max_cost_usd ?? maxCostUsd;
     const budget = new SweepBudget(maxUsd, inheritance.continuedUsd + record.sumSpending().mostPaidUsd);
-    const placement = await place(record.queue);
+    const placement = await place(record.queue, record.isLeftOnQueue ? { isOwn } : undefined);
     if (!placement.isLocal)
       refuseGivenTexts({ source: start.plan.file === null ? start.plan.text : undefined, plans: start.plans });
     // Even a record that says it is complete may lack trials.

@@ -38,11 +38,13 @@ export function prepareStudy<Report extends SweepOutcome>(
   const { start } = record;
   const store = record.openForWriting();
   learnRecordedVersions(record, [...listModels(study), ...study.scorers.models]);
-  const runOf = (trial: Trial): RunTrial => liveTrial(start, store, study.variants[trial.variant] as Variant, trial);
+  const wasQueued = record.queue !== undefined;
+  const runOf = (trial: Trial): RunTrial =>
+    liveTrial(start, store, study.variants[trial.variant] as Variant, trial, wasQueued);
   return {
     opening,
     listeners: { onAppend: record.add },
-    work(journal) {
+    async work(journal) {
       const sweep: Sweep = {
         record,
         store,
@@ -62,7 +64,7 @@ export function prepareStudy<Report extends SweepOutcome>(
         stages: (outside) => strategy.stages(record, { runOf, inheritance, ownEffects }, outside),
         makeFiles: strategy.makeFiles,
       };
-      return runSweep(sweep, kind, control, placement.dispatcherFor(sweep, study));
+      return runSweep(sweep, kind, control, await placement.dispatcherFor(sweep, study, control.signal));
     },
   };
 }

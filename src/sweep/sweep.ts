@@ -104,11 +104,14 @@ export interface Dispatcher {
 /** Where a sweep's trials run. */
 export interface Placement {
   isLocal: boolean;
-  dispatcherFor(sweep: Sweep, study: Study): Dispatcher | undefined;
+  dispatcherFor(sweep: Sweep, study: Study, signal: AbortSignal | undefined): Promise<Dispatcher | undefined>;
 }
 
+/** Redis may hold trials of the sweep. Only the user's own record is trusted to say which Redis. */
+export type LeftOnQueue = { isOwn: boolean };
+
 /** Finds the placement, given the queue that the sweep was last on. */
-export type PlaceTrials = (recorded?: QueueEvent) => Promise<Placement>;
+export type PlaceTrials = (recorded?: QueueEvent, left?: LeftOnQueue) => Promise<Placement>;
 
 /** The work of a sweep in its journal. The record must be told of each event that is appended. */
 export async function runSweep<Report extends SweepOutcome>(

@@ -209,6 +209,8 @@ export const queue = z.object({
   url: text.nullable(),
   id: z.uuid(),
   priority: z.enum(PRIORITIES),
+  /** Every trial has been taken back, so Redis holds nothing of the sweep. */
+  isEmpty: z.literal(true).optional(),
   /** Shows its maker that the queue is their own choice. */
   signature: text.optional(),
 });

@@ -11,7 +11,7 @@ export function logLine(event: Event): string {
     case 'sweep':
       return `sweep ${oneLine(event.plan.file ?? '', 80)}, seed ${event.seed}, ${new Date(event.time).toISOString()}`;
     case 'queue':
-      return oneLine(`queue ${event.url ?? 'none'}, priority ${event.priority}`, 300);
+      return oneLine(`queue ${event.url ?? 'none'}, ${event.isEmpty ? 'emptied' : `priority ${event.priority}`}`, 300);
     case 'candidate':
       return oneLine(
         `candidate ${event.place}: ${event.change}${event.rejected ? `, rejected: ${event.rejected}` : ''}`,

@@ -8,7 +8,7 @@ import { type Difference, PairedRows } from '../../stats/comparison.js';
 import { type Interval, mean, SIGNIFICANCE } from '../../stats/statistics.js';
 import { estimate } from '../../stats/summary.js';
 import { hasOutputLabels } from '../labels/label-book.js';
-import { collectWarnings } from '../runs/trial-notes.js';
+import { collectWarnings, warnOfQueue } from '../runs/trial-notes.js';
 import { type ComparisonDoubts, weighDoubts } from '../scores/doubts.js';
 import { ScoreTable } from '../scores/score-table.js';
 import { CandidateScores } from '../sweeps/candidate-scores.js';
@@ -90,7 +90,7 @@ export function computeOptimizeReport(record: SweepRecord, stop?: Pick<Stop, 'st
     earlierUses,
     problems: findProblems(record),
     flaws: findFlaws(record),
-    warnings: [...collectWarnings(record), ...warnOfJudge(start, scorer)],
+    warnings: [...collectWarnings(record), ...warnOfJudge(start, scorer), ...(isComplete ? [] : warnOfQueue(record))],
   };
 }
 

@@ -7,7 +7,7 @@ import { type SweepUsage, totalUsage } from '../../journal/spending.js';
 import { listEntries, listScores } from '../../journal/trial-scores.js';
 import { mean } from '../../stats/statistics.js';
 import { LabelledScores } from '../labels/labelled-scores.js';
-import { collectWarnings } from '../runs/trial-notes.js';
+import { collectWarnings, warnOfQueue } from '../runs/trial-notes.js';
 import { computeClassShares } from '../scores/class-shares.js';
 import { makeCurves, type ScoreCurve } from '../scores/curves.js';
 import { compareTogether } from '../scores/doubts.js';
@@ -102,6 +102,7 @@ export function computeSweepReport(record: SweepRecord, stop?: Pick<Stop, 'statu
   const paid = record.sumPaid();
   const wanted = variants.reduce((sum, variant) => sum + variant.trials, 0);
   const unfinished = variants.reduce((sum, variant) => sum + variant.unfinished, 0);
+  if (unfinished > 0) warnings.push(...warnOfQueue(record));
   const incomplete = `This sweep is incomplete: ${unfinished} of ${plural(wanted, 'trial')} are unfinished, and ${describeUnscored(unfinished, variants)}.`;
   const lacksRuns = start.parent !== null && trials.filter(Boolean).length < wanted;
   const cause = stop?.message ?? (lacksRuns && 'The sweep has not run them all. Resume it, and rescore again.');

@@ -6,6 +6,14 @@ import { findScore } from '../../journal/trial-scores.js';
 import type { Reply } from '../../replies/reply.js';
 import type { SweepRecord } from '../sweeps/sweep-record.js';
 
+/** For the report of a sweep that is incomplete. */
+export function warnOfQueue({ isLeftOnQueue, queue }: SweepRecord): string[] {
+  if (!isLeftOnQueue) return [];
+  return [
+    `Trials are still out on Redis at ${oneLine(queue?.url ?? '', 200)}, where workers may go on spending. If the sweep has stopped, "paid" may be short until you resume it.`,
+  ];
+}
+
 export function collectWarnings({ start, trials, warnings: own }: SweepRecord): string[] {
   const versions = new Map<string, Set<string>>();
   const warnings = new Set(own);

@@ -21,6 +21,7 @@ import { openTrials } from '../../journal/trials/open-trials.js';
 import type { TrialStore } from '../../journal/trials/trial-store.js';
 import { TrialWriter } from '../../journal/trials/trial-writer.js';
 import { findHome } from '../rows/sweep-rows.js';
+import { isCurrent } from '../runs/read-run.js';
 
 /** A sweep's own journal, folded. The trials' journals stay in their store. */
 export class SweepRecord {
@@ -60,6 +61,12 @@ export class SweepRecord {
     const home = findHome(this);
     this.trialStore ??= openTrials(home, (home !== this.folder && readSweepStart(home)) || this.start);
     return this.trialStore;
+  }
+
+  /** Whether Redis may hold replies that the record lacks. Those of an earlier version cannot be taken back. */
+  get isLeftOnQueue(): boolean {
+    const { queue, start, end } = this;
+    return Boolean(queue?.url) && !queue?.isEmpty && isCurrent(start) && end?.status !== 'completed';
   }
 
   /** One that later events leave as it is, with the store as it stands now. */

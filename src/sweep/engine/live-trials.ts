@@ -1,3 +1,4 @@
+import { DivergenceError } from '../../base/errors.js';
 import { Stop } from '../../base/stop.js';
 import type { Compiled } from '../../compiler/compiled.js';
 import type { Event, OutcomeEvent, StartEvent } from '../../journal/events.js';
@@ -9,11 +10,12 @@ import { readGroups, type Trial } from '../../records/rows/sweep-rows.js';
 import { foldTrial } from '../../records/runs/ran-trial.js';
 import { readRun } from '../../records/runs/read-run.js';
 import { foldPastResult } from '../../records/runs/result.js';
-import { readTrial } from '../../records/sweeps/read-sweep.js';
+import { isInPlace, readTrial } from '../../records/sweeps/read-sweep.js';
 import type { SweepRecord } from '../../records/sweeps/sweep-record.js';
 import { withTrialJournal } from '../../runs/life-cycle.js';
 import { hasLostState, hasOwnEnd } from '../../runs/lost-state.js';
 import { sandboxChoice } from '../../runs/needs.js';
+import { replayWhole } from '../../runs/replay.js';
 import { prepareResume } from '../../runs/resume.js';
 import { compileRecorded, deriveConclusions, recordCompiler } from '../../runs/run-again.js';
 import { prepareRun } from '../../runs/start.js';
@@ -28,12 +30,14 @@ export function liveTrial(
   store: TrialWriter,
   { compiled, branch }: Variant,
   trial: Trial,
+  wasQueued = false,
 ): RunTrial {
   return async (services) => {
     const source = store.journal(trial.number);
     const events: Event[] = [];
     const watch = { onAppend: (event: Event) => events.push(event) };
     const before = store.has(trial.number) ? readRun(source, watch.onAppend) : undefined;
+    if (before && wasQueued) await replayWorkersTrial(before, start, trial, compiled);
     if (before && hasOwnEnd(before)) return foldTrial(before, foldPastResult(before));
     const work = before
       ? prepareResume(before, compiled.plan, { services, isTrial: true, startsOver: hasLostState(before) }, {}, watch)
@@ -50,6 +54,24 @@ export function liveTrial(
     for (const event of events) record.add(event);
     return foldTrial(record, result);
   };
+}
+
+/** A replay against the coordinator's own plan proves that the worker ran that plan. */
+export async function replayWorkersTrial(
+  record: RunRecord,
+  start: SweepEvent,
+  trial: Trial,
+  { plan }: Compiled,
+): Promise<void> {
+  try {
+    if (!isInPlace(record.start, start, trial))
+      throw new DivergenceError('its input, its seed or its oracles are not those of its place in the sweep.');
+    await replayWhole(record, plan);
+  } catch (error) {
+    throw error instanceof DivergenceError
+      ? new DivergenceError(`The trial ${record.folder} came from a worker, and diverges: ${error.message}`)
+      : error;
+  }
 }
 
 /** Reads trials as they were recorded. Only what an earlier release did not store is derived. */
