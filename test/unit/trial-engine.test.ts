@@ -75,7 +75,7 @@ test('it takes no further task once the budget has refused a call', async () => 
   const { engine, settled } = engineWith({ maxUsd: 2 });
   const spend = async ({ budget }) => {
     try {
-      (await budget.reserve({ computeMostUsd: () => 1, wait: (change) => change }))();
+      (await budget.reserve({ findPricing: () => 'priced', computeMostUsd: () => 1, wait: (change) => change }))();
       return budget.count(1);
     } catch ({ status, reason }) {
       return { status, reason };
