@@ -26,6 +26,18 @@ export function hasOnlyBasicRules(schema: Json): boolean {
   return required.every((name) => Object.hasOwn(properties, String(name))) && parts.every(hasOnlyBasicRules);
 }
 
+/** Whether a schema has only fields of text, as a verdict's does, and a value fits it. */
+export function fitsTextFields(value: Json, schema: JsonObject): boolean {
+  const { type, properties, required = [] } = schema;
+  if (type !== 'object' || 'enum' in schema || !isObject(properties) || !isObject(value)) return false;
+  if (!hasOnlyBasicRules(schema)) return false;
+  return Object.entries(properties as Record<string, JsonObject>).every(([name, field]) => {
+    if (!Object.hasOwn(value, name)) return !(required as Json[]).includes(name);
+    const text = value[name];
+    return field.type === 'string' && typeof text === 'string' && (!Array.isArray(field.enum) || field.enum.includes(text));
+  });
+}
+
 /**
  * The choices, types, ranges and required fields of any schema, as one that Ajv compiles and checks in a fixed order.
  * The first problem goes into a repair prompt, so another order would miss every cache that holds one.

@@ -6,7 +6,7 @@ import { Pattern } from '../base/pattern.js';
 import { Stop } from '../base/stop.js';
 import { clip } from '../base/text.js';
 import type AjvLoader from './ajv-loader.cjs';
-import { hasOnlyBasicRules, orderBasicRules } from './basic-rules.js';
+import { fitsTextFields, hasOnlyBasicRules, orderBasicRules } from './basic-rules.js';
 import type { JsonRead } from './json-wanted.js';
 import type { Problems } from './problems.js';
 
@@ -42,6 +42,8 @@ const fullValidators = new Map<string, ValidateFunction | Error>();
 export function fit(given: Json, schema: JsonObject, problems: Problems): JsonRead {
   const value = respelled(given, schema);
   const checked = withoutOptionalNulls(value, schema);
+  // Loading Ajv would add a seventh to a short run whose verdicts are all sound.
+  if (fitsTextFields(checked, schema)) return { value };
   const basic = compileOnce(basicValidators, schema, compileBasicRules);
   try {
     const error = findError(basic, checked) ?? findOtherError(schema, checked);

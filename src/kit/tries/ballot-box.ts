@@ -5,9 +5,8 @@ import { callHook, type Hook } from '../../effects/kinds/hook.js';
 import { compareMath } from '../../effects/kinds/math.js';
 import type { Packet } from '../../plan/packet.js';
 import type { Context } from '../../plan/plan.js';
-import { type AnswerSource, type KindName, readAnswer } from '../../replies/answers/answer.js';
-import { type Ballot, type BallotReadings, readAnyKind } from '../../replies/answers/ballots.js';
-import { normalised } from '../../replies/answers/text.js';
+import type { AnswerSource } from '../../replies/answers/answer.js';
+import type { Ballot, BallotReadings } from '../../replies/answers/ballots.js';
 import type { Fields } from '../../syntax/fields.js';
 import type { Definition } from '../definition.js';
 import { ANY_VALUE } from '../prompt.js';
@@ -26,6 +25,9 @@ export interface BallotRules {
 type Voted = Pick<Packet, 'output' | 'source' | 'taints'>;
 
 export type Count = { answer: Json; key: string; votes: number };
+
+/** Their many patterns are slow to load, and most plans read no answer. */
+let readers: typeof import('../../replies/answers/ballots.js') | undefined;
 
 export function readBallotRules(
   fields: Fields,
@@ -106,13 +108,13 @@ export class BallotBox {
       isStrict,
       ...((pattern || hook) && { extracted: asText(picked) || null }),
     };
-    if (kind === 'any') return readAnyKind(source);
-    const answer = readAnswer(kind, source).answer?.text;
-    return { ballot: answer === undefined ? null : { answer, key: await this.findKey(kind, answer) } };
+    readers ??= await import('../../replies/answers/ballots.js');
+    const readings = readers.readBallot(kind, source);
+    if (kind !== 'math' || !readings.ballot) return readings;
+    return { ballot: { ...readings.ballot, key: await this.findFirstEqual(readings.ballot.key) } };
   }
 
-  private async findKey(kind: KindName, answer: string): Promise<string> {
-    if (kind !== 'math') return kind === 'text' ? normalised(answer) : answer;
+  private async findFirstEqual(answer: string): Promise<string> {
     const { firstEquals } = this;
     for (const first of firstEquals.has(answer) ? [] : new Set([...firstEquals.values(), answer])) {
       if ((await compareMath(() => this.effects, answer, first)) !== true) continue;

@@ -1,6 +1,6 @@
 import type { Json } from '../../base/json.js';
 import { toLatex } from '../algebra/latex.js';
-import { type AnswerSource, readAnswer } from './answer.js';
+import { type AnswerSource, type KindName, readAnswer } from './answer.js';
 import { DECLINES } from './conclusion.js';
 import { findAnswerText } from './fields.js';
 import { ENDING_CHARACTERS, NO_CLUES } from './kind.js';
@@ -32,6 +32,12 @@ const NAMES_SOMETHING =
 const IS_PART = /\d\p{L}|\d \p{Lu}\p{Ll}|(?<!\p{L})\p{L} ?[-+^] ?\d|^\W{0,4}(?:[Yy]es|[Nn]o|[Tt]rue|[Ff]alse)[,.]/u;
 /** An option's label, before its text. */
 const LABEL = /^\W{0,4}([A-H])(?:\) |\. (?!\p{Lu}\.))[^\n]*\s*$/u;
+
+export function readBallot(kind: KindName | 'any', source: AnswerSource): BallotReadings {
+  if (kind === 'any') return readAnyKind(source);
+  const answer = readAnswer(kind, source).answer?.text;
+  return { ballot: answer === undefined ? null : { answer, key: kind === 'text' ? normalised(answer) : answer } };
+}
 
 /** Reads an answer of any kind: as a number where it is one, and else as text. */
 export function readAnyKind(source: AnswerSource): BallotReadings {
