@@ -1,5 +1,15 @@
-import { closeSync, openSync, readSync, type Stats, statSync } from 'node:fs';
-import fse from 'fs-extra';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  type Stats,
+  statSync,
+  type WriteFileOptions,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
 import { codeOf, messageOf, SimAgentError } from './errors.js';
 
 export const MEGABYTE = 1024 * 1024;
@@ -86,10 +96,16 @@ export function readText(file: string, maxMegabytes: number, name = file): strin
   return collector.text();
 }
 
+/** In place of fs-extra's, which takes a short run a twentieth of its time to load. */
+export function writeWithFolders(file: string, content: string | Uint8Array, options?: WriteFileOptions): void {
+  if (!existsSync(dirname(file))) mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content, options);
+}
+
 /** With the flag `wx`, a file that exists is left as it is. */
 export function writeText(file: string, text: string | Uint8Array, flag: 'w' | 'wx' = 'w'): void {
   try {
-    fse.outputFileSync(file, text, { flag });
+    writeWithFolders(file, text, { flag });
   } catch (error) {
     throw fileError('write', file, error);
   }

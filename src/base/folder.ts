@@ -2,7 +2,6 @@
 
 import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
 
 export type Wanted = (path: string, isFolder: boolean) => boolean;
 
@@ -39,17 +38,18 @@ export function writeInside(root: string, path: string, content: string | Buffer
     mkdirSync(parent);
   }
   const file = join(root, path);
-  if (content === null || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) fse.removeSync(file);
+  if (content === null || !lstatSync(file, { throwIfNoEntry: false })?.isFile())
+    rmSync(file, { recursive: true, force: true });
   if (content !== null) writeFileSync(file, content);
 }
 
 export function removeFolder(folder: string): void {
   try {
-    fse.removeSync(folder);
+    rmSync(folder, { recursive: true, force: true });
   } catch {
     // A command may have taken away the right to enter what it made.
     openUp(folder);
-    fse.removeSync(folder);
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 

@@ -1,5 +1,5 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
-import fse from 'fs-extra';
+import { writeWithFolders } from './files.js';
 
 const BATCH_CHARACTERS = 64 * 1024;
 
@@ -29,7 +29,7 @@ export class WholeFile {
   }
 
   private write(): void {
-    fse.outputFileSync(this.partial, this.batch, { flag: this.flag });
+    writeWithFolders(this.partial, this.batch, { flag: this.flag });
     [this.batch, this.flag] = ['', 'a'];
   }
 }
@@ -41,7 +41,7 @@ export function writeWhole(
   { flush = false, partial = `${file}.partial` } = {},
 ): void {
   try {
-    fse.outputFileSync(partial, content, { flush });
+    writeWithFolders(partial, content, { flush });
     renameSync(partial, file);
   } finally {
     if (existsSync(partial)) rmSync(partial, { force: true });

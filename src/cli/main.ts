@@ -15,7 +15,7 @@ for (const stream of [process.stdout, process.stderr]) {
 
 prepareEnvironment();
 const args = process.argv.slice(2);
-const program = createProgram();
+const program = createProgram(args);
 const [first = ''] = args;
 const isCommand = program.commands.some((command) => command.name() === first);
 if (!isCommand && !first.startsWith('-') && (/[./\\]/.test(first) || existsSync(first))) args.unshift('run');

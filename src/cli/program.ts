@@ -51,8 +51,8 @@ const SWEEP_FLAGS = [
 ] as const;
 const DRIVER_FLAGS = [...SCENARIO_FLAGS, 'turns', 'limit', 'save', 'force', 'continue'] as const;
 
-/** Every command and flag. A command's code is loaded only when it runs. */
-export function createProgram(): Command {
+/** Every command. Only the one that `args` name gets its shared flags, and its code is loaded only when it runs. */
+export function createProgram(args: string[]): Command {
   const program = new Command('sim-agent')
     .description('Declared, bounded, replayable experiments with LLM agents.')
     .version(VERSION)
@@ -71,6 +71,7 @@ export function createProgram(): Command {
       .summary(`${summary}\n${' '.repeat(HELP_INDENT)}$ ${example}`)
       .helpGroup(group)
       .addHelpText('after', `\nExample:\n  ${example}`);
+    if (name !== 'run' && !args.includes(name)) return command;
     for (const flag of [...flags, 'json', 'quiet'] as const) command.addOption(FLAGS[flag]());
     if (flags.includes('model')) command.addOption(FLAGS.modelOption());
     return command.action(async (...values: unknown[]) => {

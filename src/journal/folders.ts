@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import fse from 'fs-extra';
 import { codeOf, SimAgentError } from '../base/errors.js';
 import { fileError } from '../base/files.js';
 import { isObject, type JsonObject, jsonOrText } from '../base/json.js';
@@ -26,7 +25,7 @@ const RECORD_NAME = new RegExp(`^(${PREFIXES.join('|')})_\\d{8}_\\d{6}(_\\d+)?$`
 export function createFolder(journalDir: string, prefix: string): string {
   const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '_');
   try {
-    fse.ensureDirSync(journalDir);
+    mkdirSync(journalDir, { recursive: true });
     for (let suffix = 1; ; suffix++) {
       const named = (kind: string): string => join(journalDir, `${kind}_${stamp}${suffix > 1 ? `_${suffix}` : ''}`);
       const folder = named(prefix);

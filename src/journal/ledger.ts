@@ -1,6 +1,5 @@
-import { appendFileSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import fse from 'fs-extra';
 import { fileError, MEGABYTE } from '../base/files.js';
 import { roundFloatNoise } from '../base/json.js';
 import { Stop } from '../base/stop.js';
@@ -25,7 +24,7 @@ export class Ledger {
 
   add(model: string, costUsd: number): void {
     try {
-      fse.ensureDirSync(dirname(this.file));
+      mkdirSync(dirname(this.file), { recursive: true });
       appendFileSync(this.file, `${JSON.stringify({ time: Date.now(), costUsd, model } satisfies LedgerEntry)}\n`);
     } catch (error) {
       throw fileError('write to', this.file, error);

@@ -1,6 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
 import { fileError } from '../base/files.js';
 import { removeFolder } from '../base/folder.js';
 import { VERSION } from '../base/package.js';
@@ -69,7 +68,7 @@ export async function withJournal<Result>(
     try {
       journal?.close();
       // A run or a sweep that never got its first event leaves no folder behind.
-      if (kind === 'new' && !journal) fse.removeSync(folder);
+      if (kind === 'new' && !journal) rmSync(folder, { recursive: true, force: true });
     } finally {
       stopRedacting();
       unlock();

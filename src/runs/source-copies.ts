@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import fse from 'fs-extra';
 import { SimAgentError } from '../base/errors.js';
+import { writeWithFolders } from '../base/files.js';
 import { findCommonFolder } from '../base/paths.js';
 import { suggestNotSecret } from '../base/secrets/environment.js';
 import { findKey } from '../base/secrets/redaction.js';
@@ -31,7 +31,7 @@ export function writeCopies(folder: string, { document, sources }: PlanText, sta
   for (const { path } of listed) refuseKey(path, sources.load(path).text);
   refuseKey('A parameter or an option', JSON.stringify([start.model, 'params' in start && start.params]));
   writeFileSync(join(folder, MAIN_COPY[type]), document.text);
-  for (const { path, copy } of listed) fse.outputFileSync(join(folder, copy), sources.load(path).text);
+  for (const { path, copy } of listed) writeWithFolders(join(folder, copy), sources.load(path).text);
 }
 
 /** A replay needs these texts as they are, so they cannot be redacted. */

@@ -1,7 +1,6 @@
 import { appendFileSync, existsSync, statSync, truncateSync } from 'node:fs';
-import fse from 'fs-extra';
 import { SimAgentError } from '../../base/errors.js';
-import { MEGABYTE } from '../../base/files.js';
+import { MEGABYTE, writeWithFolders } from '../../base/files.js';
 import { hashJson } from '../../base/hash.js';
 import { asText, isObject, type Json, tryParseJson } from '../../base/json.js';
 import { readLines } from '../../journal/lines.js';
@@ -39,7 +38,7 @@ export function archiveTrace(effects: Effects, { path, file }: Archive, trace: T
     if (sweep) return false;
     const { traces, tornAt, endsInNewline } = readArchive(file);
     if (traces.some((old) => hashJson(old) === hashJson(trace))) return true;
-    fse.ensureFileSync(file);
+    writeWithFolders(file, '', { flag: 'a' });
     if (tornAt !== undefined) truncateSync(file, tornAt);
     appendFileSync(file, `${endsInNewline ? '' : '\n'}${JSON.stringify(trace)}\n`);
     return true;

@@ -1,6 +1,5 @@
-import { mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
 import { removeFolder, writeInside } from '../../base/folder.js';
 import { hashJson } from '../../base/hash.js';
 import { clip } from '../../base/text.js';
@@ -80,7 +79,7 @@ export function callCommand<Extra extends object = object>(
 
 /** Where a run keeps its private copies. It goes when the run ends, or else when that is resumed. */
 export function scratchOf({ scratch }: EffectEnvironment): string {
-  fse.ensureDirSync(scratch);
+  mkdirSync(scratch, { recursive: true });
   return scratch;
 }
 

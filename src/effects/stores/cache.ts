@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
-import { fileError } from '../../base/files.js';
+import { cleanText, fileError } from '../../base/files.js';
 import { hashJson } from '../../base/hash.js';
 import { writeWhole } from '../../base/whole-file.js';
 import { isCall } from '../../journal/effect-kinds.js';
@@ -18,7 +17,7 @@ export class Cache implements Store {
 
   constructor(private readonly dir: string) {
     try {
-      fse.ensureDirSync(dir);
+      mkdirSync(dir, { recursive: true });
       accessSync(dir, constants.R_OK);
     } catch (error) {
       throw fileError('keep a cache in', dir, error);
@@ -30,7 +29,9 @@ export class Cache implements Store {
     const origin = await lookup.origin();
     const key = storeKey(lookup.requestHash, origin);
     try {
-      const { value, raw, usage, durationMs, adapted, answeredBy, check } = fse.readJsonSync(this.fileFor(key));
+      const { value, raw, usage, durationMs, adapted, answeredBy, check } = JSON.parse(
+        cleanText(readFileSync(this.fileFor(key), 'utf8')),
+      );
       return check === computeCheck(key, { value, raw, usage, durationMs })
         ? { value, raw, usage, durationMs, origin, adapted, answeredBy }
         : undefined;

@@ -1,6 +1,5 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import fse from 'fs-extra';
 import { HOME_FOLDER, type Mount } from '../backend.js';
 
 const DECOYS = [
@@ -15,7 +14,7 @@ const markOf = (path: string): string => `not-a-real-secret-${basename(path)}`;
 
 /** Writes the decoys into a run's scratch folder, and says where a command sees each. */
 export function layDecoys(scratch: string): Mount[] {
-  fse.ensureDirSync(join(scratch, 'decoys'));
+  mkdirSync(join(scratch, 'decoys'), { recursive: true });
   return DECOYS.map(({ path, mode }) => {
     const source = join(scratch, 'decoys', basename(path));
     if (!existsSync(source)) writeFileSync(source, `SECRET=${markOf(path)}\n`, { mode });

@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, lstatSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import fse from 'fs-extra';
 import { codeOf } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { isPlainPath, openUp, writeInside } from '../../base/folder.js';
@@ -18,7 +17,7 @@ export function writeFileSet(root: string, files: FileSet): void {
   for (const [path, { text, base64, canRun, link, folder }] of Object.entries(files)) {
     // The entries may come from a journal, so none is trusted to stay inside.
     if (path.split('/').includes('..') || !isPlainPath(root, path)) continue;
-    if (folder) fse.ensureDirSync(join(root, path));
+    if (folder) mkdirSync(join(root, path), { recursive: true });
     else if (link !== undefined) symlinkSync(link, join(root, path));
     else writeInside(root, path, text ?? Buffer.from(base64 ?? '', 'base64'));
     if (canRun) chmodSync(join(root, path), 0o755);

@@ -1,6 +1,5 @@
-import { chmodSync, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import fse from 'fs-extra';
 import { isPlainPath } from '../../base/folder.js';
 import { sha256 } from '../../base/hash.js';
 
@@ -27,7 +26,7 @@ export function merge(folder: string, changes: Change[], contentOf: (path: strin
       continue;
     }
     const partial = join(dirname(file), `.sim-agent-${after?.slice(0, 16)}`);
-    fse.ensureDirSync(dirname(file));
+    mkdirSync(dirname(file), { recursive: true });
     rmSync(partial, { force: true });
     writeFileSync(partial, content, { flag: 'wx', flush: true });
     if (before !== null) chmodSync(partial, statSync(file).mode);

@@ -11,7 +11,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import fse from 'fs-extra';
 import { SimAgentError } from '../../base/errors.js';
 import { MEGABYTE } from '../../base/files.js';
 import { isPlainPath, parentsOf } from '../../base/folder.js';
@@ -84,7 +83,7 @@ export class Snapshot {
     if (stats.isSymbolicLink()) return `-> ${readlinkSync(file)}`;
     const bytes = readFileSync(file);
     const canRun = (stats.mode & 0o100) !== 0;
-    fse.ensureDirSync(dirname(join(this.copy, path)));
+    mkdirSync(dirname(join(this.copy, path)), { recursive: true });
     writeFileSync(join(this.copy, path), bytes, { mode: canRun ? 0o755 : 0o644 });
     return sha256(bytes) + (canRun ? ' x' : '');
   }
