@@ -34,7 +34,9 @@ export function fitsTextFields(value: Json, schema: JsonObject): boolean {
   return Object.entries(properties as Record<string, JsonObject>).every(([name, field]) => {
     if (!Object.hasOwn(value, name)) return !(required as Json[]).includes(name);
     const text = value[name];
-    return field.type === 'string' && typeof text === 'string' && (!Array.isArray(field.enum) || field.enum.includes(text));
+    return (
+      field.type === 'string' && typeof text === 'string' && (!Array.isArray(field.enum) || field.enum.includes(text))
+    );
   });
 }
 

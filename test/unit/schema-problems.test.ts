@@ -52,3 +52,18 @@ test.each([
   const { code, stderr } = await folder.cli('plan.sexpr --quiet', { env: { NODE_OPTIONS: '--require ./loaded.cjs' } });
   expect([code, stderr.includes('ajv-loader.cjs')]).toEqual([0, isLoaded]);
 });
+
+// A schema of text fields has a short way to a yes, which must agree with Ajv.
+test.each([
+  [{ a: 'x' }, /^ran$/],
+  [{ a: 'X', b: '', more: 1 }, /^ran$/],
+  [{ a: 'x', b: null }, /^ran$/],
+  [{ b: 'x' }, '$.a is missing'],
+  [{ a: 'z' }, '$.a must be one of'],
+  [{ a: 'x', b: 1 }, '$.b must be of type string'],
+])('text fields are checked in %j', async (given, told) => {
+  const schema = { properties: { a: { ...TEXT, enum: ['x', 'y'] }, b: TEXT }, required: ['a'] };
+  expect(await callTool(schema, given)).toMatch(told);
+  const short = { properties: { ...schema.properties, a: { ...schema.properties.a, minLength: 2 } }, required: ['a'] };
+  expect(await callTool(short, given)).not.toMatch(/^ran$/);
+});

@@ -41,7 +41,7 @@ export class CallSizes {
 
   findPricing(model: Model): Pricing {
     if (this.isPriced(model)) return 'priced';
-    return !this.settled.has(placeOfModel(model)) && mayBeAlias(model) ? 'unknown' : 'free';
+    return mayBeAlias(model) && !this.settled.has(placeOfModel(model)) ? 'unknown' : 'free';
   }
 
   /** If the model has no price by now, it is free. A recorded reply cannot settle that, since it teaches no price. */
