@@ -242,7 +242,7 @@ test("a record with no end is killed, unless another machine holds its lock, and
   );
 });
 
-test('every stored record of the earlier releases opens, with the figures that list has', async () => {
+test('every stored record opens, with the figures that list has', async () => {
   const user = study();
   cpSync(`${ROOT}test/fixtures/stored`, user.dir, { recursive: true });
   const { ask } = await startWorkbench(user);
@@ -260,8 +260,10 @@ test('every stored record of the earlier releases opens, with the figures that l
         (await ask('table', { record })).lines.flatMap(({ trials }) => trials.flatMap(({ damage }) => damage ?? [])),
         record,
       ).toEqual([]);
-    for (const { variant, scorer, mean } of kind === 'sweep' ? scores : [])
-      expect(report.variants.find(({ name }) => name === variant).scores[scorer].mean, record).toBe(mean);
+    for (const { variant, scorer, mean } of kind === 'sweep' ? scores : []) {
+      const summary = report.variants.find(({ name }) => name === variant).scores[scorer];
+      expect((summary.corrected ?? summary).mean, record).toBe(mean);
+    }
   }
 });
 
