@@ -21,7 +21,9 @@ export class LineSplitter {
   ) {}
 
   /** The lines that this chunk ends. Take them all before the next push, and do not reuse the chunk's memory. */
-  *push(chunk: Buffer): Generator<Line> {
+  *push(given: Uint8Array): Generator<Line> {
+    // The package's types reach this file, and must compile without Node's.
+    const chunk = Buffer.from(given.buffer, given.byteOffset, given.length);
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
       const bytes = this.heldBytes + end - start;
