@@ -92,6 +92,8 @@ test('failed, unfinished and tainted trials are found from the alerts, with thei
   await page.click('.marked a');
   await shows('dialog .alert', 'bad hook');
   await page.keyboard.press('Escape');
+  // Closing it goes back in the history, which takes a moment and would undo a choice made before then.
+  await page.locator('dialog').waitFor({ state: 'detached' });
   await page.getByLabel('Only').selectOption('taint: truncated (2)');
   await texts('#trials .row').toEqual(['row 3']);
 });
